@@ -1,10 +1,16 @@
 //! The meaning of LLVM's integer operators, poison included.
 
+mod machine;
+mod meaning;
 mod operator;
 mod relation;
+mod word;
 
+pub use machine::MachineWord;
+pub use meaning::{Operand, Outcome, compare, evaluate};
 pub use operator::{Flags, Opcode, Operator, Overflow, Predicate};
 pub use relation::Relation;
+pub use word::{Bit, Word};
 
 /// The widest integer that Thimble models, in bits.
 pub const MAX_WIDTH: u32 = 128;
