@@ -1,0 +1,384 @@
+//! A function: its values, blocks and edges, and the questions that can be asked of them. Editing is in [`edit`].
+//!
+//! Two blocks are joined by at most one edge, however many labels of the terminator name the target. Those labels are
+//! the terminator's *slots*. A phi so has one operand per predecessor, and the writer repeats it as LLVM requires.
+//!
+//! Handles are never reused, so a clone of a function and its edited original name the same things alike.
+
+mod edit;
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use thimble_word::Operator;
+
+use crate::{Constant, Kind, Node, Op, Promise, Template, Type};
+
+/// A parameter, a constant or an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+/// The way from one block to another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Edge(u32);
+entity_impl!(Edge, "e");
+
+/// One label of a terminator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    /// The edge that it leads along.
+    pub edge: Edge,
+    /// The value that selects it, if it is a case of a switch; otherwise 0.
+    pub case: u128,
+    /// Its branch weight, if the block has a [`Profile`]; otherwise 0.
+    pub weight: u32,
+}
+
+/// One label of a terminator that is being made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Where it leads.
+    pub block: Block,
+    /// As [`Slot::case`].
+    pub case: u128,
+    /// As [`Slot::weight`].
+    pub weight: u32,
+}
+
+impl From<Block> for Target {
+    fn from(block: Block) -> Self {
+        Self { block, case: 0, weight: 0 }
+    }
+}
+
+/// Where the weights of a branch or switch come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Profile {
+    /// It has none.
+    #[default]
+    None,
+    /// From counting.
+    Measured,
+    /// From `llvm.expect`.
+    Expected,
+}
+
+bitflags::bitflags! {
+    /// What a function's attributes, body and target ask of a pass.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct FunctionTraits: u16 {
+        /// `optnone`.
+        const OPTNONE = 1;
+        /// `optsize`.
+        const OPTSIZE = 1 << 1;
+        /// `minsize`.
+        const MINSIZE = 1 << 2;
+        /// `presplitcoroutine`.
+        const COROUTINE = 1 << 3;
+        /// Its threads run in lockstep: the target is a GPU.
+        const GPU = 1 << 4;
+        /// It uses funclet pads.
+        const FUNCLETS = 1 << 5;
+        /// `optforfuzzing` or `strictfp`: nothing may be speculated.
+        const NO_SPECULATION = 1 << 6;
+        /// A sanitizer watches its loads, so none may be added.
+        const SANITIZED = 1 << 7;
+        /// `naked`.
+        const NAKED = 1 << 8;
+        /// It has a `swifterror` parameter or slot, which no phi or select may carry.
+        const SWIFT_ERROR = 1 << 9;
+        /// `null_pointer_is_valid`.
+        const NULL_IS_VALID = 1 << 10;
+    }
+}
+
+/// All of a function that precedes its body.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    /// Its name, without `@`.
+    pub name: Arc<str>,
+    /// The type that it returns.
+    pub result: Type,
+    /// What its attributes say of the value that it returns.
+    pub promise: Promise,
+    /// What it asks of a pass.
+    pub traits: FunctionTraits,
+    /// Its text from `define` to the opening brace, with a hole for each parameter's name.
+    pub text: Template,
+}
+
+#[derive(Clone, Debug, Default)]
+struct BlockData {
+    name: Option<Arc<str>>,
+    instructions: Vec<Value>,
+    incoming: SmallVec<[Edge; 4]>,
+    outgoing: SmallVec<[Edge; 4]>,
+    slots: Vec<Slot>,
+    profile: Profile,
+    address_taken: bool,
+    removed: bool,
+}
+
+#[derive(Clone, Debug)]
+struct EdgeData {
+    source: Block,
+    target: Block,
+    /// Its place among the target's incoming edges.
+    position: u32,
+    /// The numbers of the source's slots that lead along it. Empty once the edge is removed.
+    slots: SmallVec<[u32; 4]>,
+}
+
+/// A function with a body.
+#[derive(Clone, Debug)]
+pub struct Function {
+    signature: Arc<Signature>,
+    parameters: Vec<Value>,
+    nodes: PrimaryMap<Value, Node>,
+    homes: SecondaryMap<Value, PackedOption<Block>>,
+    constants: FxHashMap<(Type, Constant), Value>,
+    blocks: PrimaryMap<Block, BlockData>,
+    edges: PrimaryMap<Edge, EdgeData>,
+    layout: Vec<Block>,
+}
+
+impl Index<Value> for Function {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+impl Function {
+    /// All that precedes its body.
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// Its parameters, in order.
+    pub fn parameters(&self) -> &[Value] {
+        &self.parameters
+    }
+
+    /// The block where it starts.
+    #[inline]
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    /// Its blocks, in the order in which they are written.
+    #[inline]
+    pub fn blocks(&self) -> &[Block] {
+        &self.layout
+    }
+
+    /// One more than the index of any value that it ever had, to size a table.
+    pub fn value_bound(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// One more than the index of any block that it ever had.
+    pub fn block_bound(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// One more than the index of any edge that it ever had.
+    pub fn edge_bound(&self) -> usize {
+        self.edges.len()
+    }
+
+    /// Whether `block` is one of its blocks, and not a removed or foreign one.
+    pub fn has_block(&self, block: Block) -> bool {
+        self.blocks.get(block).is_some_and(|data| !data.removed)
+    }
+
+    /// Whether `edge` is one of its edges, and not a removed or foreign one.
+    pub fn has_edge(&self, edge: Edge) -> bool {
+        self.edges.get(edge).is_some_and(|data| !data.slots.is_empty())
+    }
+
+    /// Whether `value` is one of its parameters, constants or placed instructions.
+    pub fn has_value(&self, value: Value) -> bool {
+        let is_leaf = |node: &Node| matches!(node.op, Op::Parameter(_) | Op::Constant(_));
+        self.block_of(value).is_some() || self.nodes.get(value).is_some_and(is_leaf)
+    }
+
+    /// A block's name, in the form of [`Node::name`].
+    pub fn block_name(&self, block: Block) -> Option<&Arc<str>> {
+        self.blocks[block].name.as_ref()
+    }
+
+    /// Whether a `blockaddress` names the block, which must then stay.
+    pub fn is_address_taken(&self, block: Block) -> bool {
+        self.blocks[block].address_taken
+    }
+
+    /// A block's instructions: its phis, the rest, and last its terminator.
+    #[inline]
+    pub fn instructions(&self, block: Block) -> &[Value] {
+        &self.blocks[block].instructions
+    }
+
+    /// All instructions, in the order in which they are written.
+    pub fn all_instructions(&self) -> impl Iterator<Item = Value> {
+        self.layout.iter().flat_map(|&block| self.instructions(block)).copied()
+    }
+
+    /// A block's phis.
+    pub fn phis(&self, block: Block) -> &[Value] {
+        let instructions = self.instructions(block);
+        &instructions[..instructions.iter().take_while(|&&value| self[value].is_phi()).count()]
+    }
+
+    /// A block's last instruction.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Value {
+        *self.instructions(block).last().expect("a finished block ends in a terminator")
+    }
+
+    /// The value that a block's branch or switch tests.
+    #[inline]
+    pub fn condition(&self, block: Block) -> Option<Value> {
+        let terminator = &self[self.terminator(block)];
+        matches!(terminator.op, Op::Branch | Op::Switch).then(|| terminator.operands[0])
+    }
+
+    /// The block that holds an instruction. Parameters, constants and deleted instructions have none.
+    #[inline]
+    pub fn block_of(&self, value: Value) -> Option<Block> {
+        self.homes[value].expand()
+    }
+
+    /// The edges into a block, in the order of its phis' operands.
+    #[inline]
+    pub fn incoming(&self, block: Block) -> &[Edge] {
+        &self.blocks[block].incoming
+    }
+
+    /// The edges out of a block.
+    #[inline]
+    pub fn outgoing(&self, block: Block) -> &[Edge] {
+        &self.blocks[block].outgoing
+    }
+
+    /// The blocks with an edge to this one, each once.
+    pub fn predecessors(&self, block: Block) -> impl ExactSizeIterator<Item = Block> {
+        self.incoming(block).iter().map(|&edge| self.source(edge))
+    }
+
+    /// The blocks that this one has an edge to, each once.
+    pub fn successors(&self, block: Block) -> impl ExactSizeIterator<Item = Block> {
+        self.outgoing(block).iter().map(|&edge| self.target(edge))
+    }
+
+    /// The labels of a block's terminator, in the order written.
+    #[inline]
+    pub fn slots(&self, block: Block) -> &[Slot] {
+        &self.blocks[block].slots
+    }
+
+    /// A block's slots, in the form that [`Self::set_targets`] takes.
+    pub fn targets(&self, block: Block) -> Vec<Target> {
+        let target = |slot: &Slot| Target { block: self.target(slot.edge), case: slot.case, weight: slot.weight };
+        self.slots(block).iter().map(target).collect()
+    }
+
+    /// Where the weights of a block's slots come from.
+    pub fn profile(&self, block: Block) -> Profile {
+        self.blocks[block].profile
+    }
+
+    /// The block that an edge leaves.
+    #[inline]
+    pub fn source(&self, edge: Edge) -> Block {
+        self.edges[edge].source
+    }
+
+    /// The block that an edge enters.
+    #[inline]
+    pub fn target(&self, edge: Edge) -> Block {
+        self.edges[edge].target
+    }
+
+    /// An edge's place among its target's incoming edges, and so among the operands of a phi.
+    #[inline]
+    pub fn position(&self, edge: Edge) -> usize {
+        self.edges[edge].position as usize
+    }
+
+    /// The numbers of the slots that lead along an edge, in rising order.
+    #[inline]
+    pub fn slots_of(&self, edge: Edge) -> &[u32] {
+        &self.edges[edge].slots
+    }
+
+    /// The edge from one block to another.
+    pub fn edge_between(&self, source: Block, target: Block) -> Option<Edge> {
+        let (outgoing, incoming) = (self.outgoing(source), self.incoming(target));
+        let shorter = if outgoing.len() <= incoming.len() { outgoing } else { incoming };
+        shorter.iter().copied().find(|&edge| self.source(edge) == source && self.target(edge) == target)
+    }
+
+    /// What a phi reads when its block is entered along `edge`.
+    #[inline]
+    pub fn phi_input(&self, phi: Value, edge: Edge) -> Value {
+        self[phi].operands[self.position(edge)]
+    }
+
+    /// The constant that a value is, if it is one.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<&Constant> {
+        match &self[value].op {
+            Op::Constant(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    /// The bit pattern of a constant integer or null pointer.
+    #[inline]
+    pub fn as_integer(&self, value: Value) -> Option<u128> {
+        match self.as_constant(value)? {
+            Constant::Integer(pattern) => Some(*pattern),
+            _ => None,
+        }
+    }
+
+    /// A value as an operator on other values, whether it is written as an instruction, as a call of an intrinsic or as
+    /// a field of a `with.overflow` result. The value and all operands have a [`Type::width`].
+    #[inline]
+    pub fn operation(&self, value: Value) -> Option<(Operator, &[Value])> {
+        let node = &self[value];
+        node.ty.width()?;
+        match &node.op {
+            Op::Integer(operator) => Some((*operator, &node.operands)),
+            Op::Opaque(opaque) => match &opaque.kind {
+                Kind::Intrinsic(operator) => Some((*operator, &node.operands[..operator.opcode.arity()])),
+                Kind::ExtractValue(indices) => self.overflow_field(node.operands[0], indices),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn overflow_field(&self, pair: Value, indices: &[u32]) -> Option<(Operator, &[Value])> {
+        let Kind::WithOverflow(overflow) = self[pair].opaque()?.kind else { return None };
+        let opcode = match indices {
+            [0] => overflow.wrapping(),
+            [1] => thimble_word::Opcode::Overflows(overflow),
+            _ => return None,
+        };
+        Some((opcode.into(), &self[pair].operands[..2]))
+    }
+}

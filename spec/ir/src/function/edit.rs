@@ -1,0 +1,215 @@
+//! Changes to a function. Each keeps edges, slots and the operands of phis in step; keeping SSA form is up to the caller.
+
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Block, BlockData, Edge, EdgeData, Function, Profile, Signature, Slot, Target, Value};
+use crate::{Constant, Node, Op, Type};
+
+impl Function {
+    /// A function without parameters or blocks. The first block added is its entry.
+    pub fn new(signature: Signature) -> Self {
+        Self {
+            signature: Arc::new(signature),
+            parameters: Vec::new(),
+            nodes: PrimaryMap::new(),
+            homes: Default::default(),
+            constants: FxHashMap::default(),
+            blocks: PrimaryMap::new(),
+            edges: PrimaryMap::new(),
+            layout: Vec::new(),
+        }
+    }
+
+    /// Adds a parameter, whose node is an [`Op::Parameter`].
+    pub fn add_parameter(&mut self, node: Node) -> Value {
+        let value = self.create(node);
+        self.parameters.push(value);
+        value
+    }
+
+    /// The value of a constant.
+    pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
+        let entry = self.constants.entry((ty, constant));
+        *entry.or_insert_with_key(|(_, constant)| self.nodes.push(Node::new(Op::Constant(constant.clone()), ty, &[])))
+    }
+
+    /// The value of a constant integer, or of `null` for a pointer type and 0.
+    pub fn integer(&mut self, ty: Type, pattern: u128) -> Value {
+        self.constant(ty, Constant::Integer(pattern))
+    }
+
+    /// Makes an instruction that is in no block yet.
+    pub fn create(&mut self, node: Node) -> Value {
+        self.nodes.push(node)
+    }
+
+    /// An instruction's node, to change it.
+    pub fn node_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value]
+    }
+
+    /// Adds an empty block after all others.
+    pub fn add_block(&mut self, name: Option<Arc<str>>) -> Block {
+        let block = self.blocks.push(BlockData { name, ..BlockData::default() });
+        self.layout.push(block);
+        block
+    }
+
+    /// Records that a `blockaddress` names the block.
+    pub fn take_address(&mut self, block: Block) {
+        self.blocks[block].address_taken = true;
+    }
+
+    /// Sorts the blocks, stably. The entry must stay first.
+    pub fn sort_blocks<K: Ord>(&mut self, mut key: impl FnMut(Block) -> K) {
+        self.layout.sort_by_cached_key(|&block| key(block));
+    }
+
+    /// Adds an instruction at the end of a block.
+    pub fn append(&mut self, block: Block, node: Node) -> Value {
+        let value = self.create(node);
+        self.insert(block, self.instructions(block).len(), &[value]);
+        value
+    }
+
+    /// Puts instructions that are in no block into this one, before the instruction at `position`.
+    pub fn insert(&mut self, block: Block, position: usize, values: &[Value]) {
+        for &value in values {
+            self.homes[value] = block.into();
+        }
+        self.blocks[block].instructions.splice(position..position, values.iter().copied());
+    }
+
+    /// Takes all instructions out of a block, to put them back or elsewhere.
+    pub fn take_instructions(&mut self, block: Block) -> Vec<Value> {
+        let instructions = std::mem::take(&mut self.blocks[block].instructions);
+        for &value in &instructions {
+            self.homes[value] = None.into();
+        }
+        instructions
+    }
+
+    /// Deletes the instructions of a block that fail `keep`.
+    pub fn retain_instructions(&mut self, block: Block, mut keep: impl FnMut(Value) -> bool) {
+        self.blocks[block].instructions.retain(|&value| {
+            let kept = keep(value);
+            if !kept {
+                self.homes[value] = None.into();
+            }
+            kept
+        });
+    }
+
+    /// Sets the labels of a block's terminator. An edge to a block that stays a successor is kept, with what phis read
+    /// on it. On a new edge they read poison until [`Self::set_phi_input`] is called.
+    pub fn set_targets(&mut self, block: Block, targets: &[Target], profile: Profile) {
+        let old_edges = std::mem::take(&mut self.blocks[block].outgoing);
+        let mut edge_to: FxHashMap<Block, Edge> = old_edges.iter().map(|&edge| (self.target(edge), edge)).collect();
+        for &edge in &old_edges {
+            self.edges[edge].slots.clear();
+        }
+        let mut slots = Vec::with_capacity(targets.len());
+        for (number, target) in targets.iter().enumerate() {
+            let edge = *edge_to.entry(target.block).or_insert_with(|| self.add_edge(block, target.block));
+            if self.edges[edge].slots.is_empty() {
+                self.blocks[block].outgoing.push(edge);
+            }
+            self.edges[edge].slots.push(number as u32);
+            slots.push(Slot { edge, case: target.case, weight: target.weight });
+        }
+        self.blocks[block].slots = slots;
+        self.blocks[block].profile = profile;
+        for edge in old_edges {
+            if self.edges[edge].slots.is_empty() {
+                self.detach(edge);
+            }
+        }
+    }
+
+    /// Leads an edge to a block that is not yet a successor of its source. Phis there read poison on it until
+    /// [`Self::set_phi_input`] is called.
+    pub fn redirect(&mut self, edge: Edge, target: Block) {
+        debug_assert!(self.edge_between(self.source(edge), target).is_none());
+        self.detach(edge);
+        self.edges[edge].target = target;
+        self.attach(edge);
+    }
+
+    /// Gives the slots and outgoing edges of `from` to `to`, which has none. Phis keep what they read on them.
+    pub fn move_outgoing(&mut self, from: Block, to: Block) {
+        debug_assert!(self.outgoing(to).is_empty());
+        self.blocks[to].outgoing = std::mem::take(&mut self.blocks[from].outgoing);
+        self.blocks[to].slots = std::mem::take(&mut self.blocks[from].slots);
+        self.blocks[to].profile = std::mem::take(&mut self.blocks[from].profile);
+        for &edge in &self.blocks[to].outgoing {
+            self.edges[edge].source = to;
+        }
+    }
+
+    /// Sets the weight of one slot.
+    pub fn set_weight(&mut self, block: Block, slot: usize, weight: u32) {
+        self.blocks[block].slots[slot].weight = weight;
+    }
+
+    /// Sets what a phi reads when its block is entered along `edge`.
+    pub fn set_phi_input(&mut self, phi: Value, edge: Edge, input: Value) {
+        let position = self.position(edge);
+        self.nodes[phi].operands[position] = input;
+    }
+
+    /// Deletes blocks with their instructions and outgoing edges. No other block may lead to them.
+    pub fn remove_blocks(&mut self, blocks: &[Block]) {
+        for &block in blocks {
+            self.take_instructions(block);
+        }
+        for &block in blocks {
+            self.set_targets(block, &[], Profile::None);
+            self.blocks[block].removed = true;
+        }
+        self.layout.retain(|&block| !self.blocks[block].removed);
+    }
+
+    /// Makes every instruction read `replacement(operand)` in place of each operand.
+    pub fn map_operands(&mut self, mut replacement: impl FnMut(Value) -> Value) {
+        for &block in &self.layout {
+            for &value in &self.blocks[block].instructions {
+                for operand in &mut self.nodes[value].operands {
+                    *operand = replacement(*operand);
+                }
+            }
+        }
+    }
+
+    fn add_edge(&mut self, source: Block, target: Block) -> Edge {
+        let edge = self.edges.push(EdgeData { source, target, position: 0, slots: SmallVec::new() });
+        self.attach(edge);
+        edge
+    }
+
+    fn attach(&mut self, edge: Edge) {
+        let target = self.target(edge);
+        self.edges[edge].position = self.incoming(target).len() as u32;
+        self.blocks[target].incoming.push(edge);
+        for index in 0..self.phis(target).len() {
+            let phi = self.instructions(target)[index];
+            let poison = self.constant(self[phi].ty, Constant::Poison);
+            self.nodes[phi].operands.push(poison);
+        }
+    }
+
+    fn detach(&mut self, edge: Edge) {
+        let (target, position) = (self.target(edge), self.position(edge));
+        self.blocks[target].incoming.swap_remove(position);
+        if let Some(&moved) = self.blocks[target].incoming.get(position) {
+            self.edges[moved].position = position as u32;
+        }
+        for index in 0..self.phis(target).len() {
+            let phi = self.instructions(target)[index];
+            self.nodes[phi].operands.swap_remove(position);
+        }
+    }
+}
