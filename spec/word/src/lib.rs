@@ -7,7 +7,7 @@ mod relation;
 mod word;
 
 pub use machine::MachineWord;
-pub use meaning::{Operand, Outcome, compare, evaluate};
+pub use meaning::{Operand, Outcome, compare, evaluate, overflows};
 pub use operator::{Flags, Opcode, Operator, Overflow, Predicate};
 pub use relation::Relation;
 pub use word::{Bit, Word};

@@ -124,7 +124,9 @@ fn funnel<W: Word>(high: &W, low: &W, count: &W) -> W {
     high.shl(count).or(&low.lshr(&count.width_as_word().sub(count)))
 }
 
-fn overflows<W: Word>(kind: Overflow, a: &W, b: &W) -> W::Bit {
+/// Whether the exact result of an addition, subtraction or multiplication does not fit.
+#[inline]
+pub fn overflows<W: Word>(kind: Overflow, a: &W, b: &W) -> W::Bit {
     match kind {
         Overflow::UAdd => a.add(b).unsigned_less(a),
         Overflow::USub => a.unsigned_less(b),
@@ -166,8 +168,8 @@ fn breaks<W: Word>(flag: Flags, opcode: Opcode, a: &W, b: &W, result: &W) -> W::
         (Opcode::Mul, Flags::NSW) => overflows(Overflow::SMul, a, b),
         (Opcode::Shl, Flags::NUW) => loses_bits(result.lshr(b)),
         (Opcode::Shl, Flags::NSW) => loses_bits(result.ashr(b)),
-        (Opcode::Trunc, Flags::NUW) => loses_bits(result.zero_extend(a.width())),
-        (Opcode::Trunc, Flags::NSW) => loses_bits(result.sign_extend(a.width())),
+        (Opcode::Trunc, Flags::NUW) => loses_bits(result.zero_extend_as(a)),
+        (Opcode::Trunc, Flags::NSW) => loses_bits(result.sign_extend_as(a)),
         (Opcode::UDiv, Flags::EXACT) => a.urem(b).is_zero().not(),
         (Opcode::SDiv, Flags::EXACT) => a.srem(b).is_zero().not(),
         (Opcode::LShr | Opcode::AShr, Flags::EXACT) => loses_bits(result.shl(b)),

@@ -11,6 +11,18 @@ pub struct Operator {
     pub flags: Flags,
 }
 
+impl Operator {
+    /// Every opcode, with each combination of the flags that it allows.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Opcode::all().flat_map(|opcode| {
+            let subsets = (0..=opcode.allowed_flags().bits()).map(Flags::from_bits_truncate);
+            subsets
+                .filter(move |&flags| opcode.allowed_flags().contains(flags))
+                .map(move |flags| Self { opcode, flags })
+        })
+    }
+}
+
 impl From<Opcode> for Operator {
     fn from(opcode: Opcode) -> Self {
         Self { opcode, flags: Flags::empty() }

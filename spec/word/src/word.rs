@@ -116,6 +116,24 @@ pub trait Word: Clone {
         self.constant(self.width(), self.width().into())
     }
 
+    /// [`Self::truncate`] to the width of `like`. A proof for all widths cannot name one by its number.
+    #[inline]
+    fn truncate_as(&self, like: &Self) -> Self {
+        self.truncate(like.width())
+    }
+
+    /// [`Self::zero_extend`] to the width of `like`.
+    #[inline]
+    fn zero_extend_as(&self, like: &Self) -> Self {
+        self.zero_extend(like.width())
+    }
+
+    /// [`Self::sign_extend`] to the width of `like`.
+    #[inline]
+    fn sign_extend_as(&self, like: &Self) -> Self {
+        self.sign_extend(like.width())
+    }
+
     /// `bvnot`.
     #[inline]
     fn not(&self) -> Self {

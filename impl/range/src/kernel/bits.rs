@@ -1,0 +1,108 @@
+//! Known bits, and the exchange of knowledge between them and intervals.
+
+use thimble_word::Bit;
+
+use super::{Interval, KernelWord};
+
+/// The bits that are known to be clear, and those known to be set. No value has a bit that is in both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bits<W> {
+    /// The bits known to be clear.
+    pub zeros: W,
+    /// The bits known to be set.
+    pub ones: W,
+}
+
+impl<W: KernelWord> Bits<W> {
+    /// No knowledge, at the width of `like`.
+    #[inline]
+    pub fn unknown(like: W) -> Self {
+        Self { zeros: like.zero(), ones: like.zero() }
+    }
+
+    /// The bits of `value`.
+    #[inline]
+    pub fn exactly(value: W) -> Self {
+        Self { zeros: value.not(), ones: value }
+    }
+
+    /// The leading bits that all values of `interval` share.
+    #[inline]
+    pub fn of_interval(interval: Interval<W>) -> Self {
+        let shared = interval.low.xor(&interval.high).smear().not();
+        Self::exactly(interval.low).map(|bits| bits.and(&shared))
+    }
+
+    /// Whether `value` has these bits.
+    #[inline]
+    pub fn contains(self, value: W) -> W::Bit {
+        value.and(&self.zeros).is_zero().and(&value.not().and(&self.ones).is_zero())
+    }
+
+    /// Whether no value has these bits.
+    #[inline]
+    pub fn is_contradictory(self) -> bool {
+        !self.zeros.and(&self.ones).vanishes()
+    }
+
+    /// The bits that are known either way.
+    #[inline]
+    pub fn known(self) -> W {
+        self.zeros.or(&self.ones)
+    }
+
+    /// The bits that may be set, which is also the greatest value.
+    #[inline]
+    pub fn possible(self) -> W {
+        self.zeros.not()
+    }
+
+    /// What either knows.
+    #[inline]
+    pub fn meet(self, other: Self) -> Self {
+        Self { zeros: self.zeros.or(&other.zeros), ones: self.ones.or(&other.ones) }
+    }
+
+    /// What both know.
+    #[inline]
+    pub fn join(self, other: Self) -> Self {
+        Self { zeros: self.zeros.and(&other.zeros), ones: self.ones.and(&other.ones) }
+    }
+
+    /// The bits of each value's complement.
+    #[inline]
+    pub fn flipped(self) -> Self {
+        Self { zeros: self.ones, ones: self.zeros }
+    }
+
+    /// Both masks, moved alike.
+    #[inline]
+    pub fn map(self, moved: impl Fn(W) -> W) -> Self {
+        Self { zeros: moved(self.zeros), ones: moved(self.ones) }
+    }
+
+    /// The least value from `start` on that has these bits, which are not contradictory.
+    #[inline]
+    pub fn first_from(self, start: W) -> Option<W> {
+        let (excess, missing) = (start.and(&self.zeros), start.not().and(&self.ones));
+        let wrong = excess.or(&missing);
+        if wrong.vanishes() {
+            return Some(start);
+        }
+        let tail = wrong.smear();
+        if excess.below(missing) {
+            // Setting the highest wrong bit makes the value larger, so all below it may be as small as they can.
+            return Some(start.and(&tail.not()).or(&self.ones));
+        }
+        // Clearing it makes the value smaller, so carry into the free bits above.
+        let carried = start.or(&tail).or(&self.known()).next();
+        (!carried.vanishes()).then(|| carried.and(&self.possible()).or(&self.ones))
+    }
+
+    /// From the least to the greatest value of `interval` that has these bits, which are not contradictory.
+    #[inline]
+    pub fn snap(self, interval: Interval<W>) -> Option<Interval<W>> {
+        let low = self.first_from(interval.low).filter(|low| low.at_most(interval.high))?;
+        Some(Interval::new(low, self.flipped().first_from(interval.high.not())?.not()))
+    }
+}

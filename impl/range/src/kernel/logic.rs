@@ -1,0 +1,106 @@
+//! Bounds for the bitwise operators. `or` is `and` on complements.
+
+use thimble_word::{Flags, Opcode, Operator};
+
+use super::{Bits, Interval, KernelWord, Piece, Sink, known};
+
+pub(super) fn forward<W: KernelWord>(operator: Operator, a: &Piece<W>, b: &Piece<W>, out: &mut impl Sink<W>) {
+    let (a, b) = (a.sharpened(), b.sharpened());
+    out.emit(match operator.opcode {
+        Opcode::And => and(a, b),
+        Opcode::Or if operator.flags.contains(Flags::DISJOINT) => {
+            if a.bits.ones.and(&b.bits.ones).vanishes() {
+                or(a, b).clip(sums(a.interval, b.interval))
+            } else {
+                return;
+            }
+        }
+        Opcode::Or => or(a, b),
+        _ => xor(a, b),
+    });
+}
+
+pub(super) fn backward<W: KernelWord>(
+    operator: Operator,
+    result: &Piece<W>,
+    own: &Piece<W>,
+    other: &Piece<W>,
+    out: &mut impl Sink<W>,
+) {
+    let (result, own, other) = (result.sharpened(), own.sharpened(), other.sharpened());
+    out.emit(match operator.opcode {
+        Opcode::And => masked(result, own, other),
+        Opcode::Or if operator.flags.contains(Flags::DISJOINT) => differences(result.interval, other.interval),
+        Opcode::Or => masked(result.flipped(), own.flipped(), other.flipped()).flipped(),
+        _ => xor(result, other),
+    });
+}
+
+/// Moving bits around keeps zero and all ones, and nothing else becomes one of them.
+pub(super) fn permuted<W: KernelWord>(a: Interval<W>, out: &mut impl Sink<W>) {
+    let one = a.low.one();
+    out.emit(Interval::new(a.low.min(one), a.high.not().min(one).not()));
+}
+
+impl<W: KernelWord> Piece<W> {
+    /// With the bits that its interval implies.
+    pub(super) fn sharpened(&self) -> Self {
+        Self { interval: self.interval, bits: self.bits.meet(Bits::of_interval(self.interval)) }
+    }
+
+    fn flipped(self) -> Self {
+        Self { interval: self.interval.flipped(), bits: self.bits.flipped() }
+    }
+
+    /// Whether `mask` has every bit in which its values can differ.
+    fn varies_within(self, mask: W) -> bool {
+        self.interval.low.xor(&self.interval.high).smear().and(&mask.not()).vanishes()
+    }
+}
+
+fn bounds<W: KernelWord>(bits: Bits<W>) -> Interval<W> {
+    Interval::new(bits.ones, bits.possible())
+}
+
+fn and<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
+    for (value, mask) in [(a, b), (b, a)] {
+        if value.varies_within(mask.bits.ones) {
+            return Interval::new(
+                value.interval.low.and(&mask.bits.ones),
+                value.interval.high.and(&mask.bits.possible()),
+            );
+        }
+    }
+    bounds(known::and(a.bits, b.bits)).clip(Interval::up_to(a.interval.high.min(b.interval.high)))
+}
+
+fn or<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
+    and(a.flipped(), b.flipped()).flipped()
+}
+
+fn xor<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
+    for (value, mask) in [(a, b), (b, a)] {
+        // A constant that flips all of the varying bits, or none, keeps the values together.
+        if mask.interval.is_point() && (value.varies_within(mask.bits.ones) || value.varies_within(mask.bits.zeros)) {
+            let [low, high] =
+                [value.interval.low, value.interval.high].map(|end| Interval::point(end.xor(&mask.interval.low)));
+            return low.hull(high);
+        }
+    }
+    bounds(known::xor(a.bits, b.bits))
+}
+
+/// The values that `mask` can turn into `result`: those and the bits that it clears add up to them.
+fn masked<W: KernelWord>(result: Piece<W>, own: Piece<W>, mask: Piece<W>) -> Interval<W> {
+    let cleared = own.bits.possible().and(&mask.bits.ones.not());
+    Interval::new(result.interval.low, result.interval.high.saturating_add(cleared))
+}
+
+/// Disjoint operands add up without a carry.
+fn sums<W: KernelWord>(a: Interval<W>, b: Interval<W>) -> Interval<W> {
+    Interval::new(a.low.saturating_add(b.low), a.high.saturating_add(b.high))
+}
+
+fn differences<W: KernelWord>(a: Interval<W>, b: Interval<W>) -> Interval<W> {
+    sums(a.flipped(), b).flipped()
+}

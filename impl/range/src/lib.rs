@@ -1,0 +1,27 @@
+//! Sets of integers, and what each operator makes of them. Knows no IR.
+//!
+//! A [`Range`] means "one of these values, or poison". The functions in [`kernel`] do the arithmetic on single
+//! intervals and known bits, and are proved. The rest of the crate lifts them to whole ranges, and is tested.
+//!
+//! ```
+//! use thimble_range::{Range, backward, forward};
+//! use thimble_word::Opcode;
+//!
+//! let (x, ten) = (Range::from_intervals(8, [(0, 99)]), Range::constant(8, 10));
+//! assert_eq!(forward(Opcode::UDiv.into(), &[&x, &ten], 8).to_string(), "[0, 9]");
+//! assert_eq!(backward(Opcode::UDiv.into(), 0, &Range::constant(8, 4), &[&x, &ten]).to_string(), "[40, 49]");
+//! ```
+
+mod canonical;
+mod driver;
+pub mod kernel;
+mod lattice;
+mod pieces;
+mod range;
+mod relations;
+
+pub use driver::{backward, backward_by_kernels, forward, forward_by_kernels};
+pub use range::Range;
+pub use relations::{
+    forward_related, narrow_by_relation, relation_of_ranges, relation_of_results, relation_to_operand,
+};
