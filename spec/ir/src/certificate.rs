@@ -1,0 +1,212 @@
+//! What a pass tells a checker about one round of rewriting. The checker trusts none of it.
+//!
+//! A round makes one kind of [`Rewrite`]. The function after it is an edited clone of the function before, so a block
+//! or value that stays has the same handle in both. Every fact and proof speaks of the function *before*.
+
+use std::fmt;
+
+use thimble_word::Relation;
+
+use crate::{Block, Edge, Function, Point, Value};
+
+/// Judges rewrites. Passes know the oracle only through this trait.
+pub trait Checker {
+    /// Whether the certificate shows that `after` refines `before`.
+    fn check(&mut self, before: &Function, after: &Function, certificate: &Certificate) -> Verdict;
+}
+
+/// What a checker found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The function after refines the function before.
+    Proved,
+    /// Nothing was found wrong, but these claims could not be settled. They are numbered as the rewrite lists them.
+    Unknown(Vec<usize>),
+    /// The certificate is wrong, or the function after differs in a way that it does not declare.
+    Refuted(Refutation),
+}
+
+/// Why a rewrite was refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refutation {
+    /// The function after is not valid IR.
+    Invalid(String),
+    /// The certificate names something that does not exist, or does not exist there.
+    Malformed(&'static str),
+    /// The signature or the entry differs.
+    ChangedInterface,
+    /// This block of the function after is not what the rewrite makes of the function before.
+    ChangedBlock(Block),
+    /// This instruction of the function after differs from its original, or has none.
+    ChangedInstruction(Value),
+    /// This instruction of the function before is gone, and has an effect.
+    LostInstruction(Value),
+    /// An instruction of the function after reads the wrong value, or an outdated copy of the right one.
+    WrongOperand {
+        /// The instruction.
+        user: Value,
+        /// What it reads.
+        operand: Value,
+    },
+    /// This block of the function before must not be copied, removed or entered another way.
+    Hazard(Block),
+    /// This block of the function after lost an edge, and can be reached in a way that no proof covers.
+    Uncovered(Block),
+    /// The claim of this number does not follow from its premises.
+    FalseClaim(usize),
+    /// The fact of this number does not follow from its premises.
+    FalseFact(usize),
+}
+
+impl fmt::Display for Refutation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invalid(cause) => write!(out, "the result is not valid IR: {cause}"),
+            Self::Malformed(cause) => write!(out, "the certificate is malformed: {cause}"),
+            Self::ChangedInterface => write!(out, "the signature or the entry block changed"),
+            Self::ChangedBlock(block) => write!(out, "block {block} changed in a way that no step declares"),
+            Self::ChangedInstruction(value) => write!(out, "instruction {value} differs from its original"),
+            Self::LostInstruction(value) => write!(out, "instruction {value} has an effect and is gone"),
+            Self::WrongOperand { user, operand } => write!(out, "instruction {user} must not read {operand}"),
+            Self::Hazard(block) => write!(out, "block {block} must not be copied, removed or entered another way"),
+            Self::Uncovered(block) => write!(out, "block {block} lost an edge, and no proof covers some way to it"),
+            Self::FalseClaim(number) => write!(out, "claim {number} does not follow from its premises"),
+            Self::FalseFact(number) => write!(out, "fact {number} does not follow from its premises"),
+        }
+    }
+}
+
+/// One round of rewriting, and why it is right.
+#[derive(Clone, Debug)]
+pub struct Certificate {
+    /// What was done.
+    pub rewrite: Rewrite,
+    /// What its proofs rest on.
+    pub facts: Vec<Fact>,
+}
+
+/// The kinds of round.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Rewrite {
+    /// Blocks were copied, edges were led to copies or dropped, and unreachable blocks were deleted.
+    Copy(Copying),
+    /// The graph is the same. Operands were replaced, and instructions without effect were added or deleted.
+    /// Each replacement is a claim.
+    Replace(Vec<Replacement>),
+    /// Blocks were appended to their only predecessors, and edges were led past empty blocks.
+    Merge,
+}
+
+/// The steps of [`Rewrite::Copy`].
+#[derive(Clone, Debug, Default)]
+pub struct Copying {
+    /// Each new block, with its original. Their instructions correspond in order.
+    pub blocks: Vec<(Block, Block)>,
+    /// Each phi that SSA repair added, with the original value whose copies it joins.
+    pub phis: Vec<(Value, Value)>,
+    /// The claims: why the blocks that lost edges do not need them.
+    pub drops: Vec<Drop>,
+}
+
+/// A claim that a block, when it is reached along a path, takes one of the edges that it kept.
+///
+/// The drops of one block must together cover every way to it in the function after.
+#[derive(Clone, Debug)]
+pub struct Drop {
+    /// The block, in the function after.
+    pub block: Block,
+    /// The edges of the function before that lead to its original, the last first. Empty for any path.
+    pub path: Vec<Edge>,
+    /// Why the claim holds at the end of that path.
+    pub proof: Proof,
+}
+
+/// A claim that one value may be read in place of another.
+#[derive(Clone, Debug)]
+pub struct Replacement {
+    /// The value of the function before.
+    pub old: Value,
+    /// The value of the function after. It may be replaced in turn.
+    pub new: Value,
+    /// The one instruction and operand number that this is for, or `None` for any use.
+    pub only: Option<(Value, usize)>,
+    /// Why it is right.
+    pub reason: Reason,
+}
+
+/// Why a value may be replaced.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The old value is poison, or the new one is well defined and equal to it.
+    Equal(Proof),
+    /// The old value is a select, and its condition is poison or chooses the new one.
+    Chosen(Proof),
+    /// The old value is a phi that reads nothing but the new one and itself.
+    OnlyInput,
+    /// The new value is the same operator on the same operands, with no flag that the old one lacks.
+    SameOperation,
+}
+
+/// Something that holds whenever a point is reached, or else a value that it names is poison.
+#[derive(Clone, Debug)]
+pub struct Fact {
+    /// Where it holds.
+    pub point: Point,
+    /// What holds.
+    pub statement: Statement,
+    /// Why. It may use facts of dominating points, and lower-numbered ones of its own. Beyond an edge of a
+    /// [`Proof::Cases`] it may use any fact that dominates that edge, itself included: that is induction.
+    pub proof: Proof,
+}
+
+/// What a fact says.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Statement {
+    /// A value lies in one of some intervals, and has some bits.
+    Within {
+        /// The value.
+        value: Value,
+        /// Inclusive intervals of bit patterns.
+        intervals: Vec<(u128, u128)>,
+        /// The bits that are clear.
+        zeros: u128,
+        /// The bits that are set.
+        ones: u128,
+    },
+    /// The left value stands in a relation to the right.
+    Related(Value, Relation, Value),
+    /// The point is never reached.
+    Unreachable,
+}
+
+/// An argument for a goal at a point.
+#[derive(Clone, Debug)]
+pub enum Proof {
+    /// The goal follows from these premises. Each is used at every stage of the way where it is known to hold.
+    From(Vec<Premise>),
+    /// The goal holds however this dominating block was last entered.
+    Cases {
+        /// The block.
+        join: Block,
+        /// A proof for each of its edges from a reachable block.
+        cases: Vec<(Edge, Proof)>,
+    },
+}
+
+/// Something that a proof may assume where it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Premise {
+    /// A value is what its instruction computed, without undefined behaviour, and what its attributes promise.
+    Definition(Value),
+    /// An edge was taken, so its source's condition was well defined and selected it.
+    Taken(Edge),
+    /// A load, a store or an assumption has run without undefined behaviour.
+    Executed(Value),
+    /// The fact of this number.
+    Fact(usize),
+}

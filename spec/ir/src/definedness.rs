@@ -1,0 +1,96 @@
+//! Which values can be undef or poison.
+
+use cranelift_entity::EntityRef;
+use thimble_word::{Opcode, Operator};
+
+use crate::{Constant, Function, Op, Value};
+
+/// Which values can be undef or poison, by their definitions alone.
+pub struct Definedness {
+    doubts: Vec<Doubts>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq)]
+    struct Doubts: u8 {
+        const UNDEF = 1;
+        const POISON = 2;
+    }
+}
+
+impl Definedness {
+    /// Assumes the best of every value, and spreads each doubt to the values computed from it.
+    pub fn new(function: &Function) -> Self {
+        let values = (0..function.value_bound()).map(Value::new);
+        let mut doubts: Vec<_> = values.map(|value| own_doubts(function, value)).collect();
+        let mut uses: Vec<(Value, Value)> = Vec::new();
+        for user in function.all_instructions() {
+            uses.extend(inherits_from(function, user).iter().map(|&operand| (operand, user)));
+        }
+        uses.sort_unstable();
+        let mut pending: Vec<_> =
+            (0..doubts.len()).filter(|&index| !doubts[index].is_empty()).map(Value::new).collect();
+        while let Some(value) = pending.pop() {
+            let first = uses.partition_point(|&(operand, _)| operand < value);
+            for &(_, user) in uses[first..].iter().take_while(|&&(operand, _)| operand == value) {
+                let grown = doubts[user.index()] | doubts[value.index()];
+                if std::mem::replace(&mut doubts[user.index()], grown) != grown {
+                    pending.push(user);
+                }
+            }
+        }
+        Self { doubts }
+    }
+
+    /// Whether all uses of a value see the same thing, which may be poison.
+    pub fn is_never_undef(&self, value: Value) -> bool {
+        !self.doubts[value.index()].contains(Doubts::UNDEF)
+    }
+
+    /// Whether a value is neither undef nor poison.
+    pub fn is_well_defined(&self, value: Value) -> bool {
+        self.doubts[value.index()].is_empty()
+    }
+}
+
+/// The operands whose doubts a value shares.
+fn inherits_from(function: &Function, value: Value) -> &[Value] {
+    let node = &function[value];
+    match (&node.op, function.operation(value)) {
+        _ if node.promise().is_some_and(|promise| promise.well_defined) => &[],
+        (Op::Integer(operator), _) if operator.opcode == Opcode::Freeze => &[],
+        (Op::Phi | Op::Integer(_), _) => &node.operands,
+        (_, Some((_, operands))) => operands,
+        _ => &[],
+    }
+}
+
+/// The doubts that a value has even if its operands have none.
+fn own_doubts(function: &Function, value: Value) -> Doubts {
+    let node = &function[value];
+    let poison_if = |condition: bool| if condition { Doubts::POISON } else { Doubts::empty() };
+    match (&node.op, function.operation(value)) {
+        _ if node.promise().is_some_and(|promise| promise.well_defined) => Doubts::empty(),
+        (Op::Constant(Constant::Integer(_) | Constant::Global { .. } | Constant::BlockAddress(_)), _) => {
+            Doubts::empty()
+        }
+        (Op::Constant(Constant::Poison), _) => Doubts::POISON,
+        (Op::Phi, _) => poison_if(node.attachments.get(crate::Attachment::PHI_FLAGS).is_some()),
+        (Op::Integer(operator), _) => poison_if(can_create_poison(function, *operator, &node.operands)),
+        (_, Some((operator, operands))) => {
+            let promises =
+                |value: Value| function[value].promise().is_some_and(|promise| !promise.intervals.is_empty());
+            poison_if(promises(value) || can_create_poison(function, operator, operands))
+        }
+        _ => Doubts::all(),
+    }
+}
+
+fn can_create_poison(function: &Function, operator: Operator, operands: &[Value]) -> bool {
+    let shifts_too_far = || {
+        let count_and_width = function.as_integer(operands[1]).zip(function[operands[0]].ty.width());
+        count_and_width.is_none_or(|(count, width)| count >= u128::from(width))
+    };
+    !operator.flags.is_empty()
+        || (matches!(operator.opcode, Opcode::Shl | Opcode::LShr | Opcode::AShr) && shifts_too_far())
+}

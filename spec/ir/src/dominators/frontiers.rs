@@ -1,0 +1,125 @@
+//! Dominance frontiers, found on request in time that follows their size.
+//!
+//! Listing every frontier takes quadratic space in deep nests. Instead each edge into a join is filed under its source's
+//! place in the tree's preorder, with a depth: the edge puts its target in the frontier of exactly those dominators of
+//! the source that are deeper. A frontier is then the edges of one span whose depth is below a bound.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
+
+use super::Dominators;
+use crate::{Block, Function};
+
+/// Where the dominance of blocks ends.
+pub struct Frontiers<'a> {
+    dominators: &'a Dominators,
+    block_depths: Minima,
+    /// The source's preorder number and the target of each edge, sorted.
+    edges: Vec<(u32, Block)>,
+    edge_depths: Minima,
+}
+
+impl<'a> Frontiers<'a> {
+    /// Indexes the edges of a function.
+    pub fn new(function: &Function, dominators: &'a Dominators) -> Self {
+        let block_depths = Minima::new(dominators.preorder.iter().map(|&block| dominators.depth(block)));
+        let (mut edges, mut sources) = (Vec::new(), Vec::new());
+        for &join in dominators.preorder.iter().filter(|&&block| function.incoming(block).len() > 1) {
+            let reachable = function.predecessors(join).filter(|&source| dominators.is_reachable(source));
+            sources.clear();
+            sources.extend(reachable.map(|source| dominators.places[source.index()].first));
+            sources.sort_unstable();
+            edges.push((sources[0], join, dominators.depth(join) - 1));
+            // A dominator of two sources hears of the join from the first alone.
+            edges.extend(sources.windows(2).map(|pair| (pair[1], join, common_depth(&block_depths, pair[0], pair[1]))));
+        }
+        edges.sort_unstable();
+        let edge_depths = Minima::new(edges.iter().map(|edge| edge.2));
+        Self { dominators, block_depths, edges: edges.iter().map(|edge| (edge.0, edge.1)).collect(), edge_depths }
+    }
+
+    /// The blocks where different ones of these reachable blocks may have been the last to run: their iterated frontier.
+    ///
+    /// Blocks that their common dominator does not strictly dominate are left out, as some path reaches those before
+    /// any of the given ones.
+    pub fn joins(&self, blocks: &[Block]) -> Vec<Block> {
+        let numbers = || blocks.iter().map(|block| self.dominators.places[block.index()].first);
+        let (Some(first), Some(last)) = (numbers().min(), numbers().max()) else { return Vec::new() };
+        if first == last {
+            return Vec::new();
+        }
+        let floor = common_depth(&self.block_depths, first, last);
+        let (mut joins, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), blocks.to_vec());
+        while let Some(block) = pending.pop() {
+            self.visit_frontier(block, |join| {
+                if self.dominators.depth(join) > floor && seen.insert(join) {
+                    joins.push(join);
+                    pending.push(join);
+                }
+            });
+        }
+        joins
+    }
+
+    fn visit_frontier(&self, block: Block, mut visit: impl FnMut(Block)) {
+        let place = &self.dominators.places[block.index()];
+        let edges_before = |number: u32| self.edges.partition_point(|edge| edge.0 < number);
+        let span = edges_before(place.first)..edges_before(place.end);
+        self.edge_depths.visit_below(span, place.depth, |index| visit(self.edges[index].1));
+    }
+}
+
+/// The depth of the nearest common dominator of two blocks, given by rising preorder numbers.
+fn common_depth(block_depths: &Minima, first: u32, second: u32) -> u32 {
+    let covering = block_depths.covering(first as usize + 1..second as usize + 1);
+    covering.iter().map(|&node| block_depths.nodes[node]).min().expect("the blocks differ") - 1
+}
+
+/// A list of numbers under a binary tree of minima. Node `n` has the children `2n` and `2n + 1`.
+struct Minima {
+    nodes: Vec<u32>,
+    leaves: usize,
+}
+
+impl Minima {
+    fn new(numbers: impl ExactSizeIterator<Item = u32>) -> Self {
+        let leaves = numbers.len();
+        let mut nodes = vec![0; leaves];
+        nodes.extend(numbers);
+        for node in (1..leaves).rev() {
+            nodes[node] = nodes[2 * node].min(nodes[2 * node + 1]);
+        }
+        Self { nodes, leaves }
+    }
+
+    /// The few nodes whose leaves are exactly `span`.
+    fn covering(&self, span: Range<usize>) -> smallvec::SmallVec<[usize; 16]> {
+        let (mut low, mut high) = (span.start + self.leaves, span.end + self.leaves);
+        let mut nodes = smallvec::SmallVec::new();
+        while low < high {
+            if low % 2 == 1 {
+                nodes.push(low);
+            }
+            if high % 2 == 1 {
+                nodes.push(high - 1);
+            }
+            (low, high) = (low.div_ceil(2), high / 2);
+        }
+        nodes
+    }
+
+    fn visit_below(&self, span: Range<usize>, bound: u32, mut visit: impl FnMut(usize)) {
+        let mut pending = self.covering(span);
+        while let Some(node) = pending.pop() {
+            if self.nodes[node] >= bound {
+                continue;
+            }
+            match node.checked_sub(self.leaves) {
+                Some(index) => visit(index),
+                None => pending.extend([2 * node, 2 * node + 1]),
+            }
+        }
+    }
+}
