@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_word::Operator;
 
-use crate::{Constant, Kind, Node, Op, Promise, Template, Type};
+use crate::{Constant, Kind, Node, Op, Promise, Template, Type, Types, ValueAttributes};
 
 /// A parameter, a constant or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -75,7 +75,7 @@ pub enum Profile {
 
 bitflags::bitflags! {
     /// What a function's attributes, body and target ask of a pass.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct FunctionTraits: u16 {
         /// `optnone`.
         const OPTNONE = 1;
@@ -115,6 +115,10 @@ pub struct Signature {
     pub traits: FunctionTraits,
     /// Its text from `define` to the opening brace, with a hole for each parameter's name.
     pub text: Template,
+    /// The attributes of its parameters.
+    pub parameters: Vec<ValueAttributes>,
+    /// The attributes of the value that it returns.
+    pub result_attributes: ValueAttributes,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -150,6 +154,10 @@ pub struct Function {
     blocks: PrimaryMap<Block, BlockData>,
     edges: PrimaryMap<Edge, EdgeData>,
     layout: Vec<Block>,
+    types: Arc<Types>,
+    /// The blocks that a `blockaddress` names, by their labels in the source.
+    addressed: Option<Arc<FxHashMap<Arc<str>, Block>>>,
+    edited: bool,
 }
 
 impl Index<Value> for Function {
@@ -165,6 +173,17 @@ impl Function {
     /// All that precedes its body.
     pub fn signature(&self) -> &Signature {
         &self.signature
+    }
+
+    /// The types of its module.
+    pub fn types(&self) -> &Types {
+        &self.types
+    }
+
+    /// Whether it may differ from its source. If not, the writer copies the source. Making a constant, or an
+    /// instruction that is in no block, is no edit.
+    pub fn is_edited(&self) -> bool {
+        self.edited
     }
 
     /// Its parameters, in order.
@@ -223,6 +242,20 @@ impl Function {
     /// Whether a `blockaddress` names the block, which must then stay.
     pub fn is_address_taken(&self, block: Block) -> bool {
         self.blocks[block].address_taken
+    }
+
+    /// The block that a `blockaddress` in the source names with this label.
+    pub fn addressed_block(&self, label: &str) -> Option<Block> {
+        self.addressed.as_ref()?.get(label).copied()
+    }
+
+    /// Each label that a `blockaddress` in the source names, with its block, in no order.
+    pub(crate) fn addressed_blocks(&self) -> impl Iterator<Item = (&Arc<str>, Block)> {
+        self.addressed.iter().flat_map(|labels| labels.iter()).map(|(label, &block)| (label, block))
+    }
+
+    pub(crate) fn removed_addressed_block(&self) -> Option<Block> {
+        self.blocks.iter().find(|(_, data)| data.address_taken && data.removed).map(|(block, _)| block)
     }
 
     /// A block's instructions: its phis, the rest, and last its terminator.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use thimble_word::{Operator, Overflow};
 
-use crate::{Block, Type, Value};
+use crate::{Block, Detail, Type, Value};
 
 /// A value's definition.
 #[derive(Clone, Debug, PartialEq)]
@@ -129,7 +129,7 @@ pub enum Constant {
 }
 
 /// An instruction that is kept as text.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Opaque {
     /// Its text, without its result's name or its metadata.
     pub text: Template,
@@ -139,10 +139,14 @@ pub struct Opaque {
     pub traits: Traits,
     /// What is known of its result.
     pub promise: Promise,
+    /// Sizes, attributes and the like.
+    pub detail: Detail,
+    /// The types that its text gives its operands.
+    pub operand_types: Box<[Type]>,
 }
 
 /// The kinds of opaque instruction that an analysis tells apart.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
     /// A call of an integer intrinsic on modelled integers. The operator's operands come first.
@@ -218,7 +222,7 @@ bitflags::bitflags! {
 }
 
 /// What attributes and metadata say of a value.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Promise {
     /// If there are any, the value is poison or in one of these inclusive intervals of bit patterns.
     /// A pointer that is known not to be null has the interval from 1 up.
@@ -266,11 +270,18 @@ impl Attachments {
     pub fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
         self.iter().filter(|attachment| keep(&attachment.kind)).cloned().collect()
     }
+
+    /// These, after a phi's fast-math flags if it has any.
+    pub(crate) fn with_phi_flags(self, flags: Option<Box<str>>) -> Self {
+        let Some(node) = flags else { return self };
+        std::iter::once(Attachment { kind: Attachment::PHI_FLAGS.into(), node }).chain(self.iter().cloned()).collect()
+    }
 }
 
 impl FromIterator<Attachment> for Attachments {
     fn from_iter<I: IntoIterator<Item = Attachment>>(attachments: I) -> Self {
-        let list: Vec<_> = attachments.into_iter().collect();
+        let mut list: Vec<_> = attachments.into_iter().collect();
+        list.shrink_to_fit();
         Self((!list.is_empty()).then(|| Arc::new(list)))
     }
 }

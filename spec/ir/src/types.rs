@@ -1,4 +1,10 @@
-//! Types, as small values that say what the passes need without a table.
+//! Types, as small values that say what the passes need without a table. [`Types`] has the rest.
+
+mod layout;
+mod table;
+
+pub use layout::DataLayout;
+pub use table::{FloatFormat, Shape, Types};
 
 /// Pointers are only ever compared, and sign extension keeps both orders, so one width models every address space.
 pub const POINTER_WIDTH: u32 = 64;

@@ -6,8 +6,8 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Block, BlockData, Edge, EdgeData, Function, Profile, Signature, Slot, Target, Value};
-use crate::{Constant, Node, Op, Type};
+use super::{Block, BlockData, Edge, EdgeData, Function, FunctionTraits, Profile, Signature, Slot, Target, Value};
+use crate::{Constant, Node, Op, Type, Types};
 
 impl Function {
     /// A function without parameters or blocks. The first block added is its entry.
@@ -21,11 +21,34 @@ impl Function {
             blocks: PrimaryMap::new(),
             edges: PrimaryMap::new(),
             layout: Vec::new(),
+            types: Types::standard(),
+            addressed: None,
+            edited: true,
         }
+    }
+
+    /// Makes the writer print it, even if nothing has changed.
+    pub fn mark_edited(&mut self) {
+        self.edited = true;
+    }
+
+    /// Records that it is as its source has it, and frees the room that reading left over.
+    pub(crate) fn finish_reading(&mut self, traits: FunctionTraits, addressed: FxHashMap<Arc<str>, Block>) {
+        Arc::make_mut(&mut self.signature).traits = traits;
+        self.addressed = (!addressed.is_empty()).then(|| Arc::new(addressed));
+        self.nodes.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.edges.shrink_to_fit();
+        self.edited = false;
+    }
+
+    pub(crate) fn set_types(&mut self, types: Arc<Types>) {
+        self.types = types;
     }
 
     /// Adds a parameter, whose node is an [`Op::Parameter`].
     pub fn add_parameter(&mut self, node: Node) -> Value {
+        self.edited = true;
         let value = self.create(node);
         self.parameters.push(value);
         value
@@ -49,11 +72,13 @@ impl Function {
 
     /// An instruction's node, to change it.
     pub fn node_mut(&mut self, value: Value) -> &mut Node {
+        self.edited = true;
         &mut self.nodes[value]
     }
 
     /// Adds an empty block after all others.
     pub fn add_block(&mut self, name: Option<Arc<str>>) -> Block {
+        self.edited = true;
         let block = self.blocks.push(BlockData { name, ..BlockData::default() });
         self.layout.push(block);
         block
@@ -66,7 +91,9 @@ impl Function {
 
     /// Sorts the blocks, stably. The entry must stay first.
     pub fn sort_blocks<K: Ord>(&mut self, mut key: impl FnMut(Block) -> K) {
+        let before = self.layout.clone();
         self.layout.sort_by_cached_key(|&block| key(block));
+        self.edited |= self.layout != before;
     }
 
     /// Adds an instruction at the end of a block.
@@ -78,6 +105,7 @@ impl Function {
 
     /// Puts instructions that are in no block into this one, before the instruction at `position`.
     pub fn insert(&mut self, block: Block, position: usize, values: &[Value]) {
+        self.edited |= !values.is_empty();
         for &value in values {
             self.homes[value] = block.into();
         }
@@ -86,6 +114,7 @@ impl Function {
 
     /// Takes all instructions out of a block, to put them back or elsewhere.
     pub fn take_instructions(&mut self, block: Block) -> Vec<Value> {
+        self.edited = true;
         let instructions = std::mem::take(&mut self.blocks[block].instructions);
         for &value in &instructions {
             self.homes[value] = None.into();
@@ -98,6 +127,7 @@ impl Function {
         self.blocks[block].instructions.retain(|&value| {
             let kept = keep(value);
             if !kept {
+                self.edited = true;
                 self.homes[value] = None.into();
             }
             kept
@@ -107,6 +137,7 @@ impl Function {
     /// Sets the labels of a block's terminator. An edge to a block that stays a successor is kept, with what phis read
     /// on it. On a new edge they read poison until [`Self::set_phi_input`] is called.
     pub fn set_targets(&mut self, block: Block, targets: &[Target], profile: Profile) {
+        self.edited = true;
         let old_edges = std::mem::take(&mut self.blocks[block].outgoing);
         let mut edge_to: FxHashMap<Block, Edge> = old_edges.iter().map(|&edge| (self.target(edge), edge)).collect();
         for &edge in &old_edges {
@@ -133,6 +164,7 @@ impl Function {
     /// Leads an edge to a block that is not yet a successor of its source. Phis there read poison on it until
     /// [`Self::set_phi_input`] is called.
     pub fn redirect(&mut self, edge: Edge, target: Block) {
+        self.edited = true;
         debug_assert!(self.edge_between(self.source(edge), target).is_none());
         self.detach(edge);
         self.edges[edge].target = target;
@@ -141,6 +173,7 @@ impl Function {
 
     /// Gives the slots and outgoing edges of `from` to `to`, which has none. Phis keep what they read on them.
     pub fn move_outgoing(&mut self, from: Block, to: Block) {
+        self.edited = true;
         debug_assert!(self.outgoing(to).is_empty());
         self.blocks[to].outgoing = std::mem::take(&mut self.blocks[from].outgoing);
         self.blocks[to].slots = std::mem::take(&mut self.blocks[from].slots);
@@ -152,13 +185,13 @@ impl Function {
 
     /// Sets the weight of one slot.
     pub fn set_weight(&mut self, block: Block, slot: usize, weight: u32) {
-        self.blocks[block].slots[slot].weight = weight;
+        self.edited |= std::mem::replace(&mut self.blocks[block].slots[slot].weight, weight) != weight;
     }
 
     /// Sets what a phi reads when its block is entered along `edge`.
     pub fn set_phi_input(&mut self, phi: Value, edge: Edge, input: Value) {
         let position = self.position(edge);
-        self.nodes[phi].operands[position] = input;
+        self.edited |= std::mem::replace(&mut self.nodes[phi].operands[position], input) != input;
     }
 
     /// Deletes blocks with their instructions and outgoing edges. No other block may lead to them.
@@ -178,7 +211,8 @@ impl Function {
         for &block in &self.layout {
             for &value in &self.blocks[block].instructions {
                 for operand in &mut self.nodes[value].operands {
-                    *operand = replacement(*operand);
+                    let new = replacement(*operand);
+                    self.edited |= std::mem::replace(operand, new) != new;
                 }
             }
         }

@@ -1,0 +1,123 @@
+//! The reader of LLVM's text, from LLVM 15 on.
+//!
+//! It makes two passes. The first, [`outline`], reads everything but the bodies of functions and metadata nodes, whose
+//! brackets it only matches. The second, [`body`], reads and verifies each function, with all attributes, types and
+//! metadata at hand. Only types and constants recurse, up to [`MAX_NESTING`].
+//!
+//! It checks what the passes and the oracle rely on. It is no substitute for LLVM's verifier on the rest.
+
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod effects;
+mod error;
+mod instructions;
+pub(crate) mod lexer;
+mod locals;
+mod memory;
+mod metadata;
+mod numbered;
+mod outline;
+mod parser;
+mod terminators;
+mod types;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use self::body::{Body, Shared};
+pub use self::error::{Cause, ReadError, Reason};
+use self::error::{Result, Stop, invalid};
+use self::lexer::{Lexeme, Token};
+pub(crate) use self::outline::{Definition, Outline};
+use self::parser::{Parser, Pointers};
+use crate::{Expression, Function, Type, Types, Untouchable};
+
+/// How deeply types and constants may nest.
+pub const MAX_NESTING: usize = 256;
+
+/// The size of the largest module that is read.
+pub const MAX_SOURCE_BYTES: usize = 2 << 30;
+
+/// All that is read from a module's source.
+#[derive(Clone)]
+pub(crate) struct Contents {
+    pub outline: Outline,
+    pub types: Arc<Types>,
+    pub functions: Vec<Function>,
+    pub untouchable: Vec<Untouchable>,
+    pointers: Pointers,
+}
+
+/// Reads a module that has no byte order mark.
+pub(crate) fn module(source: &[u8]) -> std::result::Result<Contents, ReadError> {
+    if source.len() > MAX_SOURCE_BYTES {
+        return Err(ReadError { line: 1, column: 1, cause: Cause::TooLarge });
+    }
+    let start = |pointers| Parser::new(source, 0, Cow::Owned(Types::new()), pointers);
+    let mut parser = start(Pointers::AsWritten);
+    let mut result = contents(&mut parser);
+    // LLVM 15 tells `i8*` from `i32*`, so edits must. A module that confuses them is for a later LLVM, which does not.
+    let is_about_types = |stop: &Stop| matches!(stop, Stop::Invalid(_, Cause::WrongType { .. } | Cause::Invalid(_)));
+    if parser.has_typed_pointers && result.as_ref().is_err_and(|stop| is_about_types(stop)) {
+        result = contents(&mut start(Pointers::Opaque));
+    }
+    result.map_err(|stop| stop.locate(source))
+}
+
+fn contents(parser: &mut Parser) -> Result<Contents> {
+    let mut outline = parser.outline()?;
+    let mut addressed = addressed_labels(parser);
+    // An edit to any function can change how often a global or constant is used, which such a directive states.
+    let has_use_lists = outline.has_use_lists || lexer::find_word(parser.source, "uselistorder").next().is_some();
+    let (mut functions, mut untouchable, mut shared) = (Vec::new(), Vec::new(), Shared::default());
+    for index in 0..outline.definitions.len() {
+        let name = outline.globals[outline.definitions[index].global].name.clone();
+        let labels = addressed.remove(&*name).unwrap_or_default();
+        outline.definitions[index].is_pinned |= !labels.is_empty();
+        let result = match has_use_lists {
+            true => error::unsupported(0, Reason::UseListOrder),
+            false => Body::read(parser, &outline, &mut shared, &outline.definitions[index], &labels),
+        };
+        match result.map_err(|stop| *stop) {
+            Ok(function) => {
+                outline.definitions[index].function = Some(functions.len());
+                functions.push(function);
+            }
+            Err(Stop::Unsupported(_, reason)) => untouchable.push(Untouchable { name, reason }),
+            Err(stop) => return Err(Box::new(stop)),
+        }
+    }
+    if let Some(label) = addressed.values().flatten().min_by_key(|label| label.start) {
+        return invalid(label.start, Cause::Undefined(parser.describe(*label)));
+    }
+    parser.check_uses(&outline)?;
+    let types = Arc::new(std::mem::replace(&mut parser.types, Cow::Owned(Types::new())).into_owned());
+    for function in &mut functions {
+        function.set_types(types.clone());
+    }
+    let pointers = if parser.has_typed_pointers { parser.pointers } else { Pointers::Opaque };
+    Ok(Contents { outline, types, functions, untouchable, pointers })
+}
+
+/// The labels that a `blockaddress` names anywhere, by function.
+fn addressed_labels<'a>(parser: &Parser<'a>) -> FxHashMap<Cow<'a, str>, Vec<Token>> {
+    let mut labels: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (function, label) in lexer::block_addresses(parser.source) {
+        labels.entry(parser.name(function)).or_default().push(label);
+    }
+    labels
+}
+
+impl Contents {
+    /// Reads a constant of this module again, for its structure.
+    pub fn expression(&self, ty: Type, text: &[u8]) -> Option<Expression> {
+        let mut parser = Parser::new(text, 0, Cow::Borrowed(&*self.types), self.pointers);
+        let expression = parser.constant(ty).ok()?;
+        // A new type would have a number that means nothing in the module's table.
+        (parser.token.kind == Lexeme::End && matches!(parser.types, Cow::Borrowed(_))).then_some(expression)
+    }
+}

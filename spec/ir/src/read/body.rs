@@ -1,0 +1,408 @@
+//! The second pass: one function's blocks, operands and phis.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use thimble_word::mask;
+
+use super::attributes::Behaviour;
+use super::error::{Cause, Reason, Result, invalid, unsupported};
+use super::lexer::{Lexeme, Token, wrapped_integer};
+use super::locals::Locals;
+use super::outline::{Definition, Outline, Prototype};
+use super::parser::Parser;
+use crate::{
+    Attachments, Block, Constant, Detail, Form, Function, FunctionTraits, Kind, Node, Op, Opaque, Piece, Profile,
+    Promise, Signature, Target, Template, Traits, Type, Value, ValueAttributes, ValueFlags, verify,
+};
+
+/// What the functions of a module share, so that equal things are stored once.
+#[derive(Default)]
+pub(super) struct Shared {
+    opaques: FxHashSet<Arc<Opaque>>,
+    templates: FxHashSet<Arc<Template>>,
+    promises: FxHashSet<Arc<Promise>>,
+    pub attachments: FxHashMap<Box<[u8]>, Attachments>,
+    pub attachment_kinds: FxHashSet<Arc<str>>,
+}
+
+fn share<T: Eq + std::hash::Hash>(set: &mut FxHashSet<Arc<T>>, item: T) -> Arc<T> {
+    set.get(&item).cloned().unwrap_or_else(|| {
+        let item = Arc::new(item);
+        set.insert(item.clone());
+        item
+    })
+}
+
+/// An instruction, up to its metadata.
+pub(super) enum Parsed {
+    Modelled(Op, Type),
+    Opaque(Draft),
+    Debug,
+}
+
+/// An opaque instruction, up to its metadata.
+pub(super) struct Draft {
+    pub kind: Kind,
+    pub ty: Type,
+    pub traits: Traits,
+    pub detail: Detail,
+    pub result: ValueAttributes,
+}
+
+impl Draft {
+    pub fn new(kind: Kind, ty: Type, traits: Traits) -> Self {
+        Self { kind, ty, traits, detail: Detail::None, result: ValueAttributes::default() }
+    }
+
+    pub fn with(self, detail: Detail) -> Self {
+        Self { detail, ..self }
+    }
+}
+
+/// A block that was read. Its edges are made once all are, so that they come in the order of the blocks.
+struct ReadBlock {
+    block: Block,
+    instructions: Range<usize>,
+    targets: Range<usize>,
+    profile: Profile,
+}
+
+/// The state of reading one function.
+pub(super) struct Body<'a, 'r> {
+    pub parser: &'r mut Parser<'a>,
+    pub outline: &'r Outline,
+    pub shared: &'r mut Shared,
+    pub function: Function,
+    pub locals: Locals<'a>,
+    /// What the function's attributes say, and what its instructions have shown so far.
+    pub traits: FunctionTraits,
+    /// Whether the function is `strictfp`.
+    pub is_strict: bool,
+    /// The operands of the instruction that is being read.
+    pub operands: SmallVec<[Value; 4]>,
+    /// The labels of all terminators so far. Those of the current block start at `first_target`.
+    pub targets: Vec<Target>,
+    pub first_target: usize,
+    pub profile: Profile,
+    /// The entries of all phis so far, and for each phi where its own end.
+    pub phi_entries: Vec<(Value, Block)>,
+    phis: Vec<(Value, usize)>,
+    instructions: Vec<Value>,
+    blocks: Vec<ReadBlock>,
+    /// Where each instruction starts.
+    starts: SecondaryMap<Value, u32>,
+}
+
+impl<'a, 'r> Body<'a, 'r> {
+    /// Reads and verifies a function. `addressed` has the labels that a `blockaddress` names in it.
+    pub fn read(
+        parser: &'r mut Parser<'a>,
+        outline: &'r Outline,
+        shared: &'r mut Shared,
+        definition: &Definition,
+        addressed: &[Token],
+    ) -> Result<Function> {
+        let prototype = outline.prototypes[definition.global].as_deref().expect("a function has a prototype");
+        let signature = signature(parser, outline, definition, prototype);
+        parser.recording = true;
+        parser.seek(definition.brace + 1);
+        let mut body = Self {
+            parser,
+            outline,
+            shared,
+            traits: signature.traits,
+            is_strict: prototype.attributes.behaviour.contains(Behaviour::STRICT_FLOAT),
+            function: Function::new(signature),
+            locals: Locals::for_text(definition.span.len()),
+            operands: SmallVec::new(),
+            targets: Vec::new(),
+            first_target: 0,
+            profile: Profile::None,
+            phi_entries: Vec::new(),
+            phis: Vec::new(),
+            instructions: Vec::new(),
+            blocks: Vec::new(),
+            starts: SecondaryMap::with_default(definition.span.start as u32),
+        };
+        body.parameters(prototype)?;
+        body.block()?;
+        while !body.parser.at(b'}') {
+            body.block()?;
+        }
+        body.finish(addressed)
+    }
+
+    fn parameters(&mut self, prototype: &Prototype) -> Result<()> {
+        for parameter in &prototype.parameters {
+            if matches!(parameter.ty, Type::Void | Type::LABEL) {
+                return invalid(self.parser.passed - 1, Cause::Malformed("a parameter has type `void` or `label`"));
+            }
+            let promise = parameter.attributes.promise(parameter.ty, self.null_is_valid(parameter.ty));
+            let op = Op::Parameter(share(&mut self.shared.promises, promise));
+            self.define_value(parameter.name, Node::new(op, parameter.ty, &[]))?;
+            if parameter.attributes.flags.contains(ValueFlags::SWIFT_ERROR) {
+                self.traits |= FunctionTraits::SWIFT_ERROR;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an object can be at the null address of this pointer type.
+    pub fn null_is_valid(&self, pointer: Type) -> bool {
+        self.traits.contains(FunctionTraits::NULL_IS_VALID) || self.parser.types.address_space(pointer) != Some(0)
+    }
+
+    fn block(&mut self) -> Result<()> {
+        let label = (self.parser.token.kind == Lexeme::Label).then(|| self.parser.skip());
+        let block = self.define_block(label)?;
+        let first = self.instructions.len();
+        (self.first_target, self.profile) = (self.targets.len(), Profile::None);
+        loop {
+            let value = self.instruction()?;
+            self.instructions.push(value);
+            if self.function[value].traits().contains(Traits::TERMINATOR) {
+                break;
+            }
+        }
+        let (instructions, targets) = (first..self.instructions.len(), self.first_target..self.targets.len());
+        self.blocks.push(ReadBlock { block, instructions, targets, profile: self.profile });
+        Ok(())
+    }
+
+    fn instruction(&mut self) -> Result<Value> {
+        let start = self.parser.token.start;
+        let name = (self.parser.token.kind == Lexeme::Local).then(|| self.parser.skip());
+        if name.is_some() {
+            self.parser.expect(b'=')?;
+        }
+        self.parser.text.clear();
+        let parsed = self.operation()?;
+        let node = self.node(parsed)?;
+        let is_phi = node.is_phi();
+        let value = match (node.ty, name) {
+            (Type::Void, Some(_)) => return invalid(start, Cause::Malformed("this has a name but gives no value")),
+            (Type::Void, None) => self.function.create(node),
+            (Type::LABEL, _) => return invalid(start, Cause::Malformed("an instruction cannot give a label")),
+            _ => self.define_value(name, node)?,
+        };
+        self.starts[value] = start as u32;
+        if is_phi {
+            self.phis.push((value, self.phi_entries.len()));
+        }
+        Ok(value)
+    }
+
+    /// Reads an instruction's metadata, and makes its node.
+    fn node(&mut self, parsed: Parsed) -> Result<Node> {
+        let (op, ty, attachments) = match parsed {
+            Parsed::Modelled(Op::Phi, ty) => {
+                let flags = (!self.parser.text.is_empty()).then(|| self.parser.recorded(0).into());
+                (Op::Phi, ty, self.attachments(None)?.with_phi_flags(flags))
+            }
+            Parsed::Modelled(op, ty) => (op, ty, self.attachments(None)?),
+            Parsed::Debug => {
+                let text = share(&mut self.shared.templates, Template::new(self.parser.recorded(0)));
+                (Op::Debug(text), Type::Void, self.attachments(None)?)
+            }
+            Parsed::Opaque(mut draft) => {
+                let text = Template::new(self.parser.recorded(0));
+                let attachments = self.attachments(Some(&mut draft))?;
+                let ty = draft.ty;
+                let opaque = self.opaque(draft, text);
+                (Op::Opaque(share(&mut self.shared.opaques, opaque)), ty, attachments)
+            }
+        };
+        Ok(Node { op, ty, operands: std::mem::take(&mut self.operands), name: None, attachments })
+    }
+
+    fn opaque(&self, draft: Draft, text: Template) -> Opaque {
+        let Draft { mut kind, ty, mut traits, mut detail, result } = draft;
+        if result.can_be_undefined() {
+            traits -= Traits::SPECULATABLE;
+        }
+        // Such an instruction can give poison where one that looks the same gives a value.
+        if result.hides_poison(ty) {
+            traits -= Traits::REPEATABLE;
+            if matches!(kind, Kind::Intrinsic(_) | Kind::WithOverflow(_)) {
+                kind = Kind::Call { arguments: self.operands.len() - 1 };
+            }
+        }
+        let promise = result.promise(ty, self.null_is_valid(ty));
+        if let Detail::Call(call) = &mut detail {
+            call.result = result;
+        }
+        let operand_types = self.operands.iter().map(|&operand| self.function[operand].ty).collect();
+        Opaque { text, kind, traits, promise, detail, operand_types }
+    }
+
+    /// A type and a value, as the next operand.
+    pub fn typed_operand(&mut self) -> Result<Type> {
+        let ty = self.parser.ty()?;
+        self.operand(ty)?;
+        Ok(ty)
+    }
+
+    /// A comma, a type and a value, as the next operand.
+    pub fn next_typed_operand(&mut self) -> Result<Type> {
+        self.parser.expect(b',')?;
+        self.typed_operand()
+    }
+
+    /// A value, as the next operand.
+    pub fn operand(&mut self, ty: Type) -> Result<Value> {
+        let value = self.value(ty)?;
+        self.parser.hole(self.parser.text.len(), Piece::Operand(self.operands.len()));
+        self.operands.push(value);
+        Ok(value)
+    }
+
+    /// A value, which is not recorded.
+    pub fn value(&mut self, ty: Type) -> Result<Value> {
+        let token = self.parser.token;
+        match (token.kind, ty) {
+            (_, Type::LABEL) => unsupported(token.start, Reason::IndirectUse),
+            (_, Type::Void) => invalid(token.start, Cause::Malformed("no value has type `void`")),
+            (Lexeme::Local, _) => {
+                self.parser.skip();
+                self.use_value(token, ty)
+            }
+            (Lexeme::Global, Type::Pointer(_)) => {
+                self.parser.skip();
+                Ok(self.global(token, ty))
+            }
+            (Lexeme::Integer, Type::Integer(width)) => {
+                self.parser.skip();
+                Ok(self.function.integer(ty, wrapped_integer(token.text(self.parser.source)) & mask(width)))
+            }
+            _ => {
+                let constant = self.constant(ty)?;
+                Ok(self.function.constant(ty, constant))
+            }
+        }
+    }
+
+    /// A constant that is not just a global, which is not recorded.
+    pub fn constant(&mut self, ty: Type) -> Result<Constant> {
+        let (start, first) = (self.parser.text.len(), self.parser.token);
+        let constant = match self.parser.constant(ty)?.form {
+            Form::Integer(pattern) => Constant::Integer(pattern),
+            Form::Undef => Constant::Undef,
+            Form::Poison => Constant::Poison,
+            Form::BlockAddress { function, .. } if function == self.function.signature().name => {
+                let label = super::lexer::tokens(self.parser.source, first.end).nth(3);
+                Constant::BlockAddress(self.use_block(label.expect("the label was just read"))?)
+            }
+            _ => Constant::Other(self.parser.recorded(start).into()),
+        };
+        self.parser.text.truncate(start);
+        Ok(constant)
+    }
+
+    /// The address of the global that a token names.
+    pub fn global(&mut self, token: Token, ty: Type) -> Value {
+        let name = self.parser.name(token);
+        let constant = match self.outline.by_name.get(&*name).map(|&index| &self.outline.globals[index]) {
+            Some(global) => {
+                Constant::Global { name: global.name.clone(), non_null: global.has_object() && !self.null_is_valid(ty) }
+            }
+            None => {
+                self.parser.global_uses.push(token);
+                Constant::Global { name: name.into(), non_null: false }
+            }
+        };
+        self.function.constant(ty, constant)
+    }
+
+    fn finish(mut self, addressed: &[Token]) -> Result<Function> {
+        let mut labels = FxHashMap::default();
+        for &token in addressed {
+            let block = self.use_block(token)?;
+            self.function.take_address(block);
+            labels.insert(self.parser.name(token).into(), block);
+        }
+        self.check_locals()?;
+        let mut places = SecondaryMap::new();
+        for (place, read) in self.blocks.iter().enumerate() {
+            places[read.block] = place;
+            self.function.set_targets(read.block, &self.targets[read.targets.clone()], read.profile);
+        }
+        self.function.sort_blocks(|block| places[block]);
+        for read in &self.blocks {
+            self.function.insert(read.block, 0, &self.instructions[read.instructions.clone()]);
+        }
+        self.connect_phis()?;
+        if let Err(error) = verify(&self.function) {
+            let block_start = |block| self.function.instructions(block).first().copied();
+            let value = error.instruction().or_else(|| block_start(error.block()?));
+            let start = value.map_or(self.parser.passed, |value| self.starts[value] as usize);
+            return invalid(start, Cause::Invalid(error));
+        }
+        self.function.finish_reading(self.traits, labels);
+        Ok(self.function)
+    }
+
+    /// Gives each phi one operand for each incoming edge, from its entries, of which it needs one for each slot.
+    fn connect_phis(&mut self) -> Result<()> {
+        // For each block, its edge to the block whose phis are being connected, if it has one.
+        let mut edges = SecondaryMap::with_default(None);
+        let (mut current, mut first) = (None, 0);
+        let mut inputs: Vec<(Option<Value>, usize)> = Vec::new();
+        for (phi, end) in std::mem::take(&mut self.phis) {
+            let function = &self.function;
+            let block = function.block_of(phi).expect("all instructions are placed");
+            if current.replace(block) != Some(block) {
+                function.incoming(block).iter().for_each(|&edge| edges[function.source(edge)] = Some(edge));
+            }
+            let fail =
+                |cause: fn(String) -> Cause, from| invalid(self.starts[phi] as usize, cause(self.describe_block(from)));
+            inputs.clear();
+            inputs.resize(function.incoming(block).len(), (None, 0));
+            for &(value, from) in &self.phi_entries[std::mem::replace(&mut first, end)..end] {
+                let Some(edge) = edges[from].filter(|&edge| function.target(edge) == block) else {
+                    return fail(Cause::PhiHasNoSuchEdge, from);
+                };
+                let (input, count) = &mut inputs[function.position(edge)];
+                *count += 1;
+                let first = *input.get_or_insert(value);
+                if first != value {
+                    return fail(Cause::PhiDisagrees, from);
+                }
+            }
+            for (&edge, &(_, count)) in function.incoming(block).iter().zip(&inputs) {
+                if count != function.slots_of(edge).len() {
+                    return fail(
+                        if count == 0 { Cause::PhiLacksEdge } else { Cause::PhiDisagrees },
+                        function.source(edge),
+                    );
+                }
+            }
+            self.function.node_mut(phi).operands = inputs.iter().filter_map(|&(input, _)| input).collect();
+        }
+        Ok(())
+    }
+}
+
+fn signature(parser: &Parser, outline: &Outline, definition: &Definition, prototype: &Prototype) -> Signature {
+    let mut traits = prototype.attributes.traits;
+    if prototype.attributes.behaviour.contains(Behaviour::UNKNOWN) {
+        traits |= FunctionTraits::NO_SPECULATION | FunctionTraits::SANITIZED;
+    }
+    let is_gpu =
+        |triple: &str| ["amdgcn", "r600", "nvptx", "spir", "dxil", "air"].iter().any(|gpu| triple.starts_with(gpu));
+    traits.set(FunctionTraits::GPU, outline.triple.as_deref().is_some_and(is_gpu));
+    let null_is_valid =
+        traits.contains(FunctionTraits::NULL_IS_VALID) || parser.types.address_space(prototype.result) != Some(0);
+    Signature {
+        name: outline.globals[definition.global].name.clone(),
+        result: prototype.result,
+        promise: prototype.result_attributes.promise(prototype.result, null_is_valid),
+        traits,
+        text: definition.header.clone(),
+        parameters: prototype.parameters.iter().map(|parameter| parameter.attributes.clone()).collect(),
+        result_attributes: prototype.result_attributes.clone(),
+    }
+}

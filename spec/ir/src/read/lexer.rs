@@ -1,0 +1,221 @@
+//! Splits LLVM's text into tokens. Lines mean nothing, except that they end comments.
+
+use memchr::{memchr, memchr2, memmem};
+
+use crate::name::is_plain;
+
+/// The kinds of token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lexeme {
+    /// A keyword, or a type such as `i32`.
+    Word,
+    /// `name:`
+    Label,
+    /// `%name`
+    Local,
+    /// `@name`
+    Global,
+    /// `$name`
+    Comdat,
+    Integer,
+    Float,
+    /// `"text"`
+    String,
+    /// `c"text"`
+    Bytes,
+    /// `!name`
+    MetadataName,
+    /// `!12`
+    MetadataNumber,
+    /// `#12`
+    Group,
+    /// `#dbg_value`
+    Record,
+    /// `^12`
+    Summary,
+    /// `...`
+    Ellipsis,
+    /// Any other single byte.
+    Mark(u8),
+    /// A string or comment that the file ends in.
+    Unclosed,
+    End,
+}
+
+/// A token, by its place in the source.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token {
+    pub kind: Lexeme,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Token {
+    #[inline]
+    pub fn text(self, source: &[u8]) -> &[u8] {
+        &source[self.start..self.end]
+    }
+
+    /// Its text without a label's colon or any other token's sigil.
+    #[inline]
+    pub fn bare(self, source: &[u8]) -> &[u8] {
+        if self.kind == Lexeme::Label { &source[self.start..self.end - 1] } else { &source[self.start + 1..self.end] }
+    }
+}
+
+/// The first token at or after `position`.
+#[inline]
+pub(crate) fn token_at(source: &[u8], mut position: usize) -> Token {
+    let first = loop {
+        match source.get(position) {
+            Some(b' ' | b'\n' | b'\t' | b'\r') => position += 1,
+            Some(b';') => position = line_end(source, position),
+            Some(b'/') if source.get(position + 1) == Some(&b'*') => match comment_end(source, position) {
+                Some(end) => position = end,
+                None => return Token { kind: Lexeme::Unclosed, start: position, end: source.len() },
+            },
+            Some(&byte) => break byte,
+            None => return Token { kind: Lexeme::End, start: source.len(), end: source.len() },
+        }
+    };
+    let next = source.get(position + 1).copied().unwrap_or(0);
+    let (kind, end) = match first {
+        b'%' if next == b'"' => string(source, position + 1, Lexeme::Local),
+        b'@' if next == b'"' => string(source, position + 1, Lexeme::Global),
+        b'$' if next == b'"' => string(source, position + 1, Lexeme::Comdat),
+        b'c' if next == b'"' => string(source, position + 1, Lexeme::Bytes),
+        b'"' => match string(source, position, Lexeme::String) {
+            (_, end) if source.get(end) == Some(&b':') => (Lexeme::Label, end + 1),
+            other => other,
+        },
+        b'%' if is_plain(next) => (Lexeme::Local, run(source, position + 1, is_plain)),
+        b'@' if is_plain(next) => (Lexeme::Global, run(source, position + 1, is_plain)),
+        b'!' if next.is_ascii_digit() => (Lexeme::MetadataNumber, digits(source, position + 1)),
+        b'!' if is_plain(next) || next == b'\\' => {
+            (Lexeme::MetadataName, run(source, position + 1, |byte| is_plain(byte) || byte == b'\\'))
+        }
+        b'#' if next.is_ascii_digit() => (Lexeme::Group, digits(source, position + 1)),
+        b'#' if is_plain(next) => (Lexeme::Record, run(source, position + 1, is_plain)),
+        b'^' if next.is_ascii_digit() => (Lexeme::Summary, digits(source, position + 1)),
+        b'+' if next.is_ascii_digit() => number(source, position),
+        _ if is_plain(first) => word(source, position),
+        _ => (Lexeme::Mark(first), position + 1),
+    };
+    Token { kind, start: position, end }
+}
+
+/// The tokens from `position` on.
+pub(crate) fn tokens(source: &[u8], mut position: usize) -> impl Iterator<Item = Token> {
+    std::iter::from_fn(move || {
+        let token = token_at(source, position);
+        position = token.end;
+        (token.kind != Lexeme::End).then_some(token)
+    })
+}
+
+/// Each use of a keyword, outside strings and comments. It is quick when there is none.
+pub(crate) fn find_word(source: &[u8], word: &'static str) -> impl Iterator<Item = Token> {
+    let limit = memmem::find_iter(source, word).last().map_or(0, |start| start + 1);
+    let candidates = tokens(source, 0).take_while(move |token| token.start < limit);
+    candidates.filter(move |token| token.kind == Lexeme::Word && token.text(source) == word.as_bytes())
+}
+
+/// The function and the label of each `blockaddress`.
+pub(crate) fn block_addresses(source: &[u8]) -> impl Iterator<Item = (Token, Token)> {
+    find_word(source, "blockaddress").filter_map(|word| {
+        let mut inside = tokens(source, word.end);
+        let (function, label) = (inside.nth(1)?, inside.nth(1)?);
+        (function.kind == Lexeme::Global && label.kind == Lexeme::Local).then_some((function, label))
+    })
+}
+
+/// The end of the group that the bracket at `position` opens, found without making tokens. `visit` sees the place of
+/// each `!` and `*` in it.
+pub(crate) fn group_end(source: &[u8], mut position: usize, mut visit: impl FnMut(usize)) -> Option<usize> {
+    const MATTERS: [bool; 256] = {
+        let (mut table, marks, mut index) = ([false; 256], b"(){}\";/!*", 0);
+        while index < marks.len() {
+            table[marks[index] as usize] = true;
+            index += 1;
+        }
+        table
+    };
+    let open = source[position];
+    let close = if open == b'(' { b')' } else { b'}' };
+    let mut depth = 0usize;
+    loop {
+        position = run(source, position, |byte| !MATTERS[byte as usize]);
+        match *source.get(position)? {
+            b'"' => position += 1 + memchr(b'"', &source[position + 1..])?,
+            b';' => position = line_end(source, position) - 1,
+            b'/' if source.get(position + 1) == Some(&b'*') => position = comment_end(source, position)? - 1,
+            b'!' | b'*' => visit(position),
+            byte if byte == open => depth += 1,
+            byte if byte == close && depth == 1 => return Some(position + 1),
+            byte if byte == close => depth -= 1,
+            _ => {}
+        }
+        position += 1;
+    }
+}
+
+/// The number that decimal digits spell, if it fits.
+#[inline]
+pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
+    let step = |number: u64, digit: &u8| number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into());
+    if digits.is_empty() { None } else { digits.iter().try_fold(0, step) }
+}
+
+/// The low 128 bits of a [`Lexeme::Integer`].
+#[inline]
+pub(crate) fn wrapped_integer(text: &[u8]) -> u128 {
+    let step = |number: u128, digit: &u8| number.wrapping_mul(10).wrapping_add(u128::from(digit - b'0'));
+    match text {
+        [b'-', digits @ ..] => digits.iter().fold(0, step).wrapping_neg(),
+        _ => text.iter().fold(0, step),
+    }
+}
+
+#[inline]
+fn run(source: &[u8], start: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    source[start..].iter().position(|&byte| !belongs(byte)).map_or(source.len(), |length| start + length)
+}
+
+#[inline]
+fn digits(source: &[u8], start: usize) -> usize {
+    run(source, start, |byte| byte.is_ascii_digit())
+}
+
+fn line_end(source: &[u8], start: usize) -> usize {
+    memchr2(b'\n', b'\r', &source[start..]).map_or(source.len(), |length| start + length)
+}
+
+fn comment_end(source: &[u8], start: usize) -> Option<usize> {
+    memmem::find(&source[start + 2..], b"*/").map(|length| start + length + 4)
+}
+
+fn string(source: &[u8], quote: usize, kind: Lexeme) -> (Lexeme, usize) {
+    memchr(b'"', &source[quote + 1..]).map_or((Lexeme::Unclosed, source.len()), |length| (kind, quote + length + 2))
+}
+
+#[inline]
+fn word(source: &[u8], start: usize) -> (Lexeme, usize) {
+    let end = run(source, start, is_plain);
+    match source[start..end] {
+        _ if source.get(end) == Some(&b':') => (Lexeme::Label, end + 1),
+        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => number(source, start),
+        [b'$', ..] => (Lexeme::Comdat, end),
+        [b'.', b'.', b'.'] => (Lexeme::Ellipsis, end),
+        _ => (Lexeme::Word, end),
+    }
+}
+
+fn number(source: &[u8], start: usize) -> (Lexeme, usize) {
+    let end = digits(source, start + 1);
+    let is_hexadecimal = source[start..].starts_with(b"0x");
+    if is_hexadecimal || source[start] == b'+' || matches!(source.get(end), Some(b'.' | b'-')) {
+        (Lexeme::Float, run(source, end, |byte| is_plain(byte) || byte == b'+'))
+    } else {
+        (Lexeme::Integer, end)
+    }
+}

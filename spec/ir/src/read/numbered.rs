@@ -1,0 +1,43 @@
+//! A map from the numbers in `%12` or `!12`, which are dense in real modules but need not be.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Numbered {
+    /// Numbers below this are kept in `dense`. It is in proportion to the text, which bounds the memory.
+    dense_limit: u64,
+    dense: Vec<Option<u32>>,
+    sparse: BTreeMap<u64, u32>,
+}
+
+impl Numbered {
+    /// An empty map for the numbers in a text of this length.
+    pub fn for_text(length: usize) -> Self {
+        Self { dense_limit: length as u64 / 8, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn get(&self, number: u64) -> Option<u32> {
+        if number < self.dense_limit { *self.dense.get(number as usize)? } else { self.sparse.get(&number).copied() }
+    }
+
+    /// The value that the number had before, which it keeps, or else `None` once it has `value`.
+    #[inline]
+    pub fn insert_if_new(&mut self, number: u64, value: u32) -> Option<u32> {
+        if let old @ Some(_) = self.get(number) {
+            return old;
+        }
+        if number >= self.dense_limit {
+            return self.sparse.insert(number, value);
+        }
+        if self.dense.len() <= number as usize {
+            self.dense.resize(number as usize + 1, None);
+        }
+        self.dense[number as usize].replace(value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u64, u32)> {
+        let dense = (0..).zip(&self.dense).filter_map(|(number, value)| Some((number, (*value)?)));
+        dense.chain(self.sparse.iter().map(|(&number, &value)| (number, value)))
+    }
+}

@@ -1,0 +1,319 @@
+//! The cursor over tokens that all parts of the reader share.
+//!
+//! While it records, each token that it passes is added to [`Parser::text`] with LLVM's spacing and with strings in
+//! their one spelling. That text becomes templates, constants and attachments, so it is always UTF-8.
+
+use std::borrow::Cow;
+
+use super::MAX_NESTING;
+use super::error::{Cause, Result, excerpt, invalid};
+use super::lexer::{self, Lexeme, Token, decimal, token_at};
+use super::numbered::Numbered;
+use crate::{Piece, Quoted, Types, name};
+
+/// How pointer types are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pointers {
+    /// `i8*`, `i32*` and `ptr` all differ, as in LLVM 15.
+    AsWritten,
+    /// They are all `ptr`, as from LLVM 17 on.
+    Opaque,
+}
+
+pub(crate) struct Parser<'a> {
+    pub source: &'a [u8],
+    /// The next token.
+    pub token: Token,
+    /// The end of the token before it.
+    pub passed: usize,
+    /// Borrowed when a text is read again, and so has no new types.
+    pub types: Cow<'a, Types>,
+    pub pointers: Pointers,
+    pub has_typed_pointers: bool,
+    pub recording: bool,
+    pub text: Vec<u8>,
+    /// The globals that constants have named.
+    pub global_uses: Vec<Token>,
+    /// The first use of each named type.
+    pub type_uses: Vec<Token>,
+    /// Where each numbered metadata node is first named.
+    pub metadata_uses: Numbered,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(source: &'a [u8], start: usize, types: Cow<'a, Types>, pointers: Pointers) -> Self {
+        Self {
+            source,
+            token: token_at(source, start),
+            passed: start,
+            types,
+            pointers,
+            has_typed_pointers: false,
+            recording: false,
+            text: Vec::new(),
+            global_uses: Vec::new(),
+            type_uses: Vec::new(),
+            metadata_uses: Numbered::for_text(source.len()),
+            depth: 0,
+        }
+    }
+
+    /// Goes on from another place.
+    pub fn seek(&mut self, position: usize) {
+        self.passed = position;
+        self.token = token_at(self.source, position);
+    }
+
+    /// Passes the next token, and records it.
+    #[inline]
+    pub fn advance(&mut self) -> Token {
+        if self.recording {
+            self.record();
+        }
+        self.skip()
+    }
+
+    /// Passes the next token without recording it.
+    pub fn skip(&mut self) -> Token {
+        let token = self.token;
+        self.seek(token.end);
+        token
+    }
+
+    /// The token after the next.
+    pub fn peek(&self) -> Token {
+        token_at(self.source, self.token.end)
+    }
+
+    /// The next token's text if it is a word, or else nothing.
+    #[inline]
+    pub fn word(&self) -> &'a [u8] {
+        if self.token.kind == Lexeme::Word { self.token.text(self.source) } else { &[] }
+    }
+
+    #[inline]
+    pub fn at(&self, mark: u8) -> bool {
+        self.token.kind == Lexeme::Mark(mark)
+    }
+
+    #[inline]
+    pub fn eat(&mut self, mark: u8) -> bool {
+        self.eat_kind(Lexeme::Mark(mark))
+    }
+
+    #[inline]
+    pub fn eat_kind(&mut self, kind: Lexeme) -> bool {
+        let found = self.token.kind == kind;
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.word() == word.as_bytes() && self.eat_kind(Lexeme::Word)
+    }
+
+    /// Passes the next token if it is one of `words`.
+    pub fn eat_any(&mut self, words: &[&'static str]) -> Option<&'static str> {
+        let word = words.iter().find(|word| word.as_bytes() == self.word())?;
+        self.advance();
+        Some(word)
+    }
+
+    /// Passes a comma, unless it is the one before an instruction's metadata.
+    pub fn eat_operand_comma(&mut self) -> bool {
+        self.at(b',') && self.peek().kind != Lexeme::MetadataName && self.eat(b',')
+    }
+
+    #[inline]
+    pub fn expect(&mut self, mark: u8) -> Result<()> {
+        if self.eat(mark) { Ok(()) } else { self.unexpected(&format!("`{}`", char::from(mark))) }
+    }
+
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { self.unexpected(&format!("`{word}`")) }
+    }
+
+    #[inline]
+    pub fn expect_kind(&mut self, kind: Lexeme, expected: &str) -> Result<Token> {
+        if self.token.kind == kind { Ok(self.advance()) } else { self.unexpected(expected) }
+    }
+
+    #[cold]
+    pub fn unexpected<T>(&self, expected: &str) -> Result<T> {
+        let expected = expected.to_owned();
+        let cause = match self.token.kind {
+            Lexeme::End | Lexeme::Unclosed => Cause::CutOff { expected },
+            _ => Cause::Unexpected { expected, found: self.describe(self.token) },
+        };
+        invalid(self.token.start, cause)
+    }
+
+    /// A token, for a message.
+    pub fn describe(&self, token: Token) -> String {
+        match token.kind {
+            Lexeme::Mark(byte) if !byte.is_ascii_graphic() => format!("the byte 0x{byte:02X}"),
+            _ => excerpt(token.text(self.source)),
+        }
+    }
+
+    /// The name in a token, in its one spelling.
+    #[inline]
+    pub fn name(&self, token: Token) -> Cow<'a, str> {
+        name::normal(token.bare(self.source))
+    }
+
+    /// The bytes of a string.
+    pub fn string(&mut self) -> Result<Vec<u8>> {
+        let token = self.expect_kind(Lexeme::String, "a string")?;
+        Ok(name::unescape(&self.source[token.start + 1..token.end - 1]))
+    }
+
+    /// A number that is not negative.
+    pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
+        match decimal(self.token.text(self.source)).and_then(|number| T::try_from(number).ok()) {
+            Some(number) => {
+                self.advance();
+                Ok(number)
+            }
+            None => self.unexpected("a number that is neither negative nor too large"),
+        }
+    }
+
+    /// The number after a token's sigil.
+    pub fn number_in(&self, token: Token) -> Result<u64> {
+        match decimal(token.bare(self.source)).filter(|&number| number <= u32::MAX.into()) {
+            Some(number) => Ok(number),
+            None => invalid(token.start, Cause::Malformed("this number is too large")),
+        }
+    }
+
+    /// A number in parentheses.
+    pub fn parenthesized_number<T: TryFrom<u64>>(&mut self) -> Result<T> {
+        self.expect(b'(')?;
+        let number = self.number()?;
+        self.expect(b')')?;
+        Ok(number)
+    }
+
+    /// Items with commas between them, and the mark that closes the list.
+    pub fn list(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let mut more = !self.at(close);
+        while more {
+            item(self)?;
+            more = self.eat(b',');
+        }
+        self.expect(close)
+    }
+
+    /// Runs a part of the grammar that can contain itself.
+    pub fn nested<T>(&mut self, part: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_NESTING {
+            return invalid(self.token.start, Cause::TooDeep);
+        }
+        self.depth += 1;
+        let result = part(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Passes the group that the next token, `(` or `{`, opens.
+    pub fn group(&mut self) -> Result<()> {
+        let start = self.token.start;
+        let (source, uses, mut has_star) = (self.source, &mut self.metadata_uses, false);
+        let end = lexer::group_end(source, start, |position| {
+            let token = token_at(source, position);
+            has_star |= token.kind == Lexeme::Mark(b'*');
+            if let (Lexeme::MetadataNumber, Some(number)) = (token.kind, decimal(token.bare(source))) {
+                uses.insert_if_new(number, position as u32);
+            }
+        });
+        self.has_typed_pointers |= has_star;
+        let Some(end) = end else {
+            let expected = format!("the bracket that closes this {}", self.describe(self.token));
+            return invalid(start, Cause::CutOff { expected });
+        };
+        while self.recording && self.token.start < end {
+            if matches!(self.token.kind, Lexeme::Mark(byte) if !byte.is_ascii_graphic()) {
+                return self.unexpected("LLVM IR");
+            }
+            self.advance();
+        }
+        self.seek(end);
+        Ok(())
+    }
+
+    /// Passes a group in parentheses, if one is next.
+    pub fn optional_group(&mut self) -> Result<()> {
+        if self.at(b'(') { self.group() } else { Ok(()) }
+    }
+
+    /// Passes a metadata node: `!12`, `!{...}`, `!"text"` or `!DIExpression(...)`.
+    pub fn metadata(&mut self) -> Result<()> {
+        if self.token.kind == Lexeme::MetadataNumber {
+            let token = self.advance();
+            self.metadata_uses.insert_if_new(self.number_in(token)?, token.start as u32);
+            return Ok(());
+        }
+        if self.eat_kind(Lexeme::MetadataName) {
+            return if self.at(b'(') { self.group() } else { self.unexpected("`(`") };
+        }
+        if !self.eat(b'!') {
+            return self.unexpected("metadata");
+        }
+        if self.at(b'{') { self.group() } else { self.expect_kind(Lexeme::String, "`{` or a string").map(drop) }
+    }
+
+    /// The text that was recorded from `start` on, without a leading space.
+    pub fn recorded(&self, start: usize) -> &str {
+        str::from_utf8(self.text[start..].trim_ascii_start()).expect("what is recorded is UTF-8")
+    }
+
+    /// Records spacing that the rules would not put before the next token.
+    pub fn space(&mut self, spacing: &str) {
+        if self.recording {
+            self.text.extend(spacing.bytes());
+        }
+    }
+
+    /// Records a hole in place of all that was recorded from `start` on.
+    #[inline]
+    pub fn hole(&mut self, start: usize, hole: Piece) {
+        self.text.truncate(start);
+        self.separate(Lexeme::Word);
+        hole.append_to(&mut self.text);
+    }
+
+    #[inline]
+    fn separate(&mut self, next: Lexeme) {
+        let is_joined = match (self.text.as_slice(), next) {
+            ([] | [.., b' ' | b'(' | b'[' | b'<' | b'!' | b'='] | [.., b'!', b'{'], _) => true,
+            ([.., last], Lexeme::Mark(b'}')) => *last == b'{',
+            (_, Lexeme::Mark(mark)) => matches!(mark, b',' | b'(' | b')' | b']' | b'>' | b'*' | b':' | b'='),
+            _ => false,
+        };
+        if !is_joined {
+            self.text.push(b' ');
+        }
+    }
+
+    fn record(&mut self) {
+        self.separate(self.token.kind);
+        let text = self.token.text(self.source);
+        if matches!(text, [.., b'"'] | [.., b'"', b':']) { self.record_quoted(text) } else { self.text.extend(text) }
+    }
+
+    fn record_quoted(&mut self, text: &[u8]) {
+        let inside = |prefix: usize| name::escape(&name::unescape(&text[prefix + 1..text.len() - 1]));
+        let spelling = match self.token.kind {
+            Lexeme::String => format!("\"{}\"", inside(0)),
+            Lexeme::Bytes => format!("c\"{}\"", inside(1)),
+            Lexeme::Label => format!("{}:", Quoted(&self.name(self.token))),
+            _ => format!("{}{}", char::from(text[0]), Quoted(&self.name(self.token))),
+        };
+        self.text.extend(spelling.bytes());
+    }
+}

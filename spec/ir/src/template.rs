@@ -1,0 +1,78 @@
+//! The holes in an instruction's text.
+//!
+//! A hole is a control character, a decimal number and another control character. Strings in a template have their
+//! control characters escaped, so nothing else looks like one.
+
+use std::fmt;
+
+use crate::Template;
+
+const OPERAND: char = '\u{1}';
+const LABEL: char = '\u{2}';
+const END: char = '\u{3}';
+
+/// A part of a [`Template`]. Its `Display` is its form inside one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    /// Text.
+    Text(&'a str),
+    /// The operand of this number, without its type.
+    Operand(usize),
+    /// The target of the slot of this number, without the word `label`.
+    Label(usize),
+}
+
+impl fmt::Display for Piece<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => out.write_str(text),
+            Self::Operand(number) => write!(out, "{OPERAND}{number}{END}"),
+            Self::Label(number) => write!(out, "{LABEL}{number}{END}"),
+        }
+    }
+}
+
+impl Piece<'_> {
+    /// Adds its form to the text of a template.
+    pub(crate) fn append_to(self, text: &mut Vec<u8>) {
+        match self {
+            Self::Operand(number @ 0..10) => text.extend([OPERAND as u8, b'0' + number as u8, END as u8]),
+            _ => text.extend(self.to_string().bytes()),
+        }
+    }
+}
+
+impl Template {
+    pub(crate) fn new(text: impl Into<Box<str>>) -> Self {
+        Self { text: text.into() }
+    }
+
+    /// Its text and holes, in order.
+    pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+        let mut rest = &*self.text;
+        std::iter::from_fn(move || {
+            let first = rest.chars().next()?;
+            if first != OPERAND && first != LABEL {
+                let length = memchr::memchr2(OPERAND as u8, LABEL as u8, rest.as_bytes()).unwrap_or(rest.len());
+                let text;
+                (text, rest) = rest.split_at(length);
+                return Some(Piece::Text(text));
+            }
+            let number;
+            (number, rest) = rest[1..].split_once(END).expect("a hole is closed");
+            let number = number.parse().expect("a hole holds a number");
+            Some(if first == OPERAND { Piece::Operand(number) } else { Piece::Label(number) })
+        })
+    }
+
+    /// The keywords that it starts with: the opcode, then flags such as `nnan` and a predicate, then perhaps a type.
+    pub fn keywords(&self) -> impl Iterator<Item = &str> {
+        let is_keyword = |word: &&str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        self.text.split(' ').take_while(is_keyword)
+    }
+
+    /// Whether it is the text of a debug record, and not of an instruction.
+    pub fn is_record(&self) -> bool {
+        self.text.starts_with('#')
+    }
+}

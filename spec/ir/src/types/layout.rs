@@ -1,0 +1,214 @@
+//! The data layout, and the sizes, alignments and offsets that follow from it. All are in bytes unless named a width.
+
+use std::collections::BTreeMap;
+
+use super::{Shape, Type, Types};
+
+/// What `target datalayout` says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DataLayout {
+    /// Whether the most significant byte has the lowest address.
+    pub big_endian: bool,
+    /// The address space of functions.
+    pub program_address_space: u32,
+    /// Whether some pointers have no stable integer value.
+    pub has_unstable_pointers: bool,
+    /// Alignments, by width.
+    integers: BTreeMap<u64, u64>,
+    floats: BTreeMap<u64, u64>,
+    vectors: BTreeMap<u64, u64>,
+    aggregate_alignment: u64,
+    pointers: BTreeMap<u32, PointerLayout>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct PointerLayout {
+    width: u64,
+    alignment: u64,
+    index_width: u64,
+}
+
+impl Default for DataLayout {
+    fn default() -> Self {
+        Self {
+            big_endian: false,
+            program_address_space: 0,
+            has_unstable_pointers: false,
+            integers: [(8, 1), (16, 2), (32, 4), (64, 4)].into(),
+            floats: BTreeMap::new(),
+            vectors: BTreeMap::new(),
+            aggregate_alignment: 1,
+            pointers: [(0, PointerLayout { width: 64, alignment: 8, index_width: 64 })].into(),
+        }
+    }
+}
+
+impl DataLayout {
+    /// Reads the string of `target datalayout`. Parts that bear on no size are passed over.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let mut layout = Self::default();
+        text.split('-').filter(|part| !part.is_empty()).try_for_each(|part| layout.apply(part))?;
+        Some(layout)
+    }
+
+    fn apply(&mut self, part: &str) -> Option<()> {
+        let (letters, numbers) = part.split_at(part.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(part.len()));
+        // An address space may have a name in parentheses.
+        let fields: Vec<_> = numbers.split(':').map(|field| field.split('(').next().unwrap_or(field)).collect();
+        let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
+        let width = |index| number(index).map(u64::from).filter(|&width| width > 0);
+        let alignment = |index| number(index).map(|bits| u64::from(bits / 8).max(1));
+        match letters {
+            "e" | "E" => self.big_endian = letters == "E",
+            "P" => self.program_address_space = number(0)?,
+            "ni" => self.has_unstable_pointers = true,
+            "i" => _ = self.integers.insert(width(0)?, alignment(1)?),
+            "f" => _ = self.floats.insert(width(0)?, alignment(1)?),
+            "v" => _ = self.vectors.insert(width(0)?, alignment(1)?),
+            "a" => self.aggregate_alignment = alignment(1)?,
+            _ if letters.starts_with('p') => {
+                self.has_unstable_pointers |= letters != "p";
+                let index_width = width(4).or(width(1))?;
+                let pointer = PointerLayout { width: width(1)?, alignment: alignment(2)?, index_width };
+                self.pointers.insert(number(0).unwrap_or(0), pointer);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn pointer(&self, address_space: u32) -> PointerLayout {
+        *self.pointers.get(&address_space).unwrap_or(&self.pointers[&0])
+    }
+
+    /// The width of a pointer, in bits.
+    pub fn pointer_width(&self, address_space: u32) -> u64 {
+        self.pointer(address_space).width
+    }
+
+    /// The width at which `getelementptr` computes, in bits.
+    pub fn index_width(&self, address_space: u32) -> u64 {
+        self.pointer(address_space).index_width
+    }
+
+    fn integer_alignment(&self, width: u64) -> u64 {
+        let entry = self.integers.range(width..).next().or(self.integers.last_key_value());
+        entry.map_or(1, |(_, &alignment)| alignment)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    size: u64,
+    alignment: u64,
+    field_offsets: Vec<u64>,
+}
+
+impl Types {
+    /// The module's data layout.
+    pub fn data_layout(&self) -> &DataLayout {
+        &self.data_layout
+    }
+
+    /// How many bytes a store of this type writes, if that is fixed.
+    pub fn size(&self, ty: Type) -> Option<u64> {
+        match ty {
+            Type::Integer(width) => Some(u64::from(width.div_ceil(8))),
+            _ => Some(self.layout(ty)?.size),
+        }
+    }
+
+    /// The alignment that the ABI gives a type.
+    pub fn alignment(&self, ty: Type) -> Option<u64> {
+        match ty {
+            Type::Integer(width) => Some(self.data_layout.integer_alignment(width.into())),
+            _ => Some(self.layout(ty)?.alignment),
+        }
+    }
+
+    /// The distance between two elements of this type in an array, which is also what an `alloca` of it reserves.
+    pub fn stride(&self, ty: Type) -> Option<u64> {
+        self.size(ty)?.checked_next_multiple_of(self.alignment(ty)?)
+    }
+
+    /// Where a structure's field starts.
+    pub fn field_offset(&self, ty: Type, field: usize) -> Option<u64> {
+        self.layout(ty)?.field_offsets.get(field).copied()
+    }
+
+    /// The width in bits of an integer, floating-point number or pointer.
+    pub fn scalar_width(&self, ty: Type) -> Option<u64> {
+        match (ty, self.shape(ty)) {
+            (Type::Integer(width), _) | (_, Some(&Shape::WideInteger(width))) => Some(width.into()),
+            (_, Some(Shape::Float(format))) => Some(format.width().into()),
+            (_, Some(Shape::Pointer { address_space, .. })) => Some(self.data_layout.pointer_width(*address_space)),
+            _ => None,
+        }
+    }
+
+    fn layout(&self, ty: Type) -> Option<&Layout> {
+        self.layouts.get(ty.index()?)?.as_ref()
+    }
+
+    /// Lays out every type, each after its parts. A structure that contains itself gets no size.
+    pub(crate) fn lay_out(&mut self, data_layout: DataLayout) {
+        self.data_layout = data_layout;
+        self.layouts = vec![None; self.entries.len()];
+        let mut entered = vec![false; self.entries.len()];
+        let mut stack: Vec<_> = (0..self.entries.len()).map(|index| (index, false)).collect();
+        while let Some((index, parts_are_done)) = stack.pop() {
+            if parts_are_done {
+                self.layouts[index] = self.compute_layout(index);
+            } else if !std::mem::replace(&mut entered[index], true) {
+                stack.push((index, true));
+                let parts = match self.shape_at(index) {
+                    Shape::Array { element, .. } => std::slice::from_ref(element),
+                    Shape::Structure { fields, .. } => fields,
+                    _ => &[],
+                };
+                stack.extend(parts.iter().filter_map(|part| Some((part.index()?, false))));
+            }
+        }
+    }
+
+    pub(super) fn compute_layout(&self, index: usize) -> Option<Layout> {
+        let data = &self.data_layout;
+        let plain = |width: u64, alignment: Option<u64>| {
+            let size = width.div_ceil(8);
+            let alignment = alignment.or(size.checked_next_power_of_two())?;
+            Some(Layout { size, alignment, field_offsets: Vec::new() })
+        };
+        match *self.shape_at(index) {
+            Shape::Pointer { address_space, .. } => {
+                plain(data.pointer_width(address_space), Some(data.pointer(address_space).alignment))
+            }
+            Shape::WideInteger(width) => plain(width.into(), Some(data.integer_alignment(width.into()))),
+            Shape::Float(format) => plain(format.width().into(), data.floats.get(&format.width().into()).copied()),
+            Shape::Vector { length, element, scalable: false } => {
+                let width = self.scalar_width(element)?.checked_mul(length)?;
+                plain(width, data.vectors.get(&width).copied())
+            }
+            Shape::Array { length, element } => {
+                plain(self.stride(element)?.checked_mul(length)?.checked_mul(8)?, Some(self.alignment(element)?))
+            }
+            Shape::Structure { ref fields, packed } => self.structure_layout(fields, packed),
+            Shape::Vector { .. } | Shape::Named(_) | Shape::Function { .. } | Shape::Special(_) => None,
+        }
+    }
+
+    fn structure_layout(&self, fields: &[Type], packed: bool) -> Option<Layout> {
+        let mut layout = Layout { size: 0, alignment: 1, field_offsets: Vec::with_capacity(fields.len()) };
+        for &field in fields {
+            let alignment = if packed { 1 } else { self.alignment(field)? };
+            let offset = layout.size.checked_next_multiple_of(alignment)?;
+            layout.field_offsets.push(offset);
+            layout.size = offset.checked_add(self.stride(field)?)?;
+            layout.alignment = layout.alignment.max(alignment);
+        }
+        layout.size = layout.size.checked_next_multiple_of(layout.alignment)?;
+        if !packed {
+            layout.alignment = layout.alignment.max(self.data_layout.aggregate_alignment);
+        }
+        Some(layout)
+    }
+}

@@ -1,0 +1,154 @@
+//! The writer. It copies the source, and prints a function only if it was edited.
+//!
+//! Printing can change a block's label, so each `blockaddress` in copied text is patched to follow it.
+
+mod names;
+mod printer;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::printer::Printer;
+use crate::read::Definition;
+use crate::read::lexer::block_addresses;
+use crate::{Function, Module, Quoted, name};
+
+/// The new label of each addressed block in the functions that are printed, by function and label in the source.
+#[derive(Default)]
+struct Relabelling(FxHashMap<Arc<str>, FxHashMap<Arc<str>, String>>);
+
+impl Relabelling {
+    fn of<'a>(printed: impl IntoIterator<Item = &'a Function>) -> Self {
+        let labels = |function: &Function| {
+            let printer = Printer::new(function);
+            let kept = function.addressed_blocks().filter(|&(_, block)| function.has_block(block));
+            let labels = kept.map(|(old, block)| (old.clone(), printer.block(block).to_string())).collect();
+            (function.signature().name.clone(), labels)
+        };
+        Self(printed.into_iter().filter(|function| function.addressed_blocks().next().is_some()).map(labels).collect())
+    }
+
+    /// A text that starts and ends between tokens, with the new labels.
+    fn patch<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
+        if self.0.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let (mut patched, mut copied) = (Vec::new(), 0);
+        for (function, label) in block_addresses(text) {
+            let [function, old] = [function, label].map(|token| name::normal(token.bare(text)));
+            if let Some(new) = self.0.get(&*function).and_then(|labels| labels.get(&*old)) {
+                patched.extend(&text[copied..label.start]);
+                patched.extend(new.bytes());
+                copied = label.end;
+            }
+        }
+        if copied == 0 {
+            return Cow::Borrowed(text);
+        }
+        patched.extend(&text[copied..]);
+        Cow::Owned(patched)
+    }
+}
+
+/// How a function of the source is written.
+enum Form<'a> {
+    Source,
+    Printed(&'a Function),
+    Declaration,
+}
+
+impl Module {
+    /// Writes the module. What was not edited comes out byte for byte.
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let form = |definition: &Definition| match definition.function.map(|index| &self.functions()[index]) {
+            Some(function) if function.is_edited() => Form::Printed(function),
+            _ => Form::Source,
+        };
+        self.write_forms(out, self.contents.outline.definitions.iter().map(form).collect(), self.appended())
+    }
+
+    /// What [`Self::write`] writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(self.source.len());
+        self.write(&mut bytes).expect("writing to memory cannot fail");
+        bytes
+    }
+
+    /// The module with only this body, which is one of its functions or a version of one. The other functions become
+    /// declarations, but for those that a `blockaddress` or an alias needs, which stay as they were read.
+    pub fn extract(&self, function: &Function) -> Vec<u8> {
+        let outline = &self.contents.outline;
+        let global = outline.by_name.get(&function.signature().name).copied();
+        let form = |definition: &Definition| match Some(definition.global) == global {
+            true if function.is_edited() => Form::Printed(function),
+            false if !definition.is_pinned => Form::Declaration,
+            _ => Form::Source,
+        };
+        let appended = if global.is_none() { std::slice::from_ref(function) } else { &[] };
+        let mut bytes = Vec::new();
+        self.write_forms(&mut bytes, outline.definitions.iter().map(form).collect(), appended)
+            .expect("writing to memory cannot fail");
+        bytes
+    }
+
+    fn write_forms(&self, out: &mut impl Write, forms: Vec<Form>, appended: &[Function]) -> io::Result<()> {
+        let printed =
+            forms.iter().filter_map(|form| if let Form::Printed(function) = form { Some(*function) } else { None });
+        let printed: Vec<_> = printed.chain(appended).collect();
+        let relabelling = Relabelling::of(printed.iter().copied());
+        let print = |function| Printer::relabelled(function, &relabelling).to_string();
+        let mut copied = 0;
+        for (definition, form) in self.contents.outline.definitions.iter().zip(&forms) {
+            let text = match form {
+                Form::Source => continue,
+                Form::Printed(function) => print(function).into_bytes(),
+                Form::Declaration => [b"declare ", &self.source[definition.prototype.clone()]].concat(),
+            };
+            out.write_all(&relabelling.patch(&self.source[copied..definition.span.start]))?;
+            out.write_all(&text)?;
+            copied = definition.span.end;
+        }
+        out.write_all(&relabelling.patch(&self.source[copied..]))?;
+        for function in appended {
+            writeln!(out, "\n{}", print(function))?;
+        }
+        self.write_missing_declarations(out, &printed)
+    }
+
+    /// Declares each function that printed code calls and the module lacks, such as an intrinsic that a pass brought in.
+    fn write_missing_declarations(&self, out: &mut impl Write, printed: &[&Function]) -> io::Result<()> {
+        let mut known: FxHashSet<&str> = printed.iter().map(|function| &*function.signature().name).collect();
+        for function in printed {
+            for call in function.all_instructions() {
+                let (Some(name), Some(detail)) = (function.callee_name(call), function.call(call)) else { continue };
+                if self.global(name).is_some() || !known.insert(name) {
+                    continue;
+                }
+                let shown = |value| self.types().display(function[value].ty).to_string();
+                let named = &function[call].operands[..detail.fixed_arguments.unwrap_or(detail.arguments.len())];
+                let rest = detail.fixed_arguments.map(|_| "...".to_owned());
+                let parameters: Vec<_> = named.iter().copied().map(shown).chain(rest).collect();
+                writeln!(out, "\ndeclare {} @{}({})", shown(call), Quoted(name), parameters.join(", "))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What [`Module::write`] writes, with U+FFFD for bytes that are not UTF-8.
+impl fmt::Display for Module {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&String::from_utf8_lossy(&self.to_bytes()))
+    }
+}
+
+/// The function as LLVM would print it, from `define` to the closing brace.
+impl fmt::Display for Function {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Printer::relabelled(self, &Relabelling::of([self])).fmt(out)
+    }
+}
