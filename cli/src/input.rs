@@ -1,0 +1,81 @@
+//! Reads modules from files or standard input, as text or as bitcode.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::path::Path;
+use std::process::Command;
+
+use thimble_ir::{Cause, MAX_SOURCE_BYTES, Module};
+
+use crate::outcome::Failure;
+
+/// How plain and wrapped bitcode start.
+const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
+
+/// Reads and verifies the module at `path`, or on standard input for `-`.
+pub fn read_module(path: &Path) -> Result<Module, Failure> {
+    let name = display_name(path);
+    let mut source = read_bytes(path).map_err(|error| Failure::new(format_args!("cannot read {name}: {error}")))?;
+    if BITCODE_MAGIC.iter().any(|magic| source.starts_with(magic)) {
+        source = disassemble(&source).map_err(|cause| Failure::new(format_args!("{name} is bitcode, and {cause}")))?;
+    }
+    Module::parse(source).map_err(|error| Failure::new(format_args!("{name}:{error}")))
+}
+
+/// Whether a path stands for a standard stream.
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call an input.
+pub fn display_name(path: &Path) -> String {
+    if is_standard(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let limit = MAX_SOURCE_BYTES as u64;
+    let (reader, length): (Box<dyn Read>, _) = if is_standard(path) {
+        (Box::new(io::stdin().lock()), 0)
+    } else {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        (Box::new(file), length)
+    };
+    if length > limit {
+        return Err(io::Error::other(Cause::TooLarge));
+    }
+    let mut bytes = Vec::with_capacity(length as usize);
+    // One byte too many lets the reader refuse a stream, whose length is not known before.
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Turns bitcode into text with `$LLVM_DIS`, or else with the first `llvm-dis` that is installed.
+fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>, String> {
+    let usual = || ["llvm-dis-22", "llvm-dis"].map(OsString::from).into();
+    let programs: Vec<_> = env::var_os("LLVM_DIS").map_or_else(usual, |program| vec![program]);
+    for program in &programs {
+        let run = || {
+            let mut input = tempfile::tempfile()?;
+            input.write_all(bitcode)?;
+            input.rewind()?;
+            Command::new(program).args(["-", "-o", "-"]).stdin(input).output()
+        };
+        match run() {
+            Ok(output) if output.status.success() => return Ok(output.stdout),
+            Ok(output) => {
+                let message = String::from_utf8_lossy(&output.stderr);
+                return Err(format!("{} cannot read it: {:.500}", program.display(), message.trim()));
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(format!("{} cannot be run: {error}", program.display())),
+        }
+    }
+    let tried = programs.join(" or ".as_ref());
+    Err(format!(
+        "{} was not found. Install LLVM (`apt-get install llvm-22`), or set LLVM_DIS to its path",
+        tried.display()
+    ))
+}

@@ -1,0 +1,33 @@
+//! The `thimble` command. Files, processes and terminals are handled here, and nowhere in the libraries.
+//!
+//! Each subcommand is a module with an `Arguments` type and a `run` function, and a line in [`Command`] and in [`main`].
+
+mod input;
+mod opt;
+mod outcome;
+mod output;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Value ranges and jump threading for LLVM IR, with proofs.
+#[derive(Parser)]
+#[command(name = "thimble", version, after_help = outcome::EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Optimize a module, and prove each rewrite
+    Opt(opt::Arguments),
+}
+
+fn main() -> ExitCode {
+    outcome::finish(match Cli::parse().command {
+        Command::Opt(arguments) => opt::run(&arguments),
+    })
+}

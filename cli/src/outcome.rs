@@ -1,0 +1,49 @@
+//! How a subcommand ends, and the exit code for each way.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use crate::terminal::say;
+
+/// The exit codes, for `--help`.
+pub const EXIT_CODES: &str = "Exit codes: 0 done or proved; 1 refuted, or a finding; 2 bad usage or input; 3 unknown.";
+
+/// The result of a subcommand that ran to its end. Its number is the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Done, or proved.
+    Done = 0,
+    /// Something was refuted, or a bug was found.
+    Finding = 1,
+}
+
+/// Why a subcommand stopped early.
+#[derive(Debug)]
+pub enum Failure {
+    /// Bad usage, bad input, or a file that cannot be read or written.
+    Message(String),
+    /// Whoever read the output has gone, as `head` does. That is their choice, and no error.
+    ClosedPipe,
+}
+
+impl Failure {
+    /// A failure with this message.
+    pub fn new(message: impl Display) -> Self {
+        Self::Message(message.to_string())
+    }
+}
+
+/// What a subcommand returns.
+pub type Outcome = Result<Status, Failure>;
+
+/// Reports a failure, and gives the exit code.
+pub fn finish(outcome: Outcome) -> ExitCode {
+    match outcome {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Failure::Message(message)) => {
+            say(format_args!("error: {message}"));
+            ExitCode::from(2)
+        }
+    }
+}
