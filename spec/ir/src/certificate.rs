@@ -97,6 +97,8 @@ pub enum Rewrite {
     Replace(Vec<Replacement>),
     /// Blocks were appended to their only predecessors, and edges were led past empty blocks.
     Merge,
+    /// The reverse of [`Self::Merge`]: blocks were cut in two, and edges were led through new empty blocks.
+    Split,
 }
 
 /// The steps of [`Rewrite::Copy`].

@@ -1,0 +1,190 @@
+//! The passes, and the pipeline that runs them on one function.
+//!
+//! A pass works in rounds. Each reads the function and makes plans, applies them, and hands the [`Checker`] a
+//! certificate. Without a checker nothing is recorded, and the same plans are made.
+
+mod copier;
+mod frequency;
+mod remark;
+mod replace;
+mod rounds;
+pub mod ssa;
+mod thread;
+mod tidy;
+mod vrp;
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Instant;
+
+pub use remark::{Remark, RemarkKind};
+use rounds::Rounds;
+use thimble_ir::certificate::Refutation;
+use thimble_ir::{Checker, Function, FunctionTraits};
+
+/// A pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pass {
+    /// Jump threading: copies the paths on which a branch is decided, so that they skip it.
+    Thread,
+    /// Value-range propagation: folds what ranges and relations decide everywhere.
+    Vrp,
+}
+
+impl Pass {
+    /// Every pass.
+    pub const ALL: &[Self] = &[Self::Thread, Self::Vrp];
+    /// The order that removes the most.
+    pub const DEFAULT_PIPELINE: &[Self] = &[Self::Vrp, Self::Thread, Self::Vrp];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Thread => "thread",
+            Self::Vrp => "vrp",
+        }
+    }
+
+    fn run(self, function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Result<(), Box<Refuted>> {
+        match self {
+            Self::Thread => thread::run(function, rounds),
+            Self::Vrp => vrp::run(function, rounds),
+        }
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+impl FromStr for Pass {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|pass| pass.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|pass| pass.name()).collect();
+            format!("there is no pass `{name}`; the passes are {}", names.join(", "))
+        })
+    }
+}
+
+/// What passes may do to loops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Loops {
+    /// Leave them fit for loop optimizers: add no loop, latch or entry, and neither peel nor rotate.
+    #[default]
+    Keep,
+    /// Anything that pays. For after the loop optimizers.
+    Free,
+}
+
+/// How the passes work.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// What they may do to loops.
+    pub loops: Loops,
+    /// Whether to fill [`Report::remarks`].
+    pub remarks: bool,
+}
+
+/// What happened to one function.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many paths were threaded.
+    pub threads: usize,
+    /// How many threads, folds and replacements the checker proved. The clean-up after them is checked, but not counted.
+    pub proved: usize,
+    /// How many it could not settle. They were not made.
+    pub unknown: usize,
+    /// The time that each pass took, its analyses and checks included.
+    pub seconds: Vec<f64>,
+    /// Why the function was left alone, if it was.
+    pub skipped: Option<Skip>,
+    /// What was done and refused, if [`Options::remarks`] is set.
+    pub remarks: Vec<Remark>,
+}
+
+/// Why a function is left alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Skip {
+    /// It asks not to be optimized.
+    Optnone,
+    /// It has no prologue, so its body is not ordinary code.
+    Naked,
+    /// It is a coroutine that has not been split; its suspend edges must not gain code.
+    Coroutine,
+    /// It runs in lockstep with other threads, which new edges could part.
+    Convergent,
+    /// It handles exceptions with funclets.
+    Funclets,
+    /// It has a `swifterror` value, which no phi may carry.
+    SwiftError,
+}
+
+impl Skip {
+    /// Why the passes leave a function alone, if they do.
+    pub fn of(function: &Function) -> Option<Self> {
+        let reasons = [
+            (FunctionTraits::OPTNONE, Self::Optnone),
+            (FunctionTraits::NAKED, Self::Naked),
+            (FunctionTraits::COROUTINE, Self::Coroutine),
+            (FunctionTraits::GPU, Self::Convergent),
+            (FunctionTraits::FUNCLETS, Self::Funclets),
+            (FunctionTraits::SWIFT_ERROR, Self::SwiftError),
+        ];
+        reasons.into_iter().find(|(sign, _)| function.signature().traits.contains(*sign)).map(|(_, skip)| skip)
+    }
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Optnone => "optnone",
+            Self::Naked => "naked",
+            Self::Coroutine => "unsplit coroutine",
+            Self::Convergent => "GPU or convergent code",
+            Self::Funclets => "funclet exception handling",
+            Self::SwiftError => "swifterror",
+        })
+    }
+}
+
+/// A rewrite that the checker refuted: a bug in Thimble.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Refuted {
+    /// The pass that made it.
+    pub pass: Pass,
+    /// What the checker found.
+    pub reason: Refutation,
+    /// The function just before the round.
+    pub before: Function,
+    /// What the round made of it.
+    pub after: Function,
+}
+
+/// Runs passes on a valid function. With a checker, only rewrites that it proves are made.
+///
+/// On a refutation the function is left as it was before the refuted round.
+pub fn optimize(
+    function: &mut Function,
+    passes: &[Pass],
+    options: &Options,
+    mut checker: Option<&mut dyn Checker>,
+) -> Result<Report, Box<Refuted>> {
+    let mut report = Report { seconds: vec![0.0; passes.len()], skipped: Skip::of(function), ..Report::default() };
+    if report.skipped.is_some() {
+        return Ok(report);
+    }
+    for (index, &pass) in passes.iter().enumerate() {
+        let start = Instant::now();
+        pass.run(function, &mut Rounds::new(pass, options, checker.as_deref_mut(), &mut report))?;
+        report.seconds[index] = start.elapsed().as_secs_f64();
+    }
+    Ok(report)
+}

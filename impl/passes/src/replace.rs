@@ -1,0 +1,89 @@
+//! Applies replacements: makes instructions read other values, and deletes what nothing needs then.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use thimble_ir::certificate::Replacement;
+use thimble_ir::{Block, Function, Kind, Value};
+
+use crate::tidy::forget_deleted_values;
+
+/// Which value stands for which.
+pub(crate) struct Substitution(Vec<Value>);
+
+impl Substitution {
+    pub fn new(function: &Function) -> Self {
+        Self((0..function.value_bound()).map(Value::new).collect())
+    }
+
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.0[old.index()] = new;
+    }
+
+    /// The value at the end of a chain of replacements.
+    pub fn resolve(&mut self, mut value: Value) -> Value {
+        while self.0[value.index()] != value {
+            self.0[value.index()] = self.0[self.0[value.index()].index()];
+            value = self.0[value.index()];
+        }
+        value
+    }
+}
+
+/// Replaces operands wherever LLVM allows it, and deletes dead code.
+pub(crate) fn apply(function: &mut Function, replacements: &[Replacement]) {
+    place_new_instructions(function, replacements);
+    let mut substitution = Substitution::new(function);
+    for replacement in replacements {
+        match replacement.only {
+            Some((user, operand)) => function.node_mut(user).operands[operand] = replacement.new,
+            None => substitution.set(replacement.old, replacement.new),
+        }
+    }
+    for user in function.all_instructions().collect::<Vec<_>>() {
+        for number in 0..function[user].operands.len() {
+            let old = function[user].operands[number];
+            let new = substitution.resolve(old);
+            if new != old && function.can_replace_operand(user, old) {
+                function.node_mut(user).operands[number] = new;
+            }
+        }
+    }
+    delete(function, &dead_instructions(function));
+}
+
+/// Puts each new value that is in no block yet just before the one that it replaces.
+fn place_new_instructions(function: &mut Function, replacements: &[Replacement]) {
+    let unplaced = replacements.iter().filter(|replacement| !function.has_value(replacement.new));
+    let new_for: FxHashMap<Value, Value> = unplaced.map(|replacement| (replacement.old, replacement.new)).collect();
+    let blocks: BTreeSet<Block> = new_for.keys().filter_map(|&old| function.block_of(old)).collect();
+    for block in blocks {
+        let olds = function.take_instructions(block).into_iter();
+        let instructions: Vec<Value> =
+            olds.flat_map(|old| new_for.get(&old).copied().into_iter().chain([old])).collect();
+        function.insert(block, 0, &instructions);
+    }
+}
+
+/// For each value, whether it is an instruction that no effect depends on.
+pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
+    let mut is_dead = vec![false; function.value_bound()];
+    let mut needed = Vec::new();
+    for value in function.all_instructions().filter(|&value| !function[value].is_debug()) {
+        // A stack slot stays for the debugger's sake.
+        let is_slot = function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Alloca);
+        if function[value].is_removable() && !is_slot { is_dead[value.index()] = true } else { needed.push(value) }
+    }
+    while let Some(value) = needed.pop() {
+        needed.extend(function[value].operands.iter().filter(|operand| std::mem::take(&mut is_dead[operand.index()])));
+    }
+    is_dead
+}
+
+fn delete(function: &mut Function, is_dead: &[bool]) {
+    for index in 0..function.blocks().len() {
+        function.retain_instructions(function.blocks()[index], |value| !is_dead[value.index()]);
+    }
+    forget_deleted_values(function);
+}

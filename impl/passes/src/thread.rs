@@ -1,0 +1,103 @@
+//! Jump threading: a path on which a branch is decided is copied, and the copy goes straight to the branch's target.
+//!
+//! ```text
+//!   a   b            a   b        `join` tests what `a` has settled
+//!    \ /             |   |
+//!    join     =>  join'  join
+//!    / \             |  / \
+//!   x   y             x    y
+//! ```
+//!
+//! [`search`] finds the paths, [`registry`] chooses among them, and [`crate::copier`] applies them. Each round may
+//! uncover more, so rounds repeat while there is gain and the growth budget lasts.
+
+mod cost;
+mod latches;
+mod policy;
+mod registry;
+mod search;
+
+use thimble_ir::certificate::Fact;
+use thimble_ir::{Dominators, Function, LoopNest};
+use thimble_ranger::Ranger;
+
+use crate::copier::{self, Shortcut};
+use crate::frequency::Frequencies;
+use crate::remark::{label, location_of};
+use crate::rounds::{Checked, Rounds};
+use crate::{Loops, RemarkKind, tidy};
+use cost::Costs;
+use registry::Budget;
+use search::{Plan, Search};
+
+/// Later rounds find ever less, and a loop could be peeled for ever.
+const MAX_ROUNDS: usize = 6;
+
+pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
+    let mut budget = Budget::new(function);
+    for _ in 0..MAX_ROUNDS {
+        if function.blocks().len() == 1 {
+            break;
+        }
+        let (shortcuts, facts) = find(function, rounds, &mut budget);
+        let described: Option<Function> = (rounds.options.remarks && !shortcuts.is_empty()).then(|| function.clone());
+        let blocks_before = function.block_bound();
+        let applied = rounds.apply(function, shortcuts, facts, copier::apply)?;
+        if applied.is_empty() {
+            break;
+        }
+        rounds.report.threads += applied.iter().filter(|shortcut| !shortcut.path.is_empty()).count();
+        if let Some(before) = described {
+            applied.iter().for_each(|shortcut| remark_on(shortcut, &before, rounds));
+        }
+        if rounds.options.loops == Loops::Keep {
+            latches::unify(function, blocks_before, rounds)?;
+        }
+        tidy::run(function, rounds)?;
+    }
+    Ok(())
+}
+
+fn find(function: &Function, rounds: &mut Rounds<'_, '_>, budget: &mut Budget) -> (Vec<Shortcut>, Vec<Fact>) {
+    let dominators = Dominators::new(function);
+    let loops = LoopNest::new(function, &dominators);
+    let ranger = Ranger::new(function, &dominators, rounds.ranger_settings().quickly());
+    let costs = Costs::new(function);
+    let policy = policy::Policy::new(function, &dominators, &loops, rounds.options.loops);
+    let (plans, mut refusals) = Search::new(function, &dominators, &ranger, &costs, &policy).run();
+    let mut shortcuts = (Vec::new(), Vec::new());
+    if !plans.is_empty() {
+        let frequencies = Frequencies::new(function, &dominators, &loops);
+        let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut refusals);
+        let (proofs, facts) = rounds.certify(&ranger, plans.iter().map(|plan| &plan.argument));
+        let shortcut = |(plan, proof): (Plan, _)| {
+            let share =
+                plan.frequency(function, &frequencies) / frequencies.of_block(plan.block).max(f64::MIN_POSITIVE);
+            Shortcut {
+                share: share.min(1.0),
+                path: plan.path,
+                ..Shortcut::everywhere(function, &dominators, plan.block, plan.slots, proof)
+            }
+        };
+        shortcuts = (plans.into_iter().zip(proofs).map(shortcut).collect(), facts);
+    }
+    // What an earlier round refuses, the last one meets again or finds done.
+    if shortcuts.0.is_empty() {
+        for (block, refusal) in refusals {
+            let details = || vec![("Branch", label(function, block)), ("Reason", refusal.to_string())];
+            rounds.remark(RemarkKind::Missed, refusal.name(), || (location_of(function, block), details()));
+        }
+    }
+    rounds.note_budget(&ranger);
+    shortcuts
+}
+
+fn remark_on(shortcut: &Shortcut, before: &Function, rounds: &mut Rounds<'_, '_>) {
+    let passed = shortcut.path.iter().map(|&edge| before.source(edge)).chain([shortcut.block]);
+    let path: Vec<String> = passed.map(|block| label(before, block)).collect();
+    let target = before.target(before.slots(shortcut.block)[shortcut.slots[0] as usize].edge);
+    let mut details = vec![("Path", path.join(" -> ")), ("Target", label(before, target))];
+    details.push(("Proof", if rounds.is_checked() { "proved" } else { "not checked" }.to_owned()));
+    let name = if shortcut.path.is_empty() { "Folded" } else { "Threaded" };
+    rounds.remark(RemarkKind::Passed, name, || (location_of(before, shortcut.block), details));
+}

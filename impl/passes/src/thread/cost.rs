@@ -1,0 +1,74 @@
+//! What copying costs, in instructions. Phis, jumps and debug records are free.
+
+use cranelift_entity::EntityRef;
+use thimble_ir::{Block, Function, FunctionTraits, Op, Value};
+
+/// The most that a path to a two-way branch may copy.
+const MAX_FOR_BRANCH: u32 = 24;
+/// The same for a switch or a computed goto, which is slower and harder to predict.
+const MAX_FOR_SWITCH: u32 = 48;
+
+pub(super) struct Costs<'a> {
+    function: &'a Function,
+    sizes: Vec<u32>,
+    /// How often each value is read, up to 2.
+    uses: Vec<u8>,
+}
+
+impl<'a> Costs<'a> {
+    pub fn new(function: &'a Function) -> Self {
+        let (mut sizes, mut uses) = (vec![0; function.block_bound()], vec![0; function.value_bound()]);
+        for &block in function.blocks() {
+            for &value in function.instructions(block).iter().filter(|&&value| !function[value].is_debug()) {
+                sizes[block.index()] += size_of(function, value);
+                for operand in &function[value].operands {
+                    uses[operand.index()] = 2.min(uses[operand.index()] + 1);
+                }
+            }
+        }
+        Self { function, sizes, uses }
+    }
+
+    /// The cost of a copy that keeps its terminator.
+    pub fn of_copy(&self, block: Block) -> u32 {
+        self.sizes[block.index()]
+    }
+
+    /// The cost of a copy whose branch is decided. The branch goes, and with it the code that only it reads.
+    pub fn of_decided_copy(&self, block: Block) -> u32 {
+        let (mut cost, mut dying) = (self.of_copy(block), smallvec::SmallVec::<[Value; 4]>::new());
+        dying.push(self.function.terminator(block));
+        while let Some(value) = dying.pop() {
+            cost -= size_of(self.function, value);
+            dying.extend(self.function[value].operands.iter().copied().filter(|&operand| {
+                let node = &self.function[operand];
+                self.uses[operand.index()] == 1
+                    && self.function.block_of(operand) == Some(block)
+                    && node.is_removable()
+                    && !node.is_phi()
+            }));
+        }
+        cost
+    }
+
+    /// The most that a path to this block's terminator may cost.
+    pub fn limit(&self, block: Block) -> u32 {
+        let traits = self.function.signature().traits;
+        match self.function[self.function.terminator(block)].op {
+            _ if traits.contains(FunctionTraits::MINSIZE) => 0,
+            _ if traits.contains(FunctionTraits::OPTSIZE) => 2,
+            Op::Branch => MAX_FOR_BRANCH,
+            _ => MAX_FOR_SWITCH,
+        }
+    }
+}
+
+pub(super) fn size_of(function: &Function, value: Value) -> u32 {
+    match (&function[value].op, function.block_of(value)) {
+        (Op::Phi | Op::Jump | Op::Debug(_), _) => 0,
+        (_, Some(block)) if function.terminator(block) == value => {
+            1 + function.slots(block).len().saturating_sub(2) as u32 / 2
+        }
+        _ => 1,
+    }
+}

@@ -1,0 +1,76 @@
+//! Which blocks may be copied, and why a path is refused.
+
+use std::fmt;
+
+use cranelift_entity::EntityRef;
+use thimble_ir::{Block, Dominators, Function, LoopNest};
+
+use crate::Loops;
+
+/// The rule that stopped a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Refusal {
+    Hazard,
+    LoopShape,
+    TooCostly,
+    TooCold,
+    OverBudget,
+}
+
+impl Refusal {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hazard => "Hazard",
+            Self::LoopShape => "LoopShape",
+            Self::TooCostly => "TooCostly",
+            Self::TooCold => "TooCold",
+            Self::OverBudget => "OverBudget",
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Hazard => "the path has a block that must not be copied, or an edge that cannot be moved",
+            Self::LoopShape => "the path would peel, rotate or enter a loop, and loops are to be kept",
+            Self::TooCostly => "the path is too long to copy",
+            Self::TooCold => "the path runs too seldom for its size",
+            Self::OverBudget => "the function has grown as much as it may",
+        })
+    }
+}
+
+pub(super) struct Policy<'a> {
+    function: &'a Function,
+    /// The blocks whose copies would change a loop's shape, when that matters.
+    shapes_a_loop: Vec<bool>,
+}
+
+impl<'a> Policy<'a> {
+    pub fn new(function: &'a Function, dominators: &Dominators, nest: &LoopNest, loops: Loops) -> Self {
+        let mut shapes_a_loop = vec![false; function.block_bound()];
+        if loops == Loops::Keep {
+            // A cycle with several entries lies between the ends of its retreating edges, and is left whole.
+            let mut irreducible_until = None;
+            for &block in dominators.reverse_postorder() {
+                let closing =
+                    dominators.entries(function, block).filter(|&edge| dominators.is_retreating(function, edge));
+                irreducible_until =
+                    irreducible_until.max(closing.map(|edge| dominators.rank(function.source(edge))).max());
+                shapes_a_loop[block.index()] =
+                    nest.is_header(block) || irreducible_until >= Some(dominators.rank(block));
+            }
+        }
+        Self { function, shapes_a_loop }
+    }
+
+    /// Why a block must not be copied, if it must not.
+    pub fn objection(&self, block: Block) -> Option<Refusal> {
+        if self.shapes_a_loop[block.index()] {
+            Some(Refusal::LoopShape)
+        } else {
+            (!self.function.can_copy(block)).then_some(Refusal::Hazard)
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Chooses among plans: the most decisions saved for each instruction copied come first, until the budget is spent.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_ir::{Block, Edge, Function};
+
+use super::cost::{Costs, size_of};
+use super::policy::Refusal;
+use super::search::Plan;
+use crate::frequency::Frequencies;
+
+/// By what share of its size a function may grow, and by how many instructions more.
+const GROWTH_SHARE: f64 = 0.4;
+const GROWTH_ALLOWANCE: f64 = 24.0;
+/// What a copied block costs beyond its instructions. Without this, empty blocks could be copied without end.
+const BLOCK_COST: f64 = 0.25;
+/// A plan must save this many decisions in each call of the function for each instruction that it copies.
+const MIN_GAIN: f64 = 1.0 / 2048.0;
+
+/// How much a function may still grow.
+pub(super) struct Budget(f64);
+
+impl Budget {
+    pub fn new(function: &Function) -> Self {
+        let size: f64 = function.all_instructions().map(|value| f64::from(size_of(function, value))).sum();
+        Self(GROWTH_ALLOWANCE + GROWTH_SHARE * size)
+    }
+}
+
+/// The copy of one block, by the rest of its path and the slot that this ends in. Plans that need the same share it.
+type Tail<'a> = (Block, &'a [Edge], u32);
+
+pub(super) fn choose(
+    function: &Function,
+    plans: Vec<Plan>,
+    frequencies: &Frequencies,
+    costs: &Costs<'_>,
+    budget: &mut Budget,
+    refusals: &mut Vec<(Block, Refusal)>,
+) -> Vec<Plan> {
+    let mut registry = Registry { function, costs, paid: FxHashSet::default(), taken_entries: FxHashMap::default() };
+    let gains: Vec<f64> = plans.iter().map(|plan| plan.frequency(function, frequencies)).collect();
+    let scores: Vec<f64> = plans.iter().zip(&gains).map(|(plan, gain)| gain / (1.0 + registry.price(plan).0)).collect();
+    let mut order: Vec<usize> = (0..plans.len()).collect();
+    order.sort_by(|&first, &second| scores[second].total_cmp(&scores[first]));
+    let mut is_chosen = vec![false; plans.len()];
+    for number in order {
+        let plan = &plans[number];
+        let (instructions, blocks) = registry.price(plan);
+        let price = instructions + BLOCK_COST * blocks;
+        if gains[number] < MIN_GAIN * (instructions - 1.0) {
+            refusals.push((plan.block, Refusal::TooCold));
+        } else if price > budget.0 {
+            refusals.push((plan.block, Refusal::OverBudget));
+        } else {
+            budget.0 += registry.admit(plan) - price;
+            is_chosen[number] = true;
+        }
+    }
+    plans.into_iter().zip(is_chosen).filter_map(|(plan, is_chosen)| is_chosen.then_some(plan)).collect()
+}
+
+struct Registry<'a> {
+    function: &'a Function,
+    costs: &'a Costs<'a>,
+    paid: FxHashSet<Tail<'a>>,
+    /// For each block, the ways in that now lead to a copy.
+    taken_entries: FxHashMap<Block, FxHashSet<Edge>>,
+}
+
+impl<'a> Registry<'a> {
+    fn tails(&self, plan: &'a Plan) -> impl Iterator<Item = Tail<'a>> + use<'a> {
+        let function = self.function;
+        (0..plan.path.len()).map(move |step| (function.target(plan.path[step]), &plan.path[step + 1..], plan.slots[0]))
+    }
+
+    /// The instructions and the blocks that a plan adds to those of the plans admitted.
+    fn price(&self, plan: &'a Plan) -> (f64, f64) {
+        self.tails(plan).filter(|tail| !self.paid.contains(tail)).fold(
+            (0.0, 0.0),
+            |(instructions, blocks), (block, rest, _)| {
+                let cost = if rest.is_empty() { self.costs.of_decided_copy(block) } else { self.costs.of_copy(block) };
+                (instructions + f64::from(cost), blocks + 1.0)
+            },
+        )
+    }
+
+    /// Admits a plan. Returns the size of its first block if nothing leads to the original any more.
+    fn admit(&mut self, plan: &'a Plan) -> f64 {
+        self.paid.extend(self.tails(plan));
+        let Some(&entry) = plan.path.first() else { return 0.0 };
+        let block = self.function.target(entry);
+        let taken = self.taken_entries.entry(block).or_default();
+        let is_last = taken.insert(entry) && taken.len() == self.function.incoming(block).len();
+        if is_last { f64::from(self.costs.of_copy(block)) } else { 0.0 }
+    }
+}

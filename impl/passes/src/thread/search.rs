@@ -1,0 +1,241 @@
+//! Finds the paths on which a branch is decided, by walking backward from it.
+//!
+//! The walk carries the values that matter to the branch, renamed through each phi that it passes. It asks the path
+//! solver only on an edge into a join that can tell something about one of them: above a block with one way in, the
+//! ranger knows as much as any path. A path that decides the branch is not made longer, so the shortest wins.
+
+use smallvec::{SmallVec, smallvec};
+use thimble_ir::{Block, Constant, Dominators, Edge, Function, Kind, Value};
+use thimble_ranger::{Argument, Choices, Ranger, Why, dependencies};
+
+use super::cost::Costs;
+use super::policy::{Policy, Refusal};
+use crate::frequency::Frequencies;
+
+/// How many blocks one path may copy.
+const MAX_LENGTH: usize = 10;
+/// Into how many blocks the walk from one branch may go.
+const MAX_VISITS: u32 = 48;
+/// How many values it keeps track of.
+const MAX_VALUES: usize = 24;
+/// How many edges all walks together may look at, for each edge that the function has and to begin with.
+const FUEL_PER_EDGE: usize = 16;
+const BASE_FUEL: usize = 4096;
+
+/// A path and the label that its last block takes.
+pub(super) struct Plan {
+    /// Empty if the block takes the label on every path.
+    pub path: Vec<Edge>,
+    pub block: Block,
+    pub slots: SmallVec<[u32; 2]>,
+    pub argument: Argument,
+}
+
+impl Plan {
+    /// How often the path is run.
+    pub fn frequency(&self, function: &Function, frequencies: &Frequencies) -> f64 {
+        let start = self.path.first().map_or(self.block, |&edge| function.source(edge));
+        self.path.iter().fold(frequencies.of_block(start), |flow, &edge| flow * frequencies.probability(edge))
+    }
+}
+
+type Values = SmallVec<[Value; 12]>;
+
+/// An edge of the path so far, and whether its condition is worth solving.
+#[derive(Clone, Copy)]
+struct Step {
+    edge: Edge,
+    tells: bool,
+}
+
+pub(super) struct Search<'a> {
+    function: &'a Function,
+    dominators: &'a Dominators,
+    ranger: &'a Ranger<'a>,
+    costs: &'a Costs<'a>,
+    policy: &'a Policy<'a>,
+    fuel: usize,
+    plans: Vec<Plan>,
+    refusals: Vec<(Block, Refusal)>,
+    /// The walk in progress: its branch, and its steps from there backward.
+    branch: Block,
+    steps: Vec<Step>,
+    visits: u32,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        function: &'a Function,
+        dominators: &'a Dominators,
+        ranger: &'a Ranger<'a>,
+        costs: &'a Costs<'a>,
+        policy: &'a Policy<'a>,
+    ) -> Self {
+        let fuel = BASE_FUEL + FUEL_PER_EDGE * function.edge_bound();
+        let (plans, refusals, steps) = Default::default();
+        Self {
+            function,
+            dominators,
+            ranger,
+            costs,
+            policy,
+            fuel,
+            plans,
+            refusals,
+            branch: function.entry(),
+            steps,
+            visits: 0,
+        }
+    }
+
+    /// The plans for all branches, and the branches for which a promising path was refused.
+    pub fn run(mut self) -> (Vec<Plan>, Vec<(Block, Refusal)>) {
+        for &block in self.dominators.reverse_postorder() {
+            if let Some(decider) = decider(self.function, block) {
+                (self.branch, self.visits) = (block, 0);
+                self.search_from(decider);
+            }
+        }
+        (self.plans, self.refusals)
+    }
+
+    fn search_from(&mut self, decider: Value) {
+        let mut values = Values::new();
+        self.track(&mut values, decider);
+        if (values.is_empty() || self.is_hopeful(&values)) && !self.try_path() {
+            self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
+        }
+    }
+
+    /// Tries each way into `head`, the first block of the path so far. `cost` counts its copy.
+    fn extend(&mut self, head: Block, values: &Values, cost: u32) {
+        let incoming = self.function.incoming(head);
+        self.visits += 1;
+        let objection = (cost > self.costs.limit(self.branch))
+            .then_some(Refusal::TooCostly)
+            .or_else(|| self.policy.objection(head));
+        if let Some(refusal) = objection {
+            return self.refuse(head, values, refusal);
+        }
+        for &edge in incoming {
+            let source = self.function.source(edge);
+            let Some(fuel) = self.fuel.checked_sub(1) else { return };
+            self.fuel = fuel;
+            if !self.dominators.is_reachable(source) || !self.function.can_redirect(edge) {
+                continue;
+            }
+            let (mut earlier, passes_phi) = self.values_before(values, edge);
+            let tells = self.ranger.exports_any(source, |value| earlier.contains(&value));
+            let is_news =
+                passes_phi || tells || earlier.iter().any(|&value| self.ranger.is_narrowed_on_way_in(value, edge));
+            self.steps.push(Step { edge, tells });
+            let is_settled = incoming.len() > 1 && is_news && self.try_path();
+            if !is_settled && self.may_copy_next(source) {
+                if let Some(condition) = self.function.condition(source).filter(|_| tells) {
+                    self.track(&mut earlier, condition);
+                }
+                if self.is_hopeful(&earlier) {
+                    self.extend(source, &earlier, cost + self.costs.of_copy(source));
+                }
+            }
+            self.steps.pop();
+        }
+    }
+
+    fn may_copy_next(&self, block: Block) -> bool {
+        let is_on_path = self.steps.iter().any(|step| self.function.target(step.edge) == block);
+        self.steps.len() < MAX_LENGTH && self.visits < MAX_VISITS && !is_on_path
+    }
+
+    /// Notes a refusal where a phi of the block is a constant on some way in, which is what a user would look at.
+    fn refuse(&mut self, head: Block, values: &Values, refusal: Refusal) {
+        let function = self.function;
+        let is_promising = |&value: &Value| {
+            function[value].is_phi()
+                && function.block_of(value) == Some(head)
+                && function[value].operands.iter().take(MAX_VALUES).any(|&input| function.as_integer(input).is_some())
+        };
+        if self.refusals.last().is_none_or(|last| last.0 != self.branch) && values.iter().any(is_promising) {
+            self.refusals.push((self.branch, refusal));
+        }
+    }
+
+    /// Whether one path could differ from another in any of these values.
+    fn is_hopeful(&self, values: &Values) -> bool {
+        values.iter().any(|&value| self.function[value].is_phi() || self.ranger.is_narrowed_outside(value, self.branch))
+    }
+
+    /// Adds a value, and those that it is computed from.
+    fn track(&self, values: &mut Values, root: Value) {
+        let mut next = values.len();
+        let add = |values: &mut Values, value: Value| {
+            if values.len() < MAX_VALUES && self.function.as_constant(value).is_none() && !values.contains(&value) {
+                values.push(value);
+            }
+        };
+        add(values, root);
+        while let Some(&value) = values.get(next) {
+            dependencies(self.function, value).iter().for_each(|&operand| add(values, operand));
+            next += 1;
+        }
+    }
+
+    /// The values that matter before an edge, and whether a phi was passed.
+    fn values_before(&self, values: &Values, edge: Edge) -> (Values, bool) {
+        let is_local = |value: &&Value| self.function.block_of(**value) == Some(self.function.target(edge));
+        let mut earlier: Values = values.iter().filter(|value| !is_local(value)).copied().collect();
+        let mut passes_phi = false;
+        for &phi in values.iter().filter(is_local).filter(|&&value| self.function[value].is_phi()) {
+            self.track(&mut earlier, self.function.phi_input(phi, edge));
+            passes_phi = true;
+        }
+        (earlier, passes_phi)
+    }
+
+    /// Solves the path so far. Tells whether it is settled: it decides the branch, or no run takes it.
+    fn try_path(&mut self) -> bool {
+        let choices = match self.function.condition(self.branch) {
+            Some(_) => self.solve(),
+            None => self.known_address(),
+        };
+        let Some(Choices { slots, why }) = choices else { return false };
+        if !slots.is_empty() {
+            let path = self.steps.iter().rev().map(|step| step.edge).collect();
+            self.plans.push(Plan { path, block: self.branch, slots, argument: Argument::From(why) });
+        }
+        true
+    }
+
+    fn solve(&self) -> Option<Choices> {
+        let mut path =
+            self.ranger.path_from(self.steps.last().map_or(self.branch, |step| self.function.source(step.edge)));
+        for step in self.steps.iter().rev() {
+            if step.tells { path.follow(step.edge) } else { path.enter(step.edge) }
+        }
+        match path.why_impossible() {
+            Some(why) => Some(Choices { slots: SmallVec::new(), why }),
+            None => path.decision(self.branch),
+        }
+    }
+
+    /// The label of a computed goto, if the phis on the path make its address a constant.
+    fn known_address(&self) -> Option<Choices> {
+        let function = self.function;
+        let mut address = decider(function, self.branch)?;
+        for step in &self.steps {
+            if function.block_of(address) == Some(function.target(step.edge)) {
+                address = function[address].is_phi().then(|| function.phi_input(address, step.edge))?;
+            }
+        }
+        let &Constant::BlockAddress(target) = function.as_constant(address)? else { return None };
+        let edge = function.edge_between(self.branch, target)?;
+        Some(Choices { slots: smallvec![function.slots_of(edge)[0]], why: Why::NOTHING })
+    }
+}
+
+/// The value that decides where a block goes.
+fn decider(function: &Function, block: Block) -> Option<Value> {
+    let terminator = &function[function.terminator(block)];
+    let is_computed_goto = terminator.opaque().is_some_and(|opaque| opaque.kind == Kind::IndirectBranch);
+    if is_computed_goto { Some(terminator.operands[0]) } else { function.condition(block) }
+}

@@ -1,0 +1,62 @@
+//! Value-range propagation: folds what ranges and relations decide on every path.
+//!
+//! The first round replaces values: by constants, by the arm that a select takes, and by the operand that a mask or a
+//! minimum leaves unchanged. The second drops the labels that branches and switches never choose.
+
+mod cases;
+mod values;
+
+use thimble_ir::certificate::Proof;
+use thimble_ir::{Block, Dominators, Function, Op};
+use thimble_ranger::{Argument, Ranger};
+
+use crate::copier::{self, Shortcut};
+use crate::rounds::{Checked, Rounds};
+use crate::tidy;
+
+pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
+    let dominators = Dominators::new(function);
+    let ranger = Ranger::new(function, &dominators, rounds.ranger_settings());
+    let findings = values::find(function, &dominators, &ranger);
+    let is_switch = |block: &&Block| matches!(function[function.terminator(**block)].op, Op::Switch);
+    let has_dead_case =
+        |block: &&Block| (1..function.slots(**block).len()).contains(&ranger.choices(**block).slots.len());
+    let switches: Vec<Block> =
+        dominators.reverse_postorder().iter().filter(is_switch).filter(has_dead_case).copied().collect();
+    let (proofs, facts) = rounds.certify(&ranger, findings.iter().map(|finding| &finding.argument));
+    rounds.note_budget(&ranger);
+    let plans = findings.into_iter().zip(proofs).collect();
+    let replaced = !rounds.apply(function, plans, facts, values::apply)?.is_empty();
+    if drop_labels(function, &dominators, &switches, rounds)? || replaced {
+        tidy::run(function, rounds)?;
+    }
+    Ok(())
+}
+
+/// Folds the branches on constants, and prunes these switches. Tells whether anything changed.
+fn drop_labels(
+    function: &mut Function,
+    dominators: &Dominators,
+    switches: &[Block],
+    rounds: &mut Rounds<'_, '_>,
+) -> Checked<bool> {
+    let is_constant =
+        |block: &&Block| function.condition(**block).is_some_and(|condition| function.as_integer(condition).is_some());
+    let mut blocks: Vec<Block> =
+        dominators.reverse_postorder().iter().filter(is_constant).chain(switches).copied().collect();
+    if blocks.is_empty() {
+        return Ok(false);
+    }
+    blocks.sort_unstable();
+    blocks.dedup();
+    let ranger = Ranger::new(function, dominators, rounds.ranger_settings());
+    let mut choices: Vec<_> = blocks.into_iter().map(|block| (block, ranger.choices(block))).collect();
+    choices.retain(|(block, choices)| (1..function.slots(*block).len()).contains(&choices.slots.len()));
+    let arguments: Vec<_> = choices.iter().map(|(_, choices)| Argument::From(choices.why)).collect();
+    let (proofs, facts) = rounds.certify(&ranger, arguments.iter());
+    let shortcut = |((block, choices), proof): ((Block, thimble_ranger::Choices), Proof)| {
+        Shortcut::everywhere(function, dominators, block, choices.slots, proof)
+    };
+    let shortcuts = choices.into_iter().zip(proofs).map(shortcut).collect();
+    Ok(!rounds.apply(function, shortcuts, facts, copier::apply)?.is_empty())
+}

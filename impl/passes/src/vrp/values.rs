@@ -1,0 +1,181 @@
+//! Finds the values that something simpler can stand for.
+
+use cranelift_entity::EntityRef;
+use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
+use thimble_ir::{Block, Dominators, Function, Kind, Node, Op, Point, Value};
+use thimble_ranger::{Argument, Known, Ranger, Why};
+use thimble_word::{Opcode, Operator};
+
+use super::cases;
+use crate::replace;
+use crate::rounds::Applied;
+
+pub(super) struct Finding {
+    old: Value,
+    new: Simpler,
+    /// The one use that this is for, if it is not for all.
+    only: Option<(Value, usize)>,
+    pub argument: Argument,
+}
+
+#[derive(Clone, Copy)]
+enum Simpler {
+    Constant(u128),
+    /// An operand that the operation leaves as it is.
+    Operand(Value),
+    /// The arm that a select takes.
+    Arm(Value),
+    /// Plain arithmetic, in place of an intrinsic whose overflow flag is known.
+    Plain(Operator),
+}
+
+pub(super) fn find(function: &Function, dominators: &Dominators, ranger: &Ranger<'_>) -> Vec<Finding> {
+    let mut finder =
+        Finder { function, dominators, ranger, is_replaced: vec![false; function.value_bound()], findings: Vec::new() };
+    let reachable = || dominators.reverse_postorder().iter().copied().filter(|&block| !ranger.is_unreachable(block));
+    let is_dead = replace::dead_instructions(function);
+    for &value in reachable().flat_map(|block| function.instructions(block)).filter(|value| !is_dead[value.index()]) {
+        finder.look_at_definition(value);
+    }
+    for block in reachable() {
+        function.instructions(block).iter().for_each(|&user| finder.look_at_uses(user));
+        finder.look_at_branch(block);
+    }
+    finder.findings
+}
+
+pub(super) fn apply(function: &mut Function, plans: &[(Finding, Proof)]) -> Applied {
+    let mut replacements = Vec::new();
+    for (finding, proof) in plans {
+        let (new, reason) = match finding.new {
+            Simpler::Constant(pattern) => {
+                (function.integer(function[finding.old].ty, pattern), Reason::Equal(proof.clone()))
+            }
+            Simpler::Operand(operand) => (operand, Reason::Equal(proof.clone())),
+            Simpler::Arm(arm) => (arm, Reason::Chosen(proof.clone())),
+            Simpler::Plain(operator) => (create_plain(function, finding.old, operator), Reason::SameOperation),
+        };
+        replacements.push(Replacement { old: finding.old, new, only: finding.only, reason });
+    }
+    replace::apply(function, &replacements);
+    Applied { rewrite: Rewrite::Replace(replacements), plan_of_claim: (0..plans.len()).collect() }
+}
+
+fn create_plain(function: &mut Function, field: Value, operator: Operator) -> Value {
+    let operands = &function[function[field].operands[0]].operands[..2];
+    let Node { ty, name, attachments, .. } = &function[field];
+    let (name, attachments) = (name.clone(), attachments.filtered(|kind| kind == "dbg"));
+    function.create(Node { name, attachments, ..Node::new(Op::Integer(operator), *ty, operands) })
+}
+
+struct Finder<'a> {
+    function: &'a Function,
+    dominators: &'a Dominators,
+    ranger: &'a Ranger<'a>,
+    is_replaced: Vec<bool>,
+    findings: Vec<Finding>,
+}
+
+impl Finder<'_> {
+    fn look_at_definition(&mut self, value: Value) {
+        let found = self.as_constant(value).or_else(|| self.as_arm(value, self.ranger.positions().before(value)));
+        if let Some((new, why)) = found.or_else(|| self.as_operand(value)).or_else(|| self.as_plain(value)) {
+            self.is_replaced[value.index()] = true;
+            self.findings.push(Finding { old: value, new, only: None, argument: Argument::From(why) });
+        }
+    }
+
+    fn as_constant(&self, value: Value) -> Option<(Simpler, Why)> {
+        let node = &self.function[value];
+        if node.ty.width().is_none() || !node.is_removable() {
+            return None;
+        }
+        let is_test = self.function.operation(value).is_some_and(|_| node.ty.width() == Some(1));
+        self.constant(value, if is_test { self.ranger.thorough_range_of(value) } else { self.ranger.range_of(value) })
+    }
+
+    fn constant(&self, value: Value, known: Known) -> Option<(Simpler, Why)> {
+        let is_pointer = matches!(self.function[value].ty, thimble_ir::Type::Pointer(_));
+        let pattern = known.range.as_constant().filter(|&pattern| pattern == 0 || !is_pointer)?;
+        Some((Simpler::Constant(pattern), known.why))
+    }
+
+    fn as_arm(&self, value: Value, point: Point) -> Option<(Simpler, Why)> {
+        self.arm_by(value, |condition| self.ranger.range_at(condition, point))
+    }
+
+    fn arm_by(&self, value: Value, range: impl FnOnce(Value) -> Known) -> Option<(Simpler, Why)> {
+        let node = &self.function[value];
+        if !matches!(node.op, Op::Integer(Operator { opcode: Opcode::Select, .. })) {
+            return None;
+        }
+        let condition = range(node.operands[0]);
+        Some((Simpler::Arm(node.operands[if condition.range.as_constant()? == 1 { 1 } else { 2 }]), condition.why))
+    }
+
+    fn as_operand(&self, value: Value) -> Option<(Simpler, Why)> {
+        let (operand, why) = self.ranger.unchanged_operand(value)?;
+        // Each use of undef may differ, so what was a mask of one choice would become any other.
+        self.ranger.definedness().is_never_undef(operand).then_some((Simpler::Operand(operand), why))
+    }
+
+    fn as_plain(&self, value: Value) -> Option<(Simpler, Why)> {
+        let (operator, _) = self.function.operation(value)?;
+        let is_first_field =
+            matches!(&self.function[value].opaque()?.kind, Kind::ExtractValue(indices) if indices == &[0]);
+        (is_first_field && self.ranger.is_overflow_known(value)).then_some((Simpler::Plain(operator), Why::NOTHING))
+    }
+
+    /// Resolves the selects and conditions that an instruction reads under a test of theirs.
+    fn look_at_uses(&mut self, user: Value) {
+        let (function, ranger) = (self.function, self.ranger);
+        if function[user].is_debug() || self.is_replaced[user.index()] {
+            return;
+        }
+        let point = ranger.positions().before(user);
+        for (number, &old) in function[user].operands.iter().enumerate() {
+            let edge = function[user].is_phi().then(|| function.incoming(point.block)[number]);
+            let is_elsewhere = edge.is_some() || function.block_of(old) != Some(point.block);
+            if self.is_replaced[old.index()] || !is_elsewhere || !self.may_be_narrower_at_use(user, old, edge) {
+                continue;
+            }
+            let range =
+                |value| edge.map_or_else(|| ranger.range_at(value, point), |edge| ranger.range_on_edge(value, edge));
+            let is_condition = function[old].ty.width() == Some(1) && function.as_constant(old).is_none();
+            let constant = is_condition.then(|| self.constant(old, range(old))).flatten();
+            if let Some((new, why)) = constant.or_else(|| self.arm_by(old, range)) {
+                self.findings.push(Finding { old, new, only: Some((user, number)), argument: Argument::From(why) });
+            }
+        }
+    }
+
+    fn may_be_narrower_at_use(&self, user: Value, old: Value, edge: Option<thimble_ir::Edge>) -> bool {
+        let function = self.function;
+        edge.is_none_or(|edge| self.dominators.is_reachable(function.source(edge)))
+            && !matches!(function[user].op, Op::Branch)
+            && function.can_replace_operand(user, old)
+    }
+
+    /// Makes a branch's condition a constant if it is one on every way to it.
+    fn look_at_branch(&mut self, block: Block) {
+        let (function, branch) = (self.function, self.function.terminator(block));
+        let Some(old) = function.condition(block).filter(|_| matches!(function[branch].op, Op::Branch)) else { return };
+        if self.is_replaced[old.index()] || function.as_constant(old).is_some() {
+            return;
+        }
+        let choices = self.ranger.choices(block);
+        let decided = match choices.slots[..] {
+            [slot] => Some((slot, Argument::From(choices.why))),
+            [_, _] => cases::decide(function, self.dominators, self.ranger, block),
+            _ => None,
+        };
+        if let Some((slot, argument)) = decided {
+            self.findings.push(Finding {
+                old,
+                new: Simpler::Constant((slot == 0).into()),
+                only: Some((branch, 0)),
+                argument,
+            });
+        }
+    }
+}

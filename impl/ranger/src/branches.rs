@@ -1,0 +1,136 @@
+//! Between a condition's values and the edges that they select.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use thimble_ir::{Block, Edge, Op, Value};
+use thimble_range::Range;
+use thimble_word::Relation;
+
+use crate::implications::LinkKind;
+use crate::view::View;
+use crate::{Known, Ranger, Related, Why};
+
+/// The labels that a branch or switch can choose.
+#[derive(Clone, Debug)]
+pub struct Choices {
+    /// The numbers of their slots, in rising order. There are none if the block cannot be left.
+    pub slots: SmallVec<[u32; 2]>,
+    /// Why it chooses no other.
+    pub why: Why,
+}
+
+/// The cases of each switch that was looked at, sorted, with their slots.
+#[derive(Default)]
+pub(crate) struct Switches(RefCell<FxHashMap<Block, Cases>>);
+
+type Cases = Rc<[(u128, u32)]>;
+
+impl Ranger<'_> {
+    fn cases(&self, block: Block) -> Cases {
+        let sorted = || {
+            let numbered = self.function.slots(block).iter().zip(0..).skip(1);
+            let mut cases: Vec<_> = numbered.map(|(slot, number)| (slot.case, number)).collect();
+            cases.sort_unstable();
+            cases.into()
+        };
+        self.switches.0.borrow_mut().entry(block).or_insert_with(sorted).clone()
+    }
+
+    /// Drops a label of a two-way branch if solving backward from it leads to a contradiction.
+    pub(crate) fn without_contradictions(&self, block: Block, choices: Choices) -> Choices {
+        if choices.slots.len() == 2 && !self.is_switch(block) {
+            for (slot, other) in self.function.slots(block).iter().zip([1, 0]) {
+                if let Some(why) = self.implications(slot.edge).contradiction {
+                    return Choices { slots: smallvec::smallvec![other], why };
+                }
+            }
+        }
+        choices
+    }
+
+    fn is_switch(&self, block: Block) -> bool {
+        matches!(self.function[self.function.terminator(block)].op, Op::Switch)
+    }
+}
+
+impl View<'_> {
+    /// The values of the condition that select an edge, and whether that had to leave in some that do not.
+    pub fn selecting(self, edge: Edge, condition: Value) -> (Known, bool) {
+        let function = self.ranger.function;
+        let (block, numbers) = (function.source(edge), function.slots_of(edge));
+        let (slots, width) = (function.slots(block), self.ranger.width(condition));
+        if !self.ranger.is_switch(block) {
+            return (
+                Known::plainly(if numbers.len() == 2 { Range::full(1) } else { Range::boolean(numbers[0] == 0) }),
+                false,
+            );
+        }
+        if numbers[0] != 0 {
+            let cases = numbers.iter().map(|&number| slots[number as usize].case);
+            return (Known::plainly(Range::from_intervals(width, cases.map(|case| (case, case)))), false);
+        }
+        let cases = self.ranger.cases(block);
+        let elsewhere: Vec<u128> =
+            cases.iter().filter(|case| slots[case.1 as usize].edge != edge).map(|case| case.0).collect();
+        let known = self.range(condition);
+        let range = known.range.without(&elsewhere);
+        let leaves_cases_in = elsewhere.iter().any(|&case| range.contains(case));
+        (Known { range, ..known }, leaves_cases_in)
+    }
+
+    /// That a value differs from a constant, if a switch on it has taken the default and not that case.
+    pub fn excluded_case(self, value: Value, constant: Value) -> Option<Related> {
+        let function = self.ranger.function;
+        let pattern = function.as_integer(constant)?;
+        self.links(value).into_iter().find_map(|link| {
+            let LinkKind::Default(edge) = link.kind else { return None };
+            let cases = self.ranger.cases(function.source(edge));
+            let (_, slot) = cases[cases.binary_search_by_key(&pattern, |case| case.0).ok()?];
+            let leads_elsewhere = function.slots(function.source(edge))[slot as usize].edge != edge;
+            leads_elsewhere.then_some(Related { relation: !Relation::EQUAL, why: link.why })
+        })
+    }
+
+    /// The labels that a block can choose, or nothing if they must lead along one edge and do not.
+    pub fn choices(self, block: Block, one_edge: bool) -> Option<Choices> {
+        let condition = self.ranger.function.condition(block).expect("the block ends in a branch or a switch");
+        let Known { range, why } = self.range(condition);
+        let slots = if self.ranger.is_switch(block) {
+            self.switch_choices(block, &range, one_edge)?
+        } else {
+            [(0, true), (1, false)]
+                .into_iter()
+                .filter(|slot| range.contains(slot.1.into()))
+                .map(|slot| slot.0)
+                .collect()
+        };
+        (!one_edge || self.lead_along_one_edge(block, &slots)).then_some(Choices { slots, why })
+    }
+
+    fn lead_along_one_edge(self, block: Block, numbers: &[u32]) -> bool {
+        let edge = |number: u32| self.ranger.function.slots(block)[number as usize].edge;
+        numbers.iter().all(|&number| edge(number) == edge(numbers[0]))
+    }
+
+    fn switch_choices(self, block: Block, range: &Range, one_edge: bool) -> Option<SmallVec<[u32; 2]>> {
+        let cases = self.ranger.cases(block);
+        let mut slots = SmallVec::new();
+        for (low, high) in range.intervals() {
+            let inside = cases[cases.partition_point(|case| case.0 < low)..].iter().take_while(|case| case.0 <= high);
+            for &(_, slot) in inside.filter(|case| range.contains(case.0)) {
+                slots.push(slot);
+                if one_edge && !self.lead_along_one_edge(block, &[slots[0], slot]) {
+                    return None;
+                }
+            }
+        }
+        if range.values(slots.len()).is_none() {
+            slots.push(0);
+        }
+        slots.sort_unstable();
+        Some(slots)
+    }
+}

@@ -1,0 +1,208 @@
+//! On-demand ranges and relations for the values of one function.
+//!
+//! A [`Ranger`] answers questions about a value at a point, on an edge or along a [`Path`]. It computes only what an
+//! answer needs, and remembers it. An answer means "one of these values, or poison", and comes with a [`Why`] that
+//! [`Ranger::certify`] turns into proofs for a checker.
+//!
+//! | module | job |
+//! |---|---|
+//! | `sites` | where each value can be narrowed; imports and exports |
+//! | `cache` | the tables, filled without deep recursion |
+//! | `cycles` | the phis of a loop, by widening and narrowing |
+//! | `view` | what is known at one place: the tables under a stack of layers |
+//! | `fold`, `solve` | forward through a definition, backward from a condition |
+//! | `relations`, `induction` | orders between values; through joins and loops |
+//!
+//! Answers depend on the function alone, never on earlier queries. Each budget that runs out gives a wider answer.
+
+mod branches;
+mod cache;
+mod cycles;
+mod evidence;
+mod fold;
+mod implications;
+mod induction;
+mod path;
+mod relations;
+mod sites;
+mod solve;
+mod view;
+mod widen;
+
+use std::cell::{Cell, OnceCell};
+
+pub use branches::Choices;
+pub use evidence::{Argument, Known, Related, Why};
+pub use path::Path;
+pub use sites::{dependencies, exports, imports};
+use thimble_ir::certificate::{Fact, Proof};
+use thimble_ir::{Block, Definedness, Dominators, Edge, Function, Point, Positions, Value};
+pub use thimble_range::Range;
+
+use crate::view::View;
+
+/// How a ranger works.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Keep the evidence for each answer, so that it can be certified.
+    pub record: bool,
+    /// Save time: count every edge into a phi as one that can be taken, and try few bounds for a loop's counters.
+    pub quick: bool,
+}
+
+impl Settings {
+    /// The same settings, keeping evidence or not.
+    pub fn recording(self, record: bool) -> Self {
+        Self { record, ..self }
+    }
+
+    /// The same settings, saving time.
+    pub fn quickly(self) -> Self {
+        Self { quick: true, ..self }
+    }
+}
+
+/// The analysis of one function, which must be valid.
+///
+/// Every query takes an integer or pointer value that exists at a reachable place, and panics on others.
+pub struct Ranger<'f> {
+    function: &'f Function,
+    dominators: &'f Dominators,
+    settings: Settings,
+    positions: Positions,
+    definedness: OnceCell<Definedness>,
+    sites: sites::Sites,
+    switches: branches::Switches,
+    cache: cache::Cache,
+    cycles: cycles::Cycles,
+    evidence: evidence::Evidence,
+    cut_short: Cell<bool>,
+}
+
+impl<'f> Ranger<'f> {
+    /// Indexes a function's branches. No range is computed yet.
+    pub fn new(function: &'f Function, dominators: &'f Dominators, settings: Settings) -> Self {
+        Self {
+            function,
+            dominators,
+            settings,
+            positions: Positions::new(function),
+            definedness: OnceCell::new(),
+            sites: sites::Sites::new(function, dominators),
+            switches: branches::Switches::default(),
+            cache: cache::Cache::new(function),
+            cycles: cycles::Cycles::new(function, dominators),
+            evidence: evidence::Evidence::new(settings.record),
+            cut_short: Cell::new(false),
+        }
+    }
+
+    /// The range of a value where it is defined, and so everywhere.
+    pub fn range_of(&self, value: Value) -> Known {
+        self.defined(value)
+    }
+
+    /// The range of a value at a point.
+    pub fn range_at(&self, value: Value, point: Point) -> Known {
+        View::at(self, point).range(value)
+    }
+
+    /// The range of a value when an edge is taken. It is empty if the edge cannot be.
+    pub fn range_on_edge(&self, value: Value, edge: Edge) -> Known {
+        let implications = self.implications(edge);
+        View::at(self, Point::end(self.function.source(edge))).assuming(&implications).range(value)
+    }
+
+    /// How two values of one type are ordered at a point, by everything known, loop invariants included.
+    pub fn relation_at(&self, left: Value, right: Value, point: Point) -> Related {
+        View::at(self, point).thorough_relation(left, right)
+    }
+
+    /// The range of an instruction's result, with the loop invariants that relate its operands. This costs more than
+    /// [`Self::range_of`], and is not remembered.
+    pub fn thorough_range_of(&self, value: Value) -> Known {
+        let known = self.defined(value);
+        View::at(self, self.positions.before(value)).sharpen(value, known)
+    }
+
+    /// The values that the tests on the way to a point have compared with this one.
+    pub fn compared_with(&self, value: Value, point: Point) -> Vec<Value> {
+        View::at(self, point).links(value).iter().filter_map(|link| link.other()).collect()
+    }
+
+    /// The edges that a block's branch or switch can take.
+    pub fn choices(&self, block: Block) -> Choices {
+        let choices = View::at(self, Point::end(block)).choices(block, false).expect("any number of edges is allowed");
+        self.without_contradictions(block, choices)
+    }
+
+    /// Whether the tests on the way to a block show that it never runs. A quick ranger does not look.
+    pub fn is_unreachable(&self, block: Block) -> bool {
+        !self.settings.quick && self.why_unreachable(block).is_some()
+    }
+
+    /// An operand that an operation gives back unchanged, unless its result is poison.
+    pub fn unchanged_operand(&self, value: Value) -> Option<(Value, Why)> {
+        View::at(self, self.positions.before(value)).unchanged_operand(value)
+    }
+
+    /// Whether the flag is known that goes with this first field of a `with.overflow` result.
+    pub fn is_overflow_known(&self, field: Value) -> bool {
+        View::at(self, self.positions.before(field)).is_overflow_known(field)
+    }
+
+    /// A path that is at the end of a block, having come there in any way.
+    pub fn path_from(&self, block: Block) -> Path<'_> {
+        Path::new(self, block)
+    }
+
+    /// Whether anything but this block's own terminator tests a value, or shows something of it by running.
+    pub fn is_narrowed_outside(&self, value: Value, block: Block) -> bool {
+        self.sites.has_cause_outside(value, block)
+    }
+
+    /// Whether an edge into a join may know more of a value than the join's immediate dominator does.
+    pub fn is_narrowed_on_way_in(&self, value: Value, edge: Edge) -> bool {
+        let (source, join) = (self.function.source(edge), self.function.target(edge));
+        let nearest = self
+            .sites_of(value)
+            .and_then(|sites| Some(sites.point(sites.nearest(self.dominators, Point::end(source))?)));
+        nearest.is_some_and(|site| !self.dominators.dominates(site.block, join))
+            || self.exports_any(source, |export| export == value)
+    }
+
+    /// Whether a block's branch or switch tells something about a value that passes `is_wanted`.
+    pub fn exports_any(&self, block: Block, is_wanted: impl Fn(Value) -> bool) -> bool {
+        self.sites.exports_of(block).iter().any(|&value| is_wanted(value))
+    }
+
+    /// Where the function's instructions stand.
+    pub fn positions(&self) -> &Positions {
+        &self.positions
+    }
+
+    /// Which of the function's values can be undef or poison.
+    pub fn definedness(&self) -> &Definedness {
+        self.definedness.get_or_init(|| Definedness::new(self.function))
+    }
+
+    /// Whether a budget ran out, so that some answer so far may be wider than it could be.
+    pub fn was_cut_short(&self) -> bool {
+        self.cut_short.get() || self.sites.was_cut_short()
+    }
+
+    /// The evidence of two answers together.
+    pub fn both(&self, first: Why, second: Why) -> Why {
+        self.evidence.both(first, second)
+    }
+
+    /// Turns arguments into proofs, in order, with the facts that they rest on. Needs [`Settings::record`].
+    pub fn certify<'a>(&self, arguments: impl IntoIterator<Item = &'a Argument>) -> (Vec<Proof>, Vec<Fact>) {
+        self.evidence.certify(arguments)
+    }
+
+    fn width(&self, value: Value) -> u32 {
+        self.function[value].ty.width().expect("only integers and pointers have ranges")
+    }
+}

@@ -1,0 +1,80 @@
+//! The path solver: layers of knowledge over the ranger, pushed as a path goes on and popped to try another way.
+
+use std::cell::RefCell;
+
+use thimble_ir::{Block, Edge, Point, Value};
+
+use crate::view::{Layer, View};
+use crate::{Choices, Known, Ranger, Related, Why};
+
+/// What is known after starting at the end of one block and going some way on.
+///
+/// Values from before the path are read from the ranger's tables. A path may cross back edges: a name that it defines
+/// again is a new value from there on. Pushing a layer costs what is learned in it, and popping frees that.
+pub struct Path<'r> {
+    ranger: &'r Ranger<'r>,
+    start: Point,
+    layers: Vec<Layer>,
+}
+
+impl<'r> Path<'r> {
+    pub(crate) fn new(ranger: &'r Ranger<'r>, start: Block) -> Self {
+        Self { ranger, start: Point::end(start), layers: Vec::new() }
+    }
+
+    /// Goes along an edge out of the block where the path is, to the end of its target.
+    pub fn follow(&mut self, edge: Edge) {
+        self.assume(edge);
+        self.enter(edge);
+    }
+
+    /// Learns what taking an edge says. It must leave the block where the path is or, when the path goes on down the
+    /// dominator tree without entering more blocks, be the only way into the next block there.
+    pub fn assume(&mut self, edge: Edge) {
+        if self.ranger.function.condition(self.ranger.function.source(edge)).is_some() {
+            self.layers.push(Layer::Assumed(self.view().solve_edge(edge)));
+        }
+    }
+
+    /// Goes along an edge without learning from its condition.
+    pub fn enter(&mut self, edge: Edge) {
+        self.layers.push(Layer::Entered { edge, ranges: RefCell::default() });
+    }
+
+    /// How many layers the path has, to come back to with [`Self::pop_to`].
+    pub fn height(&self) -> usize {
+        self.layers.len()
+    }
+
+    /// Forgets all that was learned since the path had this height.
+    pub fn pop_to(&mut self, height: usize) {
+        self.layers.truncate(height);
+    }
+
+    /// Why no run takes this path, if that is known.
+    pub fn why_impossible(&self) -> Option<Why> {
+        self.layers.iter().find_map(|layer| match layer {
+            Layer::Assumed(implications) => implications.contradiction,
+            Layer::Entered { .. } => None,
+        })
+    }
+
+    /// The range of a value that exists where the path is.
+    pub fn range(&self, value: Value) -> Known {
+        self.view().range(value)
+    }
+
+    /// How two values are ordered where the path is.
+    pub fn relation(&self, left: Value, right: Value) -> Related {
+        self.view().relation(left, right)
+    }
+
+    /// The labels that the block where the path is can choose, if they all lead along one edge.
+    pub fn decision(&self, block: Block) -> Option<Choices> {
+        self.view().choices(block, true)
+    }
+
+    fn view(&self) -> View<'_> {
+        View::at(self.ranger, self.start).under(&self.layers)
+    }
+}

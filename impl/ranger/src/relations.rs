@@ -1,0 +1,217 @@
+//! How two values are ordered, found on request by searching outward from both until the searches meet.
+//!
+//! A search steps along links, which tests have left, and from an operation down to its operands. Either kind of step
+//! reaches a value that is not poison unless the start is, which is what makes chaining sound. Nothing is closed in
+//! advance, so the order in which relations were learned cannot matter.
+
+use smallvec::{SmallVec, smallvec};
+use thimble_ir::certificate::Premise;
+use thimble_ir::{Constant, Value};
+use thimble_range::relation_after_step;
+use thimble_range::{relation_of_ranges, relation_of_results, relation_to_operand};
+use thimble_word::{Opcode, Operator, Predicate, Relation, mask};
+
+use crate::implications::LinkKind;
+use crate::induction::Induction;
+use crate::view::View;
+use crate::{Related, Why};
+
+/// How many values one search reaches.
+const MAX_REACH: usize = 16;
+/// How many times a question may be reduced to one about operands.
+const MAX_REDUCTIONS: u32 = 3;
+
+/// The values that a search has reached, nearest first, each with how the start relates to it.
+pub(crate) type Reach = SmallVec<[(Value, Related); 6]>;
+
+impl View<'_> {
+    /// How two values are ordered, without looking behind joins.
+    pub fn relation(self, left: Value, right: Value) -> Related {
+        self.relate(left, right, if self.is_recomputing() { 1 } else { MAX_REDUCTIONS }, None)
+    }
+
+    /// How two values are ordered, by all that is known.
+    pub fn thorough_relation(self, left: Value, right: Value) -> Related {
+        self.relation_by(left, right, &Induction::default())
+    }
+
+    pub fn relation_by(self, left: Value, right: Value, induction: &Induction) -> Related {
+        self.relate(left, right, MAX_REDUCTIONS, Some(induction))
+    }
+
+    fn relate(self, left: Value, right: Value, reductions: u32, induction: Option<&Induction>) -> Related {
+        let function = self.ranger.function;
+        if left == right && !matches!(function.as_constant(left), Some(Constant::Undef | Constant::Other(_))) {
+            return Related::plainly(Relation::EQUAL);
+        }
+        let meet = |first, second| self.ranger.evidence.meet_related(first, second);
+        let mut related = self.by_ranges(left, right);
+        if [left, right].iter().any(|&value| function.as_constant(value).is_some()) {
+            return related;
+        }
+        let (from_left, from_right) = (self.reach(left), self.reach(right));
+        for &(middle, first) in &from_left {
+            if let Some(&(_, second)) = from_right.iter().find(|(value, _)| *value == middle) {
+                related = meet(related, self.chain(first, second.swapped()));
+            }
+        }
+        if let Some(reductions) = reductions.checked_sub(1).filter(|_| !is_settled(related.relation)) {
+            let ask = |view: Self, left, right| view.relate(left, right, reductions, induction);
+            related = meet(related, self.by_step(left, right, ask));
+            related = meet(related, self.by_step(right, left, ask).swapped());
+            related = meet(related, self.by_same_operation(left, right, ask));
+            related = meet(related, self.before_last_edge(left, right, ask));
+        }
+        match induction.filter(|_| !is_settled(related.relation)) {
+            Some(induction) => meet(related, self.behind_joins(&from_left, &from_right, induction)),
+            None => related,
+        }
+    }
+
+    /// An operand that an operation gives back unchanged.
+    pub fn unchanged_operand(self, value: Value) -> Option<(Value, Why)> {
+        let (operator, operands) = self.ranger.function.operation(value)?;
+        let is_equal = |(_, related): &(Value, Related)| related.relation == Relation::EQUAL;
+        let by_ranges =
+            self.steps_to_operands(value).into_iter().find(is_equal).map(|(operand, related)| (operand, related.why));
+        let first_wins = match operator.opcode {
+            Opcode::Freeze if self.ranger.definedness().is_well_defined(operands[0]) => {
+                return Some((operands[0], self.defined_by(&[value], Relation::EQUAL, Why::NOTHING).why));
+            }
+            Opcode::UMin => Predicate::Ule,
+            Opcode::UMax => Predicate::Uge,
+            Opcode::SMin => Predicate::Sle,
+            Opcode::SMax => Predicate::Sge,
+            Opcode::URem => Predicate::Ult,
+            _ => return by_ranges,
+        };
+        by_ranges.or_else(|| {
+            let related = self.thorough_relation(operands[0], operands[1]);
+            let why = self.defined_by(&[value], Relation::EQUAL, related.why).why;
+            let wins = |relation: Relation| Relation::of(first_wins).contains(relation);
+            let second_wins = operator.opcode != Opcode::URem && wins(related.relation.swapped());
+            wins(related.relation).then_some((operands[0], why)).or(second_wins.then_some((operands[1], why)))
+        })
+    }
+
+    /// From `a` to `b` and from `b` to `c`: from `a` to `c`.
+    pub fn chain(self, first: Related, second: Related) -> Related {
+        match first.relation.then(second.relation) {
+            relation if relation.is_all() => Related::UNKNOWN,
+            relation => Related { relation, why: self.ranger.both(first.why, second.why) },
+        }
+    }
+
+    fn by_ranges(self, left: Value, right: Value) -> Related {
+        let (left, right) = (self.range(left), self.range(right));
+        Related { relation: relation_of_ranges(&left.range, &right.range), why: self.ranger.both(left.why, right.why) }
+    }
+
+    fn reach(self, start: Value) -> Reach {
+        let mut reach: Reach = smallvec![(start, Related::plainly(Relation::EQUAL))];
+        let mut next = 0;
+        while let Some(&(value, so_far)) = reach.get(next) {
+            for (other, step) in self.steps_from(value) {
+                let related = self.chain(so_far, step);
+                if let Some((_, known)) = reach.iter_mut().find(|(reached, _)| *reached == other) {
+                    *known = self.ranger.evidence.meet_related(*known, related);
+                } else if reach.len() == MAX_REACH {
+                    self.ranger.cut_short.set(true);
+                } else if !related.relation.is_all() {
+                    reach.push((other, related));
+                }
+            }
+            next += 1;
+        }
+        reach
+    }
+
+    fn steps_from(self, value: Value) -> Reach {
+        let mut steps: Reach = (self.links(value).iter())
+            .filter_map(|link| match link.kind {
+                LinkKind::Related(relation, other) => Some((other, Related { relation, why: link.why })),
+                _ => None,
+            })
+            .collect();
+        steps.extend(self.steps_to_operands(value));
+        steps
+    }
+
+    fn steps_to_operands(self, value: Value) -> Reach {
+        let (function, mut steps) = (self.ranger.function, Reach::new());
+        if let Some((operator, operands)) =
+            function.operation(value).filter(|(operator, _)| keeps_an_order(operator.opcode))
+        {
+            let (operator, flag_why) = self.without_overflow(value, operator, operands);
+            let found = self.operands(value, operands);
+            let why = self.ranger.both(found.why, flag_why);
+            let variables =
+                operands.iter().enumerate().filter(|(_, operand)| function.as_constant(**operand).is_none());
+            steps.extend(variables.map(|(index, &operand)| {
+                (operand, Related { relation: relation_to_operand(operator, index, &found.refs()), why })
+            }));
+        }
+        steps
+    }
+
+    /// One more than a smaller value is at most the other, and likewise one less than a greater one.
+    fn by_step(self, stepped: Value, other: Value, ask: impl Fn(Self, Value, Value) -> Related) -> Related {
+        let function = self.ranger.function;
+        let Some((operator, &[start, step])) = function.operation(stepped) else { return Related::UNKNOWN };
+        let minus_one = mask(self.ranger.width(stepped));
+        let upward = match (operator.opcode, function.as_integer(step)) {
+            (Opcode::Add, Some(1)) => true,
+            (Opcode::Sub, Some(1)) => false,
+            (Opcode::Add, Some(step)) if step == minus_one => false,
+            _ => return Related::UNKNOWN,
+        };
+        let before = ask(self, start, other);
+        self.defined_by(&[stepped], relation_after_step(before.relation, upward), before.why)
+    }
+
+    /// Two results of one operation, with the same second operand if there is one, may keep the order of the first.
+    fn by_same_operation(self, left: Value, right: Value, ask: impl Fn(Self, Value, Value) -> Related) -> Related {
+        let function = self.ranger.function;
+        let is_stable = |value: &Value| matches!(function.as_constant(*value), None | Some(Constant::Integer(_)));
+        match (function.operation(left), function.operation(right)) {
+            (Some((first, [a, rest @ ..])), Some((second, [b, same @ ..])))
+                if first.opcode == second.opcode
+                    && !matches!(first.opcode, Opcode::Freeze | Opcode::Select)
+                    && rest == same
+                    && rest.iter().all(is_stable)
+                    && function[*a].ty == function[*b].ty =>
+            {
+                let operands = ask(self, *a, *b);
+                let shared = Operator { flags: first.flags & second.flags, ..first };
+                self.defined_by(&[left, right], relation_of_results(shared, operands.relation), operands.why)
+            }
+            _ => Related::UNKNOWN,
+        }
+    }
+
+    /// On a path, two phis are ordered as the inputs that they took.
+    fn before_last_edge(self, left: Value, right: Value, ask: impl Fn(Self, Value, Value) -> Related) -> Related {
+        let Some((edge, below)) = self.last_entry() else { return Related::UNKNOWN };
+        match (self.before_edge(left, edge), self.before_edge(right, edge)) {
+            (Some(first), Some(second)) if (first, second) != (left, right) => ask(below, first, second),
+            _ => Related::UNKNOWN,
+        }
+    }
+
+    fn defined_by(self, values: &[Value], relation: Relation, why: Why) -> Related {
+        let cite = |why, &value| self.ranger.evidence.citing(Premise::Definition(value), why);
+        if relation.is_all() { Related::UNKNOWN } else { Related { relation, why: values.iter().fold(why, cite) } }
+    }
+}
+
+/// Whether there is at most one outcome left, so that searching on cannot help.
+fn is_settled(relation: Relation) -> bool {
+    relation.bits().count_ones() <= 1
+}
+
+/// Whether a result can be ordered against an operand, and is poison if one is.
+fn keeps_an_order(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Abs)
+        || matches!(opcode, SMin | SMax | UMin | UMax | UAddSat | SAddSat | USubSat | SSubSat)
+}

@@ -1,0 +1,270 @@
+//! Where each value can be narrowed.
+//!
+//! A branch *exports* its condition and the values that the condition is computed from: taking an edge may tell
+//! something about each. Its *imports* are those exports that the block does not compute itself.
+//!
+//! A value's range changes only at its *sites*: below an edge that exports it, after an instruction that would be
+//! undefined on some of its values, and at a join that has a site on every way in. Ranges are cached by site, never by
+//! block, so a value that is tested once costs one entry however far it lives.
+
+use std::cell::{Cell, OnceCell};
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+use thimble_ir::{Block, Dominators, Edge, Function, Point, Scopes, Value};
+
+use crate::Ranger;
+
+/// How many values one condition exports, nearest first.
+const MAX_EXPORTS: usize = 24;
+/// How many dominators above a join's nearest way in are searched for a site.
+const MAX_JOIN_DISTANCE: usize = 32;
+/// Through how many joins in a row one site's knowledge is carried.
+const MAX_JOIN_CHAIN: u32 = 16;
+
+/// A place where a value's range may shrink.
+#[derive(Clone, Copy)]
+pub(crate) enum Site {
+    /// The start of a block that can only be entered along this edge.
+    Edge(Edge),
+    /// Just after this instruction.
+    After(Value),
+    /// The start of a block with several ways in.
+    Join,
+}
+
+#[derive(Clone, Copy)]
+enum Cause {
+    Branch(Block),
+    Instruction(Value),
+}
+
+pub(crate) struct Sites {
+    causes: Lists<Cause>,
+    exports: Vec<Value>,
+    export_spans: Vec<(u32, u32)>,
+    /// For each block, its one way in or, at a join, the way in that leaves the shallowest block. A join is only a site
+    /// if all ways in are narrowed, so it is enough to watch this one.
+    watched_entries: Vec<Option<(Edge, bool)>>,
+    /// For each block, the joins whose watched edge it dominates and which it does not.
+    watching_joins: Lists<Block>,
+    scopes: Vec<OnceCell<Box<Scopes<Site>>>>,
+    cut_short: Cell<bool>,
+}
+
+impl Sites {
+    pub fn new(function: &Function, dominators: &Dominators) -> Self {
+        let mut sites = Self {
+            causes: Lists::new(function.value_bound()),
+            exports: Vec::new(),
+            export_spans: vec![(0, 0); function.block_bound()],
+            watched_entries: vec![None; function.block_bound()],
+            watching_joins: Lists::new(function.block_bound()),
+            scopes: std::iter::repeat_with(OnceCell::new).take(function.value_bound()).collect(),
+            cut_short: Cell::new(false),
+        };
+        for &block in dominators.reverse_postorder() {
+            sites.index_causes(function, block);
+            sites.watch_entry(function, dominators, block);
+        }
+        sites
+    }
+
+    fn index_causes(&mut self, function: &Function, block: Block) {
+        for &instruction in function.instructions(block) {
+            if let Some(constrained) = constrained_by(function, instruction) {
+                for value in self.chain(function, constrained) {
+                    self.causes.push(value.index(), Cause::Instruction(instruction));
+                }
+            }
+        }
+        if let Some(condition) = function.condition(block) {
+            let start = self.exports.len() as u32;
+            for value in self.chain(function, condition) {
+                self.causes.push(value.index(), Cause::Branch(block));
+                self.exports.push(value);
+            }
+            self.export_spans[block.index()] = (start, self.exports.len() as u32);
+        }
+    }
+
+    fn chain(&self, function: &Function, root: Value) -> SmallVec<[Value; 8]> {
+        let chain = definition_chain(function, root);
+        self.cut_short.set(self.cut_short.get() || chain.len() == MAX_EXPORTS);
+        chain
+    }
+
+    fn watch_entry(&mut self, function: &Function, dominators: &Dominators, block: Block) {
+        let entries = || dominators.entries(function, block);
+        // The ways into an irreducible cycle are not all known before the cycle itself is.
+        if entries().any(|edge| dominators.is_retreating(function, edge)) {
+            return;
+        }
+        let nearness = |&edge: &Edge| (dominators.depth(function.source(edge)), dominators.rank(function.source(edge)));
+        let Some(edge) = entries().min_by_key(nearness) else { return };
+        let is_join = entries().nth(1).is_some();
+        self.watched_entries[block.index()] = Some((edge, is_join));
+        let above = std::iter::successors(Some(function.source(edge)), |&above| dominators.parent(above));
+        for (distance, above) in above.take_while(|&above| Some(above) != dominators.parent(block)).enumerate() {
+            if distance == MAX_JOIN_DISTANCE {
+                self.cut_short.set(true);
+                break;
+            }
+            self.watching_joins.push(above.index(), block);
+        }
+    }
+
+    pub fn exports_of(&self, block: Block) -> &[Value] {
+        let (start, end) = self.export_spans[block.index()];
+        &self.exports[start as usize..end as usize]
+    }
+
+    /// The edge that every path to the block has taken.
+    pub fn sole_entry(&self, block: Block) -> Option<Edge> {
+        self.watched_entries[block.index()].filter(|(_, is_join)| !is_join).map(|(edge, _)| edge)
+    }
+
+    /// Whether the block has several ways in, all of which come earlier in reverse postorder.
+    pub fn is_plain_join(&self, block: Block) -> bool {
+        self.watched_entries[block.index()].is_some_and(|(_, is_join)| is_join)
+    }
+
+    pub fn has_cause_outside(&self, value: Value, block: Block) -> bool {
+        self.causes.of(value.index()).any(|cause| !matches!(cause, Cause::Branch(branch) if branch == block))
+    }
+
+    /// The blocks whose branches export a value, the latest first.
+    pub fn tests_of(&self, value: Value) -> impl Iterator<Item = Block> {
+        self.causes.of(value.index()).filter_map(|cause| match cause {
+            Cause::Branch(block) => Some(block),
+            Cause::Instruction(_) => None,
+        })
+    }
+
+    pub fn was_cut_short(&self) -> bool {
+        self.cut_short.get()
+    }
+}
+
+impl Ranger<'_> {
+    /// The sites of a value, if it has any.
+    #[inline]
+    pub(crate) fn sites_of(&self, value: Value) -> Option<&Scopes<Site>> {
+        self.sites.causes.of(value.index()).next()?;
+        Some(self.sites.scopes[value.index()].get_or_init(|| Box::new(self.find_sites(value))))
+    }
+
+    fn find_sites(&self, value: Value) -> Scopes<Site> {
+        let (mut found, mut joins) = (Vec::new(), Vec::new());
+        for cause in self.sites.causes.of(value.index()) {
+            match cause {
+                Cause::Instruction(instruction) => {
+                    found.push((self.positions.after(instruction), Site::After(instruction)))
+                }
+                Cause::Branch(block) => {
+                    for &edge in self.function.outgoing(block) {
+                        let target = self.function.target(edge);
+                        match self.sites.watched_entries[target.index()] {
+                            Some((watched, true)) if watched == edge => joins.push(target),
+                            Some((watched, false)) if watched == edge => {
+                                found.push((Point::start(target), Site::Edge(edge)))
+                            }
+                            _ => {}
+                        }
+                    }
+                }
+            }
+        }
+        joins.extend(found.iter().flat_map(|(point, _)| self.sites.watching_joins.of(point.block.index())));
+        self.add_joins(value, joins, &mut found);
+        Scopes::new(self.dominators, found)
+    }
+
+    fn add_joins(&self, value: Value, mut joins: Vec<Block>, found: &mut Vec<(Point, Site)>) {
+        let home = self.positions.after(value).block;
+        let mut seen = FxHashSet::default();
+        for _ in 0..MAX_JOIN_CHAIN {
+            joins.retain(|&join| self.dominators.strictly_dominates(home, join) && seen.insert(join));
+            if joins.is_empty() {
+                return;
+            }
+            found.extend(joins.iter().map(|&join| (Point::start(join), Site::Join)));
+            joins = joins.iter().flat_map(|join| self.sites.watching_joins.of(join.index())).collect();
+        }
+        self.cut_short.set(true);
+    }
+}
+
+/// The values that the edges out of a block may tell something about.
+pub fn exports(function: &Function, block: Block) -> Vec<Value> {
+    function.condition(block).map(|condition| definition_chain(function, condition).to_vec()).unwrap_or_default()
+}
+
+/// The values that decide a block's branch: its exports that are phis or opaque, or come from another block.
+pub fn imports(function: &Function, block: Block) -> Vec<Value> {
+    let is_computed =
+        |value: Value| function.block_of(value) == Some(block) && !dependencies(function, value).is_empty();
+    let exports = exports(function, block);
+    let is_read =
+        |value: Value| exports.iter().any(|&user| is_computed(user) && dependencies(function, user).contains(&value));
+    let is_import = |&(index, &value): &(usize, &Value)| !is_computed(value) && (index == 0 || is_read(value));
+    exports.iter().enumerate().filter(is_import).map(|(_, &value)| value).collect()
+}
+
+/// The operands that a value's range is computed from, unless it is a phi.
+#[inline]
+pub fn dependencies(function: &Function, value: Value) -> &[Value] {
+    match function.operation(value) {
+        Some((_, operands)) => operands,
+        None if function.inbounds_base(value).is_some() => &function[value].operands[..1],
+        None => &[],
+    }
+}
+
+/// The operand that an instruction says something about just by running.
+pub(crate) fn constrained_by(function: &Function, instruction: Value) -> Option<Value> {
+    match function.operation(instruction) {
+        Some((operator, operands)) => operator.opcode.is_division().then(|| operands[1]),
+        None => function.dereferenced(instruction).or_else(|| function.assumed(instruction)),
+    }
+}
+
+fn definition_chain(function: &Function, root: Value) -> SmallVec<[Value; 8]> {
+    let is_variable = |value: Value| function.as_constant(value).is_none();
+    let mut chain: SmallVec<_> = if is_variable(root) { smallvec![root] } else { smallvec![] };
+    let mut next = 0;
+    while let Some(&value) = chain.get(next) {
+        for &operand in dependencies(function, value) {
+            if is_variable(operand) && chain.len() < MAX_EXPORTS && !chain.contains(&operand) {
+                chain.push(operand);
+            }
+        }
+        next += 1;
+    }
+    chain
+}
+
+/// A list for each of some keys, all in one table. Each is read backward.
+struct Lists<T> {
+    /// One more than an index into `cells`, or 0.
+    heads: Vec<u32>,
+    cells: Vec<(T, u32)>,
+}
+
+impl<T: Copy> Lists<T> {
+    fn new(keys: usize) -> Self {
+        Self { heads: vec![0; keys], cells: Vec::new() }
+    }
+
+    fn push(&mut self, key: usize, item: T) {
+        self.cells.push((item, self.heads[key]));
+        self.heads[key] = self.cells.len() as u32;
+    }
+
+    #[inline]
+    fn of(&self, key: usize) -> impl Iterator<Item = T> {
+        let cell = |link: u32| link.checked_sub(1).map(|index| self.cells[index as usize]);
+        std::iter::successors(cell(self.heads[key]), move |&(_, next)| cell(next)).map(|(item, _)| item)
+    }
+}

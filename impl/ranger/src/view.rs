@@ -1,0 +1,278 @@
+//! What is known at one place: the ranger's tables at a point, under a stack of layers.
+//!
+//! Folding, solving and relating read values only through a [`View`], so the whole function, an edge, one arm of a
+//! select and a path all share them. A layer holds only what it adds, and asks the view below it for the rest.
+
+use std::cell::RefCell;
+
+use smallvec::SmallVec;
+use thimble_ir::{Edge, Point, Type, Value};
+use thimble_range::{Range, narrow_by_relation};
+use thimble_word::Relation;
+
+use crate::implications::{Implications, Link, LinkKind, Links};
+use crate::sites::dependencies;
+use crate::{Known, Ranger, Why};
+
+/// Through how many definitions a narrowed value is followed to those computed from it.
+const RECOMPUTE_DEPTH: u32 = 4;
+/// Through how many definitions in the blocks of a path a value is followed.
+const PATH_DEPTH: u32 = 8;
+
+pub(crate) enum Layer {
+    /// A condition holds.
+    Assumed(Implications),
+    /// A block was entered. Its values, and all below it, are new ones: what was known under their names is not.
+    Entered { edge: Edge, ranges: RefCell<SmallVec<[(Value, Known); 4]>> },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub ranger: &'a Ranger<'a>,
+    base: Point,
+    layers: &'a [Layer],
+    /// One more assumption, above the layers.
+    pending: Option<&'a Implications>,
+    recompute_depth: u32,
+    path_depth: u32,
+}
+
+/// The top layer of a view, with the view below it.
+enum Top<'a> {
+    Tables,
+    Assumed(&'a Implications, View<'a>),
+    Entered(Edge, &'a RefCell<SmallVec<[(Value, Known); 4]>>, View<'a>),
+}
+
+impl<'a> View<'a> {
+    pub fn at(ranger: &'a Ranger<'a>, base: Point) -> Self {
+        Self { ranger, base, layers: &[], pending: None, recompute_depth: RECOMPUTE_DEPTH, path_depth: PATH_DEPTH }
+    }
+
+    pub fn under(self, layers: &'a [Layer]) -> Self {
+        Self { layers, ..self }
+    }
+
+    /// This view with one more assumption, in place of any pending one.
+    pub fn assuming(self, implications: &'a Implications) -> Self {
+        Self { pending: Some(implications), ..self }
+    }
+
+    /// Whether this view is for computing a value anew, which does not pay for the costlier rules.
+    pub fn is_recomputing(self) -> bool {
+        self.pending.is_some() || self.recompute_depth < RECOMPUTE_DEPTH
+    }
+
+    /// The point whose tables lie under all layers.
+    pub fn base(self) -> Point {
+        self.base
+    }
+
+    #[inline]
+    fn top(self) -> Top<'a> {
+        if let Some(implications) = self.pending {
+            return Top::Assumed(implications, Self { pending: None, ..self });
+        }
+        match self.layers.split_last() {
+            None => Top::Tables,
+            Some((Layer::Assumed(implications), layers)) => Top::Assumed(implications, self.under(layers)),
+            Some((Layer::Entered { edge, ranges }, layers)) => Top::Entered(*edge, ranges, self.under(layers)),
+        }
+    }
+
+    /// The last edge that the view's path took, and the view on that edge.
+    pub fn last_entry(mut self) -> Option<(Edge, Self)> {
+        loop {
+            match self.top() {
+                Top::Tables => return None,
+                Top::Assumed(_, below) => self = below,
+                Top::Entered(edge, _, below) => return Some((edge, below)),
+            }
+        }
+    }
+
+    pub fn range(self, value: Value) -> Known {
+        if self.ranger.function.as_constant(value).is_some() {
+            return self.ranger.defined(value);
+        }
+        match self.top() {
+            Top::Tables => self.range_in_tables(value),
+            Top::Assumed(implications, below) => self.range_assuming(value, implications, below),
+            Top::Entered(edge, ranges, below) => {
+                if !self.is_renewed(value, edge) {
+                    return self.after_accesses(value, edge, below.range(value));
+                }
+                if let Some((_, known)) = ranges.borrow().iter().find(|(named, _)| *named == value) {
+                    return known.clone();
+                }
+                let known = self.range_when_entered(value, edge, below);
+                ranges.borrow_mut().push((value, known.clone()));
+                known
+            }
+        }
+    }
+
+    fn range_in_tables(self, value: Value) -> Known {
+        let entry = self.ranger.cached(value, self.base);
+        let mut known = entry.known;
+        if self.has_news_in_tables(value, self.recompute_depth) {
+            known = self.recomputed(value, known);
+        }
+        self.bounded_by(entry.links.iter().flat_map(|links| links.iter().copied()), known, |_| true)
+    }
+
+    /// Whether a value that `value` is computed from has been narrowed since.
+    fn has_news_in_tables(self, value: Value, depth: u32) -> bool {
+        let ranger = self.ranger;
+        let defined_at = ranger.positions.after(value);
+        let has_later_site = |operand: Value| {
+            let site = ranger
+                .sites_of(operand)
+                .and_then(|sites| Some(sites.point(sites.nearest(ranger.dominators, self.base)?)));
+            site.is_some_and(|site| !ranger.dominators.point_dominates(site, defined_at))
+        };
+        depth > 0
+            && defined_at.block != self.base.block
+            && dependencies(ranger.function, value)
+                .iter()
+                .any(|&operand| has_later_site(operand) || self.has_news_in_tables(operand, depth - 1))
+    }
+
+    fn range_assuming(self, value: Value, implications: &Implications, below: Self) -> Known {
+        if let Some(why) = implications.contradiction {
+            return Known { range: Range::empty(self.ranger.width(value)), why };
+        }
+        let mut known = below.range(value);
+        if let Some(implied) = implications.range(value) {
+            known = self.ranger.evidence.meet(known, implied);
+        }
+        if self.has_news_in(implications, value, self.recompute_depth) {
+            known = self.recomputed(value, known);
+        }
+        if implications.ranges.is_empty() || self.is_recomputing() {
+            return known;
+        }
+        self.bounded_by(below.links(value).into_iter(), known, |other| implications.range(other).is_some())
+    }
+
+    fn has_news_in(self, implications: &Implications, value: Value, depth: u32) -> bool {
+        let is_news =
+            |source: Value| implications.mentions(source) || self.has_news_in(implications, source, depth - 1);
+        depth > 0
+            && (dependencies(self.ranger.function, value).iter().any(|&operand| is_news(operand))
+                || self.alias(value).is_some_and(is_news))
+    }
+
+    fn recomputed(self, value: Value, known: Known) -> Known {
+        if known.range.as_constant().is_some() {
+            return known;
+        }
+        let view = Self { recompute_depth: self.recompute_depth - 1, ..self };
+        let again = self.alias(value).map_or_else(|| view.fold(value), |input| view.range(input));
+        self.ranger.evidence.meet(known, &again)
+    }
+
+    /// Narrows a value by the ranges of those related values that pass `is_news`.
+    fn bounded_by(self, links: impl Iterator<Item = Link>, mut known: Known, is_news: impl Fn(Value) -> bool) -> Known {
+        // Each link has its reverse, so this must not go on for long.
+        let Some(recompute_depth) = self.recompute_depth.checked_sub(2) else { return known };
+        let evidence = &self.ranger.evidence;
+        for link in links {
+            if let LinkKind::Related(relation, other) = link.kind
+                && is_news(other)
+            {
+                let bound = Self { recompute_depth, ..self }.range(other);
+                let range = narrow_by_relation(&known.range, relation, &bound.range);
+                if range != known.range {
+                    known = Known { range, why: evidence.both(known.why, evidence.both(link.why, bound.why)) };
+                }
+            }
+        }
+        known
+    }
+
+    /// Whether taking an edge gives a value's name a new meaning, or none.
+    pub fn is_renewed(self, value: Value, edge: Edge) -> bool {
+        let function = self.ranger.function;
+        function.block_of(value).is_some_and(|block| self.ranger.dominators.dominates(function.target(edge), block))
+    }
+
+    /// What a value is called just before an edge is taken, if it exists then.
+    pub fn before_edge(self, value: Value, edge: Edge) -> Option<Value> {
+        let function = self.ranger.function;
+        if function[value].is_phi() && function.block_of(value) == Some(function.target(edge)) {
+            return Some(function.phi_input(value, edge));
+        }
+        (!self.is_renewed(value, edge)).then_some(value)
+    }
+
+    fn range_when_entered(self, value: Value, edge: Edge, below: Self) -> Known {
+        let on_path = match (self.before_edge(value, edge), self.path_depth.checked_sub(1)) {
+            (Some(input), _) => below.range(input),
+            (None, Some(path_depth)) => Self { path_depth, recompute_depth: RECOMPUTE_DEPTH, ..self }.fold(value),
+            (None, None) => {
+                self.ranger.cut_short.set(true);
+                return self.ranger.defined(value);
+            }
+        };
+        if on_path.range.as_constant().is_some() {
+            return on_path;
+        }
+        self.after_accesses(value, edge, self.ranger.evidence.meet(on_path, &self.ranger.defined(value)))
+    }
+
+    /// Adds that a pointer is not null if the block that was entered accesses it.
+    fn after_accesses(self, value: Value, edge: Edge, known: Known) -> Known {
+        let (ranger, end) = (self.ranger, Point::end(self.ranger.function.target(edge)));
+        let may_be_null = ranger.function[value].ty == Type::POINTER && known.range.contains(0);
+        if may_be_null && ranger.dominators.point_dominates(ranger.positions.after(value), end) {
+            return ranger.evidence.meet(known, &ranger.cached(value, end).known);
+        }
+        known
+    }
+
+    /// The input that a phi on the view's path took, if that still has its name. The two are then the same value.
+    pub fn alias(self, value: Value) -> Option<Value> {
+        if self.layers.is_empty() || !self.ranger.function[value].is_phi() {
+            return None;
+        }
+        let (edge, below) = self.last_entry()?;
+        let earlier = self.before_edge(value, edge)?;
+        let input = if earlier == value { below.alias(value)? } else { earlier };
+        (!self.is_renewed(input, edge) && self.ranger.function.as_constant(input).is_none()).then_some(input)
+    }
+
+    pub fn links(self, value: Value) -> Links {
+        let mut links = self.learned_links(value);
+        if let Some(input) = self.alias(value) {
+            links.push(Link { kind: LinkKind::Related(Relation::EQUAL, input), why: Why::NOTHING });
+        }
+        links
+    }
+
+    fn learned_links(self, value: Value) -> Links {
+        match self.top() {
+            Top::Tables => {
+                let site =
+                    self.ranger.sites_of(value).and_then(|sites| sites.nearest(self.ranger.dominators, self.base));
+                let links = site.and_then(|_| self.ranger.at_site(value, site).links);
+                links.map(|links| Links::from_slice(&links)).unwrap_or_default()
+            }
+            Top::Assumed(implications, below) => {
+                let mut links = below.learned_links(value);
+                links.insert_many(0, implications.links_of(value));
+                links
+            }
+            Top::Entered(edge, _, below) => {
+                let earlier =
+                    self.before_edge(value, edge).filter(|&input| input == value || self.is_renewed(input, edge));
+                let mut links = earlier.map(|earlier| below.learned_links(earlier)).unwrap_or_default();
+                links.retain(|link| match link.kind {
+                    LinkKind::Related(_, named) | LinkKind::NoOverflow(named) => !self.is_renewed(named, edge),
+                    LinkKind::Default(_) => true,
+                });
+                links
+            }
+        }
+    }
+}
