@@ -85,7 +85,7 @@ bitflags::bitflags! {
         const MINSIZE = 1 << 2;
         /// `presplitcoroutine`.
         const COROUTINE = 1 << 3;
-        /// Its threads run in lockstep: the target is a GPU.
+        /// Its threads run in lockstep: the target is a GPU, or it is `convergent`.
         const GPU = 1 << 4;
         /// It uses funclet pads.
         const FUNCLETS = 1 << 5;

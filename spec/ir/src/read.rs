@@ -72,7 +72,7 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
     let mut outline = parser.outline()?;
     let mut addressed = addressed_labels(parser);
     // An edit to any function can change how often a global or constant is used, which such a directive states.
-    let has_use_lists = outline.has_use_lists || lexer::find_word(parser.source, "uselistorder").next().is_some();
+    let has_use_lists = lexer::find_word(parser.source, "uselistorder").next().is_some();
     let (mut functions, mut untouchable, mut shared) = (Vec::new(), Vec::new(), Shared::default());
     for index in 0..outline.definitions.len() {
         let name = outline.globals[outline.definitions[index].global].name.clone();
@@ -116,6 +116,7 @@ impl Contents {
     /// Reads a constant of this module again, for its structure.
     pub fn expression(&self, ty: Type, text: &[u8]) -> Option<Expression> {
         let mut parser = Parser::new(text, 0, Cow::Borrowed(&*self.types), self.pointers);
+        parser.keeps_elements = true;
         let expression = parser.constant(ty).ok()?;
         // A new type would have a number that means nothing in the module's table.
         (parser.token.kind == Lexeme::End && matches!(parser.types, Cow::Borrowed(_))).then_some(expression)

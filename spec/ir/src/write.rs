@@ -81,14 +81,23 @@ impl Module {
     /// The module with only this body, which is one of its functions or a version of one. The other functions become
     /// declarations, but for those that a `blockaddress` or an alias needs, which stay as they were read.
     pub fn extract(&self, function: &Function) -> Vec<u8> {
+        self.extract_body(&function.signature().name, Some(function).filter(|function| function.is_edited()))
+    }
+
+    /// As [`Self::extract`], with the body that the function of this name had when it was read.
+    pub fn extract_original(&self, name: &str) -> Vec<u8> {
+        self.extract_body(name, None)
+    }
+
+    fn extract_body(&self, name: &str, edited: Option<&Function>) -> Vec<u8> {
         let outline = &self.contents.outline;
-        let global = outline.by_name.get(&function.signature().name).copied();
+        let global = outline.by_name.get(name).copied();
         let form = |definition: &Definition| match Some(definition.global) == global {
-            true if function.is_edited() => Form::Printed(function),
-            false if !definition.is_pinned => Form::Declaration,
-            _ => Form::Source,
+            true => edited.map_or(Form::Source, Form::Printed),
+            false if definition.is_pinned => Form::Source,
+            false => Form::Declaration,
         };
-        let appended = if global.is_none() { std::slice::from_ref(function) } else { &[] };
+        let appended = edited.filter(|_| global.is_none()).map_or(&[][..], std::slice::from_ref);
         let mut bytes = Vec::new();
         self.write_forms(&mut bytes, outline.definitions.iter().map(form).collect(), appended)
             .expect("writing to memory cannot fail");

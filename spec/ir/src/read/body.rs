@@ -393,7 +393,9 @@ fn signature(parser: &Parser, outline: &Outline, definition: &Definition, protot
     }
     let is_gpu =
         |triple: &str| ["amdgcn", "r600", "nvptx", "spir", "dxil", "air"].iter().any(|gpu| triple.starts_with(gpu));
-    traits.set(FunctionTraits::GPU, outline.triple.as_deref().is_some_and(is_gpu));
+    if outline.triple.as_deref().is_some_and(is_gpu) {
+        traits |= FunctionTraits::GPU;
+    }
     let null_is_valid =
         traits.contains(FunctionTraits::NULL_IS_VALID) || parser.types.address_space(prototype.result) != Some(0);
     Signature {

@@ -1,13 +1,13 @@
 //! The grammar of `call`, `invoke` and `callbr`, and of debug records. What a call means is in [`super::effects`].
 
-use super::attributes::{Behaviour, FunctionAttributes};
+use super::attributes::FunctionAttributes;
 use super::body::{Body, Parsed};
 use super::effects::CallSite;
 use super::error::{Cause, Reason, Result, invalid, unsupported};
 use super::lexer::{Lexeme, Token};
 use super::outline::Outline;
 use super::terminators::CONTINUATION;
-use crate::{Constant, Piece, Shape, Type, Value, ValueAttributes};
+use crate::{Constant, Piece, Shape, Type, ValueAttributes};
 
 /// A callee whose type is not known yet, as that depends on the arguments.
 enum Callee {
@@ -44,7 +44,6 @@ impl Body<'_, '_> {
         Outline::resolve(&self.outline.groups, &mut attributes);
         let has_bundles = self.bundles()?;
         self.destinations(opcode)?;
-        let behaviour: Behaviour = attributes.behaviour;
         let name = name.as_deref();
         let site = CallSite {
             opcode,
@@ -52,7 +51,7 @@ impl Body<'_, '_> {
             function_type,
             arguments,
             result_attributes,
-            behaviour,
+            behaviour: attributes.behaviour,
             has_bundles,
             is_assembly,
             must_tail,
@@ -109,8 +108,8 @@ impl Body<'_, '_> {
             }
             let attributes = body.parser.value_attributes()?;
             if attributes.flags.contains(crate::ValueFlags::UNKNOWN) && (body.parser.at(b',') || body.parser.at(b')')) {
-                let previous = Reason::UnknownConstant("as an argument".into());
-                return unsupported(body.parser.passed, previous);
+                // What looked like an attribute was the value.
+                return unsupported(body.parser.passed, Reason::UnknownConstant("in a call".into()));
             }
             arguments.push(attributes);
             body.operand(ty).map(drop)
@@ -132,7 +131,7 @@ impl Body<'_, '_> {
             }
             self.parser.constant(ty)?;
         }
-        let value: Value = self.function.constant(Type::METADATA, Constant::Other(self.parser.recorded(start).into()));
+        let value = self.function.constant(Type::METADATA, Constant::Other(self.parser.recorded(start).into()));
         self.parser.hole(start, Piece::Operand(self.operands.len()));
         self.operands.push(value);
         Ok(())

@@ -86,7 +86,11 @@ impl Parser<'_> {
             _ => b'}',
         };
         let mut elements = Vec::new();
-        self.list(close, |parser| parser.typed_constant().map(|element| elements.push(element)))?;
+        self.list(close, |parser| {
+            let element = parser.typed_constant()?;
+            elements.extend(parser.keeps_elements.then_some(element));
+            Ok(())
+        })?;
         if packed {
             self.expect(b'>')?;
         }

@@ -59,7 +59,7 @@ pub enum Cause {
 pub enum Reason {
     #[error("unknown opcode {0}")]
     UnknownOpcode(String),
-    #[error("unknown type or flag {0}")]
+    #[error("unknown type or keyword {0}")]
     UnknownType(String),
     #[error("unknown constant {0}")]
     UnknownConstant(String),

@@ -30,7 +30,6 @@ pub(crate) struct Outline {
     pub definitions: Vec<Definition>,
     pub triple: Option<String>,
     pub has_data_layout: bool,
-    pub has_use_lists: bool,
     /// Where the text of each numbered metadata node starts.
     pub metadata: Numbered,
     /// Where the text of each attribute group is.
@@ -155,10 +154,7 @@ impl Parser<'_> {
             (_, b"target") => self.target(draft)?,
             (_, b"source_filename") => _ = (self.assignment()?, self.string()?),
             (_, b"module") => _ = (self.advance(), self.expect_word("asm")?, self.string()?),
-            (_, b"uselistorder" | b"uselistorder_bb") => {
-                draft.outline.has_use_lists = true;
-                self.use_list_order()?;
-            }
+            (_, b"uselistorder" | b"uselistorder_bb") => self.use_list_order()?,
             _ => return Ok(false),
         }
         Ok(true)

@@ -30,6 +30,8 @@ pub(crate) struct Parser<'a> {
     pub types: Cow<'a, Types>,
     pub pointers: Pointers,
     pub has_typed_pointers: bool,
+    /// Whether the elements of aggregate constants are wanted. A table can have millions.
+    pub keeps_elements: bool,
     pub recording: bool,
     pub text: Vec<u8>,
     /// The globals that constants have named.
@@ -50,6 +52,7 @@ impl<'a> Parser<'a> {
             types,
             pointers,
             has_typed_pointers: false,
+            keeps_elements: false,
             recording: false,
             text: Vec::new(),
             global_uses: Vec::new(),
