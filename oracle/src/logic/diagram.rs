@@ -1,0 +1,229 @@
+//! Shows a formula impossible by reducing it to the empty binary decision diagram.
+//!
+//! The bits of all variables are interleaved, highest on top. Comparisons, sums and masks then have diagrams of linear
+//! size, and those make up nearly every obligation. This only ever proves: where a diagram grows too large, or shows a
+//! solution, Z3 is asked. A quotient, or a product of two variables, is taken to be arbitrary, which loses no solution.
+
+mod table;
+
+use super::term::{Binary, Id, Query, Shape, TRUTH};
+use table::{Diagram, FALSE, TRUE, Table};
+
+/// A diagram for each bit of a term, lowest first. A truth value has one.
+type Bits = Vec<Diagram>;
+
+/// The most bits that a constant factor may have set for its product to be worked out.
+const MAX_FACTOR_BITS: usize = 8;
+
+pub(super) fn is_impossible(query: &Query) -> bool {
+    let mut circuit = Circuit { query, table: Table::default(), bits: vec![None; query.len()] };
+    let variables = variables_of(query);
+    let mut conjuncts = conjuncts_of(query);
+    // Conjuncts that share no variable cannot contradict each other, and their diagrams would multiply.
+    while let Some(first) = conjuncts.pop() {
+        let (mut reached, mut product) = (variables[first as usize], circuit.truth(first));
+        while product != FALSE {
+            let newcomers = |id: Id| (variables[id as usize] & !reached).count_ones();
+            let connected = (0..conjuncts.len()).filter(|&index| variables[conjuncts[index] as usize] & reached != 0);
+            let Some(index) = connected.min_by_key(|&index| newcomers(conjuncts[index])) else { break };
+            let next = conjuncts.remove(index);
+            reached |= variables[next as usize];
+            let conjunct = circuit.truth(next);
+            product = circuit.table.and(product, conjunct);
+        }
+        if product == FALSE {
+            return !circuit.table.is_exhausted();
+        }
+    }
+    false
+}
+
+/// For each node, the variables under it. Variables may share a bit.
+fn variables_of(query: &Query) -> Vec<u128> {
+    let (mut variables, mut count) = (Vec::<u128>::with_capacity(query.len()), 0);
+    for node in query {
+        let mut under = 0;
+        if let Shape::Variable(_) = node.shape {
+            under = 1 << (count % u128::BITS);
+            count += 1;
+        }
+        node.shape.operands().for_each(|operand| under |= variables[operand as usize]);
+        variables.push(under);
+    }
+    variables
+}
+
+/// The terms that the formula joins with `and`, the first one last.
+fn conjuncts_of(query: &Query) -> Vec<Id> {
+    let (mut conjuncts, mut pending) = (Vec::new(), vec![query.len() as Id - 1]);
+    let mut seen = vec![false; query.len()];
+    while let Some(id) = pending.pop() {
+        match query[id as usize].shape {
+            _ if std::mem::replace(&mut seen[id as usize], true) => {}
+            Shape::Binary(Binary::And, left, right) => pending.extend([left, right]),
+            _ => conjuncts.push(id),
+        }
+    }
+    conjuncts
+}
+
+struct Circuit<'a> {
+    query: &'a Query,
+    table: Table,
+    bits: Vec<Option<Bits>>,
+}
+
+impl Circuit<'_> {
+    fn truth(&mut self, root: Id) -> Diagram {
+        let mut pending = vec![root];
+        while let Some(&id) = pending.last() {
+            let missing = pending.len();
+            if self.bits[id as usize].is_none() {
+                pending.extend(
+                    self.query[id as usize].shape.operands().filter(|&operand| self.bits[operand as usize].is_none()),
+                );
+                if pending.len() > missing {
+                    continue;
+                }
+                self.bits[id as usize] = Some(self.build(id));
+            }
+            pending.pop();
+        }
+        self.of(root)[0]
+    }
+
+    fn of(&self, id: Id) -> Bits {
+        self.bits[id as usize].clone().expect("operands are built first")
+    }
+
+    fn build(&mut self, id: Id) -> Bits {
+        let width = self.query[id as usize].width.max(1) as usize;
+        let padded =
+            |bits: Bits, padding: Diagram| bits.into_iter().chain(std::iter::repeat(padding)).take(width).collect();
+        match self.query[id as usize].shape {
+            Shape::Variable(_) => self.arbitrary(id),
+            Shape::Constant(pattern) => {
+                (0..width).map(|bit| if pattern >> bit & 1 == 1 { TRUE } else { FALSE }).collect()
+            }
+            Shape::Not(operand) => vec![self.table.not(self.of(operand)[0])],
+            Shape::Select(condition, then, otherwise) => {
+                self.choose(self.of(condition)[0], &self.of(then), &self.of(otherwise))
+            }
+            Shape::Resize(operand) => padded(self.of(operand), FALSE),
+            Shape::SignExtend(operand) => padded(self.of(operand), sign(&self.of(operand))),
+            Shape::Binary(binary, left, right) => {
+                self.binary(binary, self.of(left), self.of(right)).unwrap_or_else(|| self.arbitrary(id))
+            }
+        }
+    }
+
+    fn arbitrary(&mut self, id: Id) -> Bits {
+        let level = |rank: u32| (u64::from(rank) << 32) | u64::from(id);
+        match self.query[id as usize].width {
+            TRUTH | 1 => vec![self.table.variable(level(u32::MAX))],
+            width => (0..width).map(|bit| self.table.variable(level(bit + 1))).collect(),
+        }
+    }
+
+    fn binary(&mut self, binary: Binary, mut left: Bits, mut right: Bits) -> Option<Bits> {
+        Some(match binary {
+            Binary::And => self.bitwise(&left, &right, Table::and),
+            Binary::Or => self.bitwise(&left, &right, Table::or),
+            Binary::Xor => self.bitwise(&left, &right, Table::xor),
+            Binary::Equal => {
+                let differing = self.bitwise(&left, &right, Table::xor);
+                vec![differing.into_iter().fold(TRUE, |equal, differs| self.table.choose(differs, FALSE, equal))]
+            }
+            Binary::UnsignedLess => vec![self.less(&left, &right)],
+            Binary::SignedLess => {
+                // A set sign makes a number smaller, so the two signs change sides.
+                std::mem::swap(left.last_mut()?, right.last_mut()?);
+                vec![self.less(&left, &right)]
+            }
+            Binary::Add => self.sum(&left, &right, FALSE),
+            Binary::Sub => {
+                let complement: Bits = right.iter().map(|&bit| self.table.not(bit)).collect();
+                self.sum(&left, &complement, TRUE)
+            }
+            Binary::Mul => self.product(&left, &right).or_else(|| self.product(&right, &left))?,
+            Binary::Shl => {
+                left.reverse();
+                self.shifted_down(left, &right, FALSE).into_iter().rev().collect()
+            }
+            Binary::LShr => self.shifted_down(left, &right, FALSE),
+            Binary::AShr => self.shifted_down(left.clone(), &right, sign(&left)),
+            Binary::UDiv => moved_down(&left, sole_bit(&right)?, FALSE),
+            Binary::URem => (0..left.len())
+                .map(|bit| Some(if bit < sole_bit(&right)? { left[bit] } else { FALSE }))
+                .collect::<Option<_>>()?,
+        })
+    }
+
+    fn bitwise(
+        &mut self,
+        left: &[Diagram],
+        right: &[Diagram],
+        gate: fn(&mut Table, Diagram, Diagram) -> Diagram,
+    ) -> Bits {
+        left.iter().zip(right).map(|(&left, &right)| gate(&mut self.table, left, right)).collect()
+    }
+
+    fn choose(&mut self, condition: Diagram, then: &[Diagram], otherwise: &[Diagram]) -> Bits {
+        then.iter().zip(otherwise).map(|(&then, &otherwise)| self.table.choose(condition, then, otherwise)).collect()
+    }
+
+    /// The highest bit in which the two differ decides.
+    fn less(&mut self, left: &[Diagram], right: &[Diagram]) -> Diagram {
+        left.iter().zip(right).fold(FALSE, |less, (&left, &right)| {
+            let differs = self.table.xor(left, right);
+            self.table.choose(differs, right, less)
+        })
+    }
+
+    fn sum(&mut self, left: &[Diagram], right: &[Diagram], mut carry: Diagram) -> Bits {
+        let add = |(&left, &right): (&Diagram, &Diagram)| {
+            let differs = self.table.xor(left, right);
+            let bit = self.table.xor(differs, carry);
+            carry = self.table.choose(differs, carry, left);
+            bit
+        };
+        left.iter().zip(right).map(add).collect()
+    }
+
+    /// A product with a constant factor that has few bits set.
+    fn product(&mut self, word: &[Diagram], factor: &[Diagram]) -> Option<Bits> {
+        let places = set_bits(factor).filter(|places| places.len() <= MAX_FACTOR_BITS)?;
+        Some(places.into_iter().fold(vec![FALSE; word.len()], |total, place| {
+            let moved: Bits = std::iter::repeat_n(FALSE, place).chain(word.iter().copied()).take(word.len()).collect();
+            self.sum(&total, &moved, FALSE)
+        }))
+    }
+
+    fn shifted_down(&mut self, word: Bits, count: &[Diagram], fill: Diagram) -> Bits {
+        count.iter().enumerate().fold(word, |word, (place, &is_set)| {
+            // No word is wider than 128 bits, so any higher bit of the count moves all of it out.
+            let moved = moved_down(&word, 1 << place.min(7), fill);
+            self.choose(is_set, &moved, &word)
+        })
+    }
+}
+
+fn sign(word: &[Diagram]) -> Diagram {
+    word[word.len() - 1]
+}
+
+fn moved_down(word: &[Diagram], distance: usize, fill: Diagram) -> Bits {
+    (0..word.len()).map(|bit| word.get(bit + distance).copied().unwrap_or(fill)).collect()
+}
+
+/// The places of the set bits of a constant.
+fn set_bits(word: &[Diagram]) -> Option<Vec<usize>> {
+    word.iter()
+        .all(|&bit| bit == TRUE || bit == FALSE)
+        .then(|| (0..word.len()).filter(|&place| word[place] == TRUE).collect())
+}
+
+/// The exponent of a constant power of two.
+fn sole_bit(word: &[Diagram]) -> Option<usize> {
+    set_bits(word).filter(|places| places.len() == 1).map(|places| places[0])
+}

@@ -1,0 +1,193 @@
+//! Decides formulas: by their folded form, by a decision diagram, or else by Z3.
+//!
+//! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer depends
+//! on the formula alone, and not on the machine's load or on what was asked before.
+
+use rustc_hash::FxHashMap;
+use z3::ast::{BV, Bool};
+use z3::{Config, Params, SatResult};
+
+use super::diagram;
+use super::term::{Binary, Node, Query, Shape, TRUTH};
+
+/// About a second of Z3's work. An ordinary obligation takes a thousandth of it.
+const DEFAULT_BUDGET: u32 = 3_000_000;
+
+/// Whether a formula has a solution.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Answer {
+    Impossible,
+    Possible,
+    Unknown,
+}
+
+/// Who decides the obligations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// A decision diagram where one is small enough, which is many times faster; otherwise Z3.
+    #[default]
+    DiagramsFirst,
+    /// Z3 alone. It shares one context between obligations, so near its budget a verdict may depend on earlier ones.
+    Z3Only,
+    /// Both, to test the diagrams: it panics if one proves what Z3 refutes.
+    CrossChecked,
+}
+
+/// How many obligations were settled in each way.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Tally {
+    /// By folding constants, or as equal to an earlier one.
+    pub immediate: usize,
+    /// By a decision diagram.
+    pub by_diagram: usize,
+    /// By Z3, or not at all.
+    pub by_z3: usize,
+}
+
+pub(crate) struct Solver {
+    pub budget: u32,
+    pub method: Method,
+    pub tally: Tally,
+    answers: FxHashMap<Query, Answer>,
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self {
+            budget: DEFAULT_BUDGET,
+            method: Method::default(),
+            tally: Tally::default(),
+            answers: FxHashMap::default(),
+        }
+    }
+}
+
+impl Solver {
+    pub(super) fn solve(&mut self, query: Query) -> Answer {
+        let known = match query[..] {
+            [Node { shape: Shape::Constant(value), .. }] => {
+                Some(if value == 0 { Answer::Impossible } else { Answer::Possible })
+            }
+            _ => self.answers.get(&query).copied(),
+        };
+        self.tally.immediate += usize::from(known.is_some());
+        known.unwrap_or_else(|| {
+            let answer = self.decide(&query);
+            self.answers.insert(query, answer);
+            answer
+        })
+    }
+
+    fn decide(&mut self, query: &Query) -> Answer {
+        let budget = self.budget;
+        if self.method != Method::Z3Only && diagram::is_impossible(query) {
+            let is_contradicted = self.method == Method::CrossChecked && ask_z3(query, budget) == Answer::Possible;
+            assert!(!is_contradicted, "a decision diagram proved what Z3 refutes: {query:?}");
+            self.tally.by_diagram += 1;
+            return Answer::Impossible;
+        }
+        self.tally.by_z3 += 1;
+        match self.method {
+            Method::DiagramsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, budget)),
+            Method::Z3Only | Method::CrossChecked => ask_z3(query, budget),
+        }
+    }
+}
+
+/// The version of the Z3 library in use.
+pub fn solver_version() -> &'static str {
+    z3::full_version()
+}
+
+pub(super) fn ask_z3(query: &Query, budget: u32) -> Answer {
+    let solver = z3::Solver::new_for_logic("QF_BV").expect("Z3 knows bit-vectors");
+    let mut parameters = Params::new();
+    parameters.set_u32("rlimit", budget);
+    solver.set_params(&parameters);
+    let mut translation = Translation::default();
+    query.iter().for_each(|&node| translation.push(node));
+    solver.assert(translation.truth(query.len() as u32 - 1));
+    match solver.check() {
+        SatResult::Unsat => Answer::Impossible,
+        SatResult::Sat => Answer::Possible,
+        SatResult::Unknown => Answer::Unknown,
+    }
+}
+
+/// Z3's term for each node so far.
+#[derive(Default)]
+struct Translation(Vec<Translated>);
+
+enum Translated {
+    Truth(Bool),
+    Word(BV),
+}
+
+impl Translation {
+    fn push(&mut self, node: Node) {
+        let translated = match node.width {
+            TRUTH => Translated::Truth(self.new_truth(node.shape)),
+            width => Translated::Word(self.new_word(node.shape, width)),
+        };
+        self.0.push(translated);
+    }
+
+    fn truth(&self, id: u32) -> &Bool {
+        let Translated::Truth(truth) = &self.0[id as usize] else { unreachable!("terms are well sorted") };
+        truth
+    }
+
+    fn word(&self, id: u32) -> &BV {
+        let Translated::Word(word) = &self.0[id as usize] else { unreachable!("terms are well sorted") };
+        word
+    }
+
+    fn new_truth(&self, shape: Shape) -> Bool {
+        match shape {
+            Shape::Variable(name) => Bool::new_const(name),
+            Shape::Constant(value) => Bool::from_bool(value == 1),
+            Shape::Not(operand) => self.truth(operand).not(),
+            Shape::Binary(Binary::And, left, right) => Bool::and(&[self.truth(left), self.truth(right)]),
+            Shape::Binary(Binary::Equal, left, right) => self.word(left).eq(self.word(right)),
+            Shape::Binary(Binary::UnsignedLess, left, right) => self.word(left).bvult(self.word(right)),
+            Shape::Binary(Binary::SignedLess, left, right) => self.word(left).bvslt(self.word(right)),
+            _ => unreachable!("terms are well sorted"),
+        }
+    }
+
+    fn new_word(&self, shape: Shape, width: u32) -> BV {
+        match shape {
+            Shape::Variable(name) => BV::new_const(name, width),
+            Shape::Constant(pattern) => BV::from_str(width, &pattern.to_string()).expect("it is a decimal number"),
+            Shape::Select(condition, then, otherwise) => {
+                self.truth(condition).ite(self.word(then), self.word(otherwise))
+            }
+            Shape::Resize(operand) => match width.checked_sub(self.word(operand).get_size()) {
+                Some(padding) => self.word(operand).zero_ext(padding),
+                None => self.word(operand).extract(width - 1, 0),
+            },
+            Shape::SignExtend(operand) => self.word(operand).sign_ext(width - self.word(operand).get_size()),
+            Shape::Binary(binary, left, right) => arithmetic(binary, self.word(left), self.word(right)),
+            Shape::Not(_) => unreachable!("terms are well sorted"),
+        }
+    }
+}
+
+fn arithmetic(binary: Binary, left: &BV, right: &BV) -> BV {
+    match binary {
+        Binary::Add => left.bvadd(right),
+        Binary::Sub => left.bvsub(right),
+        Binary::Mul => left.bvmul(right),
+        Binary::UDiv => left.bvudiv(right),
+        Binary::URem => left.bvurem(right),
+        Binary::Shl => left.bvshl(right),
+        Binary::LShr => left.bvlshr(right),
+        Binary::AShr => left.bvashr(right),
+        Binary::And => left.bvand(right),
+        Binary::Or => left.bvor(right),
+        Binary::Xor => left.bvxor(right),
+        Binary::Equal | Binary::UnsignedLess | Binary::SignedLess => unreachable!("terms are well sorted"),
+    }
+}

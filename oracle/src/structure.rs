@@ -1,0 +1,65 @@
+//! The half of the check that needs no solver. Each kind of rewrite has its module; this one holds what they share.
+//!
+//! Debug records and branch weights cannot change what a program does, and are not compared.
+
+mod copy;
+mod latest;
+mod merge;
+mod replace;
+
+use thimble_ir::certificate::{Refutation, Rewrite};
+use thimble_ir::{Block, Function, Node, Op, Value, verify};
+
+use crate::logic::{Claim, Subject};
+
+type Result<T = ()> = std::result::Result<T, Refutation>;
+
+/// Checks that `after` is what the rewrite makes of the subject, provided that the claims returned are true.
+pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Rewrite) -> Result<Vec<Claim<'a>>> {
+    let before = subject.function;
+    verify(after).map_err(|error| Refutation::Invalid(error.to_string()))?;
+    let same_interface = before.signature() == after.signature()
+        && before.entry() == after.entry()
+        && before.parameters() == after.parameters()
+        && before.parameters().iter().all(|&parameter| same_instruction(&before[parameter], &after[parameter]));
+    require(same_interface, Refutation::ChangedInterface)?;
+    match rewrite {
+        Rewrite::Copy(copying) => copy::check(subject, after, copying),
+        Rewrite::Replace(replacements) => replace::check(subject, after, replacements),
+        Rewrite::Merge => merge::check(before, after).map(|()| Vec::new()),
+        Rewrite::Split => merge::check(after, before).map(|()| Vec::new()),
+        _ => Err(Refutation::Malformed("this kind of rewrite is not known")),
+    }
+}
+
+fn require(holds: bool, otherwise: Refutation) -> Result {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+/// A block's instructions without its debug records.
+fn code(function: &Function, block: Block) -> impl Iterator<Item = Value> {
+    function.instructions(block).iter().copied().filter(|&value| !function[value].is_debug())
+}
+
+/// Whether two instructions do the same to the same operands. Metadata may be lost, but not gained.
+fn same_instruction(old: &Node, new: &Node) -> bool {
+    same_operation(old, new) && loses_only_metadata(old, new)
+}
+
+fn same_operation(old: &Node, new: &Node) -> bool {
+    old.op == new.op && old.ty == new.ty && (old.is_phi() || old.operands.len() == new.operands.len())
+}
+
+fn loses_only_metadata(old: &Node, new: &Node) -> bool {
+    new.attachments.iter().all(|attachment| old.attachments.iter().any(|kept| kept == attachment))
+}
+
+/// Whether operands of two functions are equal constants, or else the same handle.
+fn same_operand(first: &Function, in_first: Value, second: &Function, in_second: Value) -> bool {
+    let (one, other) = (&first[in_first], &second[in_second]);
+    match (&one.op, &other.op) {
+        (Op::Constant(constant), Op::Constant(same)) => constant == same && one.ty == other.ty,
+        (Op::Constant(_), _) | (_, Op::Constant(_)) => false,
+        _ => in_first == in_second,
+    }
+}
