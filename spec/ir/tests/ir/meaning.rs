@@ -136,7 +136,7 @@ const NON_NULL: &[(u128, u128)] = &[(1, u64::MAX as u128)];
 
 #[test]
 fn promises_of_results() {
-    let cases: &[(&str, &str, &[(u128, u128)], bool)] = &[
+    let cases: &[(&str, &str, &[_], bool)] = &[
         ("", "call i8 @digit()", &[(0, 9)], true),
         ("", "call i8 @digit(i8 0)", &[], false),
         ("", "call range(i8 5, 2) i8 @digit()", &[(0, 1), (5, 9)], true),

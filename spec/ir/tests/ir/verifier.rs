@@ -10,8 +10,10 @@ entry: br i1 %c, label %left, label %join
 left:  %l = load i8, ptr %p  %sum = add i8 %l, 1  br label %join
 join:  %phi = phi i8 [ %sum, %left ], [ %x, %entry ]  %twice = add i8 %phi, %phi  ret i8 %twice }";
 
+type Edit = fn(&mut Function);
+
 /// The name of the error that an edit of [`DIAMOND`] causes.
-fn after(edit: fn(&mut Function)) -> String {
+fn after(edit: Edit) -> String {
     let mut function = parse(DIAMOND).functions()[0].clone();
     edit(&mut function);
     verify(&function).map_or_else(variant, |()| "valid".to_owned())
@@ -28,7 +30,7 @@ fn set_operand(function: &mut Function, user: &str, operand: &str) {
 
 #[test]
 fn damaged_functions() {
-    let cases: &[(&str, fn(&mut Function))] = &[
+    let cases: &[(&str, Edit)] = &[
         ("valid", |f| set_operand(f, "twice", "x")),
         ("NotDominated", |f| set_operand(f, "twice", "sum")),
         ("NotDominated", |f| set_operand(f, "phi", "sum")),
