@@ -1,43 +1,126 @@
 //! `thimble opt`: reads a module, runs passes on its functions and writes it.
 
-use std::path::PathBuf;
+mod advice;
+mod bugs;
+mod pipeline;
+mod remarks;
+mod schedule;
+mod statistics;
 
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use thimble_ir::{Checker, Function};
+use thimble_oracle::Oracle;
+use thimble_passes::{Loops, Options, Refuted, Report};
+
+use self::pipeline::Pipeline;
+use self::statistics::Statistics;
 use crate::outcome::{Outcome, Status};
-use crate::terminal::{counted, progress, say};
+use crate::terminal::say;
 use crate::{input, output};
 
 /// The arguments of `thimble opt`.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The module, as text or bitcode; `-` is standard input
+    #[arg(value_name = "IN")]
     input: PathBuf,
     /// Where the result goes; `-` is standard output
-    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
-    /// The passes to run
-    #[arg(long, value_name = "LIST", value_parser = ["none"])]
-    passes: String,
-    /// Write counts as JSON
+    #[arg(long, value_name = "LIST", default_value_t, help = Pipeline::help())]
+    passes: Pipeline,
+    /// Skip the oracle, so that no rewrite is proved
+    #[arg(long)]
+    no_check: bool,
+    /// What passes may do to loops
+    #[arg(long, value_name = "POLICY", value_enum, default_value = "keep")]
+    loops: LoopPolicy,
+    /// How many functions to work on at once [default: one for each processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Write counts and times as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// Write what was done and refused as LLVM's remark YAML
+    #[arg(long, value_name = "FILE")]
+    remarks: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LoopPolicy {
+    /// Leave them fit for loop optimizers
+    Keep,
+    /// Anything that pays
+    Free,
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        let loops = match self.loops {
+            LoopPolicy::Keep => Loops::Keep,
+            LoopPolicy::Free => Loops::Free,
+        };
+        Options { loops, remarks: self.remarks.is_some() }
+    }
+
+    /// The flags that decide what happens to a function.
+    fn deciding_flags(&self) -> String {
+        let loops = self.loops.to_possible_value().expect("each policy has a name");
+        let check = if self.no_check { " --no-check" } else { "" };
+        format!("--passes {} --loops {}{check}", self.passes, loops.get_name())
+    }
 }
 
 /// Runs `thimble opt`.
 pub fn run(arguments: &Arguments) -> Outcome {
-    output::check_writable(&arguments.output)?;
-    let module = input::read_module(&arguments.input)?;
-    let bar = progress("verifying", module.functions().len() as u64);
-    if let Some(error) =
-        bar.wrap_iter(module.functions().iter()).find_map(|function| thimble_ir::verify(function).err())
-    {
-        say(error);
+    let options = arguments.options();
+    run_with(arguments, &std::env::temp_dir(), |function| {
+        let mut oracle = (!arguments.no_check).then(Oracle::new);
+        let checker = oracle.as_mut().map(|oracle| oracle as &mut dyn Checker);
+        thimble_passes::optimize(function, &arguments.passes.0, &options, checker)
+    })
+}
+
+/// The same, with another optimizer and another folder for reproducers.
+fn run_with(
+    arguments: &Arguments,
+    reproducers: &Path,
+    optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
+) -> Outcome {
+    for path in [Some(&arguments.output), arguments.stats.as_ref(), arguments.remarks.as_ref()].into_iter().flatten() {
+        output::check_writable(path)?;
+    }
+    // The process ends with the module, so freeing its many parts would be wasted time.
+    let module = Box::leak(Box::new(input::read_module(&arguments.input)?));
+    let results = schedule::run(module.functions_mut(), arguments.jobs, optimize)?;
+    let statistics = Statistics::new(module, arguments, &results);
+    let has_bugs = results.iter().any(Result::is_err);
+    if has_bugs {
+        bugs::report(module, &results, &arguments.deciding_flags(), reproducers);
+    }
+    // These come first, so that the output is replaced only by a run that succeeds.
+    if let Some(path) = &arguments.stats {
+        output::write_json(path, &statistics)?;
+    }
+    if let Some(path) = &arguments.remarks {
+        output::write(path, |out| remarks::write(out, module, &results))?;
+    }
+    if has_bugs {
         return Ok(Status::Finding);
     }
-    drop(bar);
     output::write(&arguments.output, |out| module.write(out))?;
-    if let Some(path) = &arguments.stats {
-        output::write_json(path, &serde_json::json!({ "functions": module.functions().len() }))?;
+    say(&statistics);
+    if statistics.threads == 0
+        && !arguments.passes.0.is_empty()
+        && let Some(advice) = advice::for_unprepared(module, &arguments.input)
+    {
+        say(advice);
     }
-    say(format_args!("read {}", counted(module.functions().len(), "function")));
     Ok(Status::Done)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,48 @@
+//! Tells a user whose module was not threaded how to prepare it, if that is the reason.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use thimble_ir::{Function, FunctionTraits, Kind, Module};
+
+use crate::input::is_standard;
+use crate::terminal::counted;
+
+/// The reason and the command that removes it, if functions are `optnone` or keep their variables in memory.
+pub fn for_unprepared(module: &Module, input: &Path) -> Option<String> {
+    let count = |test: fn(&Function) -> bool| module.functions().iter().filter(|function| test(function)).count();
+    let optnone = count(|function| function.signature().traits.contains(FunctionTraits::OPTNONE));
+    let (reason, flags) = match (optnone, count(has_variable_in_memory)) {
+        (0, 0) => return None,
+        (0, count) => (format!("variables are kept in `alloca` in {}", counted(count, "function")), "-passes=sroa"),
+        (count, _) => (
+            format!("`optnone`, which clang adds at -O0, is on {}", counted(count, "function")),
+            "-passes=forceattrs,sroa -force-remove-attribute=optnone",
+        ),
+    };
+    // So that no command takes the name for a flag.
+    let is_like_flag = !is_standard(input) && input.as_os_str().as_encoded_bytes().starts_with(b"-");
+    let input = if is_like_flag { Path::new(".").join(input) } else { input.to_owned() };
+    let input = shlex::try_quote(&input.to_string_lossy()).ok()?.into_owned();
+    Some(format!("note: {reason}. This prepares the module:\n  opt-22 -S {flags} {input} -o prepared.ll"))
+}
+
+/// Whether some `alloca` is loaded, and has no uses but plain loads, stores to it and lifetime markers.
+fn has_variable_in_memory(function: &Function) -> bool {
+    let (mut loaded, mut escaped) = (HashSet::new(), HashSet::new());
+    for user in function.all_instructions() {
+        let node = &function[user];
+        if node.is_debug() || function.callee_name(user).is_some_and(|name| name.starts_with("llvm.lifetime.")) {
+            continue;
+        }
+        let mut operands = node.operands.as_slice();
+        if let Some((address, _)) = function.access(user).filter(|(_, access)| access.plain) {
+            operands = &operands[..operands.len() - 1];
+            if node.opaque().is_some_and(|opaque| opaque.kind == Kind::Load) {
+                loaded.insert(address);
+            }
+        }
+        escaped.extend(operands.iter().filter(|&&operand| function.allocation(operand).is_some()).copied());
+    }
+    loaded.difference(&escaped).any(|&address| function.allocation(address).is_some())
+}

@@ -1,0 +1,64 @@
+//! What happens when Thimble itself is wrong, which no input should be able to show.
+
+use std::fs;
+
+use clap::Parser;
+use thimble_ir::certificate::Refutation;
+use thimble_ir::{Certificate, Module, Verdict};
+use thimble_passes::Pass;
+
+use super::*;
+use crate::{Cli, Command};
+
+const SOURCE: &str = concat!(include_str!("../../../examples/correlated.ll"), "define void @sound() { ret void }");
+
+/// Runs with an optimizer that goes wrong on `@correlated`. Gives the statistics, and the files of the reproducer.
+fn run_broken(
+    optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
+) -> (serde_json::Value, std::collections::BTreeMap<String, String>) {
+    let folder = tempfile::tempdir().unwrap();
+    let [input, output, stats, bugs] = ["in.ll", "out.ll", "stats.json", "bugs"].map(|name| folder.path().join(name));
+    fs::write(&input, SOURCE).unwrap();
+    fs::write(&output, "precious").unwrap();
+    fs::create_dir(&bugs).unwrap();
+    let words = [Path::new("thimble"), "opt".as_ref(), &input, "-o".as_ref(), &output, "--stats".as_ref(), &stats];
+    #[allow(irrefutable_let_patterns, reason = "it does not matter how many subcommands there are")]
+    let Command::Opt(arguments) = Cli::parse_from(words).command else { unreachable!() };
+    assert_eq!(run_with(&arguments, &bugs, optimize).unwrap(), Status::Finding);
+    assert_eq!(fs::read_to_string(output).unwrap(), "precious");
+    let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
+    let [reproducer] = &entries(&bugs)[..] else { panic!("one function went wrong") };
+    let read = |path: PathBuf| (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap());
+    (serde_json::from_slice(&fs::read(stats).unwrap()).unwrap(), entries(reproducer).into_iter().map(read).collect())
+}
+
+#[test]
+fn a_panic_is_named_and_saved() {
+    let (statistics, files) = run_broken(|function| {
+        if &*function.signature().name == "correlated" {
+            function.take_instructions(function.entry());
+            panic!("planted");
+        }
+        Ok(Report::default())
+    });
+    assert_eq!(statistics["panics"], 1);
+    assert!(files["about.txt"].starts_with("In @correlated, Thimble panicked: planted"));
+    assert_eq!(files["input.ll"], SOURCE.replace("define void @sound() { ret void }", "declare void @sound()"));
+}
+
+#[test]
+fn a_refutation_is_named_and_saved() {
+    struct Objector;
+    impl Checker for Objector {
+        fn check(&mut self, _: &Function, _: &Function, _: &Certificate) -> Verdict {
+            Verdict::Refuted(Refutation::ChangedInterface)
+        }
+    }
+    let (statistics, files) = run_broken(|function| {
+        thimble_passes::optimize(function, &[Pass::Thread], &Options::default(), Some(&mut Objector))
+    });
+    assert_eq!(statistics["refuted"], 1);
+    assert!(files["about.txt"].starts_with("In @correlated, a rewrite by `thread` was refuted"));
+    let [before, after] = ["before.ll", "after.ll"].map(|name| Module::parse(files[name].clone()).unwrap());
+    assert_ne!(before.functions()[0].to_string(), after.functions()[0].to_string());
+}
