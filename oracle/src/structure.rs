@@ -3,9 +3,11 @@
 //! Debug records and branch weights cannot change what a program does, and are not compared.
 
 mod copy;
+mod kept;
 mod latest;
 mod merge;
 mod replace;
+mod unfold;
 
 use thimble_ir::certificate::{Refutation, Rewrite};
 use thimble_ir::{Block, Function, Node, Op, Value, verify};
@@ -28,6 +30,7 @@ pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Re
         Rewrite::Replace(replacements) => replace::check(subject, after, replacements),
         Rewrite::Merge => merge::check(before, after).map(|()| Vec::new()),
         Rewrite::Split => merge::check(after, before).map(|()| Vec::new()),
+        Rewrite::Unfold => unfold::check(subject, after).map(|()| Vec::new()),
         _ => Err(Refutation::Malformed("this kind of rewrite is not known")),
     }
 }

@@ -9,8 +9,12 @@ mod remark;
 mod replace;
 mod rounds;
 pub mod ssa;
+#[cfg(test)]
+mod testing;
 mod thread;
 mod tidy;
+#[cfg_attr(not(test), allow(dead_code, reason = "the threader does not choose selects yet"))]
+mod unfold;
 mod vrp;
 
 use std::fmt;

@@ -53,6 +53,8 @@ pub enum Refutation {
     Hazard(Block),
     /// This block of the function after lost an edge, and can be reached in a way that no proof covers.
     Uncovered(Block),
+    /// This new branch of the function after may test undef or poison where the function before is defined.
+    UndefinedBranch(Value),
     /// The claim of this number does not follow from its premises.
     FalseClaim(usize),
     /// The fact of this number does not follow from its premises.
@@ -71,6 +73,7 @@ impl fmt::Display for Refutation {
             Self::WrongOperand { user, operand } => write!(out, "instruction {user} must not read {operand}"),
             Self::Hazard(block) => write!(out, "block {block} must not be copied, removed or entered another way"),
             Self::Uncovered(block) => write!(out, "block {block} lost an edge, and no proof covers some way to it"),
+            Self::UndefinedBranch(branch) => write!(out, "branch {branch} may test undef or poison"),
             Self::FalseClaim(number) => write!(out, "claim {number} does not follow from its premises"),
             Self::FalseFact(number) => write!(out, "fact {number} does not follow from its premises"),
         }
@@ -99,6 +102,8 @@ pub enum Rewrite {
     Merge,
     /// The reverse of [`Self::Merge`]: blocks were cut in two, and edges were led through new empty blocks.
     Split,
+    /// Selects became phis, under their own handles, behind new branches on their conditions.
+    Unfold,
 }
 
 /// The steps of [`Rewrite::Copy`].

@@ -2,6 +2,7 @@
 
 mod builder;
 pub mod certificate;
+mod choice;
 mod definedness;
 mod detail;
 mod dominators;
@@ -21,6 +22,7 @@ mod write;
 
 pub use builder::Builder;
 pub use certificate::{Certificate, Checker, Verdict};
+pub use choice::{Arm, Choice, Demands};
 pub use definedness::Definedness;
 pub use detail::{Access, Allocation, Call, Detail, ValueAttributes, ValueFlags};
 pub use dominators::{Dominators, Frontiers, Point, Positions, Scopes};

@@ -1,0 +1,68 @@
+//! Compares the instructions and edges that a rewrite keeps under their own handles.
+
+use rustc_hash::FxHashMap;
+use thimble_ir::certificate::Refutation;
+use thimble_ir::{Block, Edge, Function, Value};
+
+use super::{Result, require, same_instruction, same_operand};
+
+pub(super) struct Kept<'a> {
+    pub before: &'a Function,
+    pub after: &'a Function,
+    /// The instructions that are gone, each with the value of the result that is read in its place.
+    pub successors: FxHashMap<Value, Value>,
+}
+
+impl<'a> Kept<'a> {
+    pub fn new(before: &'a Function, after: &'a Function) -> Self {
+        Self { before, after, successors: FxHashMap::default() }
+    }
+
+    /// Whether an operand of the result is this value of the original, or its successor.
+    pub fn stands_for(&self, original: Value, operand: Value) -> bool {
+        match self.successors.get(&original) {
+            Some(&successor) => successor == operand,
+            None => same_operand(self.before, original, self.after, operand),
+        }
+    }
+
+    pub fn compare_operand(&self, user: Value, original: Value, operand: Value) -> Result {
+        let is_allowed = original == operand || self.before.can_replace_operand(user, original);
+        require(is_allowed && self.stands_for(original, operand), Refutation::WrongOperand { user, operand })
+    }
+
+    /// Checks that an instruction of the result does what `original` does. A phi's inputs are left to its edges.
+    pub fn compare_instruction(&self, original: Value, value: Value) -> Result {
+        let (old, new) = (&self.before[original], &self.after[value]);
+        require(same_instruction(old, new), Refutation::ChangedInstruction(value))?;
+        let mut operands = old.operands.iter().zip(&new.operands).filter(|_| !old.is_phi());
+        operands.try_for_each(|(&expected, &operand)| self.compare_operand(original, expected, operand))
+    }
+
+    /// Checks that a block of the result has the labels of `original`, and hands the same values to their phis.
+    pub fn compare_labels(&self, original: Block, block: Block) -> Result {
+        let (before, after) = (self.before, self.after);
+        let (old_slots, new_slots) = (before.slots(original), after.slots(block));
+        require(old_slots.len() == new_slots.len(), Refutation::ChangedBlock(block))?;
+        for (number, (old, new)) in old_slots.iter().zip(new_slots).enumerate() {
+            let is_same = old.case == new.case && before.target(old.edge) == after.target(new.edge);
+            require(is_same, Refutation::ChangedBlock(block))?;
+            if before.slots_of(old.edge)[0] as usize == number {
+                self.compare_inputs(old.edge, new.edge)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The phis of a block, which must be the same in both functions.
+    pub fn phis(&self, block: Block) -> Result<&'a [Value]> {
+        let phis = self.before.phis(block);
+        require(phis == self.after.phis(block), Refutation::ChangedBlock(block)).map(|()| phis)
+    }
+
+    fn compare_inputs(&self, old: Edge, new: Edge) -> Result {
+        let (before, after) = (self.before, self.after);
+        let compare = |&phi: &Value| self.compare_operand(phi, before.phi_input(phi, old), after.phi_input(phi, new));
+        self.phis(before.target(old))?.iter().try_for_each(compare)
+    }
+}
