@@ -287,8 +287,14 @@ impl Function {
         let hole = Piece::Operand(arguments.len());
         let text = format!("call {} {hole}({})", self.types().display(result), self.typed_holes(arguments));
         let attributes = ValueAttributes::default();
-        let call =
-            Call { arguments: vec![attributes.clone(); arguments.len()], result: attributes, fixed_arguments: None };
+        let call = Call {
+            arguments: vec![attributes.clone(); arguments.len()],
+            result: attributes,
+            fixed_arguments: None,
+            limits_memory: false,
+            always_returns: false,
+            never_returns: false,
+        };
         self.opaque_node(text, kind, traits, Detail::Call(Box::new(call)), result, &[arguments, &[callee]].concat())
     }
 

@@ -57,6 +57,12 @@ pub struct Call {
     pub result: ValueAttributes,
     /// How many of the arguments are named parameters, if it takes a variable number.
     pub fixed_arguments: Option<usize>,
+    /// Whether an attribute such as `memory(argmem: readwrite)` may keep it from some memory.
+    pub limits_memory: bool,
+    /// Whether it is `willreturn`.
+    pub always_returns: bool,
+    /// Whether it is `noreturn`.
+    pub never_returns: bool,
 }
 
 bitflags::bitflags! {

@@ -249,6 +249,11 @@ impl Function {
         self.addressed.as_ref()?.get(label).copied()
     }
 
+    /// The label with which a `blockaddress` in the source names this block.
+    pub fn address_label(&self, block: Block) -> Option<&Arc<str>> {
+        self.addressed_blocks().filter(|&(_, named)| named == block).map(|(label, _)| label).min()
+    }
+
     /// Each label that a `blockaddress` in the source names, with its block, in no order.
     pub(crate) fn addressed_blocks(&self) -> impl Iterator<Item = (&Arc<str>, Block)> {
         self.addressed.iter().flat_map(|labels| labels.iter()).map(|(label, &block)| (label, block))

@@ -30,6 +30,8 @@ bitflags::bitflags! {
         /// It has a calling convention other than C's.
         const CONVENTION = 1 << 9;
         const UNKNOWN = 1 << 10;
+        /// `memory`, or an older attribute that keeps it from some kind of location.
+        const LIMITED_MEMORY = 1 << 11;
     }
 }
 
@@ -50,6 +52,9 @@ fn function_attribute(word: &[u8]) -> Option<(Behaviour, FunctionTraits)> {
         b"readnone" => behaviour(Behaviour::NO_READ | Behaviour::NO_WRITE),
         b"readonly" => behaviour(Behaviour::NO_WRITE),
         b"writeonly" => behaviour(Behaviour::NO_READ),
+        b"argmemonly" | b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly" => {
+            behaviour(Behaviour::LIMITED_MEMORY)
+        }
         b"nounwind" => behaviour(Behaviour::NO_UNWIND),
         b"willreturn" => behaviour(Behaviour::WILL_RETURN),
         b"noreturn" => behaviour(Behaviour::NO_RETURN),
@@ -73,9 +78,9 @@ fn function_attribute(word: &[u8]) -> Option<(Behaviour, FunctionTraits)> {
 #[rustfmt::skip]
 const HARMLESS_ON_FUNCTIONS: &[&str] = &[
     "uwtable", "mustprogress", "nofree", "norecurse", "nocallback", "alignstack", "allockind", "allocsize",
-    "alwaysinline", "argmemonly", "builtin", "cold", "coro_elide_safe", "coro_only_destroy_when_complete",
+    "alwaysinline", "builtin", "cold", "coro_elide_safe", "coro_only_destroy_when_complete",
     "disable_sanitizer_instrumentation", "fn_ret_thunk_extern", "hot", "hybrid_patchable",
-    "inaccessiblemem_or_argmemonly", "inaccessiblememonly", "inlinehint", "jumptable", "nobuiltin", "nocf_check",
+    "inlinehint", "jumptable", "nobuiltin", "nocf_check",
     "nocreateundeforpoison", "nodivergencesource", "noimplicitfloat", "noinline", "nomerge", "nonlazybind", "nooutline",
     "noprofile", "noredzone", "nosanitize_bounds", "nosanitize_coverage", "optdebug", "safestack", "shadowcallstack",
     "skipprofile", "speculative_load_hardening", "ssp", "sspreq", "sspstrong", "vscale_range",
@@ -270,6 +275,6 @@ impl Parser<'_> {
             };
             parser.expect_kind(Lexeme::Word, "a kind of access").map(drop)
         })?;
-        Ok(behaviour)
+        Ok(behaviour | Behaviour::LIMITED_MEMORY)
     }
 }

@@ -60,7 +60,16 @@ impl Body<'_, '_> {
             traits = (traits - PURE) | Traits::BEFORE_RETURN | Traits::EFFECT;
         }
         let fixed_arguments = variadic.then_some(parameters.len());
-        let call = Call { arguments: site.arguments, result: ValueAttributes::default(), fixed_arguments };
+        let call = Call {
+            arguments: site.arguments,
+            result: ValueAttributes::default(),
+            fixed_arguments,
+            limits_memory: site
+                .behaviour
+                .intersects(Behaviour::LIMITED_MEMORY | Behaviour::NO_READ | Behaviour::NO_WRITE),
+            always_returns: site.behaviour.contains(Behaviour::WILL_RETURN),
+            never_returns: site.behaviour.contains(Behaviour::NO_RETURN),
+        };
         Draft { kind, ty: *result, traits, detail: Detail::Call(Box::new(call)), result: site.result_attributes }
     }
 

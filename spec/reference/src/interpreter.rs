@@ -1,0 +1,207 @@
+//! An interpreter that knows poison, `undef` and undefined behaviour, and a judge of refinement that rests on it.
+//!
+//! ```
+//! use thimble_ir::Module;
+//! use thimble_reference::interpreter::{Argument, Input, Judgement, Program, judge};
+//!
+//! let wraps = Module::parse("define i8 @f(i8 %x) { %y = add i8 %x, 1  ret i8 %y }")?;
+//! let promises = Module::parse("define i8 @f(i8 %x) { %y = add nsw i8 %x, 1  ret i8 %y }")?;
+//! let [wraps, promises] = [&wraps, &promises].map(|module| Program::new(module, &module.functions()[0]));
+//! let input = Input { arguments: vec![Argument::Integer(127)], ..Input::default() };
+//! assert_eq!(wraps.run(&input, 100).end.to_string(), "returns i8 -128");
+//! assert!(matches!(judge(promises, wraps, &input, 100), Judgement::Refines));
+//! assert!(matches!(judge(wraps, promises, &input, 100), Judgement::Refuted(_)));
+//! # Ok::<(), thimble_ir::ReadError>(())
+//! ```
+//!
+//! Two things hold of every run, and [`judge`] needs no more:
+//!
+//! 1. It is a behaviour that the program really has, for some choice at each `undef` and `freeze`.
+//! 2. Whatever another choice could change is marked. A value is then [`State::Sampled`]; if the path taken, or whether
+//!    behaviour is defined, could change, the run is [`Run::doubtful`]. The exception is a `freeze` of a few bits, whose
+//!    choices are recorded in [`Choices`] so that all can be tried.
+//!
+//! What it does not model ends the run as [`End::Unsupported`]. `docs/interpreter.md` has the list.
+
+mod attributes;
+mod calls;
+mod choices;
+mod constants;
+mod datum;
+mod floats;
+mod input;
+mod integers;
+mod machine;
+mod memory;
+mod outside;
+mod pointers;
+mod refinement;
+mod vectors;
+
+use std::fmt;
+use std::sync::Arc;
+
+use thimble_ir::{Block, Edge, Function, Module, Quoted, Value};
+
+pub use self::choices::Choices;
+pub use self::datum::{Datum, Scalar, State};
+pub use self::input::{Argument, Input, Region};
+use self::machine::Machine;
+use self::memory::Snapshot;
+pub use self::refinement::{Counterexample, Difference, Judgement, Unjudged, judge};
+
+/// A function to run, with the module that has its globals and callees.
+#[derive(Clone, Copy, Debug)]
+pub struct Program<'a> {
+    /// The module.
+    pub module: &'a Module,
+    /// One of its functions, or a version of one, which then stands in for it.
+    pub function: &'a Function,
+}
+
+impl<'a> Program<'a> {
+    /// The program that starts at `function`.
+    pub fn new(module: &'a Module, function: &'a Function) -> Self {
+        Self { module, function }
+    }
+
+    /// The program that starts at the function of this name.
+    pub fn named(module: &'a Module, name: &str) -> Option<Self> {
+        Some(Self::new(module, module.function(name)?))
+    }
+
+    /// Runs it for at most `fuel` instructions, with arbitrary choices.
+    pub fn run(self, input: &Input, fuel: u64) -> Run {
+        self.observe(input, fuel, Choices::random(0), &mut ())
+    }
+
+    /// Runs it with the given choices, and tells `observer` of each step.
+    pub fn observe(self, input: &Input, fuel: u64, choices: Choices, observer: &mut dyn Observer) -> Run {
+        Machine::new(self, input, fuel, choices, observer).run()
+    }
+}
+
+/// Watches a run, in callees too. `()` watches nothing.
+#[allow(unused_variables, reason = "the default is to ignore a step")]
+pub trait Observer {
+    /// An edge is taken. The phis of its target still have their old values.
+    fn edge(&mut self, frame: &Frame, edge: Edge) {}
+
+    /// A parameter, phi or instruction has its result. All parameters, or all phis of a block, are assigned first.
+    fn value(&mut self, frame: &Frame, value: Value) {}
+
+    /// A block is entered. Its phis have been assigned and reported.
+    fn block(&mut self, frame: &Frame, block: Block) {}
+}
+
+impl Observer for () {}
+
+/// One call in progress.
+pub struct Frame<'a> {
+    /// The function that runs.
+    pub function: &'a Function,
+    /// How many calls deep it is; 0 for the first.
+    pub depth: usize,
+    values: Vec<Datum>,
+}
+
+impl Frame<'_> {
+    /// What a value last was; [`Datum::Void`] before its definition has run, and for a constant before its first use.
+    pub fn datum(&self, value: Value) -> &Datum {
+        &self.values[value.as_u32() as usize]
+    }
+
+    /// A bit pattern that an integer or pointer has now, unless it is poison or has no value yet.
+    pub fn pattern(&self, value: Value) -> Option<u128> {
+        match self.datum(value) {
+            Datum::Scalar(scalar) => (!scalar.is_poison()).then_some(scalar.pattern),
+            _ => self.function.as_integer(value),
+        }
+    }
+}
+
+/// What a program did on one input.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// What the world outside saw, in order.
+    pub events: Vec<Event>,
+    /// How it ended.
+    pub end: End,
+    /// The function and instruction at which it ended.
+    pub place: Option<(Arc<str>, Value)>,
+    /// How much fuel it used.
+    pub steps: u64,
+    /// Whether another choice, or a rule that is not modelled, could have changed its path or made it undefined.
+    pub doubtful: bool,
+    /// The choices that it made.
+    pub choices: Choices,
+    memory: Vec<Snapshot>,
+}
+
+/// A call of a function that the module does not define, or a volatile access.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// The callee, `volatile load` or `volatile store`.
+    pub name: Arc<str>,
+    /// The arguments, or the value stored.
+    pub arguments: Vec<Datum>,
+    /// Whether the world outside could have ended the program here.
+    pub can_halt: bool,
+    memory: Vec<Snapshot>,
+}
+
+/// How a run ends.
+#[derive(Clone, Debug, PartialEq)]
+pub enum End {
+    /// The function returns.
+    Returned(Datum),
+    /// Its last external call does not return.
+    Halted,
+    /// It has undefined behaviour, for this reason.
+    Undefined(&'static str),
+    /// It has used all its fuel.
+    OutOfFuel,
+    /// It needs something that the interpreter does not have.
+    Unsupported(String),
+}
+
+impl End {
+    /// Whether the run is defined and has ended.
+    pub fn is_complete(&self) -> bool {
+        matches!(self, Self::Returned(_) | Self::Halted)
+    }
+}
+
+/// The result of a step, or else how that step ends the run.
+type Step<T> = Result<T, Box<End>>;
+
+fn undefined<T>(reason: &'static str) -> Step<T> {
+    Err(Box::new(End::Undefined(reason)))
+}
+
+fn unsupported<T>(what: impl fmt::Display) -> Step<T> {
+    Err(Box::new(End::Unsupported(what.to_string())))
+}
+
+impl fmt::Display for End {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Returned(Datum::Void) => out.write_str("returns"),
+            Self::Returned(result) => write!(out, "returns {result}"),
+            Self::Halted => out.write_str("ends in a call that does not return"),
+            Self::Undefined(reason) => write!(out, "has undefined behaviour: {reason}"),
+            Self::OutOfFuel => out.write_str("runs out of fuel"),
+            Self::Unsupported(what) => write!(out, "needs what the interpreter lacks: {what}"),
+        }
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arguments: Vec<_> = self.arguments.iter().map(Datum::to_string).collect();
+        match &*self.name {
+            outside::VOLATILE_LOAD | outside::VOLATILE_STORE => write!(out, "{}({})", self.name, arguments.join(", ")),
+            name => write!(out, "@{}({})", Quoted(name), arguments.join(", ")),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What a run picks where LLVM lets it pick: at a use of `undef`, and at a `freeze` of `undef` or poison.
+
+/// Up to this many free bits, every value is tried.
+pub(super) const ENUMERATED_BITS: u32 = 8;
+
+/// A way to choose, and a record of the choices that can be enumerated.
+#[derive(Clone, Debug)]
+pub struct Choices {
+    source: Source,
+    /// What the first narrow freezes must choose.
+    script: Vec<u128>,
+    /// The free bits of each narrow freeze so far, and what it chose for them.
+    frozen: Vec<(u128, u128)>,
+    any: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source {
+    Always(u128),
+    Random(u64),
+}
+
+impl Choices {
+    /// Takes each free bit from `pattern`.
+    pub fn always(pattern: u128) -> Self {
+        Self { source: Source::Always(pattern), script: Vec::new(), frozen: Vec::new(), any: false }
+    }
+
+    /// Takes other bits each time, the same ones for a seed.
+    pub fn random(seed: u64) -> Self {
+        Self { source: Source::Random(seed), ..Self::always(0) }
+    }
+
+    /// Whether the run had anything to choose. If not, all ways to choose give the same run.
+    pub fn any(&self) -> bool {
+        self.any
+    }
+
+    /// Values for the bits in `free`.
+    pub(super) fn pick(&mut self, free: u128) -> u128 {
+        self.any = true;
+        free & match &mut self.source {
+            Source::Always(pattern) => *pattern,
+            Source::Random(state) => {
+                *state = mix(*state, 1);
+                u128::from(*state) | u128::from(mix(*state, 2)) << 64
+            }
+        }
+    }
+
+    /// Values for the few bits that a `freeze` fixes.
+    pub(super) fn freeze(&mut self, free: u128) -> u128 {
+        let picked = self.pick(free);
+        let chosen = self.script.get(self.frozen.len()).copied().unwrap_or(picked);
+        self.frozen.push((free, chosen));
+        chosen
+    }
+
+    /// The choices after these. From `always(0)` on, this goes through every combination for the narrow freezes.
+    pub(super) fn successor(&self) -> Option<Self> {
+        let last = self.frozen.iter().rposition(|(free, chosen)| chosen != free)?;
+        let (free, chosen) = self.frozen[last];
+        let kept = self.frozen[..last].iter().map(|&(_, chosen)| chosen);
+        Some(Self { script: kept.chain([next_subset(chosen, free)]).collect(), ..Self::always(0) })
+    }
+}
+
+/// Every pattern that has no bits outside `free`.
+pub(super) fn subsets(free: u128) -> impl Iterator<Item = u128> + Clone {
+    std::iter::successors(Some(0), move |&subset| (subset != free).then(|| next_subset(subset, free)))
+}
+
+fn next_subset(subset: u128, free: u128) -> u128 {
+    subset.wrapping_sub(free) & free
+}
+
+/// A hash of two numbers that is the same on every machine, so that stored inputs keep their meaning.
+pub(super) fn mix(state: u64, number: u64) -> u64 {
+    let round = |x: u64| (x ^ x >> 31).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let mixed = round(round(state.wrapping_add(0x632B_E59B_D9B4_E019)) ^ number);
+    mixed ^ mixed >> 32
+}
+
+/// The same for a name.
+pub(super) fn mix_name(name: &str) -> u64 {
+    name.bytes().fold(0, |state, byte| mix(state, byte.into()))
+}

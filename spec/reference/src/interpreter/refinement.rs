@@ -1,0 +1,253 @@
+//! Whether one program refines another on one input.
+//!
+//! A run of the result is a behaviour that it really has. It is refuted only if every run of the original is defined,
+//! ends, and certainly does something else. "Every run" is one for each combination of narrow freezes, and each of those
+//! must be beyond doubt, so that it stands for all other choices.
+
+use std::fmt;
+
+use super::memory::{Byte, Snapshot};
+use super::{Choices, Datum, End, Event, Input, Program, Run, Scalar, State};
+
+/// How many runs of the original are tried before giving up: enough for one `freeze` of a byte.
+const MAX_RUNS: usize = 300;
+
+/// A result counts as endless after this many times the original's steps, and [`SPARE_STEPS`] more.
+const SLOWDOWN: u64 = 20;
+const SPARE_STEPS: u64 = 20_000;
+
+/// What one input shows.
+#[derive(Clone, Debug)]
+pub enum Judgement {
+    /// The original can do what the result did.
+    Refines,
+    /// Nothing.
+    Unjudged(Unjudged),
+    /// The result does what the original cannot.
+    Refuted(Box<Counterexample>),
+}
+
+/// Why an input shows nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unjudged {
+    /// The original has undefined behaviour.
+    Undefined,
+    /// The original does not end in time.
+    OutOfFuel,
+    /// One of the two needs what the interpreter lacks.
+    Unsupported,
+    /// They differ, but a choice that was not tried might make the original agree.
+    Unsettled,
+}
+
+/// Two runs that differ. Its `Display` says how.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    /// The first thing that certainly differs.
+    pub difference: Difference,
+    /// A run of the original.
+    pub before: Run,
+    /// The run of the result that none of the original matches.
+    pub after: Run,
+    /// The choices that give [`Self::before`] and [`Self::after`] again.
+    pub choices: [Choices; 2],
+}
+
+/// What differs between two runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Difference {
+    /// The event of this number is another one, has other arguments, or is missing from one run.
+    Event(usize),
+    /// The memory that the event of this number can read.
+    MemoryAtEvent(usize),
+    /// The value returned, or whether one is.
+    Result,
+    /// The memory that the caller can read.
+    Memory,
+    /// The result has undefined behaviour.
+    Undefined,
+    /// The result still runs long after the original has ended. This alone is evidence, and no proof.
+    Endless,
+}
+
+/// How well a run of the original accounts for one of the result.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Match {
+    Yes,
+    Perhaps,
+    No,
+}
+
+/// Judges whether `after` refines `before` on an input, giving `before` at most `fuel` instructions a run.
+pub fn judge(before: Program, after: Program, input: &Input, fuel: u64) -> Judgement {
+    let ways = || [Choices::always(0), Choices::always(u128::MAX), Choices::random(1), Choices::random(2)];
+    let original = |choices| before.observe(input, fuel, choices, &mut ());
+    let mut originals = vec![original(Choices::always(0))];
+    if originals[0].choices.any() {
+        originals.extend(ways().into_iter().skip(1).map(original));
+    }
+    if let Some(reason) = originals.iter().find_map(incompleteness) {
+        return Judgement::Unjudged(reason);
+    }
+    let budget = originals.iter().map(|run| run.steps).max().unwrap_or(0).saturating_mul(SLOWDOWN) + SPARE_STEPS;
+    let mut judgement = Judgement::Refines;
+    for choices in ways() {
+        let run = after.observe(input, budget, choices.clone(), &mut ());
+        let has_choices = run.choices.any();
+        if !originals.iter().any(|original| compare(original, &run) == Ok(Match::Yes)) {
+            match search(&originals[0], &run, original) {
+                Ok(difference) => {
+                    let (before, choices) = (originals.swap_remove(0), [Choices::always(0), choices]);
+                    return Judgement::Refuted(Box::new(Counterexample { difference, before, after: run, choices }));
+                }
+                Err(Judgement::Refines) => {}
+                Err(unjudged) => judgement = unjudged,
+            }
+        }
+        if !has_choices {
+            break;
+        }
+    }
+    judgement
+}
+
+/// How `after` differs from `first`, if no run of the original can match it.
+fn search(first: &Run, after: &Run, original: impl Fn(Choices) -> Run) -> Result<Difference, Judgement> {
+    let excludes = |run: &Run| match (incompleteness(run), compare(run, after)) {
+        (Some(reason), _) => Err(Judgement::Unjudged(reason)),
+        (_, Ok(Match::Yes)) => Err(Judgement::Refines),
+        (_, Err(difference)) if !run.doubtful => Ok(difference),
+        _ if matches!(after.end, End::Unsupported(_)) => Err(Judgement::Unjudged(Unjudged::Unsupported)),
+        _ => Err(Judgement::Unjudged(Unjudged::Unsettled)),
+    };
+    let (difference, mut next) = (excludes(first)?, first.choices.successor());
+    for _ in 0..MAX_RUNS {
+        let Some(choices) = next else { return Ok(difference) };
+        let run = original(choices);
+        excludes(&run)?;
+        next = run.choices.successor();
+    }
+    Err(Judgement::Unjudged(Unjudged::Unsettled))
+}
+
+fn incompleteness(run: &Run) -> Option<Unjudged> {
+    match run.end {
+        End::Returned(_) | End::Halted => None,
+        End::Undefined(_) => Some(Unjudged::Undefined),
+        End::OutOfFuel => Some(Unjudged::OutOfFuel),
+        End::Unsupported(_) => Some(Unjudged::Unsupported),
+    }
+}
+
+/// Compares a complete run of the original with any run of the result.
+fn compare(before: &Run, after: &Run) -> Result<Match, Difference> {
+    let mut worst = Match::Yes;
+    let mut note = |found: Match, difference| {
+        worst = worst.max(found);
+        if found == Match::No { Err(difference) } else { Ok(worst) }
+    };
+    for (number, new) in after.events.iter().enumerate() {
+        let old = before.events.get(number).ok_or(Difference::Event(number))?;
+        note(match_events(old, new), Difference::Event(number))?;
+        // With other objects in reach, the two worlds may go different ways.
+        let Some(memory) = match_memory(&old.memory, &new.memory) else { return Ok(Match::Perhaps) };
+        note(memory, Difference::MemoryAtEvent(number))?;
+    }
+    match (&before.end, &after.end) {
+        (_, End::Unsupported(_)) => Ok(Match::Perhaps),
+        (_, End::Undefined(_)) => Err(Difference::Undefined),
+        (_, End::OutOfFuel) => Err(Difference::Endless),
+        _ if after.events.len() < before.events.len() => Err(Difference::Event(after.events.len())),
+        (End::Returned(old), End::Returned(new)) => {
+            note(match_data(old, new), Difference::Result)?;
+            note(match_memory(&before.memory, &after.memory).unwrap_or(Match::Perhaps), Difference::Memory)
+        }
+        (old, new) => note(all_if(old == new, []), Difference::Result),
+    }
+}
+
+/// The worst of `parts`, if the shapes agree.
+fn all_if(shapes_agree: bool, parts: impl IntoIterator<Item = Match>) -> Match {
+    if shapes_agree { parts.into_iter().max().unwrap_or(Match::Yes) } else { Match::No }
+}
+
+fn match_events(old: &Event, new: &Event) -> Match {
+    let arguments = old.arguments.iter().zip(&new.arguments).map(|(old, new)| match_data(old, new));
+    all_if(old.name == new.name && old.arguments.len() == new.arguments.len(), arguments)
+}
+
+fn match_data(old: &Datum, new: &Datum) -> Match {
+    let (old, new) = (old.scalars(), new.scalars());
+    all_if(old.len() == new.len(), old.iter().zip(&new).map(|(&old, &new)| match_scalars(old, new)))
+}
+
+fn match_scalars(old: Scalar, new: Scalar) -> Match {
+    let bytes = (0..old.width.div_ceil(8)).map(|number| match_bytes(Byte::of(old, number), Byte::of(new, number)));
+    all_if(old.width == new.width, bytes)
+}
+
+/// `None` if the two do not show the same objects.
+fn match_memory(old: &[Snapshot], new: &[Snapshot]) -> Option<Match> {
+    let outline = |snapshot: &Snapshot| (snapshot.base, snapshot.bytes.len());
+    let bytes = old.iter().zip(new).flat_map(|(old, new)| old.bytes.iter().zip(new.bytes.iter()));
+    let changed = bytes.filter(|(old, new)| old != new).map(|(&old, &new)| match_bytes(old, new));
+    old.iter().map(outline).eq(new.iter().map(outline)).then(|| all_if(true, changed))
+}
+
+fn match_bytes(old: Byte, new: Byte) -> Match {
+    let has_same_bits = (old.pattern ^ new.pattern | new.undef) & !old.undef == 0;
+    let agrees = match (old.part_of, new.part_of) {
+        // Private objects have no names. Only the low half of such an address, its offset, says anything.
+        (Some((_, old_part)), Some((_, new_part))) => old_part == new_part && (old_part >= 4 || has_same_bits),
+        _ => has_same_bits,
+    };
+    let is_moved_address = old.part_of.is_some() && new.state == State::Sampled;
+    match old.state {
+        State::Poison => Match::Yes,
+        _ if agrees && new.state != State::Poison => Match::Yes,
+        State::Exact if !is_moved_address => Match::No,
+        _ => Match::Perhaps,
+    }
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { before, after, .. } = self;
+        let step = |run: &Run, number: usize| match run.events.get(number) {
+            Some(event) => format!("calls {event}"),
+            None => run.end.to_string(),
+        };
+        match self.difference {
+            Difference::Event(number) => {
+                let [old, new] = [before, after].map(|run| step(run, number));
+                write!(out, "after {number} equal calls the original {old}, but the result {new}")
+            }
+            Difference::MemoryAtEvent(number) => {
+                let (old, new) = (&before.events[number], &after.events[number]);
+                write!(out, "at call {number}, {old}, {}", differing_byte(&old.memory, &new.memory))
+            }
+            Difference::Memory => write!(out, "at the return, {}", differing_byte(&before.memory, &after.memory)),
+            Difference::Endless => {
+                write!(out, "the original ends after {} steps, but the result not after {}", before.steps, after.steps)
+            }
+            Difference::Result | Difference::Undefined => {
+                write!(out, "the original {}, but the result {}", before.end, after.end)
+            }
+        }
+    }
+}
+
+fn differing_byte(old: &[Snapshot], new: &[Snapshot]) -> String {
+    let shown = |byte: Byte| match byte {
+        Byte { state: State::Poison, .. } => "poison".to_owned(),
+        Byte { undef: 1.., .. } => "undef".to_owned(),
+        _ => byte.pattern.to_string(),
+    };
+    for (number, (old, new)) in old.iter().zip(new).enumerate() {
+        if let Some(at) = old.bytes.iter().zip(new.bytes.iter()).position(|(&a, &b)| match_bytes(a, b) == Match::No) {
+            let (old, new) = (shown(old.bytes[at]), shown(new.bytes[at]));
+            return format!("byte {at} of object {number} is {old} in the original, but {new} in the result");
+        }
+    }
+    "memory differs".to_owned()
+}
