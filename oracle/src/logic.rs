@@ -8,6 +8,7 @@
 //! strictly dominates, or a lower-numbered one of its own point. Every other frame is earlier, so there it may cite any
 //! fact that dominates, even itself. This is why loops need no unrolling.
 
+mod bounds;
 mod diagram;
 mod encode;
 mod solver;

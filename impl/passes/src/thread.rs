@@ -11,6 +11,7 @@
 //! [`search`] finds the paths, [`registry`] chooses among them, and [`crate::copier`] applies them. Each round may
 //! uncover more, so rounds repeat while there is gain and the growth budget lasts.
 
+mod changes;
 mod cost;
 mod latches;
 mod policy;
@@ -34,12 +35,12 @@ use search::{Plan, Search};
 const MAX_ROUNDS: usize = 6;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
-    let mut budget = Budget::new(function);
+    let (mut budget, mut changes) = (Budget::new(function), changes::Changes::default());
     for _ in 0..MAX_ROUNDS {
         if function.blocks().len() == 1 {
             break;
         }
-        let (shortcuts, facts) = find(function, rounds, &mut budget);
+        let (shortcuts, facts) = find(function, &changes.near_changes(function), rounds, &mut budget);
         let described: Option<Function> = (rounds.options.remarks && !shortcuts.is_empty()).then(|| function.clone());
         let blocks_before = function.block_bound();
         let applied = rounds.apply(function, shortcuts, facts, copier::apply)?;
@@ -58,13 +59,18 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     Ok(())
 }
 
-fn find(function: &Function, rounds: &mut Rounds<'_, '_>, budget: &mut Budget) -> (Vec<Shortcut>, Vec<Fact>) {
+fn find(
+    function: &Function,
+    is_searched: &[bool],
+    rounds: &mut Rounds<'_, '_>,
+    budget: &mut Budget,
+) -> (Vec<Shortcut>, Vec<Fact>) {
     let dominators = Dominators::new(function);
     let loops = LoopNest::new(function, &dominators);
     let ranger = Ranger::new(function, &dominators, rounds.ranger_settings().quickly());
     let costs = Costs::new(function);
     let policy = policy::Policy::new(function, &dominators, &loops, rounds.options.loops);
-    let (plans, mut refusals) = Search::new(function, &dominators, &ranger, &costs, &policy).run();
+    let (plans, mut refusals) = Search::new(function, &dominators, &ranger, &costs, &policy).run(is_searched);
     let mut shortcuts = (Vec::new(), Vec::new());
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
@@ -81,12 +87,9 @@ fn find(function: &Function, rounds: &mut Rounds<'_, '_>, budget: &mut Budget) -
         };
         shortcuts = (plans.into_iter().zip(proofs).map(shortcut).collect(), facts);
     }
-    // What an earlier round refuses, the last one meets again or finds done.
-    if shortcuts.0.is_empty() {
-        for (block, refusal) in refusals {
-            let details = || vec![("Branch", label(function, block)), ("Reason", refusal.to_string())];
-            rounds.remark(RemarkKind::Missed, refusal.name(), || (location_of(function, block), details()));
-        }
+    for (block, refusal) in refusals {
+        let details = || vec![("Branch", label(function, block)), ("Reason", refusal.to_string())];
+        rounds.remark(RemarkKind::Missed, refusal.name(), || (location_of(function, block), details()));
     }
     rounds.note_budget(&ranger);
     shortcuts

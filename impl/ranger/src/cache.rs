@@ -259,14 +259,16 @@ impl Ranger<'_> {
         if self.function[value].is_phi() {
             return self.compute_phi(value);
         }
-        let mut known = View::at(self, self.positions.before(value)).fold(value);
-        if let Some(promise) = self.function[value].promise().filter(|promise| !promise.intervals.is_empty()) {
-            let range = Range::from_intervals(self.width(value), promise.intervals.iter().copied());
-            known = self
-                .evidence
-                .meet(known, &Known::new(range, self.evidence.citing(Premise::Definition(value), Why::NOTHING)));
-        }
+        let known = self.promised(value, View::at(self, self.positions.before(value)).fold(value));
         self.evidence.condense(value, self.positions.after(value), known)
+    }
+
+    /// Narrows a value's range by its attributes and metadata.
+    pub(crate) fn promised(&self, value: Value, known: Known) -> Known {
+        let promise = self.function[value].promise().filter(|promise| !promise.intervals.is_empty());
+        let Some(promise) = promise else { return known };
+        let range = Range::from_intervals(self.width(value), promise.intervals.iter().copied());
+        self.evidence.meet(known, &Known::new(range, self.evidence.citing(Premise::Definition(value), Why::NOTHING)))
     }
 
     fn compute_phi(&self, phi: Value) -> Known {

@@ -1,6 +1,7 @@
 //! The path solver: layers of knowledge over the ranger, pushed as a path goes on and popped to try another way.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use thimble_ir::{Block, Edge, Point, Value};
 
@@ -31,9 +32,22 @@ impl<'r> Path<'r> {
     /// Learns what taking an edge says. It must leave the block where the path is or, when the path goes on down the
     /// dominator tree without entering more blocks, be the only way into the next block there.
     pub fn assume(&mut self, edge: Edge) {
-        if self.ranger.function.condition(self.ranger.function.source(edge)).is_some() {
-            self.layers.push(Layer::Assumed(self.view().solve_edge(edge)));
+        let source = self.ranger.function.source(edge);
+        if self.ranger.function.condition(source).is_some() {
+            // What the tables hold for an edge is as good, unless the path has something to add.
+            let is_affected = self.ranger.exports_any(source, |value| self.has_news_of(value));
+            let is_tabled = !is_affected && !self.ranger.sites.exports_of(source).is_empty();
+            let implications =
+                if is_tabled { self.ranger.implications(edge) } else { Rc::new(self.view().solve_edge(edge)) };
+            self.layers.push(Layer::Assumed(implications));
         }
+    }
+
+    fn has_news_of(&self, value: Value) -> bool {
+        self.layers.iter().any(|layer| match layer {
+            Layer::Assumed(implications) => implications.mentions(value),
+            Layer::Entered { edge, .. } => self.ranger.function[value].is_phi() && self.view().is_renewed(value, *edge),
+        })
     }
 
     /// Goes along an edge without learning from its condition.

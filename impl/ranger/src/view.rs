@@ -4,6 +4,7 @@
 //! select and a path all share them. A layer holds only what it adds, and asks the view below it for the rest.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use smallvec::SmallVec;
 use thimble_ir::{Edge, Point, Type, Value};
@@ -21,7 +22,7 @@ const PATH_DEPTH: u32 = 8;
 
 pub(crate) enum Layer {
     /// A condition holds.
-    Assumed(Implications),
+    Assumed(Rc<Implications>),
     /// A block was entered. Its values, and all below it, are new ones: what was known under their names is not.
     Entered { edge: Edge, ranges: RefCell<SmallVec<[(Value, Known); 4]>> },
 }
@@ -207,25 +208,29 @@ impl<'a> View<'a> {
     }
 
     fn range_when_entered(self, value: Value, edge: Edge, below: Self) -> Known {
-        let on_path = match (self.before_edge(value, edge), self.path_depth.checked_sub(1)) {
+        let function = self.ranger.function;
+        let known = match (self.before_edge(value, edge), self.path_depth.checked_sub(1)) {
             (Some(input), _) => below.range(input),
-            (None, Some(path_depth)) => Self { path_depth, recompute_depth: RECOMPUTE_DEPTH, ..self }.fold(value),
+            (None, _) if dependencies(function, value).is_empty() => self.ranger.defined(value),
+            (None, Some(path_depth)) => {
+                self.ranger.promised(value, Self { path_depth, recompute_depth: RECOMPUTE_DEPTH, ..self }.fold(value))
+            }
             (None, None) => {
                 self.ranger.cut_short.set(true);
-                return self.ranger.defined(value);
+                self.ranger.defined(value)
             }
         };
-        if on_path.range.as_constant().is_some() {
-            return on_path;
-        }
-        self.after_accesses(value, edge, self.ranger.evidence.meet(on_path, &self.ranger.defined(value)))
+        self.after_accesses(value, edge, known)
     }
 
     /// Adds that a pointer is not null if the block that was entered accesses it.
     fn after_accesses(self, value: Value, edge: Edge, known: Known) -> Known {
         let (ranger, end) = (self.ranger, Point::end(self.ranger.function.target(edge)));
-        let may_be_null = ranger.function[value].ty == Type::POINTER && known.range.contains(0);
-        if may_be_null && ranger.dominators.point_dominates(ranger.positions.after(value), end) {
+        let is_accessed_here = || {
+            let site = ranger.sites_of(value).and_then(|sites| Some((sites, sites.nearest(ranger.dominators, end)?)));
+            site.is_some_and(|(sites, site)| sites.point(site).block == end.block && sites.point(site).position > 0)
+        };
+        if ranger.function[value].ty == Type::POINTER && known.range.contains(0) && is_accessed_here() {
             return ranger.evidence.meet(known, &ranger.cached(value, end).known);
         }
         known

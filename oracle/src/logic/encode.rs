@@ -13,7 +13,7 @@ use thimble_ir::{Block, Constant, Edge, Op, Value};
 use thimble_word::{Bit, Opcode, Operand, Relation, Word, evaluate, mask};
 
 use super::term::{Term, Terms, Truth};
-use super::{Frame, Goal, Subject};
+use super::{Frame, Goal, Subject, bounds};
 
 /// How many definitions deep a value is unfolded. Below that it is arbitrary.
 const MAX_DEPTH: u32 = 100;
@@ -237,6 +237,11 @@ impl<'a, 't> Encoder<'a, 't> {
                 let operands: Vec<_> = operands.iter().map(|&operand| self.instance(operand, frame)).collect();
                 let outcome = evaluate(operator, &operands, result.value.width());
                 self.assert(outcome.undefined.not());
+                if operator.opcode.is_division() {
+                    let (dividend, divisor) = (operands[0].value, operands[1].value);
+                    let is_constant = divisor.pattern().is_some();
+                    self.assert(bounds::of_division(operator.opcode, &dividend, &divisor, &outcome.value, is_constant));
+                }
                 Operand { value: outcome.value, poison: outcome.poison }
             }
             None => {

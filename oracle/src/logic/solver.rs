@@ -10,8 +10,8 @@ use z3::{Config, Params, SatResult};
 use super::diagram;
 use super::term::{Binary, Node, Query, Shape, TRUTH};
 
-/// About a second of Z3's work. An ordinary obligation takes a thousandth of it.
-const DEFAULT_BUDGET: u32 = 3_000_000;
+/// About half a second of Z3's work. An ordinary obligation takes a hundredth of it.
+const DEFAULT_BUDGET: u32 = 1_500_000;
 
 /// Whether a formula has a solution.
 #[derive(Clone, Copy, Debug, PartialEq)]

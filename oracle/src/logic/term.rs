@@ -148,7 +148,7 @@ impl<'t> Term<'t> {
         Self { id, ..self }
     }
 
-    fn pattern(self) -> Option<u128> {
+    pub fn pattern(self) -> Option<u128> {
         if let Shape::Constant(pattern) = self.node().shape { Some(pattern) } else { None }
     }
 

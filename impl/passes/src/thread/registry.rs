@@ -9,12 +9,14 @@ use super::search::Plan;
 use crate::frequency::Frequencies;
 
 /// By what share of its size a function may grow, and by how many instructions more.
-const GROWTH_SHARE: f64 = 0.4;
-const GROWTH_ALLOWANCE: f64 = 24.0;
+const GROWTH_SHARE: f64 = 0.25;
+const GROWTH_ALLOWANCE: f64 = 16.0;
 /// What a copied block costs beyond its instructions. Without this, empty blocks could be copied without end.
 const BLOCK_COST: f64 = 0.25;
-/// A plan must save this many decisions in each call of the function for each instruction that it copies.
-const MIN_GAIN: f64 = 1.0 / 2048.0;
+/// A plan that copies no more than this is always worth it: the branch that it saves costs about as much.
+const FREE_INSTRUCTIONS: f64 = 2.0;
+/// Beyond that, a plan must save this many decisions in each call of the function, times the square of the excess.
+const MIN_GAIN: f64 = 1.0 / 1024.0;
 
 /// How much a function may still grow.
 pub(super) struct Budget(f64);
@@ -47,7 +49,7 @@ pub(super) fn choose(
         let plan = &plans[number];
         let (instructions, blocks) = registry.price(plan);
         let price = instructions + BLOCK_COST * blocks;
-        if gains[number] < MIN_GAIN * (instructions - 1.0) {
+        if gains[number] < MIN_GAIN * (instructions - FREE_INSTRUCTIONS).max(0.0).powi(2) {
             refusals.push((plan.block, Refusal::TooCold));
         } else if price > budget.0 {
             refusals.push((plan.block, Refusal::OverBudget));

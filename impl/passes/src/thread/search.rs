@@ -4,8 +4,9 @@
 //! solver only on an edge into a join that can tell something about one of them: above a block with one way in, the
 //! ranger knows as much as any path. A path that decides the branch is not made longer, so the shortest wins.
 
+use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::{Block, Constant, Dominators, Edge, Function, Kind, Value};
+use thimble_ir::{Block, Constant, Dominators, Edge, Function, Kind, Point, Value};
 use thimble_ranger::{Argument, Choices, Ranger, Why, dependencies};
 
 use super::cost::Costs;
@@ -88,9 +89,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The plans for all branches, and the branches for which a promising path was refused.
-    pub fn run(mut self) -> (Vec<Plan>, Vec<(Block, Refusal)>) {
-        for &block in self.dominators.reverse_postorder() {
+    /// The plans for the branches of the blocks that are marked, and the branches for which a promising path was refused.
+    pub fn run(mut self, is_searched: &[bool]) -> (Vec<Plan>, Vec<(Block, Refusal)>) {
+        for &block in self.dominators.reverse_postorder().iter().filter(|block| is_searched[block.index()]) {
             if let Some(decider) = decider(self.function, block) {
                 (self.branch, self.visits) = (block, 0);
                 self.search_from(decider);
@@ -102,9 +103,16 @@ impl<'a> Search<'a> {
     fn search_from(&mut self, decider: Value) {
         let mut values = Values::new();
         self.track(&mut values, decider);
-        if (values.is_empty() || self.is_hopeful(&values)) && !self.try_path() {
+        let is_narrowed = |&value: &Value| self.ranger.is_narrowed_at(value, Point::end(self.branch));
+        let is_decided =
+            (values.is_empty() || values.iter().any(is_narrowed) || self.has_one_way_out()) && self.try_path();
+        if !is_decided && self.is_hopeful(&values) {
             self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
         }
+    }
+
+    fn has_one_way_out(&self) -> bool {
+        self.function.outgoing(self.branch).len() == 1
     }
 
     /// Tries each way into `head`, the first block of the path so far. `cost` counts its copy.
@@ -124,10 +132,11 @@ impl<'a> Search<'a> {
             if !self.dominators.is_reachable(source) || !self.function.can_redirect(edge) {
                 continue;
             }
-            let (mut earlier, passes_phi) = self.values_before(values, edge);
+            let (mut earlier, has_telling_input) = self.values_before(values, edge);
             let tells = self.ranger.exports_any(source, |value| earlier.contains(&value));
-            let is_news =
-                passes_phi || tells || earlier.iter().any(|&value| self.ranger.is_narrowed_on_way_in(value, edge));
+            let is_news = has_telling_input
+                || tells
+                || earlier.iter().any(|&value| self.ranger.is_narrowed_on_way_in(value, edge));
             self.steps.push(Step { edge, tells });
             let is_settled = incoming.len() > 1 && is_news && self.try_path();
             if !is_settled && self.may_copy_next(source) {
@@ -180,16 +189,24 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The values that matter before an edge, and whether a phi was passed.
+    /// The values that matter before an edge, and whether a phi among them takes an input that something is known of.
     fn values_before(&self, values: &Values, edge: Edge) -> (Values, bool) {
         let is_local = |value: &&Value| self.function.block_of(**value) == Some(self.function.target(edge));
         let mut earlier: Values = values.iter().filter(|value| !is_local(value)).copied().collect();
-        let mut passes_phi = false;
+        let mut is_telling = false;
         for &phi in values.iter().filter(is_local).filter(|&&value| self.function[value].is_phi()) {
-            self.track(&mut earlier, self.function.phi_input(phi, edge));
-            passes_phi = true;
+            let input = self.function.phi_input(phi, edge);
+            is_telling = is_telling || earlier.contains(&input) || !self.is_arbitrary(input, edge);
+            self.track(&mut earlier, input);
         }
-        (earlier, passes_phi)
+        (earlier, is_telling)
+    }
+
+    /// Whether a value is opaque, promises nothing and has not been tested on the way to an edge.
+    fn is_arbitrary(&self, value: Value, edge: Edge) -> bool {
+        self.function[value].promise().is_some_and(|promise| promise.intervals.is_empty())
+            && dependencies(self.function, value).is_empty()
+            && !self.ranger.is_narrowed_at(value, Point::end(self.function.source(edge)))
     }
 
     /// Solves the path so far. Tells whether it is settled: it decides the branch, or no run takes it.

@@ -1,0 +1,32 @@
+//! Which branches are worth another search after a round: those a short way below a block whose ways in have changed.
+
+use std::hash::BuildHasher;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxBuildHasher;
+use thimble_ir::{Block, Function};
+
+/// How many edges below a change a branch is searched again.
+const REACH: usize = 3;
+
+/// A digest of each block's ways in and out, as the last search saw them.
+#[derive(Default)]
+pub(super) struct Changes(Vec<Option<u64>>);
+
+impl Changes {
+    /// For each block, whether it lies near a change since the last call. At the first call all do.
+    pub fn near_changes(&mut self, function: &Function) -> Vec<bool> {
+        self.0.resize(function.block_bound(), None);
+        let mut is_near = vec![false; function.block_bound()];
+        let mut reached: Vec<Block> = function.blocks().to_vec();
+        reached.retain(|&block| {
+            let digest = FxBuildHasher.hash_one((function.incoming(block), function.outgoing(block)));
+            self.0[block.index()].replace(digest) != Some(digest)
+        });
+        for _ in 0..=REACH {
+            reached.retain(|block| !std::mem::replace(&mut is_near[block.index()], true));
+            reached = reached.iter().flat_map(|&block| function.successors(block)).collect();
+        }
+        is_near
+    }
+}
