@@ -1,0 +1,61 @@
+//! What a function does, without its spelling: tells whether an optimizer changed it, and roughly how.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+use thimble_ir::{Constant, Function, Kind, Op, Value};
+
+/// A number that two functions share if they differ only in names, layout of the text and most attributes.
+pub(crate) fn fingerprint(function: &Function) -> u64 {
+    let instructions = || function.all_instructions().filter(|&value| !function[value].is_debug());
+    let values: FxHashMap<_, _> = function.parameters().iter().copied().chain(instructions()).zip(0u32..).collect();
+    let blocks: FxHashMap<_, _> = function.blocks().iter().copied().zip(0u32..).collect();
+    let operand = |value: Value| match function.as_constant(value) {
+        Some(Constant::Global { name, .. }) => hash(name),
+        // LLVM respells floating-point numbers and constant expressions.
+        Some(Constant::Other(_) | Constant::BlockAddress(_)) => 0,
+        Some(constant) => hash(constant),
+        None => hash(values.get(&value)),
+    };
+    let mut hasher = DefaultHasher::new();
+    for value in instructions() {
+        let (node, block) = (&function[value], function.block_of(value).unwrap_or(function.entry()));
+        let mut operands: Vec<_> = node.operands.iter().map(|&value| (0, operand(value))).collect();
+        if node.is_phi() {
+            operands.iter_mut().zip(function.predecessors(block)).for_each(|(input, from)| input.0 = blocks[&from]);
+            operands.sort_unstable();
+        } else if value == function.terminator(block) {
+            operands.extend(function.targets(block).iter().map(|target| (blocks[&target.block], hash(target.case))));
+        }
+        let operator = function.operation(value).map(|(operator, _)| operator);
+        let intervals = node.promise().map(|promise| &promise.intervals);
+        (opcode(function, value), operator, intervals, node.ty.width(), operands).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// LLVM's name for an instruction or intrinsic.
+pub(crate) fn opcode(function: &Function, value: Value) -> &str {
+    match &function[value].op {
+        Op::Integer(operator) => operator.opcode.name(),
+        Op::Opaque(opaque) => match opaque.kind {
+            Kind::Intrinsic(operator) => operator.opcode.name(),
+            Kind::WithOverflow(_) => "with.overflow",
+            Kind::Assume => "assume",
+            Kind::Call { .. } => "call",
+            _ => opaque.text.keywords().next().unwrap_or_default(),
+        },
+        Op::Phi => "phi",
+        Op::Jump | Op::Branch => "br",
+        Op::Switch => "switch",
+        Op::Return => "ret",
+        Op::Unreachable => "unreachable",
+        Op::Parameter(_) | Op::Constant(_) | Op::Debug(_) => "",
+    }
+}
