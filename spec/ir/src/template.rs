@@ -37,6 +37,7 @@ impl Piece<'_> {
     pub(crate) fn append_to(self, text: &mut Vec<u8>) {
         match self {
             Self::Operand(number @ 0..10) => text.extend([OPERAND as u8, b'0' + number as u8, END as u8]),
+            Self::Label(number @ 0..10) => text.extend([LABEL as u8, b'0' + number as u8, END as u8]),
             _ => text.extend(self.to_string().bytes()),
         }
     }

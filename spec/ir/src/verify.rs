@@ -23,7 +23,7 @@ pub fn verify(function: &Function) -> Result {
     if let Some(block) = function.removed_addressed_block() {
         return Err(VerifyError::AddressedBlockRemoved { block });
     }
-    let mut placed = vec![false; function.value_bound()];
+    let (mut placed, mut types) = (vec![false; function.value_bound()], Vec::new());
     for &block in function.blocks() {
         check_order(function, block)?;
         for &instruction in function.instructions(block) {
@@ -31,7 +31,7 @@ pub fn verify(function: &Function) -> Result {
             let is_home = function.block_of(instruction) == Some(block);
             require(is_first && is_home, VerifyError::PlacedTwice { instruction })?;
             check_operands(function, instruction)?;
-            check_types(function, block, instruction)?;
+            check_types(function, block, instruction, &mut types)?;
         }
     }
     let pads: Vec<_> =
@@ -145,23 +145,27 @@ fn check_operands(function: &Function, instruction: Value) -> Result {
     Ok(())
 }
 
-fn check_types(function: &Function, block: Block, instruction: Value) -> Result {
+/// `types` is room for the types of the operands.
+fn check_types(function: &Function, block: Block, instruction: Value, types: &mut Vec<Type>) -> Result {
     let node = &function[instruction];
-    let types: SmallVec<[Type; 8]> = node.operands.iter().map(|&operand| function[operand].ty).collect();
+    types.clear();
+    types.extend(node.operands.iter().map(|&operand| function[operand].ty));
     let fits = match &node.op {
         Op::Integer(operator) => {
             let exists = !is_intrinsic(operator.opcode) && operator.opcode.allowed_flags().contains(operator.flags);
             require(exists, VerifyError::NoSuchInstruction { instruction })?;
-            operator_fits(operator.opcode, node.ty, &types)
+            operator_fits(operator.opcode, node.ty, types)
         }
         Op::Phi => {
             require(types.len() == function.incoming(block).len(), VerifyError::PhiArity { instruction })?;
             !matches!(node.ty, Type::Void | Type::Token(_)) && types.iter().all(|&ty| ty == node.ty)
         }
-        Op::Opaque(opaque) => *opaque.operand_types == *types,
+        Op::Opaque(opaque) => *opaque.operand_types == **types,
         _ if node.ty != Type::Void => false,
         Op::Branch => return require(*types == [Type::BOOLEAN], VerifyError::ConditionType { instruction }),
-        Op::Switch => return require(matches!(*types, [Type::Integer(_)]), VerifyError::ConditionType { instruction }),
+        Op::Switch => {
+            return require(matches!(**types, [Type::Integer(_)]), VerifyError::ConditionType { instruction });
+        }
         Op::Return => {
             let result = Some(function.signature().result).filter(|&ty| ty != Type::Void);
             return require(*types == *result.as_slice(), VerifyError::ReturnType { instruction });
@@ -192,8 +196,9 @@ fn check_slots(function: &Function, block: Block, pads: &[bool]) -> Result {
         require(unwinds == pads[target.as_u32() as usize], VerifyError::UnwindMismatch { instruction, slot })?;
     }
     let is_joined = |&edge| function.slots_of(edge).iter().all(|&slot| slots[slot as usize].edge == edge);
-    let mut targets = FxHashSet::default();
-    let is_unique = slots.len() < 2 || function.successors(block).all(|target| targets.insert(target));
+    let mut targets: SmallVec<[Block; 4]> = function.successors(block).collect();
+    targets.sort_unstable();
+    let is_unique = targets.is_sorted_by(|earlier, later| earlier < later);
     require(is_unique && function.outgoing(block).iter().all(is_joined), VerifyError::ParallelEdges { instruction })?;
     if node.op == Op::Switch {
         let largest = function[node.operands[0]].ty.width().map_or(0, mask);

@@ -32,6 +32,11 @@ impl Function {
         self.edited = true;
     }
 
+    /// Makes room for this many more values.
+    pub(crate) fn reserve(&mut self, values: usize) {
+        self.nodes.reserve(values);
+    }
+
     /// Records that it is as its source has it, and frees the room that reading left over.
     pub(crate) fn finish_reading(&mut self, traits: FunctionTraits, addressed: FxHashMap<Arc<str>, Block>) {
         Arc::make_mut(&mut self.signature).traits = traits;
@@ -106,6 +111,7 @@ impl Function {
     /// Puts instructions that are in no block into this one, before the instruction at `position`.
     pub fn insert(&mut self, block: Block, position: usize, values: &[Value]) {
         self.edited |= !values.is_empty();
+        self.homes.resize(self.nodes.len());
         for &value in values {
             self.homes[value] = block.into();
         }

@@ -19,6 +19,9 @@ use crate::{
     Promise, Signature, Target, Template, Traits, Type, Value, ValueAttributes, ValueFlags, verify,
 };
 
+/// About how much text compilers write for each value. Tables start at the size that this predicts.
+pub(super) const BYTES_PER_VALUE: usize = 48;
+
 /// What the functions of a module share, so that equal things are stored once.
 #[derive(Default)]
 pub(super) struct Shared {
@@ -93,8 +96,8 @@ pub(super) struct Body<'a, 'r> {
     phis: Vec<(Value, usize)>,
     instructions: Vec<Value>,
     blocks: Vec<ReadBlock>,
-    /// Where each instruction starts.
-    starts: SecondaryMap<Value, u32>,
+    /// Where each of `instructions` starts.
+    starts: Vec<u32>,
 }
 
 impl<'a, 'r> Body<'a, 'r> {
@@ -126,8 +129,9 @@ impl<'a, 'r> Body<'a, 'r> {
             phis: Vec::new(),
             instructions: Vec::new(),
             blocks: Vec::new(),
-            starts: SecondaryMap::with_default(definition.span.start as u32),
+            starts: Vec::new(),
         };
+        body.function.reserve(definition.span.len() / BYTES_PER_VALUE);
         body.parameters(prototype)?;
         body.block()?;
         while !body.parser.at(b'}') {
@@ -189,7 +193,7 @@ impl<'a, 'r> Body<'a, 'r> {
             (Type::LABEL, _) => return invalid(start, Cause::Malformed("an instruction cannot give a label")),
             _ => self.define_value(name, node)?,
         };
-        self.starts[value] = start as u32;
+        self.starts.push(start as u32);
         if is_phi {
             self.phis.push((value, self.phi_entries.len()));
         }
@@ -326,6 +330,7 @@ impl<'a, 'r> Body<'a, 'r> {
         }
         self.check_locals()?;
         let mut places = SecondaryMap::new();
+        places.resize(self.function.block_bound());
         for (place, read) in self.blocks.iter().enumerate() {
             places[read.block] = place;
             self.function.set_targets(read.block, &self.targets[read.targets.clone()], read.profile);
@@ -338,11 +343,16 @@ impl<'a, 'r> Body<'a, 'r> {
         if let Err(error) = verify(&self.function) {
             let block_start = |block| self.function.instructions(block).first().copied();
             let value = error.instruction().or_else(|| block_start(error.block()?));
-            let start = value.map_or(self.parser.passed, |value| self.starts[value] as usize);
+            let start = value.map_or(self.parser.passed, |value| self.start_of(value));
             return invalid(start, Cause::Invalid(error));
         }
         self.function.finish_reading(self.traits, labels);
         Ok(self.function)
+    }
+
+    fn start_of(&self, instruction: Value) -> usize {
+        let number = self.instructions.iter().position(|&value| value == instruction);
+        number.map_or(self.parser.passed, |number| self.starts[number] as usize)
     }
 
     /// Gives each phi one operand for each incoming edge, from its entries, of which it needs one for each slot.
@@ -357,8 +367,7 @@ impl<'a, 'r> Body<'a, 'r> {
             if current.replace(block) != Some(block) {
                 function.incoming(block).iter().for_each(|&edge| edges[function.source(edge)] = Some(edge));
             }
-            let fail =
-                |cause: fn(String) -> Cause, from| invalid(self.starts[phi] as usize, cause(self.describe_block(from)));
+            let fail = |cause: fn(String) -> Cause, from| invalid(self.start_of(phi), cause(self.describe_block(from)));
             inputs.clear();
             inputs.resize(function.incoming(block).len(), (None, 0));
             for &(value, from) in &self.phi_entries[std::mem::replace(&mut first, end)..end] {

@@ -78,8 +78,19 @@ pub(crate) fn token_at(source: &[u8], mut position: usize) -> Token {
             None => return Token { kind: Lexeme::End, start: source.len(), end: source.len() },
         }
     };
-    let next = source.get(position + 1).copied().unwrap_or(0);
     let (kind, end) = match first {
+        b'a' | b'b' | b'd'..=b'z' | b'0'..=b'9' => word(source, position),
+        b',' | b'=' | b'(' | b')' | b'[' | b']' => (Lexeme::Mark(first), position + 1),
+        _ => token_by_two_bytes(source, position),
+    };
+    Token { kind, start: position, end }
+}
+
+/// The kind and the end of a token whose first byte may not be enough to tell its kind.
+#[inline]
+fn token_by_two_bytes(source: &[u8], position: usize) -> (Lexeme, usize) {
+    let (first, next) = (source[position], source.get(position + 1).copied().unwrap_or(0));
+    match first {
         b'%' if next == b'"' => string(source, position + 1, Lexeme::Local),
         b'@' if next == b'"' => string(source, position + 1, Lexeme::Global),
         b'$' if next == b'"' => string(source, position + 1, Lexeme::Comdat),
@@ -100,8 +111,7 @@ pub(crate) fn token_at(source: &[u8], mut position: usize) -> Token {
         b'+' if next.is_ascii_digit() => number(source, position),
         _ if is_plain(first) => word(source, position),
         _ => (Lexeme::Mark(first), position + 1),
-    };
-    Token { kind, start: position, end }
+    }
 }
 
 /// The tokens from `position` on.
@@ -144,6 +154,12 @@ pub(crate) fn group_end(source: &[u8], mut position: usize, mut visit: impl FnMu
     let close = if open == b'(' { b')' } else { b'}' };
     let mut depth = 0usize;
     loop {
+        // Most bytes do not matter, and eight can be tested with one branch.
+        while let Some(bytes) = source[position..].first_chunk::<8>()
+            && !bytes.iter().fold(false, |any, &byte| any | MATTERS[byte as usize])
+        {
+            position += bytes.len();
+        }
         position = run(source, position, |byte| !MATTERS[byte as usize]);
         match *source.get(position)? {
             b'"' => position += 1 + memchr(b'"', &source[position + 1..])?,
@@ -159,10 +175,19 @@ pub(crate) fn group_end(source: &[u8], mut position: usize, mut visit: impl FnMu
     }
 }
 
+/// The number in the `!12` at `position`, if one is there.
+#[inline]
+pub(crate) fn metadata_number_at(source: &[u8], position: usize) -> Option<u64> {
+    if source[position] == b'!' { decimal(&source[position + 1..digits(source, position + 1)]) } else { None }
+}
+
 /// The number that decimal digits spell, if it fits.
 #[inline]
 pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
-    let step = |number: u64, digit: &u8| number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into());
+    let step = |number: u64, digit: &u8| {
+        let digit = Some(digit.wrapping_sub(b'0')).filter(|&digit| digit < 10)?;
+        number.checked_mul(10)?.checked_add(digit.into())
+    };
     if digits.is_empty() { None } else { digits.iter().try_fold(0, step) }
 }
 
@@ -177,8 +202,11 @@ pub(crate) fn wrapped_integer(text: &[u8]) -> u128 {
 }
 
 #[inline]
-fn run(source: &[u8], start: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    source[start..].iter().position(|&byte| !belongs(byte)).map_or(source.len(), |length| start + length)
+fn run(source: &[u8], mut position: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    while source.get(position).is_some_and(|&byte| belongs(byte)) {
+        position += 1;
+    }
+    position
 }
 
 #[inline]

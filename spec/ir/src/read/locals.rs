@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::body::Body;
+use super::body::{BYTES_PER_VALUE, Body};
 use super::error::{Cause, Result, invalid};
 use super::lexer::{Token, decimal, token_at};
 use super::numbered::Numbered;
@@ -25,26 +25,36 @@ struct Entry {
 
 enum Key<'a> {
     Number(u64),
-    Name(Cow<'a, str>),
+    /// A name in its one spelling. Bytes are quicker to get than text.
+    Name(Cow<'a, [u8]>),
 }
 
 pub(super) struct Locals<'a> {
     entries: Vec<Entry>,
-    named: FxHashMap<Cow<'a, str>, u32>,
+    named: FxHashMap<Cow<'a, [u8]>, u32>,
     numbered: Numbered,
     next_number: u64,
 }
 
 impl Locals<'_> {
     pub fn for_text(length: usize) -> Self {
-        Self { entries: Vec::new(), named: FxHashMap::default(), numbered: Numbered::for_text(length), next_number: 0 }
+        let named = FxHashMap::with_capacity_and_hasher(length / (4 * BYTES_PER_VALUE), Default::default());
+        Self {
+            entries: Vec::with_capacity(length / BYTES_PER_VALUE),
+            named,
+            numbered: Numbered::for_text(length),
+            next_number: 0,
+        }
     }
 }
 
 impl<'a> Body<'a, '_> {
     #[inline]
     fn key(&self, token: Token) -> Key<'a> {
-        decimal(token.bare(self.parser.source)).map_or_else(|| Key::Name(self.parser.name(token)), Key::Number)
+        match token.bare(self.parser.source) {
+            [b'"', ..] => Key::Name(Cow::Owned(self.parser.name(token).into_owned().into_bytes())),
+            plain => decimal(plain).map_or(Key::Name(Cow::Borrowed(plain)), Key::Number),
+        }
     }
 
     /// The number of the entry for `key`. It is one past the last if the key is new, and the caller then adds the entry.
@@ -74,8 +84,7 @@ impl<'a> Body<'a, '_> {
 
     /// The block that a token names.
     pub fn use_block(&mut self, token: Token) -> Result<Block> {
-        let key = self.key(token);
-        let place = self.place(key);
+        let place = self.place(self.key(token));
         match self.locals.entries.get(place).map(|entry| entry.local) {
             Some(Local::Block(block)) => Ok(block),
             Some(local) => self.wrong_type(token, self.type_of(local), Type::LABEL),
@@ -144,7 +153,7 @@ impl<'a> Body<'a, '_> {
             (&Key::Number(number), Some(token)) if number < least || number > u32::MAX.into() => {
                 return invalid(token.start, Cause::OutOfOrder { name: self.parser.describe(token), least });
             }
-            (Key::Name(name), Some(token)) if name.is_empty() || name.bytes().all(|byte| byte.is_ascii_digit()) => {
+            (Key::Name(name), Some(token)) if name.iter().all(u8::is_ascii_digit) => {
                 return invalid(token.start, Cause::Malformed("this is neither a name nor a number that fits"));
             }
             (Key::Number(number), _) => self.locals.next_number = number + 1,
@@ -184,6 +193,6 @@ impl<'a> Body<'a, '_> {
 fn name_of(key: &Key) -> Option<Arc<str>> {
     match key {
         Key::Number(_) => None,
-        Key::Name(name) => Some(Arc::from(&**name)),
+        Key::Name(name) => Some(str::from_utf8(name).expect("a name in its one spelling is UTF-8").into()),
     }
 }

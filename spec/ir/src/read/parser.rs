@@ -121,7 +121,9 @@ impl<'a> Parser<'a> {
 
     /// Passes the next token if it is one of `words`.
     pub fn eat_any(&mut self, words: &[&'static str]) -> Option<&'static str> {
-        let word = words.iter().find(|word| word.as_bytes() == self.word())?;
+        let next = self.word();
+        let first = next.first()?;
+        let word = words.iter().find(|word| word.as_bytes()[0] == *first && word.as_bytes() == next)?;
         self.advance();
         Some(word)
     }
@@ -228,9 +230,8 @@ impl<'a> Parser<'a> {
         let start = self.token.start;
         let (source, uses, mut has_star) = (self.source, &mut self.metadata_uses, false);
         let end = lexer::group_end(source, start, |position| {
-            let token = token_at(source, position);
-            has_star |= token.kind == Lexeme::Mark(b'*');
-            if let (Lexeme::MetadataNumber, Some(number)) = (token.kind, decimal(token.bare(source))) {
+            has_star |= source[position] == b'*';
+            if let Some(number) = lexer::metadata_number_at(source, position) {
                 uses.insert_if_new(number, position as u32);
             }
         });
@@ -306,9 +307,14 @@ impl<'a> Parser<'a> {
     fn record(&mut self) {
         self.separate(self.token.kind);
         let text = self.token.text(self.source);
-        if matches!(text, [.., b'"'] | [.., b'"', b':']) { self.record_quoted(text) } else { self.text.extend(text) }
+        match *text {
+            [mark] => self.text.push(mark),
+            [.., b'"'] | [.., b'"', b':'] => self.record_quoted(text),
+            _ => self.text.extend_from_slice(text),
+        }
     }
 
+    #[cold]
     fn record_quoted(&mut self, text: &[u8]) {
         let inside = |prefix: usize| name::escape(&name::unescape(&text[prefix + 1..text.len() - 1]));
         let spelling = match self.token.kind {

@@ -9,7 +9,8 @@ use crate::{Block, Dominators, Edge, Function, Value};
 pub(super) fn check(function: &Function) -> Result {
     let dominators = Dominators::new(function);
     let mut checker = Checker { function, dominators: &dominators, ways_in: SecondaryMap::new() };
-    let mut passed: SecondaryMap<Value, bool> = SecondaryMap::with_capacity(function.value_bound());
+    let mut passed: SecondaryMap<Value, bool> = SecondaryMap::new();
+    passed.resize(function.value_bound());
     for &block in function.blocks().iter().filter(|&&block| dominators.is_reachable(block)) {
         for &instruction in function.instructions(block).iter().filter(|&&value| !function[value].is_debug()) {
             let node = &function[instruction];

@@ -83,6 +83,7 @@ impl fmt::Display for Label<'_> {
         match *self {
             Self::Missing => out.write_str("<badref>"),
             Self::Number(number) => number.fmt(out),
+            Self::Name(name, 0) if !needs_quotes(name) => out.write_str(name),
             Self::Name(name, suffix) => {
                 let quote = if needs_quotes(name) { "\"" } else { "" };
                 out.write_str(quote)?;

@@ -8,14 +8,22 @@ use super::Relabelling;
 use super::names::{Label, Names};
 use crate::{Attachment, Block, Constant, Function, Op, Piece, Profile, Quoted, Template, Traits, Type, Value};
 
-/// The column at which LLVM lists a block's predecessors.
-const COMMENT_COLUMN: usize = 50;
+/// LLVM lists a block's predecessors at column 50. This is the way there from a label of no length.
+const PADDING: &str = "                                                ";
 
 /// Shows a function and its parts under the names that they are written with. Making one takes linear time.
 pub struct Printer<'a> {
     function: &'a Function,
     names: Names<'a>,
     relabelling: Option<&'a Relabelling>,
+}
+
+/// Writes each part in turn, without the cost of `write!`: printing is a large part of a run.
+macro_rules! emit {
+    ($out:expr, $($part:expr),+) => {{
+        $(Display::fmt(&$part, $out)?;)+
+        fmt::Result::Ok(())
+    }};
 }
 
 struct Shown<F>(F);
@@ -43,7 +51,7 @@ impl<'a> Printer<'a> {
 
     /// A block's label: `%entry`.
     pub fn block(&self, block: Block) -> impl Display {
-        Shown(move |out: &mut Formatter| write!(out, "%{}", self.names.blocks[block]))
+        Shown(move |out: &mut Formatter| emit!(out, "%", self.names.blocks[block]))
     }
 
     /// A whole instruction, without indentation.
@@ -56,16 +64,16 @@ impl<'a> Printer<'a> {
     }
 
     fn typed(&self, value: Value) -> impl Display {
-        Shown(move |out: &mut Formatter| write!(out, "{} {}", self.ty(value), self.value(value)))
+        Shown(move |out: &mut Formatter| emit!(out, self.ty(value), " ", self.value(value)))
     }
 
     fn write_value(&self, out: &mut Formatter, value: Value) -> fmt::Result {
         match self.function.as_constant(value) {
-            None => write!(out, "%{}", self.names.values[value]),
+            None => emit!(out, "%", self.names.values[value]),
             Some(Constant::Integer(pattern)) => write_integer(out, self.function[value].ty, *pattern),
             Some(Constant::Undef) => out.write_str("undef"),
             Some(Constant::Poison) => out.write_str("poison"),
-            Some(Constant::Global { name, .. }) => write!(out, "@{}", Quoted(name)),
+            Some(Constant::Global { name, .. }) => emit!(out, "@", Quoted(name)),
             Some(Constant::BlockAddress(block)) => {
                 write!(out, "blockaddress(@{}, {})", Quoted(&self.function.signature().name), self.block(*block))
             }
@@ -75,7 +83,7 @@ impl<'a> Printer<'a> {
 
     /// Text from the source, which may hold a `blockaddress`.
     fn write_text(&self, out: &mut Formatter, text: &str) -> fmt::Result {
-        match self.relabelling.filter(|relabelling| !relabelling.0.is_empty()) {
+        match self.relabelling.filter(|relabelling| !relabelling.0.is_empty() && text.contains("blockaddress")) {
             Some(relabelling) => out.write_str(&String::from_utf8_lossy(&relabelling.patch(text.as_bytes()))),
             None => out.write_str(text),
         }
@@ -111,14 +119,14 @@ impl<'a> Printer<'a> {
     fn slot(&self, home: Option<Block>, number: usize) -> impl Display {
         let slot = home.and_then(|block| self.function.slots(block).get(number));
         let label = slot.map_or(Label::Missing, |slot| self.names.blocks[self.function.target(slot.edge)]);
-        Shown(move |out: &mut Formatter| write!(out, "%{label}"))
+        Shown(move |out: &mut Formatter| emit!(out, "%", label))
     }
 
     fn write_instruction(&self, out: &mut Formatter, value: Value) -> fmt::Result {
         let (node, home) = (&self.function[value], self.function.block_of(value));
         let typed = |number| self.operand(&node.operands, number, |this, out, value| this.typed(value).fmt(out));
         if home.is_some() && node.ty != Type::Void {
-            write!(out, "{} = ", self.value(value))?;
+            emit!(out, self.value(value), " = ")?;
         }
         match &node.op {
             Op::Parameter(_) | Op::Constant(_) => self.typed(value).fmt(out),
@@ -143,12 +151,12 @@ impl<'a> Printer<'a> {
     }
 
     fn write_operator(&self, out: &mut Formatter, value: Value, operator: Operator) -> fmt::Result {
-        write!(out, "{operator}")?;
+        operator.fmt(out)?;
         for (number, &operand) in self.function[value].operands.iter().enumerate() {
             match number {
-                0 => write!(out, " {}", self.typed(operand)),
+                0 => emit!(out, " ", self.typed(operand)),
                 _ if operator.opcode == Opcode::Select => write!(out, ", {}", self.typed(operand)),
-                _ => write!(out, ", {}", self.value(operand)),
+                _ => emit!(out, ", ", self.value(operand)),
             }?;
         }
         match operator.opcode {
@@ -197,7 +205,7 @@ impl<'a> Printer<'a> {
         for Attachment { kind, node } in node.attachments.iter() {
             let is_stale = &**kind == "prof" && (is_jump || weighted.is_some());
             if !is_stale && &**kind != Attachment::PHI_FLAGS {
-                write!(out, ", !{kind} ")?;
+                emit!(out, ", !", kind, " ")?;
                 self.write_text(out, node)?;
             }
         }
@@ -216,12 +224,13 @@ impl<'a> Printer<'a> {
         if block == function.entry() {
             return if matches!(label, Label::Number(_)) { Ok(()) } else { writeln!(out, "{label}:") };
         }
-        write!(out, "\n{:1$} ;", format!("{label}:"), COMMENT_COLUMN - 1)?;
+        let label = label.to_string();
+        emit!(out, "\n", label, ":", PADDING[label.len().min(PADDING.len())..], " ;")?;
         if function.incoming(block).is_empty() {
             out.write_str(" No predecessors!")?;
         }
         for (number, predecessor) in function.predecessors(block).enumerate() {
-            write!(out, "{} {}", if number == 0 { " preds =" } else { "," }, self.block(predecessor))?;
+            emit!(out, if number == 0 { " preds = " } else { ", " }, self.block(predecessor))?;
         }
         out.write_str("\n")
     }
@@ -249,6 +258,7 @@ impl Display for Printer<'_> {
 fn write_integer(out: &mut Formatter, ty: Type, pattern: u128) -> fmt::Result {
     match ty {
         Type::BOOLEAN => (pattern != 0).fmt(out),
+        Type::Integer(width @ ..=64) => (to_signed(pattern, width) as i64).fmt(out),
         Type::Integer(width) => to_signed(pattern, width).fmt(out),
         _ => out.write_str("null"),
     }
