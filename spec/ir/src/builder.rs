@@ -14,8 +14,6 @@ use crate::{
     VerifyError, name, verify,
 };
 
-const PURE: Traits = Traits::SPECULATABLE.union(Traits::REPEATABLE);
-
 /// Adds instructions to the end of one block at a time.
 ///
 /// ```
@@ -140,7 +138,7 @@ impl Builder {
         let width = ty.width().unwrap_or(1);
         let pair = Type::overflow_pair(width);
         let name = format!("llvm.{}.i{width}", Opcode::Overflows(overflow).name());
-        let mut node = self.function.call_node(&name, pair, &[left, right], Kind::WithOverflow(overflow), PURE);
+        let mut node = self.function.call_node(&name, pair, &[left, right], Kind::WithOverflow(overflow), Traits::PURE);
         expect_types(&mut node, &[Type::Integer(width); 2]);
         let call = self.append(node);
         let mut field = |index, ty| {
@@ -148,7 +146,7 @@ impl Builder {
             self.append(self.function.opaque_node(
                 text,
                 Kind::ExtractValue(vec![index]),
-                PURE,
+                Traits::PURE,
                 Detail::None,
                 ty,
                 &[call],
@@ -173,8 +171,7 @@ impl Builder {
 
     /// A call of a function that may do anything.
     pub fn call(&mut self, callee: &str, result: Type, arguments: &[Value]) -> Value {
-        let (kind, traits) =
-            (Kind::Call { arguments: arguments.len() }, Traits::READS | Traits::WRITES | Traits::EFFECT);
+        let (kind, traits) = (Kind::Call { arguments: arguments.len() }, Traits::ANYTHING);
         let node = self.function.call_node(callee, result, arguments, kind, traits);
         self.append(node)
     }
@@ -278,7 +275,7 @@ impl Function {
         if opcode.allowed_flags().contains(Flags::EDGE_POISON) {
             arguments.push(self.integer(Type::BOOLEAN, flags.contains(Flags::EDGE_POISON).into()));
         }
-        self.call_node(&name, ty, &arguments, Kind::Intrinsic(operator), PURE)
+        self.call_node(&name, ty, &arguments, Kind::Intrinsic(operator), Traits::PURE)
     }
 
     fn call_node(&mut self, callee: &str, result: Type, arguments: &[Value], kind: Kind, traits: Traits) -> Node {

@@ -221,6 +221,13 @@ bitflags::bitflags! {
     }
 }
 
+impl Traits {
+    /// Those of an instruction that computes its result from its operands alone.
+    pub(crate) const PURE: Self = Self::SPECULATABLE.union(Self::REPEATABLE);
+    /// Those of an instruction of which nothing is known.
+    pub(crate) const ANYTHING: Self = Self::READS.union(Self::WRITES).union(Self::EFFECT);
+}
+
 /// What attributes and metadata say of a value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Promise {

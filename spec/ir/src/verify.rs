@@ -35,7 +35,7 @@ pub fn verify(function: &Function) -> Result {
         }
     }
     let pads: Vec<_> =
-        (0..function.block_bound()).map(|index| is_pad(function, Block::from_u32(index as u32))).collect();
+        (0..function.block_bound()).map(|index| function.is_pad(Block::from_u32(index as u32))).collect();
     function.blocks().iter().try_for_each(|&block| check_slots(function, block, &pads))?;
     dominance::check(function)
 }
@@ -84,10 +84,6 @@ fn first_proper(function: &Function, block: Block) -> Option<Value> {
         .iter()
         .copied()
         .find(|&value| !function[value].is_phi() && !is_record(&function[value]))
-}
-
-fn is_pad(function: &Function, block: Block) -> bool {
-    first_proper(function, block).is_some_and(|value| function[value].traits().contains(Traits::PAD))
 }
 
 fn check_order(function: &Function, block: Block) -> Result {

@@ -6,12 +6,8 @@ use thimble_word::{Flags, Opcode, Operator};
 
 use super::attributes::Behaviour;
 use super::body::{Body, Draft};
-use super::instructions::PURE;
 use crate::verify::{is_intrinsic, operator_fits};
 use crate::{Call, Detail, FunctionTraits, Kind, Shape, Traits, Type, ValueAttributes, ValueFlags};
-
-/// The traits of an instruction of which nothing is known.
-pub(super) const ANYTHING: Traits = Traits::READS.union(Traits::WRITES).union(Traits::EFFECT);
 
 /// A call, as it is written.
 pub(super) struct CallSite<'a> {
@@ -57,7 +53,7 @@ impl Body<'_, '_> {
             traits -= Traits::SPECULATABLE;
         }
         if site.must_tail {
-            traits = (traits - PURE) | Traits::BEFORE_RETURN | Traits::EFFECT;
+            traits = (traits - Traits::PURE) | Traits::BEFORE_RETURN | Traits::EFFECT;
         }
         let fixed_arguments = variadic.then_some(parameters.len());
         let call = Call {
@@ -119,7 +115,7 @@ impl Body<'_, '_> {
             .then_some(Kind::WithOverflow(overflow))?,
             _ => operator_fits(opcode, result, operands).then_some(Kind::Intrinsic(Operator { opcode, flags }))?,
         };
-        Some((kind, PURE))
+        Some((kind, Traits::PURE))
     }
 
     fn other_call(&self, site: &CallSite, result: Type) -> (Kind, Traits) {
@@ -128,10 +124,10 @@ impl Body<'_, '_> {
             traits = intrinsic_traits(name, site, traits);
         }
         if site.is_assembly || site.is_unknown() {
-            traits |= ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS;
+            traits |= Traits::ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS;
         }
         if site.value_flags().intersects(ValueFlags::SWIFT_ERROR | ValueFlags::PREALLOCATED) {
-            traits |= ANYTHING | Traits::FIXED_OPERANDS;
+            traits |= Traits::ANYTHING | Traits::FIXED_OPERANDS;
         }
         let is_fresh = site.result_attributes.flags.contains(ValueFlags::NO_ALIAS)
             || site.arguments.iter().any(|argument| argument.by_value.is_some())
@@ -150,9 +146,10 @@ impl Body<'_, '_> {
         match site.opcode {
             "call" => (Kind::Call { arguments }, traits),
             "invoke" => (Kind::Invoke { arguments }, traits | Traits::TERMINATOR | Traits::EFFECT),
-            _ => {
-                (Kind::Other("callbr"), traits | ANYTHING | Traits::TERMINATOR | Traits::FIXED_EDGES | Traits::NO_COPY)
-            }
+            _ => (
+                Kind::Other("callbr"),
+                traits | Traits::ANYTHING | Traits::TERMINATOR | Traits::FIXED_EDGES | Traits::NO_COPY,
+            ),
         }
     }
 }
@@ -160,7 +157,7 @@ impl Body<'_, '_> {
 /// What the attributes of a call leave possible.
 fn attribute_traits(site: &CallSite) -> Traits {
     let behaviour = site.behaviour;
-    let mut traits = ANYTHING;
+    let mut traits = Traits::ANYTHING;
     if !site.has_bundles && !behaviour.contains(Behaviour::STRICT_FLOAT) {
         let copies = site.arguments.iter().any(|argument| argument.by_value.is_some());
         traits.set(Traits::READS, !behaviour.contains(Behaviour::NO_READ) || copies);
@@ -192,7 +189,7 @@ fn intrinsic_traits(name: &str, site: &CallSite, declared: Traits) -> Traits {
     } else if is(&["experimental.noalias.scope.decl"]) {
         hint | Traits::NO_COPY
     } else if is(&["experimental.deoptimize"]) {
-        declared | ANYTHING | Traits::BEFORE_RETURN
+        declared | Traits::ANYTHING | Traits::BEFORE_RETURN
     } else if is(&[
         "localescape",
         "gcroot",
@@ -201,7 +198,7 @@ fn intrinsic_traits(name: &str, site: &CallSite, declared: Traits) -> Traits {
         "callbr",
         "experimental.convergence",
     ]) {
-        ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS
+        Traits::ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS
     } else if is(&["is.constant", "objectsize"]) {
         declared | Traits::FIXED_OPERANDS
     } else if is(&["memcpy", "memmove", "memset", "trap", "ubsantrap", "debugtrap", "experimental.guard"]) {

@@ -16,9 +16,6 @@ const FLOAT_OPERATORS: &[&str] = &["fadd", "fsub", "fmul", "fdiv", "frem", "fneg
 const FLOAT_CASTS: &[&str] = &["fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"];
 const POINTER_CASTS: &[&str] = &["ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast"];
 
-/// The traits of an instruction that computes its result from its operands alone.
-pub(super) const PURE: Traits = Traits::SPECULATABLE.union(Traits::REPEATABLE);
-
 impl Body<'_, '_> {
     /// An instruction, from its opcode up to its metadata.
     pub fn operation(&mut self) -> Result<Parsed> {
@@ -111,7 +108,7 @@ impl Body<'_, '_> {
     fn binary(&mut self, opcode: Opcode) -> Result<Parsed> {
         self.parser.advance();
         let (flags, ty) = (self.flags(opcode)?, self.operand_pair()?);
-        let traits = if opcode.is_division() { Traits::REPEATABLE } else { PURE };
+        let traits = if opcode.is_division() { Traits::REPEATABLE } else { Traits::PURE };
         Ok(match ty {
             Type::Other(_) => Parsed::Opaque(Draft::new(Kind::Other(opcode.name()), ty, traits)),
             _ => Parsed::Modelled(Op::Integer(Operator { opcode, flags }), ty),
@@ -130,7 +127,7 @@ impl Body<'_, '_> {
         let flags = self.flags(opcode)?;
         Ok(match self.conversion()? {
             (Type::Other(_), ty) | (_, ty @ Type::Other(_)) => {
-                Parsed::Opaque(Draft::new(Kind::Other(opcode.name()), ty, PURE))
+                Parsed::Opaque(Draft::new(Kind::Other(opcode.name()), ty, Traits::PURE))
             }
             (_, ty) => Parsed::Modelled(Op::Integer(Operator { opcode, flags }), ty),
         })
@@ -150,7 +147,7 @@ impl Body<'_, '_> {
                 Type::BOOLEAN,
             ));
         }
-        let draft = Draft::new(Kind::Other("icmp"), self.parser.shaped_like(ty, Type::BOOLEAN), PURE);
+        let draft = Draft::new(Kind::Other("icmp"), self.parser.shaped_like(ty, Type::BOOLEAN), Traits::PURE);
         Ok(Parsed::Opaque(draft.with(Detail::Predicate(predicate.name()))))
     }
 
@@ -161,7 +158,7 @@ impl Body<'_, '_> {
         self.next_typed_operand()?;
         self.refuse_target_type(start, ty)?;
         Ok(match has_flags || matches!(condition, Type::Other(_)) {
-            true => Parsed::Opaque(Draft::new(Kind::Other("select"), ty, PURE)),
+            true => Parsed::Opaque(Draft::new(Kind::Other("select"), ty, Traits::PURE)),
             false => Parsed::Modelled(Op::Integer(Opcode::Select.into()), ty),
         })
     }
@@ -198,7 +195,7 @@ impl Body<'_, '_> {
 
     /// Where the floating-point environment may be in use, the result depends on more than the operands.
     fn float_traits(&self) -> Traits {
-        if self.is_strict { Traits::EFFECT } else { PURE }
+        if self.is_strict { Traits::EFFECT } else { Traits::PURE }
     }
 
     fn float_comparison(&mut self) -> Result<Draft> {
@@ -223,9 +220,9 @@ impl Body<'_, '_> {
             self.fast_math_flags();
             (opcode, self.float_traits())
         } else if let Some(opcode) = self.parser.eat_any(POINTER_CASTS) {
-            (opcode, if self.parser.types.data_layout().has_unstable_pointers { Traits::empty() } else { PURE })
+            (opcode, if self.parser.types.data_layout().has_unstable_pointers { Traits::empty() } else { Traits::PURE })
         } else if self.parser.eat_word("bitcast") {
-            ("bitcast", PURE)
+            ("bitcast", Traits::PURE)
         } else {
             let token = self.parser.token;
             return unsupported(token.start, Reason::UnknownOpcode(self.parser.describe(token)));
@@ -255,7 +252,7 @@ impl Body<'_, '_> {
         self.parser.advance();
         let aggregate = self.typed_operand()?;
         let (indices, ty) = self.indices(aggregate)?;
-        Ok(Draft::new(Kind::ExtractValue(indices), ty, PURE))
+        Ok(Draft::new(Kind::ExtractValue(indices), ty, Traits::PURE))
     }
 
     fn insert_value(&mut self) -> Result<Draft> {
@@ -263,7 +260,7 @@ impl Body<'_, '_> {
         let ty = self.typed_operand()?;
         self.next_typed_operand()?;
         let (indices, _) = self.indices(ty)?;
-        Ok(Draft::new(Kind::Other("insertvalue"), ty, PURE).with(Detail::Indices(indices)))
+        Ok(Draft::new(Kind::Other("insertvalue"), ty, Traits::PURE).with(Detail::Indices(indices)))
     }
 
     fn vector_operation(&mut self) -> Result<Draft> {
@@ -279,6 +276,6 @@ impl Body<'_, '_> {
             "insertelement" => self.next_typed_operand().map(|_| vector)?,
             _ => self.next_typed_operand().map(|mask| self.parser.shaped_like(mask, element))?,
         };
-        Ok(Draft::new(Kind::Other(opcode), ty, PURE))
+        Ok(Draft::new(Kind::Other(opcode), ty, Traits::PURE))
     }
 }

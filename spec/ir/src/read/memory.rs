@@ -3,9 +3,7 @@
 use thimble_word::to_signed;
 
 use super::body::{Body, Draft};
-use super::effects::ANYTHING;
 use super::error::{Cause, Result, invalid};
-use super::instructions::PURE;
 use super::lexer::Lexeme;
 use crate::{Access, Allocation, Constant, Detail, FunctionTraits, Kind, Shape, Traits, Type, Value, ValueFlags};
 
@@ -66,7 +64,7 @@ impl Body<'_, '_> {
         let alignment = self.access_suffix()?.or(natural).unwrap_or(1);
         let size = self.parser.types.size(ty);
         let plain = !atomic && !volatile;
-        let mut traits = if plain { plain_traits } else { ANYTHING };
+        let mut traits = if plain { plain_traits } else { Traits::ANYTHING };
         traits.set(
             Traits::NEEDS_NON_NULL,
             !volatile && !self.null_is_valid(pointer) && size.is_some_and(|size| size > 0),
@@ -98,7 +96,7 @@ impl Body<'_, '_> {
             }
         };
         self.access_suffix()?;
-        Ok(Draft::new(Kind::Other(opcode), ty, ANYTHING))
+        Ok(Draft::new(Kind::Other(opcode), ty, Traits::ANYTHING))
     }
 
     pub fn alloca(&mut self) -> Result<Draft> {
@@ -155,10 +153,14 @@ impl Body<'_, '_> {
             _ => self.parser.types.scalar(base),
         };
         let draft = match vector {
-            Some(vector) => Draft::new(Kind::Other("getelementptr"), self.parser.shaped_like(vector, pointer), PURE),
-            None => {
-                Draft::new(Kind::ElementAddress { inbounds, offset: self.offset(source, address_space) }, pointer, PURE)
+            Some(vector) => {
+                Draft::new(Kind::Other("getelementptr"), self.parser.shaped_like(vector, pointer), Traits::PURE)
             }
+            None => Draft::new(
+                Kind::ElementAddress { inbounds, offset: self.offset(source, address_space) },
+                pointer,
+                Traits::PURE,
+            ),
         };
         Ok(draft.with(Detail::SourceElement(source)))
     }

@@ -1,7 +1,6 @@
 //! The instructions that end blocks or handle exceptions, but for calls.
 
 use super::body::{Body, Draft, Parsed};
-use super::effects::ANYTHING;
 use super::error::{Cause, Result, invalid};
 use super::lexer::Lexeme;
 use crate::{FunctionTraits, Kind, Op, Piece, Target, Traits, Type};
@@ -127,7 +126,7 @@ impl Body<'_, '_> {
         let is_pad = !opcode.ends_with("ret");
         self.parser.expect_word(if is_pad { "within" } else { "from" })?;
         self.operand(Type::TOKEN)?;
-        let mut traits = ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS;
+        let mut traits = Traits::ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS;
         traits.set(Traits::PAD, is_pad);
         match opcode {
             "catchpad" | "cleanuppad" => self.bracketed(|body| body.typed_operand().map(drop))?,

@@ -225,7 +225,7 @@ impl<'a> Printer<'a> {
             return if matches!(label, Label::Number(_)) { Ok(()) } else { writeln!(out, "{label}:") };
         }
         let label = label.to_string();
-        emit!(out, "\n", label, ":", PADDING[label.len().min(PADDING.len())..], " ;")?;
+        emit!(out, "\n", label, ":", PADDING[label.chars().count().min(PADDING.len())..], " ;")?;
         if function.incoming(block).is_empty() {
             out.write_str(" No predecessors!")?;
         }
