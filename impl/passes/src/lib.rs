@@ -13,7 +13,6 @@ pub mod ssa;
 mod testing;
 mod thread;
 mod tidy;
-#[cfg_attr(not(test), allow(dead_code, reason = "the threader does not choose selects yet"))]
 mod unfold;
 mod vrp;
 

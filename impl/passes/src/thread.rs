@@ -19,59 +19,57 @@ mod registry;
 mod search;
 
 use thimble_ir::certificate::Fact;
-use thimble_ir::{Dominators, Function, LoopNest};
+use thimble_ir::{Dominators, Function, LoopNest, Value};
 use thimble_ranger::Ranger;
 
 use crate::copier::{self, Shortcut};
 use crate::frequency::Frequencies;
 use crate::remark::{label, location_of};
 use crate::rounds::{Checked, Rounds};
-use crate::{Loops, RemarkKind, tidy};
+use crate::{Loops, RemarkKind, tidy, unfold};
 use cost::Costs;
 use registry::Budget;
-use search::{Plan, Search};
+use search::{Findings, Plan, Search};
 
 /// Later rounds find ever less, and a loop could be peeled for ever.
 const MAX_ROUNDS: usize = 6;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
     let (mut budget, mut changes) = (Budget::new(function), changes::Changes::default());
-    for _ in 0..MAX_ROUNDS {
-        if function.blocks().len() == 1 {
+    let has_branch = function.blocks().len() > 1;
+    for round in (1..=MAX_ROUNDS).filter(|_| has_branch) {
+        let Round { shortcuts, facts, mut selects } =
+            find(function, &changes.near_changes(function), rounds, &mut budget);
+        let is_threaded = apply(function, shortcuts, facts, rounds)?;
+        // A select is only unfolded for the sake of the next round.
+        selects.retain(|&select| round < MAX_ROUNDS && budget.has_room() && function.block_of(select).is_some());
+        unfold::apply(function, rounds, &selects)?;
+        if is_threaded {
+            tidy::run(function, rounds)?;
+        } else if selects.is_empty() {
             break;
         }
-        let (shortcuts, facts) = find(function, &changes.near_changes(function), rounds, &mut budget);
-        let described: Option<Function> = (rounds.options.remarks && !shortcuts.is_empty()).then(|| function.clone());
-        let blocks_before = function.block_bound();
-        let applied = rounds.apply(function, shortcuts, facts, copier::apply)?;
-        if applied.is_empty() {
-            break;
-        }
-        rounds.report.threads += applied.iter().filter(|shortcut| !shortcut.path.is_empty()).count();
-        if let Some(before) = described {
-            applied.iter().for_each(|shortcut| remark_on(shortcut, &before, rounds));
-        }
-        if rounds.options.loops == Loops::Keep {
-            latches::unify(function, blocks_before, rounds)?;
-        }
-        tidy::run(function, rounds)?;
     }
     Ok(())
 }
 
-fn find(
-    function: &Function,
-    is_searched: &[bool],
-    rounds: &mut Rounds<'_, '_>,
-    budget: &mut Budget,
-) -> (Vec<Shortcut>, Vec<Fact>) {
+/// What one round is to do.
+#[derive(Default)]
+struct Round {
+    shortcuts: Vec<Shortcut>,
+    facts: Vec<Fact>,
+    selects: Vec<Value>,
+}
+
+fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, budget: &mut Budget) -> Round {
     let dominators = Dominators::new(function);
     let loops = LoopNest::new(function, &dominators);
     let ranger = Ranger::new(function, &dominators, rounds.ranger_settings().quickly());
     let costs = Costs::new(function);
     let policy = policy::Policy::new(function, &dominators, &loops, rounds.options.loops);
-    let (plans, mut refusals) = Search::new(function, &dominators, &ranger, &costs, &policy).run(is_searched);
-    let mut shortcuts = (Vec::new(), Vec::new());
+    let Findings { plans, selects, mut refusals } =
+        Search::new(function, &dominators, &ranger, &costs, &policy).run(is_searched);
+    let mut round = Round { selects, ..Round::default() };
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
         let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut refusals);
@@ -79,20 +77,37 @@ fn find(
         let shortcut = |(plan, proof): (Plan, _)| {
             let share =
                 plan.frequency(function, &frequencies) / frequencies.of_block(plan.block).max(f64::MIN_POSITIVE);
-            Shortcut {
-                share: share.min(1.0),
-                path: plan.path,
-                ..Shortcut::everywhere(function, &dominators, plan.block, plan.slots, proof)
-            }
+            let everywhere = Shortcut::everywhere(function, &dominators, plan.block, plan.slots, proof);
+            Shortcut { share: share.min(1.0), path: plan.path, ..everywhere }
         };
-        shortcuts = (plans.into_iter().zip(proofs).map(shortcut).collect(), facts);
+        (round.shortcuts, round.facts) = (plans.into_iter().zip(proofs).map(shortcut).collect(), facts);
     }
     for (block, refusal) in refusals {
         let details = || vec![("Branch", label(function, block)), ("Reason", refusal.to_string())];
         rounds.remark(RemarkKind::Missed, refusal.name(), || (location_of(function, block), details()));
     }
     rounds.note_budget(&ranger);
-    shortcuts
+    round
+}
+
+/// Tells whether any shortcut was taken.
+fn apply(
+    function: &mut Function,
+    shortcuts: Vec<Shortcut>,
+    facts: Vec<Fact>,
+    rounds: &mut Rounds<'_, '_>,
+) -> Checked<bool> {
+    let described: Option<Function> = (rounds.options.remarks && !shortcuts.is_empty()).then(|| function.clone());
+    let first_copy = function.block_bound();
+    let applied = rounds.apply(function, shortcuts, facts, copier::apply)?;
+    rounds.report.threads += applied.iter().filter(|shortcut| !shortcut.path.is_empty()).count();
+    if let Some(before) = described {
+        applied.iter().for_each(|shortcut| remark_on(shortcut, &before, rounds));
+    }
+    if rounds.options.loops == Loops::Keep && function.block_bound() > first_copy {
+        latches::unify(function, first_copy, rounds)?;
+    }
+    Ok(!applied.is_empty())
 }
 
 fn remark_on(shortcut: &Shortcut, before: &Function, rounds: &mut Rounds<'_, '_>) {

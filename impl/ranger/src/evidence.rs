@@ -71,6 +71,8 @@ pub enum Argument {
     From(Why),
     /// As [`Proof::Cases`], with the evidence on each edge into the block.
     Cases(Block, Vec<(Edge, Why)>),
+    /// The same, where a case may have cases of its own.
+    Nested(Block, Vec<(Edge, Argument)>),
 }
 
 #[derive(Clone, Copy)]
@@ -198,6 +200,10 @@ impl Evidence {
             Argument::From(why) => self.premises(*why, cited),
             Argument::Cases(join, cases) => {
                 let cases = cases.iter().map(|&(edge, why)| (edge, self.premises(why, cited))).collect();
+                Proof::Cases { join: *join, cases }
+            }
+            Argument::Nested(join, cases) => {
+                let cases = cases.iter().map(|(edge, case)| (*edge, self.proof(case, cited))).collect();
                 Proof::Cases { join: *join, cases }
             }
         }

@@ -11,7 +11,7 @@
 //! | `cycles` | the phis of a loop, by widening and narrowing |
 //! | `view` | what is known at one place: the tables under a stack of layers |
 //! | `fold`, `solve` | forward through a definition, backward from a condition |
-//! | `relations`, `induction` | orders between values; through joins and loops |
+//! | `relations`, `scaling`, `induction` | orders between values; through arithmetic; through joins and loops |
 //!
 //! Answers depend on the function alone, never on earlier queries. Each budget that runs out gives a wider answer.
 
@@ -24,6 +24,7 @@ mod implications;
 mod induction;
 mod path;
 mod relations;
+mod scaling;
 mod sites;
 mod solve;
 mod view;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use thimble_ir::{Block, Edge, Point, Value};
 
 use crate::view::{Layer, View};
-use crate::{Choices, Known, Ranger, Related, Why};
+use crate::{Choices, Known, Range, Ranger, Related, Why};
 
 /// What is known after starting at the end of one block and going some way on.
 ///
@@ -41,6 +41,13 @@ impl<'r> Path<'r> {
                 if is_tabled { self.ranger.implications(edge) } else { Rc::new(self.view().solve_edge(edge)) };
             self.layers.push(Layer::Assumed(implications));
         }
+    }
+
+    /// Learns that a condition is well defined and has an outcome, as if a branch had tested it. The evidence of later
+    /// answers does not show this, so they cannot be certified.
+    pub fn suppose(&mut self, condition: Value, outcome: bool) {
+        let implications = self.view().solve(condition, Known::plainly(Range::boolean(outcome)));
+        self.layers.push(Layer::Assumed(Rc::new(implications)));
     }
 
     fn has_news_of(&self, value: Value) -> bool {

@@ -61,6 +61,7 @@ impl View<'_> {
             related = meet(related, self.by_step(right, left, ask).swapped());
             related = meet(related, self.by_same_operation(left, right, ask));
             related = meet(related, self.before_last_edge(left, right, ask));
+            related = meet(related, meet(self.by_scaling(left, right), self.by_scaling(right, left).swapped()));
         }
         match induction.filter(|_| !is_settled(related.relation)) {
             Some(induction) => meet(related, self.behind_joins(&from_left, &from_right, induction)),

@@ -1,5 +1,5 @@
-//! Simple bounds on quotients and remainders. They follow from the operators' meaning, so assuming them adds nothing;
-//! but most obligations need no more than these, and are then settled without working out a division.
+//! Simple bounds on quotients, remainders and products. They follow from the operators' meaning, so assuming them adds nothing;
+//! but most obligations need no more than these, and are then settled without working one out.
 
 use thimble_word::{Bit, Opcode, Word};
 
@@ -16,6 +16,13 @@ pub(super) fn of_division<W: Word>(opcode: Opcode, dividend: &W, divisor: &W, re
     })
 }
 
+/// What holds of a product: unless it overflows or is zero, it is at least each factor.
+pub(super) fn of_product<W: Word>(left: &W, right: &W) -> W::Bit {
+    let product = left.mul(right);
+    let is_smaller = product.unsigned_less(left).or(&product.unsigned_less(right));
+    left.unsigned_mul_overflows(right).or(&left.is_zero()).or(&right.is_zero()).or(&is_smaller.not())
+}
+
 #[cfg(test)]
 mod tests {
     use thimble_word::{MachineWord, Operand, evaluate};
@@ -23,7 +30,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_bounds_hold_of_every_division_up_to_eight_bits() {
+    fn the_bounds_hold_of_every_division_and_product_up_to_eight_bits() {
         for (width, opcode) in (1..=8)
             .flat_map(|width| Opcode::all().filter(|opcode| opcode.is_division()).map(move |opcode| (width, opcode)))
         {
@@ -31,7 +38,7 @@ mod tests {
             for (dividend, divisor) in words().flat_map(|dividend| words().map(move |divisor| (dividend, divisor))) {
                 let outcome = evaluate(opcode.into(), &[Operand::defined(dividend), Operand::defined(divisor)], width);
                 let holds = outcome.undefined || of_division(opcode, &dividend, &divisor, &outcome.value, true);
-                assert!(holds, "{opcode:?} {dividend:?} {divisor:?}");
+                assert!(holds && of_product(&dividend, &divisor), "{opcode:?} {dividend:?} {divisor:?}");
             }
         }
     }

@@ -10,7 +10,7 @@
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Fact, Premise, Statement};
 use thimble_ir::{Block, Constant, Edge, Op, Value};
-use thimble_word::{Bit, Opcode, Operand, Relation, Word, evaluate, mask};
+use thimble_word::{Bit, Flags, Opcode, Operand, Overflow, Relation, Word, evaluate, mask};
 
 use super::term::{Term, Terms, Truth};
 use super::{Frame, Goal, Subject, bounds};
@@ -237,6 +237,10 @@ impl<'a, 't> Encoder<'a, 't> {
                 let operands: Vec<_> = operands.iter().map(|&operand| self.instance(operand, frame)).collect();
                 let outcome = evaluate(operator, &operands, result.value.width());
                 self.assert(outcome.undefined.not());
+                let is_checked_product = operator.opcode == Opcode::Mul && operator.flags.contains(Flags::NUW);
+                if is_checked_product || operator.opcode == Opcode::Overflows(Overflow::UMul) {
+                    self.assert(bounds::of_product(&operands[0].value, &operands[1].value));
+                }
                 if operator.opcode.is_division() {
                     let (dividend, divisor) = (operands[0].value, operands[1].value);
                     let is_constant = divisor.pattern().is_some();

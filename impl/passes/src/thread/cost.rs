@@ -8,6 +8,9 @@ const MAX_FOR_BRANCH: u32 = 24;
 /// The same for a switch or a computed goto, which is slower and harder to predict.
 const MAX_FOR_SWITCH: u32 = 48;
 
+/// The most that may lie between a select and the branch that it is unfolded for, counting both.
+const MAX_AFTER_SELECT: u32 = 8;
+
 pub(super) struct Costs<'a> {
     function: &'a Function,
     sizes: Vec<u32>,
@@ -49,6 +52,11 @@ impl<'a> Costs<'a> {
             }));
         }
         cost
+    }
+
+    /// The most that a path from a select to this block's terminator may cost.
+    pub fn limit_after_select(&self, block: Block) -> u32 {
+        self.limit(block).min(MAX_AFTER_SELECT)
     }
 
     /// The most that a path to this block's terminator may cost.

@@ -45,10 +45,12 @@ pub(super) struct Policy<'a> {
     function: &'a Function,
     /// The blocks whose copies would change a loop's shape, when that matters.
     shapes_a_loop: Vec<bool>,
+    /// The loops, if their shape matters.
+    kept_loops: Option<&'a LoopNest>,
 }
 
 impl<'a> Policy<'a> {
-    pub fn new(function: &'a Function, dominators: &Dominators, nest: &LoopNest, loops: Loops) -> Self {
+    pub fn new(function: &'a Function, dominators: &Dominators, nest: &'a LoopNest, loops: Loops) -> Self {
         let mut shapes_a_loop = vec![false; function.block_bound()];
         if loops == Loops::Keep {
             // A cycle with several entries lies between the ends of its retreating edges, and is left whole.
@@ -62,7 +64,13 @@ impl<'a> Policy<'a> {
                     nest.is_header(block) || irreducible_until >= Some(dominators.rank(block));
             }
         }
-        Self { function, shapes_a_loop }
+        Self { function, shapes_a_loop, kept_loops: (loops == Loops::Keep).then_some(nest) }
+    }
+
+    /// Whether a block's test may become several. A loop that is to be kept gains no exit that way.
+    pub fn may_split_test(&self, block: Block) -> bool {
+        let innermost = self.kept_loops.and_then(|nest| Some((nest, nest.innermost(block)?)));
+        innermost.is_none_or(|(nest, header)| self.function.successors(block).all(|next| nest.contains(header, next)))
     }
 
     /// Why a block must not be copied, if it must not.

@@ -26,6 +26,11 @@ impl Budget {
         let size: f64 = function.all_instructions().map(|value| f64::from(size_of(function, value))).sum();
         Self(GROWTH_ALLOWANCE + GROWTH_SHARE * size)
     }
+
+    /// Whether a short path would still fit.
+    pub fn has_room(&self) -> bool {
+        self.0 > GROWTH_ALLOWANCE / 2.0
+    }
 }
 
 /// The copy of one block, by the rest of its path and the slot that this ends in. Plans that need the same share it.

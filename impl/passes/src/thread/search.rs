@@ -6,8 +6,8 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::{Block, Constant, Dominators, Edge, Function, Kind, Point, Value};
-use thimble_ranger::{Argument, Choices, Ranger, Why, dependencies};
+use thimble_ir::{Block, Choice, Constant, Dominators, Edge, Function, Kind, Point, Value};
+use thimble_ranger::{Argument, Choices, Path, Ranger, Why, dependencies};
 
 use super::cost::Costs;
 use super::policy::{Policy, Refusal};
@@ -40,6 +40,16 @@ impl Plan {
     }
 }
 
+/// What the search found.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub plans: Vec<Plan>,
+    /// The selects that, if they were branches, would begin a short path that decides another.
+    pub selects: Vec<Value>,
+    /// The branches for which a promising path was refused.
+    pub refusals: Vec<(Block, Refusal)>,
+}
+
 type Values = SmallVec<[Value; 12]>;
 
 /// An edge of the path so far, and whether its condition is worth solving.
@@ -56,8 +66,7 @@ pub(super) struct Search<'a> {
     costs: &'a Costs<'a>,
     policy: &'a Policy<'a>,
     fuel: usize,
-    plans: Vec<Plan>,
-    refusals: Vec<(Block, Refusal)>,
+    found: Findings,
     /// The walk in progress: its branch, and its steps from there backward.
     branch: Block,
     steps: Vec<Step>,
@@ -73,31 +82,19 @@ impl<'a> Search<'a> {
         policy: &'a Policy<'a>,
     ) -> Self {
         let fuel = BASE_FUEL + FUEL_PER_EDGE * function.edge_bound();
-        let (plans, refusals, steps) = Default::default();
-        Self {
-            function,
-            dominators,
-            ranger,
-            costs,
-            policy,
-            fuel,
-            plans,
-            refusals,
-            branch: function.entry(),
-            steps,
-            visits: 0,
-        }
+        let (found, steps) = Default::default();
+        Self { function, dominators, ranger, costs, policy, fuel, found, branch: function.entry(), steps, visits: 0 }
     }
 
-    /// The plans for the branches of the blocks that are marked, and the branches for which a promising path was refused.
-    pub fn run(mut self, is_searched: &[bool]) -> (Vec<Plan>, Vec<(Block, Refusal)>) {
+    /// Searches from the branches of the blocks that are marked.
+    pub fn run(mut self, is_searched: &[bool]) -> Findings {
         for &block in self.dominators.reverse_postorder().iter().filter(|block| is_searched[block.index()]) {
             if let Some(decider) = decider(self.function, block) {
                 (self.branch, self.visits) = (block, 0);
                 self.search_from(decider);
             }
         }
-        (self.plans, self.refusals)
+        self.found
     }
 
     fn search_from(&mut self, decider: Value) {
@@ -106,7 +103,11 @@ impl<'a> Search<'a> {
         let is_narrowed = |&value: &Value| self.ranger.is_narrowed_at(value, Point::end(self.branch));
         let is_decided =
             (values.is_empty() || values.iter().any(is_narrowed) || self.has_one_way_out()) && self.try_path();
-        if !is_decided && self.is_hopeful(&values) {
+        if is_decided {
+            return;
+        }
+        self.look_for_selects(self.branch, &values, 0);
+        if self.is_hopeful(&values) {
             self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
         }
     }
@@ -140,6 +141,7 @@ impl<'a> Search<'a> {
             self.steps.push(Step { edge, tells });
             let is_settled = incoming.len() > 1 && is_news && self.try_path();
             if !is_settled && self.may_copy_next(source) {
+                self.look_for_selects(source, &earlier, cost);
                 if let Some(condition) = self.function.condition(source).filter(|_| tells) {
                     self.track(&mut earlier, condition);
                 }
@@ -164,8 +166,8 @@ impl<'a> Search<'a> {
                 && function.block_of(value) == Some(head)
                 && function[value].operands.iter().take(MAX_VALUES).any(|&input| function.as_integer(input).is_some())
         };
-        if self.refusals.last().is_none_or(|last| last.0 != self.branch) && values.iter().any(is_promising) {
-            self.refusals.push((self.branch, refusal));
+        if self.found.refusals.last().is_none_or(|last| last.0 != self.branch) && values.iter().any(is_promising) {
+            self.found.refusals.push((self.branch, refusal));
         }
     }
 
@@ -218,20 +220,47 @@ impl<'a> Search<'a> {
         let Some(Choices { slots, why }) = choices else { return false };
         if !slots.is_empty() {
             let path = self.steps.iter().rev().map(|step| step.edge).collect();
-            self.plans.push(Plan { path, block: self.branch, slots, argument: Argument::From(why) });
+            self.found.plans.push(Plan { path, block: self.branch, slots, argument: Argument::From(why) });
         }
         true
     }
 
     fn solve(&self) -> Option<Choices> {
-        let mut path =
-            self.ranger.path_from(self.steps.last().map_or(self.branch, |step| self.function.source(step.edge)));
+        self.solve_from(
+            self.ranger.path_from(self.steps.last().map_or(self.branch, |step| self.function.source(step.edge))),
+        )
+    }
+
+    fn solve_from(&self, mut path: Path<'_>) -> Option<Choices> {
         for step in self.steps.iter().rev() {
             if step.tells { path.follow(step.edge) } else { path.enter(step.edge) }
         }
         match path.why_impossible() {
             Some(why) => Some(Choices { slots: SmallVec::new(), why }),
             None => path.decision(self.branch),
+        }
+    }
+
+    /// Notes the selects near the end of the block where the path starts, one of whose outcomes decides the branch.
+    fn look_for_selects(&mut self, block: Block, values: &Values, path_cost: u32) {
+        let function = self.function;
+        let room = self.costs.limit_after_select(self.branch).saturating_sub(path_cost);
+        if function.condition(self.branch).is_none() || !self.policy.may_split_test(self.branch) {
+            return;
+        }
+        let code = function.instructions(block).iter().rev().filter(|&&value| !function[value].is_debug());
+        for &select in code.take(room as usize) {
+            let Some(Choice { condition, .. }) = function.as_choice(select) else { continue };
+            let decides = |outcome: bool| {
+                let mut path = self.ranger.path_from(block);
+                path.suppose(condition, outcome);
+                self.solve_from(path).is_some_and(|choices| !choices.slots.is_empty())
+            };
+            let is_tracked = values.contains(&select) || values.contains(&condition);
+            if is_tracked && function.as_constant(condition).is_none() && (decides(true) || decides(false)) {
+                // One at a time: those before it are looked at again once this one's paths are threaded.
+                return self.found.selects.push(select);
+            }
         }
     }
 

@@ -1,10 +1,10 @@
-//! Decides a branch by cases on how a join above it was entered.
+//! Decides a branch by cases on how the joins above it were entered.
 //!
 //! A test below a join may rule out some ways into it, and the others may agree: `kind == 2` leaves only the way on
 //! which `length` is small. Threading finds that too, but has to copy all that lies between.
 
 use smallvec::SmallVec;
-use thimble_ir::{Block, Dominators, Edge, Function};
+use thimble_ir::{Block, Dominators, Edge, Function, Value};
 use thimble_ranger::{Argument, Ranger};
 
 /// How many dominators above a branch are looked at.
@@ -19,6 +19,7 @@ pub(super) fn decide(
     ranger: &Ranger<'_>,
     branch: Block,
 ) -> Option<(u32, Argument)> {
+    let mut split = Split { function, dominators, ranger, branch, taken: None };
     // The tests between the join and the branch, the last first.
     let mut tests = SmallVec::<[Edge; 4]>::new();
     for block in std::iter::successors(Some(branch), |&block| dominators.parent(block)).take(MAX_DISTANCE) {
@@ -26,47 +27,61 @@ pub(super) fn decide(
         if let &[edge] = incoming {
             tests.extend(function.condition(function.source(edge)).map(|_| edge));
         } else if incoming.len() <= MAX_CASES {
-            let differs_at = |tester: Block| {
-                ranger.exports_any(tester, |value| {
-                    (function[value].is_phi() && function.block_of(value) == Some(block))
-                        || incoming.iter().any(|&edge| ranger.is_narrowed_on_way_in(value, edge))
-                })
-            };
-            if differs_at(branch)
-                && (block == branch || tests.iter().any(|&edge| differs_at(function.source(edge))))
-                && let Some(decided) = decide_at(function, dominators, ranger, block, &tests, branch)
-            {
-                return Some(decided);
+            let is_narrowed = |value: Value| incoming.iter().any(|&edge| ranger.is_narrowed_on_way_in(value, edge));
+            let differs_at =
+                |tester| ranger.exports_any(tester, |value| split.is_phi_of(value, block) || is_narrowed(value));
+            if differs_at(branch) && (block == branch || tests.iter().any(|&edge| differs_at(function.source(edge)))) {
+                split.taken = None;
+                if let (Some(argument), Some(slot)) = (split.by_cases(block, None, &tests), split.taken) {
+                    return Some((slot, argument));
+                }
             }
         }
     }
     None
 }
 
-fn decide_at(
-    function: &Function,
-    dominators: &Dominators,
-    ranger: &Ranger<'_>,
-    join: Block,
-    tests: &[Edge],
+struct Split<'a> {
+    function: &'a Function,
+    dominators: &'a Dominators,
+    ranger: &'a Ranger<'a>,
     branch: Block,
-) -> Option<(u32, Argument)> {
-    let (mut taken, mut cases) = (None, Vec::new());
-    for &entry in function.incoming(join).iter().filter(|&&edge| dominators.is_reachable(function.source(edge))) {
-        let mut path = ranger.path_from(function.source(entry));
-        path.follow(entry);
-        tests.iter().rev().for_each(|&edge| path.assume(edge));
-        let why = match path.why_impossible() {
-            Some(why) => why,
-            None => {
-                let choices = path.decision(branch)?;
-                if choices.slots.iter().any(|&slot| *taken.get_or_insert(slot) != slot) {
-                    return None;
-                }
-                choices.why
-            }
-        };
-        cases.push((entry, why));
+    /// The slot that the cases so far take.
+    taken: Option<u32>,
+}
+
+impl Split<'_> {
+    fn is_phi_of(&self, value: Value, block: Block) -> bool {
+        self.function[value].is_phi() && self.function.block_of(value) == Some(block)
     }
-    Some((taken?, Argument::Cases(join, cases)))
+
+    /// Argues for each way into a join, from where the run goes on along `onward`, if there is one, and past the tests.
+    fn by_cases(&mut self, join: Block, onward: Option<Edge>, tests: &[Edge]) -> Option<Argument> {
+        let (function, dominators) = (self.function, self.dominators);
+        let entries =
+            function.incoming(join).iter().copied().filter(|&edge| dominators.is_reachable(function.source(edge)));
+        let case = |entry: Edge| {
+            let argument = self.on_path(entry, onward, tests).or_else(|| {
+                // What a loop's phis carry round is mostly chosen together, at the last join before its back edge.
+                let above = std::iter::successors(Some(function.source(entry)), |&block| dominators.parent(block));
+                let latch = above.take(MAX_DISTANCE).find(|&block| function.incoming(block).len() > 1)?;
+                let chooses = !function.phis(latch).is_empty() && function.incoming(latch).len() <= MAX_CASES;
+                let is_worth_it = chooses && onward.is_none() && !tests.is_empty() && latch != join;
+                is_worth_it.then(|| self.by_cases(latch, Some(entry), tests))?
+            });
+            Some((entry, argument?))
+        };
+        Some(Argument::Nested(join, entries.map(case).collect::<Option<_>>()?))
+    }
+
+    fn on_path(&mut self, entry: Edge, onward: Option<Edge>, tests: &[Edge]) -> Option<Argument> {
+        let mut path = self.ranger.path_from(self.function.source(entry));
+        [entry].into_iter().chain(onward).for_each(|edge| path.follow(edge));
+        tests.iter().rev().for_each(|&edge| path.assume(edge));
+        if let Some(why) = path.why_impossible() {
+            return Some(Argument::From(why));
+        }
+        let choices = path.decision(self.branch)?;
+        choices.slots.iter().all(|&slot| *self.taken.get_or_insert(slot) == slot).then_some(Argument::From(choices.why))
+    }
 }
