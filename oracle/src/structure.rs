@@ -7,6 +7,7 @@ mod kept;
 mod latest;
 mod merge;
 mod replace;
+mod reuse;
 mod unfold;
 
 use thimble_ir::certificate::{Refutation, Rewrite};
@@ -31,6 +32,7 @@ pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Re
         Rewrite::Merge => merge::check(before, after).map(|()| Vec::new()),
         Rewrite::Split => merge::check(after, before).map(|()| Vec::new()),
         Rewrite::Unfold => unfold::check(subject, after).map(|()| Vec::new()),
+        Rewrite::Reuse(reuse) => reuse::check(before, after, reuse).map(|()| Vec::new()),
         _ => Err(Refutation::Malformed("this kind of rewrite is not known")),
     }
 }

@@ -4,6 +4,7 @@
 //! certificate. Without a checker nothing is recorded, and the same plans are made.
 
 mod copier;
+mod fre;
 mod frequency;
 mod remark;
 mod replace;
@@ -33,19 +34,22 @@ pub enum Pass {
     Thread,
     /// Value-range propagation: folds what ranges and relations decide everywhere.
     Vrp,
+    /// Redundancy elimination: reuses what was computed, loaded or stored before.
+    Fre,
 }
 
 impl Pass {
     /// Every pass.
-    pub const ALL: &[Self] = &[Self::Thread, Self::Vrp];
+    pub const ALL: &[Self] = &[Self::Thread, Self::Vrp, Self::Fre];
     /// The order that removes the most.
-    pub const DEFAULT_PIPELINE: &[Self] = &[Self::Vrp, Self::Thread, Self::Vrp];
+    pub const DEFAULT_PIPELINE: &[Self] = &[Self::Vrp, Self::Fre, Self::Thread, Self::Fre, Self::Vrp];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Thread => "thread",
             Self::Vrp => "vrp",
+            Self::Fre => "fre",
         }
     }
 
@@ -53,6 +57,7 @@ impl Pass {
         match self {
             Self::Thread => thread::run(function, rounds),
             Self::Vrp => vrp::run(function, rounds),
+            Self::Fre => fre::run(function, rounds),
         }
     }
 }

@@ -101,6 +101,21 @@ impl<'a, 'checker> Rounds<'a, 'checker> {
         Ok(())
     }
 
+    /// As [`Self::apply_plainly`], for a search that edits as it goes. `search` gives the rewrite and how many
+    /// findings it has, or nothing if it made no edit. Tells whether the function changed.
+    pub fn apply_any(
+        &mut self,
+        function: &mut Function,
+        search: impl FnOnce(&mut Function) -> Option<(Rewrite, usize)>,
+    ) -> Checked<bool> {
+        let before = self.is_checked().then(|| function.clone());
+        let Some((rewrite, count)) = search(function) else { return Ok(false) };
+        let stands = self.check(before, function, &Certificate { rewrite, facts: Vec::new() })?.is_empty();
+        self.report.proved += if stands && self.is_checked() { count } else { 0 };
+        self.note_unknown(if stands { 0 } else { count });
+        Ok(stands)
+    }
+
     /// The claims that stayed unknown. Unless there are none, the function is put back as it was.
     fn check(
         &mut self,

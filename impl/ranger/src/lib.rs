@@ -120,6 +120,17 @@ impl<'f> Ranger<'f> {
         View::at(self, point).thorough_relation(left, right)
     }
 
+    /// How two values are ordered at a point by the tests that compared them. If that says anything, the right one is
+    /// not poison there unless the left one is.
+    pub fn tested_relation(&self, left: Value, right: Value, point: Point) -> Related {
+        View::at(self, point).links(left).iter().fold(Related::UNKNOWN, |related, link| match link.kind {
+            implications::LinkKind::Related(relation, other) if other == right => {
+                self.evidence.meet_related(related, Related { relation, why: link.why })
+            }
+            _ => related,
+        })
+    }
+
     /// The range of an instruction's result, with the loop invariants that relate its operands. This costs more than
     /// [`Self::range_of`], and is not remembered.
     pub fn thorough_range_of(&self, value: Value) -> Known {

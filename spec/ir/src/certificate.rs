@@ -104,6 +104,18 @@ pub enum Rewrite {
     Split,
     /// Selects became phis, under their own handles, behind new branches on their conditions.
     Unfold,
+    /// Values were replaced by equal ones that are computed earlier, and branches on constants became jumps.
+    Reuse(Reuse),
+}
+
+/// The steps of [`Rewrite::Reuse`]. No instruction was deleted; phis, addresses and moved loads may have been added,
+/// in new blocks on edges too.
+#[derive(Clone, Debug, Default)]
+pub struct Reuse {
+    /// The claims: each instruction that was replaced, with the value of the function after that stands for it.
+    pub replaced: Vec<(Value, Value)>,
+    /// Each new load, with the load of the function before that it runs ahead of.
+    pub moved: Vec<(Value, Value)>,
 }
 
 /// The steps of [`Rewrite::Copy`].

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use thimble_word::mask;
 
-use crate::{Constant, Function, Kind, Promise, Type, Value};
+use crate::{Constant, Function, Kind, Promise, Traits, Type, Value};
 
 /// The parts of an opaque instruction's text that the reader has resolved.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +37,26 @@ pub struct Access {
     /// Whether it is neither volatile nor atomic.
     pub plain: bool,
 }
+
+/// What `!tbaa` says of an access.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AccessTag {
+    /// The types that the access lies in: the outermost structure, its fields down to the scalar that is accessed, and
+    /// that one's parents up to the root.
+    pub steps: Arc<[TagStep]>,
+}
+
+/// A place in a type of the source language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TagStep {
+    /// The type. Two of one module are the same if their numbers are.
+    pub ty: u32,
+    /// The bytes from its start.
+    pub offset: u64,
+}
+
+/// A module's tags, by the numbers of their nodes.
+pub(crate) type AccessTags = FxHashMap<u64, AccessTag>;
 
 /// What an `alloca` reserves. Its operand, if it has one, is the number of elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,6 +190,34 @@ impl Function {
     pub fn access(&self, value: Value) -> Option<(Value, Access)> {
         let Detail::Access(access) = self[value].opaque()?.detail else { return None };
         Some((*self[value].operands.last()?, access))
+    }
+
+    /// An instruction's `!tbaa`, if it has one that is understood.
+    pub fn access_tag(&self, value: Value) -> Option<&AccessTag> {
+        let number = self[value].attachments.get("tbaa")?.strip_prefix('!')?.parse().ok()?;
+        self.access_tags.as_ref()?.get(&number)
+    }
+
+    pub(crate) fn set_access_tags(&mut self, tags: Arc<AccessTags>) {
+        self.access_tags = Some(tags);
+    }
+
+    /// The only address that a `memcpy`, `memmove`, `memset` or lifetime marker writes through, and how many bytes it
+    /// writes if that is fixed.
+    pub fn overwritten(&self, value: Value) -> Option<(Value, Option<u64>)> {
+        let (family, overload) = self.callee_name(value)?.strip_prefix("llvm.")?.rsplit_once(".p0")?;
+        let (arguments, operands) = (self.call(value)?.arguments.len(), &self[value].operands[..]);
+        let is_plain = operands.len() == arguments + 1 && !self[value].traits().contains(Traits::NO_COPY);
+        match (family, operands) {
+            _ if !is_plain => None,
+            ("lifetime.start" | "lifetime.end", &[.., slot, _]) if overload.is_empty() => Some((slot, None)),
+            ("memcpy.p0" | "memmove.p0" | "memset", &[target, _, length, volatile, _]) => {
+                let length = self.as_integer(length).and_then(|length| u64::try_from(length).ok());
+                (self.as_integer(volatile) == Some(0)).then_some((target, length))
+            }
+            _ => None,
+        }
+        .filter(|&(address, _)| matches!(self[address].ty, Type::Pointer(_)))
     }
 
     /// What an `alloca` reserves.

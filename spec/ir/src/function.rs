@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_word::Operator;
 
+use crate::detail::AccessTags;
 use crate::{Constant, Kind, Node, Op, Promise, Template, Type, Types, ValueAttributes};
 
 /// A parameter, a constant or an instruction.
@@ -155,6 +156,7 @@ pub struct Function {
     edges: PrimaryMap<Edge, EdgeData>,
     layout: Vec<Block>,
     types: Arc<Types>,
+    pub(crate) access_tags: Option<Arc<AccessTags>>,
     /// The blocks that a `blockaddress` names, by their labels in the source.
     addressed: Option<Arc<FxHashMap<Arc<str>, Block>>>,
     edited: bool,

@@ -24,7 +24,7 @@ pub use builder::Builder;
 pub use certificate::{Certificate, Checker, Verdict};
 pub use choice::{Arm, Choice, Demands};
 pub use definedness::Definedness;
-pub use detail::{Access, Allocation, Call, Detail, ValueAttributes, ValueFlags};
+pub use detail::{Access, AccessTag, Allocation, Call, Detail, TagStep, ValueAttributes, ValueFlags};
 pub use dominators::{Dominators, Frontiers, Point, Positions, Scopes};
 pub use expression::{Expression, Form};
 pub use function::{Block, Edge, Function, FunctionTraits, Profile, Signature, Slot, Target, Value};

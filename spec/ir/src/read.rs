@@ -20,6 +20,7 @@ mod metadata;
 mod numbered;
 mod outline;
 mod parser;
+mod tags;
 mod terminators;
 mod types;
 
@@ -96,8 +97,10 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
     }
     parser.check_uses(&outline)?;
     let types = Arc::new(std::mem::replace(&mut parser.types, Cow::Owned(Types::new())).into_owned());
+    let tags = tags::read(parser.source, &outline, shared.access_tags.into_iter().collect());
     for function in &mut functions {
         function.set_types(types.clone());
+        function.set_access_tags(tags.clone());
     }
     let pointers = if parser.has_typed_pointers { parser.pointers } else { Pointers::Opaque };
     Ok(Contents { outline, types, functions, untouchable, pointers })

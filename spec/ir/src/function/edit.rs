@@ -22,6 +22,7 @@ impl Function {
             edges: PrimaryMap::new(),
             layout: Vec::new(),
             types: Types::standard(),
+            access_tags: None,
             addressed: None,
             edited: true,
         }

@@ -30,6 +30,8 @@ pub(super) struct Shared {
     promises: FxHashSet<Arc<Promise>>,
     pub attachments: FxHashMap<Box<[u8]>, Attachments>,
     pub attachment_kinds: FxHashSet<Arc<str>>,
+    /// The numbers of the `!tbaa` nodes.
+    pub access_tags: FxHashSet<u64>,
 }
 
 fn share<T: Eq + std::hash::Hash>(set: &mut FxHashSet<Arc<T>>, item: T) -> Arc<T> {

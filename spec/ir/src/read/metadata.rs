@@ -44,6 +44,9 @@ impl<'a> Body<'a, '_> {
                 self.parser.text.truncate(start);
                 continue;
             }
+            if name == b"tbaa" && node.kind == Lexeme::MetadataNumber {
+                self.shared.access_tags.extend(decimal(node.bare(self.parser.source)));
+            }
             if let Some(draft) = &mut draft {
                 self.apply(name, node, draft);
             }

@@ -1,0 +1,199 @@
+//! Whether a write can change the bytes that a load reads.
+//!
+//! It cannot if the two are at different constant offsets from one address, if their bases are different objects, if
+//! one object is private and the other pointer is not derived from it, or if their `!tbaa` tags are unrelated.
+//! An object is *owned* if it is a stack slot or a `noalias` parameter or result, and *private* if no pointer to it is
+//! ever stored, or given to a call that may keep it. Where in the function that happens is not looked at.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use thimble_ir::{AccessTag, Constant, Dominators, Function, Kind, Op, Traits, Type, Value, ValueFlags};
+use thimble_word::{Opcode, mask, to_signed};
+
+use super::numbers::Numbers;
+
+/// An address that takes more `getelementptr`s than this is not taken apart.
+const MAX_STEPS: usize = 32;
+
+/// A base, plus each index times its stride, plus a constant. All values are leaders.
+#[derive(Clone, PartialEq)]
+pub(super) struct Location {
+    base: Value,
+    offset: i64,
+    indices: SmallVec<[(Value, i64); 1]>,
+}
+
+impl Location {
+    pub fn of(function: &Function, numbers: &Numbers, pointer: Value) -> Self {
+        let whole = Self { base: numbers.leader(pointer), offset: 0, indices: SmallVec::new() };
+        let mut location = whole.clone();
+        for _ in 0..MAX_STEPS {
+            let node = &function[location.base];
+            let Some(Kind::ElementAddress { offset: Some((bytes, steps)), .. }) =
+                node.opaque().map(|opaque| &opaque.kind)
+            else {
+                return location;
+            };
+            location.offset = location.offset.wrapping_add(*bytes);
+            for &(number, stride) in steps {
+                location.add(function, numbers.leader(node.operands[number]), stride);
+            }
+            location.base = numbers.leader(node.operands[0]);
+        }
+        whole
+    }
+
+    /// The values that it is computed from.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        std::iter::once(self.base).chain(self.indices.iter().map(|&(index, _)| index))
+    }
+
+    /// The location that other values give in place of its own.
+    pub fn renamed(&self, function: &Function, numbers: &Numbers, rename: impl Fn(Value) -> Value) -> Self {
+        let mut location = Self::of(function, numbers, rename(self.base));
+        location.offset = location.offset.wrapping_add(self.offset);
+        for &(index, stride) in &self.indices {
+            location.add(function, numbers.leader(rename(index)), stride);
+        }
+        location
+    }
+
+    fn add(&mut self, function: &Function, index: Value, stride: i64) {
+        if let Some((pattern, width)) = function.as_integer(index).zip(function[index].ty.width()) {
+            self.offset = self.offset.wrapping_add(stride.wrapping_mul(to_signed(pattern, width) as i64));
+        } else {
+            self.indices.insert(self.indices.partition_point(|&other| other < (index, stride)), (index, stride));
+        }
+    }
+}
+
+/// The bytes that an instruction touches.
+#[derive(Clone)]
+pub(super) struct Bytes {
+    pub location: Location,
+    pub size: Option<u64>,
+    pub tag: Option<AccessTag>,
+}
+
+pub(super) struct Aliases {
+    /// For each pointer, the owned object that it may be derived from. It is right for all that are private.
+    owners: Vec<Option<Value>>,
+    has_escaped: Vec<bool>,
+}
+
+impl Aliases {
+    pub fn new(function: &Function, dominators: &Dominators) -> Self {
+        let bound = function.value_bound();
+        let mut aliases = Self { owners: vec![None; bound], has_escaped: vec![false; bound] };
+        let instructions = dominators.reverse_postorder().iter().flat_map(|&block| function.instructions(block));
+        let pointers = function.parameters().iter().chain(instructions);
+        for &pointer in pointers.filter(|&&value| matches!(function[value].ty, Type::Pointer(_))) {
+            aliases.owners[pointer.index()] = if derives(function, pointer) {
+                function[pointer].operands.iter().find_map(|&operand| aliases.owner(operand))
+            } else {
+                is_owned(function, pointer).then_some(pointer)
+            };
+        }
+        for user in function.all_instructions() {
+            for (number, &operand) in function[user].operands.iter().enumerate() {
+                if let Some(owner) = aliases.owner(operand)
+                    && !(derives(function, user) && aliases.owner(user) == Some(owner))
+                    && may_keep(function, user, number)
+                {
+                    aliases.has_escaped[owner.index()] = true;
+                }
+            }
+        }
+        aliases
+    }
+
+    /// Whether writing some bytes may change others.
+    pub fn may_overlap(&self, function: &Function, written: &Bytes, read: &Bytes) -> bool {
+        let (first, second) = (&written.location, &read.location);
+        // Where the addresses tell, they outrank the tags, so plain type punning stays as it was meant.
+        if first.base == second.base && first.indices == second.indices {
+            return !are_apart(function, written, read);
+        }
+        !(self.are_different_objects(function, first.base, second.base)
+            || written.tag.as_ref().zip(read.tag.as_ref()).is_some_and(|(first, second)| are_unrelated(first, second))
+            || is_never_written(function, second.base))
+    }
+
+    /// Whether an instruction that may write anything within its reach may change these bytes.
+    pub fn may_reach(&self, function: &Function, writer: Value, read: &Bytes) -> bool {
+        let (base, node) = (read.location.base, &function[writer]);
+        let is_handed = || node.operands.iter().any(|&operand| self.owner(operand) == Some(base));
+        let may_return_twice = node.traits().contains(Traits::NO_COPY);
+        (!self.is_private(base) || may_return_twice || is_handed()) && !is_never_written(function, base)
+    }
+
+    fn owner(&self, pointer: Value) -> Option<Value> {
+        self.owners.get(pointer.index()).copied().flatten()
+    }
+
+    fn is_private(&self, pointer: Value) -> bool {
+        self.owner(pointer) == Some(pointer) && !self.has_escaped[pointer.index()]
+    }
+
+    fn are_different_objects(&self, function: &Function, first: Value, second: Value) -> bool {
+        let is_global = |value| matches!(function.as_constant(value), Some(Constant::Global { non_null: true, .. }));
+        let is_root = |value| self.owner(value) == Some(value);
+        let excludes = |object: Value, other: Value| {
+            let is_known = || is_root(other) || is_global(other) || matches!(function[other].op, Op::Parameter(_));
+            is_root(object) && (is_known() || (self.is_private(object) && self.owner(other) != Some(object)))
+        };
+        let are_globals = || is_global(first) && is_global(second) && function[first].op != function[second].op;
+        first != second && (excludes(first, second) || excludes(second, first) || are_globals())
+    }
+}
+
+fn are_apart(function: &Function, first: &Bytes, second: &Bytes) -> bool {
+    let types = function.types();
+    let space = types.address_space(function[first.location.base].ty);
+    let (Some(space), Some(first_size), Some(second_size)) = (space, first.size, second.size) else { return false };
+    let width = types.data_layout().index_width(space).min(64) as u32;
+    let ahead = |from: &Bytes, to: &Bytes| to.location.offset.wrapping_sub(from.location.offset) as u128 & mask(width);
+    ahead(first, second) >= first_size.max(1).into() && ahead(second, first) >= second_size.max(1).into()
+}
+
+/// Whether neither access can be to a part of what the other's tag describes.
+fn are_unrelated(first: &AccessTag, second: &AccessTag) -> bool {
+    let lies_in = |inner: &AccessTag, outer: &AccessTag| outer.steps.contains(&inner.steps[0]);
+    first.steps.last() == second.steps.last() && !lies_in(first, second) && !lies_in(second, first)
+}
+
+fn is_never_written(function: &Function, base: Value) -> bool {
+    let flags = ValueFlags::NO_ALIAS | ValueFlags::NO_WRITE;
+    matches!(function[base].op, Op::Parameter(_))
+        && function.parameter_attributes(base).is_some_and(|attributes| attributes.flags.contains(flags))
+}
+
+fn is_owned(function: &Function, pointer: Value) -> bool {
+    let attributes = function.parameter_attributes(pointer).or_else(|| Some(&function.call(pointer)?.result));
+    attributes.is_some_and(|attributes| attributes.flags.contains(ValueFlags::NO_ALIAS))
+        || function.allocation(pointer).is_some()
+}
+
+/// Whether a pointer points into the object of one of its operands.
+fn derives(function: &Function, pointer: Value) -> bool {
+    match &function[pointer].op {
+        Op::Phi => true,
+        Op::Integer(operator) => operator.opcode == Opcode::Select,
+        Op::Opaque(opaque) => matches!(opaque.kind, Kind::ElementAddress { .. }),
+        _ => false,
+    }
+}
+
+/// Whether an instruction may leave a copy of an operand where others can find it.
+fn may_keep(function: &Function, user: Value, number: usize) -> bool {
+    if let Some(call) = function.call(user) {
+        return call.arguments.get(number).is_none_or(|argument| !argument.flags.contains(ValueFlags::NO_CAPTURE));
+    }
+    match &function[user].op {
+        Op::Debug(_) => false,
+        Op::Integer(operator) => !matches!(operator.opcode, Opcode::ICmp(_)),
+        _ => {
+            function.access(user).is_none_or(|(_, access)| !access.plain || number + 1 < function[user].operands.len())
+        }
+    }
+}

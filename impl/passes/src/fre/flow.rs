@@ -1,0 +1,65 @@
+//! Which edges a sweep counts as taken, and dominance when the others are left out.
+
+use cranelift_entity::EntityRef;
+use thimble_ir::{Block, Dominators, Edge, Function, Op};
+
+/// Through how many joins with one live way in dominance is followed.
+const MAX_LIFTS: usize = 8;
+
+pub(super) struct Flow<'a> {
+    pub dominators: &'a Dominators,
+    is_live: Vec<bool>,
+    /// For each block, where the one live way comes from into the nearest join above it that has lost the others.
+    lifts: Vec<Option<Block>>,
+}
+
+impl<'a> Flow<'a> {
+    /// No edge is taken yet.
+    pub fn hopeful(function: &Function, dominators: &'a Dominators) -> Self {
+        Self { dominators, is_live: vec![false; function.edge_bound()], lifts: vec![None; function.block_bound()] }
+    }
+
+    /// Every edge out of a reachable block is taken.
+    pub fn plain(function: &Function, dominators: &'a Dominators) -> Self {
+        let mut flow = Self::hopeful(function, dominators);
+        for &edge in dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block)) {
+            flow.set_live(edge, true);
+        }
+        flow
+    }
+
+    pub fn is_live(&self, edge: Edge) -> bool {
+        self.is_live[edge.index()]
+    }
+
+    /// Tells whether that is news.
+    pub fn set_live(&mut self, edge: Edge, is_live: bool) -> bool {
+        std::mem::replace(&mut self.is_live[edge.index()], is_live) != is_live
+    }
+
+    /// Comes to a block in reverse postorder, and tells whether it runs.
+    pub fn enter(&mut self, function: &Function, block: Block) -> bool {
+        let Some(parent) = self.dominators.parent(block) else { return true };
+        let mut entries = self.dominators.entries(function, block).filter(|&edge| self.is_live(edge));
+        let (first, second) = (entries.next(), entries.next());
+        drop(entries);
+        let only = first.filter(|_| second.is_none()).map(|edge| function.source(edge));
+        self.lifts[block.index()] = only.filter(|&source| source != parent).or(self.lifts[parent.index()]);
+        first.is_some()
+    }
+
+    /// Whether every live path to `lower` passes `upper`.
+    pub fn dominates(&self, upper: Block, lower: Block) -> bool {
+        let lifted = std::iter::successors(Some(lower), |block| self.lifts[block.index()]);
+        lifted.take(MAX_LIFTS).any(|block| self.dominators.dominates(upper, block))
+    }
+}
+
+/// The edge that a branch or switch takes on this value of its condition.
+pub(super) fn chosen_edge(function: &Function, block: Block, pattern: u128) -> Edge {
+    let slots = function.slots(block);
+    match function[function.terminator(block)].op {
+        Op::Branch => slots[usize::from(pattern == 0)].edge,
+        _ => slots.iter().rfind(|slot| slot.case == pattern).unwrap_or(&slots[0]).edge,
+    }
+}

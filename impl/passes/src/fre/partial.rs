@@ -1,0 +1,209 @@
+//! Partial redundancy: moves a load to the edges that lack its value, so that it has one on every path.
+//!
+//! A load moves only to an edge from which every run is sure to reach it, with no effect and no loop on the way. So it
+//! is never speculated, and no path loads more often than before. A load out of a loop that never changes its bytes is
+//! the case in which the edge that lacks it is the loop's entry.
+
+use std::cell::OnceCell;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
+use thimble_ir::{Block, Dominators, Edge, Function, FunctionTraits, Kind, Node, Op, Traits, Value};
+
+use super::apply::needs_block;
+use super::numbers::Numbers;
+use super::sources::{Arrival, Station};
+use crate::Loops;
+
+/// To how many edges a load may move if a branch tests it. Any other may move to one, which adds no load to the code.
+const MAX_COPIES: usize = 3;
+/// How many `getelementptr`s may move with a load.
+const MAX_STEPS: usize = 4;
+
+/// An edge into a station that lacks the value, and the instructions that load it there.
+pub(super) struct Gap {
+    pub station: usize,
+    pub edge: Edge,
+    pub instructions: Vec<Value>,
+}
+
+pub(super) struct Mover<'a> {
+    dominators: &'a Dominators,
+    loops: Loops,
+    /// For each block, whether running it surely leads on to a successor.
+    goes_on: Vec<bool>,
+    /// For each instruction, whether entering its block surely leads to it.
+    is_reached: Vec<bool>,
+    is_tested: OnceCell<Vec<bool>>,
+}
+
+impl<'a> Mover<'a> {
+    pub fn new(function: &Function, dominators: &'a Dominators, loops: Loops) -> Self {
+        let (mut goes_on, mut is_reached) = (vec![false; function.block_bound()], vec![false; function.value_bound()]);
+        for &block in dominators.reverse_postorder() {
+            goes_on[block.index()] = function.instructions(block).iter().all(|&value| {
+                is_reached[value.index()] = true;
+                let node = &function[value];
+                matches!(node.op, Op::Jump | Op::Branch | Op::Switch) || !node.traits().contains(Traits::EFFECT)
+            });
+        }
+        Self { dominators, loops, goes_on, is_reached, is_tested: OnceCell::new() }
+    }
+
+    /// What it takes for a load to have a value on every path, if that is possible and pays. The instructions are made
+    /// but not placed.
+    pub fn fill_gaps(
+        &self,
+        function: &mut Function,
+        numbers: &Numbers,
+        load: Value,
+        stations: &[Station],
+    ) -> Option<Vec<Gap>> {
+        let is_lacking = lacking(stations);
+        if !is_lacking[0] {
+            return Some(Vec::new());
+        }
+        if !self.is_reached[load.index()] || function.signature().traits.contains(FunctionTraits::SANITIZED) {
+            return None;
+        }
+        let gaps = self.gaps(function, stations, &is_lacking)?;
+        if !self.pays(function, load, &gaps) {
+            return None;
+        }
+        let fill = |(station, edge): (usize, Edge)| {
+            let way = way_to(function, stations[station].block, stations[0].block);
+            let mut copier = Copier { function, numbers, edge, way, instructions: Vec::new() };
+            copier.copy(load, 0)?;
+            Some(Gap { station, edge, instructions: copier.instructions })
+        };
+        gaps.into_iter().map(fill).collect()
+    }
+
+    /// The earliest edges that lack the value, short of a join where some path has it.
+    fn gaps(&self, function: &Function, stations: &[Station], is_lacking: &[bool]) -> Option<Vec<(usize, Edge)>> {
+        let (mut is_mixed, mut gaps) = (vec![false; stations.len()], Vec::new());
+        for number in self.bound_for_load(function, stations).into_iter().rev().filter(|&number| is_lacking[number]) {
+            let Station { block, arrivals, .. } = &stations[number];
+            let is_gap = |arrival: Arrival| match arrival {
+                Arrival::Through(earlier) => is_lacking[earlier] && !is_mixed[earlier],
+                _ => arrival == Arrival::Missing,
+            };
+            if arrivals.iter().any(|&arrival| !is_gap(arrival) && arrival != Arrival::Never) {
+                let edges = function.incoming(*block).iter().zip(arrivals);
+                gaps.extend(edges.filter(|&(_, &arrival)| is_gap(arrival)).map(|(&edge, _)| (number, edge)));
+                is_mixed[number] = true;
+            }
+        }
+        is_mixed[0].then_some(gaps)
+    }
+
+    /// The stations from which every run goes on to the load, each after all that it leads to.
+    fn bound_for_load(&self, function: &Function, stations: &[Station]) -> Vec<usize> {
+        let (mut sure_edges, mut order, mut next) = (vec![0; stations.len()], vec![0], 0);
+        while let Some(&number) = order.get(next) {
+            for &arrival in &stations[number].arrivals {
+                let Arrival::Through(earlier @ 1..) = arrival else { continue };
+                let block = stations[earlier].block;
+                sure_edges[earlier] += 1;
+                if sure_edges[earlier] == function.outgoing(block).len() && self.goes_on[block.index()] {
+                    order.push(earlier);
+                }
+            }
+            next += 1;
+        }
+        order
+    }
+
+    fn pays(&self, function: &Function, load: Value, gaps: &[(usize, Edge)]) -> bool {
+        let is_tested = || self.is_tested.get_or_init(|| tested(function))[load.index()];
+        let is_allowed = |&(_, edge): &(usize, Edge)| {
+            let source = function.source(edge);
+            let is_empty =
+                || function.instructions(source).iter().filter(|&&value| !function[value].is_debug()).count() == 1;
+            let harms_latch = || self.loops == Loops::Keep && (needs_block(function, edge) || is_empty());
+            // On a retreating edge the load still runs on each trip, so only a test of it can gain.
+            function.can_redirect(edge)
+                && (!self.dominators.is_retreating(function, edge) || (is_tested() && !harms_latch()))
+        };
+        let may_grow = !function.signature().traits.intersects(FunctionTraits::OPTSIZE | FunctionTraits::MINSIZE);
+        (gaps.len() == 1 || (gaps.len() <= MAX_COPIES && may_grow && is_tested())) && gaps.iter().all(is_allowed)
+    }
+}
+
+/// For each station, whether some path to it lacks the value.
+fn lacking(stations: &[Station]) -> Vec<bool> {
+    let mut is_lacking = vec![false; stations.len()];
+    loop {
+        let mut has_changed = false;
+        for (number, station) in stations.iter().enumerate().rev() {
+            let lacks = |arrival: &Arrival| match *arrival {
+                Arrival::Through(earlier) => is_lacking[earlier],
+                _ => *arrival == Arrival::Missing,
+            };
+            if !is_lacking[number] && station.arrivals.iter().any(lacks) {
+                (is_lacking[number], has_changed) = (true, true);
+            }
+        }
+        if !has_changed {
+            return is_lacking;
+        }
+    }
+}
+
+/// For each value, whether the condition of a branch or switch is computed from it.
+fn tested(function: &Function) -> Vec<bool> {
+    let mut is_tested = vec![false; function.value_bound()];
+    let mut pending: Vec<Value> = function.blocks().iter().filter_map(|&block| function.condition(block)).collect();
+    while let Some(value) = pending.pop() {
+        let is_transparent = function[value].is_phi() || function.operation(value).is_some();
+        if !std::mem::replace(&mut is_tested[value.index()], true) && is_transparent {
+            pending.extend(&function[value].operands);
+        }
+    }
+    is_tested
+}
+
+/// The blocks that a run can pass from `first` until it is in `last`.
+fn way_to(function: &Function, first: Block, last: Block) -> FxHashSet<Block> {
+    let (mut way, mut pending) = (FxHashSet::default(), vec![first]);
+    while let Some(block) = pending.pop() {
+        if way.insert(block) && block != last {
+            pending.extend(function.successors(block));
+        }
+    }
+    way
+}
+
+/// Computes on an edge what the blocks behind it are going to.
+struct Copier<'a> {
+    function: &'a mut Function,
+    numbers: &'a Numbers,
+    edge: Edge,
+    way: FxHashSet<Block>,
+    instructions: Vec<Value>,
+}
+
+impl Copier<'_> {
+    fn copy(&mut self, value: Value, depth: usize) -> Option<Value> {
+        let node = self.function[value].clone();
+        let operands = node.operands.iter().map(|&operand| self.ahead(self.numbers.leader(operand), depth));
+        let operands = operands.collect::<Option<_>>()?;
+        // The copy may be outside the loop whose accesses that groups.
+        let attachments = node.attachments.filtered(|kind| kind != "llvm.access.group");
+        let copy = self.function.create(Node { operands, attachments, ..node });
+        self.instructions.push(copy);
+        Some(copy)
+    }
+
+    fn ahead(&mut self, value: Value, depth: usize) -> Option<Value> {
+        let function = &*self.function;
+        let Some(block) = function.block_of(value).filter(|block| self.way.contains(block)) else { return Some(value) };
+        if function[value].is_phi() {
+            let input = (block == function.target(self.edge)).then(|| function.phi_input(value, self.edge))?;
+            return Some(self.numbers.leader(input));
+        }
+        let is_address = matches!(function[value].opaque()?.kind, Kind::ElementAddress { .. });
+        let is_movable = is_address && function[value].traits().contains(Traits::SPECULATABLE);
+        if is_movable && depth < MAX_STEPS { self.copy(value, depth + 1) } else { None }
+    }
+}

@@ -1,0 +1,243 @@
+//! Where the bytes that a load reads come from: a bounded walk back through the accesses that precede it.
+//!
+//! The walk leaves a *station* at the start of each block that it passes, with the location as it is called there. On an
+//! edge, the phis in a location become their inputs. A block has one station, so a location that moves with each trip
+//! is not followed around its loop.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use thimble_ir::{Block, Dominators, Edge, Function, Kind, Traits, Value};
+
+use super::alias::{Aliases, Bytes, Location};
+use super::numbers::Numbers;
+
+/// How many accesses and edges one load's walk looks at.
+const MAX_STEPS: usize = 500;
+/// How many blocks it passes.
+const MAX_STATIONS: usize = 100;
+/// The metadata that can make a loaded value poison.
+const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
+
+enum Touch {
+    Load(Bytes),
+    Store(Bytes),
+    /// Bytes are overwritten with what is not followed.
+    Fill(Bytes),
+    Anything,
+}
+
+/// What an edge into a station brings.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Arrival {
+    /// The bytes hold this value.
+    Holding(Value),
+    /// They hold what the load itself read when it last ran.
+    Again,
+    /// They are as they were at the station of this number.
+    Through(usize),
+    /// Nothing is known of them.
+    Missing,
+    /// The edge leaves an unreachable block.
+    Never,
+}
+
+pub(super) struct Station {
+    pub block: Block,
+    location: Location,
+    /// One for each edge into the block.
+    pub arrivals: Vec<Arrival>,
+}
+
+pub(super) enum Sources {
+    None,
+    /// An access earlier in the load's own block gives its value.
+    Local(Value),
+    /// The first station is that of the load's own block.
+    Behind(Vec<Station>),
+}
+
+/// The accesses of a function, block by block.
+pub(super) struct Accesses<'a> {
+    dominators: &'a Dominators,
+    aliases: Aliases,
+    all: Vec<(Value, Touch)>,
+    spans: Vec<Range<usize>>,
+    /// The loads that are going to be put on edges.
+    on_edges: FxHashMap<Edge, Vec<(Value, Location)>>,
+    /// For each block, its number in the last walk that passed it.
+    stations: Vec<usize>,
+}
+
+/// One load's walk.
+struct Walk<'a> {
+    function: &'a Function,
+    numbers: &'a Numbers,
+    load: Value,
+    bytes: Bytes,
+    steps_left: usize,
+}
+
+impl<'a> Accesses<'a> {
+    pub fn new(function: &Function, dominators: &'a Dominators, numbers: &Numbers) -> Self {
+        let (mut all, mut spans) = (Vec::new(), vec![0..0; function.block_bound()]);
+        for &block in dominators.reverse_postorder() {
+            let start = all.len();
+            let touches = function.instructions(block).iter().map(|&value| (value, touch(function, numbers, value)));
+            all.extend(touches.filter_map(|(value, touch)| Some((value, touch?))));
+            spans[block.index()] = start..all.len();
+        }
+        let (aliases, stations) = (Aliases::new(function, dominators), vec![0; function.block_bound()]);
+        Self { dominators, aliases, all, spans, on_edges: FxHashMap::default(), stations }
+    }
+
+    /// Whether an instruction is the access of this number. They are numbered in reverse postorder.
+    pub fn is_at(&self, number: usize, value: Value) -> bool {
+        self.all.get(number).is_some_and(|(access, _)| *access == value)
+    }
+
+    /// Spells an access's location with the leaders that are known by now.
+    pub fn refresh(&mut self, function: &Function, numbers: &Numbers, number: usize) {
+        if let (access, Touch::Load(bytes) | Touch::Store(bytes) | Touch::Fill(bytes)) = &mut self.all[number] {
+            let pointer = function.access(*access).map(|(pointer, _)| pointer);
+            let pointer = pointer.or_else(|| Some(function.overwritten(*access)?.0)).expect("it touches known bytes");
+            bytes.location = Location::of(function, numbers, pointer);
+        }
+    }
+
+    /// Records a load that is going to be put on an edge, for later walks to find.
+    pub fn add_on_edge(&mut self, function: &Function, numbers: &Numbers, edge: Edge, load: Value) {
+        let location = Location::of(function, numbers, function[load].operands[0]);
+        self.on_edges.entry(edge).or_default().push((load, location));
+    }
+
+    /// The sources of the access of this number, if it is a load.
+    pub fn sources(&mut self, function: &Function, numbers: &Numbers, block: Block, number: usize) -> Sources {
+        let (load, Touch::Load(bytes)) = &self.all[number] else { return Sources::None };
+        let mut walk = Walk { function, numbers, load: *load, bytes: bytes.clone(), steps_left: MAX_STEPS };
+        match self.scan(&mut walk, block, self.spans[block.index()].start..number) {
+            Some(Arrival::Holding(value)) => Sources::Local(value),
+            Some(_) => Sources::None,
+            None => Sources::Behind(self.walk_from(walk, block)),
+        }
+    }
+
+    fn walk_from(&mut self, mut walk: Walk<'_>, block: Block) -> Vec<Station> {
+        let mut stations = vec![Station { block, location: walk.bytes.location.clone(), arrivals: Vec::new() }];
+        self.stations[block.index()] = 0;
+        let mut next = 0;
+        while let Some(station) = stations.get(next) {
+            let edges = walk.function.incoming(station.block);
+            stations[next].arrivals =
+                edges.iter().map(|&edge| self.follow(&mut walk, &mut stations, next, edge)).collect();
+            next += 1;
+        }
+        stations
+    }
+
+    fn follow(&mut self, walk: &mut Walk<'_>, stations: &mut Vec<Station>, from: usize, edge: Edge) -> Arrival {
+        let (function, source) = (walk.function, walk.function.source(edge));
+        if !self.dominators.is_reachable(source) {
+            return Arrival::Never;
+        }
+        walk.bytes.location = walk.before_edge(&stations[from].location, edge);
+        let mut waiting = self.on_edges.get(&edge).into_iter().flatten();
+        if let Some(&(load, _)) =
+            waiting.find(|(load, location)| *location == walk.bytes.location && walk.accepts(*load))
+        {
+            return Arrival::Holding(load);
+        }
+        // A load that waits on this edge does not exist in the block before it.
+        if walk.bytes.location.values().any(|value| !function.has_value(value)) {
+            return Arrival::Missing;
+        }
+        if let Some(arrival) = self.scan(walk, source, self.spans[source.index()].clone()) {
+            return arrival;
+        }
+        let number = self.stations[source.index()];
+        match stations.get(number).filter(|station| station.block == source) {
+            Some(station) if station.location == walk.bytes.location => Arrival::Through(number),
+            None if stations.len() < MAX_STATIONS => {
+                self.stations[source.index()] = stations.len();
+                stations.push(Station { block: source, location: walk.bytes.location.clone(), arrivals: Vec::new() });
+                Arrival::Through(stations.len() - 1)
+            }
+            _ => Arrival::Missing,
+        }
+    }
+
+    /// Goes back through some accesses of a block. Gives nothing if the walk can go on from the block's start.
+    fn scan(&self, walk: &mut Walk<'_>, block: Block, span: Range<usize>) -> Option<Arrival> {
+        let (function, numbers) = (walk.function, walk.numbers);
+        for (access, touch) in self.all[span].iter().rev() {
+            if !walk.spend(1) {
+                return Some(Arrival::Missing);
+            }
+            let is_same = |bytes: &Bytes| bytes.location == walk.bytes.location;
+            let may_change = match touch {
+                Touch::Load(bytes) if is_same(bytes) && *access == walk.load => return Some(Arrival::Again),
+                Touch::Load(bytes) if is_same(bytes) && walk.accepts(*access) => {
+                    return Some(Arrival::Holding(numbers.leader(*access)));
+                }
+                Touch::Store(bytes) if is_same(bytes) && walk.has_type(function[*access].operands[0]) => {
+                    return Some(Arrival::Holding(numbers.leader(function[*access].operands[0])));
+                }
+                Touch::Load(_) => false,
+                Touch::Store(bytes) | Touch::Fill(bytes) => self.aliases.may_overlap(function, bytes, &walk.bytes),
+                Touch::Anything => self.aliases.may_reach(function, *access, &walk.bytes),
+            };
+            if may_change {
+                return Some(Arrival::Missing);
+            }
+        }
+        let is_made_here = |value: Value| function.block_of(value) == Some(block) && !function[value].is_phi();
+        let ends = block == function.entry() || walk.bytes.location.values().any(is_made_here);
+        (ends || !walk.spend(function.incoming(block).len())).then_some(Arrival::Missing)
+    }
+}
+
+impl Walk<'_> {
+    fn spend(&mut self, steps: usize) -> bool {
+        self.steps_left.checked_sub(steps).map(|left| self.steps_left = left).is_some()
+    }
+
+    fn has_type(&self, value: Value) -> bool {
+        self.function[value].ty == self.function[self.load].ty
+    }
+
+    /// Whether another load of the same bytes can stand for this one: it must not be poison more often.
+    fn accepts(&self, other: Value) -> bool {
+        let (own, theirs) = (&self.function[self.load].attachments, &self.function[other].attachments);
+        let is_defined = self.function[other].promise().is_some_and(|promise| promise.well_defined);
+        let is_shared = |kind: &&str| theirs.get(kind).is_none_or(|node| own.get(kind) == Some(node));
+        self.has_type(other) && (is_defined || POISONING.iter().all(is_shared))
+    }
+
+    fn before_edge(&self, location: &Location, edge: Edge) -> Location {
+        let function = self.function;
+        let is_set = |value: Value| function.block_of(value) == Some(function.target(edge));
+        if !location.values().any(is_set) {
+            return location.clone();
+        }
+        location.renamed(
+            function,
+            self.numbers,
+            |value| if is_set(value) { function.phi_input(value, edge) } else { value },
+        )
+    }
+}
+
+fn touch(function: &Function, numbers: &Numbers, value: Value) -> Option<Touch> {
+    let opaque = function[value].opaque()?;
+    let bytes = |pointer, size, tag| Bytes { location: Location::of(function, numbers, pointer), size, tag };
+    if let Some((pointer, access)) = function.access(value).filter(|(_, access)| access.plain) {
+        let bytes = bytes(pointer, access.size, function.access_tag(value).cloned());
+        let is_token = matches!(function[value].ty, thimble_ir::Type::Token(_));
+        return (!is_token).then(|| if opaque.kind == Kind::Load { Touch::Load(bytes) } else { Touch::Store(bytes) });
+    }
+    opaque.traits.contains(Traits::WRITES).then(|| match function.overwritten(value) {
+        Some((pointer, size)) => Touch::Fill(bytes(pointer, size, None)),
+        None => Touch::Anything,
+    })
+}

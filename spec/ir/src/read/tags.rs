@@ -1,0 +1,116 @@
+//! Type-based alias metadata, in the format that clang writes by default.
+//!
+//! The oracle trusts the result, so a tag that is not exactly as the LangRef describes is left unread. LLVM merges
+//! nodes that are written alike, so a type is known by its contents and not by its number.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::lexer::{Lexeme, decimal, tokens};
+use super::outline::Outline;
+use crate::detail::AccessTags;
+use crate::{AccessTag, TagStep};
+
+/// How deeply the types of a tag may nest.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Copy)]
+enum Item<'a> {
+    Text(&'a [u8]),
+    Node(u64),
+    Integer(u64),
+}
+
+/// A type with its fields by rising offset. A scalar's one field is its parent, and a root has none.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Described<'a> {
+    name: &'a [u8],
+    fields: Vec<TagStep>,
+}
+
+struct Reader<'a> {
+    source: &'a [u8],
+    outline: &'a Outline,
+    types: Vec<Described<'a>>,
+    by_contents: FxHashMap<Described<'a>, u32>,
+    by_number: FxHashMap<u64, Option<u32>>,
+}
+
+/// Reads the tags of these numbers.
+pub(super) fn read(source: &[u8], outline: &Outline, mut numbers: Vec<u64>) -> Arc<AccessTags> {
+    let (types, by_contents, by_number) = Default::default();
+    let mut reader = Reader { source, outline, types, by_contents, by_number };
+    numbers.sort_unstable();
+    Arc::new(numbers.into_iter().filter_map(|number| Some((number, reader.tag(number)?))).collect())
+}
+
+impl<'a> Reader<'a> {
+    fn tag(&mut self, number: u64) -> Option<AccessTag> {
+        let items = self.tuple(number)?;
+        let [Item::Node(base), Item::Node(access), Item::Integer(offset), ..] = items[..] else { return None };
+        let (first, scalar) = (TagStep { ty: self.ty(base, 0)?, offset }, self.ty(access, 0)?);
+        let steps: Vec<TagStep> = std::iter::successors(Some(first), |&step| self.field_at(step)).collect();
+        let parents = &steps[steps.iter().position(|step| step.ty == scalar)?..];
+        let field_count = |step: &TagStep| self.types[step.ty as usize].fields.len();
+        let is_scalar = parents.iter().all(|step| step.offset == 0 && field_count(step) <= 1);
+        (is_scalar && parents.len() > 1 && field_count(parents.last()?) == 0).then(|| AccessTag { steps: steps.into() })
+    }
+
+    fn field_at(&self, step: TagStep) -> Option<TagStep> {
+        let fields = &self.types[step.ty as usize].fields;
+        let field = fields[fields.partition_point(|field| field.offset <= step.offset).checked_sub(1)?];
+        Some(TagStep { ty: field.ty, offset: step.offset - field.offset })
+    }
+
+    fn ty(&mut self, number: u64, depth: usize) -> Option<u32> {
+        if let Some(&known) = self.by_number.get(&number) {
+            return known;
+        }
+        // A type that contains itself meets this.
+        self.by_number.insert(number, None);
+        let described = self.describe(number, depth)?;
+        let ty = *self.by_contents.entry(described).or_insert_with_key(|described| {
+            self.types.push(described.clone());
+            self.types.len() as u32 - 1
+        });
+        self.by_number.insert(number, Some(ty));
+        Some(ty)
+    }
+
+    fn describe(&mut self, number: u64, depth: usize) -> Option<Described<'a>> {
+        let items = self.tuple(number).filter(|_| depth < MAX_DEPTH)?;
+        let (&Item::Text(name), rest) = items.split_first()? else { return None };
+        let field = |pair: &[Item]| match *pair {
+            [Item::Node(ty), Item::Integer(offset)] => Some(TagStep { ty: self.ty(ty, depth + 1)?, offset }),
+            _ => None,
+        };
+        let fields: Vec<TagStep> = rest.chunks(2).map(field).collect::<Option<_>>()?;
+        // An escape could spell one name in two ways.
+        (fields.is_sorted_by_key(|field| field.offset) && !name.contains(&b'\\')).then_some(Described { name, fields })
+    }
+
+    /// The elements of a node, unless it is `distinct`.
+    fn tuple(&self, number: u64) -> Option<Vec<Item<'a>>> {
+        let source = self.source;
+        let mut tokens = tokens(source, self.outline.metadata.get(number)? as usize);
+        if [tokens.next()?.kind, tokens.next()?.kind] != [Lexeme::Mark(b'!'), Lexeme::Mark(b'{')] {
+            return None;
+        }
+        let mut items = Vec::new();
+        loop {
+            let first = tokens.next()?;
+            items.push(match first.text(source) {
+                _ if first.kind == Lexeme::MetadataNumber => Item::Node(decimal(first.bare(source))?),
+                b"!" => Item::Text(tokens.next().filter(|token| token.kind == Lexeme::String)?.text(source)),
+                b"i64" => Item::Integer(decimal(tokens.next()?.text(source))?),
+                _ => return None,
+            });
+            match tokens.next()?.kind {
+                Lexeme::Mark(b',') => {}
+                Lexeme::Mark(b'}') => return Some(items),
+                _ => return None,
+            }
+        }
+    }
+}
