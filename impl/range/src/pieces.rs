@@ -3,7 +3,7 @@
 use thimble_word::MachineWord;
 
 use crate::Range;
-use crate::kernel::Piece;
+use crate::kernel::{Bits, Piece};
 use crate::range::{List, ends, interval};
 
 /// The most combinations of pieces that one operation tries. Beyond that, the most ragged range is taken by its hull.
@@ -61,9 +61,9 @@ pub(crate) fn combine(cuts: &mut [Cut<'_>], mut visit: impl FnMut(&[Piece<Machin
         let ragged = cuts.iter_mut().max_by_key(|cut| cut.intervals.len()).expect("there is a cut");
         *ragged = Cut::coarse(ragged.range, ragged.by_sign);
     }
-    let piece = |cut: &Cut<'_>, position: usize| Piece {
-        interval: interval(cut.range.width(), cut.intervals[position]),
-        bits: cut.range.bits(),
+    let piece = |cut: &Cut<'_>, position: usize| {
+        let interval = interval(cut.range.width(), cut.intervals[position]);
+        Piece { interval, bits: cut.range.bits().meet(Bits::of_interval(interval)) }
     };
     let (mut positions, mut pieces) = ([0; 4], [piece(&cuts[0], 0); 4]);
     loop {

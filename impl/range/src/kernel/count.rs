@@ -10,7 +10,7 @@ pub(super) fn forward<W: KernelWord>(operator: Operator, a: &Piece<W>, out: &mut
     match operator.opcode {
         Opcode::Ctlz => out.emit(Interval::new(interval.high.leading_zeros(), interval.low.leading_zeros())),
         Opcode::Cttz => trailing_zeros(Piece { interval, ..*a }, out),
-        _ => out.emit(set_bits(a.sharpened())),
+        _ => out.emit(set_bits(*a)),
     }
 }
 

@@ -22,7 +22,7 @@ pub fn forward<W: KernelWord>(opcode: Opcode, operands: &[Piece<W>], like: W) ->
         UDiv => shift_right(a, power_of_two(last)?.trailing_zeros()),
         URem | SRem => only(a, power_of_two(last)?.previous()),
         Shl if last.interval.is_point() => shift_left(a, last.interval.low),
-        Shl => shift_left(Bits { zeros: low_zeros(a), ones: like.zero() }, last.interval.low),
+        Shl => Bits { zeros: low_zeros(a).or(&like.all_ones().shl(&last.interval.low).not()), ones: like.zero() },
         LShr => shift_right(a, constant(last)?),
         AShr => constant(last).map(|count| a.map(|bits| bits.ashr(&count)))?,
         And => and(a, b),
@@ -199,7 +199,7 @@ fn constant<W: KernelWord>(piece: &Piece<W>) -> Option<W> {
 
 /// The value of a divisor that is a constant power of two, or zero, which gives no result.
 fn power_of_two<W: KernelWord>(piece: &Piece<W>) -> Option<W> {
-    constant(piece).filter(|value| value.and(&value.previous()).vanishes())
+    constant(piece).filter(|value| value.trailing_zeros().power_of_two().is(*value))
 }
 
 /// How far a funnel shift moves its first operand to the left, and its second to the right.

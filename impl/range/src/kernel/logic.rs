@@ -1,16 +1,15 @@
 //! Bounds for the bitwise operators. `or` is `and` on complements.
 
-use thimble_word::{Flags, Opcode, Operator};
+use thimble_word::{Bit, Flags, Opcode, Operator};
 
 use super::{Bits, Interval, KernelWord, Piece, Sink, known};
 
-pub(super) fn forward<W: KernelWord>(operator: Operator, a: &Piece<W>, b: &Piece<W>, out: &mut impl Sink<W>) {
-    let (a, b) = (a.sharpened(), b.sharpened());
+pub(super) fn forward<W: KernelWord>(operator: Operator, a: Piece<W>, b: Piece<W>, out: &mut impl Sink<W>) {
     out.emit(match operator.opcode {
         Opcode::And => and(a, b),
         Opcode::Or if operator.flags.contains(Flags::DISJOINT) => {
             if a.bits.ones.and(&b.bits.ones).vanishes() {
-                or(a, b).clip(sums(a.interval, b.interval))
+                sums(a.interval, b.interval)
             } else {
                 return;
             }
@@ -22,12 +21,11 @@ pub(super) fn forward<W: KernelWord>(operator: Operator, a: &Piece<W>, b: &Piece
 
 pub(super) fn backward<W: KernelWord>(
     operator: Operator,
-    result: &Piece<W>,
-    own: &Piece<W>,
-    other: &Piece<W>,
+    result: Piece<W>,
+    own: Piece<W>,
+    other: Piece<W>,
     out: &mut impl Sink<W>,
 ) {
-    let (result, own, other) = (result.sharpened(), own.sharpened(), other.sharpened());
     out.emit(match operator.opcode {
         Opcode::And => masked(result, own, other),
         Opcode::Or if operator.flags.contains(Flags::DISJOINT) => differences(result.interval, other.interval),
@@ -43,18 +41,14 @@ pub(super) fn permuted<W: KernelWord>(a: Interval<W>, out: &mut impl Sink<W>) {
 }
 
 impl<W: KernelWord> Piece<W> {
-    /// With the bits that its interval implies.
-    pub(super) fn sharpened(&self) -> Self {
-        Self { interval: self.interval, bits: self.bits.meet(Bits::of_interval(self.interval)) }
-    }
-
     fn flipped(self) -> Self {
         Self { interval: self.interval.flipped(), bits: self.bits.flipped() }
     }
 
-    /// Whether `mask` has every bit in which its values can differ.
+    /// Whether its values and its ends differ only in bits of `mask`.
     fn varies_within(self, mask: W) -> bool {
-        self.interval.low.xor(&self.interval.high).smear().and(&mask.not()).vanishes()
+        let ends_fit = self.bits.contains(self.interval.low).and(&self.bits.contains(self.interval.high));
+        W::decide(self.bits.known().or(&mask).not().is_zero().and(&ends_fit))
     }
 }
 
@@ -81,10 +75,13 @@ fn or<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
 fn xor<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
     for (value, mask) in [(a, b), (b, a)] {
         // A constant that flips all of the varying bits, or none, keeps the values together.
-        if mask.interval.is_point() && (value.varies_within(mask.bits.ones) || value.varies_within(mask.bits.zeros)) {
-            let [low, high] =
-                [value.interval.low, value.interval.high].map(|end| Interval::point(end.xor(&mask.interval.low)));
-            return low.hull(high);
+        let [low, high] = [value.interval.low, value.interval.high].map(|end| end.xor(&mask.bits.ones));
+        if mask.bits.known().not().vanishes() {
+            if value.varies_within(mask.bits.zeros) {
+                return Interval::new(low, high);
+            } else if value.varies_within(mask.bits.ones) {
+                return Interval::new(high, low);
+            }
         }
     }
     bounds(known::xor(a.bits, b.bits))

@@ -34,7 +34,7 @@ pub use word::KernelWord;
 pub struct Piece<W> {
     /// Its bounds.
     pub interval: Interval<W>,
-    /// Its known bits.
+    /// Its known bits. The driver includes those that the bounds imply.
     pub bits: Bits<W>,
 }
 
@@ -71,7 +71,7 @@ pub fn forward<W: KernelWord>(operator: Operator, operands: &[Piece<W>], like: W
         Mul => product::forward(flags, a.into(), b.into(), out),
         UDiv | SDiv | URem | SRem => quotient::forward(operator, a, b, out),
         Shl | LShr | AShr => shift::forward(operator, a, b, out),
-        And | Or | Xor => logic::forward(operator, first, last, out),
+        And | Or | Xor => logic::forward(operator, *first, *last, out),
         Trunc | ZExt | SExt => cast::forward(operator, a, like, out),
         Abs => extremum::abs(flags, a, out),
         SMin | SMax | UMin | UMax => extremum::forward(opcode, a, b, out),
@@ -103,7 +103,7 @@ pub fn backward<W: KernelWord>(
         Mul => product::backward(flags, result.interval, own.interval.into(), other.interval.into(), out),
         UDiv | SDiv | URem | SRem => quotient::backward(operator, equation, out),
         Shl | LShr | AShr => shift::backward(operator, equation, out),
-        And | Or | Xor => logic::backward(operator, result, own, other, out),
+        And | Or | Xor => logic::backward(operator, *result, *own, *other, out),
         Trunc | ZExt | SExt => cast::backward(operator, result.interval, own.interval, out),
         Abs => extremum::abs_backward(flags, result.interval, own.interval, out),
         SMin | SMax | UMin | UMax => extremum::backward(opcode, result.interval, other.interval, out),

@@ -119,9 +119,7 @@ pub fn to_operand<W: KernelWord>(operator: Operator, index: usize, operands: &[P
 /// Whether the result is always the operand `own`.
 fn is_identity<W: KernelWord>(opcode: Opcode, index: usize, own: &Piece<W>, other: &Piece<W>) -> bool {
     use Opcode::*;
-    let covers = |outer: &Piece<W>, inner: &Piece<W>| {
-        inner.sharpened().bits.possible().and(&outer.sharpened().bits.ones.not()).vanishes()
-    };
+    let covers = |outer: &Piece<W>, inner: &Piece<W>| inner.bits.possible().and(&outer.bits.ones.not()).vanishes();
     let (a, b) = (own.interval, other.interval);
     match opcode {
         Mul | UDiv | SDiv => b.is_point() && b.low.is(b.low.one()),

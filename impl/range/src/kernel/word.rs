@@ -10,10 +10,7 @@ pub trait KernelWord: Word + Copy {
     fn decide(condition: Self::Bit) -> bool;
 
     /// The highest set bit and all below it.
-    fn smear(self) -> Self {
-        let steps = (0..).map(|step| 1 << step).take_while(|&count| count < self.width());
-        steps.fold(self, |word, count| word.or(&word.lshr(&word.constant(word.width(), count.into()))))
-    }
+    fn smear(self) -> Self;
 
     /// Branches on `==`.
     #[inline]
