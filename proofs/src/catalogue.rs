@@ -1,0 +1,121 @@
+//! The list of theorems: one for each kernel that ships, with each combination of flags.
+
+use thimble_range::kernel::{known, order};
+use thimble_word::{MAX_WIDTH, Opcode, Operator, Relation};
+
+use crate::agreement::{Primitive, all_pairs};
+use crate::claims::lattice::LatticeClaim;
+use crate::claims::multiplication::MultiplicationClaim;
+use crate::claims::relations::RelationClaim;
+use crate::claims::transfer::{BackwardIsSound, ForwardIsSound, SelectGivesAnArm, Shipped};
+use crate::symbolic::{lemmas, vector};
+use crate::theorem::Theorem;
+use crate::widths::{Coverage, Domain};
+
+/// The groups that are about no single operator.
+pub const FOUNDATIONS: [&str; 3] = ["lattice", "lemmas", "words"];
+
+/// Up to this width, the words are compared on every value.
+const AGREEMENT_WIDTH: u32 = 3;
+
+/// Up to this width, the loop that multiplies known bits is proved whole as well as by induction.
+const WHOLE_LOOP_WIDTH: u32 = 5;
+
+/// A name that is neither an operator nor one of the [`FOUNDATIONS`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown operator `{0}`; the known ones are: {known}", known = groups().join(" "))]
+pub struct UnknownOperator(pub String);
+
+/// The names that theorems are grouped under: LLVM's for the operators, then the [`FOUNDATIONS`].
+pub fn groups() -> Vec<&'static str> {
+    let mut names: Vec<_> = Opcode::all().map(Opcode::name).chain(FOUNDATIONS).collect();
+    names.dedup();
+    names
+}
+
+/// The theorems of the groups that are named, or of all if none is.
+pub fn theorems(names: &[impl AsRef<str>]) -> Result<Vec<Theorem>, UnknownOperator> {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    if let Some(unknown) = names.iter().find(|name| !groups().contains(name)) {
+        return Err(UnknownOperator((*unknown).to_owned()));
+    }
+    let mut theorems: Vec<_> = Operator::all().flat_map(of_operator).chain(of_orders()).chain(foundations()).collect();
+    theorems.retain(|theorem| names.is_empty() || names.contains(&theorem.group));
+    let groups = groups();
+    theorems.sort_by_key(|theorem| groups.iter().position(|&group| group == theorem.group));
+    Ok(theorems)
+}
+
+fn of_operator(operator: Operator) -> Vec<Theorem> {
+    let (opcode, group) = (operator.opcode, operator.opcode.name());
+    let relation = |what: &str, claim: RelationClaim| Theorem::of_claim(group, format!("{operator}: {what}"), claim);
+    let mut theorems = match opcode {
+        Opcode::Select => vec![Theorem::of_claim(group, format!("{operator}: forward and backward"), SelectGivesAnArm)],
+        _ if order::is_comparison(opcode) => vec![relation("forward and backward", RelationClaim::Verdicts(operator))],
+        _ => transfer(operator),
+    };
+    for index in (0..opcode.arity()).filter(|&index| order::relates_to_operand(opcode, index)) {
+        theorems.push(relation(&format!("relation to operand {index}"), RelationClaim::ToOperand(operator, index)));
+    }
+    if opcode.arity() == 2 {
+        theorems.push(relation("forward, related operands", RelationClaim::Consequence(operator)));
+    }
+    theorems.push(relation("relation of results", RelationClaim::BetweenResults(operator)));
+    theorems
+}
+
+/// Flags only add poison, so a rule for bits that is not given some flag is proved without it.
+fn transfer(operator: Operator) -> Vec<Theorem> {
+    let (opcode, group) = (operator.opcode, operator.opcode.name());
+    let mut theorems = Vec::new();
+    for (bits, kind) in [(false, "intervals"), (true, "bits")] {
+        let kernel = Shipped { operator, index: 0, bits };
+        if !bits || operator.flags.is_empty() {
+            let domain =
+                if bits && opcode == Opcode::Mul { Domain::UpTo(WHOLE_LOOP_WIDTH) } else { Domain::of(opcode) };
+            theorems.push(Theorem::of_claim(
+                group,
+                format!("{operator}: forward, {kind}"),
+                ForwardIsSound { operator, domain, kernel },
+            ));
+        }
+        for index in (0..opcode.arity()).filter(|_| !bits || known::FLAGS.contains(operator.flags)) {
+            let claim = BackwardIsSound { operator, index, kernel: Shipped { index, ..kernel } };
+            theorems.push(Theorem::of_claim(group, format!("{operator}: backward {index}, {kind}"), claim));
+        }
+    }
+    if operator == Opcode::Mul.into() {
+        use MultiplicationClaim::*;
+        for (claim, part) in [(Step, "one row"), (Settled, "early exit"), (StaysSettled, "rows after the exit")] {
+            theorems.push(Theorem::of_claim(group, format!("{operator}: forward, bits, {part}"), claim));
+        }
+    }
+    theorems
+}
+
+/// The kernels that all comparisons share.
+fn of_orders() -> impl Iterator<Item = Theorem> {
+    let relations = (1..=Relation::all().bits()).map(Relation::from_bits_truncate);
+    let partners =
+        relations.map(|relation| (format!("icmp: partners under {relation}"), RelationClaim::Partners(relation)));
+    let outcomes = ("icmp: outcomes of two intervals".to_owned(), RelationClaim::Outcomes);
+    [outcomes].into_iter().chain(partners).map(|(name, claim)| Theorem::of_claim("icmp", name, claim))
+}
+
+fn foundations() -> impl Iterator<Item = Theorem> {
+    let lattice = LatticeClaim::ALL.map(|(claim, name)| Theorem::of_claim("lattice", name.to_owned(), claim));
+    let lemmas = lemmas::ALL
+        .map(|lemma| Theorem::of_queries("lemmas", lemma.name.to_owned(), Coverage::AllWidths, || lemma.proof()));
+    let words = Primitive::ALL.map(|primitive| {
+        let widths = 1..=AGREEMENT_WIDTH;
+        let name = format!("the words agree: {primitive:?}").to_lowercase();
+        Theorem::of_queries("words", name, Coverage::Listed(widths.clone().collect()), move || {
+            widths.clone().flat_map(|width| primitive.queries(width, &all_pairs(width))).collect()
+        })
+    });
+    let every_width = Coverage::Listed((1..=MAX_WIDTH).collect());
+    let division = Theorem::of_queries("lemmas", "division-by-powers".to_owned(), every_width, || {
+        vec![vector::division_by_powers()]
+    });
+    lattice.into_iter().chain(lemmas).chain([division]).chain(words)
+}
