@@ -1,3 +1,11 @@
 //! The plain implementations that the fast ones are held against. They are written to be read.
 
 pub mod interpreter;
+pub mod analysis;
+mod copier;
+pub mod knowledge;
+pub mod paths;
+pub mod rules;
+pub mod set;
+pub mod ssa;
+pub mod threader;

@@ -1,0 +1,57 @@
+//! The dense analysis: a set for every value at the end of every block, iterated forward to a fixed point.
+//!
+//! It counts every edge as one that can be taken, knows no relations, and never goes back to a value after it has
+//! learned more of its operands.
+
+use std::collections::BTreeMap;
+
+use thimble_ir::{Block, Dominators, Function};
+
+use crate::knowledge::Knowledge;
+
+/// After this many sweeps, a value whose set still grows at the start of a block is forgotten there.
+const SWEEPS_BEFORE_WIDENING: usize = 3;
+
+/// What is known at the end of each reachable block.
+pub fn analyze(function: &Function) -> BTreeMap<Block, Knowledge<'_>> {
+    let dominators = Dominators::new(function);
+    let (mut starts, mut ends) = (BTreeMap::<Block, Knowledge<'_>>::new(), BTreeMap::new());
+    for sweep in 0.. {
+        let mut has_changed = false;
+        for &block in dominators.reverse_postorder() {
+            let mut known = arriving(function, block, &ends);
+            if let Some(mut earlier) = starts.get(&block).cloned() {
+                known.join(&earlier);
+                if !earlier.widen(&known) {
+                    continue;
+                }
+                if sweep >= SWEEPS_BEFORE_WIDENING {
+                    known = earlier;
+                }
+            }
+            starts.insert(block, known.clone());
+            known.run(block);
+            ends.insert(block, known);
+            has_changed = true;
+        }
+        if !has_changed {
+            break;
+        }
+    }
+    ends
+}
+
+/// The join over the edges into a block from those that have been visited. Only the entry has none.
+fn arriving<'f>(function: &'f Function, block: Block, ends: &BTreeMap<Block, Knowledge<'f>>) -> Knowledge<'f> {
+    let on_edges = function.incoming(block).iter().filter_map(|&edge| {
+        let mut known = ends.get(&function.source(edge))?.clone();
+        known.assume(edge);
+        known.enter(edge);
+        Some(known)
+    });
+    let joined = on_edges.reduce(|mut joined, known| {
+        joined.join(&known);
+        joined
+    });
+    joined.unwrap_or_else(|| Knowledge::new(function))
+}
