@@ -3,6 +3,7 @@
 mod advice;
 mod bugs;
 mod pipeline;
+mod reference;
 mod remarks;
 mod schedule;
 mod statistics;
@@ -31,6 +32,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
     #[arg(long, value_name = "LIST", default_value_t, help = Pipeline::help())]
+    #[arg(default_value_if("engine", "reference", "thread"))]
     passes: Pipeline,
     /// Skip the oracle, so that no rewrite is proved
     #[arg(long)]
@@ -38,6 +40,9 @@ pub struct Arguments {
     /// What passes may do to loops
     #[arg(long, value_name = "POLICY", value_enum, default_value = "keep")]
     loops: LoopPolicy,
+    /// Which implementation runs
+    #[arg(long, value_enum, default_value = "fast")]
+    engine: Engine,
     /// How many functions to work on at once [default: one for each processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -57,6 +62,14 @@ enum LoopPolicy {
     Free,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Engine {
+    /// The optimizer
+    Fast,
+    /// The plain threader that it is tested against; offers `thread` alone
+    Reference,
+}
+
 impl Arguments {
     fn options(&self) -> Options {
         let loops = match self.loops {
@@ -70,17 +83,22 @@ impl Arguments {
     fn deciding_flags(&self) -> String {
         let loops = self.loops.to_possible_value().expect("each policy has a name");
         let check = if self.no_check { " --no-check" } else { "" };
-        format!("--passes {} --loops {}{check}", self.passes, loops.get_name())
+        let engine = if self.engine == Engine::Reference { " --engine reference" } else { "" };
+        format!("--passes {} --loops {}{check}{engine}", self.passes, loops.get_name())
     }
 }
 
 /// Runs `thimble opt`.
 pub fn run(arguments: &Arguments) -> Outcome {
     let options = arguments.options();
+    let optimize = match arguments.engine {
+        Engine::Fast => thimble_passes::optimize,
+        Engine::Reference => reference::offer(&arguments.passes.0, &options).map(|()| reference::optimize)?,
+    };
     run_with(arguments, &std::env::temp_dir(), |function| {
         let mut oracle = (!arguments.no_check).then(Oracle::new);
         let checker = oracle.as_mut().map(|oracle| oracle as &mut dyn Checker);
-        thimble_passes::optimize(function, &arguments.passes.0, &options, checker)
+        optimize(function, &arguments.passes.0, &options, checker)
     })
 }
 

@@ -67,6 +67,19 @@ fn many_functions(count: usize) -> String {
 }
 
 #[test]
+fn the_reference_engine_threads_and_offers_nothing_else() {
+    for example in [CORRELATED, RANGES] {
+        let scratch = Scratch::new(example);
+        scratch.run(0, "thimble opt in.ll --engine reference -o out.ll --stats stats.json");
+        scratch.run(0, "opt-22 -passes=verify -disable-output out.ll");
+        let statistics = scratch.statistics();
+        assert!(statistics["threads"].as_u64() > Some(0) && statistics["proved"].as_u64() > Some(0), "{statistics}");
+        assert!(scratch.run(2, "thimble opt in.ll --engine reference --passes vrp").1.contains("`thread` alone"));
+        assert!(scratch.run(2, "thimble opt in.ll --engine reference --remarks out.yaml").1.contains("no remarks"));
+    }
+}
+
+#[test]
 fn the_examples_are_threaded_and_proved() {
     for example in [CORRELATED, RANGES] {
         let scratch = Scratch::new(example);

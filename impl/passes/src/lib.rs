@@ -164,7 +164,6 @@ impl fmt::Display for Skip {
 
 /// A rewrite that the checker refuted: a bug in Thimble.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Refuted {
     /// The pass that made it.
     pub pass: Pass,

@@ -9,7 +9,7 @@ use thimble_ir::{Block, Dominators, Function};
 
 use crate::knowledge::Knowledge;
 
-/// After this many sweeps, a value whose set still grows at the start of a block is forgotten there.
+/// After this many sweeps, a value whose set still grows where a cycle closes is forgotten there.
 const SWEEPS_BEFORE_WIDENING: usize = 3;
 
 /// What is known at the end of each reachable block.
@@ -25,7 +25,9 @@ pub fn analyze(function: &Function) -> BTreeMap<Block, Knowledge<'_>> {
                 if !earlier.widen(&known) {
                     continue;
                 }
-                if sweep >= SWEEPS_BEFORE_WIDENING {
+                let closes_a_cycle =
+                    function.incoming(block).iter().any(|&edge| dominators.is_retreating(function, edge));
+                if closes_a_cycle && sweep >= SWEEPS_BEFORE_WIDENING {
                     known = earlier;
                 }
             }

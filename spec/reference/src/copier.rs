@@ -71,8 +71,9 @@ fn jump(function: &mut Function, block: Block, target: Block) {
 
 /// Each original instruction with a result, and its copy.
 fn families(function: &Function, blocks: &[(Block, Block)]) -> Vec<[Value; 2]> {
-    let pairs =
-        blocks.iter().flat_map(|&(copy, original)| function.instructions(original).iter().zip(function.instructions(copy)));
+    let pairs = blocks
+        .iter()
+        .flat_map(|&(copy, original)| function.instructions(original).iter().zip(function.instructions(copy)));
     pairs.map(|(&original, &copy)| [original, copy]).filter(|family| function[family[0]].ty != Type::Void).collect()
 }
 
@@ -80,7 +81,8 @@ fn families(function: &Function, blocks: &[(Block, Block)]) -> Vec<[Value; 2]> {
 fn remove_unreachable(function: &mut Function) {
     let dominators = Dominators::new(function);
     let unreachable = function.blocks().iter().filter(|&&block| !dominators.is_reachable(block));
-    let (emptied, removed): (Vec<Block>, Vec<Block>) = unreachable.partition(|&&block| function.is_address_taken(block));
+    let (emptied, removed): (Vec<Block>, Vec<Block>) =
+        unreachable.partition(|&&block| function.is_address_taken(block));
     for block in emptied {
         function.take_instructions(block);
         function.set_targets(block, &[], Profile::None);

@@ -102,7 +102,11 @@ impl<'f> Knowledge<'f> {
     }
 
     fn assign(&mut self, value: Value, set: Rc<Set>) {
-        if set.is_full() { self.sets.remove(&value) } else { self.sets.insert(value, set) };
+        if set.is_full() {
+            self.sets.remove(&value)
+        } else {
+            self.sets.insert(value, set)
+        };
     }
 
     fn define(&mut self, value: Value) {

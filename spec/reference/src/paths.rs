@@ -3,6 +3,8 @@
 //! [`by_enumeration`] tries every path up to a length. [`by_constants`] is the threader that GCC had before Ranger: it
 //! follows a branch's operand back through phis until it is a constant.
 
+use std::collections::VecDeque;
+
 use thimble_ir::certificate::Premise;
 use thimble_ir::{Block, Dominators, Edge, Function, Op, Value};
 use thimble_word::{MachineWord, Opcode, compare};
@@ -56,8 +58,8 @@ pub fn by_constants(function: &Function, dominators: &Dominators, block: Block, 
         let Some(origin) = origin(function, operand, path) else { return Finding::Hopeless };
         let Some(constant) = function.as_integer(origin) else { return Finding::Open };
         let word = |pattern| MachineWord::new(function[operand].ty.width().expect("it is compared"), pattern);
-        let outcome =
-            comparison.map_or(constant, |(predicate, _, bound)| compare(predicate, &word(constant), &word(bound)).into());
+        let outcome = comparison
+            .map_or(constant, |(predicate, _, bound)| compare(predicate, &word(constant), &word(bound)).into());
         Finding::Takes(edge_for(function, block, outcome), vec![Premise::Definition(condition)])
     })
 }
@@ -80,7 +82,7 @@ fn search(
     judge: impl Fn(&[Edge]) -> Finding,
 ) -> Vec<Thread> {
     let has_choice = function.condition(block).is_some() && function.outgoing(block).len() > 1;
-    let mut pending: std::collections::VecDeque<Vec<Edge>> = has_choice.then(Vec::new).into_iter().collect();
+    let mut pending: VecDeque<Vec<Edge>> = has_choice.then(Vec::new).into_iter().collect();
     let mut threads = Vec::new();
     while let Some(path) = pending.pop_front() {
         let head = head(function, block, &path);
@@ -88,7 +90,8 @@ fn search(
         match judge(&path) {
             Finding::Takes(taken, premises) => threads.push(Thread { path, taken, premises }),
             Finding::Open if may_grow => {
-                let ways_in = function.incoming(head).iter().filter(|&&edge| dominators.is_reachable(function.source(edge)));
+                let ways_in =
+                    function.incoming(head).iter().filter(|&&edge| dominators.is_reachable(function.source(edge)));
                 pending.extend(ways_in.map(|&edge| [&[edge], &path[..]].concat()));
             }
             Finding::Open | Finding::Hopeless => {}

@@ -21,10 +21,12 @@ pub fn table(operator: Operator, operands: &[&Set], result_width: u32, limit: us
     }
     let mut combinations = vec![Vec::new()];
     for set in operands {
-        let longer = |start: &Vec<u128>| set.members().map(|member| [start, &[member][..]].concat()).collect::<Vec<_>>();
+        let longer =
+            |start: &Vec<u128>| set.members().map(|member| [start, &[member][..]].concat()).collect::<Vec<_>>();
         combinations = combinations.iter().flat_map(longer).collect();
     }
-    let row = |members: Vec<u128>| result_of(operator, operands, &members, result_width).map(|result| (members, result));
+    let row =
+        |members: Vec<u128>| result_of(operator, operands, &members, result_width).map(|result| (members, result));
     Some(combinations.into_iter().filter_map(row).collect())
 }
 
@@ -95,11 +97,11 @@ fn by_bounds(opcode: Opcode, operands: &[&Set], width: u32) -> Set {
     let (first, second) = (operands[0], operands[operands.len() - 1]);
     let bounds = |set: &Set| set.unsigned_bounds().expect("no operand is empty");
     let ((low, high), (other_low, other_high)) = (bounds(first), bounds(second));
-    let is_short = (high - low).checked_add(other_high - other_low).is_some_and(|span| span <= mask(width));
     let shifted = |pattern: u128, count: u128| if count < width.into() { pattern >> count } else { 0 };
     match opcode {
-        Opcode::Add if is_short => Set::arc(width, low.wrapping_add(other_low), high.wrapping_add(other_high)),
-        Opcode::Sub if is_short => Set::arc(width, low.wrapping_sub(other_high), high.wrapping_sub(other_low)),
+        Opcode::Add | Opcode::Sub => {
+            sum(opcode, operands, Set::unsigned_bounds).intersect(&sum(opcode, operands, Set::signed_bounds))
+        }
         Opcode::Mul if high.checked_mul(other_high).is_some_and(|product| product <= mask(width)) => {
             Set::arc(width, low * other_low, high * other_high)
         }
@@ -122,8 +124,23 @@ fn by_bounds(opcode: Opcode, operands: &[&Set], width: u32) -> Set {
     }
 }
 
+/// The ends of a set in one of the two orders.
+type Bounds = fn(&Set) -> Option<(u128, u128)>;
+
+/// The rule for `add` and `sub`: an arc as long as those of both operands together, unless that goes all the way round.
+fn sum(opcode: Opcode, operands: &[&Set], bounds: Bounds) -> Set {
+    let width = operands[0].width();
+    let [first, second] = [0, 1].map(|index| bounds(operands[index]).expect("no operand is empty"));
+    let length = |(low, high): (u128, u128)| high.wrapping_sub(low) & mask(width);
+    let start = if opcode == Opcode::Add { first.0.wrapping_add(second.0) } else { first.0.wrapping_sub(second.1) };
+    match length(first).checked_add(length(second)) {
+        Some(length) if length <= mask(width) => Set::arc(width, start, start.wrapping_add(length)),
+        _ => Set::full(width),
+    }
+}
+
 /// The rule for an operator whose result never falls when an operand rises.
-fn rising(opcode: Opcode, operands: &[&Set], width: u32, bounds: fn(&Set) -> Option<(u128, u128)>) -> Set {
+fn rising(opcode: Opcode, operands: &[&Set], width: u32, bounds: Bounds) -> Set {
     let (lows, highs): (Vec<_>, Vec<_>) = operands.iter().filter_map(|set| bounds(set)).unzip();
     let at = |ends: &[u128]| result_of(opcode.into(), operands, ends, width).expect("these operators are total");
     Set::arc(width, at(&lows), at(&highs))

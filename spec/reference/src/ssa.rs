@@ -86,7 +86,11 @@ impl Reaching<'_> {
         while self.dominators.is_reachable(block) {
             let has_run = |value: Value| {
                 user.is_none_or(|user| {
-                    function.instructions(block).iter().take_while(|&&earlier| earlier != user).any(|&earlier| earlier == value)
+                    function
+                        .instructions(block)
+                        .iter()
+                        .take_while(|&&earlier| earlier != user)
+                        .any(|&earlier| earlier == value)
                 })
             };
             let defined = self.variable.definitions.iter().find(|&&(home, value)| home == block && has_run(value));

@@ -39,7 +39,7 @@ pub struct Refuted {
 pub fn thread(
     function: &mut Function,
     keep_loops: bool,
-    mut checker: Option<&mut dyn Checker>,
+    mut checker: Option<&mut (dyn Checker + '_)>,
 ) -> Result<Report, Box<Refuted>> {
     let mut report = Report::default();
     let mut pending = if is_off_limits(function) { Vec::new() } else { function.blocks().to_vec() };

@@ -1,0 +1,42 @@
+//! `--engine reference`: the plain threader, behind the interface of the fast passes.
+
+use std::time::Instant;
+
+use thimble_ir::{Checker, Function};
+use thimble_passes::{Loops, Options, Pass, Refuted, Report, Skip};
+use thimble_reference::threader;
+
+use crate::outcome::Failure;
+
+/// Fails if more is asked than the reference does.
+pub fn offer(passes: &[Pass], options: &Options) -> Result<(), Failure> {
+    match passes.iter().find(|&&pass| pass != Pass::Thread) {
+        Some(pass) => Err(Failure::new(format_args!("the reference engine offers `thread` alone, and not `{pass}`"))),
+        None if options.remarks => Err(Failure::new("the reference engine writes no remarks")),
+        None => Ok(()),
+    }
+}
+
+/// As [`thimble_passes::optimize`], for what [`offer`] accepts.
+pub fn optimize(
+    function: &mut Function,
+    passes: &[Pass],
+    options: &Options,
+    mut checker: Option<&mut dyn Checker>,
+) -> Result<Report, Box<Refuted>> {
+    let mut report = Report::default();
+    report.skipped = Skip::of(function);
+    for &pass in passes {
+        let start = Instant::now();
+        let done =
+            threader::thread(function, options.loops == Loops::Keep, checker.as_deref_mut()).map_err(|refuted| {
+                let threader::Refuted { reason, before, after } = *refuted;
+                Refuted { pass, reason, before, after }
+            })?;
+        report.threads += done.threads;
+        report.proved += if checker.is_some() { done.threads + done.folds } else { 0 };
+        report.unknown += done.unknown;
+        report.seconds.push(start.elapsed().as_secs_f64());
+    }
+    Ok(report)
+}
