@@ -1,8 +1,8 @@
 //! The plain implementations that the fast ones are held against. They are written to be read.
 
-pub mod interpreter;
 pub mod analysis;
 mod copier;
+pub mod interpreter;
 pub mod knowledge;
 pub mod paths;
 pub mod rules;
