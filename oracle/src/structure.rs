@@ -3,11 +3,13 @@
 //! Debug records and branch weights cannot change what a program does, and are not compared.
 
 mod copy;
+mod hoist;
 mod kept;
 mod latest;
 mod merge;
 mod replace;
 mod reuse;
+mod speculate;
 mod unfold;
 
 use thimble_ir::certificate::{Refutation, Rewrite};
@@ -31,6 +33,8 @@ pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Re
         Rewrite::Replace(replacements) => replace::check(subject, after, replacements),
         Rewrite::Merge => merge::check(before, after).map(|()| Vec::new()),
         Rewrite::Split => merge::check(after, before).map(|()| Vec::new()),
+        Rewrite::Speculate(regions) => speculate::check(subject, after, regions).map(|()| Vec::new()),
+        Rewrite::Hoist(pairs) => hoist::check(subject, after, pairs).map(|()| Vec::new()),
         Rewrite::Unfold => unfold::check(subject, after).map(|()| Vec::new()),
         Rewrite::Reuse(reuse) => reuse::check(before, after, reuse).map(|()| Vec::new()),
         _ => Err(Refutation::Malformed("this kind of rewrite is not known")),

@@ -3,9 +3,11 @@
 //! A pass works in rounds. Each reads the function and makes plans, applies them, and hands the [`Checker`] a
 //! certificate. Without a checker nothing is recorded, and the same plans are made.
 
+mod cfg;
 mod copier;
 mod fre;
 mod frequency;
+mod lcssa;
 mod remark;
 mod replace;
 mod rounds;
@@ -36,13 +38,22 @@ pub enum Pass {
     Vrp,
     /// Redundancy elimination: reuses what was computed, loaded or stored before.
     Fre,
+    /// Both groups of control-flow rewrites: [`Self::CfgClean`], [`Self::CfgSpeculate`], and the first again.
+    Cfg,
+    /// Removes the blocks, branches and phis that do nothing.
+    CfgClean,
+    /// Hoists common code, merges branches and turns them into selects, where that pays.
+    CfgSpeculate,
+    /// Loop-closed SSA form: a value leaves its loop only through a phi in an exit block.
+    Lcssa,
 }
 
 impl Pass {
     /// Every pass.
-    pub const ALL: &[Self] = &[Self::Thread, Self::Vrp, Self::Fre];
+    pub const ALL: &[Self] =
+        &[Self::Thread, Self::Vrp, Self::Fre, Self::Cfg, Self::CfgClean, Self::CfgSpeculate, Self::Lcssa];
     /// The order that removes the most.
-    pub const DEFAULT_PIPELINE: &[Self] = &[Self::Vrp, Self::Fre, Self::Thread, Self::Fre, Self::Vrp];
+    pub const DEFAULT_PIPELINE: &[Self] = &[Self::Vrp, Self::Fre, Self::Thread, Self::Fre, Self::Vrp, Self::Cfg];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -50,6 +61,10 @@ impl Pass {
             Self::Thread => "thread",
             Self::Vrp => "vrp",
             Self::Fre => "fre",
+            Self::Cfg => "cfg",
+            Self::CfgClean => "cfg-clean",
+            Self::CfgSpeculate => "cfg-speculate",
+            Self::Lcssa => "lcssa",
         }
     }
 
@@ -58,6 +73,10 @@ impl Pass {
             Self::Thread => thread::run(function, rounds),
             Self::Vrp => vrp::run(function, rounds),
             Self::Fre => fre::run(function, rounds),
+            Self::Cfg => cfg::run(function, rounds),
+            Self::CfgClean => cfg::clean(function, rounds),
+            Self::CfgSpeculate => cfg::speculate(function, rounds).map(drop),
+            Self::Lcssa => lcssa::run(function, rounds),
         }
     }
 }

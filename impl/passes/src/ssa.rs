@@ -25,19 +25,25 @@ struct Declaration {
     ty: Type,
     name: Option<Arc<str>>,
     definitions: Vec<(Block, Value)>,
+    gates: Vec<Block>,
     uses: Vec<(Value, usize)>,
 }
 
 impl Updater {
     /// Adds a variable. Its phis get this type and name.
     pub fn declare(&mut self, ty: Type, name: Option<Arc<str>>) -> Variable {
-        self.variables.push(Declaration { ty, name, definitions: Vec::new(), uses: Vec::new() });
+        self.variables.push(Declaration { ty, name, definitions: Vec::new(), gates: Vec::new(), uses: Vec::new() });
         Variable(self.variables.len() - 1)
     }
 
     /// Says that a block sets a variable to a value: where that is computed if it is in the block, else at the end.
     pub fn define(&mut self, variable: Variable, block: Block, value: Value) {
         self.variables[variable.0].definitions.push((block, value));
+    }
+
+    /// Says that a variable enters a reachable block only through a phi, even if just one definition reaches it.
+    pub fn gate(&mut self, variable: Variable, block: Block) {
+        self.variables[variable.0].gates.push(block);
     }
 
     /// Says that an operand of an instruction reads a variable. A phi reads at the end of the operand's predecessor.
@@ -58,7 +64,12 @@ impl Updater {
                 continue;
             }
             declaration.definitions.retain(|&(block, _)| dominators.is_reachable(block));
-            let blocks = declaration.definitions.iter().map(|&(block, _)| block).collect();
+            let blocks = declaration
+                .definitions
+                .iter()
+                .map(|&(block, _)| block)
+                .chain(declaration.gates.iter().copied())
+                .collect();
             let joins = joins_of.entry(blocks).or_insert_with_key(|blocks| frontiers.joins(blocks).into());
             let made = Repair::new(function, dominators, &positions, &declaration, joins).run();
             phis.extend(made.into_iter().map(|(block, phi)| (block, phi, Variable(number))));
@@ -99,7 +110,8 @@ impl<'a> Repair<'a> {
             (point, Some(value))
         });
         // Joins come first, so that a definition by one of a block's own phis hides its join.
-        let places = Scopes::new(dominators, joins.iter().map(|&join| (Point::start(join), None)).chain(defined));
+        let joins = joins.iter().chain(&declaration.gates).map(|&join| (Point::start(join), None));
+        let places = Scopes::new(dominators, joins.chain(defined));
         let values = (0..places.count()).map(|place| *places.item(place)).collect();
         Self { function, dominators, positions, declaration, places, values, phis: Vec::new() }
     }

@@ -1,15 +1,26 @@
-//! Helpers for the tests of steps that are no pass of their own.
+//! Helpers for the tests of passes and their steps.
 
 use thimble_ir::certificate::{Refutation, Rewrite};
-use thimble_ir::{Certificate, Checker, Function, Module, Printer, Value, Verdict};
+use thimble_ir::{Block, Certificate, Checker, Function, Module, Printer, Value, Verdict};
 use thimble_oracle::Oracle;
 
 use crate::rounds::{Checked, Rounds};
-use crate::{Options, Pass, Report};
+use crate::{Loops, Options, Pass, Report, optimize};
 
 /// The functions of a module.
 pub fn functions(text: &str) -> Vec<Function> {
     Module::parse(text).expect("the test's module is valid").functions().to_vec()
+}
+
+/// The function of this name in a module.
+pub fn case(text: &str, name: &str) -> Function {
+    functions(text).into_iter().find(|function| &*function.signature().name == name).expect("the module has it")
+}
+
+/// The block of this name.
+pub fn block(function: &Function, name: &str) -> Block {
+    let is_it = |block: &Block| function.block_name(*block).is_some_and(|own| &**own == name);
+    function.blocks().iter().copied().find(is_it).expect("the function has this block")
 }
 
 /// The value of this name.
@@ -35,5 +46,50 @@ pub fn refutation(before: &Function, after: &Function, rewrite: Rewrite) -> Refu
     match Oracle::new().check(before, after, &Certificate { rewrite, facts: Vec::new() }) {
         Verdict::Refuted(reason) => reason,
         verdict => panic!("{verdict:?}:\n{}", Printer::new(after)),
+    }
+}
+
+/// What a pass makes of a function. The oracle must prove all of it, and the result must be the same without.
+pub fn optimized(function: &Function, pass: Pass, loops: Loops) -> Function {
+    let (mut proved, mut unchecked, options) =
+        (function.clone(), function.clone(), Options { loops, ..Options::default() });
+    let report = optimize(&mut proved, &[pass], &options, Some(&mut Oracle::new()));
+    let report = report.unwrap_or_else(|refuted| panic!("{}\n{}", refuted.reason, Printer::new(&refuted.after)));
+    assert_eq!(report.unknown, 0, "{}", Printer::new(function));
+    optimize(&mut unchecked, &[pass], &options, None).expect("only a checker can refute");
+    assert_eq!(Printer::new(&proved).to_string(), Printer::new(&unchecked).to_string());
+    proved
+}
+
+/// Prints the functions that a pass changes. They must be just those whose names do not begin with `keeps_`.
+pub fn changes(text: &str, pass: Pass) -> String {
+    let print = |function: &Function| format!("{}\n\n", Printer::new(function));
+    let change = |before: &Function| {
+        let after = print(&optimized(before, pass, Loops::Keep));
+        let is_kept = before.signature().name.starts_with("keeps_");
+        assert_eq!(after == print(before), is_kept, "{after}");
+        (!is_kept).then_some(after)
+    };
+    functions(text).iter().filter_map(change).collect()
+}
+
+/// Why the oracle refutes the first round of a pass, once its result or certificate is damaged.
+#[track_caller]
+pub fn damaged(function: &Function, pass: Pass, damage: impl FnOnce(&mut Function, &mut Certificate)) -> Refutation {
+    struct Recorder(Option<(Function, Function, Certificate)>);
+    impl Checker for Recorder {
+        fn check(&mut self, before: &Function, after: &Function, certificate: &Certificate) -> Verdict {
+            self.0.get_or_insert_with(|| (before.clone(), after.clone(), certificate.clone()));
+            Verdict::Proved
+        }
+    }
+    let mut recorder = Recorder(None);
+    optimize(&mut function.clone(), &[pass], &Options::default(), Some(&mut recorder)).expect("nothing is refuted");
+    let (before, mut after, mut certificate) = recorder.0.expect("the pass changes the function");
+    assert_eq!(Oracle::new().check(&before, &after, &certificate), Verdict::Proved);
+    damage(&mut after, &mut certificate);
+    match Oracle::new().check(&before, &after, &certificate) {
+        Verdict::Refuted(reason) => reason,
+        verdict => panic!("{verdict:?}:\n{}", Printer::new(&after)),
     }
 }

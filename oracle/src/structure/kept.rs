@@ -39,6 +39,16 @@ impl<'a> Kept<'a> {
         operands.try_for_each(|(&expected, &operand)| self.compare_operand(original, expected, operand))
     }
 
+    /// Checks that two lists hold the same instructions.
+    pub fn compare_code(&self, originals: impl Iterator<Item = Value>, values: impl Iterator<Item = Value>) -> Result {
+        let mut originals = originals.fuse();
+        for value in values {
+            require(originals.next() == Some(value), Refutation::ChangedInstruction(value))?;
+            self.compare_instruction(value, value)?;
+        }
+        originals.next().map_or(Ok(()), |lost| Err(Refutation::LostInstruction(lost)))
+    }
+
     /// Checks that a block of the result has the labels of `original`, and hands the same values to their phis.
     pub fn compare_labels(&self, original: Block, block: Block) -> Result {
         let (before, after) = (self.before, self.after);

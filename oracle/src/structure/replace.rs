@@ -143,6 +143,7 @@ impl<'a> Round<'a> {
             Reason::OnlyInput => {
                 return require(replacement.only.is_none() && self.is_only_input(old), is_false).map(|()| None);
             }
+            Reason::SameInputs => return require(self.has_same_inputs(old, new), is_false).map(|()| None),
             Reason::SameOperation => return require(self.is_same_operation(old, new), is_false).map(|()| None),
             _ => return Err(Refutation::Malformed("this reason is not known")),
         };
@@ -194,6 +195,16 @@ impl<'a> Round<'a> {
         };
         before.block_of(only).is_none_or(|home| self.subject.dominators.strictly_dominates(home, block))
             && before[phi].operands.iter().all(|&input| self.resolved(input) == only)
+    }
+
+    /// Whether two phis of one block read the same values, and the new one has no flag that could make it poison.
+    fn has_same_inputs(&self, old: Value, new: Value) -> bool {
+        let before = self.before;
+        before.block_of(old).is_some_and(|block| before.block_of(new) == Some(block))
+            && before[old].is_phi()
+            && before[new].is_phi()
+            && before[old].operands == before[new].operands
+            && before[new].attachments.get(thimble_ir::Attachment::PHI_FLAGS).is_none()
     }
 
     fn is_same_operation(&self, old: Value, new: Value) -> bool {

@@ -104,6 +104,11 @@ pub enum Rewrite {
     Split,
     /// Selects became phis, under their own handles, behind new branches on their conditions.
     Unfold,
+    /// The reverse of [`Self::Unfold`]: blocks without effect were moved above the branches that guarded them.
+    Speculate(Vec<Region>),
+    /// Instructions that began both sides of a branch were moved above it. Each pair names the one from the side for
+    /// true, which stays, and its twin, which is gone. The pairs of one branch are adjacent and in order.
+    Hoist(Vec<(Value, Value)>),
     /// Values were replaced by equal ones that are computed earlier, and branches on constants became jumps.
     Reuse(Reuse),
 }
@@ -116,6 +121,17 @@ pub struct Reuse {
     pub replaced: Vec<(Value, Value)>,
     /// Each new load, with the load of the function before that it runs ahead of.
     pub moved: Vec<(Value, Value)>,
+}
+
+/// One step of [`Rewrite::Speculate`].
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// The block that ended in the first branch. It now does the work of all.
+    pub head: Block,
+    /// The blocks that are gone, each after its predecessors.
+    pub blocks: Vec<Block>,
+    /// Those of their phis that are still needed, each with the value of the function after that stands for it.
+    pub phis: Vec<(Value, Value)>,
 }
 
 /// The steps of [`Rewrite::Copy`].
@@ -165,6 +181,8 @@ pub enum Reason {
     Chosen(Proof),
     /// The old value is a phi that reads nothing but the new one and itself.
     OnlyInput,
+    /// Both are phis of one block that read the same values.
+    SameInputs,
     /// The new value is the same operator on the same operands, with no flag that the old one lacks.
     SameOperation,
 }

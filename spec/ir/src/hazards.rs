@@ -35,6 +35,24 @@ impl Function {
             && !matches!(self[operand].ty, Type::Token(_))
     }
 
+    /// Whether an instruction may run where it did not. It loses its line then, which only an intrinsic's call can spare.
+    pub fn can_speculate(&self, value: Value) -> bool {
+        let is_intrinsic = || self.callee_name(value).is_some_and(|name| name.starts_with("llvm."));
+        self[value].traits().contains(Traits::SPECULATABLE)
+            && !self.signature().traits.contains(FunctionTraits::NO_SPECULATION)
+            && (self.call(value).is_none() || is_intrinsic())
+    }
+
+    /// Whether one instruction above a branch may stand for this one and its like on the other side. Most calls may
+    /// not: they can be `nomerge`.
+    pub fn can_hoist(&self, value: Value) -> bool {
+        let node = &self[value];
+        !node.is_phi()
+            && !node.traits().intersects(Traits::TERMINATOR | Traits::PAD | Traits::NO_COPY)
+            && !matches!(node.ty, Type::Token(_))
+            && (self.call(value).is_none() || self.can_speculate(value))
+    }
+
     /// The base of an `inbounds` address that, unless it is poison, is null exactly when the base is.
     pub fn inbounds_base(&self, address: Value) -> Option<Value> {
         let node = &self[address];

@@ -1,0 +1,113 @@
+//! Simplifies control flow, in two groups of phases that run in a fixed order. `docs/cfg.md` is their contract.
+//!
+//! Each phase plans on the whole function, in reverse postorder and so whatever the order of its blocks, and then makes
+//! all of its changes in one round.
+
+mod cost;
+mod empty;
+mod flatten;
+mod formula;
+mod hoist;
+mod needless;
+mod records;
+mod region;
+mod span;
+
+use cranelift_entity::EntityRef;
+use thimble_ir::{Block, Dominators, Function, LoopNest};
+
+use crate::frequency::Frequencies;
+use crate::rounds::{Checked, Rounds};
+use crate::{Loops, tidy};
+use region::Planner;
+
+/// How often a group's phases repeat. Each repeat reaches one level of nesting further out.
+const MAX_ROUNDS: usize = 6;
+
+pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
+    clean(function, rounds)?;
+    if speculate(function, rounds)? { clean(function, rounds) } else { Ok(()) }
+}
+
+pub(crate) fn clean(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
+    repeat(function, rounds, &[needless::fold_branches, needless::share_phis, empty::skip]).map(drop)
+}
+
+/// Tells whether anything was hoisted or speculated.
+pub(crate) fn speculate(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
+    repeat(function, rounds, &[hoist::run, flatten::run])
+}
+
+/// A phase tells whether it changed the function.
+type Phase = fn(&mut Function, &Dominators, &mut Rounds<'_, '_>) -> Checked<bool>;
+
+fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]) -> Checked<bool> {
+    tidy::run(function, rounds)?;
+    let mut dominators = Dominators::new(function);
+    // How many phases have run since the last change.
+    let (mut idle, mut has_changed) = (0, false);
+    for phase in phases.iter().cycle().take(MAX_ROUNDS * phases.len()) {
+        if idle == phases.len() || function.blocks().len() == 1 {
+            break;
+        }
+        idle += 1;
+        if phase(function, &dominators, rounds)? {
+            tidy::run(function, rounds)?;
+            (dominators, idle, has_changed) = (Dominators::new(function), 0, true);
+        }
+    }
+    Ok(has_changed)
+}
+
+/// The branches that the next round of speculation would remove or merge. Making it takes linear time.
+pub(crate) struct Forecast(Vec<bool>);
+
+#[allow(dead_code, reason = "the threader does not ask yet")]
+impl Forecast {
+    pub fn new(
+        function: &Function,
+        dominators: &Dominators,
+        nest: &LoopNest,
+        frequencies: &Frequencies,
+        loops: Loops,
+    ) -> Self {
+        let mut is_in_region = vec![false; function.block_bound()];
+        for plan in Planner::new(function, dominators, nest, frequencies, loops).plans() {
+            plan.blocks.iter().chain([&plan.head]).for_each(|block| is_in_region[block.index()] = true);
+        }
+        Self(is_in_region)
+    }
+
+    pub fn would_speculate(&self, block: Block) -> bool {
+        self.0[block.index()]
+    }
+}
+
+/// For each value, how many operands name it, those of debug records aside.
+fn count_uses(function: &Function) -> Vec<u32> {
+    let mut uses = vec![0; function.value_bound()];
+    let users = function.all_instructions().filter(|&user| !function[user].is_debug());
+    users.flat_map(|user| &function[user].operands).for_each(|operand| uses[operand.index()] += 1);
+    uses
+}
+
+/// A block's instructions without its debug records.
+fn code(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = thimble_ir::Value> {
+    function.instructions(block).iter().copied().filter(|&value| !function[value].is_debug())
+}
+
+fn has_loop_metadata(function: &Function, block: Block) -> bool {
+    function[function.terminator(block)].attachments.get("llvm.loop").is_some()
+}
+
+/// Whether a block begins a trip of some cycle.
+fn heads_a_cycle(function: &Function, dominators: &Dominators) -> Vec<bool> {
+    let mut heads = vec![false; function.block_bound()];
+    for &edge in dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block)) {
+        heads[function.target(edge).index()] |= dominators.is_retreating(function, edge);
+    }
+    heads
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,36 @@
+//! The one cost model of speculation: what a run through some code is expected to cost, in simple instructions.
+
+use thimble_ir::{Function, Kind, Type, Value};
+use thimble_word::Opcode;
+
+/// What a choice costs on top of its instruction, be it a branch, a select or a logical `and`: what follows must wait
+/// for its condition, and other optimizers must reason by cases.
+const DECISION: f64 = 2.0;
+/// What it costs that a branch goes its less likely way, outside loops. In a loop a predictor has the trips before to
+/// go by, so nothing is charged, and only fewer decisions or instructions pay.
+const SURPRISE: f64 = 3.0;
+/// Floating-point division, and an intrinsic that is not on integers.
+const SLOW: f64 = 8.0;
+
+/// The cost of a branch that is taken with this probability.
+pub(super) fn of_branch(probability: f64, is_in_loop: bool) -> f64 {
+    let surprise = if is_in_loop { 0.0 } else { SURPRISE };
+    1.0 + DECISION + surprise * probability.min(1.0 - probability)
+}
+
+/// The cost of an operator with a result of this type.
+pub(super) fn of_operator(opcode: Opcode, ty: Type) -> f64 {
+    let decides = opcode == Opcode::Select || (ty == Type::BOOLEAN && matches!(opcode, Opcode::And | Opcode::Or));
+    if decides { 1.0 + DECISION } else { 1.0 }
+}
+
+/// The cost of an instruction that can be speculated.
+pub(super) fn of_instruction(function: &Function, value: Value) -> f64 {
+    let node = &function[value];
+    match (&node.op, node.opaque().map(|opaque| &opaque.kind)) {
+        (thimble_ir::Op::Integer(operator), _) => of_operator(operator.opcode, node.ty),
+        (_, Some(Kind::Other("select"))) => of_operator(Opcode::Select, node.ty),
+        (_, Some(Kind::Other("fdiv" | "frem") | Kind::Call { .. })) => SLOW,
+        _ => 1.0,
+    }
+}

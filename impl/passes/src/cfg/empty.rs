@@ -1,0 +1,173 @@
+//! Removes the blocks that hold only phis and a jump, and leads their edges on to where the jump goes.
+//!
+//! A block stays if a predecessor would then reach the target in two ways that its phis tell apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cranelift_entity::EntityRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_ir::certificate::Rewrite;
+use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Op, Value};
+
+use super::{code, count_uses, has_loop_metadata, heads_a_cycle, records};
+use crate::Loops;
+use crate::rounds::{Checked, Rounds};
+use crate::tidy::forget_deleted_values;
+
+/// How many blocks in a row one round may remove. A checker need not follow a longer run.
+const MAX_RUN: usize = 8;
+/// How many operands the target's phis may gain for each block that is removed.
+const MAX_NEW_INPUTS: usize = 256;
+
+/// Where the edges into an empty block go instead.
+struct Bypass {
+    target: Block,
+    /// What the target's phis read. This may name phis of the empty block.
+    inputs: Vec<Value>,
+    run: usize,
+}
+
+pub(super) fn skip(function: &mut Function, dominators: &Dominators, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
+    // Successors come first, so that each bypass leads to a block that stays.
+    let blocks = dominators.reverse_postorder()[1..].iter().rev().copied();
+    let empty: Vec<Block> = blocks.filter(|&block| is_empty(function, block)).collect();
+    if empty.is_empty() {
+        return Ok(false);
+    }
+    let mut planner = Planner::new(function, dominators, rounds.options.loops);
+    empty.into_iter().for_each(|block| _ = planner.try_to_bypass(block));
+    let Planner { bypasses, inputs, .. } = planner;
+    if bypasses.is_empty() {
+        return Ok(false);
+    }
+    rounds.apply_plainly(function, |function| apply(function, &bypasses, &inputs)).map(|()| true)
+}
+
+fn is_empty(function: &Function, block: Block) -> bool {
+    function[function.terminator(block)].op == Op::Jump
+        && code(function, block).rev().nth(1).is_none_or(|value| function[value].is_phi())
+        && !function.is_address_taken(block)
+        && !has_loop_metadata(function, block)
+}
+
+struct Planner<'a> {
+    function: &'a Function,
+    /// Set if loops are to be kept.
+    nest: Option<LoopNest>,
+    heads_a_cycle: Vec<bool>,
+    uses: Vec<u32>,
+    edges: FxHashMap<(Block, Block), Edge>,
+    bypasses: BTreeMap<Block, Bypass>,
+    /// For the source and target of each new edge, what the target's phis read on it.
+    inputs: FxHashMap<(Block, Block), Vec<Value>>,
+}
+
+impl<'a> Planner<'a> {
+    fn new(function: &'a Function, dominators: &Dominators, loops: Loops) -> Self {
+        let edges = function.blocks().iter().flat_map(|&block| function.outgoing(block));
+        Self {
+            function,
+            nest: (loops == Loops::Keep).then(|| LoopNest::new(function, dominators)),
+            heads_a_cycle: heads_a_cycle(function, dominators),
+            uses: count_uses(function),
+            edges: edges.map(|&edge| ((function.source(edge), function.target(edge)), edge)).collect(),
+            bypasses: BTreeMap::new(),
+            inputs: FxHashMap::default(),
+        }
+    }
+
+    fn try_to_bypass(&mut self, block: Block) -> Option<()> {
+        let function = self.function;
+        let (onward, incoming) = (function.outgoing(block)[0], function.incoming(block));
+        let next = function.target(onward);
+        let bypass = match self.bypasses.get(&next) {
+            Some(further) => {
+                Bypass { inputs: through(function, &further.inputs, onward), run: further.run + 1, ..*further }
+            }
+            None => Bypass { target: next, inputs: inputs_on(function, onward), run: 1 },
+        };
+        let growth = (incoming.len() - 1) * bypass.inputs.len().saturating_sub(function.phis(block).len());
+        let is_allowed = bypass.run <= MAX_RUN
+            && growth <= MAX_NEW_INPUTS
+            && incoming.iter().all(|&edge| function.can_redirect(edge))
+            && self.only_hands_on_its_phis(block, onward)
+            && !self.shapes_a_loop(block, bypass.target);
+        let new_edge = |&edge: &Edge| {
+            let (ends, inputs) = ((function.source(edge), bypass.target), through(function, &bypass.inputs, edge));
+            let agrees = self.inputs.get(&ends).is_none_or(|planned| *planned == inputs)
+                && self.edges.get(&ends).is_none_or(|&direct| inputs_on(function, direct) == inputs);
+            agrees.then_some((ends, inputs))
+        };
+        let new_edges: Vec<_> = is_allowed.then(|| incoming.iter().map(new_edge).collect::<Option<_>>())??;
+        self.inputs.extend(new_edges);
+        self.bypasses.insert(block, bypass);
+        Some(())
+    }
+
+    fn only_hands_on_its_phis(&self, block: Block, onward: Edge) -> bool {
+        let function = self.function;
+        let is_own = |input: &Value| function.block_of(*input) == Some(block);
+        let handed_on = inputs_on(function, onward).into_iter().filter(is_own).count();
+        function.phis(block).iter().map(|phi| self.uses[phi.index()] as usize).sum::<usize>() == handed_on
+    }
+
+    /// Whether a block is a header, or else a preheader, a latch or an exit that is to be kept.
+    fn shapes_a_loop(&self, block: Block, target: Block) -> bool {
+        let (function, enters_cycle) = (self.function, self.heads_a_cycle[target.index()]);
+        let matters = |source: Block| match &self.nest {
+            Some(nest) => enters_cycle || nest.innermost(source) != nest.innermost(block),
+            // As the latch of a second loop, it would lend that one the metadata of the first.
+            None => enters_cycle && has_loop_metadata(function, source),
+        };
+        self.heads_a_cycle[block.index()] || function.predecessors(block).any(matters)
+    }
+}
+
+fn inputs_on(function: &Function, edge: Edge) -> Vec<Value> {
+    function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge)).collect()
+}
+
+/// The values, as they are when an empty block is entered along `edge`.
+fn through(function: &Function, values: &[Value], edge: Edge) -> Vec<Value> {
+    let is_set_here = |value: Value| function.block_of(value) == Some(function.target(edge));
+    values.iter().map(|&value| if is_set_here(value) { function.phi_input(value, edge) } else { value }).collect()
+}
+
+fn apply(
+    function: &mut Function,
+    bypasses: &BTreeMap<Block, Bypass>,
+    inputs: &FxHashMap<(Block, Block), Vec<Value>>,
+) -> Rewrite {
+    let removed: Vec<Block> = bypasses.keys().copied().collect();
+    let sources = removed.iter().flat_map(|&block| function.predecessors(block));
+    let sources: BTreeSet<Block> = sources.filter(|source| !bypasses.contains_key(source)).collect();
+    for source in sources {
+        let mut targets = function.targets(source);
+        for target in &mut targets {
+            target.block = bypasses.get(&target.block).map_or(target.block, |bypass| bypass.target);
+        }
+        function.set_targets(source, &targets, function.profile(source));
+        for edge in function.outgoing(source).to_vec() {
+            let target = function.target(edge);
+            for (index, &input) in inputs.get(&(source, target)).into_iter().flatten().enumerate() {
+                function.set_phi_input(function.instructions(target)[index], edge, input);
+            }
+        }
+    }
+    move_records(function, bypasses);
+    function.remove_blocks(&removed);
+    forget_deleted_values(function);
+    Rewrite::Merge
+}
+
+fn move_records(function: &mut Function, bypasses: &BTreeMap<Block, Bypass>) {
+    let mut moved = BTreeMap::<Block, Vec<Value>>::new();
+    for (&block, bypass) in bypasses {
+        moved.entry(bypass.target).or_default().extend(records::for_all_paths(function, block));
+    }
+    for (target, mut records) in moved {
+        let mut seen = FxHashSet::default();
+        records.retain(|&record| matches!(&function[record].op, Op::Debug(text) if seen.insert((text, &function[record].attachments))));
+        function.insert(target, function.phis(target).len(), &records);
+    }
+}

@@ -1,0 +1,65 @@
+//! Branches that choose nothing, and phis that repeat another.
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
+use thimble_ir::{Attachment, Block, Dominators, Function, Op};
+
+use crate::copier::{self, Shortcut};
+use crate::replace;
+use crate::rounds::{Checked, Rounds};
+
+/// Turns a branch or switch into a jump if its labels agree or its condition is a constant.
+pub(super) fn fold_branches(
+    function: &mut Function,
+    dominators: &Dominators,
+    rounds: &mut Rounds<'_, '_>,
+) -> Checked<bool> {
+    let fold = |&block: &Block| {
+        let slots = smallvec![certain_slot(function, block)? as u32];
+        Some(Shortcut::everywhere(function, dominators, block, slots, Proof::From(Vec::new())))
+    };
+    let folds = dominators.reverse_postorder().iter().filter_map(fold).collect();
+    Ok(!rounds.apply(function, folds, Vec::new(), copier::apply)?.is_empty())
+}
+
+fn certain_slot(function: &Function, block: Block) -> Option<usize> {
+    let condition = function.condition(block)?;
+    if function.outgoing(block).len() == 1 {
+        return Some(0);
+    }
+    let pattern = function.as_integer(condition)?;
+    Some(match function[function.terminator(block)].op {
+        Op::Branch => usize::from(pattern == 0),
+        _ => function.slots(block).iter().rposition(|slot| slot.case == pattern).unwrap_or(0),
+    })
+}
+
+/// Replaces each phi by an earlier one of its block that reads the same values.
+pub(super) fn share_phis(
+    function: &mut Function,
+    dominators: &Dominators,
+    rounds: &mut Rounds<'_, '_>,
+) -> Checked<bool> {
+    let mut replacements = Vec::new();
+    for phis in dominators.reverse_postorder().iter().map(|&block| function.phis(block)).filter(|phis| phis.len() > 1) {
+        let mut first_with = FxHashMap::default();
+        for &old in phis.iter().filter(|&&phi| function[phi].attachments.get(Attachment::PHI_FLAGS).is_none()) {
+            let new = *first_with.entry(&function[old].operands).or_insert(old);
+            replacements.extend((new != old).then_some(Replacement {
+                old,
+                new,
+                only: None,
+                reason: Reason::SameInputs,
+            }));
+        }
+    }
+    if replacements.is_empty() {
+        return Ok(false);
+    }
+    let apply = |function: &mut Function| {
+        replace::apply(function, &replacements);
+        Rewrite::Replace(replacements)
+    };
+    rounds.apply_plainly(function, apply).map(|()| true)
+}

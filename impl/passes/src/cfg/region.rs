@@ -1,0 +1,142 @@
+//! Chooses what to speculate.
+//!
+//! A *region* is a branch, its *head*, with some blocks without effect that only it leads to, and one or two *exits*.
+//! A triangle or a diamond has one exit; two branches with a common destination have two. Every region of a head is
+//! priced as it is and as one block, and the one that saves most is taken.
+
+mod draft;
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use thimble_ir::{Block, Dominators, Function, FunctionTraits, LoopNest, Op, Value};
+
+use super::formula::Step;
+use super::{code, count_uses, has_loop_metadata, heads_a_cycle};
+use crate::Loops;
+use crate::frequency::Frequencies;
+use draft::Draft;
+
+/// How many blocks a region may have besides its head. All subsets of them are tried.
+const MAX_BLOCKS: usize = 6;
+/// No block with more instructions could pay.
+const MAX_INSTRUCTIONS: usize = 12;
+/// A smaller saving is a tie, and leaves the code as it is.
+const MIN_SAVING: f64 = 0.01;
+
+/// How to make one block of a region.
+pub(super) struct Plan {
+    pub head: Block,
+    /// Each after its predecessors.
+    pub blocks: Vec<Block>,
+    pub steps: Vec<Step>,
+    /// The instructions of those blocks that are still needed, in order; each phi with the step that replaces it.
+    pub moved: Vec<(Value, Option<usize>)>,
+    /// The step that the new branch tests, if there are two exits.
+    pub condition: Option<usize>,
+    pub exits: Vec<Exit>,
+    /// What a run through the head is expected to save.
+    pub saving: f64,
+}
+
+pub(super) struct Exit {
+    pub block: Block,
+    pub probability: f64,
+    /// The step that each of its phis reads.
+    pub inputs: Vec<usize>,
+}
+
+pub(super) struct Planner<'a> {
+    function: &'a Function,
+    dominators: &'a Dominators,
+    nest: &'a LoopNest,
+    frequencies: &'a Frequencies,
+    loops: Loops,
+    can_move: Vec<bool>,
+    uses: Vec<u32>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        function: &'a Function,
+        dominators: &'a Dominators,
+        nest: &'a LoopNest,
+        frequencies: &'a Frequencies,
+        loops: Loops,
+    ) -> Self {
+        let mut can_move = vec![false; function.block_bound()];
+        if !function.signature().traits.contains(FunctionTraits::NO_SPECULATION) {
+            let heads_a_cycle = heads_a_cycle(function, dominators);
+            for &block in dominators.reverse_postorder() {
+                // Preheaders and latches stay.
+                can_move[block.index()] =
+                    is_movable(function, block) && function.successors(block).all(|next| !heads_a_cycle[next.index()]);
+            }
+        }
+        Self { function, dominators, nest, frequencies, loops, can_move, uses: count_uses(function) }
+    }
+
+    /// Regions that pay and do not overlap. Outer ones have the first choice.
+    pub fn plans(&self) -> Vec<Plan> {
+        let (mut plans, mut is_taken) = (Vec::new(), vec![false; self.function.block_bound()]);
+        for &head in self.dominators.reverse_postorder() {
+            if !is_taken[head.index()]
+                && self.function[self.function.terminator(head)].op == Op::Branch
+                && let Some(plan) = self.best_plan(head)
+            {
+                plan.blocks.iter().for_each(|block| is_taken[block.index()] = true);
+                plans.push(plan);
+            }
+        }
+        plans
+    }
+
+    fn best_plan(&self, head: Block) -> Option<Plan> {
+        let candidates = self.candidates(head);
+        let mut best: Option<Plan> = None;
+        for subset in 1..1_u32 << candidates.len() {
+            let chosen = (0..candidates.len()).filter(|number| subset >> number & 1 == 1);
+            let blocks: SmallVec<[Block; MAX_BLOCKS]> = chosen.map(|number| candidates[number]).collect();
+            if blocks.iter().all(|&block| self.is_entered_from(head, &blocks, block))
+                && let Some(plan) = Draft::new(self, head, &blocks).and_then(Draft::finish)
+                && plan.saving > best.as_ref().map_or(0.0, |best| best.saving) + MIN_SAVING
+            {
+                best = Some(plan);
+            }
+        }
+        best
+    }
+
+    /// The nearest blocks that could move into a head, each after its predecessors.
+    fn candidates(&self, head: Block) -> SmallVec<[Block; MAX_BLOCKS]> {
+        let mut blocks = SmallVec::<[Block; MAX_BLOCKS]>::new();
+        let (mut from, mut visited) = (Some(head), 0);
+        while let Some(source) = from {
+            for block in self.function.successors(source) {
+                let stays_in_loop =
+                    self.loops == Loops::Free || self.nest.innermost(block) == self.nest.innermost(head);
+                let is_new = block != head && !blocks.contains(&block) && blocks.len() < MAX_BLOCKS;
+                if self.can_move[block.index()] && is_new && stays_in_loop && self.is_entered_from(head, &blocks, block)
+                {
+                    blocks.push(block);
+                }
+            }
+            from = blocks.get(visited).copied();
+            visited += 1;
+        }
+        blocks
+    }
+
+    fn is_entered_from(&self, head: Block, blocks: &[Block], block: Block) -> bool {
+        self.function.predecessors(block).all(|source| source == head || blocks.contains(&source))
+    }
+}
+
+fn is_movable(function: &Function, block: Block) -> bool {
+    let mut body = code(function, block).rev().skip(1).enumerate();
+    matches!(function[function.terminator(block)].op, Op::Jump | Op::Branch)
+        && body.all(|(count, value)| {
+            count < MAX_INSTRUCTIONS && (function[value].is_phi() || function.can_speculate(value))
+        })
+        && !function.is_address_taken(block)
+        && !has_loop_metadata(function, block)
+}
