@@ -209,8 +209,10 @@ fn the_advice_for_unprepared_input_works() {
         let scratch = Scratch::new("");
         scratch.write("f.c", C_SOURCE);
         let name = r#""-it's \$(odd).ll""#;
-        let (_, summary) =
-            scratch.run(0, &format!("clang-22 -S -emit-llvm {flags} f.c -o ./{name} && thimble opt -- {name}"));
+        let (_, summary) = scratch.run(
+            0,
+            &format!("clang-22 -S -emit-llvm {flags} f.c -o ./{name} && thimble opt --passes thread -- {name}"),
+        );
         assert!(summary.contains("threaded 0 paths") && summary.contains(reason), "{summary}");
         let (_, summary) = scratch.run(0, &format!("{} && thimble opt prepared.ll", summary.lines().last().unwrap()));
         assert!(summary.contains("in 1 of 1 function") && !summary.contains("note:"), "{summary}");
