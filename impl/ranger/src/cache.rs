@@ -12,7 +12,7 @@ use std::rc::Rc;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Premise, Statement};
-use thimble_ir::{Block, Constant, Edge, Function, Op, Point, Value};
+use thimble_ir::{Block, Constant, Edge, Function, Kind, Op, Point, Type, Value};
 use thimble_range::Range;
 use thimble_word::mask;
 
@@ -325,15 +325,19 @@ impl Ranger<'_> {
         match *sites.item(site) {
             Site::Edge(edge) => self.narrowed(value, point, above, &self.implications(edge)),
             // Most accesses go through a pointer that is known not to be null already.
-            Site::After(access) if self.function.dereferenced(access).is_some() && !above.known.range.contains(0) => {
-                above
-            }
+            Site::After(access) if !above.known.range.contains(0) && self.is_pointer_for(value, access) => above,
             Site::After(instruction) => {
                 let implications = View::at(self, self.positions.before(instruction)).solve_execution(instruction);
                 self.narrowed(value, point, above, &implications)
             }
             Site::Join => Entry { known: self.joined(value, point.block, above.known), links: above.links },
         }
+    }
+
+    /// Whether all that an instruction can say of a value is that it is not null.
+    fn is_pointer_for(&self, value: Value, instruction: Value) -> bool {
+        self.function[value].ty == Type::POINTER
+            && self.function[instruction].opaque().is_some_and(|opaque| opaque.kind != Kind::Assume)
     }
 
     fn narrowed(&self, value: Value, point: Point, above: Entry, implications: &Implications) -> Entry {

@@ -73,15 +73,13 @@ impl Sites {
 
     fn index_causes(&mut self, function: &Function, block: Block) {
         for &instruction in function.instructions(block) {
-            if let Some(constrained) = constrained_by(function, instruction) {
-                for value in self.chain(function, constrained) {
-                    self.causes.push(value.index(), Cause::Instruction(instruction));
-                }
+            for value in self.chain(function, &constrained_by(function, instruction)) {
+                self.causes.push(value.index(), Cause::Instruction(instruction));
             }
         }
         if let Some(condition) = function.condition(block) {
             let start = self.exports.len() as u32;
-            for value in self.chain(function, condition) {
+            for value in self.chain(function, &[condition]) {
                 self.causes.push(value.index(), Cause::Branch(block));
                 self.exports.push(value);
             }
@@ -89,8 +87,8 @@ impl Sites {
         }
     }
 
-    fn chain(&self, function: &Function, root: Value) -> SmallVec<[Value; 8]> {
-        let chain = definition_chain(function, root);
+    fn chain(&self, function: &Function, roots: &[Value]) -> SmallVec<[Value; 8]> {
+        let chain = definition_chain(function, roots);
         self.cut_short.set(self.cut_short.get() || chain.len() == MAX_EXPORTS);
         chain
     }
@@ -198,7 +196,7 @@ impl Ranger<'_> {
 
 /// The values that the edges out of a block may tell something about.
 pub fn exports(function: &Function, block: Block) -> Vec<Value> {
-    function.condition(block).map(|condition| definition_chain(function, condition).to_vec()).unwrap_or_default()
+    function.condition(block).map(|condition| definition_chain(function, &[condition]).to_vec()).unwrap_or_default()
 }
 
 /// The values that decide a block's branch: its exports that are phis or opaque, or come from another block.
@@ -222,25 +220,26 @@ pub fn dependencies(function: &Function, value: Value) -> &[Value] {
     }
 }
 
-/// The operand that an instruction says something about just by running.
-pub(crate) fn constrained_by(function: &Function, instruction: Value) -> Option<Value> {
+/// The operands that an instruction shows not to be zero just by running.
+pub(crate) fn constrained_by(function: &Function, instruction: Value) -> SmallVec<[Value; 2]> {
     match function.operation(instruction) {
-        Some((operator, operands)) => operator.opcode.is_division().then(|| operands[1]),
-        None => function.dereferenced(instruction).or_else(|| function.assumed(instruction)),
+        Some((operator, operands)) if operator.opcode.is_division() => smallvec![operands[1]],
+        Some(_) => SmallVec::new(),
+        None => function.non_zero_operands(instruction),
     }
 }
 
-fn definition_chain(function: &Function, root: Value) -> SmallVec<[Value; 8]> {
-    let is_variable = |value: Value| function.as_constant(value).is_none();
-    let mut chain: SmallVec<_> = if is_variable(root) { smallvec![root] } else { smallvec![] };
-    let mut next = 0;
-    while let Some(&value) = chain.get(next) {
-        for &operand in dependencies(function, value) {
-            if is_variable(operand) && chain.len() < MAX_EXPORTS && !chain.contains(&operand) {
-                chain.push(operand);
+/// The variables among some values and all that they are computed from, nearest first.
+fn definition_chain(function: &Function, roots: &[Value]) -> SmallVec<[Value; 8]> {
+    let (mut chain, mut values) = (SmallVec::new(), roots);
+    for next in 0.. {
+        for &value in values {
+            if function.as_constant(value).is_none() && chain.len() < MAX_EXPORTS && !chain.contains(&value) {
+                chain.push(value);
             }
         }
-        next += 1;
+        let Some(&value) = chain.get(next) else { break };
+        values = dependencies(function, value);
     }
     chain
 }

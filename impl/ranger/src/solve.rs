@@ -36,16 +36,20 @@ impl View<'_> {
     /// What holds once an instruction has run here without undefined behaviour.
     pub fn solve_execution(self, instruction: Value) -> Implications {
         let function = self.ranger.function;
-        let operand = constrained_by(function, instruction).expect("only such an instruction is a site");
         let premise = if function.operation(instruction).is_some() { Premise::Definition } else { Premise::Executed };
         let why = self.ranger.evidence.citing(premise(instruction), Why::NOTHING);
-        self.solve(operand, Known { range: non_zero(self.ranger.width(operand)), why })
+        let required = |operand| (operand, Known { range: non_zero(self.ranger.width(operand)), why });
+        self.solve_all(constrained_by(function, instruction).into_iter().map(required))
     }
 
     /// What holds if a value is not poison and lies in a range.
     pub fn solve(self, value: Value, known: Known) -> Implications {
+        self.solve_all([(value, known)])
+    }
+
+    fn solve_all(self, requirements: impl IntoIterator<Item = (Value, Known)>) -> Implications {
         let mut solver = Solver { view: self, found: Implications::default(), steps_left: MAX_STEPS };
-        solver.narrow(value, known);
+        solver.narrow_all(requirements);
         solver.found
     }
 }

@@ -90,7 +90,7 @@ impl<'a, 't> Encoder<'a, 't> {
         match premise {
             Premise::Definition(value) => _ = self.instance(value, frame),
             Premise::Executed(instruction) => {
-                if let Some(operand) = function.dereferenced(instruction).or_else(|| function.assumed(instruction)) {
+                for operand in function.non_zero_operands(instruction) {
                     let operand = self.instance(operand, frame);
                     self.assert(operand.poison.or(&operand.value.is_zero()).not());
                 }

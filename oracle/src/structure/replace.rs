@@ -179,8 +179,10 @@ impl<'a> Round<'a> {
     fn choice(&self, select: Value, arm: Value) -> Option<Goal> {
         let node = &self.before[select];
         let is_select = matches!(node.op, Op::Integer(operator) if operator.opcode == Opcode::Select);
+        let gives_way = |other: Value| self.subject.definedness().gives_way_to(self.before, other, arm);
         match *node.operands.as_slice() {
-            [_, if_true, if_false] if is_select && arm == if_true && arm == if_false => Some(Goal::Trivial),
+            [_, if_true, if_false] if is_select && arm == if_true && gives_way(if_false) => Some(Goal::Trivial),
+            [_, if_true, if_false] if is_select && arm == if_false && gives_way(if_true) => Some(Goal::Trivial),
             [condition, if_true, _] if is_select && arm == if_true => Some(Goal::IsConstant(condition, 1)),
             [condition, _, if_false] if is_select && arm == if_false => Some(Goal::IsConstant(condition, 0)),
             _ => None,

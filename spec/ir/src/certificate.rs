@@ -177,7 +177,7 @@ pub struct Replacement {
 pub enum Reason {
     /// The old value is poison, or the new one is well defined and equal to it.
     Equal(Proof),
-    /// The old value is a select, and its condition is poison or chooses the new one.
+    /// The old value is a select, and its condition is poison or chooses the new one, or its other arm gives way.
     Chosen(Proof),
     /// The old value is a phi that reads nothing but the new one and itself.
     OnlyInput,
@@ -242,7 +242,7 @@ pub enum Premise {
     Definition(Value),
     /// An edge was taken, so its source's condition was well defined and selected it.
     Taken(Edge),
-    /// A load, a store or an assumption has run without undefined behaviour.
+    /// A load, a store or a call has run without undefined behaviour.
     Executed(Value),
     /// The fact of this number.
     Fact(usize),

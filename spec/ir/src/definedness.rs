@@ -47,6 +47,15 @@ impl Definedness {
         !self.doubts[value.index()].contains(Doubts::UNDEF)
     }
 
+    /// Whether `select _, value, other` may always choose `other`, which is then no worse than `value`.
+    pub fn gives_way_to(&self, function: &Function, value: Value, other: Value) -> bool {
+        match function.as_constant(value) {
+            Some(Constant::Poison) => true,
+            Some(Constant::Undef) => !self.doubts[other.index()].contains(Doubts::POISON),
+            _ => value == other,
+        }
+    }
+
     /// Whether a value is neither undef nor poison.
     pub fn is_well_defined(&self, value: Value) -> bool {
         self.doubts[value.index()].is_empty()

@@ -86,7 +86,7 @@ bitflags::bitflags! {
         const MINSIZE = 1 << 2;
         /// `presplitcoroutine`.
         const COROUTINE = 1 << 3;
-        /// Its threads run in lockstep: the target is a GPU, or it is `convergent`.
+        /// Its threads run in lockstep: the target is a GPU, or it or one of its calls is `convergent`.
         const GPU = 1 << 4;
         /// It uses funclet pads.
         const FUNCLETS = 1 << 5;

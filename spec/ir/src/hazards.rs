@@ -1,6 +1,8 @@
 //! LLVM's fine print: what a rewrite must not do, and what may be inferred. Passes and the oracle both hold to it.
 
-use crate::{Block, Edge, Function, FunctionTraits, Kind, Node, Traits, Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+use crate::{Block, Edge, Function, FunctionTraits, Kind, Node, Traits, Type, Value, ValueAttributes, ValueFlags};
 
 impl Function {
     /// Whether a block may be copied. Its copy has no address, so an `indirectbr` may not be led to it.
@@ -62,19 +64,25 @@ impl Function {
         (inbounds && null_is_special).then(|| node.operands[0])
     }
 
-    /// The address that is neither null nor poison once this instruction has run.
-    pub fn dereferenced(&self, access: Value) -> Option<Value> {
-        let node = &self[access];
-        let opaque = node.opaque().filter(|opaque| opaque.traits.contains(Traits::NEEDS_NON_NULL))?;
+    /// The operands that are neither zero nor poison once this instruction has run: the address of an access, the
+    /// condition of an assumption, and the arguments that are `nonnull` and `noundef`.
+    pub fn non_zero_operands(&self, instruction: Value) -> SmallVec<[Value; 2]> {
+        let node = &self[instruction];
+        let Some(opaque) = node.opaque() else { return SmallVec::new() };
+        let needs_non_null = opaque.traits.contains(Traits::NEEDS_NON_NULL);
         match opaque.kind {
-            Kind::Load => Some(node.operands[0]),
-            Kind::Store => Some(node.operands[1]),
-            _ => None,
+            Kind::Load if needs_non_null => smallvec![node.operands[0]],
+            Kind::Store if needs_non_null => smallvec![node.operands[1]],
+            Kind::Assume => smallvec![node.operands[0]],
+            Kind::Call { .. } => {
+                let attributes = self.call(instruction).into_iter().flat_map(|call| &call.arguments);
+                let is_demanded = |(argument, attributes): &(&Value, &ValueAttributes)| {
+                    self[**argument].ty == Type::POINTER
+                        && attributes.flags.contains(ValueFlags::NON_NULL | ValueFlags::NO_UNDEF)
+                };
+                node.operands.iter().zip(attributes).filter(is_demanded).map(|(&argument, _)| argument).collect()
+            }
+            _ => SmallVec::new(),
         }
-    }
-
-    /// The condition that is true and well defined once this instruction has run.
-    pub fn assumed(&self, call: Value) -> Option<Value> {
-        (self[call].opaque()?.kind == Kind::Assume).then(|| self[call].operands[0])
     }
 }

@@ -33,7 +33,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Hazard => "the path has a block that must not be copied, or an edge that cannot be moved",
-            Self::LoopShape => "the path would peel, rotate or enter a loop, and loops are to be kept",
+            Self::LoopShape => "the path would change the shape of a loop, and loops are to be kept",
             Self::TooCostly => "the path is too long to copy",
             Self::TooCold => "the path runs too seldom for its size",
             Self::OverBudget => "the function has grown as much as it may",
@@ -63,6 +63,7 @@ impl<'a> Policy<'a> {
                 shapes_a_loop[block.index()] =
                     nest.is_header(block) || irreducible_until >= Some(dominators.rank(block));
             }
+            around_perfect_nests(function, nest).for_each(|block| shapes_a_loop[block.index()] = true);
         }
         Self { function, shapes_a_loop, kept_loops: (loops == Loops::Keep).then_some(nest) }
     }
@@ -81,4 +82,17 @@ impl<'a> Policy<'a> {
             (!self.function.can_copy(block)).then_some(Refusal::Hazard)
         }
     }
+}
+
+/// The own blocks of each loop that holds one other, and tests nothing but its exit and whether to skip that one.
+fn around_perfect_nests(function: &Function, nest: &LoopNest) -> impl Iterator<Item = Block> {
+    let (mut inner_loops, mut tests) = (vec![0; function.block_bound()], vec![0; function.block_bound()]);
+    for &block in function.blocks() {
+        if let Some(header) = nest.innermost(block) {
+            tests[header.index()] += function.outgoing(block).len() - 1;
+            nest.outer(header).filter(|_| block == header).inspect(|outer| inner_loops[outer.index()] += 1);
+        }
+    }
+    let is_perfect = move |header: Block| inner_loops[header.index()] == 1 && tests[header.index()] <= 2;
+    function.blocks().iter().copied().filter(move |&block| nest.innermost(block).is_some_and(&is_perfect))
 }

@@ -122,6 +122,7 @@ impl<'a> Search<'a> {
         self.visits += 1;
         let objection = (cost > self.costs.limit(self.branch))
             .then_some(Refusal::TooCostly)
+            .or_else(|| (head != self.branch && !self.policy.may_split_test(head)).then_some(Refusal::LoopShape))
             .or_else(|| self.policy.objection(head));
         if let Some(refusal) = objection {
             return self.refuse(head, values, refusal);

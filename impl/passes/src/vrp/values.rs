@@ -68,6 +68,11 @@ fn create_plain(function: &mut Function, field: Value, operator: Operator) -> Va
     function.create(Node { name, attachments, ..Node::new(Op::Integer(operator), *ty, operands) })
 }
 
+fn select_operands(function: &Function, value: Value) -> Option<&[Value; 3]> {
+    let node = &function[value];
+    node.operands.first_chunk().filter(|_| matches!(node.op, Op::Integer(Operator { opcode: Opcode::Select, .. })))
+}
+
 struct Finder<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
@@ -101,16 +106,24 @@ impl Finder<'_> {
     }
 
     fn as_arm(&self, value: Value, point: Point) -> Option<(Simpler, Why)> {
-        self.arm_by(value, |condition| self.ranger.range_at(condition, point))
+        self.arm_by(value, |condition| self.ranger.range_at(condition, point)).or_else(|| self.as_only_arm(value))
+    }
+
+    /// The arm of a select whose other arm is the same, undef or poison.
+    fn as_only_arm(&self, value: Value) -> Option<(Simpler, Why)> {
+        let &[_, if_true, if_false] = select_operands(self.function, value)?;
+        let is_only = |&(arm, other): &(Value, Value)| {
+            (arm == other || self.function.as_constant(other).is_some() && self.function.as_integer(other).is_none())
+                && self.ranger.definedness().gives_way_to(self.function, other, arm)
+        };
+        let (arm, _) = [(if_true, if_false), (if_false, if_true)].into_iter().find(is_only)?;
+        Some((Simpler::Arm(arm), Why::NOTHING))
     }
 
     fn arm_by(&self, value: Value, range: impl FnOnce(Value) -> Known) -> Option<(Simpler, Why)> {
-        let node = &self.function[value];
-        if !matches!(node.op, Op::Integer(Operator { opcode: Opcode::Select, .. })) {
-            return None;
-        }
-        let condition = range(node.operands[0]);
-        Some((Simpler::Arm(node.operands[if condition.range.as_constant()? == 1 { 1 } else { 2 }]), condition.why))
+        let &[condition, if_true, if_false] = select_operands(self.function, value)?;
+        let Known { range, why } = range(condition);
+        Some((Simpler::Arm(if range.as_constant()? == 1 { if_true } else { if_false }), why))
     }
 
     fn as_operand(&self, value: Value) -> Option<(Simpler, Why)> {

@@ -32,6 +32,7 @@ bitflags::bitflags! {
         const UNKNOWN = 1 << 10;
         /// `memory`, or an older attribute that keeps it from some kind of location.
         const LIMITED_MEMORY = 1 << 11;
+        const CONVERGENT = 1 << 12;
     }
 }
 
@@ -60,7 +61,7 @@ fn function_attribute(word: &[u8]) -> Option<(Behaviour, FunctionTraits)> {
         b"noreturn" => behaviour(Behaviour::NO_RETURN),
         b"nosync" => behaviour(Behaviour::NO_SYNC),
         b"speculatable" => behaviour(Behaviour::SPECULATABLE),
-        b"convergent" => Some((Behaviour::NO_COPY, FunctionTraits::GPU)),
+        b"convergent" => Some((Behaviour::NO_COPY | Behaviour::CONVERGENT, FunctionTraits::GPU)),
         b"noduplicate" | b"returns_twice" => behaviour(Behaviour::NO_COPY),
         b"strictfp" => Some((Behaviour::STRICT_FLOAT, FunctionTraits::NO_SPECULATION)),
         b"optnone" => traits(FunctionTraits::OPTNONE),

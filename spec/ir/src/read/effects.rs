@@ -39,13 +39,16 @@ impl CallSite<'_> {
 }
 
 impl Body<'_, '_> {
-    pub fn resolve_call(&self, mut site: CallSite) -> Draft {
-        let Some(Shape::Function { result, parameters, variadic }) = self.parser.types.shape(site.function_type) else {
-            unreachable!("a call has the type of a function")
-        };
+    pub fn resolve_call(&mut self, mut site: CallSite) -> Draft {
         // Only a declaration can say `speculatable`.
         site.behaviour -= Behaviour::SPECULATABLE;
         self.add_callee_attributes(&mut site);
+        if site.behaviour.contains(Behaviour::CONVERGENT) {
+            self.traits |= FunctionTraits::GPU;
+        }
+        let Some(Shape::Function { result, parameters, variadic }) = self.parser.types.shape(site.function_type) else {
+            unreachable!("a call has the type of a function")
+        };
         let (kind, mut traits) = self.modelled_call(&site, *result).unwrap_or_else(|| self.other_call(&site, *result));
         if site.arguments.iter().any(ValueAttributes::can_be_undefined)
             || site.behaviour.contains(Behaviour::CONVENTION)
@@ -73,7 +76,8 @@ impl Body<'_, '_> {
         let Some(&index) = site.name.and_then(|name| self.outline.by_name.get(name)) else { return };
         let Some(callee) = &self.outline.prototypes[index] else { return };
         // What forbids something holds even if the types differ.
-        site.behaviour |= callee.attributes.behaviour & (Behaviour::NO_COPY | Behaviour::UNKNOWN);
+        site.behaviour |=
+            callee.attributes.behaviour & (Behaviour::NO_COPY | Behaviour::CONVERGENT | Behaviour::UNKNOWN);
         if self.outline.globals[index].ty != site.function_type {
             return;
         }

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod builder;
+mod graphs;
 mod layout;
 mod llvm;
 mod meaning;

@@ -1,0 +1,67 @@
+//! Small functions with snapshots. The pass must change each one, unless it is a near miss, whose name begins with `not_`.
+
+use thimble_ir::Printer;
+use thimble_passes::{Loops, Pass, RemarkKind};
+
+use crate::{parse, proved, tool, verified};
+
+#[track_caller]
+fn check(source: &str, pass: Pass, loops: Loops) -> String {
+    let (mut module, mut shown) = (parse(source), String::new());
+    for function in module.functions_mut() {
+        let report = proved(function, &[pass], loops);
+        let name = &function.signature().name;
+        assert_eq!(function.is_edited(), !name.starts_with("not_"), "{}", Printer::new(function));
+        report.skipped.inspect(|reason| shown += &format!("; @{name} is skipped: {reason}\n"));
+        for remark in report.remarks.iter().filter(|remark| remark.kind == RemarkKind::Missed) {
+            shown += &format!("; @{name} has a refusal: {}\n", remark.name);
+        }
+        if function.is_edited() {
+            shown += &format!("{}\n\n", Printer::new(function));
+        }
+    }
+    verified(&module);
+    shown
+}
+
+macro_rules! examples {
+    ($($name:ident: $pass:ident, $loops:ident;)*) => {$(
+        #[test]
+        fn $name() {
+            let source = include_str!(concat!("cases/", stringify!($name), ".ll"));
+            insta::assert_snapshot!(check(source, Pass::$pass, Loops::$loops));
+        }
+    )*};
+}
+
+examples! {
+    paths: Thread, Keep;
+    hazards: Thread, Keep;
+    metadata: Thread, Keep;
+    machines: Thread, Free;
+    values: Vrp, Keep;
+}
+
+/// LLVM's list of a module's loops, without the names of their blocks.
+fn loops_of(module: &str) -> Vec<String> {
+    let listing = String::from_utf8(tool("opt-22 -passes=print<loops> -disable-output", module).stderr).unwrap();
+    let shape = |line: &str| {
+        let depth = line.split(" containing").next().unwrap().trim();
+        format!("{depth}: {} latches, {} exiting", line.matches("<latch>").count(), line.matches("<exiting>").count())
+    };
+    listing.lines().filter(|line| line.contains("<header>")).map(shape).collect()
+}
+
+#[test]
+fn loops_keep_their_shape_unless_they_are_free() {
+    let source = include_str!("cases/loops.ll");
+    let after = |loops: Loops| {
+        let mut module = parse(source);
+        module.functions_mut().iter_mut().for_each(|function| _ = proved(function, &[Pass::Thread], loops));
+        verified(&module)
+    };
+    assert_eq!(loops_of(&after(Loops::Keep)), loops_of(source));
+    assert_ne!(loops_of(&after(Loops::Free)), loops_of(source));
+    insta::assert_snapshot!("loops_kept", check(source, Pass::Thread, Loops::Keep));
+    insta::assert_snapshot!("loops_free", check(&source.replace("@not_", "@"), Pass::Thread, Loops::Free));
+}
