@@ -6,6 +6,7 @@ mod input;
 mod opt;
 mod outcome;
 mod output;
+mod prove;
 mod terminal;
 
 use std::process::ExitCode;
@@ -24,10 +25,13 @@ struct Cli {
 enum Command {
     /// Optimize a module, and prove each rewrite
     Opt(opt::Arguments),
+    /// Prove the range operations, or test another compiler's
+    Prove(prove::Arguments),
 }
 
 fn main() -> ExitCode {
     outcome::finish(match Cli::parse().command {
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Prove(arguments) => prove::run(&arguments),
     })
 }

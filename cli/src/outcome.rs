@@ -15,6 +15,8 @@ pub enum Status {
     Done = 0,
     /// Something was refuted, or a bug was found.
     Finding = 1,
+    /// Nothing is wrong, but the question is not settled.
+    Unknown = 3,
 }
 
 /// Why a subcommand stopped early.

@@ -119,7 +119,7 @@ pub(crate) fn all_pairs(width: u32) -> Vec<(u128, u128)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Random;
+    use crate::precision::Random;
     use crate::solver::{Answer, refute};
 
     #[test]

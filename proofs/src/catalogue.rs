@@ -33,14 +33,23 @@ pub fn groups() -> Vec<&'static str> {
     names
 }
 
+/// The groups that are named, or all if none is.
+fn selected(names: &[impl AsRef<str>]) -> Result<Vec<&'static str>, UnknownOperator> {
+    let find = |name: &str| groups().into_iter().find(|&group| group == name).ok_or(UnknownOperator(name.to_owned()));
+    if names.is_empty() { Ok(groups()) } else { names.iter().map(|name| find(name.as_ref())).collect() }
+}
+
+/// The operators that are named, or all if none is, with each predicate and each combination of flags.
+pub fn operators(names: &[impl AsRef<str>]) -> Result<Vec<Operator>, UnknownOperator> {
+    let names = selected(names)?;
+    Ok(Operator::all().filter(|operator| names.contains(&operator.opcode.name())).collect())
+}
+
 /// The theorems of the groups that are named, or of all if none is.
 pub fn theorems(names: &[impl AsRef<str>]) -> Result<Vec<Theorem>, UnknownOperator> {
-    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-    if let Some(unknown) = names.iter().find(|name| !groups().contains(name)) {
-        return Err(UnknownOperator((*unknown).to_owned()));
-    }
+    let names = selected(names)?;
     let mut theorems: Vec<_> = Operator::all().flat_map(of_operator).chain(of_orders()).chain(foundations()).collect();
-    theorems.retain(|theorem| names.is_empty() || names.contains(&theorem.group));
+    theorems.retain(|theorem| names.contains(&theorem.group));
     let groups = groups();
     theorems.sort_by_key(|theorem| groups.iter().position(|&group| group == theorem.group));
     Ok(theorems)

@@ -2,25 +2,24 @@
 //!
 //! There is no second copy of a kernel in SMT: a symbolic word records what the Rust code does with it.
 //! [`prove_all`] proves Thimble's own [`theorems`]; [`prove_forward`] and [`prove_backward`] prove yours.
-//! [`precision`] measures Thimble against the best possible results, and [`against`] tests another compiler.
+//! [`precision`] measures Thimble against the best possible results, and tests another compiler.
 
 mod agreement;
 mod catalogue;
 mod claims;
-mod random;
 mod replay;
 mod solver;
 mod symbolic;
 mod theorem;
 mod widths;
 
-pub use catalogue::{FOUNDATIONS, UnknownOperator, groups, theorems};
+pub use catalogue::{FOUNDATIONS, UnknownOperator, groups, operators, theorems};
 pub use claims::transfer::{Backward, Forward};
-pub use random::Random;
 use rayon::prelude::*;
 pub use replay::Counterexample;
 pub use solver::solver_version;
 pub use theorem::{Evidence, Theorem, Verdict};
+pub use thimble_precision as precision;
 use thimble_word::Operator;
 pub use widths::{Coverage, Widths};
 

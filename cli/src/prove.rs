@@ -1,0 +1,87 @@
+//! `thimble prove`: proves the range kernels, measures their precision, or tests another compiler's.
+
+mod against;
+mod command;
+mod theorems;
+
+use std::io::{self, Write};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use rayon::ThreadPoolBuilder;
+use thimble_proofs::precision::{self, Suite, Summary, Table};
+
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output;
+use crate::terminal::say;
+
+/// The arguments of `thimble prove`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Operators under LLVM's names, such as `udiv`, `icmp` or `uadd.sat` [default: all]
+    #[arg(value_name = "OP")]
+    operators: Vec<String>,
+    /// Prove at every width from 1 to 128 what no single proof covers
+    #[arg(long, conflicts_with = "measuring")]
+    all_widths: bool,
+    /// Write each query as DIR/OP/NAME.smt2, for another solver
+    #[arg(long, value_name = "DIR", conflicts_with = "measuring")]
+    emit_smt: Option<PathBuf>,
+    /// Write counts as JSON
+    #[arg(long, value_name = "FILE", conflicts_with = "precision")]
+    stats: Option<PathBuf>,
+    /// How many processors to use [default: all]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Measure Thimble's precision, in place of proving
+    #[arg(long, group = "measuring")]
+    precision: bool,
+    /// Test another compiler's transfer functions, in place of proving: a shell command that speaks the line protocol
+    #[arg(long, value_name = "CMD", group = "measuring")]
+    against: Option<String>,
+    /// How long the command may take over one answer
+    #[arg(long, value_name = "SECONDS", default_value = "10", requires = "against")]
+    timeout: NonZeroU32,
+    /// Write every measurement of `--precision` or `--against`, as a table
+    #[arg(long, value_name = "FILE", requires = "measuring")]
+    table: Option<PathBuf>,
+}
+
+/// Runs `thimble prove`.
+pub fn run(arguments: &Arguments) -> Outcome {
+    [&arguments.stats, &arguments.table].into_iter().flatten().try_for_each(|path| output::check_writable(path))?;
+    let pool = ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, usize::from)).build();
+    let pool = pool.map_err(|error| Failure::new(format_args!("cannot start the jobs: {error}")))?;
+    pool.install(|| match &arguments.against {
+        Some(command) => against::run(arguments, command),
+        None if arguments.precision => measure(arguments),
+        None => theorems::run(arguments),
+    })
+}
+
+fn measure(arguments: &Arguments) -> Outcome {
+    let operators = thimble_proofs::operators(&arguments.operators).map_err(Failure::new)?;
+    match precision::measure(&operators, &Suite::ALL) {
+        Ok(own) => {
+            store(arguments, &own)?;
+            let summary = Summary { own: &own, other: &precision::constant_range(), other_name: "LLVM 22" };
+            print(|out| write!(out, "{summary}")).map(|()| Status::Done)
+        }
+        Err(unsound) => {
+            say(unsound);
+            Ok(Status::Finding)
+        }
+    }
+}
+
+fn store(arguments: &Arguments, table: &Table) -> Result<(), Failure> {
+    arguments.table.as_ref().map_or(Ok(()), |path| output::write(path, |out| write!(out, "{table}")))
+}
+
+/// Writes to standard output. A reader that leaves early must not turn a refutation into exit code 0.
+fn print(contents: impl FnOnce(&mut output::Sink) -> io::Result<()>) -> Result<(), Failure> {
+    match output::write(Path::new("-"), contents) {
+        Err(Failure::ClosedPipe) => Ok(()),
+        result => result,
+    }
+}
