@@ -17,11 +17,14 @@ const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
 /// Reads and verifies the module at `path`, or on standard input for `-`.
 pub fn read_module(path: &Path) -> Result<Module, Failure> {
     let name = display_name(path);
-    let mut source = read_bytes(path).map_err(|error| Failure::new(format_args!("cannot read {name}: {error}")))?;
-    if BITCODE_MAGIC.iter().any(|magic| source.starts_with(magic)) {
-        source = disassemble(&source).map_err(|cause| Failure::new(format_args!("{name} is bitcode, and {cause}")))?;
-    }
+    let source = read_bytes(path).map_err(|error| Failure::new(format_args!("cannot read {name}: {error}")))?;
+    let source = to_text(source).map_err(|cause| Failure::new(format_args!("{name} is bitcode, and {cause}")))?;
     Module::parse(source).map_err(|error| Failure::new(format_args!("{name}:{error}")))
+}
+
+/// Disassembles bitcode, and leaves anything else as it is.
+pub fn to_text(source: Vec<u8>) -> Result<Vec<u8>, String> {
+    if BITCODE_MAGIC.iter().any(|magic| source.starts_with(magic)) { disassemble(&source) } else { Ok(source) }
 }
 
 /// Whether a path stands for a standard stream.

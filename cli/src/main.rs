@@ -2,6 +2,7 @@
 //!
 //! Each subcommand is a module with an `Arguments` type and a `run` function, and a line in [`Command`] and in [`main`].
 
+mod fuzz;
 mod input;
 mod opt;
 mod outcome;
@@ -27,11 +28,14 @@ enum Command {
     Opt(opt::Arguments),
     /// Prove the range operations, or test another compiler's
     Prove(prove::Arguments),
+    /// Test an optimizer on many programs, and shrink what fails
+    Fuzz(fuzz::Arguments),
 }
 
 fn main() -> ExitCode {
     outcome::finish(match Cli::parse().command {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
+        Command::Fuzz(arguments) => fuzz::run(&arguments),
     })
 }

@@ -1,14 +1,12 @@
 //! One test case: a module, and inputs on which its functions are defined and end.
 
-use std::sync::Arc;
-
 use arbitrary::Unstructured;
 use thimble_ir::{Function, Module};
-use thimble_reference::interpreter::{Difference, Input, Judgement, Program, judge};
+use thimble_reference::interpreter::{Difference, Judgement, Program, judge};
 
 use crate::inputs::{self, Search};
 use crate::outline::fingerprint;
-use crate::{Failure, Features, Kind, Outcome, case_seed, entropy, generator};
+use crate::{Failure, Features, Kind, Outcome, Trial, case_seed, entropy, generator};
 
 /// The instructions that a run of a case may take. Nearly all generated functions that end need far fewer.
 pub const FUEL: u64 = 4000;
@@ -22,15 +20,8 @@ pub struct Case {
     pub trials: Vec<Trial>,
     /// For a subject that needs random numbers. Shrinking keeps it.
     pub seed: u64,
-}
-
-/// A function and one of its inputs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Trial {
-    /// The function's name.
-    pub function: Arc<str>,
-    /// The input.
-    pub input: Input,
+    /// The instructions that a run may take.
+    pub fuel: u64,
 }
 
 impl Case {
@@ -54,12 +45,18 @@ impl Case {
 
     /// A module, with inputs for each function that other modules can call.
     pub fn new(module: Module, seed: u64, search: Search) -> Self {
-        let mut trials = Vec::new();
-        for function in entry_points(&module) {
-            let inputs = inputs::choose(Program::new(&module, function), seed, search).inputs;
-            trials.extend(inputs.into_iter().map(|input| Trial { function: function.signature().name.clone(), input }));
+        let mut case = Self { module, trials: Vec::new(), seed, fuel: search.fuel };
+        case.add_trials(search);
+        case
+    }
+
+    /// Looks for more inputs.
+    pub(crate) fn add_trials(&mut self, search: Search) {
+        for function in entry_points(&self.module) {
+            let inputs = inputs::choose(Program::new(&self.module, function), self.seed, search).inputs;
+            let trial = |input| Trial { function: function.signature().name.clone(), input };
+            self.trials.extend(inputs.into_iter().map(trial));
         }
-        Self { module, trials, seed }
     }
 
     /// The program that a trial starts.
@@ -69,13 +66,17 @@ impl Case {
 
     /// Holds what an optimizer made of the module against it, on every trial. `after` may have other functions too.
     pub fn compare(&self, after: &Module) -> Outcome {
+        if let Some(name) = self.lost_function(after) {
+            let failure = Failure::new(Kind::WrongResult, "a function is gone", format!("the result lacks @{name}"));
+            return Failure { after: Some(after.to_bytes()), ..failure }.into();
+        }
         let is_changed = |old: &Function| {
             after.function(&old.signature().name).is_none_or(|new| fingerprint(old) != fingerprint(new))
         };
         let (changed, mut is_judged) = (self.module.functions().iter().any(is_changed), false);
         for trial in &self.trials {
             let Some(result) = Program::named(after, &trial.function) else { continue };
-            match judge(self.program(trial), result, &trial.input, FUEL) {
+            match judge(self.program(trial), result, &trial.input, self.fuel) {
                 Judgement::Refines => is_judged = true,
                 Judgement::Unjudged(_) => {}
                 Judgement::Refuted(counterexample) => {
@@ -90,6 +91,13 @@ impl Case {
             }
         }
         if is_judged { Outcome::Passed { changed } } else { Outcome::Unjudged { changed } }
+    }
+
+    /// A function that other modules rely on, and that `after` does not define.
+    fn lost_function(&self, after: &Module) -> Option<&str> {
+        let is_needed = |name: &&str| self.module.global(name).is_some_and(|global| global.linkage == "external");
+        let names = self.module.functions().iter().map(|function| &*function.signature().name);
+        names.filter(is_needed).find(|name| after.global(name).is_none_or(|global| !global.is_defined))
     }
 }
 

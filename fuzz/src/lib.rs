@@ -10,16 +10,27 @@
 //! assert!(!matches!(Passes.test(&case), Outcome::Failed(_)));
 //! ```
 
+pub mod campaign;
 mod case;
 mod dice;
+mod external;
+mod finding;
 pub mod generator;
 pub mod inputs;
 mod outline;
 mod passes;
+pub mod shrink;
+mod store;
 mod subject;
+mod text;
+mod trial;
 
-pub use case::{Case, FUEL, Trial};
+pub use case::{Case, FUEL};
 pub use dice::{case_seed, entropy};
+pub use external::External;
+pub use finding::{Finding, Origin, Stage};
 pub use generator::Features;
 pub use passes::Passes;
+pub use store::Stored;
 pub use subject::{Failure, Kind, Outcome, Subject, test_catching_panics};
+pub use trial::{Trial, parse_argument};

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use thimble_ir::{Constant, Function, Kind, Op, Value};
+use thimble_ir::{Constant, Dominators, Function, Kind, Module, Op, Value};
 
 /// A number that two functions share if they differ only in names, layout of the text and most attributes.
 pub(crate) fn fingerprint(function: &Function) -> u64 {
@@ -58,4 +58,39 @@ pub(crate) fn opcode(function: &Function, value: Value) -> &str {
         Op::Unreachable => "unreachable",
         Op::Parameter(_) | Op::Constant(_) | Op::Debug(_) => "",
     }
+}
+
+/// How many instructions a module has.
+pub fn instruction_count(module: &Module) -> usize {
+    module.functions().iter().map(|function| function.all_instructions().count()).sum()
+}
+
+/// Broad words for what a module is made of. Once it is shrunk, its failure needs each of them.
+pub(crate) fn ingredients(module: &Module) -> Vec<String> {
+    type Sign = fn(&Function, Value) -> bool;
+    fn reads(function: &Function, value: Value, constant: &Constant) -> bool {
+        function[value].operands.iter().any(|&operand| function.as_constant(operand) == Some(constant))
+    }
+    let signs: [(&str, Sign); 6] = [
+        ("memory", |function, value| function.access(value).is_some()),
+        ("undef", |function, value| reads(function, value, &Constant::Undef)),
+        ("poison", |function, value| reads(function, value, &Constant::Poison) || opcode(function, value) == "freeze"),
+        ("flags", |function, value| function.operation(value).is_some_and(|(operator, _)| !operator.flags.is_empty())),
+        ("assumptions", |function, value| matches!(opcode(function, value), "assume" | "unreachable")),
+        ("floats", |function, value| opcode(function, value) == "fcmp"),
+    ];
+    let functions = || module.functions().iter();
+    let appears =
+        |sign: Sign| functions().any(|function| function.all_instructions().any(|value| sign(function, value)));
+    let found = signs.into_iter().filter(|&(_, sign)| appears(sign)).map(|(word, _)| word);
+    functions().any(has_loop).then_some("loops").into_iter().chain(found).map(str::to_owned).collect()
+}
+
+fn has_loop(function: &Function) -> bool {
+    let dominators = Dominators::new(function);
+    function
+        .blocks()
+        .iter()
+        .flat_map(|&block| function.outgoing(block))
+        .any(|&edge| dominators.is_retreating(function, edge))
 }

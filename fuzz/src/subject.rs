@@ -31,6 +31,11 @@ pub trait Subject: Send + Sync {
     fn limits_its_time(&self) -> bool {
         false
     }
+
+    /// The same subject with a shorter time limit, if it has one. Shrinking uses it, as many of its steps may hang.
+    fn hurried(&self) -> Option<Box<dyn Subject>> {
+        None
+    }
 }
 
 /// What became of a case.
@@ -71,6 +76,8 @@ pub struct Failure {
     pub cause: String,
     /// What happened, for a person.
     pub detail: String,
+    /// The module that failed, if that is more than the case's own.
+    pub before: Option<Vec<u8>>,
     /// What the optimizer made of the module, if anything.
     pub after: Option<Vec<u8>>,
     /// The run that shows it, if one does.
@@ -80,7 +87,7 @@ pub struct Failure {
 impl Failure {
     /// A failure without a result or a run.
     pub fn new(kind: Kind, cause: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), detail: detail.into(), after: None, trial: None }
+        Self { kind, cause: cause.into(), detail: detail.into(), before: None, after: None, trial: None }
     }
 }
 
@@ -113,6 +120,11 @@ impl Kind {
     /// Every kind.
     pub const ALL: &[Self] =
         &[Self::Crash, Self::Hang, Self::InvalidIr, Self::WrongResult, Self::Endless, Self::Disagreement];
+
+    /// Whether different bugs of this kind mostly have the same cause.
+    pub fn is_vague(self) -> bool {
+        matches!(self, Self::WrongResult | Self::Endless)
+    }
 
     /// Its name in files and on the command line.
     pub fn name(self) -> &'static str {

@@ -1,0 +1,133 @@
+//! `thimble fuzz`: runs a campaign, or resumes it.
+
+pub mod progress;
+pub mod subject;
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use thimble_fuzz::campaign::{Campaign, Ending, Limit, RECORD_FILE, Record, Shard, Source};
+use thimble_fuzz::{Features, Stored};
+
+use self::progress::{Progress, headline, summary};
+use self::subject::{Chosen, SubjectArguments, parse_seconds};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output;
+use crate::terminal::{counted, say};
+
+/// The arguments of `thimble fuzz`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Decides the cases [default: that of the campaign in --out, or else a new one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many cases to run, over all shards
+    #[arg(long, value_name = "N", default_value = "10000")]
+    cases: NonZeroU64,
+    /// How long to run instead
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, conflicts_with = "cases")]
+    time: Option<Duration>,
+    /// Run every Nth case, from case I on
+    #[arg(long, value_name = "I/N", default_value_t)]
+    shard: Shard,
+    /// How many cases to work on at once [default: one for each processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The folder for findings. A campaign that is there already resumes [default: findings-SEED]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write counts as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    #[command(flatten)]
+    subject: SubjectArguments,
+    #[arg(long, value_name = "LIST", help = features_help())]
+    without: Option<Features>,
+    /// How many wrong results with one cause to shrink and tell apart; the rest are counted
+    #[arg(long, value_name = "N", default_value = "8")]
+    shrink: NonZeroU64,
+}
+
+/// Runs `thimble fuzz`.
+pub fn run(arguments: &Arguments) -> Outcome {
+    arguments.stats.as_deref().map_or(Ok(()), output::check_writable)?;
+    let campaign = arguments.campaign()?;
+    let (seed, out) = (campaign.origin.seed, campaign.out.display());
+    match stored_record(Some(&campaign.out))? {
+        Some(record) => say(format_args!("resuming in {out} after {}", counted(record.tally.cases as usize, "case"))),
+        None => say(format_args!("seed {seed}; findings go to {out}")),
+    }
+    let (record, ending) = campaign.run(&mut Progress::new(&campaign)).map_err(Failure::new)?;
+    report(&campaign, &record, ending);
+    if let Some(path) = &arguments.stats {
+        let Record { tally, seconds, findings, .. } = &record;
+        let statistics = json!({
+            "cases": tally.cases, "findings": findings.len(), "failed": tally.failed, "changed": tally.changed,
+            "unjudged": tally.unjudged, "seed": seed, "seconds": seconds, "complete": ending == Ending::Complete,
+        });
+        output::write_json(path, &statistics)?;
+    }
+    Ok(match ending {
+        _ if !record.findings.is_empty() => Status::Finding,
+        Ending::Complete => Status::Done,
+        Ending::Interrupted | Ending::Stuck(_) => Status::Unknown,
+    })
+}
+
+impl Arguments {
+    fn campaign(&self) -> Result<Campaign, Failure> {
+        let stored_seed = stored_record(self.out.as_ref())?.map(|record| record.origin.seed);
+        let seed = self.seed.or(stored_seed).unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
+        let source = self.source()?;
+        let Chosen { subject, origin, timeout } = self.subject.choose(seed)?;
+        Ok(Campaign {
+            subject,
+            source,
+            origin,
+            shard: self.shard,
+            limit: self.time.map_or(Limit::Cases(self.cases.get()), Limit::Time),
+            jobs: job_count(self.jobs),
+            shrunk_per_cause: self.shrink.get(),
+            patience: timeout,
+            out: self.out.clone().unwrap_or_else(|| format!("findings-{seed}").into()),
+        })
+    }
+
+    fn source(&self) -> Result<Arc<dyn Source>, Failure> {
+        Ok(Arc::new(Features::all() - self.without.unwrap_or(Features::empty())))
+    }
+}
+
+fn features_help() -> String {
+    format!("What no case may have, with commas between. Any of: {}", Features::all().to_string().replace(',', ", "))
+}
+
+/// What `--jobs` asks for, or else one for each processor.
+pub fn job_count(jobs: Option<NonZeroUsize>) -> usize {
+    jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
+
+fn stored_record(out: Option<&PathBuf>) -> Result<Option<Record>, Failure> {
+    let path = out.map(|out| out.join(RECORD_FILE)).filter(|path| path.exists());
+    path.map(|path| Record::load(&path)).transpose().map_err(Failure::new)
+}
+
+fn report(campaign: &Campaign, record: &Record, ending: Ending) {
+    say(summary(record));
+    for finding in &record.findings {
+        say(format_args!("  {}: {}", campaign.out.join(&finding.name).display(), headline(finding)));
+    }
+    if record.tally.cases > 0 && record.tally.changed + record.tally.failed == 0 {
+        say("warning: no case was changed, so no optimization was tested");
+    }
+    let resume = format!("To go on, repeat the command with --out {}", campaign.out.display());
+    match ending {
+        Ending::Complete => {}
+        Ending::Interrupted => say(format_args!("Interrupted. {resume}")),
+        Ending::Stuck(case) => say(format_args!("Stopped, as the test of case {case} does not end. {resume}")),
+    }
+}

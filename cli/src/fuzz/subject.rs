@@ -1,0 +1,80 @@
+//! The flags that choose what is tested, for `fuzz`, `reduce` and `gate`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use thimble_fuzz::{External, Origin, Passes, Subject, generator};
+
+use crate::input;
+use crate::outcome::Failure;
+
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(5);
+/// Thimble's own checks may wait for the solver.
+const OWN_TIMEOUT: Duration = Duration::from_secs(60);
+const DEFAULT_MEMORY: u64 = 4096;
+
+/// What to test.
+#[derive(Clone, clap::Args)]
+pub struct SubjectArguments {
+    /// Test another optimizer: a shell command from standard input to standard output [default: Thimble's own passes]
+    #[arg(long, value_name = "CMD")]
+    pub against: Option<String>,
+    /// How long one test may take before it is a hang [default: 5 for a command, otherwise 60]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// The memory that each process of the command may use; 0 for no limit
+    #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MEMORY)]
+    memory: u64,
+}
+
+/// A subject that is ready, and what its findings record.
+pub struct Chosen {
+    pub subject: Arc<dyn Subject>,
+    pub origin: Origin,
+    pub timeout: Duration,
+}
+
+impl SubjectArguments {
+    /// Makes the subject. A command is first tried on a trivial module.
+    pub fn choose(&self, seed: u64) -> Result<Chosen, Failure> {
+        let own = [("thimble", env!("CARGO_PKG_VERSION").to_owned()), ("generator", generator::VERSION.to_string())];
+        let mut versions: BTreeMap<_, _> = own.into_iter().map(|(tool, version)| (tool.to_owned(), version)).collect();
+        let timeout = self.timeout.unwrap_or(if self.against.is_some() { COMMAND_TIMEOUT } else { OWN_TIMEOUT });
+        let subject: Arc<dyn Subject> = match self.against.clone() {
+            Some(command) => {
+                let external =
+                    External { command, time_limit: timeout, memory_limit: self.memory, to_text: input::to_text };
+                external.probe().map_err(Failure::new)?;
+                versions.extend(external.llvm_version().map(|version| ("LLVM".to_owned(), version)));
+                Arc::new(external)
+            }
+            None => {
+                versions.insert("Z3".to_owned(), thimble_oracle::solver_version().to_string());
+                Arc::new(Passes)
+            }
+        };
+        Ok(Chosen {
+            origin: Origin { seed, subject: subject.name(), flags: self.flags()?, versions },
+            subject,
+            timeout,
+        })
+    }
+
+    /// These flags again, for a shell.
+    fn flags(&self) -> Result<String, Failure> {
+        let flags = [
+            ("--against", self.against.clone()),
+            ("--timeout", self.timeout.map(|timeout| timeout.as_secs_f64().to_string())),
+            ("--memory", (self.memory != DEFAULT_MEMORY).then(|| self.memory.to_string())),
+        ];
+        let words = flags.iter().filter_map(|(flag, value)| Some([*flag, value.as_deref()?])).flatten();
+        shlex::try_join(words).map_err(Failure::new)
+    }
+}
+
+/// Reads a time above zero.
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("a number of seconds above 0 is needed")
+}

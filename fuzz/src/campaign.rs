@@ -1,0 +1,213 @@
+//! A campaign: many numbered cases, tested on several threads, with findings in a folder.
+//!
+//! A case depends on the seed and its number alone. Workers test and shrink in any order, but results enter the
+//! [`Record`] in the order of the cases. So the record is the same on any number of jobs, and it always describes the
+//! first so many cases, which is all that resuming needs. A failure is written out before it is shrunk.
+
+mod ledger;
+mod record;
+mod workers;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use self::ledger::Ledger;
+pub use self::record::{Cause, RECORD_FILE, Record, Shard, Tally};
+use self::workers::{Done, Task, Workers};
+use crate::{Case, Failure, Features, Finding, Kind, Origin, Stage, Subject};
+
+/// How often the watcher is called, at least.
+const TICK: Duration = Duration::from_millis(100);
+/// How much work a kill can cost.
+const CHECKPOINT: Duration = Duration::from_secs(2);
+/// How many cases a worker gets at once, unless the subject wants more.
+const CHUNK: u64 = 16;
+/// How many chunks may wait for an earlier one to end.
+const MAX_WAITING: usize = 1024;
+
+/// Where cases come from.
+pub trait Source: Send + Sync {
+    /// What it is. A campaign resumes only with a source of the same name.
+    fn name(&self) -> String;
+
+    /// The case of this number.
+    fn case(&self, seed: u64, number: u64) -> Case;
+
+    /// Whether its cases are fit for [`Subject::test_batch`].
+    fn can_batch(&self) -> bool {
+        false
+    }
+}
+
+/// The generator, with the features that it may use.
+impl Source for Features {
+    fn name(&self) -> String {
+        format!("generated with {self}")
+    }
+
+    fn case(&self, seed: u64, number: u64) -> Case {
+        Case::generate(seed, number, *self)
+    }
+
+    fn can_batch(&self) -> bool {
+        true
+    }
+}
+
+/// When a campaign is over. Both count what was done before it resumed.
+#[derive(Clone, Copy, Debug)]
+pub enum Limit {
+    /// After the cases below this number, of which a shard runs its share.
+    Cases(u64),
+    /// After this long, and the shrinking that is then due.
+    Time(Duration),
+}
+
+/// Sees a campaign as it runs. `()` sees nothing.
+#[allow(unused_variables, reason = "the default is to ignore an event")]
+pub trait Watcher {
+    /// Called several times a second. A break interrupts the campaign.
+    fn tick(&mut self, record: &Record) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    /// A case has failed. The answer is whether that is news; if not, it is only counted.
+    fn failed(&mut self, number: u64, failure: &Failure) -> bool {
+        true
+    }
+
+    /// A finding that is like no earlier one has been shrunk and written.
+    fn found(&mut self, finding: &Finding) {}
+}
+
+impl Watcher for () {}
+
+/// Why a campaign ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It reached its limit.
+    Complete,
+    /// The watcher interrupted it.
+    Interrupted,
+    /// The test of this case did not end, and its thread cannot be stopped. Resuming skips the case.
+    Stuck(u64),
+}
+
+/// What to test, and how.
+#[derive(Clone)]
+pub struct Campaign {
+    /// The thing under test.
+    pub subject: Arc<dyn Subject>,
+    /// Where its cases come from.
+    pub source: Arc<dyn Source>,
+    /// The seed, and what each finding records.
+    pub origin: Origin,
+    /// Which of the cases to run.
+    pub shard: Shard,
+    /// When to stop.
+    pub limit: Limit,
+    /// How many threads work.
+    pub jobs: usize,
+    /// How many failures with one cause are shrunk, if its kind is vague; otherwise one is. The rest are counted.
+    pub shrunk_per_cause: u64,
+    /// How long a test may take, if the subject does not limit its time.
+    pub patience: Duration,
+    /// The folder for the record and the findings.
+    pub out: PathBuf,
+}
+
+impl Campaign {
+    /// Runs the campaign, or what is left of it if the folder has its record.
+    pub fn run(&self, watcher: &mut dyn Watcher) -> io::Result<(Record, Ending)> {
+        let ledger = Ledger::open(self)?;
+        let workers = Workers::start(self, ledger.record.stuck.clone())?;
+        let next = ledger.record.tally.cases;
+        let mut run = Run { campaign: self, ledger, workers, next, tested: BTreeMap::new(), shrunk: BTreeMap::new() };
+        run.ledger.waiting().for_each(|finding| run.workers.send(Task::Shrink(finding.case)));
+        let ending = run.until_over(watcher)?;
+        run.ledger.save()?;
+        Ok((run.ledger.record, ending))
+    }
+}
+
+/// A campaign in progress. Places count the cases of the shard, from 0.
+struct Run<'a> {
+    campaign: &'a Campaign,
+    ledger: Ledger<'a>,
+    workers: Workers,
+    /// The first place that no worker has been given.
+    next: u64,
+    /// Results that wait for earlier ones: of tests by their first place, of shrinking by case.
+    tested: BTreeMap<u64, Vec<crate::Outcome>>,
+    shrunk: BTreeMap<u64, Option<Box<(Case, Failure)>>>,
+}
+
+impl Run<'_> {
+    fn until_over(&mut self, watcher: &mut dyn Watcher) -> io::Result<Ending> {
+        let (start, earlier_seconds, mut saved) = (Instant::now(), self.ledger.record.seconds, Instant::now());
+        loop {
+            self.hand_out();
+            if self.workers.busy() == 0 {
+                return Ok(Ending::Complete);
+            }
+            let done = self.workers.receive(TICK);
+            self.ledger.record.seconds = earlier_seconds + start.elapsed().as_secs_f64();
+            if watcher.tick(&self.ledger.record).is_break() {
+                return Ok(Ending::Interrupted);
+            }
+            match done {
+                Some(Done::Tested(place, outcomes)) => drop(self.tested.insert(place, outcomes)),
+                Some(Done::Shrunk(number, result)) => drop(self.shrunk.insert(number, result)),
+                Some(Done::Broken(message)) => return Err(io::Error::other(message)),
+                None => {}
+            }
+            self.enter_results(watcher)?;
+            if let Some(number) = self.workers.stuck() {
+                let detail = format!("the test did not end within {} s", self.campaign.patience.as_secs_f64());
+                self.ledger.enter_stuck(number, &Failure::new(Kind::Hang, "the test does not end", detail), watcher)?;
+                return Ok(Ending::Stuck(number));
+            }
+            if saved.elapsed() > CHECKPOINT {
+                self.ledger.save()?;
+                saved = Instant::now();
+            }
+        }
+    }
+
+    fn hand_out(&mut self) {
+        let Campaign { subject, source, shard, limit, jobs, .. } = self.campaign;
+        let size = CHUNK.max(if source.can_batch() { subject.batch_size() as u64 } else { 1 });
+        let end = match *limit {
+            Limit::Cases(cases) => shard.share_of(cases),
+            Limit::Time(time) if self.ledger.record.seconds < time.as_secs_f64() => u64::MAX,
+            Limit::Time(_) => 0,
+        };
+        while self.next < end && self.workers.busy() < 2 * jobs && self.tested.len() < MAX_WAITING {
+            let places = self.next..end.min(self.next + size);
+            self.next = places.end;
+            self.workers.send(Task::Test(places));
+        }
+    }
+
+    /// Enters the results whose turn it is.
+    fn enter_results(&mut self, watcher: &mut dyn Watcher) -> io::Result<()> {
+        while let Some(outcomes) = self.tested.remove(&self.ledger.record.tally.cases) {
+            for outcome in outcomes {
+                if let Some(number) = self.ledger.enter_outcome(outcome, watcher)? {
+                    self.workers.send(Task::Shrink(number));
+                }
+            }
+        }
+        let is_waiting = |finding: &Finding| finding.stage == Stage::Waiting;
+        while let Some(index) = self.ledger.record.findings.iter().position(is_waiting)
+            && let Some(result) = self.shrunk.remove(&self.ledger.record.findings[index].case)
+        {
+            self.ledger.enter_shrunk(index, result.as_deref(), watcher)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! Keeps a campaign's record and the folders of its findings in step.
+//!
+//! A folder is written before the record names it, and removed after the record has dropped it.
+
+use std::fs::{self, File};
+use std::io;
+
+use rustix::fs::{FlockOperation, flock};
+
+use super::{Campaign, Cause, RECORD_FILE, Record, Watcher};
+use crate::finding::remove_folder;
+use crate::store::about;
+use crate::{Case, Failure, Finding, Outcome, Stage, Stored};
+
+/// How many case numbers a cause lists.
+const LISTED_CASES: usize = 100;
+/// A command whose messages differ each time must fill neither memory nor the disk. Further causes count as one.
+const MAX_CAUSES: usize = 200;
+const OTHER_CAUSES: &str = "other causes";
+
+pub(super) struct Ledger<'a> {
+    campaign: &'a Campaign,
+    pub record: Record,
+    /// The folder, locked against a second campaign.
+    _lock: File,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn open(campaign: &'a Campaign) -> io::Result<Self> {
+        let Campaign { origin, source, shard, out, .. } = campaign;
+        let lock =
+            fs::create_dir_all(out).and_then(|()| File::open(out)).map_err(|error| about(out, "write", &error))?;
+        if flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK) {
+            return Err(io::Error::other(format!("another campaign is running in {}", out.display())));
+        }
+        let fresh = Record { origin: origin.clone(), source: source.name(), shard: *shard, ..Record::default() };
+        let path = out.join(RECORD_FILE);
+        let record = if path.exists() { Record::load(&path)? } else { fresh.clone() };
+        if let Some((what, (old, new))) = first_difference(&record, &fresh) {
+            let advice = "give the same to resume it, or another folder";
+            return Err(io::Error::other(format!(
+                "{} holds a campaign with {what} `{old}`, not `{new}`; {advice}",
+                out.display()
+            )));
+        }
+        let ledger = Self { campaign, record, _lock: lock };
+        ledger.save().map(|()| ledger)
+    }
+
+    pub fn save(&self) -> io::Result<()> {
+        self.record.save(&self.campaign.out.join(RECORD_FILE))
+    }
+
+    pub fn waiting(&self) -> impl Iterator<Item = &Finding> {
+        self.record.findings.iter().filter(|finding| finding.stage == Stage::Waiting)
+    }
+
+    /// Enters the outcome of the next case. Gives its number if it is to be shrunk.
+    pub fn enter_outcome(&mut self, outcome: Outcome, watcher: &mut dyn Watcher) -> io::Result<Option<u64>> {
+        let tally = &mut self.record.tally;
+        let number = self.record.shard.number(tally.cases);
+        tally.cases += 1;
+        tally.unjudged += u64::from(matches!(outcome, Outcome::Unjudged { .. }));
+        let failure = match outcome {
+            Outcome::Failed(failure) => failure,
+            Outcome::Passed { changed } | Outcome::Unjudged { changed } => {
+                tally.changed += u64::from(changed);
+                return Ok(None);
+            }
+        };
+        tally.changed += u64::from(failure.after.is_some());
+        tally.failed += 1;
+        let wanted = if failure.kind.is_vague() { self.campaign.shrunk_per_cause } else { 1 };
+        if !watcher.failed(number, &failure) || self.count(number, &failure) > wanted {
+            return Ok(None);
+        }
+        self.add_finding(number, &failure, Stage::Waiting).map(|()| Some(number))
+    }
+
+    /// Enters what shrinking made of a waiting finding: nothing, if the case did not fail again.
+    /// Of two findings that are alike, the smaller stays, in the folder of the earlier.
+    pub fn enter_shrunk(
+        &mut self,
+        index: usize,
+        result: Option<&(Case, Failure)>,
+        watcher: &mut dyn Watcher,
+    ) -> io::Result<()> {
+        let Some((case, failure)) = result else { return self.leave_whole(index, watcher) };
+        let (out, findings) = (&self.campaign.out, &mut self.record.findings);
+        let finding = findings[index].shrunk_to(case, failure);
+        let Some(twin) = findings.iter().position(|other| other.stage == Stage::Shrunk && other.is_like(&finding))
+        else {
+            finding.write(out, case, failure)?;
+            watcher.found(&finding);
+            findings[index] = finding;
+            return self.save();
+        };
+        if finding.instructions < findings[twin].instructions {
+            findings[twin] = Finding { name: findings[twin].name.clone(), ..finding };
+            findings[twin].write(out, case, failure)?;
+        }
+        let dropped = out.join(findings.remove(index).name);
+        self.save().and_then(|()| remove_folder(&dropped))
+    }
+
+    /// Enters a case whose test, or a step in whose shrinking, did not end.
+    pub fn enter_stuck(&mut self, number: u64, failure: &Failure, watcher: &mut dyn Watcher) -> io::Result<()> {
+        if let Some(index) = self.record.findings.iter().position(|finding| finding.case == number) {
+            return self.leave_whole(index, watcher);
+        }
+        self.record.stuck.push(number);
+        watcher.failed(number, failure);
+        self.count(number, failure);
+        self.add_finding(number, failure, Stage::Whole)?;
+        self.record.findings.last().into_iter().for_each(|finding| watcher.found(finding));
+        Ok(())
+    }
+
+    fn leave_whole(&mut self, index: usize, watcher: &mut dyn Watcher) -> io::Result<()> {
+        let finding = &mut self.record.findings[index];
+        finding.stage = Stage::Whole;
+        let folder = self.campaign.out.join(&finding.name);
+        if folder.exists() {
+            finding.save(&folder.join("finding.json"))?;
+        }
+        watcher.found(finding);
+        self.save()
+    }
+
+    fn add_finding(&mut self, number: u64, failure: &Failure, stage: Stage) -> io::Result<()> {
+        let Campaign { source, origin, out, .. } = self.campaign;
+        let case = source.case(origin.seed, number);
+        let finding = Finding { stage, ..Finding::new(origin, number, &case, failure) };
+        finding.write(out, &case, failure)?;
+        self.record.findings.push(finding);
+        self.save()
+    }
+
+    /// Counts a failure, and gives how many now have its cause.
+    fn count(&mut self, number: u64, failure: &Failure) -> u64 {
+        let (causes, kind) = (&mut self.record.causes, failure.kind);
+        let find =
+            |causes: &[Cause], cause: &str| causes.iter().position(|known| known.kind == kind && known.cause == cause);
+        let has_room = causes.len() < MAX_CAUSES || find(causes, &failure.cause).is_some();
+        let cause = if has_room { &failure.cause } else { OTHER_CAUSES };
+        let index = find(causes, cause).unwrap_or_else(|| {
+            causes.push(Cause { kind, cause: cause.to_owned(), count: 0, cases: Vec::new() });
+            causes.len() - 1
+        });
+        let Cause { count, cases, .. } = &mut causes[index];
+        cases.extend((cases.len() < LISTED_CASES).then_some(number));
+        *count += 1;
+        *count
+    }
+}
+
+/// What keeps a stored campaign from being resumed as a new one.
+fn first_difference(old: &Record, new: &Record) -> Option<(&'static str, (String, String))> {
+    let both = |show: fn(&Record) -> String| (show(old), show(new));
+    let parts = [
+        ("the seed", both(|record| record.origin.seed.to_string())),
+        ("the shard", both(|record| record.shard.to_string())),
+        ("the subject", both(|record| record.origin.subject.clone())),
+        ("the cases", both(|record| record.source.clone())),
+        ("the versions", both(|record| record.origin.list_versions())),
+    ];
+    parts.into_iter().find(|(_, (old, new))| old != new)
+}

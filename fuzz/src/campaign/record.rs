@@ -1,0 +1,119 @@
+//! What a campaign has done, as its `campaign.json` has it. Its size does not grow with the number of cases.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Kind, Origin, Stored};
+
+/// The name of the record's file in a campaign's folder.
+pub const RECORD_FILE: &str = "campaign.json";
+
+/// The state of a campaign.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Its seed, subject and versions.
+    pub origin: Origin,
+    /// Where its cases come from.
+    pub source: String,
+    /// Which of them it runs.
+    pub shard: Shard,
+    /// What became of the cases so far, which are the first of the shard.
+    pub tally: Tally,
+    /// How long it has run.
+    pub seconds: f64,
+    /// The failures, by cause.
+    pub causes: Vec<Cause>,
+    /// The findings, each of which has a folder.
+    pub findings: Vec<Finding>,
+    /// The cases whose test did not end.
+    pub stuck: Vec<u64>,
+}
+
+impl Stored for Record {
+    const NAME: &str = "record of a campaign";
+    const FORMAT: u32 = 1;
+}
+
+/// Counts of cases. Those of shards add up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// All that were tested.
+    pub cases: u64,
+    /// Those in which the optimizer changed a function.
+    pub changed: u64,
+    /// Those in which no run could be judged.
+    pub unjudged: u64,
+    /// Those that failed.
+    pub failed: u64,
+}
+
+/// The failures with one kind and cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cause {
+    /// Their kind.
+    pub kind: Kind,
+    /// Their cause.
+    pub cause: String,
+    /// How many cases failed so.
+    pub count: u64,
+    /// The numbers of the first of them.
+    pub cases: Vec<u64>,
+}
+
+/// Every `count`th case, from case `index` on. In text, `index/count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Shard {
+    index: u32,
+    count: u32,
+}
+
+impl Shard {
+    /// The number of the shard's case at this place.
+    pub fn number(self, place: u64) -> u64 {
+        place * u64::from(self.count) + u64::from(self.index)
+    }
+
+    /// How many of the first `cases` cases are the shard's.
+    pub fn share_of(self, cases: u64) -> u64 {
+        cases.saturating_sub(self.index.into()).div_ceil(self.count.into())
+    }
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { index: 0, count: 1 }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard = numbers.filter(|(index, count)| index < count).map(|(index, count)| Self { index, count });
+        shard.ok_or("a shard is I/N with I below N, such as 0/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.index, self.count)
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}

@@ -1,0 +1,164 @@
+//! The threads that test and shrink, and the watch for one that is stuck.
+//!
+//! They are never joined: a campaign must end on Ctrl-C, and when a test does not.
+
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use crossbeam_channel::{Receiver, Sender, unbounded};
+
+use super::Campaign;
+use crate::shrink::{DEFAULT_TESTS, shrink};
+use crate::{Case, Failure, Outcome, Subject, test_catching_panics};
+
+const STACK_BYTES: usize = 64 << 20;
+const IDLE: u64 = u64::MAX;
+
+pub(super) enum Task {
+    /// Test the shard's cases at these places.
+    Test(Range<u64>),
+    /// Shrink the case of this number.
+    Shrink(u64),
+}
+
+pub(super) enum Done {
+    /// The first place, and the outcomes from there.
+    Tested(u64, Vec<Outcome>),
+    /// The case's number, and what it became if it failed again.
+    Shrunk(u64, Option<Box<(Case, Failure)>>),
+    /// The fuzzer itself panicked.
+    Broken(String),
+}
+
+pub(super) struct Workers {
+    tasks: Sender<Task>,
+    results: Receiver<Done>,
+    busy: usize,
+    watches: Vec<Watch>,
+    patience: Option<Duration>,
+    last_look: Instant,
+}
+
+/// A worker's signs of life.
+#[derive(Default)]
+struct Pulse {
+    /// The case that it works on, or [`IDLE`].
+    case: AtomicU64,
+    tests_begun: AtomicU64,
+}
+
+#[derive(Default)]
+struct Watch {
+    pulse: Arc<Pulse>,
+    tests_begun: u64,
+    silence: Duration,
+}
+
+impl Workers {
+    /// Starts the threads. They skip the cases in `skipped`.
+    pub fn start(campaign: &Campaign, skipped: Vec<u64>) -> io::Result<Self> {
+        let ((tasks, task_queue), (result_queue, results)) = (unbounded(), unbounded());
+        let watches: Vec<_> = (0..campaign.jobs).map(|_| Watch::default()).collect();
+        for watch in &watches {
+            watch.pulse.case.store(IDLE, Relaxed);
+            let worker = Worker { campaign: campaign.clone(), pulse: watch.pulse.clone(), skipped: skipped.clone() };
+            let (tasks, results): (Receiver<Task>, Sender<Done>) = (task_queue.clone(), result_queue.clone());
+            let work = move || tasks.iter().try_for_each(|task| results.send(worker.perform(task)).map_err(drop));
+            thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
+        }
+        let patience = (!campaign.subject.limits_its_time()).then_some(campaign.patience);
+        Ok(Self { tasks, results, busy: 0, watches, patience, last_look: Instant::now() })
+    }
+
+    /// How many tasks have no result yet.
+    pub fn busy(&self) -> usize {
+        self.busy
+    }
+
+    pub fn send(&mut self, task: Task) {
+        self.busy += 1;
+        self.tasks.send(task).expect("workers last as long as their queue");
+    }
+
+    pub fn receive(&mut self, timeout: Duration) -> Option<Done> {
+        self.results.recv_timeout(timeout).ok().inspect(|_| self.busy -= 1)
+    }
+
+    /// The case on which a worker has been silent for too long.
+    pub fn stuck(&mut self) -> Option<u64> {
+        // A long gap means that the whole process was stopped.
+        let passed = std::mem::replace(&mut self.last_look, Instant::now()).elapsed().min(Duration::from_secs(1));
+        let patience = self.patience?;
+        self.watches.iter_mut().find_map(|watch| {
+            let (case, tests_begun) = (watch.pulse.case.load(Relaxed), watch.pulse.tests_begun.load(Relaxed));
+            let is_alive = std::mem::replace(&mut watch.tests_begun, tests_begun) != tests_begun || case == IDLE;
+            watch.silence = if is_alive { Duration::ZERO } else { watch.silence + passed };
+            (watch.silence > patience).then_some(case)
+        })
+    }
+}
+
+struct Worker {
+    campaign: Campaign,
+    pulse: Arc<Pulse>,
+    skipped: Vec<u64>,
+}
+
+impl Worker {
+    fn perform(&self, task: Task) -> Done {
+        let done = panic::catch_unwind(AssertUnwindSafe(|| match task {
+            Task::Test(places) => Done::Tested(places.start, self.test_all(places)),
+            Task::Shrink(number) => Done::Shrunk(number, self.shrink(number)),
+        }));
+        let case = self.pulse.case.swap(IDLE, Relaxed);
+        done.unwrap_or_else(|_| {
+            Done::Broken(format!("the fuzzer itself panicked near case {case}; this is a bug in Thimble"))
+        })
+    }
+
+    fn case(&self, number: u64) -> Case {
+        self.pulse.case.store(number, Relaxed);
+        self.campaign.source.case(self.campaign.origin.seed, number)
+    }
+
+    fn test_all(&self, places: Range<u64>) -> Vec<Outcome> {
+        let Campaign { subject, source, shard, .. } = &self.campaign;
+        let numbers = places.map(|place| shard.number(place));
+        if source.can_batch() && subject.batch_size() > 1 {
+            self.pulse.tests_begun.fetch_add(1, Relaxed);
+            return subject.test_batch(&numbers.map(|number| self.case(number)).collect::<Vec<_>>());
+        }
+        let test = |number| match self.skipped.contains(&number) {
+            true => Outcome::Unjudged { changed: false },
+            false => test_catching_panics(self, &self.case(number)),
+        };
+        numbers.map(test).collect()
+    }
+
+    fn shrink(&self, number: u64) -> Option<Box<(Case, Failure)>> {
+        let case = self.case(number);
+        let Outcome::Failed(failure) = test_catching_panics(self, &case) else { return None };
+        Some(Box::new(shrink(self, case, *failure, DEFAULT_TESTS, &mut |_| ())))
+    }
+}
+
+/// The campaign's subject, with a sign of life at each test.
+impl Subject for Worker {
+    fn name(&self) -> String {
+        self.campaign.subject.name()
+    }
+
+    fn test(&self, case: &Case) -> Outcome {
+        self.pulse.tests_begun.fetch_add(1, Relaxed);
+        self.campaign.subject.test(case)
+    }
+
+    fn hurried(&self) -> Option<Box<dyn Subject>> {
+        self.campaign.subject.hurried()
+    }
+}

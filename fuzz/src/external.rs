@@ -1,0 +1,162 @@
+//! Another optimizer as a subject: a shell command from standard input to standard output.
+
+mod diagnosis;
+mod process;
+
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+use thimble_ir::Module;
+
+use self::process::Ending;
+use crate::inputs::Search;
+use crate::subject::generalize;
+use crate::{Case, Failure, Kind, Outcome, Subject, text};
+
+/// Starting LLVM costs about as much as optimizing this many functions.
+const BATCH_SIZE: usize = 64;
+
+const SHORTEST_LIMIT: Duration = Duration::from_millis(500);
+
+const TRIVIAL: &str = "define i32 @trivial(i32 %x) {\n  ret i32 %x\n}\n";
+
+/// A command under test.
+#[derive(Clone, Debug)]
+pub struct External {
+    /// The command, for `sh`.
+    pub command: String,
+    /// How long one run of it may take.
+    pub time_limit: Duration,
+    /// How many mebibytes of data each of its processes may have; 0 for any number.
+    pub memory_limit: u64,
+    /// Turns its output into text if that is bitcode, or says why it cannot.
+    pub to_text: fn(Vec<u8>) -> Result<Vec<u8>, String>,
+}
+
+impl External {
+    /// Tries the command on a trivial module, and says what is wrong with it.
+    pub fn probe(&self) -> Result<(), String> {
+        process::check_tools()?;
+        let module = Module::parse(TRIVIAL).expect("the trivial module is valid");
+        let problem = match self.test(&Case::new(module, 0, Search::default())) {
+            Outcome::Passed { .. } => return Ok(()),
+            Outcome::Unjudged { .. } => "its output cannot be read or run".to_owned(),
+            Outcome::Failed(failure) => failure.detail,
+        };
+        Err(format!(
+            "the command fails on a trivial module: {problem}\nIt must read LLVM IR from standard input and write it to \
+             standard output, as `opt-22 -S -passes=instcombine` does."
+        ))
+    }
+
+    /// The version of LLVM, if the command starts with its `opt`.
+    pub fn llvm_version(&self) -> Option<String> {
+        let program = self.command.split_whitespace().next()?;
+        program.rsplit('/').next().filter(|name| *name == "opt" || name.starts_with("opt-"))?;
+        let output = std::process::Command::new(program).arg("--version").output().ok()?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        Some(text.split_once("LLVM version ")?.1.lines().next()?.to_owned())
+    }
+
+    /// What the command makes of a module. `None` if that is beyond the reader, or if the machine is at fault.
+    fn optimize(&self, before: &[u8]) -> Result<Option<Module>, Box<Failure>> {
+        let Ok(run) = process::run(&self.command, before, self.time_limit, self.memory_limit) else { return Ok(None) };
+        match run.ending {
+            Ending::Success => self.read(run.output),
+            Ending::TimedOut => {
+                let detail = format!("it did not end within {} s", self.time_limit.as_secs_f64());
+                Err(Failure::new(Kind::Hang, "the command does not end", detail).into())
+            }
+            // A mutant or a shrinking step may break a rule that only LLVM's verifier knows.
+            Ending::Failure(_) if process::llvm_accepts(before) == Some(false) => Ok(None),
+            Ending::Failure(status) => Err(diagnosis::of_exit(status, &run.messages).into()),
+        }
+    }
+
+    fn read(&self, output: Vec<u8>) -> Result<Option<Module>, Box<Failure>> {
+        let invalid = |cause: &str, detail: String, after| {
+            Err(Box::new(Failure { after: Some(after), ..Failure::new(Kind::InvalidIr, generalize(cause), detail) }))
+        };
+        if output.is_empty() {
+            return invalid("no output", "it wrote nothing to standard output".to_owned(), output);
+        }
+        match (self.to_text)(output.clone()).map(|text| (Module::parse(text.clone()), text)) {
+            Ok((Ok(module), _)) => Ok(Some(module)),
+            Ok((Err(_), text)) if process::llvm_accepts(&text) == Some(true) => Ok(None),
+            Ok((Err(error), text)) => {
+                invalid(&error.cause.to_string(), format!("its output is not valid: {error}"), text)
+            }
+            Err(reason) => invalid("unreadable bitcode", format!("its output is bitcode, and {reason}"), output),
+        }
+    }
+
+    /// Finds the cases that make a batch fail. If none does alone, the first is blamed, with the whole module.
+    fn split(&self, cases: &[Case], joined: String, failure: Failure) -> Vec<Outcome> {
+        // Each half that hangs would cost a time limit.
+        let size = if failure.kind == Kind::Hang { 1 } else { cases.len().div_ceil(2) };
+        let mut outcomes: Vec<_> = cases.chunks(size).flat_map(|part| self.test_batch(part)).collect();
+        // A batch may merely take longer than any of its cases.
+        if failure.kind != Kind::Hang && !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_))) {
+            outcomes[0] = only_together(joined, failure);
+        }
+        outcomes
+    }
+}
+
+impl Subject for External {
+    fn name(&self) -> String {
+        self.command.clone()
+    }
+
+    fn test(&self, case: &Case) -> Outcome {
+        match self.optimize(&case.module.to_bytes()) {
+            Ok(Some(after)) => case.compare(&after),
+            Ok(None) => Outcome::Unjudged { changed: false },
+            Err(failure) => Outcome::Failed(failure),
+        }
+    }
+
+    fn batch_size(&self) -> usize {
+        BATCH_SIZE
+    }
+
+    fn test_batch(&self, cases: &[Case]) -> Vec<Outcome> {
+        if cases.len() < 2 {
+            return cases.iter().map(|case| self.test(case)).collect();
+        }
+        let joined = join(cases);
+        let after = match self.optimize(joined.as_bytes()) {
+            Ok(Some(after)) => after,
+            Ok(None) => return cases.chunks(cases.len().div_ceil(2)).flat_map(|half| self.test_batch(half)).collect(),
+            Err(failure) => return self.split(cases, joined, *failure),
+        };
+        let judge = |case: &Case| match case.compare(&after) {
+            Outcome::Failed(in_batch) => match self.test(case) {
+                alone @ Outcome::Failed(_) => alone,
+                _ => only_together(joined.clone(), *in_batch),
+            },
+            outcome => outcome,
+        };
+        cases.iter().map(judge).collect()
+    }
+
+    fn limits_its_time(&self) -> bool {
+        true
+    }
+
+    fn hurried(&self) -> Option<Box<dyn Subject>> {
+        let time_limit = (self.time_limit / 10).max(SHORTEST_LIMIT).min(self.time_limit);
+        Some(Box::new(Self { time_limit, ..self.clone() }))
+    }
+}
+
+fn only_together(joined: String, failure: Failure) -> Outcome {
+    Failure { cause: format!("only in a batch: {}", failure.cause), before: Some(joined.into()), ..failure }.into()
+}
+
+/// One module with the functions of generated cases.
+fn join(cases: &[Case]) -> String {
+    let sources: Vec<_> = cases.iter().map(|case| case.module.to_string()).collect();
+    let (entities, mut seen) = (sources.iter().flat_map(|source| text::entities(source)), FxHashSet::default());
+    text::join(entities.filter(|entity| !entity.is_declaration() || seen.insert(entity.name)).map(|entity| entity.text))
+}

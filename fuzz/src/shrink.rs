@@ -1,0 +1,166 @@
+//! Makes a failing case smaller while it fails in the same way.
+//!
+//! Each step is tested on the subject, and kept if the failure has the same kind and cause. No step writes `undef` or
+//! `poison`, and one that makes a kept input undefined is refused, so shrinking adds no undefined behaviour.
+
+pub(crate) mod edit;
+mod module;
+mod proposals;
+
+use rustc_hash::FxHashSet;
+use thimble_ir::Module;
+use thimble_reference::interpreter::{End, Program};
+
+use self::edit::Edit;
+use crate::dice::digest;
+use crate::inputs::Search;
+use crate::{Case, Failure, Kind, Outcome, Subject, Trial, test_catching_panics};
+
+/// Enough tests for any generated case, and for real functions of some hundred instructions.
+pub const DEFAULT_TESTS: usize = 4000;
+
+/// Each step that keeps a hang waits for a time limit, so it counts as this many tests.
+const HANG_COST: usize = 40;
+
+/// Shrinks a case that has this failure, with at most `tests` tests. `progress` sees each smaller case.
+pub fn shrink(
+    subject: &dyn Subject,
+    mut case: Case,
+    failure: Failure,
+    tests: usize,
+    progress: &mut dyn FnMut(&Case),
+) -> (Case, Failure) {
+    if let Some(trial) = &failure.trial {
+        case.trials = vec![trial.clone()];
+    }
+    let (hurried, original) = (subject.hurried(), (case.clone(), failure.clone()));
+    let quick = hurried.as_deref().unwrap_or(subject);
+    let mut shrinker = Shrinker { subject: quick, case, failure, tests, steps: 0, tried: Default::default(), progress };
+    while shrinker.shrink_bodies() || shrinker.shrink_headers() {}
+    if shrinker.failure.kind != Kind::Hang || hurried.is_none() {
+        return (shrinker.case, shrinker.failure);
+    }
+    // What overran the short limit may only be slow.
+    match test_catching_panics(subject, &shrinker.case) {
+        Outcome::Failed(failure) if failure.kind == Kind::Hang => (shrinker.case, *failure),
+        _ => original,
+    }
+}
+
+struct Shrinker<'a> {
+    subject: &'a dyn Subject,
+    /// The smallest so far, and its failure.
+    case: Case,
+    failure: Failure,
+    /// How many more tests may be run.
+    tests: usize,
+    /// How many candidates were kept.
+    steps: usize,
+    tried: FxHashSet<u64>,
+    progress: &'a mut dyn FnMut(&Case),
+}
+
+impl Shrinker<'_> {
+    /// Tries every edit on every function. Gives whether any was kept.
+    fn shrink_bodies(&mut self) -> bool {
+        let steps = self.steps;
+        self.drop_functions();
+        for function in 0..self.case.module.functions().len() {
+            proposals::ALL.iter().for_each(|propose| self.sweep(function, *propose));
+        }
+        self.steps > steps
+    }
+
+    fn shrink_headers(&mut self) -> bool {
+        let steps = self.steps;
+        self.drop_unused();
+        self.drop_parameters();
+        self.drop_attributes();
+        self.steps > steps
+    }
+
+    /// Tries each edit of one sort.
+    fn sweep(&mut self, function: usize, propose: proposals::Proposer) {
+        // The edits name the handles of this copy, which reading the text again would change.
+        let mut module = self.case.module.clone();
+        let edits = propose(Program::new(&module, &module.functions()[function]), &self.case);
+        self.in_runs(&edits, |this, edits: &[Edit]| {
+            let mut edited = module.functions()[function].clone();
+            if edits.iter().filter(|edit| edit.apply(&mut edited)).count() == 0 {
+                return Attempt::Needless;
+            } else if !edit::is_closed(&edited) {
+                return Attempt::Refused;
+            }
+            let old = std::mem::replace(&mut module.functions_mut()[function], edited);
+            let attempt = this.attempt(module.to_bytes());
+            if attempt != Attempt::Kept {
+                module.functions_mut()[function] = old;
+            }
+            attempt
+        });
+    }
+
+    /// Attempts all changes, in runs that grow while they succeed. Each fails at last only on its own.
+    fn in_runs<T>(&mut self, mut changes: &[T], mut attempt: impl FnMut(&mut Self, &[T]) -> Attempt) {
+        let (mut length, mut streak) = (changes.len().div_ceil(16), 0);
+        while !changes.is_empty() && self.tests > 0 {
+            let (run, rest) = changes.split_at(length.min(changes.len()));
+            match attempt(self, run) {
+                Attempt::Kept => (changes, length, streak) = (rest, length << usize::from(streak > 0), streak + 1),
+                Attempt::Needless => changes = rest,
+                Attempt::Refused if run.len() == 1 => (changes, length, streak) = (rest, 1, 0),
+                Attempt::Refused => (length, streak) = (run.len() / 2, 0),
+            }
+        }
+    }
+
+    fn attempt(&mut self, text: Vec<u8>) -> Attempt {
+        self.attempt_with(text, self.case.trials.clone())
+    }
+
+    /// Makes a module the smallest so far, if it is valid, defined on these trials and fails as before.
+    fn attempt_with(&mut self, text: Vec<u8>, trials: Vec<Trial>) -> Attempt {
+        if self.tests == 0 || !self.tried.insert(digest(&text)) {
+            return Attempt::Refused;
+        }
+        let Some(mut case) = self.candidate(text, trials) else { return Attempt::Refused };
+        let kept_trials = case.trials.len();
+        if self.failure.trial.is_some() {
+            // The step may have moved the failure to another input.
+            case.add_trials(Search { attempts: 8, fuel: case.fuel, ..Search::default() });
+        }
+        self.tests -= 1;
+        match test_catching_panics(self.subject, &case) {
+            Outcome::Failed(failure) if failure.kind == self.failure.kind && failure.cause == self.failure.cause => {
+                case.trials.truncate(kept_trials);
+                case.trials = failure.trial.clone().map_or(case.trials, |trial| vec![trial]);
+                self.tests = self.tests.saturating_sub(if failure.kind == Kind::Hang { HANG_COST } else { 0 });
+                (self.case, self.failure, self.steps) = (case, *failure, self.steps + 1);
+                (self.progress)(&self.case);
+                Attempt::Kept
+            }
+            _ => Attempt::Refused,
+        }
+    }
+
+    fn candidate(&self, text: Vec<u8>, mut trials: Vec<Trial>) -> Option<Case> {
+        let module = Module::parse(text).ok()?;
+        let (fuel, mut is_undefined) = (self.case.fuel, false);
+        trials.retain(|trial| {
+            let end = Program::named(&module, &trial.function).map(|program| program.run(&trial.input, fuel).end);
+            is_undefined |= matches!(end, Some(End::Undefined(_)));
+            end.is_some_and(|end| end.is_complete())
+        });
+        let has_lost_all =
+            trials.is_empty() && self.case.trials.iter().any(|trial| module.function(&trial.function).is_some());
+        (!is_undefined && !has_lost_all).then_some(Case { module, trials, seed: self.case.seed, fuel })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Attempt {
+    Kept,
+    Refused,
+    /// An earlier step has removed what it would change.
+    Needless,
+}

@@ -1,0 +1,152 @@
+//! Lists the edits to try on a function, by sort. Later instructions come first, as they keep earlier ones alive.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_ir::{Block, Constant, Edge, Function, Op, Traits, Type, Value};
+use thimble_reference::interpreter::{Choices, Frame, Observer, Program};
+
+use super::edit::{Edit, Substitute, used_values};
+use crate::Case;
+
+pub(super) type Proposer = fn(Program, &Case) -> Vec<Edit>;
+
+/// The sorts, from those that remove the most.
+pub(super) const ALL: &[Proposer] = &[
+    untaken_edges,
+    deletions,
+    returns,
+    jumps,
+    joins,
+    seen_values,
+    operands_for_results,
+    simpler_operands,
+    decorations,
+];
+
+/// What the case's trials do in one function.
+struct Trace<'a> {
+    name: &'a str,
+    edges: FxHashSet<Edge>,
+    last_patterns: FxHashMap<Value, u128>,
+}
+
+impl<'a> Trace<'a> {
+    fn of(program: Program<'a>, case: &Case) -> Self {
+        let name = &program.function.signature().name;
+        let mut trace = Self { name, edges: Default::default(), last_patterns: Default::default() };
+        for trial in &case.trials {
+            if let Some(start) = Program::named(program.module, &trial.function) {
+                start.observe(&trial.input, case.fuel, Choices::always(0), &mut trace);
+            }
+        }
+        trace
+    }
+}
+
+impl Observer for Trace<'_> {
+    fn edge(&mut self, frame: &Frame, edge: Edge) {
+        if *frame.function.signature().name == *self.name {
+            self.edges.insert(edge);
+        }
+    }
+
+    fn value(&mut self, frame: &Frame, value: Value) {
+        if *frame.function.signature().name == *self.name && matches!(frame.function[value].ty, Type::Integer(_)) {
+            self.last_patterns.extend(frame.pattern(value).map(|pattern| (value, pattern)));
+        }
+    }
+}
+
+fn backward(function: &Function) -> impl Iterator<Item = Value> {
+    function.blocks().iter().rev().flat_map(|&block| function.instructions(block).iter().rev()).copied()
+}
+
+fn results(function: &Function) -> impl Iterator<Item = Value> {
+    backward(function)
+        .filter(|&value| function[value].ty != Type::Void && !function[value].traits().contains(Traits::TERMINATOR))
+}
+
+fn forks(function: &Function) -> impl Iterator<Item = Block> {
+    function.blocks().iter().copied().filter(|&block| function.slots(block).len() > 1)
+}
+
+/// Branches that the trials take one way only. These edits change no run.
+fn untaken_edges(program: Program, case: &Case) -> Vec<Edit> {
+    let (function, trace) = (program.function, Trace::of(program, case));
+    let only_way = |block| {
+        let mut taken = function.outgoing(block).iter().filter(|edge| trace.edges.contains(edge));
+        taken.next().filter(|_| taken.next().is_none()).map(|&edge| Edit::Jump(block, function.target(edge)))
+    };
+    forks(function).filter_map(only_way).collect()
+}
+
+fn deletions(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+    let used = used_values(function);
+    let is_free = |value: &Value| !used.contains(value) && !function[*value].traits().contains(Traits::TERMINATOR);
+    backward(function).filter(is_free).map(Edit::Delete).collect()
+}
+
+fn returns(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+    function.blocks().iter().copied().map(Edit::Return).collect()
+}
+
+fn jumps(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for block in forks(function) {
+        edits.extend(function.successors(block).map(|target| Edit::Jump(block, target)));
+        if function[function.terminator(block)].op == Op::Switch {
+            edits.extend(function.slots(block)[1..].iter().map(|slot| Edit::DropCase(block, slot.case)));
+        }
+    }
+    edits
+}
+
+fn joins(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+    let blocks = || function.blocks().iter().copied();
+    blocks().map(Edit::Merge).chain(blocks().map(Edit::Bypass)).collect()
+}
+
+/// Each result becomes the constant that it last was.
+fn seen_values(program: Program, case: &Case) -> Vec<Edit> {
+    let seen = Trace::of(program, case).last_patterns;
+    let replace = |value| Edit::Replace(value, Substitute::Pattern(seen.get(&value).copied().unwrap_or(0)));
+    results(program.function).map(replace).collect()
+}
+
+/// Each result becomes an operand, an operand's operand, a parameter or zero.
+fn operands_for_results(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for value in results(function) {
+        let operands = &function[value].operands;
+        let farther = operands.iter().flat_map(|&operand| &function[operand].operands);
+        let mut seen = FxHashSet::from_iter([value]);
+        let fits = |other: &Value| {
+            function[*other].ty == function[value].ty && !is_ill_defined(function, *other) && seen.insert(*other)
+        };
+        let others = operands.iter().chain(farther).chain(function.parameters()).copied().filter(fits).take(6);
+        edits
+            .extend(others.map(Substitute::Value).chain([Substitute::Pattern(0)]).map(|new| Edit::Replace(value, new)));
+    }
+    edits
+}
+
+/// Each operand becomes a small constant. Only a smaller one follows a constant, so this ends.
+fn simpler_operands(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for user in backward(function).filter(|&user| !function[user].traits().contains(Traits::FIXED_OPERANDS)) {
+        for &old in function[user].operands.iter().filter(|&&old| matches!(function[old].ty, Type::Integer(_))) {
+            let smaller = 0..function.as_integer(old).unwrap_or(2).min(2);
+            edits.extend(smaller.map(|pattern| Edit::Read(user, old, Substitute::Pattern(pattern))));
+        }
+    }
+    edits
+}
+
+fn decorations(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+    let has_flags = |value: Value| matches!(function[value].op, Op::Integer(operator) if !operator.flags.is_empty());
+    let is_decorated = |&value: &Value| has_flags(value) || function[value].attachments.iter().next().is_some();
+    backward(function).filter(is_decorated).map(Edit::Strip).collect()
+}
+
+fn is_ill_defined(function: &Function, value: Value) -> bool {
+    matches!(function.as_constant(value), Some(Constant::Undef | Constant::Poison))
+}
