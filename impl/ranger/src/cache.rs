@@ -249,7 +249,7 @@ impl Ranger<'_> {
             Query::Definition(value) => Answer::Entry(Entry { known: self.compute_definition(value), links: None }),
             Query::Site(value, site) => Answer::Entry(self.compute_site(value, site as usize)),
             Query::Edge(edge) => {
-                Answer::Edge(Rc::new(View::at(self, Point::end(self.function.source(edge))).solve_edge(edge)))
+                Answer::Edge(Rc::new(View::for_tables(self, Point::end(self.function.source(edge))).solve_edge(edge)))
             }
             Query::Unreachable(block) => Answer::Unreachable(self.compute_unreachable(block)),
         }
@@ -259,7 +259,7 @@ impl Ranger<'_> {
         if self.function[value].is_phi() {
             return self.compute_phi(value);
         }
-        let known = self.promised(value, View::at(self, self.positions.before(value)).fold(value));
+        let known = self.promised(value, View::for_tables(self, self.positions.before(value)).fold(value));
         self.evidence.condense(value, self.positions.after(value), known)
     }
 
@@ -312,10 +312,13 @@ impl Ranger<'_> {
     /// As [`Self::range_on_edge`], without solving an edge that has nothing to say.
     fn arriving(&self, value: Value, edge: Edge) -> Known {
         let source = self.function.source(edge);
+        let view = View::for_tables(self, Point::end(source));
         match (self.function.as_constant(value), self.function.condition(source)) {
             (Some(_), _) => self.defined(value),
-            (None, None) => self.range_at(value, Point::end(source)),
-            (None, Some(_)) => self.range_on_edge(value, edge),
+            (None, Some(_)) if !view.is_shallow || self.sites.exports_of(source).contains(&value) => {
+                view.assuming(&self.implications(edge)).range(value)
+            }
+            (None, _) => view.range(value),
         }
     }
 
@@ -327,7 +330,7 @@ impl Ranger<'_> {
             // Most accesses go through a pointer that is known not to be null already.
             Site::After(access) if !above.known.range.contains(0) && self.is_pointer_for(value, access) => above,
             Site::After(instruction) => {
-                let implications = View::at(self, self.positions.before(instruction)).solve_execution(instruction);
+                let implications = View::for_tables(self, self.positions.before(instruction)).solve_execution(instruction);
                 self.narrowed(value, point, above, &implications)
             }
             Site::Join => Entry { known: self.joined(value, point.block, above.known), links: above.links },

@@ -113,10 +113,11 @@ fn bit(phi: Value) -> u64 {
 }
 
 impl Ranger<'_> {
-    /// What a phi's retreating edges carry, or nothing if its region must be solved first.
+    /// What a phi's retreating edges carry, or nothing if its region is not solved.
     pub(crate) fn carried(&self, phi: Value) -> Option<Range> {
         if let Some(&region) = self.cycles.region_of.get(&self.positions.after(phi).block) {
             match self.cycles.regions[region].progress.get() {
+                _ if self.settings.ignores_loops => return None,
                 Progress::Solved => {}
                 Progress::Solving => self.cache.guesses.set(self.cache.guesses.get() | bit(phi)),
                 Progress::Unsolved => {

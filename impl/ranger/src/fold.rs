@@ -29,7 +29,7 @@ impl View<'_> {
         let (function, width) = (self.ranger.function, self.ranger.width(value));
         match function.operation(value) {
             Some((operator, operands)) => match (operator.opcode, operands) {
-                (Opcode::Freeze, &[operand]) if self.ranger.definedness().is_well_defined(operand) => {
+                (Opcode::Freeze, &[operand]) if self.ranger.sees_through_freeze(operand) => {
                     self.defining(value, self.range(operand))
                 }
                 (Opcode::Freeze, _) => Known::plainly(Range::full(width)),
@@ -111,7 +111,7 @@ impl View<'_> {
         let found = self.operands(value, operands);
         let range = forward(operator, &found.refs(), self.ranger.width(value));
         let known = Known::new(range, self.ranger.both(found.why, flag_why));
-        if known.range.as_constant().is_some() || known.range.is_empty() {
+        if self.is_shallow || known.range.as_constant().is_some() || known.range.is_empty() {
             known
         } else if self.uses_relation(operator, operands) {
             self.with_relation(value, operator, &found, self.relation(operands[0], operands[1]), known)

@@ -48,8 +48,11 @@ use crate::view::View;
 pub struct Settings {
     /// Keep the evidence for each answer, so that it can be certified.
     pub record: bool,
-    /// Save time: count every edge into a phi as one that can be taken, and try few bounds for a loop's counters.
+    /// Save time on the tables, for a client that asks about paths. Each entry is then computed from its operands'
+    /// entries alone, every edge into a phi counts as one that can be taken, and few bounds are tried for a counter.
     pub quick: bool,
+    /// Save more: take the phis of loops to be anything.
+    pub ignores_loops: bool,
 }
 
 impl Settings {
@@ -61,6 +64,11 @@ impl Settings {
     /// The same settings, saving time.
     pub fn quickly(self) -> Self {
         Self { quick: true, ..self }
+    }
+
+    /// The same settings, solving loops or not.
+    pub fn ignoring_loops(self, ignores_loops: bool) -> Self {
+        Self { ignores_loops, ..self }
     }
 }
 
@@ -217,6 +225,11 @@ impl<'f> Ranger<'f> {
     /// Turns arguments into proofs, in order, with the facts that they rest on. Needs [`Settings::record`].
     pub fn certify<'a>(&self, arguments: impl IntoIterator<Item = &'a Argument>) -> (Vec<Proof>, Vec<Fact>) {
         self.evidence.certify(arguments)
+    }
+
+    /// Whether freezing a value leaves it as it is. `vrp` removes such a freeze, so a quick ranger does not look.
+    fn sees_through_freeze(&self, operand: Value) -> bool {
+        !self.settings.quick && self.definedness().is_well_defined(operand)
     }
 
     fn width(&self, value: Value) -> u32 {

@@ -4,6 +4,8 @@
 //! reaches a value that is not poison unless the start is, which is what makes chaining sound. Nothing is closed in
 //! advance, so the order in which relations were learned cannot matter.
 
+use std::cell::LazyCell;
+
 use smallvec::{SmallVec, smallvec};
 use thimble_ir::certificate::Premise;
 use thimble_ir::{Constant, Value};
@@ -11,7 +13,7 @@ use thimble_range::relation_after_step;
 use thimble_range::{relation_of_ranges, relation_of_results, relation_to_operand};
 use thimble_word::{Opcode, Operator, Predicate, Relation, mask};
 
-use crate::implications::LinkKind;
+use crate::implications::{Link, LinkKind};
 use crate::induction::Induction;
 use crate::view::View;
 use crate::{Related, Why};
@@ -49,10 +51,12 @@ impl View<'_> {
         if [left, right].iter().any(|&value| function.as_constant(value).is_some()) {
             return related;
         }
-        let (from_left, from_right) = (self.reach(left), self.reach(right));
-        for &(middle, first) in &from_left {
-            if let Some(&(_, second)) = from_right.iter().find(|(value, _)| *value == middle) {
-                related = meet(related, self.chain(first, second.swapped()));
+        let reaches = LazyCell::new(|| (self.reach(left), self.reach(right)));
+        if self.may_meet(left, right) {
+            for &(middle, first) in &reaches.0 {
+                if let Some(&(_, second)) = reaches.1.iter().find(|(value, _)| *value == middle) {
+                    related = meet(related, self.chain(first, second.swapped()));
+                }
             }
         }
         if let Some(reductions) = reductions.checked_sub(1).filter(|_| !is_settled(related.relation)) {
@@ -64,7 +68,7 @@ impl View<'_> {
             related = meet(related, meet(self.by_scaling(left, right), self.by_scaling(right, left).swapped()));
         }
         match induction.filter(|_| !is_settled(related.relation)) {
-            Some(induction) => meet(related, self.behind_joins(&from_left, &from_right, induction)),
+            Some(induction) => meet(related, self.behind_joins(&reaches.0, &reaches.1, induction)),
             None => related,
         }
     }
@@ -106,6 +110,27 @@ impl View<'_> {
     fn by_ranges(self, left: Value, right: Value) -> Related {
         let (left, right) = (self.range(left), self.range(right));
         Related { relation: relation_of_ranges(&left.range, &right.range), why: self.ranger.both(left.why, right.why) }
+    }
+
+    /// Whether searches from two values could meet. This works out no range, so it is much cheaper than they are.
+    fn may_meet(self, left: Value, right: Value) -> bool {
+        let (from_left, from_right) = (self.neighbourhood(left), self.neighbourhood(right));
+        from_left.len().max(from_right.len()) >= MAX_REACH || from_left.iter().any(|value| from_right.contains(value))
+    }
+
+    fn neighbourhood(self, start: Value) -> SmallVec<[Value; MAX_REACH]> {
+        let (function, mut reached, mut next) = (self.ranger.function, SmallVec::from_elem(start, 1), 0);
+        while let Some(&value) = reached.get(next) {
+            let ordered = function.operation(value).filter(|(operator, _)| keeps_an_order(operator.opcode));
+            let operands = ordered.map_or(&[][..], |(_, operands)| operands).iter().copied();
+            for other in self.links(value).iter().filter_map(Link::other).chain(operands) {
+                if reached.len() < MAX_REACH && function.as_constant(other).is_none() && !reached.contains(&other) {
+                    reached.push(other);
+                }
+            }
+            next += 1;
+        }
+        reached
     }
 
     fn reach(self, start: Value) -> Reach {

@@ -73,7 +73,10 @@ impl Solver<'_> {
         }
         let Some(steps_left) = self.steps_left.checked_sub(1) else { return ranger.cut_short.set(true) };
         self.steps_left = steps_left;
-        let current = self.view().range(value);
+        // What folding a test would show, solving it mostly shows too.
+        let is_test = required.range.width() == 1 && ranger.function.operation(value).is_some();
+        let current =
+            if is_test && ranger.settings.quick { Known::plainly(Range::full(1)) } else { self.view().range(value) };
         let range = current.range.intersect(&required.range);
         // `required` is always cited, as it alone says that the value is not poison.
         let why = if range == required.range { required.why } else { ranger.both(required.why, current.why) };
@@ -109,7 +112,7 @@ impl Solver<'_> {
         let is = |outcome: bool| Known { range: Range::boolean(outcome), why: result.why };
         match (operator.opcode, operands, outcome) {
             (Opcode::Freeze, &[operand], _) => {
-                if self.view.ranger.definedness().is_well_defined(operand) {
+                if self.view.ranger.sees_through_freeze(operand) {
                     self.narrow(operand, result);
                 }
             }

@@ -16,9 +16,11 @@ use crate::sites::dependencies;
 use crate::{Known, Ranger, Why};
 
 /// Through how many definitions a narrowed value is followed to those computed from it.
-const RECOMPUTE_DEPTH: u32 = 4;
+const RECOMPUTE_DEPTH: u8 = 4;
 /// Through how many definitions in the blocks of a path a value is followed.
-const PATH_DEPTH: u32 = 8;
+const PATH_DEPTH: u8 = 8;
+/// By how many of its own related values a related value is bounded, nearest first.
+const MAX_FAR_BOUNDS: usize = 3;
 
 pub(crate) enum Layer {
     /// A condition holds.
@@ -34,8 +36,10 @@ pub(crate) struct View<'a> {
     layers: &'a [Layer],
     /// One more assumption, above the layers.
     pending: Option<&'a Implications>,
-    recompute_depth: u32,
-    path_depth: u32,
+    /// Whether values are read as the tables hold them, and never computed anew or related.
+    pub is_shallow: bool,
+    recompute_depth: u8,
+    path_depth: u8,
 }
 
 /// The top layer of a view, with the view below it.
@@ -47,7 +51,13 @@ enum Top<'a> {
 
 impl<'a> View<'a> {
     pub fn at(ranger: &'a Ranger<'a>, base: Point) -> Self {
-        Self { ranger, base, layers: &[], pending: None, recompute_depth: RECOMPUTE_DEPTH, path_depth: PATH_DEPTH }
+        let (recompute_depth, path_depth) = (RECOMPUTE_DEPTH, PATH_DEPTH);
+        Self { ranger, base, layers: &[], pending: None, is_shallow: false, recompute_depth, path_depth }
+    }
+
+    /// The view from which an entry of the tables is computed.
+    pub fn for_tables(ranger: &'a Ranger<'a>, base: Point) -> Self {
+        Self { is_shallow: ranger.settings.quick, ..Self::at(ranger, base) }
     }
 
     pub fn under(self, layers: &'a [Layer]) -> Self {
@@ -116,6 +126,9 @@ impl<'a> View<'a> {
     fn range_in_tables(self, value: Value) -> Known {
         let entry = self.ranger.cached(value, self.base);
         let mut known = entry.known;
+        if self.is_shallow {
+            return known;
+        }
         if self.has_news_in_tables(value, self.recompute_depth) {
             known = self.recomputed(value, known);
         }
@@ -123,7 +136,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether a value that `value` is computed from has been narrowed since.
-    fn has_news_in_tables(self, value: Value, depth: u32) -> bool {
+    fn has_news_in_tables(self, value: Value, depth: u8) -> bool {
         let ranger = self.ranger;
         let defined_at = ranger.positions.after(value);
         let has_later_site = |operand: Value| {
@@ -147,6 +160,9 @@ impl<'a> View<'a> {
         if let Some(implied) = implications.range(value) {
             known = self.ranger.evidence.meet(known, implied);
         }
+        if self.is_shallow {
+            return known;
+        }
         if self.has_news_in(implications, value, self.recompute_depth) {
             known = self.recomputed(value, known);
         }
@@ -156,7 +172,7 @@ impl<'a> View<'a> {
         self.bounded_by(below.links(value).into_iter(), known, |other| implications.range(other).is_some())
     }
 
-    fn has_news_in(self, implications: &Implications, value: Value, depth: u32) -> bool {
+    fn has_news_in(self, implications: &Implications, value: Value, depth: u8) -> bool {
         let is_news =
             |source: Value| implications.mentions(source) || self.has_news_in(implications, source, depth - 1);
         depth > 0
@@ -178,11 +194,12 @@ impl<'a> View<'a> {
         // Each link has its reverse, so this must not go on for long.
         let Some(recompute_depth) = self.recompute_depth.checked_sub(2) else { return known };
         let evidence = &self.ranger.evidence;
-        for link in links {
+        for link in links.take(if recompute_depth == 0 { MAX_FAR_BOUNDS } else { usize::MAX }) {
             if let LinkKind::Related(relation, other) = link.kind
                 && is_news(other)
+                && let bound = (Self { recompute_depth, ..self }).range(other)
+                && !bound.range.is_full()
             {
-                let bound = Self { recompute_depth, ..self }.range(other);
                 let range = narrow_by_relation(&known.range, relation, &bound.range);
                 if range != known.range {
                     known = Known { range, why: evidence.both(known.why, evidence.both(link.why, bound.why)) };
