@@ -62,7 +62,6 @@ fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]
 /// The branches that the next round of speculation would remove or merge. Making it takes linear time.
 pub(crate) struct Forecast(Vec<bool>);
 
-#[allow(dead_code, reason = "the threader does not ask yet")]
 impl Forecast {
     pub fn new(
         function: &Function,

@@ -35,8 +35,3 @@ pub enum RemarkKind {
 pub(crate) fn location_of(function: &Function, block: Block) -> Option<String> {
     function[function.terminator(block)].attachments.get("dbg").map(str::to_owned)
 }
-
-/// A block's name, or its handle if it is only numbered.
-pub(crate) fn label(function: &Function, block: Block) -> String {
-    function.block_name(block).map_or_else(|| block.to_string(), |name| name.to_string())
-}

@@ -16,18 +16,24 @@ mod cost;
 mod latches;
 mod policy;
 mod registry;
+mod remarks;
 mod search;
 
-use thimble_ir::certificate::Fact;
-use thimble_ir::{Dominators, Function, LoopNest, Value};
-use thimble_ranger::Ranger;
+use std::cell::LazyCell;
 
+use rustc_hash::FxHashSet;
+use thimble_ir::certificate::Fact;
+use thimble_ir::{Block, Dominators, Function, LoopNest, Value};
+use thimble_ranger::{Ranger, Settings};
+
+use crate::cfg::Forecast;
 use crate::copier::{self, Shortcut};
 use crate::frequency::Frequencies;
-use crate::remark::{label, location_of};
 use crate::rounds::{Checked, Rounds};
-use crate::{Loops, RemarkKind, tidy, unfold};
+use crate::{Loops, tidy, unfold};
+use changes::Changes;
 use cost::Costs;
+use policy::{Policy, Refusal};
 use registry::Budget;
 use search::{Findings, Plan, Search};
 
@@ -35,44 +41,54 @@ use search::{Findings, Plan, Search};
 const MAX_ROUNDS: usize = 6;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
-    let (mut budget, mut changes) = (Budget::new(function), changes::Changes::default());
-    let has_branch = function.blocks().len() > 1;
-    for round in (1..=MAX_ROUNDS).filter(|_| has_branch) {
-        let Round { shortcuts, facts, mut selects } =
+    if function.blocks().len() == 1 {
+        return Ok(());
+    }
+    let (mut budget, mut changes, mut refused) = (Budget::new(function), Changes::default(), FxHashSet::default());
+    for round in 1..=MAX_ROUNDS {
+        let Round { shortcuts, facts, mut selects, mut refusals } =
             find(function, &changes.near_changes(function), rounds, &mut budget);
+        if rounds.options.remarks {
+            refusals.retain(|&refusal| refused.insert(refusal));
+            remarks::on_refusals(function, &refusals, rounds);
+        }
         let is_threaded = apply(function, shortcuts, facts, rounds)?;
         // A select is only unfolded for the sake of the next round.
         selects.retain(|&select| round < MAX_ROUNDS && budget.has_room() && function.block_of(select).is_some());
         unfold::apply(function, rounds, &selects)?;
         if is_threaded {
             tidy::run(function, rounds)?;
-        } else if selects.is_empty() {
+        }
+        if budget.is_spent() || (!is_threaded && selects.is_empty()) {
             break;
         }
     }
     Ok(())
 }
 
-/// What one round is to do.
+/// What one round is to do, and what it is not.
 #[derive(Default)]
 struct Round {
     shortcuts: Vec<Shortcut>,
     facts: Vec<Fact>,
     selects: Vec<Value>,
+    refusals: Vec<(Block, Refusal)>,
 }
 
 fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, budget: &mut Budget) -> Round {
-    let dominators = Dominators::new(function);
+    let (dominators, mode) = (Dominators::new(function), rounds.options.loops);
     let loops = LoopNest::new(function, &dominators);
-    let ranger = Ranger::new(function, &dominators, rounds.ranger_settings().quickly());
-    let costs = Costs::new(function);
-    let policy = policy::Policy::new(function, &dominators, &loops, rounds.options.loops);
-    let Findings { plans, selects, mut refusals } =
+    let ranger = Ranger::new(function, &dominators, ranger_settings(rounds.ranger_settings(), mode));
+    let (costs, policy) = (Costs::new(function), Policy::new(function, &dominators, &loops, mode));
+    let Findings { mut plans, selects, refusals } =
         Search::new(function, &dominators, &ranger, &costs, &policy).run(is_searched);
-    let mut round = Round { selects, ..Round::default() };
+    let mut round = Round { selects, refusals, ..Round::default() };
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
-        let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut refusals);
+        let forecast = LazyCell::new(|| Forecast::new(function, &dominators, &loops, &frequencies, mode));
+        let is_speculated = |plan: &mut Plan| registry::copies_code(function, &costs, plan) && forecast.would_speculate(plan.block);
+        round.refusals.extend(plans.extract_if(.., is_speculated).map(|plan| (plan.block, Refusal::Speculated)));
+        let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut round.refusals);
         let (proofs, facts) = rounds.certify(&ranger, plans.iter().map(|plan| &plan.argument));
         let shortcut = |(plan, proof): (Plan, _)| {
             let share =
@@ -82,12 +98,13 @@ fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, 
         };
         (round.shortcuts, round.facts) = (plans.into_iter().zip(proofs).map(shortcut).collect(), facts);
     }
-    for (block, refusal) in refusals {
-        let details = || vec![("Branch", label(function, block)), ("Reason", refusal.to_string())];
-        rounds.remark(RemarkKind::Missed, refusal.name(), || (location_of(function, block), details()));
-    }
     rounds.note_budget(&ranger);
     round
+}
+
+/// Solving loops doubles the time. It pays only where paths may go round them.
+fn ranger_settings(settings: Settings, loops: Loops) -> Settings {
+    settings.quickly().ignoring_loops(loops == Loops::Keep)
 }
 
 /// Tells whether any shortcut was taken.
@@ -102,20 +119,10 @@ fn apply(
     let applied = rounds.apply(function, shortcuts, facts, copier::apply)?;
     rounds.report.threads += applied.iter().filter(|shortcut| !shortcut.path.is_empty()).count();
     if let Some(before) = described {
-        applied.iter().for_each(|shortcut| remark_on(shortcut, &before, rounds));
+        remarks::on_shortcuts(&before, &applied, rounds);
     }
     if rounds.options.loops == Loops::Keep && function.block_bound() > first_copy {
         latches::unify(function, first_copy, rounds)?;
     }
     Ok(!applied.is_empty())
-}
-
-fn remark_on(shortcut: &Shortcut, before: &Function, rounds: &mut Rounds<'_, '_>) {
-    let passed = shortcut.path.iter().map(|&edge| before.source(edge)).chain([shortcut.block]);
-    let path: Vec<String> = passed.map(|block| label(before, block)).collect();
-    let target = before.target(before.slots(shortcut.block)[shortcut.slots[0] as usize].edge);
-    let mut details = vec![("Path", path.join(" -> ")), ("Target", label(before, target))];
-    details.push(("Proof", if rounds.is_checked() { "proved" } else { "not checked" }.to_owned()));
-    let name = if shortcut.path.is_empty() { "Folded" } else { "Threaded" };
-    rounds.remark(RemarkKind::Passed, name, || (location_of(before, shortcut.block), details));
 }

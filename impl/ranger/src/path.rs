@@ -53,7 +53,10 @@ impl<'r> Path<'r> {
     fn has_news_of(&self, value: Value) -> bool {
         self.layers.iter().any(|layer| match layer {
             Layer::Assumed(implications) => implications.mentions(value),
-            Layer::Entered { edge, .. } => self.ranger.function[value].is_phi() && self.view().is_renewed(value, *edge),
+            Layer::Entered { edge, .. } => {
+                (self.ranger.function[value].is_phi() && self.view().is_renewed(value, *edge))
+                    || (!self.ranger.settings.quick && self.ranger.is_narrowed_on_way_in(value, *edge))
+            }
         })
     }
 

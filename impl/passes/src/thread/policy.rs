@@ -8,13 +8,15 @@ use thimble_ir::{Block, Dominators, Function, LoopNest};
 use crate::Loops;
 
 /// The rule that stopped a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Refusal {
     Hazard,
     LoopShape,
     TooCostly,
     TooCold,
     OverBudget,
+    Speculated,
+    OutOfFuel,
 }
 
 impl Refusal {
@@ -25,6 +27,8 @@ impl Refusal {
             Self::TooCostly => "TooCostly",
             Self::TooCold => "TooCold",
             Self::OverBudget => "OverBudget",
+            Self::Speculated => "Speculated",
+            Self::OutOfFuel => "OutOfFuel",
         }
     }
 }
@@ -37,6 +41,8 @@ impl fmt::Display for Refusal {
             Self::TooCostly => "the path is too long to copy",
             Self::TooCold => "the path runs too seldom for its size",
             Self::OverBudget => "the function has grown as much as it may",
+            Self::Speculated => "speculation removes the branch without a copy",
+            Self::OutOfFuel => "the search has taken as long as it may in this function",
         })
     }
 }

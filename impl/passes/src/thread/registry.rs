@@ -31,10 +31,21 @@ impl Budget {
     pub fn has_room(&self) -> bool {
         self.0 > GROWTH_ALLOWANCE / 2.0
     }
+
+    /// Whether so little is left that another round is not worth its time.
+    pub fn is_spent(&self) -> bool {
+        self.0 < 1.0
+    }
 }
 
 /// The copy of one block, by the rest of its path and the slot that this ends in. Plans that need the same share it.
 type Tail<'a> = (Block, &'a [Edge], u32);
+
+/// Whether a plan copies more than phis and jumps.
+pub(super) fn copies_code(function: &Function, costs: &Costs<'_>, plan: &Plan) -> bool {
+    let Some((_, before_last)) = plan.path.split_last() else { return false };
+    costs.of_decided_copy(plan.block) > 0 || before_last.iter().any(|&edge| costs.of_copy(function.target(edge)) > 0)
+}
 
 pub(super) fn choose(
     function: &Function,

@@ -14,9 +14,11 @@ use super::policy::{Policy, Refusal};
 use crate::frequency::Frequencies;
 
 /// How many blocks one path may copy.
-const MAX_LENGTH: usize = 10;
+const MAX_LENGTH: usize = 8;
 /// Into how many blocks the walk from one branch may go.
 const MAX_VISITS: u32 = 48;
+/// How many long paths may decide nothing before the walk from one branch goes into no more blocks.
+const MAX_FAILURES: u32 = 8;
 /// How many values it keeps track of.
 const MAX_VALUES: usize = 24;
 /// How many edges all walks together may look at, for each edge that the function has and to begin with.
@@ -66,11 +68,20 @@ pub(super) struct Search<'a> {
     costs: &'a Costs<'a>,
     policy: &'a Policy<'a>,
     fuel: usize,
+    /// If set, paths are limited by this length alone.
+    exhaustive_length: Option<usize>,
     found: Findings,
     /// The walk in progress: its branch, and its steps from there backward.
     branch: Block,
     steps: Vec<Step>,
+    spent: Spent,
+}
+
+/// What the walk from one branch has cost so far.
+#[derive(Default)]
+struct Spent {
     visits: u32,
+    failures: u32,
 }
 
 impl<'a> Search<'a> {
@@ -82,15 +93,20 @@ impl<'a> Search<'a> {
         policy: &'a Policy<'a>,
     ) -> Self {
         let fuel = BASE_FUEL + FUEL_PER_EDGE * function.edge_bound();
-        let (found, steps) = Default::default();
-        Self { function, dominators, ranger, costs, policy, fuel, found, branch: function.entry(), steps, visits: 0 }
+        let ((found, steps, spent, exhaustive_length), branch) = (Default::default(), function.entry());
+        Self { function, dominators, ranger, costs, policy, fuel, exhaustive_length, found, branch, steps, spent }
+    }
+
+    /// The same search for all paths up to a length, whatever they cost to find and to copy.
+    pub fn exhaustive(self, length: usize) -> Self {
+        Self { fuel: usize::MAX, exhaustive_length: Some(length), ..self }
     }
 
     /// Searches from the branches of the blocks that are marked.
     pub fn run(mut self, is_searched: &[bool]) -> Findings {
         for &block in self.dominators.reverse_postorder().iter().filter(|block| is_searched[block.index()]) {
             if let Some(decider) = decider(self.function, block) {
-                (self.branch, self.visits) = (block, 0);
+                (self.branch, self.spent) = (block, Spent::default());
                 self.search_from(decider);
             }
         }
@@ -100,27 +116,35 @@ impl<'a> Search<'a> {
     fn search_from(&mut self, decider: Value) {
         let mut values = Values::new();
         self.track(&mut values, decider);
-        let is_narrowed = |&value: &Value| self.ranger.is_narrowed_at(value, Point::end(self.branch));
-        let is_decided =
-            (values.is_empty() || values.iter().any(is_narrowed) || self.has_one_way_out()) && self.try_path();
-        if is_decided {
+        let is_plain = self.exhaustive_length.is_some() || self.is_plainly_promising(&values);
+        if is_plain && self.try_path() {
             return;
         }
+        let (plans, selects) = (self.found.plans.len(), self.found.selects.len());
         self.look_for_selects(self.branch, &values, 0);
         if self.is_hopeful(&values) {
             self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
         }
+        // Nothing is copied for a branch that needs no path.
+        if !is_plain && (plans, selects) != (self.found.plans.len(), self.found.selects.len()) {
+            let paths = self.found.plans.split_off(plans);
+            if self.try_path() { self.found.selects.truncate(selects) } else { self.found.plans.extend(paths) }
+        }
     }
 
-    fn has_one_way_out(&self) -> bool {
-        self.function.outgoing(self.branch).len() == 1
+    /// Whether a glance suggests that the branch is decided on every path. To save time, `vrp` gets the other such.
+    fn is_plainly_promising(&self, values: &Values) -> bool {
+        let tested = if values.len() <= 2 { &values[..] } else { &values[..1] };
+        values.is_empty()
+            || self.function.outgoing(self.branch).len() == 1
+            || tested.iter().any(|&value| self.ranger.is_narrowed_at(value, Point::end(self.branch)))
     }
 
     /// Tries each way into `head`, the first block of the path so far. `cost` counts its copy.
     fn extend(&mut self, head: Block, values: &Values, cost: u32) {
         let incoming = self.function.incoming(head);
-        self.visits += 1;
-        let objection = (cost > self.costs.limit(self.branch))
+        self.spent.visits += 1;
+        let objection = (cost > self.costs.limit(self.branch) && self.exhaustive_length.is_none())
             .then_some(Refusal::TooCostly)
             .or_else(|| (head != self.branch && !self.policy.may_split_test(head)).then_some(Refusal::LoopShape))
             .or_else(|| self.policy.objection(head));
@@ -129,7 +153,7 @@ impl<'a> Search<'a> {
         }
         for &edge in incoming {
             let source = self.function.source(edge);
-            let Some(fuel) = self.fuel.checked_sub(1) else { return };
+            let Some(fuel) = self.fuel.checked_sub(1) else { return self.refuse(head, values, Refusal::OutOfFuel) };
             self.fuel = fuel;
             if !self.dominators.is_reachable(source) || !self.function.can_redirect(edge) {
                 continue;
@@ -156,7 +180,9 @@ impl<'a> Search<'a> {
 
     fn may_copy_next(&self, block: Block) -> bool {
         let is_on_path = self.steps.iter().any(|step| self.function.target(step.edge) == block);
-        self.steps.len() < MAX_LENGTH && self.visits < MAX_VISITS && !is_on_path
+        let Spent { visits, failures } = self.spent;
+        let has_room = self.steps.len() < MAX_LENGTH && visits < MAX_VISITS && failures < MAX_FAILURES;
+        self.exhaustive_length.map_or(has_room, |length| self.steps.len() < length) && !is_on_path
     }
 
     /// Notes a refusal where a phi of the block is a constant on some way in, which is what a user would look at.
@@ -175,6 +201,8 @@ impl<'a> Search<'a> {
     /// Whether one path could differ from another in any of these values.
     fn is_hopeful(&self, values: &Values) -> bool {
         values.iter().any(|&value| self.function[value].is_phi() || self.ranger.is_narrowed_outside(value, self.branch))
+            // To save time, no walk goes round a loop just for what the branch itself chose on the trip before.
+            || (self.exhaustive_length.is_some() && self.ranger.exports_any(self.branch, |value| values.contains(&value)))
     }
 
     /// Adds a value, and those that it is computed from.
@@ -218,6 +246,8 @@ impl<'a> Search<'a> {
             Some(_) => self.solve(),
             None => self.known_address(),
         };
+        // Short paths do not count: the ways into a state machine's latch are many, and some fail.
+        self.spent.failures += u32::from(choices.is_none() && self.steps.len() > 2);
         let Some(Choices { slots, why }) = choices else { return false };
         if !slots.is_empty() {
             let path = self.steps.iter().rev().map(|step| step.edge).collect();
