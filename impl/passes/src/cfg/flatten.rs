@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Region, Rewrite};
-use thimble_ir::{Attachments, Block, Dominators, Function, LoopNest, Node, Op, Profile, Target, Type, Value};
+use thimble_ir::{Attachments, Block, Dominators, Function, LoopNest, Node, Op, Printer, Profile, Target, Type, Value};
 
 use super::formula::Step;
 use super::records;
 use super::region::{Plan, Planner};
 use crate::RemarkKind;
 use crate::frequency::Frequencies;
-use crate::remark::{label, location_of};
+use crate::remark::location_of;
 use crate::rounds::{Checked, Rounds};
 use crate::tidy::forget_deleted_values;
 
@@ -23,7 +23,10 @@ pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut
     if plans.is_empty() {
         return Ok(false);
     }
-    plans.iter().for_each(|plan| remark_on(function, plan, rounds));
+    if rounds.options.remarks {
+        let printer = Printer::new(function);
+        plans.iter().for_each(|plan| remark_on(function, &printer, plan, rounds));
+    }
     let apply = |function: &mut Function| {
         let regions: Vec<Region> = plans.iter().map(|plan| flatten(function, plan)).collect();
         function.remove_blocks(&plans.iter().flat_map(|plan| &plan.blocks).copied().collect::<Vec<_>>());
@@ -33,10 +36,10 @@ pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut
     rounds.apply_plainly(function, apply).map(|()| true)
 }
 
-fn remark_on(function: &Function, plan: &Plan, rounds: &mut Rounds<'_, '_>) {
+fn remark_on(function: &Function, printer: &Printer<'_>, plan: &Plan, rounds: &mut Rounds<'_, '_>) {
     rounds.remark(RemarkKind::Passed, if plan.condition.is_some() { "Merged" } else { "Speculated" }, || {
-        let blocks: Vec<String> = plan.blocks.iter().map(|&block| label(function, block)).collect();
-        let details = [label(function, plan.head), blocks.join(", "), format!("{:.2}", plan.saving)];
+        let blocks: Vec<String> = plan.blocks.iter().map(|&block| printer.block(block).to_string()).collect();
+        let details = [printer.block(plan.head).to_string(), blocks.join(", "), format!("{:.2}", plan.saving)];
         (location_of(function, plan.head), ["Branch", "Blocks", "Saving"].into_iter().zip(details).collect())
     });
 }
