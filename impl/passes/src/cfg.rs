@@ -59,6 +59,15 @@ fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]
     Ok(has_changed)
 }
 
+/// A quick test that each branch passes for which [`Forecast::would_speculate`] holds: it or a block after it can move.
+pub(crate) fn may_speculate(function: &Function, block: Block) -> bool {
+    let can_move = |block: Block| {
+        let mut body = code(function, block).rev().skip(1);
+        body.all(|value| function[value].is_phi() || function.can_speculate(value))
+    };
+    function.outgoing(block).len() == 2 && (can_move(block) || function.successors(block).any(can_move))
+}
+
 /// The branches that the next round of speculation would remove or merge. Making it takes linear time.
 pub(crate) struct Forecast(Vec<bool>);
 

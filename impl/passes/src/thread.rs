@@ -26,7 +26,7 @@ use thimble_ir::certificate::Fact;
 use thimble_ir::{Block, Dominators, Function, LoopNest, Value};
 use thimble_ranger::{Ranger, Settings};
 
-use crate::cfg::Forecast;
+use crate::cfg::{self, Forecast};
 use crate::copier::{self, Shortcut};
 use crate::frequency::Frequencies;
 use crate::rounds::{Checked, Rounds};
@@ -46,13 +46,17 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     }
     let (mut budget, mut changes, mut refused) = (Budget::new(function), Changes::default(), FxHashSet::default());
     for round in 1..=MAX_ROUNDS {
-        let Round { shortcuts, facts, mut selects, mut refusals } =
+        let Round { shortcuts, facts, mut selects, mut refusals, copies_a_latch } =
             find(function, &changes.near_changes(function), rounds, &mut budget);
         if rounds.options.remarks {
             refusals.retain(|&refusal| refused.insert(refusal));
             remarks::on_refusals(function, &refusals, rounds);
         }
+        let first_copy = function.block_bound();
         let is_threaded = apply(function, shortcuts, facts, rounds)?;
+        if copies_a_latch && rounds.options.loops == Loops::Keep {
+            latches::unify(function, first_copy, rounds)?;
+        }
         // A select is only unfolded for the sake of the next round.
         selects.retain(|&select| round < MAX_ROUNDS && budget.has_room() && function.block_of(select).is_some());
         unfold::apply(function, rounds, &selects)?;
@@ -73,6 +77,7 @@ struct Round {
     facts: Vec<Fact>,
     selects: Vec<Value>,
     refusals: Vec<(Block, Refusal)>,
+    copies_a_latch: bool,
 }
 
 fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, budget: &mut Budget) -> Round {
@@ -86,9 +91,16 @@ fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, 
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
         let forecast = LazyCell::new(|| Forecast::new(function, &dominators, &loops, &frequencies, mode));
-        let is_speculated = |plan: &mut Plan| registry::copies_code(function, &costs, plan) && forecast.would_speculate(plan.block);
+        let is_speculated = |plan: &mut Plan| {
+            registry::copies_code(function, &costs, plan)
+                && cfg::may_speculate(function, plan.block)
+                && forecast.would_speculate(plan.block)
+        };
         round.refusals.extend(plans.extract_if(.., is_speculated).map(|plan| (plan.block, Refusal::Speculated)));
         let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut round.refusals);
+        let copied = plans.iter().flat_map(|plan| &plan.path).map(|&edge| function.target(edge));
+        round.copies_a_latch =
+            copied.flat_map(|block| function.outgoing(block)).any(|&edge| dominators.is_retreating(function, edge));
         let (proofs, facts) = rounds.certify(&ranger, plans.iter().map(|plan| &plan.argument));
         let shortcut = |(plan, proof): (Plan, _)| {
             let share =
@@ -115,14 +127,10 @@ fn apply(
     rounds: &mut Rounds<'_, '_>,
 ) -> Checked<bool> {
     let described: Option<Function> = (rounds.options.remarks && !shortcuts.is_empty()).then(|| function.clone());
-    let first_copy = function.block_bound();
     let applied = rounds.apply(function, shortcuts, facts, copier::apply)?;
     rounds.report.threads += applied.iter().filter(|shortcut| !shortcut.path.is_empty()).count();
     if let Some(before) = described {
         remarks::on_shortcuts(&before, &applied, rounds);
-    }
-    if rounds.options.loops == Loops::Keep && function.block_bound() > first_copy {
-        latches::unify(function, first_copy, rounds)?;
     }
     Ok(!applied.is_empty())
 }

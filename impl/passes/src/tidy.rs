@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Reason, Replacement, Rewrite};
-use thimble_ir::{Block, Constant, Dominators, Function, Op, Value};
+use thimble_ir::{Block, Constant, Function, Op, Value};
 
 use crate::copier;
 use crate::replace::{self, Substitution};
@@ -12,25 +12,29 @@ use crate::rounds::{Checked, Rounds};
 const MAX_SWEEPS: usize = 3;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
-    let dominators = Dominators::new(function);
-    let is_stray = |&block: &Block| {
-        !dominators.is_reachable(block) && (!function.is_address_taken(block) || !function.outgoing(block).is_empty())
-    };
-    if function.blocks().iter().any(is_stray) {
+    let order = function.reverse_postorder();
+    if has_stray_blocks(function, &order) {
         rounds.apply_plainly(function, |function| copier::apply(function, &[]).rewrite)?;
     }
-    let replacements = needless_phis(function, &dominators);
+    let replacements = needless_phis(function, &order);
     if !replacements.is_empty() || replace::dead_instructions(function).contains(&true) {
         rounds.apply_plainly(function, |function| {
             replace::apply(function, &replacements);
             Rewrite::Replace(replacements)
         })?;
     }
-    let chains = chains(function, &dominators);
+    let chains = chains(function, &order);
     if !chains.is_empty() {
         rounds.apply_plainly(function, |function| merge(function, &chains))?;
     }
     Ok(())
+}
+
+/// Whether a block cannot be reached, and is more than a lone `unreachable` that a `blockaddress` names.
+fn has_stray_blocks(function: &Function, reachable: &[Block]) -> bool {
+    let is_needless = |block: &&Block| !function.is_address_taken(**block) || !function.outgoing(**block).is_empty();
+    reachable.len() < function.blocks().len()
+        && reachable.iter().filter(is_needless).count() < function.blocks().iter().filter(is_needless).count()
 }
 
 /// Makes debug records read poison in place of values that are gone.
@@ -47,9 +51,8 @@ pub(crate) fn forget_deleted_values(function: &mut Function) {
 }
 
 /// The phis that read one value, apart from themselves.
-fn needless_phis(function: &Function, dominators: &Dominators) -> Vec<Replacement> {
-    let mut phis: Vec<Value> =
-        dominators.reverse_postorder().iter().flat_map(|&block| function.phis(block)).copied().collect();
+fn needless_phis(function: &Function, order: &[Block]) -> Vec<Replacement> {
+    let mut phis: Vec<Value> = order.iter().flat_map(|&block| function.phis(block)).copied().collect();
     let (mut substitution, mut replacements) = (Substitution::new(function), Vec::new());
     for _ in 0..MAX_SWEEPS {
         let found = replacements.len();
@@ -72,9 +75,9 @@ fn only_one(mut values: impl Iterator<Item = Value>) -> Option<Value> {
 }
 
 /// The runs of blocks in which each jumps to the next and is its only way in.
-fn chains(function: &Function, dominators: &Dominators) -> Vec<Vec<Block>> {
+fn chains(function: &Function, order: &[Block]) -> Vec<Vec<Block>> {
     let (mut chains, mut chain_ending_in) = (Vec::<Vec<Block>>::new(), FxHashMap::default());
-    for &block in dominators.reverse_postorder() {
+    for &block in order {
         if let &[edge] = function.incoming(block)
             && let source = function.source(edge)
             && matches!(function[function.terminator(source)].op, Op::Jump)

@@ -13,6 +13,9 @@ use crate::range::{ends, interval};
 
 /// The outcomes that a member of `a` and a member of `b` can have. The answer is exact.
 pub fn relation_of_ranges(a: &Range, b: &Range) -> Relation {
+    if a.is_full() && b.is_full() && a.width() > 1 {
+        return Relation::all();
+    }
     let (left, right) = (a.hulls_by_sign(), b.hulls_by_sign());
     let mut relation = Relation::empty();
     for &left in left.iter().flatten() {

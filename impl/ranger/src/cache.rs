@@ -330,7 +330,8 @@ impl Ranger<'_> {
             // Most accesses go through a pointer that is known not to be null already.
             Site::After(access) if !above.known.range.contains(0) && self.is_pointer_for(value, access) => above,
             Site::After(instruction) => {
-                let implications = View::for_tables(self, self.positions.before(instruction)).solve_execution(instruction);
+                let implications =
+                    View::for_tables(self, self.positions.before(instruction)).solve_execution(instruction);
                 self.narrowed(value, point, above, &implications)
             }
             Site::Join => Entry { known: self.joined(value, point.block, above.known), links: above.links },

@@ -8,6 +8,7 @@ use thimble_word::{Opcode, Operator, Overflow, Predicate};
 
 use crate::cache::non_zero;
 use crate::implications::LinkKind;
+use crate::sites::definition_chain;
 use crate::view::View;
 use crate::{Known, Related, Why};
 
@@ -152,6 +153,16 @@ impl View<'_> {
         if plain.range.is_full() { self.defining(value, self.fold_choice(first, arms, 1)) } else { plain }
     }
 
+    /// Whether a condition may say something of an arm. A quick ranger looks only for a value that both read.
+    fn may_depend_on(self, arm: Value, condition: Value) -> bool {
+        let function = self.ranger.function;
+        let shares_a_value = || {
+            let tested = definition_chain(function, condition);
+            definition_chain(function, arm).iter().any(|value| tested.contains(value))
+        };
+        function.as_constant(arm).is_none() && (!self.ranger.settings.quick || shares_a_value())
+    }
+
     /// The union of two arms, each under the outcome of the condition that selects it.
     fn fold_choice(self, condition: Value, arms: [Arm; 2], width: u32) -> Known {
         let outcomes = self.range(condition);
@@ -162,7 +173,7 @@ impl View<'_> {
                     Known { range: Range::empty(width), why: outcomes.why }
                 }
                 Arm::Constant(constant) => Known::plainly(Range::boolean(constant)),
-                Arm::Value(arm) if self.ranger.function.as_constant(arm).is_some() => self.range(arm),
+                Arm::Value(arm) if !self.may_depend_on(arm, condition) => self.range(arm),
                 Arm::Value(arm) => {
                     let implications = self.solve(condition, Known::plainly(Range::boolean(outcome)));
                     self.assuming(&implications).range(arm)

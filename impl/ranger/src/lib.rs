@@ -98,7 +98,7 @@ impl<'f> Ranger<'f> {
             settings,
             positions: Positions::new(function),
             definedness: OnceCell::new(),
-            sites: sites::Sites::new(function, dominators),
+            sites: sites::Sites::new(function, dominators, settings.quick),
             switches: branches::Switches::default(),
             cache: cache::Cache::new(function),
             cycles: cycles::Cycles::new(function, dominators),

@@ -12,7 +12,7 @@ use std::cell::{Cell, OnceCell};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::{Block, Dominators, Edge, Function, Point, Scopes, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Point, Scopes, Type, Value};
 
 use crate::Ranger;
 
@@ -54,7 +54,8 @@ pub(crate) struct Sites {
 }
 
 impl Sites {
-    pub fn new(function: &Function, dominators: &Dominators) -> Self {
+    /// With `tested_only`, a pointer has no site at an access unless a branch could make use of it.
+    pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
         let mut sites = Self {
             causes: Lists::new(function.value_bound()),
             exports: Vec::new(),
@@ -65,21 +66,21 @@ impl Sites {
             cut_short: Cell::new(false),
         };
         for &block in dominators.reverse_postorder() {
-            sites.index_causes(function, block);
+            sites.index_branch(function, block);
             sites.watch_entry(function, dominators, block);
+        }
+        let tested = tested_only.then(|| sites.tested_values(function));
+        let is_wanted = |value: Value| tested.as_ref().is_none_or(|is_tested| is_tested[value.index()]);
+        for &instruction in dominators.reverse_postorder().iter().flat_map(|&block| function.instructions(block)) {
+            sites.index_instruction(function, instruction, is_wanted);
         }
         sites
     }
 
-    fn index_causes(&mut self, function: &Function, block: Block) {
-        for &instruction in function.instructions(block) {
-            for value in self.chain(function, &constrained_by(function, instruction)) {
-                self.causes.push(value.index(), Cause::Instruction(instruction));
-            }
-        }
+    fn index_branch(&mut self, function: &Function, block: Block) {
         if let Some(condition) = function.condition(block) {
             let start = self.exports.len() as u32;
-            for value in self.chain(function, &[condition]) {
+            for value in self.chain(function, condition) {
                 self.causes.push(value.index(), Cause::Branch(block));
                 self.exports.push(value);
             }
@@ -87,8 +88,33 @@ impl Sites {
         }
     }
 
-    fn chain(&self, function: &Function, roots: &[Value]) -> SmallVec<[Value; 8]> {
-        let chain = definition_chain(function, roots);
+    /// The exports, and the values that reach one through phis.
+    fn tested_values(&self, function: &Function) -> Vec<bool> {
+        let (mut is_tested, mut pending) = (vec![false; function.value_bound()], self.exports.clone());
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut is_tested[value.index()], true) && function[value].is_phi() {
+                pending.extend_from_slice(&function[value].operands);
+            }
+        }
+        is_tested
+    }
+
+    fn index_instruction(&mut self, function: &Function, instruction: Value, is_wanted: impl Fn(Value) -> bool) {
+        for operand in constrained_by(function, instruction) {
+            let cause = Cause::Instruction(instruction);
+            if function[operand].ty == Type::POINTER {
+                let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
+                let variables =
+                    bases.take(MAX_EXPORTS).filter(|&base| is_wanted(base) && function.as_constant(base).is_none());
+                variables.for_each(|base| self.causes.push(base.index(), cause));
+            } else {
+                self.chain(function, operand).iter().for_each(|value| self.causes.push(value.index(), cause));
+            }
+        }
+    }
+
+    fn chain(&self, function: &Function, root: Value) -> SmallVec<[Value; 8]> {
+        let chain = definition_chain(function, root);
         self.cut_short.set(self.cut_short.get() || chain.len() == MAX_EXPORTS);
         chain
     }
@@ -196,7 +222,7 @@ impl Ranger<'_> {
 
 /// The values that the edges out of a block may tell something about.
 pub fn exports(function: &Function, block: Block) -> Vec<Value> {
-    function.condition(block).map(|condition| definition_chain(function, &[condition]).to_vec()).unwrap_or_default()
+    function.condition(block).map(|condition| definition_chain(function, condition).to_vec()).unwrap_or_default()
 }
 
 /// The values that decide a block's branch: its exports that are phis or opaque, or come from another block.
@@ -229,9 +255,9 @@ pub(crate) fn constrained_by(function: &Function, instruction: Value) -> SmallVe
     }
 }
 
-/// The variables among some values and all that they are computed from, nearest first.
-fn definition_chain(function: &Function, roots: &[Value]) -> SmallVec<[Value; 8]> {
-    let (mut chain, mut values) = (SmallVec::new(), roots);
+/// The variables among a value and all that it is computed from, nearest first.
+pub(crate) fn definition_chain(function: &Function, root: Value) -> SmallVec<[Value; 8]> {
+    let (mut chain, mut values) = (SmallVec::new(), std::slice::from_ref(&root));
     for next in 0.. {
         for &value in values {
             if function.as_constant(value).is_none() && chain.len() < MAX_EXPORTS && !chain.contains(&value) {

@@ -144,6 +144,15 @@ impl Dominators {
     }
 }
 
+impl Function {
+    /// The blocks that can be reached, as [`Dominators::reverse_postorder`] lists them, without building the tree.
+    pub fn reverse_postorder(&self) -> Vec<Block> {
+        let mut blocks = Search::new(self).postorder;
+        blocks.reverse();
+        blocks
+    }
+}
+
 /// A depth-first search from the entry. Blocks are known by their preorder numbers.
 struct Search {
     blocks: Vec<Block>,
@@ -157,7 +166,12 @@ impl Search {
         let entry = function.entry();
         let mut numbers = vec![NONE; function.block_bound()];
         numbers[entry.index()] = 0;
-        let mut search = Self { blocks: vec![entry], numbers, parents: vec![0], postorder: Vec::new() };
+        let count = function.blocks().len();
+        let (blocks, parents, postorder) =
+            (Vec::with_capacity(count), Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut search = Self { blocks, numbers, parents, postorder };
+        search.blocks.push(entry);
+        search.parents.push(0);
         let mut stack = vec![(entry, function.outgoing(entry).iter())];
         while let Some((block, edges)) = stack.last_mut() {
             // The last successor is searched first, so that reverse postorder keeps the order of the labels.
@@ -226,7 +240,12 @@ impl Forest {
     }
 
     /// The block with the least semidominator between `start` and the root of its tree.
+    #[inline]
     fn least_on_path(&mut self, start: u32) -> u32 {
+        if self.ancestors[start as usize] == NONE { start } else { self.compress(start) }
+    }
+
+    fn compress(&mut self, start: u32) -> u32 {
         let mut number = start as usize;
         while self.ancestors[number] != NONE && self.ancestors[self.ancestors[number] as usize] != NONE {
             self.path.push(number);

@@ -32,6 +32,10 @@ impl<'a> Costs<'a> {
         Self { function, sizes, uses }
     }
 
+    pub fn is_read_once(&self, value: Value) -> bool {
+        self.uses[value.index()] == 1
+    }
+
     /// The cost of a copy that keeps its terminator.
     pub fn of_copy(&self, block: Block) -> u32 {
         self.sizes[block.index()]

@@ -52,9 +52,11 @@ fn proof(function: &Function, printer: &Printer<'_>, proof: &Proof) -> String {
     let Proof::From(premises) = proof else { return "proved by cases".to_owned() };
     let describe = |premise: &Premise| match *premise {
         Premise::Definition(value) => Some(format!("the definition of {}", printer.value(value))),
-        Premise::Taken(edge) => {
-            Some(format!("the edge {} -> {}", printer.block(function.source(edge)), printer.block(function.target(edge))))
-        }
+        Premise::Taken(edge) => Some(format!(
+            "the edge {} -> {}",
+            printer.block(function.source(edge)),
+            printer.block(function.target(edge))
+        )),
         Premise::Executed(value) => function.block_of(value).map(|block| format!("a use in {}", printer.block(block))),
         _ => None,
     };
@@ -64,5 +66,9 @@ fn proof(function: &Function, printer: &Printer<'_>, proof: &Proof) -> String {
         1 => grounds.push("a proved fact".to_owned()),
         facts => grounds.push(format!("{facts} proved facts")),
     }
-    if grounds.is_empty() { "proved from the path alone".to_owned() } else { format!("proved from {}", grounds.join(", ")) }
+    if grounds.is_empty() {
+        "proved from the path alone".to_owned()
+    } else {
+        format!("proved from {}", grounds.join(", "))
+    }
 }

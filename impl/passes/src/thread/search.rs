@@ -6,8 +6,9 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::{Block, Choice, Constant, Dominators, Edge, Function, Kind, Point, Value};
+use thimble_ir::{Arm, Block, Choice, Constant, Dominators, Edge, Function, Kind, Point, Value};
 use thimble_ranger::{Argument, Choices, Path, Ranger, Why, dependencies};
+use thimble_word::{Opcode, Operator};
 
 use super::cost::Costs;
 use super::policy::{Policy, Refusal};
@@ -61,6 +62,15 @@ struct Step {
     tells: bool,
 }
 
+/// What a phi takes on an edge.
+#[derive(Clone, Copy, PartialEq)]
+enum Input {
+    Arbitrary,
+    /// A value that something may be known of.
+    Telling,
+    Constant,
+}
+
 pub(super) struct Search<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
@@ -75,6 +85,8 @@ pub(super) struct Search<'a> {
     branch: Block,
     steps: Vec<Step>,
     spent: Spent,
+    /// Whether the branch compares with a value of which nothing can be known, so that only a constant could decide it.
+    has_free_side: bool,
 }
 
 /// What the walk from one branch has cost so far.
@@ -93,8 +105,22 @@ impl<'a> Search<'a> {
         policy: &'a Policy<'a>,
     ) -> Self {
         let fuel = BASE_FUEL + FUEL_PER_EDGE * function.edge_bound();
-        let ((found, steps, spent, exhaustive_length), branch) = (Default::default(), function.entry());
-        Self { function, dominators, ranger, costs, policy, fuel, exhaustive_length, found, branch, steps, spent }
+        let (found, steps, spent, has_free_side, exhaustive_length) = Default::default();
+        let branch = function.entry();
+        Self {
+            function,
+            dominators,
+            ranger,
+            costs,
+            policy,
+            fuel,
+            exhaustive_length,
+            found,
+            branch,
+            steps,
+            spent,
+            has_free_side,
+        }
     }
 
     /// The same search for all paths up to a length, whatever they cost to find and to copy.
@@ -121,6 +147,7 @@ impl<'a> Search<'a> {
             return;
         }
         let (plans, selects) = (self.found.plans.len(), self.found.selects.len());
+        self.has_free_side = self.exhaustive_length.is_none() && self.has_free_side(decider);
         self.look_for_selects(self.branch, &values, 0);
         if self.is_hopeful(&values) {
             self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
@@ -138,6 +165,12 @@ impl<'a> Search<'a> {
         values.is_empty()
             || self.function.outgoing(self.branch).len() == 1
             || tested.iter().any(|&value| self.ranger.is_narrowed_at(value, Point::end(self.branch)))
+    }
+
+    fn has_free_side(&self, decider: Value) -> bool {
+        let function = self.function;
+        let Some((Operator { opcode: Opcode::ICmp(_), .. }, sides)) = function.operation(decider) else { return false };
+        sides.iter().any(|&side| self.is_opaque(side) && self.costs.is_read_once(side))
     }
 
     /// Tries each way into `head`, the first block of the path so far. `cost` counts its copy.
@@ -158,11 +191,16 @@ impl<'a> Search<'a> {
             if !self.dominators.is_reachable(source) || !self.function.can_redirect(edge) {
                 continue;
             }
-            let (mut earlier, has_telling_input) = self.values_before(values, edge);
+            let (mut earlier, input) = self.values_before(values, edge);
             let tells = self.ranger.exports_any(source, |value| earlier.contains(&value));
-            let is_news = has_telling_input
-                || tells
-                || earlier.iter().any(|&value| self.ranger.is_narrowed_on_way_in(value, edge));
+            let is_news = match input {
+                Input::Constant => true,
+                _ if self.has_free_side => false,
+                Input::Telling => true,
+                Input::Arbitrary => {
+                    tells || earlier.iter().any(|&value| self.ranger.is_narrowed_on_way_in(value, edge))
+                }
+            };
             self.steps.push(Step { edge, tells });
             let is_settled = incoming.len() > 1 && is_news && self.try_path();
             if !is_settled && self.may_copy_next(source) {
@@ -220,24 +258,31 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The values that matter before an edge, and whether a phi among them takes an input that something is known of.
-    fn values_before(&self, values: &Values, edge: Edge) -> (Values, bool) {
+    /// The values that matter before an edge, and the best input that a phi among them takes.
+    fn values_before(&self, values: &Values, edge: Edge) -> (Values, Input) {
         let is_local = |value: &&Value| self.function.block_of(**value) == Some(self.function.target(edge));
         let mut earlier: Values = values.iter().filter(|value| !is_local(value)).copied().collect();
-        let mut is_telling = false;
+        let mut best = Input::Arbitrary;
         for &phi in values.iter().filter(is_local).filter(|&&value| self.function[value].is_phi()) {
             let input = self.function.phi_input(phi, edge);
-            is_telling = is_telling || earlier.contains(&input) || !self.is_arbitrary(input, edge);
+            if self.function.as_constant(input).is_some() {
+                best = Input::Constant;
+            } else if best == Input::Arbitrary && (earlier.contains(&input) || !self.is_arbitrary(input, edge)) {
+                best = Input::Telling;
+            }
             self.track(&mut earlier, input);
         }
-        (earlier, is_telling)
+        (earlier, best)
     }
 
     /// Whether a value is opaque, promises nothing and has not been tested on the way to an edge.
     fn is_arbitrary(&self, value: Value, edge: Edge) -> bool {
+        self.is_opaque(value) && !self.ranger.is_narrowed_at(value, Point::end(self.function.source(edge)))
+    }
+
+    fn is_opaque(&self, value: Value) -> bool {
         self.function[value].promise().is_some_and(|promise| promise.intervals.is_empty())
             && dependencies(self.function, value).is_empty()
-            && !self.ranger.is_narrowed_at(value, Point::end(self.function.source(edge)))
     }
 
     /// Solves the path so far. Tells whether it is settled: it decides the branch, or no run takes it.
@@ -281,14 +326,17 @@ impl<'a> Search<'a> {
         }
         let code = function.instructions(block).iter().rev().filter(|&&value| !function[value].is_debug());
         for &select in code.take(room as usize) {
-            let Some(Choice { condition, .. }) = function.as_choice(select) else { continue };
+            let Some(Choice { condition, arms }) = function.as_choice(select) else { continue };
+            let is_constant = |arm: Arm| !matches!(arm, Arm::Operand(value) if function.as_constant(value).is_none());
             let decides = |outcome: bool| {
                 let mut path = self.ranger.path_from(block);
                 path.suppose(condition, outcome);
                 self.solve_from(path).is_some_and(|choices| !choices.slots.is_empty())
             };
             let is_tracked = values.contains(&select) || values.contains(&condition);
-            if is_tracked && function.as_constant(condition).is_none() && (decides(true) || decides(false)) {
+            let is_hopeful = is_tracked && (!self.has_free_side || arms.into_iter().any(is_constant));
+            let likelier = !is_constant(arms[1]);
+            if is_hopeful && function.as_constant(condition).is_none() && (decides(likelier) || decides(!likelier)) {
                 // One at a time: those before it are looked at again once this one's paths are threaded.
                 return self.found.selects.push(select);
             }
