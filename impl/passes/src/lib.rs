@@ -27,6 +27,7 @@ pub use remark::{Remark, RemarkKind};
 use rounds::Rounds;
 use thimble_ir::certificate::Refutation;
 use thimble_ir::{Checker, Function, FunctionTraits};
+pub use thread::survey::decided_paths;
 
 /// A pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,6 +18,7 @@ mod policy;
 mod registry;
 mod remarks;
 mod search;
+pub(crate) mod survey;
 
 use std::cell::LazyCell;
 
