@@ -1,5 +1,6 @@
 //! `thimble fuzz`: runs a campaign, or resumes it.
 
+pub mod files;
 pub mod progress;
 pub mod subject;
 
@@ -45,6 +46,9 @@ pub struct Arguments {
     stats: Option<PathBuf>,
     #[command(flatten)]
     subject: SubjectArguments,
+    /// Mutate the functions of the .ll and .bc files under this folder, in place of generating cases
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
     #[arg(long, value_name = "LIST", help = features_help())]
     without: Option<Features>,
     /// How many wrong results with one cause to shrink and tell apart; the rest are counted
@@ -98,7 +102,11 @@ impl Arguments {
     }
 
     fn source(&self) -> Result<Arc<dyn Source>, Failure> {
-        Ok(Arc::new(Features::all() - self.without.unwrap_or(Features::empty())))
+        let features = Features::all() - self.without.unwrap_or(Features::empty());
+        Ok(match &self.corpus {
+            Some(folder) => Arc::new(files::read_corpus(folder, features)?),
+            None => Arc::new(features),
+        })
     }
 }
 

@@ -3,11 +3,14 @@
 //! Each subcommand is a module with an `Arguments` type and a `run` function, and a line in [`Command`] and in [`main`].
 
 mod fuzz;
+mod gate;
 mod input;
 mod opt;
 mod outcome;
 mod output;
 mod prove;
+mod reduce;
+mod run;
 mod terminal;
 
 use std::process::ExitCode;
@@ -34,6 +37,12 @@ enum Command {
     Prove(prove::Arguments),
     /// Test an optimizer on many programs, and shrink what fails
     Fuzz(fuzz::Arguments),
+    /// Interpret a function
+    Run(run::Arguments),
+    /// Shrink a module on which an optimizer fails
+    Reduce(reduce::Arguments),
+    /// For CI: run proofs, precision, saved cases and seeded fuzzing, and fail on what is new
+    Gate(gate::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -41,5 +50,8 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Reduce(arguments) => reduce::run(&arguments),
+        Command::Gate(arguments) => gate::run(&arguments),
     })
 }

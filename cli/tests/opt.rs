@@ -1,60 +1,17 @@
 //! `thimble opt` as a user runs it. Some tests need LLVM 22's tools.
 
+mod common;
+
 use std::fs::{self, File, Permissions};
 use std::io::Read;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::Stdio;
 
-use tempfile::TempDir;
+use common::Scratch;
 
 const CORRELATED: &str = include_str!("../../examples/correlated.ll");
 const RANGES: &str = include_str!("../../examples/ranges.ll");
 const C_SOURCE: &str = "void foo(void), bar(void);\nvoid f(int x) {\n  if (x < 10) foo();\n  if (x > 20) bar();\n}\n";
-
-/// A folder to work in, with `in.ll`.
-struct Scratch(TempDir);
-
-impl Scratch {
-    fn new(module: impl AsRef<[u8]>) -> Self {
-        let scratch = Self(tempfile::tempdir().unwrap());
-        scratch.write("in.ll", module);
-        scratch
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.path(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn statistics(&self) -> serde_json::Value {
-        serde_json::from_str(&self.read("stats.json")).unwrap()
-    }
-
-    /// A shell command in the folder, in which `thimble` is the binary under test.
-    fn shell(&self, line: &str) -> Command {
-        let mut command = Command::new("sh");
-        command.arg("-c").arg(format!("thimble() {{ \"$THIMBLE\" \"$@\"; }}; {line}"));
-        command.env("THIMBLE", env!("CARGO_BIN_EXE_thimble")).env_remove("LLVM_DIS").current_dir(self.0.path());
-        command
-    }
-
-    /// Runs a command that must exit with `code`. Gives its standard output and error.
-    #[track_caller]
-    fn run(&self, code: i32, line: &str) -> (String, String) {
-        let Output { status, stdout, stderr } = self.shell(line).output().unwrap();
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(status.code(), Some(code), "{line}: {stderr}");
-        (stdout, stderr)
-    }
-}
 
 /// A module with many threadable functions of different sizes.
 fn many_functions(count: usize) -> String {

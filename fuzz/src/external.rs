@@ -67,6 +67,7 @@ impl External {
                 let detail = format!("it did not end within {} s", self.time_limit.as_secs_f64());
                 Err(Failure::new(Kind::Hang, "the command does not end", detail).into())
             }
+            Ending::Failure(_) if diagnosis::is_refusal(&run.messages) => Ok(None),
             // A mutant or a shrinking step may break a rule that only LLVM's verifier knows.
             Ending::Failure(_) if process::llvm_accepts(before) == Some(false) => Ok(None),
             Ending::Failure(status) => Err(diagnosis::of_exit(status, &run.messages).into()),

@@ -8,10 +8,12 @@ use std::path::Path;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use thimble_ir::Module;
 
+use crate::driver::{self, Driver};
 use crate::outline::{ingredients, instruction_count};
 use crate::store::about;
-use crate::{Case, Failure, Kind, Stored};
+use crate::{Case, Failure, Kind, Stored, Trial};
 
 /// What is known of a finding, as its `finding.json` has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -137,10 +139,7 @@ impl Finding {
         files.extend(failure.after.clone().map(|after| ("after.ll", after)));
         files.extend(failure.trial.as_ref().map(|trial| ("input.json", trial.to_json().into())));
         if let (None, Some(after), Some(trial)) = (&failure.before, &failure.after, &failure.trial) {
-            let after = String::from_utf8_lossy(after);
-            files.extend(
-                alive::pair(&case.module.to_string(), &after, &trial.function).map(|pair| ("alive.ll", pair.into())),
-            );
+            files.extend(exhibits(&case.module, after, trial));
         }
         let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
         files.push(("README.txt", self.report(&names).into()));
@@ -161,14 +160,25 @@ impl Finding {
         let commands = [
             ("before.ll", format!("thimble reduce before.ll --interesting --seed {case_seed}{input} {}", origin.flags)),
             ("input.json", "thimble run before.ll --input input.json".to_owned()),
-            ("alive.ll", "thimble run after.ll --input input.json".to_owned()),
+            ("input.json", "thimble run after.ll --input input.json".to_owned()),
             ("alive.ll", "alive-tv alive.ll".to_owned()),
+            ("lli-before.ll", format!("{} lli-before.ll", driver::COMMAND)),
+            ("lli-after.ll", format!("{} lli-after.ll", driver::COMMAND)),
         ];
         for (_, command) in commands.iter().filter(|(needed, _)| files.contains(needed)) {
             writeln!(report, "  {}", command.trim_end()).expect("a string takes any text");
         }
         report
     }
+}
+
+/// The files that show a wrong result to other tools, as far as they can be made.
+fn exhibits(before: &Module, after: &[u8], trial: &Trial) -> Vec<(&'static str, Vec<u8>)> {
+    let Ok(after) = Module::parse(after) else { return Vec::new() };
+    let pair =
+        alive::pair(&before.to_string(), &after.to_string(), &trial.function).map(|pair| ("alive.ll", pair.into()));
+    let drivers = Driver::showing(before, &after, trial).into_iter().flatten().map(|driver| driver.text.into());
+    pair.into_iter().chain(["lli-before.ll", "lli-after.ll"].into_iter().zip(drivers)).collect()
 }
 
 /// Removes a folder, if it is there.

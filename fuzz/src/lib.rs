@@ -12,7 +12,9 @@
 
 pub mod campaign;
 mod case;
+mod corpus;
 mod dice;
+pub mod driver;
 mod external;
 mod finding;
 pub mod generator;
@@ -26,10 +28,12 @@ mod text;
 mod trial;
 
 pub use case::{Case, FUEL};
+pub use corpus::Corpus;
 pub use dice::{case_seed, entropy};
 pub use external::External;
 pub use finding::{Finding, Origin, Stage};
 pub use generator::Features;
+pub use outline::instruction_count;
 pub use passes::Passes;
 pub use store::Stored;
 pub use subject::{Failure, Kind, Outcome, Subject, test_catching_panics};

@@ -28,7 +28,8 @@ pub(crate) fn fingerprint(function: &Function) -> u64 {
             operands.extend(function.targets(block).iter().map(|target| (blocks[&target.block], hash(target.case))));
         }
         let operator = function.operation(value).map(|(operator, _)| operator);
-        let intervals = node.promise().map(|promise| &promise.intervals);
+        // LLVM adds what it knows to the declarations of intrinsics.
+        let intervals = node.promise().filter(|_| operator.is_none()).map(|promise| &promise.intervals);
         (opcode(function, value), operator, intervals, node.ty.width(), operands).hash(&mut hasher);
     }
     hasher.finish()

@@ -1,23 +1,26 @@
 //! Makes a failing case smaller while it fails in the same way.
 //!
 //! Each step is tested on the subject, and kept if the failure has the same kind and cause. No step writes `undef` or
-//! `poison`, and one that makes a kept input undefined is refused, so shrinking adds no undefined behaviour.
+//! `poison`. One that makes any of the case's inputs undefined, or an instruction certain to be, is refused.
 
 pub(crate) mod edit;
 mod module;
 mod proposals;
 
 use rustc_hash::FxHashSet;
-use thimble_ir::Module;
+use thimble_ir::{Function, Module, Value};
 use thimble_reference::interpreter::{End, Program};
 
 use self::edit::Edit;
+use self::proposals::Runs;
 use crate::dice::digest;
 use crate::inputs::Search;
-use crate::{Case, Failure, Kind, Outcome, Subject, Trial, test_catching_panics};
+use crate::{Case, FUEL, Failure, Kind, Outcome, Subject, Trial, test_catching_panics};
 
 /// Enough tests for any generated case, and for real functions of some hundred instructions.
 pub const DEFAULT_TESTS: usize = 4000;
+
+const MAX_TRIALS: usize = 16;
 
 /// Each step that keeps a hang waits for a time limit, so it counts as this many tests.
 const HANG_COST: usize = 40;
@@ -30,9 +33,10 @@ pub fn shrink(
     tests: usize,
     progress: &mut dyn FnMut(&Case),
 ) -> (Case, Failure) {
-    if let Some(trial) = &failure.trial {
-        case.trials = vec![trial.clone()];
-    }
+    put_first(&mut case.trials, &failure);
+    // Many steps make a loop endless, and each such run burns all its fuel.
+    let steps = case.trials.iter().map(|trial| case.program(trial).run(&trial.input, case.fuel).steps).max();
+    case.fuel = case.fuel.min(FUEL.max(steps.unwrap_or(0).saturating_mul(2)));
     let (hurried, original) = (subject.hurried(), (case.clone(), failure.clone()));
     let quick = hurried.as_deref().unwrap_or(subject);
     let mut shrinker = Shrinker { subject: quick, case, failure, tests, steps: 0, tried: Default::default(), progress };
@@ -45,6 +49,28 @@ pub fn shrink(
         Outcome::Failed(failure) if failure.kind == Kind::Hang => (shrinker.case, *failure),
         _ => original,
     }
+}
+
+/// Puts the trial that fails before the others, which stay to guard against new undefined behaviour.
+fn put_first(trials: &mut Vec<Trial>, failure: &Failure) {
+    if let Some(failing) = &failure.trial {
+        trials.retain(|trial| trial != failing && trial.function == failing.function);
+        trials.insert(0, failing.clone());
+        trials.truncate(MAX_TRIALS);
+    }
+}
+
+/// How many instructions are undefined whenever they run. No trial need reach one for it to mislead a reader.
+fn certain_traps(module: &Module) -> usize {
+    let is_trap = |function: &Function, value: Value| {
+        let divisor =
+            function.operation(value).filter(|(operator, _)| operator.opcode.is_division()).map(|(_, both)| both[1]);
+        let is_assumption = function[value].opaque().is_some_and(|opaque| opaque.kind == thimble_ir::Kind::Assume);
+        let assumed = is_assumption.then(|| function[value].operands[0]);
+        let critical = divisor.or(assumed).or(function.access(value).map(|(address, _)| address));
+        critical.is_some_and(|operand| function.as_integer(operand) == Some(0))
+    };
+    module.functions().iter().map(|one| one.all_instructions().filter(|&value| is_trap(one, value)).count()).sum()
 }
 
 struct Shrinker<'a> {
@@ -83,7 +109,9 @@ impl Shrinker<'_> {
     fn sweep(&mut self, function: usize, propose: proposals::Proposer) {
         // The edits name the handles of this copy, which reading the text again would change.
         let mut module = self.case.module.clone();
-        let edits = propose(Program::new(&module, &module.functions()[function]), &self.case);
+        let trials = self.failure.trial.as_ref().map_or(&self.case.trials[..], std::slice::from_ref);
+        let edits =
+            propose(Program::new(&module, &module.functions()[function]), Runs { trials, fuel: self.case.fuel });
         self.in_runs(&edits, |this, edits: &[Edit]| {
             let mut edited = module.functions()[function].clone();
             if edits.iter().filter(|edit| edit.apply(&mut edited)).count() == 0 {
@@ -133,7 +161,7 @@ impl Shrinker<'_> {
         match test_catching_panics(self.subject, &case) {
             Outcome::Failed(failure) if failure.kind == self.failure.kind && failure.cause == self.failure.cause => {
                 case.trials.truncate(kept_trials);
-                case.trials = failure.trial.clone().map_or(case.trials, |trial| vec![trial]);
+                put_first(&mut case.trials, &failure);
                 self.tests = self.tests.saturating_sub(if failure.kind == Kind::Hang { HANG_COST } else { 0 });
                 (self.case, self.failure, self.steps) = (case, *failure, self.steps + 1);
                 (self.progress)(&self.case);
@@ -144,7 +172,8 @@ impl Shrinker<'_> {
     }
 
     fn candidate(&self, text: Vec<u8>, mut trials: Vec<Trial>) -> Option<Case> {
-        let module = Module::parse(text).ok()?;
+        let module =
+            Module::parse(text).ok().filter(|module| certain_traps(module) <= certain_traps(&self.case.module))?;
         let (fuel, mut is_undefined) = (self.case.fuel, false);
         trials.retain(|trial| {
             let end = Program::named(&module, &trial.function).map(|program| program.run(&trial.input, fuel).end);

@@ -3,7 +3,10 @@
 //! It expects the layout that LLVM prints, with each entity starting a line. Callers read what they make of it again,
 //! so another layout costs an opportunity and no more.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 /// A top-level line, or a function with its body.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +19,11 @@ pub(crate) struct Entity<'a> {
 impl Entity<'_> {
     pub fn is_definition(&self) -> bool {
         self.text.starts_with("define ")
+    }
+
+    /// Whether it is the triple or the data layout.
+    pub fn is_target(&self) -> bool {
+        self.text.starts_with("target ")
     }
 
     pub fn is_declaration(&self) -> bool {
@@ -92,24 +100,53 @@ pub(crate) fn rename(text: &str, new_name: impl Fn(&str) -> Option<String>) -> S
 
 /// The module without the entities that its function definitions do not need.
 pub(crate) fn without_unused(text: &str) -> String {
-    let all = entities(text);
-    let numbers: rustc_hash::FxHashMap<_, _> = all.iter().zip(0..).map(|(entity, at)| (entity.name, at)).collect();
-    let is_root = |entity: &Entity| {
-        entity.is_definition() || entity.text.starts_with("target ") || entity.name == Some("!llvm.module.flags")
-    };
-    let mut is_kept: Vec<_> = all.iter().map(is_root).collect();
-    let mut pending: Vec<usize> = (0..all.len()).filter(|&number| is_kept[number]).collect();
-    while let Some(user) = pending.pop() {
-        let (text, name) = (all[user].text, all[user].name.unwrap_or_default());
-        // A bare `comdat` names the one that is called as its user is.
-        let comdat = name.replacen('@', "$", 1);
-        for used in names(text).map(|span| &text[span]).chain([&*comdat]) {
-            pending.extend(
-                numbers.get(&Some(used)).filter(|&&used: &&usize| !std::mem::replace(&mut is_kept[used], true)),
-            );
-        }
+    let index = Index::new(text);
+    let is_root =
+        |entity: &Entity| entity.is_definition() || entity.is_target() || entity.name == Some("!llvm.module.flags");
+    let roots: Vec<_> = index.entities.iter().copied().filter(is_root).collect();
+    let needed = index.needed_by(roots, usize::MAX).expect("there is no limit");
+    let is_kept = |(number, entity): &(usize, &Entity)| is_root(entity) || needed.contains(number);
+    join(index.entities.iter().enumerate().filter(is_kept).map(|(_, entity)| entity.text))
+}
+
+/// The entities of a module, by name.
+pub(crate) struct Index<'a> {
+    entities: Vec<Entity<'a>>,
+    numbers: FxHashMap<&'a str, usize>,
+    targets: Vec<&'a str>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let entities = entities(text);
+        let numbers = entities.iter().zip(0..).filter_map(|(entity, number)| Some((entity.name?, number))).collect();
+        let targets = entities.iter().filter(|entity| entity.is_target()).map(|entity| entity.text).collect();
+        Self { entities, numbers, targets }
     }
-    join(all.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|(entity, _)| entity.text))
+
+    /// A module with this definition of one of the functions and with what it needs, if that is at most `most_bytes`.
+    pub fn module_around(&self, definition: &str, most_bytes: usize) -> Option<String> {
+        let function = *entities(definition).first()?;
+        let needed = self.needed_by(vec![function], most_bytes)?;
+        let others = needed.iter().map(|&number| self.entities[number]).filter(|other| other.name != function.name);
+        // A type must be defined before its size is needed.
+        let (after, before): (Vec<_>, Vec<_>) =
+            others.map(|other| other.text).partition(|text| text.starts_with(['d', 'a', '!']));
+        Some(join([self.targets.clone(), before, vec![definition], after].concat()))
+    }
+
+    /// The numbers of the entities that these name, directly or not.
+    fn needed_by<'b>(&'b self, mut pending: Vec<Entity<'b>>, mut most_bytes: usize) -> Option<BTreeSet<usize>> {
+        let mut needed = BTreeSet::new();
+        while let Some(Entity { name, text }) = pending.pop() {
+            most_bytes = most_bytes.checked_sub(text.len())?;
+            // A bare `comdat` names the one that is called as its user is.
+            let comdat = name.unwrap_or_default().replacen('@', "$", 1);
+            let used = names(text).map(|span| &text[span]).chain([&*comdat]).filter_map(|name| self.numbers.get(name));
+            pending.extend(used.filter(|&&number| needed.insert(number)).map(|&number| self.entities[number]));
+        }
+        Some(needed)
+    }
 }
 
 #[cfg(test)]

@@ -61,6 +61,11 @@ impl SubjectArguments {
         })
     }
 
+    /// The same limits, for another command.
+    pub fn with_command(&self, command: &str) -> Self {
+        Self { against: Some(command.to_owned()), ..self.clone() }
+    }
+
     /// These flags again, for a shell.
     fn flags(&self) -> Result<String, Failure> {
         let flags = [

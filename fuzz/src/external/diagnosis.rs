@@ -10,6 +10,12 @@ const SHOWN_LINES: usize = 30;
 /// How LLVM's tools say that a module fails the verifier.
 const BROKEN: [&str; 3] = ["Broken module found", "Broken function found", "input module is broken"];
 
+/// Whether the command declined the input. `opt -passes=instcombine` stops if a second iteration would find more, a
+/// check that is meant for LLVM's own tests and is off in its pipelines.
+pub(super) fn is_refusal(messages: &str) -> bool {
+    messages.contains("did not reach a fixpoint")
+}
+
 /// The failure of a command that ended with this status and these messages.
 pub(super) fn of_exit(status: ExitStatus, messages: &str) -> Failure {
     let lines = || messages.lines().map(str::trim).filter(|line| !line.is_empty());

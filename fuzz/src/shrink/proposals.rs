@@ -5,9 +5,16 @@ use thimble_ir::{Block, Constant, Edge, Function, Op, Traits, Type, Value};
 use thimble_reference::interpreter::{Choices, Frame, Observer, Program};
 
 use super::edit::{Edit, Substitute, used_values};
-use crate::Case;
+use crate::Trial;
 
-pub(super) type Proposer = fn(Program, &Case) -> Vec<Edit>;
+pub(super) type Proposer = fn(Program, Runs) -> Vec<Edit>;
+
+/// The runs that matter: the one that fails, or all if the failure needs none.
+#[derive(Clone, Copy)]
+pub(super) struct Runs<'a> {
+    pub trials: &'a [Trial],
+    pub fuel: u64,
+}
 
 /// The sorts, from those that remove the most.
 pub(super) const ALL: &[Proposer] = &[
@@ -22,7 +29,7 @@ pub(super) const ALL: &[Proposer] = &[
     decorations,
 ];
 
-/// What the case's trials do in one function.
+/// What the runs do in one function.
 struct Trace<'a> {
     name: &'a str,
     edges: FxHashSet<Edge>,
@@ -30,12 +37,12 @@ struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    fn of(program: Program<'a>, case: &Case) -> Self {
+    fn of(program: Program<'a>, runs: Runs) -> Self {
         let name = &program.function.signature().name;
         let mut trace = Self { name, edges: Default::default(), last_patterns: Default::default() };
-        for trial in &case.trials {
+        for trial in runs.trials {
             if let Some(start) = Program::named(program.module, &trial.function) {
-                start.observe(&trial.input, case.fuel, Choices::always(0), &mut trace);
+                start.observe(&trial.input, runs.fuel, Choices::always(0), &mut trace);
             }
         }
         trace
@@ -70,8 +77,8 @@ fn forks(function: &Function) -> impl Iterator<Item = Block> {
 }
 
 /// Branches that the trials take one way only. These edits change no run.
-fn untaken_edges(program: Program, case: &Case) -> Vec<Edit> {
-    let (function, trace) = (program.function, Trace::of(program, case));
+fn untaken_edges(program: Program, runs: Runs) -> Vec<Edit> {
+    let (function, trace) = (program.function, Trace::of(program, runs));
     let only_way = |block| {
         let mut taken = function.outgoing(block).iter().filter(|edge| trace.edges.contains(edge));
         taken.next().filter(|_| taken.next().is_none()).map(|&edge| Edit::Jump(block, function.target(edge)))
@@ -79,17 +86,17 @@ fn untaken_edges(program: Program, case: &Case) -> Vec<Edit> {
     forks(function).filter_map(only_way).collect()
 }
 
-fn deletions(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+fn deletions(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let used = used_values(function);
     let is_free = |value: &Value| !used.contains(value) && !function[*value].traits().contains(Traits::TERMINATOR);
     backward(function).filter(is_free).map(Edit::Delete).collect()
 }
 
-fn returns(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+fn returns(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     function.blocks().iter().copied().map(Edit::Return).collect()
 }
 
-fn jumps(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+fn jumps(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let mut edits = Vec::new();
     for block in forks(function) {
         edits.extend(function.successors(block).map(|target| Edit::Jump(block, target)));
@@ -100,20 +107,20 @@ fn jumps(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
     edits
 }
 
-fn joins(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+fn joins(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let blocks = || function.blocks().iter().copied();
     blocks().map(Edit::Merge).chain(blocks().map(Edit::Bypass)).collect()
 }
 
 /// Each result becomes the constant that it last was.
-fn seen_values(program: Program, case: &Case) -> Vec<Edit> {
-    let seen = Trace::of(program, case).last_patterns;
+fn seen_values(program: Program, runs: Runs) -> Vec<Edit> {
+    let seen = Trace::of(program, runs).last_patterns;
     let replace = |value| Edit::Replace(value, Substitute::Pattern(seen.get(&value).copied().unwrap_or(0)));
     results(program.function).map(replace).collect()
 }
 
 /// Each result becomes an operand, an operand's operand, a parameter or zero.
-fn operands_for_results(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+fn operands_for_results(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let mut edits = Vec::new();
     for value in results(function) {
         let operands = &function[value].operands;
@@ -130,7 +137,7 @@ fn operands_for_results(Program { function, .. }: Program, _: &Case) -> Vec<Edit
 }
 
 /// Each operand becomes a small constant. Only a smaller one follows a constant, so this ends.
-fn simpler_operands(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+fn simpler_operands(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let mut edits = Vec::new();
     for user in backward(function).filter(|&user| !function[user].traits().contains(Traits::FIXED_OPERANDS)) {
         for &old in function[user].operands.iter().filter(|&&old| matches!(function[old].ty, Type::Integer(_))) {
@@ -141,7 +148,7 @@ fn simpler_operands(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
     edits
 }
 
-fn decorations(Program { function, .. }: Program, _: &Case) -> Vec<Edit> {
+fn decorations(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let has_flags = |value: Value| matches!(function[value].op, Op::Integer(operator) if !operator.flags.is_empty());
     let is_decorated = |&value: &Value| has_flags(value) || function[value].attachments.iter().next().is_some();
     backward(function).filter(is_decorated).map(Edit::Strip).collect()

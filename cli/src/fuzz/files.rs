@@ -1,0 +1,80 @@
+//! Users' own modules as cases: one file, a folder of saved cases, or a corpus to mutate.
+
+use std::path::{Path, PathBuf};
+
+use thimble_fuzz::inputs::Search;
+use thimble_fuzz::{Case, Corpus, Features, Finding, Stored, Trial};
+use thimble_ir::{Module, Quoted};
+use walkdir::WalkDir;
+
+use crate::input;
+use crate::outcome::Failure;
+use crate::terminal::{counted, say};
+
+/// The instructions that a run of a user's function may take, unless a flag says otherwise.
+pub const FUEL: u64 = 200_000;
+
+/// The modules in and under a folder, by name. Of a finding's folder, that is only `before.ll`.
+pub fn modules_under(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+    let entries: Result<Vec<_>, _> = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().collect();
+    let entries = entries.map_err(|error| Failure::new(format_args!("cannot read {}: {error}", folder.display())))?;
+    let is_module = |path: &PathBuf| {
+        let is_by_product = path.with_file_name("finding.json").exists() && !path.ends_with("before.ll");
+        path.is_file() && path.extension().is_some_and(|ending| ending == "ll" || ending == "bc") && !is_by_product
+    };
+    let paths: Vec<_> = entries.into_iter().map(|entry| entry.into_path()).filter(is_module).collect();
+    if paths.is_empty() {
+        return Err(Failure::new(format_args!("{} has no .ll or .bc file", folder.display())));
+    }
+    Ok(paths)
+}
+
+/// Reads the functions under a folder. A file that cannot be read is named and left out.
+pub fn read_corpus(folder: &Path, features: Features) -> Result<Corpus, Failure> {
+    let mut corpus = Corpus::new(features);
+    for path in modules_under(folder)? {
+        match input::read_module(&path) {
+            Ok(module) => corpus.add(&module),
+            Err(Failure::Message(message)) => say(format_args!("warning: left out: {message}")),
+            Err(failure) => return Err(failure),
+        }
+    }
+    let (functions, skipped) = (counted(corpus.function_count(), "function"), corpus.skipped());
+    let summary =
+        format!("{} has {functions} to mutate, and {skipped} that are too large or not understood", folder.display());
+    if corpus.function_count() == 0 {
+        return Err(Failure::new(summary));
+    }
+    say(summary);
+    Ok(corpus)
+}
+
+/// Reads an input, which must fit the module.
+pub fn read_trial(path: &Path, module: &Module) -> Result<Trial, Failure> {
+    let trial = Trial::load(path).map_err(Failure::new)?;
+    let (name, count) = (Quoted(&trial.function), trial.input.arguments.len());
+    match module.function(&trial.function) {
+        Some(function) if function.parameters().len() == count => Ok(trial),
+        _ => Err(Failure::new(format_args!(
+            "{} is for a function @{name} with {}, which the module does not define",
+            path.display(),
+            counted(count, "parameter")
+        ))),
+    }
+}
+
+/// A module as a case. Its inputs are searched for, and that in the file `stored` comes first.
+pub fn read_case(path: &Path, stored: Option<&Path>, seed: u64, fuel: u64) -> Result<Case, Failure> {
+    let module = input::read_module(path)?;
+    let trial = stored.map(|path| read_trial(path, &module)).transpose()?;
+    let mut case = Case::new(module, seed, Search { fuel, attempts: 64, ..Search::default() });
+    case.trials.splice(..0, trial);
+    Ok(case)
+}
+
+/// A saved case, with the input and seed of its finding if it has one.
+pub fn read_saved(path: &Path) -> Result<Case, Failure> {
+    let beside = |name| Some(path.with_file_name(name)).filter(|file| path.ends_with("before.ll") && file.exists());
+    let finding = beside("finding.json").map(|file| Finding::load(&file)).transpose().map_err(Failure::new)?;
+    read_case(path, beside("input.json").as_deref(), finding.map_or(0, |finding| finding.case_seed), FUEL)
+}

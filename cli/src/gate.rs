@@ -1,0 +1,100 @@
+//! `thimble gate`: runs proofs, precision, saved cases and seeded fuzzing, and fails on what is new.
+
+mod baseline;
+mod campaigns;
+mod junit;
+mod kernels;
+mod report;
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use thimble_fuzz::Stored;
+
+use self::baseline::Baseline;
+use self::campaigns::Campaigns;
+use self::report::Report;
+use crate::fuzz::job_count;
+use crate::fuzz::subject::SubjectArguments;
+use crate::outcome::{Failure, Outcome, Status};
+use crate::output;
+use crate::terminal::{counted, say};
+
+/// The arguments of `thimble gate`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    subject: SubjectArguments,
+    /// The findings that are known, and pass [default: none is]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write the baseline anew, so that all that is found now becomes known
+    #[arg(long, requires = "baseline")]
+    update: bool,
+    /// An older optimizer, in place of a baseline: a case is known if it fails there too
+    #[arg(long, value_name = "CMD", conflicts_with = "baseline")]
+    base: Option<String>,
+    /// A folder of modules or findings to test as they are; may be repeated
+    #[arg(long, value_name = "DIR")]
+    saved: Vec<PathBuf>,
+    /// Decides the generated cases [default: the baseline's, or else 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many cases to generate [default: the baseline's, or else 5000]
+    #[arg(long, value_name = "N")]
+    cases: Option<NonZeroU64>,
+    /// Parts to leave out, with commas between. With --against, both are
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    skip: Vec<Part>,
+    /// How many processors to use [default: all]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Where new findings go, in a new folder for each run
+    #[arg(long, value_name = "DIR", default_value = "findings-gate")]
+    out: PathBuf,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+/// The parts that are about Thimble's own range operations.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Proofs,
+    Precision,
+}
+
+/// Runs `thimble gate`.
+pub fn run(arguments: &Arguments) -> Outcome {
+    let updated = arguments.baseline.as_deref().filter(|_| arguments.update);
+    arguments.junit.as_deref().into_iter().chain(updated).try_for_each(output::check_writable)?;
+    let baseline = Baseline::for_run(arguments)?;
+    let campaigns = Campaigns::prepare(arguments, &baseline)?;
+    let mut report = Report::default();
+    let runs = |part| arguments.subject.against.is_none() && !arguments.skip.contains(&part);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(job_count(arguments.jobs)).build().map_err(Failure::new)?;
+    if runs(Part::Proofs) {
+        report.add("proofs", || pool.install(|| kernels::proofs(&baseline)))?;
+    }
+    if runs(Part::Precision) {
+        report.add("precision", || Ok(pool.install(kernels::precision)))?;
+    }
+    campaigns.run(&mut report)?;
+    if let Some(path) = &arguments.junit {
+        output::write(path, |out| junit::write(out, &report))?;
+    }
+    let (new, known) = (report.count_new(), report.count_known());
+    if new > 0 {
+        say(format_args!("The gate fails: {}, {known} known.", counted(new, "new failure")));
+        return Ok(Status::Finding);
+    }
+    if let Some(path) = updated {
+        baseline.with_findings_of(&report).save(path).map_err(Failure::new)?;
+        say(format_args!("{} now has {}.", path.display(), counted(known, "known failure")));
+    } else {
+        baseline.gone_from(&report).for_each(|name| say(format_args!("note: {name} did not fail; --update drops it")));
+        say(format_args!("The gate passes: nothing new, {known} known."));
+    }
+    Ok(Status::Done)
+}

@@ -1,0 +1,110 @@
+//! Cases from users' own modules: each is one of their functions, with a few mutations.
+
+mod mutate;
+
+use arbitrary::Unstructured;
+use thimble_ir::{Function, Module};
+
+use crate::campaign::Source;
+use crate::dice::{Dice, digest};
+use crate::inputs::Search;
+use crate::text::{self, Index};
+use crate::{Case, Features, case_seed, entropy};
+
+/// Runs of a larger function reach little of it, and it is slow to shrink.
+const MAX_INSTRUCTIONS: usize = 500;
+/// The most text that a function may need, with its globals and types.
+const MAX_BYTES: usize = 128 << 10;
+/// How many mutants are made in search of one that is valid and has inputs.
+const ATTEMPTS: usize = 4;
+
+/// The metadata that bears on what a function does or on how it is optimized, and that leads to no debug information.
+const KEPT_METADATA: &[&str] = &["tbaa", "range", "nonnull", "noundef", "align", "dereferenceable", "prof"];
+/// What keeps other modules from calling a function, or lets an optimizer drop it.
+const LINKAGES: &[&str] = &["internal", "private", "linkonce", "linkonce_odr", "available_externally"];
+
+/// Functions to mutate, each as a module of its own.
+#[derive(Clone, Debug)]
+pub struct Corpus {
+    modules: Vec<String>,
+    skipped: usize,
+    features: Features,
+}
+
+impl Corpus {
+    /// An empty corpus. Mutations and inputs bring in flags, `undef` and poison only if `features` has them.
+    pub fn new(features: Features) -> Self {
+        Self { modules: Vec::new(), skipped: 0, features }
+    }
+
+    /// Adds the functions of a module. Those that it calls become external.
+    pub fn add(&mut self, module: &Module) {
+        // No function has an empty name, so all become declarations.
+        let surroundings = String::from_utf8_lossy(&module.extract_original("")).into_owned();
+        let (index, count) = (Index::new(&surroundings), self.modules.len());
+        let small = module.functions().iter().filter(|function| instruction_count(function) <= MAX_INSTRUCTIONS);
+        let texts = small.filter_map(|function| index.module_around(&standalone(function), MAX_BYTES));
+        self.modules
+            .extend(texts.filter(|text| Module::parse(text.clone()).is_ok_and(|one| !one.functions().is_empty())));
+        self.skipped += module.functions().len() + module.untouchable().len() - (self.modules.len() - count);
+    }
+
+    /// How many functions it has.
+    pub fn function_count(&self) -> usize {
+        self.modules.len()
+    }
+
+    /// How many were left out, as too large or not understood.
+    pub fn skipped(&self) -> usize {
+        self.skipped
+    }
+}
+
+/// The corpus must have a function.
+impl Source for Corpus {
+    fn name(&self) -> String {
+        let contents = self.modules.iter().fold(0, |state, text| case_seed(state, digest(text.as_bytes())));
+        format!("mutants of {} functions ({contents:016x}) with {}", self.modules.len(), self.features)
+    }
+
+    fn case(&self, seed: u64, number: u64) -> Case {
+        let seed = case_seed(seed, number);
+        let bytes = entropy(seed, 1024);
+        let mut bytes = Unstructured::new(&bytes);
+        let (mut dice, search) = (Dice(&mut bytes), Search { features: self.features, ..Search::default() });
+        let text = self.modules[dice.below(self.modules.len())].clone();
+        let (original, mut without_inputs) = (Module::parse(text).expect("it was read when it was added"), None);
+        for _ in 0..ATTEMPTS {
+            let mut mutant = original.clone();
+            mutate::mutate(&mut mutant.functions_mut()[0], &mut dice, self.features);
+            match Module::parse(mutant.to_bytes()).map(|module| Case::new(module, seed, search)) {
+                Ok(case) if !case.trials.is_empty() => return case,
+                case => without_inputs = case.ok().or(without_inputs),
+            }
+        }
+        without_inputs.unwrap_or_else(|| Case::new(original, seed, search))
+    }
+}
+
+fn instruction_count(function: &Function) -> usize {
+    function.all_instructions().filter(|&value| !function[value].is_debug()).count()
+}
+
+/// The text of a function, visible to other modules and without debug information.
+fn standalone(function: &Function) -> String {
+    let mut function = function.clone();
+    for block in function.blocks().to_vec() {
+        let mut instructions = function.take_instructions(block);
+        instructions.retain(|&value| !function[value].is_debug());
+        function.insert(block, 0, &instructions);
+        for value in instructions {
+            function.node_mut(value).attachments =
+                function[value].attachments.filtered(|kind| KEPT_METADATA.contains(&kind));
+        }
+    }
+    let printed = function.to_string();
+    let (header, body) = printed.split_once('\n').unwrap_or((&printed, ""));
+    let header = text::rename(header, |name| name.starts_with('!').then(String::new));
+    let hidden = LINKAGES.iter().find_map(|linkage| header.strip_prefix(&format!("define {linkage} ")));
+    format!("{}\n{}", hidden.map_or(header.clone(), |rest| format!("define {rest}")), body.trim_end())
+}
