@@ -4,7 +4,9 @@ use thimble_range::kernel::{known, order};
 use thimble_word::{MAX_WIDTH, Opcode, Operator, Relation};
 
 use crate::agreement::{Primitive, all_pairs};
+use crate::claims::algebra::AlgebraClaim;
 use crate::claims::lattice::LatticeClaim;
+use crate::claims::linear::LinearClaim;
 use crate::claims::multiplication::MultiplicationClaim;
 use crate::claims::relations::RelationClaim;
 use crate::claims::transfer::{BackwardIsSound, ForwardIsSound, SelectGivesAnArm, Shipped};
@@ -13,7 +15,7 @@ use crate::theorem::Theorem;
 use crate::widths::{Coverage, Domain};
 
 /// The groups that are about no single operator.
-pub const FOUNDATIONS: [&str; 3] = ["lattice", "lemmas", "words"];
+pub const FOUNDATIONS: [&str; 4] = ["lattice", "relations", "lemmas", "words"];
 
 /// Up to this width, the words are compared on every value.
 const AGREEMENT_WIDTH: u32 = 3;
@@ -113,6 +115,8 @@ fn of_orders() -> impl Iterator<Item = Theorem> {
 
 fn foundations() -> impl Iterator<Item = Theorem> {
     let lattice = LatticeClaim::ALL.map(|(claim, name)| Theorem::of_claim("lattice", name.to_owned(), claim));
+    let algebra = AlgebraClaim::ALL.map(|(claim, name)| Theorem::of_claim("relations", name.to_owned(), claim));
+    let linear = LinearClaim::ALL.map(|(claim, name)| Theorem::of_claim("relations", name.to_owned(), claim));
     let lemmas = lemmas::ALL
         .map(|lemma| Theorem::of_queries("lemmas", lemma.name.to_owned(), Coverage::AllWidths, || lemma.proof()));
     let words = Primitive::ALL.map(|primitive| {
@@ -126,5 +130,5 @@ fn foundations() -> impl Iterator<Item = Theorem> {
     let division = Theorem::of_queries("lemmas", "division-by-powers".to_owned(), every_width, || {
         vec![vector::division_by_powers()]
     });
-    lattice.into_iter().chain(lemmas).chain([division]).chain(words)
+    lattice.into_iter().chain(algebra).chain(linear).chain(lemmas).chain([division]).chain(words)
 }

@@ -56,7 +56,7 @@ type Procedure = dyn Fn(Widths, Record<'_>) -> Verdict + Send + Sync;
 
 /// Something to prove.
 pub struct Theorem {
-    /// An operator's name in LLVM, or `lattice`, `lemmas` or `words`.
+    /// An operator's name in LLVM, or one of the [`crate::FOUNDATIONS`].
     pub group: &'static str,
     /// Unique within the group, such as `add nuw: backward 0, intervals`.
     pub name: String,

@@ -20,12 +20,11 @@ mod linear;
 mod pieces;
 mod range;
 mod relations;
-mod steps;
 
 pub use driver::{backward, backward_by_kernels, forward, forward_by_kernels};
+pub use kernel::related::relation_after_step;
 pub use linear::LinearBound;
 pub use range::Range;
 pub use relations::{
     forward_related, narrow_by_relation, relation_of_ranges, relation_of_results, relation_to_operand,
 };
-pub use steps::relation_after_step;

@@ -1,61 +1,63 @@
-//! Upper bounds of one unsigned value in terms of another.
+//! Upper bounds of one unsigned value in terms of another: [`Linear`], with coefficients of 64 bits.
 //!
 //! Wrapping only ever makes an unsigned sum or product smaller, so these bounds need no proof that nothing wraps.
 
-use thimble_word::{Predicate, Relation};
+use thimble_word::{MachineWord, Relation};
 
-/// That some value is at most `(factor * x + offset) / divisor`, in rational numbers, for another value `x`.
+use crate::kernel::Linear;
+
+/// That some value is at most a linear function, with rational coefficients, of another value `x`.
 ///
 /// Each step restates the bound in terms of a value that bounds `x`. It gives nothing if its numbers grow too large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LinearBound {
-    factor: i64,
-    offset: i64,
-    divisor: i64,
-}
+pub struct LinearBound(Linear<MachineWord>);
+
+const ZERO: MachineWord = MachineWord::new(u64::BITS, 0);
+const ONE: MachineWord = MachineWord::new(u64::BITS, 1);
 
 impl LinearBound {
     /// The bound of `x` by itself.
-    pub const IDENTITY: Self = Self { factor: 1, offset: 0, divisor: 1 };
+    pub const IDENTITY: Self = Self(Linear { divisor: ONE, debit: ZERO, factor: ONE, credit: ZERO });
 
     /// In terms of `y`, where `x` is at most `y + constant`.
     pub fn plus(self, constant: u128) -> Option<Self> {
-        Some(Self { offset: self.factor.checked_mul(constant.try_into().ok()?)?.checked_add(self.offset)?, ..self })
+        self.0.plus(coefficient(constant)?).map(Self)
     }
 
     /// In terms of `y`, where `x` is below `y`.
     pub fn below(self) -> Option<Self> {
-        Some(Self { offset: self.offset.checked_sub(self.factor)?, ..self })
+        self.0.below().map(Self)
     }
 
     /// In terms of `y`, where `x` is at most `y * constant`.
     pub fn times(self, constant: u128) -> Option<Self> {
-        Some(Self { factor: self.factor.checked_mul(constant.try_into().ok()?)?, ..self })
+        self.0.times(coefficient(constant)?).map(Self)
     }
 
     /// In terms of `y`, where `x` is at most `y / constant`.
     pub fn over(self, constant: u128) -> Option<Self> {
-        let constant = i64::try_from(constant).ok().filter(|&constant| constant > 0)?;
-        Some(Self { offset: self.offset.checked_mul(constant)?, divisor: self.divisor.checked_mul(constant)?, ..self })
+        self.0.over(coefficient(constant)?).map(Self)
     }
 
     /// Whether it multiplies or divides.
     pub fn is_scaled(self) -> bool {
-        self.factor != 1 || self.divisor != 1
+        self.0.factor != ONE || self.0.divisor != ONE
     }
 
     /// How the bounded value stands to `x`.
     pub fn relation(self) -> Relation {
-        match self.factor <= self.divisor {
-            true if self.offset < 0 => Relation::of(Predicate::Ult),
-            true if self.offset < self.divisor => Relation::of(Predicate::Ule),
-            _ => Relation::all(),
-        }
+        self.0.relation()
     }
+}
+
+fn coefficient(constant: u128) -> Option<MachineWord> {
+    Some(MachineWord::new(u64::BITS, constant)).filter(|word| word.pattern() == constant)
 }
 
 #[cfg(test)]
 mod tests {
+    use thimble_word::Predicate;
+
     use super::*;
 
     #[test]
@@ -73,5 +75,20 @@ mod tests {
             }
         }
         assert!(decided > 200);
+    }
+
+    #[test]
+    fn a_bound_is_as_tight_as_its_coefficients_allow() {
+        let scaled_index = |addend| LinearBound::IDENTITY.plus(addend)?.times(4)?.below()?.over(4);
+        let expected = [Relation::of(Predicate::Ult), Relation::of(Predicate::Ule), Relation::all()];
+        assert_eq!([3, 4, 5].map(|addend| scaled_index(addend).unwrap().relation()), expected);
+        assert!(scaled_index(0).unwrap().is_scaled() && !LinearBound::IDENTITY.plus(7).unwrap().is_scaled());
+    }
+
+    #[test]
+    fn what_does_not_fit_gives_no_bound() {
+        let large = LinearBound::IDENTITY.times(1 << 63).unwrap();
+        assert_eq!([large.times(2), large.plus(2), large.over(0), large.over(1 << 64 | 1)], [None; 4]);
+        assert_eq!(large.below().unwrap().below(), None);
     }
 }

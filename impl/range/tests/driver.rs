@@ -87,6 +87,15 @@ fn relations_of_ranges_are_exact() {
 }
 
 #[test]
+fn a_step_weakens_a_strict_order() {
+    use thimble_word::Predicate::*;
+    for (before, upward, after) in [(Ult, true, Ule), (Slt, true, Sle), (Ugt, false, Uge), (Sgt, false, Sge)] {
+        assert_eq!(relation_after_step(Relation::of(before), upward), Relation::of(after));
+        assert!(relation_after_step(Relation::of(before), !upward).is_all());
+    }
+}
+
+#[test]
 fn poison_arms_and_frozen_operands() {
     let (condition, poison, small) = (Range::full(1), Range::empty(8), Range::from_intervals(8, [(0, 9)]));
     let (select, five) = (Opcode::Select.into(), Range::constant(8, 5));

@@ -1,6 +1,8 @@
 //! What the theorems say. Each claim is written once, and runs on integers, on bit-vectors and on machine words.
 
+pub(crate) mod algebra;
 pub(crate) mod lattice;
+pub(crate) mod linear;
 pub(crate) mod multiplication;
 pub(crate) mod relations;
 pub(crate) mod transfer;
@@ -8,6 +10,7 @@ pub(crate) mod transfer;
 use thimble_range::kernel::{Bits, Interval, KernelWord, Piece};
 use thimble_word::{Bit, Opcode, Operand, Operator, Relation, evaluate};
 
+use crate::symbolic::lemmas::Lemma;
 use crate::widths::Domain;
 
 /// A statement about all inputs that meet its premises.
@@ -53,12 +56,22 @@ pub(crate) trait Case<W: KernelWord> {
         true
     }
 
+    /// Points the solver to an instance of a lemma. It holds for any numbers, so it is no premise.
+    fn cite(&mut self, _lemma: &Lemma, _arguments: &[W]) {}
+
     fn note(&mut self, _label: &str, _note: Note<'_, W>) {}
 }
 
 pub(crate) const OPERAND_NAMES: [&str; 3] = ["a", "b", "c"];
 
 impl<W: KernelWord> dyn Case<W> + '_ {
+    /// Any word, which a counterexample shows.
+    pub(crate) fn noted_value(&mut self, name: &str, size: Size) -> W {
+        let value = self.value(name, size);
+        self.note(name, Note::Value(value));
+        value
+    }
+
     /// Any interval that is not empty.
     pub(crate) fn interval(&mut self, name: &str, size: Size) -> Interval<W> {
         let interval =

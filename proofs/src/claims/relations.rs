@@ -54,7 +54,7 @@ impl Claim for RelationClaim {
 }
 
 fn partners<W: KernelWord>(case: &mut dyn Case<W>, relation: Relation) -> W::Bit {
-    let (a, (b, piece)) = (noted_value(case, "a", Size::Main), case.member("b", Size::Main, true));
+    let (a, (b, piece)) = (case.noted_value("a", Size::Main), case.member("b", Size::Main, true));
     let mut intervals = Vec::new();
     order::partners(relation, piece.interval, &mut |interval| intervals.push(interval));
     case.note("the kernel answers", Note::Set(&intervals, None));
@@ -62,14 +62,14 @@ fn partners<W: KernelWord>(case: &mut dyn Case<W>, relation: Relation) -> W::Bit
 }
 
 fn verdicts<W: KernelWord>(case: &mut dyn Case<W>, operator: Operator) -> W::Bit {
-    let [a, b] = ["a", "b"].map(|name| noted_value(case, name, Size::Main));
+    let [a, b] = ["a", "b"].map(|name| case.noted_value(name, Size::Main));
     let result = noted_result(case, operator, &[a, b]);
     let rows = [result.zero(), result.one(), result.all_ones()].into_iter().zip(order::verdicts(operator));
     rows.fold(a.truth(false), |found, (value, outcomes)| found.or(&result.equals(&value).and(&outcomes.holds(&a, &b))))
 }
 
 fn consequence<W: KernelWord>(case: &mut dyn Case<W>, operator: Operator) -> W::Bit {
-    let values = ["a", "b"].map(|name| noted_value(case, name, Size::Main));
+    let values = ["a", "b"].map(|name| case.noted_value(name, Size::Main));
     let result = noted_result(case, operator, &values);
     let like = case.value("like", result_size(operator.opcode));
     for_each_outcome(values[0], values[1], |outcome| match related::consequence(operator, outcome, like) {
@@ -82,8 +82,8 @@ fn consequence<W: KernelWord>(case: &mut dyn Case<W>, operator: Operator) -> W::
 fn between_results<W: KernelWord>(case: &mut dyn Case<W>, operator: Operator) -> W::Bit {
     let opcode = operator.opcode;
     let values: Vec<W> =
-        (0..opcode.arity()).map(|index| noted_value(case, OPERAND_NAMES[index], operand_size(opcode, index))).collect();
-    let another = noted_value(case, "another", operand_size(opcode, 0));
+        (0..opcode.arity()).map(|index| case.noted_value(OPERAND_NAMES[index], operand_size(opcode, index))).collect();
+    let another = case.noted_value("another", operand_size(opcode, 0));
     let others: Vec<W> = [another].into_iter().chain(values[1..].iter().copied()).collect();
     let (first, second) = (noted_result(case, operator, &values), noted_result(case, operator, &others));
     for_each_outcome(values[0], another, |outcome| match related::between_results(operator, outcome) {
@@ -104,12 +104,6 @@ fn answer_holds<W: KernelWord>(case: &mut dyn Case<W>, relation: Relation, left:
 
 fn holds<W: KernelWord>(relation: Relation, left: W, right: W) -> W::Bit {
     if relation.is_all() { left.truth(true) } else { relation.holds(&left, &right) }
-}
-
-fn noted_value<W: KernelWord>(case: &mut dyn Case<W>, name: &str, size: Size) -> W {
-    let value = case.value(name, size);
-    case.note(name, Note::Value(value));
-    value
 }
 
 fn noted_result<W: KernelWord>(case: &mut dyn Case<W>, operator: Operator, values: &[W]) -> W {

@@ -326,6 +326,10 @@ impl<'a> Symbolic<'a> for Integer<'a> {
         word
     }
 
+    fn cite(script: &'a Script, lemma: &lemmas::Lemma, arguments: &[Self]) {
+        lemma.instantiate(script, &arguments.iter().map(|word| word as _).collect::<Vec<_>>());
+    }
+
     fn relate_applications(script: &'a Script) {
         let applications = script.take_applications();
         for first in &applications {

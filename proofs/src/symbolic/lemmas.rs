@@ -54,6 +54,32 @@ pub(crate) const QUOTIENT: Lemma = Lemma {
     obligations: &[("true", "(quotient-bounds a b)")],
 };
 
+pub(crate) const PRODUCT_OF_SUM: Lemma = Lemma {
+    name: "product-of-sum",
+    parameters: "f x y c",
+    statement: "(=> (and (<= 0 f) (<= x (+ y c))) (<= (times f x) (+ (times f y) (times f c))))",
+    obligations: &[("(= i (- (+ y c) x))", "(product-of-sum f (- (+ y c) i) y c)")],
+};
+
+pub(crate) const PRODUCT_OF_PRODUCT: Lemma = Lemma {
+    name: "product-of-product",
+    parameters: "f x y c",
+    statement: "(=> (and (<= 0 f) (<= x (times y c))) (<= (times f x) (times (times f c) y)))",
+    obligations: &[("(= i (- (times y c) x))", "(product-of-product f (- (times y c) i) y c)")],
+};
+
+/// Both sides of `d * v + m <= f * x + p` times `c`, where `x * c` is at most `y`.
+pub(crate) const SCALED_ORDER: Lemma = Lemma {
+    name: "scaled-order",
+    parameters: "d v m f x p c y",
+    statement: "(=> (and (<= 0 c) (<= 0 f) (<= (times x c) y) (<= (+ (times d v) m) (+ (times f x) p)))
+    (<= (+ (times (times d c) v) (times m c)) (+ (times f y) (times p c))))",
+    obligations: &[(
+        "(and (= i (- (+ (times f x) p) (times d v) m)) (= j (- y (times x c))))",
+        "(scaled-order d v (- (+ (times f x) p) (times d v) i) f x p c (+ (times x c) j))",
+    )],
+};
+
 /// A number below the modulus is its own remainder.
 const REMAINDER: Lemma = Lemma {
     name: "remainder",
@@ -165,10 +191,13 @@ const LONG_MULTIPLICATION: Lemma = Lemma {
 };
 
 /// Every lemma. A proof may use only those before it, and its own induction hypothesis.
-pub(crate) const ALL: [&Lemma; 12] = [
+pub(crate) const ALL: [&Lemma; 15] = [
     &PRODUCT_BOUNDS,
     &PRODUCT_ORDER,
     &QUOTIENT,
+    &PRODUCT_OF_SUM,
+    &PRODUCT_OF_PRODUCT,
+    &SCALED_ORDER,
     &REMAINDER,
     &WRAPPED,
     &POWER_BOUNDS,

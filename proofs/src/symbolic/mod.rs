@@ -11,6 +11,7 @@ pub(crate) mod vector;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use lemmas::Lemma;
 use script::{GiveUp, Script, Truth};
 use thimble_range::kernel::KernelWord;
 use thimble_word::Bit;
@@ -31,6 +32,9 @@ pub(crate) trait Symbolic<'a>: KernelWord<Bit = Truth<'a>> {
 
     /// A word that may have any value.
     fn variable(script: &'a Script, name: &str, width: u32) -> Self;
+
+    /// Adds an instance of a lemma about whole numbers, if its words are such.
+    fn cite(_script: &'a Script, _lemma: &Lemma, _arguments: &[Self]) {}
 
     /// Adds the lemmas that relate the abstracted operations of the run that just ended.
     fn relate_applications(script: &'a Script);
@@ -125,5 +129,9 @@ impl<'a, W: Symbolic<'a>> Case<W> for SymbolicCase<'a> {
 
     fn has_bits(&self) -> bool {
         W::HAS_BITS
+    }
+
+    fn cite(&mut self, lemma: &Lemma, arguments: &[W]) {
+        W::cite(self.script, lemma, arguments);
     }
 }

@@ -13,6 +13,7 @@ mod count;
 mod extremum;
 mod interval;
 pub mod known;
+mod linear;
 mod logic;
 pub mod order;
 mod product;
@@ -25,6 +26,7 @@ mod word;
 
 pub use bits::Bits;
 pub use interval::Interval;
+pub use linear::Linear;
 pub use sink::Sink;
 use thimble_word::{Opcode, Operator, Overflow};
 pub use word::KernelWord;
