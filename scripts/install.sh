@@ -78,5 +78,5 @@ install_referees() {
         update_package_lists
         is_available clang-22 || add_llvm_repository
     fi
-    install_packages clang-22 llvm-22 llvm-22-runtime cvc5
+    install_packages clang-22 llvm-22 llvm-22-runtime llvm-22-dev cvc5 python3
 }

@@ -9,7 +9,8 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use rayon::ThreadPoolBuilder;
-use thimble_proofs::precision::{self, Suite, Summary, Table};
+use thimble_proofs::precision::{self, Signature, Suite, Summary, Table};
+use thimble_word::Operator;
 
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
@@ -60,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn measure(arguments: &Arguments) -> Outcome {
-    let operators = thimble_proofs::operators(&arguments.operators).map_err(Failure::new)?;
+    let operators = measurable(arguments)?;
     match precision::measure(&operators, &Suite::ALL) {
         Ok(own) => {
             store(arguments, &own)?;
@@ -72,6 +73,16 @@ fn measure(arguments: &Arguments) -> Outcome {
             Ok(Status::Finding)
         }
     }
+}
+
+/// The operators to measure or test. Some groups of theorems have none.
+fn measurable(arguments: &Arguments) -> Result<Vec<Operator>, Failure> {
+    let mut operators = thimble_proofs::operators(&arguments.operators).map_err(Failure::new)?;
+    operators.retain(|&operator| Signature::of(operator, 16).is_some());
+    if operators.is_empty() {
+        return Err(Failure::new("there is no operator to measure: what was named can only be proved"));
+    }
+    Ok(operators)
 }
 
 fn store(arguments: &Arguments, table: &Table) -> Result<(), Failure> {

@@ -18,7 +18,7 @@ pub(crate) enum Answer {
 
 /// The name and version of the solver that is linked.
 pub fn solver_version() -> String {
-    z3::full_version().to_owned()
+    format!("Z3 {}", z3::full_version().trim_start_matches("Z3 "))
 }
 
 pub(crate) fn refute(query: &Query) -> Answer {

@@ -164,3 +164,55 @@ fn record_all(widths: &str, queries: &[Query], record: Record<'_>) {
         _ => (1..).zip(queries).for_each(|(number, query)| record(&format!("{widths}, part {number}"), query)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use thimble_range::kernel::KernelWord;
+    use thimble_word::Bit;
+
+    use super::*;
+    use crate::claims::{Case, Size};
+    use crate::widths::Domain;
+
+    enum Doubtful {
+        ImpossiblePremise,
+        PremiseAfterBranch,
+        /// True, but above 8 bits the solver knows too little of products, and nothing of `or` on integers.
+        SpuriousModel,
+    }
+
+    impl Claim for Doubtful {
+        fn domain(&self) -> Domain {
+            Domain::Any
+        }
+
+        fn holds<W: KernelWord>(&self, case: &mut dyn Case<W>) -> W::Bit {
+            let a = case.value("a", Size::Main);
+            match self {
+                Self::ImpossiblePremise => case.assume(a.equals(&a.next())),
+                Self::PremiseAfterBranch if !a.vanishes() => case.assume(a.is_zero()),
+                Self::PremiseAfterBranch => {}
+                Self::SpuriousModel => return a.or(&a).mul(&a.zero()).is_zero(),
+            }
+            a.is_zero().and(&a.equals(&a))
+        }
+    }
+
+    #[test]
+    fn doubt_is_neither_proof_nor_refutation() {
+        for (claim, reason) in [
+            (Doubtful::ImpossiblePremise, "no input meets its premises"),
+            (Doubtful::PremiseAfterBranch, "at i1, it states a premise after a branch"),
+            (Doubtful::SpuriousModel, "at i16, the solver's counterexample does not fail on the machine"),
+        ] {
+            assert_eq!(prove_claim(&claim, Widths::Common, &mut |_, _| {}), Verdict::Unknown(reason.to_owned()));
+        }
+    }
+
+    #[test]
+    fn a_query_that_the_solver_cannot_read_is_unknown() {
+        let (premises, failure) = ("(assert (no-such-function 1))\n".to_owned(), "(assert false)\n".to_owned());
+        let query = Query { logic: "QF_UFLIA", premises, failure, variables: Vec::new() };
+        assert!(matches!(prove_queries(&[query], &Coverage::AllWidths, &mut |_, _| {}), Verdict::Unknown(_)));
+    }
+}

@@ -27,7 +27,7 @@ struct Statistics {
 
 /// Tests `command` on the operators that are named.
 pub fn run(arguments: &Arguments, command: &str) -> Outcome {
-    let operators = thimble_proofs::operators(&arguments.operators).map_err(Failure::new)?;
+    let operators = super::measurable(arguments)?;
     let peer = RunningCommand::start(command, Duration::from_secs(arguments.timeout.get().into()));
     let peer = peer.map_err(|error| Failure::new(format_args!("cannot start the command: {error}")))?;
     let reports = test(peer, &operators).map_err(Failure::new)?;

@@ -15,6 +15,7 @@ mod table;
 
 pub use measure::{Unsound, measure};
 pub use random::Random;
+pub use signature::Signature;
 pub use suite::Suite;
 pub use summary::Summary;
 pub use table::{BadTable, Key, Regression, Table, Totals};

@@ -4,9 +4,12 @@ use thimble_word::{MAX_WIDTH, MachineWord, Opcode, Operand, Operator, evaluate};
 
 /// An operator with the widths of its operands and its result.
 #[derive(Clone, Debug)]
-pub(crate) struct Signature {
+pub struct Signature {
+    /// The operator.
     pub operator: Operator,
+    /// One for each operand.
     pub operand_widths: Vec<u32>,
+    /// The result's width.
     pub result_width: u32,
 }
 
@@ -14,7 +17,7 @@ impl Signature {
     /// The form whose operands have `width` bits, if there is one. A cast halves or doubles that.
     ///
     /// `freeze` has none: its operand may be poison, so the only sound answer is "anything".
-    pub(crate) fn of(operator: Operator, width: u32) -> Option<Self> {
+    pub fn of(operator: Operator, width: u32) -> Option<Self> {
         let mut operand_widths = vec![width; operator.opcode.arity()];
         let result_width = match operator.opcode {
             Opcode::Freeze => None,

@@ -19,13 +19,13 @@ fn assert_as_stored(suites: &[Suite]) {
 }
 
 #[test]
-fn sampled_rows_are_as_stored() {
-    assert_as_stored(&[Suite::Mixed4, Suite::Mixed8, Suite::Arcs8]);
+fn quickest_rows_are_as_stored() {
+    assert_as_stored(&[Suite::Mixed4]);
 }
 
 #[test]
-fn exhaustive_rows_are_as_stored() {
-    assert_as_stored(&[Suite::Bits4, Suite::Arcs4]);
+fn other_rows_are_as_stored() {
+    assert_as_stored(&[Suite::Mixed8, Suite::Arcs8, Suite::Bits4, Suite::Arcs4]);
 }
 
 #[test]
