@@ -37,8 +37,12 @@ fn theorems_are_listed_counted_and_confirmed_by_another_solver() {
     let [listing, summary] = prove(folder.path(), 0, &["umin", "--stats", "stats.json", "--emit-smt", "smt"]);
     let statistics: serde_json::Value = read(folder.path(), "stats.json");
     assert_eq!(statistics["operators"], serde_json::json!(["umin"]));
-    assert!(statistics["proved"] == listing.lines().count() && statistics["unknown"] == 0 && statistics["refuted"] == 0);
-    assert!(listing.contains("proved for all widths\n") && listing.contains("proved for widths 1-8, 16, 32, 64, 128\n"));
+    assert!(
+        statistics["proved"] == listing.lines().count() && statistics["unknown"] == 0 && statistics["refuted"] == 0
+    );
+    assert!(
+        listing.contains("proved for all widths\n") && listing.contains("proved for widths 1-8, 16, 32, 64, 128\n")
+    );
     assert!(summary.contains("0 unknown, 0 refuted (Z3 "), "{summary}");
     for name in ["umin-forward-intervals-all-widths", "umin-backward-1-bits-i8"] {
         let answer = Command::new("cvc5").arg(folder.path().join(format!("smt/umin/{name}.smt2"))).output().unwrap();

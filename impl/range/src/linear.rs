@@ -74,7 +74,8 @@ mod tests {
                 }
             }
         }
-        assert!(decided > 200);
+        // Those with `factor <= divisor`, and an addend of zero (43) or, if strict, of at most the factor (155).
+        assert_eq!(decided, 43 + 155);
     }
 
     #[test]
