@@ -143,6 +143,7 @@ impl<'a, 'data> Generator<'a, 'data> {
 
     fn function(&mut self, is_helper: bool) -> (String, Prototype) {
         let budget = if is_helper { 2 + self.dice.below(3) } else { 2 + self.dice.below(9) };
+        let budget = if self.features.contains(Features::LARGE) { budget } else { 1 + budget % 2 };
         self.draft = Draft { budget, layout: vec![0], blocks: vec![Block::default()], ..Draft::default() };
         let (parameters, types) = self.parameters(is_helper);
         self.slots();

@@ -4,14 +4,15 @@
 //! an [`Outcome`].
 //!
 //! ```
-//! use thimble_fuzz::{Case, Features, Outcome, Passes, Subject};
+//! use thimble_fuzz::{Case, Checks, Features, Outcome, Subject};
 //!
 //! let case = Case::generate(1, 0, Features::all());
-//! assert!(!matches!(Passes.test(&case), Outcome::Failed(_)));
+//! assert!(!matches!(Checks::All.test(&case), Outcome::Failed(_)));
 //! ```
 
 pub mod campaign;
 mod case;
+pub mod checks;
 mod corpus;
 mod dice;
 pub mod driver;
@@ -20,7 +21,6 @@ mod finding;
 pub mod generator;
 pub mod inputs;
 mod outline;
-mod passes;
 pub mod shrink;
 mod store;
 mod subject;
@@ -28,13 +28,13 @@ mod text;
 mod trial;
 
 pub use case::{Case, FUEL};
+pub use checks::{Check, Checks};
 pub use corpus::Corpus;
 pub use dice::{case_seed, entropy};
 pub use external::External;
 pub use finding::{Finding, Origin, Stage};
 pub use generator::Features;
 pub use outline::instruction_count;
-pub use passes::Passes;
 pub use store::Stored;
 pub use subject::{Failure, Kind, Outcome, Subject, test_catching_panics};
 pub use trial::{Trial, parse_argument};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use arbitrary::Unstructured;
 use thimble_fuzz::inputs::{Search, choose};
-use thimble_fuzz::{Case, Features, Outcome, Passes, entropy, generator, test_catching_panics};
+use thimble_fuzz::{Case, Features, entropy, generator};
 use thimble_reference::interpreter::Program;
 use thimble_word::Opcode;
 
@@ -75,13 +75,8 @@ fn any_bytes_give_a_valid_module() {
 }
 
 #[test]
-fn the_passes_refine_generated_programs() {
-    let mut changed_cases = 0;
-    for (number, case) in cases(500).enumerate() {
-        match test_catching_panics(&Passes, &case) {
-            Outcome::Failed(failure) => panic!("case {number}: {}\n{}", failure.detail, case.module),
-            outcome => changed_cases += usize::from(matches!(outcome, Outcome::Passed { changed: true })),
-        }
-    }
-    assert!(changed_cases > 250);
+fn programs_that_are_not_large_are_small() {
+    let size =
+        |features| (0..200).map(|number| Case::generate(7, number, features).module.to_bytes().len()).sum::<usize>();
+    assert!(2 * size(Features::all() - Features::LARGE) < size(Features::all()));
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use thimble_fuzz::{External, Origin, Passes, Subject, generator};
+use thimble_fuzz::{Check, Checks, External, Origin, Subject, generator};
 
 use crate::input;
 use crate::outcome::Failure;
@@ -20,6 +20,8 @@ pub struct SubjectArguments {
     /// Test another optimizer: a shell command from standard input to standard output [default: Thimble's own passes]
     #[arg(long, value_name = "CMD")]
     pub against: Option<String>,
+    #[arg(long, value_name = "LIST", help = checks_help(), conflicts_with = "against")]
+    checks: Option<Checks>,
     /// How long one test may take before it is a hang [default: 5 for a command, otherwise 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -51,7 +53,7 @@ impl SubjectArguments {
             }
             None => {
                 versions.insert("Z3".to_owned(), thimble_oracle::solver_version().to_string());
-                Arc::new(Passes)
+                Arc::new(self.checks.clone().unwrap_or_default())
             }
         };
         Ok(Chosen {
@@ -70,12 +72,18 @@ impl SubjectArguments {
     fn flags(&self) -> Result<String, Failure> {
         let flags = [
             ("--against", self.against.clone()),
+            ("--checks", self.checks.as_ref().map(Checks::to_string)),
             ("--timeout", self.timeout.map(|timeout| timeout.as_secs_f64().to_string())),
             ("--memory", (self.memory != DEFAULT_MEMORY).then(|| self.memory.to_string())),
         ];
         let words = flags.iter().filter_map(|(flag, value)| Some([*flag, value.as_deref()?])).flatten();
         shlex::try_join(words).map_err(Failure::new)
     }
+}
+
+fn checks_help() -> String {
+    let names = Checks::Only(Check::ALL.to_vec()).to_string().replace(',', ", ");
+    format!("What to check of Thimble: `all`, `no-solver`, or on every case some of {names} [default: all]")
 }
 
 /// Reads a time above zero.

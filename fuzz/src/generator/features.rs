@@ -8,7 +8,7 @@ use crate::dice::Dice;
 bitflags::bitflags! {
     /// Kinds of construct. In text, a list of their names in lower case, with commas.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Features: u16 {
+    pub struct Features: u32 {
         /// Loops, nested or not.
         const LOOPS = 1;
         /// Loops with two entries.
@@ -41,6 +41,8 @@ bitflags::bitflags! {
         const POISON = 1 << 14;
         /// Floating-point comparisons and bit casts.
         const FLOATS = 1 << 15;
+        /// More than two branches or loops in a function. Small cases are several times as quick to test.
+        const LARGE = 1 << 16;
     }
 }
 
@@ -55,7 +57,8 @@ impl Features {
             Self::FLOATS => 6,
             _ => 50,
         };
-        Self::all().iter().filter(|&feature| dice.chance(percent(feature))).collect::<Self>() & self
+        Self::all().iter().filter(|&feature| feature == Self::LARGE || dice.chance(percent(feature))).collect::<Self>()
+            & self
     }
 }
 

@@ -1,0 +1,114 @@
+"""The planted bugs. Each replaces one piece of text, which must occur just once in its file.
+
+In a replacement, `BUG` is true when that bug is switched on, and `OLD` stands for the text that is replaced. With `BUG`
+false, the replacement must do what the old text does.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Bug:
+    name: str
+    part: str
+    #: What goes wrong, with the GCC (PR) or LLVM (#) report of the same kind.
+    mistake: str
+    file: str
+    old: str
+    new: str
+    #: The operator to prove, if the bug is in code that `thimble prove` covers.
+    operator: str | None = None
+
+
+def instead(wrong: str) -> str:
+    """The replacement for an expression that the bug turns into another."""
+    return f"(if BUG {{ {wrong} }} else {{ OLD }})"
+
+
+KERNEL = "impl/range/src/kernel/"
+RANGE = "impl/range/src/"
+RANGER = "impl/ranger/src/"
+PASSES = "impl/passes/src/"
+
+BUGS = [
+    Bug("sum-wraps", "range-ops", "a sum that goes all the way round is taken for an arc",
+        KERNEL + "sum.rs", "W::decide(overflows(Overflow::UAdd, &a.span(), &b.span()))", "!BUG && OLD", "add"),
+    Bug("sub-backward", "range-ops", "`a - b` is solved for `b` as if it commuted (PR107879)",
+        KERNEL + "sum.rs", "wrapping(true, a, result, out)", instead("wrapping(true, result, a, out)"), "sub"),
+    Bug("div-backward", "range-ops", "a division is inverted by a product, without the remainder (PR107879)",
+        KERNEL + "quotient.rs", "if exact { high }", "if exact || BUG { high }", "udiv"),
+    Bug("ashr-negative", "range-ops", "`ashr` shifts zeros into a negative number",
+        KERNEL + "shift.rs", "operator.opcode == Opcode::AShr && a.is_negative()", "!BUG && OLD", "ashr"),
+    Bug("trunc-periods", "range-ops", "`trunc` is solved in its first period alone (PR107273)",
+        KERNEL + "cast.rs", "first.below(last)", "!BUG && OLD", "trunc"),
+    Bug("shl-bits", "range-ops", "`shl` by a range of counts shifts the known bits by the least",
+        KERNEL + "known.rs", "Shl if last.interval.is_point()", "Shl if BUG || last.interval.is_point()", "shl"),
+    Bug("order-wraps", "range-ops", "adding a constant keeps an order even if it wraps",
+        KERNEL + "related.rs", "Relation::of(Ne) & given(Flags::NUW, unsigned) & given(Flags::NSW, signed)",
+        instead("signed"), "add"),
+    Bug("join-bits", "lattice", "a union keeps the known bits of its first input (PR107273)",
+        RANGE + "lattice.rs", "bits.join(range.bits())", instead("bits")),
+    Bug("coarsen-drops", "lattice", "coarsening drops the intervals that do not fit",
+        RANGE + "canonical.rs", "self.coarsen(outer);", "if BUG { self.list.truncate(Range::MAX_INTERVALS); } OLD"),
+    Bug("freeze-range", "ranger", "`freeze` has the range of an operand that may be poison",
+        RANGER + "fold.rs", "self.ranger.sees_through_freeze(operand)", "BUG || OLD"),
+    Bug("undef-is-empty", "ranger", "`undef` adds nothing to the range of a phi (#68683, PR108139)",
+        RANGER + "cache.rs", "Op::Constant(Constant::Poison) =>",
+        "Op::Constant(Constant::Undef) if BUG => Known::plainly(Range::empty(width)), OLD"),
+    Bug("either-links", "ranger", "a relation from one side of an `or` is kept",
+        RANGER + "implications.rs", "self.links.iter().filter_map(united_link).collect()",
+        instead("self.links.clone()")),
+    Bug("relation-reverse", "ranger", "`a < b` is also recorded as `b < a`",
+        RANGER + "implications.rs", "relation.swapped()", instead("relation")),
+    Bug("shared-default", "ranger", "a default edge excludes the cases that lead along it too",
+        RANGER + "branches.rs", ".filter(|case| slots[case.1 as usize].edge != edge)",
+        ".filter(|case| BUG || slots[case.1 as usize].edge != edge)"),
+    Bug("join-one-edge", "cache", "what one edge into a join knows is cached for the join (PR107293)",
+        RANGER + "cache.rs", "let entries = self.dominators.entries(self.function, join);",
+        "OLD let entries = entries.take(if BUG { 1 } else { usize::MAX });"),
+    Bug("stale-guess", "cache", "an entry does not inherit the guesses of those it read, and goes stale (PR124809)",
+        RANGER + "cache.rs", "cache.guesses.set(cache.guesses.get() | guesses);", "if !BUG { OLD }"),
+    Bug("stand-in-cached", "cache", "an entry is stored though a read was deferred, so order matters (PR102983)",
+        RANGER + "cache.rs", "if !cache.is_incomplete() {", "if BUG || !cache.is_incomplete() {"),
+    Bug("no-fixed-point", "cache", "a loop's guesses are accepted after two rounds",
+        RANGER + "cycles.rs", "trips.iter().all(Trip::holds)", "(BUG && solving.rounds > 2) || OLD"),
+    Bug("phis-in-sequence", "path solver", "a phi reads the new value of an earlier phi (PR103222, #197725)",
+        RANGER + "view.rs", "(Some(input), _) => below.range(input),",
+        "(Some(input), _) if BUG && input < value && function[input].is_phi() => self.range(input), OLD"),
+    Bug("old-range", "path solver", "a value that the path defines again keeps its old range (PR103061)",
+        RANGER + "view.rs", "if !self.is_renewed(value, edge) {",
+        "if !self.is_renewed(value, edge) || (BUG && !self.ranger.function[value].is_phi() && "
+        "self.ranger.dominators.is_retreating(self.ranger.function, edge)) {"),
+    Bug("old-relation", "path solver", "a relation outlives the back edge that renews its other side (PR103721)",
+        RANGER + "view.rs", "!self.is_renewed(named, edge)", "BUG || OLD"),
+    Bug("old-equivalence", "path solver", "a phi equals its input from the trip before (PR103721, #70651)",
+        RANGER + "view.rs", "(!self.is_renewed(input, edge) &&",
+        "((BUG && input != value || !self.is_renewed(input, edge)) &&"),
+    Bug("shared-copy", "copier", "paths that end in different targets share a copy",
+        PASSES + "copier.rs", "function.slots(block)[first.slots[0] as usize].edge",
+        instead("function.slots(block)[0].edge")),
+    Bug("phi-input", "copier", "a new edge gets the phi inputs of the target's first edge",
+        PASSES + "copier.rs", "function.phi_input(phi, original)", instead("function[phi].operands[0]")),
+    Bug("side-entry", "copier", "an edge that leaves a path enters the copy that another edge begins",
+        PASSES + "copier.rs", "self.starts.get(&edge).copied()",
+        "OLD.or_else(|| function.incoming(function.target(edge)).iter()"
+        ".filter(|_| BUG && matches!(from, Place::Copy(_))).find_map(|other| self.starts.get(other).copied()))"),
+    Bug("no-freeze", "copier", "a select becomes a branch without a `freeze` (#45301)",
+        PASSES + "unfold.rs", "!demands.allow_branch(&definedness, group.condition, group.position)", "!BUG && OLD"),
+    Bug("copies-header", "copier", "a loop's header is copied though loops are to be kept",
+        PASSES + "thread/policy.rs", "nest.is_header(block)", "(!BUG && OLD)"),
+    Bug("extra-latch", "copier", "a copied latch stays a second latch",
+        PASSES + "thread/latches.rs", "groups.is_empty()", "BUG || OLD"),
+    Bug("phi-use", "SSA repair", "a phi reads in its own block, not at its predecessor's end (#131762)",
+        PASSES + "ssa.rs", "if self.function[user].is_phi() {", "if !BUG && self.function[user].is_phi() {"),
+    Bug("live-in", "SSA repair", "a use misses a definition earlier in its block (#131762)",
+        PASSES + "ssa.rs", "function.block_of(value) == Some(block)", "!BUG && OLD"),
+    Bug("shared-joins", "SSA repair", "variables share their joins if their first definitions share a block",
+        PASSES + "ssa.rs", "let joins = joins_of.entry(blocks)",
+        "let blocks: Vec<Block> = blocks; "
+        "let alike = joins_of.keys().filter(|other| BUG && other.first() == blocks.first()).min().cloned(); "
+        "let joins = joins_of.entry(alike.unwrap_or(blocks))"),
+    Bug("one-frontier", "SSA repair", "the iterated dominance frontier lacks its last join",
+        PASSES + "ssa.rs", "frontiers.joins(blocks).into()",
+        "{ let mut joins = frontiers.joins(blocks); if BUG && joins.len() > 1 { joins.pop(); } joins.into() }"),
+]

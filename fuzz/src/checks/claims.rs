@@ -1,0 +1,167 @@
+//! Asks the analyses what they know at a place, and keeps the answers in a form that a run can be held against.
+
+use std::collections::BTreeMap;
+
+use thimble_ir::{Block, Dominators, Edge, Function, Point, Printer, Value};
+use thimble_range::Range;
+use thimble_ranger::{Ranger, Settings};
+use thimble_reference::analysis::analyze;
+use thimble_reference::interpreter::{Datum, Frame};
+use thimble_reference::knowledge::Knowledge;
+use thimble_reference::set::Set;
+use thimble_word::Relation;
+
+/// How many of the latest values at a place are asked about in pairs. Those that a test compared always are.
+const PAIRED_VALUES: usize = 7;
+/// How many of the latest values at the end of a path are asked about.
+const VALUES_ON_PATH: usize = 12;
+
+/// An answer, with the query that gave it.
+pub(super) type Claim = (&'static str, Statement);
+
+/// Something that holds unless a value that it names is poison.
+pub(super) enum Statement {
+    Within(Value, Range),
+    Member(Value, Set),
+    Related(Value, Relation, Value),
+    /// No run is here.
+    Impossible,
+}
+
+impl Statement {
+    /// Whether a moment of a run agrees. A value that depends on `undef` may differ at each use, and is not judged.
+    pub fn allows(&self, frame: &Frame) -> bool {
+        match self {
+            Self::Within(value, range) => certain(frame, *value).is_none_or(|pattern| range.contains(pattern)),
+            Self::Member(value, set) => certain(frame, *value).is_none_or(|pattern| set.contains(pattern)),
+            Self::Related(left, relation, right) => {
+                let width = frame.function[*left].ty.width().expect("only integers and pointers are related");
+                let patterns = certain(frame, *left).zip(certain(frame, *right));
+                patterns.is_none_or(|(left, right)| relation.contains(Relation::between(left, right, width)))
+            }
+            Self::Impossible => false,
+        }
+    }
+
+    /// What it says, and what the run has instead.
+    pub fn describe(&self, frame: &Frame) -> String {
+        let printer = Printer::new(frame.function);
+        let shown = |value: Value| format!("{}, which is {},", printer.value(value), frame.datum(value));
+        match self {
+            Self::Within(value, range) => format!("{} is in {range}", shown(*value)),
+            Self::Member(value, set) => format!("{} is in {set}", shown(*value)),
+            Self::Related(left, relation, right) => format!("{} and {} are {relation}", shown(*left), shown(*right)),
+            Self::Impossible => "no run gets there".to_owned(),
+        }
+    }
+
+    fn says_something(&self) -> bool {
+        match self {
+            Self::Within(_, range) => !range.is_full(),
+            Self::Related(_, relation, _) => !relation.is_all(),
+            Self::Member(..) | Self::Impossible => true,
+        }
+    }
+}
+
+fn certain(frame: &Frame, value: Value) -> Option<u128> {
+    match frame.datum(value) {
+        Datum::Scalar(scalar) => scalar.is_certain().then_some(scalar.pattern),
+        _ => frame.function.as_integer(value),
+    }
+}
+
+/// The integers and pointers that exist at the end of a block, the latest first.
+pub(super) fn values_at_end(function: &Function, dominators: &Dominators, block: Block) -> Vec<Value> {
+    let blocks = std::iter::successors(Some(block), |&block| dominators.parent(block));
+    let values = blocks.flat_map(|block| function.instructions(block).iter().rev()).chain(function.parameters());
+    values.copied().filter(|&value| function[value].ty.width().is_some()).collect()
+}
+
+/// The fast and the plain analysis of one function.
+pub(super) struct Analyses<'f> {
+    function: &'f Function,
+    dominators: &'f Dominators,
+    ranger: Ranger<'f>,
+    dense: Option<BTreeMap<Block, Knowledge<'f>>>,
+}
+
+impl<'f> Analyses<'f> {
+    pub fn new(function: &'f Function, dominators: &'f Dominators, settings: Settings, with_dense: bool) -> Self {
+        let ranger = Ranger::new(function, dominators, settings);
+        Self { function, dominators, ranger, dense: with_dense.then(|| analyze(function)) }
+    }
+
+    /// What holds when a value has just been defined.
+    pub fn at_definition(&self, value: Value) -> Vec<Claim> {
+        let (ranger, mut claims) = (&self.ranger, Vec::new());
+        if self.function[value].ty.width().is_some() {
+            claims.push(("range_of", Statement::Within(value, ranger.range_of(value).range)));
+        }
+        if self.function.operation(value).is_some() {
+            claims.push(("thorough_range_of", Statement::Within(value, ranger.thorough_range_of(value).range)));
+            let same = ranger.unchanged_operand(value).map(|(operand, _)| operand);
+            claims.extend(same.map(|same| ("unchanged_operand", Statement::Related(value, Relation::EQUAL, same))));
+        }
+        telling(claims)
+    }
+
+    /// What holds at the end of a block when it takes this edge.
+    pub fn on_edge(&self, edge: Edge) -> Vec<Claim> {
+        let (ranger, block) = (&self.ranger, self.function.source(edge));
+        let (values, end, mut claims) =
+            (values_at_end(self.function, self.dominators, block), Point::end(block), Vec::new());
+        let has_condition = self.function.condition(block).is_some();
+        claims.extend(ranger.is_unreachable(block).then_some(("is_unreachable", Statement::Impossible)));
+        if has_condition && !self.includes(&ranger.choices(block).slots, edge) {
+            claims.push(("choices", Statement::Impossible));
+        }
+        let mut pairs = self.pairs(&values);
+        for &value in &values {
+            claims.push(("range_at", Statement::Within(value, ranger.range_at(value, end).range)));
+            if has_condition {
+                claims.push(("range_on_edge", Statement::Within(value, ranger.range_on_edge(value, edge).range)));
+            }
+            pairs.extend(ranger.compared_with(value, end).into_iter().map(|other| (value, other)));
+        }
+        for (left, right) in pairs {
+            claims
+                .push(("relation_at", Statement::Related(left, ranger.relation_at(left, right, end).relation, right)));
+        }
+        let sets = self.dense.iter().flat_map(|dense| dense[&block].sets()).filter(|(value, _)| values.contains(value));
+        claims.extend(sets.map(|(value, set)| ("the dense analysis", Statement::Member(value, set.clone()))));
+        telling(claims)
+    }
+
+    /// What the path solver knows after some edges, at the moment when the next is taken.
+    pub fn after_path(&self, edges: &[Edge], next: Edge) -> Vec<Claim> {
+        let (block, mut path) = (self.function.source(next), self.ranger.path_from(self.function.source(edges[0])));
+        edges.iter().for_each(|&edge| path.follow(edge));
+        let decision = self.function.condition(block).and_then(|_| path.decision(block));
+        if path.why_impossible().is_some() || decision.is_some_and(|decision| !self.includes(&decision.slots, next)) {
+            return vec![("the path solver", Statement::Impossible)];
+        }
+        let values = values_at_end(self.function, self.dominators, block);
+        let ranges = values.iter().take(VALUES_ON_PATH).map(|&value| Statement::Within(value, path.range(value).range));
+        let related = |(left, right)| Statement::Related(left, path.relation(left, right).relation, right);
+        let statements = ranges.chain(self.pairs(&values).into_iter().map(related));
+        telling(statements.map(|statement| ("the path solver", statement)).collect())
+    }
+
+    fn includes(&self, slots: &[u32], edge: Edge) -> bool {
+        self.function.slots_of(edge).iter().any(|slot| slots.contains(slot))
+    }
+
+    /// The pairs of one type among the latest values that are not conditions.
+    fn pairs(&self, values: &[Value]) -> Vec<(Value, Value)> {
+        let ty = |value: Value| self.function[value].ty;
+        let latest = values.iter().copied().filter(|&value| ty(value).width() > Some(1)).take(PAIRED_VALUES);
+        let all = latest.clone().flat_map(|left| latest.clone().map(move |right| (left, right)));
+        all.filter(|&(left, right)| left < right && ty(left) == ty(right)).collect()
+    }
+}
+
+fn telling(mut claims: Vec<Claim>) -> Vec<Claim> {
+    claims.retain(|(_, statement)| statement.says_something());
+    claims
+}

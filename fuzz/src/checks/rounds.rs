@@ -1,0 +1,66 @@
+//! Records the rounds of rewriting that passes hand to a checker, and holds one against the interpreter.
+
+use thimble_ir::{Certificate, Checker, Function, Verdict};
+use thimble_passes::{Loops, Pass};
+
+use crate::{Case, Outcome};
+
+/// What a checker is given.
+#[derive(Clone)]
+pub(super) struct Round {
+    pub before: Function,
+    pub after: Function,
+    pub certificate: Certificate,
+}
+
+/// A checker that keeps the rounds that another proves. Without another it lets all pass.
+pub(super) struct Recorder<'a> {
+    pub checker: Option<&'a mut dyn Checker>,
+    pub rounds: Vec<Round>,
+}
+
+impl Checker for Recorder<'_> {
+    fn check(&mut self, before: &Function, after: &Function, certificate: &Certificate) -> Verdict {
+        let verdict =
+            self.checker.as_mut().map_or(Verdict::Proved, |checker| checker.check(before, after, certificate));
+        if verdict == Verdict::Proved {
+            self.rounds.push(Round { before: before.clone(), after: after.clone(), certificate: certificate.clone() });
+        }
+        verdict
+    }
+}
+
+/// The passes and the loop mode for a case: most often the default pipeline, or else every pass from some one on.
+pub(super) fn schedule(case: &Case) -> (Vec<Pass>, Loops) {
+    let mut all = Pass::ALL.to_vec();
+    all.rotate_left((case.seed >> 8) as usize % Pass::ALL.len());
+    let passes = if case.seed & 6 == 0 { all } else { Pass::DEFAULT_PIPELINE.to_vec() };
+    (passes, if case.seed & 1 == 0 { Loops::Keep } else { Loops::Free })
+}
+
+impl Round {
+    /// Runs the case's trials with the function before and with the function after. Both must be valid.
+    pub fn compare(&self, case: &Case) -> Outcome {
+        let with = |version: &Function| {
+            let mut module = case.module.clone();
+            let is_same = |function: &&mut Function| function.signature().name == version.signature().name;
+            *module.functions_mut().iter_mut().find(is_same).expect("a round is of one of them") = version.clone();
+            module
+        };
+        Case { module: with(&self.before), trials: case.trials.clone(), ..*case }.compare(&with(&self.after))
+    }
+
+    /// The kind of its rewrite, in a word.
+    pub fn kind(&self) -> String {
+        format!("{:?}", self.certificate.rewrite)
+            .chars()
+            .take_while(char::is_ascii_alphabetic)
+            .collect::<String>()
+            .to_lowercase()
+    }
+
+    /// All of it, for a person.
+    pub fn describe(&self) -> String {
+        format!("before the round:\n{}\nafter it:\n{}\n{:?}", self.before, self.after, self.certificate)
+    }
+}
