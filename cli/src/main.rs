@@ -11,6 +11,7 @@ mod output;
 mod prove;
 mod reduce;
 mod run;
+mod ranges;
 mod terminal;
 
 use std::process::ExitCode;
@@ -43,6 +44,8 @@ enum Command {
     Reduce(reduce::Arguments),
     /// For CI: run proofs, precision, saved cases and seeded fuzzing, and fail on what is new
     Gate(gate::Arguments),
+    /// Show the ranges and relations that are known, block by block or along a path
+    Ranges(ranges::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -53,5 +56,6 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),
+        Command::Ranges(arguments) => ranges::run(&arguments),
     })
 }

@@ -1,0 +1,143 @@
+//! What `thimble ranges` shows, and its two forms: JSON, and text with the facts as comments beside the code.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::Serialize;
+use thimble_ir::Type;
+use thimble_ranger::Range;
+
+/// The column at which the comment after an instruction starts, if there is room.
+const COMMENT_COLUMN: usize = 50;
+
+#[derive(Serialize)]
+pub struct Listing {
+    pub functions: Vec<FunctionListing>,
+}
+
+#[derive(Serialize)]
+pub struct FunctionListing {
+    pub name: String,
+    /// Whether a search stopped at its limit, so that some answers may be wider than they could be.
+    pub cut_short: bool,
+    pub blocks: Vec<BlockListing>,
+}
+
+/// A block of a function or of a path. One that no run reaches has only its code.
+#[derive(Default, Serialize)]
+pub struct BlockListing {
+    pub label: String,
+    pub possible: bool,
+    pub imports: Vec<String>,
+    pub exports: Vec<String>,
+    /// Those of values from other blocks.
+    pub ranges: Vec<ValueRange>,
+    pub relations: Vec<Order>,
+    pub code: Vec<Line>,
+    pub edges: Vec<EdgeListing>,
+}
+
+#[derive(Serialize)]
+pub struct Line {
+    pub text: String,
+    pub range: Option<Set>,
+}
+
+#[derive(Serialize)]
+pub struct EdgeListing {
+    pub target: String,
+    pub possible: bool,
+    /// Those that taking the edge narrows.
+    pub ranges: Vec<ValueRange>,
+}
+
+#[derive(Serialize)]
+pub struct ValueRange {
+    pub value: String,
+    pub range: Set,
+}
+
+#[derive(Serialize)]
+pub struct Order {
+    pub left: String,
+    pub relation: String,
+    pub right: String,
+}
+
+/// A range. Its numbers are strings, because most readers of JSON round what exceeds 53 bits.
+#[derive(Serialize)]
+pub struct Set {
+    text: String,
+    width: u32,
+    intervals: Vec<[String; 2]>,
+    zeros: String,
+    ones: String,
+}
+
+impl Set {
+    /// `None` for a range that says nothing.
+    pub fn new(range: &Range, ty: Type) -> Option<Self> {
+        let (width, is_pointer) = (range.width(), matches!(ty, Type::Pointer(_)));
+        let text = match range.as_constant() {
+            _ if range.is_full() => return None,
+            Some(0) if is_pointer => "null".to_owned(),
+            Some(pattern) if width == 1 => (pattern == 1).to_string(),
+            _ if is_pointer && *range == Range::full(width).without(&[0]) => "not null".to_owned(),
+            _ => range.to_string(),
+        };
+        let intervals = range.intervals().map(|(low, high)| [low.to_string(), high.to_string()]).collect();
+        let [zeros, ones] = [range.known_zeros(), range.known_ones()].map(|bits| format!("{bits:#x}"));
+        Some(Self { text, width, intervals, zeros, ones })
+    }
+}
+
+impl Display for Listing {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        for (number, function) in self.functions.iter().enumerate() {
+            writeln!(out, "{}=== {} ===", if number == 0 { "" } else { "\n" }, function.name)?;
+            if function.cut_short {
+                writeln!(out, "; a search stopped at its limit, so some ranges are wider than they could be")?;
+            }
+            function.blocks.iter().try_for_each(|block| block.fmt(out))?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for BlockListing {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(out, "\n{}:", self.label.trim_start_matches('%'))?;
+        if !self.possible {
+            writeln!(out, "  ; never reached")?;
+        }
+        for (title, values) in [("imports", &self.imports), ("exports", &self.exports)] {
+            if !values.is_empty() {
+                writeln!(out, "  ; {title}: {}", values.join(", "))?;
+            }
+        }
+        for ValueRange { value, range } in &self.ranges {
+            writeln!(out, "  ; range: {value} is {}", range.text)?;
+        }
+        for Order { left, relation, right } in &self.relations {
+            writeln!(out, "  ; relation: {left} {relation} {right}")?;
+        }
+        for Line { text, range } in &self.code {
+            match range {
+                Some(range) => writeln!(out, "{:COMMENT_COLUMN$}; {}", format!("  {text} "), range.text),
+                None => writeln!(out, "  {text}"),
+            }?;
+        }
+        self.edges.iter().try_for_each(|edge| edge.fmt(out))
+    }
+}
+
+impl Display for EdgeListing {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        if !self.possible {
+            writeln!(out, "  ; to {}: never taken", self.target)?;
+        }
+        let mut ranges = self.ranges.iter();
+        ranges.try_for_each(|ValueRange { value, range }| {
+            writeln!(out, "  ; to {}: {value} is {}", self.target, range.text)
+        })
+    }
+}
