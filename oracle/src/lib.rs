@@ -9,7 +9,7 @@
 mod logic;
 mod structure;
 
-use thimble_ir::certificate::Refutation;
+use thimble_ir::certificate::{Refutation, Rewrite};
 use thimble_ir::{Certificate, Checker, Function, Verdict};
 
 pub use logic::{Method, Tally, solver_version};
@@ -52,6 +52,8 @@ impl Oracle {
     ) -> Result<Vec<usize>, Refutation> {
         let subject = Subject::new(before);
         let claims = structure::check(&subject, after, &certificate.rewrite)?;
+        let is_about_result = matches!(certificate.rewrite, Rewrite::Reuse(_)) && !claims.is_empty();
+        let subject = if is_about_result { Subject::new(after) } else { subject };
         logic::prove(&subject, &claims, &certificate.facts, &mut self.solver)
     }
 }

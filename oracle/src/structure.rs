@@ -20,6 +20,7 @@ use crate::logic::{Claim, Subject};
 type Result<T = ()> = std::result::Result<T, Refutation>;
 
 /// Checks that `after` is what the rewrite makes of the subject, provided that the claims returned are true.
+/// They speak of the subject, but those of a reuse speak of `after`.
 pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Rewrite) -> Result<Vec<Claim<'a>>> {
     let before = subject.function;
     verify(after).map_err(|error| Refutation::Invalid(error.to_string()))?;
@@ -36,7 +37,7 @@ pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Re
         Rewrite::Speculate(regions) => speculate::check(subject, after, regions).map(|()| Vec::new()),
         Rewrite::Hoist(pairs) => hoist::check(subject, after, pairs).map(|()| Vec::new()),
         Rewrite::Unfold => unfold::check(subject, after).map(|()| Vec::new()),
-        Rewrite::Reuse(reuse) => reuse::check(before, after, reuse).map(|()| Vec::new()),
+        Rewrite::Reuse(reuse) => reuse::check(before, after, reuse),
         _ => Err(Refutation::Malformed("this kind of rewrite is not known")),
     }
 }

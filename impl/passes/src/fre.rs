@@ -6,13 +6,14 @@
 //! |---|---|
 //! | `loads` | numbers values in one sweep, and finds each load's value in earlier accesses, behind joins too |
 //! | `ranged` | brings in what the ranger knows: decided branches, and values that a test has shown to be equal |
-//! | `optimistic` | numbers values again, leaving out the edges that it has not seen taken, until nothing changes |
+//! | `optimistic` | numbers values again, leaving out the edges that it has not seen taken, until nothing changes; `guided` lets it ask the ranger |
 //!
 //! A load whose value arrives on different paths becomes a phi, which is what lets the threader see through memory.
 
 mod alias;
 mod apply;
 mod flow;
+mod guided;
 mod loads;
 mod numbers;
 mod optimistic;
@@ -20,7 +21,8 @@ mod partial;
 mod ranged;
 mod sources;
 
-use thimble_ir::Function;
+use cranelift_entity::EntityRef;
+use thimble_ir::{Function, Value};
 
 use crate::rounds::{Checked, Rounds};
 use crate::tidy;
@@ -43,3 +45,19 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     }
     Ok(())
 }
+
+/// For each value, whether the condition of a branch or switch is computed from it.
+fn tested(function: &Function) -> Vec<bool> {
+    let mut is_tested = vec![false; function.value_bound()];
+    let mut pending: Vec<Value> = function.blocks().iter().filter_map(|&block| function.condition(block)).collect();
+    while let Some(value) = pending.pop() {
+        let is_transparent = function[value].is_phi() || function.operation(value).is_some();
+        if !std::mem::replace(&mut is_tested[value.index()], true) && is_transparent {
+            pending.extend(&function[value].operands);
+        }
+    }
+    is_tested
+}
+
+#[cfg(test)]
+mod tests;

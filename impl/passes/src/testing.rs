@@ -43,7 +43,13 @@ pub fn checked(
 /// Why the oracle refutes a rewrite.
 #[track_caller]
 pub fn refutation(before: &Function, after: &Function, rewrite: Rewrite) -> Refutation {
-    match Oracle::new().check(before, after, &Certificate { rewrite, facts: Vec::new() }) {
+    refutation_of(before, after, &Certificate { rewrite, facts: Vec::new() })
+}
+
+/// The same for a rewrite with facts.
+#[track_caller]
+pub fn refutation_of(before: &Function, after: &Function, certificate: &Certificate) -> Refutation {
+    match Oracle::new().check(before, after, certificate) {
         Verdict::Refuted(reason) => reason,
         verdict => panic!("{verdict:?}:\n{}", Printer::new(after)),
     }
@@ -73,9 +79,8 @@ pub fn changes(text: &str, pass: Pass) -> String {
     functions(text).iter().filter_map(change).collect()
 }
 
-/// Why the oracle refutes the first round of a pass, once its result or certificate is damaged.
-#[track_caller]
-pub fn damaged(function: &Function, pass: Pass, damage: impl FnOnce(&mut Function, &mut Certificate)) -> Refutation {
+/// The two sides and the certificate of a pass's first round, which the oracle must prove.
+pub fn first_round(function: &Function, pass: Pass) -> (Function, Function, Certificate) {
     struct Recorder(Option<(Function, Function, Certificate)>);
     impl Checker for Recorder {
         fn check(&mut self, before: &Function, after: &Function, certificate: &Certificate) -> Verdict {
@@ -85,11 +90,15 @@ pub fn damaged(function: &Function, pass: Pass, damage: impl FnOnce(&mut Functio
     }
     let mut recorder = Recorder(None);
     optimize(&mut function.clone(), &[pass], &Options::default(), Some(&mut recorder)).expect("nothing is refuted");
-    let (before, mut after, mut certificate) = recorder.0.expect("the pass changes the function");
+    let (before, after, certificate) = recorder.0.expect("the pass changes the function");
     assert_eq!(Oracle::new().check(&before, &after, &certificate), Verdict::Proved);
-    damage(&mut after, &mut certificate);
-    match Oracle::new().check(&before, &after, &certificate) {
-        Verdict::Refuted(reason) => reason,
-        verdict => panic!("{verdict:?}:\n{}", Printer::new(&after)),
-    }
+    (before, after, certificate)
+}
+
+/// Why the oracle refutes the first round of a pass, once its result is damaged.
+#[track_caller]
+pub fn damaged(function: &Function, pass: Pass, damage: impl FnOnce(&mut Function)) -> Refutation {
+    let (before, mut after, certificate) = first_round(function, pass);
+    damage(&mut after);
+    refutation_of(&before, &after, &certificate)
 }

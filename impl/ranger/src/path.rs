@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use thimble_ir::{Block, Edge, Point, Value};
+use thimble_word::Relation;
 
+use crate::implications::Implications;
 use crate::view::{Layer, View};
 use crate::{Choices, Known, Range, Ranger, Related, Why};
 
@@ -47,6 +49,18 @@ impl<'r> Path<'r> {
     /// answers does not show this, so they cannot be certified.
     pub fn suppose(&mut self, condition: Value, outcome: bool) {
         let implications = self.view().solve(condition, Known::plainly(Range::boolean(outcome)));
+        self.layers.push(Layer::Assumed(Rc::new(implications)));
+    }
+
+    /// Learns that two integers of one type are equal. As with [`Self::suppose`], later answers cannot be certified.
+    pub fn suppose_equal(&mut self, left: Value, right: Value) {
+        let both = self.ranger.evidence.meet(self.range(left), &self.range(right));
+        let mut implications = Implications::default();
+        implications.set_range(left, both.clone());
+        if self.ranger.function.as_constant(right).is_none() {
+            implications.set_range(right, both);
+            implications.relate(left, Relation::EQUAL, right, Why::NOTHING);
+        }
         self.layers.push(Layer::Assumed(Rc::new(implications)));
     }
 

@@ -6,6 +6,9 @@
 //!
 //! No claim assumes another of the same moment. Optimism needs no trust: once `j` is replaced by `i` everywhere, their
 //! phis read the very same values if the guess was right, and differ if it was wrong.
+//!
+//! A branch may become a jump if its condition, which is still computed, is a constant in every run of the result. Up to
+//! that branch the two functions have run alike, so the original takes the same edge, or is undefined.
 
 mod alias;
 mod congruence;
@@ -13,13 +16,16 @@ mod memory;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Refutation, Reuse};
-use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Positions, Traits, Value};
+use thimble_ir::certificate::{Decision, Refutation, Reuse};
+use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Point, Positions, Traits, Value};
+use thimble_word::mask;
 
 use super::{Result, code, loses_only_metadata, require, same_instruction, same_operand};
+use crate::logic::{Claim, Goal};
 use memory::Memory;
 
-pub(super) fn check(before: &Function, after: &Function, reuse: &Reuse) -> Result {
+/// The claims returned speak of `after`.
+pub(super) fn check<'a>(before: &Function, after: &Function, reuse: &'a Reuse) -> Result<Vec<Claim<'a>>> {
     let round = Round::new(before, after, reuse)?;
     let memory = Memory::new(&round);
     for &block in round.dominators.reverse_postorder() {
@@ -38,7 +44,7 @@ pub(super) fn check(before: &Function, after: &Function, reuse: &Reuse) -> Resul
         };
         require(!runs || (round.precedes(new, old) && holds()?), Refutation::FalseClaim(number))?;
     }
-    Ok(())
+    reuse.decisions.iter().zip(reuse.replaced.len()..).map(|(decision, number)| round.claim(number, decision)).collect()
 }
 
 struct Round<'a> {
@@ -49,6 +55,7 @@ struct Round<'a> {
     positions: Positions,
     replacements: Vec<Option<Value>>,
     moved: FxHashMap<Value, Value>,
+    decided: FxHashMap<Block, u128>,
 }
 
 impl<'a> Round<'a> {
@@ -60,7 +67,25 @@ impl<'a> Round<'a> {
             require(fits, Refutation::Malformed("a replacement is repeated, or names no value of the right type"))?;
         }
         let (dominators, positions) = (Dominators::new(after), Positions::new(after));
-        Ok(Self { before, after, dominators, positions, replacements, moved: reuse.moved.iter().copied().collect() })
+        let moved = reuse.moved.iter().copied().collect();
+        let decided = reuse.decisions.iter().map(|decision| (decision.block, decision.pattern)).collect();
+        Ok(Self { before, after, dominators, positions, replacements, moved, decided })
+    }
+
+    fn claim<'c>(&self, number: usize, decision: &'c Decision) -> Result<Claim<'c>> {
+        let (&Decision { block, pattern, ref proof }, after) = (decision, self.after);
+        let runs = self.before.has_block(block) && after.has_block(block) && self.dominators.is_reachable(block);
+        let condition = runs.then(|| self.before.condition(block)).flatten().map(|condition| self.resolved(condition));
+        let fits = |&condition: &Value| after[condition].ty.width().is_some_and(|width| pattern <= mask(width));
+        let condition = condition.filter(fits).ok_or(Refutation::Malformed("a decision fits no branch that runs"))?;
+        Ok(Claim {
+            number,
+            goal: Goal::IsConstant(condition, pattern),
+            point: Point::end(block),
+            edge: None,
+            path: &[],
+            proof,
+        })
     }
 
     /// The value that is read in place of this one.
@@ -110,12 +135,13 @@ impl<'a> Round<'a> {
         require(is_same, Refutation::ChangedBlock(block))
     }
 
-    /// Where a branch or switch that became a jump leads, if its condition is a constant or was replaced by one.
+    /// Where a branch or switch that became a jump leads, if its condition is a constant, or is claimed to be.
     fn chosen_target(&self, block: Block) -> Option<Block> {
         let (before, after) = (self.before, self.after);
         let condition = before.condition(block).filter(|_| matches!(after[after.terminator(block)].op, Op::Jump))?;
+        let replacement = || after.as_integer(self.replacements[condition.index()]?);
         let pattern =
-            before.as_integer(condition).or_else(|| after.as_integer(self.replacements[condition.index()]?))?;
+            before.as_integer(condition).or_else(replacement).or_else(|| self.decided.get(&block).copied())?;
         let slots = before.slots(block);
         let slot = match before[before.terminator(block)].op {
             Op::Branch => &slots[usize::from(pattern == 0)],

@@ -1,7 +1,8 @@
 //! What a pass tells a checker about one round of rewriting. The checker trusts none of it.
 //!
 //! A round makes one kind of [`Rewrite`]. The function after it is an edited clone of the function before, so a block
-//! or value that stays has the same handle in both. Every fact and proof speaks of the function *before*.
+//! or value that stays has the same handle in both. Every fact and proof speaks of the function *before*, except in
+//! a [`Rewrite::Reuse`].
 
 use std::fmt;
 
@@ -121,6 +122,21 @@ pub struct Reuse {
     pub replaced: Vec<(Value, Value)>,
     /// Each new load, with the load of the function before that it runs ahead of.
     pub moved: Vec<(Value, Value)>,
+    /// More claims, numbered after the others: why branches on what is no constant became jumps.
+    pub decisions: Vec<Decision>,
+}
+
+/// A claim that the condition which a block has lost is a constant at its end.
+///
+/// Its proof, and the certificate's facts, speak of the function *after*, where equal values have one name.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// The block.
+    pub block: Block,
+    /// The constant.
+    pub pattern: u128,
+    /// Why the condition, or what replaced it, is that or poison.
+    pub proof: Proof,
 }
 
 /// One step of [`Rewrite::Speculate`].

@@ -12,7 +12,7 @@ const SPECULATE: &str = include_str!("speculate.ll");
 
 /// What the oracle says when the first speculation or hoist in a case is damaged.
 fn damaged_step(name: &str, damage: impl FnOnce(&mut Function)) -> Refutation {
-    damaged(&case(SPECULATE, name), Pass::CfgSpeculate, |after, _| damage(after))
+    damaged(&case(SPECULATE, name), Pass::CfgSpeculate, damage)
 }
 
 fn last_operation(function: &mut Function) -> &mut Node {

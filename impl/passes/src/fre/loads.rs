@@ -83,7 +83,7 @@ impl<'a> Sweep<'a> {
         (count > 0).then(|| {
             apply::place_on_edges(self.function, self.flow.dominators, &Vec::from_iter(self.waiting));
             apply::substitute(self.function, &self.numbers);
-            (Rewrite::Reuse(Reuse { replaced, moved: self.moved }), count)
+            (Rewrite::Reuse(Reuse { replaced, moved: self.moved, decisions: Vec::new() }), count)
         })
     }
 

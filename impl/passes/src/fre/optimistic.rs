@@ -7,62 +7,106 @@
 //!
 //! If that takes too long, one sweep with every edge counts instead, so iterating never loses anything.
 
-use thimble_ir::certificate::{Reuse, Rewrite};
-use thimble_ir::{Block, Dominators, Function};
+use std::collections::BTreeMap;
 
-use super::apply;
+use thimble_ir::certificate::{Reuse, Rewrite};
+use thimble_ir::{Block, Dominators, Function, Value};
+
 use super::flow::{Flow, chosen_edge};
 use super::numbers::Numbers;
+use super::{apply, guided};
 use crate::rounds::{Checked, Rounds};
 
 /// How many sweeps are tried. A nest needs about one for each level, and so does a chain of phis for each link.
 const MAX_SWEEPS: usize = 12;
 
+/// Follows the sweeps, to decide the branches whose conditions numbering does not make constant.
+pub(super) trait Guide {
+    fn start_sweep(&mut self) {}
+
+    fn note(&mut self, _value: Value, _leader: Value) {}
+
+    /// The value of a block's condition, if the sweep's guesses are right.
+    fn decide(&mut self, _numbers: &Numbers, _block: Block) -> Option<u128> {
+        None
+    }
+}
+
+/// Leaves numbering to itself.
+pub(super) struct Unguided;
+
+impl Guide for Unguided {}
+
 pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
+    let dominators = Dominators::new(function);
+    if guided::run(function, &dominators, rounds)? {
+        return Ok(true);
+    }
     rounds.apply_any(function, |function| {
-        let dominators = Dominators::new(function);
-        let (numbers, flow) = iterated(function, &dominators).unwrap_or_else(|| swept_once(function, &dominators));
-        let decided = |&block: &Block| {
-            let edge = chosen_edge(function, block, function.as_integer(numbers.leader(function.condition(block)?))?);
-            flow.is_live(edge).then_some(edge)
-        };
-        let edges: Vec<_> = dominators.reverse_postorder().iter().filter_map(decided).collect();
-        let replaced = numbers.replaced();
-        let count = replaced.len() + edges.len();
-        (count > 0).then(|| {
-            apply::substitute(function, &numbers);
-            edges.into_iter().for_each(|edge| apply::make_jump(function, &dominators, edge));
-            (Rewrite::Reuse(Reuse { replaced, moved: Vec::new() }), count)
-        })
+        let outcome = iterated(function, &dominators, &mut Unguided);
+        let (numbers, flow) = outcome.unwrap_or_else(|| swept_once(function, &dominators));
+        apply(function, &numbers, &flow, &BTreeMap::new()).map(|(reuse, count)| (Rewrite::Reuse(reuse), count))
     })
 }
 
-fn iterated<'a>(function: &mut Function, dominators: &'a Dominators) -> Option<(Numbers, Flow<'a>)> {
+/// Makes instructions read leaders, and jumps of the branches on constants and of those that a guide has decided. Tells
+/// what that did and how many findings it has, unless there are none.
+pub(super) fn apply(
+    function: &mut Function,
+    numbers: &Numbers,
+    flow: &Flow<'_>,
+    decided: &BTreeMap<Block, u128>,
+) -> Option<(Reuse, usize)> {
+    let only_edge = |&block: &Block| {
+        let constant = function.as_integer(numbers.leader(function.condition(block)?));
+        let edge = chosen_edge(function, block, constant.or_else(|| decided.get(&block).copied())?);
+        flow.is_live(edge).then_some(edge)
+    };
+    let edges: Vec<_> = flow.dominators.reverse_postorder().iter().filter_map(only_edge).collect();
+    let replaced = numbers.replaced();
+    let count = replaced.len() + edges.len();
+    (count > 0).then(|| {
+        apply::substitute(function, numbers);
+        edges.into_iter().for_each(|edge| apply::make_jump(function, flow.dominators, edge));
+        (Reuse { replaced, ..Reuse::default() }, count)
+    })
+}
+
+/// The guesses that a sweep leaves as they are, unless there are too many sweeps.
+pub(super) fn iterated<'a>(
+    function: &mut Function,
+    dominators: &'a Dominators,
+    guide: &mut impl Guide,
+) -> Option<(Numbers, Flow<'a>)> {
     let (mut numbers, mut flow) = (Numbers::new(function), Flow::hopeful(function, dominators));
     let mut edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
     let has_cycle = edges.any(|&edge| dominators.is_retreating(function, edge));
-    (0..MAX_SWEEPS).any(|_| !sweep(function, &mut numbers, &mut flow) || !has_cycle).then_some((numbers, flow))
+    (0..MAX_SWEEPS).any(|_| !sweep(function, &mut numbers, &mut flow, guide) || !has_cycle).then_some((numbers, flow))
 }
 
-fn swept_once<'a>(function: &mut Function, dominators: &'a Dominators) -> (Numbers, Flow<'a>) {
+pub(super) fn swept_once<'a>(function: &mut Function, dominators: &'a Dominators) -> (Numbers, Flow<'a>) {
     let (mut numbers, mut flow) = (Numbers::new(function), Flow::plain(function, dominators));
-    sweep(function, &mut numbers, &mut flow);
+    sweep(function, &mut numbers, &mut flow, &mut Unguided);
     (numbers, flow)
 }
 
 /// Tells whether it changed a leader or an edge.
-fn sweep(function: &mut Function, numbers: &mut Numbers, flow: &mut Flow<'_>) -> bool {
+fn sweep(function: &mut Function, numbers: &mut Numbers, flow: &mut Flow<'_>, guide: &mut impl Guide) -> bool {
     let mut has_changed = false;
     numbers.forget_expressions();
+    guide.start_sweep();
     for &block in flow.dominators.reverse_postorder() {
         let runs = flow.enter(function, block);
         for index in 0..function.instructions(block).len() {
             let value = function.instructions(block)[index];
             let leader = if runs { numbers.find(function, flow, block, value) } else { value };
             has_changed |= numbers.set(value, leader);
+            guide.note(value, leader);
         }
-        let pattern = function.condition(block).and_then(|condition| function.as_integer(numbers.leader(condition)));
-        let chosen = pattern.map(|pattern| chosen_edge(function, block, pattern));
+        let pattern =
+            |condition| function.as_integer(numbers.leader(condition)).or_else(|| guide.decide(numbers, block));
+        let chosen = function.condition(block).filter(|_| runs).and_then(pattern);
+        let chosen = chosen.map(|pattern| chosen_edge(function, block, pattern));
         for &edge in function.outgoing(block) {
             has_changed |= flow.set_live(edge, runs && chosen.is_none_or(|chosen| chosen == edge));
         }

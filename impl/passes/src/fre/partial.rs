@@ -13,6 +13,7 @@ use thimble_ir::{Block, Dominators, Edge, Function, FunctionTraits, Kind, Node, 
 use super::apply::needs_block;
 use super::numbers::Numbers;
 use super::sources::{Arrival, Station};
+use super::tested;
 use crate::Loops;
 
 /// To how many edges a load may move if a branch tests it. Any other may move to one, which adds no load to the code.
@@ -148,19 +149,6 @@ fn lacking(stations: &[Station]) -> Vec<bool> {
             return is_lacking;
         }
     }
-}
-
-/// For each value, whether the condition of a branch or switch is computed from it.
-fn tested(function: &Function) -> Vec<bool> {
-    let mut is_tested = vec![false; function.value_bound()];
-    let mut pending: Vec<Value> = function.blocks().iter().filter_map(|&block| function.condition(block)).collect();
-    while let Some(value) = pending.pop() {
-        let is_transparent = function[value].is_phi() || function.operation(value).is_some();
-        if !std::mem::replace(&mut is_tested[value.index()], true) && is_transparent {
-            pending.extend(&function[value].operands);
-        }
-    }
-    is_tested
 }
 
 /// The blocks that a run can pass from `first` until it is in `last`.

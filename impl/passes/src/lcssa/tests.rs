@@ -36,7 +36,7 @@ fn llvm_finds_nothing_to_add() {
 
 #[test]
 fn a_phi_that_reads_another_value_is_refuted() {
-    let reason = damaged(&case(CASES, "one_exit"), Pass::Lcssa, |after, _| {
+    let reason = damaged(&case(CASES, "one_exit"), Pass::Lcssa, |after| {
         let phi = crate::testing::named(after, "x.lcssa");
         after.node_mut(phi).operands[0] = after.integer(after[phi].ty, 0);
     });
