@@ -5,20 +5,21 @@
 //! | module | step |
 //! |---|---|
 //! | `loads` | numbers values in one sweep, and finds each load's value in earlier accesses, behind joins too |
-//! | `ranged` | brings in what the ranger knows: decided branches, and values that a test has shown to be equal |
+//! | `equivalences` | gives one name to values that a test has shown to be equal |
 //! | `optimistic` | numbers values again, leaving out the edges that it has not seen taken, until nothing changes; `guided` lets it ask the ranger |
 //!
 //! A load whose value arrives on different paths becomes a phi, which is what lets the threader see through memory.
+//! A branch that ranges decide without the help of numbering is left to `vrp`.
 
 mod alias;
 mod apply;
+mod equivalences;
 mod flow;
 mod guided;
 mod loads;
 mod numbers;
 mod optimistic;
 mod partial;
-mod ranged;
 mod sources;
 
 use cranelift_entity::EntityRef;
@@ -31,7 +32,7 @@ use crate::tidy;
 const MAX_ROUNDS: usize = 3;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
-    let steps = [loads::run, ranged::run, optimistic::run];
+    let steps = [loads::run, equivalences::run, optimistic::run];
     let mut idle_steps = 0;
     for step in steps.iter().cycle().take(MAX_ROUNDS * steps.len()) {
         if step(function, rounds)? {

@@ -1,45 +1,123 @@
-//! Optimistic value numbering with the ranger wired in, for what neither can show alone.
+//! Wires the ranger into optimistic numbering, for the branches that a sweep's guesses do not make constant.
 //!
 //! ```text
-//! for (i = j = 0; i < 10; i++, j++)     `j == i` as long as the test fails,
-//!     if (j > 20) j += 5;               and the test fails as long as `j == i`
+//! for (i = j = 0; i < n; i++, j++)      `j == i` as long as the test fails,
+//!     if (j >= n) j = next();           and the test fails as long as `j == i`
 //! ```
 //!
-//! Where a sweep cannot decide a branch, its guesses become layers over the ranger, and are popped after the question.
-//! So the ranger's tables never hold a guess, and nothing is stale when the next sweep has other ones.
+//! The guesses become layers over the ranger, and are popped after each question. So its tables never hold a guess,
+//! and nothing is stale when the next sweep has other ones.
 //!
 //! Answers under such layers prove nothing. So the result is built, with the untaken edges gone and one name for equal
 //! values, and a new ranger must decide the same branches there. Its evidence is what the checker gets.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::certificate::{Decision, Fact, Reuse, Rewrite};
-use thimble_ir::{Block, Dominators, Function, Point, Type, Value};
-use thimble_ranger::{Argument, Ranger, Settings, exports};
+use thimble_ir::{Block, Dominators, Edge, Function, Point, Type, Value};
+use thimble_range::relation_of_ranges;
+use thimble_ranger::{Argument, Range, Ranger, Settings, exports};
+use thimble_word::{Opcode, Relation};
 
+use super::flow::Flow;
 use super::numbers::Numbers;
-use super::optimistic::{self, Guide};
-use super::tested;
+use super::{optimistic, tested};
 use crate::rounds::{Applied, Checked, Rounds};
 
 /// How many other values of its class are looked at for each value that a branch tests, the latest first.
 const MAX_MATES: usize = 8;
 
-pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
-    if !has_tested_twins(function, dominators) {
-        return Ok(false);
+/// Follows the sweeps, and puts their questions to the ranger.
+pub(super) struct Guide<'a> {
+    dominators: &'a Dominators,
+    /// A copy for the ranger to read, since the sweeps add constants to the function. Both wait for a question.
+    copy: &'a OnceCell<Function>,
+    ranger: OnceCell<Ranger<'a>>,
+    /// For each leader, the values that this sweep has given it so far. Set only if layers can pay.
+    classes: Option<FxHashMap<Value, Vec<Value>>>,
+    /// The branches that this sweep has decided by ranges, with the values of their conditions.
+    pub decided: BTreeMap<Block, u128>,
+}
+
+impl<'a> Guide<'a> {
+    pub fn new(function: &Function, dominators: &'a Dominators, copy: &'a OnceCell<Function>) -> Self {
+        let classes = has_tested_twins(function, dominators).then(FxHashMap::default);
+        Self { dominators, copy, ranger: OnceCell::new(), classes, decided: BTreeMap::new() }
     }
-    let (ranger, mut after) = (Ranger::new(function, dominators, Settings::default()), function.clone());
-    let mut guide =
-        Layers { function, dominators, ranger: &ranger, classes: FxHashMap::default(), decided: BTreeMap::new() };
-    let outcome = optimistic::iterated(&mut after, dominators, &mut guide);
-    let Some((numbers, flow)) = outcome.filter(|_| !guide.decided.is_empty()) else { return Ok(false) };
-    let decided = guide.decided;
+
+    pub fn start_sweep(&mut self) {
+        self.classes.iter_mut().for_each(FxHashMap::clear);
+        self.decided.clear();
+    }
+
+    pub fn note(&mut self, value: Value, leader: Value) {
+        if let Some(classes) = self.classes.as_mut().filter(|_| leader != value) {
+            classes.entry(leader).or_default().push(value);
+        }
+    }
+
+    /// The value of a block's condition, if the sweep's guesses are right.
+    pub fn decide(&mut self, function: &Function, numbers: &Numbers, block: Block) -> Option<u128> {
+        let pattern = self.by_bound(function, numbers, block).or_else(|| self.by_layers(function, numbers, block))?;
+        self.decided.insert(block, pattern);
+        Some(pattern)
+    }
+
+    fn ranger(&self, function: &Function) -> &Ranger<'a> {
+        let copy = || self.copy.get_or_init(|| function.clone());
+        self.ranger.get_or_init(|| Ranger::new(copy(), self.dominators, Settings::default().quickly()))
+    }
+
+    /// Compares what is guessed to be a constant, as a counter is on its first trip, with the range of its bound.
+    fn by_bound(&self, function: &Function, numbers: &Numbers, block: Block) -> Option<u128> {
+        let (operator, &[left, right]) = function.operation(function.condition(block)?)? else { return None };
+        let Opcode::ICmp(predicate) = operator.opcode else { return None };
+        let guess = |value| function.as_integer(numbers.leader(value)).filter(|_| numbers.leader(value) != value);
+        guess(left).or(guess(right)).filter(|_| is_integer(function, left))?;
+        let width = function[left].ty.width()?;
+        let range = |value| match guess(value) {
+            Some(pattern) => Range::constant(width, pattern),
+            None => self.ranger(function).range_at(value, Point::end(block)).range,
+        };
+        let (relation, holds) = (relation_of_ranges(&range(left), &range(right)), Relation::of(predicate));
+        (holds.contains(relation) != (!holds).contains(relation)).then(|| holds.contains(relation).into())
+    }
+
+    /// Asks with a layer for each value that the branch tests and each other that is guessed to equal it.
+    fn by_layers(&self, function: &Function, numbers: &Numbers, block: Block) -> Option<u128> {
+        let (classes, mut pairs) = (self.classes.as_ref()?, Vec::new());
+        let is_at_hand = |&mate: &Value| {
+            numbers.is_original(mate)
+                && function.block_of(mate).is_none_or(|home| self.dominators.dominates(home, block))
+        };
+        for value in exports(function, block).into_iter().rev().filter(|&value| is_integer(function, value)) {
+            let leader = numbers.leader(value);
+            let class = classes.get(&leader).into_iter().flatten().rev().take(MAX_MATES).copied();
+            let mates = class.chain([leader]).filter(|&mate| mate != value).filter(is_at_hand);
+            pairs.extend(mates.map(|mate| (value, mate)));
+        }
+        let condition = function.condition(block).filter(|_| !pairs.is_empty())?;
+        let mut path = self.ranger(function).path_from(block);
+        pairs.into_iter().for_each(|(value, mate)| path.suppose_equal(value, mate));
+        path.range(condition).range.as_constant()
+    }
+}
+
+/// Makes what the sweeps found with a guide's decisions, if those can be proved. Tells whether it did.
+pub(super) fn apply(
+    function: &mut Function,
+    numbers: &Numbers,
+    flow: &Flow<'_>,
+    decided: &BTreeMap<Block, u128>,
+    rounds: &mut Rounds<'_, '_>,
+) -> Checked<bool> {
     let condition = |block: Block| numbers.leader(function.condition(block).expect("a branch was decided"));
     let tests: Vec<_> = decided.iter().map(|(&block, &pattern)| (block, condition(block), pattern)).collect();
-    let Some((reuse, _)) = optimistic::apply(&mut after, &numbers, &flow, &decided) else { return Ok(false) };
+    let mut after = function.clone();
+    let Some((reuse, _)) = optimistic::apply(&mut after, numbers, flow, decided) else { return Ok(false) };
     let Some((decisions, facts)) = confirm(&after, &tests, rounds) else { return Ok(false) };
     let (claims, reuse) = (reuse.replaced.len() + decisions.len(), Reuse { decisions, ..reuse });
     let apply = |function: &mut Function, _: &[()]| {
@@ -47,30 +125,6 @@ pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut
         Applied { rewrite: Rewrite::Reuse(reuse.clone()), plan_of_claim: vec![0; claims] }
     };
     Ok(!rounds.apply(function, vec![()], facts, apply)?.is_empty())
-}
-
-/// Whether some loop has two integers that start alike, and that both decide branches.
-fn has_tested_twins(function: &Function, dominators: &Dominators) -> bool {
-    let mut is_tested = None;
-    dominators.reverse_postorder().iter().any(|&block| {
-        let is_retreating = |edge: &&_| dominators.is_retreating(function, **edge);
-        if function.phis(block).len() < 2 || function.incoming(block).iter().find(is_retreating).is_none() {
-            return false;
-        }
-        let entry = function
-            .incoming(block)
-            .iter()
-            .find(|edge| dominators.is_reachable(function.source(**edge)) && !is_retreating(edge));
-        let (&entry, mut starts) = (entry.expect("a reachable cycle has a way in"), FxHashSet::default());
-        let is_tested = is_tested.get_or_insert_with(|| tested(function));
-        let mut counters =
-            function.phis(block).iter().filter(|&&phi| is_integer(function, phi) && is_tested[phi.index()]);
-        counters.any(|&phi| !starts.insert(function.phi_input(phi, entry)))
-    })
-}
-
-fn is_integer(function: &Function, value: Value) -> bool {
-    matches!(function[value].ty, Type::Integer(_))
 }
 
 /// Why each condition has its value at the end of its block, if the ranger can show that for all.
@@ -94,47 +148,20 @@ fn confirm(
     Some((decisions.collect(), facts))
 }
 
-struct Layers<'a> {
-    /// The function as it was, which lacks the constants that the sweeps make.
-    function: &'a Function,
-    dominators: &'a Dominators,
-    ranger: &'a Ranger<'a>,
-    /// For each leader, the values that this sweep has given it so far.
-    classes: FxHashMap<Value, Vec<Value>>,
-    /// The branches that this sweep has decided by ranges, with the values of their conditions.
-    decided: BTreeMap<Block, u128>,
+/// Whether some loop has two integers that start alike, and that both decide branches.
+fn has_tested_twins(function: &Function, dominators: &Dominators) -> bool {
+    let mut is_tested = None;
+    dominators.reverse_postorder().iter().filter(|&&block| function.phis(block).len() > 1).any(|&block| {
+        let is_retreating = |edge: &Edge| dominators.is_retreating(function, *edge);
+        let entry = dominators.entries(function, block).find(|edge| !is_retreating(edge));
+        let Some(entry) = entry.filter(|_| function.incoming(block).iter().any(is_retreating)) else { return false };
+        let (is_tested, mut starts) = (is_tested.get_or_insert_with(|| tested(function)), FxHashSet::default());
+        let mut counters =
+            function.phis(block).iter().filter(|&&phi| is_integer(function, phi) && is_tested[phi.index()]);
+        counters.any(|&phi| !starts.insert(function.phi_input(phi, entry)))
+    })
 }
 
-impl Guide for Layers<'_> {
-    fn start_sweep(&mut self) {
-        self.classes.clear();
-        self.decided.clear();
-    }
-
-    fn note(&mut self, value: Value, leader: Value) {
-        if leader != value && is_integer(self.function, value) {
-            self.classes.entry(leader).or_default().push(value);
-        }
-    }
-
-    fn decide(&mut self, numbers: &Numbers, block: Block) -> Option<u128> {
-        let (function, mut path) = (self.function, self.ranger.path_from(block));
-        let is_at_hand = |&mate: &Value| {
-            function.has_value(mate)
-                && function.block_of(mate).is_none_or(|home| self.dominators.dominates(home, block))
-        };
-        for value in exports(function, block).into_iter().rev() {
-            let leader = numbers.leader(value);
-            let class = self.classes.get(&leader).into_iter().flatten().rev().take(MAX_MATES).copied();
-            for mate in class.chain([leader]).filter(|&mate| mate != value).filter(is_at_hand) {
-                if is_integer(function, value) {
-                    path.suppose_equal(value, mate);
-                }
-            }
-        }
-        let condition = function.condition(block).filter(|_| path.height() > 0)?;
-        let pattern = path.range(condition).range.as_constant()?;
-        self.decided.insert(block, pattern);
-        Some(pattern)
-    }
+fn is_integer(function: &Function, value: Value) -> bool {
+    matches!(function[value].ty, Type::Integer(_))
 }

@@ -7,12 +7,14 @@
 //!
 //! If that takes too long, one sweep with every edge counts instead, so iterating never loses anything.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use thimble_ir::certificate::{Reuse, Rewrite};
-use thimble_ir::{Block, Dominators, Function, Value};
+use thimble_ir::{Block, Dominators, Function};
 
 use super::flow::{Flow, chosen_edge};
+use super::guided::Guide;
 use super::numbers::Numbers;
 use super::{apply, guided};
 use crate::rounds::{Checked, Rounds};
@@ -20,31 +22,20 @@ use crate::rounds::{Checked, Rounds};
 /// How many sweeps are tried. A nest needs about one for each level, and so does a chain of phis for each link.
 const MAX_SWEEPS: usize = 12;
 
-/// Follows the sweeps, to decide the branches whose conditions numbering does not make constant.
-pub(super) trait Guide {
-    fn start_sweep(&mut self) {}
-
-    fn note(&mut self, _value: Value, _leader: Value) {}
-
-    /// The value of a block's condition, if the sweep's guesses are right.
-    fn decide(&mut self, _numbers: &Numbers, _block: Block) -> Option<u128> {
-        None
-    }
-}
-
-/// Leaves numbering to itself.
-pub(super) struct Unguided;
-
-impl Guide for Unguided {}
-
 pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
-    let dominators = Dominators::new(function);
-    if guided::run(function, &dominators, rounds)? {
-        return Ok(true);
+    let (dominators, copy) = (Dominators::new(function), OnceCell::new());
+    let mut guide = Guide::new(function, &dominators, &copy);
+    let mut outcome = iterated(function, &dominators, Some(&mut guide));
+    if !guide.decided.is_empty() {
+        if let Some((numbers, flow)) = &outcome
+            && guided::apply(function, numbers, flow, &guide.decided, rounds)?
+        {
+            return Ok(true);
+        }
+        outcome = iterated(function, &dominators, None);
     }
+    let (numbers, flow) = outcome.unwrap_or_else(|| swept_once(function, &dominators));
     rounds.apply_any(function, |function| {
-        let outcome = iterated(function, &dominators, &mut Unguided);
-        let (numbers, flow) = outcome.unwrap_or_else(|| swept_once(function, &dominators));
         apply(function, &numbers, &flow, &BTreeMap::new()).map(|(reuse, count)| (Rewrite::Reuse(reuse), count))
     })
 }
@@ -76,35 +67,43 @@ pub(super) fn apply(
 pub(super) fn iterated<'a>(
     function: &mut Function,
     dominators: &'a Dominators,
-    guide: &mut impl Guide,
+    mut guide: Option<&mut Guide<'_>>,
 ) -> Option<(Numbers, Flow<'a>)> {
     let (mut numbers, mut flow) = (Numbers::new(function), Flow::hopeful(function, dominators));
     let mut edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
     let has_cycle = edges.any(|&edge| dominators.is_retreating(function, edge));
-    (0..MAX_SWEEPS).any(|_| !sweep(function, &mut numbers, &mut flow, guide) || !has_cycle).then_some((numbers, flow))
+    (0..MAX_SWEEPS)
+        .any(|_| !sweep(function, &mut numbers, &mut flow, guide.as_deref_mut()) || !has_cycle)
+        .then_some((numbers, flow))
 }
 
 pub(super) fn swept_once<'a>(function: &mut Function, dominators: &'a Dominators) -> (Numbers, Flow<'a>) {
     let (mut numbers, mut flow) = (Numbers::new(function), Flow::plain(function, dominators));
-    sweep(function, &mut numbers, &mut flow, &mut Unguided);
+    sweep(function, &mut numbers, &mut flow, None);
     (numbers, flow)
 }
 
 /// Tells whether it changed a leader or an edge.
-fn sweep(function: &mut Function, numbers: &mut Numbers, flow: &mut Flow<'_>, guide: &mut impl Guide) -> bool {
+fn sweep(
+    function: &mut Function,
+    numbers: &mut Numbers,
+    flow: &mut Flow<'_>,
+    mut guide: Option<&mut Guide<'_>>,
+) -> bool {
     let mut has_changed = false;
     numbers.forget_expressions();
-    guide.start_sweep();
+    guide.iter_mut().for_each(|guide| guide.start_sweep());
     for &block in flow.dominators.reverse_postorder() {
         let runs = flow.enter(function, block);
         for index in 0..function.instructions(block).len() {
             let value = function.instructions(block)[index];
             let leader = if runs { numbers.find(function, flow, block, value) } else { value };
             has_changed |= numbers.set(value, leader);
-            guide.note(value, leader);
+            guide.iter_mut().for_each(|guide| guide.note(value, leader));
         }
-        let pattern =
-            |condition| function.as_integer(numbers.leader(condition)).or_else(|| guide.decide(numbers, block));
+        let pattern = |condition| {
+            function.as_integer(numbers.leader(condition)).or_else(|| guide.as_mut()?.decide(function, numbers, block))
+        };
         let chosen = function.condition(block).filter(|_| runs).and_then(pattern);
         let chosen = chosen.map(|pattern| chosen_edge(function, block, pattern));
         for &edge in function.outgoing(block) {

@@ -2,7 +2,7 @@ use thimble_ir::certificate::{Refutation, Reuse, Rewrite};
 use thimble_ir::{Certificate, Dominators, Function, Node, Op, Printer, Type};
 
 use super::apply::{make_jump, place_on_edges};
-use super::optimistic::{self, Unguided};
+use super::optimistic;
 use crate::testing::{
     block, case, changes, checked, damaged, first_round, functions, named, optimized, refutation, refutation_of,
 };
@@ -55,7 +55,7 @@ fn ranges_alone_do_not_show_what_they_show_with_numbers() {
                 && !has_call(&optimized(&before, Pass::Fre, Loops::Keep))
         );
         let dominators = Dominators::new(&before);
-        assert_eq!(optimistic::iterated(&mut before, &dominators, &mut Unguided).unwrap().0.replaced(), [], "{name}");
+        assert_eq!(optimistic::iterated(&mut before, &dominators, None).unwrap().0.replaced(), [], "{name}");
     }
 }
 
@@ -64,7 +64,7 @@ fn iterating_finds_all_that_one_sweep_does() {
     for mut function in functions(VALUES).into_iter().chain([relay(3)]) {
         let dominators = Dominators::new(&function);
         let (once, _) = optimistic::swept_once(&mut function, &dominators);
-        let (iterated, _) = optimistic::iterated(&mut function, &dominators, &mut Unguided).unwrap();
+        let (iterated, _) = optimistic::iterated(&mut function, &dominators, None).unwrap();
         for (value, leader) in once.replaced() {
             assert_eq!(iterated.leader(value), iterated.leader(leader), "{}", Printer::new(&function));
         }
@@ -75,7 +75,7 @@ fn iterating_finds_all_that_one_sweep_does() {
 fn too_many_sweeps_leave_what_one_finds() {
     let mut function = relay(40);
     let dominators = Dominators::new(&function);
-    assert!(optimistic::iterated(&mut function, &dominators, &mut Unguided).is_none());
+    assert!(optimistic::iterated(&mut function, &dominators, None).is_none());
     let after = checked(&mut function, |function, rounds| optimistic::run(function, rounds).map(drop));
     assert!(after.contains("@next(i8 %first, i8 %first)"), "{after}");
 }

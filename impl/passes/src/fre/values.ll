@@ -49,6 +49,26 @@ exit:
   ret i32 %value.next
 }
 
+define i32 @back_edge_ruled_out_by_a_range(i32 %x) {
+entry:
+  %n = and i32 %x, 1
+  br label %trip
+trip:
+  %i = phi i32 [ 0, %entry ], [ %i.next, %test ]
+  %value = phi i32 [ 0, %entry ], [ %value.next, %test ]
+  %value.next = add i32 %value, 1
+  %i.next = add i32 %i, 1
+  %large = icmp sgt i32 %i.next, 22
+  br i1 %large, label %overflow, label %test
+test:
+  %again = icmp slt i32 %i.next, %n
+  br i1 %again, label %trip, label %exit
+overflow:
+  ret i32 -1
+exit:
+  ret i32 %value.next
+}
+
 define i32 @back_edge_runs() {
 entry:
   br label %trip
@@ -68,7 +88,7 @@ exit:
   ret i32 %value.next
 }
 
-define i32 @difference_of_equals(i32 noundef %a, i32 noundef %b) {
+define i32 @difference_of_equals(i32 %a, i32 %b) {
 entry:
   %same = icmp eq i32 %a, %b
   br i1 %same, label %yes, label %no
