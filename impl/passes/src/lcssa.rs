@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::certificate::{Copying, Rewrite};
-use thimble_ir::{Block, Dominators, Function, LoopNest, Value};
+use thimble_ir::{Block, Dominators, Function, LoopNest, Point, Scopes, Value};
 
 use crate::rounds::{Checked, Rounds};
 use crate::ssa::Updater;
@@ -32,9 +32,9 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
         if escapes.is_empty() {
             return Ok(());
         }
-        let exits = exits.get_or_insert_with(|| exit_blocks(function, &dominators, &nest));
+        let exits = exits.get_or_insert_with(|| Exits::new(function, &dominators, &nest));
         let values_before = function.value_bound();
-        rounds.apply_plainly(function, |function| close(function, &dominators, &nest, exits, &escapes))?;
+        rounds.apply_plainly(function, |function| close(function, exits, &escapes))?;
         if function.value_bound() == values_before {
             return Ok(());
         }
@@ -60,18 +60,53 @@ fn escapes(function: &Function, dominators: &Dominators, nest: &LoopNest) -> BTr
     escapes
 }
 
-/// For each loop, the blocks outside it that it has an edge to.
-fn exit_blocks(function: &Function, dominators: &Dominators, nest: &LoopNest) -> FxHashMap<Block, Vec<Block>> {
-    let (mut exits, mut seen) = (FxHashMap::<Block, Vec<Block>>::default(), FxHashSet::default());
-    for &source in dominators.reverse_postorder() {
-        for target in function.successors(source) {
-            let is_new_exit = |&header: &Block| !nest.contains(header, target) && seen.insert((header, target));
-            around(nest, source)
-                .take_while(is_new_exit)
-                .for_each(|header| exits.entry(header).or_default().push(target));
+struct Exits<'a> {
+    dominators: &'a Dominators,
+    nest: &'a LoopNest,
+    /// For each loop, the blocks outside it that it has an edge to.
+    of_loop: FxHashMap<Block, Vec<Block>>,
+    /// The source and target of each exit edge that is the only way into its target.
+    sole_ways: Scopes<(Block, Block)>,
+}
+
+impl<'a> Exits<'a> {
+    fn new(function: &Function, dominators: &'a Dominators, nest: &'a LoopNest) -> Self {
+        let (mut of_loop, mut seen, mut sole_ways) =
+            (FxHashMap::<Block, Vec<Block>>::default(), FxHashSet::default(), Vec::new());
+        for &source in dominators.reverse_postorder() {
+            for target in function.successors(source) {
+                let is_new_exit = |&header: &Block| !nest.contains(header, target) && seen.insert((header, target));
+                for header in around(nest, source).take_while(is_new_exit) {
+                    of_loop.entry(header).or_default().push(target);
+                    let is_sole_way = function.incoming(target).len() == 1 && nest.innermost(source) == Some(header);
+                    sole_ways.extend(is_sole_way.then_some((Point::start(target), (source, target))));
+                }
+            }
         }
+        Self { dominators, nest, of_loop, sole_ways: Scopes::new(dominators, sole_ways) }
     }
-    exits
+
+    /// The exits at which a value from `home` may need a phi.
+    fn gates(&self, home: Block, reads: &[Escape]) -> Vec<Block> {
+        // To try every exit for every value would take quadratic time.
+        let mut gates =
+            reads.iter().map(|read| self.only_way(home, read.place)).collect::<Option<_>>().unwrap_or_else(|| {
+                let is_left = |&header: &Block| reads.iter().any(|read| !self.nest.contains(header, read.place));
+                let exits = around(self.nest, home).take_while(is_left).flat_map(|header| &self.of_loop[&header]);
+                exits.copied().filter(|&exit| self.dominators.strictly_dominates(home, exit)).collect::<Vec<_>>()
+            });
+        gates.sort_unstable();
+        gates.dedup();
+        gates
+    }
+
+    /// The exit through which every way from `home` to `place` leaves all the loops that it must, if that is plain.
+    fn only_way(&self, home: Block, place: Block) -> Option<Block> {
+        let &(source, exit) = self.sole_ways.visible(self.dominators, Point::end(place)).next()?;
+        let holds =
+            |inside: Block, block| self.nest.innermost(inside).is_none_or(|header| self.nest.contains(header, block));
+        (self.dominators.dominates(home, source) && holds(home, source) && holds(exit, place)).then_some(exit)
+    }
 }
 
 /// The loops that hold a block, from the inside out.
@@ -79,13 +114,7 @@ fn around(nest: &LoopNest, block: Block) -> impl Iterator<Item = Block> {
     std::iter::successors(nest.innermost(block), |&header| nest.outer(header))
 }
 
-fn close(
-    function: &mut Function,
-    dominators: &Dominators,
-    nest: &LoopNest,
-    exits: &FxHashMap<Block, Vec<Block>>,
-    escapes: &BTreeMap<Value, Vec<Escape>>,
-) -> Rewrite {
+fn close(function: &mut Function, exits: &Exits<'_>, escapes: &BTreeMap<Value, Vec<Escape>>) -> Rewrite {
     let (mut updater, mut originals) = (Updater::default(), FxHashMap::default());
     for (&value, reads) in escapes {
         let home = function.block_of(value).expect("only an instruction can escape");
@@ -93,15 +122,11 @@ fn close(
         let variable = updater.declare(function[value].ty, name);
         originals.insert(variable, value);
         updater.define(variable, home, value);
-        let is_left = |&header: &Block| reads.iter().any(|read| !nest.contains(header, read.place));
-        for &exit in around(nest, home).take_while(is_left).flat_map(|header| &exits[&header]) {
-            if dominators.strictly_dominates(home, exit) {
-                updater.gate(variable, exit);
-            }
-        }
+        exits.gates(home, reads).into_iter().for_each(|exit| updater.gate(variable, exit));
         reads.iter().for_each(|read| updater.read(variable, read.user, read.operand));
     }
-    let phis = updater.finish(function, dominators).into_iter().map(|(phi, variable)| (phi, originals[&variable]));
+    let phis =
+        updater.finish(function, exits.dominators).into_iter().map(|(phi, variable)| (phi, originals[&variable]));
     Rewrite::Copy(Copying { phis: phis.collect(), ..Copying::default() })
 }
 
