@@ -9,9 +9,9 @@ mod opt;
 mod outcome;
 mod output;
 mod prove;
+mod ranges;
 mod reduce;
 mod run;
-mod ranges;
 mod terminal;
 
 use std::process::ExitCode;

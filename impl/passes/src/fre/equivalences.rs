@@ -33,7 +33,7 @@ pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
         return Ok(false);
     }
     let dominators = Dominators::new(function);
-    let ranger = Ranger::new(function, &dominators, rounds.ranger_settings().quickly());
+    let ranger = Ranger::new(function, &dominators, rounds.ranger_settings().ignoring_loops(true));
     let findings = Finder::new(function, &dominators, &ranger, &tests).find();
     let (proofs, facts) = rounds.certify(&ranger, findings.iter().map(|finding| &finding.argument));
     rounds.note_budget(&ranger);

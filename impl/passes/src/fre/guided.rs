@@ -68,7 +68,8 @@ impl<'a> Guide<'a> {
 
     fn ranger(&self, function: &Function) -> &Ranger<'a> {
         let copy = || self.copy.get_or_init(|| function.clone());
-        self.ranger.get_or_init(|| Ranger::new(copy(), self.dominators, Settings::default().quickly()))
+        let settings = Settings::default().quickly().ignoring_loops(self.classes.is_none());
+        self.ranger.get_or_init(|| Ranger::new(copy(), self.dominators, settings))
     }
 
     /// Compares what is guessed to be a constant, as a counter is on its first trip, with the range of its bound.
