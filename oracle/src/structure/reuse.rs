@@ -75,7 +75,9 @@ impl<'a> Round<'a> {
     fn claim<'c>(&self, number: usize, decision: &'c Decision) -> Result<Claim<'c>> {
         let (&Decision { block, pattern, ref proof }, after) = (decision, self.after);
         let runs = self.before.has_block(block) && after.has_block(block) && self.dominators.is_reachable(block);
-        let condition = runs.then(|| self.before.condition(block)).flatten().map(|condition| self.resolved(condition));
+        let condition = runs.then(|| self.before.condition(block)).flatten();
+        // Only the handles of parameters and instructions are known to mean the same in both functions.
+        let condition = condition.filter(|&it| self.before.as_constant(it).is_none()).map(|it| self.resolved(it));
         let fits = |&condition: &Value| after[condition].ty.width().is_some_and(|width| pattern <= mask(width));
         let condition = condition.filter(fits).ok_or(Refutation::Malformed("a decision fits no branch that runs"))?;
         Ok(Claim {
