@@ -2,6 +2,7 @@
 //!
 //! Each subcommand is a module with an `Arguments` type and a `run` function, and a line in [`Command`] and in [`main`].
 
+mod compare;
 mod fuzz;
 mod gate;
 mod input;
@@ -34,6 +35,8 @@ struct Cli {
 enum Command {
     /// Optimize a module, and prove each rewrite
     Opt(opt::Arguments),
+    /// Show where the statistics of two runs of `opt` differ
+    Compare(compare::Arguments),
     /// Prove the range operations, or test another compiler's
     Prove(prove::Arguments),
     /// Test an optimizer on many programs, and shrink what fails
@@ -51,6 +54,7 @@ enum Command {
 fn main() -> ExitCode {
     outcome::finish(match Cli::parse().command {
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),

@@ -6,7 +6,7 @@ mod pipeline;
 mod reference;
 mod remarks;
 mod schedule;
-mod statistics;
+pub mod statistics;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};

@@ -195,3 +195,20 @@ fn llvm_reads_the_remarks() {
     assert!(remarks.contains("--- !Passed\nPass: thread\n"), "{remarks}");
     assert!(remarks.contains("DebugLoc: { File: 'it''s: #1.c', Line: 4, Column: "), "{remarks}");
 }
+
+#[test]
+fn two_runs_are_compared_by_pass_and_function() {
+    let scratch = Scratch::new(RANGES);
+    scratch.run(
+        0,
+        "thimble opt in.ll --passes vrp --stats old.json && thimble opt in.ll --passes thread --stats new.json",
+    );
+    let (table, _) = scratch.run(0, "thimble compare old.json new.json");
+    let rows: Vec<String> = table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    assert_eq!(rows[1], "0 -> 1 0 -> 0 +0 -> +0 +0 -> +0 thread");
+    assert_eq!(rows[3], "0 -> 1 0 -> 0 +0 -> +0 +0 -> +0 ranges");
+    assert_eq!(scratch.run(0, "thimble compare new.json new.json").0, "the counts are the same\n");
+    assert!(scratch.run(2, "thimble compare in.ll new.json").1.contains("in.ll is not from `thimble opt --stats`"));
+    scratch.write("later.json", scratch.read("new.json").replace("\"version\": 1", "\"version\": 2"));
+    assert!(scratch.run(2, "thimble compare later.json new.json").1.contains("needs a later Thimble"));
+}

@@ -1,9 +1,7 @@
 //! `--engine reference`: the plain threader, behind the interface of the fast passes.
 
-use std::time::Instant;
-
 use thimble_ir::{Checker, Function};
-use thimble_passes::{Loops, Options, Pass, Refuted, Report, Skip};
+use thimble_passes::{Loops, Options, Pass, Refuted, Report};
 use thimble_reference::threader;
 
 use crate::outcome::Failure;
@@ -24,19 +22,19 @@ pub fn optimize(
     options: &Options,
     mut checker: Option<&mut dyn Checker>,
 ) -> Result<Report, Box<Refuted>> {
-    let mut report = Report::default();
-    report.skipped = Skip::of(function);
+    let mut report = Report::new(function);
     for &pass in passes {
-        let start = Instant::now();
-        let done =
-            threader::thread(function, options.loops == Loops::Keep, checker.as_deref_mut()).map_err(|refuted| {
+        report.record(function, |function, report| {
+            let done = threader::thread(function, options.loops == Loops::Keep, checker.as_deref_mut());
+            let done = done.map_err(|refuted| {
                 let threader::Refuted { reason, before, after } = *refuted;
-                Refuted { pass, reason, before, after }
+                Box::new(Refuted { pass, reason, before, after })
             })?;
-        report.threads += done.threads;
-        report.proved += if checker.is_some() { done.threads + done.folds } else { 0 };
-        report.unknown += done.unknown;
-        report.seconds.push(start.elapsed().as_secs_f64());
+            report.threads += done.threads;
+            report.proved += if checker.is_some() { done.threads + done.folds } else { 0 };
+            report.unknown += done.unknown;
+            Ok::<(), Box<Refuted>>(())
+        })?;
     }
     Ok(report)
 }

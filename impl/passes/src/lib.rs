@@ -10,6 +10,7 @@ mod frequency;
 mod lcssa;
 mod remark;
 mod replace;
+mod report;
 mod rounds;
 pub mod ssa;
 #[cfg(test)]
@@ -21,13 +22,13 @@ mod vrp;
 
 use std::fmt;
 use std::str::FromStr;
-use std::time::Instant;
 
 pub use remark::{Remark, RemarkKind};
+pub use report::{PassReport, Report, Size, Skip};
 use rounds::Rounds;
 use thimble_ir::certificate::Refutation;
-use thimble_ir::{Checker, Function, FunctionTraits};
-pub use thread::survey::decided_paths;
+use thimble_ir::{Checker, Function};
+pub use thread::survey::{Survey, decided_paths};
 
 /// A pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,70 +119,6 @@ pub struct Options {
     pub remarks: bool,
 }
 
-/// What happened to one function.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Report {
-    /// How many paths were threaded.
-    pub threads: usize,
-    /// How many threads, folds and replacements the checker proved. The clean-up after them is checked, but not counted.
-    pub proved: usize,
-    /// How many it could not settle. They were not made.
-    pub unknown: usize,
-    /// The time that each pass took, its analyses and checks included.
-    pub seconds: Vec<f64>,
-    /// Why the function was left alone, if it was.
-    pub skipped: Option<Skip>,
-    /// What was done and refused, if [`Options::remarks`] is set.
-    pub remarks: Vec<Remark>,
-}
-
-/// Why a function is left alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Skip {
-    /// It asks not to be optimized.
-    Optnone,
-    /// It has no prologue, so its body is not ordinary code.
-    Naked,
-    /// It is a coroutine that has not been split; its suspend edges must not gain code.
-    Coroutine,
-    /// It runs in lockstep with other threads, which new edges could part.
-    Convergent,
-    /// It handles exceptions with funclets.
-    Funclets,
-    /// It has a `swifterror` value, which no phi may carry.
-    SwiftError,
-}
-
-impl Skip {
-    /// Why the passes leave a function alone, if they do.
-    pub fn of(function: &Function) -> Option<Self> {
-        let reasons = [
-            (FunctionTraits::OPTNONE, Self::Optnone),
-            (FunctionTraits::NAKED, Self::Naked),
-            (FunctionTraits::COROUTINE, Self::Coroutine),
-            (FunctionTraits::GPU, Self::Convergent),
-            (FunctionTraits::FUNCLETS, Self::Funclets),
-            (FunctionTraits::SWIFT_ERROR, Self::SwiftError),
-        ];
-        reasons.into_iter().find(|(sign, _)| function.signature().traits.contains(*sign)).map(|(_, skip)| skip)
-    }
-}
-
-impl fmt::Display for Skip {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Optnone => "optnone",
-            Self::Naked => "naked",
-            Self::Coroutine => "unsplit coroutine",
-            Self::Convergent => "GPU or convergent code",
-            Self::Funclets => "funclet exception handling",
-            Self::SwiftError => "swifterror",
-        })
-    }
-}
-
 /// A rewrite that the checker refuted: a bug in Thimble.
 #[derive(Clone, Debug)]
 pub struct Refuted {
@@ -204,14 +141,14 @@ pub fn optimize(
     options: &Options,
     mut checker: Option<&mut dyn Checker>,
 ) -> Result<Report, Box<Refuted>> {
-    let mut report = Report { seconds: vec![0.0; passes.len()], skipped: Skip::of(function), ..Report::default() };
+    let mut report = Report::new(function);
     if report.skipped.is_some() {
         return Ok(report);
     }
-    for (index, &pass) in passes.iter().enumerate() {
-        let start = Instant::now();
-        pass.run(function, &mut Rounds::new(pass, options, checker.as_deref_mut(), &mut report))?;
-        report.seconds[index] = start.elapsed().as_secs_f64();
+    for &pass in passes {
+        report.record(function, |function, report| {
+            pass.run(function, &mut Rounds::new(pass, options, checker.as_deref_mut(), report))
+        })?;
     }
     Ok(report)
 }

@@ -45,7 +45,20 @@ pub fn by_enumeration(function: &Function, dominators: &Dominators, block: Block
 /// The paths of at most `max_length` edges on which a phi brings a constant to a block's branch or switch, or to a
 /// comparison with a constant that it tests.
 pub fn by_constants(function: &Function, dominators: &Dominators, block: Block, max_length: usize) -> Vec<Thread> {
-    search(function, dominators, block, max_length, |path| {
+    by_constants_where(function, dominators, block, |path| path.len() <= max_length)
+}
+
+/// As [`by_constants`], among the paths that pass `is_allowed`. If one does not, none that ends in it may.
+pub fn by_constants_where(
+    function: &Function,
+    dominators: &Dominators,
+    block: Block,
+    is_allowed: impl Fn(&[Edge]) -> bool,
+) -> Vec<Thread> {
+    search(function, dominators, block, usize::MAX, |path| {
+        if !is_allowed(path) {
+            return Finding::Hopeless;
+        }
         let condition = function.condition(block).expect("only a branch or a switch is searched from");
         let comparison = match function.operation(condition) {
             Some((operator, &[left, right])) => match (operator.opcode, function.as_integer(right)) {

@@ -80,9 +80,9 @@ impl<'a> Policy<'a> {
         innermost.is_none_or(|(nest, header)| self.function.successors(block).all(|next| nest.contains(header, next)))
     }
 
-    /// Why a block must not be copied, if it must not.
-    pub fn objection(&self, block: Block) -> Option<Refusal> {
-        if self.shapes_a_loop[block.index()] {
+    /// Why a block must not be copied on a path to `branch`, if it must not.
+    pub fn objection(&self, block: Block, branch: Block) -> Option<Refusal> {
+        if self.shapes_a_loop[block.index()] || (block != branch && !self.may_split_test(block)) {
             Some(Refusal::LoopShape)
         } else {
             (!self.function.can_copy(block)).then_some(Refusal::Hazard)

@@ -15,7 +15,7 @@ use super::policy::{Policy, Refusal};
 use crate::frequency::Frequencies;
 
 /// How many blocks one path may copy.
-const MAX_LENGTH: usize = 8;
+pub(super) const MAX_LENGTH: usize = 8;
 /// Into how many blocks the walk from one branch may go.
 const MAX_VISITS: u32 = 48;
 /// How many long paths may decide nothing before the walk from one branch goes into no more blocks.
@@ -179,8 +179,7 @@ impl<'a> Search<'a> {
         self.spent.visits += 1;
         let objection = (cost > self.costs.limit(self.branch) && self.exhaustive_length.is_none())
             .then_some(Refusal::TooCostly)
-            .or_else(|| (head != self.branch && !self.policy.may_split_test(head)).then_some(Refusal::LoopShape))
-            .or_else(|| self.policy.objection(head));
+            .or_else(|| self.policy.objection(head, self.branch));
         if let Some(refusal) = objection {
             return self.refuse(head, values, refusal);
         }

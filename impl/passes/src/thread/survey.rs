@@ -1,12 +1,71 @@
-//! The threader's search without its cost limits, to hold against other threaders.
+//! The threader's search and cost model on their own, to hold against other threaders.
 
+use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest};
-use thimble_ranger::Ranger;
+use thimble_ranger::{Argument, Ranger, Settings, Why};
 
 use super::cost::Costs;
 use super::policy::Policy;
-use super::search::Search;
+use super::registry::{self, Budget};
+use super::search::{MAX_LENGTH, Plan, Search};
 use crate::Loops;
+use crate::frequency::Frequencies;
+
+/// The threader's first round on a function, without applying it. A *thread* is a path and the edge taken at its end.
+pub struct Survey<'a> {
+    function: &'a Function,
+    dominators: &'a Dominators,
+    nest: &'a LoopNest,
+    loops: Loops,
+    costs: Costs<'a>,
+    policy: Policy<'a>,
+}
+
+impl<'a> Survey<'a> {
+    /// Prepares the cost model and the loop policy.
+    pub fn new(function: &'a Function, dominators: &'a Dominators, nest: &'a LoopNest, loops: Loops) -> Self {
+        let (costs, policy) = (Costs::new(function), Policy::new(function, dominators, nest, loops));
+        Self { function, dominators, nest, loops, costs, policy }
+    }
+
+    /// The threads that the search finds. A branch that is decided everywhere has an empty path.
+    pub fn threads(&self) -> Vec<(Vec<Edge>, Edge)> {
+        let ranger = self.ranger();
+        let search = Search::new(self.function, self.dominators, &ranger, &self.costs, &self.policy);
+        let plans = search.run(&vec![true; self.function.block_bound()]).plans.into_iter();
+        plans.map(|plan| (plan.path, self.function.slots(plan.block)[plan.slots[0] as usize].edge)).collect()
+    }
+
+    /// A ranger like the one that the search asks.
+    pub fn ranger(&self) -> Ranger<'a> {
+        Ranger::new(self.function, self.dominators, super::ranger_settings(Settings::default(), self.loops))
+    }
+
+    /// Whether a path is short and cheap enough, and breaks no rule.
+    pub fn allows(&self, path: &[Edge]) -> bool {
+        let Some((&last, earlier)) = path.split_last() else { return true };
+        let (branch, copied) = (self.function.target(last), || earlier.iter().map(|&edge| self.function.target(edge)));
+        let cost = self.costs.of_decided_copy(branch) + copied().map(|block| self.costs.of_copy(block)).sum::<u32>();
+        path.len() <= MAX_LENGTH
+            && cost <= self.costs.limit(branch)
+            && path.iter().all(|&edge| self.function.can_redirect(edge))
+            && copied().chain([branch]).all(|block| self.policy.objection(block, branch).is_none())
+    }
+
+    /// How many of these threads the registry would take. Those with an empty path do not count.
+    pub fn count_chosen(&self, threads: &[(Vec<Edge>, Edge)]) -> usize {
+        let plan = |(path, taken): &(Vec<Edge>, Edge)| Plan {
+            path: path.clone(),
+            block: self.function.source(*taken),
+            slots: SmallVec::from_slice(self.function.slots_of(*taken)),
+            argument: Argument::From(Why::NOTHING),
+        };
+        let plans = threads.iter().filter(|(path, _)| !path.is_empty()).map(plan).collect();
+        let (frequencies, mut budget) =
+            (Frequencies::new(self.function, self.dominators, self.nest), Budget::new(self.function));
+        registry::choose(self.function, plans, &frequencies, &self.costs, &mut budget, &mut Vec::new()).len()
+    }
+}
 
 /// Each branch that the search decides, with a shortest path of at most `max_length` edges on which it does.
 ///
