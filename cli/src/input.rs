@@ -24,7 +24,12 @@ pub fn read_module(path: &Path) -> Result<Module, Failure> {
 
 /// Disassembles bitcode, and leaves anything else as it is.
 pub fn to_text(source: Vec<u8>) -> Result<Vec<u8>, String> {
-    if BITCODE_MAGIC.iter().any(|magic| source.starts_with(magic)) { disassemble(&source) } else { Ok(source) }
+    if is_bitcode(&source) { disassemble(&source) } else { Ok(source) }
+}
+
+/// Whether a file that starts with these bytes is bitcode.
+pub fn is_bitcode(start: &[u8]) -> bool {
+    BITCODE_MAGIC.iter().any(|magic| start.starts_with(magic))
 }
 
 /// Whether a path stands for a standard stream.

@@ -2,6 +2,7 @@
 //!
 //! Each subcommand is a module with an `Arguments` type and a `run` function, and a line in [`Command`] and in [`main`].
 
+mod cc;
 mod compare;
 mod fuzz;
 mod gate;
@@ -35,6 +36,9 @@ struct Cli {
 enum Command {
     /// Optimize a module, and prove each rewrite
     Opt(opt::Arguments),
+    /// Stand in for clang, and optimize each file on the way
+    #[command(disable_help_flag = true)]
+    Cc(cc::Arguments),
     /// Show where the statistics of two runs of `opt` differ
     Compare(compare::Arguments),
     /// Prove the range operations, or test another compiler's
@@ -54,6 +58,7 @@ enum Command {
 fn main() -> ExitCode {
     outcome::finish(match Cli::parse().command {
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Cc(arguments) => cc::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),

@@ -1,7 +1,7 @@
 //! How a subcommand ends, and the exit code for each way.
 
 use std::fmt::Display;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 
 use crate::terminal::say;
 
@@ -26,6 +26,8 @@ pub enum Failure {
     Message(String),
     /// Whoever read the output has gone, as `head` does. That is their choice, and no error.
     ClosedPipe,
+    /// A program that does part of the work failed, and has said why. Its exit code is passed on.
+    Stage(ExitStatus),
 }
 
 impl Failure {
@@ -43,6 +45,10 @@ pub fn finish(outcome: Outcome) -> ExitCode {
     match outcome {
         Ok(status) => ExitCode::from(status as u8),
         Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(Failure::Stage(status)) => status.code().map_or_else(
+            || finish(Err(Failure::new(format_args!("a stage of the build ended with {status}")))),
+            |code| ExitCode::from(code as u8),
+        ),
         Err(Failure::Message(message)) => {
             say(format_args!("error: {message}"));
             ExitCode::from(2)
