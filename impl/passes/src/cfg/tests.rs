@@ -113,6 +113,20 @@ fn the_forecast_names_the_branches_that_go() {
 }
 
 #[test]
+fn threading_first_spoils_no_selects() {
+    let text = "define i8 @f(i8 %key, i8 %a, i8 %b) { entry: %low = icmp ult i8 %key, 100  br i1 %low, label %join, label %high
+        high: br label %join
+        join: %first = phi i8 [ %a, %entry ], [ %b, %high ]  %tiny = icmp ult i8 %key, 10  br i1 %tiny, label %end, label %large
+        large: %last = icmp eq i8 %key, 255  br i1 %last, label %end, label %other
+        other: br label %end
+        end: %second = phi i8 [ 5, %join ], [ 50, %large ], [ 90, %other ]  %product = mul i8 %first, %second  ret i8 %product }";
+    let before = &functions(text)[0];
+    let threaded = optimized(before, Pass::Thread, Loops::Keep);
+    let [early, late] = [before, &threaded].map(|function| optimized(function, Pass::Cfg, Loops::Keep));
+    assert_eq!((late.blocks().len(), opcodes(&late)), (1, opcodes(&early)));
+}
+
+#[test]
 fn a_record_of_one_path_becomes_poison() {
     let text = "define i32 @f(i1 %c, i32 %a) {\nentry:\n  br i1 %c, label %yes, label %end\nyes:\n  %y = mul i32 %a, 3, !dbg !1\n    \
         #dbg_value(i32 %y, !0, !DIExpression(), !1)\n  br label %end\nend:\n  %x = phi i32 [ %y, %yes ], [ %a, %entry ]\n  ret i32 %x\n}\n\

@@ -41,10 +41,13 @@ impl Budget {
 /// The copy of one block, by the rest of its path and the slot that this ends in. Plans that need the same share it.
 type Tail<'a> = (Block, &'a [Edge], u32);
 
-/// Whether a plan copies more than phis and jumps.
+/// Whether a plan copies more than jumps and the phis that its branch tests. Any other phi must be joined again.
 pub(super) fn copies_code(function: &Function, costs: &Costs<'_>, plan: &Plan) -> bool {
     let Some((_, before_last)) = plan.path.split_last() else { return false };
-    costs.of_decided_copy(plan.block) > 0 || before_last.iter().any(|&edge| costs.of_copy(function.target(edge)) > 0)
+    let tested = thimble_ranger::exports(function, plan.block);
+    costs.of_decided_copy(plan.block) > 0
+        || function.phis(plan.block).iter().any(|phi| !tested.contains(phi))
+        || before_last.iter().any(|&edge| costs.of_copy(function.target(edge)) > 0)
 }
 
 pub(super) fn choose(
