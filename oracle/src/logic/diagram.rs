@@ -5,6 +5,8 @@
 //! solution, Z3 is asked. A quotient, or a product of two variables, is taken to be arbitrary, which loses no solution.
 
 mod table;
+#[cfg(test)]
+mod tests;
 
 use super::term::{Binary, Id, Query, Shape, TRUTH};
 use table::{Diagram, FALSE, TRUE, Table};

@@ -43,7 +43,10 @@ impl Body<'_, '_> {
         // Only a declaration can say `speculatable`.
         site.behaviour -= Behaviour::SPECULATABLE;
         self.add_callee_attributes(&mut site);
-        if site.behaviour.contains(Behaviour::CONVERGENT) {
+        // `llvm.is.constant` is convergent only so that it is not copied.
+        if site.behaviour.contains(Behaviour::CONVERGENT)
+            && !site.name.is_some_and(|name| name.starts_with("llvm.is.constant."))
+        {
             self.traits |= FunctionTraits::GPU;
         }
         let Some(Shape::Function { result, parameters, variadic }) = self.parser.types.shape(site.function_type) else {

@@ -2,6 +2,7 @@
 
 declare void @work()
 declare void @lockstep() convergent
+declare i1 @llvm.is.constant.i1(i1) convergent
 declare void @once() #0
 declare i32 @twice() returns_twice
 declare void @use(ptr)
@@ -88,6 +89,23 @@ join:
   br i1 %known, label %then, label %done
 then:
   call void @lockstep()
+  br label %done
+done:
+  ret void
+}
+
+; This call is convergent only so that it is not copied.
+define void @into_a_test_for_constants(i1 %c, i1 %d) {
+entry:
+  br i1 %c, label %side, label %join
+side:
+  call void @work()
+  br label %join
+join:
+  %known = phi i1 [ true, %side ], [ %d, %entry ]
+  br i1 %known, label %then, label %done
+then:
+  %is_constant = call i1 @llvm.is.constant.i1(i1 %d)
   br label %done
 done:
   ret void
