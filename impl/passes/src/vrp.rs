@@ -14,20 +14,22 @@ use crate::copier::{self, Shortcut};
 use crate::rounds::{Checked, Rounds};
 use crate::tidy;
 
+/// A block, and how many labels it needs at most.
+type Narrowed = (Block, usize);
+
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
     let dominators = Dominators::new(function);
     let ranger = Ranger::new(function, &dominators, rounds.ranger_settings());
     let findings = values::find(function, &dominators, &ranger);
     let is_switch = |block: &&Block| matches!(function[function.terminator(**block)].op, Op::Switch);
-    let has_dead_case =
-        |block: &&Block| (1..function.slots(**block).len()).contains(&ranger.choices(**block).slots.len());
-    let switches: Vec<Block> =
-        dominators.reverse_postorder().iter().filter(is_switch).filter(has_dead_case).copied().collect();
+    let switches = dominators.reverse_postorder().iter().filter(is_switch);
+    let mut narrowed: Vec<Narrowed> = switches.map(|&block| (block, ranger.choices(block).slots.len())).collect();
+    narrowed.retain(|&(block, count)| (1..function.slots(block).len()).contains(&count));
     let (proofs, facts) = rounds.certify(&ranger, findings.iter().map(|finding| &finding.argument));
     rounds.note_budget(&ranger);
     let plans = findings.into_iter().zip(proofs).collect();
     let replaced = !rounds.apply(function, plans, facts, values::apply)?.is_empty();
-    if drop_labels(function, &dominators, &switches, rounds)? || replaced {
+    if drop_labels(function, &dominators, narrowed, rounds)? || replaced {
         tidy::run(function, rounds)?;
     }
     Ok(())
@@ -37,20 +39,22 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
 fn drop_labels(
     function: &mut Function,
     dominators: &Dominators,
-    switches: &[Block],
+    mut narrowed: Vec<Narrowed>,
     rounds: &mut Rounds<'_, '_>,
 ) -> Checked<bool> {
     let is_constant =
         |block: &&Block| function.condition(**block).is_some_and(|condition| function.as_integer(condition).is_some());
-    let mut blocks: Vec<Block> =
-        dominators.reverse_postorder().iter().filter(is_constant).chain(switches).copied().collect();
-    if blocks.is_empty() {
+    narrowed.retain(|(block, _)| !is_constant(&block));
+    narrowed.extend(dominators.reverse_postorder().iter().filter(is_constant).map(|&block| (block, 1)));
+    if narrowed.is_empty() {
         return Ok(false);
     }
-    blocks.sort_unstable();
-    blocks.dedup();
-    let ranger = Ranger::new(function, dominators, rounds.ranger_settings());
-    let mut choices: Vec<_> = blocks.into_iter().map(|block| (block, ranger.choices(block))).collect();
+    // The proofs must speak of the function as it is now. A quick ranger nearly always finds them again.
+    let mut ranger = Ranger::new(function, dominators, rounds.ranger_settings().quickly());
+    if narrowed.iter().any(|&(block, count)| ranger.choices(block).slots.len() > count) {
+        ranger = Ranger::new(function, dominators, rounds.ranger_settings());
+    }
+    let mut choices: Vec<_> = narrowed.into_iter().map(|(block, _)| (block, ranger.choices(block))).collect();
     choices.retain(|(block, choices)| (1..function.slots(*block).len()).contains(&choices.slots.len()));
     let arguments: Vec<_> = choices.iter().map(|(_, choices)| Argument::From(choices.why)).collect();
     let (proofs, facts) = rounds.certify(&ranger, arguments.iter());

@@ -31,6 +31,8 @@ pub(crate) enum Query {
     Definition(Value),
     /// A value at its site of this number.
     Site(Value, u32),
+    /// A value at a point, narrowed by its operands and related values to this depth.
+    Refined(Value, Point, u8),
     Edge(Edge),
     Unreachable(Block),
 }
@@ -149,6 +151,11 @@ impl Ranger<'_> {
         }
     }
 
+    /// What the tables hold for a value at a point, narrowed by its operands and related values to some depth.
+    pub(crate) fn refined(&self, value: Value, point: Point, depth: u8) -> Known {
+        self.entry(Query::Refined(value, self.first_alike(point), depth), value).known
+    }
+
     /// What holds when an edge is taken.
     pub(crate) fn implications(&self, edge: Edge) -> Rc<Implications> {
         match self.read(Query::Edge(edge)) {
@@ -199,6 +206,10 @@ impl Ranger<'_> {
     fn fill(&self, query: Query) -> Option<usize> {
         match self.cache.nesting.get() {
             0 => self.run(Task::Query(query)),
+            // These nest no deeper than their own depth.
+            _ if matches!(query, Query::Refined(..)) && !self.cache.is_incomplete() => {
+                self.store(query, || self.compute(query))
+            }
             nesting if nesting < MAX_NESTING && !self.cache.is_incomplete() => self.attempt(query),
             _ => self.cache.defer(Task::Query(query)),
         }
@@ -230,9 +241,13 @@ impl Ranger<'_> {
 
     /// Computes an entry, and stores it unless one of its reads was deferred.
     fn attempt(&self, query: Query) {
+        self.store(query, || self.nested(|| self.compute(query)));
+    }
+
+    fn store(&self, query: Query, compute: impl FnOnce() -> Answer) {
         let cache = &self.cache;
         let outer_guesses = cache.guesses.replace(0);
-        let answer = self.nested(|| self.compute(query));
+        let answer = compute();
         let guesses = cache.guesses.replace(outer_guesses);
         if !cache.is_incomplete() {
             let mut answers = cache.answers.borrow_mut();
@@ -248,8 +263,12 @@ impl Ranger<'_> {
         match query {
             Query::Definition(value) => Answer::Entry(Entry { known: self.compute_definition(value), links: None }),
             Query::Site(value, site) => Answer::Entry(self.compute_site(value, site as usize)),
+            Query::Refined(value, point, depth) => {
+                Answer::Entry(Entry { known: View::at(self, point).refine(value, depth), links: None })
+            }
             Query::Edge(edge) => {
-                Answer::Edge(Rc::new(View::for_tables(self, Point::end(self.function.source(edge))).solve_edge(edge)))
+                let view = View::for_tables(self, Point::end(self.function.source(edge)));
+                Answer::Edge(Rc::new(view.nearsighted().solve_edge(edge)))
             }
             Query::Unreachable(block) => Answer::Unreachable(self.compute_unreachable(block)),
         }

@@ -22,6 +22,8 @@ const MAX_EXPORTS: usize = 24;
 const MAX_JOIN_DISTANCE: usize = 32;
 /// Through how many joins in a row one site's knowledge is carried.
 const MAX_JOIN_CHAIN: u32 = 16;
+/// How many instructions before a point are searched for a site.
+const MAX_ALIKE: usize = 32;
 
 /// A place where a value's range may shrink.
 #[derive(Clone, Copy)]
@@ -49,6 +51,8 @@ pub(crate) struct Sites {
     watched_entries: Vec<Option<(Edge, bool)>>,
     /// For each block, the joins whose watched edge it dominates and which it does not.
     watching_joins: Lists<Block>,
+    /// Whether each instruction is a cause.
+    constrains: Vec<bool>,
     scopes: Vec<OnceCell<Box<Scopes<Site>>>>,
     cut_short: Cell<bool>,
 }
@@ -62,6 +66,7 @@ impl Sites {
             export_spans: vec![(0, 0); function.block_bound()],
             watched_entries: vec![None; function.block_bound()],
             watching_joins: Lists::new(function.block_bound()),
+            constrains: vec![false; function.value_bound()],
             scopes: std::iter::repeat_with(OnceCell::new).take(function.value_bound()).collect(),
             cut_short: Cell::new(false),
         };
@@ -102,6 +107,7 @@ impl Sites {
     fn index_instruction(&mut self, function: &Function, instruction: Value, is_wanted: impl Fn(Value) -> bool) {
         for operand in constrained_by(function, instruction) {
             let cause = Cause::Instruction(instruction);
+            self.constrains[instruction.index()] = true;
             if function[operand].ty == Type::POINTER {
                 let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
                 let variables =
@@ -177,6 +183,15 @@ impl Ranger<'_> {
     pub(crate) fn sites_of(&self, value: Value) -> Option<&Scopes<Site>> {
         self.sites.causes.of(value.index()).next()?;
         Some(self.sites.scopes[value.index()].get_or_init(|| Box::new(self.find_sites(value))))
+    }
+
+    /// A point a little before this one in its block, with no site between. Points that share one share their answers.
+    pub(crate) fn first_alike(&self, point: Point) -> Point {
+        let body = &self.function.instructions(point.block)[self.function.phis(point.block).len()..];
+        let passed = &body[..(point.position as usize).min(body.len() - 1)];
+        let plain =
+            passed.iter().rev().take(MAX_ALIKE).take_while(|value| !self.sites.constrains[value.index()]).count();
+        Point { position: (passed.len() - plain) as u32, ..point }
     }
 
     fn find_sites(&self, value: Value) -> Scopes<Site> {

@@ -11,6 +11,7 @@ use thimble_ir::{Edge, Point, Type, Value};
 use thimble_range::{Range, narrow_by_relation};
 use thimble_word::Relation;
 
+use crate::cache::Entry;
 use crate::implications::{Implications, Link, LinkKind, Links};
 use crate::sites::dependencies;
 use crate::{Known, Ranger, Why};
@@ -19,9 +20,12 @@ use crate::{Known, Ranger, Why};
 const RECOMPUTE_DEPTH: u8 = 4;
 /// Through how many definitions in the blocks of a path a value is followed.
 const PATH_DEPTH: u8 = 8;
+/// How much of [`RECOMPUTE_DEPTH`] a step to a related value takes. Each link has its reverse, so they must be few.
+const BOUND_STEP: u8 = 2;
 /// By how many of its own related values a related value is bounded, nearest first.
 const MAX_FAR_BOUNDS: usize = 3;
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each block of each path")]
 pub(crate) enum Layer {
     /// A condition holds.
     Assumed(Rc<Implications>),
@@ -58,6 +62,11 @@ impl<'a> View<'a> {
     /// The view from which an entry of the tables is computed.
     pub fn for_tables(ranger: &'a Ranger<'a>, base: Point) -> Self {
         Self { is_shallow: ranger.settings.quick, ..Self::at(ranger, base) }
+    }
+
+    /// This view, following a narrowed value only to those computed straight from it.
+    pub fn nearsighted(self) -> Self {
+        Self { recompute_depth: 1, ..self }
     }
 
     pub fn under(self, layers: &'a [Layer]) -> Self {
@@ -124,15 +133,21 @@ impl<'a> View<'a> {
     }
 
     fn range_in_tables(self, value: Value) -> Known {
-        let entry = self.ranger.cached(value, self.base);
-        let mut known = entry.known;
-        if self.is_shallow {
-            return known;
+        let Entry { known, links } = self.ranger.cached(value, self.base);
+        let may_narrow = !self.is_shallow
+            && ((links.is_some() && self.recompute_depth >= BOUND_STEP)
+                || self.has_news_in_tables(value, self.recompute_depth));
+        if may_narrow { self.ranger.refined(value, self.base, self.recompute_depth) } else { known }
+    }
+
+    /// Computes what [`Ranger::refined`] remembers.
+    pub fn refine(self, value: Value, recompute_depth: u8) -> Known {
+        let (view, Entry { mut known, links }) =
+            (Self { recompute_depth, ..self }, self.ranger.cached(value, self.base));
+        if view.has_news_in_tables(value, recompute_depth) {
+            known = view.recomputed(value, known);
         }
-        if self.has_news_in_tables(value, self.recompute_depth) {
-            known = self.recomputed(value, known);
-        }
-        self.bounded_by(entry.links.iter().flat_map(|links| links.iter().copied()), known, |_| true)
+        view.bounded_by(links.iter().flat_map(|links| links.iter().copied()), known, |_| true)
     }
 
     /// Whether a value that `value` is computed from has been narrowed since.
@@ -191,14 +206,14 @@ impl<'a> View<'a> {
 
     /// Narrows a value by the ranges of those related values that pass `is_news`.
     fn bounded_by(self, links: impl Iterator<Item = Link>, mut known: Known, is_news: impl Fn(Value) -> bool) -> Known {
-        // Each link has its reverse, so this must not go on for long.
-        let Some(recompute_depth) = self.recompute_depth.checked_sub(2) else { return known };
+        let Some(recompute_depth) = self.recompute_depth.checked_sub(BOUND_STEP) else { return known };
         let evidence = &self.ranger.evidence;
         for link in links.take(if recompute_depth == 0 { MAX_FAR_BOUNDS } else { usize::MAX }) {
             if let LinkKind::Related(relation, other) = link.kind
                 && is_news(other)
                 && let bound = (Self { recompute_depth, ..self }).range(other)
                 && !bound.range.is_full()
+                && (relation != !Relation::EQUAL || bound.range.as_constant().is_some())
             {
                 let range = narrow_by_relation(&known.range, relation, &bound.range);
                 if range != known.range {

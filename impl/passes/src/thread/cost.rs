@@ -1,6 +1,7 @@
 //! What copying costs, in instructions. Phis, jumps and debug records are free.
 
 use cranelift_entity::EntityRef;
+use smallvec::{SmallVec, smallvec};
 use thimble_ir::{Block, Function, FunctionTraits, Op, Value};
 
 /// The most that a path to a two-way branch may copy.
@@ -43,19 +44,25 @@ impl<'a> Costs<'a> {
 
     /// The cost of a copy whose branch is decided. The branch goes, and with it the code that only it reads.
     pub fn of_decided_copy(&self, block: Block) -> u32 {
-        let (mut cost, mut dying) = (self.of_copy(block), smallvec::SmallVec::<[Value; 4]>::new());
-        dying.push(self.function.terminator(block));
-        while let Some(value) = dying.pop() {
-            cost -= size_of(self.function, value);
-            dying.extend(self.function[value].operands.iter().copied().filter(|&operand| {
-                let node = &self.function[operand];
-                self.uses[operand.index()] == 1
-                    && self.function.block_of(operand) == Some(block)
-                    && node.is_removable()
-                    && !node.is_phi()
-            }));
-        }
-        cost
+        self.of_copy(block) - self.dying(block).map(|value| size_of(self.function, value)).sum::<u32>()
+    }
+
+    /// A block's terminator, and those of its instructions that only that reads.
+    fn dying(&self, block: Block) -> impl Iterator<Item = Value> {
+        let function = self.function;
+        let dies = move |operand: &Value| {
+            self.is_read_once(*operand)
+                && function.block_of(*operand) == Some(block)
+                && function[*operand].is_removable()
+        };
+        let mut pending: SmallVec<[Value; 4]> = smallvec![function.terminator(block)];
+        std::iter::from_fn(move || {
+            let value = pending.pop()?;
+            pending.extend(
+                function[value].operands.iter().take_while(|_| !function[value].is_phi()).copied().filter(dies),
+            );
+            Some(value)
+        })
     }
 
     /// The most that a path from a select to this block's terminator may cost.

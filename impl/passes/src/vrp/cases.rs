@@ -5,10 +5,10 @@
 
 use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Edge, Function, Value};
-use thimble_ranger::{Argument, Ranger};
+use thimble_ranger::{Argument, Ranger, exports};
 
 /// How many dominators above a branch are looked at.
-const MAX_DISTANCE: usize = 8;
+const MAX_DISTANCE: usize = 6;
 /// The most ways into a join that are tried.
 const MAX_CASES: usize = 8;
 
@@ -26,15 +26,10 @@ pub(super) fn decide(
         let incoming = function.incoming(block);
         if let &[edge] = incoming {
             tests.extend(function.condition(function.source(edge)).map(|_| edge));
-        } else if incoming.len() <= MAX_CASES {
-            let is_narrowed = |value: Value| incoming.iter().any(|&edge| ranger.is_narrowed_on_way_in(value, edge));
-            let differs_at =
-                |tester| ranger.exports_any(tester, |value| split.is_phi_of(value, block) || is_narrowed(value));
-            if differs_at(branch) && (block == branch || tests.iter().any(|&edge| differs_at(function.source(edge)))) {
-                split.taken = None;
-                if let (Some(argument), Some(slot)) = (split.by_cases(block, None, &tests), split.taken) {
-                    return Some((slot, argument));
-                }
+        } else if incoming.len() <= MAX_CASES && split.is_promising(block, &tests) {
+            split.taken = None;
+            if let (Some(argument), Some(slot)) = (split.by_cases(block, None, &tests), split.taken) {
+                return Some((slot, argument));
             }
         }
     }
@@ -51,8 +46,24 @@ struct Split<'a> {
 }
 
 impl Split<'_> {
-    fn is_phi_of(&self, value: Value, block: Block) -> bool {
-        self.function[value].is_phi() && self.function.block_of(value) == Some(block)
+    /// Whether cases may know more than the ranger, which has united each value on its own: the branch must read two
+    /// values that differ between the ways in, or one, below a test that some way in could fail.
+    fn is_promising(&self, join: Block, tests: &[Edge]) -> bool {
+        let (function, ranger) = (self.function, self.ranger);
+        let is_phi = |value: Value| function[value].is_phi() && function.block_of(value) == Some(join);
+        let is_narrowed = |value| function.incoming(join).iter().any(|&edge| ranger.is_narrowed_on_way_in(value, edge));
+        let has_constant =
+            |phi: Value| function[phi].operands.iter().any(|&input| function.as_constant(input).is_some());
+        let can_fail = |&edge: &Edge| {
+            ranger.exports_any(function.source(edge), |value| {
+                if is_phi(value) { has_constant(value) } else { is_narrowed(value) }
+            })
+        };
+        let differing = exports(function, self.branch).into_iter().filter(|&value| is_phi(value) || is_narrowed(value));
+        match differing.take(2).count() {
+            0 => false,
+            count => tests.iter().any(can_fail) || (count == 2 && join == self.branch),
+        }
     }
 
     /// Argues for each way into a join, from where the run goes on along `onward`, if there is one, and past the tests.

@@ -1,8 +1,9 @@
 //! Finds the values that something simpler can stand for.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
-use thimble_ir::{Block, Dominators, Function, Kind, Node, Op, Point, Value};
+use thimble_ir::{Block, Dominators, Function, Kind, LoopNest, Node, Op, Point, Value};
 use thimble_ranger::{Argument, Known, Ranger, Why};
 use thimble_word::{Opcode, Operator};
 
@@ -30,8 +31,8 @@ enum Simpler {
 }
 
 pub(super) fn find(function: &Function, dominators: &Dominators, ranger: &Ranger<'_>) -> Vec<Finding> {
-    let mut finder =
-        Finder { function, dominators, ranger, is_replaced: vec![false; function.value_bound()], findings: Vec::new() };
+    let (is_replaced, ends_a_loop) = (vec![false; function.value_bound()], only_exit_tests(function, dominators));
+    let mut finder = Finder { function, dominators, ranger, is_replaced, ends_a_loop, findings: Vec::new() };
     let reachable = || dominators.reverse_postorder().iter().copied().filter(|&block| !ranger.is_unreachable(block));
     let is_dead = replace::dead_instructions(function);
     for &value in reachable().flat_map(|block| function.instructions(block)).filter(|value| !is_dead[value.index()]) {
@@ -68,6 +69,20 @@ fn create_plain(function: &mut Function, field: Value, operator: Operator) -> Va
     function.create(Node { name, attachments, ..Node::new(Op::Integer(operator), *ty, operands) })
 }
 
+/// The conditions that alone can end a loop. Each takes both values in any loop that is one and ends, so the costlier
+/// arguments are not tried on them.
+fn only_exit_tests(function: &Function, dominators: &Dominators) -> FxHashSet<Value> {
+    let nest = LoopNest::new(function, dominators);
+    let mut exits = FxHashMap::<Block, Option<Value>>::default();
+    for &block in dominators.reverse_postorder() {
+        let leaves = |&header: &Block| function.successors(block).any(|next| !nest.contains(header, next));
+        if let Some(header) = nest.innermost(block).filter(leaves) {
+            exits.entry(header).and_modify(|only| *only = None).or_insert(function.condition(block));
+        }
+    }
+    exits.into_values().flatten().collect()
+}
+
 fn select_operands(function: &Function, value: Value) -> Option<&[Value; 3]> {
     let node = &function[value];
     node.operands.first_chunk().filter(|_| matches!(node.op, Op::Integer(Operator { opcode: Opcode::Select, .. })))
@@ -78,6 +93,7 @@ struct Finder<'a> {
     dominators: &'a Dominators,
     ranger: &'a Ranger<'a>,
     is_replaced: Vec<bool>,
+    ends_a_loop: FxHashSet<Value>,
     findings: Vec<Finding>,
 }
 
@@ -95,7 +111,7 @@ impl Finder<'_> {
         if node.ty.width().is_none() || !node.is_removable() {
             return None;
         }
-        let is_test = self.function.operation(value).is_some_and(|_| node.ty.width() == Some(1));
+        let is_test = node.ty.width() == Some(1) && !self.ends_a_loop.contains(&value);
         self.constant(value, if is_test { self.ranger.thorough_range_of(value) } else { self.ranger.range_of(value) })
     }
 
@@ -179,7 +195,7 @@ impl Finder<'_> {
         let choices = self.ranger.choices(block);
         let decided = match choices.slots[..] {
             [slot] => Some((slot, Argument::From(choices.why))),
-            [_, _] => cases::decide(function, self.dominators, self.ranger, block),
+            [_, _] if !self.ends_a_loop.contains(&old) => cases::decide(function, self.dominators, self.ranger, block),
             _ => None,
         };
         if let Some((slot, argument)) = decided {
