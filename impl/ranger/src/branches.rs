@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use thimble_ir::{Block, Edge, Op, Value};
+use thimble_ir::certificate::Premise;
+use thimble_ir::{Block, Edge, Op, Point, Value};
 use thimble_range::Range;
 use thimble_word::Relation;
 
 use crate::implications::LinkKind;
+use crate::sites::dependencies;
 use crate::view::View;
 use crate::{Known, Ranger, Related, Why};
 
@@ -43,12 +45,29 @@ impl Ranger<'_> {
     pub(crate) fn without_contradictions(&self, block: Block, choices: Choices) -> Choices {
         if choices.slots.len() == 2 && !self.is_switch(block) {
             for (slot, other) in self.function.slots(block).iter().zip([1, 0]) {
-                if let Some(why) = self.implications(slot.edge).contradiction {
+                if let Some(why) = self.contradiction(slot.edge) {
                     return Choices { slots: smallvec::smallvec![other], why };
                 }
             }
         }
         choices
+    }
+
+    /// Why the condition of an edge's source cannot select it, if that is known.
+    pub(crate) fn contradiction(&self, edge: Edge) -> Option<Why> {
+        let (function, block) = (self.function, self.function.source(edge));
+        let condition = function.condition(block)?;
+        // Folding is exact for a test of values that are not computed, and is needed anyway.
+        let is_plain =
+            dependencies(function, condition).iter().all(|&operand| dependencies(function, operand).is_empty());
+        match function.slots_of(edge) {
+            &[slot] if is_plain && !self.is_switch(block) => {
+                let Known { range, why } = self.range_at(condition, Point::end(block));
+                let taken = || self.evidence.citing(Premise::Taken(edge), why);
+                (!range.contains((slot == 0).into())).then(taken)
+            }
+            _ => self.implications(edge).contradiction,
+        }
     }
 
     fn is_switch(&self, block: Block) -> bool {

@@ -175,7 +175,7 @@ impl Ranger<'_> {
     fn why_blocked(&self, edge: Edge) -> Option<Why> {
         let source = self.function.source(edge);
         let above = self.why_unreachable(source);
-        above.or_else(|| self.function.condition(source).and_then(|_| self.implications(edge).contradiction))
+        above.or_else(|| self.contradiction(edge))
     }
 
     pub(crate) fn why_unreachable(&self, block: Block) -> Option<Why> {
