@@ -49,7 +49,7 @@ impl Formula {
 
 fn keeps_width(opcode: Opcode) -> bool {
     use Opcode::*;
-    !matches!(opcode, Trunc | ZExt | SExt | Select | Freeze | SCmp | UCmp | BSwap)
+    !matches!(opcode, Trunc | ZExt | SExt | Select | Freeze | SCmp | UCmp | Bswap)
 }
 
 /// Checks formulas of some widths with `is_possible`, and that the diagrams prove a fair share of them.
