@@ -16,7 +16,7 @@ from decisions import LLVM_PASSES
 ROWS = 15
 DECISION = re.compile(r"  (br i1 |switch |%\S+ = (select |(and|or) (disjoint )?i1 ))")
 REPORTER = """
-@hot_format = constant [6 x i8] c"\\0A%lu \\00"
+@hot_format = constant [9 x i8] c"hot %lu\\0A\\00"
 define void @hot_report() {{
 entry:
   br label %print
@@ -49,8 +49,8 @@ def profile(module: Path) -> Counter[tuple[str, str]]:
             lines.append(f"  %hot.{len(sites)} = atomicrmw add ptr {place}, i64 1 monotonic")
             sites.append((function, line.split(", !")[0].strip()))
         lines.append(line)
-    printed = build_and_run("\n".join(lines) + REPORTER.format(count=len(sites))).stderr.split()
-    return Counter(dict(zip(sites, map(int, printed[:len(sites)]))))
+    printed = build_and_run("\n".join(lines) + REPORTER.format(count=len(sites))).stderr
+    return Counter(dict(zip(sites, map(int, re.findall(r"hot (\d+)", printed)))))
 
 
 def by_function(sites: Counter[tuple[str, str]]) -> Counter[str]:

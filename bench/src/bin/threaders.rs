@@ -46,7 +46,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             .iter()
             .filter(|function| Skip::of(function).is_none())
             .for_each(|function| tally += compare(function));
-        print_row(&path.file_stem().unwrap_or_default().to_string_lossy(), tally);
+        print_row(&path.file_stem().unwrap_or_default().to_string_lossy().replace(".inlined", ""), tally);
         total += tally;
     }
     print_row("all", total);

@@ -218,8 +218,36 @@ impl<'a> Search<'a> {
     fn may_copy_next(&self, block: Block) -> bool {
         let is_on_path = self.steps.iter().any(|step| self.function.target(step.edge) == block);
         let Spent { visits, failures } = self.spent;
-        let has_room = self.steps.len() < MAX_LENGTH && visits < MAX_VISITS && failures < MAX_FAILURES;
-        self.exhaustive_length.map_or(has_room, |length| self.steps.len() < length) && !is_on_path
+        let has_room = self.exhaustive_length.is_some() || (visits < MAX_VISITS && failures < MAX_FAILURES);
+        self.steps.len() < self.exhaustive_length.unwrap_or(MAX_LENGTH)
+            && !is_on_path
+            && (has_room || self.chases_a_phi())
+    }
+
+    /// Whether the branch, along the path so far, tests a phi or compares one with a constant. Such a walk is cheap and
+    /// mostly ends well, so it goes on past the limits.
+    fn chases_a_phi(&self) -> bool {
+        let function = self.function;
+        let tested = decider(function, self.branch).map(|decider| match function.operation(decider) {
+            Some((Operator { opcode: Opcode::ICmp(_), .. }, &[left, right]))
+                if function.as_constant(right).is_some() =>
+            {
+                left
+            }
+            _ => decider,
+        });
+        tested.and_then(|value| self.origin(value)).is_some_and(|origin| function[origin].is_phi())
+    }
+
+    /// What a value at the branch is at the start of the path, unless the path computes it.
+    fn origin(&self, mut value: Value) -> Option<Value> {
+        let function = self.function;
+        for step in &self.steps {
+            if function.block_of(value) == Some(function.target(step.edge)) {
+                value = function[value].is_phi().then(|| function.phi_input(value, step.edge))?;
+            }
+        }
+        Some(value)
     }
 
     /// Notes a refusal where a phi of the block is a constant on some way in, which is what a user would look at.
@@ -345,12 +373,7 @@ impl<'a> Search<'a> {
     /// The label of a computed goto, if the phis on the path make its address a constant.
     fn known_address(&self) -> Option<Choices> {
         let function = self.function;
-        let mut address = decider(function, self.branch)?;
-        for step in &self.steps {
-            if function.block_of(address) == Some(function.target(step.edge)) {
-                address = function[address].is_phi().then(|| function.phi_input(address, step.edge))?;
-            }
-        }
+        let address = self.origin(decider(function, self.branch)?)?;
         let &Constant::BlockAddress(target) = function.as_constant(address)? else { return None };
         let edge = function.edge_between(self.branch, target)?;
         Some(Choices { slots: smallvec![function.slots_of(edge)[0]], why: Why::NOTHING })
