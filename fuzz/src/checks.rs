@@ -79,8 +79,8 @@ impl Check {
     pub fn period(self) -> u64 {
         match self {
             Self::Pipeline => 1,
-            Self::Lattice | Self::Operators | Self::Ssa => 8,
-            Self::Passes | Self::Ranges | Self::Oracle | Self::Damage => 16,
+            Self::Lattice | Self::Operators | Self::Ranges | Self::Ssa => 8,
+            Self::Passes | Self::Oracle | Self::Damage => 16,
             Self::Analysis | Self::Threads => 32,
             Self::Diagrams => 128,
         }

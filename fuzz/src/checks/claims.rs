@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use thimble_ir::{Block, Dominators, Edge, Function, Point, Printer, Value};
+use thimble_ir::{Block, Constant, Dominators, Edge, Function, Op, Point, Printer, Value};
 use thimble_range::Range;
 use thimble_ranger::{Ranger, Settings};
 use thimble_reference::analysis::analyze;
 use thimble_reference::interpreter::{Datum, Frame};
 use thimble_reference::knowledge::Knowledge;
 use thimble_reference::set::Set;
-use thimble_word::Relation;
+use thimble_word::{Opcode, Relation};
 
 /// How many of the latest values at a place are asked about in pairs. Those that a test compared always are.
 const PAIRED_VALUES: usize = 7;
@@ -65,8 +65,10 @@ impl Statement {
 }
 
 fn certain(frame: &Frame, value: Value) -> Option<u128> {
+    let is_freeze = || frame.function[value].op == Op::Integer(Opcode::Freeze.into());
     match frame.datum(value) {
-        Datum::Scalar(scalar) => scalar.is_certain().then_some(scalar.pattern),
+        // What a `freeze` picks is only a sample to the interpreter, but every use sees it.
+        Datum::Scalar(scalar) => (scalar.is_certain() || is_freeze()).then_some(scalar.pattern),
         _ => frame.function.as_integer(value),
     }
 }
@@ -116,6 +118,9 @@ impl<'f> Analyses<'f> {
         if has_condition && !self.includes(&ranger.choices(block).slots, edge) {
             claims.push(("choices", Statement::Impossible));
         }
+        if self.narrows_undef(edge) {
+            claims.push(("the range of a phi that reads undef", Statement::Impossible));
+        }
         let mut pairs = self.pairs(&values);
         for &value in &values {
             claims.push(("range_at", Statement::Within(value, ranger.range_at(value, end).range)));
@@ -146,6 +151,16 @@ impl<'f> Analyses<'f> {
         let related = |(left, right)| Statement::Related(left, path.relation(left, right).relation, right);
         let statements = ranges.chain(self.pairs(&values).into_iter().map(related));
         telling(statements.map(|statement| ("the path solver", statement)).collect())
+    }
+
+    /// Whether some value is ruled out for a phi that reads `undef`, and so any value, on an edge.
+    fn narrows_undef(&self, edge: Edge) -> bool {
+        let function = self.function;
+        function.phis(function.target(edge)).iter().any(|&phi| {
+            function.as_constant(function.phi_input(phi, edge)) == Some(&Constant::Undef)
+                && function[phi].ty.width().is_some()
+                && !self.ranger.range_of(phi).range.is_full()
+        })
     }
 
     fn includes(&self, slots: &[u32], edge: Edge) -> bool {

@@ -1,7 +1,7 @@
 //! The range-ops against what operators really give: every combination at small widths, and samples above.
 
 use arbitrary::Unstructured;
-use thimble_range::{Range, backward, forward, forward_related, relation_to_operand};
+use thimble_range::{Range, backward, forward, forward_related, relation_of_results, relation_to_operand};
 use thimble_reference::rules::{self, Row};
 use thimble_reference::set::Set;
 use thimble_word::{Opcode, Operator, Relation};
@@ -99,7 +99,22 @@ impl Sample {
             let related = rows.iter().filter(|row| relation.contains(outcome(&row.0)));
             self.holds("the range under a relation", related, |row| found.contains(row.1))?;
         }
+        self.check_order_of_results(members, *result, dice)?;
         Ok(rows.len())
+    }
+
+    /// How results are ordered when only the first operand differs.
+    fn check_order_of_results(&self, members: &[u128], result: u128, dice: &mut Dice) -> Compared {
+        let (operator, width) = (self.operator, self.ranges[0].width());
+        let row = |_| {
+            let others = [&[pattern(dice, width)], &members[1..]].concat();
+            rules::result_of(operator, &self.sets(), &others, self.result_width).map(|result| (others, result))
+        };
+        let rows: Vec<Row> = (0..8).filter_map(row).collect();
+        self.holds("the order of results", rows.iter(), |(others, other_result)| {
+            let relation = relation_of_results(operator, Relation::between(members[0], others[0], width));
+            relation.contains(Relation::between(result, *other_result, self.result_width))
+        })
     }
 }
 
