@@ -29,6 +29,7 @@ KERNEL = "impl/range/src/kernel/"
 RANGE = "impl/range/src/"
 RANGER = "impl/ranger/src/"
 PASSES = "impl/passes/src/"
+ORACLE = "oracle/src/"
 
 BUGS = [
     Bug("sum-wraps", "range-ops", "a sum that goes all the way round is taken for an arc",
@@ -111,4 +112,11 @@ BUGS = [
     Bug("one-frontier", "SSA repair", "the iterated dominance frontier lacks its last join",
         PASSES + "ssa.rs", "frontiers.joins(blocks).into()",
         "{ let mut joins = frontiers.joins(blocks); if BUG && joins.len() > 1 { joins.pop(); } joins.into() }"),
+    Bug("circular-fact", "oracle", "a fact may be its own premise",
+        ORACLE + "logic.rs", "&& !is_circular", "&& (BUG || !is_circular)"),
+    Bug("any-entry", "oracle", "an edge counts as taken in its target, whichever way that was entered",
+        ORACLE + "logic.rs", "dominators.sole_entry(function, target) == Some(edge)", "(BUG || OLD)"),
+    Bug("any-operator", "oracle", "an instruction of the result may have another operator",
+        ORACLE + "structure.rs", "old.op == new.op &&",
+        "(old.op == new.op || BUG && matches!((&old.op, &new.op), (Op::Integer(_), Op::Integer(_)))) &&"),
 ]

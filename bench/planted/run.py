@@ -102,15 +102,17 @@ def fuzz(bug: Bug | None, seconds: int, checks: str, wanted: str = "") -> Catch 
 
 def proofs_refute(bug: Bug) -> str:
     if bug.operator is None:
-        return "not covered"
+        return ""
     code, _, _ = run(bug, PROOF_SECONDS, "thimble", "prove", bug.operator)
     return {0: "no", 1: "yes"}.get(code, "unsettled")
 
 
 def row(bug: Bug, found: Catch | None, seconds: int) -> str:
     fuzzer = [found.check, str(found.cases), f"{found.seconds:.1f}"] if found else ["**not found**", "", ""]
-    refuted = fuzz(bug, seconds // 4 + 1, "oracle", "is refuted")
-    oracle = f"case {refuted.cases}" if refuted else "no"
+    oracle = ""
+    if bug.part != "oracle":
+        refuted = fuzz(bug, seconds // 4 + 1, "oracle", "is refuted")
+        oracle = f"case {refuted.cases}" if refuted else "no"
     return f"| {' | '.join([f'`{bug.name}`', bug.part, bug.mistake, *fuzzer, oracle, proofs_refute(bug)])} |"
 
 
@@ -131,7 +133,7 @@ def main() -> int:
     print("| bug | part | mistake | check | case | seconds | oracle | proofs |\n|---|---|---|---|--:|--:|---|---|")
     all_found = True
     for bug in (bug for bug in BUGS if bug.name in arguments.names or not arguments.names):
-        found = fuzz(bug, arguments.seconds, "no-solver")
+        found = fuzz(bug, arguments.seconds, "damage" if bug.part == "oracle" else "no-solver")
         all_found &= found is not None
         print(row(bug, found, arguments.seconds), flush=True)
     return 0 if all_found else 1
