@@ -23,12 +23,14 @@ RUSTFLAGS=$flags cargo build -p thimble-fuzz --features libfuzzer --bin "libfuzz
     --target-dir target/libfuzzer
 
 work=target/libfuzzer/$name
+# libFuzzer adds to the first folder, and only reads the others.
+folders=("$work/corpus")
 mkdir -p "$work/corpus"
 if [ "$name" = reader ]; then
-    cp tests/cases/*/*.ll spec/ir/tests/samples/*.ll "$work/corpus"
+    folders+=(tests/cases spec/ir/tests/samples)
     # LLVM's keywords, as the reader spells them.
     grep -rhoE '"[a-z_][a-z_.0-9]{2,30}"' spec/ir/src/read | sort -u >"$work/words"
     set -- "-dict=$work/words" "$@"
 fi
 exec "target/libfuzzer/$platform/debug/libfuzzer-$name" -max_len=4000 -len_control=0 -timeout=60 \
-    "-artifact_prefix=$work/" "$@" "$work/corpus"
+    "-artifact_prefix=$work/" "$@" "${folders[@]}"
