@@ -1,12 +1,13 @@
 //! `thimble reduce`: shrinks a module on which an optimizer fails, or says whether it fails.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 use thimble_fuzz::shrink::{DEFAULT_TESTS, shrink};
-use thimble_fuzz::{Case, Finding, Kind, instruction_count, test_catching_panics};
+use thimble_fuzz::{Case, Finding, Kind, Timed, instruction_count, test_catching_panics};
 
 use crate::fuzz::files::{FUEL, read_case};
 use crate::fuzz::subject::{Chosen, SubjectArguments};
@@ -57,7 +58,10 @@ fn kind_parser() -> impl TypedValueParser<Value = Kind> {
 pub fn run(arguments: &Arguments) -> Outcome {
     output::check_writable(&arguments.output)?;
     let case = read_case(&arguments.module, arguments.input.as_deref(), arguments.seed, arguments.fuel)?;
-    let chosen = arguments.subject.choose(arguments.seed)?;
+    let mut chosen = arguments.subject.choose(arguments.seed)?;
+    if !chosen.subject.limits_its_time() {
+        chosen.subject = Arc::new(Timed::new(chosen.subject, chosen.timeout));
+    }
     let name = input::display_name(&arguments.module);
     let reason = match test_catching_panics(&*chosen.subject, &case) {
         thimble_fuzz::Outcome::Failed(failure) if arguments.kind.is_none_or(|kind| kind == failure.kind) => {
@@ -96,7 +100,7 @@ fn reduce(arguments: &Arguments, chosen: &Chosen, case: Case, failure: thimble_f
         failure.detail
     ));
     if let Some(parent) = &arguments.out {
-        let mut names = (0..).map(|number| format!("{}-{number}", failure.kind));
+        let mut names = (0..).map(|number| format!("{}-reduced-{number}", failure.kind));
         finding.name = names.find(|name| !parent.join(name).exists()).expect("some name is free");
         finding.write(parent, &case, &failure).map_err(Failure::new)?;
         say(format_args!("the finding is in {}", parent.join(&finding.name).display()));

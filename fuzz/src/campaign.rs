@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use self::ledger::Ledger;
 pub use self::record::{Cause, RECORD_FILE, Record, Shard, Tally};
 use self::workers::{Done, Task, Workers};
-use crate::{Case, Failure, Features, Finding, Kind, Origin, Stage, Subject};
+use crate::{Case, Failure, Features, Finding, Origin, Stage, Subject, timed};
 
 /// How often the watcher is called, at least.
 const TICK: Duration = Duration::from_millis(100);
@@ -167,8 +167,7 @@ impl Run<'_> {
             }
             self.enter_results(watcher)?;
             if let Some(number) = self.workers.stuck() {
-                let detail = format!("the test did not end within {} s", self.campaign.patience.as_secs_f64());
-                self.ledger.enter_stuck(number, &Failure::new(Kind::Hang, "the test does not end", detail), watcher)?;
+                self.ledger.enter_stuck(number, &timed::hang(self.campaign.patience), watcher)?;
                 return Ok(Ending::Stuck(number));
             }
             if saved.elapsed() > CHECKPOINT {

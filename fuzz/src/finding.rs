@@ -15,6 +15,9 @@ use crate::outline::{ingredients, instruction_count};
 use crate::store::about;
 use crate::{Case, Failure, Kind, Stored, Trial};
 
+/// Where a finding is written before it takes its place.
+const DRAFT: &str = ".thimble-draft";
+
 /// What is known of a finding, as its `finding.json` has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -112,7 +115,7 @@ impl Finding {
 
     /// Writes its folder under `parent`, in place of an older one. A kill leaves one of the two whole.
     pub fn write(&self, parent: &Path, case: &Case, failure: &Failure) -> io::Result<()> {
-        let (folder, draft) = (parent.join(&self.name), parent.join(".draft").join(&self.name));
+        let (folder, draft) = (parent.join(&self.name), parent.join(DRAFT).join(&self.name));
         let write = || {
             remove_folder(&draft)?;
             fs::create_dir_all(&draft)?;
@@ -123,12 +126,12 @@ impl Finding {
                 use rustix::fs::{CWD, RenameFlags, renameat_with};
                 // Some file systems cannot exchange two folders.
                 if renameat_with(CWD, &draft, CWD, &folder, RenameFlags::EXCHANGE).is_ok() {
-                    return remove_folder(&parent.join(".draft"));
+                    return remove_folder(&parent.join(DRAFT));
                 }
                 remove_folder(&folder)?;
             }
             fs::rename(&draft, &folder)?;
-            remove_folder(&parent.join(".draft"))
+            remove_folder(&parent.join(DRAFT))
         };
         write().map_err(|error| about(&folder, "write", &error))
     }

@@ -25,6 +25,7 @@ pub mod shrink;
 mod store;
 mod subject;
 mod text;
+mod timed;
 mod trial;
 
 pub use case::{Case, FUEL};
@@ -37,4 +38,5 @@ pub use generator::Features;
 pub use outline::instruction_count;
 pub use store::Stored;
 pub use subject::{Failure, Kind, Outcome, Subject, test_catching_panics};
+pub use timed::Timed;
 pub use trial::{Trial, parse_argument};

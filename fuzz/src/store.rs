@@ -42,7 +42,7 @@ pub trait Stored: Serialize + DeserializeOwned {
 
     /// Replaces the file at `path`.
     fn save(&self, path: &Path) -> io::Result<()> {
-        let draft = path.with_extension("draft");
+        let draft = path.with_extension("thimble-draft");
         let write = || {
             let mut file = fs::File::create(&draft)?;
             file.write_all(self.to_json().as_bytes())?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use thimble_fuzz::campaign::{Campaign, Ending, Limit, Shard};
-use thimble_fuzz::{Case, Features, Kind, Origin, Outcome, Stage, Subject};
+use thimble_fuzz::{Case, Features, Kind, Origin, Outcome, Stage, Subject, Timed};
 
 struct Faulty(fn(&Case));
 
@@ -58,4 +58,14 @@ fn a_test_that_never_ends_is_saved_and_then_skipped() {
     assert!(out.path().join("hang-21/before.ll").exists());
     let (record, ending) = campaign(stall, &out).run(&mut ()).unwrap();
     assert_eq!((ending, record.tally.cases, record.findings.len()), (Ending::Complete, 40, 1));
+}
+
+#[test]
+fn a_time_limit_turns_a_stall_into_a_hang() {
+    let stall = |_: &Case| loop {
+        std::thread::park();
+    };
+    let outcome =
+        Timed::new(Arc::new(Faulty(stall)), Duration::from_millis(1)).test(&Case::generate(0, 0, Features::all()));
+    assert!(matches!(outcome, Outcome::Failed(failure) if failure.kind == Kind::Hang));
 }

@@ -14,9 +14,9 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::Campaign;
 use crate::shrink::{DEFAULT_TESTS, shrink};
+use crate::timed::STACK_BYTES;
 use crate::{Case, Failure, Outcome, Subject, test_catching_panics};
 
-const STACK_BYTES: usize = 64 << 20;
 const IDLE: u64 = u64::MAX;
 
 pub(super) enum Task {
