@@ -41,7 +41,9 @@ pub(crate) fn apply(function: &mut Function, replacements: &[Replacement]) {
             None => substitution.set(replacement.old, replacement.new),
         }
     }
-    for user in function.all_instructions().collect::<Vec<_>>() {
+    let is_replaced = |operand: &Value| substitution.0[operand.index()] != *operand;
+    let users = function.all_instructions().filter(|&user| function[user].operands.iter().any(is_replaced));
+    for user in users.collect::<Vec<_>>() {
         for number in 0..function[user].operands.len() {
             let old = function[user].operands[number];
             let new = substitution.resolve(old);
@@ -82,8 +84,9 @@ pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
 }
 
 fn delete(function: &mut Function, is_dead: &[bool]) {
-    for index in 0..function.blocks().len() {
-        function.retain_instructions(function.blocks()[index], |value| !is_dead[value.index()]);
+    let dead = (0..is_dead.len()).filter(|&index| is_dead[index]).map(Value::new);
+    for block in dead.filter_map(|value| function.block_of(value)).collect::<BTreeSet<Block>>() {
+        function.retain_instructions(block, |value| !is_dead[value.index()]);
     }
     forget_deleted_values(function);
 }

@@ -12,7 +12,7 @@ use std::cell::{Cell, OnceCell};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::{Block, Dominators, Edge, Function, Point, Scopes, Type, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Op, Point, Scopes, Type, Value};
 
 use crate::Ranger;
 
@@ -76,8 +76,12 @@ impl Sites {
         }
         let tested = tested_only.then(|| sites.tested_values(function));
         let is_wanted = |value: Value| tested.as_ref().is_none_or(|is_tested| is_tested[value.index()]);
-        for &instruction in dominators.reverse_postorder().iter().flat_map(|&block| function.instructions(block)) {
-            sites.index_instruction(function, instruction, is_wanted);
+        for &block in dominators.reverse_postorder() {
+            for &instruction in function.instructions(block) {
+                for &operand in &constrained_by(function, instruction) {
+                    sites.index_use(function, instruction, operand, is_wanted);
+                }
+            }
         }
         sites
     }
@@ -104,18 +108,16 @@ impl Sites {
         is_tested
     }
 
-    fn index_instruction(&mut self, function: &Function, instruction: Value, is_wanted: impl Fn(Value) -> bool) {
-        for operand in constrained_by(function, instruction) {
-            let cause = Cause::Instruction(instruction);
-            self.constrains[instruction.index()] = true;
-            if function[operand].ty == Type::POINTER {
-                let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
-                let variables =
-                    bases.take(MAX_EXPORTS).filter(|&base| is_wanted(base) && function.as_constant(base).is_none());
-                variables.for_each(|base| self.causes.push(base.index(), cause));
-            } else {
-                self.chain(function, operand).iter().for_each(|value| self.causes.push(value.index(), cause));
-            }
+    fn index_use(&mut self, function: &Function, user: Value, operand: Value, is_wanted: impl Fn(Value) -> bool) {
+        let cause = Cause::Instruction(user);
+        self.constrains[user.index()] = true;
+        if function[operand].ty == Type::POINTER {
+            let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
+            let variables =
+                bases.take(MAX_EXPORTS).filter(|&base| is_wanted(base) && function.as_constant(base).is_none());
+            variables.for_each(|base| self.causes.push(base.index(), cause));
+        } else {
+            self.chain(function, operand).iter().for_each(|value| self.causes.push(value.index(), cause));
         }
     }
 
@@ -262,11 +264,15 @@ pub fn dependencies(function: &Function, value: Value) -> &[Value] {
 }
 
 /// The operands that an instruction shows not to be zero just by running.
+#[inline]
 pub(crate) fn constrained_by(function: &Function, instruction: Value) -> SmallVec<[Value; 2]> {
-    match function.operation(instruction) {
-        Some((operator, operands)) if operator.opcode.is_division() => smallvec![operands[1]],
-        Some(_) => SmallVec::new(),
-        None => function.non_zero_operands(instruction),
+    let node = &function[instruction];
+    match &node.op {
+        Op::Integer(operator) if operator.opcode.is_division() && node.ty.width().is_some() => {
+            smallvec![node.operands[1]]
+        }
+        Op::Opaque(_) => function.non_zero_operands(instruction),
+        _ => SmallVec::new(),
     }
 }
 

@@ -24,12 +24,19 @@ impl Definedness {
         let values = (0..function.value_bound()).map(Value::new);
         let mut doubts: Vec<_> = values.map(|value| own_doubts(function, value)).collect();
         let mut uses: Vec<(Value, Value)> = Vec::new();
+        // One sweep settles most values, as a value with both doubts can gain no more.
         for user in function.all_instructions() {
-            uses.extend(inherits_from(function, user).iter().map(|&operand| (operand, user)));
+            let operands = inherits_from(function, user);
+            let so_far = operands.iter().fold(doubts[user.index()], |so_far, operand| so_far | doubts[operand.index()]);
+            doubts[user.index()] = so_far;
+            if !so_far.is_all() {
+                uses.extend(operands.iter().map(|&operand| (operand, user)));
+            }
         }
         uses.sort_unstable();
         let mut pending: Vec<_> =
-            (0..doubts.len()).filter(|&index| !doubts[index].is_empty()).map(Value::new).collect();
+            uses.iter().map(|&(operand, _)| operand).filter(|operand| !doubts[operand.index()].is_empty()).collect();
+        pending.dedup();
         while let Some(value) = pending.pop() {
             let first = uses.partition_point(|&(operand, _)| operand < value);
             for &(_, user) in uses[first..].iter().take_while(|&&(operand, _)| operand == value) {

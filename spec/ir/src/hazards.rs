@@ -66,6 +66,7 @@ impl Function {
 
     /// The operands that are neither zero nor poison once this instruction has run: the address of an access, the
     /// condition of an assumption, and the arguments that are `nonnull` and `noundef`.
+    #[inline]
     pub fn non_zero_operands(&self, instruction: Value) -> SmallVec<[Value; 2]> {
         let node = &self[instruction];
         let Some(opaque) = node.opaque() else { return SmallVec::new() };
