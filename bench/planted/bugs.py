@@ -65,7 +65,7 @@ BUGS = [
         RANGER + "branches.rs", ".filter(|case| slots[case.1 as usize].edge != edge)",
         ".filter(|case| BUG || slots[case.1 as usize].edge != edge)"),
     Bug("join-one-edge", "cache", "what one edge into a join knows is cached for the join (PR107293)",
-        RANGER + "cache.rs", "let entries = self.dominators.entries(self.function, join);",
+        RANGER + "entries.rs", "let entries = self.dominators.entries(self.function, join);",
         "OLD let entries = entries.take(if BUG { 1 } else { usize::MAX });"),
     Bug("stale-guess", "cache", "an entry does not inherit the guesses of those it read, and goes stale (PR124809)",
         RANGER + "cache.rs", "cache.guesses.set(cache.guesses.get() | guesses);", "if !BUG { OLD }"),

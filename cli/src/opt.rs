@@ -76,7 +76,7 @@ impl Arguments {
             LoopPolicy::Keep => Loops::Keep,
             LoopPolicy::Free => Loops::Free,
         };
-        Options { loops, remarks: self.remarks.is_some() }
+        Options::default().with_loops(loops).with_remarks(self.remarks.is_some())
     }
 
     /// The flags that decide what happens to a function.

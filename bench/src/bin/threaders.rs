@@ -75,8 +75,7 @@ fn compare(function: &Function) -> Tally {
             walk.why_impossible().is_some() || decision.is_some_and(|decision| decision.slots.is_empty())
         })
     };
-    let mut options = Options::default();
-    options.loops = Loops::Free;
+    let options = Options::default().with_loops(Loops::Free);
     let report = optimize(&mut function.clone(), &[Pass::Thread], &options, None).expect("only a checker can refute");
     Tally {
         allowed: plain.len(),

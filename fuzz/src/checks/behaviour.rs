@@ -86,5 +86,5 @@ impl Optimizer {
 }
 
 pub(super) fn options(loops: Loops) -> Options {
-    Options { loops, ..Options::default() }
+    Options::default().with_loops(loops)
 }

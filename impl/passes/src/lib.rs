@@ -112,11 +112,24 @@ pub enum Loops {
 
 /// How the passes work.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// What they may do to loops.
     pub loops: Loops,
     /// Whether to fill [`Report::remarks`].
     pub remarks: bool,
+}
+
+impl Options {
+    /// The same options, with this loop policy.
+    pub fn with_loops(self, loops: Loops) -> Self {
+        Self { loops, ..self }
+    }
+
+    /// The same options, with remarks or without.
+    pub fn with_remarks(self, remarks: bool) -> Self {
+        Self { remarks, ..self }
+    }
 }
 
 /// A rewrite that the checker refuted: a bug in Thimble.

@@ -7,7 +7,7 @@
 //! | module | job |
 //! |---|---|
 //! | `sites` | where each value can be narrowed; imports and exports |
-//! | `cache` | the tables, filled without deep recursion |
+//! | `cache`, `entries` | the tables, filled without deep recursion; what goes into them |
 //! | `cycles` | the phis of a loop, by widening and narrowing |
 //! | `view` | what is known at one place: the tables under a stack of layers |
 //! | `fold`, `solve` | forward through a definition, backward from a condition |
@@ -18,6 +18,7 @@
 mod branches;
 mod cache;
 mod cycles;
+mod entries;
 mod evidence;
 mod fold;
 mod implications;

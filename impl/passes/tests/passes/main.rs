@@ -20,9 +20,7 @@ fn parse(source: impl Into<Vec<u8>>) -> Module {
 }
 
 fn options(loops: Loops) -> Options {
-    let mut options = Options::default();
-    (options.loops, options.remarks) = (loops, true);
-    options
+    Options::default().with_loops(loops).with_remarks(true)
 }
 
 /// Runs passes under the oracle, which must prove every rewrite. Without it they must give the same function.

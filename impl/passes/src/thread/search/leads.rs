@@ -1,0 +1,96 @@
+//! The values that a walk keeps track of, and the cheap tests that tell whether the path solver is worth asking.
+
+use thimble_ir::{Edge, Point, Value};
+use thimble_ranger::dependencies;
+use thimble_word::{Opcode, Operator};
+
+use super::{MAX_VALUES, Search, Values, decider};
+
+/// What a phi takes on an edge.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Input {
+    Arbitrary,
+    /// A value that something may be known of.
+    Telling,
+    Constant,
+}
+
+impl Search<'_> {
+    /// Whether one path could differ from another in any of these values.
+    pub(super) fn is_hopeful(&self, values: &Values) -> bool {
+        values.iter().any(|&value| self.function[value].is_phi() || self.ranger.is_narrowed_outside(value, self.branch))
+            // To save time, no walk goes round a loop just for what the branch itself chose on the trip before.
+            || (self.exhaustive_length.is_some() && self.ranger.exports_any(self.branch, |value| values.contains(&value)))
+    }
+
+    /// Adds a value, and those that it is computed from.
+    pub(super) fn track(&self, values: &mut Values, root: Value) {
+        let mut next = values.len();
+        let add = |values: &mut Values, value: Value| {
+            if values.len() < MAX_VALUES && self.function.as_constant(value).is_none() && !values.contains(&value) {
+                values.push(value);
+            }
+        };
+        add(values, root);
+        while let Some(&value) = values.get(next) {
+            dependencies(self.function, value).iter().for_each(|&operand| add(values, operand));
+            next += 1;
+        }
+    }
+
+    /// The values that matter before an edge, and the best input that a phi among them takes.
+    pub(super) fn values_before(&self, values: &Values, edge: Edge) -> (Values, Input) {
+        let is_local = |value: &&Value| self.function.block_of(**value) == Some(self.function.target(edge));
+        let mut earlier: Values = values.iter().filter(|value| !is_local(value)).copied().collect();
+        let mut best = Input::Arbitrary;
+        for &phi in values.iter().filter(is_local).filter(|&&value| self.function[value].is_phi()) {
+            let input = self.function.phi_input(phi, edge);
+            if self.function.as_constant(input).is_some() {
+                best = Input::Constant;
+            } else if best == Input::Arbitrary && (earlier.contains(&input) || !self.is_arbitrary(input, edge)) {
+                best = Input::Telling;
+            }
+            self.track(&mut earlier, input);
+        }
+        (earlier, best)
+    }
+
+    /// Whether a value is opaque, promises nothing and has not been tested on the way to an edge.
+    fn is_arbitrary(&self, value: Value, edge: Edge) -> bool {
+        self.is_opaque(value) && !self.ranger.is_narrowed_at(value, Point::end(self.function.source(edge)))
+    }
+
+    fn is_opaque(&self, value: Value) -> bool {
+        self.function[value].promise().is_some_and(|promise| promise.intervals.is_empty())
+            && dependencies(self.function, value).is_empty()
+    }
+
+    /// Whether a glance suggests that the branch is decided on every path. To save time, `vrp` gets the other such.
+    pub(super) fn is_plainly_promising(&self, values: &Values) -> bool {
+        let tested = if values.len() <= 2 { &values[..] } else { &values[..1] };
+        values.is_empty()
+            || self.function.outgoing(self.branch).len() == 1
+            || tested.iter().any(|&value| self.ranger.is_narrowed_at(value, Point::end(self.branch)))
+    }
+
+    pub(super) fn has_free_side(&self, decider: Value) -> bool {
+        let function = self.function;
+        let Some((Operator { opcode: Opcode::ICmp(_), .. }, sides)) = function.operation(decider) else { return false };
+        sides.iter().any(|&side| self.is_opaque(side) && self.costs.is_read_once(side))
+    }
+
+    /// Whether the branch, along the path so far, tests a phi or compares one with a constant. Such a walk is cheap and
+    /// mostly ends well, so it goes on past the limits.
+    pub(super) fn chases_a_phi(&self) -> bool {
+        let function = self.function;
+        let tested = decider(function, self.branch).map(|decider| match function.operation(decider) {
+            Some((Operator { opcode: Opcode::ICmp(_), .. }, &[left, right]))
+                if function.as_constant(right).is_some() =>
+            {
+                left
+            }
+            _ => decider,
+        });
+        tested.and_then(|value| self.origin(value)).is_some_and(|origin| function[origin].is_phi())
+    }
+}
