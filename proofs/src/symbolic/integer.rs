@@ -290,7 +290,7 @@ impl<'a> Word for Integer<'a> {
     }
 
     fn leading_zeros(&self) -> Self {
-        let log = self.number(format!("(log {self})"));
+        let log = self.number(format!("(floor-log {self})"));
         self.script
             .fact(format!("(=> (< 0 {self}) (and (<= 0 {log}) (<= {0} {self}) (< {self} (* 2 {0}))))", log.power()));
         let width = self.width_as_word();

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `(times a b)`, `(quotient a b)`, `(wrapped a b m)` | `a * b`, `a div b`, `a * b mod m` |
 //! | `(power k)` | 1 for `k = 0`; twice `(power (- k 1))` above |
-//! | `(log x)` | the `k` with `(power k) <= x < 2 * (power k)` |
+//! | `(floor-log x)` | the `k` with `(power k) <= x < 2 * (power k)` |
 //! | `(ones x)` | 0 for no bits; each further bit adds itself |
 //!
 //! A lemma about a recursive definition is proved by its base and its step. The induction itself is not mechanised.
@@ -268,6 +268,6 @@ pub(crate) fn declare_functions(script: &Script) {
     script.function("power", &["k"], "Int", || {
         table(&|k, power| format!("(ite (= k {k}) {power} "), &format!("(* 2 {})", 1u128 << 127))
     });
-    script.function("log", &["x"], "Int", || table(&|k, power| format!("(ite (< x (* 2 {power})) {k} "), "0"));
+    script.function("floor-log", &["x"], "Int", || table(&|k, power| format!("(ite (< x (* 2 {power})) {k} "), "0"));
     script.function("ones", &["x"], "Int", || table(&|_, power| format!("(+ (mod (div x {power}) 2) "), "0"));
 }
