@@ -105,6 +105,7 @@ fn poison_arms_and_frozen_operands() {
     assert_eq!(backward(select, 1, &five, &[&Range::boolean(true), &small, &poison]), five);
     assert!(forward(Opcode::Freeze.into(), &[&five], 8).is_full());
     assert_eq!(backward(Opcode::Freeze.into(), 0, &five, &[&small]), small);
+    assert!(relation_of_results(Opcode::Freeze.into(), Relation::EQUAL).is_all());
 }
 
 proptest! {
