@@ -112,6 +112,8 @@ bitflags::bitflags! {
         const OTHER_UNDEFINED = 1 << 9;
         /// It has an attribute that Thimble does not know.
         const UNKNOWN = 1 << 10;
+        /// `returned`.
+        const RETURNED = 1 << 11;
     }
 }
 
@@ -152,6 +154,11 @@ impl ValueAttributes {
         let mut range: Vec<_> = overlaps.filter(|(low, high)| low <= high).collect();
         range.sort_unstable();
         self.range = Some(range);
+    }
+
+    /// Whether no copy of a pointer outlives the call. LLVM follows a `returned` one whatever else is said of it.
+    pub fn leaves_no_copy(&self) -> bool {
+        self.flags.contains(ValueFlags::NO_CAPTURE) && !self.flags.contains(ValueFlags::RETURNED)
     }
 
     /// Whether they can turn a value into poison.

@@ -187,7 +187,7 @@ fn derives(function: &Function, pointer: Value) -> bool {
 /// Whether an instruction may leave a copy of an operand where others can find it.
 fn may_keep(function: &Function, user: Value, number: usize) -> bool {
     if let Some(call) = function.call(user) {
-        return call.arguments.get(number).is_none_or(|argument| !argument.flags.contains(ValueFlags::NO_CAPTURE));
+        return call.arguments.get(number).is_none_or(|argument| !argument.leaves_no_copy());
     }
     match &function[user].op {
         Op::Debug(_) => false,

@@ -169,6 +169,17 @@ exit:
   ret void
 }
 
+declare ptr @identity(ptr returned captures(none)) memory(none)
+
+define i32 @keeps_load_of_a_slot_that_was_returned() {
+  %slot = alloca i32
+  store i32 1, ptr %slot
+  %same = call ptr @identity(ptr %slot)
+  store i32 2, ptr %same
+  %x = load i32, ptr %slot
+  ret i32 %x
+}
+
 !0 = !{!"root"}
 !1 = !{!"char", !0, i64 0}
 !2 = !{!"int", !1, i64 0}

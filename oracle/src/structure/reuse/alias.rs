@@ -176,7 +176,7 @@ impl<'a> Aliases<'a> {
         let (function, node) = (self.function, &self.function[user]);
         let is_harmless = |number: usize| match (function.access(user), function.call(user)) {
             (Some((_, access)), _) => access.plain && number + 1 == node.operands.len(),
-            (_, Some(call)) => call.arguments.get(number).is_some_and(|it| it.flags.contains(ValueFlags::NO_CAPTURE)),
+            (_, Some(call)) => call.arguments.get(number).is_some_and(|it| it.leaves_no_copy()),
             _ => matches!(node.op, Op::Debug(_) | Op::Integer(Operator { opcode: Opcode::ICmp(_), .. })),
         };
         (0..node.operands.len()).all(|number| node.operands[number] != pointer || is_harmless(number))

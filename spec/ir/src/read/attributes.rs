@@ -97,6 +97,7 @@ fn value_attribute(word: &[u8]) -> Option<ValueFlags> {
         b"readonly" => ValueFlags::NO_WRITE,
         b"writeonly" => ValueFlags::NO_READ,
         b"readnone" => ValueFlags::NO_READ | ValueFlags::NO_WRITE,
+        b"returned" => ValueFlags::RETURNED,
         b"swifterror" => ValueFlags::SWIFT_ERROR,
         b"inalloca" | b"preallocated" => ValueFlags::PREALLOCATED,
         b"nofpclass" => ValueFlags::OTHER_POISON,
@@ -107,10 +108,8 @@ fn value_attribute(word: &[u8]) -> Option<ValueFlags> {
         | b"initializes"
         | b"dead_on_unwind"
         | b"dead_on_return" => ValueFlags::OTHER_UNDEFINED,
-        b"zeroext" | b"signext" | b"noext" | b"inreg" | b"elementtype" | b"nofree" | b"nest" | b"returned"
-        | b"swiftself" | b"swiftasync" | b"immarg" | b"alignstack" | b"allocalign" | b"allocptr" | b"captures" => {
-            ValueFlags::empty()
-        }
+        b"zeroext" | b"signext" | b"noext" | b"inreg" | b"elementtype" | b"nofree" | b"nest" | b"swiftself"
+        | b"swiftasync" | b"immarg" | b"alignstack" | b"allocalign" | b"allocptr" | b"captures" => ValueFlags::empty(),
         _ => return None,
     })
 }
