@@ -41,7 +41,7 @@ fn repeats(function: &Function, new: Value, old: Value) -> bool {
         _ => false,
     };
     let commutes = function.operation(old).is_some_and(|(operator, _)| is_commutative(operator.opcode));
-    let is_swapped = || commutes && [first.operands[1], first.operands[0]] == second.operands[..2];
+    let is_swapped = || commutes && first.operands.iter().rev().eq(&second.operands);
     is_same && claims_no_more(function, new, old) && (first.operands == second.operands || is_swapped())
 }
 
