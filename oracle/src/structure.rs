@@ -12,8 +12,9 @@ mod reuse;
 mod speculate;
 mod unfold;
 
+use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Refutation, Rewrite};
-use thimble_ir::{Block, Function, Node, Op, Value, verify};
+use thimble_ir::{Block, Function, LoopMarks, Node, Op, Value, verify};
 
 use crate::logic::{Claim, Subject};
 
@@ -29,6 +30,12 @@ pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Re
         && before.parameters() == after.parameters()
         && before.parameters().iter().all(|&parameter| same_instruction(&before[parameter], &after[parameter]));
     require(same_interface, Refutation::ChangedInterface)?;
+    let claims = compare(subject, after, rewrite)?;
+    check_loop_marks(subject, after, rewrite).map(|()| claims)
+}
+
+fn compare<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Rewrite) -> Result<Vec<Claim<'a>>> {
+    let before = subject.function;
     match rewrite {
         Rewrite::Copy(copying) => copy::check(subject, after, copying),
         Rewrite::Replace(replacements) => replace::check(subject, after, replacements),
@@ -40,6 +47,20 @@ pub(crate) fn check<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Re
         Rewrite::Reuse(reuse) => reuse::check(before, after, reuse),
         _ => Err(Refutation::Malformed("this kind of rewrite is not known")),
     }
+}
+
+/// Checks that no `!llvm.loop` has come to speak of another loop, or of more of one.
+fn check_loop_marks(subject: &Subject<'_>, after: &Function, rewrite: &Rewrite) -> Result {
+    let originals: FxHashMap<Block, Block> = match rewrite {
+        // These keep the graph, and add no metadata to a terminator.
+        Rewrite::Replace(_) | Rewrite::Hoist(_) => return Ok(()),
+        _ if !after.has_loop_marks() => return Ok(()),
+        Rewrite::Copy(copying) => copying.blocks.iter().copied().collect(),
+        _ => FxHashMap::default(),
+    };
+    let origin = |block: Block| originals.get(&block).copied().or(subject.function.has_block(block).then_some(block));
+    let strays = LoopMarks::new(subject.function, &subject.dominators).strays(after, origin);
+    strays.first().map_or(Ok(()), |&latch| Err(Refutation::StrayLoopMark(latch)))
 }
 
 fn require(holds: bool, otherwise: Refutation) -> Result {

@@ -105,7 +105,7 @@ fn code(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = th
 }
 
 fn has_loop_metadata(function: &Function, block: Block) -> bool {
-    function[function.terminator(block)].attachments.get("llvm.loop").is_some()
+    function.loop_mark(block).is_some()
 }
 
 /// Whether a block begins a trip of some cycle.

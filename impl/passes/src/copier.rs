@@ -8,8 +8,9 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_ir::certificate::{Copying, Drop, Proof, Rewrite};
-use thimble_ir::{Block, Dominators, Edge, Function, Node, Op, Profile, Target, Type, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, LoopMarks, Node, Op, Profile, Target, Type, Value};
 
+use crate::marks;
 use crate::rounds::Applied;
 use crate::ssa::Updater;
 use crate::tidy::forget_deleted_values;
@@ -81,7 +82,7 @@ struct NewEdge {
 
 /// Applies shortcuts, and deletes the blocks that cannot be reached then.
 pub(crate) fn apply(function: &mut Function, shortcuts: &[Shortcut]) -> Applied {
-    let automaton = Automaton::new(function, shortcuts);
+    let (automaton, loop_marks) = (Automaton::new(function, shortcuts), marks_at_risk(function, shortcuts));
     let (places, edges) = automaton.explore(function);
     let mut copying = Copying::default();
     let mut copy_of_state = vec![None; automaton.states.len()];
@@ -103,8 +104,15 @@ pub(crate) fn apply(function: &mut Function, shortcuts: &[Shortcut]) -> Applied 
         copying.phis = repair(function, &copied_values);
         lay_out(function, &copying.blocks);
     }
+    marks::remove_strays(function, loop_marks, &copying.blocks);
     forget_deleted_values(function);
     Applied { rewrite: Rewrite::Copy(copying), plan_of_claim }
+}
+
+fn marks_at_risk(function: &Function, shortcuts: &[Shortcut]) -> Option<LoopMarks> {
+    let dominators = (!shortcuts.is_empty() && function.has_loop_marks()).then(|| Dominators::new(function))?;
+    let edges = shortcuts.iter().flat_map(|shortcut| &shortcut.path);
+    marks::at_risk(function, &dominators, edges.map(|&edge| function.target(edge)))
 }
 
 impl<'a> Automaton<'a> {

@@ -8,6 +8,7 @@ mod copier;
 mod fre;
 mod frequency;
 mod lcssa;
+mod marks;
 mod remark;
 mod replace;
 mod report;

@@ -80,11 +80,8 @@ fn compare_head(kept: &Kept<'_>, region: &Region) -> Result<Vec<Value>> {
     let Kept { before, after, .. } = *kept;
     let (own, terminator) = (code(before, region.head).count() - 1, after.terminator(region.head));
     kept.compare_code(code(before, region.head).take(own), code(after, region.head).take(own))?;
-    let loop_of = |function: &Function| {
-        function[function.terminator(region.head)].attachments.get("llvm.loop").map(str::to_owned)
-    };
-    let is_plain =
-        is_jump_or_branch(after, terminator) && loop_of(after).is_none_or(|new| loop_of(before) == Some(new));
+    let is_plain = is_jump_or_branch(after, terminator)
+        && after.loop_mark(region.head).is_none_or(|mark| before.loop_mark(region.head) == Some(mark));
     require(is_plain, Refutation::ChangedInstruction(terminator))?;
     let mut added = Vec::new();
     for value in code(after, region.head).skip(own).filter(|&value| value != terminator) {

@@ -56,6 +56,8 @@ pub enum Refutation {
     Uncovered(Block),
     /// This new branch of the function after may test undef or poison where the function before is defined.
     UndefinedBranch(Value),
+    /// This latch of the function after has an `!llvm.loop` that did not speak of its whole loop before.
+    StrayLoopMark(Block),
     /// The claim of this number does not follow from its premises.
     FalseClaim(usize),
     /// The fact of this number does not follow from its premises.
@@ -75,6 +77,7 @@ impl fmt::Display for Refutation {
             Self::Hazard(block) => write!(out, "block {block} must not be copied, removed or entered another way"),
             Self::Uncovered(block) => write!(out, "block {block} lost an edge, and no proof covers some way to it"),
             Self::UndefinedBranch(branch) => write!(out, "branch {branch} may test undef or poison"),
+            Self::StrayLoopMark(latch) => write!(out, "block {latch} has the metadata of another loop"),
             Self::FalseClaim(number) => write!(out, "claim {number} does not follow from its premises"),
             Self::FalseFact(number) => write!(out, "fact {number} does not follow from its premises"),
         }

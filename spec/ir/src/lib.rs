@@ -30,7 +30,7 @@ pub use expression::{Expression, Form};
 pub use function::{Block, Edge, Function, FunctionTraits, Profile, Signature, Slot, Target, Value};
 pub use instruction::{Attachment, Attachments, Constant, Kind, Node, Op, Opaque, Promise, Template, Traits};
 pub use location::Location;
-pub use loops::LoopNest;
+pub use loops::{LoopMarks, LoopNest};
 pub use module::{Global, GlobalKind, Module, Untouchable};
 pub use name::Quoted;
 pub use read::{Cause, MAX_NESTING, MAX_SOURCE_BYTES, ReadError, Reason};

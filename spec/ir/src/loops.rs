@@ -2,9 +2,12 @@
 //!
 //! A cycle with several entries is no natural loop. [`Dominators::is_retreating`] finds an edge of every cycle.
 
+mod marks;
+
 use cranelift_entity::EntityRef;
 
 use crate::{Block, Dominators, Function};
+pub use marks::LoopMarks;
 
 /// The nest of natural loops. A loop is known by its header.
 pub struct LoopNest {

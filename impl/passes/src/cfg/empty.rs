@@ -10,9 +10,9 @@ use thimble_ir::certificate::Rewrite;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Op, Value};
 
 use super::{code, count_uses, has_loop_metadata, heads_a_cycle, records};
-use crate::Loops;
 use crate::rounds::{Checked, Rounds};
 use crate::tidy::forget_deleted_values;
+use crate::{Loops, marks};
 
 /// How many blocks in a row one round may remove. A checker need not follow a longer run.
 const MAX_RUN: usize = 8;
@@ -40,7 +40,14 @@ pub(super) fn skip(function: &mut Function, dominators: &Dominators, rounds: &mu
     if bypasses.is_empty() {
         return Ok(false);
     }
-    rounds.apply_plainly(function, |function| apply(function, &bypasses, &inputs)).map(|()| true)
+    // A cycle that loses one of its entries can become a loop.
+    let loop_marks = marks::at_risk(function, dominators, std::iter::empty());
+    let apply = |function: &mut Function| {
+        let rewrite = apply(function, &bypasses, &inputs);
+        marks::remove_strays(function, loop_marks, &[]);
+        rewrite
+    };
+    rounds.apply_plainly(function, apply).map(|()| true)
 }
 
 fn is_empty(function: &Function, block: Block) -> bool {

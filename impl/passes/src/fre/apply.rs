@@ -3,6 +3,7 @@
 use thimble_ir::{Dominators, Edge, Function, Node, Op, Profile, Type, Value};
 
 use super::numbers::Numbers;
+use crate::marks;
 
 /// Makes every instruction read leaders, wherever LLVM allows it.
 pub(super) fn substitute(function: &mut Function, numbers: &Numbers) {
@@ -16,7 +17,13 @@ pub(super) fn substitute(function: &mut Function, numbers: &Numbers) {
     }
 }
 
-/// Turns a branch or switch into a jump along one of its edges.
+/// Turns the branch or switch that each edge leaves into a jump along it.
+pub(super) fn make_jumps(function: &mut Function, dominators: &Dominators, edges: &[Edge]) {
+    let loop_marks = edges.first().and_then(|_| marks::at_risk(function, dominators, std::iter::empty()));
+    edges.iter().for_each(|&edge| make_jump(function, dominators, edge));
+    marks::remove_strays(function, loop_marks, &[]);
+}
+
 pub(super) fn make_jump(function: &mut Function, dominators: &Dominators, edge: Edge) {
     let (source, target) = (function.source(edge), function.target(edge));
     *function.node_mut(function.terminator(source)) = jump_along(function, dominators, edge);

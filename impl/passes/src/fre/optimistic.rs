@@ -58,7 +58,7 @@ pub(super) fn apply(
     let count = replaced.len() + edges.len();
     (count > 0).then(|| {
         apply::substitute(function, numbers);
-        edges.into_iter().for_each(|edge| apply::make_jump(function, flow.dominators, edge));
+        apply::make_jumps(function, flow.dominators, &edges);
         (Reuse { replaced, ..Reuse::default() }, count)
     })
 }

@@ -2,8 +2,9 @@
 
 use cranelift_entity::EntityRef;
 use thimble_ir::certificate::Rewrite;
-use thimble_ir::{Block, Dominators, Edge, Function, Node, Op, Profile, Type, Value};
+use thimble_ir::{Attachments, Block, Dominators, Edge, Function, Node, Op, Profile, Type, Value};
 
+use crate::marks;
 use crate::rounds::{Checked, Rounds};
 
 /// Gives one latch to each loop that has several, if one of them is numbered `first_copy` or higher.
@@ -39,13 +40,9 @@ fn share_latch(function: &mut Function, back_edges: &[Edge]) {
     let phis = function.phis(header).to_vec();
     let inputs_of = |&phi: &Value| back_edges.iter().map(|&edge| function.phi_input(phi, edge)).collect();
     let inputs: Vec<Vec<Value>> = phis.iter().map(inputs_of).collect();
-    let mut loop_metadata = Default::default();
+    let loop_metadata = common_mark(function, back_edges);
     for &edge in back_edges {
-        let terminator = function.node_mut(function.terminator(function.source(edge)));
-        if terminator.attachments.get("llvm.loop").is_some() {
-            loop_metadata = terminator.attachments.filtered(|kind| kind == "llvm.loop");
-            terminator.attachments = terminator.attachments.filtered(|kind| kind != "llvm.loop");
-        }
+        marks::remove(function, function.source(edge));
         function.redirect(edge, latch);
     }
     let joined = |(&phi, inputs): (&Value, &Vec<Value>)| {
@@ -58,4 +55,11 @@ fn share_latch(function: &mut Function, back_edges: &[Edge]) {
     for (phi, input) in phis.into_iter().zip(joined) {
         function.set_phi_input(phi, function.outgoing(latch)[0], input);
     }
+}
+
+/// The `!llvm.loop` of some back edges. What only some of them promise does not hold of the whole loop.
+fn common_mark(function: &Function, back_edges: &[Edge]) -> Attachments {
+    let first = function.source(back_edges[0]);
+    let agree = back_edges.iter().all(|&edge| function.loop_mark(function.source(edge)) == function.loop_mark(first));
+    function[function.terminator(first)].attachments.filtered(|kind| agree && kind == "llvm.loop")
 }

@@ -1,0 +1,40 @@
+//! Takes `!llvm.loop` off the latches that have come to close another loop.
+
+use rustc_hash::FxHashMap;
+use thimble_ir::{Block, Dominators, Function, LoopMarks};
+
+/// The marks before some edges are dropped and these blocks are copied, unless none can stray.
+///
+/// None can if every cycle is a loop whose latches agree, and no header is copied: loops then only shrink or vanish.
+pub(crate) fn at_risk(
+    function: &Function,
+    dominators: &Dominators,
+    mut copied: impl Iterator<Item = Block>,
+) -> Option<LoopMarks> {
+    let mut marks = FxHashMap::default();
+    let edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
+    let is_regular = edges.filter(|&&edge| dominators.is_retreating(function, edge)).all(|&edge| {
+        let (latch, header) = (function.source(edge), function.target(edge));
+        let mark = function.loop_mark(latch);
+        dominators.dominates(header, latch) && *marks.entry(header).or_insert(mark) == mark
+    });
+    let is_safe = is_regular && !copied.any(|block| marks.contains_key(&block));
+    (!is_safe && function.has_loop_marks()).then(|| LoopMarks::new(function, dominators))
+}
+
+/// `copies` has each new block with its original.
+pub(crate) fn remove_strays(function: &mut Function, marks: Option<LoopMarks>, copies: &[(Block, Block)]) {
+    let Some(marks) = marks else { return };
+    let originals: FxHashMap<Block, Block> = copies.iter().copied().collect();
+    for latch in marks.strays(function, |block| Some(originals.get(&block).copied().unwrap_or(block))) {
+        remove(function, latch);
+    }
+}
+
+pub(crate) fn remove(function: &mut Function, block: Block) {
+    let terminator = function.node_mut(function.terminator(block));
+    terminator.attachments = terminator.attachments.filtered(|kind| kind != "llvm.loop");
+}
+
+#[cfg(test)]
+mod tests;
