@@ -16,8 +16,10 @@ use crate::input::is_bitcode;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::say;
 
-/// Inlines and puts variables into SSA form, but neither threads nor uses ranges.
-const PREPARE: &str = "-passes=function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),\
+/// Inlines and puts variables into SSA form, but neither threads nor uses ranges. The calls that
+/// `-finstrument-functions` asks for go in first, or inlined functions would lack them.
+const PREPARE: &str = "-passes=function(ee-instrument),\
+    function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),\
     cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)),globaldce";
 /// The actions of `clang -cc1` that end in code.
 const EMITTING: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];

@@ -43,6 +43,20 @@ fn one_command_compiles_and_links_and_the_rest_is_left_to_clang() {
 }
 
 #[test]
+fn inlined_functions_are_instrumented_once() {
+    let scratch = project();
+    let program = r#"
+int puts(const char *);
+__attribute__((no_instrument_function)) void __cyg_profile_func_enter(void *callee, void *site) { puts("entered"); }
+static int zero(void) { return 0; }
+int main(void) { return zero(); }
+"#;
+    scratch.write("traced.c", program);
+    let (output, _) = scratch.run(0, "thimble cc -O2 -finstrument-functions traced.c -o run && ./run");
+    assert_eq!(output, "entered\nentered\n");
+}
+
+#[test]
 fn a_failure_in_any_stage_fails_the_build() {
     let scratch = project();
     let build = |setting: &str| format!("export {setting}; thimble cc -O2 -DGREETING=0 -c 'my program.c' -o out.o");
