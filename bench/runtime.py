@@ -13,7 +13,7 @@ from pathlib import Path
 from common import CORPUS, cost, optimize, print_heading, print_row, programs, run
 from count import libraries
 
-RUNS = 41
+RUNS = 15
 
 
 def build(name: str, module: Path, executable: Path) -> Path:

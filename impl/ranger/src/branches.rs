@@ -10,7 +10,7 @@ use thimble_ir::{Block, Edge, Op, Point, Value};
 use thimble_range::Range;
 use thimble_word::Relation;
 
-use crate::implications::LinkKind;
+use crate::implications::{Link, LinkKind};
 use crate::sites::dependencies;
 use crate::view::View;
 use crate::{Known, Ranger, Related, Why};
@@ -102,23 +102,28 @@ impl View<'_> {
 
     /// That a value differs from a constant, if a switch on it has taken the default and not that case.
     pub fn excluded_case(self, value: Value, constant: Value) -> Option<Related> {
+        let pattern = self.ranger.function.as_integer(constant)?;
+        Some(Related { relation: !Relation::EQUAL, why: self.why_excluded(&self.links(value), pattern)? })
+    }
+
+    /// Why a value with these links is not `pattern`, if one of them is a default that excludes it.
+    fn why_excluded(self, links: &[Link], pattern: u128) -> Option<Why> {
         let function = self.ranger.function;
-        let pattern = function.as_integer(constant)?;
-        self.links(value).into_iter().find_map(|link| {
+        links.iter().find_map(|link| {
             let LinkKind::Default(edge) = link.kind else { return None };
             let cases = self.ranger.cases(function.source(edge));
             let (_, slot) = cases[cases.binary_search_by_key(&pattern, |case| case.0).ok()?];
             let leads_elsewhere = function.slots(function.source(edge))[slot as usize].edge != edge;
-            leads_elsewhere.then_some(Related { relation: !Relation::EQUAL, why: link.why })
+            leads_elsewhere.then_some(link.why)
         })
     }
 
     /// The labels that a block can choose, or nothing if they must lead along one edge and do not.
     pub fn choices(self, block: Block, one_edge: bool) -> Option<Choices> {
         let condition = self.ranger.function.condition(block).expect("the block ends in a branch or a switch");
-        let Known { range, why } = self.range(condition);
+        let Known { range, mut why } = self.range(condition);
         let slots = if self.ranger.is_switch(block) {
-            self.switch_choices(block, &range, one_edge)?
+            self.switch_choices(block, &range, one_edge, &mut why)?
         } else {
             [(0, true), (1, false)]
                 .into_iter()
@@ -134,19 +139,28 @@ impl View<'_> {
         numbers.iter().all(|&number| edge(number) == edge(numbers[0]))
     }
 
-    fn switch_choices(self, block: Block, range: &Range, one_edge: bool) -> Option<SmallVec<[u32; 2]>> {
-        let cases = self.ranger.cases(block);
-        let mut slots = SmallVec::new();
+    /// As [`Self::choices`], adding to `why` each earlier default that rules out a case.
+    fn switch_choices(self, block: Block, range: &Range, one_edge: bool, why: &mut Why) -> Option<SmallVec<[u32; 2]>> {
+        let (cases, links) = (self.ranger.cases(block), self.links(self.ranger.function.condition(block)?));
+        let (mut slots, mut in_range, mut cited) = (SmallVec::new(), 0, SmallVec::<[Why; 2]>::new());
         for (low, high) in range.intervals() {
             let inside = cases[cases.partition_point(|case| case.0 < low)..].iter().take_while(|case| case.0 <= high);
-            for &(_, slot) in inside.filter(|case| range.contains(case.0)) {
+            for &(case, slot) in inside.filter(|case| range.contains(case.0)) {
+                in_range += 1;
+                if let Some(default) = self.why_excluded(&links, case) {
+                    if !cited.contains(&default) {
+                        cited.push(default);
+                        *why = self.ranger.both(*why, default);
+                    }
+                    continue;
+                }
                 slots.push(slot);
                 if one_edge && !self.lead_along_one_edge(block, &[slots[0], slot]) {
                     return None;
                 }
             }
         }
-        if range.values(slots.len()).is_none() {
+        if range.values(in_range).is_none() {
             slots.push(0);
         }
         slots.sort_unstable();

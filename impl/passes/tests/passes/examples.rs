@@ -65,3 +65,27 @@ fn loops_keep_their_shape_unless_they_are_free() {
     insta::assert_snapshot!("loops_kept", check(source, Pass::Thread, Loops::Keep));
     insta::assert_snapshot!("loops_free", check(&source.replace("@not_", "@"), Pass::Thread, Loops::Free));
 }
+
+#[test]
+fn a_default_excludes_more_cases_than_a_range_can() {
+    let cases = |count: usize, target: &str| -> String {
+        (0..count).map(|number| format!("i32 {}, label %{target} ", 3 * number)).collect()
+    };
+    let source = format!(
+        "define i32 @f(i32 %x) {{
+           switch i32 %x, label %second [ {} ]
+         second:
+           switch i32 %x, label %done [ {} ]
+         again:
+           ret i32 1
+         done:
+           ret i32 0
+         }}",
+        cases(100, "done"),
+        cases(101, "again"),
+    );
+    let mut function = parse(source).functions()[0].clone();
+    proved(&mut function, &[Pass::Vrp], Loops::Keep);
+    let kept: Vec<u128> = function.slots(function.blocks()[1])[1..].iter().map(|slot| slot.case).collect();
+    assert_eq!(kept, [300]);
+}
