@@ -36,9 +36,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for shape in sys.argv[1:] or SIZES:
             size, source = SIZES[shape], Path(scratch, "shape.ll")
-            cells, factors = zip(measure(shape, size, ["--no-check"], source), measure(shape, size // 10, [], source))
-            print_row([shape, size, *cells])
-            worst = max(worst, *factors)
+            results = [measure(shape, size, ["--no-check"], source), measure(shape, size // 10, [], source)]
+            print_row([shape, size, *(cell for cell, _ in results)])
+            worst = max(worst, *(factor for _, factor in results))
     sys.exit(worst > LIMIT)
 
 
