@@ -25,6 +25,8 @@ pub(crate) struct Shortcut {
     pub slots: SmallVec<[u32; 2]>,
     /// Whether one of those slots closes a cycle, so that the loop's metadata stays.
     pub continues_loop: bool,
+    /// Whether its maker has seen that no `!llvm.loop` can stray, which spares the copier a dominator tree.
+    pub spares_marks: bool,
     /// The share of the block's runs that come along the path.
     pub share: f64,
     pub proof: Proof,
@@ -41,7 +43,7 @@ impl Shortcut {
     ) -> Self {
         let continues_loop =
             slots.iter().any(|&slot| dominators.is_retreating(function, function.slots(block)[slot as usize].edge));
-        Self { path: Vec::new(), block, slots, continues_loop, share: 1.0, proof }
+        Self { path: Vec::new(), block, slots, continues_loop, spares_marks: false, share: 1.0, proof }
     }
 }
 
@@ -110,7 +112,8 @@ pub(crate) fn apply(function: &mut Function, shortcuts: &[Shortcut]) -> Applied 
 }
 
 fn marks_at_risk(function: &Function, shortcuts: &[Shortcut]) -> Option<LoopMarks> {
-    let dominators = (!shortcuts.is_empty() && function.has_loop_marks()).then(|| Dominators::new(function))?;
+    let is_in_doubt = shortcuts.iter().any(|shortcut| !shortcut.spares_marks);
+    let dominators = (is_in_doubt && function.has_loop_marks()).then(|| Dominators::new(function))?;
     let edges = shortcuts.iter().flat_map(|shortcut| &shortcut.path);
     marks::at_risk(function, &dominators, edges.map(|&edge| function.target(edge)))
 }

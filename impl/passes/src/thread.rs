@@ -20,18 +20,16 @@ mod remarks;
 mod search;
 pub(crate) mod survey;
 
-use std::cell::LazyCell;
-
 use rustc_hash::FxHashSet;
-use thimble_ir::certificate::Fact;
+use thimble_ir::certificate::{Fact, Proof};
 use thimble_ir::{Block, Dominators, Function, LoopNest, Value};
 use thimble_ranger::{Ranger, Settings};
 
-use crate::cfg::{self, Forecast};
+use crate::cfg::Forecast;
 use crate::copier::{self, Shortcut};
 use crate::frequency::Frequencies;
 use crate::rounds::{Checked, Rounds};
-use crate::{Loops, tidy, unfold};
+use crate::{Loops, marks, tidy, unfold};
 use changes::Changes;
 use cost::Costs;
 use policy::{Policy, Refusal};
@@ -91,28 +89,38 @@ fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, 
     let mut round = Round { selects, refusals, ..Round::default() };
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
-        let forecast = LazyCell::new(|| Forecast::new(function, &dominators, &loops, &frequencies, mode));
-        let is_speculated = |plan: &mut Plan| {
-            registry::copies_code(function, &costs, plan)
-                && cfg::may_speculate(function, plan.block)
-                && forecast.would_speculate(plan.block)
-        };
-        round.refusals.extend(plans.extract_if(.., is_speculated).map(|plan| (plan.block, Refusal::Speculated)));
+        let forecast = || Forecast::new(function, &dominators, &loops, &frequencies, mode);
+        registry::leave_to_speculation(function, &mut plans, &costs, forecast, &mut round.refusals);
         let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut round.refusals);
-        let copied = plans.iter().flat_map(|plan| &plan.path).map(|&edge| function.target(edge));
-        round.copies_a_latch =
-            copied.flat_map(|block| function.outgoing(block)).any(|&edge| dominators.is_retreating(function, edge));
         let (proofs, facts) = rounds.certify(&ranger, plans.iter().map(|plan| &plan.argument));
-        let shortcut = |(plan, proof): (Plan, _)| {
-            let share =
-                plan.frequency(function, &frequencies) / frequencies.of_block(plan.block).max(f64::MIN_POSITIVE);
-            let everywhere = Shortcut::everywhere(function, &dominators, plan.block, plan.slots, proof);
-            Shortcut { share: share.min(1.0), path: plan.path, ..everywhere }
-        };
-        (round.shortcuts, round.facts) = (plans.into_iter().zip(proofs).map(shortcut).collect(), facts);
+        round.facts = facts;
+        round.take_on(function, &dominators, &frequencies, plans, proofs);
     }
     rounds.note_budget(&ranger);
     round
+}
+
+impl Round {
+    /// Turns the chosen plans into shortcuts.
+    fn take_on(
+        &mut self,
+        function: &Function,
+        dominators: &Dominators,
+        frequencies: &Frequencies,
+        plans: Vec<Plan>,
+        proofs: Vec<Proof>,
+    ) {
+        let copied = plans.iter().flat_map(|plan| &plan.path).map(|&edge| function.target(edge));
+        let spares_marks = marks::at_risk(function, dominators, copied.clone()).is_none();
+        self.copies_a_latch =
+            copied.flat_map(|block| function.outgoing(block)).any(|&edge| dominators.is_retreating(function, edge));
+        let shortcut = |(plan, proof): (Plan, _)| {
+            let share = plan.frequency(function, frequencies) / frequencies.of_block(plan.block).max(f64::MIN_POSITIVE);
+            let everywhere = Shortcut::everywhere(function, dominators, plan.block, plan.slots, proof);
+            Shortcut { share: share.min(1.0), path: plan.path, spares_marks, ..everywhere }
+        };
+        self.shortcuts = plans.into_iter().zip(proofs).map(shortcut).collect();
+    }
 }
 
 /// Solving loops doubles the time. It pays only where paths may go round them.

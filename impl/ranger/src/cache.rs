@@ -71,7 +71,7 @@ impl Cache {
         Self {
             definitions: vec![Cell::new(0); function.value_bound()],
             others: RefCell::default(),
-            answers: RefCell::default(),
+            answers: RefCell::new(Vec::with_capacity(function.blocks().len())),
             nesting: Cell::new(0),
             deferred: RefCell::default(),
             guesses: Cell::new(0),

@@ -29,7 +29,8 @@ pub(crate) type Reach = SmallVec<[(Value, Related); 6]>;
 impl View<'_> {
     /// How two values are ordered, without looking behind joins.
     pub fn relation(self, left: Value, right: Value) -> Related {
-        self.relate(left, right, if self.is_recomputing() { 1 } else { MAX_REDUCTIONS }, None)
+        let reductions = if self.is_recomputing() { 1 } else { MAX_REDUCTIONS - u32::from(self.ranger.settings.quick) };
+        self.relate(left, right, reductions, None)
     }
 
     /// How two values are ordered, by all that is known.

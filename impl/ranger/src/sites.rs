@@ -36,6 +36,9 @@ pub(crate) enum Site {
     Join,
 }
 
+type Found = SmallVec<[(Point, Site); 8]>;
+type Joins = SmallVec<[Block; 8]>;
+
 #[derive(Clone, Copy)]
 enum Cause {
     Branch(Block),
@@ -62,7 +65,7 @@ impl Sites {
     pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
         let mut sites = Self {
             causes: Lists::new(function.value_bound()),
-            exports: Vec::new(),
+            exports: Vec::with_capacity(2 * function.blocks().len()),
             export_spans: vec![(0, 0); function.block_bound()],
             watched_entries: vec![None; function.block_bound()],
             watching_joins: Lists::new(function.block_bound()),
@@ -197,7 +200,7 @@ impl Ranger<'_> {
     }
 
     fn find_sites(&self, value: Value) -> Scopes<Site> {
-        let (mut found, mut joins) = (Vec::new(), Vec::new());
+        let (mut found, mut joins) = (Found::new(), Joins::new());
         for cause in self.sites.causes.of(value.index()) {
             match cause {
                 Cause::Instruction(instruction) => {
@@ -222,11 +225,11 @@ impl Ranger<'_> {
         Scopes::new(self.dominators, found)
     }
 
-    fn add_joins(&self, value: Value, mut joins: Vec<Block>, found: &mut Vec<(Point, Site)>) {
+    fn add_joins(&self, value: Value, mut joins: Joins, found: &mut Found) {
         let home = self.positions.after(value).block;
         let mut seen = FxHashSet::default();
         for _ in 0..MAX_JOIN_CHAIN {
-            joins.retain(|&join| self.dominators.strictly_dominates(home, join) && seen.insert(join));
+            joins.retain(|&mut join| self.dominators.strictly_dominates(home, join) && seen.insert(join));
             if joins.is_empty() {
                 return;
             }
@@ -300,7 +303,7 @@ struct Lists<T> {
 
 impl<T: Copy> Lists<T> {
     fn new(keys: usize) -> Self {
-        Self { heads: vec![0; keys], cells: Vec::new() }
+        Self { heads: vec![0; keys], cells: Vec::with_capacity(keys / 2) }
     }
 
     fn push(&mut self, key: usize, item: T) {

@@ -18,6 +18,8 @@ use crate::{Known, Ranger, Why};
 
 /// Through how many definitions a narrowed value is followed to those computed from it.
 const RECOMPUTE_DEPTH: u8 = 4;
+/// The same for a quick ranger.
+const QUICK_RECOMPUTE_DEPTH: u8 = 2;
 /// Through how many definitions in the blocks of a path a value is followed.
 const PATH_DEPTH: u8 = 8;
 /// How much of [`RECOMPUTE_DEPTH`] a step to a related value takes. Each link has its reverse, so they must be few.
@@ -53,9 +55,13 @@ enum Top<'a> {
     Entered(Edge, &'a RefCell<SmallVec<[(Value, Known); 4]>>, View<'a>),
 }
 
+fn full_depth(ranger: &Ranger<'_>) -> u8 {
+    if ranger.settings.quick { QUICK_RECOMPUTE_DEPTH } else { RECOMPUTE_DEPTH }
+}
+
 impl<'a> View<'a> {
     pub fn at(ranger: &'a Ranger<'a>, base: Point) -> Self {
-        let (recompute_depth, path_depth) = (RECOMPUTE_DEPTH, PATH_DEPTH);
+        let (recompute_depth, path_depth) = (full_depth(ranger), PATH_DEPTH);
         Self { ranger, base, layers: &[], pending: None, is_shallow: false, recompute_depth, path_depth }
     }
 
@@ -80,7 +86,7 @@ impl<'a> View<'a> {
 
     /// Whether this view is for computing a value anew, which does not pay for the costlier rules.
     pub fn is_recomputing(self) -> bool {
-        self.pending.is_some() || self.recompute_depth < RECOMPUTE_DEPTH
+        self.pending.is_some() || self.recompute_depth < full_depth(self.ranger)
     }
 
     /// The point whose tables lie under all layers.
@@ -244,9 +250,9 @@ impl<'a> View<'a> {
         let known = match (self.before_edge(value, edge), self.path_depth.checked_sub(1)) {
             (Some(input), _) => below.range(input),
             (None, _) if dependencies(function, value).is_empty() => self.ranger.defined(value),
-            (None, Some(path_depth)) => {
-                self.ranger.promised(value, Self { path_depth, recompute_depth: RECOMPUTE_DEPTH, ..self }.fold(value))
-            }
+            (None, Some(path_depth)) => self
+                .ranger
+                .promised(value, Self { path_depth, recompute_depth: full_depth(self.ranger), ..self }.fold(value)),
             (None, None) => {
                 self.ranger.cut_short.set(true);
                 self.ranger.defined(value)

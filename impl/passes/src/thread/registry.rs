@@ -1,11 +1,14 @@
 //! Chooses among plans: the most decisions saved for each instruction copied come first, until the budget is spent.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::{Block, Edge, Function};
 
 use super::cost::{Costs, size_of};
 use super::policy::Refusal;
 use super::search::Plan;
+use crate::cfg::{Forecast, may_speculate};
 use crate::frequency::Frequencies;
 
 /// By what share of its size a function may grow, and by how many instructions more.
@@ -41,8 +44,25 @@ impl Budget {
 /// The copy of one block, by the rest of its path and the slot that this ends in. Plans that need the same share it.
 type Tail<'a> = (Block, &'a [Edge], u32);
 
+/// Takes out the plans that copy code for a branch which speculation removes anyway.
+pub(super) fn leave_to_speculation(
+    function: &Function,
+    plans: &mut Vec<Plan>,
+    costs: &Costs<'_>,
+    forecast: impl FnOnce() -> Forecast,
+    refusals: &mut Vec<(Block, Refusal)>,
+) {
+    let forecast = LazyCell::new(forecast);
+    let is_speculated = |plan: &mut Plan| {
+        may_speculate(function, plan.block)
+            && copies_code(function, costs, plan)
+            && forecast.would_speculate(plan.block)
+    };
+    refusals.extend(plans.extract_if(.., is_speculated).map(|plan| (plan.block, Refusal::Speculated)));
+}
+
 /// Whether a plan copies more than jumps and the phis that its branch tests. Any other phi must be joined again.
-pub(super) fn copies_code(function: &Function, costs: &Costs<'_>, plan: &Plan) -> bool {
+fn copies_code(function: &Function, costs: &Costs<'_>, plan: &Plan) -> bool {
     let Some((_, before_last)) = plan.path.split_last() else { return false };
     let tested = thimble_ranger::exports(function, plan.block);
     costs.of_decided_copy(plan.block) > 0

@@ -17,7 +17,7 @@ use crate::frequency::Frequencies;
 use leads::Input;
 
 /// How many blocks one path may copy.
-pub(super) const MAX_LENGTH: usize = 8;
+pub(super) const MAX_LENGTH: usize = 6;
 /// Into how many blocks the walk from one branch may go.
 const MAX_VISITS: u32 = 48;
 /// How many long paths may decide nothing before the walk from one branch goes into no more blocks.
