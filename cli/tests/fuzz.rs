@@ -240,6 +240,13 @@ fn the_gate_fails_only_on_what_is_new() {
 }
 
 #[test]
+fn the_gate_fails_if_most_results_cannot_be_judged() {
+    let command = r#"sed -E "/@trivial/,/^}/!s/^ *ret i(8|16|32|64) /  call void asm sideeffect \"ud2\", \"\"()\n&/""#;
+    let output = Scratch::new(PADDED).run(1, &format!("thimble gate --cases 20 --against '{command}'"));
+    assert!(output.1.contains("most cases were not judged"), "{output:?}");
+}
+
+#[test]
 fn the_gate_tests_saved_cases_and_writes_any_text_as_xml() {
     let scratch = Scratch::new(PADDED);
     let command =

@@ -128,10 +128,13 @@ fn stuck() -> Problem {
     Problem::new("hang", "a test does not end".to_owned())
 }
 
-/// A run in which nothing was changed, or nothing judged, shows nothing.
+/// A run in which nothing was changed, or little judged, shows nothing: any miscompile may hide in the rest.
 fn vacuity(Tally { cases, changed, unjudged, failed }: Tally) -> Option<Problem> {
-    let checks =
-        [(changed == 0, "the optimizer changed no case"), (unjudged + failed == cases, "no case was judged right")];
+    let checks = [
+        (changed == 0, "the optimizer changed no case"),
+        (unjudged + failed == cases, "no case was judged right"),
+        (unjudged > cases / 2, "most cases were not judged"),
+    ];
     checks.into_iter().find(|(holds, _)| *holds).map(|(_, cause)| Problem::new("nothing-tested", cause.to_owned()))
 }
 
