@@ -247,6 +247,21 @@ fn the_gate_fails_if_most_results_cannot_be_judged() {
 }
 
 #[test]
+fn a_saved_case_that_is_not_judged_fails_until_it_is_known() {
+    let scratch = Scratch::new("define void @f() {\n  unreachable\n}\n");
+    let gate = "thimble gate --cases 20 --saved saved --against 'sed \"s/ nsw//\"'";
+    assert!(scratch.run(1, &format!("mkdir saved; cp in.ll saved; {gate}")).1.contains("not-judged"));
+    scratch.run(0, &format!("{gate} --baseline known.json --update && {gate} --baseline known.json"));
+}
+
+#[test]
+fn hiding_a_function_from_other_modules_is_a_wrong_result() {
+    let command = r#"sed -E "/@trivial/!s/^define (i|void)/define internal \1/""#;
+    let output = Scratch::new(PADDED).run(1, &format!("thimble fuzz --seed 1 --cases 2 --against '{command}'"));
+    assert!(output.1.contains("a function is gone"), "{output:?}");
+}
+
+#[test]
 fn the_gate_tests_saved_cases_and_writes_any_text_as_xml() {
     let scratch = Scratch::new(PADDED);
     let command =

@@ -1,7 +1,7 @@
 //! One test case: a module, and inputs on which its functions are defined and end.
 
 use arbitrary::Unstructured;
-use thimble_ir::{Function, Module};
+use thimble_ir::{Function, Global, Module};
 use thimble_reference::interpreter::{Difference, Judgement, Program, judge};
 
 use crate::inputs::{self, Search};
@@ -93,17 +93,24 @@ impl Case {
         if is_judged { Outcome::Passed { changed } } else { Outcome::Unjudged { changed } }
     }
 
-    /// A function that other modules rely on, and that `after` does not define.
+    /// A function that other modules rely on, and that `after` does not offer them.
     fn lost_function(&self, after: &Module) -> Option<&str> {
         let is_needed = |name: &&str| self.module.global(name).is_some_and(|global| global.linkage == "external");
         let names = self.module.functions().iter().map(|function| &*function.signature().name);
-        names.filter(is_needed).find(|name| after.global(name).is_none_or(|global| !global.is_defined))
+        names
+            .filter(is_needed)
+            .find(|name| after.global(name).is_none_or(|global| !global.is_defined || is_hidden(global)))
     }
 }
 
 /// The functions that other modules can call. An optimizer may change what the others take and return.
 pub(crate) fn entry_points(module: &Module) -> impl Iterator<Item = &Function> {
-    module.functions().iter().filter(|function| {
-        module.global(&function.signature().name).is_none_or(|global| !matches!(global.linkage, "internal" | "private"))
-    })
+    module
+        .functions()
+        .iter()
+        .filter(|function| module.global(&function.signature().name).is_none_or(|global| !is_hidden(global)))
+}
+
+fn is_hidden(global: &Global) -> bool {
+    matches!(global.linkage, "internal" | "private")
 }

@@ -21,6 +21,7 @@ use crate::outcome::Failure;
 
 /// A gate must end soon, and a few examples are enough to act on.
 const SHRUNK_PER_CAUSE: u64 = 2;
+const NOT_JUDGED: &str = "not-judged";
 
 /// All that the two parts need. Making it finds bad input before any time is spent.
 pub struct Campaigns<'a> {
@@ -66,10 +67,26 @@ impl<'a> Campaigns<'a> {
         let name = |number: u64| self.saved_paths[number as usize].display().to_string();
         let count = self.saved_paths.len() as u64;
         let (record, mut problems) = self.campaign("saved", self.saved.clone(), count, &name)?;
+        for number in (0..record.tally.cases).filter(|_| record.tally.unjudged > 0) {
+            if !problems.contains_key(&number) {
+                problems.extend(self.if_not_judged(number, &name(number)).map(|problem| (number, problem)));
+            }
+        }
         let tests = (0..count).filter(|&number| number < record.tally.cases || record.stuck.contains(&number));
         Ok(Results {
             summary: summary(&record),
             tests: tests.map(|number| (name(number), problems.remove(&number))).collect(),
+        })
+    }
+
+    /// A saved case that is not judged has stopped testing what it was saved for.
+    fn if_not_judged(&self, number: u64, name: &str) -> Option<Problem> {
+        let case = &self.saved.0[number as usize];
+        let is_unjudged =
+            |subject: &dyn Subject| matches!(test_catching_panics(subject, case), Outcome::Unjudged { .. });
+        is_unjudged(&*self.chosen.subject).then(|| Problem {
+            is_known: self.base.as_deref().map_or_else(|| self.baseline.knows("saved", name, NOT_JUDGED), is_unjudged),
+            ..Problem::new(NOT_JUDGED, "no run of the case could be judged".to_owned())
         })
     }
 

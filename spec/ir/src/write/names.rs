@@ -82,7 +82,7 @@ impl fmt::Display for Label<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Missing => out.write_str("<badref>"),
-            Self::Number(number) => number.fmt(out),
+            Self::Number(number) => out.write_str(itoa::Buffer::new().format(number)),
             Self::Name(name, 0) if !needs_quotes(name) => out.write_str(name),
             Self::Name(name, suffix) => {
                 let quote = if needs_quotes(name) { "\"" } else { "" };

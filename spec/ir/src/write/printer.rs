@@ -20,9 +20,14 @@ pub struct Printer<'a> {
 
 /// Writes each part in turn, without the cost of `write!`: printing is a large part of a run.
 macro_rules! emit {
-    ($out:expr, $($part:expr),+) => {{
-        $(Display::fmt(&$part, $out)?;)+
-        fmt::Result::Ok(())
+    ($out:expr) => { fmt::Result::Ok(()) };
+    ($out:expr, $text:literal $(, $($rest:tt)+)?) => {{
+        $out.write_str($text)?;
+        emit!($out $(, $($rest)+)?)
+    }};
+    ($out:expr, $part:expr $(, $($rest:tt)+)?) => {{
+        Display::fmt(&$part, $out)?;
+        emit!($out $(, $($rest)+)?)
     }};
 }
 
