@@ -29,6 +29,19 @@ struct Declaration {
     uses: Vec<(Value, usize)>,
 }
 
+impl Declaration {
+    /// Whether each use comes after a definition in its own block.
+    fn is_read_locally(&self, function: &Function, positions: &Positions) -> bool {
+        let computed = self.definitions.iter().filter(|&&(home, value)| function.block_of(value) == Some(home));
+        let defined_at: FxHashMap<Block, u32> =
+            computed.map(|&(block, value)| (block, positions.after(value).position)).collect();
+        self.uses.iter().all(|&(user, _)| {
+            let point = positions.before(user);
+            !function[user].is_phi() && defined_at.get(&point.block).is_some_and(|&defined| defined <= point.position)
+        })
+    }
+}
+
 impl Updater {
     /// Adds a variable. Its phis get this type and name.
     pub fn declare(&mut self, ty: Type, name: Option<Arc<str>>) -> Variable {
@@ -70,6 +83,8 @@ impl Updater {
                 .map(|&(block, _)| block)
                 .chain(declaration.gates.iter().copied())
                 .collect();
+            // The joins of a variable can run on to the end of the function, though no use needs one.
+            let blocks = if declaration.is_read_locally(function, &positions) { Vec::new() } else { blocks };
             let joins = joins_of.entry(blocks).or_insert_with_key(|blocks| frontiers.joins(blocks).into());
             let made = Repair::new(function, dominators, &positions, &declaration, joins).run();
             phis.extend(made.into_iter().map(|(block, phi)| (block, phi, Variable(number))));
