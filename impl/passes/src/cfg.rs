@@ -104,10 +104,6 @@ fn code(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = th
     function.instructions(block).iter().copied().filter(|&value| !function[value].is_debug())
 }
 
-fn has_loop_metadata(function: &Function, block: Block) -> bool {
-    function.loop_mark(block).is_some()
-}
-
 /// Whether a block begins a trip of some cycle.
 fn heads_a_cycle(function: &Function, dominators: &Dominators) -> Vec<bool> {
     let mut heads = vec![false; function.block_bound()];

@@ -296,7 +296,7 @@ impl<'a> Automaton<'a> {
         (Node { attachments, ..terminator.clone() }, targets, function.profile(block))
     }
 
-    /// The runs that take a shortcut no longer count toward its label in the original block.
+    /// Subtracts the runs that take a shortcut from the weight of its label in the original block.
     fn take_flow_off_originals(&self, function: &mut Function, places: &[Place]) {
         let mut totals = FxHashMap::default();
         for &place in places {

@@ -4,13 +4,18 @@ use rustc_hash::FxHashMap;
 use thimble_ir::{Block, Dominators, Function, LoopMarks};
 
 /// The marks before some edges are dropped and these blocks are copied, unless none can stray.
-///
-/// None can if every cycle is a loop whose latches agree, and no header is copied: loops then only shrink or vanish.
 pub(crate) fn at_risk(
     function: &Function,
     dominators: &Dominators,
-    mut copied: impl Iterator<Item = Block>,
+    copied: impl Iterator<Item = Block>,
 ) -> Option<LoopMarks> {
+    can_stray(function, dominators, copied).then(|| LoopMarks::new(function, dominators))
+}
+
+/// Whether a mark can stray when some edges are dropped and these blocks are copied.
+///
+/// None can if every cycle is a loop whose latches agree, and no header is copied: loops then only shrink or vanish.
+pub(crate) fn can_stray(function: &Function, dominators: &Dominators, mut copied: impl Iterator<Item = Block>) -> bool {
     let mut marks = FxHashMap::default();
     let edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
     let is_regular = edges.filter(|&&edge| dominators.is_retreating(function, edge)).all(|&edge| {
@@ -19,7 +24,7 @@ pub(crate) fn at_risk(
         dominators.dominates(header, latch) && *marks.entry(header).or_insert(mark) == mark
     });
     let is_safe = is_regular && !copied.any(|block| marks.contains_key(&block));
-    (!is_safe && function.has_loop_marks()).then(|| LoopMarks::new(function, dominators))
+    !is_safe && function.has_loop_marks()
 }
 
 /// `copies` has each new block with its original.

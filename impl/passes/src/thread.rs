@@ -111,7 +111,7 @@ impl Round {
         proofs: Vec<Proof>,
     ) {
         let copied = plans.iter().flat_map(|plan| &plan.path).map(|&edge| function.target(edge));
-        let spares_marks = marks::at_risk(function, dominators, copied.clone()).is_none();
+        let spares_marks = !marks::can_stray(function, dominators, copied.clone());
         self.copies_a_latch =
             copied.flat_map(|block| function.outgoing(block)).any(|&edge| dominators.is_retreating(function, edge));
         let shortcut = |(plan, proof): (Plan, _)| {

@@ -82,7 +82,7 @@ enum Finding {
     Takes(Edge, Vec<Premise>),
     /// A longer path may say more.
     Open,
-    /// No longer path is of any use.
+    /// Making the path longer is of no use.
     Hopeless,
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::certificate::Rewrite;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Op, Value};
 
-use super::{code, count_uses, has_loop_metadata, heads_a_cycle, records};
+use super::{code, count_uses, heads_a_cycle, records};
 use crate::rounds::{Checked, Rounds};
 use crate::tidy::forget_deleted_values;
 use crate::{Loops, marks};
@@ -54,7 +54,7 @@ fn is_empty(function: &Function, block: Block) -> bool {
     function[function.terminator(block)].op == Op::Jump
         && code(function, block).rev().nth(1).is_none_or(|value| function[value].is_phi())
         && !function.is_address_taken(block)
-        && !has_loop_metadata(function, block)
+        && function.loop_mark(block).is_none()
 }
 
 struct Planner<'a> {
@@ -124,7 +124,7 @@ impl<'a> Planner<'a> {
         let matters = |source: Block| match &self.nest {
             Some(nest) => enters_cycle || nest.innermost(source) != nest.innermost(block),
             // As the latch of a second loop, it would lend that one the metadata of the first.
-            None => enters_cycle && has_loop_metadata(function, source),
+            None => enters_cycle && function.loop_mark(source).is_some(),
         };
         self.heads_a_cycle[block.index()] || function.predecessors(block).any(matters)
     }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Function, FunctionTraits, LoopNest, Op, Value};
 
 use super::formula::Step;
-use super::{code, count_uses, has_loop_metadata, heads_a_cycle};
+use super::{code, count_uses, heads_a_cycle};
 use crate::Loops;
 use crate::frequency::Frequencies;
 use draft::Draft;
@@ -138,5 +138,5 @@ fn is_movable(function: &Function, block: Block) -> bool {
             count < MAX_INSTRUCTIONS && (function[value].is_phi() || function.can_speculate(value))
         })
         && !function.is_address_taken(block)
-        && !has_loop_metadata(function, block)
+        && function.loop_mark(block).is_none()
 }
