@@ -3,6 +3,7 @@
 //! Each subcommand is a module with an `Arguments` type and a `run` function, and a line in [`Command`] and in [`main`].
 
 mod cc;
+mod check;
 mod compare;
 mod fuzz;
 mod gate;
@@ -41,6 +42,8 @@ enum Command {
     Cc(cc::Arguments),
     /// Show where the statistics of two runs of `opt` differ
     Compare(compare::Arguments),
+    /// Prove that any optimizer's result refines its input, or find a run that differs
+    Check(check::Arguments),
     /// Prove the range operations, or test another compiler's
     Prove(prove::Arguments),
     /// Test an optimizer on many programs, and shrink what fails
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Cc(arguments) => cc::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),

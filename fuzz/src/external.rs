@@ -58,6 +58,23 @@ impl External {
         Some(text.split_once("LLVM version ")?.1.lines().next()?.to_owned())
     }
 
+    /// What the command makes of a module, or why it makes nothing that can be read.
+    pub fn run(&self, before: &Module) -> Result<Module, String> {
+        process::check_tools()?;
+        let run = process::run(&self.command, &before.to_bytes(), self.time_limit, self.memory_limit);
+        let run = run.map_err(|error| error.to_string())?;
+        match run.ending {
+            Ending::Success if run.output.is_empty() => Err("it wrote nothing to standard output".to_owned()),
+            Ending::Success => {
+                let text =
+                    (self.to_text)(run.output).map_err(|reason| format!("its output is bitcode, and {reason}"))?;
+                Module::parse(text).map_err(|error| format!("its output is not valid: {error}"))
+            }
+            Ending::TimedOut => Err(format!("it did not end within {} s", self.time_limit.as_secs_f64())),
+            Ending::Failure(status) => Err(format!("it ended with {status}: {:.2000}", run.messages.trim())),
+        }
+    }
+
     /// What the command makes of a module. `None` if that is beyond the reader, or if the machine is at fault.
     fn optimize(&self, before: &[u8]) -> Result<Option<Module>, Box<Failure>> {
         let Ok(run) = process::run(&self.command, before, self.time_limit, self.memory_limit) else { return Ok(None) };

@@ -49,9 +49,14 @@ pub struct Chosen {
 
 /// Looks for inputs of a program. The same seed gives the same ones.
 pub fn choose(program: Program, seed: u64, search: Search) -> Chosen {
+    choose_knowing(program, seed, search, &[])
+}
+
+/// The same, with some numbers that are worth trying.
+pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, numbers: &[i128]) -> Chosen {
     let function = program.function;
     let operands = function.all_instructions().flat_map(|value| &function[value].operands);
-    let mut watch = Watch { dictionary: vec![0, 1], edges: Vec::new() };
+    let mut watch = Watch { dictionary: [&[0, 1], numbers].concat(), edges: Vec::new() };
     operands.for_each(|&operand| watch.learn(function[operand].ty, function.as_integer(operand)));
     for &block in function.blocks().iter().filter(|&&block| function[function.terminator(block)].op == Op::Switch) {
         let tested = function[function.terminator(block)].operands[0];

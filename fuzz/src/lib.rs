@@ -27,6 +27,7 @@ mod subject;
 mod text;
 mod timed;
 mod trial;
+pub mod validation;
 
 pub use case::{Case, FUEL};
 pub use checks::{Check, Checks};

@@ -4,9 +4,12 @@
 //! that the certificate does not declare, and turns each declared claim into a goal. `logic` proves those goals, and the
 //! facts that they cite, about the function before.
 //!
+//! Another optimizer's result has no rounds. `simulation` checks it as a whole, with the same solver.
+//!
 //! Nothing here knows how the passes work. What is trusted is this crate, `thimble-ir`, `thimble-word` and Z3.
 
 mod logic;
+mod simulation;
 mod structure;
 
 use thimble_ir::certificate::{Refutation, Rewrite};
@@ -14,6 +17,7 @@ use thimble_ir::{Certificate, Checker, Function, Verdict};
 
 pub use logic::{Method, Tally, solver_version};
 use logic::{Solver, Subject};
+pub use simulation::{Simulator, Way};
 
 /// The checker. It remembers its answers, so use one for all rounds of a function.
 #[derive(Default)]

@@ -11,7 +11,10 @@
 mod bounds;
 mod diagram;
 mod encode;
+mod knowledge;
+mod sampling;
 mod solver;
+mod symbol;
 mod term;
 
 use std::cell::OnceCell;
@@ -21,9 +24,12 @@ use thimble_ir::certificate::{Fact, Premise, Proof, Refutation, Statement};
 use thimble_ir::{Block, Definedness, Dominators, Edge, Function, Point, Positions, Value};
 
 use encode::Encoder;
+pub(crate) use knowledge::{Inquiry, Knowledge};
+pub(crate) use sampling::{Bound, Question};
 use solver::Answer;
 pub(crate) use solver::Solver;
 pub use solver::{Method, Tally, solver_version};
+pub(crate) use symbol::{Form, Identity, Intervals, Sort, Symbols, Unknown};
 use term::Terms;
 
 /// How many edges back a proof may reach.

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Refutation, Rewrite};
 use thimble_ir::{Block, Function, LoopMarks, Node, Op, Value, verify};
 
+pub(crate) use self::reuse::alias::Aliases;
 use crate::logic::{Claim, Subject};
 
 type Result<T = ()> = std::result::Result<T, Refutation>;

@@ -17,8 +17,13 @@ type Bits = Vec<Diagram>;
 /// The most bits that a constant factor may have set for its product to be worked out.
 const MAX_FACTOR_BITS: usize = 8;
 
-pub(super) fn is_impossible(query: &Query) -> bool {
+/// Whether a formula is shown impossible, and how many steps the attempt took.
+pub(super) fn attempt(query: &Query) -> (bool, usize) {
     let mut circuit = Circuit { query, table: Table::default(), bits: vec![None; query.len()] };
+    (is_impossible(query, &mut circuit), circuit.table.steps())
+}
+
+fn is_impossible(query: &Query, circuit: &mut Circuit<'_>) -> bool {
     let variables = variables_of(query);
     let mut conjuncts = conjuncts_of(query);
     // Conjuncts that share no variable cannot contradict each other, and their diagrams would multiply.

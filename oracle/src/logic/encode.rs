@@ -261,7 +261,7 @@ impl<'a, 't> Encoder<'a, 't> {
     }
 }
 
-fn within<'t>(word: &Term<'t>, intervals: &[(u128, u128)]) -> Truth<'t> {
+pub(super) fn within<'t>(word: &Term<'t>, intervals: &[(u128, u128)]) -> Truth<'t> {
     let constant = |pattern: u128| word.constant(word.width(), pattern & mask(word.width()));
     intervals.iter().fold(word.truth(false), |found, &(low, high)| {
         let outside = || word.unsigned_less(&constant(low)).or(&constant(high).unsigned_less(word));

@@ -3,15 +3,20 @@
 //! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer depends
 //! on the formula alone, and not on the machine's load or on what was asked before.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use z3::ast::{BV, Bool};
 use z3::{Config, Params, SatResult};
 
 use super::diagram;
-use super::term::{Binary, Node, Query, Shape, TRUTH};
+use super::term::{Binary, Node, Query, Shape, TRUTH, Term, Terms, Truth};
 
 /// About half a second of Z3's work. An ordinary obligation takes a hundredth of it.
 const DEFAULT_BUDGET: u32 = 1_500_000;
+
+/// What starting Z3 counts as in [`Solver::work`], and what using up its budget does.
+const Z3_WORK: [u64; 2] = [20_000, 500_000];
+/// How many steps of a diagram count as one unit of it.
+const STEPS_PER_WORK: usize = 16;
 
 /// Whether a formula has a solution.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +55,11 @@ pub(crate) struct Solver {
     pub budget: u32,
     pub method: Method,
     pub tally: Tally,
+    /// What has been done so far, in units of roughly a microsecond.
+    pub work: u64,
     answers: FxHashMap<Query, Answer>,
+    /// The formulas that no diagram has shown impossible, and that Z3 has not been asked about.
+    undecided: FxHashSet<Query>,
 }
 
 impl Default for Solver {
@@ -59,7 +68,9 @@ impl Default for Solver {
             budget: DEFAULT_BUDGET,
             method: Method::default(),
             tally: Tally::default(),
+            work: 0,
             answers: FxHashMap::default(),
+            undecided: FxHashSet::default(),
         }
     }
 }
@@ -80,19 +91,58 @@ impl Solver {
         })
     }
 
+    /// Whether a formula is known to be impossible without asking Z3 now.
+    pub(super) fn is_plainly_impossible(&mut self, query: Query) -> bool {
+        self.work += query.len() as u64;
+        if let Some(&answer) = self.answers.get(&query) {
+            return answer == Answer::Impossible;
+        }
+        let is_impossible = !self.undecided.contains(&query) && self.has_empty_diagram(&query);
+        match is_impossible {
+            true => _ = self.answers.insert(query, Answer::Impossible),
+            false => _ = self.undecided.insert(query),
+        }
+        is_impossible
+    }
+
+    /// The values of some terms in a solution of a formula, if Z3 finds one. A term that it does not name has none.
+    pub(super) fn model(
+        &mut self,
+        terms: &Terms,
+        formula: Truth<'_>,
+        wanted: &[Term<'_>],
+    ) -> Option<Vec<Option<u128>>> {
+        let ((query, places), budget) = (terms.query_with(formula, wanted), self.budget);
+        self.work += Z3_WORK[0];
+        z3::with_z3_config(&Config::new(), || {
+            let (solver, translation) = pose(&query, budget);
+            let model = (solver.check() == SatResult::Sat).then(|| solver.get_model())??;
+            Some(places.iter().map(|&place| translation.value(place?, &model)).collect())
+        })
+    }
+
+    fn has_empty_diagram(&mut self, query: &Query) -> bool {
+        let (is_empty, steps) = diagram::attempt(query);
+        let is_contradicted =
+            is_empty && self.method == Method::CrossChecked && ask_z3(query, self.budget) == Answer::Possible;
+        assert!(!is_contradicted, "a decision diagram proved what Z3 refutes: {query:?}");
+        self.work += (steps / STEPS_PER_WORK) as u64;
+        self.tally.by_diagram += usize::from(is_empty);
+        is_empty
+    }
+
     fn decide(&mut self, query: &Query) -> Answer {
         let budget = self.budget;
-        if self.method != Method::Z3Only && diagram::is_impossible(query) {
-            let is_contradicted = self.method == Method::CrossChecked && ask_z3(query, budget) == Answer::Possible;
-            assert!(!is_contradicted, "a decision diagram proved what Z3 refutes: {query:?}");
-            self.tally.by_diagram += 1;
+        if self.method != Method::Z3Only && !self.undecided.remove(query) && self.has_empty_diagram(query) {
             return Answer::Impossible;
         }
         self.tally.by_z3 += 1;
-        match self.method {
+        let answer = match self.method {
             Method::DiagramsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, budget)),
             Method::Z3Only | Method::CrossChecked => ask_z3(query, budget),
-        }
+        };
+        self.work += Z3_WORK[usize::from(answer == Answer::Unknown)];
+        answer
     }
 }
 
@@ -102,6 +152,14 @@ pub fn solver_version() -> &'static str {
 }
 
 pub(super) fn ask_z3(query: &Query, budget: u32) -> Answer {
+    match pose(query, budget).0.check() {
+        SatResult::Unsat => Answer::Impossible,
+        SatResult::Sat => Answer::Possible,
+        SatResult::Unknown => Answer::Unknown,
+    }
+}
+
+fn pose(query: &Query, budget: u32) -> (z3::Solver, Translation) {
     let solver = z3::Solver::new_for_logic("QF_BV").expect("Z3 knows bit-vectors");
     let mut parameters = Params::new();
     parameters.set_u32("rlimit", budget);
@@ -109,11 +167,7 @@ pub(super) fn ask_z3(query: &Query, budget: u32) -> Answer {
     let mut translation = Translation::default();
     query.iter().for_each(|&node| translation.push(node));
     solver.assert(translation.truth(query.len() as u32 - 1));
-    match solver.check() {
-        SatResult::Unsat => Answer::Impossible,
-        SatResult::Sat => Answer::Possible,
-        SatResult::Unknown => Answer::Unknown,
-    }
+    (solver, translation)
 }
 
 /// Z3's term for each node so far.
@@ -132,6 +186,16 @@ impl Translation {
             width => Translated::Word(self.new_word(node.shape, width)),
         };
         self.0.push(translated);
+    }
+
+    fn value(&self, id: u32, model: &z3::Model) -> Option<u128> {
+        match &self.0[id as usize] {
+            Translated::Truth(truth) => model.eval(truth, true)?.as_bool().map(u128::from),
+            Translated::Word(word) => {
+                let half = |low: u32| model.eval(&word.zero_ext(128).extract(low + 63, low), true)?.as_u64();
+                Some(u128::from(half(64)?) << 64 | u128::from(half(0)?))
+            }
+        }
     }
 
     fn truth(&self, id: u32) -> &Bool {

@@ -109,6 +109,11 @@ impl Terms {
     }
 
     pub fn query(&self, formula: Truth<'_>) -> Query {
+        self.query_with(formula, &[]).0
+    }
+
+    /// A formula, and where in it some terms are, if they are.
+    pub fn query_with(&self, formula: Truth<'_>, wanted: &[Term<'_>]) -> (Query, Vec<Option<Id>>) {
         let nodes = &self.nodes.borrow()[..=formula.0.id as usize];
         let mut is_needed = vec![false; nodes.len()];
         is_needed[nodes.len() - 1] = true;
@@ -126,7 +131,8 @@ impl Terms {
             };
             query.push(Node { shape, ..*node });
         }
-        query
+        let place = |term: &Term<'_>| is_needed.get(term.id as usize)?.then(|| numbers[term.id as usize]);
+        (query, wanted.iter().map(place).collect())
     }
 
     fn make(&self, shape: Shape, width: u32) -> Term<'_> {
@@ -174,6 +180,12 @@ impl<'t> Term<'t> {
     fn resized(self, shape: Shape, width: u32, fold: impl Fn(&MachineWord, u32) -> MachineWord) -> Self {
         self.known()
             .map_or_else(|| self.terms.make(shape, width), |word| self.constant(width, fold(&word, width).pattern()))
+    }
+}
+
+impl<'t> Truth<'t> {
+    pub fn term(self) -> Term<'t> {
+        self.0
     }
 }
 

@@ -10,7 +10,7 @@
 //! A branch may become a jump if its condition, which is still computed, is a constant in every run of the result. Up to
 //! that branch the two functions have run alike, so the original takes the same edge, or is undefined.
 
-mod alias;
+pub(super) mod alias;
 mod congruence;
 mod memory;
 

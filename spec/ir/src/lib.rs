@@ -3,6 +3,7 @@
 mod builder;
 pub mod certificate;
 mod choice;
+pub mod comparison;
 mod definedness;
 mod detail;
 mod dominators;
@@ -15,6 +16,7 @@ mod loops;
 mod module;
 mod name;
 mod read;
+pub mod simulation;
 mod template;
 mod types;
 mod verify;

@@ -29,6 +29,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::attributes::is_attribute;
 use self::body::{Body, Shared};
 pub use self::error::{Cause, ReadError, Reason};
 use self::error::{Result, Stop, invalid};

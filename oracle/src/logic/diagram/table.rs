@@ -45,6 +45,10 @@ impl Table {
         self.choices.len() >= MAX_STEPS || self.variables > MAX_VARIABLES
     }
 
+    pub fn steps(&self) -> usize {
+        self.choices.len()
+    }
+
     /// The variable at a level above 0.
     pub fn variable(&mut self, level: u64) -> Diagram {
         self.variables += 1;

@@ -62,7 +62,7 @@ impl Address {
     }
 }
 
-pub(super) struct Aliases<'a> {
+pub(crate) struct Aliases<'a> {
     function: &'a Function,
     /// Each pointer with each of its users, sorted.
     uses: OnceCell<Vec<(Value, Value)>>,
@@ -76,7 +76,17 @@ impl<'a> Aliases<'a> {
     }
 
     /// Whether `writer` leaves alone the bytes that `load` is going to read, which are at `address` when it runs.
-    pub fn spares(&self, writer: Value, load: Value, address: &Address) -> bool {
+    pub(super) fn spares(&self, writer: Value, load: Value, address: &Address) -> bool {
+        self.spares_bytes(writer, load, address, true)
+    }
+
+    /// Whether `writer` leaves alone the bytes that a plain access has touched, whatever has been computed anew since.
+    pub fn spares_object(&self, writer: Value, access: Value) -> bool {
+        let address = self.function.access(access).map(|(pointer, _)| Address::of(self.function, pointer));
+        address.is_some_and(|address| self.spares_bytes(writer, access, &address, false))
+    }
+
+    fn spares_bytes(&self, writer: Value, load: Value, address: &Address, are_names_current: bool) -> bool {
         let (function, traits) = (self.function, self.function[writer].traits());
         if !traits.contains(Traits::WRITES) || self.is_never_written(address.base) {
             return true;
@@ -90,6 +100,7 @@ impl<'a> Aliases<'a> {
         };
         let written = Address::of(function, pointer);
         let sizes = size.zip(function.access(load).and_then(|(_, access)| access.size));
+        let sizes = sizes.filter(|_| are_names_current);
         sizes.is_some_and(|(written_size, size)| self.are_apart(&written, written_size, address, size))
             || (stored.is_some() && self.have_unrelated_tags(writer, load))
             || self.are_different_objects(written.base, address.base)

@@ -114,6 +114,12 @@ fn value_attribute(word: &[u8]) -> Option<ValueFlags> {
     })
 }
 
+/// Whether a word starts an attribute that is known, of a function or of a value.
+pub(crate) fn is_attribute(word: &[u8]) -> bool {
+    let has_arguments = matches!(word, b"align" | b"dereferenceable" | b"byval" | b"range" | b"memory");
+    has_arguments || value_attribute(word).is_some() || function_attribute(word).is_some()
+}
+
 fn is_convention(word: &[u8]) -> bool {
     word.ends_with(b"cc")
         || word.ends_with(b"_pcs")

@@ -28,6 +28,8 @@ pub(crate) struct Outline {
     pub globals: Vec<Global>,
     pub by_name: FxHashMap<Arc<str>, usize>,
     pub definitions: Vec<Definition>,
+    /// Where each entity is, but for metadata.
+    pub entities: Vec<Range<usize>>,
     pub triple: Option<String>,
     pub has_data_layout: bool,
     /// Where the text of each numbered metadata node starts.
@@ -67,7 +69,8 @@ pub(crate) struct Definition {
     pub function: Option<usize>,
     /// Whether the module is invalid without its body, because a `blockaddress` or an alias names it.
     pub is_pinned: bool,
-    pub(super) brace: usize,
+    /// Where its body starts.
+    pub brace: usize,
     pub(super) header: Template,
 }
 
@@ -135,8 +138,11 @@ impl Parser<'_> {
 
     /// Reads one entity, if the next token can start one.
     fn entity(&mut self, draft: &mut Draft) -> Result<bool> {
+        let start = self.token.start;
         match (self.token.kind, self.word()) {
-            (Lexeme::MetadataNumber | Lexeme::MetadataName, _) => self.metadata_definition(&mut draft.outline)?,
+            (Lexeme::MetadataNumber | Lexeme::MetadataName, _) => {
+                return self.metadata_definition(&mut draft.outline).map(|()| true);
+            }
             (Lexeme::Global, _) => self.variable_or_alias(draft)?,
             (Lexeme::Local, _) => self.type_definition(draft)?,
             (Lexeme::Comdat, _) => {
@@ -157,6 +163,7 @@ impl Parser<'_> {
             (_, b"uselistorder" | b"uselistorder_bb") => self.use_list_order()?,
             _ => return Ok(false),
         }
+        draft.outline.entities.push(start..self.passed);
         Ok(true)
     }
 

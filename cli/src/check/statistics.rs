@@ -1,0 +1,72 @@
+//! What `thimble check --stats` writes.
+
+use serde::Serialize;
+use thimble_fuzz::Trial;
+use thimble_fuzz::validation::Verdict;
+
+use super::{Findings, Judged};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub(super) struct Statistics<'a> {
+    version: u32,
+    pub identical: usize,
+    pub proved: usize,
+    pub unknown: usize,
+    pub refuted: usize,
+    added: Vec<&'a str>,
+    removed: Vec<&'a str>,
+    reordered: bool,
+    differences: &'a [String],
+    /// Those that are not identical.
+    functions: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    details: Details<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "verdict", rename_all = "lowercase")]
+enum Details<'a> {
+    Proved { stations: usize },
+    Unknown { reason: &'a str, agreeing_runs: usize },
+    Refuted { difference: &'a str, input: &'a Trial },
+}
+
+impl<'a> Statistics<'a> {
+    pub fn new(findings: &'a Findings) -> Self {
+        Self {
+            version: VERSION,
+            identical: findings.count(|verdict| matches!(verdict, Verdict::Identical)),
+            proved: findings.count(|verdict| matches!(verdict, Verdict::Proved(_))),
+            unknown: findings.count(|verdict| matches!(verdict, Verdict::Unknown(_))),
+            refuted: findings.count(|verdict| matches!(verdict, Verdict::Refuted(_))),
+            added: findings.added.iter().map(AsRef::as_ref).collect(),
+            removed: findings.removed.iter().map(AsRef::as_ref).collect(),
+            reordered: findings.is_reordered,
+            differences: &findings.differences,
+            functions: findings.functions.iter().filter_map(Entry::new).collect(),
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn new(Judged { names: [name, _], verdict }: &'a Judged) -> Option<Self> {
+        let details = match verdict {
+            Verdict::Identical => return None,
+            Verdict::Proved(simulation) => Details::Proved { stations: simulation.stations.len() },
+            Verdict::Unknown(doubt) => {
+                Details::Unknown { reason: &doubt.explanation, agreeing_runs: doubt.agreeing_runs }
+            }
+            Verdict::Refuted(divergence) => {
+                Details::Refuted { difference: &divergence.difference, input: &divergence.trial }
+            }
+        };
+        Some(Self { name, details })
+    }
+}

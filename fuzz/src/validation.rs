@@ -1,0 +1,155 @@
+//! Whether an optimizer's result refines its input, function by function: by a proof, or else by runs.
+//!
+//! ```
+//! use thimble_fuzz::validation::{Validator, Verdict};
+//! use thimble_ir::Module;
+//!
+//! let before = Module::parse("define i8 @f(i8 %x) { %y = add nsw i8 %x, 1  ret i8 %y }")?;
+//! let after = Module::parse("define i8 @f(i8 %x) { %y = add i8 %x, 1  ret i8 %y }")?;
+//! assert!(matches!(Validator::new(&before, &after).verdict(["f", "f"]), Some(Verdict::Proved(_))));
+//! assert!(matches!(Validator::new(&after, &before).verdict(["f", "f"]), Some(Verdict::Refuted(_))));
+//! # Ok::<(), thimble_ir::ReadError>(())
+//! ```
+
+mod runs;
+
+use std::fmt::Write;
+
+use thimble_ir::comparison::{Comparison, Likeness, Mismatch, Pair};
+use thimble_ir::simulation::{Obstacle, Simulation};
+use thimble_ir::{Function, Module, Printer};
+use thimble_oracle::Simulator;
+use thimble_reference::interpreter::Program;
+use thimble_relate::relate;
+
+pub use self::runs::Divergence;
+use self::runs::{Example, Runs};
+
+/// The work that the search for one function's proof may take, in units of roughly a microsecond.
+pub const DEFAULT_BUDGET: u64 = 20_000_000;
+
+/// What is known of one function.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// It is unchanged, and so is all that it names.
+    Identical,
+    /// The oracle has accepted this certificate.
+    Proved(Simulation),
+    /// No proof was found, and no run differs.
+    Unknown(Doubt),
+    /// A run differs.
+    Refuted(Box<Divergence>),
+}
+
+/// Why a function is not proved.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Doubt {
+    /// What stands in the way.
+    pub cause: Cause,
+    /// The same for a person, with the instructions that it is about.
+    pub explanation: String,
+    /// On how many inputs the result did what the original does.
+    pub agreeing_runs: usize,
+}
+
+/// What stands in the way of a proof.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The functions cannot be compared.
+    Mismatch(Mismatch),
+    /// The oracle does not accept a step.
+    Obstacle(Obstacle),
+}
+
+/// Judges the functions of two modules. Verdicts do not depend on each other, or on the machine.
+pub struct Validator<'m> {
+    modules: [&'m Module; 2],
+    comparison: Comparison<'m>,
+    budget: u64,
+}
+
+impl<'m> Validator<'m> {
+    /// A judge of an original and a result, as they were read. They may be one module.
+    pub fn new(before: &'m Module, after: &'m Module) -> Self {
+        Self { modules: [before, after], comparison: Comparison::new(before, after), budget: DEFAULT_BUDGET }
+    }
+
+    /// The same judge, with another budget than [`DEFAULT_BUDGET`].
+    pub fn with_budget(self, budget: u64) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// What differs apart from the functions that have bodies.
+    pub fn mismatches(&self) -> Vec<Mismatch> {
+        self.comparison.mismatches()
+    }
+
+    /// The verdict on a function of the original and one of the result. `None` unless both have bodies.
+    pub fn verdict(&self, names: [&str; 2]) -> Option<Verdict> {
+        let likeness = self.comparison.likeness(names)?;
+        let mut runs = self.runs(names).filter(|_| !matches!(likeness, Likeness::Identical));
+        // A few runs cost less than the search for a proof that does not exist.
+        if let Some(divergence) = runs.as_mut().and_then(Runs::try_a_few) {
+            return Some(Verdict::Refuted(divergence));
+        }
+        let (mut doubt, examples) = match self.prove(likeness) {
+            Ok(verdict) => return Some(verdict),
+            Err(failure) => failure,
+        };
+        if let Some(runs) = &mut runs {
+            if let Some(divergence) = runs.try_many(&examples) {
+                return Some(Verdict::Refuted(divergence));
+            }
+            doubt.agreeing_runs = runs.agreeing;
+        }
+        Some(Verdict::Unknown(doubt))
+    }
+
+    /// The same without any run, and so never [`Verdict::Refuted`].
+    pub fn verdict_without_runs(&self, names: [&str; 2]) -> Option<Verdict> {
+        Some(self.prove(self.comparison.likeness(names)?).unwrap_or_else(|(doubt, _)| Verdict::Unknown(doubt)))
+    }
+
+    /// A run of a function that differs, be it through a callee.
+    pub fn divergence(&self, name: &str) -> Option<Box<Divergence>> {
+        self.runs([name; 2])?.try_many(&[])
+    }
+
+    fn runs(&self, names: [&str; 2]) -> Option<Runs<'m>> {
+        Runs::new([Program::named(self.modules[0], names[0])?, Program::named(self.modules[1], names[1])?])
+    }
+
+    fn prove(&self, likeness: Likeness<'_>) -> Result<Verdict, (Doubt, Vec<Example>)> {
+        let doubt = |cause, explanation| Doubt { cause, explanation, agreeing_runs: 0 };
+        match likeness {
+            Likeness::Identical => Ok(Verdict::Identical),
+            Likeness::Incomparable(mismatch) => {
+                Err((doubt(Cause::Mismatch(mismatch.clone()), mismatch.to_string()), Vec::new()))
+            }
+            Likeness::Comparable(pair) => {
+                let functions = pair.functions();
+                let explained =
+                    |(obstacle, examples)| (doubt(Cause::Obstacle(obstacle), explain(obstacle, functions)), examples);
+                self.simulate(*pair).map(Verdict::Proved).map_err(explained)
+            }
+        }
+    }
+
+    fn simulate(&self, pair: Pair<'_>) -> Result<Simulation, (Obstacle, Vec<Example>)> {
+        let (functions, simulator) = (pair.functions(), Simulator::new(pair));
+        let simulation = relate(functions, &simulator, self.budget).map_err(|it| (it.obstacle, it.examples))?;
+        simulator.check(&simulation).map(|()| simulation).map_err(|obstacle| (obstacle, Vec::new()))
+    }
+}
+
+fn explain(obstacle: Obstacle, functions: [&Function; 2]) -> String {
+    let mut text = obstacle.hindrance.to_string();
+    for ((side, function), instruction) in ["before", "after"].into_iter().zip(functions).zip(obstacle.place) {
+        let (printer, block) = (Printer::new(function), function.block_of(instruction).expect("a place is in a block"));
+        let line = printer.instruction(instruction).to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        write!(text, "\n{side}, in {}: {line:.200}", printer.block(block)).expect("a string grows");
+    }
+    text
+}

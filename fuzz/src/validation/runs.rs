@@ -1,0 +1,150 @@
+//! Looks for an input on which two versions of a function differ.
+
+use thimble_ir::{Block, Type, Value, ValueFlags};
+use thimble_reference::interpreter::{
+    Argument, Choices, Counterexample, Difference, Frame, Input, Judgement, Observer, Program, judge,
+};
+use thimble_word::to_signed;
+
+use crate::Trial;
+use crate::inputs::{Search, choose, choose_knowing};
+
+/// The instructions that a run may take: enough for some thousand trips of a loop.
+const FUEL: u64 = 100_000;
+/// A result counts as endless only if it is still running after this many.
+const ENDLESS_FUEL: u64 = 20_000_000;
+/// How many candidates are tried for each of the two functions.
+const ATTEMPTS: usize = 96;
+/// How many of the inputs found are also tried with the solver's examples, and with poison and `undef`.
+const VARIED: usize = 4;
+/// How many blocks of a path are kept at each end.
+const PATH_END: usize = 200;
+
+/// Values of the original that the solver proposes. `None` is poison.
+pub(super) type Example = Vec<(Value, Option<u128>)>;
+
+/// An input on which the result does what the original cannot.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Divergence {
+    /// The input, which `thimble run --input` takes.
+    pub trial: Trial,
+    /// The first thing that differs, for a person.
+    pub difference: String,
+    /// The blocks that the original and the result enter. A long path lacks its middle.
+    pub paths: [Vec<Block>; 2],
+    /// How many blocks each path lacks.
+    pub omitted: [usize; 2],
+}
+
+pub(super) struct Runs<'m> {
+    programs: [Program<'m>; 2],
+    tried: Vec<Input>,
+    /// On how many inputs the result has refined the original.
+    pub agreeing: usize,
+}
+
+impl<'m> Runs<'m> {
+    /// `None` if the two do not take and return the same types.
+    pub fn new(programs: [Program<'m>; 2]) -> Option<Self> {
+        let types = |Program { function, .. }: Program<'_>| -> Vec<_> {
+            let types = function.parameters().iter().map(|&parameter| function[parameter].ty);
+            types.chain([function.signature().result]).map(|ty| function.types().display(ty).to_string()).collect()
+        };
+        (types(programs[0]) == types(programs[1])).then(|| Self { programs, tried: Vec::new(), agreeing: 0 })
+    }
+
+    pub fn try_a_few(&mut self) -> Option<Box<Divergence>> {
+        choose(self.programs[0], 0, Search::default()).inputs.into_iter().find_map(|input| self.try_input(input))
+    }
+
+    /// The result's own constants and branches lead to inputs too, as its mistake may hide behind one.
+    pub fn try_many(&mut self, examples: &[Example]) -> Option<Box<Divergence>> {
+        let function = self.programs[0].function;
+        let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
+        let numbers: Vec<_> = examples.iter().flatten().filter_map(number).collect();
+        let search = Search { wanted: ATTEMPTS, attempts: ATTEMPTS, fuel: FUEL, ..Search::default() };
+        let found = self.programs.map(|program| choose_knowing(program, 1, search, &numbers).inputs).concat();
+        let varied: Vec<_> = found.iter().take(VARIED).flat_map(|input| self.variants(input, examples)).collect();
+        let globals = self.programs[0].visible_globals();
+        found.into_iter().chain(varied).find_map(|input| self.try_input(Input { globals: globals.clone(), ..input }))
+    }
+
+    fn variants(&self, input: &Input, examples: &[Example]) -> Vec<Input> {
+        let function = self.programs[0].function;
+        let with = |arguments: &mut dyn Iterator<Item = (usize, Argument)>| {
+            let mut varied = Input { halt_at: None, ..input.clone() };
+            arguments.for_each(|(number, argument)| varied.arguments[number] = argument);
+            varied
+        };
+        let argument = |&(value, pattern): &(Value, Option<u128>)| {
+            let number = function.parameters().iter().position(|&parameter| parameter == value)?;
+            // The solver's addresses are those of no object.
+            let is_possible = matches!(function[value].ty, Type::Integer(_)) || pattern.is_none_or(|it| it == 0);
+            is_possible.then(|| (number, pattern.map_or(Argument::Poison, Argument::Integer)))
+        };
+        let proposed: Vec<_> = examples.iter().map(|example| with(&mut example.iter().filter_map(argument))).collect();
+        let attributes = function.signature().parameters.iter().enumerate();
+        let open = attributes.filter(|(_, attributes)| !attributes.flags.contains(ValueFlags::NO_UNDEF)).take(8);
+        let undefined =
+            open.flat_map(|(number, _)| [Argument::Poison, Argument::Undef].map(|argument| (number, argument)));
+        proposed.into_iter().chain(undefined.map(|argument| with(&mut [argument].into_iter()))).collect()
+    }
+
+    fn try_input(&mut self, input: Input) -> Option<Box<Divergence>> {
+        if self.tried.contains(&input) {
+            return None;
+        }
+        self.tried.push(input.clone());
+        match judge(self.programs[0], self.programs[1], &input, FUEL) {
+            Judgement::Refines => self.agreeing += 1,
+            Judgement::Refuted(counterexample) if self.is_confirmed(&counterexample, &input) => {
+                return Some(Box::new(self.divergence(&counterexample, input)));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// A result that is only slow is not wrong.
+    fn is_confirmed(&self, counterexample: &Counterexample, input: &Input) -> bool {
+        let longer = || self.programs[1].observe(input, ENDLESS_FUEL, counterexample.choices[1].clone(), &mut ());
+        counterexample.difference != Difference::Endless || !longer().end.is_complete()
+    }
+
+    fn divergence(&self, counterexample: &Counterexample, input: Input) -> Divergence {
+        let trace = |side: usize, steps: u64| {
+            let (mut trace, choices): (Trace, Choices) = (Trace::default(), counterexample.choices[side].clone());
+            self.programs[side].observe(&input, steps + 1, choices, &mut trace);
+            trace
+        };
+        let [old, new] = [trace(0, counterexample.before.steps), trace(1, counterexample.after.steps)];
+        Divergence {
+            difference: counterexample.to_string(),
+            omitted: [old.omitted, new.omitted],
+            paths: [old, new].map(|trace| trace.first.into_iter().chain(trace.last).collect()),
+            trial: Trial { function: self.programs[0].function.signature().name.clone(), input },
+        }
+    }
+}
+
+#[derive(Default)]
+struct Trace {
+    first: Vec<Block>,
+    omitted: usize,
+    last: std::collections::VecDeque<Block>,
+}
+
+impl Observer for Trace {
+    fn block(&mut self, frame: &Frame, block: Block) {
+        match frame.depth {
+            0 if self.first.len() < PATH_END => self.first.push(block),
+            0 => self.last.push_back(block),
+            _ => {}
+        }
+        if self.last.len() > PATH_END {
+            self.last.pop_front();
+            self.omitted += 1;
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! What has held on every arrival at a station. It only ever weakens, and each arrival has shown all that is left.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_ir::simulation::{Effort, Place, Side, Statement, Symbol, Walk};
+use thimble_ir::{Constant, Function, Op, Point, Value};
+use thimble_range::Range;
+
+use crate::ranges::Ranges;
+use crate::survey::Survey;
+
+/// How often a range may grow before it becomes the ranger's for every path.
+const MAX_GROWTH: u8 = 3;
+/// How many pairs of values with different symbols are put to the referee on a first arrival.
+const MAX_GUESSES: usize = 600;
+
+/// A walk that has come to a station.
+pub(crate) struct Arrival<'a, W> {
+    pub walk: W,
+    pub ranges: Option<Ranges<'a>>,
+    /// The constants that the original's phis may hold.
+    pub constants: Vec<Value>,
+}
+
+#[derive(Default)]
+pub(crate) struct Invariant {
+    /// The original's values, grouped by being the same. The first of each group names it.
+    groups: Vec<Vec<Value>>,
+    /// Each value of the result, with those of the original that it refines.
+    partners: Vec<(Value, Vec<Value>)>,
+    /// Pairs of partners of one value, of which the first refines the second.
+    refinements: Vec<(Value, Value)>,
+    /// Each with how often it has grown.
+    ranges: Vec<(Value, Range, u8)>,
+}
+
+impl Invariant {
+    /// All that is found to hold on a first arrival.
+    pub fn new<W: Walk>(surveys: &[Survey<'_>; 2], place: Place, arrival: &Arrival<'_, W>) -> Self {
+        let (before, walk) = (&surveys[0], &arrival.walk);
+        let mut olds = [&before.relevant(place[0])[..], &arrival.constants, before.function.parameters()].concat();
+        // The name of a group should tell most: a constant, or else a value with a definition.
+        let rank = |&value: &Value| match before.function[value].op {
+            Op::Constant(_) => 0,
+            Op::Parameter(_) => 1,
+            Op::Phi => 3,
+            _ => 2,
+        };
+        olds.sort_unstable_by_key(|value| (rank(value), before.dominators.rank(before.block_of(*value)), *value));
+        olds.dedup();
+        let mut invariant = Self { groups: split(before.function, walk, &olds), ..Self::default() };
+        invariant.guess_partners(surveys, walk, surveys[1].relevant(place[1]));
+        invariant.find_refinements(walk, |_, _| true);
+        if let Some(ranges) = &arrival.ranges {
+            let point = before.positions.before(place[0]);
+            let has_range = |&value: &Value| before.function[value].ty.width().is_some() && rank(&value) > 0;
+            invariant.ranges =
+                olds.into_iter().filter(has_range).map(|old| (old, ranges.at(walk, old, point), 0)).collect();
+            invariant
+                .ranges
+                .retain(|(old, range, _)| !range.is_full() && walk.shows(&within(*old, range), Effort::Quick));
+        }
+        invariant
+    }
+
+    /// Values with one symbol are partners. One without such a partner, or a constant, may refine or be refined by any.
+    fn guess_partners(&mut self, surveys: &[Survey<'_>; 2], walk: &impl Walk, mut news: Vec<Value>) {
+        let [before, after] = surveys.each_ref().map(|survey| survey.function);
+        news.retain(|&new| after.block_of(new).is_some());
+        let parameters = after.parameters().iter();
+        let taken: FxHashSet<_> = news.iter().chain(parameters).map(|&new| walk.symbol(Side::After, new)).collect();
+        let symbols: Vec<_> = self.groups.iter().map(|group| walk.symbol(Side::Before, group[0])).collect();
+        let given: FxHashSet<_> = symbols.iter().copied().collect();
+        let mut guesses = 0;
+        for new in news {
+            let symbol = walk.symbol(Side::After, new);
+            let mut partners = Vec::new();
+            for (group, &other) in self.groups.iter().zip(&symbols) {
+                let is_special = |symbol: Symbol, others: &FxHashSet<Symbol>| {
+                    !others.contains(&symbol) || walk.pattern(symbol).is_some()
+                };
+                let is_worth_asking = before[group[0]].ty.width() == after[new].ty.width()
+                    && (is_special(symbol, &given) || is_special(other, &taken) || is_undefined(before, group[0]))
+                    && walk.pattern(symbol).and(walk.pattern(other)).is_none()
+                    && guesses < MAX_GUESSES;
+                guesses += usize::from(is_worth_asking);
+                if (symbol == other || is_worth_asking) && walk.shows(&Statement::Stands(new, group[0]), Effort::Quick)
+                {
+                    partners.extend(group);
+                }
+            }
+            self.partners.push((new, partners));
+        }
+    }
+
+    /// Lists the refinements that hold among the partners of one value, of those that `held` before.
+    fn find_refinements(&mut self, walk: &impl Walk, held: impl Fn(Value, Value) -> bool) {
+        let (names, mut pairs) = (self.names(), Vec::new());
+        for (_, partners) in &self.partners {
+            let others = |&better: &Value| partners.iter().map(move |&worse| (better, worse));
+            if partners.iter().any(|partner| names[partner] != names[&partners[0]]) {
+                pairs.extend(
+                    partners
+                        .iter()
+                        .flat_map(others)
+                        .filter(|(better, worse)| names[better] != names[worse])
+                        .take(MAX_GUESSES),
+                );
+            }
+        }
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs.retain(|&(better, worse)| {
+            held(better, worse) && walk.shows(&Statement::Refines(better, worse), Effort::Quick)
+        });
+        self.refinements = pairs;
+    }
+
+    /// Keeps what holds on another arrival too, and tells whether anything was lost.
+    pub fn weaken<W: Walk>(&mut self, function: &Function, point: Point, arrival: &Arrival<'_, W>) -> bool {
+        let (walk, statements, names) = (&arrival.walk, self.statements(), self.names());
+        self.groups = self.groups.iter().flat_map(|group| split(function, walk, group)).collect();
+        for (new, partners) in &mut self.partners {
+            partners.retain(|&old| walk.shows(&Statement::Stands(*new, old), Effort::Quick));
+        }
+        let earlier = std::mem::take(&mut self.refinements);
+        self.find_refinements(walk, |better, worse| {
+            names[&better] == names[&worse] || earlier.binary_search(&(better, worse)).is_ok()
+        });
+        if let Some(ranges) = &arrival.ranges {
+            self.ranges.retain_mut(|(old, range, growth)| {
+                if walk.shows(&within(*old, range), Effort::Quick) {
+                    return true;
+                }
+                *growth += 1;
+                let now =
+                    if *growth < MAX_GROWTH { ranges.at(walk, *old, point) } else { ranges.in_general(*old, point) };
+                *range = Range::from_intervals(range.width(), range.intervals().chain(now.intervals()));
+                *growth <= MAX_GROWTH && !range.is_full() && walk.shows(&within(*old, range), Effort::Quick)
+            });
+        }
+        self.statements() != statements
+    }
+
+    /// The name of each value's group.
+    fn names(&self) -> FxHashMap<Value, Value> {
+        self.groups.iter().flat_map(|group| group.iter().map(|&value| (value, group[0]))).collect()
+    }
+
+    pub fn statements(&self) -> Vec<Statement> {
+        let names = self.names();
+        let mut refinements: Vec<_> =
+            self.refinements.iter().map(|(better, worse)| (names[better], names[worse])).collect();
+        refinements.sort_unstable();
+        refinements.dedup();
+        // A value can stand for one other, so it is the one that refines most of the rest.
+        let stands = |(new, partners): &(Value, Vec<Value>)| {
+            let reach = |old: &Value| refinements.iter().filter(|&&(better, _)| better == names[old]).count();
+            Some(Statement::Stands(*new, names[partners.iter().rev().max_by_key(|old| reach(old))?]))
+        };
+        let same =
+            self.groups.iter().flat_map(|group| group[1..].iter().map(|&value| Statement::Same(value, group[0])));
+        let ranges =
+            self.ranges.iter().filter(|(old, ..)| names[old] == *old).map(|(old, range, _)| within(*old, range));
+        let refines = refinements.iter().map(|&(better, worse)| Statement::Refines(better, worse));
+        same.chain(self.partners.iter().filter_map(stands)).chain(refines).chain(ranges).collect()
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = (Value, &Range)> {
+        self.ranges.iter().map(|(value, range, _)| (*value, range))
+    }
+
+    /// The constants that some value is the same as.
+    pub fn constants(&self, function: &Function) -> Vec<Value> {
+        let names = self.groups.iter().filter(|group| group.len() > 1).map(|group| group[0]);
+        names.filter(|&name| function.as_constant(name).is_some()).collect()
+    }
+}
+
+/// Groups values by their types and symbols, keeping their order. A constant names its group, so no two share one.
+fn split(function: &Function, walk: &impl Walk, values: &[Value]) -> Vec<Vec<Value>> {
+    let (mut groups, mut numbers) = (Vec::<Vec<Value>>::new(), FxHashMap::default());
+    for &value in values {
+        let number = *numbers.entry((function[value].ty, walk.symbol(Side::Before, value))).or_insert(groups.len());
+        match groups.get_mut(number).filter(|_| function.as_constant(value).is_none()) {
+            Some(group) => group.push(value),
+            None => groups.push(vec![value]),
+        }
+    }
+    groups
+}
+
+fn is_undefined(function: &Function, value: Value) -> bool {
+    matches!(function.as_constant(value), Some(Constant::Undef | Constant::Poison))
+}
+
+fn within(value: Value, range: &Range) -> Statement {
+    Statement::Within(value, range.intervals().collect())
+}

@@ -1,0 +1,345 @@
+//! The choice of steps from one station to the next. The original leads, and the result follows where it can.
+
+use rustc_hash::FxHashSet;
+use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Step, Walk};
+use thimble_ir::{Block, Edge, Value};
+
+use crate::invariant::Arrival;
+use crate::survey::{Role, Survey};
+
+/// After this many steps a leg ends where it next can.
+const LONG: usize = 400;
+/// How many of the original's latest instructions the result may catch up with.
+const MAX_LEAD: usize = 24;
+/// How many effects may precede the undefined behaviour that voids them.
+const MAX_DOOMED: usize = 32;
+
+/// What all legs from a station share.
+pub(crate) struct Route<'a> {
+    pub surveys: &'a [Survey<'a>; 2],
+    /// The places where a station is known to lose too much.
+    pub bypassed: &'a FxHashSet<Place>,
+    /// The most that is tried before giving up.
+    pub effort: Effort,
+    pub steps: Vec<Step>,
+}
+
+/// What a move leads to.
+pub(crate) enum Turn<'a, W> {
+    Going,
+    /// These legs go on in its place, in order.
+    Forked(Vec<Leg<'a, W>>),
+    /// It is at a station. One that closes a loop cannot be bypassed.
+    Arrived {
+        closes_loop: bool,
+    },
+}
+
+type Moved<'a, W> = Result<Turn<'a, W>, Hindrance>;
+
+/// One way on from a station.
+pub(crate) struct Leg<'a, W> {
+    pub state: Arrival<'a, W>,
+    /// What the original has run alone since the last effect.
+    leads: Vec<Value>,
+    /// The loop headers that each function has entered.
+    headers: [Vec<Block>; 2],
+    /// Whether a function has entered one twice.
+    is_circling: [bool; 2],
+    has_joined: [bool; 2],
+    /// Whether one function has forked where the other did not.
+    has_strayed: bool,
+    /// What the last fork leaves to do first.
+    duty: Option<Step>,
+    length: usize,
+}
+
+impl<'a, W: Walk> Leg<'a, W> {
+    pub fn new(state: Arrival<'a, W>) -> Self {
+        let (leads, headers, is_circling, has_joined) = Default::default();
+        Self { state, leads, headers, is_circling, has_joined, has_strayed: false, duty: None, length: 0 }
+    }
+
+    pub fn place(&self) -> Place {
+        self.state.walk.place()
+    }
+
+    /// Makes one move.
+    pub fn advance(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
+        if let Some(step) = self.duty.take()
+            && let Ok(turn) = self.attempt(route, step, Effort::Quick)
+        {
+            return Ok(turn);
+        }
+        let roles = Side::BOTH.map(|side| route.surveys[side as usize].role(self.place()[side as usize]));
+        let is_free = |side: Side| roles[side as usize] == Role::Free && !self.is_circling[side as usize];
+        if is_free(Side::Before) || roles[0] == Role::Unreachable {
+            return self.attempt(route, Step::Run(Side::Before), Effort::Quick);
+        }
+        if is_free(Side::After)
+            && let Ok(turn) = self.attempt(route, Step::Run(Side::After), Effort::Quick)
+        {
+            return Ok(turn);
+        }
+        if self.is_circling.contains(&true) {
+            return self.arrive(route);
+        }
+        self.choose(route, roles).or_else(|hindrance| self.insist(route, roles, hindrance))
+    }
+
+    /// The move for two functions that have both come to something that matters.
+    fn choose(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Moved<'a, W> {
+        let quick = Effort::Quick;
+        if !roles.contains(&Role::Decision) {
+            if self.is_due(route) && self.state.walk.clone().take(Step::Both, quick).is_ok() {
+                return self.arrive(route);
+            }
+            if let Ok(turn) = self.attempt(route, Step::Both, quick) {
+                return Ok(turn);
+            }
+        }
+        match roles {
+            [Role::Optional, _] => {
+                self.catch_up(route, quick).or_else(|_| self.attempt(route, Step::Run(Side::Before), quick))
+            }
+            [Role::Decision, _] => self
+                .catch_up(route, quick)
+                .or_else(|_| self.run_alone(route, quick))
+                .or_else(|_| self.decide(route, roles[1])),
+            _ => self.move_result(route, roles[1], quick),
+        }
+    }
+
+    /// Tries harder where no quick move works.
+    fn insist(&mut self, route: &mut Route<'_>, roles: [Role; 2], hindrance: Hindrance) -> Moved<'a, W> {
+        let effort = route.effort;
+        if hindrance == Hindrance::LoopMark {
+            return Err(hindrance);
+        }
+        self.attempt(route, Step::Impossible, Effort::Quick)
+            .or_else(|_| self.perish(route))
+            .or_else(|_| self.move_result(route, roles[1], effort))
+            .or_else(|hindrance| self.attempt(route, Step::Impossible, effort).map_err(|_| hindrance))
+            // The walk gives examples for the step that failed last.
+            .or_else(|_| self.move_result(route, roles[1], effort))
+    }
+
+    /// Moves the result while the original waits at an effect.
+    fn move_result(&mut self, route: &mut Route<'_>, role: Role, effort: Effort) -> Moved<'a, W> {
+        match role {
+            Role::Decision => self
+                .follow(route, effort)
+                .or_else(|hindrance| self.fork(route, Side::After, effort).map_err(|_| hindrance)),
+            Role::Unreachable => Err(Hindrance::Reachable),
+            Role::Effect => self.attempt(route, Step::Both, effort),
+            Role::Free | Role::Optional => self.catch_up(route, effort).or_else(|first| {
+                self.run_alone(route, effort)
+                    .map_err(|second| if second == Hindrance::Unmatched { first } else { second })
+            }),
+        }
+    }
+
+    fn run_alone(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
+        self.attempt(route, Step::Run(Side::After), effort)
+    }
+
+    /// Runs the result's next instruction as one that the original has run, the earliest that fits.
+    fn catch_up(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
+        let mut hindrance = Hindrance::Unmatched;
+        for number in 0..self.leads.len() {
+            match self.attempt(route, Step::CatchUp(self.leads[number]), effort) {
+                Ok(turn) => return Ok(turn),
+                Err(Hindrance::Unmatched) => {}
+                Err(other) => hindrance = other,
+            }
+        }
+        Err(hindrance)
+    }
+
+    /// The move for an original that is at a branch or switch.
+    fn decide(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
+        let [old, new] = [0, 1].map(|side| route.surveys[side].function[self.place()[side]].operands.first().copied());
+        let (old, new) = (old.expect("a decision has a condition"), new.filter(|_| role == Role::Decision));
+        let symbol = |leg: &Self, side, value| leg.state.walk.symbol(side, value);
+        let is_constant = |leg: &Self, side, value| leg.state.walk.pattern(symbol(leg, side, value)).is_some();
+        let is_open = !is_constant(self, Side::Before, old);
+        let is_shared = new.is_some_and(|new| {
+            symbol(self, Side::After, new) == symbol(self, Side::Before, old)
+                || (is_open
+                    && !is_constant(self, Side::After, new)
+                    && self.attempt(route, Step::Identify(new, old), Effort::Quick).is_ok())
+        });
+        if self.closes_loop() || (is_shared && is_open && self.is_due(route)) {
+            return self.arrive(route);
+        }
+        if is_shared && is_open {
+            return self.fork_together(route);
+        }
+        if is_open
+            && new.is_some()
+            && let Ok(turn) = self.follow(route, Effort::Quick)
+        {
+            return Ok(turn);
+        }
+        self.fork(route, Side::Before, Effort::Quick)
+    }
+
+    /// Forks one function, and ends the ways that are plainly impossible.
+    fn fork(&mut self, route: &mut Route<'_>, side: Side, effort: Effort) -> Moved<'a, W> {
+        let mut turn = self.attempt(route, Step::Fork(side), effort)?;
+        if let Turn::Forked(legs) = &mut turn {
+            for leg in legs.iter_mut() {
+                leg.duty = leg.state.walk.take(Step::Impossible, Effort::Quick).ok().map(|_| Step::Impossible);
+            }
+            let has_strayed = self.has_strayed || legs.iter().filter(|leg| leg.duty.is_none()).count() > 1;
+            legs.iter_mut().for_each(|leg| leg.has_strayed = has_strayed);
+        }
+        Ok(turn)
+    }
+
+    /// Forks the original on a condition that the result tests too, and has that take the edge for the same case.
+    fn fork_together(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
+        let [before, after] = route.surveys.each_ref().map(|survey| survey.function);
+        let [old, new] = [0, 1].map(|side| route.surveys[side].block_of(self.place()[side]));
+        let (old_slots, new_slots) = (before.slots(old), after.slots(new));
+        let is_same_kind = before[before.terminator(old)].op == after[after.terminator(new)].op;
+        let is_switch = before[before.terminator(old)].op == thimble_ir::Op::Switch;
+        let counterpart = |edge: Edge| match before.slots_of(edge)[0] as usize {
+            number if number == 0 || !is_switch => new_slots[number].edge,
+            number => {
+                new_slots[1..].iter().find(|slot| slot.case == old_slots[number].case).unwrap_or(&new_slots[0]).edge
+            }
+        };
+        let mut turn = self.attempt(route, Step::Fork(Side::Before), Effort::Quick)?;
+        if let Turn::Forked(legs) = &mut turn {
+            for (leg, &edge) in legs.iter_mut().zip(before.outgoing(old)) {
+                leg.duty = is_same_kind.then(|| Step::Follow(counterpart(edge)));
+            }
+        }
+        Ok(turn)
+    }
+
+    /// Takes the result's branch or switch, if only one edge is possible.
+    fn follow(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
+        let (after, walk) = (&route.surveys[1], &self.state.walk);
+        let (function, block) = (after.function, after.block_of(self.place()[1]));
+        if function
+            .condition(block)
+            .is_some_and(|condition| walk.pattern(walk.symbol(Side::After, condition)).is_some())
+        {
+            return self.attempt(route, Step::Fork(Side::After), effort);
+        }
+        let mut hindrance = Hindrance::Direction;
+        for &edge in function.outgoing(block) {
+            match self.attempt(route, Step::Follow(edge), effort) {
+                Ok(turn) => return Ok(turn),
+                Err(Hindrance::Direction) => {}
+                Err(other) => hindrance = other,
+            }
+        }
+        Err(hindrance)
+    }
+
+    /// Ends a way on which the original goes straight on to undefined behaviour.
+    fn perish(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
+        let mut walk = self.state.walk.clone();
+        for count in 1..MAX_DOOMED {
+            let runs = std::iter::repeat_n(Step::Run(Side::Before), count);
+            match walk.take(Step::Run(Side::Before), Effort::Quick)? {
+                Progress::Forked(_) => route.steps.extend(runs),
+                Progress::Going if walk.take(Step::Impossible, Effort::Quick).is_ok() => {
+                    route.steps.extend(runs.chain([Step::Impossible]));
+                }
+                Progress::Going => continue,
+            }
+            return Ok(Turn::Forked(Vec::new()));
+        }
+        Err(Hindrance::Reachable)
+    }
+
+    fn closes_loop(&self) -> bool {
+        self.is_circling.contains(&true) || self.headers.iter().all(|headers| !headers.is_empty())
+    }
+
+    /// Whether other ways may have come here, so that it pays to meet them.
+    fn is_due(&self, route: &Route<'_>) -> bool {
+        let has_met = self.has_joined[1] || (self.has_joined[0] && self.has_strayed);
+        self.closes_loop() || ((has_met || self.length > LONG) && !route.bypassed.contains(&self.place()))
+    }
+
+    fn arrive(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
+        self.state.walk.take(Step::Arrive, Effort::Quick)?;
+        route.steps.push(Step::Arrive);
+        Ok(Turn::Arrived { closes_loop: self.closes_loop() })
+    }
+
+    /// Takes a step, if the referee accepts it.
+    fn attempt(&mut self, route: &mut Route<'_>, step: Step, effort: Effort) -> Moved<'a, W> {
+        let (from, before) = (self.place(), &route.surveys[0]);
+        let may_leave = matches!(step, Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Both)
+            && before.function.terminator(before.block_of(from[0])) == from[0];
+        let earlier = (may_leave && self.state.ranges.is_some()).then(|| self.state.walk.clone());
+        let progress = self.state.walk.take(step, effort)?;
+        route.steps.push(step);
+        let Progress::Forked(walks) = progress else {
+            self.note(route, step, from, earlier.as_ref());
+            return Ok(Turn::Going);
+        };
+        let fork = |walk| {
+            let Arrival { ranges, constants, .. } = &self.state;
+            let state = Arrival { walk, ranges: ranges.clone(), constants: constants.clone() };
+            let mut leg = Self { state, leads: self.leads.clone(), headers: self.headers.clone(), ..*self };
+            leg.note(route, step, from, earlier.as_ref());
+            leg
+        };
+        Ok(Turn::Forked(walks.into_iter().map(fork).collect()))
+    }
+
+    /// Keeps track of a step that was taken from a place. `earlier` is the walk as it was there.
+    fn note(&mut self, route: &Route<'_>, step: Step, from: Place, earlier: Option<&W>) {
+        self.length += 1;
+        let movers: &[Side] = match step {
+            Step::Both => &Side::BOTH,
+            Step::Run(Side::Before) | Step::Fork(Side::Before) => &[Side::Before],
+            Step::Identify(..) => &[],
+            _ => &[Side::After],
+        };
+        for &side in movers {
+            let (survey, index) = (&route.surveys[side as usize], side as usize);
+            let (source, target) = (survey.block_of(from[index]), survey.block_of(self.place()[index]));
+            if survey.function.terminator(source) == from[index] {
+                self.enter(survey, side, target);
+                if side == Side::Before {
+                    self.cross(survey, survey.function.edge_between(source, target).expect("it was taken"), earlier);
+                }
+            } else if let Some(ranges) = self.state.ranges.as_mut().filter(|_| side == Side::Before) {
+                ranges.compute(&self.state.walk, from[0]);
+            }
+        }
+        match (step, route.surveys[0].role(from[0])) {
+            (Step::Both, Role::Effect) => self.leads.clear(),
+            (Step::Run(Side::Before), Role::Optional) if self.leads.len() < MAX_LEAD => self.leads.push(from[0]),
+            (Step::CatchUp(old), _) => self.leads.retain(|&lead| lead != old),
+            _ => {}
+        }
+    }
+
+    fn enter(&mut self, survey: &Survey<'_>, side: Side, block: Block) {
+        let index = side as usize;
+        self.has_joined[index] |= survey.is_join(block);
+        if survey.is_header(block) {
+            self.is_circling[index] |= self.headers[index].contains(&block);
+            self.headers[index].push(block);
+        }
+    }
+
+    /// Learns from an edge that the original has taken.
+    fn cross(&mut self, survey: &Survey<'_>, edge: Edge, earlier: Option<&W>) {
+        let function = survey.function;
+        let inputs = function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge));
+        self.state.constants.extend(inputs.filter(|&input| function.as_constant(input).is_some()));
+        if let Some((ranges, earlier)) = self.state.ranges.as_mut().zip(earlier) {
+            ranges.take(earlier, edge);
+        }
+    }
+}

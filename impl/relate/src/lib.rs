@@ -1,0 +1,46 @@
+//! Finds a [`Simulation`] between a function and what any optimizer made of it, with no help from the optimizer.
+//!
+//! It runs the two side by side under a [`Referee`], which accepts or refuses each step, and reads no names. Where they
+//! are in step after a join it makes a station. A station's invariant is whatever has held on every arrival so far: which
+//! values stand for which, and the ranger's ranges. Nothing here is trusted; a wrong guess only loses the proof.
+//!
+//! | module | job |
+//! |---|---|
+//! | `survey` | what kind of instruction is next, and which values matter there |
+//! | `leg` | the choice of steps from one station to the next |
+//! | `ranges` | the ranges that a leg has learned |
+//! | `invariant` | what has held on every arrival at a station |
+//! | `search` | the stations, walked until no invariant changes |
+
+mod invariant;
+mod leg;
+mod ranges;
+mod search;
+mod survey;
+
+use thimble_ir::simulation::{Obstacle, Referee, Simulation};
+use thimble_ir::{Function, Value};
+use thimble_ranger::{Ranger, Settings};
+
+use self::search::Search;
+use self::survey::Survey;
+
+/// Why no certificate was found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Impasse {
+    /// What the referee would not accept.
+    pub obstacle: Obstacle,
+    /// Values of the original on which that may really go wrong, to try in a run. `None` stands for poison.
+    pub examples: Vec<Vec<(Value, Option<u128>)>>,
+}
+
+/// Looks for a certificate that the second function refines the first, until the referee has done `budget` work.
+pub fn relate(functions: [&Function; 2], referee: &impl Referee, budget: u64) -> Result<Simulation, Impasse> {
+    let surveys = functions.map(Survey::new);
+    // Most proofs need neither ranges nor Z3, and are many times quicker without.
+    Search::new(&surveys, referee, None, budget).run().or_else(|_| {
+        let ranger = Ranger::new(functions[0], &surveys[0].dominators, Settings::default());
+        Search::new(&surveys, referee, Some(&ranger), budget).run()
+    })
+}

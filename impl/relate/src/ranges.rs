@@ -1,0 +1,72 @@
+//! The ranges of the original's values that one leg has learned, beyond what the ranger knows on every path.
+
+use rustc_hash::FxHashMap;
+use thimble_ir::simulation::{Side, Symbol, Walk};
+use thimble_ir::{Edge, Function, Point, Value};
+use thimble_range::{Range, forward};
+use thimble_ranger::{Ranger, exports};
+
+#[derive(Clone)]
+pub(crate) struct Ranges<'a> {
+    function: &'a Function,
+    ranger: &'a Ranger<'a>,
+    narrowed: FxHashMap<Symbol, Range>,
+}
+
+impl<'a> Ranges<'a> {
+    pub fn new(function: &'a Function, ranger: &'a Ranger<'a>) -> Self {
+        Self { function, ranger, narrowed: FxHashMap::default() }
+    }
+
+    pub fn narrow(&mut self, symbol: Symbol, range: &Range) {
+        if !range.is_full() {
+            self.narrowed
+                .entry(symbol)
+                .and_modify(|known| *known = known.intersect(range))
+                .or_insert_with(|| range.clone());
+        }
+    }
+
+    /// Learns from an edge that a walk is about to take.
+    pub fn take(&mut self, walk: &impl Walk, edge: Edge) {
+        let function = self.function;
+        let inputs = function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge));
+        for value in exports(function, function.source(edge)).into_iter().chain(inputs) {
+            if function[value].ty.width().is_some() && function.as_constant(value).is_none() {
+                self.narrow(walk.symbol(Side::Before, value), &self.ranger.range_on_edge(value, edge).range);
+            }
+        }
+    }
+
+    /// Learns from an instruction that a walk has just run.
+    pub fn compute(&mut self, walk: &impl Walk, value: Value) {
+        let Some((operator, operands)) = self.function.operation(value) else { return };
+        let is_known = |&operand: &Value| self.narrowed.contains_key(&walk.symbol(Side::Before, operand));
+        if let Some(width) = self.function[value].ty.width().filter(|_| operands.iter().any(is_known)) {
+            let point = self.ranger.positions().before(value);
+            let ranges: Vec<_> = operands.iter().map(|&operand| self.at(walk, operand, point)).collect();
+            let ranges: Vec<_> = ranges.iter().collect();
+            self.narrow(walk.symbol(Side::Before, value), &forward(operator, &ranges, width));
+        }
+    }
+
+    /// The range of an integer or pointer where a walk is.
+    pub fn at(&self, walk: &impl Walk, value: Value, point: Point) -> Range {
+        let (general, symbol) = (self.in_general(value, point), walk.symbol(Side::Before, value));
+        match (walk.pattern(symbol), self.narrowed.get(&symbol)) {
+            (Some(pattern), _) => Range::constant(general.width(), pattern),
+            (_, Some(narrowed)) => without_bits(&general.intersect(narrowed)),
+            _ => general,
+        }
+    }
+
+    /// Its range at a point, on every path there.
+    pub fn in_general(&self, value: Value, point: Point) -> Range {
+        without_bits(&self.ranger.range_at(value, point).range)
+    }
+}
+
+/// An invariant states intervals alone.
+fn without_bits(range: &Range) -> Range {
+    Range::from_intervals(range.width(), range.intervals())
+}

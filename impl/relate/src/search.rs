@@ -1,0 +1,185 @@
+//! Walks each station until no invariant changes.
+//!
+//! A station forgets whatever does not hold on all ways to it. If its walk then fails, it is *bypassed*: the legs that
+//! arrived there go on, each with all that it knows.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_ir::Value;
+use thimble_ir::simulation::{Effort, Hindrance, Obstacle, Place, Referee, Side, Simulation, Station, Step, Walk};
+use thimble_ranger::Ranger;
+
+use crate::Impasse;
+use crate::invariant::{Arrival, Invariant};
+use crate::leg::{Leg, Route, Turn};
+use crate::ranges::Ranges;
+use crate::survey::Survey;
+
+/// How many stations may be bypassed for the sake of one obstacle.
+const MAX_BYPASSES: usize = 24;
+
+#[derive(Default)]
+struct Draft {
+    invariant: Invariant,
+    steps: Vec<Step>,
+    /// The stations that its steps arrive at.
+    successors: Vec<Place>,
+    predecessors: BTreeSet<Place>,
+    is_needed: bool,
+}
+
+/// A walk that is stuck.
+struct Stuck<W> {
+    obstacle: Obstacle,
+    walk: Option<W>,
+}
+
+pub(crate) struct Search<'a, R> {
+    surveys: &'a [Survey<'a>; 2],
+    referee: &'a R,
+    /// Without one, the search is the quick kind that gives up at the first obstacle.
+    ranger: Option<&'a Ranger<'a>>,
+    budget: u64,
+    drafts: FxHashMap<Place, Draft>,
+    /// The stations to walk, the result's earliest first.
+    pending: BTreeSet<([u32; 2], Place)>,
+    bypassed: FxHashSet<Place>,
+    setbacks: FxHashMap<Place, usize>,
+    examples: Vec<Vec<(Value, Option<u128>)>>,
+}
+
+impl<'a, R: Referee> Search<'a, R> {
+    pub fn new(surveys: &'a [Survey<'a>; 2], referee: &'a R, ranger: Option<&'a Ranger<'a>>, budget: u64) -> Self {
+        let (drafts, pending, bypassed, setbacks, examples) = Default::default();
+        Self { surveys, referee, ranger, budget, drafts, pending, bypassed, setbacks, examples }
+    }
+
+    pub fn run(mut self) -> Result<Simulation, Impasse> {
+        let start = self.surveys.each_ref().map(Survey::start);
+        self.drafts.insert(start, Draft { is_needed: true, ..Draft::default() });
+        self.schedule(start);
+        let mut latest: Option<Obstacle> = None;
+        while let Some((_, place)) = self.pending.pop_first() {
+            if place != start && !self.is_arrived_at(place) {
+                self.drafts.remove(&place);
+                continue;
+            }
+            let Err(Stuck { obstacle, walk }) = self.walk(place) else { continue };
+            let setbacks = self.setbacks.entry(obstacle.place).or_default();
+            *setbacks += 1;
+            let is_final =
+                *setbacks > MAX_BYPASSES || self.drafts[&place].is_needed || self.ranger.is_none() || walk.is_none();
+            if is_final {
+                self.examples.extend(walk.filter(|_| self.ranger.is_some()).map(|walk| walk.example()));
+                // What used up the budget tells more than where that happened.
+                let is_spent = obstacle.hindrance == Hindrance::Budget;
+                let obstacle = latest.filter(|latest| is_spent && self.setbacks[&latest.place] > 1).unwrap_or(obstacle);
+                return Err(Impasse { obstacle, examples: self.examples });
+            }
+            latest = Some(obstacle);
+            self.bypass(place);
+        }
+        Ok(self.certificate(start))
+    }
+
+    fn schedule(&mut self, place: Place) {
+        let rank = |side: usize| self.surveys[side].dominators.rank(self.surveys[side].block_of(place[side]));
+        self.pending.insert(([rank(1), rank(0)], place));
+    }
+
+    fn is_arrived_at(&self, place: Place) -> bool {
+        let arrives = |from: &Place| self.drafts.get(from).is_some_and(|draft| draft.successors.contains(&place));
+        self.drafts.get(&place).is_some_and(|draft| draft.predecessors.iter().any(arrives))
+    }
+
+    fn bypass(&mut self, place: Place) {
+        self.bypassed.insert(place);
+        let draft = self.drafts.remove(&place).expect("it was walked");
+        draft.predecessors.into_iter().for_each(|from| self.schedule(from));
+    }
+
+    /// Follows every way on from a station. The stations at their ends learn of them only if all succeed.
+    fn walk(&mut self, place: Place) -> Result<(), Stuck<R::Walk>> {
+        let mut route = Route {
+            surveys: self.surveys,
+            bypassed: &self.bypassed,
+            effort: if self.ranger.is_some() { Effort::Thorough } else { Effort::Quick },
+            steps: Vec::new(),
+        };
+        let first = self.depart(place).map_err(|hindrance| Stuck { obstacle: hindrance.at(place), walk: None })?;
+        let (mut open, mut arrivals) = (vec![Leg::new(first)], Vec::new());
+        while let Some(leg) = open.last_mut() {
+            self.check_budget(leg.place())?;
+            match leg.advance(&mut route) {
+                Ok(Turn::Going) => {}
+                Ok(Turn::Forked(legs)) => _ = open.splice(open.len() - 1.., legs.into_iter().rev()),
+                Ok(Turn::Arrived { closes_loop }) => arrivals.extend(open.pop().map(|leg| (leg.state, closes_loop))),
+                Err(hindrance) => {
+                    return Err(Stuck { obstacle: hindrance.at(leg.place()), walk: Some(leg.state.walk.clone()) });
+                }
+            }
+        }
+        let draft = self.drafts.get_mut(&place).expect("it is walked");
+        (draft.steps, draft.successors) =
+            (route.steps, arrivals.iter().map(|(arrival, _)| arrival.walk.place()).collect());
+        arrivals.iter().try_for_each(|(arrival, closes_loop)| self.receive(place, arrival, *closes_loop))
+    }
+
+    fn check_budget(&self, place: Place) -> Result<(), Stuck<R::Walk>> {
+        if self.referee.work() <= self.budget {
+            Ok(())
+        } else {
+            Err(Stuck { obstacle: Hindrance::Budget.at(place), walk: None })
+        }
+    }
+
+    fn depart(&self, place: Place) -> Result<Arrival<'a, R::Walk>, Hindrance> {
+        let (invariant, function) = (&self.drafts[&place].invariant, self.surveys[0].function);
+        let walk = self.referee.start(place, &invariant.statements())?;
+        let mut ranges = self.ranger.map(|ranger| Ranges::new(function, ranger));
+        if let Some(ranges) = &mut ranges {
+            invariant.ranges().for_each(|(value, range)| ranges.narrow(walk.symbol(Side::Before, value), range));
+        }
+        Ok(Arrival { walk, ranges, constants: invariant.constants(function) })
+    }
+
+    fn receive(
+        &mut self,
+        from: Place,
+        arrival: &Arrival<'a, R::Walk>,
+        closes_loop: bool,
+    ) -> Result<(), Stuck<R::Walk>> {
+        let (place, before) = (arrival.walk.place(), &self.surveys[0]);
+        self.check_budget(place)?;
+        let has_news = match self.drafts.get_mut(&place) {
+            Some(draft) => draft.invariant.weaken(before.function, before.positions.before(place[0]), arrival),
+            None => {
+                self.drafts.insert(
+                    place,
+                    Draft { invariant: Invariant::new(self.surveys, place, arrival), ..Draft::default() },
+                );
+                true
+            }
+        };
+        let draft = self.drafts.get_mut(&place).expect("it is there now");
+        draft.predecessors.insert(from);
+        draft.is_needed |= closes_loop;
+        if has_news {
+            self.schedule(place);
+        }
+        Ok(())
+    }
+
+    /// The stations that can be reached from the start.
+    fn certificate(mut self, start: Place) -> Simulation {
+        let (mut stations, mut pending) = (Vec::new(), vec![start]);
+        while let Some(place) = pending.pop() {
+            if let Some(draft) = self.drafts.remove(&place) {
+                stations.push(Station { place, invariant: draft.invariant.statements(), steps: draft.steps });
+                pending.extend(draft.successors.into_iter().rev());
+            }
+        }
+        Simulation { stations }
+    }
+}

@@ -1,0 +1,208 @@
+//! The values of two functions that run side by side, as expressions. Equal expressions are one symbol.
+//!
+//! A symbol stands for a set of *samples*: what one use of the value can see. It has several if `undef` went into it.
+//! The operands of an operation are sampled independently, as LLVM has it.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use thimble_ir::comparison::Spelling;
+use thimble_ir::simulation::Symbol;
+use thimble_ir::{POINTER_WIDTH, Type, Value};
+use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
+
+/// As an operand, an expression with more nodes than this is taken to be arbitrary. That bounds every formula.
+const MAX_SIZE: u32 = 32;
+/// The same for a condition, which tells nothing unless it is unfolded.
+const MAX_CONDITION_SIZE: u32 = 160;
+
+/// Inclusive intervals of bit patterns.
+pub(crate) type Intervals = Rc<[(u128, u128)]>;
+pub(crate) type Operands = SmallVec<[Symbol; 3]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sort {
+    Integer(u32),
+    Pointer,
+    /// Nothing is known of such a value but whether it is another one, or poison all over.
+    Other,
+}
+
+impl Sort {
+    pub fn of(ty: Type) -> Self {
+        match ty {
+            Type::Integer(width) => Self::Integer(width),
+            Type::Pointer(_) => Self::Pointer,
+            _ => Self::Other,
+        }
+    }
+
+    /// One bit is enough to tell two other values apart, and no goal compares more than two.
+    pub fn width(self) -> u32 {
+        match self {
+            Self::Integer(width) => width,
+            Self::Pointer => POINTER_WIDTH,
+            Self::Other => 1,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Form {
+    Integer(u128),
+    Poison,
+    /// A scalar `undef`.
+    Undef,
+    Unknown(Unknown),
+    Operation(Operator),
+    /// Whether this division is undefined on its operands.
+    Traps(Opcode),
+    /// Its operand where that is in these intervals, and otherwise poison.
+    Restricted(Intervals),
+    /// The result of the `freeze` of this number.
+    Frozen(u32),
+    /// An instruction that computes its result from its operands alone.
+    Opaque {
+        spelling: Rc<Spelling>,
+        /// Whether it is a `getelementptr`, which makes no `undef` of its own.
+        is_address: bool,
+        /// Whether it is null only if its first operand is.
+        keeps_null: bool,
+    },
+}
+
+/// A value of which no more is known than this.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Unknown {
+    pub identity: Identity,
+    /// If there are any, it is poison or in one of them.
+    pub intervals: Intervals,
+    pub can_be_undef: bool,
+    pub can_be_poison: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Identity {
+    /// Unlike any other. It may be an instance of a value of the original.
+    Numbered(u32, Option<Value>),
+    Global(std::sync::Arc<str>),
+    Constant(Rc<Spelling>),
+    Block(usize),
+    /// An `undef` vector or aggregate.
+    Undef,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Expression {
+    pub form: Form,
+    pub sort: Sort,
+    pub operands: Operands,
+}
+
+/// An expression, with what follows from it.
+pub(crate) struct Entry {
+    pub expression: Expression,
+    /// Whether it has one sample only, which may be poison.
+    pub is_steady: bool,
+    size: u32,
+    /// The symbols in it that a formula has variables for.
+    pub leaves: SmallVec<[Symbol; 4]>,
+}
+
+impl Entry {
+    /// Whether it is unfolded only at the top of a goal.
+    pub fn is_large(&self) -> bool {
+        self.size > if self.expression.sort == Sort::Integer(1) { MAX_CONDITION_SIZE } else { MAX_SIZE }
+    }
+}
+
+impl Expression {
+    /// Whether its samples are computed from those of its operands.
+    pub fn is_computed(&self) -> bool {
+        matches!(self.form, Form::Operation(_) | Form::Traps(_) | Form::Restricted(_))
+    }
+
+    /// The operands that say something of its samples.
+    pub fn telling_operands(&self) -> &[Symbol] {
+        match self.form {
+            Form::Opaque { keeps_null, .. } => &self.operands[..usize::from(keeps_null)],
+            _ => &self.operands,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Symbols {
+    entries: Vec<Entry>,
+    numbers: FxHashMap<Expression, Symbol>,
+}
+
+impl std::ops::Index<Symbol> for Symbols {
+    type Output = Entry;
+
+    fn index(&self, symbol: Symbol) -> &Entry {
+        &self.entries[symbol.0 as usize]
+    }
+}
+
+impl Symbols {
+    /// A number that no symbol has been made with.
+    pub fn unused_number(&self) -> u32 {
+        self.entries.len() as u32
+    }
+
+    pub fn form(&self, symbol: Symbol) -> &Form {
+        &self[symbol].expression.form
+    }
+
+    pub fn pattern(&self, symbol: Symbol) -> Option<u128> {
+        if let Form::Integer(pattern) = *self.form(symbol) { Some(pattern) } else { None }
+    }
+
+    pub fn make(&mut self, form: Form, sort: Sort, operands: &[Symbol]) -> Symbol {
+        let expression = Expression { form, sort, operands: operands.into() };
+        if let Some(symbol) = self.numbers.get(&expression).copied().or_else(|| self.folded(&expression)) {
+            return symbol;
+        }
+        let symbol = Symbol(self.unused_number());
+        let are_operands_steady = operands.iter().all(|&operand| self[operand].is_steady);
+        let is_steady = match &expression.form {
+            Form::Undef | Form::Opaque { is_address: false, .. } => false,
+            Form::Unknown(unknown) => !unknown.can_be_undef,
+            Form::Frozen(_) => true,
+            _ => are_operands_steady,
+        };
+        let (mut size, mut leaves) = (1, SmallVec::new());
+        leaves.extend((!expression.is_computed() && !matches!(expression.form, Form::Integer(_))).then_some(symbol));
+        for &operand in expression.telling_operands() {
+            size += if self[operand].is_large() { 1 } else { self[operand].size };
+            for leaf in self.leaves_of_operand(operand) {
+                leaves.extend((!leaves.contains(&leaf)).then_some(leaf));
+            }
+        }
+        self.numbers.insert(expression.clone(), symbol);
+        self.entries.push(Entry { expression, is_steady, size, leaves });
+        symbol
+    }
+
+    /// The leaves that a symbol brings into a formula, unless it is at the top of a goal.
+    pub fn leaves_of_operand(&self, symbol: Symbol) -> SmallVec<[Symbol; 4]> {
+        if self[symbol].is_large() { [symbol].into_iter().collect() } else { self[symbol].leaves.clone() }
+    }
+
+    /// A simpler symbol with the same samples.
+    fn folded(&mut self, Expression { form, sort, operands }: &Expression) -> Option<Symbol> {
+        let Form::Operation(operator) = *form else { return None };
+        if operator.opcode == Opcode::Select {
+            return self.pattern(operands[0]).map(|pattern| operands[if pattern == 1 { 1 } else { 2 }]);
+        }
+        let word =
+            |&operand: &Symbol| Some(MachineWord::new(self[operand].expression.sort.width(), self.pattern(operand)?));
+        let words: SmallVec<[_; 3]> =
+            operands.iter().map(|operand| word(operand).map(Operand::defined)).collect::<Option<_>>()?;
+        let outcome = evaluate(operator, &words, sort.width());
+        let form = if outcome.poison { Form::Poison } else { Form::Integer(outcome.value.pattern()) };
+        (!outcome.undefined).then(|| self.make(form, *sort, &[]))
+    }
+}

@@ -1,0 +1,212 @@
+//! The steps that run an instruction which is no jump, branch or switch.
+
+use thimble_ir::simulation::{Effort, Hindrance, Progress, Side, Symbol, Walk};
+use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Traits, Value, ValueFlags};
+use thimble_word::{Opcode, mask};
+
+use super::Way;
+use super::walk::{Stepped, require};
+use crate::logic::{Bound, Form, Sort};
+
+/// An instruction that the original has run alone, and that the result may still run.
+#[derive(Clone)]
+pub(super) struct Lead {
+    instruction: Value,
+    operands: Vec<Symbol>,
+    result: Symbol,
+}
+
+impl Way<'_> {
+    pub(super) fn run_original(&mut self) -> Stepped<Self> {
+        let (old, node) = self.next(Side::Before);
+        let is_harmless = node.is_removable() || node.opaque().is_some_and(|opaque| opaque.kind == Kind::Assume);
+        require(is_harmless || self.always_goes_on(old), Hindrance::Unmatched)?;
+        self.is_doomed |= !is_harmless;
+        self.assume_defined(old);
+        let (operands, result) = (self.operands(Side::Before), self.execute());
+        // A second use of what is made anew each time, such as a slot, would not be told from the first.
+        let is_free = node.traits().contains(Traits::SPECULATABLE) && self.origin.inputs((Side::Before, old)).is_some();
+        if node.traits().contains(Traits::REPEATABLE) && !is_free {
+            self.leads.push(Lead { instruction: old, operands, result });
+        }
+        self.advance(Side::Before, result);
+        Ok(Progress::Going)
+    }
+
+    /// Whether undefined behaviour after an instruction of the original makes its effect void.
+    fn always_goes_on(&self, old: Value) -> bool {
+        let function = self.track(Side::Before).function;
+        function.access(old).is_some_and(|(_, access)| access.plain) || function.overwritten(old).is_some()
+    }
+
+    pub(super) fn run_result(&mut self, effort: Effort) -> Stepped<Self> {
+        let ((new, node), function) = (self.next(Side::After), self.track(Side::After).function);
+        let operands = self.operands(Side::After);
+        let result = match (&node.op, self.origin.inputs((Side::After, new))) {
+            (Op::Integer(operator), _) if operator.opcode == Opcode::Freeze => {
+                let frozen = self.frozen(operands[0], node);
+                self.knowledge.assume_refinement(frozen, operands[0]);
+                frozen
+            }
+            (Op::Opaque(opaque), _) if opaque.kind == Kind::Assume => {
+                let is_true = self.ask(effort, |inquiry| inquiry.holds(exactly(operands[0], 1)));
+                require(is_true, Hindrance::Undefined)?;
+                operands[0]
+            }
+            (_, Some(inputs)) => {
+                let is_defined = match self.trap(node, &operands) {
+                    Some(trap) => self.ask(effort, |inquiry| inquiry.holds(exactly(trap, 0))),
+                    None => function[new].traits().contains(Traits::SPECULATABLE),
+                };
+                require(is_defined, Hindrance::Undefined)?;
+                self.computed(Side::After, inputs)
+            }
+            _ => return Err(Hindrance::Unmatched),
+        };
+        self.advance(Side::After, result);
+        Ok(Progress::Going)
+    }
+
+    pub(super) fn catch_up(&mut self, old: Value, effort: Effort) -> Stepped<Self> {
+        let lead = self.leads.iter().rfind(|lead| lead.instruction == old).ok_or(Hindrance::Unmatched)?.clone();
+        self.check_match(old, &lead.operands, effort)?;
+        self.advance(Side::After, lead.result);
+        Ok(Progress::Going)
+    }
+
+    pub(super) fn run_both(&mut self, effort: Effort) -> Stepped<Self> {
+        let ((old, node), height) = (self.next(Side::Before), self.knowledge.height());
+        self.assume_defined(old);
+        let operands = self.operands(Side::Before);
+        self.check_match(old, &operands, effort).inspect_err(|_| self.knowledge.forget_from(height))?;
+        let result = self.execute();
+        if !node.is_removable() {
+            self.leads.clear();
+        }
+        Side::BOTH.into_iter().for_each(|side| self.bind(side, self.place[side as usize], result));
+        if !node.traits().contains(Traits::TERMINATOR) {
+            Side::BOTH.into_iter().for_each(|side| self.advance(side, result));
+            return Ok(Progress::Going);
+        }
+        let [old_slots, new_slots] = Side::BOTH.map(|side| self.track(side).function.slots(self.block(side)));
+        let fork = |(old, new): (&thimble_ir::Slot, &thimble_ir::Slot)| {
+            let mut way = self.clone();
+            way.enter(Side::Before, old.edge);
+            way.enter(Side::After, new.edge);
+            way
+        };
+        Ok(Progress::Forked(old_slots.iter().zip(new_slots).map(fork).collect()))
+    }
+
+    /// Checks that the result's next instruction refines one of the original, which had these operands.
+    fn check_match(&mut self, old: Value, operands: &[Symbol], effort: Effort) -> Result<(), Hindrance> {
+        let ([before, after], (new, node)) = (self.origin.context.pair.functions(), self.next(Side::After));
+        let is_same = match (&before[old].op, &node.op) {
+            (Op::Return, Op::Return) => operands.len() == node.operands.len(),
+            (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
+            _ => self.origin.context.pair.matches([old, new]) && self.has_same_labels(old, new),
+        };
+        require(is_same, Hindrance::Unmatched)?;
+        for (number, (&worse, better)) in operands.iter().zip(self.operands(Side::After)).enumerate() {
+            let [old_demand, new_demand] =
+                [(before, old), (after, new)].map(|(function, it)| demand(function, it, number));
+            let is_demanded = !new_demand.is_empty() && new_demand != old_demand;
+            let (better, worse) = match is_demanded {
+                true => (self.origin.restricted(better, new_demand), self.origin.restricted(worse, old_demand)),
+                false => (better, worse),
+            };
+            let ty = before[before[old].operands[number]].ty;
+            let is_refined = ty == thimble_ir::Type::METADATA
+                || ((!is_demanded || ty.width().is_some())
+                    && self.ask(effort, |inquiry| inquiry.refines(better, worse)));
+            require(is_refined, Hindrance::Operand(number))?;
+        }
+        let is_scope = before.callee_name(old).is_some_and(|name| &**name == "llvm.experimental.noalias.scope.decl");
+        let is_unique = before.call(old).is_some() && before[old].traits().contains(Traits::NO_COPY) && !is_scope;
+        require(
+            !is_unique || *self.origin.context.partners.borrow_mut().entry(old).or_insert(new) == new,
+            Hindrance::Unmatched,
+        )
+    }
+
+    /// An `indirectbr` or `callbr` goes by the address of a block, and not by its place in the list.
+    fn has_same_labels(&self, old: Value, new: Value) -> bool {
+        let addresses = |side: Side, terminator: Value| {
+            let (track, pair) = (self.track(side), &self.origin.context.pair);
+            let is_indirect = track.function[terminator].traits().contains(Traits::FIXED_EDGES);
+            let slots = track.function.slots(track.block_of(terminator)).iter().filter(move |_| is_indirect);
+            slots.map(move |slot| pair.address_number(side, track.function.target(slot.edge)))
+        };
+        addresses(Side::Before, old).eq(addresses(Side::After, new))
+    }
+
+    /// Assumes that an instruction of the original is not undefined on its present operands.
+    pub(super) fn assume_defined(&mut self, old: Value) {
+        let function = self.track(Side::Before).function;
+        for operand in function.non_zero_operands(old) {
+            let intervals = [(1, mask(Sort::of(function[operand].ty).width()))].into();
+            self.knowledge.assume(Bound {
+                symbol: self.symbol(Side::Before, operand),
+                intervals,
+                allows_poison: false,
+            });
+        }
+        let operands: Vec<_> =
+            function[old].operands.iter().map(|&operand| self.symbol(Side::Before, operand)).collect();
+        if let Some(trap) = self.trap(&function[old], &operands) {
+            self.knowledge.assume(exactly(trap, 0));
+        }
+    }
+
+    /// Whether a division is undefined.
+    fn trap(&self, node: &Node, operands: &[Symbol]) -> Option<Symbol> {
+        let Op::Integer(operator) = node.op else { return None };
+        operator
+            .opcode
+            .is_division()
+            .then(|| self.origin.make(Form::Traps(operator.opcode), Sort::Integer(1), operands))
+    }
+
+    /// Has the effect of the original's next instruction, and gives its result.
+    fn execute(&mut self) -> Symbol {
+        let (old, node) = self.next(Side::Before);
+        self.write(old);
+        match (&node.op, self.origin.inputs((Side::Before, old))) {
+            (_, Some(inputs)) => self.computed(Side::Before, inputs),
+            (Op::Integer(_), _) => self.frozen(self.symbol(Side::Before, node.operands[0]), node),
+            _ => self.load(old).unwrap_or_else(|| self.origin.unknown((Side::Before, old))),
+        }
+    }
+
+    fn computed(&self, side: Side, inputs: &[Value]) -> Symbol {
+        let inputs: Vec<_> = inputs.iter().map(|&input| self.symbol(side, input)).collect();
+        self.origin.computed((side, self.place[side as usize]), &inputs)
+    }
+
+    fn frozen(&self, operand: Symbol, node: &Node) -> Symbol {
+        if self.pattern(operand).is_some() {
+            return operand;
+        }
+        let number = self.origin.symbols.borrow().unused_number();
+        self.origin.make(Form::Frozen(number), Sort::of(node.ty), &[operand])
+    }
+
+    fn operands(&self, side: Side) -> Vec<Symbol> {
+        self.next(side).1.operands.iter().map(|&operand| self.symbol(side, operand)).collect()
+    }
+}
+
+/// The intervals outside which an argument or a returned value becomes poison, by the attributes that may differ.
+fn demand(function: &thimble_ir::Function, instruction: Value, operand: usize) -> &[(u128, u128)] {
+    const NON_NULL: &[(u128, u128)] = &[(1, u128::MAX >> (u128::BITS - POINTER_WIDTH))];
+    let attributes = function.call(instruction).and_then(|call| call.arguments.get(operand));
+    match function[instruction].op {
+        Op::Return => &function.signature().promise.intervals,
+        _ if attributes.is_some_and(|it| it.flags.contains(ValueFlags::NON_NULL)) => NON_NULL,
+        _ => &[],
+    }
+}
+
+fn exactly(symbol: Symbol, pattern: u128) -> Bound {
+    Bound { symbol, intervals: [(pattern, pattern)].into(), allows_poison: false }
+}

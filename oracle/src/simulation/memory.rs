@@ -1,0 +1,101 @@
+//! What the original's memory is known to hold, so that the result may do without a load.
+
+use thimble_ir::simulation::{Side, Symbol, Walk};
+use thimble_ir::{Kind, Traits, Type, Value};
+
+use super::Way;
+use crate::logic::{Form, Sort};
+
+/// How many accesses are remembered.
+const MAX_CELLS: usize = 32;
+/// Through how many `getelementptr`s an address is followed.
+const MAX_STEPS: usize = 8;
+/// The metadata that can make a loaded value poison.
+const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
+
+/// Bytes that a plain load or store has touched, and that nothing has changed since.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    access: Value,
+    extent: Extent,
+    ty: Type,
+    contents: Symbol,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Extent {
+    base: Symbol,
+    offset: i32,
+    size: u16,
+}
+
+impl Way<'_> {
+    /// The result of a plain load of the original, if that is what the instruction is.
+    pub(super) fn load(&mut self, load: Value) -> Option<Symbol> {
+        let node = &self.track(Side::Before).function[load];
+        let extent = self.extent(load).filter(|_| node.opaque().is_some_and(|opaque| opaque.kind == Kind::Load))?;
+        let known =
+            self.cells.iter().rfind(|cell| cell.extent == extent && cell.ty == node.ty).map(|cell| cell.contents);
+        let is_defined = node.promise().is_some_and(|promise| promise.well_defined);
+        let can_poison = !is_defined && POISONING.iter().any(|kind| node.attachments.get(kind).is_some());
+        let (contents, result);
+        if can_poison {
+            contents = known
+                .unwrap_or_else(|| self.origin.make(Form::Unknown(self.origin.anything(None)), Sort::of(node.ty), &[]));
+            result = self.origin.unknown((Side::Before, load));
+            self.knowledge.assume_refinement(contents, result);
+        } else {
+            contents = known.unwrap_or_else(|| self.origin.unknown((Side::Before, load)));
+            result = contents;
+        }
+        self.remember(Cell { access: load, extent, ty: node.ty, contents });
+        Some(result)
+    }
+
+    /// Forgets what an instruction of the original may overwrite, and remembers what it stores.
+    pub(super) fn write(&mut self, writer: Value) {
+        let node = &self.track(Side::Before).function[writer];
+        if !node.traits().contains(Traits::WRITES) {
+            return;
+        }
+        let (written, aliases) = (self.extent(writer), &self.origin.context.aliases);
+        let are_apart = |one: Extent, other: Extent| {
+            let precedes =
+                |low: Extent, high: Extent| i64::from(low.offset) + i64::from(low.size) <= i64::from(high.offset);
+            one.base == other.base && (precedes(one, other) || precedes(other, one))
+        };
+        self.cells.retain(|cell| {
+            written.is_some_and(|it| are_apart(it, cell.extent)) || aliases.spares_object(writer, cell.access)
+        });
+        if let Some(extent) = written {
+            let ty = self.track(Side::Before).function[node.operands[0]].ty;
+            self.remember(Cell { access: writer, extent, ty, contents: self.symbol(Side::Before, node.operands[0]) });
+        }
+    }
+
+    fn remember(&mut self, cell: Cell) {
+        self.cells.drain(..self.cells.len().saturating_sub(MAX_CELLS));
+        self.cells.push(cell);
+    }
+
+    /// Where a plain access of the original is about to go. Offsets are kept so small that no index wraps.
+    fn extent(&self, access: Value) -> Option<Extent> {
+        let function = self.track(Side::Before).function;
+        let (mut pointer, size) =
+            function.access(access).filter(|(_, access)| access.plain).map(|(it, how)| (it, how.size))?;
+        let types = function.types();
+        (types.data_layout().index_width(types.address_space(function[pointer].ty)?) >= 32).then_some(())?;
+        let mut offset = 0;
+        for _ in 0..MAX_STEPS {
+            match function[pointer].opaque().map(|opaque| &opaque.kind) {
+                Some(Kind::ElementAddress { offset: Some((step, indices)), .. })
+                    if indices.is_empty() && step.unsigned_abs() < 1 << 24 =>
+                {
+                    (pointer, offset) = (function[pointer].operands[0], offset + *step as i32);
+                }
+                _ => break,
+            }
+        }
+        Some(Extent { base: self.symbol(Side::Before, pointer), offset, size: size?.try_into().ok()? })
+    }
+}

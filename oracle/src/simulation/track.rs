@@ -1,0 +1,117 @@
+//! One of the two functions, with the checker's own analyses of it.
+
+use cranelift_entity::EntityRef;
+use thimble_ir::comparison::Pair;
+use thimble_ir::simulation::Side;
+use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Value};
+use thimble_word::mask;
+
+use crate::logic::{Intervals, Subject};
+
+pub(super) struct Track<'a> {
+    pub function: &'a Function,
+    pub subject: Subject<'a>,
+    /// For each instruction that a way can be at, the next one of its block, or itself if it is the last.
+    next: Vec<Option<Value>>,
+    /// For each block, the first of those.
+    first: Vec<Option<Value>>,
+    /// For each block, its calls of `llvm.assume`.
+    assumptions: Vec<Vec<Value>>,
+    /// For each block, the outermost loop around it that is undefined if it does not end.
+    ending_loops: Vec<Option<Block>>,
+    /// Whether a loop promises that its accesses are independent, which no proof follows.
+    pub has_parallel_loop: bool,
+}
+
+impl<'a> Track<'a> {
+    pub fn new(pair: &Pair<'a>, side: Side) -> Self {
+        let function = pair.functions()[side as usize];
+        let (subject, blocks) = (Subject::new(function), function.block_bound());
+        let (mut next, mut first) = (vec![None; function.value_bound()], vec![None; blocks]);
+        let mut assumptions = vec![Vec::new(); blocks];
+        for &block in subject.dominators.reverse_postorder() {
+            for &value in function.instructions(block).iter().rev() {
+                if !function[value].is_phi() && !function[value].is_debug() {
+                    next[value.index()] = first[block.index()].replace(value).or(Some(value));
+                }
+                let is_assumption = function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Assume);
+                assumptions[block.index()].extend(is_assumption.then_some(value));
+            }
+        }
+        let has = |latch, property: &str| pair.loop_properties(side, latch).iter().any(|it| it == property.as_bytes());
+        let ending_loops = ending_loops(&subject, |latch| has(latch, "llvm.loop.mustprogress"));
+        let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"));
+        Self { function, subject, next, first, assumptions, ending_loops, has_parallel_loop }
+    }
+
+    pub fn start(&self) -> Value {
+        self.first_of(self.function.entry())
+    }
+
+    pub fn first_of(&self, block: Block) -> Value {
+        self.first[block.index()].expect("a way enters only reachable blocks")
+    }
+
+    /// The instruction after one that a way can be at.
+    pub fn after(&self, value: Value) -> Option<Value> {
+        *self.next.get(value.index())?
+    }
+
+    pub fn block_of(&self, value: Value) -> Block {
+        self.function.block_of(value).expect("a way is at an instruction")
+    }
+
+    /// Whether every path to an instruction has computed a value.
+    pub fn has_before(&self, value: Value, instruction: Value) -> bool {
+        self.subject.exists_at(value, self.subject.positions().before(instruction))
+    }
+
+    pub fn assumptions(&self, block: Block) -> &[Value] {
+        &self.assumptions[block.index()]
+    }
+
+    pub fn ending_loop(&self, block: Block) -> Option<Block> {
+        self.ending_loops[block.index()]
+    }
+
+    /// The values of a branch's or switch's condition that select an edge.
+    pub fn selecting(&self, edge: Edge) -> Intervals {
+        let function = self.function;
+        let (block, numbers) = (function.source(edge), function.slots_of(edge));
+        let (terminator, slots) = (&function[function.terminator(block)], function.slots(block));
+        let is_default = terminator.op == Op::Switch && numbers[0] == 0;
+        let mut patterns: Vec<_> = match terminator.op {
+            Op::Branch => numbers.iter().map(|&number| u128::from(number == 0)).collect(),
+            _ if is_default => slots[1..].iter().filter(|slot| slot.edge != edge).map(|slot| slot.case).collect(),
+            _ => numbers.iter().map(|&number| slots[number as usize].case).collect(),
+        };
+        patterns.sort_unstable();
+        let runs = patterns.chunk_by(|first, second| second - first <= 1).map(|run| (run[0], run[run.len() - 1]));
+        if !is_default {
+            return runs.collect();
+        }
+        let largest = mask(function[terminator.operands[0]].ty.width().expect("a switch tests an integer"));
+        let (mut gaps, mut low) = (Vec::new(), Some(0));
+        for (first, last) in runs {
+            gaps.extend(low.filter(|&low| low < first).map(|low| (low, first - 1)));
+            low = last.checked_add(1);
+        }
+        gaps.extend(low.filter(|&low| low <= largest).map(|low| (low, largest)));
+        gaps.into()
+    }
+}
+
+/// As in LLVM, a loop has a property only if all its latches say so.
+fn ending_loops(subject: &Subject<'_>, must_end: impl Fn(Block) -> bool) -> Vec<Option<Block>> {
+    let Subject { function, dominators, .. } = subject;
+    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![None; function.block_bound()]);
+    for &block in dominators.reverse_postorder() {
+        let is_latch = |&from: &Block| dominators.dominates(block, from);
+        loops[block.index()] = match nest.is_header(block) {
+            true => (nest.outer(block).and_then(|outer| loops[outer.index()]))
+                .or_else(|| function.predecessors(block).filter(is_latch).all(&must_end).then_some(block)),
+            false => nest.innermost(block).and_then(|header| loops[header.index()]),
+        };
+    }
+    loops
+}

@@ -1,0 +1,152 @@
+//! Two functions with the same interface, and the questions that a proof asks about their instructions.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::spelling::{Kind, Speller, Spelling};
+use crate::read::lexer::{Lexeme, decimal, tokens};
+use crate::simulation::{Place, Side};
+use crate::{Attachment, Block, Constant, Detail, Function, Node, Op, Type, Value};
+
+/// The metadata that changes no behaviour. What `!llvm.loop` promises is in [`Pair::loop_properties`].
+const HINTS: &[&str] = &["dbg", "prof", "unpredictable", "annotation", "DIAssignID", "llvm.loop", "heapallocsite"];
+
+/// An original function and an optimizer's result, from [`super::Comparison::likeness`].
+pub struct Pair<'m> {
+    functions: [&'m Function; 2],
+    must_end: bool,
+    speller: RefCell<Speller<'m>>,
+    spellings: RefCell<FxHashMap<(Side, Value), Rc<Spelling>>>,
+}
+
+impl<'m> Pair<'m> {
+    pub(super) fn new(functions: [&'m Function; 2], speller: Speller<'m>, must_end: bool) -> Self {
+        Self { functions, must_end, speller: RefCell::new(speller), spellings: RefCell::default() }
+    }
+
+    /// The original, then the result.
+    pub fn functions(&self) -> [&'m Function; 2] {
+        self.functions
+    }
+
+    /// Whether the functions' own attributes make every loop undefined that goes on for ever without an effect.
+    pub fn must_end(&self) -> bool {
+        self.must_end
+    }
+
+    /// The spelling of an opaque instruction without its operands and metadata, of a [`Constant::Other`], or of a
+    /// phi's flags.
+    pub fn spelling(&self, side: Side, value: Value) -> Rc<Spelling> {
+        let spell = || {
+            let function = self.functions[side as usize];
+            let (text, kind) = match &function[value].op {
+                Op::Opaque(opaque) if alignment(&function[value]).is_some() => {
+                    (opaque.text.text.to_string(), Kind::Aligned)
+                }
+                Op::Opaque(opaque) => (opaque.text.text.to_string(), Kind::Other),
+                Op::Constant(Constant::Other(text)) => {
+                    (format!("{} {text}", function.types().display(function[value].ty)), Kind::Other)
+                }
+                _ => {
+                    (function[value].attachments.get(Attachment::PHI_FLAGS).unwrap_or_default().to_owned(), Kind::Other)
+                }
+            };
+            Rc::new(self.speller.borrow().spell(side, text.as_bytes(), kind))
+        };
+        self.spellings.borrow_mut().entry((side, value)).or_insert_with(spell).clone()
+    }
+
+    /// Whether an instruction has metadata that can change what it does.
+    pub fn has_promising_metadata(&self, side: Side, value: Value) -> bool {
+        promises(&self.functions[side as usize][value]).next().is_some()
+    }
+
+    /// Whether the result's opaque instruction does what the original's does, given operands that refine the original's
+    /// and are not null where it says so. Operands that are metadata are compared here.
+    pub fn matches(&self, [old, new]: Place) -> bool {
+        let [before, after] = self.functions;
+        let is_aligned = match (alignment(&before[old]), alignment(&after[new])) {
+            // An access promises its alignment, but a slot provides it.
+            (Some(given), Some(kept)) => {
+                if before.allocation(old).is_some() {
+                    given <= kept
+                } else {
+                    kept <= given
+                }
+            }
+            (given, kept) => given == kept,
+        };
+        let allows = |[old, new]: Place| {
+            let (old, new) = (self.spelling(Side::Before, old), self.spelling(Side::After, new));
+            self.speller.borrow_mut().allows(&old, &new)
+        };
+        let mut operands = before[old].operands.iter().zip(&after[new].operands);
+        before[old].opaque().and(after[new].opaque()).is_some()
+            && before[old].operands.len() == after[new].operands.len()
+            && is_aligned
+            && allows([old, new])
+            && promises(&after[new]).all(|kept| self.has_attachment(&before[old], kept))
+            && operands.all(|(&old, &new)| before[old].ty != Type::METADATA || allows([old, new]))
+    }
+
+    fn has_attachment(&self, old: &Node, kept: &Attachment) -> bool {
+        let mut speller = self.speller.borrow_mut();
+        old.attachments.get(&kept.kind).is_some_and(|given| {
+            let given = speller.spell(Side::Before, given.as_bytes(), Kind::Other);
+            let kept = speller.spell(Side::After, kept.node.as_bytes(), Kind::Other);
+            speller.are_equal(&given, &kept)
+        })
+    }
+
+    /// Whether a type of the original is this one of the result.
+    pub fn are_same_type(&self, types: [Type; 2]) -> bool {
+        let shown = |side: usize| self.functions[side].types().display(types[side]).to_string();
+        match types[0] {
+            Type::Void | Type::Integer(_) | Type::POINTER => types[0] == types[1],
+            _ => shown(0) == shown(1),
+        }
+    }
+
+    /// The number that both modules give the address of a block, if one is taken.
+    pub fn address_number(&self, side: Side, block: Block) -> Option<usize> {
+        let function = self.functions[side as usize];
+        let labels = self.speller.borrow().catalogues[side as usize].addressed_labels(&function.signature().name)?;
+        labels.get(function.address_label(block)?).copied()
+    }
+
+    /// The names of the properties in the `!llvm.loop` of a block's terminator, such as `llvm.loop.mustprogress`.
+    pub fn loop_properties(&self, side: Side, latch: Block) -> Vec<Vec<u8>> {
+        let module = self.speller.borrow().catalogues[side as usize].module;
+        let mut texts = Vec::from_iter(self.functions[side as usize].loop_mark(latch).map(str::as_bytes));
+        // The mark names the loop's node, and that names the properties. Either may be written in place.
+        for _ in 0..2 {
+            let numbers = |text| {
+                let named = tokens(text, 0).filter(|token| token.kind == Lexeme::MetadataNumber);
+                named.filter_map(move |token| decimal(token.bare(text)))
+            };
+            let mut named: Vec<_> = texts.iter().copied().flat_map(numbers).collect();
+            named.sort_unstable();
+            named.dedup();
+            texts.extend(named.into_iter().filter_map(|number| module.metadata(number)));
+        }
+        let strings = |text| {
+            let strings = tokens(text, 0).filter(|token| token.kind == Lexeme::String);
+            strings.map(move |token| crate::name::unescape(&text[token.start + 1..token.end - 1]))
+        };
+        texts.into_iter().flat_map(strings).collect()
+    }
+}
+
+fn promises(node: &Node) -> impl Iterator<Item = &Attachment> {
+    node.attachments.iter().filter(|attachment| !HINTS.contains(&&*attachment.kind))
+}
+
+fn alignment(node: &Node) -> Option<u64> {
+    match node.opaque()?.detail {
+        Detail::Access(access) => Some(access.alignment),
+        Detail::Allocation(allocation) => Some(allocation.alignment),
+        _ => None,
+    }
+}
