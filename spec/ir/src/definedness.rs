@@ -22,10 +22,28 @@ impl Definedness {
     /// Assumes the best of every value, and spreads each doubt to the values computed from it.
     pub fn new(function: &Function) -> Self {
         let values = (0..function.value_bound()).map(Value::new);
-        let mut doubts: Vec<_> = values.map(|value| own_doubts(function, value)).collect();
+        Self::spread(function, values.map(|value| own_doubts(function, value)).collect(), function.all_instructions())
+    }
+
+    /// The same for these values and all that they are computed from. Every other value is in doubt.
+    pub fn of(function: &Function, wanted: impl IntoIterator<Item = Value>) -> Self {
+        let (mut doubts, mut is_seen) =
+            (vec![Doubts::all(); function.value_bound()], vec![false; function.value_bound()]);
+        let (mut pending, mut users): (Vec<_>, _) = (wanted.into_iter().collect(), Vec::new());
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut is_seen[value.index()], true) {
+                doubts[value.index()] = own_doubts(function, value);
+                pending.extend(inherits_from(function, value));
+                users.push(value);
+            }
+        }
+        Self::spread(function, doubts, users.into_iter().rev())
+    }
+
+    fn spread(function: &Function, mut doubts: Vec<Doubts>, users: impl Iterator<Item = Value>) -> Self {
         let mut uses: Vec<(Value, Value)> = Vec::new();
         // One sweep settles most values, as a value with both doubts can gain no more.
-        for user in function.all_instructions() {
+        for user in users {
             let operands = inherits_from(function, user);
             let so_far = operands.iter().fold(doubts[user.index()], |so_far, operand| so_far | doubts[operand.index()]);
             doubts[user.index()] = so_far;

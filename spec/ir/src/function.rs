@@ -160,6 +160,7 @@ pub struct Function {
     /// The blocks that a `blockaddress` names, by their labels in the source.
     addressed: Option<Arc<FxHashMap<Arc<str>, Block>>>,
     edited: bool,
+    has_had_records: bool,
 }
 
 impl Index<Value> for Function {
@@ -271,6 +272,17 @@ impl Function {
         &self.blocks[block].instructions
     }
 
+    /// A block's instructions without its debug records.
+    #[inline]
+    pub fn code(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> {
+        self.instructions(block).iter().copied().filter(|&value| !self[value].is_debug())
+    }
+
+    /// All debug records, in the order in which they are written. This takes no time if none was ever made.
+    pub fn debug_records(&self) -> impl Iterator<Item = Value> {
+        self.all_instructions().take_while(|_| self.has_had_records).filter(|&value| self[value].is_debug())
+    }
+
     /// All instructions, in the order in which they are written.
     pub fn all_instructions(&self) -> impl Iterator<Item = Value> {
         self.layout.iter().flat_map(|&block| self.instructions(block)).copied()
@@ -293,6 +305,14 @@ impl Function {
     pub fn condition(&self, block: Block) -> Option<Value> {
         let terminator = &self[self.terminator(block)];
         matches!(terminator.op, Op::Branch | Op::Switch).then(|| terminator.operands[0])
+    }
+
+    /// The value that chooses among a block's labels: its [`Self::condition`], or the address of a computed goto.
+    #[inline]
+    pub fn decider(&self, block: Block) -> Option<Value> {
+        let terminator = &self[self.terminator(block)];
+        let is_computed_goto = terminator.opaque().is_some_and(|opaque| opaque.kind == Kind::IndirectBranch);
+        if is_computed_goto { Some(terminator.operands[0]) } else { self.condition(block) }
     }
 
     /// The block that holds an instruction. Parameters, constants and deleted instructions have none.
@@ -384,6 +404,14 @@ impl Function {
             Op::Constant(constant) => Some(constant),
             _ => None,
         }
+    }
+
+    /// The globals that it has a constant for, in no order.
+    pub(crate) fn named_globals(&self) -> impl Iterator<Item = &str> {
+        self.constants.keys().filter_map(|(_, constant)| match constant {
+            Constant::Global { name, .. } => Some(&**name),
+            _ => None,
+        })
     }
 
     /// The bit pattern of a constant integer or null pointer.

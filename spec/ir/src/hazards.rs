@@ -56,6 +56,7 @@ impl Function {
     }
 
     /// The base of an `inbounds` address that, unless it is poison, is null exactly when the base is.
+    #[inline]
     pub fn inbounds_base(&self, address: Value) -> Option<Value> {
         let node = &self[address];
         let inbounds = matches!(node.opaque()?.kind, Kind::ElementAddress { inbounds: true, .. });
@@ -66,7 +67,7 @@ impl Function {
 
     /// The operands that are neither zero nor poison once this instruction has run: the address of an access, the
     /// condition of an assumption, and the arguments that are `nonnull` and `noundef`.
-    #[inline]
+    #[inline(always)]
     pub fn non_zero_operands(&self, instruction: Value) -> SmallVec<[Value; 2]> {
         let node = &self[instruction];
         let Some(opaque) = node.opaque() else { return SmallVec::new() };

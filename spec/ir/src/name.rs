@@ -29,9 +29,16 @@ pub(crate) fn is_number(name: &str) -> bool {
 /// The one spelling of a name that is written as `written`, without its sigil.
 pub(crate) fn normal(written: &[u8]) -> Cow<'_, str> {
     match written {
+        [b'"', inside @ .., b'"'] if is_verbatim(inside) => Cow::Borrowed(str::from_utf8(inside).expect("it is ASCII")),
         [b'"', inside @ .., b'"'] => Cow::Owned(of_bytes(&unescape(inside))),
         _ => Cow::Borrowed(str::from_utf8(written).expect("a name without quotes is ASCII")),
     }
+}
+
+/// Whether the inside of a quoted name is its one spelling already, as it mostly is.
+fn is_verbatim(inside: &[u8]) -> bool {
+    let is_literal = |byte: &u8| matches!(byte, b' '..=b'~') & (*byte != b'\\');
+    inside.iter().fold(true, |all, byte| all & is_literal(byte)) && !inside.iter().all(u8::is_ascii_digit)
 }
 
 /// The one spelling of the name that has these bytes.

@@ -34,6 +34,7 @@ impl fmt::Display for Piece<'_> {
 
 impl Piece<'_> {
     /// Adds its form to the text of a template.
+    #[inline]
     pub(crate) fn append_to(self, text: &mut Vec<u8>) {
         match self {
             Self::Operand(number @ 0..10) => text.extend([OPERAND as u8, b'0' + number as u8, END as u8]),
@@ -52,16 +53,17 @@ impl Template {
     pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
         let mut rest = &*self.text;
         std::iter::from_fn(move || {
-            let first = rest.chars().next()?;
+            let first = char::from(*rest.as_bytes().first()?);
             if first != OPERAND && first != LABEL {
                 let length = memchr::memchr2(OPERAND as u8, LABEL as u8, rest.as_bytes()).unwrap_or(rest.len());
                 let text;
                 (text, rest) = rest.split_at(length);
                 return Some(Piece::Text(text));
             }
-            let number;
-            (number, rest) = rest[1..].split_once(END).expect("a hole is closed");
-            let number = number.parse().expect("a hole holds a number");
+            let digits = rest.bytes().skip(1).take_while(u8::is_ascii_digit);
+            let (number, length) =
+                digits.fold((0, 0), |(number, length), digit| (10 * number + usize::from(digit - b'0'), length + 1));
+            rest = &rest[length + 2..];
             Some(if first == OPERAND { Piece::Operand(number) } else { Piece::Label(number) })
         })
     }

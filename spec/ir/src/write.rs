@@ -109,21 +109,24 @@ impl Module {
             forms.iter().filter_map(|form| if let Form::Printed(function) = form { Some(*function) } else { None });
         let printed: Vec<_> = printed.chain(appended).collect();
         let relabelling = Relabelling::of(printed.iter().copied());
-        let print = |function| Printer::relabelled(function, &relabelling).to_string();
-        let mut copied = 0;
+        let (mut copied, mut text) = (0, String::new());
         for (definition, form) in self.contents.outline.definitions.iter().zip(&forms) {
-            let text = match form {
-                Form::Source => continue,
-                Form::Printed(function) => print(function).into_bytes(),
-                Form::Declaration => [b"declare ", &self.source[definition.prototype.clone()]].concat(),
-            };
+            if matches!(form, Form::Source) {
+                continue;
+            }
             out.write_all(&relabelling.patch(&self.source[copied..definition.span.start]))?;
-            out.write_all(&text)?;
+            if let Form::Printed(function) = form {
+                text.clear();
+                Printer::relabelled(function, &relabelling).write_function(&mut text);
+                out.write_all(text.as_bytes())?;
+            } else {
+                out.write_all(&[b"declare ", &self.source[definition.prototype.clone()]].concat())?;
+            }
             copied = definition.span.end;
         }
         out.write_all(&relabelling.patch(&self.source[copied..]))?;
         for function in appended {
-            writeln!(out, "\n{}", print(function))?;
+            writeln!(out, "\n{}", Printer::relabelled(function, &relabelling))?;
         }
         self.write_missing_declarations(out, &printed)
     }
@@ -131,7 +134,9 @@ impl Module {
     /// Declares each function that printed code calls and the module lacks, such as an intrinsic that a pass brought in.
     fn write_missing_declarations(&self, out: &mut impl Write, printed: &[&Function]) -> io::Result<()> {
         let mut known: FxHashSet<&str> = printed.iter().map(|function| &*function.signature().name).collect();
-        for function in printed {
+        for function in
+            printed.iter().filter(|function| function.named_globals().any(|name| self.global(name).is_none()))
+        {
             for call in function.all_instructions() {
                 let (Some(name), Some(detail)) = (function.callee_name(call), function.call(call)) else { continue };
                 if self.global(name).is_some() || !known.insert(name) {

@@ -263,7 +263,8 @@ impl fmt::Display for Operator {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.opcode.name())?;
         for (name, _) in self.flags.iter_names() {
-            write!(out, " {}", name.to_ascii_lowercase())?;
+            out.write_str(" ")?;
+            name.chars().try_for_each(|letter| fmt::Write::write_char(out, letter.to_ascii_lowercase()))?;
         }
         match self.opcode {
             Opcode::ICmp(predicate) => write!(out, " {}", predicate.name()),

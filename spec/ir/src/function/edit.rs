@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 use super::{Block, BlockData, Edge, EdgeData, Function, FunctionTraits, Profile, Signature, Slot, Target, Value};
 use crate::{Constant, Node, Op, Type, Types};
 
+/// Among this many labels, a search is quicker than a table.
+const FEW_TARGETS: usize = 8;
+
 impl Function {
     /// A function without parameters or blocks. The first block added is its entry.
     pub fn new(signature: Signature) -> Self {
@@ -25,6 +28,7 @@ impl Function {
             access_tags: None,
             addressed: None,
             edited: true,
+            has_had_records: false,
         }
     }
 
@@ -33,18 +37,19 @@ impl Function {
         self.edited = true;
     }
 
-    /// Makes room for this many more values.
-    pub(crate) fn reserve(&mut self, values: usize) {
+    /// Makes room for about this many values and blocks. What is left over spares the first edits a copy of each table.
+    pub(crate) fn reserve(&mut self, values: usize, blocks: usize) {
         self.nodes.reserve(values);
+        self.constants.reserve(values.isqrt());
+        self.blocks.reserve(blocks);
+        self.edges.reserve(blocks + blocks / 2);
+        self.layout.reserve(blocks);
     }
 
-    /// Records that it is as its source has it, and frees the room that reading left over.
+    /// Records that it is as its source has it.
     pub(crate) fn finish_reading(&mut self, traits: FunctionTraits, addressed: FxHashMap<Arc<str>, Block>) {
         Arc::make_mut(&mut self.signature).traits = traits;
         self.addressed = (!addressed.is_empty()).then(|| Arc::new(addressed));
-        self.nodes.shrink_to_fit();
-        self.blocks.shrink_to_fit();
-        self.edges.shrink_to_fit();
         self.edited = false;
     }
 
@@ -72,7 +77,9 @@ impl Function {
     }
 
     /// Makes an instruction that is in no block yet.
+    #[inline]
     pub fn create(&mut self, node: Node) -> Value {
+        self.has_had_records |= node.is_debug();
         self.nodes.push(node)
     }
 
@@ -146,13 +153,23 @@ impl Function {
     pub fn set_targets(&mut self, block: Block, targets: &[Target], profile: Profile) {
         self.edited = true;
         let old_edges = std::mem::take(&mut self.blocks[block].outgoing);
-        let mut edge_to: FxHashMap<Block, Edge> = old_edges.iter().map(|&edge| (self.target(edge), edge)).collect();
+        let mut edge_to: FxHashMap<Block, Edge> = FxHashMap::default();
+        let are_few = old_edges.len().max(targets.len()) <= FEW_TARGETS;
+        if !are_few {
+            edge_to.extend(old_edges.iter().map(|&edge| (self.target(edge), edge)));
+        }
         for &edge in &old_edges {
             self.edges[edge].slots.clear();
         }
         let mut slots = Vec::with_capacity(targets.len());
         for (number, target) in targets.iter().enumerate() {
-            let edge = *edge_to.entry(target.block).or_insert_with(|| self.add_edge(block, target.block));
+            let edge = if are_few {
+                let known =
+                    old_edges.iter().chain(self.outgoing(block)).find(|&&edge| self.target(edge) == target.block);
+                known.copied().unwrap_or_else(|| self.add_edge(block, target.block))
+            } else {
+                *edge_to.entry(target.block).or_insert_with(|| self.add_edge(block, target.block))
+            };
             if self.edges[edge].slots.is_empty() {
                 self.blocks[block].outgoing.push(edge);
             }

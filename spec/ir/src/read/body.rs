@@ -21,6 +21,8 @@ use crate::{
 
 /// About how much text compilers write for each value. Tables start at the size that this predicts.
 pub(super) const BYTES_PER_VALUE: usize = 48;
+/// About how many values there are for each block.
+const VALUES_PER_BLOCK: usize = 5;
 
 /// What the functions of a module share, so that equal things are stored once.
 #[derive(Default)]
@@ -115,6 +117,7 @@ impl<'a, 'r> Body<'a, 'r> {
         let signature = signature(parser, outline, definition, prototype);
         parser.recording = true;
         parser.seek(definition.brace + 1);
+        let values = definition.span.len() / BYTES_PER_VALUE;
         let mut body = Self {
             parser,
             outline,
@@ -124,16 +127,16 @@ impl<'a, 'r> Body<'a, 'r> {
             function: Function::new(signature),
             locals: Locals::for_text(definition.span.len()),
             operands: SmallVec::new(),
-            targets: Vec::new(),
+            targets: Vec::with_capacity(2 * values / VALUES_PER_BLOCK),
             first_target: 0,
             profile: Profile::None,
             phi_entries: Vec::new(),
             phis: Vec::new(),
-            instructions: Vec::new(),
-            blocks: Vec::new(),
-            starts: Vec::new(),
+            instructions: Vec::with_capacity(values),
+            blocks: Vec::with_capacity(values / VALUES_PER_BLOCK),
+            starts: Vec::with_capacity(values),
         };
-        body.function.reserve(definition.span.len() / BYTES_PER_VALUE);
+        body.function.reserve(values, values / VALUES_PER_BLOCK);
         body.parameters(prototype)?;
         body.block()?;
         while !body.parser.at(b'}') {
@@ -294,7 +297,10 @@ impl<'a, 'r> Body<'a, 'r> {
     /// A constant that is not just a global, which is not recorded.
     pub fn constant(&mut self, ty: Type) -> Result<Constant> {
         let (start, first) = (self.parser.text.len(), self.parser.token);
-        let constant = match self.parser.constant(ty)?.form {
+        let was_recording = std::mem::replace(&mut self.parser.recording, true);
+        let expression = self.parser.constant(ty);
+        self.parser.recording = was_recording;
+        let constant = match expression?.form {
             Form::Integer(pattern) => Constant::Integer(pattern),
             Form::Undef => Constant::Undef,
             Form::Poison => Constant::Poison,

@@ -37,16 +37,16 @@ impl Body<'_, '_> {
             b"trunc" => self.integer_cast(Opcode::Trunc),
             b"zext" => self.integer_cast(Opcode::ZExt),
             b"sext" => self.integer_cast(Opcode::SExt),
-            b"icmp" => self.integer_comparison(),
-            b"select" => self.select(),
+            b"icmp" => self.likely_modelled(Self::integer_comparison),
+            b"select" => self.likely_modelled(Self::select),
             b"freeze" => {
                 self.parser.advance();
                 Ok(Parsed::Modelled(Op::Integer(Opcode::Freeze.into()), self.typed_operand()?))
             }
             b"phi" => self.phi(),
-            b"br" => self.branch(),
+            b"br" => self.likely_modelled(Self::branch),
             b"switch" => self.switch(),
-            b"ret" => self.ret(),
+            b"ret" => self.likely_modelled(Self::ret),
             b"unreachable" => {
                 self.parser.advance();
                 Ok(Parsed::Modelled(Op::Unreachable, Type::Void))
@@ -69,6 +69,20 @@ impl Body<'_, '_> {
             b"" => self.parser.unexpected("an instruction"),
             _ => self.float_operation_or_cast().map(opaque),
         }
+    }
+
+    /// Reads an instruction without recording it, as only an opaque one needs its text. That is read a second time.
+    fn likely_modelled(&mut self, read: impl Fn(&mut Self) -> Result<Parsed>) -> Result<Parsed> {
+        let start = self.parser.token.start;
+        self.parser.recording = false;
+        let parsed = read(self);
+        self.parser.recording = true;
+        if !matches!(parsed, Ok(Parsed::Opaque(_))) {
+            return parsed;
+        }
+        self.operands.clear();
+        self.parser.seek(start);
+        read(self)
     }
 
     fn flags(&mut self, opcode: Opcode) -> Result<Flags> {
@@ -106,6 +120,10 @@ impl Body<'_, '_> {
     }
 
     fn binary(&mut self, opcode: Opcode) -> Result<Parsed> {
+        self.likely_modelled(|body| body.arithmetic(opcode))
+    }
+
+    fn arithmetic(&mut self, opcode: Opcode) -> Result<Parsed> {
         self.parser.advance();
         let (flags, ty) = (self.flags(opcode)?, self.operand_pair()?);
         let traits = if opcode.is_division() { Traits::REPEATABLE } else { Traits::PURE };
@@ -123,6 +141,10 @@ impl Body<'_, '_> {
     }
 
     fn integer_cast(&mut self, opcode: Opcode) -> Result<Parsed> {
+        self.likely_modelled(|body| body.change_of_width(opcode))
+    }
+
+    fn change_of_width(&mut self, opcode: Opcode) -> Result<Parsed> {
         self.parser.advance();
         let flags = self.flags(opcode)?;
         Ok(match self.conversion()? {
@@ -175,7 +197,7 @@ impl Body<'_, '_> {
     fn phi(&mut self) -> Result<Parsed> {
         let start = self.parser.skip().start;
         self.fast_math_flags();
-        let flags_end = self.parser.text.len();
+        self.parser.recording = false;
         let ty = self.parser.ty()?;
         self.refuse_target_type(start, ty)?;
         let mut more = self.parser.at(b'[');
@@ -189,7 +211,7 @@ impl Body<'_, '_> {
             self.parser.expect(b']')?;
             more = self.parser.eat_operand_comma();
         }
-        self.parser.text.truncate(flags_end);
+        self.parser.recording = true;
         Ok(Parsed::Modelled(Op::Phi, ty))
     }
 

@@ -63,31 +63,43 @@ impl Token {
     }
 }
 
-/// The first token at or after `position`.
-#[inline]
-pub(crate) fn token_at(source: &[u8], mut position: usize) -> Token {
-    let first = loop {
-        match source.get(position) {
-            Some(b' ' | b'\n' | b'\t' | b'\r') => position += 1,
-            Some(b';') => position = line_end(source, position),
-            Some(b'/') if source.get(position + 1) == Some(&b'*') => match comment_end(source, position) {
-                Some(end) => position = end,
-                None => return Token { kind: Lexeme::Unclosed, start: position, end: source.len() },
-            },
-            Some(&byte) => break byte,
-            None => return Token { kind: Lexeme::End, start: source.len(), end: source.len() },
-        }
+/// The first token at or after `position`. The commonest kinds are told here, and the others by a call.
+#[inline(always)]
+pub(crate) fn token_at(source: &[u8], position: usize) -> Token {
+    let mut start = position + usize::from(source.get(position) == Some(&b' '));
+    if matches!(source.get(start), Some(..=b' ' | b';' | b'/')) {
+        start = blanks_end(source, start);
+    }
+    let (kind, end) = match source.get(start..).unwrap_or_default() {
+        [b'a'..=b'z', next, ..] if *next != b'"' => match run(source, start + 1, is_plain) {
+            end if source.get(end) == Some(&b':') => (Lexeme::Label, end + 1),
+            end => (Lexeme::Word, end),
+        },
+        [b'%', next, ..] if is_plain(*next) => (Lexeme::Local, run(source, start + 2, is_plain)),
+        [mark @ (b',' | b'=' | b'(' | b')' | b'[' | b']'), ..] => (Lexeme::Mark(*mark), start + 1),
+        [_, ..] => token_by_two_bytes(source, start),
+        [] => (Lexeme::End, source.len()),
     };
-    let (kind, end) = match first {
-        b'a' | b'b' | b'd'..=b'z' | b'0'..=b'9' => word(source, position),
-        b',' | b'=' | b'(' | b')' | b'[' | b']' => (Lexeme::Mark(first), position + 1),
-        _ => token_by_two_bytes(source, position),
-    };
-    Token { kind, start: position, end }
+    Token { kind, start: start.min(end), end }
 }
 
-/// The kind and the end of a token whose first byte may not be enough to tell its kind.
-#[inline]
+/// The end of the spaces and the closed comments at `position`.
+#[inline(never)]
+fn blanks_end(source: &[u8], mut position: usize) -> usize {
+    loop {
+        position = run(source, position, |byte| matches!(byte, b' ' | b'\n' | b'\t' | b'\r'));
+        let end = match source[position..] {
+            [b';', ..] => Some(line_end(source, position)),
+            [b'/', b'*', ..] => comment_end(source, position),
+            _ => None,
+        };
+        let Some(end) = end else { return position };
+        position = end;
+    }
+}
+
+/// The kind and the end of the token that starts at `position`.
+#[inline(never)]
 fn token_by_two_bytes(source: &[u8], position: usize) -> (Lexeme, usize) {
     let (first, next) = (source[position], source.get(position + 1).copied().unwrap_or(0));
     match first {
@@ -108,6 +120,7 @@ fn token_by_two_bytes(source: &[u8], position: usize) -> (Lexeme, usize) {
         b'#' if next.is_ascii_digit() => (Lexeme::Group, digits(source, position + 1)),
         b'#' if is_plain(next) => (Lexeme::Record, run(source, position + 1, is_plain)),
         b'^' if next.is_ascii_digit() => (Lexeme::Summary, digits(source, position + 1)),
+        b'/' if next == b'*' => (Lexeme::Unclosed, source.len()),
         b'+' if next.is_ascii_digit() => number(source, position),
         _ if is_plain(first) => word(source, position),
         _ => (Lexeme::Mark(first), position + 1),
@@ -226,7 +239,7 @@ fn string(source: &[u8], quote: usize, kind: Lexeme) -> (Lexeme, usize) {
     memchr(b'"', &source[quote + 1..]).map_or((Lexeme::Unclosed, source.len()), |length| (kind, quote + length + 2))
 }
 
-#[inline]
+#[inline(always)]
 fn word(source: &[u8], start: usize) -> (Lexeme, usize) {
     let end = run(source, start, is_plain);
     match source[start..end] {

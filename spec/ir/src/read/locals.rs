@@ -49,16 +49,24 @@ impl Locals<'_> {
 }
 
 impl<'a> Body<'a, '_> {
-    #[inline]
+    #[inline(always)]
     fn key(&self, token: Token) -> Key<'a> {
         match token.bare(self.parser.source) {
-            [b'"', ..] => Key::Name(Cow::Owned(self.parser.name(token).into_owned().into_bytes())),
+            [b'"', ..] => self.quoted_key(token),
             plain => decimal(plain).map_or(Key::Name(Cow::Borrowed(plain)), Key::Number),
         }
     }
 
+    #[cold]
+    fn quoted_key(&self, token: Token) -> Key<'a> {
+        Key::Name(match self.parser.name(token) {
+            Cow::Borrowed(name) => Cow::Borrowed(name.as_bytes()),
+            Cow::Owned(name) => Cow::Owned(name.into_bytes()),
+        })
+    }
+
     /// The number of the entry for `key`. It is one past the last if the key is new, and the caller then adds the entry.
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, key: Key<'a>) -> usize {
         let next = self.locals.entries.len() as u32;
         let place = match key {

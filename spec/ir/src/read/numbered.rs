@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+/// For how many numbers the dense part makes room at once.
+const GROWTH: u64 = 256;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Numbered {
     /// Numbers below this are kept in `dense`. It is in proportion to the text, which bounds the memory.
@@ -24,15 +27,19 @@ impl Numbered {
     /// The value that the number had before, which it keeps, or else `None` once it has `value`.
     #[inline]
     pub fn insert_if_new(&mut self, number: u64, value: u32) -> Option<u32> {
-        if let old @ Some(_) = self.get(number) {
-            return old;
+        match usize::try_from(number).ok().and_then(|index| self.dense.get_mut(index)) {
+            Some(Some(old)) => Some(*old),
+            Some(place) => place.replace(value),
+            None => self.insert_beyond_dense(number, value),
         }
+    }
+
+    #[cold]
+    fn insert_beyond_dense(&mut self, number: u64, value: u32) -> Option<u32> {
         if number >= self.dense_limit {
-            return self.sparse.insert(number, value);
+            return self.get(number).or_else(|| self.sparse.insert(number, value));
         }
-        if self.dense.len() <= number as usize {
-            self.dense.resize(number as usize + 1, None);
-        }
+        self.dense.resize((number + GROWTH).min(self.dense_limit) as usize, None);
         self.dense[number as usize].replace(value)
     }
 

@@ -63,6 +63,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes on from another place.
+    #[inline(never)]
     pub fn seek(&mut self, position: usize) {
         self.passed = position;
         self.token = token_at(self.source, position);
@@ -78,6 +79,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Passes the next token without recording it.
+    #[inline]
     pub fn skip(&mut self) -> Token {
         let token = self.token;
         self.seek(token.end);
@@ -85,6 +87,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The token after the next.
+    #[inline]
     pub fn peek(&self) -> Token {
         token_at(self.source, self.token.end)
     }
@@ -120,6 +123,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Passes the next token if it is one of `words`.
+    #[inline]
     pub fn eat_any(&mut self, words: &[&'static str]) -> Option<&'static str> {
         let next = self.word();
         let first = next.first()?;
@@ -130,7 +134,14 @@ impl<'a> Parser<'a> {
 
     /// Passes a comma, unless it is the one before an instruction's metadata.
     pub fn eat_operand_comma(&mut self) -> bool {
-        self.at(b',') && self.peek().kind != Lexeme::MetadataName && self.eat(b',')
+        let Some(next) = self.at(b',').then(|| self.peek()).filter(|next| next.kind != Lexeme::MetadataName) else {
+            return false;
+        };
+        if self.recording {
+            self.record();
+        }
+        self.passed = std::mem::replace(&mut self.token, next).end;
+        true
     }
 
     #[inline]
@@ -138,6 +149,7 @@ impl<'a> Parser<'a> {
         if self.eat(mark) { Ok(()) } else { self.unexpected(&format!("`{}`", char::from(mark))) }
     }
 
+    #[inline]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
         if self.eat_word(word) { Ok(()) } else { self.unexpected(&format!("`{word}`")) }
     }
@@ -286,9 +298,11 @@ impl<'a> Parser<'a> {
     /// Records a hole in place of all that was recorded from `start` on.
     #[inline]
     pub fn hole(&mut self, start: usize, hole: Piece) {
-        self.text.truncate(start);
-        self.separate(Lexeme::Word);
-        hole.append_to(&mut self.text);
+        if self.recording {
+            self.text.truncate(start);
+            self.separate(Lexeme::Word);
+            hole.append_to(&mut self.text);
+        }
     }
 
     #[inline]
@@ -307,9 +321,14 @@ impl<'a> Parser<'a> {
     fn record(&mut self) {
         self.separate(self.token.kind);
         let text = self.token.text(self.source);
-        match *text {
-            [mark] => self.text.push(mark),
-            [.., b'"'] | [.., b'"', b':'] => self.record_quoted(text),
+        match (text, self.source[self.token.start..].first_chunk::<16>()) {
+            ([_, .., b'"'] | [.., b'"', b':'], _) => self.record_quoted(text),
+            // A copy of fixed length needs no call.
+            (_, Some(chunk)) if text.len() <= chunk.len() => {
+                let end = self.text.len() + text.len();
+                self.text.extend_from_slice(chunk);
+                self.text.truncate(end);
+            }
             _ => self.text.extend_from_slice(text),
         }
     }

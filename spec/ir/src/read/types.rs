@@ -35,13 +35,18 @@ pub(super) fn is_type_word(word: &[u8]) -> bool {
 impl Parser<'_> {
     pub fn ty(&mut self) -> Result<Type> {
         let start = self.token.start;
-        let mut ty = match simple_type(self.word()) {
-            Some(ty) => {
-                self.advance();
-                ty
-            }
-            None => self.nested(Self::compound_type)?,
+        let Some(ty) = simple_type(self.word()) else {
+            let ty = self.nested(Self::compound_type)?;
+            return self.type_suffixes(start, ty);
         };
+        self.advance();
+        let goes_on = matches!(self.token.kind, Lexeme::Mark(b'(' | b'*')) || self.word() == b"addrspace";
+        if goes_on { self.type_suffixes(start, ty) } else { Ok(ty) }
+    }
+
+    /// The address spaces, parameters and stars after the first part of a type.
+    #[inline(never)]
+    fn type_suffixes(&mut self, start: usize, mut ty: Type) -> Result<Type> {
         if ty == Type::POINTER && self.word() == b"addrspace" {
             let address_space = self.address_space()?.unwrap_or(0);
             ty = self.intern(Shape::Pointer { address_space, pointee: None });

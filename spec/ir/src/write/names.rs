@@ -3,8 +3,6 @@
 //! Unnamed ones are numbered in order without gaps, which LLVM 15 needs. Of several with one name the oldest keeps it,
 //! and the others get `.1`, `.2` and so on, passing over names that are taken.
 
-use std::fmt;
-
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -21,7 +19,9 @@ pub(super) enum Label<'a> {
     #[default]
     Missing,
     Number(u32),
-    /// A name, and its suffix or 0.
+    /// A name that needs neither quotes nor a suffix.
+    Plain(&'a str),
+    /// Any other name, and its suffix or 0.
     Name(&'a str, u32),
 }
 
@@ -38,61 +38,83 @@ pub(super) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(function: &'a Function) -> Self {
-        // For each name: who keeps it, and the last suffix that was tried.
-        let mut claims: FxHashMap<&str, (Owner, u32)> = FxHashMap::default();
-        for (owner, name) in owners(function).filter_map(|(owner, name)| Some((owner, name?))) {
-            let claim = claims.entry(name).or_insert((owner, 0));
-            claim.0 = claim.0.min(owner);
-        }
         let mut names = Self { values: SecondaryMap::new(), blocks: SecondaryMap::new() };
         names.values.resize(function.value_bound());
+        names.blocks.resize(function.block_bound());
+        let mut claims = Claims::default();
+        claims.reserve(function.blocks().len());
+        for_each_owner(function, |owner, name| name.into_iter().for_each(|name| names.claim(&mut claims, owner, name)));
         let mut numbers = 0..;
-        for (owner, name) in owners(function) {
-            let label = match name {
-                Some(name) if claims[name].0 == owner => Label::Name(name, 0),
-                Some(name) if name.len() <= LONGEST_BASE => {
-                    // Suffixed names with different bases differ, so only the function's own names can be in the way.
-                    let is_free = |suffix: &u32| !claims.contains_key(format!("{name}.{suffix}").as_str());
-                    let suffix = (claims[name].1 + 1..).find(is_free).expect("some suffix is free");
-                    claims.entry(name).and_modify(|claim| claim.1 = suffix);
-                    Label::Name(name, suffix)
-                }
-                _ => Label::Number(numbers.next().expect("numbers do not run out")),
-            };
-            match owner {
-                Owner::Block(block) => names.blocks[block] = label,
-                Owner::Value(value) => names.values[value] = label,
+        for_each_owner(function, |owner, name| {
+            if let label @ Label::Missing = names.label_mut(owner) {
+                *label = match name.filter(|name| name.len() <= LONGEST_BASE) {
+                    Some(name) => Label::Name(name, next_suffix(&mut claims, name)),
+                    None => Label::Number(numbers.next().expect("numbers do not run out")),
+                };
             }
-        }
+        });
         names
     }
+
+    /// Gives a name to an owner, unless an older one has it.
+    fn claim(&mut self, claims: &mut Claims<'a>, owner: Owner, name: &'a str) {
+        let (keeper, _) = claims.entry(name).or_insert((owner, 0));
+        if owner <= *keeper {
+            *self.label_mut(std::mem::replace(keeper, owner)) = Label::Missing;
+            *self.label_mut(owner) = if needs_quotes(name) { Label::Name(name, 0) } else { Label::Plain(name) };
+        }
+    }
+
+    fn label_mut(&mut self, owner: Owner) -> &mut Label<'a> {
+        match owner {
+            Owner::Block(block) => &mut self.blocks[block],
+            Owner::Value(value) => &mut self.values[value],
+        }
+    }
 }
 
-/// All that needs a label, in the order written.
-fn owners(function: &Function) -> impl Iterator<Item = (Owner, Option<&str>)> {
-    let value = |&value: &Value| (Owner::Value(value), function[value].name.as_deref());
-    let block = move |&block: &Block| {
-        let results = function.instructions(block).iter().filter(|&&value| function[value].ty != Type::Void);
-        std::iter::once((Owner::Block(block), function.block_name(block).map(|name| &**name))).chain(results.map(value))
-    };
-    function.parameters().iter().map(value).chain(function.blocks().iter().flat_map(block))
+/// For each name: who keeps it, and the last suffix that was tried.
+type Claims<'a> = FxHashMap<&'a str, (Owner, u32)>;
+
+fn next_suffix<'a>(claims: &mut Claims<'a>, name: &'a str) -> u32 {
+    // Suffixed names with different bases differ, so only the function's own names can be in the way.
+    let is_free = |suffix: &u32| !claims.contains_key([name, itoa::Buffer::new().format(*suffix)].join(".").as_str());
+    let suffix = (claims[name].1 + 1..).find(is_free).expect("some suffix is free");
+    claims.entry(name).and_modify(|claim| claim.1 = suffix);
+    suffix
 }
 
-impl fmt::Display for Label<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Missing => out.write_str("<badref>"),
-            Self::Number(number) => out.write_str(itoa::Buffer::new().format(number)),
-            Self::Name(name, 0) if !needs_quotes(name) => out.write_str(name),
+/// Visits all that needs a label, in the order written.
+fn for_each_owner<'a>(function: &'a Function, mut visit: impl FnMut(Owner, Option<&'a str>)) {
+    function.parameters().iter().for_each(|&value| visit(Owner::Value(value), function[value].name.as_deref()));
+    for &block in function.blocks() {
+        visit(Owner::Block(block), function.block_name(block).map(|name| &**name));
+        for &value in function.instructions(block).iter().filter(|&&value| function[value].ty != Type::Void) {
+            visit(Owner::Value(value), function[value].name.as_deref());
+        }
+    }
+}
+
+impl Label<'_> {
+    pub fn write(self, out: &mut String) {
+        match self {
+            Self::Missing => out.push_str("<badref>"),
+            Self::Number(number) => write_number(out, number),
+            Self::Plain(name) => out.push_str(name),
             Self::Name(name, suffix) => {
                 let quote = if needs_quotes(name) { "\"" } else { "" };
-                out.write_str(quote)?;
-                out.write_str(name)?;
+                out.push_str(quote);
+                out.push_str(name);
                 if suffix > 0 {
-                    write!(out, ".{suffix}")?;
+                    out.push('.');
+                    write_number(out, suffix);
                 }
-                out.write_str(quote)
+                out.push_str(quote);
             }
         }
     }
+}
+
+pub(super) fn write_number(out: &mut String, number: impl itoa::Integer) {
+    out.push_str(itoa::Buffer::new().format(number));
 }

@@ -1,11 +1,13 @@
 //! Prints a function, or parts of it, as LLVM does. It prints an invalid function too, for messages.
+//!
+//! Printing is a large part of a run, so text is pushed straight onto a string, and `write!` is kept for what is rare.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
 
 use thimble_word::{Opcode, Operator, to_signed};
 
 use super::Relabelling;
-use super::names::{Label, Names};
+use super::names::{Label, Names, write_number};
 use crate::{Attachment, Block, Constant, Function, Op, Piece, Profile, Quoted, Template, Traits, Type, Value};
 
 /// LLVM lists a block's predecessors at column 50. This is the way there from a label of no length.
@@ -18,24 +20,14 @@ pub struct Printer<'a> {
     relabelling: Option<&'a Relabelling>,
 }
 
-/// Writes each part in turn, without the cost of `write!`: printing is a large part of a run.
-macro_rules! emit {
-    ($out:expr) => { fmt::Result::Ok(()) };
-    ($out:expr, $text:literal $(, $($rest:tt)+)?) => {{
-        $out.write_str($text)?;
-        emit!($out $(, $($rest)+)?)
-    }};
-    ($out:expr, $part:expr $(, $($rest:tt)+)?) => {{
-        Display::fmt(&$part, $out)?;
-        emit!($out $(, $($rest)+)?)
-    }};
-}
-
+/// What a closure writes.
 struct Shown<F>(F);
 
-impl<F: Fn(&mut Formatter) -> fmt::Result> Display for Shown<F> {
+impl<F: Fn(&mut String)> Display for Shown<F> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        self.0(out)
+        let mut text = String::new();
+        self.0(&mut text);
+        out.write_str(&text)
     }
 }
 
@@ -46,225 +38,296 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn relabelled(function: &'a Function, relabelling: &'a Relabelling) -> Self {
-        Self { relabelling: Some(relabelling), ..Self::new(function) }
+        Self { relabelling: Some(relabelling).filter(|relabelling| !relabelling.0.is_empty()), ..Self::new(function) }
     }
 
     /// A value as an operand, without its type: `%x`, `-1`, `@g`.
     pub fn value(&self, value: Value) -> impl Display {
-        Shown(move |out: &mut Formatter| self.write_value(out, value))
+        Shown(move |out: &mut String| self.write_value(out, value))
     }
 
     /// A block's label: `%entry`.
     pub fn block(&self, block: Block) -> impl Display {
-        Shown(move |out: &mut Formatter| emit!(out, "%", self.names.blocks[block]))
+        Shown(move |out: &mut String| self.write_block(out, block))
     }
 
     /// A whole instruction, without indentation.
     pub fn instruction(&self, value: Value) -> impl Display {
-        Shown(move |out: &mut Formatter| self.write_instruction(out, value))
+        Shown(move |out: &mut String| self.write_instruction(out, value))
     }
 
-    fn ty(&self, value: Value) -> impl Display {
-        self.function.types().display(self.function[value].ty)
+    /// The whole function, from `define` to the closing brace.
+    pub(super) fn write_function(&self, out: &mut String) {
+        let function = self.function;
+        self.write_template(out, &function.signature().text, function.parameters(), None);
+        out.push_str(" {\n");
+        for &block in function.blocks() {
+            self.write_heading(out, block);
+            for &value in function.instructions(block) {
+                out.push_str("  ");
+                if matches!(&function[value].op, Op::Debug(text) if text.is_record()) {
+                    out.push_str("  ");
+                }
+                self.write_instruction(out, value);
+                out.push('\n');
+            }
+        }
+        out.push('}');
     }
 
-    fn typed(&self, value: Value) -> impl Display {
-        Shown(move |out: &mut Formatter| emit!(out, self.ty(value), " ", self.value(value)))
+    fn write_block(&self, out: &mut String, block: Block) {
+        out.push('%');
+        self.names.blocks[block].write(out);
     }
 
-    fn write_value(&self, out: &mut Formatter, value: Value) -> fmt::Result {
+    fn write_type_of(&self, out: &mut String, value: Value) {
+        match self.function[value].ty {
+            Type::POINTER => out.push_str("ptr"),
+            Type::Integer(width) => {
+                out.push('i');
+                write_number(out, width);
+            }
+            ty => show(out, self.function.types().display(ty)),
+        }
+    }
+
+    fn write_typed(&self, out: &mut String, value: Value) {
+        self.write_type_of(out, value);
+        out.push(' ');
+        self.write_value(out, value);
+    }
+
+    fn write_value(&self, out: &mut String, value: Value) {
         match self.function.as_constant(value) {
-            None => emit!(out, "%", self.names.values[value]),
+            None => {
+                out.push('%');
+                self.names.values[value].write(out);
+            }
             Some(Constant::Integer(pattern)) => write_integer(out, self.function[value].ty, *pattern),
-            Some(Constant::Undef) => out.write_str("undef"),
-            Some(Constant::Poison) => out.write_str("poison"),
-            Some(Constant::Global { name, .. }) => emit!(out, "@", Quoted(name)),
+            Some(Constant::Undef) => out.push_str("undef"),
+            Some(Constant::Poison) => out.push_str("poison"),
+            Some(Constant::Global { name, .. }) => show(out, format_args!("@{}", Quoted(name))),
             Some(Constant::BlockAddress(block)) => {
-                write!(out, "blockaddress(@{}, {})", Quoted(&self.function.signature().name), self.block(*block))
+                let function = Quoted(&self.function.signature().name);
+                show(out, format_args!("blockaddress(@{function}, {})", self.block(*block)));
             }
             Some(Constant::Other(text)) => self.write_text(out, text),
         }
     }
 
     /// Text from the source, which may hold a `blockaddress`.
-    fn write_text(&self, out: &mut Formatter, text: &str) -> fmt::Result {
-        match self.relabelling.filter(|relabelling| !relabelling.0.is_empty() && text.contains("blockaddress")) {
-            Some(relabelling) => out.write_str(&String::from_utf8_lossy(&relabelling.patch(text.as_bytes()))),
-            None => out.write_str(text),
+    fn write_text(&self, out: &mut String, text: &str) {
+        match self.relabelling.filter(|_| text.contains("blockaddress")) {
+            Some(relabelling) => out.push_str(&String::from_utf8_lossy(&relabelling.patch(text.as_bytes()))),
+            None => out.push_str(text),
         }
     }
 
-    fn write_template(
-        &self,
-        out: &mut Formatter,
-        text: &Template,
-        operands: &[Value],
-        home: Option<Block>,
-    ) -> fmt::Result {
-        text.pieces().try_for_each(|piece| match piece {
-            Piece::Text(text) => self.write_text(out, text),
-            Piece::Operand(number) => self.operand(operands, number, Self::write_value).fmt(out),
-            Piece::Label(slot) => self.slot(home, slot).fmt(out),
-        })
-    }
-
-    fn operand(
-        &self,
-        operands: &[Value],
-        number: usize,
-        write: fn(&Self, &mut Formatter, Value) -> fmt::Result,
-    ) -> impl Display {
-        let operand = operands.get(number).copied();
-        Shown(move |out: &mut Formatter| match operand {
-            Some(value) => write(self, out, value),
-            None => Label::Missing.fmt(out),
-        })
-    }
-
-    fn slot(&self, home: Option<Block>, number: usize) -> impl Display {
-        let slot = home.and_then(|block| self.function.slots(block).get(number));
-        let label = slot.map_or(Label::Missing, |slot| self.names.blocks[self.function.target(slot.edge)]);
-        Shown(move |out: &mut Formatter| emit!(out, "%", label))
-    }
-
-    fn write_instruction(&self, out: &mut Formatter, value: Value) -> fmt::Result {
-        let (node, home) = (&self.function[value], self.function.block_of(value));
-        let typed = |number| self.operand(&node.operands, number, |this, out, value| this.typed(value).fmt(out));
-        if home.is_some() && node.ty != Type::Void {
-            emit!(out, self.value(value), " = ")?;
-        }
-        match &node.op {
-            Op::Parameter(_) | Op::Constant(_) => self.typed(value).fmt(out),
-            Op::Integer(operator) => self.write_operator(out, value, *operator),
-            Op::Phi => self.write_phi(out, value),
-            Op::Jump => write!(out, "br label {}", self.slot(home, 0)),
-            Op::Branch => write!(out, "br {}, label {}, label {}", typed(0), self.slot(home, 0), self.slot(home, 1)),
-            Op::Switch => self.write_switch(out, value),
-            Op::Return if node.operands.is_empty() => out.write_str("ret void"),
-            Op::Return => write!(out, "ret {}", typed(0)),
-            Op::Unreachable => out.write_str("unreachable"),
-            Op::Opaque(opaque) => self.write_template(out, &opaque.text, &node.operands, home),
-            Op::Debug(text) => text.pieces().try_for_each(|piece| match piece {
-                Piece::Operand(number) => match node.operands.get(number) {
-                    Some(&operand) if self.function.has_value(operand) => self.write_value(out, operand),
-                    _ => out.write_str("poison"),
+    fn write_template(&self, out: &mut String, text: &Template, operands: &[Value], home: Option<Block>) {
+        for piece in text.pieces() {
+            match piece {
+                Piece::Text(text) => self.write_text(out, text),
+                Piece::Operand(number) => match operands.get(number) {
+                    Some(&operand) => self.write_value(out, operand),
+                    None => Label::Missing.write(out),
                 },
-                text => text.fmt(out),
-            }),
-        }?;
-        self.write_attachments(out, value)
-    }
-
-    fn write_operator(&self, out: &mut Formatter, value: Value, operator: Operator) -> fmt::Result {
-        operator.fmt(out)?;
-        for (number, &operand) in self.function[value].operands.iter().enumerate() {
-            match number {
-                0 => emit!(out, " ", self.typed(operand)),
-                _ if operator.opcode == Opcode::Select => write!(out, ", {}", self.typed(operand)),
-                _ => emit!(out, ", ", self.value(operand)),
-            }?;
-        }
-        match operator.opcode {
-            Opcode::Trunc | Opcode::ZExt | Opcode::SExt => write!(out, " to {}", self.ty(value)),
-            _ => Ok(()),
-        }
-    }
-
-    fn write_phi(&self, out: &mut Formatter, phi: Value) -> fmt::Result {
-        let function = self.function;
-        match function[phi].attachments.get(Attachment::PHI_FLAGS) {
-            Some(flags) => write!(out, "phi {flags} {}", self.ty(phi)),
-            None => write!(out, "phi {}", self.ty(phi)),
-        }?;
-        let incoming = function.block_of(phi).map_or(&[][..], |block| function.incoming(block));
-        let mut separator = "";
-        for (&edge, &input) in incoming.iter().zip(&function[phi].operands) {
-            for _ in function.slots_of(edge) {
-                write!(out, "{separator} [ {}, {} ]", self.value(input), self.block(function.source(edge)))?;
-                separator = ",";
+                Piece::Label(slot) => self.write_slot(out, home, slot),
             }
         }
-        Ok(())
     }
 
-    fn write_switch(&self, out: &mut Formatter, switch: Value) -> fmt::Result {
-        let home = self.function.block_of(switch);
-        let Some(&tested) = self.function[switch].operands.first() else { return out.write_str("switch") };
-        writeln!(out, "switch {}, label {} [", self.typed(tested), self.slot(home, 0))?;
-        for (number, slot) in home.iter().flat_map(|&block| self.function.slots(block)).enumerate().skip(1) {
-            write!(out, "    {} ", self.ty(tested))?;
-            write_integer(out, self.function[tested].ty, slot.case)?;
-            writeln!(out, ", label {}", self.slot(home, number))?;
+    fn write_debug(&self, out: &mut String, text: &Template, operands: &[Value]) {
+        for piece in text.pieces() {
+            match piece {
+                Piece::Operand(number) => match operands.get(number) {
+                    Some(&operand) if self.function.has_value(operand) => self.write_value(out, operand),
+                    _ => out.push_str("poison"),
+                },
+                text => show(out, text),
+            }
         }
-        out.write_str("  ]")
     }
 
-    fn write_attachments(&self, out: &mut Formatter, value: Value) -> fmt::Result {
+    fn write_slot(&self, out: &mut String, home: Option<Block>, number: usize) {
+        let slot = home.and_then(|block| self.function.slots(block).get(number));
+        out.push('%');
+        slot.map_or(Label::Missing, |slot| self.names.blocks[self.function.target(slot.edge)]).write(out);
+    }
+
+    fn write_instruction(&self, out: &mut String, value: Value) {
+        let (node, home) = (&self.function[value], self.function.block_of(value));
+        if home.is_some() && node.ty != Type::Void {
+            self.write_value(out, value);
+            out.push_str(" = ");
+        }
+        match (&node.op, node.operands.first().copied()) {
+            (Op::Parameter(_) | Op::Constant(_), _) => self.write_typed(out, value),
+            (Op::Integer(operator), _) => self.write_operator(out, value, *operator),
+            (Op::Phi, _) => self.write_phi(out, value),
+            (Op::Jump, _) => {
+                out.push_str("br label ");
+                self.write_slot(out, home, 0);
+            }
+            (Op::Branch, condition) => self.write_branch(out, condition, home),
+            (Op::Switch, Some(tested)) => self.write_switch(out, tested, home),
+            (Op::Switch, None) => out.push_str("switch"),
+            (Op::Return, Some(result)) => {
+                out.push_str("ret ");
+                self.write_typed(out, result);
+            }
+            (Op::Return, None) => out.push_str("ret void"),
+            (Op::Unreachable, _) => out.push_str("unreachable"),
+            (Op::Opaque(opaque), _) => self.write_template(out, &opaque.text, &node.operands, home),
+            (Op::Debug(text), _) => self.write_debug(out, text, &node.operands),
+        }
+        self.write_attachments(out, value);
+    }
+
+    fn write_operator(&self, out: &mut String, value: Value, operator: Operator) {
+        show(out, operator);
+        for (number, &operand) in self.function[value].operands.iter().enumerate() {
+            if number > 0 {
+                out.push(',');
+            }
+            out.push(' ');
+            let is_typed = number == 0 || operator.opcode == Opcode::Select;
+            if is_typed { self.write_typed(out, operand) } else { self.write_value(out, operand) }
+        }
+        if matches!(operator.opcode, Opcode::Trunc | Opcode::ZExt | Opcode::SExt) {
+            out.push_str(" to ");
+            self.write_type_of(out, value);
+        }
+    }
+
+    fn write_phi(&self, out: &mut String, phi: Value) {
+        let function = self.function;
+        out.push_str("phi ");
+        if let Some(flags) = function[phi].attachments.get(Attachment::PHI_FLAGS) {
+            out.extend([flags, " "]);
+        }
+        self.write_type_of(out, phi);
+        let incoming = function.block_of(phi).map_or(&[][..], |block| function.incoming(block));
+        let start = out.len();
+        for (&edge, &input) in incoming.iter().zip(&function[phi].operands) {
+            for _ in function.slots_of(edge) {
+                if out.len() > start {
+                    out.push(',');
+                }
+                out.push_str(" [ ");
+                self.write_value(out, input);
+                out.push_str(", ");
+                self.write_block(out, function.source(edge));
+                out.push_str(" ]");
+            }
+        }
+    }
+
+    fn write_branch(&self, out: &mut String, condition: Option<Value>, home: Option<Block>) {
+        out.push_str("br ");
+        match condition {
+            Some(condition) => self.write_typed(out, condition),
+            None => Label::Missing.write(out),
+        }
+        for slot in 0..2 {
+            out.push_str(", label ");
+            self.write_slot(out, home, slot);
+        }
+    }
+
+    fn write_switch(&self, out: &mut String, tested: Value, home: Option<Block>) {
+        out.push_str("switch ");
+        self.write_typed(out, tested);
+        out.push_str(", label ");
+        self.write_slot(out, home, 0);
+        out.push_str(" [");
+        for (number, slot) in home.iter().flat_map(|&block| self.function.slots(block)).enumerate().skip(1) {
+            out.push_str("\n    ");
+            self.write_type_of(out, tested);
+            out.push(' ');
+            write_integer(out, self.function[tested].ty, slot.case);
+            out.push_str(", label ");
+            self.write_slot(out, home, number);
+        }
+        out.push_str("\n  ]");
+    }
+
+    fn write_attachments(&self, out: &mut String, value: Value) {
         let (function, node) = (self.function, &self.function[value]);
-        let is_jump = node.op == Op::Jump;
+        let is_jump = matches!(node.op, Op::Jump);
         let weighted = function.block_of(value).filter(|&block| {
             function.profile(block) != Profile::None
                 && !function.slots(block).is_empty()
                 && node.traits().contains(Traits::TERMINATOR)
         });
         for Attachment { kind, node } in node.attachments.iter() {
-            let is_stale = &**kind == "prof" && (is_jump || weighted.is_some());
+            let is_stale = (is_jump || weighted.is_some()) && &**kind == "prof";
             if !is_stale && &**kind != Attachment::PHI_FLAGS {
-                emit!(out, ", !", kind, " ")?;
-                self.write_text(out, node)?;
+                out.push_str(", !");
+                out.push_str(kind);
+                out.push(' ');
+                self.write_text(out, node);
             }
         }
-        let Some(block) = weighted.filter(|_| !is_jump) else { return Ok(()) };
-        out.write_str(", !prof !{!\"branch_weights\"")?;
-        if function.profile(block) == Profile::Expected {
-            out.write_str(", !\"expected\"")?;
+        if let Some(block) = weighted.filter(|_| !is_jump) {
+            self.write_weights(out, block);
         }
-        function.slots(block).iter().try_for_each(|slot| write!(out, ", i32 {}", slot.weight as i32))?;
-        out.write_str("}")
     }
 
-    fn write_label(&self, out: &mut Formatter, block: Block) -> fmt::Result {
-        let function = self.function;
-        let label = self.names.blocks[block];
+    fn write_weights(&self, out: &mut String, block: Block) {
+        out.push_str(", !prof !{!\"branch_weights\"");
+        if self.function.profile(block) == Profile::Expected {
+            out.push_str(", !\"expected\"");
+        }
+        for slot in self.function.slots(block) {
+            out.push_str(", i32 ");
+            write_number(out, slot.weight as i32);
+        }
+        out.push('}');
+    }
+
+    /// A block's label, and the comment that lists its predecessors.
+    fn write_heading(&self, out: &mut String, block: Block) {
+        let (function, label) = (self.function, self.names.blocks[block]);
         if block == function.entry() {
-            return if matches!(label, Label::Number(_)) { Ok(()) } else { writeln!(out, "{label}:") };
+            if !matches!(label, Label::Number(_)) {
+                label.write(out);
+                out.push_str(":\n");
+            }
+            return;
         }
-        let label = label.to_string();
-        emit!(out, "\n", label, ":", PADDING[label.chars().count().min(PADDING.len())..], " ;")?;
-        if function.incoming(block).is_empty() {
-            out.write_str(" No predecessors!")?;
-        }
+        out.push('\n');
+        let start = out.len();
+        label.write(out);
+        let padding = &PADDING[out[start..].chars().count().min(PADDING.len())..];
+        out.push(':');
+        out.push_str(padding);
+        out.push_str(if function.incoming(block).is_empty() { " ; No predecessors!" } else { " ; preds = " });
         for (number, predecessor) in function.predecessors(block).enumerate() {
-            emit!(out, if number == 0 { " preds = " } else { ", " }, self.block(predecessor))?;
+            if number > 0 {
+                out.push_str(", ");
+            }
+            self.write_block(out, predecessor);
         }
-        out.write_str("\n")
+        out.push('\n');
     }
 }
 
 /// The whole function, from `define` to the closing brace.
 impl Display for Printer<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let function = self.function;
-        self.write_template(out, &function.signature().text, function.parameters(), None)?;
-        out.write_str(" {\n")?;
-        for &block in function.blocks() {
-            self.write_label(out, block)?;
-            for &value in function.instructions(block) {
-                let is_record = matches!(&function[value].op, Op::Debug(text) if text.is_record());
-                out.write_str(if is_record { "    " } else { "  " })?;
-                self.write_instruction(out, value)?;
-                out.write_str("\n")?;
-            }
-        }
-        out.write_str("}")
+        Shown(|text: &mut String| self.write_function(text)).fmt(out)
     }
 }
 
-fn write_integer(out: &mut Formatter, ty: Type, pattern: u128) -> fmt::Result {
+fn show(out: &mut String, part: impl Display) {
+    write!(out, "{part}").expect("writing to memory cannot fail");
+}
+
+fn write_integer(out: &mut String, ty: Type, pattern: u128) {
     match ty {
-        Type::BOOLEAN => (pattern != 0).fmt(out),
-        Type::Integer(width @ ..=64) => (to_signed(pattern, width) as i64).fmt(out),
-        Type::Integer(width) => to_signed(pattern, width).fmt(out),
-        _ => out.write_str("null"),
+        Type::BOOLEAN => out.push_str(if pattern == 0 { "false" } else { "true" }),
+        Type::Integer(width @ ..=64) => write_number(out, to_signed(pattern, width) as i64),
+        Type::Integer(width) => write_number(out, to_signed(pattern, width)),
+        _ => out.push_str("null"),
     }
 }
