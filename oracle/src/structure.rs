@@ -68,11 +68,6 @@ fn require(holds: bool, otherwise: Refutation) -> Result {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-/// A block's instructions without its debug records.
-fn code(function: &Function, block: Block) -> impl Iterator<Item = Value> {
-    function.instructions(block).iter().copied().filter(|&value| !function[value].is_debug())
-}
-
 /// Whether two instructions do the same to the same operands. Metadata may be lost, but not gained.
 fn same_instruction(old: &Node, new: &Node) -> bool {
     same_operation(old, new) && loses_only_metadata(old, new)

@@ -10,10 +10,10 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Copying, Drop, Refutation};
-use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Slot, Traits, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Op, Slot, Traits, Value};
 
 use super::latest::Copies;
-use super::{Result, code, loses_only_metadata, require, same_instruction, same_operand};
+use super::{Result, loses_only_metadata, require, same_instruction, same_operand};
 use crate::logic::{Claim, Goal, MAX_FRAMES, Subject};
 
 pub(super) fn check<'a>(subject: &Subject<'_>, after: &Function, copying: &'a Copying) -> Result<Vec<Claim<'a>>> {
@@ -80,17 +80,19 @@ impl<'a> Origins<'a> {
 
     fn pair_instructions(&self, block: Block, copies: &mut Copies<'_>) -> Result {
         let (before, after) = (self.before, self.after);
-        let mut originals = code(before, self.of(block));
-        for value in code(after, block) {
+        let mut originals = before.code(self.of(block));
+        for value in after.code(block) {
             if copies.is_repair(value) {
                 continue;
             }
             let original = originals.next().ok_or(Refutation::ChangedInstruction(value))?;
             let (old, new) = (&before[original], &after[value]);
-            let is_narrowed =
-                matches!(new.op, Op::Jump) && decider(before, original).is_some() && loses_only_metadata(old, new);
+            let is_narrowed = matches!(new.op, Op::Jump)
+                && original == before.terminator(self.of(block))
+                && before.decider(self.of(block)).is_some()
+                && loses_only_metadata(old, new);
             if !is_narrowed && !same_instruction(old, new) {
-                let is_lost = code(after, block).all(|other| after[other].op != old.op);
+                let is_lost = after.code(block).all(|other| after[other].op != old.op);
                 return Err(if is_lost && new.traits().contains(Traits::TERMINATOR) {
                     Refutation::LostInstruction(original)
                 } else {
@@ -137,7 +139,8 @@ impl<'a> Origins<'a> {
         {
             return Ok(None);
         }
-        let value = decider(before, old)
+        let value = before
+            .decider(origin)
             .filter(|_| matches!(new.op, Op::Jump | Op::Switch))
             .ok_or(Refutation::ChangedBlock(block))?;
         let (otherwise, cases) = (original_edge(&new_slots[0]), &new_slots[1..]);
@@ -175,11 +178,4 @@ impl<'a> Origins<'a> {
             self.is_covered(&sources, going_on, depth + 1)
         })
     }
-}
-
-/// The value that chooses among the labels of a branch, a switch or a computed goto.
-fn decider(function: &Function, terminator: Value) -> Option<Value> {
-    let node = &function[terminator];
-    let is_computed_goto = node.opaque().is_some_and(|opaque| opaque.kind == Kind::IndirectBranch);
-    (is_computed_goto || matches!(node.op, Op::Branch | Op::Switch)).then(|| node.operands[0])
 }

@@ -8,7 +8,7 @@ use thimble_ir::certificate::Refutation;
 use thimble_ir::{Block, Function, Op, Value};
 
 use super::kept::Kept;
-use super::{Result, code, require};
+use super::{Result, require};
 use crate::logic::Subject;
 
 pub(super) fn check(subject: &Subject<'_>, after: &Function, pairs: &[(Value, Value)]) -> Result {
@@ -25,9 +25,9 @@ pub(super) fn check(subject: &Subject<'_>, after: &Function, pairs: &[(Value, Va
     for &block in subject.dominators.reverse_postorder() {
         require(after.has_block(block), Refutation::ChangedBlock(block))?;
         let terminator = before.terminator(block);
-        let staying = code(before, block).skip(lost.get(&block).copied().unwrap_or(0)).filter(|&it| it != terminator);
+        let staying = before.code(block).skip(lost.get(&block).copied().unwrap_or(0)).filter(|&it| it != terminator);
         let gained = rows.get(&block).copied().unwrap_or_default().iter().map(|&(hoisted, _)| hoisted);
-        kept.compare_code(staying.chain(gained).chain([terminator]), code(after, block))?;
+        kept.compare_code(staying.chain(gained).chain([terminator]), after.code(block))?;
         kept.compare_labels(block, block)?;
     }
     Ok(())
@@ -40,7 +40,7 @@ fn compare_row(kept: &Kept<'_>, head: Block, row: &[(Value, Value)]) -> Result<[
     require(is_branch, Refutation::ChangedBlock(head))?;
     let sides = [0, 1].map(|slot| before.target(before.slots(head)[slot].edge));
     require(sides.iter().all(|&side| before.incoming(side).len() == 1), Refutation::ChangedBlock(head))?;
-    let mut leading = code(before, sides[0]).zip(code(before, sides[1]));
+    let mut leading = before.code(sides[0]).zip(before.code(sides[1]));
     for &(hoisted, twin) in row {
         require(leading.next() == Some((hoisted, twin)), Refutation::ChangedInstruction(hoisted))?;
         require(before.can_hoist(hoisted) && before.can_hoist(twin), Refutation::Hazard(sides[0]))?;

@@ -4,13 +4,24 @@
 //! iterated dominance frontier of their blocks. So an operand is right if, going up the dominator tree from its use, it
 //! is met before any other member of the family and before any such join that has no phi. The inputs of a joining phi
 //! are uses like any other.
+//!
+//! A block holds at most one copy of a value, so a copy that stands before its use in the same block is the latest. The
+//! joins of a family can run on to the end of the function, and are found only if it has another use.
+
+use std::cell::LazyCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::Refutation;
 use thimble_ir::{Dominators, Frontiers, Function, Point, Positions, Scopes, Value};
 
-use super::{Result, code, require};
+use super::{Result, require};
+
+#[derive(Default)]
+struct Members {
+    phis: Vec<Value>,
+    copies: Vec<Value>,
+}
 
 pub(super) struct Copies<'a> {
     after: &'a Function,
@@ -59,17 +70,25 @@ impl<'a> Copies<'a> {
     pub fn check_uses(&self, expected: impl Fn(Value, Value, usize) -> Result<Option<Value>>) -> Result {
         let after = self.after;
         let positions = Positions::new(after);
-        let families = self.families(&positions);
+        let (members, frontiers) = (self.members(), LazyCell::new(|| Frontiers::new(after, self.dominators)));
+        let mut families = FxHashMap::default();
         for (user, (original, joins)) in self.reachable_code() {
             for (number, &operand) in after[user].operands.iter().enumerate() {
                 let Some(point) = self.point_of_use(&positions, user, number) else { continue };
                 let Some(wanted) = (if joins { Some(original) } else { expected(user, original, number)? }) else {
                     continue;
                 };
-                let is_latest = match families.get(&wanted) {
-                    Some(family) => family.visible(self.dominators, point).next() == Some(&Some(operand)),
+                let (is_copy, place) =
+                    (self.originals[operand.index()] == Some((wanted, false)), positions.after(operand));
+                let is_latest = match members.get(&wanted) {
+                    _ if is_copy && place.block == point.block && place.position <= point.position => true,
+                    Some(members) => {
+                        let family =
+                            families.entry(wanted).or_insert_with(|| self.family(members, &positions, &frontiers));
+                        family.visible(self.dominators, point).next() == Some(&Some(operand))
+                    }
                     // The only copy dominates its uses, as the function is valid.
-                    None => self.originals[operand.index()] == Some((wanted, false)),
+                    None => is_copy,
                 };
                 require(is_latest, Refutation::WrongOperand { user, operand })?;
             }
@@ -78,7 +97,7 @@ impl<'a> Copies<'a> {
     }
 
     fn reachable_code(&self) -> impl Iterator<Item = (Value, (Value, bool))> {
-        let values = self.dominators.reverse_postorder().iter().flat_map(|&block| code(self.after, block));
+        let values = self.dominators.reverse_postorder().iter().flat_map(|&block| self.after.code(block));
         values.map(|value| (value, self.originals[value.index()].expect("all reachable code is paired")))
     }
 
@@ -91,26 +110,29 @@ impl<'a> Copies<'a> {
         self.dominators.is_reachable(source).then(|| Point::end(source))
     }
 
-    /// The families with several members: each member at its point, and `None` at each join.
-    fn families(&self, positions: &Positions) -> FxHashMap<Value, Scopes<Option<Value>>> {
-        let mut members = FxHashMap::<Value, (Vec<Value>, Vec<Value>)>::default();
+    /// The members of each family that has several.
+    fn members(&self) -> FxHashMap<Value, Members> {
+        let mut members = FxHashMap::<Value, Members>::default();
         for (value, (original, joins)) in
             self.reachable_code().filter(|(_, (original, _))| self.sizes[original.index()] > 1)
         {
-            let (phis, copies) = members.entry(original).or_default();
+            let Members { phis, copies } = members.entry(original).or_default();
             if joins { phis.push(value) } else { copies.push(value) }
         }
-        if members.is_empty() {
-            return FxHashMap::default();
-        }
-        let frontiers = Frontiers::new(self.after, self.dominators);
-        let family = |(original, (phis, copies)): (Value, (Vec<Value>, Vec<Value>))| {
-            let blocks: Vec<_> = copies.iter().map(|&copy| positions.after(copy).block).collect();
-            let joins = frontiers.joins(&blocks).into_iter().map(|join| (Point::start(join), None));
-            // At the start of a block, a joining phi hides the join, and a copied phi hides both.
-            let members = phis.iter().chain(&copies).map(|&member| (positions.after(member), Some(member)));
-            (original, Scopes::new(self.dominators, joins.chain(members)))
-        };
-        members.into_iter().map(family).collect()
+        members
+    }
+
+    /// Each member of a family at its point, and `None` at each join.
+    fn family(
+        &self,
+        Members { phis, copies }: &Members,
+        positions: &Positions,
+        frontiers: &Frontiers,
+    ) -> Scopes<Option<Value>> {
+        let blocks: Vec<_> = copies.iter().map(|&copy| positions.after(copy).block).collect();
+        let joins = frontiers.joins(&blocks).into_iter().map(|join| (Point::start(join), None));
+        // At the start of a block, a joining phi hides the join, and a copied phi hides both.
+        let members = phis.iter().chain(copies).map(|&member| (positions.after(member), Some(member)));
+        Scopes::new(self.dominators, joins.chain(members))
     }
 }

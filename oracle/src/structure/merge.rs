@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use thimble_ir::certificate::Refutation;
 use thimble_ir::{Block, Dominators, Edge, Function, Op, Traits, Value};
 
-use super::{Result, code, require, same_operand, same_operation};
+use super::{Result, require, same_operand, same_operation};
 
 /// How many empty blocks one edge may skip in one round. An endless run of them must stay endless.
 const MAX_SKIPPED: usize = 16;
@@ -29,13 +29,13 @@ struct Pair<'a> {
 impl Pair<'_> {
     /// Matches a coarse block with a run of fine ones, and returns the last of those.
     fn compare_code(&self, block: Block) -> Result<Block> {
-        let (mut piece, mut expected) = (block, code(self.fine, block));
-        for value in code(self.coarse, block) {
+        let (mut piece, mut expected) = (block, self.fine.code(block));
+        for value in self.coarse.code(block) {
             let mut original = expected.next();
             while original != Some(value) {
                 let next = original.and_then(|jump| self.appended(piece, jump));
                 piece = next.ok_or(Refutation::ChangedInstruction(value))?;
-                expected = code(self.fine, piece);
+                expected = self.fine.code(piece);
                 original = expected.next();
             }
             self.compare_instruction(value)?;
@@ -84,7 +84,7 @@ impl Pair<'_> {
         let (mut way, mut reached) = (SmallVec::from_elem(first, 1), fine.target(first));
         while reached != target {
             let phis = fine.phis(reached).len();
-            let is_empty = code(fine, reached).nth(phis).is_some_and(|value| matches!(fine[value].op, Op::Jump));
+            let is_empty = fine.code(reached).nth(phis).is_some_and(|value| matches!(fine[value].op, Op::Jump));
             // If a block with phis stayed for other edges, this one would leave them with old values.
             let is_skippable = is_empty && (phis == 0 || !self.coarse.has_block(reached)) && fine.can_redirect(first);
             if !is_skippable || way.len() > MAX_SKIPPED {

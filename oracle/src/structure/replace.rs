@@ -9,7 +9,7 @@ use thimble_ir::certificate::{Reason, Refutation, Replacement};
 use thimble_ir::{Block, Edge, Function, Op, Point, Traits, Type, Value};
 use thimble_word::Opcode;
 
-use super::{Result, code, require, same_instruction, same_operand};
+use super::{Result, require, same_instruction, same_operand};
 use crate::logic::{Claim, Goal, Subject};
 
 pub(super) fn check<'a>(
@@ -102,8 +102,8 @@ impl<'a> Round<'a> {
 
     fn compare_code(&self, block: Block) -> Result {
         let (before, after) = (self.before, self.after);
-        let mut originals = code(before, block);
-        for value in code(after, block) {
+        let mut originals = before.code(block);
+        for value in after.code(block) {
             if !before.has_value(value) {
                 require(after[value].traits().contains(Traits::SPECULATABLE), Refutation::ChangedInstruction(value))?;
                 continue;

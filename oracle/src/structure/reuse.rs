@@ -20,7 +20,7 @@ use thimble_ir::certificate::{Decision, Refutation, Reuse};
 use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Point, Positions, Traits, Value};
 use thimble_word::mask;
 
-use super::{Result, code, loses_only_metadata, require, same_instruction, same_operand};
+use super::{Result, loses_only_metadata, require, same_instruction, same_operand};
 use crate::logic::{Claim, Goal};
 use memory::Memory;
 
@@ -155,8 +155,8 @@ impl<'a> Round<'a> {
     fn compare_code(&self, block: Block, memory: &Memory<'_>) -> Result {
         let (before, after) = (self.before, self.after);
         let is_new = !before.has_block(block);
-        let mut originals = (!is_new).then(|| code(before, block)).into_iter().flatten();
-        for value in code(after, block) {
+        let mut originals = (!is_new).then(|| before.code(block)).into_iter().flatten();
+        for value in after.code(block) {
             let is_right = if before.has_value(value) {
                 originals.next() == Some(value) && self.is_kept(block, value)?
             } else if let Some(&load) = self.moved.get(&value) {

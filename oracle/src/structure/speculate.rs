@@ -13,7 +13,7 @@ use thimble_ir::certificate::{Refutation, Region};
 use thimble_ir::{Block, Edge, Function, Op, Value};
 
 use super::kept::Kept;
-use super::{Result, code, require};
+use super::{Result, require};
 use crate::logic::Subject;
 use path::Path;
 
@@ -47,7 +47,7 @@ pub(super) fn check(subject: &Subject<'_>, after: &Function, regions: &[Region])
             check_blocks(before, region)?;
             compare_paths(&kept, region, &compare_head(&kept, region)?)?;
         } else {
-            kept.compare_code(code(before, block), code(after, block))?;
+            kept.compare_code(before.code(block), after.code(block))?;
             kept.compare_labels(block, block)?;
         }
     }
@@ -70,7 +70,7 @@ fn check_blocks(before: &Function, region: &Region) -> Result {
             before.predecessors(block).all(|from| from == region.head || region.blocks[..index].contains(&from));
         let can_move =
             |value| before[value].is_phi() || is_jump_or_branch(before, value) || before.can_speculate(value);
-        require(is_closed && code(before, block).all(can_move), Refutation::Hazard(block))?;
+        require(is_closed && before.code(block).all(can_move), Refutation::Hazard(block))?;
     }
     Ok(())
 }
@@ -78,13 +78,13 @@ fn check_blocks(before: &Function, region: &Region) -> Result {
 /// Checks the instructions of the new head, and returns those that the original lacks, but for the terminator.
 fn compare_head(kept: &Kept<'_>, region: &Region) -> Result<Vec<Value>> {
     let Kept { before, after, .. } = *kept;
-    let (own, terminator) = (code(before, region.head).count() - 1, after.terminator(region.head));
-    kept.compare_code(code(before, region.head).take(own), code(after, region.head).take(own))?;
+    let (own, terminator) = (before.code(region.head).count() - 1, after.terminator(region.head));
+    kept.compare_code(before.code(region.head).take(own), after.code(region.head).take(own))?;
     let is_plain = is_jump_or_branch(after, terminator)
         && after.loop_mark(region.head).is_none_or(|mark| before.loop_mark(region.head) == Some(mark));
     require(is_plain, Refutation::ChangedInstruction(terminator))?;
     let mut added = Vec::new();
-    for value in code(after, region.head).skip(own).filter(|&value| value != terminator) {
+    for value in after.code(region.head).skip(own).filter(|&value| value != terminator) {
         require(after.can_speculate(value), Refutation::ChangedInstruction(value))?;
         if before.has_value(value) {
             require(is_inside(before, region, value), Refutation::ChangedInstruction(value))?;

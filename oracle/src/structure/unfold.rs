@@ -14,7 +14,7 @@ use thimble_ir::{Arm, Block, Demands, Edge, Function, Op, Value};
 use thimble_word::Opcode;
 
 use super::kept::Kept;
-use super::{Result, code, require};
+use super::{Result, require};
 use crate::logic::Subject;
 
 pub(super) fn check(subject: &Subject<'_>, after: &Function) -> Result {
@@ -36,7 +36,7 @@ impl Round<'_> {
         let (mut piece, mut demands) = (block, None);
         loop {
             let skipped = if piece == block { 0 } else { after.phis(piece).len() };
-            for value in code(after, piece).skip(skipped) {
+            for value in after.code(piece).skip(skipped) {
                 if before.has_value(value) {
                     let is_next = originals.next().is_some_and(|(_, &original)| original == value);
                     require(is_next, Refutation::ChangedInstruction(value))?;
@@ -76,7 +76,7 @@ impl Round<'_> {
         let (side, join) = (after.target(to_side), after.target(if_false));
         let is_triangle = !before.has_block(side)
             && !before.has_block(join)
-            && code(after, side).all(|value| after[value].op == Op::Jump)
+            && after.code(side).all(|value| after[value].op == Op::Jump)
             && after.successors(side).eq([join])
             && (after.incoming(side).len(), after.incoming(join).len()) == (1, 2)
             && !after.phis(join).is_empty();

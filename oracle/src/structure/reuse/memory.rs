@@ -15,7 +15,7 @@ use thimble_ir::{Block, Edge, FunctionTraits, Kind, Op, Traits, Value};
 
 use super::Round;
 use super::alias::{Address, Aliases};
-use crate::structure::{Result, code, require, same_instruction};
+use crate::structure::{Result, require, same_instruction};
 
 /// How many goals one load may raise.
 const MAX_GOALS: usize = 4096;
@@ -75,7 +75,7 @@ impl<'a> Memory<'a> {
     fn accesses(&self, block: Block) -> &[Value] {
         let function = self.round.after;
         let touches = |value: &Value| function[*value].traits().intersects(Traits::READS | Traits::WRITES);
-        self.accesses[block.index()].get_or_init(|| code(function, block).filter(touches).collect())
+        self.accesses[block.index()].get_or_init(|| function.code(block).filter(touches).collect())
     }
 
     fn plain_address(&self, access: Value) -> Option<Address> {
@@ -155,7 +155,7 @@ impl<'a> Memory<'a> {
                 Some(false) if is_leaving => _ = is_finished.insert(block, true),
                 Some(true) => {}
                 None if is_finished.len() < MAX_DISTANCE
-                    && code(function, block).take_while(|&value| value != load).all(goes_on) =>
+                    && function.code(block).take_while(|&value| value != load).all(goes_on) =>
                 {
                     is_finished.insert(block, false);
                     pending.push((block, true));
