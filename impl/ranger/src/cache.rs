@@ -55,11 +55,15 @@ enum Answer {
 }
 
 pub(crate) struct Cache {
-    /// One more than an index into `answers`, or 0.
+    /// These four hold one more than an index into `answers`, or 0.
     definitions: Vec<Cell<u32>>,
+    edges: Vec<Cell<u32>>,
+    blocks: Vec<Cell<u32>>,
     others: RefCell<FxHashMap<Query, u32>>,
     /// Each with the guesses that it rests on.
     answers: RefCell<Vec<(Answer, u64)>>,
+    /// The places in `answers` of the entries that were forgotten.
+    vacant: RefCell<Vec<usize>>,
     nesting: Cell<u32>,
     deferred: RefCell<Vec<Task>>,
     /// A bit for each phi whose guess has been read for the entry being computed. Phis may share a bit.
@@ -70,8 +74,11 @@ impl Cache {
     pub fn new(function: &Function) -> Self {
         Self {
             definitions: vec![Cell::new(0); function.value_bound()],
+            edges: vec![Cell::new(0); function.edge_bound()],
+            blocks: vec![Cell::new(0); function.block_bound()],
             others: RefCell::default(),
             answers: RefCell::new(Vec::with_capacity(function.blocks().len())),
+            vacant: RefCell::default(),
             nesting: Cell::new(0),
             deferred: RefCell::default(),
             guesses: Cell::new(0),
@@ -90,11 +97,12 @@ impl Cache {
 
     /// Forgets an entry if it rests on one of these guesses, and tells whether it did.
     pub fn forget_if_resting_on(&self, query: Query, guesses: u64) -> bool {
-        let rests = self.slot(query).is_some_and(|slot| self.answers.borrow()[slot].1 & guesses != 0);
-        if rests {
+        let resting = self.slot(query).filter(|&slot| self.answers.borrow()[slot].1 & guesses != 0);
+        if let Some(slot) = resting {
             self.set_slot(query, 0);
+            self.vacant.borrow_mut().push(slot);
         }
-        rests
+        resting.is_some()
     }
 
     /// Records that the guesses under an entry were right.
@@ -104,10 +112,22 @@ impl Cache {
         }
     }
 
+    fn insert(&self, query: Query, answer: Answer, guesses: u64) {
+        let mut answers = self.answers.borrow_mut();
+        let slot = self.vacant.borrow_mut().pop().unwrap_or(answers.len());
+        match answers.get_mut(slot) {
+            Some(place) => *place = (answer, guesses),
+            None => answers.push((answer, guesses)),
+        }
+        self.set_slot(query, slot as u32 + 1);
+    }
+
     #[inline]
     fn slot(&self, query: Query) -> Option<usize> {
         let number = match query {
             Query::Definition(value) => self.definitions[value.index()].get(),
+            Query::Edge(edge) => self.edges[edge.index()].get(),
+            Query::Unreachable(block) => self.blocks[block.index()].get(),
             _ => self.others.borrow().get(&query).copied().unwrap_or(0),
         };
         (number as usize).checked_sub(1)
@@ -116,6 +136,8 @@ impl Cache {
     fn set_slot(&self, query: Query, number: u32) {
         match query {
             Query::Definition(value) => self.definitions[value.index()].set(number),
+            Query::Edge(edge) => self.edges[edge.index()].set(number),
+            Query::Unreachable(block) => self.blocks[block.index()].set(number),
             _ => _ = self.others.borrow_mut().insert(query, number),
         }
     }
@@ -137,7 +159,7 @@ impl Ranger<'_> {
     /// What the tables hold for a value at a point.
     #[inline]
     pub(crate) fn cached(&self, value: Value, point: Point) -> Entry {
-        self.at_site(value, self.sites_of(value).and_then(|sites| sites.nearest(self.dominators, point)))
+        self.at_site(value, self.nearest_site(value, point).map(|(_, site)| site))
     }
 
     pub(crate) fn at_site(&self, value: Value, site: Option<usize>) -> Entry {
@@ -246,9 +268,7 @@ impl Ranger<'_> {
         let answer = compute();
         let guesses = cache.guesses.replace(outer_guesses);
         if !cache.is_incomplete() {
-            let mut answers = cache.answers.borrow_mut();
-            answers.push((answer, guesses));
-            cache.set_slot(query, answers.len() as u32);
+            cache.insert(query, answer, guesses);
             if guesses != 0 {
                 self.cycles.note_provisional(query);
             }

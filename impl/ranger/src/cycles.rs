@@ -8,11 +8,11 @@
 //! still hold. Between rounds the cache forgets just the entries that rest on a changed guess. The last round is a
 //! proof by induction.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::{Block, Dominators, Edge, Function, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Value};
 use thimble_range::Range;
 
 use crate::cache::{Query, Task};
@@ -25,11 +25,13 @@ const OPTIMISTIC_ROUNDS: u32 = 14;
 const MAX_ROUNDS: u32 = 32;
 /// How often the guesses are narrowed.
 const NARROWING_ROUNDS: u32 = 2;
+/// The phis of a loop that is nested deeper are taken to be anything. The rounds would run out on the way there.
+const MAX_DEPTH: u32 = 16;
 
 pub(crate) struct Cycles {
     regions: Vec<Region>,
-    /// For each block that a retreating edge enters, its region.
-    region_of: FxHashMap<Block, usize>,
+    /// For each block that a retreating edge enters, its region, unless it lies too deep.
+    region_of: FxHashMap<Block, Option<usize>>,
     guesses: RefCell<FxHashMap<Value, Range>>,
     /// The regions being solved. Each but the last waits for the next, which precedes it in the function.
     active: RefCell<Vec<Solving>>,
@@ -83,7 +85,7 @@ impl Trip {
 impl Cycles {
     pub fn new(function: &Function, dominators: &Dominators) -> Self {
         let (mut regions, mut region_of) = (Vec::<Region>::new(), FxHashMap::default());
-        let mut region_end = None;
+        let (mut region_end, nest) = (None, LazyCell::new(|| LoopNest::new(function, dominators)));
         for &block in dominators.reverse_postorder() {
             let retreating = function.incoming(block).iter().filter(|&&edge| dominators.is_retreating(function, edge));
             let Some(end) = retreating.map(|&edge| dominators.rank(function.source(edge))).max() else { continue };
@@ -92,8 +94,9 @@ impl Cycles {
             }
             region_end = region_end.max(Some(end));
             let region = regions.len() - 1;
-            regions[region].headers.push(block);
-            region_of.insert(block, region);
+            let is_solved = regions[region].headers.len() < MAX_DEPTH as usize || nest.depth(block) <= MAX_DEPTH;
+            regions[region].headers.extend(is_solved.then_some(block));
+            region_of.insert(block, is_solved.then_some(region));
         }
         Self { regions, region_of, guesses: RefCell::default(), active: RefCell::default() }
     }
@@ -116,8 +119,9 @@ impl Ranger<'_> {
     /// What a phi's retreating edges carry, or nothing if its region is not solved.
     pub(crate) fn carried(&self, phi: Value) -> Option<Range> {
         if let Some(&region) = self.cycles.region_of.get(&self.positions.after(phi).block) {
+            self.cut_short.set(self.cut_short.get() || region.is_none());
+            let region = region.filter(|_| !self.settings.ignores_loops)?;
             match self.cycles.regions[region].progress.get() {
-                _ if self.settings.ignores_loops => return None,
                 Progress::Solved => {}
                 Progress::Solving => self.cache.guesses.set(self.cache.guesses.get() | bit(phi)),
                 Progress::Unsolved => {

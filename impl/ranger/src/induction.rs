@@ -64,9 +64,8 @@ impl View<'_> {
         let (later, point) =
             if ranger.dominators.point_dominates(first, second) { (right, second) } else { (left, first) };
         let tested_before = |value: Value| {
-            let sites = ranger.sites_of(value)?;
-            let visible =
-                std::iter::successors(sites.nearest(ranger.dominators, self.base()), |&site| sites.above(site));
+            let (sites, nearest) = ranger.nearest_site(value, self.base())?;
+            let visible = std::iter::successors(Some(nearest), |&site| sites.above(site));
             visible.take(4).find(|&site| matches!(sites.item(site), Site::Join)).map(|site| sites.point(site).block)
         };
         let both_tested = tested_before(left).filter(|&join| Some(join) == tested_before(right));

@@ -185,15 +185,13 @@ impl<'f> Ranger<'f> {
 
     /// Whether a test or an instruction on every path to a point may have narrowed a value.
     pub fn is_narrowed_at(&self, value: Value, point: Point) -> bool {
-        self.sites_of(value).is_some_and(|sites| sites.nearest(self.dominators, point).is_some())
+        self.nearest_site(value, point).is_some()
     }
 
     /// Whether an edge into a join may know more of a value than the join's immediate dominator does.
     pub fn is_narrowed_on_way_in(&self, value: Value, edge: Edge) -> bool {
         let (source, join) = (self.function.source(edge), self.function.target(edge));
-        let nearest = self
-            .sites_of(value)
-            .and_then(|sites| Some(sites.point(sites.nearest(self.dominators, Point::end(source))?)));
+        let nearest = self.last_narrowing(value, Point::end(source));
         nearest.is_some_and(|site| !self.dominators.dominates(site.block, join))
             || self.exports_any(source, |export| export == value)
     }

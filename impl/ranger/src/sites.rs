@@ -47,6 +47,8 @@ enum Cause {
 
 pub(crate) struct Sites {
     causes: Lists<Cause>,
+    /// For each value, a rank in reverse postorder before which it has no site. Most questions end here.
+    first_ranks: Vec<u32>,
     exports: Vec<Value>,
     export_spans: Vec<(u32, u32)>,
     /// For each block, its one way in or, at a join, the way in that leaves the shallowest block. A join is only a site
@@ -65,6 +67,7 @@ impl Sites {
     pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
         let mut sites = Self {
             causes: Lists::new(function.value_bound()),
+            first_ranks: vec![u32::MAX; function.value_bound()],
             exports: Vec::with_capacity(2 * function.blocks().len()),
             export_spans: vec![(0, 0); function.block_bound()],
             watched_entries: vec![None; function.block_bound()],
@@ -74,7 +77,7 @@ impl Sites {
             cut_short: Cell::new(false),
         };
         for &block in dominators.reverse_postorder() {
-            sites.index_branch(function, block);
+            sites.index_branch(function, block, dominators.rank(block));
             sites.watch_entry(function, dominators, block);
         }
         let tested = tested_only.then(|| sites.tested_values(function));
@@ -82,18 +85,23 @@ impl Sites {
         for &block in dominators.reverse_postorder() {
             for &instruction in function.instructions(block) {
                 for &operand in &constrained_by(function, instruction) {
-                    sites.index_use(function, instruction, operand, is_wanted);
+                    sites.index_use(function, instruction, operand, dominators.rank(block), is_wanted);
                 }
             }
         }
         sites
     }
 
-    fn index_branch(&mut self, function: &Function, block: Block) {
+    fn add_cause(&mut self, value: Value, cause: Cause, first_rank: u32) {
+        self.causes.push(value.index(), cause);
+        self.first_ranks[value.index()] = self.first_ranks[value.index()].min(first_rank);
+    }
+
+    fn index_branch(&mut self, function: &Function, block: Block, rank: u32) {
         if let Some(condition) = function.condition(block) {
             let start = self.exports.len() as u32;
             for value in self.chain(function, condition) {
-                self.causes.push(value.index(), Cause::Branch(block));
+                self.add_cause(value, Cause::Branch(block), rank + 1);
                 self.exports.push(value);
             }
             self.export_spans[block.index()] = (start, self.exports.len() as u32);
@@ -111,16 +119,23 @@ impl Sites {
         is_tested
     }
 
-    fn index_use(&mut self, function: &Function, user: Value, operand: Value, is_wanted: impl Fn(Value) -> bool) {
+    fn index_use(
+        &mut self,
+        function: &Function,
+        user: Value,
+        operand: Value,
+        rank: u32,
+        is_wanted: impl Fn(Value) -> bool,
+    ) {
         let cause = Cause::Instruction(user);
         self.constrains[user.index()] = true;
         if function[operand].ty == Type::POINTER {
             let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
             let variables =
                 bases.take(MAX_EXPORTS).filter(|&base| is_wanted(base) && function.as_constant(base).is_none());
-            variables.for_each(|base| self.causes.push(base.index(), cause));
+            variables.for_each(|base| self.add_cause(base, cause, rank));
         } else {
-            self.chain(function, operand).iter().for_each(|value| self.causes.push(value.index(), cause));
+            self.chain(function, operand).iter().for_each(|&value| self.add_cause(value, cause, rank));
         }
     }
 
@@ -188,6 +203,21 @@ impl Ranger<'_> {
     pub(crate) fn sites_of(&self, value: Value) -> Option<&Scopes<Site>> {
         self.sites.causes.of(value.index()).next()?;
         Some(self.sites.scopes[value.index()].get_or_init(|| Box::new(self.find_sites(value))))
+    }
+
+    /// The sites of a value, and the number of the nearest that dominates a point, if one does.
+    #[inline]
+    pub(crate) fn nearest_site(&self, value: Value, point: Point) -> Option<(&Scopes<Site>, usize)> {
+        if self.dominators.rank(point.block) < self.sites.first_ranks[value.index()] {
+            return None;
+        }
+        self.sites_of(value).and_then(|sites| Some((sites, sites.nearest(self.dominators, point)?)))
+    }
+
+    /// The point of [`Self::nearest_site`].
+    #[inline]
+    pub(crate) fn last_narrowing(&self, value: Value, point: Point) -> Option<Point> {
+        self.nearest_site(value, point).map(|(sites, site)| sites.point(site))
     }
 
     /// A point a little before this one in its block, with no site between. Points that share one share their answers.
@@ -267,7 +297,7 @@ pub fn dependencies(function: &Function, value: Value) -> &[Value] {
 }
 
 /// The operands that an instruction shows not to be zero just by running.
-#[inline]
+#[inline(always)]
 pub(crate) fn constrained_by(function: &Function, instruction: Value) -> SmallVec<[Value; 2]> {
     let node = &function[instruction];
     match &node.op {

@@ -161,9 +161,7 @@ impl<'a> View<'a> {
         let ranger = self.ranger;
         let defined_at = ranger.positions.after(value);
         let has_later_site = |operand: Value| {
-            let site = ranger
-                .sites_of(operand)
-                .and_then(|sites| Some(sites.point(sites.nearest(ranger.dominators, self.base)?)));
+            let site = ranger.last_narrowing(operand, self.base);
             site.is_some_and(|site| !ranger.dominators.point_dominates(site, defined_at))
         };
         depth > 0
@@ -264,10 +262,8 @@ impl<'a> View<'a> {
     /// Adds that a pointer is not null if the block that was entered accesses it.
     fn after_accesses(self, value: Value, edge: Edge, known: Known) -> Known {
         let (ranger, end) = (self.ranger, Point::end(self.ranger.function.target(edge)));
-        let is_accessed_here = || {
-            let site = ranger.sites_of(value).and_then(|sites| Some((sites, sites.nearest(ranger.dominators, end)?)));
-            site.is_some_and(|(sites, site)| sites.point(site).block == end.block && sites.point(site).position > 0)
-        };
+        let is_accessed_here =
+            || ranger.last_narrowing(value, end).is_some_and(|site| site.block == end.block && site.position > 0);
         if ranger.function[value].ty == Type::POINTER && known.range.contains(0) && is_accessed_here() {
             return ranger.evidence.meet(known, &ranger.cached(value, end).known);
         }
@@ -296,9 +292,8 @@ impl<'a> View<'a> {
     fn learned_links(self, value: Value) -> Links {
         match self.top() {
             Top::Tables => {
-                let site =
-                    self.ranger.sites_of(value).and_then(|sites| sites.nearest(self.ranger.dominators, self.base));
-                let links = site.and_then(|_| self.ranger.at_site(value, site).links);
+                let site = self.ranger.nearest_site(value, self.base);
+                let links = site.and_then(|(_, site)| self.ranger.at_site(value, Some(site)).links);
                 links.map(|links| Links::from_slice(&links)).unwrap_or_default()
             }
             Top::Assumed(implications, below) => {

@@ -89,3 +89,39 @@ fn a_default_excludes_more_cases_than_a_range_can() {
     let kept: Vec<u128> = function.slots(function.blocks()[1])[1..].iter().map(|slot| slot.case).collect();
     assert_eq!(kept, [300]);
 }
+
+#[test]
+fn a_deep_nest_is_solved_for_its_outer_loops() {
+    const DEPTH: usize = 20;
+    let level = |this: usize| {
+        let (outer, inner) = (this - 1, this + 1);
+        format!(
+            "head{this}:
+               %i{this} = phi i32 [ 0, %head{outer} ], [ %next{this}, %latch{this} ]
+               %is_negative{this} = icmp slt i32 %i{this}, 0
+               call void @use(i1 %is_negative{this})
+               br label %head{inner}
+             latch{this}:
+               %next{this} = add nsw i32 %i{this}, 1
+               br i1 %again, label %head{this}, label %latch{outer}
+             "
+        )
+    };
+    let source = format!(
+        "declare void @use(i1)
+         define void @f(i1 %again) {{
+         head0: br label %head1
+         {}
+         head{}: br label %latch{DEPTH}
+         latch0: ret void
+         }}",
+        (1..=DEPTH).map(level).collect::<String>(),
+        DEPTH + 1,
+    );
+    let mut function = parse(source).functions()[0].clone();
+    let report = proved(&mut function, &[Pass::Vrp], Loops::Keep);
+    let text = function.to_string();
+    let kept: Vec<usize> = (1..=DEPTH).filter(|level| text.contains(&format!("%is_negative{level} ="))).collect();
+    assert_eq!(kept, [17, 18, 19, 20]);
+    assert!(report.remarks.iter().any(|remark| remark.name == "BudgetUsedUp"));
+}
