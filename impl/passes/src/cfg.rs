@@ -62,13 +62,13 @@ fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]
 /// A quick test that each branch passes for which [`Forecast::would_speculate`] holds: it or a block after it can move.
 pub(crate) fn may_speculate(function: &Function, block: Block) -> bool {
     let can_move = |block: Block| {
-        let mut body = code(function, block).rev().skip(1);
+        let mut body = function.code(block).rev().skip(1);
         body.all(|value| function[value].is_phi() || function.can_speculate(value))
     };
     function.outgoing(block).len() == 2 && (can_move(block) || function.successors(block).any(can_move))
 }
 
-/// The branches that the next round of speculation would remove or merge. Making it takes linear time.
+/// Which of some branches the next round of speculation would remove or merge. Making it takes linear time.
 pub(crate) struct Forecast(Vec<bool>);
 
 impl Forecast {
@@ -78,9 +78,10 @@ impl Forecast {
         nest: &LoopNest,
         frequencies: &Frequencies,
         loops: Loops,
+        branches: &[Block],
     ) -> Self {
         let mut is_in_region = vec![false; function.block_bound()];
-        for plan in Planner::new(function, dominators, nest, frequencies, loops).plans() {
+        for plan in Planner::new(function, dominators, nest, frequencies, loops).plans_around(branches) {
             plan.blocks.iter().chain([&plan.head]).for_each(|block| is_in_region[block.index()] = true);
         }
         Self(is_in_region)
@@ -97,11 +98,6 @@ fn count_uses(function: &Function) -> Vec<u32> {
     let users = function.all_instructions().filter(|&user| !function[user].is_debug());
     users.flat_map(|user| &function[user].operands).for_each(|operand| uses[operand.index()] += 1);
     uses
-}
-
-/// A block's instructions without its debug records.
-fn code(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = thimble_ir::Value> {
-    function.instructions(block).iter().copied().filter(|&value| !function[value].is_debug())
 }
 
 /// Whether a block begins a trip of some cycle.

@@ -89,7 +89,7 @@ fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, 
     let mut round = Round { selects, refusals, ..Round::default() };
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
-        let forecast = || Forecast::new(function, &dominators, &loops, &frequencies, mode);
+        let forecast = |branches: &[Block]| Forecast::new(function, &dominators, &loops, &frequencies, mode, branches);
         registry::leave_to_speculation(function, &mut plans, &costs, forecast, &mut round.refusals);
         let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut round.refusals);
         let (proofs, facts) = rounds.certify(&ranger, plans.iter().map(|plan| &plan.argument));
@@ -110,10 +110,13 @@ impl Round {
         plans: Vec<Plan>,
         proofs: Vec<Proof>,
     ) {
-        let copied = plans.iter().flat_map(|plan| &plan.path).map(|&edge| function.target(edge));
-        let spares_marks = !marks::can_stray(function, dominators, copied.clone());
-        self.copies_a_latch =
-            copied.flat_map(|block| function.outgoing(block)).any(|&edge| dominators.is_retreating(function, edge));
+        let copied: FxHashSet<Block> =
+            plans.iter().flat_map(|plan| &plan.path).map(|&edge| function.target(edge)).collect();
+        let spares_marks = !marks::can_stray(function, dominators, copied.iter().copied());
+        self.copies_a_latch = copied
+            .iter()
+            .flat_map(|&block| function.outgoing(block))
+            .any(|&edge| dominators.is_retreating(function, edge));
         let shortcut = |(plan, proof): (Plan, _)| {
             let share = plan.frequency(function, frequencies) / frequencies.of_block(plan.block).max(f64::MIN_POSITIVE);
             let everywhere = Shortcut::everywhere(function, dominators, plan.block, plan.slots, proof);

@@ -39,7 +39,7 @@ fn has_stray_blocks(function: &Function, reachable: &[Block]) -> bool {
 
 /// Makes debug records read poison in place of values that are gone.
 pub(crate) fn forget_deleted_values(function: &mut Function) {
-    let records: Vec<Value> = function.all_instructions().filter(|&value| function[value].is_debug()).collect();
+    let records: Vec<Value> = function.debug_records().collect();
     for record in records {
         for number in 0..function[record].operands.len() {
             let operand = function[record].operands[number];

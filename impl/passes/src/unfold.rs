@@ -28,7 +28,8 @@ pub(crate) fn apply(function: &mut Function, rounds: &mut Rounds<'_, '_>, select
     if plans.is_empty() {
         return Ok(());
     }
-    let definedness = Definedness::new(function);
+    let conditions = plans.iter().flat_map(|(_, groups)| groups).map(|group| group.condition);
+    let definedness = Definedness::of(function, conditions);
     for (block, groups) in &mut plans {
         let demands = Demands::new(function, *block);
         for group in groups {

@@ -50,11 +50,15 @@ fn drop_labels(
         return Ok(false);
     }
     // The proofs must speak of the function as it is now. A quick ranger nearly always finds them again.
-    let mut ranger = Ranger::new(function, dominators, rounds.ranger_settings().quickly());
-    if narrowed.iter().any(|&(block, count)| ranger.choices(block).slots.len() > count) {
-        ranger = Ranger::new(function, dominators, rounds.ranger_settings());
+    let choose = |settings| {
+        let ranger = Ranger::new(function, dominators, settings);
+        let choices: Vec<_> = narrowed.iter().map(|&(block, _)| (block, ranger.choices(block))).collect();
+        (ranger, choices)
+    };
+    let (mut ranger, mut choices) = choose(rounds.ranger_settings().quickly());
+    if choices.iter().zip(&narrowed).any(|((_, choices), &(_, count))| choices.slots.len() > count) {
+        (ranger, choices) = choose(rounds.ranger_settings());
     }
-    let mut choices: Vec<_> = narrowed.into_iter().map(|(block, _)| (block, ranger.choices(block))).collect();
     choices.retain(|(block, choices)| (1..function.slots(*block).len()).contains(&choices.slots.len()));
     let arguments: Vec<_> = choices.iter().map(|(_, choices)| Argument::From(choices.why)).collect();
     let (proofs, facts) = rounds.certify(&ranger, arguments.iter());

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::certificate::Rewrite;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Op, Value};
 
-use super::{code, count_uses, heads_a_cycle, records};
+use super::{count_uses, heads_a_cycle, records};
 use crate::rounds::{Checked, Rounds};
 use crate::tidy::forget_deleted_values;
 use crate::{Loops, marks};
@@ -52,7 +52,7 @@ pub(super) fn skip(function: &mut Function, dominators: &Dominators, rounds: &mu
 
 fn is_empty(function: &Function, block: Block) -> bool {
     function[function.terminator(block)].op == Op::Jump
-        && code(function, block).rev().nth(1).is_none_or(|value| function[value].is_phi())
+        && function.code(block).rev().nth(1).is_none_or(|value| function[value].is_phi())
         && !function.is_address_taken(block)
         && function.loop_mark(block).is_none()
 }

@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use thimble_ir::certificate::Rewrite;
 use thimble_ir::{Attachments, Block, Dominators, Function, Op, Value};
 
-use super::code;
 use crate::replace::Substitution;
 use crate::rounds::{Checked, Rounds};
 
@@ -28,7 +27,7 @@ pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut
             substitution.set(twin, if is_common { first } else { twin });
             is_common
         };
-        let pairs: Vec<_> = code(function, sides[0]).zip(code(function, sides[1])).take_while(is_common).collect();
+        let pairs: Vec<_> = function.code(sides[0]).zip(function.code(sides[1])).take_while(is_common).collect();
         rows.extend((!pairs.is_empty()).then_some(Row { head, sides, pairs }));
     }
     if rows.is_empty() {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Function, FunctionTraits, LoopNest, Op, Value};
 
 use super::formula::Step;
-use super::{code, count_uses, heads_a_cycle};
+use super::{count_uses, heads_a_cycle};
 use crate::Loops;
 use crate::frequency::Frequencies;
 use draft::Draft;
@@ -77,8 +77,25 @@ impl<'a> Planner<'a> {
 
     /// Regions that pay and do not overlap. Outer ones have the first choice.
     pub fn plans(&self) -> Vec<Plan> {
+        self.plans_for(|_| true)
+    }
+
+    /// Some of [`Self::plans`], with all those that hold one of these blocks.
+    pub fn plans_around(&self, blocks: &[Block]) -> Vec<Plan> {
+        let mut matters = vec![false; self.function.block_bound()];
+        for &block in blocks {
+            // All dominators between a block and the head of its region can move.
+            let mut next = Some(block);
+            while let Some(block) = next.filter(|block| !std::mem::replace(&mut matters[block.index()], true)) {
+                next = self.dominators.parent(block).filter(|_| self.can_move[block.index()]);
+            }
+        }
+        self.plans_for(|head| matters[head.index()])
+    }
+
+    fn plans_for(&self, is_wanted: impl Fn(Block) -> bool) -> Vec<Plan> {
         let (mut plans, mut is_taken) = (Vec::new(), vec![false; self.function.block_bound()]);
-        for &head in self.dominators.reverse_postorder() {
+        for &head in self.dominators.reverse_postorder().iter().filter(|&&head| is_wanted(head)) {
             if !is_taken[head.index()]
                 && self.function[self.function.terminator(head)].op == Op::Branch
                 && let Some(plan) = self.best_plan(head)
@@ -132,7 +149,7 @@ impl<'a> Planner<'a> {
 }
 
 fn is_movable(function: &Function, block: Block) -> bool {
-    let mut body = code(function, block).rev().skip(1).enumerate();
+    let mut body = function.code(block).rev().skip(1).enumerate();
     matches!(function[function.terminator(block)].op, Op::Jump | Op::Branch)
         && body.all(|(count, value)| {
             count < MAX_INSTRUCTIONS && (function[value].is_phi() || function.can_speculate(value))

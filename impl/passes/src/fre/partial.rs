@@ -119,8 +119,7 @@ impl<'a> Mover<'a> {
         let is_tested = || self.is_tested.get_or_init(|| tested(function))[load.index()];
         let is_allowed = |&(_, edge): &(usize, Edge)| {
             let source = function.source(edge);
-            let is_empty =
-                || function.instructions(source).iter().filter(|&&value| !function[value].is_debug()).count() == 1;
+            let is_empty = || function.code(source).count() == 1;
             let harms_latch = || self.loops == Loops::Keep && (needs_block(function, edge) || is_empty());
             // On a retreating edge the load still runs on each trip, so only a test of it can gain.
             function.can_redirect(edge)

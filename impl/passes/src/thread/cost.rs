@@ -23,8 +23,8 @@ impl<'a> Costs<'a> {
     pub fn new(function: &'a Function) -> Self {
         let (mut sizes, mut uses) = (vec![0; function.block_bound()], vec![0; function.value_bound()]);
         for &block in function.blocks() {
-            for &value in function.instructions(block).iter().filter(|&&value| !function[value].is_debug()) {
-                sizes[block.index()] += size_of(function, value);
+            sizes[block.index()] = size_of_block(function, block);
+            for value in function.code(block) {
                 for operand in &function[value].operands {
                     uses[operand.index()] = 2.min(uses[operand.index()] + 1);
                 }
@@ -44,7 +44,8 @@ impl<'a> Costs<'a> {
 
     /// The cost of a copy whose branch is decided. The branch goes, and with it the code that only it reads.
     pub fn of_decided_copy(&self, block: Block) -> u32 {
-        self.of_copy(block) - self.dying(block).map(|value| size_of(self.function, value)).sum::<u32>()
+        let freed = self.dying(block).filter(|&value| !is_free(self.function, value)).count() as u32;
+        self.of_copy(block) - freed - size_of_cases(self.function, block)
     }
 
     /// A block's terminator, and those of its instructions that only that reads.
@@ -82,12 +83,16 @@ impl<'a> Costs<'a> {
     }
 }
 
-pub(super) fn size_of(function: &Function, value: Value) -> u32 {
-    match (&function[value].op, function.block_of(value)) {
-        (Op::Phi | Op::Jump | Op::Debug(_), _) => 0,
-        (_, Some(block)) if function.terminator(block) == value => {
-            1 + function.slots(block).len().saturating_sub(2) as u32 / 2
-        }
-        _ => 1,
-    }
+pub(super) fn size_of_block(function: &Function, block: Block) -> u32 {
+    let counted = function.instructions(block).iter().filter(|&&value| !is_free(function, value));
+    counted.count() as u32 + size_of_cases(function, block)
+}
+
+/// What a terminator costs for its labels beyond two.
+fn size_of_cases(function: &Function, block: Block) -> u32 {
+    function.slots(block).len().saturating_sub(2) as u32 / 2
+}
+
+fn is_free(function: &Function, value: Value) -> bool {
+    matches!(function[value].op, Op::Phi | Op::Jump | Op::Debug(_))
 }

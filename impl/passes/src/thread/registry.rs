@@ -1,11 +1,9 @@
 //! Chooses among plans: the most decisions saved for each instruction copied come first, until the budget is spent.
 
-use std::cell::LazyCell;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::{Block, Edge, Function};
 
-use super::cost::{Costs, size_of};
+use super::cost::{Costs, size_of_block};
 use super::policy::Refusal;
 use super::search::Plan;
 use crate::cfg::{Forecast, may_speculate};
@@ -26,7 +24,7 @@ pub(super) struct Budget(f64);
 
 impl Budget {
     pub fn new(function: &Function) -> Self {
-        let size: f64 = function.all_instructions().map(|value| f64::from(size_of(function, value))).sum();
+        let size: f64 = function.blocks().iter().map(|&block| f64::from(size_of_block(function, block))).sum();
         Self(GROWTH_ALLOWANCE + GROWTH_SHARE * size)
     }
 
@@ -49,15 +47,16 @@ pub(super) fn leave_to_speculation(
     function: &Function,
     plans: &mut Vec<Plan>,
     costs: &Costs<'_>,
-    forecast: impl FnOnce() -> Forecast,
+    forecast: impl FnOnce(&[Block]) -> Forecast,
     refusals: &mut Vec<(Block, Refusal)>,
 ) {
-    let forecast = LazyCell::new(forecast);
-    let is_speculated = |plan: &mut Plan| {
-        may_speculate(function, plan.block)
-            && copies_code(function, costs, plan)
-            && forecast.would_speculate(plan.block)
-    };
+    let is_at_stake = |plan: &Plan| may_speculate(function, plan.block) && copies_code(function, costs, plan);
+    let branches: Vec<Block> = plans.iter().filter(|plan| is_at_stake(plan)).map(|plan| plan.block).collect();
+    if branches.is_empty() {
+        return;
+    }
+    let forecast = forecast(&branches);
+    let is_speculated = |plan: &mut Plan| forecast.would_speculate(plan.block) && is_at_stake(plan);
     refusals.extend(plans.extract_if(.., is_speculated).map(|plan| (plan.block, Refusal::Speculated)));
 }
 

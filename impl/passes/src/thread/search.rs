@@ -8,7 +8,7 @@ mod leads;
 
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::{Arm, Block, Choice, Constant, Dominators, Edge, Function, Kind, Value};
+use thimble_ir::{Arm, Block, Choice, Constant, Dominators, Edge, Function, Value};
 use thimble_ranger::{Argument, Choices, Path, Ranger, Why};
 
 use super::cost::Costs;
@@ -124,7 +124,7 @@ impl<'a> Search<'a> {
     /// Searches from the branches of the blocks that are marked.
     pub fn run(mut self, is_searched: &[bool]) -> Findings {
         for &block in self.dominators.reverse_postorder().iter().filter(|block| is_searched[block.index()]) {
-            if let Some(decider) = decider(self.function, block) {
+            if let Some(decider) = self.function.decider(block) {
                 (self.branch, self.spent) = (block, Spent::default());
                 self.search_from(decider);
             }
@@ -266,8 +266,7 @@ impl<'a> Search<'a> {
         if function.condition(self.branch).is_none() || !self.policy.may_split_test(self.branch) {
             return;
         }
-        let code = function.instructions(block).iter().rev().filter(|&&value| !function[value].is_debug());
-        for &select in code.take(room as usize) {
+        for select in function.code(block).rev().take(room as usize) {
             let Some(Choice { condition, arms }) = function.as_choice(select) else { continue };
             let is_constant = |arm: Arm| !matches!(arm, Arm::Operand(value) if function.as_constant(value).is_none());
             let decides = |outcome: bool| {
@@ -288,16 +287,9 @@ impl<'a> Search<'a> {
     /// The label of a computed goto, if the phis on the path make its address a constant.
     fn known_address(&self) -> Option<Choices> {
         let function = self.function;
-        let address = self.origin(decider(function, self.branch)?)?;
+        let address = self.origin(function.decider(self.branch)?)?;
         let &Constant::BlockAddress(target) = function.as_constant(address)? else { return None };
         let edge = function.edge_between(self.branch, target)?;
         Some(Choices { slots: smallvec![function.slots_of(edge)[0]], why: Why::NOTHING })
     }
-}
-
-/// The value that decides where a block goes.
-fn decider(function: &Function, block: Block) -> Option<Value> {
-    let terminator = &function[function.terminator(block)];
-    let is_computed_goto = terminator.opaque().is_some_and(|opaque| opaque.kind == Kind::IndirectBranch);
-    if is_computed_goto { Some(terminator.operands[0]) } else { function.condition(block) }
 }

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use thimble_ir::{Block, Edge, Function, Value};
 
 use super::{Exit, Plan, Planner};
+use crate::cfg::cost;
 use crate::cfg::formula::{Formulas, Id, Step};
-use crate::cfg::{code, cost};
 
 type Path = SmallVec<[Edge; 8]>;
 
@@ -161,7 +161,7 @@ impl<'a> Draft<'a> {
         let function = self.function;
         let mut inner_uses = FxHashMap::<Value, u32>::default();
         for &block in self.blocks {
-            let operands = code(function, block).flat_map(|user| function[user].operands.iter().copied());
+            let operands = function.code(block).flat_map(|user| function[user].operands.iter().copied());
             let leaving = function.outgoing(block).iter().filter(|&&edge| self.exits.contains(&function.target(edge)));
             let inputs = leaving.flat_map(|&edge| {
                 function.phis(function.target(edge)).iter().map(move |&phi| function.phi_input(phi, edge))
@@ -215,7 +215,7 @@ impl<'a> Draft<'a> {
 
 /// A block's phis and instructions, without its terminator.
 fn body(function: &Function, block: Block) -> impl DoubleEndedIterator<Item = Value> {
-    code(function, block).filter(move |&value| value != function.terminator(block))
+    function.code(block).filter(move |&value| value != function.terminator(block))
 }
 
 fn end(function: &Function, path: &[Edge]) -> Block {

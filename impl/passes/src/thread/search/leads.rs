@@ -4,7 +4,7 @@ use thimble_ir::{Edge, Point, Value};
 use thimble_ranger::dependencies;
 use thimble_word::{Opcode, Operator};
 
-use super::{MAX_VALUES, Search, Values, decider};
+use super::{MAX_VALUES, Search, Values};
 
 /// What a phi takes on an edge.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +83,7 @@ impl Search<'_> {
     /// mostly ends well, so it goes on past the limits.
     pub(super) fn chases_a_phi(&self) -> bool {
         let function = self.function;
-        let tested = decider(function, self.branch).map(|decider| match function.operation(decider) {
+        let tested = function.decider(self.branch).map(|decider| match function.operation(decider) {
             Some((Operator { opcode: Opcode::ICmp(_), .. }, &[left, right]))
                 if function.as_constant(right).is_some() =>
             {
