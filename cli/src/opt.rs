@@ -95,11 +95,12 @@ pub fn run(arguments: &Arguments) -> Outcome {
         Engine::Fast => thimble_passes::optimize,
         Engine::Reference => reference::offer(&arguments.passes.0, &options).map(|()| reference::optimize)?,
     };
-    run_with(arguments, &std::env::temp_dir(), |function| {
+    let optimize = |function: &mut Function| {
         let mut oracle = (!arguments.no_check).then(Oracle::new);
         let checker = oracle.as_mut().map(|oracle| oracle as &mut dyn Checker);
         optimize(function, &arguments.passes.0, &options, checker)
-    })
+    };
+    schedule::with_deep_stack(|| run_with(arguments, &std::env::temp_dir(), optimize))
 }
 
 /// The same, with another optimizer and another folder for reproducers.

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 /// Prints a line. Unlike `eprintln!` it does not panic if nobody reads it.
 pub fn say(message: impl Display) {
-    let _ = writeln!(io::stderr().lock(), "{message}");
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
 /// A bar of `length` steps. It is shown only on a terminal, and goes when it is dropped.

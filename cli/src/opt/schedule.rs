@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Mutex;
+use std::thread;
 
-use rayon::ThreadPoolBuilder;
-use rayon::iter::{ParallelBridge, ParallelIterator};
 use thimble_ir::Function;
 use thimble_passes::{Refuted, Report};
 
@@ -22,15 +22,20 @@ const STACK_BYTES: usize = 64 << 20;
 /// What became of one function.
 pub type FunctionResult = Result<Report, Bug>;
 
+/// Does some work on a thread whose stack is deep enough for [`run`].
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    thread::scope(|scope| finish(start(scope, work)?))
+}
+
 /// Optimizes each function. A panic in one does not stop the others.
+///
+/// The caller's thread is one of the jobs, as the memory that reading has freed is quickest for it to use again.
 pub fn run(
     functions: &mut [Function],
     jobs: Option<NonZeroUsize>,
     optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
 ) -> Result<Vec<FunctionResult>, Failure> {
-    let jobs = jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from).min(functions.len().max(1));
-    let pool = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
-    let pool = pool.map_err(|error| Failure::new(format_args!("cannot start {jobs} jobs: {error}")))?;
+    let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(functions.len());
     let mut queue: Vec<_> = functions.iter_mut().enumerate().collect();
     queue.sort_by_key(|(_, function)| Reverse(function.value_bound()));
     let bar = progress("optimizing", queue.iter().map(|(_, function)| function.value_bound() as u64).sum());
@@ -41,7 +46,27 @@ pub fn run(
         bar.inc(size as u64);
         (index, result.map_err(Bug::from_panic).and_then(|result| result.map_err(Bug::Refuted)))
     };
-    let mut results: Vec<_> = pool.install(|| queue.into_iter().par_bridge().map(work).collect());
+    let queue = Mutex::new(queue.into_iter());
+    let next = || queue.lock().expect("nothing panics while it holds the queue").next();
+    let job = || std::iter::from_fn(next).map(work).collect::<Vec<_>>();
+    let mut results = thread::scope(|scope| {
+        let others: Vec<_> = (1..jobs).map(|_| start(scope, job)).collect::<Result<_, _>>()?;
+        let mut results = job();
+        results.extend(others.into_iter().flat_map(finish));
+        Ok(results)
+    })?;
     results.sort_unstable_by_key(|&(index, _)| index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+fn start<'scope, T: Send + 'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<thread::ScopedJoinHandle<'scope, T>, Failure> {
+    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+    started.map_err(|error| Failure::new(format_args!("cannot start a job: {error}")))
+}
+
+fn finish<T>(job: thread::ScopedJoinHandle<'_, T>) -> T {
+    job.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
