@@ -29,7 +29,7 @@ pub(crate) use sampling::{Bound, Question};
 use solver::Answer;
 pub(crate) use solver::Solver;
 pub use solver::{Method, Tally, solver_version};
-pub(crate) use symbol::{Form, Identity, Intervals, Sort, Symbols, Unknown};
+pub(crate) use symbol::{Form, Identity, Intervals, Nullness, Sort, Symbols, Unknown};
 use term::Terms;
 
 /// How many edges back a proof may reach.

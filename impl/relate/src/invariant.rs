@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::simulation::{Effort, Place, Side, Statement, Symbol, Walk};
-use thimble_ir::{Constant, Function, Op, Point, Value};
+use thimble_ir::{Constant, Function, Op, Point, Type, Value};
 use thimble_range::Range;
 
 use crate::ranges::Ranges;
@@ -21,12 +21,19 @@ pub(crate) struct Arrival<'a, W> {
     pub constants: Vec<Value>,
 }
 
+#[derive(Clone, Copy)]
+struct Partner {
+    value: Value,
+    /// Whether it has always had the same symbol.
+    is_exact: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Invariant {
     /// The original's values, grouped by being the same. The first of each group names it.
     groups: Vec<Vec<Value>>,
     /// Each value of the result, with those of the original that it refines.
-    partners: Vec<(Value, Vec<Value>)>,
+    partners: Vec<(Value, Vec<Partner>)>,
     /// Pairs of partners of one value, of which the first refines the second.
     refinements: Vec<(Value, Value)>,
     /// Each with how often it has grown.
@@ -53,11 +60,14 @@ impl Invariant {
         if let Some(ranges) = &arrival.ranges {
             let point = before.positions.before(place[0]);
             let has_range = |&value: &Value| before.function[value].ty.width().is_some() && rank(&value) > 0;
-            invariant.ranges =
-                olds.into_iter().filter(has_range).map(|old| (old, ranges.at(walk, old, point), 0)).collect();
-            invariant
-                .ranges
-                .retain(|(old, range, _)| !range.is_full() && walk.shows(&within(*old, range), Effort::Quick));
+            let shown = |old: Value| {
+                let range = ranges.at(walk, old, point);
+                // The referee knows more of null than the ranger does.
+                let non_null = matches!(before.function[old].ty, Type::Pointer(_)).then(|| range.without(&[0]));
+                let mut guesses = non_null.into_iter().chain([range]).filter(|range| !range.is_full());
+                Some((old, guesses.find(|range| walk.shows(&within(old, range), Effort::Quick))?, 0))
+            };
+            invariant.ranges = olds.into_iter().filter(has_range).filter_map(shown).collect();
         }
         invariant
     }
@@ -81,11 +91,12 @@ impl Invariant {
                 let is_worth_asking = before[group[0]].ty.width() == after[new].ty.width()
                     && (is_special(symbol, &given) || is_special(other, &taken) || is_undefined(before, group[0]))
                     && walk.pattern(symbol).and(walk.pattern(other)).is_none()
+                    && may_be_alike(surveys, group, new)
                     && guesses < MAX_GUESSES;
                 guesses += usize::from(is_worth_asking);
-                if (symbol == other || is_worth_asking) && walk.shows(&Statement::Stands(new, group[0]), Effort::Quick)
+                if (symbol == other || is_worth_asking) && walk.shows(&Statement::Stands(new, group[0]), Effort::Glance)
                 {
-                    partners.extend(group);
+                    partners.extend(group.iter().map(|&value| Partner { value, is_exact: symbol == other }));
                 }
             }
             self.partners.push((new, partners));
@@ -96,16 +107,11 @@ impl Invariant {
     fn find_refinements(&mut self, walk: &impl Walk, held: impl Fn(Value, Value) -> bool) {
         let (names, mut pairs) = (self.names(), Vec::new());
         for (_, partners) in &self.partners {
-            let others = |&better: &Value| partners.iter().map(move |&worse| (better, worse));
-            if partners.iter().any(|partner| names[partner] != names[&partners[0]]) {
-                pairs.extend(
-                    partners
-                        .iter()
-                        .flat_map(others)
-                        .filter(|(better, worse)| names[better] != names[worse])
-                        .take(MAX_GUESSES),
-                );
-            }
+            // The value will stand for an exact partner if it has one, so only those need refine the others.
+            let has_exact = partners.iter().any(|partner| partner.is_exact);
+            let sources = partners.iter().filter(|partner| partner.is_exact == has_exact);
+            let all = sources.flat_map(|better| partners.iter().map(|worse| (better.value, worse.value)));
+            pairs.extend(all.filter(|(better, worse)| names[better] != names[worse]).take(MAX_GUESSES));
         }
         pairs.sort_unstable();
         pairs.dedup();
@@ -120,7 +126,10 @@ impl Invariant {
         let (walk, statements, names) = (&arrival.walk, self.statements(), self.names());
         self.groups = self.groups.iter().flat_map(|group| split(function, walk, group)).collect();
         for (new, partners) in &mut self.partners {
-            partners.retain(|&old| walk.shows(&Statement::Stands(*new, old), Effort::Quick));
+            partners.retain_mut(|partner| {
+                partner.is_exact &= walk.symbol(Side::After, *new) == walk.symbol(Side::Before, partner.value);
+                partner.is_exact || walk.shows(&Statement::Stands(*new, partner.value), Effort::Quick)
+            });
         }
         let earlier = std::mem::take(&mut self.refinements);
         self.find_refinements(walk, |better, worse| {
@@ -153,9 +162,11 @@ impl Invariant {
         refinements.sort_unstable();
         refinements.dedup();
         // A value can stand for one other, so it is the one that refines most of the rest.
-        let stands = |(new, partners): &(Value, Vec<Value>)| {
-            let reach = |old: &Value| refinements.iter().filter(|&&(better, _)| better == names[old]).count();
-            Some(Statement::Stands(*new, names[partners.iter().rev().max_by_key(|old| reach(old))?]))
+        let merit = |partner: &&Partner| {
+            (partner.is_exact, refinements.iter().filter(|&&(better, _)| better == names[&partner.value]).count())
+        };
+        let stands = |(new, partners): &(Value, Vec<Partner>)| {
+            Some(Statement::Stands(*new, names[&partners.iter().max_by_key(merit)?.value]))
         };
         let same =
             self.groups.iter().flat_map(|group| group[1..].iter().map(|&value| Statement::Same(value, group[0])));
@@ -187,6 +198,15 @@ fn split(function: &Function, walk: &impl Walk, values: &[Value]) -> Vec<Vec<Val
         }
     }
     groups
+}
+
+/// Whether a value of the result may be one of these, going by how each is made. A phi may be anything.
+fn may_be_alike([before, after]: &[Survey<'_>; 2], olds: &[Value], new: Value) -> bool {
+    let is_alike = |&old: &Value| match (&before.function[old].op, &after.function[new].op) {
+        (Op::Phi, _) | (_, Op::Phi) | (Op::Integer(_), Op::Integer(_)) => true,
+        _ => before.is_computed(old) && after.is_computed(new),
+    };
+    olds.iter().any(is_alike)
 }
 
 fn is_undefined(function: &Function, value: Value) -> bool {

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Step, Walk};
-use thimble_ir::{Block, Edge, Value};
+use thimble_ir::{Block, Edge, Op, Value};
+use thimble_word::Opcode;
 
 use crate::invariant::Arrival;
 use crate::survey::{Role, Survey};
@@ -42,6 +43,8 @@ pub(crate) struct Leg<'a, W> {
     pub state: Arrival<'a, W>,
     /// What the original has run alone since the last effect.
     leads: Vec<Value>,
+    /// The loads that the result has run ahead.
+    debts: Vec<Value>,
     /// The loop headers that each function has entered.
     headers: [Vec<Block>; 2],
     /// Whether a function has entered one twice.
@@ -56,8 +59,8 @@ pub(crate) struct Leg<'a, W> {
 
 impl<'a, W: Walk> Leg<'a, W> {
     pub fn new(state: Arrival<'a, W>) -> Self {
-        let (leads, headers, is_circling, has_joined) = Default::default();
-        Self { state, leads, headers, is_circling, has_joined, has_strayed: false, duty: None, length: 0 }
+        let (leads, debts, headers, is_circling, has_joined) = Default::default();
+        Self { state, leads, debts, headers, is_circling, has_joined, has_strayed: false, duty: None, length: 0 }
     }
 
     pub fn place(&self) -> Place {
@@ -90,6 +93,10 @@ impl<'a, W: Walk> Leg<'a, W> {
     /// The move for two functions that have both come to something that matters.
     fn choose(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Moved<'a, W> {
         let quick = Effort::Quick;
+        let mut debts = self.debts.clone().into_iter();
+        if let Some(turn) = debts.find_map(|debt| self.attempt(route, Step::Repay(debt), quick).ok()) {
+            return Ok(turn);
+        }
         if !roles.contains(&Role::Decision) {
             if self.is_due(route) && self.state.walk.clone().take(Step::Both, quick).is_ok() {
                 return self.arrive(route);
@@ -118,10 +125,24 @@ impl<'a, W: Walk> Leg<'a, W> {
         }
         self.attempt(route, Step::Impossible, Effort::Quick)
             .or_else(|_| self.perish(route))
+            .or_else(|_| self.borrow(route))
             .or_else(|_| self.move_result(route, roles[1], effort))
             .or_else(|hindrance| self.attempt(route, Step::Impossible, effort).map_err(|_| hindrance))
             // The walk gives examples for the step that failed last.
             .or_else(|_| self.move_result(route, roles[1], effort))
+    }
+
+    /// Runs a load of the result early, if the original has a load soon after the write that it waits at.
+    fn borrow(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
+        let (function, old) = (route.surveys[0].function, self.place()[0]);
+        let rest =
+            function.instructions(route.surveys[0].block_of(old)).iter().copied().skip_while(|&value| value != old);
+        let goes_on = |&value: &Value| {
+            function[value].is_removable() || function.access(value).is_some() || function.overwritten(value).is_some()
+        };
+        let is_load = |value: Value| function.access(value).is_some() && function[value].is_removable();
+        let is_likely = rest.take(MAX_LEAD).take_while(goes_on).any(is_load);
+        if is_likely { self.attempt(route, Step::Borrow, Effort::Quick) } else { Err(Hindrance::Unmatched) }
     }
 
     /// Moves the result while the original waits at an effect.
@@ -175,9 +196,21 @@ impl<'a, W: Walk> Leg<'a, W> {
         if is_shared && is_open {
             return self.fork_together(route);
         }
+        if is_shared {
+            self.duty = Some(Step::Fork(Side::After));
+        }
         if is_open
             && new.is_some()
             && let Ok(turn) = self.follow(route, Effort::Quick)
+        {
+            return Ok(turn);
+        }
+        // A branch that the original lacks comes from a select, and is best taken before the original runs far ahead.
+        let is_frozen = |new: Value| route.surveys[1].function[new].op == Op::Integer(Opcode::Freeze.into());
+        if !is_shared
+            && new.is_some_and(|new| is_frozen(new) || !self.headers[0].is_empty())
+            && is_open
+            && let Ok(turn) = self.fork(route, Side::After, Effort::Quick)
         {
             return Ok(turn);
         }
@@ -203,7 +236,7 @@ impl<'a, W: Walk> Leg<'a, W> {
         let [old, new] = [0, 1].map(|side| route.surveys[side].block_of(self.place()[side]));
         let (old_slots, new_slots) = (before.slots(old), after.slots(new));
         let is_same_kind = before[before.terminator(old)].op == after[after.terminator(new)].op;
-        let is_switch = before[before.terminator(old)].op == thimble_ir::Op::Switch;
+        let is_switch = before[before.terminator(old)].op == Op::Switch;
         let counterpart = |edge: Edge| match before.slots_of(edge)[0] as usize {
             number if number == 0 || !is_switch => new_slots[number].edge,
             number => {
@@ -264,7 +297,8 @@ impl<'a, W: Walk> Leg<'a, W> {
     /// Whether other ways may have come here, so that it pays to meet them.
     fn is_due(&self, route: &Route<'_>) -> bool {
         let has_met = self.has_joined[1] || (self.has_joined[0] && self.has_strayed);
-        self.closes_loop() || ((has_met || self.length > LONG) && !route.bypassed.contains(&self.place()))
+        let is_wanted = (has_met || self.length > LONG) && !route.bypassed.contains(&self.place());
+        (self.closes_loop() || is_wanted) && self.debts.is_empty()
     }
 
     fn arrive(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
@@ -288,7 +322,8 @@ impl<'a, W: Walk> Leg<'a, W> {
         let fork = |walk| {
             let Arrival { ranges, constants, .. } = &self.state;
             let state = Arrival { walk, ranges: ranges.clone(), constants: constants.clone() };
-            let mut leg = Self { state, leads: self.leads.clone(), headers: self.headers.clone(), ..*self };
+            let (leads, debts, headers) = (self.leads.clone(), self.debts.clone(), self.headers.clone());
+            let mut leg = Self { state, leads, debts, headers, ..*self };
             leg.note(route, step, from, earlier.as_ref());
             leg
         };
@@ -300,7 +335,7 @@ impl<'a, W: Walk> Leg<'a, W> {
         self.length += 1;
         let movers: &[Side] = match step {
             Step::Both => &Side::BOTH,
-            Step::Run(Side::Before) | Step::Fork(Side::Before) => &[Side::Before],
+            Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Repay(_) => &[Side::Before],
             Step::Identify(..) => &[],
             _ => &[Side::After],
         };
@@ -319,6 +354,8 @@ impl<'a, W: Walk> Leg<'a, W> {
         match (step, route.surveys[0].role(from[0])) {
             (Step::Both, Role::Effect) => self.leads.clear(),
             (Step::Run(Side::Before), Role::Optional) if self.leads.len() < MAX_LEAD => self.leads.push(from[0]),
+            (Step::Borrow, _) => self.debts.push(from[1]),
+            (Step::Repay(new), _) => self.debts.retain(|&debt| debt != new),
             (Step::CatchUp(old), _) => self.leads.retain(|&lead| lead != old),
             _ => {}
         }

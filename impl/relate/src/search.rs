@@ -68,8 +68,9 @@ impl<'a, R: Referee> Search<'a, R> {
             let Err(Stuck { obstacle, walk }) = self.walk(place) else { continue };
             let setbacks = self.setbacks.entry(obstacle.place).or_default();
             *setbacks += 1;
-            let is_final =
-                *setbacks > MAX_BYPASSES || self.drafts[&place].is_needed || self.ranger.is_none() || walk.is_none();
+            let is_hopeless = *setbacks > MAX_BYPASSES || self.ranger.is_none() || walk.is_none();
+            let suspects = self.suspects(place);
+            let is_final = is_hopeless || suspects.is_empty();
             if is_final {
                 self.examples.extend(walk.filter(|_| self.ranger.is_some()).map(|walk| walk.example()));
                 // What used up the budget tells more than where that happened.
@@ -78,7 +79,8 @@ impl<'a, R: Referee> Search<'a, R> {
                 return Err(Impasse { obstacle, examples: self.examples });
             }
             latest = Some(obstacle);
-            self.bypass(place);
+            self.bypassed.extend(&suspects);
+            suspects.into_iter().chain([place]).for_each(|place| self.withdraw(place));
         }
         Ok(self.certificate(start))
     }
@@ -93,10 +95,20 @@ impl<'a, R: Referee> Search<'a, R> {
         self.drafts.get(&place).is_some_and(|draft| draft.predecessors.iter().any(arrives))
     }
 
-    fn bypass(&mut self, place: Place) {
-        self.bypassed.insert(place);
-        let draft = self.drafts.remove(&place).expect("it was walked");
-        draft.predecessors.into_iter().for_each(|from| self.schedule(from));
+    /// The stations to bypass when the walk from one fails: itself or, if a loop needs it, those just before it.
+    fn suspects(&self, place: Place) -> Vec<Place> {
+        let can_go = |place: &Place| self.drafts.get(place).is_some_and(|draft| !draft.is_needed);
+        if can_go(&place) {
+            vec![place]
+        } else {
+            self.drafts[&place].predecessors.iter().copied().filter(can_go).collect()
+        }
+    }
+
+    /// Forgets a station, and has the legs that arrived there walked again.
+    fn withdraw(&mut self, place: Place) {
+        let predecessors = self.drafts.remove(&place).into_iter().flat_map(|draft| draft.predecessors);
+        predecessors.for_each(|from| self.schedule(from));
     }
 
     /// Follows every way on from a station. The stations at their ends learn of them only if all succeed.

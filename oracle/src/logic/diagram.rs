@@ -14,12 +14,15 @@ use table::{Diagram, FALSE, TRUE, Table};
 /// A diagram for each bit of a term, lowest first. A truth value has one.
 type Bits = Vec<Diagram>;
 
+/// How many steps a diagram is worth: it then has taken about as long as starting Z3 does.
+pub(super) const MAX_STEPS: usize = 200_000;
+
 /// The most bits that a constant factor may have set for its product to be worked out.
 const MAX_FACTOR_BITS: usize = 8;
 
 /// Whether a formula is shown impossible, and how many steps the attempt took.
-pub(super) fn attempt(query: &Query) -> (bool, usize) {
-    let mut circuit = Circuit { query, table: Table::default(), bits: vec![None; query.len()] };
+pub(super) fn attempt(query: &Query, most_steps: usize) -> (bool, usize) {
+    let mut circuit = Circuit { query, table: Table::new(most_steps), bits: vec![None; query.len()] };
     (is_impossible(query, &mut circuit), circuit.table.steps())
 }
 

@@ -14,6 +14,9 @@ use super::term::Terms;
 
 /// How many definitions deep two symbols are compared operand by operand.
 const MAX_DEPTH: u32 = 12;
+/// How many steps a decision diagram may take, for less than a thorough effort.
+const GLANCE_STEPS: usize = 6_000;
+const QUICK_STEPS: usize = 40_000;
 
 /// It is cloned at each fork.
 #[derive(Clone, Default)]
@@ -137,16 +140,19 @@ impl Inquiry<'_> {
     }
 
     fn ask(&mut self, question: Question) -> bool {
-        let efforts =
-            if self.effort == Effort::Quick { &[Effort::Quick][..] } else { &[Effort::Quick, Effort::Thorough] };
-        let is_shown = efforts.iter().any(|&effort| {
+        let effort = self.effort;
+        let mut attempt = |effort: Effort| {
             let (terms, (assumptions, refiners)) = (Terms::default(), self.relevant(&question, effort));
             let query = terms.query(Sampler::new(self.symbols, refiners, &terms).deny(&question, &assumptions));
             match effort {
-                Effort::Quick => self.solver.is_plainly_impossible(query),
                 Effort::Thorough => self.solver.solve(query) == Answer::Impossible,
+                _ => self
+                    .solver
+                    .is_plainly_impossible(query, if effort == Effort::Quick { QUICK_STEPS } else { GLANCE_STEPS }),
             }
-        });
+        };
+        // Fewer assumptions are often easier, and what less effort shows must be shown again with more.
+        let is_shown = (effort == Effort::Thorough && attempt(Effort::Quick)) || attempt(effort);
         if !is_shown {
             self.doubt.get_or_insert(question);
         }
@@ -174,13 +180,13 @@ impl<'a> Inquiry<'a> {
     /// The latest assumptions that share leaves with a question, or with those in turn; and the refiners to use.
     fn relevant(&self, question: &Question, effort: Effort) -> (Vec<&'a Bound>, FxHashMap<Symbol, Symbol>) {
         let (Knowledge { bounds, refinements, .. }, symbols) = (self.knowledge, self.symbols);
-        let (rounds, most) = if effort == Effort::Quick { (2, 12) } else { (4, 48) };
+        let (rounds, most) = if effort == Effort::Thorough { (4, 48) } else { (2, 12) };
         let mut chosen: Vec<usize> = Vec::new();
         let tops = match *question {
             Question::Holds(Bound { symbol, .. }) | Question::IsSettled(symbol) => vec![symbol],
             Question::Refines(new, old) => vec![new, old],
             Question::IsImpossible => {
-                chosen.extend((0..bounds.len()).rev().take(if effort == Effort::Quick { 1 } else { most / 3 }));
+                chosen.extend((0..bounds.len()).rev().take(if effort == Effort::Thorough { most / 3 } else { 1 }));
                 chosen.iter().map(|&number| bounds[number].symbol).collect()
             }
         };

@@ -11,7 +11,7 @@ use thimble_word::{Bit, Opcode, Operand, Word, evaluate};
 
 use super::bounds;
 use super::encode::within;
-use super::symbol::{Form, Identity, Intervals, Sort, Symbols};
+use super::symbol::{Form, Identity, Intervals, Nullness, Sort, Symbols};
 use super::term::{Term, Terms, Truth};
 
 /// For how many samples of a leaf an assumption is stated.
@@ -183,10 +183,12 @@ impl<'a, 't> Sampler<'a, 't> {
                 let (operand, arbitrary) = (self.sample(expression.operands[0], choice), self.arbitrary(symbol));
                 Sample { poison: arbitrary.poison, ..select(operand.poison, arbitrary, operand) }
             }
-            Form::Opaque { keeps_null: true, .. } if unfolds => {
+            Form::Opaque { nullness, .. } if unfolds && nullness != Nullness::Unknown => {
                 let (base, address) = (self.sample(expression.operands[0], choice), self.arbitrary(symbol));
-                let is_inconsistent = base.poison.or(&base.value.is_zero().xor(&address.value.is_zero()));
-                self.assert(address.poison.or(&is_inconsistent.not()));
+                let is_null = address.value.is_zero();
+                let is_wrong =
+                    base.value.is_zero().xor(&is_null).or(&is_null.and(&self.terms.truth(nullness == Nullness::Never)));
+                self.assert(address.poison.or(&base.poison.or(&is_wrong).not()));
                 address
             }
             _ => self.arbitrary(symbol),

@@ -3,7 +3,7 @@
 //! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer depends
 //! on the formula alone, and not on the machine's load or on what was asked before.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};
 use z3::{Config, Params, SatResult};
 
@@ -58,8 +58,8 @@ pub(crate) struct Solver {
     /// What has been done so far, in units of roughly a microsecond.
     pub work: u64,
     answers: FxHashMap<Query, Answer>,
-    /// The formulas that no diagram has shown impossible, and that Z3 has not been asked about.
-    undecided: FxHashSet<Query>,
+    /// The formulas that Z3 has not been asked about, with how many steps a diagram would need at least.
+    undecided: FxHashMap<Query, usize>,
 }
 
 impl Default for Solver {
@@ -70,7 +70,7 @@ impl Default for Solver {
             tally: Tally::default(),
             work: 0,
             answers: FxHashMap::default(),
-            undecided: FxHashSet::default(),
+            undecided: FxHashMap::default(),
         }
     }
 }
@@ -91,16 +91,19 @@ impl Solver {
         })
     }
 
-    /// Whether a formula is known to be impossible without asking Z3 now.
-    pub(super) fn is_plainly_impossible(&mut self, query: Query) -> bool {
+    /// Whether a formula is known to be impossible, or a diagram shows that within some steps.
+    pub(super) fn is_plainly_impossible(&mut self, query: Query, steps: usize) -> bool {
         self.work += query.len() as u64;
         if let Some(&answer) = self.answers.get(&query) {
             return answer == Answer::Impossible;
         }
-        let is_impossible = !self.undecided.contains(&query) && self.has_empty_diagram(&query);
+        if self.undecided.get(&query).is_some_and(|&tried| tried >= steps) {
+            return false;
+        }
+        let (is_impossible, taken) = self.draw(&query, steps);
         match is_impossible {
             true => _ = self.answers.insert(query, Answer::Impossible),
-            false => _ = self.undecided.insert(query),
+            false => _ = self.undecided.insert(query, if taken < steps { usize::MAX } else { steps }),
         }
         is_impossible
     }
@@ -121,19 +124,20 @@ impl Solver {
         })
     }
 
-    fn has_empty_diagram(&mut self, query: &Query) -> bool {
-        let (is_empty, steps) = diagram::attempt(query);
+    /// Whether a formula's diagram is empty, and how many steps that took.
+    fn draw(&mut self, query: &Query, most_steps: usize) -> (bool, usize) {
+        let (is_empty, steps) = diagram::attempt(query, most_steps);
         let is_contradicted =
             is_empty && self.method == Method::CrossChecked && ask_z3(query, self.budget) == Answer::Possible;
         assert!(!is_contradicted, "a decision diagram proved what Z3 refutes: {query:?}");
         self.work += (steps / STEPS_PER_WORK) as u64;
         self.tally.by_diagram += usize::from(is_empty);
-        is_empty
+        (is_empty, steps)
     }
 
     fn decide(&mut self, query: &Query) -> Answer {
         let budget = self.budget;
-        if self.method != Method::Z3Only && !self.undecided.remove(query) && self.has_empty_diagram(query) {
+        if self.method != Method::Z3Only && self.draw(query, diagram::MAX_STEPS).0 {
             return Answer::Impossible;
         }
         self.tally.by_z3 += 1;

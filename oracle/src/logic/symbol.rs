@@ -67,9 +67,18 @@ pub(crate) enum Form {
         spelling: Rc<Spelling>,
         /// Whether it is a `getelementptr`, which makes no `undef` of its own.
         is_address: bool,
-        /// Whether it is null only if its first operand is.
-        keeps_null: bool,
+        nullness: Nullness,
     },
+}
+
+/// When an opaque result is null, unless it is poison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Nullness {
+    Unknown,
+    /// Exactly when its first operand is.
+    AsBase,
+    /// Never, and neither is its first operand.
+    Never,
 }
 
 /// A value of which no more is known than this.
@@ -126,7 +135,7 @@ impl Expression {
     /// The operands that say something of its samples.
     pub fn telling_operands(&self) -> &[Symbol] {
         match self.form {
-            Form::Opaque { keeps_null, .. } => &self.operands[..usize::from(keeps_null)],
+            Form::Opaque { nullness, .. } => &self.operands[..usize::from(nullness != Nullness::Unknown)],
             _ => &self.operands,
         }
     }

@@ -1,6 +1,6 @@
 //! The steps that run an instruction which is no jump, branch or switch.
 
-use thimble_ir::simulation::{Effort, Hindrance, Progress, Side, Symbol, Walk};
+use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Symbol, Walk};
 use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Traits, Value, ValueFlags};
 use thimble_word::{Opcode, mask};
 
@@ -69,17 +69,19 @@ impl Way<'_> {
 
     pub(super) fn catch_up(&mut self, old: Value, effort: Effort) -> Stepped<Self> {
         let lead = self.leads.iter().rfind(|lead| lead.instruction == old).ok_or(Hindrance::Unmatched)?.clone();
-        self.check_match(old, &lead.operands, effort)?;
+        self.check_match([old, self.place[1]], [&lead.operands, &self.operands(Side::After)], effort)?;
         self.advance(Side::After, lead.result);
         Ok(Progress::Going)
     }
 
     pub(super) fn run_both(&mut self, effort: Effort) -> Stepped<Self> {
         let ((old, node), height) = (self.next(Side::Before), self.knowledge.height());
+        require(self.debts.is_empty() || node.is_removable() || self.always_goes_on(old), Hindrance::Unmatched)?;
         self.assume_defined(old);
-        let operands = self.operands(Side::Before);
-        self.check_match(old, &operands, effort).inspect_err(|_| self.knowledge.forget_from(height))?;
+        let [given, taken] = Side::BOTH.map(|side| self.operands(side));
+        self.check_match(self.place, [&given, &taken], effort).inspect_err(|_| self.knowledge.forget_from(height))?;
         let result = self.execute();
+        self.assume_callees_promise(result);
         if !node.is_removable() {
             self.leads.clear();
         }
@@ -98,16 +100,36 @@ impl Way<'_> {
         Ok(Progress::Forked(old_slots.iter().zip(new_slots).map(fork).collect()))
     }
 
-    /// Checks that the result's next instruction refines one of the original, which had these operands.
-    fn check_match(&mut self, old: Value, operands: &[Symbol], effort: Effort) -> Result<(), Hindrance> {
-        let ([before, after], (new, node)) = (self.origin.context.pair.functions(), self.next(Side::After));
+    /// A callee may promise more of its result than it did, which its own proof covers.
+    fn assume_callees_promise(&mut self, result: Symbol) {
+        let (new, node) = self.next(Side::After);
+        let is_function =
+            self.track(Side::After).function.callee_name(new).is_some_and(|name| !name.starts_with("llvm."));
+        if let Some(promise) = node.promise().filter(|promise| is_function && !promise.intervals.is_empty()) {
+            self.knowledge.assume(Bound {
+                symbol: result,
+                intervals: promise.intervals[..].into(),
+                allows_poison: true,
+            });
+        }
+    }
+
+    /// Checks that an instruction of the result refines one of the original, on the operands that each has or had.
+    pub(super) fn check_match(
+        &self,
+        [old, new]: Place,
+        operands: [&[Symbol]; 2],
+        effort: Effort,
+    ) -> Result<(), Hindrance> {
+        let [before, after] = self.origin.context.pair.functions();
+        let node = &after[new];
         let is_same = match (&before[old].op, &node.op) {
-            (Op::Return, Op::Return) => operands.len() == node.operands.len(),
+            (Op::Return, Op::Return) => operands[0].len() == operands[1].len(),
             (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
             _ => self.origin.context.pair.matches([old, new]) && self.has_same_labels(old, new),
         };
         require(is_same, Hindrance::Unmatched)?;
-        for (number, (&worse, better)) in operands.iter().zip(self.operands(Side::After)).enumerate() {
+        for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {
             let [old_demand, new_demand] =
                 [(before, old), (after, new)].map(|(function, it)| demand(function, it, number));
             let is_demanded = !new_demand.is_empty() && new_demand != old_demand;
@@ -191,7 +213,7 @@ impl Way<'_> {
         self.origin.make(Form::Frozen(number), Sort::of(node.ty), &[operand])
     }
 
-    fn operands(&self, side: Side) -> Vec<Symbol> {
+    pub(super) fn operands(&self, side: Side) -> Vec<Symbol> {
         self.next(side).1.operands.iter().map(|&operand| self.symbol(side, operand)).collect()
     }
 }

@@ -1,9 +1,10 @@
-//! What the original's memory is known to hold, so that the result may do without a load.
+//! What the original's memory is known to hold, so that the result may do without a load, or run one early.
 
-use thimble_ir::simulation::{Side, Symbol, Walk};
+use thimble_ir::simulation::{Effort, Hindrance, Progress, Side, Symbol, Walk};
 use thimble_ir::{Kind, Traits, Type, Value};
 
 use super::Way;
+use super::walk::{Stepped, require};
 use crate::logic::{Form, Sort};
 
 /// How many accesses are remembered.
@@ -29,7 +30,46 @@ struct Extent {
     size: u16,
 }
 
+/// A load that the result has run ahead.
+#[derive(Clone)]
+pub(super) struct Debt {
+    load: Value,
+    operands: Vec<Symbol>,
+    /// What the original's load is going to give.
+    result: Symbol,
+    /// What the original has written since.
+    writers: Vec<(Value, Option<Extent>)>,
+}
+
 impl Way<'_> {
+    pub(super) fn borrow(&mut self) -> Stepped<Self> {
+        let (load, node) = self.next(Side::After);
+        require(node.is_removable() && self.track(Side::After).function.access(load).is_some(), Hindrance::Unmatched)?;
+        let result = self.origin.unknown((Side::After, load));
+        self.debts.push(Debt { load, operands: self.operands(Side::After), result, writers: Vec::new() });
+        self.advance(Side::After, result);
+        Ok(Progress::Going)
+    }
+
+    pub(super) fn repay(&mut self, new: Value, effort: Effort) -> Stepped<Self> {
+        let number = self.debts.iter().position(|debt| debt.load == new).ok_or(Hindrance::Unmatched)?;
+        let (debt, old) = (&self.debts[number], self.place[0]);
+        self.check_match([old, new], [&self.operands(Side::Before), &debt.operands], effort)?;
+        let extent = self.extent(old).ok_or(Hindrance::Unmatched)?;
+        require(debt.writers.iter().all(|&writer| self.spares(writer, (old, extent))), Hindrance::Unmatched)?;
+        let result = self.debts.remove(number).result;
+        self.assume_defined(old);
+        self.advance(Side::Before, result);
+        Ok(Progress::Going)
+    }
+
+    fn spares(&self, (writer, written): (Value, Option<Extent>), (access, extent): (Value, Extent)) -> bool {
+        let precedes =
+            |low: Extent, high: Extent| i64::from(low.offset) + i64::from(low.size) <= i64::from(high.offset);
+        written.is_some_and(|it| it.base == extent.base && (precedes(it, extent) || precedes(extent, it)))
+            || self.origin.context.aliases.spares_object(writer, access)
+    }
+
     /// The result of a plain load of the original, if that is what the instruction is.
     pub(super) fn load(&mut self, load: Value) -> Option<Symbol> {
         let node = &self.track(Side::Before).function[load];
@@ -58,15 +98,10 @@ impl Way<'_> {
         if !node.traits().contains(Traits::WRITES) {
             return;
         }
-        let (written, aliases) = (self.extent(writer), &self.origin.context.aliases);
-        let are_apart = |one: Extent, other: Extent| {
-            let precedes =
-                |low: Extent, high: Extent| i64::from(low.offset) + i64::from(low.size) <= i64::from(high.offset);
-            one.base == other.base && (precedes(one, other) || precedes(other, one))
-        };
-        self.cells.retain(|cell| {
-            written.is_some_and(|it| are_apart(it, cell.extent)) || aliases.spares_object(writer, cell.access)
-        });
+        let written = self.extent(writer);
+        let is_spared = |cell: &Cell| self.spares((writer, written), (cell.access, cell.extent));
+        self.cells = self.cells.iter().copied().filter(is_spared).collect();
+        self.debts.iter_mut().for_each(|debt| debt.writers.push((writer, written)));
         if let Some(extent) = written {
             let ty = self.track(Side::Before).function[node.operands[0]].ty;
             self.remember(Cell { access: writer, extent, ty, contents: self.symbol(Side::Before, node.operands[0]) });

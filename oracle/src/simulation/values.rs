@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::simulation::{Side, Symbol};
-use thimble_ir::{Constant, Kind, Op, POINTER_WIDTH, Traits, Value};
+use thimble_ir::{Constant, Function, Kind, Op, POINTER_WIDTH, Traits, Value};
 use thimble_word::{Opcode, mask};
 
 use super::Context;
-use crate::logic::{Form, Identity, Intervals, Sort, Symbols, Unknown};
+use crate::logic::{Form, Identity, Intervals, Nullness, Sort, Symbols, Unknown};
 
 /// A value of either function.
 pub(super) type Named = (Side, Value);
@@ -93,7 +93,7 @@ impl<'a> Origin<'a> {
             _ => Form::Opaque {
                 spelling: self.context.pair.spelling(side, value),
                 is_address: node.opaque().is_some_and(|opaque| matches!(opaque.kind, Kind::ElementAddress { .. })),
-                keeps_null: function.inbounds_base(value).is_some(),
+                nullness: nullness(function, value),
             },
         };
         let result = self.make(form, Sort::of(node.ty), inputs);
@@ -157,5 +157,14 @@ impl<'a> Origin<'a> {
     pub fn anything(&self, value: Option<Value>) -> Unknown {
         let identity = Identity::Numbered(self.symbols.borrow().unused_number(), value);
         Unknown { identity, intervals: Intervals::default(), can_be_undef: true, can_be_poison: true }
+    }
+}
+
+/// Only null itself is in bounds of null, so an `inbounds` address that has moved is not null.
+fn nullness(function: &Function, value: Value) -> Nullness {
+    match function[value].opaque().map(|opaque| &opaque.kind) {
+        _ if function.inbounds_base(value).is_none() => Nullness::Unknown,
+        Some(Kind::ElementAddress { offset: Some((bytes, _)), .. }) if *bytes != 0 => Nullness::Never,
+        _ => Nullness::AsBase,
     }
 }

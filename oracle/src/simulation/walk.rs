@@ -8,11 +8,11 @@ use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Statement
 use thimble_ir::{Attachment, Block, Edge, Node, Op, Value};
 
 use super::effects::Lead;
-use super::memory::Cell;
+use super::memory::{Cell, Debt};
 use super::station::is_well_formed;
 use super::track::Track;
 use super::values::{Named, Origin};
-use crate::logic::{Bound, Form, Inquiry, Knowledge, Question, Sort};
+use crate::logic::{Bound, Form, Inquiry, Knowledge, Nullness, Question, Sort};
 
 pub(super) type Stepped<W> = Result<Progress<W>, Hindrance>;
 
@@ -26,6 +26,7 @@ pub struct Way<'a> {
     pub(super) knowledge: Knowledge,
     pub(super) cells: Vec<Cell>,
     pub(super) leads: Vec<Lead>,
+    pub(super) debts: Vec<Debt>,
     has_moved: [bool; 2],
     /// The loop that must end, if a function has stayed in one since the station.
     ending_loops: [Option<Block>; 2],
@@ -39,7 +40,7 @@ impl<'a> Way<'a> {
     pub(super) fn new(origin: Origin<'a>, place: Place) -> Self {
         let tracks = &origin.context.tracks;
         let ending_loops = [0, 1].map(|side| tracks[side].ending_loop(tracks[side].block_of(place[side])));
-        let (renewed, knowledge, cells, leads, has_moved, is_doomed, doubt) = Default::default();
+        let (renewed, knowledge, cells, leads, debts, has_moved, is_doomed, doubt) = Default::default();
         Self {
             origin: Rc::new(origin),
             place,
@@ -47,6 +48,7 @@ impl<'a> Way<'a> {
             knowledge,
             cells,
             leads,
+            debts,
             has_moved,
             ending_loops,
             is_doomed,
@@ -99,7 +101,7 @@ impl<'a> Way<'a> {
                 return ((side, phi), input);
             }
             let spelling = self.origin.context.pair.spelling(side, phi);
-            let flagged = Form::Opaque { spelling, is_address: false, keeps_null: false };
+            let flagged = Form::Opaque { spelling, is_address: false, nullness: Nullness::Unknown };
             ((side, phi), self.origin.make(flagged, Sort::Other, &[input]))
         };
         let phis: Vec<_> = function.phis(target).iter().map(assigned).collect();
@@ -187,7 +189,8 @@ impl<'a> Way<'a> {
 
     /// If the result stays for ever in a loop that must end, the original does so too.
     fn arrive(&self) -> Stepped<Self> {
-        require(self.has_moved == [true; 2], Hindrance::Malformed)?;
+        require(self.has_moved == [true; 2], Hindrance::Stalled)?;
+        require(self.debts.is_empty(), Hindrance::Unmatched)?;
         let keeps_promise =
             self.ending_loops[0].is_some() || self.ending_loops[1].is_none() || self.origin.context.pair.must_end();
         require(keeps_promise && !self.track(Side::After).has_parallel_loop, Hindrance::LoopMark)?;
@@ -221,6 +224,8 @@ impl Walk for Way<'_> {
             Step::Fork(side) => self.fork(side, effort),
             Step::Both => self.run_both(effort),
             Step::CatchUp(old) => self.catch_up(old, effort),
+            Step::Borrow => self.borrow(),
+            Step::Repay(new) => self.repay(new, effort),
             Step::Identify(new, old) => self.identify(new, old, effort),
             Step::Follow(edge) => self.follow(edge, effort),
             Step::Arrive => self.arrive(),

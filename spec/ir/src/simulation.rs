@@ -68,6 +68,10 @@ pub enum Step {
     Both,
     /// The result runs an instruction that the original has run alone since the last effect.
     CatchUp(Value),
+    /// The result runs a load ahead of the original, which must repay it before anything that may not return.
+    Borrow,
+    /// The original runs the load that the result has run ahead as this one.
+    Repay(Value),
     /// From here on, a value of the result counts as this one of the original, which it refines.
     Identify(Value, Value),
     /// One function takes a branch or switch. It forks, unless the condition is a constant.
@@ -98,6 +102,8 @@ pub enum Hindrance {
     Invariant,
     /// A loop of the result promises to end, and the original's does not.
     LoopMark,
+    /// One function goes round a loop while the other stands still.
+    Stalled,
     /// The search has used its budget.
     Budget,
     /// The certificate names something that is not there, or leaves a way open.
@@ -109,11 +115,14 @@ impl fmt::Display for Hindrance {
         match self {
             Self::Unmatched => write!(out, "the instructions do not match"),
             Self::Operand(number) => write!(out, "operand {number} is not shown to be the same"),
-            Self::Direction => write!(out, "the edge that the result takes is not shown"),
+            Self::Direction => {
+                write!(out, "the result's branch is not shown to follow the original's, or to be defined")
+            }
             Self::Undefined => write!(out, "the result's instruction may be undefined"),
             Self::Reachable => write!(out, "the place is not shown to be unreachable"),
             Self::Invariant => write!(out, "an invariant is not shown to hold"),
             Self::LoopMark => write!(out, "a loop of the result promises to end, and the original's does not"),
+            Self::Stalled => write!(out, "one function goes round a loop while the other waits"),
             Self::Budget => write!(out, "the budget ran out"),
             Self::Malformed => write!(out, "the certificate is malformed"),
         }
@@ -139,8 +148,11 @@ impl Hindrance {
 
 /// How hard a checker tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Effort {
-    /// For a guess that may well be wrong.
+    /// For one of many guesses, most of which are wrong.
+    Glance,
+    /// For a step that may well not work.
     Quick,
     /// For what the proof cannot do without.
     Thorough,

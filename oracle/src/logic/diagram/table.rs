@@ -8,9 +8,7 @@ pub(super) type Diagram = u32;
 pub(super) const FALSE: Diagram = 0;
 pub(super) const TRUE: Diagram = 1;
 
-/// How many steps one table may take: about as long as starting Z3 does.
-const MAX_STEPS: usize = 200_000;
-/// How many variables it may have, which bounds the depth of recursion.
+/// How many variables a table may have, which bounds the depth of recursion.
 const MAX_VARIABLES: usize = 4096;
 
 /// A test of the variable at a level, and what follows if it is set or clear. Their levels are lower.
@@ -26,23 +24,22 @@ pub(super) struct Table {
     numbers: FxHashMap<Test, Diagram>,
     choices: FxHashMap<[Diagram; 3], Diagram>,
     variables: usize,
+    most_steps: usize,
 }
 
-impl Default for Table {
-    fn default() -> Self {
+impl Table {
+    pub fn new(most_steps: usize) -> Self {
         let leaves = [FALSE, TRUE].map(|leaf| Test { level: 0, if_set: leaf, if_clear: leaf });
         let (numbers, choices) = (
             FxHashMap::with_capacity_and_hasher(448, <_>::default()),
             FxHashMap::with_capacity_and_hasher(448, <_>::default()),
         );
-        Self { tests: leaves.to_vec(), numbers, choices, variables: 0 }
+        Self { tests: leaves.to_vec(), numbers, choices, variables: 0, most_steps }
     }
-}
 
-impl Table {
     /// Whether a limit was passed. Every diagram made since then is meaningless.
     pub fn is_exhausted(&self) -> bool {
-        self.choices.len() >= MAX_STEPS || self.variables > MAX_VARIABLES
+        self.choices.len() >= self.most_steps || self.variables > MAX_VARIABLES
     }
 
     pub fn steps(&self) -> usize {
