@@ -14,6 +14,8 @@ pub struct Remark {
     pub kind: RemarkKind,
     /// A fixed name for what happened, such as `Threaded`.
     pub name: &'static str,
+    /// The block that it is about, in the function as it then was.
+    pub block: Option<Block>,
     /// The `!dbg` node of the instruction that it is about, such as `!12`.
     pub location: Option<String>,
     /// Its details, as keys and values.
@@ -31,7 +33,9 @@ pub enum RemarkKind {
     Analysis,
 }
 
-/// The `!dbg` node of a block's terminator.
-pub(crate) fn location_of(function: &Function, block: Block) -> Option<String> {
-    function[function.terminator(block)].attachments.get("dbg").map(str::to_owned)
+/// The block of a remark, if it has one, and the `!dbg` node of its terminator.
+pub(crate) type Place = Option<(Block, Option<String>)>;
+
+pub(crate) fn location_of(function: &Function, block: Block) -> Place {
+    Some((block, function[function.terminator(block)].attachments.get("dbg").map(str::to_owned)))
 }

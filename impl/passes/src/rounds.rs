@@ -4,6 +4,7 @@ use thimble_ir::certificate::{Fact, Proof, Rewrite};
 use thimble_ir::{Certificate, Checker, Function, Verdict};
 use thimble_ranger::{Argument, Ranger, Settings};
 
+use crate::remark::Place;
 use crate::{Options, Pass, Refuted, Remark, RemarkKind, Report};
 
 /// How often a round is tried. Leaving a plan out changes no other proof, so the second try nearly always stands.
@@ -160,11 +161,12 @@ impl<'a, 'checker> Rounds<'a, 'checker> {
         &mut self,
         kind: RemarkKind,
         name: &'static str,
-        describe: impl FnOnce() -> (Option<String>, Vec<(&'static str, String)>),
+        describe: impl FnOnce() -> (Place, Vec<(&'static str, String)>),
     ) {
         if self.options.remarks {
-            let (location, details) = describe();
-            self.report.remarks.push(Remark { pass: self.pass, kind, name, location, details });
+            let (place, details) = describe();
+            let (block, location) = place.map_or((None, None), |(block, location)| (Some(block), location));
+            self.report.remarks.push(Remark { pass: self.pass, kind, name, block, location, details });
         }
     }
 }
