@@ -8,6 +8,7 @@ mod compare;
 mod fuzz;
 mod gate;
 mod input;
+mod merge;
 mod opt;
 mod outcome;
 mod output;
@@ -48,6 +49,8 @@ enum Command {
     Prove(prove::Arguments),
     /// Test an optimizer on many programs, and shrink what fails
     Fuzz(fuzz::Arguments),
+    /// Join the shards of a campaign into one list of findings
+    Merge(merge::Arguments),
     /// Interpret a function
     Run(run::Arguments),
     /// Shrink a module on which an optimizer fails
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),

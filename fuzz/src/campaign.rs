@@ -5,10 +5,11 @@
 //! first so many cases, which is all that resuming needs. A failure is written out before it is shrunk.
 
 mod ledger;
+mod merge;
 mod record;
 mod workers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -16,14 +17,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::ledger::Ledger;
+pub use self::merge::{MERGED_FILE, Merged};
 pub use self::record::{Cause, RECORD_FILE, Record, Shard, Tally};
-use self::workers::{Done, Task, Workers};
+use self::workers::{Done, Task, Tested, Workers};
 use crate::{Case, Failure, Features, Finding, Origin, Stage, Subject, timed};
 
 /// How often the watcher is called, at least.
 const TICK: Duration = Duration::from_millis(100);
 /// How much work a kill can cost.
 const CHECKPOINT: Duration = Duration::from_secs(2);
+/// How long a command's failure waits before it counts. A scheduler ends a job by signalling each of its processes, and
+/// a command that gets the signal before the campaign does looks like one that crashed.
+const SETTLING: Duration = Duration::from_millis(500);
 /// How many cases a worker gets at once, unless the subject wants more.
 const CHUNK: u64 = 16;
 /// How many chunks may wait for an earlier one to end.
@@ -126,9 +131,11 @@ impl Campaign {
         let ledger = Ledger::open(self)?;
         let workers = Workers::start(self, ledger.record.stuck.clone())?;
         let next = ledger.record.tally.cases;
-        let mut run = Run { campaign: self, ledger, workers, next, tested: BTreeMap::new(), shrunk: BTreeMap::new() };
+        let (settling, tested, shrunk) = Default::default();
+        let mut run = Run { campaign: self, ledger, workers, next, settling, tested, shrunk };
         run.ledger.waiting().for_each(|finding| run.workers.send(Task::Shrink(finding.case)));
         let ending = run.until_over(watcher)?;
+        run.ledger.record.complete = ending == Ending::Complete;
         run.ledger.save()?;
         Ok((run.ledger.record, ending))
     }
@@ -141,8 +148,10 @@ struct Run<'a> {
     workers: Workers,
     /// The first place that no worker has been given.
     next: u64,
+    /// Results that wait for [`SETTLING`], with the time at which each came.
+    settling: VecDeque<(Instant, Done)>,
     /// Results that wait for earlier ones: of tests by their first place, of shrinking by case.
-    tested: BTreeMap<u64, Vec<crate::Outcome>>,
+    tested: BTreeMap<u64, Vec<Tested>>,
     shrunk: BTreeMap<u64, Option<Box<(Case, Failure)>>>,
 }
 
@@ -151,7 +160,7 @@ impl Run<'_> {
         let (start, earlier_seconds, mut saved) = (Instant::now(), self.ledger.record.seconds, Instant::now());
         loop {
             self.hand_out();
-            if self.workers.busy() == 0 {
+            if self.workers.busy() == 0 && self.settling.is_empty() {
                 return Ok(Ending::Complete);
             }
             let done = self.workers.receive(TICK);
@@ -159,12 +168,7 @@ impl Run<'_> {
             if watcher.tick(&self.ledger.record).is_break() {
                 return Ok(Ending::Interrupted);
             }
-            match done {
-                Some(Done::Tested(place, outcomes)) => drop(self.tested.insert(place, outcomes)),
-                Some(Done::Shrunk(number, result)) => drop(self.shrunk.insert(number, result)),
-                Some(Done::Broken(message)) => return Err(io::Error::other(message)),
-                None => {}
-            }
+            self.settle(done)?;
             self.enter_results(watcher)?;
             if let Some(number) = self.workers.stuck() {
                 self.ledger.enter_stuck(number, &timed::hang(self.campaign.patience), watcher)?;
@@ -175,6 +179,31 @@ impl Run<'_> {
                 saved = Instant::now();
             }
         }
+    }
+
+    /// Takes in a worker's result, and those that have waited long enough.
+    fn settle(&mut self, done: Option<Done>) -> io::Result<()> {
+        let is_command = self.campaign.subject.limits_its_time();
+        match done {
+            Some(done) if is_command && done.has_failure() => self.settling.push_back((Instant::now(), done)),
+            Some(done) => self.accept(done)?,
+            None => {}
+        }
+        while self.settling.front().is_some_and(|(came, _)| came.elapsed() > SETTLING)
+            && let Some((_, done)) = self.settling.pop_front()
+        {
+            self.accept(done)?;
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, done: Done) -> io::Result<()> {
+        match done {
+            Done::Tested(place, outcomes) => drop(self.tested.insert(place, outcomes)),
+            Done::Shrunk(number, result) => drop(self.shrunk.insert(number, result)),
+            Done::Broken(message) => return Err(io::Error::other(message)),
+        }
+        Ok(())
     }
 
     fn hand_out(&mut self) {

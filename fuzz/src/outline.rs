@@ -1,5 +1,6 @@
 //! What a function does, without its spelling: tells whether an optimizer changed it, and roughly how.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
@@ -85,6 +86,14 @@ pub(crate) fn ingredients(module: &Module) -> Vec<String> {
         |sign: Sign| functions().any(|function| function.all_instructions().any(|value| sign(function, value)));
     let found = signs.into_iter().filter(|&(_, sign)| appears(sign)).map(|(word, _)| word);
     functions().any(has_loop).then_some("loops").into_iter().chain(found).map(str::to_owned).collect()
+}
+
+/// The instructions that a module has, and its [`ingredients`]; each once.
+pub(crate) fn constructs(module: &Module) -> Vec<String> {
+    let functions = module.functions().iter();
+    let opcodes = functions.flat_map(|function| function.all_instructions().map(|value| opcode(function, value)));
+    let opcodes: BTreeSet<&str> = opcodes.filter(|name| !name.is_empty()).collect();
+    opcodes.into_iter().map(str::to_owned).chain(ingredients(module)).collect()
 }
 
 fn has_loop(function: &Function) -> bool {

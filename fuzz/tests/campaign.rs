@@ -1,10 +1,12 @@
 //! Campaigns on subjects that misbehave in this process.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use thimble_fuzz::campaign::{Campaign, Ending, Limit, Shard};
-use thimble_fuzz::{Case, Features, Kind, Origin, Outcome, Stage, Subject, Timed};
+use thimble_fuzz::campaign::{Campaign, Ending, Limit, Record, Shard, Watcher};
+use thimble_fuzz::{Case, Failure, Features, Kind, Origin, Outcome, Stage, Subject, Timed};
 
 struct Faulty(fn(&Case));
 
@@ -68,4 +70,40 @@ fn a_time_limit_turns_a_stall_into_a_hang() {
     let outcome =
         Timed::new(Arc::new(Faulty(stall)), Duration::from_millis(1)).test(&Case::generate(0, 0, Features::all()));
     assert!(matches!(outcome, Outcome::Failed(failure) if failure.kind == Kind::Hang));
+}
+
+/// A command that a scheduler's signal reaches first. It fails from then on.
+struct Signalled(AtomicBool);
+
+impl Subject for Signalled {
+    fn name(&self) -> String {
+        "signalled".to_owned()
+    }
+
+    fn test(&self, _: &Case) -> Outcome {
+        self.0.store(true, Ordering::Relaxed);
+        Failure::new(Kind::Crash, "signal 15", "").into()
+    }
+
+    fn limits_its_time(&self) -> bool {
+        true
+    }
+}
+
+/// Gets the same signal a tick after the command.
+struct Late(Arc<Signalled>, bool);
+
+impl Watcher for Late {
+    fn tick(&mut self, _: &Record) -> ControlFlow<()> {
+        let is_due = std::mem::replace(&mut self.1, self.0.0.load(Ordering::Relaxed));
+        if is_due { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+#[test]
+fn a_command_that_dies_with_its_campaign_is_no_finding() {
+    let (out, subject) = (tempfile::tempdir().unwrap(), Arc::new(Signalled(AtomicBool::new(false))));
+    let campaign = Campaign { subject: subject.clone(), limit: Limit::Cases(1), ..campaign(|_| {}, &out) };
+    let (record, ending) = campaign.run(&mut Late(subject, false)).unwrap();
+    assert_eq!((ending, record.complete, record.tally.cases, record.findings), (Ending::Interrupted, false, 0, vec![]));
 }

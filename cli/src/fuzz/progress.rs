@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use thimble_fuzz::campaign::{Campaign, Limit, Record, Watcher};
+use thimble_fuzz::campaign::{Campaign, Limit, Record, Tally, Watcher};
 use thimble_fuzz::{Finding, Stage};
 
 use crate::terminal::{self, counted, say};
@@ -59,7 +59,12 @@ impl Watcher for Progress {
 }
 
 /// A campaign in one line.
-pub fn summary(Record { tally, seconds, findings, .. }: &Record) -> String {
+pub fn summary(record: &Record) -> String {
+    totals(record.tally, record.seconds, record.findings.len())
+}
+
+/// The same from its parts.
+pub fn totals(tally: Tally, seconds: f64, findings: usize) -> String {
     let percent = |count: u64| 100.0 * count as f64 / tally.cases.max(1) as f64;
     format!(
         "{} in {seconds:.0} s ({:.0}/s), {:.1}% changed, {:.1}% not judged, {} failed, {}",
@@ -68,7 +73,7 @@ pub fn summary(Record { tally, seconds, findings, .. }: &Record) -> String {
         percent(tally.changed),
         percent(tally.unjudged),
         tally.failed,
-        counted(findings.len(), "finding"),
+        counted(findings, "finding"),
     )
 }
 

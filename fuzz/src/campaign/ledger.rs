@@ -7,13 +7,13 @@ use std::io;
 
 use rustix::fs::{FlockOperation, flock};
 
-use super::{Campaign, Cause, RECORD_FILE, Record, Watcher};
+use super::record::LISTED_CASES;
+use super::workers::Tested;
+use super::{Campaign, Cause, Limit, RECORD_FILE, Record, Tally, Watcher};
 use crate::finding::remove_folder;
 use crate::store::about;
 use crate::{Case, Failure, Finding, Outcome, Stage, Stored};
 
-/// How many case numbers a cause lists.
-const LISTED_CASES: usize = 100;
 /// A command whose messages differ each time must fill neither memory nor the disk. Further causes count as one.
 const MAX_CAUSES: usize = 200;
 const OTHER_CAUSES: &str = "other causes";
@@ -27,7 +27,7 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn open(campaign: &'a Campaign) -> io::Result<Self> {
-        let Campaign { origin, source, shard, out, .. } = campaign;
+        let Campaign { origin, source, shard, limit, out, .. } = campaign;
         let lock =
             fs::create_dir_all(out).and_then(|()| File::open(out)).map_err(|error| about(out, "write", &error))?;
         if flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK) {
@@ -36,14 +36,16 @@ impl<'a> Ledger<'a> {
         let fresh = Record { origin: origin.clone(), source: source.name(), shard: *shard, ..Record::default() };
         let path = out.join(RECORD_FILE);
         let record = if path.exists() { Record::load(&path)? } else { fresh.clone() };
-        if let Some((what, (old, new))) = first_difference(&record, &fresh) {
+        let shards = (record.shard != *shard).then(|| ("the shard", [record.shard, *shard].map(String::from)));
+        if let Some((what, [old, new])) = record.first_difference(&fresh).or(shards) {
             let advice = "give the same to resume it, or another folder";
             return Err(io::Error::other(format!(
                 "{} holds a campaign with {what} `{old}`, not `{new}`; {advice}",
                 out.display()
             )));
         }
-        let ledger = Self { campaign, record, _lock: lock };
+        let planned = if let Limit::Cases(cases) = *limit { Some(cases) } else { None };
+        let ledger = Self { campaign, record: Record { planned, complete: false, ..record }, _lock: lock };
         ledger.save().map(|()| ledger)
     }
 
@@ -56,20 +58,12 @@ impl<'a> Ledger<'a> {
     }
 
     /// Enters the outcome of the next case. Gives its number if it is to be shrunk.
-    pub fn enter_outcome(&mut self, outcome: Outcome, watcher: &mut dyn Watcher) -> io::Result<Option<u64>> {
-        let tally = &mut self.record.tally;
-        let number = self.record.shard.number(tally.cases);
-        tally.cases += 1;
-        tally.unjudged += u64::from(matches!(outcome, Outcome::Unjudged { .. }));
-        let failure = match outcome {
-            Outcome::Failed(failure) => failure,
-            Outcome::Passed { changed } | Outcome::Unjudged { changed } => {
-                tally.changed += u64::from(changed);
-                return Ok(None);
-            }
-        };
-        tally.changed += u64::from(failure.after.is_some());
-        tally.failed += 1;
+    pub fn enter_outcome(&mut self, tested: Tested, watcher: &mut dyn Watcher) -> io::Result<Option<u64>> {
+        let Tested { outcome, constructs } = tested;
+        let (number, tally) = (self.record.shard.number(self.record.tally.cases), Tally::of(&outcome));
+        self.record.tally += tally;
+        constructs.into_iter().for_each(|name| *self.record.coverage.entry(name).or_default() += tally);
+        let Outcome::Failed(failure) = outcome else { return Ok(None) };
         let wanted = if failure.kind.is_vague() { self.campaign.shrunk_per_cause } else { 1 };
         if !watcher.failed(number, &failure) || self.count(number, &failure) > wanted {
             return Ok(None);
@@ -152,17 +146,4 @@ impl<'a> Ledger<'a> {
         *count += 1;
         *count
     }
-}
-
-/// What keeps a stored campaign from being resumed as a new one.
-fn first_difference(old: &Record, new: &Record) -> Option<(&'static str, (String, String))> {
-    let both = |show: fn(&Record) -> String| (show(old), show(new));
-    let parts = [
-        ("the seed", both(|record| record.origin.seed.to_string())),
-        ("the shard", both(|record| record.shard.to_string())),
-        ("the subject", both(|record| record.origin.subject.clone())),
-        ("the cases", both(|record| record.source.clone())),
-        ("the versions", both(|record| record.origin.list_versions())),
-    ];
-    parts.into_iter().find(|(_, (old, new))| old != new)
 }

@@ -1,17 +1,20 @@
 //! What a campaign has done, as its `campaign.json` has it. Its size does not grow with the number of cases.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::AddAssign;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Kind, Origin, Stored};
+use crate::{Finding, Kind, Origin, Outcome, Stored};
 
 /// The name of the record's file in a campaign's folder.
 pub const RECORD_FILE: &str = "campaign.json";
 
 /// The state of a campaign.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Record {
     /// Its seed, subject and versions.
     pub origin: Origin,
@@ -19,8 +22,17 @@ pub struct Record {
     pub source: String,
     /// Which of them it runs.
     pub shard: Shard,
+    /// How many cases all shards are to run together, unless a time is the limit.
+    #[serde(default)]
+    pub planned: Option<u64>,
+    /// Whether it has reached its limit, and shrunk what failed.
+    #[serde(default)]
+    pub complete: bool,
     /// What became of the cases so far, which are the first of the shard.
     pub tally: Tally,
+    /// The same for the cases that have each instruction, and each of [`Finding::ingredients`].
+    #[serde(default)]
+    pub coverage: BTreeMap<String, Tally>,
     /// How long it has run.
     pub seconds: f64,
     /// The failures, by cause.
@@ -29,6 +41,20 @@ pub struct Record {
     pub findings: Vec<Finding>,
     /// The cases whose test did not end.
     pub stuck: Vec<u64>,
+}
+
+impl Record {
+    /// What tells this record's campaign from another's: its name, and how each has it. Shards are not compared.
+    pub(super) fn first_difference(&self, other: &Self) -> Option<(&'static str, [String; 2])> {
+        let both = |show: fn(&Self) -> String| [self, other].map(show);
+        let parts = [
+            ("the seed", both(|record| record.origin.seed.to_string())),
+            ("the subject", both(|record| record.origin.subject.clone())),
+            ("the cases", both(|record| record.source.clone())),
+            ("the versions", both(|record| record.origin.list_versions())),
+        ];
+        parts.into_iter().find(|(_, [own, other])| own != other)
+    }
 }
 
 impl Stored for Record {
@@ -49,6 +75,30 @@ pub struct Tally {
     pub failed: u64,
 }
 
+impl Tally {
+    /// The counts of one case.
+    pub(super) fn of(outcome: &Outcome) -> Self {
+        let (changed, unjudged, failed) = match outcome {
+            Outcome::Passed { changed } => (*changed, false, false),
+            Outcome::Unjudged { changed } => (*changed, true, false),
+            Outcome::Failed(failure) => (failure.after.is_some(), false, true),
+        };
+        Self { cases: 1, changed: changed.into(), unjudged: unjudged.into(), failed: failed.into() }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.cases += other.cases;
+        self.changed += other.changed;
+        self.unjudged += other.unjudged;
+        self.failed += other.failed;
+    }
+}
+
+/// How many case numbers a cause lists.
+pub(super) const LISTED_CASES: usize = 100;
+
 /// The failures with one kind and cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cause {
@@ -66,8 +116,8 @@ pub struct Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {
-    index: u32,
-    count: u32,
+    pub(super) index: u32,
+    pub(super) count: u32,
 }
 
 impl Shard {

@@ -13,6 +13,7 @@ use std::{io, thread};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use super::Campaign;
+use crate::outline::constructs;
 use crate::shrink::{DEFAULT_TESTS, shrink};
 use crate::timed::STACK_BYTES;
 use crate::{Case, Failure, Outcome, Subject, test_catching_panics};
@@ -28,11 +29,31 @@ pub(super) enum Task {
 
 pub(super) enum Done {
     /// The first place, and the outcomes from there.
-    Tested(u64, Vec<Outcome>),
+    Tested(u64, Vec<Tested>),
     /// The case's number, and what it became if it failed again.
     Shrunk(u64, Option<Box<(Case, Failure)>>),
     /// The fuzzer itself panicked.
     Broken(String),
+}
+
+impl Done {
+    /// Whether it rests on a test that failed.
+    pub fn has_failure(&self) -> bool {
+        let Self::Tested(_, cases) = self else { return true };
+        cases.iter().any(|case| matches!(case.outcome, Outcome::Failed(_)))
+    }
+}
+
+/// What became of a case, and what it was made of.
+pub(super) struct Tested {
+    pub outcome: Outcome,
+    pub constructs: Vec<String>,
+}
+
+impl Tested {
+    fn new(case: &Case, outcome: Outcome) -> Self {
+        Self { outcome, constructs: constructs(&case.module) }
+    }
 }
 
 pub(super) struct Workers {
@@ -126,16 +147,21 @@ impl Worker {
         self.campaign.source.case(self.campaign.origin.seed, number)
     }
 
-    fn test_all(&self, places: Range<u64>) -> Vec<Outcome> {
+    fn test_all(&self, places: Range<u64>) -> Vec<Tested> {
         let Campaign { subject, source, shard, .. } = &self.campaign;
         let numbers = places.map(|place| shard.number(place));
         if source.can_batch() && subject.batch_size() > 1 {
             self.pulse.tests_begun.fetch_add(1, Relaxed);
-            return subject.test_batch(&numbers.map(|number| self.case(number)).collect::<Vec<_>>());
+            let cases: Vec<_> = numbers.map(|number| self.case(number)).collect();
+            let outcomes = cases.iter().zip(subject.test_batch(&cases));
+            return outcomes.map(|(case, outcome)| Tested::new(case, outcome)).collect();
         }
-        let test = |number| match self.skipped.contains(&number) {
-            true => Outcome::Unjudged { changed: false },
-            false => test_catching_panics(self, &self.case(number)),
+        let test = |number| {
+            if self.skipped.contains(&number) {
+                return Tested { outcome: Outcome::Unjudged { changed: false }, constructs: Vec::new() };
+            }
+            let case = self.case(number);
+            Tested::new(&case, test_catching_panics(self, &case))
         };
         numbers.map(test).collect()
     }

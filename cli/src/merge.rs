@@ -1,0 +1,80 @@
+//! `thimble merge`: joins the shards of a campaign into one list of findings.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use thimble_fuzz::campaign::{Merged, RECORD_FILE};
+use walkdir::WalkDir;
+
+use crate::fuzz::progress::{headline, totals};
+use crate::outcome::{Failure, Outcome, Status};
+use crate::terminal::say;
+
+const EXAMPLES: &str = "Examples:
+  thimble merge shards --out merged          every shard under the folder `shards`
+  thimble merge even odd --out merged        two shards
+  thimble report merged -o campaign.html     the result as a page
+
+Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished, and 0 if none is; 2 bad usage or input.";
+
+/// The arguments of `thimble merge`.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The `--out` folders of `thimble fuzz --shard`, or folders that hold them
+    #[arg(value_name = "DIR", required = true)]
+    shards: Vec<PathBuf>,
+    /// The folder for the merged record and findings. An earlier merge of the same campaign is replaced
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+/// Runs `thimble merge`.
+pub fn run(Arguments { shards, out }: &Arguments) -> Outcome {
+    let merged = Merged::of(&shards_under(shards)?).map_err(Failure::new)?;
+    merged.write(out).map_err(Failure::new)?;
+    say(totals(merged.tally, merged.seconds, merged.findings.len()));
+    for finding in &merged.findings {
+        say(format_args!("  {}: {}", out.join(&finding.name).display(), headline(finding)));
+    }
+    let lacks = lacks(&merged);
+    lacks.iter().for_each(say);
+    Ok(match (merged.findings.is_empty(), lacks.is_empty()) {
+        (false, _) => Status::Finding,
+        (true, false) => Status::Unknown,
+        (true, true) => Status::Done,
+    })
+}
+
+/// A line for the missing shards and one for the unfinished, if there are any. The lists suit `sbatch --array`.
+pub fn lacks(merged: &Merged) -> Vec<String> {
+    let range = |&(first, last): &(u32, u32)| if first == last { first.to_string() } else { format!("{first}-{last}") };
+    let line = |(state, ranges): (&str, &Vec<_>)| {
+        let list = ranges.iter().map(range).collect::<Vec<_>>().join(",");
+        (!list.is_empty()).then(|| format!("of {} shards, {state}: {list}", merged.shards))
+    };
+    [("missing", &merged.missing), ("unfinished", &merged.unfinished)].into_iter().filter_map(line).collect()
+}
+
+/// Each shard once, however many of the folders lead to it.
+fn shards_under(folders: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut shards = BTreeMap::new();
+    for folder in folders {
+        let unreadable = |error| Failure::new(format_args!("cannot read {}: {error}", folder.display()));
+        let real = folder.canonicalize().map_err(unreadable)?;
+        let entries: Result<Vec<_>, _> = WalkDir::new(folder).max_depth(1).into_iter().collect();
+        let entries = entries.map_err(|error| unreadable(error.into()))?;
+        let mut found = entries.into_iter().map(|entry| entry.into_path()).filter(|path| is_shard(path)).peekable();
+        if found.peek().is_none() {
+            return Err(Failure::new(format_args!("there is no {RECORD_FILE} in or just under {}", real.display())));
+        }
+        for shard in found {
+            shards.insert(shard.canonicalize().map_err(unreadable)?, shard);
+        }
+    }
+    Ok(shards.into_values().collect())
+}
+
+fn is_shard(folder: &Path) -> bool {
+    folder.join(RECORD_FILE).exists()
+}

@@ -1,0 +1,214 @@
+//! Joins the shards of a campaign. The result depends on neither their order nor how often each was resumed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::record::LISTED_CASES;
+use super::{Cause, RECORD_FILE, Record, Tally};
+use crate::finding::remove_folder;
+use crate::store::about;
+use crate::{Finding, Origin, Stage, Stored};
+
+/// The name of the record's file in a folder of merged shards.
+pub const MERGED_FILE: &str = "merged.json";
+
+/// What the shards of one campaign have done together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Merged {
+    /// Their seed, subject and versions.
+    pub origin: Origin,
+    /// Where their cases come from.
+    pub source: String,
+    /// How many shards the campaign has.
+    pub shards: u32,
+    /// Those that have no record, as inclusive ranges.
+    pub missing: Vec<(u32, u32)>,
+    /// Those that have not reached the end, as inclusive ranges. What they did so far is counted.
+    pub unfinished: Vec<(u32, u32)>,
+    /// What became of their cases.
+    pub tally: Tally,
+    /// As [`Record::coverage`].
+    pub coverage: BTreeMap<String, Tally>,
+    /// The sum of their times.
+    pub seconds: f64,
+    /// The failures, by cause.
+    pub causes: Vec<Cause>,
+    /// Of findings that are alike, the smallest. They are in the order of their cases.
+    pub findings: Vec<Finding>,
+    /// The cases whose test did not end.
+    pub stuck: Vec<u64>,
+    /// The folder of each finding, by its name.
+    #[serde(skip)]
+    folders: BTreeMap<String, PathBuf>,
+}
+
+impl Stored for Merged {
+    const NAME: &str = "record of merged shards";
+    const FORMAT: u32 = 1;
+}
+
+impl Merged {
+    /// Reads the folders of some shards. Refuses shards of different campaigns, and a shard that is there twice.
+    pub fn of(folders: &[PathBuf]) -> io::Result<Self> {
+        let shards = read_shards(folders)?;
+        let (_, first) = shards.values().next().ok_or_else(|| io::Error::other("there is no shard to merge"))?;
+        let (origin, source, count) = (first.origin.clone(), first.source.clone(), first.shard.count);
+        let missing = gaps(shards.keys().copied(), count);
+        let mut merged = Self { origin, source, shards: count, missing, ..Self::default() };
+        let planned = shards.values().filter_map(|(_, record)| record.planned).max().unwrap_or(0);
+        for (index, (folder, record)) in shards {
+            if !record.complete || record.tally.cases < record.shard.share_of(planned) {
+                match merged.unfinished.last_mut() {
+                    Some((_, last)) if *last + 1 == index => *last = index,
+                    _ => merged.unfinished.push((index, index)),
+                }
+            }
+            merged.locate(folder, &record.findings)?;
+            merged.add(record);
+        }
+        merged.findings.sort_by_key(|finding| finding.case);
+        merged.causes.sort_by_key(|cause| cause.cases.first().copied());
+        merged.stuck.sort_unstable();
+        Ok(merged)
+    }
+
+    /// Reads a folder that [`Self::write`] made, or the folder of one campaign.
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        if folder.join(RECORD_FILE).exists() {
+            return Self::of(&[folder.to_owned()]);
+        }
+        let mut merged = Self::load(&folder.join(MERGED_FILE))?;
+        merged.locate(folder, &merged.findings.clone())?;
+        Ok(merged)
+    }
+
+    /// Where the files of one of its findings are, if it came from [`Self::of`] or [`Self::open`].
+    pub fn folder_of(&self, finding: &Finding) -> Option<&Path> {
+        self.folders.get(&finding.name).map(PathBuf::as_path)
+    }
+
+    /// Writes the record and copies the findings into a folder, in place of an earlier merge of the same campaign.
+    pub fn write(&self, out: &Path) -> io::Result<()> {
+        let earlier = self.earlier_findings(out)?;
+        fs::create_dir_all(out).map_err(|error| about(out, "write", &error))?;
+        for finding in &self.findings {
+            let to = out.join(&finding.name);
+            if let Some(from) = self.folder_of(finding).filter(|&from| from != to) {
+                copy_files(from, &to)?;
+            }
+        }
+        self.save(&out.join(MERGED_FILE))?;
+        let is_dropped = |old: &&Finding| self.findings.iter().all(|finding| finding.name != old.name);
+        earlier.iter().filter(is_dropped).try_for_each(|old| remove_folder(&out.join(&old.name)))
+    }
+
+    /// The findings that are in `out` now, if each has one like it here, so that replacing them loses nothing.
+    fn earlier_findings(&self, out: &Path) -> io::Result<Vec<Finding>> {
+        let refuse = |what| Err(io::Error::other(format!("{} holds {what}; give another folder", out.display())));
+        if out.join(RECORD_FILE).exists() {
+            return refuse("a campaign");
+        } else if !out.join(MERGED_FILE).exists() {
+            return Ok(Vec::new());
+        }
+        let earlier = Self::open(out)?;
+        let is_kept = |old: &Finding| old.stage == Stage::Waiting || self.findings.iter().any(|new| new.is_like(old));
+        if (&earlier.origin, &earlier.source) != (&self.origin, &self.source) {
+            return refuse("the merged shards of another campaign");
+        } else if !earlier.findings.iter().all(is_kept) {
+            return refuse("findings that these shards lack");
+        }
+        Ok(earlier.findings)
+    }
+
+    fn locate(&mut self, folder: &Path, findings: &[Finding]) -> io::Result<()> {
+        for Finding { name, .. } in findings {
+            // The name comes from a file, and says where to write and what to remove.
+            if Path::new(name).file_name() != Some(name.as_ref()) {
+                return Err(io::Error::other(format!("{} has a finding with the bad name `{name}`", folder.display())));
+            }
+            self.folders.insert(name.clone(), folder.join(name));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, record: Record) {
+        self.tally += record.tally;
+        self.seconds += record.seconds;
+        self.stuck.extend(record.stuck);
+        record.coverage.into_iter().for_each(|(name, tally)| *self.coverage.entry(name).or_default() += tally);
+        record.causes.into_iter().for_each(|cause| self.add_cause(cause));
+        let rank = |finding: &Finding| (finding.stage != Stage::Shrunk, finding.instructions, finding.case);
+        for finding in record.findings {
+            match self.findings.iter_mut().find(|known| known.is_like(&finding)) {
+                Some(known) if rank(&finding) < rank(known) => *known = finding,
+                Some(_) => {}
+                None => self.findings.push(finding),
+            }
+        }
+    }
+
+    fn add_cause(&mut self, new: Cause) {
+        let Some(known) = self.causes.iter_mut().find(|known| (known.kind, &known.cause) == (new.kind, &new.cause))
+        else {
+            return self.causes.push(new);
+        };
+        known.count += new.count;
+        known.cases.extend(new.cases);
+        known.cases.sort_unstable();
+        known.cases.truncate(LISTED_CASES);
+    }
+}
+
+/// The folder and record of each shard, by its index.
+fn read_shards(folders: &[PathBuf]) -> io::Result<BTreeMap<u32, (&Path, Record)>> {
+    let mut shards: BTreeMap<u32, (&Path, Record)> = BTreeMap::new();
+    for folder in folders {
+        let (record, name) = (Record::load(&folder.join(RECORD_FILE))?, folder.display());
+        if let Some((other, first)) = shards.values().next() {
+            let counts = [&record, first].map(|record| record.shard.count.to_string());
+            let counts = (counts[0] != counts[1]).then_some(("the shard count", counts));
+            if let Some((what, [own, theirs])) = record.first_difference(first).or(counts) {
+                return Err(io::Error::other(format!(
+                    "{name} has {what} `{own}`, and {} has `{theirs}`; they are not shards of one campaign",
+                    other.display()
+                )));
+            }
+        }
+        if let Some((twin, Record { shard, .. })) = shards.insert(record.shard.index, (folder, record)) {
+            return Err(io::Error::other(format!("{} and {name} are both shard {shard}", twin.display())));
+        }
+    }
+    Ok(shards)
+}
+
+/// The inclusive ranges below `count` that have none of these rising numbers.
+fn gaps(numbers: impl Iterator<Item = u32>, count: u32) -> Vec<(u32, u32)> {
+    let (mut gaps, mut next) = (Vec::new(), 0);
+    for number in numbers.chain([count]) {
+        gaps.extend((next < number).then(|| (next, number - 1)));
+        next = number.saturating_add(1);
+    }
+    gaps
+}
+
+fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
+    let entries = fs::read_dir(from).map_err(|error| about(from, "read", &error))?;
+    let draft = to.with_extension("thimble-draft");
+    let copy = || {
+        remove_folder(&draft)?;
+        fs::create_dir(&draft)?;
+        for entry in entries {
+            let entry = entry?;
+            if entry.file_type()?.is_file() {
+                fs::copy(entry.path(), draft.join(entry.file_name()))?;
+            }
+        }
+        remove_folder(to)?;
+        fs::rename(&draft, to)
+    };
+    copy().map_err(|error| about(to, "write", &error))
+}
