@@ -61,6 +61,14 @@ install_build_tools() {
     install_rust
 }
 
+# Sets THIMBLE to a development build, unless it names a binary already.
+build_thimble() {
+    [ -z "${THIMBLE:-}" ] || return 0
+    install_build_tools
+    cargo build --quiet
+    export THIMBLE=$PWD/target/debug/thimble
+}
+
 add_llvm_repository() {
     local release key=/usr/share/keyrings/apt.llvm.org.asc
     # shellcheck source=/dev/null
@@ -72,11 +80,11 @@ add_llvm_repository() {
     lists_are_current=
 }
 
-# The referees of the tests: LLVM 22, from the distribution if it has it, and a second solver.
+# The referees of the tests: LLVM 22, from the distribution if it has it, a second solver, and Graphviz.
 install_referees() {
     if command -v apt-get >/dev/null && ! { is_installed llvm-22 && is_installed clang-22; }; then
         update_package_lists
         is_available clang-22 || add_llvm_repository
     fi
-    install_packages clang-22 llvm-22 llvm-22-runtime llvm-22-dev cvc5 python3
+    install_packages clang-22 llvm-22 llvm-22-runtime llvm-22-dev cvc5 graphviz python3
 }

@@ -16,6 +16,7 @@ use thimble_fuzz::validation::{DEFAULT_BUDGET, Validator, Verdict};
 use thimble_ir::comparison::Mismatch;
 use thimble_ir::{Global, GlobalKind, Module, Quoted};
 
+pub use self::listing::write_input;
 pub use self::sources::Sources;
 use crate::fuzz::subject::parse_seconds;
 use crate::outcome::{Failure, Outcome, Status};

@@ -12,9 +12,11 @@ mod merge;
 mod opt;
 mod outcome;
 mod output;
+mod picture;
 mod prove;
 mod ranges;
 mod reduce;
+mod report;
 mod run;
 mod terminal;
 
@@ -59,6 +61,8 @@ enum Command {
     Gate(gate::Arguments),
     /// Show the ranges and relations that are known, block by block or along a path
     Ranges(ranges::Arguments),
+    /// Write one HTML file that shows an optimization, a check or a campaign
+    Report(report::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -70,6 +74,7 @@ fn main() -> ExitCode {
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Fuzz(arguments) => fuzz::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),

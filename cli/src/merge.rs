@@ -13,7 +13,7 @@ use crate::terminal::say;
 const EXAMPLES: &str = "Examples:
   thimble merge shards --out merged          every shard under the folder `shards`
   thimble merge even odd --out merged        two shards
-  thimble report merged -o campaign.html     the result as a page
+  thimble report campaign merged             the result as a page
 
 Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished, and 0 if none is; 2 bad usage or input.";
 
@@ -37,13 +37,17 @@ pub fn run(Arguments { shards, out }: &Arguments) -> Outcome {
     for finding in &merged.findings {
         say(format_args!("  {}: {}", out.join(&finding.name).display(), headline(finding)));
     }
-    let lacks = lacks(&merged);
-    lacks.iter().for_each(say);
-    Ok(match (merged.findings.is_empty(), lacks.is_empty()) {
+    lacks(&merged).iter().for_each(say);
+    Ok(status(&merged))
+}
+
+/// Findings come before all else. Without any, a campaign with gaps settles nothing.
+pub fn status(merged: &Merged) -> Status {
+    match (merged.findings.is_empty(), lacks(merged).is_empty()) {
         (false, _) => Status::Finding,
         (true, false) => Status::Unknown,
         (true, true) => Status::Done,
-    })
+    }
 }
 
 /// A line for the missing shards and one for the unfinished, if there are any. The lists suit `sbatch --array`.

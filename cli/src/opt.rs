@@ -1,11 +1,12 @@
 //! `thimble opt`: reads a module, runs passes on its functions and writes it.
 
 mod advice;
-mod bugs;
-mod pipeline;
+pub mod bugs;
+mod drawing;
+pub mod pipeline;
 mod reference;
 mod remarks;
-mod schedule;
+pub mod schedule;
 pub mod statistics;
 
 use std::num::NonZeroUsize;
@@ -16,6 +17,7 @@ use thimble_ir::{Checker, Function};
 use thimble_oracle::Oracle;
 use thimble_passes::{Loops, Options, Refuted, Report};
 
+use self::drawing::Drawing;
 use self::pipeline::Pipeline;
 use self::statistics::Statistics;
 use crate::outcome::{Outcome, Status};
@@ -52,14 +54,27 @@ pub struct Arguments {
     /// Write what was done and refused as LLVM's remark YAML
     #[arg(long, value_name = "FILE")]
     remarks: Option<PathBuf>,
+    /// Write each changed function's graphs before and after as DOT, with the proved threads marked
+    #[arg(long, value_name = "FILE")]
+    dot: Option<PathBuf>,
 }
 
+/// The values of `--loops`.
 #[derive(Clone, Copy, ValueEnum)]
-enum LoopPolicy {
+pub enum LoopPolicy {
     /// Leave them fit for loop optimizers
     Keep,
     /// Anything that pays
     Free,
+}
+
+impl From<LoopPolicy> for Loops {
+    fn from(policy: LoopPolicy) -> Self {
+        match policy {
+            LoopPolicy::Keep => Self::Keep,
+            LoopPolicy::Free => Self::Free,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -72,11 +87,7 @@ enum Engine {
 
 impl Arguments {
     fn options(&self) -> Options {
-        let loops = match self.loops {
-            LoopPolicy::Keep => Loops::Keep,
-            LoopPolicy::Free => Loops::Free,
-        };
-        Options::default().with_loops(loops).with_remarks(self.remarks.is_some())
+        Options::default().with_loops(self.loops.into()).with_remarks(self.remarks.is_some())
     }
 
     /// The flags that decide what happens to a function.
@@ -95,21 +106,27 @@ pub fn run(arguments: &Arguments) -> Outcome {
         Engine::Fast => thimble_passes::optimize,
         Engine::Reference => reference::offer(&arguments.passes.0, &options).map(|()| reference::optimize)?,
     };
+    let optimize = |function: &mut Function, checker: Option<&mut dyn Checker>| {
+        optimize(function, &arguments.passes.0, &options, checker)
+    };
+    let drawing = Drawing::default();
     let optimize = |function: &mut Function| {
         let mut oracle = (!arguments.no_check).then(Oracle::new);
         let checker = oracle.as_mut().map(|oracle| oracle as &mut dyn Checker);
-        optimize(function, &arguments.passes.0, &options, checker)
+        if arguments.dot.is_some() { drawing.watch(function, checker, optimize) } else { optimize(function, checker) }
     };
-    schedule::with_deep_stack(|| run_with(arguments, &std::env::temp_dir(), optimize))
+    schedule::with_deep_stack(|| run_with(arguments, &std::env::temp_dir(), &drawing, optimize))
 }
 
 /// The same, with another optimizer and another folder for reproducers.
 fn run_with(
     arguments: &Arguments,
     reproducers: &Path,
+    drawing: &Drawing,
     optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
 ) -> Outcome {
-    for path in [Some(&arguments.output), arguments.stats.as_ref(), arguments.remarks.as_ref()].into_iter().flatten() {
+    for path in [&arguments.stats, &arguments.remarks, &arguments.dot].into_iter().flatten().chain([&arguments.output])
+    {
         output::check_writable(path)?;
     }
     // The process ends with the module, so freeing its many parts would be wasted time.
@@ -129,6 +146,9 @@ fn run_with(
     }
     if has_bugs {
         return Ok(Status::Finding);
+    }
+    if let Some(path) = &arguments.dot {
+        output::write(path, |out| drawing.write(out, module))?;
     }
     output::write(&arguments.output, |out| module.write(out))?;
     say(&statistics);

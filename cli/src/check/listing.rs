@@ -45,7 +45,8 @@ pub(super) fn write(out: &mut impl Write, findings: &Findings, sources: &Sources
     writeln!(out, "{identical} identical, {proved} proved, {unknown} unknown, {refuted} refuted")
 }
 
-fn write_input(out: &mut impl Write, function: &Function, input: &Input) -> io::Result<()> {
+/// Writes the arguments, memory and answers of a run, as indented lines.
+pub fn write_input(out: &mut impl Write, function: &Function, input: &Input) -> io::Result<()> {
     let printer = Printer::new(function);
     let shown = |(&parameter, &argument)| {
         format!("{} = {}", printer.value(parameter), describe(function[parameter].ty, argument, input))

@@ -44,6 +44,10 @@ impl Sources {
         [&self.before, self.after.as_ref().unwrap_or(&self.before)]
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn has_two_modules(&self) -> bool {
         self.after.is_some()
     }

@@ -24,7 +24,7 @@ fn run_broken(
     let words = [Path::new("thimble"), "opt".as_ref(), &input, "-o".as_ref(), &output, "--stats".as_ref(), &stats];
     #[allow(irrefutable_let_patterns, reason = "it does not matter how many subcommands there are")]
     let Command::Opt(arguments) = Cli::parse_from(words).command else { unreachable!() };
-    assert_eq!(run_with(&arguments, &bugs, optimize).unwrap(), Status::Finding);
+    assert_eq!(run_with(&arguments, &bugs, &Drawing::default(), optimize).unwrap(), Status::Finding);
     assert_eq!(fs::read_to_string(output).unwrap(), "precious");
     let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
     let [reproducer] = &entries(&bugs)[..] else { panic!("one function went wrong") };

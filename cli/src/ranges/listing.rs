@@ -66,7 +66,7 @@ pub struct Order {
 /// A range. Its numbers are strings, because most readers of JSON round what exceeds 53 bits.
 #[derive(Serialize)]
 pub struct Set {
-    text: String,
+    pub text: String,
     width: u32,
     intervals: Vec<[String; 2]>,
     zeros: String,
@@ -87,6 +87,15 @@ impl Set {
         let intervals = range.intervals().map(|(low, high)| [low.to_string(), high.to_string()]).collect();
         let [zeros, ones] = [range.known_zeros(), range.known_ones()].map(|bits| format!("{bits:#x}"));
         Some(Self { text, width, intervals, zeros, ones })
+    }
+}
+
+impl BlockListing {
+    /// Its ranges and relations, each as a line.
+    pub fn known(&self) -> Vec<String> {
+        let unreached = (!self.possible).then(|| "never reached".to_owned());
+        let ranges = self.ranges.iter().map(ValueRange::to_string);
+        unreached.into_iter().chain(ranges).chain(self.relations.iter().map(Order::to_string)).collect()
     }
 }
 
@@ -114,12 +123,8 @@ impl Display for BlockListing {
                 writeln!(out, "  ; {title}: {}", values.join(", "))?;
             }
         }
-        for ValueRange { value, range } in &self.ranges {
-            writeln!(out, "  ; range: {value} is {}", range.text)?;
-        }
-        for Order { left, relation, right } in &self.relations {
-            writeln!(out, "  ; relation: {left} {relation} {right}")?;
-        }
+        self.ranges.iter().try_for_each(|range| writeln!(out, "  ; range: {range}"))?;
+        self.relations.iter().try_for_each(|order| writeln!(out, "  ; relation: {order}"))?;
         for Line { text, range } in &self.code {
             match range {
                 Some(range) => writeln!(out, "{:COMMENT_COLUMN$}; {}", format!("  {text} "), range.text),
@@ -135,9 +140,18 @@ impl Display for EdgeListing {
         if !self.possible {
             writeln!(out, "  ; to {}: never taken", self.target)?;
         }
-        let mut ranges = self.ranges.iter();
-        ranges.try_for_each(|ValueRange { value, range }| {
-            writeln!(out, "  ; to {}: {value} is {}", self.target, range.text)
-        })
+        self.ranges.iter().try_for_each(|range| writeln!(out, "  ; to {}: {range}", self.target))
+    }
+}
+
+impl Display for ValueRange {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "{} is {}", self.value, self.range.text)
+    }
+}
+
+impl Display for Order {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {} {}", self.left, self.relation, self.right)
     }
 }

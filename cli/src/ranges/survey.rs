@@ -12,9 +12,22 @@ use thimble_word::Relation;
 
 use super::listing::{BlockListing, EdgeListing, FunctionListing, Line, Order, Set, ValueRange};
 
-/// What is known in each block, however it is reached.
-pub fn of_blocks(function: &Function) -> FunctionListing {
-    survey(function, |surveyor| function.blocks().iter().map(|&block| surveyor.block(block)).collect())
+/// What is known in each of these blocks, however it is reached.
+pub fn of_blocks(function: &Function, blocks: &[Block]) -> FunctionListing {
+    survey(function, |surveyor| blocks.iter().map(|&block| surveyor.block(block)).collect())
+}
+
+/// The code of each block, without a ranger.
+pub fn of_code(function: &Function) -> Vec<BlockListing> {
+    let printer = Printer::new(function);
+    let line = |&value: &Value| Line { text: printer.instruction(value).to_string(), range: None };
+    let listing = |&block: &Block| BlockListing {
+        label: printer.block(block).to_string(),
+        possible: true,
+        code: function.instructions(block).iter().map(line).collect(),
+        ..BlockListing::default()
+    };
+    function.blocks().iter().map(listing).collect()
 }
 
 /// What is known at the end of each of these blocks, when the ones before it led there.

@@ -80,6 +80,9 @@ impl Merged {
     pub fn open(folder: &Path) -> io::Result<Self> {
         if folder.join(RECORD_FILE).exists() {
             return Self::of(&[folder.to_owned()]);
+        } else if !folder.join(MERGED_FILE).exists() {
+            let message = format!("{} holds no campaign: it has no {RECORD_FILE} or {MERGED_FILE}", folder.display());
+            return Err(io::Error::other(message));
         }
         let mut merged = Self::load(&folder.join(MERGED_FILE))?;
         merged.locate(folder, &merged.findings.clone())?;

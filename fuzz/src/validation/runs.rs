@@ -128,6 +128,13 @@ impl<'m> Runs<'m> {
     }
 }
 
+impl Divergence {
+    /// How a result differs from its original on this input, if it does.
+    pub fn on(programs: [Program<'_>; 2], input: Input) -> Option<Box<Self>> {
+        Runs::new(programs)?.try_input(input)
+    }
+}
+
 #[derive(Default)]
 struct Trace {
     first: Vec<Block>,

@@ -1,0 +1,70 @@
+//! `thimble report`: one HTML file that shows an optimization, a check or a campaign.
+
+mod campaign;
+mod check;
+mod claims;
+mod optimization;
+mod page;
+mod wording;
+
+use std::path::PathBuf;
+
+use crate::opt::schedule::with_deep_stack;
+use crate::outcome::{Failure, Outcome};
+use crate::output;
+use crate::terminal::say;
+
+const EXAMPLES: &str = "Examples:
+  thimble report opt program.ll -o program.html
+  thimble report opt program.ll --passes thread --function main
+  thimble report check before.ll after.ll
+  thimble report campaign findings-7
+
+The exit code is that of `opt`, `check` or `merge` on the same input.";
+
+/// The arguments of `thimble report`.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    topic: Topic,
+    /// Where the page goes; `-` is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "report.html", global = true)]
+    output: PathBuf,
+    /// Quote source lines from the files under this folder, to which debug information's names are relative
+    #[arg(long, value_name = "DIR", default_value = ".", global = true)]
+    source: PathBuf,
+}
+
+#[derive(clap::Subcommand)]
+enum Topic {
+    /// Optimize a module, and show what was done, why it is right, and what was refused
+    #[command(after_help = EXAMPLES)]
+    Opt(optimization::Arguments),
+    /// Check any optimizer's result, and show each verdict
+    #[command(after_help = EXAMPLES)]
+    Check(crate::check::Question),
+    /// Show the findings of a campaign, and what its cases covered
+    #[command(after_help = EXAMPLES)]
+    Campaign {
+        /// The `--out` folder of `thimble fuzz` or `thimble merge`
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+}
+
+/// Runs `thimble report`.
+pub fn run(Arguments { topic, output, source }: &Arguments) -> Outcome {
+    output::check_writable(output)?;
+    if !source.is_dir() {
+        return Err(Failure::new(format_args!("--source {} is no folder", source.display())));
+    }
+    let (page, status) = match topic {
+        Topic::Opt(arguments) => with_deep_stack(|| optimization::page(arguments, source))?,
+        Topic::Check(question) => check::page(question, source)?,
+        Topic::Campaign { folder } => campaign::page(folder)?,
+    };
+    page.summary.iter().for_each(say);
+    output::write(output, |out| page.write(out))?;
+    Ok(status)
+}
