@@ -108,7 +108,7 @@ class EntryPage {
     const figures = this.details.views[number].graphs.map((graph, side) => {
       const all = marks ? [marks[side]] : [graph.marked, ...items.map((item) => item.marks[side])];
       const mark = { nodes: all.flatMap((mark) => mark.nodes), arrows: all.flatMap((mark) => mark.arrows) };
-      return new Figure(graph, mark, (block) => this.inspector.replaceChildren(...blockDetails(block)));
+      return new Figure(graph, mark, marks !== undefined, (block) => this.inspector.replaceChildren(...blockDetails(block)));
     });
     this.views.selectedIndex = number;
     this.inspector.replaceChildren(html("h2", {}, ["Blocks"]), html("p", {}, [LEGEND]));

@@ -4,7 +4,7 @@
 /** Layout takes more than linear time, and nobody reads more at once. */
 const MAX_BLOCKS = 40;
 /** How many blocks of a larger graph are drawn beside its focus. */
-const CONTEXT = 10;
+const CONTEXT = 8;
 /** A block with more neighbours, such as an interpreter's dispatch, would fill the picture with unrelated ones. */
 const MAX_NEIGHBOURS = 6;
 const MAX_COLUMNS = 48;
@@ -25,7 +25,6 @@ const clipped = (text, columns) => (text.length > columns ? text.slice(0, column
  * @param {number[]} focus
  */
 function blocksAround(graph, focus) {
-  if (graph.nodes.length <= MAX_BLOCKS) return graph.nodes;
   const neighbours = new Map(graph.nodes.map((block) => [block.id, block.arrows.map((arrow) => arrow.to)]));
   for (const block of graph.nodes) for (const arrow of block.arrows) neighbours.get(arrow.to)?.push(block.id);
   const met = new Set(focus.slice(0, MAX_BLOCKS));
@@ -90,9 +89,11 @@ class Figure {
   /**
    * @param {Graph} graph
    * @param {Mark} mark
+   * @param {boolean} isCloseUp whether the mark matters more than the rest, so that little else is to be drawn
    * @param {(block: Block) => void} inspect is told of the block that is chosen
    */
-  constructor(graph, mark, inspect) {
+  constructor(graph, mark, isCloseUp, inspect) {
+    this.isWhole = graph.nodes.length <= (isCloseUp ? CONTEXT : MAX_BLOCKS);
     this.graph = graph;
     this.mark = mark;
     this.inspect = inspect;
@@ -161,7 +162,7 @@ class Figure {
   /** Draws the graph around its mark. The figure must be in the page. */
   start() {
     const marked = this.graph.nodes.map((block) => block.id).filter((id) => this.mark.nodes.includes(id));
-    const isScattered = marked.length > MAX_BLOCKS / 2 && this.graph.nodes.length > MAX_BLOCKS;
+    const isScattered = marked.length > MAX_BLOCKS / 2 && !this.isWhole;
     const focus = isScattered ? firstPath(this.mark) : marked;
     if (this.graph.nodes.length > 0) this.draw(focus.length > 0 ? focus : [this.graph.nodes[0].id]);
   }
@@ -176,7 +177,7 @@ class Figure {
 
   /** @param {number[]} focus */
   draw(focus) {
-    const blocks = blocksAround(this.graph, focus);
+    const blocks = this.isWhole ? this.graph.nodes : blocksAround(this.graph, focus);
     const drawn = new Set(blocks.map((block) => block.id));
     const layout = new dagre.graphlib.Graph().setGraph({ nodesep: 24, ranksep: 30, marginx: 12, marginy: 12 });
     const boxes = blocks.map((block) => {

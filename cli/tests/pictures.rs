@@ -77,3 +77,10 @@ fn bad_input_leaves_an_old_report_alone() {
         assert!(said.contains(message) && scratch.read("report.html") == "precious", "{said}");
     }
 }
+
+#[test]
+fn merged_shards_of_format_1_are_read() {
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/merged");
+    let said = Scratch::new("").run(1, &format!("thimble report campaign '{sample}'")).1;
+    assert!(said.starts_with("8 cases") && said.contains("1 finding\n") && said.contains("missing: 2"), "{said}");
+}

@@ -119,7 +119,7 @@ test("a huge function is drawn around the block that is asked for", async () => 
   write("huge.ll", `declare void @f()\ndefine void @huge() {\n${blocks.join("")}b3000:\n  ret void\n}\n`);
   await report(0, ["opt", "huge.ll", "--passes", "none"], async (page) => {
     await openEntry(page, "@huge");
-    assert.equal(await page.innerText("figcaption span"), "11 of 3001 blocks");
+    assert.equal(await page.innerText("figcaption span"), "9 of 3001 blocks");
     await page.selectOption("figcaption select", { label: "%b2500" });
     assert.deepEqual(await texts(page, ".node.chosen .label"), ["%b2500"]);
   });
