@@ -6,10 +6,15 @@ use thimble_reference::interpreter::{Difference, Judgement, Program, judge};
 
 use crate::inputs::{self, Search};
 use crate::outline::fingerprint;
+use crate::subject::generalize;
+use crate::validation::{Validator, Verdict};
 use crate::{Failure, Features, Kind, Outcome, Trial, case_seed, entropy, generator};
 
 /// The instructions that a run of a case may take. Nearly all generated functions that end need far fewer.
 pub const FUEL: u64 = 4000;
+
+/// The work for the proof of one function of a case.
+const PROOF_BUDGET: u64 = 2_000_000;
 
 /// A module to optimize, with the runs that test the result.
 #[derive(Clone, Debug)]
@@ -91,6 +96,30 @@ impl Case {
             }
         }
         if is_judged { Outcome::Passed { changed } } else { Outcome::Unjudged { changed } }
+    }
+
+    /// Fails unless each function that `after` has kept is proved to refine the original's.
+    pub(crate) fn prove(&self, after: &Module) -> Outcome {
+        let validator = Validator::new(&self.module, after).with_budget(PROOF_BUDGET);
+        let failure = |function: &Function| match validator.verdict([&function.signature().name; 2])? {
+            Verdict::Identical | Verdict::Proved(_) => None,
+            Verdict::Unknown(doubt) => {
+                let cause = generalize(doubt.explanation.lines().next().unwrap_or_default());
+                Some(Failure::new(
+                    Kind::Unproved,
+                    cause,
+                    format!("@{}: {}", function.signature().name, doubt.explanation),
+                ))
+            }
+            Verdict::Refuted(divergence) => {
+                let failure = Failure::new(Kind::WrongResult, "the result behaves differently", divergence.difference);
+                Some(Failure { trial: Some(divergence.trial), ..failure })
+            }
+        };
+        let failure = self.module.functions().iter().find_map(failure);
+        failure.map_or(Outcome::Passed { changed: false }, |failure| {
+            Failure { after: Some(after.to_bytes()), ..failure }.into()
+        })
     }
 
     /// A function that other modules rely on, and that `after` does not offer them.

@@ -16,6 +16,7 @@ mod rounds;
 mod runs;
 mod ssa;
 mod threads;
+pub mod validation;
 
 use std::fmt;
 use std::str::FromStr;
@@ -52,6 +53,8 @@ pub enum Check {
     Damage,
     /// The oracle's decision diagrams prove nothing that Z3 refutes.
     Diagrams,
+    /// `thimble check` proves no damaged result that a run refutes.
+    Validation,
 }
 
 impl Check {
@@ -68,11 +71,12 @@ impl Check {
         Self::Oracle,
         Self::Damage,
         Self::Diagrams,
+        Self::Validation,
     ];
 
     /// Whether it runs the oracle, and so perhaps Z3.
     pub fn needs_solver(self) -> bool {
-        matches!(self, Self::Oracle | Self::Damage | Self::Diagrams)
+        matches!(self, Self::Oracle | Self::Damage | Self::Diagrams | Self::Validation)
     }
 
     /// A mix of checks gives it one case in this many. The dearer it is, the fewer it gets.
@@ -82,7 +86,7 @@ impl Check {
             Self::Lattice | Self::Operators | Self::Ranges | Self::Ssa => 8,
             Self::Passes | Self::Oracle | Self::Damage => 16,
             Self::Analysis | Self::Threads => 32,
-            Self::Diagrams => 128,
+            Self::Diagrams | Self::Validation => 128,
         }
     }
 
@@ -102,6 +106,7 @@ impl Check {
             Self::Threads => each_function(case, threads::check),
             Self::Ssa => each_function(case, |function| ssa::check(function, dice)),
             Self::Damage => damage::check(case, dice),
+            Self::Validation => validation::check(case, dice),
         };
         match compared {
             Ok(0) => Outcome::Unjudged { changed: false },

@@ -22,6 +22,7 @@ const TRIVIAL: &str = "define i32 @trivial(i32 %x) {\n  ret i32 %x\n}\n";
 
 /// A command under test.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct External {
     /// The command, for `sh`.
     pub command: String,
@@ -31,9 +32,16 @@ pub struct External {
     pub memory_limit: u64,
     /// Turns its output into text if that is bitcode, or says why it cannot.
     pub to_text: fn(Vec<u8>) -> Result<Vec<u8>, String>,
+    /// Whether each function that it changes must be proved right, as well as run alike.
+    pub needs_proofs: bool,
 }
 
 impl External {
+    /// A command with a time limit and no other, whose output is text and needs no proof.
+    pub fn new(command: impl Into<String>, time_limit: Duration) -> Self {
+        Self { command: command.into(), time_limit, memory_limit: 0, to_text: Ok, needs_proofs: false }
+    }
+
     /// Tries the command on a trivial module, and says what is wrong with it.
     pub fn probe(&self) -> Result<(), String> {
         process::check_tools()?;
@@ -108,6 +116,11 @@ impl External {
         }
     }
 
+    fn judge(&self, case: &Case, after: &Module) -> Outcome {
+        let outcome = case.compare(after);
+        if self.needs_proofs { outcome.and_then(|| case.prove(after)) } else { outcome }
+    }
+
     /// Finds the cases that make a batch fail. If none does alone, the first is blamed, with the whole module.
     fn split(&self, cases: &[Case], joined: String, failure: Failure) -> Vec<Outcome> {
         // Each half that hangs would cost a time limit.
@@ -123,12 +136,12 @@ impl External {
 
 impl Subject for External {
     fn name(&self) -> String {
-        self.command.clone()
+        if self.needs_proofs { format!("{}, with proofs", self.command) } else { self.command.clone() }
     }
 
     fn test(&self, case: &Case) -> Outcome {
         match self.optimize(&case.module.to_bytes()) {
-            Ok(Some(after)) => case.compare(&after),
+            Ok(Some(after)) => self.judge(case, &after),
             Ok(None) => Outcome::Unjudged { changed: false },
             Err(failure) => Outcome::Failed(failure),
         }
@@ -148,7 +161,7 @@ impl Subject for External {
             Ok(None) => return cases.chunks(cases.len().div_ceil(2)).flat_map(|half| self.test_batch(half)).collect(),
             Err(failure) => return self.split(cases, joined, *failure),
         };
-        let judge = |case: &Case| match case.compare(&after) {
+        let judge = |case: &Case| match self.judge(case, &after) {
             Outcome::Failed(in_batch) => match self.test(case) {
                 alone @ Outcome::Failed(_) => alone,
                 _ => only_together(joined.clone(), *in_batch),

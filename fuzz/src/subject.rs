@@ -114,12 +114,21 @@ pub enum Kind {
     Endless,
     /// Two parts that must agree do not, such as an analysis and a run.
     Disagreement,
+    /// A proof was asked for, and none was found. The result may well be right.
+    Unproved,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: &[Self] =
-        &[Self::Crash, Self::Hang, Self::InvalidIr, Self::WrongResult, Self::Endless, Self::Disagreement];
+    pub const ALL: &[Self] = &[
+        Self::Crash,
+        Self::Hang,
+        Self::InvalidIr,
+        Self::WrongResult,
+        Self::Endless,
+        Self::Disagreement,
+        Self::Unproved,
+    ];
 
     /// Whether different bugs of this kind mostly have the same cause.
     pub fn is_vague(self) -> bool {
@@ -128,7 +137,7 @@ impl Kind {
 
     /// Its name in files and on the command line.
     pub fn name(self) -> &'static str {
-        ["crash", "hang", "invalid-ir", "wrong-result", "endless", "disagreement"][self as usize]
+        ["crash", "hang", "invalid-ir", "wrong-result", "endless", "disagreement", "unproved"][self as usize]
     }
 }
 

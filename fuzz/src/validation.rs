@@ -16,7 +16,7 @@ mod runs;
 use std::fmt::Write;
 
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch, Pair};
-use thimble_ir::simulation::{Obstacle, Simulation};
+use thimble_ir::simulation::{Obstacle, Simulation, Walk};
 use thimble_ir::{Function, Module, Printer};
 use thimble_oracle::Simulator;
 use thimble_reference::interpreter::Program;
@@ -94,53 +94,53 @@ impl<'m> Validator<'m> {
         if let Some(divergence) = runs.as_mut().and_then(Runs::try_a_few) {
             return Some(Verdict::Refuted(divergence));
         }
-        let (mut doubt, examples) = match self.prove(likeness) {
-            Ok(verdict) => return Some(verdict),
-            Err(failure) => failure,
-        };
-        if let Some(runs) = &mut runs {
-            if let Some(divergence) = runs.try_many(&examples) {
-                return Some(Verdict::Refuted(divergence));
-            }
-            doubt.agreeing_runs = runs.agreeing;
-        }
-        Some(Verdict::Unknown(doubt))
+        let mut example = Example::new();
+        Some(match (self.prove(likeness, Some(&mut example)), runs) {
+            (Verdict::Unknown(doubt), Some(mut runs)) => match runs.try_many(&example) {
+                Some(divergence) => Verdict::Refuted(divergence),
+                None => Verdict::Unknown(Doubt { agreeing_runs: runs.agreeing, ..doubt }),
+            },
+            (verdict, _) => verdict,
+        })
     }
 
     /// The same without any run, and so never [`Verdict::Refuted`].
     pub fn verdict_without_runs(&self, names: [&str; 2]) -> Option<Verdict> {
-        Some(self.prove(self.comparison.likeness(names)?).unwrap_or_else(|(doubt, _)| Verdict::Unknown(doubt)))
+        Some(self.prove(self.comparison.likeness(names)?, None))
     }
 
     /// A run of a function that differs, be it through a callee.
     pub fn divergence(&self, name: &str) -> Option<Box<Divergence>> {
-        self.runs([name; 2])?.try_many(&[])
+        self.runs([name; 2])?.try_many(&Example::new())
     }
 
     fn runs(&self, names: [&str; 2]) -> Option<Runs<'m>> {
         Runs::new([Program::named(self.modules[0], names[0])?, Program::named(self.modules[1], names[1])?])
     }
 
-    fn prove(&self, likeness: Likeness<'_>) -> Result<Verdict, (Doubt, Vec<Example>)> {
-        let doubt = |cause, explanation| Doubt { cause, explanation, agreeing_runs: 0 };
+    /// If there is no proof, `example` gets the solver's idea of an input that goes wrong.
+    fn prove(&self, likeness: Likeness<'_>, example: Option<&mut Example>) -> Verdict {
+        let unknown = |cause, explanation| Verdict::Unknown(Doubt { cause, explanation, agreeing_runs: 0 });
         match likeness {
-            Likeness::Identical => Ok(Verdict::Identical),
-            Likeness::Incomparable(mismatch) => {
-                Err((doubt(Cause::Mismatch(mismatch.clone()), mismatch.to_string()), Vec::new()))
-            }
+            Likeness::Identical => Verdict::Identical,
+            Likeness::Incomparable(mismatch) => unknown(Cause::Mismatch(mismatch.clone()), mismatch.to_string()),
             Likeness::Comparable(pair) => {
                 let functions = pair.functions();
-                let explained =
-                    |(obstacle, examples)| (doubt(Cause::Obstacle(obstacle), explain(obstacle, functions)), examples);
-                self.simulate(*pair).map(Verdict::Proved).map_err(explained)
+                let explained = |obstacle| unknown(Cause::Obstacle(obstacle), explain(obstacle, functions));
+                self.simulate(*pair, example).map_or_else(explained, Verdict::Proved)
             }
         }
     }
 
-    fn simulate(&self, pair: Pair<'_>) -> Result<Simulation, (Obstacle, Vec<Example>)> {
+    fn simulate(&self, pair: Pair<'_>, example: Option<&mut Example>) -> Result<Simulation, Obstacle> {
         let (functions, simulator) = (pair.functions(), Simulator::new(pair));
-        let simulation = relate(functions, &simulator, self.budget).map_err(|it| (it.obstacle, it.examples))?;
-        simulator.check(&simulation).map(|()| simulation).map_err(|obstacle| (obstacle, Vec::new()))
+        let simulation = relate(functions, &simulator, self.budget).map_err(|impasse| {
+            if let Some((example, walk)) = example.zip(impasse.walk) {
+                *example = walk.example();
+            }
+            impasse.obstacle
+        })?;
+        simulator.check(&simulation).map(|()| simulation)
     }
 }
 

@@ -16,6 +16,7 @@ mod sampling;
 mod solver;
 mod symbol;
 mod term;
+mod witness;
 
 use std::cell::OnceCell;
 

@@ -27,8 +27,8 @@ impl Sources {
         let after = match (&question.after, &question.against) {
             (Some(path), _) => Some(read_module(path)?),
             (_, Some(command)) => {
-                let (command, time_limit) = (command.clone(), question.timeout);
-                let optimizer = External { command, time_limit, memory_limit: 0, to_text: input::to_text };
+                let mut optimizer = External::new(command, question.timeout);
+                optimizer.to_text = input::to_text;
                 Some(
                     optimizer
                         .run(&before)

@@ -20,6 +20,9 @@ pub struct SubjectArguments {
     /// Test another optimizer: a shell command from standard input to standard output [default: Thimble's own passes]
     #[arg(long, value_name = "CMD")]
     pub against: Option<String>,
+    /// Ask for a proof of each function that the command changes, as well as for runs; one without is a finding
+    #[arg(long, requires = "against")]
+    prove: bool,
     #[arg(long, value_name = "LIST", help = checks_help(), conflicts_with = "against")]
     checks: Option<Checks>,
     /// How long one test may take before it is a hang [default: 5 for a command, otherwise 60]
@@ -45,8 +48,9 @@ impl SubjectArguments {
         let timeout = self.timeout.unwrap_or(if self.against.is_some() { COMMAND_TIMEOUT } else { OWN_TIMEOUT });
         let subject: Arc<dyn Subject> = match self.against.clone() {
             Some(command) => {
-                let external =
-                    External { command, time_limit: timeout, memory_limit: self.memory, to_text: input::to_text };
+                let mut external = External::new(command, timeout);
+                (external.memory_limit, external.to_text, external.needs_proofs) =
+                    (self.memory, input::to_text, self.prove);
                 external.probe().map_err(Failure::new)?;
                 versions.extend(external.llvm_version().map(|version| ("LLVM".to_owned(), version)));
                 Arc::new(external)
@@ -77,7 +81,7 @@ impl SubjectArguments {
             ("--memory", (self.memory != DEFAULT_MEMORY).then(|| self.memory.to_string())),
         ];
         let words = flags.iter().filter_map(|(flag, value)| Some([*flag, value.as_deref()?])).flatten();
-        shlex::try_join(words).map_err(Failure::new)
+        shlex::try_join(words.chain(self.prove.then_some("--prove"))).map_err(Failure::new)
     }
 }
 

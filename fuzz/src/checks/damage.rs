@@ -173,7 +173,7 @@ fn damage_both(round: &mut Round, dice: &mut Dice) -> Option<()> {
 }
 
 /// Changes an instruction, or makes it read another value: an outdated copy, perhaps.
-fn damage_instruction(function: &mut Function, dice: &mut Dice) -> Option<()> {
+pub(super) fn damage_instruction(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let newest =
         function.all_instructions().max()?.as_u32().saturating_sub(if dice.chance(50) { 12 } else { u32::MAX });
     let user = any(dice, function.all_instructions().filter(|value| value.as_u32() >= newest))?;
@@ -193,7 +193,7 @@ pub(super) fn other_value(function: &Function, value: Value, block: Block, dice:
 }
 
 /// Leads a label to another block, or changes its case.
-fn damage_edge(function: &mut Function, dice: &mut Dice) -> Option<()> {
+pub(super) fn damage_edge(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let block = dice.pick(function.blocks());
     let mut targets = function.targets(block);
     let slot = any(dice, 0..targets.len())?;
@@ -207,7 +207,7 @@ fn damage_edge(function: &mut Function, dice: &mut Dice) -> Option<()> {
 }
 
 /// Deletes an instruction that has no result, or exchanges one with the next.
-fn reorder(function: &mut Function, dice: &mut Dice) -> Option<()> {
+pub(super) fn reorder(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let has_effect = |&value: &Value| !function[value].is_removable() && function[value].opaque().is_some();
     let value = any(dice, function.all_instructions().filter(has_effect))?;
     let block = function.block_of(value).filter(|&block| function.terminator(block) != value)?;

@@ -15,7 +15,7 @@ const FUEL: u64 = 100_000;
 const ENDLESS_FUEL: u64 = 20_000_000;
 /// How many candidates are tried for each of the two functions.
 const ATTEMPTS: usize = 96;
-/// How many of the inputs found are also tried with the solver's examples, and with poison and `undef`.
+/// How many of the inputs found are also tried with the solver's example, and with poison and `undef`.
 const VARIED: usize = 4;
 /// How many blocks of a path are kept at each end.
 const PATH_END: usize = 200;
@@ -59,18 +59,18 @@ impl<'m> Runs<'m> {
     }
 
     /// The result's own constants and branches lead to inputs too, as its mistake may hide behind one.
-    pub fn try_many(&mut self, examples: &[Example]) -> Option<Box<Divergence>> {
+    pub fn try_many(&mut self, example: &Example) -> Option<Box<Divergence>> {
         let function = self.programs[0].function;
         let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
-        let numbers: Vec<_> = examples.iter().flatten().filter_map(number).collect();
+        let numbers: Vec<_> = example.iter().filter_map(number).collect();
         let search = Search { wanted: ATTEMPTS, attempts: ATTEMPTS, fuel: FUEL, ..Search::default() };
         let found = self.programs.map(|program| choose_knowing(program, 1, search, &numbers).inputs).concat();
-        let varied: Vec<_> = found.iter().take(VARIED).flat_map(|input| self.variants(input, examples)).collect();
+        let varied: Vec<_> = found.iter().take(VARIED).flat_map(|input| self.variants(input, example)).collect();
         let globals = self.programs[0].visible_globals();
         found.into_iter().chain(varied).find_map(|input| self.try_input(Input { globals: globals.clone(), ..input }))
     }
 
-    fn variants(&self, input: &Input, examples: &[Example]) -> Vec<Input> {
+    fn variants(&self, input: &Input, example: &Example) -> Vec<Input> {
         let function = self.programs[0].function;
         let with = |arguments: &mut dyn Iterator<Item = (usize, Argument)>| {
             let mut varied = Input { halt_at: None, ..input.clone() };
@@ -83,12 +83,12 @@ impl<'m> Runs<'m> {
             let is_possible = matches!(function[value].ty, Type::Integer(_)) || pattern.is_none_or(|it| it == 0);
             is_possible.then(|| (number, pattern.map_or(Argument::Poison, Argument::Integer)))
         };
-        let proposed: Vec<_> = examples.iter().map(|example| with(&mut example.iter().filter_map(argument))).collect();
+        let proposed = with(&mut example.iter().filter_map(argument));
         let attributes = function.signature().parameters.iter().enumerate();
         let open = attributes.filter(|(_, attributes)| !attributes.flags.contains(ValueFlags::NO_UNDEF)).take(8);
         let undefined =
             open.flat_map(|(number, _)| [Argument::Poison, Argument::Undef].map(|argument| (number, argument)));
-        proposed.into_iter().chain(undefined.map(|argument| with(&mut [argument].into_iter()))).collect()
+        [proposed].into_iter().chain(undefined.map(|argument| with(&mut [argument].into_iter()))).collect()
     }
 
     fn try_input(&mut self, input: Input) -> Option<Box<Divergence>> {

@@ -18,8 +18,8 @@ mod ranges;
 mod search;
 mod survey;
 
+use thimble_ir::Function;
 use thimble_ir::simulation::{Obstacle, Referee, Simulation};
-use thimble_ir::{Function, Value};
 use thimble_ranger::{Ranger, Settings};
 
 use self::search::Search;
@@ -28,15 +28,15 @@ use self::survey::Survey;
 /// Why no certificate was found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Impasse {
+pub struct Impasse<W> {
     /// What the referee would not accept.
     pub obstacle: Obstacle,
-    /// Values of the original on which that may really go wrong, to try in a run. `None` stands for poison.
-    pub examples: Vec<Vec<(Value, Option<u128>)>>,
+    /// The walk that is stuck there, whose example may be an input that goes wrong.
+    pub walk: Option<W>,
 }
 
 /// Looks for a certificate that the second function refines the first, until the referee has done `budget` work.
-pub fn relate(functions: [&Function; 2], referee: &impl Referee, budget: u64) -> Result<Simulation, Impasse> {
+pub fn relate<R: Referee>(functions: [&Function; 2], referee: &R, budget: u64) -> Result<Simulation, Impasse<R::Walk>> {
     let surveys = functions.map(Survey::new);
     // Most proofs need neither ranges nor Z3, and are many times quicker without.
     Search::new(&surveys, referee, None, budget).run().or_else(|_| {

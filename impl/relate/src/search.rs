@@ -6,7 +6,6 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::Value;
 use thimble_ir::simulation::{Effort, Hindrance, Obstacle, Place, Referee, Side, Simulation, Station, Step, Walk};
 use thimble_ranger::Ranger;
 
@@ -29,12 +28,6 @@ struct Draft {
     is_needed: bool,
 }
 
-/// A walk that is stuck.
-struct Stuck<W> {
-    obstacle: Obstacle,
-    walk: Option<W>,
-}
-
 pub(crate) struct Search<'a, R> {
     surveys: &'a [Survey<'a>; 2],
     referee: &'a R,
@@ -46,43 +39,46 @@ pub(crate) struct Search<'a, R> {
     pending: BTreeSet<([u32; 2], Place)>,
     bypassed: FxHashSet<Place>,
     setbacks: FxHashMap<Place, usize>,
-    examples: Vec<Vec<(Value, Option<u128>)>>,
 }
 
 impl<'a, R: Referee> Search<'a, R> {
     pub fn new(surveys: &'a [Survey<'a>; 2], referee: &'a R, ranger: Option<&'a Ranger<'a>>, budget: u64) -> Self {
-        let (drafts, pending, bypassed, setbacks, examples) = Default::default();
-        Self { surveys, referee, ranger, budget, drafts, pending, bypassed, setbacks, examples }
+        let (drafts, pending, bypassed, setbacks) = Default::default();
+        Self { surveys, referee, ranger, budget, drafts, pending, bypassed, setbacks }
     }
 
-    pub fn run(mut self) -> Result<Simulation, Impasse> {
+    pub fn run(mut self) -> Result<Simulation, Impasse<R::Walk>> {
         let start = self.surveys.each_ref().map(Survey::start);
         self.drafts.insert(start, Draft { is_needed: true, ..Draft::default() });
         self.schedule(start);
-        let mut latest: Option<Obstacle> = None;
+        let mut latest: Option<Impasse<R::Walk>> = None;
         while let Some((_, place)) = self.pending.pop_first() {
             if place != start && !self.is_arrived_at(place) {
                 self.drafts.remove(&place);
-                continue;
+            } else if let Err(impasse) = self.walk(place) {
+                if impasse.obstacle.hindrance == Hindrance::Budget {
+                    // What has used up the budget tells more than where that happened.
+                    return Err(latest.filter(|latest| self.setbacks[&latest.obstacle.place] > 1).unwrap_or(impasse));
+                } else if !self.retreat(place, impasse.obstacle) {
+                    return Err(impasse);
+                }
+                latest = Some(impasse);
             }
-            let Err(Stuck { obstacle, walk }) = self.walk(place) else { continue };
-            let setbacks = self.setbacks.entry(obstacle.place).or_default();
-            *setbacks += 1;
-            let is_hopeless = *setbacks > MAX_BYPASSES || self.ranger.is_none() || walk.is_none();
-            let suspects = self.suspects(place);
-            let is_final = is_hopeless || suspects.is_empty();
-            if is_final {
-                self.examples.extend(walk.filter(|_| self.ranger.is_some()).map(|walk| walk.example()));
-                // What used up the budget tells more than where that happened.
-                let is_spent = obstacle.hindrance == Hindrance::Budget;
-                let obstacle = latest.filter(|latest| is_spent && self.setbacks[&latest.place] > 1).unwrap_or(obstacle);
-                return Err(Impasse { obstacle, examples: self.examples });
-            }
-            latest = Some(obstacle);
-            self.bypassed.extend(&suspects);
-            suspects.into_iter().chain([place]).for_each(|place| self.withdraw(place));
         }
         Ok(self.certificate(start))
+    }
+
+    /// Bypasses stations after the walk from one has failed. Tells whether that is worth another try.
+    fn retreat(&mut self, place: Place, obstacle: Obstacle) -> bool {
+        let suspects = self.suspects(place);
+        let setbacks = self.setbacks.entry(obstacle.place).or_default();
+        *setbacks += 1;
+        if *setbacks > MAX_BYPASSES || self.ranger.is_none() || suspects.is_empty() {
+            return false;
+        }
+        self.bypassed.extend(&suspects);
+        suspects.into_iter().chain([place]).for_each(|place| self.withdraw(place));
+        true
     }
 
     fn schedule(&mut self, place: Place) {
@@ -112,14 +108,14 @@ impl<'a, R: Referee> Search<'a, R> {
     }
 
     /// Follows every way on from a station. The stations at their ends learn of them only if all succeed.
-    fn walk(&mut self, place: Place) -> Result<(), Stuck<R::Walk>> {
+    fn walk(&mut self, place: Place) -> Result<(), Impasse<R::Walk>> {
         let mut route = Route {
             surveys: self.surveys,
             bypassed: &self.bypassed,
             effort: if self.ranger.is_some() { Effort::Thorough } else { Effort::Quick },
             steps: Vec::new(),
         };
-        let first = self.depart(place).map_err(|hindrance| Stuck { obstacle: hindrance.at(place), walk: None })?;
+        let first = self.depart(place).map_err(|hindrance| Impasse { obstacle: hindrance.at(place), walk: None })?;
         let (mut open, mut arrivals) = (vec![Leg::new(first)], Vec::new());
         while let Some(leg) = open.last_mut() {
             self.check_budget(leg.place())?;
@@ -128,7 +124,7 @@ impl<'a, R: Referee> Search<'a, R> {
                 Ok(Turn::Forked(legs)) => _ = open.splice(open.len() - 1.., legs.into_iter().rev()),
                 Ok(Turn::Arrived { closes_loop }) => arrivals.extend(open.pop().map(|leg| (leg.state, closes_loop))),
                 Err(hindrance) => {
-                    return Err(Stuck { obstacle: hindrance.at(leg.place()), walk: Some(leg.state.walk.clone()) });
+                    return Err(Impasse { obstacle: hindrance.at(leg.place()), walk: Some(leg.state.walk.clone()) });
                 }
             }
         }
@@ -138,11 +134,11 @@ impl<'a, R: Referee> Search<'a, R> {
         arrivals.iter().try_for_each(|(arrival, closes_loop)| self.receive(place, arrival, *closes_loop))
     }
 
-    fn check_budget(&self, place: Place) -> Result<(), Stuck<R::Walk>> {
+    fn check_budget(&self, place: Place) -> Result<(), Impasse<R::Walk>> {
         if self.referee.work() <= self.budget {
             Ok(())
         } else {
-            Err(Stuck { obstacle: Hindrance::Budget.at(place), walk: None })
+            Err(Impasse { obstacle: Hindrance::Budget.at(place), walk: None })
         }
     }
 
@@ -161,7 +157,7 @@ impl<'a, R: Referee> Search<'a, R> {
         from: Place,
         arrival: &Arrival<'a, R::Walk>,
         closes_loop: bool,
-    ) -> Result<(), Stuck<R::Walk>> {
+    ) -> Result<(), Impasse<R::Walk>> {
         let (place, before) = (arrival.walk.place(), &self.surveys[0]);
         self.check_budget(place)?;
         let has_news = match self.drafts.get_mut(&place) {

@@ -20,10 +20,18 @@ pub(super) const MAX_STEPS: usize = 200_000;
 /// The most bits that a constant factor may have set for its product to be worked out.
 const MAX_FACTOR_BITS: usize = 8;
 
-/// Whether a formula is shown impossible, and how many steps the attempt took.
-pub(super) fn attempt(query: &Query, most_steps: usize) -> (bool, usize) {
-    let mut circuit = Circuit { query, table: Table::new(most_steps), bits: vec![None; query.len()] };
-    (is_impossible(query, &mut circuit), circuit.table.steps())
+/// What drawing a formula's diagram has shown.
+pub(super) struct Attempt {
+    pub is_impossible: bool,
+    /// Whether nothing was cut short or taken to be arbitrary, so that Z3 could prove no more.
+    pub is_exact: bool,
+    pub steps: usize,
+}
+
+pub(super) fn attempt(query: &Query, most_steps: usize) -> Attempt {
+    let mut circuit = Circuit { query, table: Table::new(most_steps), bits: vec![None; query.len()], is_exact: true };
+    let is_impossible = is_impossible(query, &mut circuit);
+    Attempt { is_impossible, is_exact: circuit.is_exact && !circuit.table.is_exhausted(), steps: circuit.table.steps() }
 }
 
 fn is_impossible(query: &Query, circuit: &mut Circuit<'_>) -> bool {
@@ -64,7 +72,7 @@ fn variables_of(query: &Query) -> Vec<u128> {
 }
 
 /// The terms that the formula joins with `and`, the first one last.
-fn conjuncts_of(query: &Query) -> Vec<Id> {
+pub(super) fn conjuncts_of(query: &Query) -> Vec<Id> {
     let (mut conjuncts, mut pending) = (Vec::new(), vec![query.len() as Id - 1]);
     let mut seen = vec![false; query.len()];
     while let Some(id) = pending.pop() {
@@ -81,6 +89,7 @@ struct Circuit<'a> {
     query: &'a Query,
     table: Table,
     bits: Vec<Option<Bits>>,
+    is_exact: bool,
 }
 
 impl Circuit<'_> {
@@ -122,7 +131,9 @@ impl Circuit<'_> {
             Shape::Resize(operand) => padded(self.of(operand), FALSE),
             Shape::SignExtend(operand) => padded(self.of(operand), sign(&self.of(operand))),
             Shape::Binary(binary, left, right) => {
-                self.binary(binary, self.of(left), self.of(right)).unwrap_or_else(|| self.arbitrary(id))
+                let exact = self.binary(binary, self.of(left), self.of(right));
+                self.is_exact &= exact.is_some();
+                exact.unwrap_or_else(|| self.arbitrary(id))
             }
         }
     }

@@ -8,15 +8,12 @@ use thimble_ir::simulation::{Effort, Symbol};
 use thimble_word::{Opcode, Operator, mask};
 
 use super::sampling::{Bound, Question, Sampler};
-use super::solver::{Answer, Solver};
+use super::solver::Solver;
 use super::symbol::{Form, Sort, Symbols};
 use super::term::Terms;
 
 /// How many definitions deep two symbols are compared operand by operand.
 const MAX_DEPTH: u32 = 12;
-/// How many steps a decision diagram may take, for less than a thorough effort.
-const GLANCE_STEPS: usize = 6_000;
-const QUICK_STEPS: usize = 40_000;
 
 /// It is cloned at each fork.
 #[derive(Clone, Default)]
@@ -144,12 +141,7 @@ impl Inquiry<'_> {
         let mut attempt = |effort: Effort| {
             let (terms, (assumptions, refiners)) = (Terms::default(), self.relevant(&question, effort));
             let query = terms.query(Sampler::new(self.symbols, refiners, &terms).deny(&question, &assumptions));
-            match effort {
-                Effort::Thorough => self.solver.solve(query) == Answer::Impossible,
-                _ => self
-                    .solver
-                    .is_plainly_impossible(query, if effort == Effort::Quick { QUICK_STEPS } else { GLANCE_STEPS }),
-            }
+            self.solver.is_impossible(query, effort)
         };
         // Fewer assumptions are often easier, and what less effort shows must be shown again with more.
         let is_shown = (effort == Effort::Thorough && attempt(Effort::Quick)) || attempt(effort);

@@ -4,11 +4,13 @@
 //! on the formula alone, and not on the machine's load or on what was asked before.
 
 use rustc_hash::FxHashMap;
+use thimble_ir::simulation::Effort;
 use z3::ast::{BV, Bool};
 use z3::{Config, Params, SatResult};
 
-use super::diagram;
+use super::diagram::{self, Attempt};
 use super::term::{Binary, Node, Query, Shape, TRUTH, Term, Terms, Truth};
+use super::witness;
 
 /// About half a second of Z3's work. An ordinary obligation takes a hundredth of it.
 const DEFAULT_BUDGET: u32 = 1_500_000;
@@ -17,6 +19,11 @@ const DEFAULT_BUDGET: u32 = 1_500_000;
 const Z3_WORK: [u64; 2] = [20_000, 500_000];
 /// How many steps of a diagram count as one unit of it.
 const STEPS_PER_WORK: usize = 16;
+/// How many nodes that are evaluated do.
+const NODES_PER_WORK: usize = 256;
+/// How many steps a diagram may take, for less than a thorough effort.
+const GLANCE_STEPS: usize = 6_000;
+const QUICK_STEPS: usize = 40_000;
 
 /// Whether a formula has a solution.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +65,7 @@ pub(crate) struct Solver {
     /// What has been done so far, in units of roughly a microsecond.
     pub work: u64,
     answers: FxHashMap<Query, Answer>,
-    /// The formulas that Z3 has not been asked about, with how many steps a diagram would need at least.
+    /// The formulas that Z3 has not been asked about, with how many steps of a diagram did not decide them.
     undecided: FxHashMap<Query, usize>,
 }
 
@@ -91,21 +98,35 @@ impl Solver {
         })
     }
 
-    /// Whether a formula is known to be impossible, or a diagram shows that within some steps.
-    pub(super) fn is_plainly_impossible(&mut self, query: Query, steps: usize) -> bool {
+    /// Whether some effort shows a formula impossible. Most that are asked about here are not, so Z3 is spared those.
+    pub(super) fn is_impossible(&mut self, query: Query, effort: Effort) -> bool {
         self.work += query.len() as u64;
         if let Some(&answer) = self.answers.get(&query) {
             return answer == Answer::Impossible;
         }
+        let steps = match effort {
+            Effort::Glance => GLANCE_STEPS,
+            Effort::Quick => QUICK_STEPS,
+            _ => diagram::MAX_STEPS,
+        };
         if self.undecided.get(&query).is_some_and(|&tried| tried >= steps) {
             return false;
         }
-        let (is_impossible, taken) = self.draw(&query, steps);
-        match is_impossible {
-            true => _ = self.answers.insert(query, Answer::Impossible),
-            false => _ = self.undecided.insert(query, if taken < steps { usize::MAX } else { steps }),
+        self.work += (query.len() * witness::TRIES / NODES_PER_WORK) as u64;
+        if witness::has_solution(&query) {
+            self.answers.insert(query, Answer::Possible);
+            return false;
         }
-        is_impossible
+        let answer = match self.draw(&query, steps) {
+            Attempt { is_impossible: true, .. } => Answer::Impossible,
+            Attempt { is_exact: true, .. } => Answer::Possible,
+            _ if effort == Effort::Thorough => self.consult_z3(&query),
+            _ => {
+                self.undecided.insert(query, steps);
+                return false;
+            }
+        };
+        *self.answers.entry(query).or_insert(answer) == Answer::Impossible
     }
 
     /// The values of some terms in a solution of a formula, if Z3 finds one. A term that it does not name has none.
@@ -124,22 +145,25 @@ impl Solver {
         })
     }
 
-    /// Whether a formula's diagram is empty, and how many steps that took.
-    fn draw(&mut self, query: &Query, most_steps: usize) -> (bool, usize) {
-        let (is_empty, steps) = diagram::attempt(query, most_steps);
-        let is_contradicted =
-            is_empty && self.method == Method::CrossChecked && ask_z3(query, self.budget) == Answer::Possible;
-        assert!(!is_contradicted, "a decision diagram proved what Z3 refutes: {query:?}");
-        self.work += (steps / STEPS_PER_WORK) as u64;
-        self.tally.by_diagram += usize::from(is_empty);
-        (is_empty, steps)
+    fn draw(&mut self, query: &Query, most_steps: usize) -> Attempt {
+        let (attempt, budget) = (diagram::attempt(query, most_steps), self.budget);
+        let is_checked = attempt.is_impossible && self.method == Method::CrossChecked;
+        assert!(
+            !is_checked || ask_z3(query, budget) != Answer::Possible,
+            "a decision diagram proved what Z3 refutes: {query:?}"
+        );
+        self.work += (attempt.steps / STEPS_PER_WORK) as u64;
+        self.tally.by_diagram += usize::from(attempt.is_impossible);
+        attempt
     }
 
     fn decide(&mut self, query: &Query) -> Answer {
+        let is_impossible = self.method != Method::Z3Only && self.draw(query, diagram::MAX_STEPS).is_impossible;
+        if is_impossible { Answer::Impossible } else { self.consult_z3(query) }
+    }
+
+    fn consult_z3(&mut self, query: &Query) -> Answer {
         let budget = self.budget;
-        if self.method != Method::Z3Only && self.draw(query, diagram::MAX_STEPS).0 {
-            return Answer::Impossible;
-        }
         self.tally.by_z3 += 1;
         let answer = match self.method {
             Method::DiagramsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, budget)),

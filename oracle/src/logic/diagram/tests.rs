@@ -63,7 +63,7 @@ fn check(widths: &[u32], count: usize, is_possible: impl Fn(&Formula, &Query) ->
     for &width in widths.iter().cycle().take(count) {
         let (formula, terms) = (Formula::random(width, &mut next), Terms::default());
         let query = terms.query(formula.holds([terms.variable(width), terms.variable(width)]));
-        if attempt(&query, MAX_STEPS).0 {
+        if attempt(&query, MAX_STEPS).is_impossible {
             assert_ne!(is_possible(&formula, &query), Some(true), "{width} bits: {:?}", formula.steps);
             proved += 1;
         }

@@ -1,0 +1,30 @@
+//! Damages optimized functions until runs have shown some number of them wrong, and fails if `check` proves one.
+//!
+//! usage: damaged [COUNT [SEED]]
+
+use std::process::ExitCode;
+
+use thimble_fuzz::checks::validation::count_wrong_results;
+use thimble_fuzz::{Case, Features};
+
+fn main() -> ExitCode {
+    let argument = |number| std::env::args().nth(number).map(|text| text.parse().expect("a number"));
+    let (wanted, seed) = (argument(1).unwrap_or(100_000), argument(2).unwrap_or(1));
+    let (mut wrong_results, mut cases) = (0u64, 0u64);
+    while wrong_results < wanted {
+        let case = Case::generate(seed, cases, Features::all());
+        match count_wrong_results(&case) {
+            Ok(count) => wrong_results += count as u64,
+            Err(failure) => {
+                println!("case {cases}: {}\n{}\nthe original:\n{}", failure.cause, failure.detail, case.module);
+                return ExitCode::FAILURE;
+            }
+        }
+        cases += 1;
+        if cases.is_multiple_of(1000) {
+            eprintln!("{wrong_results} wrong results");
+        }
+    }
+    println!("of {wrong_results} wrong results, made from {cases} cases, none is proved");
+    ExitCode::SUCCESS
+}

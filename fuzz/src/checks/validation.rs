@@ -1,0 +1,89 @@
+//! Fuzzes `thimble check`: damages what the passes made of a case, and requires that the result is not proved if a run
+//! then shows a difference. The search gets its try, and so does the certificate of the undamaged result.
+
+use arbitrary::Unstructured;
+use thimble_ir::comparison::{Comparison, Likeness};
+use thimble_ir::{Function, Module, Op, verify};
+use thimble_oracle::Simulator;
+use thimble_passes::optimize;
+use thimble_word::Opcode;
+
+use super::behaviour::options;
+use super::damage::{any, damage_edge, damage_instruction, reorder};
+use super::rounds::schedule;
+use super::{Compared, RANDOM_BYTES};
+use crate::dice::Dice;
+use crate::validation::{Validator, Verdict};
+use crate::{Case, Failure, Kind, Outcome, entropy};
+
+/// How many damaged results are made of one case.
+const TRIES: usize = 12;
+/// The work for each proof: a fiftieth of the usual. More cases find more than longer searches do.
+const BUDGET: u64 = 400_000;
+
+/// Damages the results of a case, and tells how many were wrong. Fails if one of those was proved.
+pub fn count_wrong_results(case: &Case) -> Result<usize, Box<Failure>> {
+    check(case, &mut Dice(&mut Unstructured::new(&entropy(case.seed, RANDOM_BYTES))))
+}
+
+pub(super) fn check(case: &Case, dice: &mut Dice) -> Compared {
+    let (mut optimized, (passes, loops)) = (case.module.clone(), schedule(case));
+    for function in optimized.functions_mut() {
+        optimize(function, &passes, &options(loops), None).expect("nothing is refuted");
+    }
+    let Some(number) = any(dice, 0..optimized.functions().len()) else { return Ok(0) };
+    let names = [&*case.module.functions()[number].signature().name; 2];
+    let honest = match verdict(case, &reread(&optimized), names) {
+        Verdict::Proved(simulation) => Some(simulation),
+        _ => None,
+    };
+    let mut wrong_results = 0;
+    for _ in 0..TRIES {
+        let mut damaged = optimized.clone();
+        let function = &mut damaged.functions_mut()[number];
+        if damage(function, dice).is_none() || verify(function).is_err() {
+            continue;
+        }
+        let damaged = reread(&damaged);
+        let Outcome::Failed(wrong) = case.compare(&damaged) else { continue };
+        let comparison = Comparison::new(&case.module, &damaged);
+        let is_forged = match (comparison.likeness(names), &honest) {
+            (Some(Likeness::Comparable(pair)), Some(simulation)) => Simulator::new(*pair).check(simulation).is_ok(),
+            _ => false,
+        };
+        if is_forged || !matches!(verdict(case, &damaged, names), Verdict::Unknown(_)) {
+            let detail = format!("{}\nthe result:\n{}", wrong.detail, damaged.functions()[number]);
+            return Err(Box::new(Failure::new(Kind::Disagreement, "a wrong result is proved", detail)));
+        }
+        wrong_results += 1;
+    }
+    Ok(wrong_results)
+}
+
+fn verdict(case: &Case, after: &Module, names: [&str; 2]) -> Verdict {
+    let validator = Validator::new(&case.module, after).with_budget(BUDGET);
+    validator.verdict_without_runs(names).expect("no function is removed")
+}
+
+/// A module as another program would hand it over, with no handle in common with the original.
+fn reread(module: &Module) -> Module {
+    Module::parse(module.to_bytes()).expect("what is written can be read")
+}
+
+fn damage(function: &mut Function, dice: &mut Dice) -> Option<()> {
+    match dice.below(10) {
+        0..=5 => damage_instruction(function, dice),
+        6 | 7 => damage_edge(function, dice),
+        8 => reorder(function, dice),
+        _ => thaw(function, dice),
+    }
+}
+
+/// Reads the operand of a `freeze` in its place.
+fn thaw(function: &mut Function, dice: &mut Dice) -> Option<()> {
+    let frozen =
+        any(dice, function.all_instructions().filter(|&it| function[it].op == Op::Integer(Opcode::Freeze.into())))?;
+    let operand = function[frozen].operands[0];
+    function.map_operands(|value| if value == frozen { operand } else { value });
+    Some(())
+}

@@ -1,0 +1,201 @@
+//! `Validator` on small pairs, each right result beside its near misses, and the oracle on forged certificates.
+
+use thimble_fuzz::validation::{Cause, Validator, Verdict};
+use thimble_ir::Module;
+use thimble_ir::comparison::{Comparison, Likeness, Mismatch};
+use thimble_ir::simulation::{Side, Simulation, Statement, Step};
+use thimble_oracle::Simulator;
+
+const PAIRS: [&str; 3] =
+    [include_str!("pairs/control.ll"), include_str!("pairs/values.ll"), include_str!("pairs/memory.ll")];
+
+/// The near misses that no run can show wrong: the interpreter does not model what they break, cannot try every
+/// choice of `undef`, or never sees the original end.
+const BEYOND_RUNS: [&str; 10] = [
+    "bad_twice.1",
+    "bad_ends.2",
+    "bad_ends.3",
+    "bad_unique.1",
+    "bad_attribute.3",
+    "bad_attribute.4",
+    "bad_origin.1",
+    "bad_float.2",
+    "bad_guard.2",
+    "bad_scope.1",
+];
+
+/// Each function whose name has a prefix, after its original.
+fn pairs(module: &Module, prefix: &str) -> Vec<[String; 2]> {
+    let names = module.functions().iter().map(|function| function.signature().name.to_string());
+    names.filter_map(|name| Some([format!("src_{}", name.strip_prefix(prefix)?.split('.').next()?), name])).collect()
+}
+
+fn verdict(module: &Module, [old, new]: &[String; 2]) -> Verdict {
+    Validator::new(module, module).verdict([old, new]).unwrap()
+}
+
+fn accepts(module: &Module, [old, new]: &[String; 2], simulation: &Simulation) -> bool {
+    match Comparison::new(module, module).likeness([old, new]).unwrap() {
+        Likeness::Comparable(pair) => Simulator::new(*pair).check(simulation).is_ok(),
+        _ => false,
+    }
+}
+
+fn proofs() -> impl Iterator<Item = (Module, [String; 2], Simulation)> {
+    PAIRS.into_iter().map(|text| Module::parse(text).unwrap()).flat_map(|module| {
+        pairs(&module, "tgt_").into_iter().map(move |names| match verdict(&module, &names) {
+            Verdict::Proved(simulation) => (module.clone(), names, simulation),
+            other => panic!("{names:?}: {other:?}"),
+        })
+    })
+}
+
+#[test]
+fn right_results_are_proved() {
+    assert_eq!(proofs().count(), 20);
+}
+
+#[test]
+fn near_misses_are_refuted_or_else_unknown() {
+    for module in PAIRS.map(|text| Module::parse(text).unwrap()) {
+        for names in pairs(&module, "bad_") {
+            match verdict(&module, &names) {
+                Verdict::Refuted(_) => {}
+                Verdict::Unknown(_) if BEYOND_RUNS.contains(&&*names[1]) => {}
+                other => panic!("{names:?}: {other:?}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_loop_that_goes_wrong_on_trip_1000_is_refuted_there() {
+    let module = Module::parse(PAIRS[0]).unwrap();
+    let Verdict::Refuted(divergence) = verdict(&module, &["src_count", "bad_count.1"].map(String::from)) else {
+        panic!()
+    };
+    assert!(divergence.paths[1].len() + divergence.omitted[1] > 2000, "{divergence:?}");
+}
+
+#[test]
+fn a_certificate_needs_all_its_stations_and_every_step_that_moves() {
+    for (module, names, simulation) in proofs() {
+        assert!(accepts(&module, &names, &simulation));
+        for (number, station) in simulation.stations.iter().enumerate() {
+            let mut forged = simulation.clone();
+            forged.stations.remove(number);
+            assert!(!accepts(&module, &names, &forged), "{names:?} without station {number}");
+            for step in (0..station.steps.len()).filter(|&step| !matches!(station.steps[step], Step::Identify(..))) {
+                let mut forged = simulation.clone();
+                forged.stations[number].steps.truncate(step);
+                assert!(!accepts(&module, &names, &forged), "{names:?} cut at step {step} of station {number}");
+                forged.stations[number].steps = vec![Step::Arrive];
+                assert!(!accepts(&module, &names, &forged), "{names:?} standing still at station {number}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_false_invariant_is_not_accepted() {
+    let (module, names, simulation) = proofs().find(|(_, names, _)| names[0] == "src_count").unwrap();
+    let function = module.function("src_count").unwrap();
+    let counter = function.all_instructions().find(|&value| function[value].name.as_deref() == Some("i")).unwrap();
+    let with = |station: usize, statement| {
+        let mut forged = simulation.clone();
+        forged.stations[station].invariant.push(statement);
+        accepts(&module, &names, &forged)
+    };
+    assert!(with(1, Statement::Within(counter, vec![(0, i32::MAX as u128)])));
+    assert!(!with(1, Statement::Within(counter, vec![(0, 999)])));
+    assert!(!with(1, Statement::Same(counter, function.parameters()[0])));
+    assert!(!with(0, Statement::Within(function.parameters()[0], vec![(0, 0)])));
+}
+
+#[test]
+fn the_result_cannot_skip_an_effect_or_run_one_alone() {
+    let (module, names, simulation) = proofs().find(|(_, names, _)| names[0] == "src_freeze").unwrap();
+    let mut forged = simulation.clone();
+    let call = forged.stations[0].steps.iter().rposition(|&step| step == Step::Both).unwrap() - 1;
+    forged.stations[0].steps.splice(call..=call, Side::BOTH.map(Step::Run));
+    assert!(!accepts(&module, &names, &forged));
+}
+
+const MODULE: &str = r#"
+target datalayout = "e-i64:64"
+%pair = type { i32, i32 }
+@limit = constant i32 7
+@table = constant ptr @limit
+declare void @other() #0
+define i32 @f(ptr %p) {
+  %at = getelementptr %pair, ptr %p, i64 0, i32 1
+  %limit = load ptr, ptr @table, !tbaa !0
+  call void @other() #1
+  %v = load i32, ptr %at
+  ret i32 %v
+}
+attributes #0 = { nounwind cold }
+attributes #1 = { noinline }
+!0 = !{!1, !1, i64 0}
+!1 = !{!"pointer"}
+"#;
+
+fn verdict_after(old: &str, new: &str) -> Verdict {
+    assert!(MODULE.contains(old));
+    let (before, after) = (Module::parse(MODULE).unwrap(), Module::parse(MODULE.replace(old, new)).unwrap());
+    Validator::new(&before, &after).verdict_without_runs(["f", "f"]).unwrap()
+}
+
+#[test]
+fn numbering_and_spelling_leave_a_function_identical() {
+    for (old, new) in
+        [("#0", "#7"), ("!1", "!9"), ("nounwind cold", "cold nounwind"), ("() #1\n", "() noinline\n"), ("\n", "\r\n")]
+    {
+        assert!(matches!(verdict_after(old, new), Verdict::Identical), "{old} -> {new}");
+    }
+}
+
+#[test]
+fn a_change_to_anything_that_a_function_names_is_never_identical_or_proved() {
+    let changes = [
+        ("e-i64:64", "E-i64:64", Mismatch::Target),
+        ("{ i32, i32 }", "{ i64, i32 }", Mismatch::Type("pair".into())),
+        ("constant i32 7", "constant i32 8", Mismatch::Global("table".into())),
+        ("nounwind cold", "nounwind cold noreturn", Mismatch::Global("other".into())),
+        ("(ptr %p)", "(ptr %p, i8 %more)", Mismatch::Signature),
+        ("(ptr %p)", "(ptr %p) willreturn", Mismatch::Signature),
+        ("define i32", "define internal i32", Mismatch::Signature),
+    ];
+    for (old, new, expected) in changes {
+        let Verdict::Unknown(doubt) = verdict_after(old, new) else { panic!("{old} -> {new}") };
+        assert!(matches!(&doubt.cause, Cause::Mismatch(mismatch) if *mismatch == expected), "{doubt:?}");
+    }
+    for (old, new) in [("{ noinline }", "{ noinline noreturn }"), ("\"pointer\"", "\"int\"")] {
+        assert!(matches!(verdict_after(old, new), Verdict::Unknown(_)), "{old} -> {new}");
+    }
+}
+
+#[test]
+fn swapped_block_addresses_are_not_identical_or_proved() {
+    let module = |first: &str, second: &str, extra: &str| {
+        Module::parse(format!(
+            "@labels = constant [2 x ptr] [ptr blockaddress(@f, %{first}), ptr blockaddress(@f, %{second})]
+             define i8 @f() {{ {extra} %to = load ptr, ptr @labels  indirectbr ptr %to, [label %a, label %b]
+             a: ret i8 1  b: ret i8 2 }}"
+        ))
+        .unwrap()
+    };
+    let before = module("a", "b", "");
+    let verdict = |after| Validator::new(&before, &after).verdict_without_runs(["f", "f"]).unwrap();
+    assert!(matches!(verdict(module("a", "b", "%dead = add i8 1, 1")), Verdict::Proved(_)));
+    assert!(matches!(verdict(module("b", "a", "")), Verdict::Unknown(_)));
+}
+
+#[test]
+fn a_spent_budget_gives_unknown() {
+    let module = Module::parse(PAIRS[0]).unwrap();
+    let verdict = Validator::new(&module, &module).with_budget(5).verdict(["src_count", "tgt_count"]).unwrap();
+    assert!(
+        matches!(verdict, Verdict::Unknown(doubt) if doubt.explanation.contains("budget") && doubt.agreeing_runs > 0)
+    );
+}
