@@ -9,9 +9,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fs, io};
 
 use rayon::ThreadPoolBuilder;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+use thimble_fuzz::Stored;
 use thimble_fuzz::validation::{DEFAULT_BUDGET, Validator, Verdict};
 use thimble_ir::comparison::Mismatch;
 use thimble_ir::{Global, GlobalKind, Module, Quoted};
@@ -41,6 +43,9 @@ pub struct Arguments {
     /// Write the verdicts as JSON
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// Save the input of each refutation in this folder, for `thimble run --input`
+    #[arg(long, value_name = "DIR")]
+    inputs: Option<PathBuf>,
     /// List the functions that are proved too
     #[arg(long, short)]
     verbose: bool,
@@ -99,6 +104,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if let Some(path) = &arguments.stats {
         output::write_json(path, &statistics::Statistics::new(&findings))?;
     }
+    arguments.inputs.as_deref().map(|folder| findings.save_inputs(folder)).transpose().map_err(Failure::new)?;
     let is_listed = arguments.stats.as_deref().is_none_or(|path| !crate::input::is_standard(path));
     match is_listed
         .then(|| output::write(Path::new("-"), |out| listing::write(out, &findings, &sources, arguments.verbose)))
@@ -147,6 +153,17 @@ impl Findings {
         } else {
             Status::Done
         }
+    }
+
+    /// Numbers them in the order in which they are listed, as a function's name need not suit a file.
+    fn save_inputs(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)
+            .map_err(|error| io::Error::other(format!("cannot make {}: {error}", folder.display())))?;
+        let trials = self.functions.iter().filter_map(|function| match &function.verdict {
+            Verdict::Refuted(divergence) => Some(&divergence.trial),
+            _ => None,
+        });
+        trials.enumerate().try_for_each(|(number, trial)| trial.save(&folder.join(format!("{number}.json"))))
     }
 
     fn compare_modules(&mut self, [before, after]: [&Module; 2], mismatches: Vec<Mismatch>) {

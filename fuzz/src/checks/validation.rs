@@ -17,9 +17,9 @@ use crate::validation::{Validator, Verdict};
 use crate::{Case, Failure, Kind, Outcome, entropy};
 
 /// How many damaged results are made of one case.
-const TRIES: usize = 12;
-/// The work for each proof: a fiftieth of the usual. More cases find more than longer searches do.
-const BUDGET: u64 = 400_000;
+const TRIES: usize = 24;
+/// The work for a damaged result's proof: twice what the undamaged result may take. More cases find more than longer searches do.
+const BUDGET: u64 = 30_000;
 
 /// Damages the results of a case, and tells how many were wrong. Fails if one of those was proved.
 pub fn count_wrong_results(case: &Case) -> Result<usize, Box<Failure>> {
@@ -33,9 +33,11 @@ pub(super) fn check(case: &Case, dice: &mut Dice) -> Compared {
     }
     let Some(number) = any(dice, 0..optimized.functions().len()) else { return Ok(0) };
     let names = [&*case.module.functions()[number].signature().name; 2];
-    let honest = match verdict(case, &reread(&optimized), names) {
+    // Damage to a result that is not proved anyway would show nothing.
+    let honest = match verdict(case, &reread(&optimized), names, BUDGET / 2) {
         Verdict::Proved(simulation) => Some(simulation),
-        _ => None,
+        Verdict::Identical => None,
+        _ => return Ok(0),
     };
     let mut wrong_results = 0;
     for _ in 0..TRIES {
@@ -51,7 +53,7 @@ pub(super) fn check(case: &Case, dice: &mut Dice) -> Compared {
             (Some(Likeness::Comparable(pair)), Some(simulation)) => Simulator::new(*pair).check(simulation).is_ok(),
             _ => false,
         };
-        if is_forged || !matches!(verdict(case, &damaged, names), Verdict::Unknown(_)) {
+        if is_forged || !matches!(verdict(case, &damaged, names, BUDGET), Verdict::Unknown(_)) {
             let detail = format!("{}\nthe result:\n{}", wrong.detail, damaged.functions()[number]);
             return Err(Box::new(Failure::new(Kind::Disagreement, "a wrong result is proved", detail)));
         }
@@ -60,8 +62,8 @@ pub(super) fn check(case: &Case, dice: &mut Dice) -> Compared {
     Ok(wrong_results)
 }
 
-fn verdict(case: &Case, after: &Module, names: [&str; 2]) -> Verdict {
-    let validator = Validator::new(&case.module, after).with_budget(BUDGET);
+fn verdict(case: &Case, after: &Module, names: [&str; 2], budget: u64) -> Verdict {
+    let validator = Validator::new(&case.module, after).with_budget(budget);
     validator.verdict_without_runs(names).expect("no function is removed")
 }
 

@@ -1,0 +1,126 @@
+//! `thimble check`, as its users run it.
+
+mod common;
+
+use common::Scratch;
+
+const BEFORE: &str = "
+declare void @work(i32)
+define void @f(i32 noundef %x) {
+entry:
+  %small = icmp ult i32 %x, 10
+  br i1 %small, label %first, label %join
+first:
+  call void @work(i32 1)
+  br label %join
+join:
+  %again = icmp ult i32 %x, 10
+  br i1 %again, label %second, label %out
+second:
+  call void @work(i32 2)
+  br label %out
+out:
+  ret void
+}
+define internal i8 @g() { ret i8 1 }
+define i8 @h() { ret i8 2 }
+";
+
+fn counts(scratch: &Scratch) -> [u64; 4] {
+    ["identical", "proved", "unknown", "refuted"].map(|key| scratch.statistics()[key].as_u64().unwrap())
+}
+
+fn check(code: i32, after: &str) -> (Scratch, String) {
+    let scratch = Scratch::new(BEFORE);
+    scratch.write("after.ll", after);
+    let (listing, _) = scratch.run(code, "thimble check in.ll after.ll --stats stats.json");
+    (scratch, listing)
+}
+
+#[test]
+fn llvms_threading_is_proved() {
+    let scratch = Scratch::new(BEFORE);
+    let (listing, _) =
+        scratch.run(0, "thimble check in.ll --against 'opt-22 -passes=jump-threading' -v --stats stats.json");
+    assert_eq!(counts(&scratch), [2, 1, 0, 0]);
+    assert!(listing.starts_with("@f: proved"), "{listing}");
+}
+
+#[test]
+fn a_refutation_shows_the_arguments_the_paths_and_the_difference_and_can_be_run_again() {
+    let (scratch, listing) = check(1, &BEFORE.replace("%again = icmp ult", "%again = icmp ule"));
+    assert_eq!(counts(&scratch), [2, 0, 0, 1]);
+    for part in ["the result calls @work(i32 2)", "arguments: %x = 10", "%join  | %join\n  %out   | %second\n"] {
+        assert!(listing.contains(part), "{listing}");
+    }
+    let again = "thimble check in.ll after.ll --inputs found; thimble run after.ll --input found/0.json";
+    assert!(scratch.run(0, again).0.contains("@work(i32 2)\n"));
+}
+
+#[test]
+fn an_unknown_function_names_the_instructions_and_counts_the_runs() {
+    let (scratch, listing) = check(3, &BEFORE.replace("call void @work(i32 2)", "call void @work(i32 2) nounwind"));
+    assert_eq!(counts(&scratch), [2, 0, 1, 0]);
+    assert!(listing.contains("after, in %second: call void @work(i32 2) nounwind"), "{listing}");
+    assert!(scratch.statistics()["functions"][0]["agreeing_runs"].as_u64().unwrap() > 10);
+}
+
+#[test]
+fn added_removed_and_reordered_functions_are_reported() {
+    let (g, h) = ("define internal i8 @g() { ret i8 1 }\n", "define i8 @h() { ret i8 2 }\n");
+    let (_, listing) =
+        check(0, &format!("{h}{}define void @new() {{ ret void }}", BEFORE.replace(g, "").replace(h, "")));
+    assert!(listing.starts_with("@new: added\n@g: removed\nthe functions are in another order\n"), "{listing}");
+    let (scratch, listing) = check(3, &BEFORE.replace(h, ""));
+    assert!(listing.contains("@h is gone, and other modules may need it"), "{listing}");
+    assert_eq!(scratch.statistics()["removed"][0], "h");
+}
+
+#[test]
+fn a_variable_that_no_function_names_must_not_change_either() {
+    let scratch = Scratch::new(format!("@exported = global i8 1{BEFORE}"));
+    let (listing, _) = scratch.run(3, "sed 's/global i8 1/global i8 2/' in.ll | thimble check in.ll -");
+    assert!(listing.contains("the modules differ: @exported differs"), "{listing}");
+}
+
+#[test]
+fn one_file_has_a_source_and_a_target() {
+    let pair = |flag: &str| {
+        format!(
+            "define i8 @src(i8 %x) {{ %y = add nsw i8 %x, 1 ret i8 %y }}\ndefine i8 @tgt(i8 %x) {{ %y = add {flag} i8 1, %x ret i8 %y }}"
+        )
+    };
+    Scratch::new(pair("")).run(0, "thimble check in.ll");
+    assert!(Scratch::new(pair("nuw")).run(1, "thimble check in.ll").0.contains("%x = -1"));
+}
+
+#[test]
+fn bad_input_gets_exit_2_and_its_cause() {
+    let scratch = Scratch::new(BEFORE);
+    scratch.write("cut.ll", &BEFORE[..120]);
+    let lines = [
+        ("thimble check in.ll", "must define both @src and @tgt"),
+        ("thimble check in.ll cut.ll", "cut.ll:"),
+        ("thimble check missing.ll in.ll", "cannot read missing.ll"),
+        ("thimble check - - <in.ll", "only one of"),
+        ("thimble check in.ll in.ll --function k", "@k is not defined"),
+        ("thimble check in.ll --against 'echo no >&2; false'", "no"),
+        ("thimble check in.ll --against 'sleep 60' --timeout 0.1", "did not end"),
+    ];
+    for (line, cause) in lines {
+        let (_, message) = scratch.run(2, line);
+        assert!(message.contains(cause), "{line}: {message}");
+    }
+}
+
+#[test]
+fn a_campaign_can_ask_for_proofs() {
+    // The attribute changes no run of the interpreter, and is a promise that nothing backs.
+    let scratch = Scratch::new("");
+    scratch.write("promise.sh", r"sed 's/^\( *call void @[a-z].*)\)$/\1 nofree/'");
+    let campaign = "thimble fuzz --against 'sh promise.sh' --cases 6 --jobs 1";
+    scratch.run(0, &format!("{campaign} --out runs"));
+    scratch.run(1, &format!("{campaign} --out proofs --prove"));
+    assert!(scratch.run(0, "ls proofs").0.contains("unproved"));
+    scratch.run(0, "thimble fuzz --against cat --cases 6 --prove --out same");
+}
