@@ -21,6 +21,8 @@ const Z3_WORK: [u64; 2] = [20_000, 500_000];
 const STEPS_PER_WORK: usize = 16;
 /// How many nodes that are evaluated do.
 const NODES_PER_WORK: usize = 256;
+/// How many steps a diagram may take for each node of a long formula, such as a huge switch gives. Z3 is slow on those.
+const STEPS_PER_NODE: usize = 64;
 /// How many steps a diagram may take, for less than a thorough effort.
 const GLANCE_STEPS: usize = 6_000;
 const QUICK_STEPS: usize = 40_000;
@@ -158,7 +160,8 @@ impl Solver {
     }
 
     fn decide(&mut self, query: &Query) -> Answer {
-        let is_impossible = self.method != Method::Z3Only && self.draw(query, diagram::MAX_STEPS).is_impossible;
+        let steps = diagram::MAX_STEPS.max(STEPS_PER_NODE * query.len());
+        let is_impossible = self.method != Method::Z3Only && self.draw(query, steps).is_impossible;
         if is_impossible { Answer::Impossible } else { self.consult_z3(query) }
     }
 
