@@ -33,9 +33,8 @@ impl<'a> SourceLines<'a> {
 
     /// The lines of a block's instructions, each once.
     pub fn of_block(&self, function: &Function, block: Block) -> Vec<SourceLine> {
-        let code = function.instructions(block).iter().filter(|&&value| !function[value].is_debug());
         let mut lines = Vec::new();
-        for line in code.filter_map(|&value| self.of_value(function, value)) {
+        for line in function.code(block).filter_map(|value| self.of_value(function, value)) {
             if !lines.contains(&line) {
                 lines.push(line);
             }

@@ -124,7 +124,7 @@ impl Surveyor<'_> {
 
     /// A block that no run reaches.
     fn bare(&self, block: Block) -> BlockListing {
-        let code = self.code(block).map(|value| self.line(value, None)).collect();
+        let code = self.function.code(block).map(|value| self.line(value, None)).collect();
         BlockListing { label: self.printer.block(block).to_string(), code, ..BlockListing::default() }
     }
 
@@ -137,6 +137,7 @@ impl Surveyor<'_> {
             imports: names(imports(self.function, block)),
             exports: names(exports(self.function, block)),
             code: self
+                .function
                 .code(block)
                 .map(|value| self.line(value, self.is_variable(value).then(|| range(value))))
                 .collect(),
@@ -162,7 +163,11 @@ impl Surveyor<'_> {
     /// The values from before a block that it reads or tests, or that these earlier blocks tested.
     fn outside_values(&self, block: Block, earlier: &[Block]) -> Vec<Value> {
         let function = self.function;
-        let read = self.code(block).filter(|&user| !function[user].is_phi()).flat_map(|user| &function[user].operands);
+        let read = self
+            .function
+            .code(block)
+            .filter(|&user| !function[user].is_phi())
+            .flat_map(|user| &function[user].operands);
         let tested = earlier.iter().chain([&block]).flat_map(|&branch| exports(function, branch));
         let exists =
             |value| function.block_of(value).is_none_or(|home| self.dominators.strictly_dominates(home, block));
@@ -176,7 +181,7 @@ impl Surveyor<'_> {
         for &value in outside {
             pairs.extend(self.ranger.compared_with(value, Point::end(block)).into_iter().map(|other| (value, other)));
         }
-        for value in outside.iter().copied().chain(self.code(block)) {
+        for value in outside.iter().copied().chain(self.function.code(block)) {
             let operands = dependencies(function, value);
             pairs.extend(operands.iter().map(|&operand| (value, operand)));
             pairs.extend(operands.windows(2).map(|pair| (pair[0], pair[1])));
@@ -208,10 +213,6 @@ impl Surveyor<'_> {
     fn line(&self, value: Value, range: Option<Range>) -> Line {
         let range = range.and_then(|range| Set::new(&range, self.function[value].ty));
         Line { text: self.printer.instruction(value).to_string(), range }
-    }
-
-    fn code(&self, block: Block) -> impl Iterator<Item = Value> {
-        self.function.instructions(block).iter().copied().filter(|&value| !self.function[value].is_debug())
     }
 
     /// Whether a value has a range that its spelling does not show.
