@@ -144,6 +144,10 @@ impl Finder<'_> {
 
     fn as_operand(&self, value: Value) -> Option<(Simpler, Why)> {
         let (operand, why) = self.ranger.unchanged_operand(value)?;
+        // An equality with a constant can be stated only for an integer or null.
+        if self.function.as_constant(operand).is_some() && self.function.as_integer(operand).is_none() {
+            return None;
+        }
         // Each use of undef may differ, so what was a mask of one choice would become any other.
         self.ranger.definedness().is_never_undef(operand).then_some((Simpler::Operand(operand), why))
     }

@@ -125,3 +125,12 @@ fn a_deep_nest_is_solved_for_its_outer_loops() {
     assert_eq!(kept, [17, 18, 19, 20]);
     assert!(report.remarks.iter().any(|remark| remark.name == "BudgetUsedUp"));
 }
+
+#[test]
+fn an_operand_that_is_poison_or_a_global_does_not_replace_its_result() {
+    let source = "
+        @g = global i8 0
+        define i32 @not_poison(i32 %x) { %rest = urem i32 poison, %x  ret i32 %rest }
+        define ptr @not_a_global() { %frozen = freeze ptr @g  ret ptr %frozen }";
+    assert_eq!(check(source, Pass::Vrp, Loops::Keep), "");
+}
