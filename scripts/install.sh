@@ -86,5 +86,5 @@ install_referees() {
         update_package_lists
         is_available clang-22 || add_llvm_repository
     fi
-    install_packages clang-22 llvm-22 llvm-22-runtime llvm-22-dev cvc5 graphviz python3
+    install_packages clang-22 llvm-22 llvm-22-runtime llvm-22-dev cvc5 graphviz make python3
 }

@@ -24,8 +24,13 @@ const PREPARE: &str = "-passes=function(ee-instrument),\
 /// The actions of `clang -cc1` that end in code.
 const EMITTING: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
+const EXAMPLES: &str = "Examples:
+  make CC=\"thimble cc\"
+  THIMBLE_FLAGS=--no-check thimble cc -O2 program.c -o program";
+
 /// The arguments of `thimble cc`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Clang's arguments
     #[arg(value_name = "ARG", trailing_var_arg = true, allow_hyphen_values = true)]

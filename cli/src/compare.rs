@@ -12,8 +12,14 @@ use crate::opt::statistics::{Counts, FunctionCounts, VERSION};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
 
+const EXAMPLES: &str = "Examples:
+  thimble opt program.ll -o /dev/null --stats old.json --passes vrp
+  thimble opt program.ll -o /dev/null --stats new.json
+  thimble compare old.json new.json";
+
 /// The arguments of `thimble compare`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// What `thimble opt --stats` wrote in one run
     #[arg(value_name = "OLD")]

@@ -20,8 +20,15 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
 use crate::terminal::{counted, say};
 
+const EXAMPLES: &str = "Examples:
+  thimble fuzz --time 60
+  thimble fuzz --against 'opt-22 -S -passes=gvn' --out gvn
+  thimble fuzz --against 'opt-22 -S -passes=jump-threading' --prove
+  thimble fuzz --seed 1 --shard 3/16 --out shards/3";
+
 /// The arguments of `thimble fuzz`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Decides the cases [default: that of the campaign in --out, or else a new one]
     #[arg(long, value_name = "N")]
@@ -70,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if let Some(path) = &arguments.stats {
         let Record { tally, seconds, findings, .. } = &record;
         let statistics = json!({
-            "cases": tally.cases, "findings": findings.len(), "failed": tally.failed, "changed": tally.changed,
+            "version": 1, "cases": tally.cases, "findings": findings.len(), "failed": tally.failed, "changed": tally.changed,
             "unjudged": tally.unjudged, "seed": seed, "seconds": seconds, "complete": ending == Ending::Complete,
         });
         output::write_json(path, &statistics)?;

@@ -21,8 +21,14 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
 use crate::terminal::{counted, say};
 
+const EXAMPLES: &str = "Examples:
+  thimble gate --against ./my-pass --baseline gate.json --update
+  thimble gate --against ./my-pass --baseline gate.json --junit gate.xml
+  thimble gate --against new/my-pass --base old/my-pass";
+
 /// The arguments of `thimble gate`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     subject: SubjectArguments,

@@ -24,8 +24,14 @@ use crate::outcome::{Outcome, Status};
 use crate::terminal::say;
 use crate::{input, output};
 
+const EXAMPLES: &str = "Examples:
+  thimble opt program.ll -o threaded.ll
+  thimble opt program.bc --passes thread,cfg --loops free --stats stats.json
+  clang-22 -O2 -S -emit-llvm program.c -o - | thimble opt -";
+
 /// The arguments of `thimble opt`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The module, as text or bitcode; `-` is standard input
     #[arg(value_name = "IN")]

@@ -16,8 +16,14 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
 use crate::terminal::say;
 
+const EXAMPLES: &str = "Examples:
+  thimble prove
+  thimble prove udiv icmp --emit-smt queries
+  thimble prove --against 'python3 examples/ranges.py'";
+
 /// The arguments of `thimble prove`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Operators under LLVM's names, such as `udiv`, `icmp` or `uadd.sat` [default: all]
     #[arg(value_name = "OP")]

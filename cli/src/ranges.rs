@@ -15,8 +15,14 @@ use crate::picture::{Graph, dot};
 use crate::terminal::say;
 use crate::{input, output};
 
+const EXAMPLES: &str = "Examples:
+  thimble ranges program.ll --function main
+  thimble ranges program.ll --function main --path entry,loop,exit
+  thimble ranges program.ll --dot | dot -Tsvg -O";
+
 /// The arguments of `thimble ranges`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The module, as text or bitcode; `-` is standard input
     #[arg(value_name = "IN")]
@@ -54,7 +60,8 @@ fn list(functions: &[&Function], path: Option<&[Block]>, as_json: bool) -> Resul
         Some(path) => survey::of_path(function, path),
         None => survey::of_blocks(function, function.blocks()),
     };
-    let (listing, standard_output) = (Listing { functions: functions.iter().map(survey).collect() }, Path::new("-"));
+    let (listing, standard_output) =
+        (Listing { version: 1, functions: functions.iter().map(survey).collect() }, Path::new("-"));
     if as_json {
         output::write_json(standard_output, &listing)
     } else {

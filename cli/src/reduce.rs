@@ -15,8 +15,13 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::{counted, say};
 use crate::{input, output};
 
+const EXAMPLES: &str = "Examples:
+  thimble reduce big.ll -o small.ll --against 'opt-22 -S -passes=gvn'
+  thimble reduce before.ll --interesting --input input.json --against ./my-pass";
+
 /// The arguments of `thimble reduce`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The module, as text or bitcode; `-` is standard input
     #[arg(value_name = "IN")]

@@ -15,8 +15,14 @@ use crate::{input, output};
 /// The size of the object behind the argument `object`.
 const OBJECT_BYTES: usize = 256;
 
+const EXAMPLES: &str = "Examples:
+  thimble run program.ll
+  thimble run program.ll --function f 3 poison object
+  thimble run before.ll --input input.json";
+
 /// The arguments of `thimble run`.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The module, as text or bitcode; `-` is standard input
     #[arg(value_name = "IN")]
@@ -57,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(match run.end {
         End::Returned(_) | End::Halted => Status::Done,
         End::Undefined(_) => Status::Finding,
-        End::OutOfFuel | End::Unsupported(_) => Status::Unknown,
+        _ => Status::Unknown,
     })
 }
 

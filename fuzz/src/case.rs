@@ -18,6 +18,7 @@ const PROOF_BUDGET: u64 = 2_000_000;
 
 /// A module to optimize, with the runs that test the result.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Case {
     /// The module.
     pub module: Module,

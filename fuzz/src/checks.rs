@@ -9,13 +9,16 @@ mod damage;
 mod forgery;
 mod lattice;
 mod loops;
+#[doc(hidden)]
 pub mod operators;
 mod oracle;
+#[doc(hidden)]
 pub mod reader;
 mod rounds;
 mod runs;
 mod ssa;
 mod threads;
+#[doc(hidden)]
 pub mod validation;
 
 use std::fmt;
@@ -117,6 +120,7 @@ impl Check {
 }
 
 /// Runs checks on what a coverage-guided fuzzer's bytes stand for. Panics with the case if one fails.
+#[doc(hidden)]
 pub fn assert_on_bytes(checks: &[Check], bytes: &[u8]) {
     let case = Case::from_bytes(bytes);
     // The generator reads from the front, so the checks read from the back.
@@ -166,6 +170,7 @@ impl fmt::Display for Check {
 ///
 /// The first two give each check its share of the cases. Checks that are named run on every case.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Checks {
     /// Every check.
     #[default]

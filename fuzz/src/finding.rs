@@ -20,6 +20,7 @@ const DRAFT: &str = ".thimble-draft";
 
 /// What is known of a finding, as its `finding.json` has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// The name of its folder: its kind, and the first case that showed it.
     pub name: String,
@@ -53,6 +54,7 @@ impl Stored for Finding {
 /// How far a finding has been shrunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Stage {
     /// Not yet. A campaign that resumes will do it.
     Waiting,

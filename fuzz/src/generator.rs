@@ -28,7 +28,7 @@ use crate::dice::Dice;
 pub const VERSION: u32 = 1;
 
 /// Enough bytes for the largest function.
-pub const ENTROPY_BYTES: usize = 6 << 10;
+pub(crate) const ENTROPY_BYTES: usize = 6 << 10;
 
 /// The text of a module whose one visible function is `@f<number>`, with some of the allowed features.
 ///

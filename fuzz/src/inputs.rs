@@ -36,6 +36,7 @@ impl Default for Search {
 
 /// What a search found.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Chosen {
     /// The inputs kept. On each, the function was defined and ended.
     pub inputs: Vec<Input>,

@@ -15,6 +15,7 @@ mod case;
 pub mod checks;
 mod corpus;
 mod dice;
+#[doc(hidden)]
 pub mod driver;
 mod external;
 mod finding;
@@ -32,12 +33,15 @@ pub mod validation;
 pub use case::{Case, FUEL};
 pub use checks::{Check, Checks};
 pub use corpus::Corpus;
+#[doc(hidden)]
 pub use dice::{case_seed, entropy};
 pub use external::External;
 pub use finding::{Finding, Origin, Stage};
 pub use generator::Features;
+#[doc(hidden)]
 pub use outline::instruction_count;
 pub use store::Stored;
 pub use subject::{Failure, Kind, Outcome, Subject, test_catching_panics};
+#[doc(hidden)]
 pub use timed::Timed;
 pub use trial::{Trial, parse_argument};

@@ -58,7 +58,7 @@ pub(crate) fn opcode(function: &Function, value: Value) -> &str {
         Op::Switch => "switch",
         Op::Return => "ret",
         Op::Unreachable => "unreachable",
-        Op::Parameter(_) | Op::Constant(_) | Op::Debug(_) => "",
+        _ => "",
     }
 }
 

@@ -69,6 +69,7 @@ impl Outcome {
 
 /// How a case failed.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Failure {
     /// What sort of failure it is.
     pub kind: Kind,

@@ -11,6 +11,7 @@ use crate::widths::Shape;
 
 /// Inputs for which a kernel is wrong, or panics, on machine words.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Counterexample {
     /// The least width tried that has one; for a cast, the wider of the two.
     pub width: u32,

@@ -42,6 +42,7 @@ impl fmt::Display for Verdict {
 
 /// An SMT-LIB script that stands alone, ends by asserting that its claim fails, and was found unsatisfiable.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Evidence {
     /// Unique within the theorem's group, and fit for a file's name.
     pub name: String,

@@ -9,6 +9,7 @@ use crate::symbolic::integer;
 
 /// The widths to prove at, where no proof covers them all at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Widths {
     /// 1 to 8, 16, 32, 64 and 128 bits.
     #[default]
@@ -98,6 +99,7 @@ impl fmt::Display for Shape {
 
 /// The widths for which a theorem was proved.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Coverage {
     /// Every width from 1 up, and for a cast every pair.
     AllWidths,

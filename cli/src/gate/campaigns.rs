@@ -146,7 +146,7 @@ fn stuck() -> Problem {
 }
 
 /// A run in which nothing was changed, or little judged, shows nothing: any miscompile may hide in the rest.
-fn vacuity(Tally { cases, changed, unjudged, failed }: Tally) -> Option<Problem> {
+fn vacuity(Tally { cases, changed, unjudged, failed, .. }: Tally) -> Option<Problem> {
     let checks = [
         (changed == 0, "the optimizer changed no case"),
         (unjudged + failed == cases, "no case was judged right"),

@@ -27,7 +27,7 @@ pub fn optimize(
         report.record(function, |function, report| {
             let done = threader::thread(function, options.loops == Loops::Keep, checker.as_deref_mut());
             let done = done.map_err(|refuted| {
-                let threader::Refuted { reason, before, after } = *refuted;
+                let threader::Refuted { reason, before, after, .. } = *refuted;
                 Box::new(Refuted { pass, reason, before, after })
             })?;
             report.threads += done.threads;

@@ -46,7 +46,7 @@ fn create_folder(folder: &Path) -> Result<(), Failure> {
 
 fn export(folder: &Path, evidence: &[Evidence]) -> Result<(), Failure> {
     create_folder(folder)?;
-    evidence.iter().try_for_each(|Evidence { name, text }| {
+    evidence.iter().try_for_each(|Evidence { name, text, .. }| {
         output::write(&folder.join(format!("{name}.smt2")), |out| out.write_all(text.as_bytes()))
     })
 }

@@ -11,6 +11,8 @@ const COMMENT_COLUMN: usize = 50;
 
 #[derive(Serialize)]
 pub struct Listing {
+    /// That of the JSON. Keys may be added without a new one.
+    pub version: u32,
     pub functions: Vec<FunctionListing>,
 }
 

@@ -87,7 +87,7 @@ fn causes(merged: &Merged) -> Table {
 fn coverage(merged: &Merged) -> Table {
     let mut constructs: Vec<_> = merged.coverage.iter().collect();
     constructs.sort_by_key(|(_, tally)| Reverse(tally.cases));
-    let row = |(name, &Tally { cases, changed, unjudged, failed }): (&String, &Tally)| {
+    let row = |(name, &Tally { cases, changed, unjudged, failed, .. }): (&String, &Tally)| {
         let share = |part: u64, whole: u64| format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64);
         let shares = [share(cases, merged.tally.cases), share(changed, cases), share(unjudged, cases)];
         [name.clone(), cases.to_string()].into_iter().chain(shares).chain([failed.to_string()]).collect()

@@ -64,6 +64,7 @@ impl Stored for Record {
 
 /// Counts of cases. Those of shards add up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Tally {
     /// All that were tested.
     pub cases: u64,
@@ -101,6 +102,7 @@ pub(super) const LISTED_CASES: usize = 100;
 
 /// The failures with one kind and cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Cause {
     /// Their kind.
     pub kind: Kind,

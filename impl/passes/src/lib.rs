@@ -29,6 +29,7 @@ pub use report::{PassReport, Report, Size, Skip};
 use rounds::Rounds;
 use thimble_ir::certificate::Refutation;
 use thimble_ir::{Checker, Function};
+#[doc(hidden)]
 pub use thread::survey::{Survey, decided_paths};
 
 /// A pass.
@@ -103,6 +104,7 @@ impl FromStr for Pass {
 
 /// What passes may do to loops.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Loops {
     /// Leave them fit for loop optimizers: add no loop, latch or entry, and neither peel nor rotate.
     #[default]

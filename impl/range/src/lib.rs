@@ -21,7 +21,9 @@ mod pieces;
 mod range;
 mod relations;
 
-pub use driver::{backward, backward_by_kernels, forward, forward_by_kernels};
+pub use driver::{backward, forward};
+#[doc(hidden)]
+pub use driver::{backward_by_kernels, forward_by_kernels};
 pub use kernel::related::relation_after_step;
 pub use linear::LinearBound;
 pub use range::Range;

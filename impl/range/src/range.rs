@@ -230,7 +230,7 @@ impl Range {
 
     /// Whether a bit is known that its bounds do not imply.
     #[inline]
-    pub fn is_sparse(&self) -> bool {
+    pub(crate) fn is_sparse(&self) -> bool {
         self.unsigned_bounds().is_some_and(|(low, high)| {
             !MachineWord::new(self.width(), low ^ high).smear().and(&self.bits().known()).is_zero()
         })

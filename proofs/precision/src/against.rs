@@ -32,6 +32,7 @@ pub trait Peer {
 /// A peer that died, hung or answered nonsense.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the command {problem}, when given this line:\n{line}")]
+#[non_exhaustive]
 pub struct Broken {
     /// What it did.
     pub problem: String,
@@ -41,6 +42,7 @@ pub struct Broken {
 
 /// An answer that misses a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Escape {
     /// The line that was sent, with the operands' ranges.
     pub question: String,
@@ -63,6 +65,7 @@ impl fmt::Display for Escape {
 
 /// What testing one operator showed.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Report {
     /// How many questions were answered.
     pub cases: u64,

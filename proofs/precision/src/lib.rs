@@ -14,6 +14,7 @@ mod summary;
 mod table;
 
 pub use measure::{Unsound, measure};
+#[doc(hidden)]
 pub use random::Random;
 pub use signature::Signature;
 pub use suite::Suite;

@@ -13,6 +13,7 @@ use crate::{Key, Random, Suite, Table, Totals};
 /// An answer of Thimble's that misses something.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{key} is unsound: {case}")]
+#[non_exhaustive]
 pub struct Unsound {
     /// The row that was being measured.
     pub key: Key,

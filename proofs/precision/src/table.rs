@@ -118,6 +118,7 @@ impl FromIterator<(Key, Totals)> for Table {
 
 /// A row that is worse than it was.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Regression {
     /// The row.
     pub key: Key,
@@ -149,6 +150,7 @@ impl fmt::Display for Table {
 
 /// Why a text is no [`Table`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum BadTable {
     /// It is something else, or of another version.
     #[error("it does not start with `{VERSION}` and the names of the columns")]

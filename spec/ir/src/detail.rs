@@ -29,6 +29,7 @@ pub enum Detail {
 
 /// How a `load` or `store` touches memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Access {
     /// How many bytes it touches, if that is fixed.
     pub size: Option<u64>,
@@ -40,6 +41,7 @@ pub struct Access {
 
 /// What `!tbaa` says of an access.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct AccessTag {
     /// The types that the access lies in: the outermost structure, its fields down to the scalar that is accessed, and
     /// that one's parents up to the root.
@@ -60,6 +62,7 @@ pub(crate) type AccessTags = FxHashMap<u64, AccessTag>;
 
 /// What an `alloca` reserves. Its operand, if it has one, is the number of elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Allocation {
     /// The type of an element.
     pub element: Type,
@@ -71,6 +74,7 @@ pub struct Allocation {
 
 /// The attributes of a call, with those of its callee if that is a function of the same type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Call {
     /// Those of each argument.
     pub arguments: Vec<ValueAttributes>,
@@ -119,6 +123,7 @@ bitflags::bitflags! {
 
 /// The attributes of a parameter, argument or result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct ValueAttributes {
     /// Those that carry no value.
     pub flags: ValueFlags,
@@ -168,7 +173,7 @@ impl ValueAttributes {
     }
 
     /// Whether they can make behaviour undefined in a call that touches no memory.
-    pub fn can_be_undefined(&self) -> bool {
+    pub(crate) fn can_be_undefined(&self) -> bool {
         self.flags.intersects(ValueFlags::NO_UNDEF | ValueFlags::OTHER_UNDEFINED | ValueFlags::UNKNOWN)
     }
 
@@ -259,7 +264,7 @@ impl Function {
     }
 
     /// Whether a value is the result of an `invoke`, which exists only on the normal edge.
-    pub fn is_invoke(&self, value: Value) -> bool {
+    pub(crate) fn is_invoke(&self, value: Value) -> bool {
         self[value].opaque().is_some_and(|opaque| matches!(opaque.kind, Kind::Invoke { .. }))
     }
 }

@@ -64,6 +64,7 @@ impl From<Block> for Target {
 
 /// Where the weights of a branch or switch come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Profile {
     /// It has none.
     #[default]
@@ -105,6 +106,7 @@ bitflags::bitflags! {
 
 /// All of a function that precedes its body.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Signature {
     /// Its name, without `@`.
     pub name: Arc<str>,

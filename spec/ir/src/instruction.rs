@@ -80,6 +80,7 @@ impl Node {
 
 /// What a node does.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Op {
     /// A parameter of the function.
     Parameter(Arc<Promise>),
@@ -130,6 +131,7 @@ pub enum Constant {
 
 /// An instruction that is kept as text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Opaque {
     /// Its text, without its result's name or its metadata.
     pub text: Template,

@@ -5,6 +5,7 @@ use crate::{Module, name};
 
 /// A place in the source that a module was compiled from.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Location {
     /// The file, as the compiler was given it.
     pub file: String,

@@ -25,6 +25,7 @@ pub struct Module {
 
 /// A function whose body is not understood, and so is written back as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Untouchable {
     /// Its name, without `@`.
     pub name: Arc<str>,
@@ -34,6 +35,7 @@ pub struct Untouchable {
 
 /// What a global is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum GlobalKind {
     /// A variable.
     Variable,
@@ -85,7 +87,7 @@ impl Global {
     }
 
     /// Whether its address is certainly that of an object.
-    pub fn has_object(&self) -> bool {
+    pub(crate) fn has_object(&self) -> bool {
         let is_indirect = matches!(self.kind, GlobalKind::Alias | GlobalKind::IndirectFunction);
         !is_indirect && !self.is_absolute && self.linkage != "extern_weak"
     }
@@ -193,11 +195,6 @@ impl Module {
             .find(|token| matches!(token.kind, Lexeme::Mark(b'(' | b'{') | Lexeme::String | Lexeme::MetadataNumber))?;
         let is_group = matches!(last.kind, Lexeme::Mark(_));
         Some(&self.source[start..if is_group { lexer::group_end(&self.source, last.start, drop)? } else { last.end }])
-    }
-
-    /// The source of the attribute group `#number`, with its braces.
-    pub fn attribute_group(&self, number: u64) -> Option<&[u8]> {
-        Some(&self.source[self.contents.outline.group_spans.get(&number)?.clone()])
     }
 }
 

@@ -75,7 +75,7 @@ impl Template {
     }
 
     /// Whether it is the text of a debug record, and not of an instruction.
-    pub fn is_record(&self) -> bool {
+    pub(crate) fn is_record(&self) -> bool {
         self.text.starts_with('#')
     }
 }

@@ -152,6 +152,7 @@ pub struct Event {
 
 /// How a run ends.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum End {
     /// The function returns.
     Returned(Datum),

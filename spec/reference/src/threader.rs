@@ -15,6 +15,7 @@ const MAX_TRIES: usize = 32;
 
 /// What happened to one function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Report {
     /// How many paths were threaded.
     pub threads: usize,
@@ -26,6 +27,7 @@ pub struct Report {
 
 /// A rewrite that the checker refuted: a bug in Thimble.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Refuted {
     /// What the checker found.
     pub reason: Refutation,

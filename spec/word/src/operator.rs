@@ -32,6 +32,7 @@ impl From<Opcode> for Operator {
 /// An integer instruction or intrinsic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "each is the LLVM operator of that name")]
+#[non_exhaustive]
 pub enum Opcode {
     Add,
     Sub,

@@ -58,7 +58,8 @@ pub fn selected_operand(condition: bool) -> usize {
 
 /// Emits intervals that hold every result that is not poison. `like` has the result's width.
 ///
-/// Comparisons have their rules in [`order`], and `select` in [`selected_operand`].
+/// Comparisons have their rules in [`order`], and `select` in [`selected_operand`]. An operator without a rule here
+/// can give anything.
 #[inline]
 pub fn forward<W: KernelWord>(operator: Operator, operands: &[Piece<W>], like: W, out: &mut impl Sink<W>) {
     use Opcode::*;
@@ -79,7 +80,7 @@ pub fn forward<W: KernelWord>(operator: Operator, operands: &[Piece<W>], like: W
         SMin | SMax | UMin | UMax => extremum::forward(opcode, a, b, out),
         Ctlz | Cttz | Ctpop => count::forward(operator, first, out),
         Bswap | BitReverse => logic::permuted(a, out),
-        Fshl | Fshr | Freeze | Select | ICmp(_) | SCmp | UCmp => out.all(like),
+        _ => out.all(like),
     }
 }
 
@@ -111,7 +112,7 @@ pub fn backward<W: KernelWord>(
         SMin | SMax | UMin | UMax => extremum::backward(opcode, result.interval, other.interval, out),
         Ctlz | Cttz | Ctpop => count::backward(operator, result.interval, out),
         Bswap | BitReverse => logic::permuted(result.interval, out),
-        Fshl | Fshr | Freeze | Select | ICmp(_) | SCmp | UCmp => out.all(own.interval.low),
+        _ => out.all(own.interval.low),
     }
 }
 

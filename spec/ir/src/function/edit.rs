@@ -58,7 +58,7 @@ impl Function {
     }
 
     /// Adds a parameter, whose node is an [`Op::Parameter`].
-    pub fn add_parameter(&mut self, node: Node) -> Value {
+    pub(crate) fn add_parameter(&mut self, node: Node) -> Value {
         self.edited = true;
         let value = self.create(node);
         self.parameters.push(value);

@@ -34,8 +34,6 @@ pub(crate) struct Outline {
     pub has_data_layout: bool,
     /// Where the text of each numbered metadata node starts.
     pub metadata: Numbered,
-    /// Where the text of each attribute group is.
-    pub group_spans: FxHashMap<u64, Range<usize>>,
     pub(super) groups: FxHashMap<u64, FunctionAttributes>,
     /// The prototypes of functions, by the number of their global.
     pub(super) prototypes: Vec<Option<Box<Prototype>>>,
@@ -238,13 +236,11 @@ impl Parser<'_> {
         let token = self.expect_kind(Lexeme::Group, "the number of a group")?;
         let number = self.number_in(token)?;
         self.expect(b'=')?;
-        let start = self.token.start;
         self.expect(b'{')?;
         let attributes = outline.groups.entry(number).or_default();
         loop {
             self.function_attributes(attributes)?;
             if self.eat(b'}') {
-                outline.group_spans.insert(number, start..self.passed);
                 return Ok(());
             }
             if self.word() != b"align" {

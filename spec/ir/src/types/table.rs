@@ -15,6 +15,7 @@ use crate::Quoted;
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "each is the LLVM type of that name")]
+#[non_exhaustive]
 pub enum FloatFormat {
     Half,
     BFloat,
@@ -49,6 +50,7 @@ impl FloatFormat {
 /// What a type is made of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the fields are the parts of the LLVM type")]
+#[non_exhaustive]
 pub enum Shape {
     /// A pointer. Only a typed one has a pointee.
     Pointer { address_space: u32, pointee: Option<Type> },

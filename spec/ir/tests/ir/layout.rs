@@ -79,7 +79,8 @@ fn accesses_and_allocations() {
     let function = &module.functions()[0];
     let (slot, load) = (value(function, "a"), value(function, "v"));
     assert_eq!(function.allocation(slot).map(|it| (it.size, it.alignment)), Some((Some(12), 8)));
-    assert_eq!(function.access(load), Some((slot, Access { size: Some(3), alignment: 4, plain: false })));
+    let (address, Access { size, alignment, plain, .. }) = function.access(load).unwrap();
+    assert_eq!((address, size, alignment, plain), (slot, Some(3), 4, false));
 }
 
 #[test]

@@ -17,6 +17,7 @@ const MAX_ELEMENTS: u64 = 1 << 12;
 
 /// A value of any type.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Datum {
     /// No value.
     Void,

@@ -29,6 +29,7 @@ pub enum Judgement {
 
 /// Why an input shows nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unjudged {
     /// The original has undefined behaviour.
     Undefined,
@@ -42,6 +43,7 @@ pub enum Unjudged {
 
 /// Two runs that differ. Its `Display` says how.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Counterexample {
     /// The first thing that certainly differs.
     pub difference: Difference,
@@ -55,6 +57,7 @@ pub struct Counterexample {
 
 /// What differs between two runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Difference {
     /// The event of this number is another one, has other arguments, or is missing from one run.
     Event(usize),

@@ -1,0 +1,75 @@
+//! Opens a sample of each stored format. The samples are what a release wrote, and are never edited.
+
+#[allow(dead_code, reason = "each test file uses a part of it")]
+mod common;
+
+use std::path::Path;
+
+use common::Scratch;
+use thimble_fuzz::campaign::Record;
+use thimble_fuzz::{Finding, Stored, Trial};
+use thimble_proofs::precision::Table;
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples");
+const FAULTY: &str = "sed 's/icmp slt/icmp ult/'";
+
+fn scratch() -> Scratch {
+    let scratch = Scratch::new("");
+    scratch.run(0, &format!("cp -r '{SAMPLES}'/. ."));
+    scratch
+}
+
+/// Whether all that a file holds is there again when it is read and written.
+fn opens_whole<T: Stored>(name: &str) -> bool {
+    fn contains(new: &serde_json::Value, old: &serde_json::Value) -> bool {
+        match old {
+            serde_json::Value::Object(keys) => keys.iter().all(|(key, old)| contains(&new[key], old)),
+            serde_json::Value::Array(items) => items.iter().enumerate().all(|(index, old)| contains(&new[index], old)),
+            _ => new == old,
+        }
+    }
+    let path = Path::new(SAMPLES).join(name);
+    let [old, new] = [std::fs::read_to_string(&path).unwrap(), T::load(&path).unwrap().to_json()];
+    contains(&serde_json::from_str(&new).unwrap(), &serde_json::from_str(&old).unwrap())
+}
+
+#[test]
+fn a_campaign_and_its_finding_open() {
+    assert!(opens_whole::<Record>("campaign-1/campaign.json"));
+    assert!(opens_whole::<Finding>("campaign-1/wrong-result-9/finding.json"));
+    assert!(opens_whole::<Trial>("campaign-1/wrong-result-9/input.json"));
+    let scratch = scratch();
+    scratch.run(1, "thimble merge campaign-1 --out again");
+    scratch.run(1, "thimble report campaign campaign-1");
+    assert!(scratch.read("again/merged.json").contains("wrong-result-9"));
+    let run =
+        |file: &str| scratch.run(0, &format!("cd campaign-1/wrong-result-9; thimble run {file} --input input.json")).0;
+    assert_ne!(run("before.ll"), run("after.ll"));
+}
+
+#[test]
+fn a_baseline_still_knows_its_failures() {
+    let scratch = scratch();
+    scratch.run(0, &format!("thimble gate --against \"{FAULTY}\" --baseline baseline-1.json"));
+    scratch.run(1, &format!("thimble gate --against \"{FAULTY}\" --seed 1 --cases 30"));
+}
+
+#[test]
+fn statistics_can_be_compared() {
+    let scratch = scratch();
+    let (rows, _) = scratch.run(0, "thimble opt story.ll --passes none --stats none.json -o /dev/null; thimble compare statistics-1.json none.json");
+    assert!(rows.contains("2 -> 0") && rows.contains("correlated"), "{rows}");
+}
+
+#[test]
+fn a_table_of_precision_opens() {
+    let text = scratch().read("precision-1.tsv");
+    assert_eq!(text.parse::<Table>().unwrap().to_string(), text);
+}
+
+#[test]
+fn a_later_version_is_refused() {
+    let scratch = scratch();
+    scratch.write("later.json", scratch.read("baseline-1.json").replace("\"format\": 1", "\"format\": 2"));
+    assert!(scratch.run(2, "thimble gate --against cat --baseline later.json").1.contains("format 2"));
+}
