@@ -1,7 +1,7 @@
 //! Makes valid SSA functions from bytes.
 //!
 //! A function is written as if it were a structured program over a few mutable variables, and put into SSA form on the
-//! way: a [`Scope`] holds each variable's value, and a join makes a phi for each on which its edges disagree. Constants
+//! way: a `Scope` holds each variable's value, and a join makes a phi for each on which its edges disagree. Constants
 //! come from a small palette and tests are often repeated, so that branches are correlated.
 //!
 //! Loops count their trips, and divisors and addresses are mostly guarded, so most runs are defined and end.

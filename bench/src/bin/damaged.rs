@@ -1,6 +1,6 @@
 //! Damages optimized functions until runs have shown some number of them wrong, and fails if `check` proves one.
 //!
-//! usage: damaged [COUNT [SEED]]
+//! usage: `damaged [COUNT [SEED]]`
 
 use std::process::ExitCode;
 

@@ -79,7 +79,7 @@ pub struct Report {
     pub own_rows: Vec<(Key, Totals)>,
 }
 
-/// Checks that `peer` speaks this version of the protocol. It comes before any [`test`].
+/// Checks that `peer` speaks this version of the protocol. It comes before any [`test()`].
 pub fn greet(peer: &mut impl Peer) -> Result<(), Broken> {
     peer.send(format!("{GREETING}\n"));
     receive(peer, GREETING, |answer| (answer.trim() == GREETING).then_some(())).map(drop)
