@@ -11,9 +11,9 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::say;
 
 const EXAMPLES: &str = "Examples:
-  thimble merge shards --out merged          every shard under the folder `shards`
-  thimble merge even odd --out merged        two shards
-  thimble report campaign merged             the result as a page
+  thimble merge shards --out merged          # every shard under the folder `shards`
+  thimble merge even odd --out merged        # two shards
+  thimble report campaign merged             # the result as a page
 
 Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished, and 0 if none is; 2 bad usage or input.";
 

@@ -67,7 +67,7 @@ pub fn read_trial(path: &Path, module: &Module) -> Result<Trial, Failure> {
 pub fn read_case(path: &Path, stored: Option<&Path>, seed: u64, fuel: u64) -> Result<Case, Failure> {
     let module = input::read_module(path)?;
     let trial = stored.map(|path| read_trial(path, &module)).transpose()?;
-    let mut case = Case::new(module, seed, Search { fuel, attempts: 64, ..Search::default() });
+    let mut case = Case::new(module, seed, Search { fuel, wanted: 32, attempts: 64, ..Search::default() });
     case.trials.splice(..0, trial);
     Ok(case)
 }
