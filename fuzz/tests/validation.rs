@@ -3,7 +3,7 @@
 use thimble_fuzz::validation::{Cause, Validator, Verdict};
 use thimble_ir::Module;
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch};
-use thimble_ir::simulation::{Side, Simulation, Statement, Step};
+use thimble_ir::simulation::{Side, Simulation, Statement, Station, Step};
 use thimble_oracle::Simulator;
 
 const PAIRS: [&str; 3] =
@@ -11,14 +11,16 @@ const PAIRS: [&str; 3] =
 
 /// The near misses that no run can show wrong: the interpreter does not model what they break, cannot try every
 /// choice of `undef`, or never sees the original end.
-const BEYOND_RUNS: [&str; 10] = [
-    "bad_twice.1",
+const BEYOND_RUNS: [&str; 12] = [
     "bad_ends.2",
     "bad_ends.3",
     "bad_unique.1",
+    "bad_twice.1",
     "bad_attribute.3",
     "bad_attribute.4",
+    "bad_attribute.6",
     "bad_origin.1",
+    "bad_float.1",
     "bad_float.2",
     "bad_guard.2",
     "bad_scope.1",
@@ -57,15 +59,17 @@ fn right_results_are_proved() {
 
 #[test]
 fn near_misses_are_refuted_or_else_unknown() {
+    let mut unknown = Vec::new();
     for module in PAIRS.map(|text| Module::parse(text).unwrap()) {
         for names in pairs(&module, "bad_") {
             match verdict(&module, &names) {
                 Verdict::Refuted(_) => {}
-                Verdict::Unknown(_) if BEYOND_RUNS.contains(&&*names[1]) => {}
+                Verdict::Unknown(_) => unknown.push(names[1].clone()),
                 other => panic!("{names:?}: {other:?}"),
             }
         }
     }
+    assert_eq!(unknown, BEYOND_RUNS);
 }
 
 #[test]
@@ -119,6 +123,99 @@ fn the_result_cannot_skip_an_effect_or_run_one_alone() {
     let call = forged.stations[0].steps.iter().rposition(|&step| step == Step::Both).unwrap() - 1;
     forged.stations[0].steps.splice(call..=call, Side::BOTH.map(Step::Run));
     assert!(!accepts(&module, &names, &forged));
+}
+
+/// Whether a certificate with one station is accepted for @src and @tgt.
+fn accepts_steps(module: &Module, steps: &[Step]) -> bool {
+    let place = ["src", "tgt"].map(|name| module.function(name).unwrap()).map(|it| it.instructions(it.entry())[0]);
+    let stations = vec![Station { place, invariant: Vec::new(), steps: steps.to_vec() }];
+    accepts(module, &["src", "tgt"].map(String::from), &Simulation { stations })
+}
+
+#[test]
+fn a_branch_cannot_be_taken_from_the_middle_of_its_block() {
+    let module = |[old, new]: [&str; 2]| {
+        let rest = "br i1 true, label %a, label %b  a: ret void  b: ret void";
+        Module::parse(format!(
+            "declare void @other()  define void @src() {{ {old} {rest} }}  define void @tgt() {{ {new} {rest} }}"
+        ))
+        .unwrap()
+    };
+    let call = "call void @other()";
+    for module in [[call, ""], ["", call]].map(module) {
+        let result = module.function("tgt").unwrap();
+        for step in [Step::Fork(Side::After), Step::Follow(result.outgoing(result.entry())[0])] {
+            assert!(!accepts_steps(&module, &[Step::Fork(Side::Before), step, Step::Both]), "{step:?}");
+        }
+    }
+}
+
+#[test]
+fn a_loop_that_is_followed_to_its_end_cannot_become_parallel() {
+    let body = |mark: &str| {
+        format!("br label %l  l: %c = phi i1 [true, %0], [false, %l]  br i1 %c, label %l, label %e{mark}  e: ret void")
+    };
+    let accepts_with = |property: &str| {
+        let (old, new) = (body(""), body(", !llvm.loop !0"));
+        let text = format!(
+            "define void @src() {{ {old} }}  define void @tgt() {{ {new} }}
+             !0 = distinct !{{!0, !1}}  !1 = !{{!\"llvm.loop.{property}\"}}"
+        );
+        let trips = Side::BOTH.map(|side| [Step::Run(side), Step::Fork(side), Step::Fork(side)]);
+        accepts_steps(&Module::parse(text).unwrap(), &[trips.as_flattened(), &[Step::Both]].concat())
+    };
+    assert!(accepts_with("unroll.disable") && !accepts_with("parallel_accesses"));
+}
+
+#[test]
+fn fine_print_decides_what_is_proved() {
+    let module = Module::parse(include_str!("pairs/fine_print.ll")).unwrap();
+    let validator = Validator::new(&module, &module);
+    let is_unknown =
+        |[old, new]: &[String; 2]| matches!(validator.verdict_without_runs([old, new]), Some(Verdict::Unknown(_)));
+    let mut wrong: Vec<_> = pairs(&module, "bad_").into_iter().filter(|names| !is_unknown(names)).collect();
+    wrong.extend(pairs(&module, "tgt_").into_iter().filter(is_unknown));
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+fn is_proved(texts: [&str; 2]) -> bool {
+    let [before, after] = texts.map(|text| Module::parse(text).unwrap());
+    matches!(Validator::new(&before, &after).verdict_without_runs(["f", "f"]).unwrap(), Verdict::Proved(_))
+}
+
+#[test]
+fn a_callee_that_only_the_result_declares_is_not_believed() {
+    let declaration = "declare void @abort() speculatable nounwind willreturn memory(none)";
+    let after = format!("{declaration}  define void @f() {{ call void @abort()  ret void }}");
+    assert!(!is_proved(["define void @f() { ret void }", &after]));
+}
+
+#[test]
+fn a_callee_promises_nothing_where_it_unwinds() {
+    let module = |range: &str, code: u8| {
+        format!(
+            "declare i32 @personality(...)  declare void @throw()  declare void @report(i8)
+             define noundef range(i8 {range}) i8 @g() {{ call void @throw()  unreachable }}
+             define void @f() personality ptr @personality {{
+               %v = invoke i8 @g() to label %end unwind label %pad
+             pad: %caught = landingpad {{ ptr, i32 }} cleanup  call void @report(i8 {code})  br label %end
+             end: ret void }}"
+        )
+    };
+    assert!(is_proved([&module("0, 1", 1), &module("5, 6", 1)]));
+    assert!(!is_proved([&module("0, 1", 1), &module("5, 6", 2)]));
+}
+
+#[test]
+fn what_no_verdict_covers_is_a_mismatch() {
+    let mismatches = |after: &str| {
+        let texts = ["define i8 @f() { ret i8 1 }", after].map(|it| format!("{it}  define i8 @g() {{ ret i8 2 }}"));
+        let [before, after] = texts.map(|text| Module::parse(text).unwrap());
+        Validator::new(&before, &after).mismatches().iter().map(Mismatch::to_string).collect::<Vec<_>>()
+    };
+    assert_eq!(mismatches("@f = alias i8 (), ptr @g"), ["@f differs"]);
+    let constructor = r#"@run = internal global ptr @g, section ".init_array"  define i8 @f() { ret i8 1 }"#;
+    assert_eq!(mismatches(constructor), ["@run is new, in a section that may give it an effect"]);
 }
 
 const MODULE: &str = r#"

@@ -56,6 +56,9 @@ impl<'a> Simulator<'a> {
         if !starts_bare || stations.len() != simulation.stations.len() {
             return Err(Hindrance::Malformed.at(start));
         }
+        if self.0.tracks[1].has_parallel_loop {
+            return Err(Hindrance::LoopMark.at(start));
+        }
         self.0.partners.borrow_mut().clear();
         simulation.stations.iter().try_for_each(|station| self.check_station(station, &stations))
     }

@@ -1,6 +1,7 @@
 ; Each @src_X has a right result @tgt_X, which must be proved, and near misses @bad_X.N, which must not be.
 
 declare void @work(i32)
+declare void @byte(i8)
 declare void @take(ptr)
 
 ; Two uses of a value that may be undef can differ.
@@ -41,32 +42,32 @@ b:
   ret i32 2
 }
 
-; All uses of one freeze see the same.
-define void @src_freeze(i32 %x) {
-  %f = freeze i32 %x
-  call void @work(i32 %f)
-  call void @work(i32 %f)
+; All uses of one freeze see the same. It is of a byte, so that runs can try all its choices.
+define void @src_freeze(i8 %x) {
+  %f = freeze i8 %x
+  call void @byte(i8 %f)
+  call void @byte(i8 %f)
   ret void
 }
 
-define void @tgt_freeze(i32 %y) {
-  %g = freeze i32 %y
-  call void @work(i32 %g)
-  call void @work(i32 %g)
+define void @tgt_freeze(i8 %y) {
+  %g = freeze i8 %y
+  call void @byte(i8 %g)
+  call void @byte(i8 %g)
   ret void
 }
 
-define void @bad_freeze.1(i32 %x) {
-  %f = freeze i32 %x
-  call void @work(i32 %f)
-  %g = freeze i32 %x
-  call void @work(i32 %g)
+define void @bad_freeze.1(i8 %x) {
+  %f = freeze i8 %x
+  call void @byte(i8 %f)
+  %g = freeze i8 %x
+  call void @byte(i8 %g)
   ret void
 }
 
-define void @bad_freeze.2(i32 %x) {
-  call void @work(i32 %x)
-  call void @work(i32 %x)
+define void @bad_freeze.2(i8 %x) {
+  call void @byte(i8 %x)
+  call void @byte(i8 %x)
   ret void
 }
 

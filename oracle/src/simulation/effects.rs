@@ -40,7 +40,7 @@ impl Way<'_> {
     }
 
     pub(super) fn run_result(&mut self, effort: Effort) -> Stepped<Self> {
-        let ((new, node), function) = (self.next(Side::After), self.track(Side::After).function);
+        let (new, node) = self.next(Side::After);
         let operands = self.operands(Side::After);
         let result = match (&node.op, self.origin.inputs((Side::After, new))) {
             (Op::Integer(operator), _) if operator.opcode == Opcode::Freeze => {
@@ -56,7 +56,7 @@ impl Way<'_> {
             (_, Some(inputs)) => {
                 let is_defined = match self.trap(node, &operands) {
                     Some(trap) => self.ask(effort, |inquiry| inquiry.holds(exactly(trap, 0))),
-                    None => function[new].traits().contains(Traits::SPECULATABLE),
+                    None => self.origin.context.pair.can_run_alone(new),
                 };
                 require(is_defined, Hindrance::Undefined)?;
                 self.computed(Side::After, inputs)
@@ -81,12 +81,13 @@ impl Way<'_> {
         let [given, taken] = Side::BOTH.map(|side| self.operands(side));
         self.check_match(self.place, [&given, &taken], effort).inspect_err(|_| self.knowledge.forget_from(height))?;
         let result = self.execute();
-        self.assume_callees_promise(result);
+        let promise = self.callees_promise(result);
         if !node.is_removable() {
             self.leads.clear();
         }
         Side::BOTH.into_iter().for_each(|side| self.bind(side, self.place[side as usize], result));
         if !node.traits().contains(Traits::TERMINATOR) {
+            promise.into_iter().for_each(|bound| self.knowledge.assume(bound));
             Side::BOTH.into_iter().for_each(|side| self.advance(side, result));
             return Ok(Progress::Going);
         }
@@ -97,21 +98,19 @@ impl Way<'_> {
             way.enter(Side::After, new.edge);
             way
         };
-        Ok(Progress::Forked(old_slots.iter().zip(new_slots).map(fork).collect()))
+        let mut ways: Vec<_> = old_slots.iter().zip(new_slots).map(fork).collect();
+        // An `invoke` has a result only on its normal edge.
+        promise.into_iter().for_each(|bound| ways[0].knowledge.assume(bound));
+        Ok(Progress::Forked(ways))
     }
 
     /// A callee may promise more of its result than it did, which its own proof covers.
-    fn assume_callees_promise(&mut self, result: Symbol) {
+    fn callees_promise(&self, result: Symbol) -> Option<Bound> {
         let (new, node) = self.next(Side::After);
         let is_function =
             self.track(Side::After).function.callee_name(new).is_some_and(|name| !name.starts_with("llvm."));
-        if let Some(promise) = node.promise().filter(|promise| is_function && !promise.intervals.is_empty()) {
-            self.knowledge.assume(Bound {
-                symbol: result,
-                intervals: promise.intervals[..].into(),
-                allows_poison: true,
-            });
-        }
+        let promise = node.promise().filter(|promise| is_function && !promise.intervals.is_empty())?;
+        Some(Bound { symbol: result, intervals: promise.intervals[..].into(), allows_poison: true })
     }
 
     /// Checks that an instruction of the result refines one of the original, on the operands that each has or had.
@@ -128,7 +127,8 @@ impl Way<'_> {
             (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
             _ => self.origin.context.pair.matches([old, new]) && self.has_same_labels(old, new),
         };
-        require(is_same, Hindrance::Unmatched)?;
+        let begins_dead = |side: Side, slot: Value| self.track(side).begins_dead(slot);
+        require(is_same && (begins_dead(Side::Before, old) || !begins_dead(Side::After, new)), Hindrance::Unmatched)?;
         for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {
             let [old_demand, new_demand] =
                 [(before, old), (after, new)].map(|(function, it)| demand(function, it, number));

@@ -15,17 +15,21 @@ const MAX_STEPS: usize = 8;
 const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
 
 /// Bytes that a plain load or store has touched, and that nothing has changed since.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Cell {
     access: Value,
     extent: Extent,
     ty: Type,
     contents: Symbol,
+    /// The stores since then that may have spared it only by their `!tbaa`, and so only for a load with a tag.
+    tagged_writers: Vec<(Value, Option<Extent>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 struct Extent {
     base: Symbol,
+    /// The null pointers of all address spaces have one symbol.
+    address_space: u32,
     offset: i32,
     size: u16,
 }
@@ -66,7 +70,8 @@ impl Way<'_> {
     fn spares(&self, (writer, written): (Value, Option<Extent>), (access, extent): (Value, Extent)) -> bool {
         let precedes =
             |low: Extent, high: Extent| i64::from(low.offset) + i64::from(low.size) <= i64::from(high.offset);
-        written.is_some_and(|it| it.base == extent.base && (precedes(it, extent) || precedes(extent, it)))
+        let has_same_base = |it: &Extent| (it.base, it.address_space) == (extent.base, extent.address_space);
+        written.filter(has_same_base).is_some_and(|it| precedes(it, extent) || precedes(extent, it))
             || self.origin.context.aliases.spares_object(writer, access)
     }
 
@@ -74,8 +79,9 @@ impl Way<'_> {
     pub(super) fn load(&mut self, load: Value) -> Option<Symbol> {
         let node = &self.track(Side::Before).function[load];
         let extent = self.extent(load).filter(|_| node.opaque().is_some_and(|opaque| opaque.kind == Kind::Load))?;
-        let known =
-            self.cells.iter().rfind(|cell| cell.extent == extent && cell.ty == node.ty).map(|cell| cell.contents);
+        let is_spared = |cell: &&Cell| cell.tagged_writers.iter().all(|&writer| self.spares(writer, (load, extent)));
+        let cell = self.cells.iter().rfind(|cell| cell.extent == extent && cell.ty == node.ty);
+        let known = cell.filter(is_spared).map(|cell| cell.contents);
         let is_defined = node.promise().is_some_and(|promise| promise.well_defined);
         let can_poison = !is_defined && POISONING.iter().any(|kind| node.attachments.get(kind).is_some());
         let (contents, result);
@@ -88,23 +94,29 @@ impl Way<'_> {
             contents = known.unwrap_or_else(|| self.origin.unknown((Side::Before, load)));
             result = contents;
         }
-        self.remember(Cell { access: load, extent, ty: node.ty, contents });
+        self.remember(Cell { access: load, extent, ty: node.ty, contents, tagged_writers: Vec::new() });
         Some(result)
     }
 
     /// Forgets what an instruction of the original may overwrite, and remembers what it stores.
     pub(super) fn write(&mut self, writer: Value) {
-        let node = &self.track(Side::Before).function[writer];
+        let function = self.track(Side::Before).function;
+        let node = &function[writer];
         if !node.traits().contains(Traits::WRITES) {
             return;
         }
         let written = self.extent(writer);
-        let is_spared = |cell: &Cell| self.spares((writer, written), (cell.access, cell.extent));
-        self.cells = self.cells.iter().copied().filter(is_spared).collect();
+        let mut cells = std::mem::take(&mut self.cells);
+        cells.retain(|cell| self.spares((writer, written), (cell.access, cell.extent)));
+        self.cells = cells;
+        let is_tagged = |access: Value| function.access_tag(access).is_some();
+        for cell in self.cells.iter_mut().filter(|cell| is_tagged(writer) && is_tagged(cell.access)) {
+            cell.tagged_writers.push((writer, written));
+        }
         self.debts.iter_mut().for_each(|debt| debt.writers.push((writer, written)));
         if let Some(extent) = written {
-            let ty = self.track(Side::Before).function[node.operands[0]].ty;
-            self.remember(Cell { access: writer, extent, ty, contents: self.symbol(Side::Before, node.operands[0]) });
+            let (ty, contents) = (function[node.operands[0]].ty, self.symbol(Side::Before, node.operands[0]));
+            self.remember(Cell { access: writer, extent, ty, contents, tagged_writers: Vec::new() });
         }
     }
 
@@ -118,8 +130,8 @@ impl Way<'_> {
         let function = self.track(Side::Before).function;
         let (mut pointer, size) =
             function.access(access).filter(|(_, access)| access.plain).map(|(it, how)| (it, how.size))?;
-        let types = function.types();
-        (types.data_layout().index_width(types.address_space(function[pointer].ty)?) >= 32).then_some(())?;
+        let address_space = function.types().address_space(function[pointer].ty)?;
+        (function.types().data_layout().index_width(address_space) >= 32).then_some(())?;
         let mut offset = 0;
         for _ in 0..MAX_STEPS {
             match function[pointer].opaque().map(|opaque| &opaque.kind) {
@@ -131,6 +143,6 @@ impl Way<'_> {
                 _ => break,
             }
         }
-        Some(Extent { base: self.symbol(Side::Before, pointer), offset, size: size?.try_into().ok()? })
+        Some(Extent { base: self.symbol(Side::Before, pointer), address_space, offset, size: size?.try_into().ok()? })
     }
 }

@@ -1,9 +1,10 @@
 //! One of the two functions, with the checker's own analyses of it.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
 use thimble_ir::comparison::Pair;
 use thimble_ir::simulation::Side;
-use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Value};
+use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Type, Value};
 use thimble_word::mask;
 
 use crate::logic::{Intervals, Subject};
@@ -19,6 +20,8 @@ pub(super) struct Track<'a> {
     assumptions: Vec<Vec<Value>>,
     /// For each block, the outermost loop around it that is undefined if it does not end.
     ending_loops: Vec<Option<Block>>,
+    /// The slots that a `llvm.lifetime.start` names, whether or not it ever runs.
+    marked_slots: FxHashSet<Value>,
     /// Whether a loop promises that its accesses are independent, which no proof follows.
     pub has_parallel_loop: bool,
 }
@@ -41,7 +44,8 @@ impl<'a> Track<'a> {
         let has = |latch, property: &str| pair.loop_properties(side, latch).iter().any(|it| it == property.as_bytes());
         let ending_loops = ending_loops(&subject, |latch| has(latch, "llvm.loop.mustprogress"));
         let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"));
-        Self { function, subject, next, first, assumptions, ending_loops, has_parallel_loop }
+        let marked_slots = marked_slots(function);
+        Self { function, subject, next, first, assumptions, ending_loops, marked_slots, has_parallel_loop }
     }
 
     pub fn start(&self) -> Value {
@@ -68,6 +72,10 @@ impl<'a> Track<'a> {
 
     pub fn assumptions(&self, block: Block) -> &[Value] {
         &self.assumptions[block.index()]
+    }
+
+    pub fn begins_dead(&self, slot: Value) -> bool {
+        self.marked_slots.contains(&slot)
     }
 
     pub fn ending_loop(&self, block: Block) -> Option<Block> {
@@ -99,6 +107,20 @@ impl<'a> Track<'a> {
         gaps.extend(low.filter(|&low| low <= largest).map(|low| (low, largest)));
         gaps.into()
     }
+}
+
+/// Before LLVM 22 a marker may name its slot through casts, phis and the like.
+fn marked_slots(function: &Function) -> FxHashSet<Value> {
+    let is_start = |&call: &Value| function.callee_name(call).is_some_and(|it| it.starts_with("llvm.lifetime.start"));
+    let mut pending: Vec<_> = function.all_instructions().filter(is_start).collect();
+    let mut sources = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let pointers = function[value].operands.iter().filter(|&&it| matches!(function[it].ty, Type::Pointer(_)));
+        let is_derived = |&&it: &&Value| function.access(it).is_none() && function.call(it).is_none();
+        pending.extend(pointers.filter(is_derived).filter(|&&it| sources.insert(it)));
+    }
+    sources.retain(|&value| function.allocation(value).is_some());
+    sources
 }
 
 /// As in LLVM, a loop has a property only if all its latches say so.

@@ -141,7 +141,12 @@ impl<'a> Way<'a> {
         Ok(Progress::Going)
     }
 
+    fn is_at_decision(&self, side: Side) -> bool {
+        matches!(self.next(side).1.op, Op::Branch | Op::Switch)
+    }
+
     fn fork(&mut self, side: Side, effort: Effort) -> Stepped<Self> {
+        require(self.is_at_decision(side), Hindrance::Malformed)?;
         let (function, block) = (self.track(side).function, self.block(side));
         let condition = self.symbol(side, function.condition(block).ok_or(Hindrance::Malformed)?);
         if let Some(pattern) = self.pattern(condition) {
@@ -170,6 +175,7 @@ impl<'a> Way<'a> {
 
     fn follow(&mut self, edge: Edge, effort: Effort) -> Stepped<Self> {
         let function = self.track(Side::After).function;
+        require(self.is_at_decision(Side::After), Hindrance::Malformed)?;
         require(function.has_edge(edge) && function.source(edge) == self.block(Side::After), Hindrance::Malformed)?;
         let bound = self.selection(Side::After, edge).ok_or(Hindrance::Malformed)?;
         // To test `undef` is undefined even if all its samples select one edge.
@@ -193,7 +199,7 @@ impl<'a> Way<'a> {
         require(self.debts.is_empty(), Hindrance::Unmatched)?;
         let keeps_promise =
             self.ending_loops[0].is_some() || self.ending_loops[1].is_none() || self.origin.context.pair.must_end();
-        require(keeps_promise && !self.track(Side::After).has_parallel_loop, Hindrance::LoopMark)?;
+        require(keeps_promise, Hindrance::LoopMark)?;
         Ok(Progress::Forked(Vec::new()))
     }
 }

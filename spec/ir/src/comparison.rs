@@ -50,6 +50,8 @@ pub enum Mismatch {
     Signature,
     /// The global of this name differs.
     Global(Arc<str>),
+    /// Only the result has the global of this name, and puts it in a section, such as that of constructors.
+    NewInSection(Arc<str>),
     /// The type of this name differs.
     Type(Arc<str>),
     /// The reader does not understand a body.
@@ -65,6 +67,9 @@ impl fmt::Display for Mismatch {
             Self::Assembly => write!(out, "the module's assembly differs"),
             Self::Signature => write!(out, "the signature differs"),
             Self::Global(name) => write!(out, "@{} differs", Quoted(name)),
+            Self::NewInSection(name) => {
+                write!(out, "@{} is new, in a section that may give it an effect", Quoted(name))
+            }
             Self::Type(name) => write!(out, "the type %{} differs", Quoted(name)),
             Self::Untouchable(reason) => write!(out, "a body is not understood: {reason}"),
             Self::Unmodelled => write!(out, "GPU code, coroutines, funclets and `swifterror` are not modelled"),
@@ -106,9 +111,18 @@ impl<'m> Comparison<'m> {
             (before.target != after.target, Mismatch::Target),
             (before.assembly != after.assembly, Mismatch::Assembly),
         ];
-        let changed = before.entities().filter(|(name, _)| self.changed.contains(name) && before.body(name).is_none());
+        // A function with a body has a verdict or counts as removed, unless a variable or an alias has taken its name.
+        let is_covered =
+            |name: &Name| before.body(name).is_some() && after.entity(name).is_some_and(|it| it.is_function);
+        let changed = before.entities().filter(|(name, _)| self.changed.contains(name) && !is_covered(name));
+        let placed = after.entities().filter_map(|(name, entity)| match name {
+            Name::Global(global) if before.entity(name).is_none() && entity.has_section() => {
+                Some(Mismatch::NewInSection(global.clone()))
+            }
+            _ => None,
+        });
         let whole = whole.into_iter().filter_map(|(differs, mismatch)| differs.then_some(mismatch));
-        whole.chain(changed.map(|(name, _)| name.mismatch())).collect()
+        whole.chain(changed.map(|(name, _)| name.mismatch())).chain(placed).collect()
     }
 
     /// How a function that the original defines relates to one that the result defines. `None` if either does not.

@@ -34,6 +34,12 @@ pub(super) struct Entity<'m> {
     whole: Option<&'m [u8]>,
 }
 
+impl Entity<'_> {
+    pub fn has_section(&self) -> bool {
+        tokens(self.header, 0).any(|token| token.text(self.header) == b"section")
+    }
+}
+
 pub(super) struct Catalogue<'m> {
     pub module: &'m Module,
     /// The data layout and the triple.
@@ -89,6 +95,11 @@ impl<'m> Catalogue<'m> {
         };
         self.numbers.insert(name.clone(), self.entities.len());
         self.entities.push((name, Entity { header, is_function: start[0].kind == Lexeme::Word, whole }));
+    }
+
+    /// Given a triple but no data layout, LLVM takes the target's, which we do not know.
+    pub fn has_known_layout(&self) -> bool {
+        !self.target[0].is_empty() || self.target[1].is_empty()
     }
 
     /// In the order written.

@@ -2,13 +2,15 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::catalogue::Name;
 use super::spelling::{Kind, Speller, Spelling};
-use crate::read::lexer::{Lexeme, decimal, tokens};
+use crate::read::lexer::{Lexeme, Token, decimal, tokens};
 use crate::simulation::{Place, Side};
-use crate::{Attachment, Block, Constant, Detail, Function, Node, Op, Type, Value};
+use crate::{Attachment, Block, Call, Constant, Detail, Function, Node, Op, Traits, Type, Value, ValueFlags};
 
 /// The metadata that changes no behaviour. What `!llvm.loop` promises is in [`Pair::loop_properties`].
 const HINTS: &[&str] = &["dbg", "prof", "unpredictable", "annotation", "DIAssignID", "llvm.loop", "heapallocsite"];
@@ -67,17 +69,6 @@ impl<'m> Pair<'m> {
     /// and are not null where it says so. Operands that are metadata are compared here.
     pub fn matches(&self, [old, new]: Place) -> bool {
         let [before, after] = self.functions;
-        let is_aligned = match (alignment(&before[old]), alignment(&after[new])) {
-            // An access promises its alignment, but a slot provides it.
-            (Some(given), Some(kept)) => {
-                if before.allocation(old).is_some() {
-                    given <= kept
-                } else {
-                    kept <= given
-                }
-            }
-            (given, kept) => given == kept,
-        };
         let allows = |[old, new]: Place| {
             let (old, new) = (self.spelling(Side::Before, old), self.spelling(Side::After, new));
             self.speller.borrow_mut().allows(&old, &new)
@@ -85,10 +76,42 @@ impl<'m> Pair<'m> {
         let mut operands = before[old].operands.iter().zip(&after[new].operands);
         before[old].opaque().and(after[new].opaque()).is_some()
             && before[old].operands.len() == after[new].operands.len()
-            && is_aligned
+            && self.is_aligned([old, new])
             && allows([old, new])
             && promises(&after[new]).all(|kept| self.has_attachment(&before[old], kept))
             && operands.all(|(&old, &new)| before[old].ty != Type::METADATA || allows([old, new]))
+    }
+
+    fn is_aligned(&self, [old, new]: Place) -> bool {
+        let [before, after] = self.functions;
+        let (given, kept) = (alignment(&before[old]), alignment(&after[new]));
+        let Some((given, kept)) = given.zip(kept) else { return given == kept };
+        if !self.speller.borrow().catalogues[0].has_known_layout()
+            && states_alignment(&before[old]) != states_alignment(&after[new])
+        {
+            return false;
+        }
+        // A plain access promises its alignment, but a slot provides it. It decides how an atomic access is made.
+        match before.access(old) {
+            Some((_, access)) if access.plain => kept <= given,
+            Some(_) => kept == given,
+            None => given <= kept,
+        }
+    }
+
+    /// Whether an instruction of the result is harmless wherever it runs, by no promise that the result alone makes.
+    pub fn can_run_alone(&self, new: Value) -> bool {
+        let (after, speller) = (self.functions[1], self.speller.borrow());
+        let is_pure = |callee: &Arc<str>| {
+            let header = speller.catalogues[0].entity(&Name::Global(callee.clone()));
+            let header = header.map(|header| speller.entity(Side::Before, header));
+            header.is_some_and(|header| header.has_attribute("memory ( none )") || header.has_attribute("readnone"))
+        };
+        let is_harmless = |call: &Call| {
+            call.arguments.iter().all(|argument| !argument.flags.contains(ValueFlags::RETURNED))
+                && after.callee_name(new).is_some_and(|callee| callee.starts_with("llvm.") || is_pure(callee))
+        };
+        after[new].traits().contains(Traits::SPECULATABLE) && after.call(new).is_none_or(is_harmless)
     }
 
     fn has_attachment(&self, old: &Node, kept: &Attachment) -> bool {
@@ -132,7 +155,11 @@ impl<'m> Pair<'m> {
             texts.extend(named.into_iter().filter_map(|number| module.metadata(number)));
         }
         let strings = |text| {
-            let strings = tokens(text, 0).filter(|token| token.kind == Lexeme::String);
+            // A property is turned off by a value after its name, as in `, i1 false`.
+            let is_on = move |name: &Token| {
+                !tokens(text, name.end).nth(2).is_some_and(|value| matches!(value.text(text), b"false" | b"0"))
+            };
+            let strings = tokens(text, 0).filter(|token| token.kind == Lexeme::String).filter(is_on);
             strings.map(move |token| crate::name::unescape(&text[token.start + 1..token.end - 1]))
         };
         texts.into_iter().flat_map(strings).collect()
@@ -141,6 +168,11 @@ impl<'m> Pair<'m> {
 
 fn promises(node: &Node) -> impl Iterator<Item = &Attachment> {
     node.attachments.iter().filter(|attachment| !HINTS.contains(&&*attachment.kind))
+}
+
+fn states_alignment(node: &Node) -> bool {
+    let text = node.opaque().map_or(&[][..], |opaque| opaque.text.text.as_bytes());
+    tokens(text, 0).any(|token| token.text(text) == b"align")
 }
 
 fn alignment(node: &Node) -> Option<u64> {

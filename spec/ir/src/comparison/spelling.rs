@@ -44,6 +44,13 @@ struct Mark {
     is_leading: bool,
 }
 
+impl Mark {
+    /// Where it is, and its text without arguments.
+    fn key(&self) -> (usize, Option<&[u8]>) {
+        (self.position, self.text.split(|&byte| byte == b' ').next())
+    }
+}
+
 /// An instruction or a constant. Equal spellings of two modules mean the same, unless they name metadata.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Spelling {
@@ -66,13 +73,24 @@ impl Spelling {
         !self.nodes.is_empty()
     }
 
-    /// Whether a function's header has an attribute without arguments.
+    /// Whether a function's header has an attribute, given with a space between its tokens.
     pub(super) fn has_attribute(&self, word: &str) -> bool {
         self.marks.iter().any(|mark| mark.text.strip_suffix(b" ") == Some(word.as_bytes()))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &Name> {
         self.names.iter()
+    }
+
+    /// Of two attributes of one kind the last counts, so neither may move or be lost.
+    fn pin_rivals(&mut self) {
+        self.marks.sort_by(|first, second| first.key().cmp(&second.key()));
+        for rivals in self.marks.chunk_by(|first, second| first.key() == second.key()) {
+            if rivals.iter().any(|mark| mark.text != rivals[0].text) {
+                self.skeleton.extend(format!("rivals {} ", rivals[0].position).bytes());
+                self.skeleton.extend(rivals.iter().flat_map(|mark| &mark.text));
+            }
+        }
     }
 
     fn allows_all_but(&self, new: &Self, is_exempt: impl Fn(&Mark) -> bool) -> bool {
@@ -107,6 +125,7 @@ impl<'m> Speller<'m> {
         let catalogue = &self.catalogues[side as usize];
         let mut draft = Draft { catalogue, kind, spelling: Spelling::default(), length: 0, depth: 0, is_leading: true };
         draft.read(text);
+        draft.spelling.pin_rivals();
         draft.spelling.marks.sort_unstable();
         draft.spelling.marks.dedup();
         draft.spelling
