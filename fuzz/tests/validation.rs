@@ -168,8 +168,34 @@ fn a_loop_that_is_followed_to_its_end_cannot_become_parallel() {
 }
 
 #[test]
+fn one_call_of_the_original_answers_for_one_of_the_result() {
+    let accepts_with = |second: &str, catch_ups: usize| {
+        let module = Module::parse(format!(
+            "declare i8 @peek() nounwind willreturn memory(read)
+             define i8 @src() {{ %v = call i8 @peek()  %d = sub i8 %v, %v  ret i8 %d }}
+             define i8 @tgt() {{ %a = call i8 @peek()  {second}  ret i8 %d }}"
+        ))
+        .unwrap();
+        let call = module.function("src").unwrap().all_instructions().next().unwrap();
+        let rest = [Step::Run(Side::Before), Step::Run(Side::After), Step::Both];
+        accepts_steps(&module, &[&[Step::Run(Side::Before)][..], &vec![Step::CatchUp(call); catch_ups], &rest].concat())
+    };
+    assert!(accepts_with("%d = sub i8 %a, %a", 1));
+    assert!(!accepts_with("%b = call i8 @peek()  %d = sub i8 %a, %b", 2));
+}
+
+#[test]
 fn fine_print_decides_what_is_proved() {
-    let module = Module::parse(include_str!("pairs/fine_print.ll")).unwrap();
+    assert_only_right_results_are_proved(include_str!("pairs/fine_print.ll"));
+}
+
+#[test]
+fn calls_without_effects_may_be_merged_but_not_repeated() {
+    assert_only_right_results_are_proved(include_str!("pairs/calls.ll"));
+}
+
+fn assert_only_right_results_are_proved(text: &str) {
+    let module = Module::parse(text).unwrap();
     let validator = Validator::new(&module, &module);
     let is_unknown =
         |[old, new]: &[String; 2]| matches!(validator.verdict_without_runs([old, new]), Some(Verdict::Unknown(_)));
@@ -181,6 +207,40 @@ fn fine_print_decides_what_is_proved() {
 fn is_proved(texts: [&str; 2]) -> bool {
     let [before, after] = texts.map(|text| Module::parse(text).unwrap());
     matches!(Validator::new(&before, &after).verdict_without_runs(["f", "f"]).unwrap(), Verdict::Proved(_))
+}
+
+#[test]
+fn an_alignment_may_be_left_out_only_where_the_default_is_known() {
+    let store = |ty: &str, alignment: &str| {
+        format!("define void @f(ptr %p) {{ store {ty} poison, ptr %p{alignment}  ret void }}")
+    };
+    assert!(is_proved([&store("i32", ", align 4"), &store("i32", "")]));
+    assert!(!is_proved([&store("<vscale x 4 x i32>", ", align 1"), &store("<vscale x 4 x i32>", "")]));
+    let slot = |ty: &str, alignment: &str| {
+        format!(
+            "declare void @use(ptr)  define void @f() {{ %p = alloca {ty}{alignment}  call void @use(ptr %p)  ret void }}"
+        )
+    };
+    assert!(is_proved([&slot("i32", ""), &slot("i32", ", align 4")]));
+    assert!(!is_proved([&slot("<vscale x 4 x i32>", ""), &slot("<vscale x 4 x i32>", ", align 1")]));
+}
+
+#[test]
+fn a_promise_that_a_later_one_overrides_is_not_believed() {
+    let call = |declared: &str, call: &str| {
+        format!("declare void @g() nounwind willreturn {declared}  define void @f() {{ {call}  ret void }}")
+    };
+    let is_dropped = |declared: &str, given: &str| {
+        is_proved([&call(declared, &format!("call void @g() {given}")), &call(declared, "")])
+    };
+    assert!(is_dropped("memory(none)", "memory(readwrite)"));
+    assert!(!is_dropped("", "memory(none) memory(readwrite)") && !is_dropped("memory(none) memory(readwrite)", ""));
+    let is_zero = |metadata: &str| {
+        let nodes = "!0 = !{i8 0, i8 1}  !1 = !{i8 0, i8 9}";
+        let before = format!("define i8 @f(ptr %p) {{ %v = load i8, ptr %p, {metadata}  ret i8 %v }}  {nodes}");
+        is_proved([&before, "define i8 @f(ptr %p) { ret i8 0 }"])
+    };
+    assert!(is_zero("!range !0") && !is_zero("!range !0, !range !1"));
 }
 
 #[test]

@@ -7,6 +7,8 @@ declare i8 @peek(ptr) speculatable nounwind willreturn memory(argmem: read)
 declare i8 @pure(ptr) speculatable nounwind willreturn memory(none)
 declare i8 @llvm.umax.i8(i8, i8)
 declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+declare i1 @llvm.is.constant.i8(i8)
 
 define i32 @src_aligned(ptr %p) {
   %v = load i32, ptr %p, align 1
@@ -146,6 +148,108 @@ end:
   ret void
 }
 
+define void @src_followup(i1 noundef %again) {
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %end, !llvm.loop !9
+end:
+  ret void
+}
+
+; The original's property is for a loop that unrolling has yet to make.
+define void @bad_followup.1(i1 noundef %again) {
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %end, !llvm.loop !7
+end:
+  ret void
+}
+
+define void @src_inline(i1 noundef %again) {
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %end, !llvm.loop !10
+end:
+  ret void
+}
+
+define void @tgt_inline(i1 noundef %again) {
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %end, !llvm.loop !7
+end:
+  ret void
+}
+
+define void @src_parallel(ptr %p, i1 noundef %again) {
+  br label %loop
+loop:
+  store i8 0, ptr %p, !llvm.mem.parallel_loop_access !11
+  br i1 %again, label %loop, label %end
+end:
+  ret void
+}
+
+define void @tgt_parallel(ptr %p, i1 noundef %again) {
+  br label %loop
+loop:
+  store i8 0, ptr %p
+  br i1 %again, label %loop, label %end, !llvm.loop !11
+end:
+  ret void
+}
+
+; The older way to say that a loop's trips are independent.
+define void @bad_parallel.1(ptr %p, i1 noundef %again) {
+  br label %loop
+loop:
+  store i8 0, ptr %p, !llvm.mem.parallel_loop_access !11
+  br i1 %again, label %loop, label %end, !llvm.loop !11
+end:
+  ret void
+}
+
+define void @src_marker() {
+  %slot = alloca i8
+  call void @llvm.lifetime.end.p0(ptr poison)
+  call void @use(ptr %slot)
+  ret void
+}
+
+define void @tgt_marker() {
+  %other = alloca i8
+  call void @llvm.lifetime.end.p0(ptr poison)
+  call void @use(ptr %other)
+  ret void
+}
+
+; A marker on poison has no effect, so a slot does not refine it.
+define void @bad_marker.1() {
+  %slot = alloca i8
+  call void @llvm.lifetime.end.p0(ptr %slot)
+  call void @use(ptr %slot)
+  ret void
+}
+
+define i1 @src_manifest(i8 noundef %x) {
+  switch i8 %x, label %other [i8 5, label %five]
+five:
+  %is = call i1 @llvm.is.constant.i8(i8 5)
+  ret i1 %is
+other:
+  ret i1 false
+}
+
+; It asks how its operand is written, and not what that is.
+define i1 @bad_manifest.1(i8 noundef %x) {
+  switch i8 %x, label %other [i8 5, label %five]
+five:
+  %is = call i1 @llvm.is.constant.i8(i8 %x)
+  ret i1 %is
+other:
+  ret i1 false
+}
+
 !0 = !{!"root"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!"float", !0, i64 0}
@@ -155,3 +259,6 @@ end:
 !6 = !{!"llvm.loop.mustprogress", i1 false}
 !7 = distinct !{!7, !8}
 !8 = !{!"llvm.loop.mustprogress"}
+!9 = distinct !{!9, !{!"llvm.loop.unroll.followup_all", !{!"llvm.loop.mustprogress"}}}
+!10 = distinct !{!10, !{!"llvm.loop.unroll.count", i32 2}, !{!"llvm.loop.mustprogress"}}
+!11 = distinct !{!11}

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
+use thimble_ir::simulation::is_pure_call;
 use thimble_ir::{Block, Dominators, Function, Kind, Op, Positions, Traits, Value};
 use thimble_word::Opcode;
 
@@ -12,12 +13,15 @@ const MAX_DEPTH: usize = 3;
 /// How many live values are listed for one block and for all. Past that a proof is lost, and memory is not.
 const MAX_LIVE: [usize; 2] = [2_000, 20_000_000];
 
+/// How many pure calls are kept in mind after their last use.
+const MAX_PURE_CALLS: usize = 64;
+
 /// How an instruction takes part in a walk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// A jump, or a computation that can run anywhere.
     Free,
-    /// One that an optimizer may drop, but not add: a load, a division, an assumption.
+    /// One that an optimizer may drop, but not add or repeat: a load, a division, an assumption, a pure call.
     Optional,
     /// One that both functions must run.
     Effect,
@@ -32,6 +36,8 @@ pub(crate) struct Survey<'f> {
     pub positions: Positions,
     /// For each block, the values that are needed after its end or by a phi beyond it.
     live_out: OnceCell<Vec<Vec<Value>>>,
+    /// The other function may use the result of one of these in place of a later call's.
+    pure_calls: Vec<Value>,
 }
 
 impl<'f> Survey<'f> {
@@ -41,6 +47,7 @@ impl<'f> Survey<'f> {
             dominators: Dominators::new(function),
             positions: Positions::new(function),
             live_out: OnceCell::new(),
+            pure_calls: function.all_instructions().filter(|&value| is_pure_call(function, value)).collect(),
         }
     }
 
@@ -62,6 +69,7 @@ impl<'f> Survey<'f> {
             Op::Unreachable => Role::Unreachable,
             Op::Integer(operator) if operator.opcode == Opcode::Freeze => Role::Optional,
             Op::Opaque(opaque) if opaque.kind == Kind::Assume => Role::Optional,
+            _ if is_pure_call(self.function, instruction) => Role::Optional,
             _ if node.traits().contains(Traits::SPECULATABLE) && node.attachments.get("fpmath").is_none() => Role::Free,
             _ if node.is_removable() => Role::Optional,
             _ => Role::Effect,
@@ -73,6 +81,7 @@ impl<'f> Survey<'f> {
         let node = &self.function[value];
         match node.op {
             Op::Integer(operator) => operator.opcode != Opcode::Freeze,
+            _ if is_pure_call(self.function, value) => false,
             _ => node.traits().contains(Traits::REPEATABLE) && !node.traits().contains(Traits::READS),
         }
     }
@@ -98,6 +107,9 @@ impl<'f> Survey<'f> {
                 break;
             }
         }
+        let point = self.positions.before(instruction);
+        let has_run = |&&call: &&Value| self.dominators.point_dominates(self.positions.after(call), point);
+        live.extend(self.pure_calls.iter().filter(has_run).take(MAX_PURE_CALLS));
         let mut layer: Vec<_> = live.iter().copied().collect();
         for _ in 0..MAX_DEPTH {
             let computed = layer.into_iter().filter(|&value| self.is_computed(value));

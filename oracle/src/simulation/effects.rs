@@ -1,7 +1,7 @@
 //! The steps that run an instruction which is no jump, branch or switch.
 
-use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Symbol, Walk};
-use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Traits, Value, ValueFlags};
+use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Symbol, Walk, is_pure_call};
+use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Traits, Type, Value, ValueFlags};
 use thimble_word::{Opcode, mask};
 
 use super::Way;
@@ -23,6 +23,11 @@ impl Way<'_> {
         require(is_harmless || self.always_goes_on(old), Hindrance::Unmatched)?;
         self.is_doomed |= !is_harmless;
         self.assume_defined(old);
+        if let Some(answer) = self.earlier_answer(old) {
+            // It leaves no lead, as a call of the result may answer otherwise.
+            self.advance(Side::Before, answer);
+            return Ok(Progress::Going);
+        }
         let (operands, result) = (self.operands(Side::Before), self.execute());
         // A second use of what is made anew each time, such as a slot, would not be told from the first.
         let is_free = node.traits().contains(Traits::SPECULATABLE) && self.origin.inputs((Side::Before, old)).is_some();
@@ -31,6 +36,20 @@ impl Way<'_> {
         }
         self.advance(Side::Before, result);
         Ok(Progress::Going)
+    }
+
+    /// What an equal pure call has given. The original may choose that this one gives the same.
+    fn earlier_answer(&self, call: Value) -> Option<Symbol> {
+        let (track, pair) = (self.track(Side::Before), &self.origin.context.pair);
+        let operands =
+            |it: Value| track.function[it].operands.iter().map(|&operand| self.symbol(Side::Before, operand));
+        let is_equal = |&earlier: &Value| {
+            operands(earlier).eq(operands(call))
+                && pair.spelling(Side::Before, earlier) == pair.spelling(Side::Before, call)
+                && [earlier, call].iter().all(|&it| pair.is_spelled_out(Side::Before, it))
+        };
+        is_pure_call(track.function, call).then_some(())?;
+        Some(self.symbol(Side::Before, track.pure_calls_before(call).find(is_equal)?))
     }
 
     /// Whether undefined behaviour after an instruction of the original makes its effect void.
@@ -61,6 +80,10 @@ impl Way<'_> {
                 require(is_defined, Hindrance::Undefined)?;
                 self.computed(Side::After, inputs)
             }
+            _ if is_pure_call(self.track(Side::After).function, new) => {
+                require(self.origin.context.pair.can_run_alone(new), Hindrance::Unmatched)?;
+                self.origin.unknown((Side::After, new))
+            }
             _ => return Err(Hindrance::Unmatched),
         };
         self.advance(Side::After, result);
@@ -68,8 +91,10 @@ impl Way<'_> {
     }
 
     pub(super) fn catch_up(&mut self, old: Value, effort: Effort) -> Stepped<Self> {
-        let lead = self.leads.iter().rfind(|lead| lead.instruction == old).ok_or(Hindrance::Unmatched)?.clone();
-        self.check_match([old, self.place[1]], [&lead.operands, &self.operands(Side::After)], effort)?;
+        let number = self.leads.iter().rposition(|lead| lead.instruction == old).ok_or(Hindrance::Unmatched)?;
+        self.check_match([old, self.place[1]], [&self.leads[number].operands, &self.operands(Side::After)], effort)?;
+        // A second call could answer otherwise, so a lead serves once.
+        let lead = self.leads.remove(number);
         self.advance(Side::After, lead.result);
         Ok(Progress::Going)
     }
@@ -138,10 +163,10 @@ impl Way<'_> {
                 false => (better, worse),
             };
             let ty = before[before[old].operands[number]].ty;
-            let is_refined = ty == thimble_ir::Type::METADATA
+            let is_refined = ty == Type::METADATA
                 || ((!is_demanded || ty.width().is_some())
                     && self.ask(effort, |inquiry| inquiry.refines(better, worse)));
-            require(is_refined, Hindrance::Operand(number))?;
+            require(is_refined && self.keeps_constant([old, new], number), Hindrance::Operand(number))?;
         }
         let is_scope = before.callee_name(old).is_some_and(|name| &**name == "llvm.experimental.noalias.scope.decl");
         let is_unique = before.call(old).is_some() && before[old].traits().contains(Traits::NO_COPY) && !is_scope;
@@ -149,6 +174,19 @@ impl Way<'_> {
             !is_unique || *self.origin.context.partners.borrow_mut().entry(old).or_insert(new) == new,
             Hindrance::Unmatched,
         )
+    }
+
+    /// Some instructions go by how an operand is written: a lifetime marker does nothing to `poison`, and
+    /// `llvm.is.constant` is true of a literal. Another operand with a value as good does not refine those.
+    fn keeps_constant(&self, place: Place, operand: usize) -> bool {
+        let [old, new] = Side::BOTH.map(|side| {
+            let function = self.track(side).function;
+            let value = function[place[side as usize]].operands[operand];
+            let is_constant = function.as_constant(value).is_some() && function[value].ty != Type::METADATA;
+            is_constant.then(|| self.symbol(side, value))
+        });
+        let is_fixed = self.track(Side::Before).function[place[0]].traits().contains(Traits::FIXED_OPERANDS);
+        !is_fixed || old.is_none() || old == new
     }
 
     /// An `indirectbr` or `callbr` goes by the address of a block, and not by its place in the list.

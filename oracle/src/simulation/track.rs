@@ -1,13 +1,16 @@
 //! One of the two functions, with the checker's own analyses of it.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::comparison::Pair;
-use thimble_ir::simulation::Side;
+use thimble_ir::simulation::{Side, is_pure_call};
 use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Type, Value};
 use thimble_word::mask;
 
 use crate::logic::{Intervals, Subject};
+
+/// How many calls of one function are remembered for later ones to agree with.
+const MAX_PURE_CALLS: usize = 256;
 
 pub(super) struct Track<'a> {
     pub function: &'a Function,
@@ -22,6 +25,8 @@ pub(super) struct Track<'a> {
     ending_loops: Vec<Option<Block>>,
     /// The slots that a `llvm.lifetime.start` names, whether or not it ever runs.
     marked_slots: FxHashSet<Value>,
+    /// For each callee, its pure calls. Each comes before those that it dominates.
+    pure_calls: FxHashMap<Value, Vec<Value>>,
     /// Whether a loop promises that its accesses are independent, which no proof follows.
     pub has_parallel_loop: bool,
 }
@@ -43,9 +48,11 @@ impl<'a> Track<'a> {
         }
         let has = |latch, property: &str| pair.loop_properties(side, latch).iter().any(|it| it == property.as_bytes());
         let ending_loops = ending_loops(&subject, |latch| has(latch, "llvm.loop.mustprogress"));
-        let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"));
-        let marked_slots = marked_slots(function);
-        Self { function, subject, next, first, assumptions, ending_loops, marked_slots, has_parallel_loop }
+        let is_parallel = |access: Value| function[access].attachments.get("llvm.mem.parallel_loop_access").is_some();
+        let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"))
+            || function.all_instructions().any(is_parallel);
+        let (marked_slots, pure_calls) = (marked_slots(function), pure_calls(&subject));
+        Self { function, subject, next, first, assumptions, ending_loops, marked_slots, pure_calls, has_parallel_loop }
     }
 
     pub fn start(&self) -> Value {
@@ -72,6 +79,12 @@ impl<'a> Track<'a> {
 
     pub fn assumptions(&self, block: Block) -> &[Value] {
         &self.assumptions[block.index()]
+    }
+
+    /// The pure calls of the same callee that every path to a call has run, the earliest first.
+    pub fn pure_calls_before(&self, call: Value) -> impl Iterator<Item = Value> {
+        let calls = self.function.callee(call).and_then(|callee| self.pure_calls.get(&callee));
+        calls.into_iter().flatten().copied().take(MAX_PURE_CALLS).filter(move |&it| self.has_before(it, call))
     }
 
     pub fn begins_dead(&self, slot: Value) -> bool {
@@ -107,6 +120,15 @@ impl<'a> Track<'a> {
         gaps.extend(low.filter(|&low| low <= largest).map(|low| (low, largest)));
         gaps.into()
     }
+}
+
+fn pure_calls(Subject { function, dominators, .. }: &Subject<'_>) -> FxHashMap<Value, Vec<Value>> {
+    let mut calls: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let code = dominators.reverse_postorder().iter().flat_map(|&block| function.instructions(block));
+    for &call in code.filter(|&&value| is_pure_call(function, value)) {
+        calls.entry(function.callee(call).expect("it is a call")).or_default().push(call);
+    }
+    calls
 }
 
 /// Before LLVM 22 a marker may name its slot through casts, phis and the like.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::simulation::{Side, Symbol};
+use thimble_ir::simulation::{Side, Symbol, is_pure_call};
 use thimble_ir::{Constant, Function, Kind, Op, POINTER_WIDTH, Traits, Value};
 use thimble_word::{Opcode, mask};
 
@@ -74,11 +74,9 @@ impl<'a> Origin<'a> {
         match (&node.op, function.operation(value)) {
             (Op::Integer(operator), _) => (operator.opcode != Opcode::Freeze).then_some(&node.operands),
             (_, Some((_, operands))) => Some(operands),
-            (Op::Opaque(opaque), _) => {
+            (Op::Opaque(opaque), _) if !is_pure_call(function, value) => {
                 let is_function = opaque.traits.contains(Traits::REPEATABLE) && !opaque.traits.contains(Traits::READS);
-                let is_plain =
-                    || !pair.has_promising_metadata(side, value) && !pair.spelling(side, value).names_metadata();
-                (is_function && node.is_removable() && is_plain()).then_some(&node.operands)
+                (is_function && node.is_removable() && pair.is_spelled_out(side, value)).then_some(&node.operands)
             }
             _ => None,
         }

@@ -17,7 +17,7 @@ pub use self::pair::Pair;
 pub use self::spelling::Spelling;
 use self::spelling::{Kind, Speller};
 use crate::simulation::Side;
-use crate::{FunctionTraits, Module, Quoted, Reason};
+use crate::{Function, FunctionTraits, Module, Quoted, Reason};
 
 /// An original module and an optimizer's result. They may be one module.
 pub struct Comparison<'m> {
@@ -26,6 +26,8 @@ pub struct Comparison<'m> {
     changed: FxHashSet<Name>,
     /// The functions that differ in what they promise of their results. Their own proofs cover that.
     adjusted: FxHashSet<Name>,
+    /// What has two attributes of one kind in its header, in both modules.
+    overridden: FxHashSet<Name>,
 }
 
 /// How two functions relate, by their text.
@@ -58,6 +60,8 @@ pub enum Mismatch {
     Untouchable(Reason),
     /// The function's meaning rests on its control flow in a way that is not modelled.
     Unmodelled,
+    /// Something has two attributes, or two pieces of metadata, of one kind. LLVM keeps only the last.
+    Overridden,
 }
 
 impl fmt::Display for Mismatch {
@@ -73,6 +77,7 @@ impl fmt::Display for Mismatch {
             Self::Type(name) => write!(out, "the type %{} differs", Quoted(name)),
             Self::Untouchable(reason) => write!(out, "a body is not understood: {reason}"),
             Self::Unmodelled => write!(out, "GPU code, coroutines, funclets and `swifterror` are not modelled"),
+            Self::Overridden => write!(out, "an attribute or metadata is given twice; `opt -S` keeps the last"),
         }
     }
 }
@@ -81,13 +86,14 @@ impl<'m> Comparison<'m> {
     /// Compares all that is outside the bodies of functions, as the modules were read.
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
         let catalogues = [before, after].map(Catalogue::new);
-        let (mut pending, mut adjusted) = (Vec::new(), FxHashSet::default());
+        let (mut pending, mut adjusted, mut overridden) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         let mut users: FxHashMap<Name, Vec<&Name>> = FxHashMap::default();
         let mut speller = Speller::new(&catalogues);
         for (name, old) in catalogues[0].entities() {
             let Some(new) = catalogues[1].entity(name) else { continue };
             let [old, new] = [(Side::Before, old), (Side::After, new)].map(|(side, it)| speller.entity(side, it));
             old.names().for_each(|used| users.entry(used.clone()).or_default().push(name));
+            overridden.extend(old.has_rivals.then(|| name.clone()));
             if speller.are_equal(&old, &new) {
             } else if catalogues[0].is_final_definition(name) && speller.are_equal_but_for_result(&old, &new) {
                 adjusted.insert(name.clone());
@@ -101,7 +107,7 @@ impl<'m> Comparison<'m> {
                 pending.extend(users.remove(name).unwrap_or_default());
             }
         }
-        Self { catalogues, changed, adjusted }
+        Self { catalogues, changed, adjusted, overridden }
     }
 
     /// What differs apart from functions with bodies, in the order of the original.
@@ -145,6 +151,10 @@ impl<'m> Comparison<'m> {
         {
             return Some(Likeness::Identical);
         }
+        // The reader believes both of two rivals, so a proof could rest on the one that does not count.
+        if old.has_rivals || new.has_rivals || named().any(|name| self.overridden.contains(name)) {
+            return Some(Likeness::Incomparable(Mismatch::Overridden));
+        }
         Some(self.pair(names).map_or_else(Likeness::Incomparable, |pair| Likeness::Comparable(Box::new(pair))))
     }
 
@@ -175,6 +185,15 @@ impl<'m> Comparison<'m> {
         if signatures.iter().any(|signature| signature.traits.intersects(UNMODELLED)) {
             return Err(Mismatch::Unmodelled);
         }
+        if functions.into_iter().any(has_rival_metadata) {
+            return Err(Mismatch::Overridden);
+        }
         Ok(Pair::new(functions, speller, old.has_attribute("mustprogress") || old.has_attribute("willreturn")))
     }
+}
+
+fn has_rival_metadata(function: &Function) -> bool {
+    function.all_instructions().map(|value| &function[value].attachments).any(|attachments| {
+        attachments.iter().any(|attachment| attachments.get(&attachment.kind) != Some(&attachment.node))
+    })
 }

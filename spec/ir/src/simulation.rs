@@ -7,7 +7,7 @@
 
 use std::fmt;
 
-use crate::{Edge, Value};
+use crate::{Edge, Function, Traits, Value};
 
 /// One of two functions or modules that are compared. As a number, it indexes a pair of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +25,16 @@ impl Side {
 
 /// The instruction that each function runs next. Neither is a phi or a debug record.
 pub type Place = [Value; 2];
+
+/// Whether an instruction calls something other than an intrinsic that has no effect and reads no memory.
+///
+/// Its result is no function of its operands, as the callee may `freeze` poison. Two such calls may give the same, but
+/// need not.
+pub fn is_pure_call(function: &Function, value: Value) -> bool {
+    function[value].traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE
+        && function.call(value).is_some()
+        && !function.callee_name(value).is_some_and(|name| name.starts_with("llvm."))
+}
 
 /// The whole certificate.
 #[derive(Clone, Debug, Default)]
@@ -66,7 +76,7 @@ pub enum Step {
     Run(Side),
     /// Both run the same instruction on the same operands. A terminator forks, or ends the way.
     Both,
-    /// The result runs an instruction that the original has run alone since the last effect.
+    /// The result runs an instruction that the original has run alone since the last effect, once for each such run.
     CatchUp(Value),
     /// The result runs a load ahead of the original, which must repay it before anything that may not return.
     Borrow,

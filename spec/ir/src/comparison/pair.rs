@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::catalogue::Name;
 use super::spelling::{Kind, Speller, Spelling};
-use crate::read::lexer::{Lexeme, Token, decimal, tokens};
+use crate::read::lexer::{Lexeme, decimal, token_at, tokens};
 use crate::simulation::{Place, Side};
 use crate::{Attachment, Block, Call, Constant, Detail, Function, Node, Op, Traits, Type, Value, ValueFlags};
 
@@ -60,9 +60,9 @@ impl<'m> Pair<'m> {
         self.spellings.borrow_mut().entry((side, value)).or_insert_with(spell).clone()
     }
 
-    /// Whether an instruction has metadata that can change what it does.
-    pub fn has_promising_metadata(&self, side: Side, value: Value) -> bool {
-        promises(&self.functions[side as usize][value]).next().is_some()
+    /// Whether an opaque instruction's [`Self::spelling`] tells all that it does, so that no metadata matters.
+    pub fn is_spelled_out(&self, side: Side, value: Value) -> bool {
+        promises(&self.functions[side as usize][value]).next().is_none() && !self.spelling(side, value).names_metadata()
     }
 
     /// Whether the result's opaque instruction does what the original's does, given operands that refine the original's
@@ -86,9 +86,7 @@ impl<'m> Pair<'m> {
         let [before, after] = self.functions;
         let (given, kept) = (alignment(&before[old]), alignment(&after[new]));
         let Some((given, kept)) = given.zip(kept) else { return given == kept };
-        if !self.speller.borrow().catalogues[0].has_known_layout()
-            && states_alignment(&before[old]) != states_alignment(&after[new])
-        {
+        if states_alignment(&before[old]) != states_alignment(&after[new]) && !self.knows_default_alignment(old) {
             return false;
         }
         // A plain access promises its alignment, but a slot provides it. It decides how an atomic access is made.
@@ -97,6 +95,17 @@ impl<'m> Pair<'m> {
             Some(_) => kept == given,
             None => given <= kept,
         }
+    }
+
+    /// Whether the reader knows what alignment an access or a slot of the original has if it states none.
+    fn knows_default_alignment(&self, old: Value) -> bool {
+        let (before, node) = (self.functions[0], &self.functions[0][old]);
+        let ty = match before.allocation(old) {
+            Some(allocation) => allocation.element,
+            None if node.ty == Type::Void => before[node.operands[0]].ty,
+            None => node.ty,
+        };
+        self.speller.borrow().catalogues[0].has_known_layout() && before.types().alignment(ty).is_some()
     }
 
     /// Whether an instruction of the result is harmless wherever it runs, by no promise that the result alone makes.
@@ -142,28 +151,42 @@ impl<'m> Pair<'m> {
     /// The names of the properties in the `!llvm.loop` of a block's terminator, such as `llvm.loop.mustprogress`.
     pub fn loop_properties(&self, side: Side, latch: Block) -> Vec<Vec<u8>> {
         let module = self.speller.borrow().catalogues[side as usize].module;
-        let mut texts = Vec::from_iter(self.functions[side as usize].loop_mark(latch).map(str::as_bytes));
-        // The mark names the loop's node, and that names the properties. Either may be written in place.
-        for _ in 0..2 {
-            let numbers = |text| {
-                let named = tokens(text, 0).filter(|token| token.kind == Lexeme::MetadataNumber);
-                named.filter_map(move |token| decimal(token.bare(text)))
-            };
-            let mut named: Vec<_> = texts.iter().copied().flat_map(numbers).collect();
-            named.sort_unstable();
-            named.dedup();
-            texts.extend(named.into_iter().filter_map(|number| module.metadata(number)));
-        }
-        let strings = |text| {
-            // A property is turned off by a value after its name, as in `, i1 false`.
-            let is_on = move |name: &Token| {
-                !tokens(text, name.end).nth(2).is_some_and(|value| matches!(value.text(text), b"false" | b"0"))
-            };
-            let strings = tokens(text, 0).filter(|token| token.kind == Lexeme::String).filter(is_on);
-            strings.map(move |token| crate::name::unescape(&text[token.start + 1..token.end - 1]))
+        let resolved = |text| match token_at(text, 0) {
+            token if token.kind == Lexeme::MetadataNumber => module.metadata(decimal(token.bare(text))?),
+            _ => Some(text),
         };
-        texts.into_iter().flat_map(strings).collect()
+        // The mark names the loop's node, and that names the properties. Either may be written in place.
+        let node = self.functions[side as usize].loop_mark(latch).map(str::as_bytes).and_then(resolved);
+        node.into_iter().flat_map(elements).filter_map(resolved).filter_map(property_name).collect()
     }
+}
+
+/// The text of each element of a metadata tuple.
+fn elements(tuple: &[u8]) -> Vec<&[u8]> {
+    let (mut found, mut depth, mut start) = (Vec::new(), 0, 0);
+    for token in tokens(tuple, 0) {
+        if depth == 1 && matches!(token.kind, Lexeme::Mark(b',' | b'}')) {
+            found.push(&tuple[start..token.start]);
+        }
+        if depth <= 1 && token.kind == Lexeme::Mark(if depth == 0 { b'{' } else { b',' }) {
+            start = token.end;
+        }
+        match token.kind {
+            Lexeme::Mark(b'{' | b'(' | b'[') => depth += 1,
+            Lexeme::Mark(b'}' | b')' | b']') => depth -= 1,
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The name that a property starts with, unless a value after it turns it off, as in `, i1 false`.
+fn property_name(property: &[u8]) -> Option<Vec<u8>> {
+    let elements = elements(property);
+    let second = |element: &[u8]| tokens(element, 0).nth(1);
+    let is_off = |value: &&[u8]| second(value).is_some_and(|token| matches!(token.text(value), b"false" | b"0"));
+    let name = second(elements.first()?).filter(|token| token.kind == Lexeme::String)?;
+    (!elements.get(1).is_some_and(is_off)).then(|| crate::name::unescape(&elements[0][name.start + 1..name.end - 1]))
 }
 
 fn promises(node: &Node) -> impl Iterator<Item = &Attachment> {

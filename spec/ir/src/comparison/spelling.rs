@@ -60,6 +60,8 @@ pub struct Spelling {
     /// The metadata nodes that it names, in order. The skeleton has a placeholder for each.
     nodes: Vec<u64>,
     names: Vec<Name>,
+    /// Whether it has two different attributes of one kind in one place.
+    pub(super) has_rivals: bool,
 }
 
 impl Spelling {
@@ -87,6 +89,7 @@ impl Spelling {
         self.marks.sort_by(|first, second| first.key().cmp(&second.key()));
         for rivals in self.marks.chunk_by(|first, second| first.key() == second.key()) {
             if rivals.iter().any(|mark| mark.text != rivals[0].text) {
+                self.has_rivals = true;
                 self.skeleton.extend(format!("rivals {} ", rivals[0].position).bytes());
                 self.skeleton.extend(rivals.iter().flat_map(|mark| &mark.text));
             }
