@@ -105,14 +105,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
         output::write_json(path, &statistics::Statistics::new(&findings))?;
     }
     arguments.inputs.as_deref().map(|folder| findings.save_inputs(folder)).transpose().map_err(Failure::new)?;
-    let is_listed = arguments.stats.as_deref().is_none_or(|path| !crate::input::is_standard(path));
-    match is_listed
-        .then(|| output::write(Path::new("-"), |out| listing::write(out, &findings, &sources, arguments.verbose)))
-    {
-        // The verdict stands, whether or not anyone reads why.
-        None | Some(Ok(()) | Err(Failure::ClosedPipe)) => Ok(findings.status()),
-        Some(Err(failure)) => Err(failure),
+    if arguments.stats.as_deref().is_none_or(|path| !crate::input::is_standard(path)) {
+        output::write(Path::new("-"), |out| listing::write(out, &findings, &sources, arguments.verbose))?;
     }
+    Ok(findings.status())
 }
 
 /// Judges the functions that both modules define.

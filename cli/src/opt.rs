@@ -156,7 +156,9 @@ fn run_with(
     if let Some(path) = &arguments.dot {
         output::write(path, |out| drawing.write(out, module))?;
     }
-    output::write(&arguments.output, |out| module.write(out))?;
+    if !output::deliver(&arguments.output, |out| module.write(out))? {
+        return Ok(Status::Done);
+    }
     say(&statistics);
     if statistics.threads == 0
         && !arguments.passes.0.is_empty()

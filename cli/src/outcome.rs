@@ -24,8 +24,6 @@ pub enum Status {
 pub enum Failure {
     /// Bad usage, bad input, or a file that cannot be read or written.
     Message(String),
-    /// Whoever read the output has gone, as `head` does. That is their choice, and no error.
-    ClosedPipe,
     /// A program that does part of the work failed, and has said why. Its exit code is passed on.
     Stage(ExitStatus),
 }
@@ -44,7 +42,6 @@ pub type Outcome = Result<Status, Failure>;
 pub fn finish(outcome: Outcome) -> ExitCode {
     match outcome {
         Ok(status) => ExitCode::from(status as u8),
-        Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
         Err(Failure::Stage(status)) => status.code().map_or_else(
             || finish(Err(Failure::new(format_args!("a stage of the build ended with {status}")))),
             |code| ExitCode::from(code as u8),

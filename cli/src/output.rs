@@ -2,6 +2,8 @@
 //!
 //! A file is written beside its destination and then renamed, so an error, a full disk or a kill leaves the old one as
 //! it was. A device or a pipe cannot be replaced, and is written directly.
+//!
+//! A reader that leaves early, as `head` does, ends that output alone. It is no error, and changes no exit code.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -18,6 +20,11 @@ pub type Sink<'a> = BufWriter<&'a mut dyn Write>;
 
 /// Writes to `path`, or to standard output for `-`.
 pub fn write(path: &Path, contents: impl FnOnce(&mut Sink) -> io::Result<()>) -> Result<(), Failure> {
+    deliver(path, contents).map(drop)
+}
+
+/// As [`write()`], and tells whether the reader stayed to the end.
+pub fn deliver(path: &Path, contents: impl FnOnce(&mut Sink) -> io::Result<()>) -> Result<bool, Failure> {
     let fill = |out: &mut dyn Write| {
         let mut out = BufWriter::with_capacity(1 << 16, out);
         contents(&mut out)?;
@@ -35,7 +42,11 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut Sink) -> io::Result<()>) ->
             draft.persist(path).map(drop).map_err(|failure| failure.error)
         }
     };
-    result().map_err(|error| failure(path, &error))
+    match result() {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(failure(path, &error)),
+    }
 }
 
 /// Writes a value as JSON, as `--stats` does.
@@ -84,9 +95,8 @@ fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
 }
 
 fn failure(path: &Path, error: &io::Error) -> Failure {
-    match error.kind() {
-        ErrorKind::BrokenPipe => Failure::ClosedPipe,
-        _ if is_standard(path) => Failure::new(format_args!("cannot write to standard output: {error}")),
-        _ => Failure::new(format_args!("cannot write {}: {error}", path.display())),
+    match is_standard(path) {
+        true => Failure::new(format_args!("cannot write to standard output: {error}")),
+        false => Failure::new(format_args!("cannot write {}: {error}", path.display())),
     }
 }

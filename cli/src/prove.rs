@@ -95,10 +95,6 @@ fn store(arguments: &Arguments, table: &Table) -> Result<(), Failure> {
     arguments.table.as_ref().map_or(Ok(()), |path| output::write(path, |out| write!(out, "{table}")))
 }
 
-/// Writes to standard output. A reader that leaves early must not turn a refutation into exit code 0.
 fn print(contents: impl FnOnce(&mut output::Sink) -> io::Result<()>) -> Result<(), Failure> {
-    match output::write(Path::new("-"), contents) {
-        Err(Failure::ClosedPipe) => Ok(()),
-        result => result,
-    }
+    output::write(Path::new("-"), contents)
 }

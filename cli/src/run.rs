@@ -53,12 +53,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
     };
     let program = Program::named(&module, &trial.function).expect("the trial fits the module");
     let run = program.observe(&trial.input, arguments.fuel, Choices::random(arguments.seed), &mut ());
-    let printed = output::write(Path::new("-"), |out| {
+    output::write(Path::new("-"), |out| {
         run.events.iter().try_for_each(|event| writeln!(out, "{event}"))?;
         writeln!(out, "@{} {}", Quoted(&trial.function), run.end)
-    });
-    // A reader that leaves early must not hide undefined behaviour.
-    printed.or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })?;
+    })?;
     explain(&module, &run);
     Ok(match run.end {
         End::Returned(_) | End::Halted => Status::Done,
