@@ -3,6 +3,8 @@
 //! Clang's driver says which jobs a command line stands for, so no flag has to be understood here. Each job that turns
 //! source into code is cut in two, at the IR. Bitcode on a link line, as rustc leaves it, is optimized too.
 
+mod listing;
+
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -12,6 +14,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
+use self::listing::{Job, Listing};
 use crate::input::is_bitcode;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::say;
@@ -23,6 +26,8 @@ const PREPARE: &str = "-passes=function(ee-instrument),\
     cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)),globaldce";
 /// The actions of `clang -cc1` that end in code.
 const EMITTING: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+/// The flags for a compilation database, which the driver writes itself, but not when it only lists its jobs.
+const DATABASE: [&str; 2] = ["-MJ", "-gen-cdb-fragment-path"];
 
 const EXAMPLES: &str = "Examples:
   make CC=\"thimble cc\"
@@ -40,23 +45,35 @@ pub struct Arguments {
 /// Runs `thimble cc`.
 pub fn run(arguments: &Arguments) -> Outcome {
     let mut build = Build::new()?;
-    let words = build.with_bitcode_compiled(&arguments.words)?;
-    let listing = build.clang().arg("-###").args(&words).stdin(Stdio::null()).output();
-    let listing = listing.map_err(|error| cannot_run(&build.clang, &error))?;
-    let text = String::from_utf8(listing.stderr).map_err(|_| Failure::new("an argument is not UTF-8"))?;
-    let jobs: Vec<Vec<String>> = text.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect();
-    if !listing.status.success() || !jobs.iter().any(|job| is_compilation(job)) {
-        return execute(build.clang().args(&words)).map(|()| Status::Done);
+    let leave_to_clang = |build: &Build, words| execute(build.clang().args(words)).map(|()| Status::Done);
+    if arguments.words.iter().any(|word| word == "-###") {
+        return leave_to_clang(&build, &arguments.words);
     }
-    text.lines().filter(|line| !line.starts_with(' ') && line.contains(": warning: ")).for_each(say);
+    let words = build.with_bitcode_compiled(&arguments.words)?;
+    let Some(listed) = build.ask_driver("-###", &words)? else { return leave_to_clang(&build, &words) };
+    let Listing { jobs, warnings } =
+        Listing::parse(&listed).ok_or_else(|| Failure::new("the jobs that `clang -###` lists cannot be read"))?;
+    let Some(compilation) = jobs.iter().find(|job| is_compilation(job)) else { return leave_to_clang(&build, &words) };
+    if compilation.iter().any(|word| word == "-v") {
+        say(String::from_utf8_lossy(&listed).trim_end());
+    } else {
+        warnings.iter().for_each(say);
+    }
+    if words.iter().any(|word| DATABASE.iter().any(|flag| word.as_encoded_bytes().starts_with(flag.as_bytes()))) {
+        build.ask_driver("-fdriver-only", &words)?.ok_or_else(|| Failure::new("clang cannot write its database"))?;
+    }
     for job in &jobs {
         if is_compilation(job) { build.compile(job)? } else { execute(Command::new(&job[0]).args(&job[1..]))? }
     }
     Ok(Status::Done)
 }
 
-fn is_compilation(job: &[String]) -> bool {
-    job.get(1).is_some_and(|word| word == "-cc1") && job.iter().any(|word| EMITTING.contains(&word.as_str()))
+fn is_compilation(job: &Job) -> bool {
+    job.get(1).is_some_and(|word| word == "-cc1") && job.iter().any(|word| is_emitting(word))
+}
+
+fn is_emitting(word: &OsStr) -> bool {
+    EMITTING.iter().any(|action| word == *action)
 }
 
 struct Build {
@@ -87,21 +104,30 @@ impl Build {
         command
     }
 
+    /// What the driver says in a mode in which it runs no job, unless it refuses the arguments.
+    fn ask_driver(&self, mode: &str, words: &[OsString]) -> Result<Option<Vec<u8>>, Failure> {
+        let output = self.clang().arg(mode).args(words).stdin(Stdio::null()).output();
+        let output = output.map_err(|error| cannot_run(&self.clang, &error))?;
+        Ok(output.status.success().then_some(output.stderr))
+    }
+
     fn new_file(&mut self, extension: &str) -> PathBuf {
         self.files += 1;
         self.scratch.path().join(format!("{}.{extension}", self.files))
     }
 
     /// Runs a `clang -cc1` job, which ends in `-x LANGUAGE FILE`. Of several actions or outputs it heeds the last.
-    fn compile(&mut self, job: &[String]) -> Result<(), Failure> {
-        let ([clang, flags @ .., _, _, _], module) = (job, self.new_file("bc")) else {
+    fn compile(&mut self, job: &[OsString]) -> Result<(), Failure> {
+        let ([clang, flags @ .., _, _, source], module) = (job, self.new_file("bc")) else {
             return Err(Failure::new("clang listed a job without an input"));
         };
-        let is_action = |word: &&String| EMITTING.contains(&word.as_str());
-        let front = job[1..].iter().filter(|word| !is_action(word));
+        let front = job[1..].iter().filter(|word| !is_emitting(word));
         execute(Command::new(clang).args(front).args(["-emit-llvm-bc", "-disable-llvm-passes", "-o"]).arg(&module))?;
-        let optimized = self.optimize(&module, &job[job.len() - 1])?;
-        execute(Command::new(clang).args(flags).args(["-x", "ir"]).arg(optimized))
+        let optimized = self.optimize(&module, source)?;
+        // A module is named after its file, and sanitizers store that name, so a temporary one would differ each time.
+        let optimized = File::open(&optimized)
+            .map_err(|error| Failure::new(format_args!("cannot read {}: {error}", optimized.display())))?;
+        execute(Command::new(clang).args(flags).args(["-Wno-unknown-warning-option", "-x", "ir", "-"]).stdin(optimized))
     }
 
     /// The same arguments, with an object file in place of each one that is bitcode.
@@ -112,8 +138,7 @@ impl Build {
         }
         for (number, word) in words.iter().enumerate().filter(|&(number, _)| number == 0 || words[number - 1] != "-o") {
             if is_bitcode_object(Path::new(word)) {
-                let (optimized, object) =
-                    (self.optimize(Path::new(word), &word.to_string_lossy())?, self.new_file("o"));
+                let (optimized, object) = (self.optimize(Path::new(word), word)?, self.new_file("o"));
                 let flags = ["-O2", "-fPIC", "-ffunction-sections", "-fdata-sections", "-Wno-override-module", "-c"];
                 execute(self.clang().args(flags).arg(optimized).arg("-o").arg(&object))?;
                 compiled[number] = object.into();
@@ -126,7 +151,7 @@ impl Build {
         Ok(compiled)
     }
 
-    fn optimize(&mut self, module: &Path, source: &str) -> Result<PathBuf, Failure> {
+    fn optimize(&mut self, module: &Path, source: &OsStr) -> Result<PathBuf, Failure> {
         let text = self.new_file("ll");
         execute(Command::new(&self.opt).args(["-S", PREPARE]).arg(module).arg("-o").arg(&text))?;
         let thimble = env::current_exe().map_err(|error| cannot_run("thimble".as_ref(), &error))?;
@@ -138,7 +163,7 @@ impl Build {
             return Ok(text);
         }
         say(String::from_utf8_lossy(&output.stderr).trim_end());
-        say(format_args!("error: Thimble failed on {source}"));
+        say(format_args!("error: Thimble failed on {}", source.display()));
         Err(Failure::Stage(output.status))
     }
 }

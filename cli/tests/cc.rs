@@ -87,3 +87,32 @@ fn cargo_links_through_thimble() {
     assert_eq!(scratch.run(0, &format!("{setting}\n{recipe}")).0, "3\n");
     assert_ne!(scratch.statistics()["threads"], 0);
 }
+
+#[test]
+fn an_argument_may_hold_any_bytes() {
+    let scratch = project();
+    let build =
+        "export THIMBLE_FLAGS='--stats stats.json'; thimble cc -O2 -DGREETING='\"\\\\`$\"' 'my program.c' -o run";
+    for flag in ["'-Wl,-rpath,/two\n \"lines'", "'-DTWO=\nlines'", "-DLATIN=$(printf '\\351')"] {
+        assert_eq!(scratch.run(0, &format!("rm -f run stats.json; {build} {flag} && ./run")).0, "\\`$\n");
+        assert_eq!(scratch.statistics()["threads"], 1, "{flag}");
+    }
+}
+
+#[test]
+fn the_flags_of_the_driver_itself_work() {
+    let scratch = project();
+    let build = |flags: &str| scratch.run(0, &format!("thimble cc -O2 -DGREETING=0 'my program.c' -o out {flags}")).1;
+    assert!(build("-###").contains("-cc1") && !scratch.path("out").exists());
+    // CMake finds the system's libraries in the linker's command.
+    assert!(build("-v").contains("-lc"));
+    assert!(build("-c -MJ entry.json").is_empty() && scratch.read("entry.json").contains("my program.c"));
+    assert!(build("-c -lm -fcolor-diagnostics").contains("input unused"));
+    assert_eq!(build("-c -Wno-such-warning").matches("unknown warning option").count(), 1);
+}
+
+#[test]
+fn two_builds_give_the_same_object() {
+    let build = "thimble cc -O2 -g -fsanitize=address -DGREETING='\"hi\"' -c 'my program.c' -o";
+    project().run(0, &format!("{build} first.o && {build} second.o && cmp first.o second.o"));
+}
