@@ -210,3 +210,17 @@ fn every_trap_returns_zero_and_no_wrong_rewrite_does() {
         assert!(matches!(end, End::Undefined(_)) || end.to_string() == "returns i32 1", "{name}: {end}");
     }
 }
+
+#[test]
+fn a_value_of_a_vast_type_is_not_made() {
+    let chain = |levels: usize, fields: usize| {
+        let level = |n: usize| format!("%t{n} = type {{ {} }}\n", vec![format!("%t{}", n + 1); fields].join(", "));
+        (0..levels).map(level).collect::<String>() + &format!("%t{levels} = type {{}}\n")
+    };
+    for types in [chain(50_000, 1), chain(22, 2), "%t0 = type { [2048 x [2048 x {}]] }".to_owned()] {
+        let body = "define void @f() { %a = alloca %t0  store %t0 zeroinitializer, ptr %a  ret void }";
+        let module = Module::parse(types + body).unwrap();
+        let end = start(&module).run(&Input::default(), 100).end.to_string();
+        assert!(end.contains("a very large aggregate"), "{end}");
+    }
+}

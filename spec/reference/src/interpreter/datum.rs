@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use thimble_ir::{POINTER_WIDTH, Shape, Type, Types};
+use thimble_ir::{MAX_NESTING, POINTER_WIDTH, Shape, Type, Types};
 use thimble_word::{MAX_WIDTH, mask, to_signed};
 
 use super::memory::Object;
@@ -14,6 +14,8 @@ use super::{Step, unsupported};
 
 /// An aggregate or vector with more elements is not made.
 const MAX_ELEMENTS: u64 = 1 << 12;
+/// Nor is one with more parts at all its levels. Its size is no bound on those, as a part may be empty.
+const MAX_PARTS: u64 = 1 << 17;
 
 /// A value of any type.
 #[derive(Clone, Debug, PartialEq)]
@@ -163,6 +165,9 @@ pub(super) type Parts = Vec<(Type, Option<u64>)>;
 
 /// The parts of a type; `None` for a scalar.
 pub(super) fn parts(types: &Types, ty: Type) -> Step<Option<Parts>> {
+    if count_parts(types, ty, MAX_NESTING, MAX_PARTS).is_none() {
+        return unsupported("a very large aggregate as a value");
+    }
     let (length, element, stride) = match types.shape(ty) {
         Some(Shape::Structure { fields, .. }) => {
             return Ok(Some(fields.iter().enumerate().map(|(n, &field)| (field, types.field_offset(ty, n))).collect()));
@@ -177,6 +182,21 @@ pub(super) fn parts(types: &Types, ty: Type) -> Step<Option<Parts>> {
         return unsupported("a very large aggregate as a value");
     }
     Ok(Some((0..length).map(|index| (element, stride.map(|stride| stride * index))).collect()))
+}
+
+/// How many parts a value has at all levels, itself included, unless they nest deeper than `levels` or exceed `room`.
+fn count_parts(types: &Types, ty: Type, levels: usize, room: u64) -> Option<u64> {
+    let inner = |part, room| count_parts(types, part, levels.checked_sub(1)?, room);
+    let count = match types.shape(ty) {
+        Some(Shape::Structure { fields, .. }) => {
+            fields.iter().try_fold(1, |count, &field| Some(count + inner(field, room.checked_sub(count)?)?))?
+        }
+        Some(
+            &(Shape::Array { length: length @ 1.., element } | Shape::Vector { length: length @ 1.., element, .. }),
+        ) => inner(element, room)?.checked_mul(length)?.checked_add(1)?,
+        _ => 1,
+    };
+    (count <= room).then_some(count)
 }
 
 impl fmt::Display for Scalar {
