@@ -6,6 +6,7 @@ mod junit;
 mod kernels;
 mod report;
 
+use std::io::Write;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
@@ -96,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         return Ok(Status::Finding);
     }
     if let Some(path) = updated {
-        baseline.with_findings_of(&report).save(path).map_err(Failure::new)?;
+        output::write(path, |out| out.write_all(baseline.with_findings_of(&report).to_json().as_bytes()))?;
         say(format_args!("{} now has {}.", path.display(), counted(known, "known failure")));
     } else {
         baseline.gone_from(&report).for_each(|name| say(format_args!("note: {name} did not fail; --update drops it")));

@@ -73,3 +73,35 @@ fn a_later_version_is_refused() {
     scratch.write("later.json", scratch.read("baseline-1.json").replace("\"format\": 1", "\"format\": 2"));
     assert!(scratch.run(2, "thimble gate --against cat --baseline later.json").1.contains("format 2"));
 }
+
+#[test]
+fn files_open_with_a_byte_order_mark_and_crlf() {
+    let scratch = scratch();
+    for name in ["baseline-1.json", "campaign-1/campaign.json", "campaign-1/wrong-result-9/input.json"] {
+        scratch.write(name, as_on_windows(&scratch.read(name)));
+    }
+    scratch.run(0, &format!("thimble gate --against \"{FAULTY}\" --baseline baseline-1.json"));
+    scratch.run(1, "thimble report campaign campaign-1");
+    let table = scratch.read("precision-1.tsv");
+    assert_eq!(as_on_windows(&table).parse::<Table>().unwrap().to_string(), table);
+}
+
+fn as_on_windows(text: &str) -> String {
+    format!("\u{FEFF}{}", text.replace('\n', "\r\n"))
+}
+
+#[test]
+fn a_baseline_is_updated_through_its_link() {
+    let scratch = scratch();
+    scratch.run(0, "ln -s baseline-1.json link.json");
+    scratch.run(0, &format!("thimble gate --against \"{FAULTY}\" --baseline link.json --update --cases 29"));
+    assert!(scratch.path("link.json").is_symlink() && scratch.read("baseline-1.json").contains("\"cases\": 29"));
+}
+
+#[test]
+fn a_report_shows_a_finding_whose_module_cannot_be_read() {
+    let scratch = scratch();
+    scratch.write("campaign-1/wrong-result-9/before.ll", "what the reader crashed on");
+    scratch.run(1, "thimble report campaign campaign-1");
+    scratch.run(1, "rm -r campaign-1/wrong-result-9; thimble report campaign campaign-1");
+}

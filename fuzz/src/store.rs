@@ -23,15 +23,16 @@ pub trait Stored: Serialize + DeserializeOwned {
             )
         };
         let bytes = fs::read(path).map_err(|error| about(path, "read", &error))?;
+        let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes);
         let Versioned { format, contents: Nothing {} } =
-            serde_json::from_slice(&bytes).map_err(|error| refuse(&error))?;
+            serde_json::from_slice(bytes).map_err(|error| refuse(&error))?;
         if format != Self::FORMAT {
             return Err(refuse(&format_args!(
                 "it has format {format}, and this Thimble reads format {}",
                 Self::FORMAT
             )));
         }
-        serde_json::from_slice(&bytes).map_err(|error| refuse(&error))
+        serde_json::from_slice(bytes).map_err(|error| refuse(&error))
     }
 
     /// The text of its file.

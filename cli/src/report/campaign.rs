@@ -46,7 +46,16 @@ pub fn page(folder: &Path) -> Result<(Page, Status), Failure> {
 }
 
 fn details(finding: &Finding, folder: &Path) -> Result<Details, Failure> {
-    let before = input::read_module(&folder.join("before.ll"))?;
+    let readme = fs::read_to_string(folder.join("README.txt")).unwrap_or_else(|_| finding.detail.clone());
+    let readme = (folder.display().to_string(), readme);
+    let before = match input::read_module(&folder.join("before.ll")) {
+        Ok(before) => before,
+        // The folder may have been removed, or the finding may be about the reader.
+        Err(Failure::Message(why)) => {
+            return Ok(Details { notes: vec![readme, ("No graph".to_owned(), why)], ..Details::default() });
+        }
+        Err(failure) => return Err(failure),
+    };
     let result = fs::read(folder.join("after.ll")).ok();
     let after = result.clone().and_then(|text| Module::parse(text).ok());
     let input = folder.join("input.json");
@@ -71,8 +80,7 @@ fn details(finding: &Finding, folder: &Path) -> Result<Details, Failure> {
     {
         show_run(&mut details, [old.function, new.function], &divergence);
     }
-    let readme = fs::read_to_string(folder.join("README.txt")).unwrap_or_else(|_| finding.detail.clone());
-    details.notes.push((folder.display().to_string(), readme));
+    details.notes.push(readme);
     if let (Some(text), None) = (result, &after) {
         details.notes.push(("The result".to_owned(), format!("{:.MAX_QUOTED$}", String::from_utf8_lossy(&text))));
     }

@@ -164,7 +164,7 @@ impl FromStr for Table {
     type Err = BadTable;
 
     fn from_str(text: &str) -> Result<Self, BadTable> {
-        let mut lines = text.lines();
+        let mut lines = text.trim_start_matches('\u{FEFF}').lines();
         if [lines.next(), lines.next()] != [Some(VERSION), Some(COLUMNS)] {
             return Err(BadTable::Header);
         }
