@@ -100,3 +100,32 @@ fn merging_again_loses_no_finding() {
     assert!(scratch.run(2, "thimble merge even odd --out merged").1.contains("bad name"));
     assert_eq!(scratch.read("merged/merged.json"), record);
 }
+
+#[test]
+fn a_merge_grows_by_a_shard_that_had_more_time() {
+    let scratch = Scratch::new("");
+    scratch.run(0, "thimble fuzz --seed 1 --cases 2 --against cat --shard 1/2 --out s/1");
+    scratch.run(3, "thimble merge s --out merged");
+    scratch.run(0, "thimble fuzz --seed 1 --cases 2 --against cat --shard 0/2 --out s/0 --timeout 9");
+    scratch.run(0, "thimble merge s --out merged");
+}
+
+#[test]
+fn a_campaign_does_not_overwrite_a_merge() {
+    let scratch = Scratch::new("");
+    scratch.run(0, "thimble fuzz --cases 2 --against cat --out whole && thimble merge whole --out merged");
+    assert!(scratch.run(2, "thimble fuzz --cases 2 --against cat --out merged").1.contains("holds merged shards"));
+}
+
+#[test]
+fn resuming_restores_a_finding_that_was_lost() {
+    let scratch = Scratch::new("");
+    let fuzz = format!("thimble fuzz --seed 1 --cases 40 --shard 0/2 --out even {FAULTY}");
+    scratch.run(1, &fuzz);
+    scratch.run(0, "mkdir lost && mv even/*-* lost");
+    let said = scratch.run(2, "thimble merge even --out merged").1;
+    assert!(said.contains("resume") && !scratch.path("merged").exists(), "{said}");
+    scratch.run(1, &fuzz);
+    scratch.run(0, "diff -r -x campaign.json lost even");
+    scratch.run(1, "thimble merge even --out merged");
+}

@@ -139,6 +139,11 @@ impl Campaign {
         run.ledger.save()?;
         Ok((run.ledger.record, ending))
     }
+
+    /// How many cases the subject gets at once. A batch that never ended could not be blamed on one of them.
+    fn batch_size(&self) -> usize {
+        if self.source.can_batch() && self.subject.limits_its_time() { self.subject.batch_size() } else { 1 }
+    }
 }
 
 /// A campaign in progress. Places count the cases of the shard, from 0.
@@ -207,8 +212,8 @@ impl Run<'_> {
     }
 
     fn hand_out(&mut self) {
-        let Campaign { subject, source, shard, limit, jobs, .. } = self.campaign;
-        let size = CHUNK.max(if source.can_batch() { subject.batch_size() as u64 } else { 1 });
+        let Campaign { shard, limit, jobs, .. } = self.campaign;
+        let size = CHUNK.max(self.campaign.batch_size() as u64);
         let end = match *limit {
             Limit::Cases(cases) => shard.share_of(cases),
             Limit::Time(time) if self.ledger.record.seconds < time.as_secs_f64() => u64::MAX,

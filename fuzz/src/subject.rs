@@ -17,7 +17,7 @@ pub trait Subject: Send + Sync {
     /// Tests one case. A campaign reports a panic as a crash.
     fn test(&self, case: &Case) -> Outcome;
 
-    /// How many cases [`Self::test_batch`] should get at once.
+    /// How many cases [`Self::test_batch`] should get at once. A campaign heeds this only if [`Self::limits_its_time`].
     fn batch_size(&self) -> usize {
         1
     }

@@ -19,6 +19,10 @@ impl Subject for Faulty {
         self.0(case);
         Outcome::Passed { changed: true }
     }
+
+    fn batch_size(&self) -> usize {
+        8
+    }
 }
 
 fn campaign(fault: fn(&Case), out: &tempfile::TempDir) -> Campaign {

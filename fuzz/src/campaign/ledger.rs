@@ -9,7 +9,7 @@ use rustix::fs::{FlockOperation, flock};
 
 use super::record::LISTED_CASES;
 use super::workers::Tested;
-use super::{Campaign, Cause, Limit, RECORD_FILE, Record, Tally, Watcher};
+use super::{Campaign, Cause, Limit, MERGED_FILE, RECORD_FILE, Record, Tally, Watcher};
 use crate::finding::remove_folder;
 use crate::store::about;
 use crate::{Case, Failure, Finding, Outcome, Stage, Stored};
@@ -33,9 +33,12 @@ impl<'a> Ledger<'a> {
         if flock(&lock, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK) {
             return Err(io::Error::other(format!("another campaign is running in {}", out.display())));
         }
+        if out.join(MERGED_FILE).exists() {
+            return Err(io::Error::other(format!("{} holds merged shards; give another folder", out.display())));
+        }
         let fresh = Record { origin: origin.clone(), source: source.name(), shard: *shard, ..Record::default() };
         let path = out.join(RECORD_FILE);
-        let record = if path.exists() { Record::load(&path)? } else { fresh.clone() };
+        let mut record = if path.exists() { Record::load(&path)? } else { fresh.clone() };
         let shards = (record.shard != *shard).then(|| ("the shard", [record.shard, *shard].map(String::from)));
         if let Some((what, [old, new])) = record.first_difference(&fresh).or(shards) {
             let advice = "give the same to resume it, or another folder";
@@ -44,6 +47,9 @@ impl<'a> Ledger<'a> {
                 out.display()
             )));
         }
+        // A machine that fails may keep the record and lose a folder.
+        let is_lost = |finding: &&mut Finding| finding.stage == Stage::Shrunk && !out.join(&finding.name).exists();
+        record.findings.iter_mut().filter(is_lost).for_each(|finding| finding.stage = Stage::Waiting);
         let planned = if let Limit::Cases(cases) = *limit { Some(cases) } else { None };
         let ledger = Self { campaign, record: Record { planned, complete: false, ..record }, _lock: lock };
         ledger.save().map(|()| ledger)

@@ -97,6 +97,11 @@ impl Merged {
     /// Writes the record and copies the findings into a folder, in place of an earlier merge of the same campaign.
     pub fn write(&self, out: &Path) -> io::Result<()> {
         let earlier = self.earlier_findings(out)?;
+        let mut folders = self.findings.iter().filter_map(|finding| self.folder_of(finding));
+        if let Some(lost) = folders.find(|folder| !folder.exists()) {
+            let message = format!("the finding {} is gone; resume its shard to have it again", lost.display());
+            return Err(io::Error::new(io::ErrorKind::NotFound, message));
+        }
         fs::create_dir_all(out).map_err(|error| about(out, "write", &error))?;
         for finding in &self.findings {
             let to = out.join(&finding.name);
@@ -119,7 +124,9 @@ impl Merged {
         }
         let earlier = Self::open(out)?;
         let is_kept = |old: &Finding| old.stage == Stage::Waiting || self.findings.iter().any(|new| new.is_like(old));
-        if (&earlier.origin, &earlier.source) != (&self.origin, &self.source) {
+        // Shards may differ in their limits on time and memory.
+        let origin = Origin { flags: self.origin.flags.clone(), ..earlier.origin };
+        if (&origin, &earlier.source) != (&self.origin, &self.source) {
             return refuse("the merged shards of another campaign");
         } else if !earlier.findings.iter().all(is_kept) {
             return refuse("findings that these shards lack");

@@ -148,9 +148,9 @@ impl Worker {
     }
 
     fn test_all(&self, places: Range<u64>) -> Vec<Tested> {
-        let Campaign { subject, source, shard, .. } = &self.campaign;
+        let Campaign { subject, shard, .. } = &self.campaign;
         let numbers = places.map(|place| shard.number(place));
-        if source.can_batch() && subject.batch_size() > 1 {
+        if self.campaign.batch_size() > 1 {
             self.pulse.tests_begun.fetch_add(1, Relaxed);
             let cases: Vec<_> = numbers.map(|number| self.case(number)).collect();
             let outcomes = cases.iter().zip(subject.test_batch(&cases));
