@@ -80,8 +80,8 @@ fn cargo_links_through_thimble() {
     scratch.write("part/Cargo.toml", "[package]\nname = \"part\"\nedition = \"2021\"");
     scratch.write("part/src/lib.rs", "pub fn digits(text: &str) -> usize { text.matches(char::is_numeric).count() }");
     let page = include_str!("../../docs/builds.md");
-    let recipe =
-        page.split("```sh\n").find(|code| code.contains("linker-plugin-lto")).unwrap().split("```").next().unwrap();
+    let (_, recipe) =
+        page.split("```").find(|code| code.contains("linker-plugin-lto")).unwrap().split_once('\n').unwrap();
     let setting = "export CARGO_TARGET_DIR=target THIMBLE_FLAGS=\"--passes thread --no-check --stats $PWD/stats.json\"";
     let recipe = recipe.replace("scripts/thimble-gcc", "thimble-gcc").replace("cargo build", "cargo run");
     assert_eq!(scratch.run(0, &format!("{setting}\n{recipe}")).0, "3\n");
