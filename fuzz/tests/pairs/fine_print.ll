@@ -8,6 +8,9 @@ declare i8 @pure(ptr) speculatable nounwind willreturn memory(none)
 declare i8 @llvm.umax.i8(i8, i8)
 declare void @llvm.lifetime.start.p0(ptr)
 declare void @llvm.lifetime.end.p0(ptr)
+declare ptr @llvm.stacksave.p0()
+declare void @llvm.stackrestore.p0(ptr)
+declare i8 @llvm.abs.i8(i8, i1)
 declare i1 @llvm.is.constant.i8(i8)
 
 define i32 @src_aligned(ptr %p) {
@@ -114,6 +117,49 @@ define i8 @bad_calls.2(i8 %x, i8 %y, ptr %p) {
   %unused = call i8 @peek(ptr %p) memory(none)
   %v = call i8 @llvm.umax.i8(i8 %x, i8 %y)
   ret i8 %v
+}
+
+; It is undefined where the intrinsic gives poison.
+define i8 @bad_calls.3(i8 %x, i8 %y, ptr %p) {
+  %unused = call i8 @llvm.abs.i8(i8 %x, i1 true) nocreateundeforpoison
+  %v = call i8 @llvm.umax.i8(i8 %x, i8 %y)
+  ret i8 %v
+}
+
+; The callee does not expect its argument there.
+define i8 @bad_calls.4(i8 %x, i8 %y, ptr %p) {
+  %unused = call i8 @pure(ptr inreg %p)
+  %v = call i8 @llvm.umax.i8(i8 %x, i8 %y)
+  ret i8 %v
+}
+
+define void @src_static() {
+  %top = call ptr @llvm.stacksave.p0()
+  %slot = alloca i8
+  call void @llvm.stackrestore.p0(ptr %top)
+  call void @use(ptr %slot)
+  ret void
+}
+
+define void @tgt_static() {
+  %top = call ptr @llvm.stacksave.p0()
+  %slot = alloca i8
+  br label %rest
+rest:
+  call void @llvm.stackrestore.p0(ptr %top)
+  call void @use(ptr %slot)
+  ret void
+}
+
+; Outside the entry block a slot is dynamic, and is popped.
+define void @bad_static.1() {
+  %top = call ptr @llvm.stacksave.p0()
+  br label %rest
+rest:
+  %slot = alloca i8
+  call void @llvm.stackrestore.p0(ptr %top)
+  call void @use(ptr %slot)
+  ret void
 }
 
 define void @src_twice(ptr %p) {

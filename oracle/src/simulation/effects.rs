@@ -152,8 +152,7 @@ impl Way<'_> {
             (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
             _ => self.origin.context.pair.matches([old, new]) && self.has_same_labels(old, new),
         };
-        let begins_dead = |side: Side, slot: Value| self.track(side).begins_dead(slot);
-        require(is_same && (begins_dead(Side::Before, old) || !begins_dead(Side::After, new)), Hindrance::Unmatched)?;
+        require(is_same && self.lives_as_long([old, new]), Hindrance::Unmatched)?;
         for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {
             let [old_demand, new_demand] =
                 [(before, old), (after, new)].map(|(function, it)| demand(function, it, number));
@@ -174,6 +173,12 @@ impl Way<'_> {
             !is_unique || *self.origin.context.partners.borrow_mut().entry(old).or_insert(new) == new,
             Hindrance::Unmatched,
         )
+    }
+
+    /// A lifetime marker makes a slot begin dead, and `llvm.stackrestore` spares only those of the entry block.
+    fn lives_as_long(&self, [old, new]: Place) -> bool {
+        let [before, after] = Side::BOTH.map(|side| self.track(side));
+        (before.begins_dead(old) || !after.begins_dead(new)) && (after.is_static(new) || !before.is_static(old))
     }
 
     /// Some instructions go by how an operand is written: a lifetime marker does nothing to `poison`, and

@@ -91,6 +91,11 @@ impl<'a> Track<'a> {
         self.marked_slots.contains(&slot)
     }
 
+    /// Whether an instruction is an `alloca` of the entry block.
+    pub fn is_static(&self, slot: Value) -> bool {
+        self.function.allocation(slot).is_some() && self.block_of(slot) == self.function.entry()
+    }
+
     pub fn ending_loop(&self, block: Block) -> Option<Block> {
         self.ending_loops[block.index()]
     }

@@ -15,6 +15,14 @@ use crate::{Attachment, Block, Call, Constant, Detail, Function, Node, Op, Trait
 /// The metadata that changes no behaviour. What `!llvm.loop` promises is in [`Pair::loop_properties`].
 const HINTS: &[&str] = &["dbg", "prof", "unpredictable", "annotation", "DIAssignID", "llvm.loop", "heapallocsite"];
 
+/// What can make a call of a `speculatable` function undefined if the call alone says it, and the reader lets pass:
+/// promises that the callee need not keep, and ways to pass a value that it need not expect.
+#[rustfmt::skip]
+const RISKS: &[&str] = &[
+    "nocreateundeforpoison", "norecurse", "nocapture", "captures", "zeroext", "signext", "inreg", "nest", "swiftself",
+    "swiftasync", "alignstack",
+];
+
 /// An original function and an optimizer's result, from [`super::Comparison::likeness`].
 pub struct Pair<'m> {
     functions: [&'m Function; 2],
@@ -118,6 +126,7 @@ impl<'m> Pair<'m> {
         };
         let is_harmless = |call: &Call| {
             call.arguments.iter().all(|argument| !argument.flags.contains(ValueFlags::RETURNED))
+                && !self.spelling(Side::After, new).has_any_of(RISKS)
                 && after.callee_name(new).is_some_and(|callee| callee.starts_with("llvm.") || is_pure(callee))
         };
         after[new].traits().contains(Traits::SPECULATABLE) && after.call(new).is_none_or(is_harmless)
@@ -157,7 +166,11 @@ impl<'m> Pair<'m> {
         };
         // The mark names the loop's node, and that names the properties. Either may be written in place.
         let node = self.functions[side as usize].loop_mark(latch).map(str::as_bytes).and_then(resolved);
-        node.into_iter().flat_map(elements).filter_map(resolved).filter_map(property_name).collect()
+        let mut properties: Vec<_> = node.into_iter().flat_map(elements).map(<[u8]>::trim_ascii).collect();
+        // A long node that is named many times is read once.
+        properties.sort_unstable();
+        properties.dedup();
+        properties.into_iter().filter_map(resolved).filter_map(property_name).collect()
     }
 }
 

@@ -80,6 +80,11 @@ impl Spelling {
         self.marks.iter().any(|mark| mark.text.strip_suffix(b" ") == Some(word.as_bytes()))
     }
 
+    /// Whether it has an attribute of one of these kinds, anywhere and with any arguments.
+    pub(super) fn has_any_of(&self, kinds: &[&str]) -> bool {
+        self.marks.iter().any(|mark| kinds.iter().any(|kind| mark.key().1 == Some(kind.as_bytes())))
+    }
+
     pub(super) fn names(&self) -> impl Iterator<Item = &Name> {
         self.names.iter()
     }
