@@ -32,7 +32,7 @@ impl Bug {
 impl fmt::Display for Bug {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Refuted(refuted) => write!(out, "a rewrite by `{}` was refuted: {}", refuted.pass, refuted.reason),
+            Self::Refuted(refuted) => write!(out, "{refuted}"),
             Self::Panic(message) => write!(out, "Thimble panicked: {message}"),
         }
     }

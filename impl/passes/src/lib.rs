@@ -148,9 +148,28 @@ pub struct Refuted {
     pub after: Function,
 }
 
+impl fmt::Display for Refuted {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "a rewrite by `{}` was refuted: {}", self.pass, self.reason)
+    }
+}
+
+impl std::error::Error for Refuted {}
+
 /// Runs passes on a valid function. With a checker, only rewrites that it proves are made.
 ///
 /// On a refutation the function is left as it was before the refuted round.
+///
+/// ```
+/// use thimble_passes::{Options, Pass, optimize};
+///
+/// let mut module = thimble_ir::Module::parse("define i1 @f(i8 %x) { %never = icmp ult i8 %x, 0  ret i1 %never }")?;
+/// for function in module.functions_mut() {
+///     optimize(function, Pass::DEFAULT_PIPELINE, &Options::default(), None)?;
+/// }
+/// assert!(module.to_string().contains("ret i1 false"));
+/// # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
+/// ```
 pub fn optimize(
     function: &mut Function,
     passes: &[Pass],
