@@ -12,7 +12,7 @@ use thimble_reference::interpreter::{Argument, Choices, Datum, End, Frame, Input
 use crate::{Trial, text};
 
 /// What to put before the name of a driver's file to run it.
-pub const COMMAND: &str = "lli -O0 --entry-function=drive";
+pub const COMMAND: &str = "lli-22 -O0 --entry-function=drive";
 
 const FUEL: u64 = 2_000_000;
 const MAX_PRINTED_BYTES: u64 = 256;

@@ -16,7 +16,7 @@ fn lli_prints_what_the_interpreter_expects() {
         let Some([driver]) = case.trials.iter().rev().find_map(driver) else { continue };
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(driver.text.as_bytes()).and_then(|()| file.rewind()).unwrap();
-        let output = Command::new("lli-22").args(COMMAND.split(' ').skip(1)).stdin(file).output().unwrap();
+        let output = Command::new("sh").args(["-c", COMMAND]).stdin(file).output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap();
         let context = format!("case {number}: {}\n{printed}\n{}", String::from_utf8_lossy(&output.stderr), driver.text);
         assert!(output.status.success() && printed.lines().count() == driver.lines.len(), "{context}");
