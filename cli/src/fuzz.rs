@@ -15,7 +15,7 @@ use thimble_fuzz::campaign::{Campaign, Ending, Limit, RECORD_FILE, Record, Shard
 use thimble_fuzz::{Features, Stored};
 
 use self::progress::{Progress, headline, summary};
-use self::subject::{Chosen, SubjectArguments, parse_seconds};
+use self::subject::{SubjectArguments, parse_seconds};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
 use crate::terminal::{counted, say};
@@ -94,18 +94,12 @@ impl Arguments {
         let stored_seed = stored_record(self.out.as_ref())?.map(|record| record.origin.seed);
         let seed = self.seed.or(stored_seed).unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
         let source = self.source()?;
-        let Chosen { subject, origin, timeout } = self.subject.choose(seed)?;
-        Ok(Campaign {
-            subject,
-            source,
-            origin,
-            shard: self.shard,
-            limit: self.time.map_or(Limit::Cases(self.cases.get()), Limit::Time),
-            jobs: job_count(self.jobs),
-            shrunk_per_cause: self.shrink.get(),
-            patience: timeout,
-            out: self.out.clone().unwrap_or_else(|| format!("findings-{seed}").into()),
-        })
+        let chosen = self.subject.choose(seed)?;
+        let limit = self.time.map_or(Limit::Cases(self.cases.get()), Limit::Time);
+        let out = self.out.clone().unwrap_or_else(|| format!("findings-{seed}").into());
+        let mut campaign = chosen.campaign(source, limit, self.jobs, out);
+        (campaign.shard, campaign.shrunk_per_cause) = (self.shard, self.shrink.get());
+        Ok(campaign)
     }
 
     fn source(&self) -> Result<Arc<dyn Source>, Failure> {

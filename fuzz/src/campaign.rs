@@ -104,6 +104,7 @@ pub enum Ending {
 
 /// What to test, and how.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Campaign {
     /// The thing under test.
     pub subject: Arc<dyn Subject>,
@@ -126,8 +127,26 @@ pub struct Campaign {
 }
 
 impl Campaign {
+    /// A campaign on generated cases with seed 0, in one shard and on one thread. Its fields can then be changed.
+    pub fn new(subject: Arc<dyn Subject>, limit: Limit, out: impl Into<PathBuf>) -> Self {
+        Self {
+            origin: Origin::new(0, &*subject),
+            subject,
+            source: Arc::new(Features::all()),
+            shard: Shard::default(),
+            limit,
+            jobs: 1,
+            shrunk_per_cause: 8,
+            patience: Duration::from_secs(60),
+            out: out.into(),
+        }
+    }
+
     /// Runs the campaign, or what is left of it if the folder has its record.
     pub fn run(&self, watcher: &mut dyn Watcher) -> io::Result<(Record, Ending)> {
+        if self.jobs == 0 {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "a campaign needs at least one job"));
+        }
         let ledger = Ledger::open(self)?;
         let workers = Workers::start(self, ledger.record.stuck.clone())?;
         let next = ledger.record.tally.cases;

@@ -13,7 +13,7 @@ use thimble_ir::Module;
 use crate::driver::{self, Driver};
 use crate::outline::{ingredients, instruction_count};
 use crate::store::about;
-use crate::{Case, Failure, Kind, Stored, Trial};
+use crate::{Case, Failure, Kind, Stored, Subject, Trial, generator};
 
 /// Where a finding is written before it takes its place.
 const DRAFT: &str = ".thimble-draft";
@@ -66,6 +66,7 @@ pub enum Stage {
 
 /// What was tested, and with what.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Origin {
     /// The seed of the campaign.
     pub seed: u64,
@@ -78,6 +79,13 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// A test of this subject by this version of Thimble.
+    pub fn new(seed: u64, subject: &dyn Subject) -> Self {
+        let own = [("thimble", env!("CARGO_PKG_VERSION").to_owned()), ("generator", generator::VERSION.to_string())];
+        let versions = own.into_iter().map(|(tool, version)| (tool.to_owned(), version)).collect();
+        Self { seed, subject: subject.name(), flags: String::new(), versions }
+    }
+
     /// The versions in one line.
     pub fn list_versions(&self) -> String {
         self.versions.iter().map(|(tool, version)| format!("{tool} {version}")).collect::<Vec<_>>().join(", ")

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use thimble_fuzz::campaign::{Campaign, Ending, Limit, Record, Shard, Watcher};
-use thimble_fuzz::{Case, Failure, Features, Kind, Origin, Outcome, Stage, Subject, Timed};
+use thimble_fuzz::campaign::{Campaign, Ending, Limit, Record, Watcher};
+use thimble_fuzz::{Case, Failure, Features, Kind, Outcome, Stage, Subject, Timed};
 
 struct Faulty(fn(&Case));
 
@@ -26,17 +26,9 @@ impl Subject for Faulty {
 }
 
 fn campaign(fault: fn(&Case), out: &tempfile::TempDir) -> Campaign {
-    Campaign {
-        subject: Arc::new(Faulty(fault)),
-        source: Arc::new(Features::all()),
-        origin: Origin::default(),
-        shard: Shard::default(),
-        limit: Limit::Cases(40),
-        jobs: 2,
-        shrunk_per_cause: 8,
-        patience: Duration::from_secs(3),
-        out: out.path().to_owned(),
-    }
+    let mut campaign = Campaign::new(Arc::new(Faulty(fault)), Limit::Cases(40), out.path());
+    (campaign.jobs, campaign.patience) = (2, Duration::from_secs(3));
+    campaign
 }
 
 #[test]
@@ -107,7 +99,18 @@ impl Watcher for Late {
 #[test]
 fn a_command_that_dies_with_its_campaign_is_no_finding() {
     let (out, subject) = (tempfile::tempdir().unwrap(), Arc::new(Signalled(AtomicBool::new(false))));
-    let campaign = Campaign { subject: subject.clone(), limit: Limit::Cases(1), ..campaign(|_| {}, &out) };
+    let campaign = Campaign::new(subject.clone(), Limit::Cases(1), out.path());
     let (record, ending) = campaign.run(&mut Late(subject, false)).unwrap();
     assert_eq!((ending, record.complete, record.tally.cases, record.findings), (Ending::Interrupted, false, 0, vec![]));
+}
+
+#[test]
+fn a_campaign_that_could_not_test_its_subject_is_refused() {
+    let out = tempfile::tempdir().unwrap();
+    let mut first = campaign(|_| {}, &out);
+    first.run(&mut ()).unwrap();
+    let other = Campaign::new(Arc::new(Signalled(AtomicBool::new(false))), first.limit, out.path());
+    assert!(other.run(&mut ()).unwrap_err().to_string().contains("the subject `faulty`"));
+    first.jobs = 0;
+    assert!(first.run(&mut ()).is_err());
 }

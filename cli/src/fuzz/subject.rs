@@ -1,11 +1,15 @@
 //! The flags that choose what is tested, for `fuzz`, `reduce` and `gate`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use thimble_fuzz::{Check, Checks, External, Origin, Subject, generator};
+use thimble_fuzz::campaign::{Campaign, Limit, Source};
+use thimble_fuzz::{Check, Checks, External, Origin, Subject};
 
+use super::job_count;
 use crate::input;
 use crate::outcome::Failure;
 
@@ -40,11 +44,26 @@ pub struct Chosen {
     pub timeout: Duration,
 }
 
+impl Chosen {
+    /// A campaign on this subject, in one shard.
+    pub fn campaign(
+        &self,
+        source: Arc<dyn Source>,
+        limit: Limit,
+        jobs: Option<NonZeroUsize>,
+        out: PathBuf,
+    ) -> Campaign {
+        let mut campaign = Campaign::new(self.subject.clone(), limit, out);
+        (campaign.source, campaign.origin) = (source, self.origin.clone());
+        (campaign.jobs, campaign.patience) = (job_count(jobs), self.timeout);
+        campaign
+    }
+}
+
 impl SubjectArguments {
     /// Makes the subject. A command is first tried on a trivial module.
     pub fn choose(&self, seed: u64) -> Result<Chosen, Failure> {
-        let own = [("thimble", env!("CARGO_PKG_VERSION").to_owned()), ("generator", generator::VERSION.to_string())];
-        let mut versions: BTreeMap<_, _> = own.into_iter().map(|(tool, version)| (tool.to_owned(), version)).collect();
+        let mut versions = BTreeMap::new();
         let timeout = self.timeout.unwrap_or(if self.against.is_some() { COMMAND_TIMEOUT } else { OWN_TIMEOUT });
         let subject: Arc<dyn Subject> = match self.against.clone() {
             Some(command) => {
@@ -60,11 +79,10 @@ impl SubjectArguments {
                 Arc::new(self.checks.clone().unwrap_or_default())
             }
         };
-        Ok(Chosen {
-            origin: Origin { seed, subject: subject.name(), flags: self.flags()?, versions },
-            subject,
-            timeout,
-        })
+        let mut origin = Origin::new(seed, &*subject);
+        origin.flags = self.flags()?;
+        origin.versions.extend(versions);
+        Ok(Chosen { subject, origin, timeout })
     }
 
     /// The same limits, for another command.

@@ -7,14 +7,13 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use thimble_fuzz::campaign::{Campaign, Ending, Limit, Record, Shard, Source, Tally, Watcher};
+use thimble_fuzz::campaign::{Campaign, Ending, Limit, Record, Source, Tally, Watcher};
 use thimble_fuzz::{Case, Features, Finding, Outcome, Subject, test_catching_panics};
 
 use super::Arguments;
 use super::baseline::Baseline;
 use super::report::{Problem, Report, Results};
 use crate::fuzz::files::{modules_under, read_saved};
-use crate::fuzz::job_count;
 use crate::fuzz::progress::{Progress, summary};
 use crate::fuzz::subject::Chosen;
 use crate::outcome::Failure;
@@ -106,23 +105,15 @@ impl<'a> Campaigns<'a> {
         cases: u64,
         name: &dyn Fn(u64) -> String,
     ) -> Result<(Record, BTreeMap<u64, Problem>), Failure> {
-        let (parent, Chosen { subject, origin, timeout }) = (&self.arguments.out, &self.chosen);
+        let parent = &self.arguments.out;
         let is_new = !parent.exists();
         let folder =
             fs::create_dir_all(parent).and_then(|()| tempfile::TempDir::with_prefix_in(format!("{part}-"), parent));
         let mut folder =
             folder.map_err(|error| Failure::new(format_args!("cannot write {}: {error}", parent.display())))?;
-        let campaign = Campaign {
-            subject: subject.clone(),
-            source,
-            origin: origin.clone(),
-            shard: Shard::default(),
-            limit: Limit::Cases(cases),
-            jobs: job_count(self.arguments.jobs),
-            shrunk_per_cause: SHRUNK_PER_CAUSE,
-            patience: *timeout,
-            out: folder.path().to_owned(),
-        };
+        let mut campaign =
+            self.chosen.campaign(source, Limit::Cases(cases), self.arguments.jobs, folder.path().to_owned());
+        campaign.shrunk_per_cause = SHRUNK_PER_CAUSE;
         let progress = Progress::new(&campaign);
         let mut sorter = Sorter { gate: self, campaign: &campaign, part, name, progress, problems: BTreeMap::new() };
         let (record, ending) = campaign.run(&mut sorter).map_err(Failure::new)?;
