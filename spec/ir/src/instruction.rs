@@ -270,9 +270,9 @@ impl Attachments {
         self.0.iter().flat_map(|list| list.iter())
     }
 
-    /// The node of the given kind.
+    /// The node of the given kind. Of several, LLVM keeps the last.
     pub fn get(&self, kind: &str) -> Option<&str> {
-        self.iter().find(|attachment| &*attachment.kind == kind).map(|attachment| &*attachment.node)
+        self.iter().filter(|attachment| &*attachment.kind == kind).last().map(|attachment| &*attachment.node)
     }
 
     /// Those whose kind passes `keep`.

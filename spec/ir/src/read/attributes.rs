@@ -3,6 +3,7 @@
 //! The oracle trusts what comes of this. An attribute is passed over only if it is listed here as harmless to ignore;
 //! any other sets `UNKNOWN`. Attributes in quotes belong to targets and say nothing about effects.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_word::mask;
 
@@ -33,6 +34,7 @@ bitflags::bitflags! {
         /// `memory`, or an older attribute that keeps it from some kind of location.
         const LIMITED_MEMORY = 1 << 11;
         const CONVERGENT = 1 << 12;
+        const MEMORY = Self::NO_READ.bits() | Self::NO_WRITE.bits() | Self::LIMITED_MEMORY.bits();
     }
 }
 
@@ -43,6 +45,32 @@ pub(crate) struct FunctionAttributes {
     pub traits: FunctionTraits,
     /// The groups that it names, which may be defined later.
     pub groups: SmallVec<[u64; 1]>,
+    /// What the last `memory(...)` says. It is kept apart because a later one replaces it.
+    pub memory: Behaviour,
+}
+
+impl FunctionAttributes {
+    /// What is said of memory. In one list, LLVM lets the older attributes, such as `readonly`, replace `memory(...)`.
+    fn memory_effects(&self) -> Behaviour {
+        let older = self.behaviour & Behaviour::MEMORY;
+        if older.is_empty() { self.memory } else { older }
+    }
+
+    /// Adds a later list. If that speaks of memory, it replaces what this one says of it.
+    pub fn add(&mut self, later: &Self) {
+        let memory = if later.memory_effects().is_empty() { self.memory_effects() } else { later.memory_effects() };
+        self.behaviour = ((self.behaviour | later.behaviour) - Behaviour::MEMORY) | memory;
+        self.traits |= later.traits;
+    }
+
+    /// Adds the groups that it names, which completes `behaviour`. LLVM reads an undefined group as empty.
+    pub fn resolve(&mut self, groups: &FxHashMap<u64, Self>) {
+        self.behaviour |= self.memory_effects();
+        std::mem::take(&mut self.groups)
+            .iter()
+            .filter_map(|number| groups.get(number))
+            .for_each(|group| self.add(group));
+    }
 }
 
 /// What a function attribute without arguments means, if it is known.
@@ -163,8 +191,8 @@ impl Parser<'_> {
             } else if let Some(flags) = value_attribute(word) {
                 attributes.flags |= flags;
                 self.advance();
-                if word == b"captures" && self.is_none_in_parentheses() {
-                    attributes.flags |= ValueFlags::NO_CAPTURE;
+                if word == b"captures" {
+                    attributes.flags.set(ValueFlags::NO_CAPTURE, self.is_none_in_parentheses());
                 }
                 self.optional_group()?;
             } else if word.is_empty() || is_type_word(word) || word == b"addrspace" || is_constant_word(word) {
@@ -245,7 +273,7 @@ impl Parser<'_> {
                         attributes.traits |= FunctionTraits::COROUTINE;
                     }
                 }
-                Lexeme::Word if self.word() == b"memory" => attributes.behaviour |= self.memory_attribute()?,
+                Lexeme::Word if self.word() == b"memory" => attributes.memory = self.memory_attribute()?,
                 Lexeme::Word => {
                     let Some((behaviour, traits)) = function_attribute(self.word()) else { return Ok(()) };
                     attributes.behaviour |= behaviour;

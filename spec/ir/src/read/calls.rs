@@ -5,7 +5,6 @@ use super::body::{Body, Parsed};
 use super::effects::CallSite;
 use super::error::{Cause, Reason, Result, invalid, unsupported};
 use super::lexer::{Lexeme, Token};
-use super::outline::Outline;
 use super::terminators::CONTINUATION;
 use crate::{Constant, Piece, Shape, Type, ValueAttributes};
 
@@ -41,7 +40,7 @@ impl Body<'_, '_> {
         };
         self.add_callee(callee, callee_place, function_type, address_space)?;
         self.parser.function_attributes(&mut attributes)?;
-        Outline::resolve(&self.outline.groups, &mut attributes);
+        attributes.resolve(&self.outline.groups);
         let has_bundles = self.bundles()?;
         self.destinations(opcode)?;
         let name = name.as_deref();

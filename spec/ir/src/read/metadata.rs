@@ -33,6 +33,7 @@ impl<'a> Body<'a, '_> {
         }
         self.parser.text.clear();
         let mut kept: SmallVec<[(Token, Range<usize>); 4]> = SmallVec::new();
+        let mut last_range = None;
         while self.parser.at(b',') {
             self.parser.skip();
             let start = self.parser.text.len();
@@ -47,10 +48,16 @@ impl<'a> Body<'a, '_> {
             if name == b"tbaa" && node.kind == Lexeme::MetadataNumber {
                 self.shared.access_tags.extend(decimal(node.bare(self.parser.source)));
             }
-            if let Some(draft) = &mut draft {
+            if name == b"range" {
+                last_range = Some(node);
+            } else if let Some(draft) = &mut draft {
                 self.apply(name, node, draft);
             }
             kept.push((kind, node_start..self.parser.text.len()));
+        }
+        // LLVM keeps only the last of each kind.
+        if let (Some(node), Some(draft)) = (last_range, draft) {
+            self.apply(b"range", node, draft);
         }
         Ok(self.shared_attachments(&kept))
     }

@@ -72,16 +72,6 @@ pub(crate) struct Definition {
     pub(super) header: Template,
 }
 
-impl Outline {
-    /// Adds what the groups that `attributes` names say. LLVM reads an undefined group as empty.
-    pub(super) fn resolve(groups: &FxHashMap<u64, FunctionAttributes>, attributes: &mut FunctionAttributes) {
-        for group in std::mem::take(&mut attributes.groups).iter().filter_map(|number| groups.get(number)) {
-            attributes.behaviour |= group.behaviour;
-            attributes.traits |= group.traits;
-        }
-    }
-}
-
 /// An outline that is being read.
 #[derive(Default)]
 struct Draft {
@@ -114,7 +104,7 @@ impl Parser<'_> {
         self.types.to_mut().lay_out(draft.data_layout);
         let mut outline = draft.outline;
         for prototype in outline.prototypes.iter_mut().flatten() {
-            Outline::resolve(&outline.groups, &mut prototype.attributes);
+            prototype.attributes.resolve(&outline.groups);
         }
         for definition in &mut outline.definitions {
             definition.is_pinned = draft.aliased.contains(&*outline.globals[definition.global].name);
@@ -237,10 +227,11 @@ impl Parser<'_> {
         let number = self.number_in(token)?;
         self.expect(b'=')?;
         self.expect(b'{')?;
-        let attributes = outline.groups.entry(number).or_default();
+        let mut attributes = FunctionAttributes::default();
         loop {
-            self.function_attributes(attributes)?;
+            self.function_attributes(&mut attributes)?;
             if self.eat(b'}') {
+                outline.groups.entry(number).or_default().add(&attributes);
                 return Ok(());
             }
             if self.word() != b"align" {

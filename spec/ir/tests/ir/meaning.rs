@@ -277,3 +277,45 @@ fn use_list_orders_freeze_the_module() {
     assert_eq!(module.untouchable().iter().filter(|it| it.reason == Reason::UseListOrder).count(), 2);
     assert_eq!(parse(&format!("{functions} ; uselistorder")).functions().len(), 2);
 }
+
+#[test]
+fn what_is_said_twice_is_read_as_llvm_keeps_it() {
+    let traits = |attributes: &str, groups: &str| {
+        let module = parse(&format!(
+            "define void @f() {{ %it = call i8 @g() ret void }} declare i8 @g() nounwind willreturn nosync {attributes}
+             attributes #0 = {{ memory(none) }} attributes #1 = {{ memory(read) }} {groups}"
+        ));
+        let function = &module.functions()[0];
+        function[value(function, "it")].traits() & (Traits::READS | Traits::WRITES)
+    };
+    let (none, read) = (Traits::empty(), Traits::READS);
+    for (attributes, groups, expected) in [
+        ("memory(none) memory(read)", "", read),
+        ("memory(read) memory(none)", "", none),
+        ("#0 #1", "", read),
+        ("#1 #0", "", none),
+        ("#1 memory(none)", "", read),
+        ("readnone #1", "", read),
+        ("readonly memory(write)", "", read),
+        ("readonly writeonly", "", none),
+        ("#0", "attributes #0 = { readonly argmemonly }", read),
+        ("#0", "attributes #0 = { cold }", none),
+        ("memory(none) #2", "attributes #2 = { cold }", none),
+    ] {
+        assert_eq!(traits(attributes, groups), expected, "{attributes} {groups}");
+    }
+}
+
+#[test]
+fn the_last_range_tag_or_capture_counts() {
+    let load = node("", "load i8, ptr %p, !range !{i8 0, i8 2}, !tbaa !{}, !range !0, !tbaa !0");
+    assert_eq!(load.promise().unwrap().intervals, [(1, 2), (254, 255)]);
+    assert_eq!(load.attachments.get("tbaa"), Some("!0"));
+
+    let module = parse(
+        "define void @f(ptr nocapture captures(address) %a, ptr captures(address) captures(none) %b) { ret void }",
+    );
+    let function = &module.functions()[0];
+    let flags = |name| function.parameter_attributes(value(function, name)).unwrap().flags;
+    assert_eq!([flags("a"), flags("b")], [ValueFlags::empty(), ValueFlags::NO_CAPTURE]);
+}
