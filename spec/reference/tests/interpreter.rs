@@ -14,6 +14,7 @@ declare void @use(i32)
 declare void @keep(ptr)
 declare void @peek(ptr) memory(argmem: readwrite)
 declare i32 @pure(i32) memory(none) nounwind willreturn
+declare i32 @echo(i32, i32 returned)
 declare void @llvm.assume(i1)
 declare void @llvm.lifetime.start.p0(ptr)
 declare void @llvm.lifetime.end.p0(ptr)
@@ -118,6 +119,9 @@ fn the_judge_refutes_only_what_no_choice_explains() {
         ("call void @use(i32 1)  ret i32 0", "ret i32 0", "Event(0)"),
         ("call void @use(i32 1)  ret i32 0", "call void @use(i32 2)  ret i32 0", "Event(0)"),
         ("%y = call i32 @pure(i32 1)  ret i32 0", "ret i32 0", "Refines"),
+        ("%y = call i32 @echo(i32 1, i32 2)  ret i32 %y", "call i32 @echo(i32 1, i32 2)  ret i32 2", "Refines"),
+        ("%y = call i32 @echo(i32 1, i32 2)  ret i32 %y", "call i32 @echo(i32 1, i32 2)  ret i32 1", "Result"),
+        ("%y = call i32 @pure(i32 returned %x)  ret i32 %y", "ret i32 %x", "Refines"),
         ("store i32 1, ptr @cell  ret i32 0", "ret i32 0", "Memory"),
         ("store volatile i32 7, ptr @cell  ret i32 0", "ret i32 0", "Event(0)"),
         (

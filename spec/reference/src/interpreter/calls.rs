@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use thimble_ir::{Call, Kind, Opaque, Quoted, Type, ValueAttributes};
+use thimble_ir::{Call, Kind, Opaque, Quoted, Type, ValueAttributes, ValueFlags};
 use thimble_word::{Flags, Opcode, Operator};
 
 use super::machine::Machine;
@@ -54,7 +54,11 @@ impl Machine<'_> {
         let Some(callee) = Some(first).filter(|first| first.signature().name == *name).or(module.function(name)) else {
             return match module.global(name) {
                 Some(global) if global.is_defined => unsupported(format_args!("the body of @{}", Quoted(name))),
-                _ => self.call_outside(name, opaque.traits, call, arguments, ty),
+                _ => {
+                    let promised = returned_argument(opaque, call, &arguments, ty)?;
+                    let answer = self.call_outside(name, opaque.traits, call, arguments, ty)?;
+                    Ok(promised.unwrap_or(answer))
+                }
             };
         };
         let expected = callee.parameters().iter().map(|&parameter| callee[parameter].ty);
@@ -129,4 +133,12 @@ impl Machine<'_> {
 /// Whether an intrinsic's name, without `llvm.`, is `family` or an overload of it.
 pub(super) fn is_in_family(name: &str, family: &str) -> bool {
     name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// The argument that the callee promises to return, if any.
+fn returned_argument(opaque: &Opaque, call: &Call, arguments: &[Datum], ty: Type) -> Step<Option<Datum>> {
+    match call.arguments.iter().position(|attributes| attributes.flags.contains(ValueFlags::RETURNED)) {
+        Some(number) if opaque.operand_types[number] != ty => unsupported("a returned argument of another type"),
+        number => Ok(number.map(|number| arguments[number].clone())),
+    }
 }
