@@ -66,6 +66,7 @@ impl Related {
 
 /// A [`Proof`] whose facts are not numbered yet.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Argument {
     /// As [`Proof::From`].
     From(Why),
