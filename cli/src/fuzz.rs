@@ -14,7 +14,7 @@ use serde_json::json;
 use thimble_fuzz::campaign::{Campaign, Ending, Limit, RECORD_FILE, Record, Shard, Source};
 use thimble_fuzz::{Features, Stored};
 
-use self::progress::{Progress, headline, summary};
+use self::progress::{NOTHING_JUDGED, Progress, headline, summary};
 use self::subject::{SubjectArguments, parse_seconds};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
@@ -84,8 +84,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     Ok(match ending {
         _ if !record.findings.is_empty() => Status::Finding,
-        Ending::Complete => Status::Done,
-        Ending::Interrupted | Ending::Stuck(_) => Status::Unknown,
+        Ending::Complete if !record.tally.is_vacuous() => Status::Done,
+        Ending::Complete | Ending::Interrupted | Ending::Stuck(_) => Status::Unknown,
     })
 }
 
@@ -130,7 +130,9 @@ fn report(campaign: &Campaign, record: &Record, ending: Ending) {
     for finding in &record.findings {
         say(format_args!("  {}: {}", campaign.out.join(&finding.name).display(), headline(finding)));
     }
-    if record.tally.cases > 0 && record.tally.changed + record.tally.failed == 0 {
+    if record.tally.is_vacuous() {
+        say(NOTHING_JUDGED);
+    } else if record.tally.cases > 0 && record.tally.changed + record.tally.failed == 0 {
         say("warning: no case was changed, so no optimization was tested");
     }
     let resume = format!("To go on, repeat the command with --out {}", campaign.out.display());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use thimble_fuzz::campaign::{Merged, RECORD_FILE};
 use walkdir::WalkDir;
 
-use crate::fuzz::progress::{headline, totals};
+use crate::fuzz::progress::{NOTHING_JUDGED, headline, totals};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::say;
 
@@ -15,7 +15,8 @@ const EXAMPLES: &str = "Examples:
   thimble merge even odd --out merged        # two shards
   thimble report campaign merged             # the result as a page
 
-Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished, and 0 if none is; 2 bad usage or input.";
+Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished or no case was judged, and else 0;
+2 bad usage or input.";
 
 /// The arguments of `thimble merge`.
 #[derive(clap::Args)]
@@ -50,14 +51,15 @@ pub fn status(merged: &Merged) -> Status {
     }
 }
 
-/// A line for the missing shards and one for the unfinished, if there are any. The lists suit `sbatch --array`.
+/// A line for each kind of gap that there is. The lists of shards suit `sbatch --array`.
 pub fn lacks(merged: &Merged) -> Vec<String> {
     let range = |&(first, last): &(u32, u32)| if first == last { first.to_string() } else { format!("{first}-{last}") };
     let line = |(state, ranges): (&str, &Vec<_>)| {
         let list = ranges.iter().map(range).collect::<Vec<_>>().join(",");
         (!list.is_empty()).then(|| format!("of {} shards, {state}: {list}", merged.shards))
     };
-    [("missing", &merged.missing), ("unfinished", &merged.unfinished)].into_iter().filter_map(line).collect()
+    let shards = [("missing", &merged.missing), ("unfinished", &merged.unfinished)].into_iter().filter_map(line);
+    shards.chain(merged.tally.is_vacuous().then(|| NOTHING_JUDGED.to_owned())).collect()
 }
 
 /// Each shard once, however many of the folders lead to it.

@@ -279,3 +279,13 @@ fn the_gate_tests_saved_cases_and_writes_any_text_as_xml() {
         "{xml}"
     );
 }
+
+#[test]
+fn a_campaign_that_judges_nothing_does_not_pass() {
+    let scratch = Scratch::new("");
+    // It lets the trivial module of the probe through, and declines all others.
+    scratch.write("declines", "tee in.$$; grep -q @trivial in.$$ || { echo 'did not reach a fixpoint' >&2; exit 1; }");
+    for command in ["fuzz --cases 3 --against 'sh declines' --out shard", "merge shard --out merged"] {
+        assert!(scratch.run(3, &format!("thimble {command}")).1.contains("no case was judged"), "{command}");
+    }
+}

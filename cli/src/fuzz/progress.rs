@@ -77,6 +77,9 @@ pub fn totals(tally: Tally, seconds: f64, findings: usize) -> String {
     )
 }
 
+/// Why a campaign without findings may still not pass.
+pub const NOTHING_JUDGED: &str = "no case was judged, so nothing was tested";
+
 /// A finding in one line.
 pub fn headline(finding: &Finding) -> String {
     let stage = if finding.stage == Stage::Shrunk { "" } else { ", not shrunk" };

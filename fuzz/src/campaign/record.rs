@@ -77,6 +77,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Whether there were cases and none could be judged, so that finding nothing says nothing.
+    pub fn is_vacuous(self) -> bool {
+        self.cases > 0 && self.unjudged == self.cases
+    }
+
     /// The counts of one case.
     pub(super) fn of(outcome: &Outcome) -> Self {
         let (changed, unjudged, failed) = match outcome {
