@@ -110,3 +110,28 @@ wanted:
 end:
   ret i8 0
 }
+
+declare ptr @present(ptr) speculatable nounwind willreturn memory(none)
+declare extern_weak ptr @optional(ptr) speculatable nounwind willreturn memory(none)
+declare ptr @llvm.launder.invariant.group.p0(ptr) speculatable nounwind willreturn memory(inaccessiblemem: readwrite)
+
+define void @src_alone(ptr %p) {
+  ret void
+}
+
+define void @tgt_alone(ptr %p) {
+  %unused = call ptr @present(ptr %p)
+  ret void
+}
+
+; The callee may be null.
+define void @bad_alone.1(ptr %p) {
+  %unused = call ptr @optional(ptr %p)
+  ret void
+}
+
+; Only the call says that the intrinsic touches no memory.
+define void @bad_alone.2(ptr %p) {
+  %unused = call ptr @llvm.launder.invariant.group.p0(ptr %p) memory(none)
+  ret void
+}

@@ -296,6 +296,40 @@ other:
   ret i1 false
 }
 
+define void @src_latches(i1 noundef %c, i1 noundef %d) {
+entry:
+  br label %head
+head:
+  br i1 %c, label %head, label %next, !llvm.loop !7
+next:
+  br i1 %d, label %head, label %done, !llvm.loop !10
+done:
+  ret void
+}
+
+define void @tgt_latches(i1 noundef %c, i1 noundef %d) {
+entry:
+  br label %head
+head:
+  br i1 %c, label %head, label %next, !llvm.loop !10
+next:
+  br i1 %d, label %head, label %done, !llvm.loop !7
+done:
+  ret void
+}
+
+; LLVM sees no mark on a loop whose latches have different ones.
+define void @bad_latches.1(i1 noundef %c, i1 noundef %d) {
+entry:
+  br label %head
+head:
+  br i1 %c, label %head, label %next, !llvm.loop !7
+next:
+  br i1 %d, label %head, label %done, !llvm.loop !7
+done:
+  ret void
+}
+
 !0 = !{!"root"}
 !1 = !{!"int", !0, i64 0}
 !2 = !{!"float", !0, i64 0}

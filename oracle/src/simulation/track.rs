@@ -47,7 +47,11 @@ impl<'a> Track<'a> {
             }
         }
         let has = |latch, property: &str| pair.loop_properties(side, latch).iter().any(|it| it == property.as_bytes());
-        let ending_loops = ending_loops(&subject, |latch| has(latch, "llvm.loop.mustprogress"));
+        // LLVM ignores the marks of a loop whose latches have different ones.
+        let mark = |latch| function.loop_mark(latch).map(|mark| mark.trim_start_matches(['!', '0']));
+        let ending_loops = ending_loops(&subject, |latches| {
+            latches.iter().all(|&latch| mark(latch) == mark(latches[0]) && has(latch, "llvm.loop.mustprogress"))
+        });
         let is_parallel = |access: Value| function[access].attachments.get("llvm.mem.parallel_loop_access").is_some();
         let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"))
             || function.all_instructions().any(is_parallel);
@@ -150,15 +154,16 @@ fn marked_slots(function: &Function) -> FxHashSet<Value> {
     sources
 }
 
-/// As in LLVM, a loop has a property only if all its latches say so.
-fn ending_loops(subject: &Subject<'_>, must_end: impl Fn(Block) -> bool) -> Vec<Option<Block>> {
+/// For each block, the outermost loop around it whose latches satisfy `must_end`.
+fn ending_loops(subject: &Subject<'_>, must_end: impl Fn(&[Block]) -> bool) -> Vec<Option<Block>> {
     let Subject { function, dominators, .. } = subject;
     let (nest, mut loops) = (LoopNest::new(function, dominators), vec![None; function.block_bound()]);
     for &block in dominators.reverse_postorder() {
-        let is_latch = |&from: &Block| dominators.dominates(block, from);
+        let latches =
+            || function.predecessors(block).filter(|&from| dominators.dominates(block, from)).collect::<Vec<_>>();
         loops[block.index()] = match nest.is_header(block) {
             true => (nest.outer(block).and_then(|outer| loops[outer.index()]))
-                .or_else(|| function.predecessors(block).filter(is_latch).all(&must_end).then_some(block)),
+                .or_else(|| must_end(&latches()).then_some(block)),
             false => nest.innermost(block).and_then(|header| loops[header.index()]),
         };
     }

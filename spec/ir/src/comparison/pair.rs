@@ -20,7 +20,7 @@ const HINTS: &[&str] = &["dbg", "prof", "unpredictable", "annotation", "DIAssign
 #[rustfmt::skip]
 const RISKS: &[&str] = &[
     "nocreateundeforpoison", "norecurse", "nocapture", "captures", "zeroext", "signext", "inreg", "nest", "swiftself",
-    "swiftasync", "alignstack",
+    "swiftasync", "alignstack", "memory", "readnone", "readonly", "writeonly",
 ];
 
 /// An original function and an optimizer's result, from [`super::Comparison::likeness`].
@@ -124,10 +124,12 @@ impl<'m> Pair<'m> {
             let header = header.map(|header| speller.entity(Side::Before, header));
             header.is_some_and(|header| header.has_attribute("memory ( none )") || header.has_attribute("readnone"))
         };
+        let callee = after.callee(new).and_then(|callee| after.as_constant(callee));
+        let exists = matches!(callee, Some(Constant::Global { non_null: true, .. }));
         let is_harmless = |call: &Call| {
             call.arguments.iter().all(|argument| !argument.flags.contains(ValueFlags::RETURNED))
                 && !self.spelling(Side::After, new).has_any_of(RISKS)
-                && after.callee_name(new).is_some_and(|callee| callee.starts_with("llvm.") || is_pure(callee))
+                && after.callee_name(new).is_some_and(|callee| callee.starts_with("llvm.") || exists && is_pure(callee))
         };
         after[new].traits().contains(Traits::SPECULATABLE) && after.call(new).is_none_or(is_harmless)
     }
