@@ -8,6 +8,8 @@ import re
 import statistics
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from common import THIMBLE, cost, optimize, print_heading, print_row, programs, run
@@ -19,32 +21,51 @@ PEERS = {
     "vrp": ("correlated-propagation,constraint-elimination,sccp", "CorrelatedValue|ConstraintElimination|SCCPPass"),
     "fre": ("gvn", "GVNPass"),
 }
-RUNS = 3
+PAIRS = 7
+
+
+def in_turn(first: Callable[[], float], second: Callable[[], float]) -> tuple[float, float]:
+    """The pair of runs with the median ratio. A shared machine's speed drifts, and neighbouring runs drift together."""
+    return sorted(((first(), second()) for _ in range(PAIRS)), key=lambda pair: pair[0] / pair[1])[PAIRS // 2]
 
 
 def pass_seconds(module: Path, name: str) -> tuple[float, float]:
-    """The time in one of our passes and in its peers, each the least of some runs."""
+    """The time in one of our passes and in its peers."""
     passes, timed = PEERS[name]
-    ours, theirs = [], []
-    for _ in range(RUNS):
-        ours.append(optimize(module, os.devnull, "--passes", name, *UNCHECKED)["passes"][0]["seconds"])
+
+    def theirs() -> float:
         lines = run("opt-22", "-disable-output", "-time-passes", f"-passes={passes}", module).stderr.splitlines()
-        theirs.append(sum(float(re.findall(r"([\d.]+) \(", line)[-1]) for line in lines if re.search(timed, line)))
-    return min(ours), min(theirs)
+        return sum(float(re.findall(r"([\d.]+) \(", line)[-1]) for line in lines if re.search(timed, line))
+
+    return in_turn(lambda: optimize(module, os.devnull, "--passes", name, *UNCHECKED)["passes"][0]["seconds"], theirs)
 
 
 def measure(module: Path) -> list[tuple[float, float]]:
-    peer = cost("opt-22", "-S", "-passes=jump-threading", module, "-o", os.devnull)
-    ours = cost(THIMBLE, "opt", module, "--passes", "thread", *UNCHECKED)
-    checked = cost(THIMBLE, "opt", module, runs=1)
-    seconds = [(ours.seconds, peer.seconds), *(pass_seconds(module, name) for name in PEERS), (checked.seconds, peer.seconds)]
-    return [(1000 * mine, 1000 * theirs) for mine, theirs in seconds] + [(ours.megabytes, peer.megabytes)]
+    peer = partial(cost, "opt-22", "-S", "-passes=jump-threading", module, "-o", os.devnull, runs=1)
+    checked = partial(cost, THIMBLE, "opt", module, runs=1)
+    threading = partial(checked, "--passes", "thread", *UNCHECKED)
+    seconds = [
+        in_turn(lambda: threading().seconds, lambda: peer().seconds),
+        *(pass_seconds(module, name) for name in PEERS),
+        in_turn(lambda: checked().seconds, lambda: peer().seconds),
+    ]
+    return [(1000 * mine, 1000 * theirs) for mine, theirs in seconds] + [(threading().megabytes, peer().megabytes)]
 
 
-def elapsed(module: Path, jobs: int) -> tuple[float, str]:
-    start = time.monotonic()
-    output = run(THIMBLE, "opt", module, "--jobs", jobs).stdout
-    return time.monotonic() - start, output
+def gain_of_two_jobs(module: Path) -> float:
+    outputs = set()
+
+    def elapsed(jobs: int) -> float:
+        start = time.monotonic()
+        output = run(THIMBLE, "opt", module, "--jobs", jobs).stdout
+        seconds = time.monotonic() - start
+        outputs.add(output)
+        return seconds
+
+    one, two = in_turn(partial(elapsed, 1), partial(elapsed, 2))
+    if len(outputs) > 1:
+        sys.exit("the output depends on the number of jobs")
+    return one / two
 
 
 def main() -> None:
@@ -56,10 +77,8 @@ def main() -> None:
         print_row([name, *(f"{ours:.0f} / {theirs:.0f}" for ours, theirs in pairs)])
     print_row(["geometric mean", *(f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios))])
     if "sqlite" in modules:
-        (one, first), (two, second) = elapsed(modules["sqlite"], 1), elapsed(modules["sqlite"], 2)
-        if first != second:
-            sys.exit("the output depends on the number of jobs")
-        print(f"\nOn SQLite two jobs are {one / two:.2f} times as fast as one, with the same output.")
+        gain = gain_of_two_jobs(modules["sqlite"])
+        print(f"\nOn SQLite two jobs are {gain:.2f} times as fast as one, with the same output.")
 
 
 if __name__ == "__main__":
