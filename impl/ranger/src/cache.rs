@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::{Block, Constant, Edge, Function, Op, Point, Value};
+use thimble_ir::{Block, Constant, Edge, Function, Point, Value};
 use thimble_range::Range;
 use thimble_word::mask;
 
@@ -147,12 +147,12 @@ impl Ranger<'_> {
     /// The range of a value where it is defined.
     pub(crate) fn defined(&self, value: Value) -> Known {
         let width = self.width(value);
-        match &self.function[value].op {
-            Op::Constant(Constant::Integer(pattern)) => Known::plainly(Range::constant(width, *pattern)),
-            Op::Constant(Constant::Poison) => Known::plainly(Range::empty(width)),
-            Op::Constant(Constant::Global { non_null: true, .. }) => Known::plainly(non_zero(width)),
-            Op::Constant(_) => Known::plainly(Range::full(width)),
-            _ => self.entry(Query::Definition(value), value).known,
+        match self.function.as_constant(value) {
+            Some(Constant::Integer(pattern)) => Known::plainly(Range::constant(width, *pattern)),
+            Some(Constant::Poison) => Known::plainly(Range::empty(width)),
+            Some(Constant::Global { non_null: true, .. }) => Known::plainly(non_zero(width)),
+            Some(_) => Known::plainly(Range::full(width)),
+            None => self.entry(Query::Definition(value), value).known,
         }
     }
 

@@ -105,10 +105,11 @@ fn own_doubts(function: &Function, value: Value) -> Doubts {
     let poison_if = |condition: bool| if condition { Doubts::POISON } else { Doubts::empty() };
     match (&node.op, function.operation(value)) {
         _ if node.promise().is_some_and(|promise| promise.well_defined) => Doubts::empty(),
-        (Op::Constant(Constant::Integer(_) | Constant::Global { .. } | Constant::BlockAddress(_)), _) => {
-            Doubts::empty()
-        }
-        (Op::Constant(Constant::Poison), _) => Doubts::POISON,
+        (Op::Constant(constant), _) => match **constant {
+            Constant::Integer(_) | Constant::Global { .. } | Constant::BlockAddress(_) => Doubts::empty(),
+            Constant::Poison => Doubts::POISON,
+            Constant::Undef | Constant::Other(_) => Doubts::all(),
+        },
         (Op::Phi, _) => poison_if(node.attachments.get(crate::Attachment::PHI_FLAGS).is_some()),
         (Op::Integer(operator), _) => poison_if(can_create_poison(function, *operator, &node.operands)),
         (_, Some((operator, operands))) => {

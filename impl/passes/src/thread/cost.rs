@@ -1,5 +1,7 @@
 //! What copying costs, in instructions. Phis, jumps and debug records are free.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use thimble_ir::{Block, Function, FunctionTraits, Op, Value};
@@ -14,16 +16,16 @@ const MAX_AFTER_SELECT: u32 = 8;
 
 pub(super) struct Costs<'a> {
     function: &'a Function,
-    sizes: Vec<u32>,
+    /// Few blocks are ever asked about.
+    sizes: Vec<OnceCell<u32>>,
     /// How often each value is read, up to 2.
     uses: Vec<u8>,
 }
 
 impl<'a> Costs<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let (mut sizes, mut uses) = (vec![0; function.block_bound()], vec![0; function.value_bound()]);
+        let (sizes, mut uses) = (vec![OnceCell::new(); function.block_bound()], vec![0; function.value_bound()]);
         for &block in function.blocks() {
-            sizes[block.index()] = size_of_block(function, block);
             for value in function.code(block) {
                 for operand in &function[value].operands {
                     uses[operand.index()] = 2.min(uses[operand.index()] + 1);
@@ -39,7 +41,7 @@ impl<'a> Costs<'a> {
 
     /// The cost of a copy that keeps its terminator.
     pub fn of_copy(&self, block: Block) -> u32 {
-        self.sizes[block.index()]
+        *self.sizes[block.index()].get_or_init(|| size_of_block(self.function, block))
     }
 
     /// The cost of a copy whose branch is decided. The branch goes, and with it the code that only it reads.

@@ -10,7 +10,7 @@ use super::catalogue::Name;
 use super::spelling::{Kind, Speller, Spelling};
 use crate::read::lexer::{Lexeme, decimal, token_at, tokens};
 use crate::simulation::{Place, Side};
-use crate::{Attachment, Block, Call, Constant, Detail, Function, Node, Op, Traits, Type, Value, ValueFlags};
+use crate::{Attachment, Block, Call, Constant, Detail, Function, Node, Traits, Type, Value, ValueFlags};
 
 /// The metadata that changes no behaviour. What `!llvm.loop` promises is in [`Pair::loop_properties`].
 const HINTS: &[&str] = &["dbg", "prof", "unpredictable", "annotation", "DIAssignID", "llvm.loop", "heapallocsite"];
@@ -51,12 +51,12 @@ impl<'m> Pair<'m> {
     pub fn spelling(&self, side: Side, value: Value) -> Rc<Spelling> {
         let spell = || {
             let function = self.functions[side as usize];
-            let (text, kind) = match &function[value].op {
-                Op::Opaque(opaque) if alignment(&function[value]).is_some() => {
+            let (text, kind) = match (function[value].opaque(), function.as_constant(value)) {
+                (Some(opaque), _) if alignment(&function[value]).is_some() => {
                     (opaque.text.text.to_string(), Kind::Aligned)
                 }
-                Op::Opaque(opaque) => (opaque.text.text.to_string(), Kind::Other),
-                Op::Constant(Constant::Other(text)) => {
+                (Some(opaque), _) => (opaque.text.text.to_string(), Kind::Other),
+                (_, Some(Constant::Other(text))) => {
                     (format!("{} {text}", function.types().display(function[value].ty)), Kind::Other)
                 }
                 _ => {

@@ -68,7 +68,9 @@ impl Function {
     /// The value of a constant.
     pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
         let entry = self.constants.entry((ty, constant));
-        *entry.or_insert_with_key(|(_, constant)| self.nodes.push(Node::new(Op::Constant(constant.clone()), ty, &[])))
+        *entry.or_insert_with_key(|(_, constant)| {
+            self.nodes.push(Node::new(Op::Constant(constant.clone().into()), ty, &[]))
+        })
     }
 
     /// The value of a constant integer, or of `null` for a pointer type and 0.

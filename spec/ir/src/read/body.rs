@@ -1,10 +1,11 @@
 //! The second pass: one function's blocks, operands and phis.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use thimble_word::mask;
 
@@ -27,7 +28,8 @@ const VALUES_PER_BLOCK: usize = 5;
 /// What the functions of a module share, so that equal things are stored once.
 #[derive(Default)]
 pub(super) struct Shared {
-    opaques: FxHashSet<Arc<Opaque>>,
+    /// By a digest, so that one can be found before it is made. Of two with one digest, the later is kept.
+    opaques: FxHashMap<u64, Arc<Opaque>>,
     templates: FxHashSet<Arc<Template>>,
     promises: FxHashSet<Arc<Promise>>,
     pub attachments: FxHashMap<Box<[u8]>, Attachments>,
@@ -57,12 +59,11 @@ pub(super) struct Draft {
     pub ty: Type,
     pub traits: Traits,
     pub detail: Detail,
-    pub result: ValueAttributes,
 }
 
 impl Draft {
     pub fn new(kind: Kind, ty: Type, traits: Traits) -> Self {
-        Self { kind, ty, traits, detail: Detail::None, result: ValueAttributes::default() }
+        Self { kind, ty, traits, detail: Detail::None }
     }
 
     pub fn with(self, detail: Detail) -> Self {
@@ -91,6 +92,10 @@ pub(super) struct Body<'a, 'r> {
     pub is_strict: bool,
     /// The operands of the instruction that is being read.
     pub operands: SmallVec<[Value; 4]>,
+    /// The attributes of its result.
+    pub result: ValueAttributes,
+    /// Its text, while the parser records its metadata.
+    text: Vec<u8>,
     /// The labels of all terminators so far. Those of the current block start at `first_target`.
     pub targets: Vec<Target>,
     pub first_target: usize,
@@ -127,6 +132,8 @@ impl<'a, 'r> Body<'a, 'r> {
             function: Function::new(signature),
             locals: Locals::for_text(definition.span.len()),
             operands: SmallVec::new(),
+            result: ValueAttributes::default(),
+            text: Vec::new(),
             targets: Vec::with_capacity(2 * values / VALUES_PER_BLOCK),
             first_target: 0,
             profile: Profile::None,
@@ -218,34 +225,51 @@ impl<'a, 'r> Body<'a, 'r> {
                 (Op::Debug(text), Type::Void, self.attachments(None)?)
             }
             Parsed::Opaque(mut draft) => {
-                let text = Template::new(self.parser.recorded(0));
-                let attachments = self.attachments(Some(&mut draft))?;
-                let ty = draft.ty;
-                let opaque = self.opaque(draft, text);
-                (Op::Opaque(share(&mut self.shared.opaques, opaque)), ty, attachments)
+                std::mem::swap(&mut self.text, &mut self.parser.text);
+                let (attachments, ty) = (self.attachments(Some(&mut draft))?, draft.ty);
+                let promise = self.apply_result_attributes(&mut draft);
+                (Op::Opaque(self.opaque(draft, promise)), ty, attachments)
             }
         };
         Ok(Node { op, ty, operands: std::mem::take(&mut self.operands), name: None, attachments })
     }
 
-    fn opaque(&self, draft: Draft, text: Template) -> Opaque {
-        let Draft { mut kind, ty, mut traits, mut detail, result } = draft;
-        if result.can_be_undefined() {
-            traits -= Traits::SPECULATABLE;
+    /// Moves [`Self::result`] into the draft, and gives what it promises.
+    fn apply_result_attributes(&mut self, draft: &mut Draft) -> Promise {
+        if self.result.can_be_undefined() {
+            draft.traits -= Traits::SPECULATABLE;
         }
         // Such an instruction can give poison where one that looks the same gives a value.
-        if result.hides_poison(ty) {
-            traits -= Traits::REPEATABLE;
-            if matches!(kind, Kind::Intrinsic(_) | Kind::WithOverflow(_)) {
-                kind = Kind::Call { arguments: self.operands.len() - 1 };
+        if self.result.hides_poison(draft.ty) {
+            draft.traits -= Traits::REPEATABLE;
+            if matches!(draft.kind, Kind::Intrinsic(_) | Kind::WithOverflow(_)) {
+                draft.kind = Kind::Call { arguments: self.operands.len() - 1 };
             }
         }
-        let promise = result.promise(ty, self.null_is_valid(ty));
-        if let Detail::Call(call) = &mut detail {
+        let promise = self.result.promise(draft.ty, self.null_is_valid(draft.ty));
+        let result = std::mem::take(&mut self.result);
+        if let Detail::Call(call) = &mut draft.detail {
             call.result = result;
         }
-        let operand_types = self.operands.iter().map(|&operand| self.function[operand].ty).collect();
-        Opaque { text, kind, traits, promise, detail, operand_types }
+        promise
+    }
+
+    /// The finished instruction. Most equal an earlier one, and then nothing is allocated.
+    fn opaque(&mut self, Draft { kind, traits, detail, .. }: Draft, promise: Promise) -> Arc<Opaque> {
+        let parts = (self.text.trim_ascii_start(), &kind, traits, &promise, &detail);
+        let operand_types = || self.operands.iter().map(|&operand| self.function[operand].ty);
+        let digest = FxBuildHasher.hash_one(parts);
+        if let Some(known) = self.shared.opaques.get(&digest)
+            && let Opaque { text, kind, traits, promise, detail, operand_types: known_types } = &**known
+            && parts == (text.text.as_bytes(), kind, *traits, promise, detail)
+            && operand_types().eq(known_types.iter().copied())
+        {
+            return known.clone();
+        }
+        let text = Template::new(str::from_utf8(parts.0).expect("what is recorded is UTF-8"));
+        let opaque = Arc::new(Opaque { text, kind, traits, promise, detail, operand_types: operand_types().collect() });
+        self.shared.opaques.insert(digest, opaque.clone());
+        opaque
     }
 
     /// A type and a value, as the next operand.

@@ -72,7 +72,8 @@ impl Body<'_, '_> {
             always_returns: site.behaviour.contains(Behaviour::WILL_RETURN),
             never_returns: site.behaviour.contains(Behaviour::NO_RETURN),
         };
-        Draft { kind, ty: *result, traits, detail: Detail::Call(Box::new(call)), result: site.result_attributes }
+        self.result = site.result_attributes;
+        Draft { kind, ty: *result, traits, detail: Detail::Call(Box::new(call)) }
     }
 
     fn add_callee_attributes(&self, site: &mut CallSite) {

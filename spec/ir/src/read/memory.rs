@@ -121,11 +121,11 @@ impl Body<'_, '_> {
         let size = self.known_stride(element).zip(count).and_then(|(stride, count)| stride.checked_mul(count));
         let ty = self.parser.pointer_to(element, address_space);
         let alignment = alignment.or(self.parser.types.alignment(element)).unwrap_or(1);
-        let mut draft = Draft::new(Kind::Alloca, ty, traits);
         // A count that is poison could make the address poison.
-        draft.result.flags.set(ValueFlags::NO_UNDEF, count.is_some());
-        draft.result.flags.set(ValueFlags::NON_NULL, !self.null_is_valid(ty));
-        Ok(draft.with(Detail::Allocation(Allocation { element, size, alignment })))
+        self.result.flags.set(ValueFlags::NO_UNDEF, count.is_some());
+        let is_non_null = !self.null_is_valid(ty);
+        self.result.flags.set(ValueFlags::NON_NULL, is_non_null);
+        Ok(Draft::new(Kind::Alloca, ty, traits).with(Detail::Allocation(Allocation { element, size, alignment })))
     }
 
     pub fn element_address(&mut self) -> Result<Draft> {

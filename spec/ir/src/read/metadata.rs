@@ -45,9 +45,6 @@ impl<'a> Body<'a, '_> {
                 self.parser.text.truncate(start);
                 continue;
             }
-            if name == b"tbaa" && node.kind == Lexeme::MetadataNumber {
-                self.shared.access_tags.extend(decimal(node.bare(self.parser.source)));
-            }
             if name == b"range" {
                 last_range = Some(node);
             } else if let Some(draft) = &mut draft {
@@ -74,6 +71,8 @@ impl<'a> Body<'a, '_> {
             Attachment { kind, node: String::from_utf8_lossy(self.parser.text[node.clone()].trim_ascii_start()).into() }
         };
         let attachments: Attachments = kept.iter().map(attachment).collect();
+        let tags = attachments.iter().filter(|attachment| &*attachment.kind == "tbaa");
+        self.shared.access_tags.extend(tags.filter_map(|tag| decimal(tag.node.strip_prefix('!')?.as_bytes())));
         self.shared.attachments.insert(self.parser.text.as_slice().into(), attachments.clone());
         attachments
     }
@@ -137,22 +136,22 @@ impl<'a> Body<'a, '_> {
     }
 
     /// Adds what one attachment says, on the instructions for which the LangRef defines it.
-    fn apply(&self, name: &[u8], node: Token, draft: &mut Draft) {
+    fn apply(&mut self, name: &[u8], node: Token, draft: &mut Draft) {
         let is_load = draft.kind == Kind::Load;
         match name {
             b"dbg" | b"tbaa" | b"annotation" | b"prof" | b"fpmath" => {}
             b"range" if is_load || matches!(draft.detail, crate::Detail::Call(_)) => match self.range(node, draft.ty) {
-                Some((range, width)) => draft.result.restrict(&range, width),
-                None => draft.result.flags |= ValueFlags::OTHER_POISON,
+                Some((range, width)) => self.result.restrict(&range, width),
+                None => self.result.flags |= ValueFlags::OTHER_POISON,
             },
-            b"nonnull" if is_load => draft.result.flags |= ValueFlags::NON_NULL,
-            b"noundef" if is_load => draft.result.flags |= ValueFlags::NO_UNDEF,
+            b"nonnull" if is_load => self.result.flags |= ValueFlags::NON_NULL,
+            b"noundef" if is_load => self.result.flags |= ValueFlags::NO_UNDEF,
             b"dereferenceable" if is_load => {
                 if let Some([Item::Integer { pattern, .. }]) = self.tuple(node, 1).as_deref() {
-                    draft.result.dereferenceable = *pattern as u64;
+                    self.result.dereferenceable = *pattern as u64;
                 }
             }
-            b"align" | b"nofpclass" => draft.result.flags |= ValueFlags::OTHER_POISON,
+            b"align" | b"nofpclass" => self.result.flags |= ValueFlags::OTHER_POISON,
             // Any other kind may make behaviour undefined somewhere.
             _ => draft.traits -= Traits::SPECULATABLE,
         }
