@@ -167,6 +167,22 @@ fn promises_of_results() {
 }
 
 #[test]
+fn a_promise_stays_with_its_instruction() {
+    let cases = [
+        ("load i8, ptr %p, !range !0", "load i8, ptr %p"),
+        ("load ptr, ptr %p, !nonnull !{}, !noundef !{}", "load ptr, ptr %p"),
+        ("call i8 @digit()", "call i8 @plain(i8 0)"),
+        ("alloca i8", "load ptr, ptr %p"),
+    ];
+    for (promising, plain) in cases {
+        let module = module("", &format!("%before = {plain} %it = {promising} %after = {plain} %again = {promising}"));
+        let function = &module.functions()[0];
+        let promises = |name| function[value(function, name)].promise() != Some(&Promise::default());
+        assert_eq!(["before", "it", "after", "again"].map(promises), [false, true, false, true], "{promising}");
+    }
+}
+
+#[test]
 fn promises_of_parameters() {
     let module =
         parse("define nonnull ptr @f(i8 range(i8 -1, 1) %a, ptr noalias dereferenceable(1) %b) { ret ptr %b }");
