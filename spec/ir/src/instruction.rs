@@ -84,8 +84,8 @@ impl Node {
 pub enum Op {
     /// A parameter of the function.
     Parameter(Arc<Promise>),
-    /// A constant. It is boxed, as it would make every node a third larger.
-    Constant(Box<Constant>),
+    /// A constant. Held inline, it would make every node a third larger.
+    Constant(Arc<Constant>),
     /// An integer instruction; also a scalar `icmp` of pointers, a `select` on an `i1` and a `freeze`, of any type.
     /// One with fast-math flags is opaque instead.
     Integer(Operator),

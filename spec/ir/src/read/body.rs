@@ -196,6 +196,7 @@ impl<'a, 'r> Body<'a, 'r> {
             self.parser.expect(b'=')?;
         }
         self.parser.text.clear();
+        debug_assert_eq!(self.result, ValueAttributes::default(), "a promise must not pass to the next instruction");
         let parsed = self.operation()?;
         let node = self.node(parsed)?;
         let is_phi = node.is_phi();
