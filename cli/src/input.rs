@@ -3,11 +3,12 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::process::Command;
 
 use thimble_ir::{Cause, MAX_SOURCE_BYTES, Module};
+use thimble_process::{Ending, capture};
 
 use crate::outcome::Failure;
 
@@ -65,18 +66,9 @@ fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>, String> {
     let usual = || ["llvm-dis-22", "llvm-dis"].map(OsString::from).into();
     let programs: Vec<_> = env::var_os("LLVM_DIS").map_or_else(usual, |program| vec![program]);
     for program in &programs {
-        let run = || {
-            let mut input = tempfile::tempfile()?;
-            input.write_all(bitcode)?;
-            input.rewind()?;
-            Command::new(program).args(["-", "-o", "-"]).stdin(input).output()
-        };
-        match run() {
-            Ok(output) if output.status.success() => return Ok(output.stdout),
-            Ok(output) => {
-                let message = String::from_utf8_lossy(&output.stderr);
-                return Err(format!("{} cannot read it: {:.500}", program.display(), message.trim()));
-            }
+        match capture(Command::new(program).args(["-", "-o", "-"]), bitcode) {
+            Ok(run) if run.ending == Ending::Success => return Ok(run.output),
+            Ok(run) => return Err(format!("{} cannot read it: {:.500}", program.display(), run.messages.trim())),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(format!("{} cannot be run: {error}", program.display())),
         }

@@ -61,8 +61,8 @@ impl External {
     pub fn llvm_version(&self) -> Option<String> {
         let program = self.command.split_whitespace().next()?;
         program.rsplit('/').next().filter(|name| *name == "opt" || name.starts_with("opt-"))?;
-        let output = std::process::Command::new(program).arg("--version").output().ok()?;
-        let text = String::from_utf8_lossy(&output.stdout);
+        let run = thimble_process::capture(std::process::Command::new(program).arg("--version"), b"").ok()?;
+        let text = String::from_utf8_lossy(&run.output);
         Some(text.split_once("LLVM version ")?.1.lines().next()?.to_owned())
     }
 

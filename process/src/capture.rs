@@ -1,0 +1,135 @@
+//! Runs a program from bytes to bytes.
+//!
+//! Its input is a file, which it may read twice or not at all. Its outputs are pipes, which no full disk cuts short.
+//! They are read until it ends, so a process that it leaves behind with them open blocks nothing.
+
+use std::io::{self, ErrorKind, PipeReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, ioctl_fionbio};
+use rustix::process::Signal;
+
+use crate::temporary;
+use crate::warden::Warden;
+
+const MAX_MESSAGE_BYTES: usize = 1 << 16;
+/// The most that a pipe can hold on Linux, so one read empties the pipe of a program that has ended.
+const CHUNK_BYTES: u64 = 1 << 20;
+/// No wait counts for more than this, so the time that this process spends suspended is not the program's.
+const TICK: Duration = Duration::from_millis(250);
+
+/// What a program did.
+#[derive(Debug)]
+pub struct Run {
+    /// How it ended.
+    pub ending: Ending,
+    /// Its standard output.
+    pub output: Vec<u8>,
+    /// The start of its standard error.
+    pub messages: String,
+}
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// With exit code 0.
+    Success,
+    /// With another code, or by a signal. That is SIGXFSZ if it wrote more than it may.
+    Failure(ExitStatus),
+    /// It was killed at its time limit.
+    TimedOut,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub time: Duration,
+    /// For each of the two outputs.
+    pub bytes: usize,
+}
+
+/// Runs a program on `input`, without limits. The error is [`ErrorKind::NotFound`] only if the program is not there.
+pub fn capture(command: &mut Command, input: &[u8]) -> io::Result<Run> {
+    let (ending, [output, messages]) = collect(command, input, Limits { time: Duration::MAX, bytes: usize::MAX })?;
+    Ok(Run::new(ending, output, &messages))
+}
+
+impl Run {
+    pub(crate) fn new(ending: Ending, output: Vec<u8>, messages: &[u8]) -> Self {
+        let messages = String::from_utf8_lossy(&messages[..messages.len().min(MAX_MESSAGE_BYTES)]).into_owned();
+        Self { ending, output, messages }
+    }
+}
+
+/// How a program ended, and its standard output and error.
+pub(crate) fn collect(command: &mut Command, input: &[u8], limits: Limits) -> io::Result<(Ending, [Vec<u8>; 2])> {
+    command.stdin(temporary::file_with(input)?).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (mut child, warden) = Warden::spawn_in_background(command)?;
+    let (output, messages) = child.stdout.take().zip(child.stderr.take()).expect("both streams are piped");
+    let mut streams = [Stream::new(output.into())?, Stream::new(messages.into())?];
+    // `poll` cannot wait for a process, so a thread does, and closes a pipe.
+    let (ended, running) = io::pipe()?;
+    let waiter = thread::Builder::new().spawn(move || (child.wait(), drop(running)).0)?;
+    let excess = read_until_end(&mut streams, &ended, limits)?;
+    match excess {
+        Some(_) => drop(warden),
+        None => warden.dismiss(),
+    }
+    let status = waiter.join().expect("waiting does not panic")?;
+    let ending = excess.unwrap_or(if status.success() { Ending::Success } else { Ending::Failure(status) });
+    Ok((ending, streams.map(|stream| stream.bytes)))
+}
+
+/// Gives an ending if the program passes a limit first.
+fn read_until_end(streams: &mut [Stream; 2], ended: &PipeReader, limits: Limits) -> io::Result<Option<Ending>> {
+    let (mut time_left, mut last) = (limits.time, Instant::now());
+    loop {
+        let has_ended = wait(streams, ended, time_left.min(TICK))?;
+        streams.iter_mut().try_for_each(Stream::read)?;
+        time_left = time_left.saturating_sub(std::mem::replace(&mut last, Instant::now()).elapsed().min(TICK));
+        if streams.iter().any(|stream| stream.bytes.len() > limits.bytes) {
+            return Ok(Some(Ending::Failure(ExitStatus::from_raw(Signal::XFSZ.as_raw()))));
+        }
+        if has_ended || time_left.is_zero() {
+            return Ok((!has_ended).then_some(Ending::TimedOut));
+        }
+    }
+}
+
+/// Waits for something to read, and tells whether the program has ended.
+fn wait(streams: &[Stream; 2], ended: &PipeReader, at_most: Duration) -> io::Result<bool> {
+    let pipes = [ended].into_iter().chain(streams.iter().filter_map(|stream| stream.pipe.as_ref()));
+    let mut pipes: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    match poll(&mut pipes, Some(&Timespec::try_from(at_most).expect("a tick is short"))) {
+        Ok(_) | Err(Errno::INTR) => Ok(!pipes[0].revents().is_empty()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+struct Stream {
+    /// `None` after its end.
+    pipe: Option<PipeReader>,
+    bytes: Vec<u8>,
+}
+
+impl Stream {
+    fn new(pipe: OwnedFd) -> io::Result<Self> {
+        ioctl_fionbio(&pipe, true)?;
+        Ok(Self { pipe: Some(pipe.into()), bytes: Vec::new() })
+    }
+
+    /// Takes what is there, without waiting.
+    fn read(&mut self) -> io::Result<()> {
+        let Some(pipe) = &self.pipe else { return Ok(()) };
+        match pipe.take(CHUNK_BYTES).read_to_end(&mut self.bytes) {
+            Ok(count) if (count as u64) < CHUNK_BYTES => self.pipe = None,
+            Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+            Ok(_) | Err(_) => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! Ends a child and all that it started when this process ends.
+//!
+//! No handler runs on SIGKILL, so another process must do it. The warden is a shell that waits for the end of a pipe
+//! which only this process holds. It then kills its own process group, which a background child is put in, and the
+//! child's descendants in other groups, such as those under `timeout`.
+//!
+//! It knowingly misses a daemon: a process that has left both the group and its parent.
+
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+/// A compiler that is told to end removes the file that it has half written.
+const FOREGROUND_GRACE_SECONDS: u32 = 1;
+
+/// Dropping it ends the child.
+pub(crate) struct Warden(Child);
+
+impl Warden {
+    /// Starts a child that the terminal's signals do not reach.
+    pub fn spawn_in_background(command: &mut Command) -> io::Result<(Child, Self)> {
+        let warden = Self::start(0)?;
+        let group = Pid::from_child(&warden.0).as_raw_nonzero().get();
+        warden.watch(command.process_group(group))
+    }
+
+    /// Starts a child in this process's group, where it can use the terminal.
+    pub fn spawn_in_foreground(command: &mut Command) -> io::Result<(Child, Self)> {
+        Self::start(FOREGROUND_GRACE_SECONDS)?.watch(command)
+    }
+
+    /// For a child that was waited for, whose number may soon be another's. Ends what it has left in the group.
+    pub fn dismiss(self) {
+        // Until the warden is waited for, no other group can have its number.
+        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+    }
+
+    fn start(grace_seconds: u32) -> io::Result<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", include_str!("warden.sh"), "thimble-warden", &grace_seconds.to_string()]);
+        let shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn();
+        shell.map(Self).map_err(|error| io::Error::other(format!("cannot start /bin/sh: {error}")))
+    }
+
+    fn watch(mut self, command: &mut Command) -> io::Result<(Child, Self)> {
+        match command.spawn() {
+            Ok(child) => {
+                let pipe = self.0.stdin.as_mut().expect("its input is piped");
+                // This fails only if the child has already killed its group, itself included.
+                let _ = pipe.write_all(format!("{}\n", child.id()).as_bytes());
+                Ok((child, self))
+            }
+            Err(error) => {
+                self.dismiss();
+                Err(error)
+            }
+        }
+    }
+}
+
+impl Drop for Warden {
+    fn drop(&mut self) {
+        // Waiting closes the pipe first.
+        let _ = self.0.wait();
+    }
+}
