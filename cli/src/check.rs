@@ -1,5 +1,6 @@
 //! `thimble check`: whether any optimizer's result refines its input.
 
+mod inputs;
 mod listing;
 mod sources;
 mod statistics;
@@ -9,11 +10,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io};
 
 use rayon::ThreadPoolBuilder;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
-use thimble_fuzz::Stored;
 use thimble_fuzz::validation::{DEFAULT_BUDGET, Validator, Verdict};
 use thimble_ir::comparison::Mismatch;
 use thimble_ir::{Global, GlobalKind, Module, Quoted};
@@ -22,7 +21,7 @@ pub use self::listing::write_input;
 pub use self::sources::Sources;
 use crate::fuzz::subject::parse_seconds;
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output;
+use crate::output::{self, Files};
 use crate::terminal::progress;
 
 /// Z3 recurses on the depth of its terms. Only the part of a stack that is used takes memory.
@@ -77,6 +76,13 @@ pub struct Question {
     jobs: Option<NonZeroUsize>,
 }
 
+impl Question {
+    /// What is read to answer it.
+    pub fn files(&self) -> Files {
+        Files::default().inputs([&self.before]).inputs(&self.after).commands(&self.against)
+    }
+}
+
 /// The verdict on one function.
 pub struct Judged {
     /// Its name in the original and in the result.
@@ -98,13 +104,15 @@ pub struct Findings {
 
 /// Runs `thimble check`.
 pub fn run(arguments: &Arguments) -> Outcome {
-    arguments.stats.as_deref().map(output::check_writable).transpose()?;
+    let files = arguments.question.files().folders(&arguments.inputs, inputs::is_numbered);
+    files.results(&arguments.stats).listing().claim()?;
+    arguments.inputs.as_deref().map(inputs::clear).transpose()?;
     let sources = Sources::read(&arguments.question)?;
     let findings = judge(&arguments.question, &sources)?;
     if let Some(path) = &arguments.stats {
         output::write_json(path, &statistics::Statistics::new(&findings))?;
     }
-    arguments.inputs.as_deref().map(|folder| findings.save_inputs(folder)).transpose().map_err(Failure::new)?;
+    arguments.inputs.as_deref().map(|folder| inputs::save(folder, &findings)).transpose()?;
     if arguments.stats.as_deref().is_none_or(|path| !crate::input::is_standard(path)) {
         output::write(Path::new("-"), |out| listing::write(out, &findings, &sources, arguments.verbose))?;
     }
@@ -149,17 +157,6 @@ impl Findings {
         } else {
             Status::Done
         }
-    }
-
-    /// Numbers them in the order in which they are listed, as a function's name need not suit a file.
-    fn save_inputs(&self, folder: &Path) -> io::Result<()> {
-        fs::create_dir_all(folder)
-            .map_err(|error| io::Error::other(format!("cannot make {}: {error}", folder.display())))?;
-        let trials = self.functions.iter().filter_map(|function| match &function.verdict {
-            Verdict::Refuted(divergence) => Some(&divergence.trial),
-            _ => None,
-        });
-        trials.enumerate().try_for_each(|(number, trial)| trial.save(&folder.join(format!("{number}.json"))))
     }
 
     fn compare_modules(&mut self, [before, after]: [&Module; 2], mismatches: Vec<Mismatch>) {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::opt::statistics::{Counts, FunctionCounts, VERSION};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output;
+use crate::output::{self, Files};
 
 const EXAMPLES: &str = "Examples:
   thimble opt program.ll -o /dev/null --stats old.json --passes vrp
@@ -48,6 +48,7 @@ type Table<'a> = BTreeMap<&'a str, Counts>;
 
 /// Runs `thimble compare`.
 pub fn run(arguments: &Arguments) -> Outcome {
+    Files::default().inputs([&arguments.old, &arguments.new]).listing().claim()?;
     let (old, new) = (Run::read(&arguments.old)?, Run::read(&arguments.new)?);
     output::write(Path::new("-"), |out| {
         let rows = write_differences(out, "pass", &old.by_pass(), &new.by_pass())?

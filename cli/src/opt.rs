@@ -21,6 +21,7 @@ use self::drawing::Drawing;
 use self::pipeline::Pipeline;
 use self::statistics::Statistics;
 use crate::outcome::{Outcome, Status};
+use crate::output::Files;
 use crate::terminal::say;
 use crate::{input, output};
 
@@ -108,6 +109,8 @@ impl Arguments {
 /// Runs `thimble opt`.
 pub fn run(arguments: &Arguments) -> Outcome {
     let options = arguments.options();
+    let results = [&arguments.stats, &arguments.remarks, &arguments.dot].into_iter().flatten();
+    Files::default().original(&arguments.input).products([&arguments.output]).results(results).claim()?;
     let optimize = match arguments.engine {
         Engine::Fast => thimble_passes::optimize,
         Engine::Reference => reference::offer(&arguments.passes.0, &options).map(|()| reference::optimize)?,
@@ -131,10 +134,6 @@ fn run_with(
     drawing: &Drawing,
     optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
 ) -> Outcome {
-    for path in [&arguments.stats, &arguments.remarks, &arguments.dot].into_iter().flatten().chain([&arguments.output])
-    {
-        output::check_writable(path)?;
-    }
     // The process ends with the module, so freeing its many parts would be wasted time.
     let module = Box::leak(Box::new(input::read_module(&arguments.input)?));
     let results = schedule::run(module.functions_mut(), arguments.jobs, optimize)?;

@@ -3,17 +3,30 @@
 //! A file is written beside its destination and then renamed, so an error, a full disk or a kill leaves the old one as
 //! it was. A device or a pipe cannot be replaced, and is written directly.
 //!
+//! A command first names all that it reads and writes to [`Files`].
+//!
 //! A reader that leaves early, as `head` does, ends that output alone. It is no error, and changes no exit code.
 
-use std::fs::{self, File, Metadata};
+mod files;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
+pub use self::files::Files;
 use crate::input::is_standard;
 use crate::outcome::Failure;
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// The permissions of the earlier results that were removed, for the files that take their places.
+static REMOVED: Mutex<BTreeMap<PathBuf, Permissions>> = Mutex::new(BTreeMap::new());
 
 /// What `write` hands to its caller.
 pub type Sink<'a> = BufWriter<&'a mut dyn Write>;
@@ -32,12 +45,13 @@ pub fn deliver(path: &Path, contents: impl FnOnce(&mut Sink) -> io::Result<()>) 
     };
     let result = || match Destination::of(path)? {
         Destination::Standard => fill(&mut io::stdout().lock()),
-        Destination::Device => fill(&mut File::options().write(true).open(path)?),
+        Destination::Device => fill(&mut File::options().append(true).open(path)?),
         Destination::File(path, old) => {
             let mut draft = draft_beside(&path)?;
             fill(draft.as_file_mut())?;
-            if let Some(old) = old {
-                draft.as_file().set_permissions(old.permissions())?;
+            let removed = || REMOVED.lock().expect("no holder panics").remove(&path);
+            if let Some(permissions) = old.map(|old| old.permissions()).or_else(removed) {
+                draft.as_file().set_permissions(permissions)?;
             }
             draft.persist(path).map(drop).map_err(|failure| failure.error)
         }
@@ -66,10 +80,23 @@ pub fn check_writable(path: &Path) -> Result<(), Failure> {
     result.map_err(|error| failure(path, &error))
 }
 
+/// Removes the file that writing to `path` would replace, if there is one.
+fn remove(path: &Path) -> Result<(), Failure> {
+    let result = Destination::of(path).and_then(|destination| match destination {
+        Destination::File(path, Some(old)) => {
+            fs::remove_file(&path)?;
+            REMOVED.lock().expect("no holder panics").insert(path, old.permissions());
+            Ok(())
+        }
+        Destination::File(_, None) | Destination::Standard | Destination::Device => Ok(()),
+    });
+    result.map_err(|error| failure(path, &error))
+}
+
 enum Destination {
     Standard,
     Device,
-    /// A path without symbolic links at its end, and the file that is there now.
+    /// A path without symbolic links, and the file that is there now.
     File(PathBuf, Option<Metadata>),
 }
 
@@ -80,12 +107,34 @@ impl Destination {
         }
         match fs::metadata(path) {
             Ok(old) if old.is_dir() => Err(ErrorKind::IsADirectory.into()),
-            Ok(old) if old.is_file() => Ok(Self::File(fs::canonicalize(path)?, Some(old))),
+            Ok(old) if old.is_file() && descriptor(path).is_none() => Ok(Self::File(resolve(path), Some(old))),
             Ok(_) => Ok(Self::Device),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::File(std::path::absolute(path)?, None)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::File(resolve(path), None)),
             Err(error) => Err(error),
         }
     }
+}
+
+/// A path, and each that its symbolic link leads to in turn.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let next = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+    std::iter::successors(std::path::absolute(path).ok(), next).take(MAX_LINKS)
+}
+
+/// The one spelling of a path, which need not exist yet.
+fn resolve(path: &Path) -> PathBuf {
+    let path = links(path).last().unwrap_or_else(|| path.to_owned());
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if !path.is_symlink() => resolve(folder).join(name),
+        _ => path.clone(),
+    })
+}
+
+/// The number of the open file that a path such as `/dev/stdout` stands for. That file is the shell's to replace.
+fn descriptor(path: &Path) -> Option<u32> {
+    let descriptors = fs::canonicalize("/dev/fd").ok()?;
+    let is_descriptor = |path: &PathBuf| path.parent().is_some_and(|folder| resolve(folder) == descriptors);
+    links(path).find(is_descriptor)?.file_name()?.to_str()?.parse().ok()
 }
 
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {

@@ -13,7 +13,7 @@ use thimble_proofs::precision::{self, Signature, Suite, Summary, Table};
 use thimble_word::Operator;
 
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output;
+use crate::output::{self, Files};
 use crate::terminal::say;
 
 const EXAMPLES: &str = "Examples:
@@ -56,7 +56,9 @@ pub struct Arguments {
 
 /// Runs `thimble prove`.
 pub fn run(arguments: &Arguments) -> Outcome {
-    [&arguments.stats, &arguments.table].into_iter().flatten().try_for_each(|path| output::check_writable(path))?;
+    let is_query = |path: &Path| path.extension().is_some_and(|extension| extension == "smt2");
+    let files = Files::default().commands(&arguments.against).folders(&arguments.emit_smt, is_query);
+    files.results(&arguments.stats).results(&arguments.table).listing().claim()?;
     let pool = ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, usize::from)).build();
     let pool = pool.map_err(|error| Failure::new(format_args!("cannot start the jobs: {error}")))?;
     pool.install(|| match &arguments.against {

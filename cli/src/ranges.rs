@@ -11,6 +11,7 @@ use thimble_ir::{Block, Function, Module, Quoted};
 
 use self::listing::Listing;
 use crate::outcome::{Failure, Outcome, Status};
+use crate::output::Files;
 use crate::picture::{Graph, dot};
 use crate::terminal::say;
 use crate::{input, output};
@@ -43,6 +44,7 @@ pub struct Arguments {
 
 /// Runs `thimble ranges`.
 pub fn run(arguments: &Arguments) -> Outcome {
+    Files::default().inputs([&arguments.input]).listing().claim()?;
     let module = input::read_module(&arguments.input)?;
     let (name, functions) = (input::display_name(&arguments.input), arguments.function.as_deref());
     let chosen = selection::functions(&module, &name, functions)?;

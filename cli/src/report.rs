@@ -7,11 +7,11 @@ mod optimization;
 mod page;
 mod wording;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::opt::schedule::with_deep_stack;
 use crate::outcome::{Failure, Outcome};
-use crate::output;
+use crate::output::{self, Files};
 use crate::terminal::say;
 
 const EXAMPLES: &str = "Examples:
@@ -53,9 +53,21 @@ enum Topic {
     },
 }
 
+impl Topic {
+    /// What the report is made from.
+    fn files(&self) -> Files {
+        let is_stored = |path: &Path| path.extension().is_some_and(|it| it == "json" || it == "ll" || it == "txt");
+        match self {
+            Self::Opt(arguments) => Files::default().inputs([&arguments.input]),
+            Self::Check(question) => question.files(),
+            Self::Campaign { folder } => Files::default().folders([folder], is_stored),
+        }
+    }
+}
+
 /// Runs `thimble report`.
 pub fn run(Arguments { topic, output, source }: &Arguments) -> Outcome {
-    output::check_writable(output)?;
+    topic.files().results([output]).claim()?;
     if !source.is_dir() {
         return Err(Failure::new(format_args!("--source {} is no folder", source.display())));
     }

@@ -9,6 +9,7 @@ use thimble_reference::interpreter::{Argument, Choices, End, Input, Program, Reg
 
 use crate::fuzz::files::read_trial;
 use crate::outcome::{Failure, Outcome, Status};
+use crate::output::Files;
 use crate::terminal::{counted, say};
 use crate::{input, output};
 
@@ -46,6 +47,7 @@ pub struct Arguments {
 
 /// Runs `thimble run`.
 pub fn run(arguments: &Arguments) -> Outcome {
+    Files::default().inputs([&arguments.module]).inputs(&arguments.input).listing().claim()?;
     let module = input::read_module(&arguments.module)?;
     let trial = match &arguments.input {
         Some(path) => read_trial(path, &module)?,

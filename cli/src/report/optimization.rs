@@ -53,7 +53,7 @@ impl Fate {
 pub struct Arguments {
     /// The module, as text or bitcode; `-` is standard input
     #[arg(value_name = "IN")]
-    input: PathBuf,
+    pub input: PathBuf,
     #[arg(long, value_name = "LIST", default_value_t, help = Pipeline::help())]
     passes: Pipeline,
     /// What passes may do to loops
