@@ -72,7 +72,8 @@ fn no_passes_copy_the_standard_streams() {
 #[test]
 fn jobs_do_not_change_the_result() {
     let scratch = Scratch::new(many_functions(20));
-    let [one, three] = [1, 3].map(|jobs| scratch.run(0, &format!("thimble opt in.ll --jobs {jobs} --remarks - -o out.ll && cat out.ll")));
+    let [one, three] = [1, 3]
+        .map(|jobs| scratch.run(0, &format!("thimble opt in.ll --jobs {jobs} --remarks - -o out.ll && cat out.ll")));
     assert_eq!(one, three);
     assert!(one.1.contains("in 20 of 20 functions"), "{}", one.1);
 }

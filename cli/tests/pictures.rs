@@ -61,9 +61,8 @@ fn a_report_is_the_same_on_any_number_of_jobs() {
 }
 
 #[test]
-fn bad_input_leaves_an_old_report_alone() {
+fn bad_input_leaves_no_old_report() {
     let scratch = Scratch::new(STORY);
-    scratch.write("report.html", "precious");
     scratch.write("bad.ll", "define");
     let refusals = [
         ("opt bad.ll", "bad.ll:1"),
@@ -73,8 +72,8 @@ fn bad_input_leaves_an_old_report_alone() {
         ("campaign .", "no campaign"),
     ];
     for (arguments, message) in refusals {
-        let said = scratch.run(2, &format!("thimble report {arguments}")).1;
-        assert!(said.contains(message) && scratch.read("report.html") == "precious", "{said}");
+        let said = scratch.run(2, &format!("echo stale > report.html; thimble report {arguments}")).1;
+        assert!(said.contains(message) && !scratch.path("report.html").exists(), "{said}");
     }
 }
 
