@@ -39,6 +39,7 @@ mod refinement;
 mod vectors;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use thimble_ir::{Block, Edge, Function, Module, Quoted, Value};
@@ -135,6 +136,9 @@ pub struct Run {
     pub doubtful: bool,
     /// The choices that it made.
     pub choices: Choices,
+    /// The first few ranges of addresses that it looked for in one of the caller's regions, and that were not all inside.
+    /// That may be an access, or a promise such as `inbounds` or `dereferenceable`.
+    pub misses: Vec<Range<u64>>,
     memory: Vec<Snapshot>,
 }
 

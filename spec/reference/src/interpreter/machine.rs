@@ -81,8 +81,9 @@ impl<'a> Machine<'a> {
             Err(end) => (*end, Vec::new()),
         };
         let place = self.place.map(|(function, value)| (function.signature().name.clone(), value));
+        let misses = self.memory.misses.take();
         let Self { steps, doubtful, choices, outside, .. } = self;
-        Run { events: outside.events, end, place, steps, doubtful, choices, memory }
+        Run { events: outside.events, end, place, steps, doubtful, choices, misses, memory }
     }
 
     fn start(&mut self) -> Step<Datum> {

@@ -4,6 +4,8 @@
 //! that other modules see have the same address in any run of any module. Every other object is *private*: the compiler
 //! may move it, so nothing that depends on its address is exact.
 
+use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -20,6 +22,7 @@ const VISIBLE: u8 = 0x52;
 pub(super) const PRIVATE: u8 = 0x53;
 const MAX_OBJECTS: usize = 1 << 21;
 const MAX_LIVE_BYTES: u64 = 1 << 24;
+const MAX_MISSES: usize = 16;
 
 fn address(kind: u8, number: u64) -> u64 {
     u64::from(kind) << 56 | (number & 0xFF_FFFF) << 32
@@ -105,6 +108,8 @@ pub(super) struct Memory {
     allocations: Vec<Allocation>,
     by_base: FxHashMap<u64, Object>,
     live_bytes: u64,
+    /// For [`super::Run::misses`].
+    pub misses: RefCell<Vec<Range<u64>>>,
 }
 
 impl std::ops::Index<Object> for Memory {
@@ -159,10 +164,15 @@ impl Memory {
     pub fn locate(&self, address: Scalar, size: u64) -> Option<(Object, usize)> {
         let object = address.object?;
         let offset = (address.pattern as u64).wrapping_sub(self[object].base);
-        (offset.checked_add(size)? <= self[object].size).then_some((object, offset as usize))
+        let is_inside = offset.checked_add(size).is_some_and(|end| end <= self[object].size);
+        if !is_inside && self[object].base >> 56 == u64::from(REGION) && self.misses.borrow().len() < MAX_MISSES {
+            let start = address.pattern as u64;
+            self.misses.borrow_mut().push(start..start.saturating_add(size));
+        }
+        is_inside.then_some((object, offset as usize))
     }
 
-    fn accessible(&self, address: Scalar, size: u64) -> Step<(Object, std::ops::Range<usize>)> {
+    fn accessible(&self, address: Scalar, size: u64) -> Step<(Object, Range<usize>)> {
         match self.locate(address, size) {
             Some((object, offset)) if self[object].life != Life::Freed && self[object].code.is_none() => {
                 Ok((object, offset..offset + size as usize))
