@@ -6,6 +6,7 @@ use std::process::Command;
 
 use thimble_fuzz::checks::operators::Distance;
 use thimble_fuzz::checks::reader::read_and_write;
+use thimble_fuzz::checks::validation::count_wrong_results;
 use thimble_fuzz::checks::{Check, Checks, assert_on_bytes};
 use thimble_fuzz::inputs::Search;
 use thimble_fuzz::{Case, Features, Outcome, Subject, case_seed, entropy, test_catching_panics};
@@ -74,6 +75,14 @@ fn the_oracle_agrees_with_the_interpreter_and_z3() {
 #[test]
 fn the_oracle_proves_no_damaged_round_that_is_wrong() {
     assert!(judged(&Check::Damage, generated(120)) > 90);
+}
+
+#[test]
+fn check_proves_no_damaged_result_that_is_wrong() {
+    let count = |case| count_wrong_results(&case).unwrap_or_else(|failure| panic!("{}", failure.detail));
+    let counts: Vec<_> = generated(60).map(count).collect();
+    let (cases, results) = (counts.iter().filter(|&&count| count > 0).count(), counts.iter().sum::<usize>());
+    assert!(cases >= 25 && results >= 230, "only {results} wrong results were judged, of {cases} cases");
 }
 
 #[test]

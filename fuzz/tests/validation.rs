@@ -186,22 +186,25 @@ fn one_call_of_the_original_answers_for_one_of_the_result() {
 
 #[test]
 fn fine_print_decides_what_is_proved() {
-    assert_only_right_results_are_proved(include_str!("pairs/fine_print.ll"));
+    assert_only_right_results_are_proved(include_str!("pairs/fine_print.ll"), [7, 19]);
 }
 
 #[test]
 fn calls_without_effects_may_be_merged_but_not_repeated() {
-    assert_only_right_results_are_proved(include_str!("pairs/calls.ll"));
+    assert_only_right_results_are_proved(include_str!("pairs/calls.ll"), [4, 6]);
 }
 
-fn assert_only_right_results_are_proved(text: &str) {
+/// `counts` says how many right results there are, and how many wrong ones.
+fn assert_only_right_results_are_proved(text: &str, counts: [usize; 2]) {
     let module = Module::parse(text).unwrap();
     let validator = Validator::new(&module, &module);
-    let is_unknown =
-        |[old, new]: &[String; 2]| matches!(validator.verdict_without_runs([old, new]), Some(Verdict::Unknown(_)));
-    let mut wrong: Vec<_> = pairs(&module, "bad_").into_iter().filter(|names| !is_unknown(names)).collect();
-    wrong.extend(pairs(&module, "tgt_").into_iter().filter(is_unknown));
-    assert!(wrong.is_empty(), "{wrong:?}");
+    let verdict = |[old, new]: &[String; 2]| validator.verdict_without_runs([old, new]).unwrap();
+    let [right, wrong] = ["tgt_", "bad_"].map(|prefix| pairs(&module, prefix));
+    assert_eq!([right.len(), wrong.len()], counts);
+    let unproved = right.iter().filter(|names| !matches!(verdict(names), Verdict::Proved(_)));
+    let accepted = wrong.iter().filter(|names| !matches!(verdict(names), Verdict::Unknown(_)));
+    let misjudged: Vec<_> = unproved.chain(accepted).collect();
+    assert!(misjudged.is_empty(), "{misjudged:?}");
 }
 
 fn is_proved(texts: [&str; 2]) -> bool {

@@ -6,6 +6,9 @@ use super::{MAX_STEPS, attempt};
 use crate::logic::solver::{Answer, ask_z3};
 use crate::logic::term::{Query, Terms};
 
+/// How many formulas the referee of the diagrams must find a solution of.
+const SOLVED: usize = 10;
+
 /// Operations on two variables, constants and earlier results, and a constant that the last result is to equal.
 struct Formula {
     width: u32,
@@ -52,23 +55,30 @@ fn keeps_width(opcode: Opcode) -> bool {
     !matches!(opcode, Trunc | ZExt | SExt | Select | Freeze | SCmp | UCmp | Bswap)
 }
 
-/// Checks formulas of some widths with `is_possible`, and that the diagrams prove a fair share of them.
+/// Checks formulas of some widths with `is_possible`, that the diagrams prove a fair share of them, and that
+/// `is_possible` confirms nearly all of those. It must also solve some of the rest, or it might deny everything.
 fn check(widths: &[u32], count: usize, is_possible: impl Fn(&Formula, &Query) -> Option<bool>) {
     let mut state: u64 = 7;
     let mut next = move || {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (state >> 33) as usize
     };
-    let mut proved = 0;
+    let (mut proved, mut confirmed, mut solved) = (0, 0, 0);
     for &width in widths.iter().cycle().take(count) {
         let (formula, terms) = (Formula::random(width, &mut next), Terms::default());
         let query = terms.query(formula.holds([terms.variable(width), terms.variable(width)]));
         if attempt(&query, MAX_STEPS).is_impossible {
-            assert_ne!(is_possible(&formula, &query), Some(true), "{width} bits: {:?}", formula.steps);
+            let answer = is_possible(&formula, &query);
+            assert_ne!(answer, Some(true), "{width} bits: {:?}", formula.steps);
             proved += 1;
+            confirmed += usize::from(answer == Some(false));
+        } else if solved < SOLVED {
+            solved += usize::from(is_possible(&formula, &query) == Some(true));
         }
     }
     assert!(proved > count / 5, "only {proved} of {count} were proved");
+    assert!(confirmed * 10 >= proved * 9, "only {confirmed} of {proved} proofs were confirmed");
+    assert_eq!(solved, SOLVED, "too few of the other formulas were solved");
 }
 
 #[test]
