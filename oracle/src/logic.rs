@@ -22,7 +22,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Fact, Premise, Proof, Refutation, Statement};
-use thimble_ir::{Block, Definedness, Dominators, Edge, Function, Point, Positions, Value};
+use thimble_ir::{Block, Definedness, Dominators, Edge, Function, Point, Positions, Provenance, Value};
 
 use encode::Encoder;
 pub(crate) use knowledge::{Inquiry, Knowledge};
@@ -42,6 +42,7 @@ pub(crate) struct Subject<'a> {
     pub dominators: Dominators,
     positions: OnceCell<Positions>,
     definedness: OnceCell<Definedness>,
+    pub provenance: Provenance,
 }
 
 impl<'a> Subject<'a> {
@@ -51,6 +52,7 @@ impl<'a> Subject<'a> {
             dominators: Dominators::new(function),
             positions: OnceCell::new(),
             definedness: OnceCell::new(),
+            provenance: Provenance::default(),
         }
     }
 

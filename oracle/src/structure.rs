@@ -50,11 +50,17 @@ fn compare<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Rewrite) ->
     }
 }
 
-/// Checks that no `!llvm.loop` has come to speak of another loop, or of more of one.
+/// Checks that no `!llvm.loop` has come to speak of another loop, or of more of one, and that no `!irr_loop` is left
+/// in a graph that may have no such loop.
 fn check_loop_marks(subject: &Subject<'_>, after: &Function, rewrite: &Rewrite) -> Result {
+    // These keep the graph, and add no metadata to a terminator.
+    if matches!(rewrite, Rewrite::Replace(_) | Rewrite::Hoist(_)) {
+        return Ok(());
+    }
+    if let Some(header) = after.marked_irreducible().next() {
+        return Err(Refutation::StrayLoopMark(header));
+    }
     let originals: FxHashMap<Block, Block> = match rewrite {
-        // These keep the graph, and add no metadata to a terminator.
-        Rewrite::Replace(_) | Rewrite::Hoist(_) => return Ok(()),
         _ if !after.has_loop_marks() => return Ok(()),
         Rewrite::Copy(copying) => copying.blocks.iter().copied().collect(),
         _ => FxHashMap::default(),

@@ -73,6 +73,7 @@ impl Pass {
     }
 
     fn run(self, function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Result<(), Box<Refuted>> {
+        marks::remove_irreducible(function, rounds)?;
         match self {
             Self::Thread => thread::run(function, rounds),
             Self::Vrp => vrp::run(function, rounds),

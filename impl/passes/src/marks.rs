@@ -1,7 +1,25 @@
-//! Takes `!llvm.loop` off the latches that have come to close another loop.
+//! Takes the metadata about loops off the branches where it may have become false.
 
 use rustc_hash::FxHashMap;
+use thimble_ir::certificate::Rewrite;
 use thimble_ir::{Block, Dominators, Function, LoopMarks};
+
+use crate::rounds::{Checked, Rounds};
+
+/// Drops each `!irr_loop`. Any change of the graph can give its loop a single entry, or another header.
+pub(crate) fn remove_irreducible(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
+    let headers: Vec<Block> = function.marked_irreducible().collect();
+    if headers.is_empty() {
+        return Ok(());
+    }
+    rounds.apply_plainly(function, |function| {
+        for header in headers {
+            let terminator = function.node_mut(function.terminator(header));
+            terminator.attachments = terminator.attachments.filtered(|kind| kind != "irr_loop");
+        }
+        Rewrite::Replace(Vec::new())
+    })
+}
 
 /// The marks before some edges are dropped and these blocks are copied, unless none can stray.
 pub(crate) fn at_risk(

@@ -6,7 +6,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Reason, Refutation, Replacement};
-use thimble_ir::{Block, Edge, Function, Op, Point, Traits, Type, Value};
+use thimble_ir::{Block, Edge, Function, Op, Point, Traits, Value};
 use thimble_word::Opcode;
 
 use super::{Result, require, same_instruction, same_operand};
@@ -162,18 +162,15 @@ impl<'a> Round<'a> {
 
     fn equality(&self, old: Value, new: Value, point: Point) -> Option<Goal> {
         let before = self.before;
-        // Equal addresses may belong to different objects, so a pointer is only ever replaced by null.
-        let is_pointer = matches!(before[old].ty, Type::Pointer(_));
         before[old].ty.width().filter(|_| self.after[new].ty == before[old].ty)?;
+        let has_provenance = self.subject.provenance.is_carried_by(before, old);
         if !before.has_value(new) || before.as_constant(new).is_some() {
             let pattern = if before.has_value(new) { before.as_integer(new) } else { self.after.as_integer(new) };
-            return pattern
-                .filter(|&pattern| pattern == 0 || !is_pointer)
-                .map(|pattern| Goal::IsConstant(old, pattern));
+            return pattern.filter(|_| !has_provenance).map(|pattern| Goal::IsConstant(old, pattern));
         }
         let thaws = matches!(before.operation(old), Some((operator, &[frozen])) if operator.opcode == Opcode::Freeze && frozen == new);
         let is_usable = self.subject.exists_at(new, point) && self.subject.definedness().is_never_undef(new);
-        (is_usable && (thaws || !is_pointer)).then_some(Goal::IsRefinedBy(old, new))
+        (is_usable && (thaws || !has_provenance)).then_some(Goal::IsRefinedBy(old, new))
     }
 
     fn choice(&self, select: Value, arm: Value) -> Option<Goal> {

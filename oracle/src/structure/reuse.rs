@@ -17,7 +17,7 @@ mod memory;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Decision, Refutation, Reuse};
-use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Point, Positions, Traits, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Point, Positions, Provenance, Traits, Value};
 use thimble_word::mask;
 
 use super::{Result, loses_only_metadata, require, same_instruction, same_operand};
@@ -27,7 +27,7 @@ use memory::Memory;
 /// The claims returned speak of `after`.
 pub(super) fn check<'a>(before: &Function, after: &Function, reuse: &'a Reuse) -> Result<Vec<Claim<'a>>> {
     let round = Round::new(before, after, reuse)?;
-    let memory = Memory::new(&round);
+    let (memory, provenance) = (Memory::new(&round), Provenance::default());
     for &block in round.dominators.reverse_postorder() {
         if before.has_block(block) {
             round.compare_labels(block)?;
@@ -40,7 +40,7 @@ pub(super) fn check<'a>(before: &Function, after: &Function, reuse: &'a Reuse) -
         let runs = after.block_of(old).is_some_and(|block| round.dominators.is_reachable(block));
         let holds = || match after[old].opaque().map(|opaque| &opaque.kind) {
             Some(Kind::Load) => memory.holds(old, new),
-            _ => Ok(congruence::refines(after, new, old, &round.dominators)),
+            _ => Ok(congruence::refines(after, new, old, &round.dominators, &provenance)),
         };
         require(!runs || (round.precedes(new, old) && holds()?), Refutation::FalseClaim(number))?;
     }

@@ -56,7 +56,7 @@ pub enum Refutation {
     Uncovered(Block),
     /// This new branch of the function after may test undef or poison where the function before is defined.
     UndefinedBranch(Value),
-    /// This latch of the function after has an `!llvm.loop` that did not speak of its whole loop before.
+    /// This block of the function after has an `!irr_loop`, or an `!llvm.loop` that did not speak of its whole loop before.
     StrayLoopMark(Block),
     /// The claim of this number does not follow from its premises.
     FalseClaim(usize),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use thimble_word::mask;
 
-use crate::{Constant, Function, Kind, Promise, Traits, Type, Value};
+use crate::{Constant, Function, FunctionTraits, Kind, Promise, Traits, Type, Types, Value};
 
 /// The parts of an opaque instruction's text that the reader has resolved.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -118,6 +118,10 @@ bitflags::bitflags! {
         const UNKNOWN = 1 << 10;
         /// `returned`.
         const RETURNED = 1 << 11;
+        /// Another attribute that is known, such as `captures(address)` or `zeroext`.
+        const OTHER = 1 << 12;
+        /// Those that cannot make behaviour undefined.
+        const ONLY_POISON = Self::NON_NULL.bits() | Self::OTHER_POISON.bits();
     }
 }
 
@@ -185,12 +189,13 @@ impl ValueAttributes {
         untold && !self.flags.contains(ValueFlags::NO_UNDEF)
     }
 
-    /// What they say of a value of type `ty`, given whether an object can be at its null address.
-    pub(crate) fn promise(&self, ty: Type, null_is_valid: bool) -> Promise {
+    /// What they say of a value of type `ty`, in a function with these traits.
+    pub(crate) fn promise(&self, ty: Type, types: &Types, traits: FunctionTraits) -> Promise {
+        let null_is_valid = traits.contains(FunctionTraits::NULL_IS_VALID) || types.address_space(ty) != Some(0);
         let non_null = self.flags.contains(ValueFlags::NON_NULL) || (self.dereferenceable > 0 && !null_is_valid);
         let intervals = match ty {
             Type::Integer(width) if width == self.range_width => self.range.clone().unwrap_or_default(),
-            Type::Pointer(_) if non_null => vec![(1, mask(crate::POINTER_WIDTH))],
+            Type::Pointer(_) if non_null && types.null_is_zero(ty) => vec![(1, mask(crate::POINTER_WIDTH))],
             _ => Vec::new(),
         };
         Promise { intervals, well_defined: self.flags.contains(ValueFlags::NO_UNDEF) }
@@ -206,6 +211,9 @@ impl Function {
 
     /// An instruction's `!tbaa`, if it has one that is understood.
     pub fn access_tag(&self, value: Value) -> Option<&AccessTag> {
+        if self.signature().traits.contains(FunctionTraits::TYPES_SANITIZED) {
+            return None;
+        }
         let number = self[value].attachments.get("tbaa")?.strip_prefix('!')?.parse().ok()?;
         self.access_tags.as_ref()?.get(&number)
     }

@@ -87,7 +87,7 @@ bitflags::bitflags! {
         const MINSIZE = 1 << 2;
         /// `presplitcoroutine`.
         const COROUTINE = 1 << 3;
-        /// Its threads run in lockstep: the target is a GPU, or it or one of its calls is `convergent`.
+        /// Its threads may run in lockstep: the target is a GPU or is not known, or it or one of its calls is `convergent`.
         const GPU = 1 << 4;
         /// It uses funclet pads.
         const FUNCLETS = 1 << 5;
@@ -101,6 +101,8 @@ bitflags::bitflags! {
         const SWIFT_ERROR = 1 << 9;
         /// `null_pointer_is_valid`.
         const NULL_IS_VALID = 1 << 10;
+        /// `sanitize_type`: the program is run to find where it breaks `!tbaa`, so nothing may rest on that.
+        const TYPES_SANITIZED = 1 << 11;
     }
 }
 

@@ -55,6 +55,13 @@ impl Function {
             && (self.call(value).is_none() || self.can_speculate(value))
     }
 
+    /// Whether a load that is defined after an instruction is defined before it too. A call that writes may be what
+    /// makes the load's object large enough, as a further `mmap` does.
+    pub fn lets_loads_pass(&self, value: Value) -> bool {
+        let traits = self[value].traits();
+        !traits.contains(Traits::EFFECT) && (!traits.contains(Traits::WRITES) || self.access(value).is_some())
+    }
+
     /// The base of an `inbounds` address that, unless it is poison, is null exactly when the base is.
     #[inline]
     pub fn inbounds_base(&self, address: Value) -> Option<Value> {

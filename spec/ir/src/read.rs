@@ -12,6 +12,7 @@ mod calls;
 mod constants;
 mod effects;
 mod error;
+mod floats;
 mod instructions;
 pub(crate) mod lexer;
 mod locals;
@@ -75,14 +76,16 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
     let mut addressed = addressed_labels(parser);
     // An edit to any function can change how often a global or constant is used, which such a directive states.
     let has_use_lists = lexer::find_word(parser.source, "uselistorder").next().is_some();
+    let unknown_layout = parser.types.data_layout().unknown_part().map(|part| error::excerpt(part.as_bytes()));
+    let refusal = unknown_layout.map(Reason::UnknownLayout).or(has_use_lists.then_some(Reason::UseListOrder));
     let (mut functions, mut untouchable, mut shared) = (Vec::new(), Vec::new(), Shared::default());
     for index in 0..outline.definitions.len() {
         let name = outline.globals[outline.definitions[index].global].name.clone();
         let labels = addressed.remove(&*name).unwrap_or_default();
         outline.definitions[index].is_pinned |= !labels.is_empty();
-        let result = match has_use_lists {
-            true => error::unsupported(0, Reason::UseListOrder),
-            false => Body::read(parser, &outline, &mut shared, &outline.definitions[index], &labels),
+        let result = match &refusal {
+            Some(reason) => error::unsupported(0, reason.clone()),
+            None => Body::read(parser, &outline, &mut shared, &outline.definitions[index], &labels),
         };
         match result.map_err(|stop| *stop) {
             Ok(function) => {
@@ -90,7 +93,8 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
                 functions.push(function);
             }
             Err(Stop::Unsupported(_, reason)) => untouchable.push(Untouchable { name, reason }),
-            Err(stop) => return Err(Box::new(stop)),
+            // What is not defined is the cause of whatever goes wrong with it.
+            Err(stop) => return parser.check_types().and(Err(Box::new(stop))),
         }
     }
     if let Some(label) = addressed.values().flatten().min_by_key(|label| label.start) {

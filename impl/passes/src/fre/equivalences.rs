@@ -1,12 +1,12 @@
 //! Conditional equivalences.
 //!
 //! Below a test that shows two integers to be equal, their difference is 0, and the older stands for the younger, so
-//! that what is computed from either is congruent. Pointers are left alone: equal addresses may belong to different
-//! objects.
+//! that what is computed from either is congruent. Pointers, and integers that carry their provenance, are left
+//! alone: equal addresses may belong to different objects.
 
 use rustc_hash::FxHashMap;
 use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
-use thimble_ir::{Dominators, Function, Point, Scopes, Type, Value};
+use thimble_ir::{Dominators, Function, Point, Provenance, Scopes, Type, Value};
 use thimble_ranger::{Argument, Ranger};
 use thimble_word::{Opcode, Predicate, Relation};
 
@@ -94,6 +94,8 @@ impl<'a> Finder<'a> {
                 findings.extend((0..function[user].operands.len()).filter_map(|number| self.older_equal(user, number)));
             }
         }
+        let provenance = Provenance::default();
+        findings.retain(|finding| !provenance.is_carried_by(function, finding.old));
         findings
     }
 

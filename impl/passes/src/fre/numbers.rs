@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
-use thimble_ir::{Block, Function, Node, Op, Traits, Type, Value};
+use thimble_ir::{Block, Function, Node, Op, Provenance, Traits, Type, Value};
 use thimble_word::{MachineWord, Opcode, Operand, Predicate, evaluate};
 
 use super::flow::Flow;
@@ -23,6 +23,7 @@ pub(super) struct Numbers {
     /// For each hash of an expression, the latest leader that has it, as a place in `candidates`.
     latest: FxHashMap<u64, usize>,
     candidates: Vec<Candidate>,
+    provenance: Provenance,
 }
 
 struct Candidate {
@@ -34,7 +35,7 @@ struct Candidate {
 impl Numbers {
     pub fn new(function: &Function) -> Self {
         let leaders = (0..function.value_bound()).map(Value::new).collect();
-        Self { leaders, latest: FxHashMap::default(), candidates: Vec::new() }
+        Self { leaders, latest: FxHashMap::default(), candidates: Vec::new(), provenance: Provenance::default() }
     }
 
     #[inline]
@@ -123,7 +124,8 @@ impl Numbers {
     fn folded(&self, function: &Function, value: Value) -> Option<u128> {
         let (operator, operands) = function.operation(value)?;
         let cancels = matches!(operator.opcode, Opcode::Sub | Opcode::Xor | Opcode::ICmp(_))
-            && self.leader(operands[0]) == self.leader(operands[1]);
+            && self.leader(operands[0]) == self.leader(operands[1])
+            && !self.provenance.is_carried_by(function, value);
         let word = |&operand: &Value| {
             let pattern = if cancels { 0 } else { function.as_integer(self.leader(operand))? };
             Some(Operand::defined(MachineWord::new(function[operand].ty.width()?, pattern)))

@@ -31,9 +31,9 @@ pub(super) struct Gap {
 pub(super) struct Mover<'a> {
     dominators: &'a Dominators,
     loops: Loops,
-    /// For each block, whether running it surely leads on to a successor.
+    /// For each block, whether a load may move up through all of it.
     goes_on: Vec<bool>,
-    /// For each instruction, whether entering its block surely leads to it.
+    /// For each instruction, whether a load may move from there to the start of its block.
     is_reached: Vec<bool>,
     is_tested: OnceCell<Vec<bool>>,
 }
@@ -44,8 +44,7 @@ impl<'a> Mover<'a> {
         for &block in dominators.reverse_postorder() {
             goes_on[block.index()] = function.instructions(block).iter().all(|&value| {
                 is_reached[value.index()] = true;
-                let node = &function[value];
-                matches!(node.op, Op::Jump | Op::Branch | Op::Switch) || !node.traits().contains(Traits::EFFECT)
+                matches!(function[value].op, Op::Jump | Op::Branch | Op::Switch) || function.lets_loads_pass(value)
             });
         }
         Self { dominators, loops, goes_on, is_reached, is_tested: OnceCell::new() }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
-use thimble_ir::{Block, Dominators, Function, Kind, LoopNest, Node, Op, Point, Value};
+use thimble_ir::{Block, Dominators, Function, Kind, LoopNest, Node, Op, Point, Provenance, Type, Value};
 use thimble_ranger::{Argument, Known, Ranger, Why};
 use thimble_word::{Opcode, Operator};
 
@@ -32,7 +32,8 @@ enum Simpler {
 
 pub(super) fn find(function: &Function, dominators: &Dominators, ranger: &Ranger<'_>) -> Vec<Finding> {
     let (is_replaced, ends_a_loop) = (vec![false; function.value_bound()], only_exit_tests(function, dominators));
-    let mut finder = Finder { function, dominators, ranger, is_replaced, ends_a_loop, findings: Vec::new() };
+    let (provenance, findings) = Default::default();
+    let mut finder = Finder { function, dominators, ranger, is_replaced, ends_a_loop, provenance, findings };
     let reachable = || dominators.reverse_postorder().iter().copied().filter(|&block| !ranger.is_unreachable(block));
     let is_dead = replace::dead_instructions(function);
     for &value in reachable().flat_map(|block| function.instructions(block)).filter(|value| !is_dead[value.index()]) {
@@ -94,6 +95,7 @@ struct Finder<'a> {
     ranger: &'a Ranger<'a>,
     is_replaced: Vec<bool>,
     ends_a_loop: FxHashSet<Value>,
+    provenance: Provenance,
     findings: Vec<Finding>,
 }
 
@@ -108,7 +110,7 @@ impl Finder<'_> {
 
     fn as_constant(&self, value: Value) -> Option<(Simpler, Why)> {
         let node = &self.function[value];
-        if node.ty.width().is_none() || !node.is_removable() {
+        if !matches!(node.ty, Type::Integer(_)) || !node.is_removable() {
             return None;
         }
         let is_test = node.ty.width() == Some(1) && !self.ends_a_loop.contains(&value);
@@ -116,8 +118,7 @@ impl Finder<'_> {
     }
 
     fn constant(&self, value: Value, known: Known) -> Option<(Simpler, Why)> {
-        let is_pointer = matches!(self.function[value].ty, thimble_ir::Type::Pointer(_));
-        let pattern = known.range.as_constant().filter(|&pattern| pattern == 0 || !is_pointer)?;
+        let pattern = known.range.as_constant().filter(|_| !self.provenance.is_carried_by(self.function, value))?;
         Some((Simpler::Constant(pattern), known.why))
     }
 
@@ -144,6 +145,11 @@ impl Finder<'_> {
 
     fn as_operand(&self, value: Value) -> Option<(Simpler, Why)> {
         let (operand, why) = self.ranger.unchanged_operand(value)?;
+        let thaws = self.function.operation(value).is_some_and(|(operator, _)| operator.opcode == Opcode::Freeze);
+        let keeps_provenance = thaws && self.function.as_constant(operand).is_none();
+        if !keeps_provenance && self.provenance.is_carried_by(self.function, value) {
+            return None;
+        }
         // An equality with a constant can be stated only for an integer or null.
         if self.function.as_constant(operand).is_some() && self.function.as_integer(operand).is_none() {
             return None;

@@ -3,17 +3,23 @@
 //! The new value dominates the old, so an operand that both name is the same instance in both. Where an operand is
 //! undef, the old value could have chosen as the new one did.
 
-use thimble_ir::{Dominators, Function, Op, Traits, Value};
+use thimble_ir::{Dominators, Function, Op, Provenance, Traits, Value};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
 
 /// Whether `new`, which has the type of the instruction `old` and is computed no later, refines it.
-pub(super) fn refines(function: &Function, new: Value, old: Value, dominators: &Dominators) -> bool {
+pub(super) fn refines(
+    function: &Function,
+    new: Value,
+    old: Value,
+    dominators: &Dominators,
+    provenance: &Provenance,
+) -> bool {
     if function[old].is_phi() {
         return refines_phi(function, new, old, dominators);
     }
     repeats(function, new, old)
         || chosen_arm(function, old) == Some(new)
-        || function.as_integer(new).is_some_and(|pattern| folded(function, old) == Some(pattern))
+        || function.as_integer(new).is_some_and(|pattern| folded(function, old, provenance) == Some(pattern))
 }
 
 fn refines_phi(function: &Function, new: Value, phi: Value, dominators: &Dominators) -> bool {
@@ -66,9 +72,11 @@ fn chosen_arm(function: &Function, select: Value) -> Option<Value> {
 }
 
 /// The result of an operation on constants, or of one that cancels a value against itself.
-fn folded(function: &Function, value: Value) -> Option<u128> {
+fn folded(function: &Function, value: Value, provenance: &Provenance) -> Option<u128> {
     let (operator, operands) = function.operation(value)?;
-    let cancels = matches!(operator.opcode, Opcode::Sub | Opcode::Xor | Opcode::ICmp(_)) && operands[0] == operands[1];
+    let cancels = matches!(operator.opcode, Opcode::Sub | Opcode::Xor | Opcode::ICmp(_))
+        && operands[0] == operands[1]
+        && !provenance.is_carried_by(function, value);
     let word = |&operand: &Value| {
         let pattern = if cancels { 0 } else { function.as_integer(operand)? };
         Some(Operand::defined(MachineWord::new(function[operand].ty.width()?, pattern)))

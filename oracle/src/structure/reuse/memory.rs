@@ -146,7 +146,7 @@ impl<'a> Memory<'a> {
         let last = function.block_of(load)?;
         let goes_on = |value: Value| match function[value].op {
             Op::Jump | Op::Branch | Op::Switch => true,
-            _ => !function[value].traits().contains(Traits::EFFECT) && self.aliases.spares(value, load, &address),
+            _ => function.lets_loads_pass(value) && self.aliases.spares(value, load, &address),
         };
         // A block is on the stack until it is finished, so meeting an unfinished one closes a cycle.
         let (mut is_finished, mut pending) = (FxHashMap::default(), vec![(start, false)]);

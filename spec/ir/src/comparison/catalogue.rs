@@ -86,7 +86,11 @@ impl<'m> Catalogue<'m> {
                 Name::Global(name)
             }
             (_, b"target") => return self.target[usize::from(start[1].text(header) == b"triple")] = string(start[3]),
-            (_, b"module") => return self.assembly.push(string(start[2])),
+            (_, b"module") => {
+                let part =
+                    |token: Token| if token.kind == Lexeme::String { string(token) } else { token.text(header).into() };
+                return self.assembly.extend(tokens(header, 0).skip(2).map(part));
+            }
             (_, b"attributes") => {
                 let inside = &header[start[3].end..header.len() - 1];
                 return self.groups.entry(without_zeros(start[1].bare(header))).or_default().push(inside);

@@ -348,6 +348,7 @@ fn double(word: &[u8]) -> Option<u64> {
     let word = str::from_utf8(word).ok()?;
     match word.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => word.parse().ok().map(f64::to_bits),
+        // More digits may tell two numbers of a wider type apart.
+        None => word.parse().ok().filter(|_| word.len() <= "-1.000000e+000".len()).map(f64::to_bits),
     }
 }

@@ -27,6 +27,14 @@ impl Function {
     pub fn has_loop_marks(&self) -> bool {
         self.blocks().iter().any(|&block| self.loop_mark(block).is_some())
     }
+
+    /// The blocks with `!irr_loop`, which is undefined behaviour unless the block heads an irreducible loop.
+    pub fn marked_irreducible(&self) -> impl Iterator<Item = Block> {
+        self.blocks()
+            .iter()
+            .copied()
+            .filter(|&block| self[self.terminator(block)].attachments.get("irr_loop").is_some())
+    }
 }
 
 impl LoopMarks {

@@ -34,6 +34,8 @@ bitflags::bitflags! {
         /// `memory`, or an older attribute that keeps it from some kind of location.
         const LIMITED_MEMORY = 1 << 11;
         const CONVERGENT = 1 << 12;
+        /// A promise that tells us nothing, but is undefined behaviour if it is broken.
+        const OTHER_PROMISE = 1 << 13;
         const MEMORY = Self::NO_READ.bits() | Self::NO_WRITE.bits() | Self::LIMITED_MEMORY.bits();
     }
 }
@@ -87,6 +89,14 @@ fn function_attribute(word: &[u8]) -> Option<(Behaviour, FunctionTraits)> {
         b"nounwind" => behaviour(Behaviour::NO_UNWIND),
         b"willreturn" => behaviour(Behaviour::WILL_RETURN),
         b"noreturn" => behaviour(Behaviour::NO_RETURN),
+        b"nocreateundeforpoison"
+        | b"norecurse"
+        | b"nocallback"
+        | b"allockind"
+        | b"allocsize"
+        | b"vscale_range"
+        | b"denormal_fpenv" => behaviour(Behaviour::OTHER_PROMISE),
+        b"sanitize_type" => traits(FunctionTraits::SANITIZED | FunctionTraits::TYPES_SANITIZED),
         b"nosync" => behaviour(Behaviour::NO_SYNC),
         b"speculatable" => behaviour(Behaviour::SPECULATABLE),
         b"convergent" => Some((Behaviour::NO_COPY | Behaviour::CONVERGENT, FunctionTraits::GPU)),
@@ -106,13 +116,13 @@ fn function_attribute(word: &[u8]) -> Option<(Behaviour, FunctionTraits)> {
 
 #[rustfmt::skip]
 const HARMLESS_ON_FUNCTIONS: &[&str] = &[
-    "uwtable", "mustprogress", "nofree", "norecurse", "nocallback", "alignstack", "allockind", "allocsize",
+    "uwtable", "mustprogress", "nofree", "alignstack", "flatten", "noipa", "prefalign",
     "alwaysinline", "builtin", "cold", "coro_elide_safe", "coro_only_destroy_when_complete",
     "disable_sanitizer_instrumentation", "fn_ret_thunk_extern", "hot", "hybrid_patchable",
     "inlinehint", "jumptable", "nobuiltin", "nocf_check",
-    "nocreateundeforpoison", "nodivergencesource", "noimplicitfloat", "noinline", "nomerge", "nonlazybind", "nooutline",
+    "nodivergencesource", "noimplicitfloat", "noinline", "nomerge", "nonlazybind", "nooutline",
     "noprofile", "noredzone", "nosanitize_bounds", "nosanitize_coverage", "optdebug", "safestack", "shadowcallstack",
-    "skipprofile", "speculative_load_hardening", "ssp", "sspreq", "sspstrong", "vscale_range",
+    "skipprofile", "speculative_load_hardening", "ssp", "sspreq", "sspstrong",
 ];
 
 /// What an attribute of a value means, if it is known and its arguments do not matter.
@@ -137,7 +147,7 @@ fn value_attribute(word: &[u8]) -> Option<ValueFlags> {
         | b"dead_on_unwind"
         | b"dead_on_return" => ValueFlags::OTHER_UNDEFINED,
         b"zeroext" | b"signext" | b"noext" | b"inreg" | b"elementtype" | b"nofree" | b"nest" | b"swiftself"
-        | b"swiftasync" | b"immarg" | b"alignstack" | b"allocalign" | b"allocptr" | b"captures" => ValueFlags::empty(),
+        | b"swiftasync" | b"immarg" | b"alignstack" | b"allocalign" | b"allocptr" | b"captures" => ValueFlags::OTHER,
         _ => return None,
     })
 }
@@ -269,9 +279,12 @@ impl Parser<'_> {
                     attributes.groups.extend(decimal(token.bare(self.source)));
                 }
                 Lexeme::String => {
-                    if self.quoted_attribute()? == b"coroutine.presplit" {
-                        attributes.traits |= FunctionTraits::COROUTINE;
-                    }
+                    attributes.traits |= match &self.quoted_attribute()?[..] {
+                        b"coroutine.presplit" => FunctionTraits::COROUTINE,
+                        // The reader of bitcode upgrades it.
+                        b"null-pointer-is-valid" => FunctionTraits::NULL_IS_VALID,
+                        _ => FunctionTraits::empty(),
+                    };
                 }
                 Lexeme::Word if self.word() == b"memory" => attributes.memory = self.memory_attribute()?,
                 Lexeme::Word => {

@@ -157,7 +157,7 @@ impl<'a, 'r> Body<'a, 'r> {
             if matches!(parameter.ty, Type::Void | Type::LABEL) {
                 return invalid(self.parser.passed - 1, Cause::Malformed("a parameter has type `void` or `label`"));
             }
-            let promise = parameter.attributes.promise(parameter.ty, self.null_is_valid(parameter.ty));
+            let promise = parameter.attributes.promise(parameter.ty, &self.parser.types, self.traits);
             let op = Op::Parameter(share(&mut self.shared.promises, promise));
             self.define_value(parameter.name, Node::new(op, parameter.ty, &[]))?;
             if parameter.attributes.flags.contains(ValueFlags::SWIFT_ERROR) {
@@ -247,7 +247,7 @@ impl<'a, 'r> Body<'a, 'r> {
                 draft.kind = Kind::Call { arguments: self.operands.len() - 1 };
             }
         }
-        let promise = self.result.promise(draft.ty, self.null_is_valid(draft.ty));
+        let promise = self.result.promise(draft.ty, &self.parser.types, self.traits);
         let result = std::mem::take(&mut self.result);
         if let Detail::Call(call) = &mut draft.detail {
             call.result = result;
@@ -428,22 +428,30 @@ impl<'a, 'r> Body<'a, 'r> {
     }
 }
 
+/// Whether a triple names a processor that is known to be no GPU, or names none.
+fn has_independent_threads(triple: &str) -> bool {
+    #[rustfmt::skip]
+    const PROCESSORS: &[&str] = &[
+        "x86", "amd64", "i386", "i486", "i586", "i686", "i786", "aarch64", "arm", "thumb", "xscale", "riscv", "wasm", "ppc",
+        "powerpc", "mips", "s390x", "systemz", "sparc", "loongarch", "hexagon", "avr", "bpf", "msp430", "m68k", "xtensa",
+        "csky", "lanai", "xcore",
+    ];
+    let processor = triple.split('-').next().unwrap_or_default();
+    matches!(processor, "" | "unknown" | "ve" | "arc") || PROCESSORS.iter().any(|known| processor.starts_with(known))
+}
+
 fn signature(parser: &Parser, outline: &Outline, definition: &Definition, prototype: &Prototype) -> Signature {
     let mut traits = prototype.attributes.traits;
     if prototype.attributes.behaviour.contains(Behaviour::UNKNOWN) {
-        traits |= FunctionTraits::NO_SPECULATION | FunctionTraits::SANITIZED;
+        traits |= FunctionTraits::NO_SPECULATION | FunctionTraits::SANITIZED | FunctionTraits::TYPES_SANITIZED;
     }
-    let is_gpu =
-        |triple: &str| ["amdgcn", "r600", "nvptx", "spir", "dxil", "air"].iter().any(|gpu| triple.starts_with(gpu));
-    if outline.triple.as_deref().is_some_and(is_gpu) {
+    if outline.triple.as_deref().is_some_and(|triple| !has_independent_threads(triple)) {
         traits |= FunctionTraits::GPU;
     }
-    let null_is_valid =
-        traits.contains(FunctionTraits::NULL_IS_VALID) || parser.types.address_space(prototype.result) != Some(0);
     Signature {
         name: outline.globals[definition.global].name.clone(),
         result: prototype.result,
-        promise: prototype.result_attributes.promise(prototype.result, null_is_valid),
+        promise: prototype.result_attributes.promise(prototype.result, &parser.types, traits),
         traits,
         text: definition.header.clone(),
         parameters: prototype.parameters.iter().map(|parameter| parameter.attributes.clone()).collect(),

@@ -3,9 +3,10 @@
 use thimble_word::mask;
 
 use super::error::{Reason, Result, excerpt, unsupported};
+use super::floats::float_bits;
 use super::lexer::{Lexeme, wrapped_integer};
 use super::parser::Parser;
-use crate::{Expression, FloatFormat, Form, Shape, Type, name};
+use crate::{Expression, Form, Shape, Type, name};
 
 /// The operators that a constant may have in some version of LLVM since 15. None can trap.
 #[rustfmt::skip]
@@ -37,9 +38,11 @@ impl Parser<'_> {
         let text = self.token.text(self.source);
         let form = match (self.token.kind, ty) {
             (Lexeme::Integer, Type::Integer(width)) => Form::Integer(wrapped_integer(text) & mask(width)),
-            (Lexeme::Integer, _) if matches!(self.types.shape(ty), Some(Shape::WideInteger(_))) => Form::Unread,
-            (Lexeme::Float, _) => match self.types.float_format(ty) {
-                Some(format) => float_bits(text, format).map_or(Form::Unread, Form::Float),
+            (Lexeme::Integer, _) if matches!(self.types.shape(ty), Some(Shape::WideInteger(_) | Shape::Byte(_))) => {
+                Form::Unread
+            }
+            (Lexeme::Float, _) => match self.types.float_format(ty).and_then(|format| float_bits(text, format)) {
+                Some(bits) => Form::Float(bits),
                 None => return self.mismatch(ty),
             },
             (Lexeme::Global, Type::Pointer(_)) => {
@@ -49,6 +52,7 @@ impl Parser<'_> {
             (Lexeme::Bytes, Type::Other(_)) => Form::Bytes(name::unescape(&text[2..text.len() - 1])),
             (Lexeme::Word, _) => match (text, ty) {
                 (b"true" | b"false", Type::BOOLEAN) => Form::Integer((text == b"true").into()),
+                (b"null" | b"zeroinitializer", Type::Pointer(_)) if !self.types.null_is_zero(ty) => Form::Unread,
                 (b"null", Type::Pointer(_)) | (b"zeroinitializer", Type::Integer(_) | Type::Pointer(_)) => {
                     Form::Integer(0)
                 }
@@ -151,28 +155,5 @@ impl Parser<'_> {
             Some(source) => Form::ElementAddress { flags, source, operands },
             None => Form::Operation { opcode, flags, operands },
         })
-    }
-}
-
-/// The bit pattern of a floating-point literal. LLVM writes a `float` as the `double` of the same value.
-fn float_bits(text: &[u8], format: FloatFormat) -> Option<u128> {
-    let text = str::from_utf8(text).ok()?;
-    let double = match text.strip_prefix("0x") {
-        Some(digits) => match digits.split_at_checked(1)? {
-            ("H" | "R" | "K", digits) => return u128::from_str_radix(digits, 16).ok(),
-            // The low half comes first.
-            ("L" | "M", digits) => return Some(u128::from_str_radix(digits, 16).ok()?.rotate_left(64)),
-            _ => u64::from_str_radix(digits, 16).ok()?,
-        },
-        None => text.parse::<f64>().ok()?.to_bits(),
-    };
-    match format {
-        FloatFormat::Double => Some(double.into()),
-        // A conversion by the processor could change a NaN's bits.
-        FloatFormat::Float if f64::from_bits(double).is_nan() => {
-            Some((double >> 63 << 31 | 0x7F80_0000 | (double >> 29 & 0x7F_FFFF)).into())
-        }
-        FloatFormat::Float => Some((f64::from_bits(double) as f32).to_bits().into()),
-        _ => None,
     }
 }

@@ -42,6 +42,9 @@ impl Body<'_, '_> {
     pub fn resolve_call(&mut self, mut site: CallSite) -> Draft {
         // Only a declaration can say `speculatable`.
         site.behaviour -= Behaviour::SPECULATABLE;
+        // What the call alone says of its callee may be true only where it stands.
+        let says_more = site.behaviour.intersects(Behaviour::OTHER_PROMISE | Behaviour::MEMORY)
+            || site.arguments.iter().any(|argument| !(argument.flags - ValueFlags::ONLY_POISON).is_empty());
         self.add_callee_attributes(&mut site);
         // `llvm.is.constant` is convergent only so that it is not copied.
         if site.behaviour.contains(Behaviour::CONVERGENT)
@@ -53,7 +56,8 @@ impl Body<'_, '_> {
             unreachable!("a call has the type of a function")
         };
         let (kind, mut traits) = self.modelled_call(&site, *result).unwrap_or_else(|| self.other_call(&site, *result));
-        if site.arguments.iter().any(ValueAttributes::can_be_undefined)
+        if says_more
+            || site.arguments.iter().any(ValueAttributes::can_be_undefined)
             || site.behaviour.contains(Behaviour::CONVENTION)
         {
             traits -= Traits::SPECULATABLE;
@@ -205,17 +209,25 @@ fn intrinsic_traits(name: &str, site: &CallSite, declared: Traits) -> Traits {
         "call.preallocated",
         "callbr",
         "experimental.convergence",
+        "eh.sjlj",
     ]) {
         Traits::ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS
     } else if is(&["is.constant", "objectsize"]) {
         declared | Traits::FIXED_OPERANDS
     } else if is(&["memcpy", "memmove", "memset", "trap", "ubsantrap", "debugtrap", "experimental.guard"]) {
         declared | Traits::EFFECT
-    } else if site.behaviour.contains(Behaviour::NO_UNWIND) || is(&["expect"]) || is_integer_intrinsic(name) {
+    } else if is(&["expect"]) || is_integer_intrinsic(name) {
         declared
-    } else {
+    } else if !site.behaviour.contains(Behaviour::NO_UNWIND) {
         // LLVM did not print this declaration, so it may lack a `convergent` or `noduplicate` that LLVM would add.
         declared | Traits::NO_COPY
+    } else if declared.contains(Traits::WRITES)
+        && !site.behaviour.intersects(Behaviour::LIMITED_MEMORY | Behaviour::WILL_RETURN)
+    {
+        // Intrinsics need not say that they return twice, or that they touch the frame.
+        declared | Traits::NO_COPY
+    } else {
+        declared
     }
 }
 

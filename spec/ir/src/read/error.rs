@@ -29,6 +29,15 @@ pub enum Cause {
     TooDeep,
     #[error("this is not LLVM IR in ASCII or UTF-8: it starts with {0}; `clang -S -emit-llvm` makes IR from C or C++")]
     NotIr(String),
+    #[error(
+        "this is a dump between passes, and not a module; `-print-module-scope` prints whole modules, and each \
+         goes into a file of its own without its `***` line"
+    )]
+    Dump,
+    #[error(
+        "{0} is used but never defined; `-print-module-scope` or `llvm-extract` keeps the types that a function needs"
+    )]
+    UndefinedType(String),
     #[error("expected {expected}, but the file ends; it may be cut off")]
     CutOff { expected: String },
     #[error("expected {expected}, found {found}")]
@@ -64,6 +73,8 @@ pub enum Reason {
     UnknownType(String),
     #[error("unknown constant {0}")]
     UnknownConstant(String),
+    #[error("the data layout has the unknown part {0}")]
+    UnknownLayout(String),
     #[error("the module has `uselistorder` directives")]
     UseListOrder,
     #[error("a local value or block is passed as metadata or as a label")]

@@ -238,8 +238,7 @@ impl Body<'_, '_> {
             return Ok(Draft::new(Kind::Other(opcode), ty, self.float_traits()));
         }
         let (opcode, traits) = if let Some(opcode) = self.parser.eat_any(FLOAT_CASTS) {
-            self.parser.eat_word("nneg");
-            self.fast_math_flags();
+            while self.parser.eat_word("nneg") || self.fast_math_flags() {}
             (opcode, self.float_traits())
         } else if let Some(opcode) = self.parser.eat_any(POINTER_CASTS) {
             (opcode, if self.parser.types.data_layout().has_unstable_pointers { Traits::empty() } else { Traits::PURE })

@@ -71,7 +71,7 @@ pub(crate) fn token_at(source: &[u8], position: usize) -> Token {
         start = blanks_end(source, start);
     }
     let (kind, end) = match source.get(start..).unwrap_or_default() {
-        [b'a'..=b'z', next, ..] if *next != b'"' => match run(source, start + 1, is_plain) {
+        [b'a'..=b'z', next, ..] if *next != b'"' && *next != b'0' => match run(source, start + 1, is_plain) {
             end if source.get(end) == Some(&b':') => (Lexeme::Label, end + 1),
             end => (Lexeme::Word, end),
         },
@@ -122,6 +122,7 @@ fn token_by_two_bytes(source: &[u8], position: usize) -> (Lexeme, usize) {
         b'^' if next.is_ascii_digit() => (Lexeme::Summary, digits(source, position + 1)),
         b'/' if next == b'*' => (Lexeme::Unclosed, source.len()),
         b'+' if next.is_ascii_digit() => number(source, position),
+        b'+' => special_float(source, position).unwrap_or((Lexeme::Mark(first), position + 1)),
         _ if is_plain(first) => word(source, position),
         _ => (Lexeme::Mark(first), position + 1),
     }
@@ -245,15 +246,31 @@ fn word(source: &[u8], start: usize) -> (Lexeme, usize) {
     match source[start..end] {
         _ if source.get(end) == Some(&b':') => (Lexeme::Label, end + 1),
         [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => number(source, start),
+        [b'f', b'0', b'x', ..] => (Lexeme::Float, end),
+        [b'-', ..] => special_float(source, start).unwrap_or((Lexeme::Word, end)),
         [b'$', ..] => (Lexeme::Comdat, end),
         [b'.', b'.', b'.'] => (Lexeme::Ellipsis, end),
         _ => (Lexeme::Word, end),
     }
 }
 
+/// An infinity or a NaN, from its sign on: `+inf`, `-qnan` or `+snan(0x1)`.
+#[cold]
+fn special_float(source: &[u8], sign: usize) -> Option<(Lexeme, usize)> {
+    let end = run(source, sign + 1, is_plain);
+    match (&source[sign + 1..end], source.get(end)) {
+        (b"inf" | b"qnan", _) => Some((Lexeme::Float, end)),
+        (b"nan" | b"snan", Some(b'(')) => {
+            let close = run(source, end + 1, is_plain);
+            (source.get(close) == Some(&b')')).then_some((Lexeme::Float, close + 1))
+        }
+        _ => None,
+    }
+}
+
 fn number(source: &[u8], start: usize) -> (Lexeme, usize) {
     let end = digits(source, start + 1);
-    let is_hexadecimal = source[start..].starts_with(b"0x");
+    let is_hexadecimal = source[start..].starts_with(b"0x") || source[start..].starts_with(b"-0x");
     if is_hexadecimal || source[start] == b'+' || matches!(source.get(end), Some(b'.' | b'-')) {
         (Lexeme::Float, run(source, end, |byte| is_plain(byte) || byte == b'+'))
     } else {

@@ -56,6 +56,7 @@ impl Body<'_, '_> {
     fn access(&mut self, kind: Kind, plain_traits: Traits, first: fn(&mut Self) -> Result<Type>) -> Result<Draft> {
         self.parser.advance();
         let (atomic, volatile) = (self.parser.eat_word("atomic"), self.parser.eat_word("volatile"));
+        self.parser.eat_word("elementwise");
         let ty = first(self)?;
         self.parser.expect(b',')?;
         let pointer = self.address()?;
@@ -85,6 +86,7 @@ impl Body<'_, '_> {
                 self.parser.intern(Shape::Structure { fields, packed: false })
             }
             "atomicrmw" => {
+                self.parser.eat_word("elementwise");
                 self.parser.expect_kind(Lexeme::Word, "an operation")?;
                 self.address()?;
                 self.next_typed_operand()?

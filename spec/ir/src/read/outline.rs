@@ -76,7 +76,6 @@ pub(crate) struct Definition {
 #[derive(Default)]
 struct Draft {
     outline: Outline,
-    data_layout: DataLayout,
     defined_types: FxHashSet<Arc<str>>,
     aliased: FxHashSet<String>,
 }
@@ -92,6 +91,9 @@ impl Parser<'_> {
         while self.token.kind != Lexeme::End {
             if !self.entity(&mut draft)? {
                 return match self.token.start == first.start {
+                    _ if self.source[self.token.start..].starts_with(b"*** IR ") => {
+                        invalid(self.token.start, Cause::Dump)
+                    }
                     true => invalid(first.start, Cause::NotIr(self.describe(first))),
                     false => self.unexpected("a function, a global, a type, attributes or metadata"),
                 };
@@ -101,7 +103,7 @@ impl Parser<'_> {
             .into_iter()
             .filter(|&token| !draft.defined_types.contains(&*self.name(token)))
             .collect();
-        self.types.to_mut().lay_out(draft.data_layout);
+        self.types.to_mut().lay_out();
         let mut outline = draft.outline;
         for prototype in outline.prototypes.iter_mut().flatten() {
             prototype.attributes.resolve(&outline.groups);
@@ -112,12 +114,18 @@ impl Parser<'_> {
         Ok(outline)
     }
 
+    /// Fails on the first type that was named and is not defined.
+    pub fn check_types(&self) -> Result<()> {
+        self.type_uses.first().map_or(Ok(()), |&token| invalid(token.start, Cause::UndefinedType(self.describe(token))))
+    }
+
     /// Fails on the first type, global or metadata node that was named and is not defined.
     pub fn check_uses(&self, outline: &Outline) -> Result<()> {
+        self.check_types()?;
         let is_defined = |name: &str| outline.by_name.contains_key(name) || name.starts_with("llvm.");
         let globals = self.global_uses.iter().filter(|&&token| !is_defined(&self.name(token)));
         let nodes = self.metadata_uses.iter().filter(|&(number, _)| outline.metadata.get(number).is_none());
-        let starts = globals.chain(&self.type_uses).map(|token| token.start);
+        let starts = globals.map(|token| token.start);
         match starts.chain(nodes.map(|(_, start)| start as usize)).min() {
             Some(start) => invalid(start, Cause::Undefined(self.describe(token_at(self.source, start)))),
             None => Ok(()),
@@ -147,12 +155,21 @@ impl Parser<'_> {
             (_, b"attributes") => self.attribute_group(&mut draft.outline)?,
             (_, b"target") => self.target(draft)?,
             (_, b"source_filename") => _ = (self.assignment()?, self.string()?),
-            (_, b"module") => _ = (self.advance(), self.expect_word("asm")?, self.string()?),
+            (_, b"module") => self.module_assembly()?,
             (_, b"uselistorder" | b"uselistorder_bb") => self.use_list_order()?,
             _ => return Ok(false),
         }
         draft.outline.entities.push(start..self.passed);
         Ok(true)
+    }
+
+    fn module_assembly(&mut self) -> Result<()> {
+        self.advance();
+        self.expect_word("asm")?;
+        self.optional_group()?;
+        self.string()?;
+        while self.eat_kind(Lexeme::String) {}
+        Ok(())
     }
 
     /// A token and the `=` after it.
@@ -188,7 +205,8 @@ impl Parser<'_> {
         if property == "triple" {
             draft.outline.triple = Some(text).filter(|triple| !triple.is_empty());
         } else if let Some(layout) = DataLayout::parse(&text) {
-            (draft.data_layout, draft.outline.has_data_layout) = (layout, !text.is_empty());
+            self.types.to_mut().set_data_layout(layout);
+            draft.outline.has_data_layout = !text.is_empty();
         } else {
             return invalid(start, Cause::Malformed("the data layout is malformed"));
         }

@@ -29,7 +29,7 @@ fn simple_type(word: &[u8]) -> Option<Type> {
 
 /// Whether a type can start with this word.
 pub(super) fn is_type_word(word: &[u8]) -> bool {
-    simple_type(word).is_some() || matches!(word, [b'i', b'0'..=b'9', ..] | b"target" | b"x86_mmx" | b"x86_amx")
+    simple_type(word).is_some() || matches!(word, [b'i' | b'b', b'0'..=b'9', ..] | b"target" | b"x86_mmx" | b"x86_amx")
 }
 
 impl Parser<'_> {
@@ -68,9 +68,23 @@ impl Parser<'_> {
         }
     }
 
-    /// `addrspace(N)`, if it is next.
+    /// `addrspace(N)` or `addrspace("name")`, if it is next.
     pub fn address_space(&mut self) -> Result<Option<u32>> {
-        if self.eat_word("addrspace") { self.parenthesized_number().map(Some) } else { Ok(None) }
+        if !self.eat_word("addrspace") {
+            return Ok(None);
+        }
+        self.expect(b'(')?;
+        let token = self.token;
+        let space = if token.kind == Lexeme::String {
+            let name = self.string()?;
+            self.types.data_layout().named_address_space(&name)
+        } else {
+            Some(self.number()?)
+        };
+        if space.is_none() {
+            return invalid(token.start, Cause::Undefined(format!("the address space {}", self.describe(token))));
+        }
+        self.expect(b')').map(|()| space)
     }
 
     pub fn intern(&mut self, shape: Shape) -> Type {
@@ -167,12 +181,12 @@ impl Parser<'_> {
 
     fn rare_type(&mut self) -> Result<Shape> {
         match self.word() {
-            [b'i', digits @ ..] if decimal(digits).is_some() => match decimal(digits) {
+            [letter @ (b'i' | b'b'), digits @ ..] if decimal(digits).is_some() => match decimal(digits) {
                 Some(width @ 1..=WIDEST) => {
                     self.advance();
-                    Ok(Shape::WideInteger(width as u32))
+                    Ok(if *letter == b'i' { Shape::WideInteger(width as u32) } else { Shape::Byte(width as u32) })
                 }
-                _ => self.unexpected("an integer type of 1 to 8388608 bits"),
+                _ => self.unexpected("a type of 1 to 8388608 bits"),
             },
             b"x86_mmx" | b"x86_amx" | b"target" => {
                 let (start, was_recording) = (self.text.len(), std::mem::replace(&mut self.recording, true));

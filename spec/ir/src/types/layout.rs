@@ -18,7 +18,10 @@ pub struct DataLayout {
     floats: BTreeMap<u64, u64>,
     vectors: BTreeMap<u64, u64>,
     aggregate_alignment: u64,
+    aligns_vectors_as_elements: bool,
     pointers: BTreeMap<u32, PointerLayout>,
+    address_spaces: BTreeMap<Box<str>, u32>,
+    unknown_part: Option<Box<str>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,7 @@ struct PointerLayout {
     width: u64,
     alignment: u64,
     index_width: u64,
+    null_is_zero: bool,
 }
 
 impl Default for DataLayout {
@@ -38,13 +42,16 @@ impl Default for DataLayout {
             floats: BTreeMap::new(),
             vectors: BTreeMap::new(),
             aggregate_alignment: 1,
-            pointers: [(0, PointerLayout { width: 64, alignment: 8, index_width: 64 })].into(),
+            pointers: [(0, PointerLayout { width: 64, alignment: 8, index_width: 64, null_is_zero: true })].into(),
+            aligns_vectors_as_elements: false,
+            address_spaces: ["A", "G", "P"].map(|name| (name.into(), 0)).into(),
+            unknown_part: None,
         }
     }
 }
 
 impl DataLayout {
-    /// Reads the string of `target datalayout`. Parts that bear on no size are passed over.
+    /// Reads the string of `target datalayout`. `None` if a part that is known is malformed.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let mut layout = Self::default();
         text.split('-').filter(|part| !part.is_empty()).try_for_each(|part| layout.apply(part))?;
@@ -60,21 +67,47 @@ impl DataLayout {
         let alignment = |index| number(index).map(|bits| u64::from(bits / 8).max(1));
         match letters {
             "e" | "E" => self.big_endian = letters == "E",
-            "P" => self.program_address_space = number(0)?,
+            "P" => self.program_address_space = self.name_address_space(letters, number(0)?),
+            "A" | "G" => _ = self.name_address_space(letters, number(0)?),
             "ni" => self.has_unstable_pointers = true,
             "i" => _ = self.integers.insert(width(0)?, alignment(1)?),
             "f" => _ = self.floats.insert(width(0)?, alignment(1)?),
             "v" => _ = self.vectors.insert(width(0)?, alignment(1)?),
+            "ve" => self.aligns_vectors_as_elements = true,
             "a" => self.aggregate_alignment = alignment(1)?,
-            _ if letters.starts_with('p') => {
-                self.has_unstable_pointers |= letters != "p";
-                let index_width = width(4).or(width(1))?;
-                let pointer = PointerLayout { width: width(1)?, alignment: alignment(2)?, index_width };
-                self.pointers.insert(number(0).unwrap_or(0), pointer);
-            }
-            _ => {}
+            // The stack's and functions' alignment, mangling and the native widths mean nothing to a program.
+            "S" | "s" | "Fi" | "Fn" | "m" | "n" => {}
+            _ => match (letters.strip_prefix('p'), number(0).unwrap_or(0)) {
+                // Much is inferred from a null of 0 in the default address space.
+                (Some(flags), space) if flags.chars().all(|flag| "uez".contains(flag) || flag == 'o' && space != 0) => {
+                    self.has_unstable_pointers |= flags.contains(['u', 'e']);
+                    let (index_width, null_is_zero) = (width(4).or(width(1))?, !flags.contains('o'));
+                    let pointer =
+                        PointerLayout { width: width(1)?, alignment: alignment(2)?, index_width, null_is_zero };
+                    self.pointers.insert(space, pointer);
+                    if let Some((name, _)) = numbers.split_once('(').and_then(|(_, rest)| rest.split_once(')')) {
+                        self.name_address_space(name, space);
+                    }
+                }
+                _ => self.unknown_part = Some(part.into()),
+            },
         }
         Some(())
+    }
+
+    fn name_address_space(&mut self, name: &str, space: u32) -> u32 {
+        self.address_spaces.insert(name.into(), space);
+        space
+    }
+
+    /// The address space that `addrspace("name")` stands for.
+    pub(crate) fn named_address_space(&self, name: &[u8]) -> Option<u32> {
+        self.address_spaces.get(str::from_utf8(name).ok()?).copied()
+    }
+
+    /// A part that is not understood. It may change any size, or what any pointer is.
+    pub(crate) fn unknown_part(&self) -> Option<&str> {
+        self.unknown_part.as_deref()
     }
 
     fn pointer(&self, address_space: u32) -> PointerLayout {
@@ -110,6 +143,15 @@ impl Types {
         &self.data_layout
     }
 
+    pub(crate) fn set_data_layout(&mut self, data_layout: DataLayout) {
+        self.data_layout = data_layout;
+    }
+
+    /// Whether the `null` of a pointer type has no bit set.
+    pub fn null_is_zero(&self, pointer: Type) -> bool {
+        self.address_space(pointer).is_none_or(|space| self.data_layout.pointer(space).null_is_zero)
+    }
+
     /// How many bytes a store of this type writes, if that is fixed.
     pub fn size(&self, ty: Type) -> Option<u64> {
         match ty {
@@ -139,7 +181,9 @@ impl Types {
     /// The width in bits of an integer, floating-point number or pointer.
     pub fn scalar_width(&self, ty: Type) -> Option<u64> {
         match (ty, self.shape(ty)) {
-            (Type::Integer(width), _) | (_, Some(&Shape::WideInteger(width))) => Some(width.into()),
+            (Type::Integer(width), _) | (_, Some(&(Shape::WideInteger(width) | Shape::Byte(width)))) => {
+                Some(width.into())
+            }
             (_, Some(Shape::Float(format))) => Some(format.width().into()),
             (_, Some(Shape::Pointer { address_space, .. })) => Some(self.data_layout.pointer_width(*address_space)),
             _ => None,
@@ -151,8 +195,7 @@ impl Types {
     }
 
     /// Lays out every type, each after its parts. A structure that contains itself gets no size.
-    pub(crate) fn lay_out(&mut self, data_layout: DataLayout) {
-        self.data_layout = data_layout;
+    pub(crate) fn lay_out(&mut self) {
         self.layouts = vec![None; self.entries.len()];
         let mut entered = vec![false; self.entries.len()];
         let mut stack: Vec<_> = (0..self.entries.len()).map(|index| (index, false)).collect();
@@ -162,7 +205,7 @@ impl Types {
             } else if !std::mem::replace(&mut entered[index], true) {
                 stack.push((index, true));
                 let parts = match self.shape_at(index) {
-                    Shape::Array { element, .. } => std::slice::from_ref(element),
+                    Shape::Array { element, .. } | Shape::Vector { element, .. } => std::slice::from_ref(element),
                     Shape::Structure { fields, .. } => fields,
                     _ => &[],
                 };
@@ -182,11 +225,14 @@ impl Types {
             Shape::Pointer { address_space, .. } => {
                 plain(data.pointer_width(address_space), Some(data.pointer(address_space).alignment))
             }
-            Shape::WideInteger(width) => plain(width.into(), Some(data.integer_alignment(width.into()))),
+            Shape::WideInteger(width) | Shape::Byte(width) => {
+                plain(width.into(), Some(data.integer_alignment(width.into())))
+            }
             Shape::Float(format) => plain(format.width().into(), data.floats.get(&format.width().into()).copied()),
             Shape::Vector { length, element, scalable: false } => {
                 let width = self.scalar_width(element)?.checked_mul(length)?;
-                plain(width, data.vectors.get(&width).copied())
+                let as_element = self.alignment(element).filter(|_| data.aligns_vectors_as_elements);
+                plain(width, data.vectors.get(&width).copied().or(as_element))
             }
             Shape::Array { length, element } => {
                 plain(self.stride(element)?.checked_mul(length)?.checked_mul(8)?, Some(self.alignment(element)?))

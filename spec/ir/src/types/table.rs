@@ -56,6 +56,8 @@ pub enum Shape {
     Pointer { address_space: u32, pointee: Option<Type> },
     /// An integer of more than 128 bits.
     WideInteger(u32),
+    /// The byte type of this many bits, which holds whatever memory does.
+    Byte(u32),
     /// A floating-point number.
     Float(FloatFormat),
     /// An array.
@@ -147,7 +149,7 @@ impl Types {
     pub(crate) fn standard() -> Arc<Self> {
         static STANDARD: LazyLock<Arc<Types>> = LazyLock::new(|| {
             let mut types = Types::new();
-            types.lay_out(DataLayout::default());
+            types.lay_out();
             Arc::new(types)
         });
         STANDARD.clone()
@@ -167,7 +169,7 @@ impl Types {
         let (ty, inner_depth) = match &shape {
             Shape::Pointer { pointee, .. } => (Type::Pointer(id), deepest(pointee.as_slice())),
             Shape::Special(_) => (Type::Token(id), 0),
-            Shape::WideInteger(_) | Shape::Float(_) | Shape::Named(_) => (Type::Other(id), 0),
+            Shape::WideInteger(_) | Shape::Byte(_) | Shape::Float(_) | Shape::Named(_) => (Type::Other(id), 0),
             Shape::Array { element, .. } | Shape::Vector { element, .. } => (Type::Other(id), self.depth(*element)),
             Shape::Structure { fields, .. } => (Type::Other(id), deepest(fields)),
             Shape::Function { result, parameters, .. } => {
@@ -269,6 +271,7 @@ impl fmt::Display for Shown<'_> {
                 write!(out, "{} addrspace({address_space})*", shown(pointee))
             }
             Shape::WideInteger(width) => write!(out, "i{width}"),
+            Shape::Byte(width) => write!(out, "b{width}"),
             Shape::Float(format) => out.write_str(format.name()),
             Shape::Array { length, element } => write!(out, "[{length} x {}]", shown(element)),
             Shape::Vector { length, element, scalable } => {

@@ -6,6 +6,7 @@ mod graphs;
 mod layout;
 mod llvm;
 mod meaning;
+mod newer;
 mod verifier;
 mod writer;
 

@@ -252,7 +252,10 @@ fn traits_of_functions() {
     assert_eq!(traits("#0", ""), FunctionTraits::empty());
     assert_eq!(traits("noinline optnone sanitize_thread", ""), FunctionTraits::OPTNONE | FunctionTraits::SANITIZED);
     assert_eq!(traits("convergent", ""), FunctionTraits::GPU);
-    assert_eq!(traits("#1", ""), FunctionTraits::NO_SPECULATION | FunctionTraits::SANITIZED);
+    assert_eq!(
+        traits("#1", ""),
+        FunctionTraits::NO_SPECULATION | FunctionTraits::SANITIZED | FunctionTraits::TYPES_SANITIZED
+    );
     assert_eq!(traits("", "alloca swifterror ptr"), FunctionTraits::SWIFT_ERROR);
     let gpu = parse("target triple = \"nvptx64-nvidia-cuda\" define void @f() { ret void }");
     assert_eq!(gpu.functions()[0].signature().traits, FunctionTraits::GPU);
@@ -333,5 +336,5 @@ fn the_last_range_tag_or_capture_counts() {
     );
     let function = &module.functions()[0];
     let flags = |name| function.parameter_attributes(value(function, name)).unwrap().flags;
-    assert_eq!([flags("a"), flags("b")], [ValueFlags::empty(), ValueFlags::NO_CAPTURE]);
+    assert_eq!([flags("a"), flags("b")], [ValueFlags::OTHER, ValueFlags::OTHER | ValueFlags::NO_CAPTURE]);
 }
