@@ -27,9 +27,9 @@ work=target/libfuzzer/$name
 folders=("$work/corpus")
 mkdir -p "$work/corpus"
 if [ "$name" = reader ]; then
-    folders+=(tests/cases spec/ir/tests/samples)
+    folders+=(tests/cases ir/tests/samples)
     # LLVM's keywords, as the reader spells them.
-    grep -rhoE '"[a-z_][a-z_.0-9]{2,30}"' spec/ir/src/read | sort -u >"$work/words"
+    grep -rhoE '"[a-z_][a-z_.0-9]{2,30}"' ir/src/read | sort -u >"$work/words"
     set -- "-dict=$work/words" "$@"
 fi
 exec "target/libfuzzer/$platform/debug/libfuzzer-$name" -max_len=4000 -len_control=0 -timeout=60 \
