@@ -13,7 +13,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use thimble_ir::{Checker, Function};
+use thimble_certificate::Checker;
+use thimble_ir::Function;
 use thimble_oracle::Oracle;
 use thimble_passes::{Loops, Options, Refuted, Report};
 

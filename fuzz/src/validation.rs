@@ -15,8 +15,8 @@ mod runs;
 
 use std::fmt::Write;
 
+use thimble_certificate::simulation::{Obstacle, Simulation, Walk};
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch, Pair};
-use thimble_ir::simulation::{Obstacle, Simulation, Walk};
 use thimble_ir::{Function, Module, Printer};
 use thimble_oracle::Simulator;
 use thimble_reference::interpreter::Program;

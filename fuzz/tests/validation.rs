@@ -1,9 +1,9 @@
 //! `Validator` on small pairs, each right result beside its near misses, and the oracle on forged certificates.
 
+use thimble_certificate::simulation::{Simulation, Statement, Station, Step};
 use thimble_fuzz::validation::{Cause, Validator, Verdict};
-use thimble_ir::Module;
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch};
-use thimble_ir::simulation::{Side, Simulation, Statement, Station, Step};
+use thimble_ir::{Module, Side};
 use thimble_oracle::Simulator;
 
 const PAIRS: [&str; 3] =

@@ -16,8 +16,7 @@ use self::catalogue::{Catalogue, Name};
 pub use self::pair::Pair;
 pub use self::spelling::Spelling;
 use self::spelling::{Kind, Speller};
-use crate::simulation::Side;
-use crate::{Function, FunctionTraits, Module, Quoted, Reason};
+use crate::{Function, FunctionTraits, Module, Quoted, Reason, Side};
 
 /// An original module and an optimizer's result. They may be one module.
 pub struct Comparison<'m> {

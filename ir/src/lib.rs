@@ -1,7 +1,6 @@
-//! LLVM IR as Thimble reads, edits and writes it, and the certificates that justify a rewrite.
+//! LLVM IR as Thimble reads, edits and writes it.
 
 mod builder;
-pub mod certificate;
 mod choice;
 pub mod comparison;
 mod definedness;
@@ -17,14 +16,13 @@ mod module;
 mod name;
 mod provenance;
 mod read;
-pub mod simulation;
+mod side;
 mod template;
 mod types;
 mod verify;
 mod write;
 
 pub use builder::Builder;
-pub use certificate::{Certificate, Checker, Verdict};
 pub use choice::{Arm, Choice, Demands};
 pub use definedness::Definedness;
 pub use detail::{Access, AccessTag, Allocation, Call, Detail, TagStep, ValueAttributes, ValueFlags};
@@ -38,6 +36,7 @@ pub use module::{Global, GlobalKind, Module, Untouchable};
 pub use name::Quoted;
 pub use provenance::Provenance;
 pub use read::{Cause, MAX_NESTING, MAX_SOURCE_BYTES, ReadError, Reason};
+pub use side::{Place, Side};
 pub use template::Piece;
 pub use types::{DataLayout, FloatFormat, POINTER_WIDTH, Shape, Type, TypeId, Types};
 pub use verify::{VerifyError, verify};

@@ -12,8 +12,8 @@ mod logic;
 mod simulation;
 mod structure;
 
-use thimble_ir::certificate::{Refutation, Rewrite};
-use thimble_ir::{Certificate, Checker, Function, Verdict};
+use thimble_certificate::{Certificate, Checker, Refutation, Rewrite, Verdict};
+use thimble_ir::Function;
 
 pub use logic::{Method, Tally, solver_version};
 use logic::{Solver, Subject};

@@ -21,7 +21,7 @@ mod witness;
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Fact, Premise, Proof, Refutation, Statement};
+use thimble_certificate::{Fact, Premise, Proof, Refutation, Statement};
 use thimble_ir::{Block, Definedness, Dominators, Edge, Function, Point, Positions, Provenance, Value};
 
 use encode::Encoder;

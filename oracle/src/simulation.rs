@@ -16,10 +16,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_ir::comparison::Pair;
-use thimble_ir::simulation::{
-    Effort, Hindrance, Obstacle, Place, Progress, Referee, Side, Simulation, Statement, Station, Step, Walk,
+use thimble_certificate::simulation::{
+    Effort, Hindrance, Obstacle, Progress, Referee, Simulation, Statement, Station, Step, Walk,
 };
+use thimble_ir::comparison::Pair;
+use thimble_ir::{Place, Side};
 
 use self::track::Track;
 pub use self::walk::Way;

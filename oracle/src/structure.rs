@@ -13,7 +13,7 @@ mod speculate;
 mod unfold;
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Refutation, Rewrite};
+use thimble_certificate::{Refutation, Rewrite};
 use thimble_ir::{Block, Function, LoopMarks, Node, Op, Value, verify};
 
 pub(crate) use self::reuse::alias::Aliases;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use thimble_ir::{Certificate, Checker, Function, Module, Quoted};
+use thimble_certificate::{Certificate, Checker};
+use thimble_ir::{Function, Module, Quoted};
 
 use crate::picture::dot;
 use crate::picture::threads::{History, Witness};

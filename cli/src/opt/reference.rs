@@ -1,6 +1,7 @@
 //! `--engine reference`: the plain threader, behind the interface of the fast passes.
 
-use thimble_ir::{Checker, Function};
+use thimble_certificate::Checker;
+use thimble_ir::Function;
 use thimble_passes::{Loops, Options, Pass, Refuted, Report};
 use thimble_reference::threader;
 

@@ -3,8 +3,8 @@
 use std::fs;
 
 use clap::Parser;
-use thimble_ir::certificate::Refutation;
-use thimble_ir::{Certificate, Module, Verdict};
+use thimble_certificate::{Certificate, Refutation, Verdict};
+use thimble_ir::Module;
 use thimble_passes::Pass;
 
 use super::*;

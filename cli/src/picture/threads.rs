@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use thimble_ir::certificate::{Copying, Drop, Rewrite};
-use thimble_ir::{Block, Certificate, Checker, Function, Verdict};
+use thimble_certificate::{Certificate, Checker, Copying, Drop, Rewrite, Verdict};
+use thimble_ir::{Block, Function};
 
 use super::sources::SourceLines;
 use super::{Graph, Mark};

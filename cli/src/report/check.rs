@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use thimble_certificate::simulation::{Statement, Station};
 use thimble_fuzz::validation::{Cause, Divergence, Verdict};
-use thimble_ir::simulation::{Place, Statement, Station};
-use thimble_ir::{Function, Quoted};
+use thimble_ir::{Function, Place, Quoted};
 
 use super::page::{Details, Entry, Ground, Item, Page, Tone, View};
 use super::wording::Wording;

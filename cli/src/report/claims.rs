@@ -5,8 +5,8 @@
 
 use std::collections::HashSet;
 
-use thimble_ir::certificate::{Copying, Reason, Replacement, Reuse, Rewrite};
-use thimble_ir::{Block, Certificate, Function, Value};
+use thimble_certificate::{Certificate, Copying, Reason, Replacement, Reuse, Rewrite};
+use thimble_ir::{Block, Function, Value};
 
 use super::page::{Details, Ground, Item, View};
 use super::wording::Wording;

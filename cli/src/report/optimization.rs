@@ -6,7 +6,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use thimble_ir::{Certificate, Function, Quoted};
+use thimble_certificate::Certificate;
+use thimble_ir::{Function, Quoted};
 use thimble_oracle::Oracle;
 use thimble_passes::{Options, Pass, Refuted, Remark, RemarkKind, Report};
 

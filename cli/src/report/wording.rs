@@ -1,6 +1,6 @@
 //! Facts and proofs in words, under the names that a function is printed with.
 
-use thimble_ir::certificate::{self, Premise, Proof, Statement};
+use thimble_certificate::{Premise, Proof, Statement};
 use thimble_ir::{Block, Edge, Function, Printer, Value};
 use thimble_ranger::Range;
 
@@ -44,7 +44,7 @@ impl<'a> Wording<'a> {
         format!("{} is {}", self.value(value), set.map_or("anything".to_owned(), |set| set.text))
     }
 
-    pub fn fact(&self, fact: &certificate::Fact) -> Fact {
+    pub fn fact(&self, fact: &thimble_certificate::Fact) -> Fact {
         let statement = match &fact.statement {
             Statement::Within { value, intervals, zeros, ones } => self.within(*value, intervals, [*zeros, *ones]),
             Statement::Related(left, relation, right) => {

@@ -3,8 +3,8 @@
 //! Damage to the result alone tests the structural half. The same damage to both functions, or to the result and to what
 //! the certificate declares, leaves the structure right, so only the logic can object.
 
-use thimble_ir::certificate::Rewrite;
-use thimble_ir::{Block, Checker, Constant, Dominators, Function, Op, Target, Value, Verdict, verify};
+use thimble_certificate::{Checker, Rewrite, Verdict};
+use thimble_ir::{Block, Constant, Dominators, Function, Op, Target, Value, verify};
 use thimble_passes::optimize;
 use thimble_word::{Opcode, Operator, Predicate, mask};
 

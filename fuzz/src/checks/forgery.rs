@@ -1,7 +1,9 @@
 //! Certificates that lie: for rewrites that no pass found, and with proofs that beg the question.
 
-use thimble_ir::certificate::{Copying, Drop, Fact, Premise, Proof, Reason, Replacement, Reuse, Rewrite, Statement};
-use thimble_ir::{Block, Certificate, Dominators, Function, Node, Op, Point, Positions, Profile, Type, Value};
+use thimble_certificate::{
+    Certificate, Copying, Drop, Fact, Premise, Proof, Reason, Replacement, Reuse, Rewrite, Statement,
+};
+use thimble_ir::{Block, Dominators, Function, Node, Op, Point, Positions, Profile, Type, Value};
 use thimble_word::{Relation, mask};
 
 use super::claims::values_at_end;

@@ -1,7 +1,7 @@
 //! The oracle against the passes and the interpreter: it refutes no round, and no run refutes a round that it proves.
 
+use thimble_certificate::Refutation;
 use thimble_ir::Function;
-use thimble_ir::certificate::Refutation;
 use thimble_oracle::{Method, Oracle};
 use thimble_passes::{Loops, optimize};
 use thimble_reference::threader;

@@ -1,6 +1,7 @@
 //! Records the rounds of rewriting that passes hand to a checker, and holds one against the interpreter.
 
-use thimble_ir::{Certificate, Checker, Function, Verdict};
+use thimble_certificate::{Certificate, Checker, Verdict};
+use thimble_ir::Function;
 use thimble_passes::{Loops, Pass};
 
 use crate::{Case, Outcome};

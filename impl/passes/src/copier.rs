@@ -7,7 +7,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use thimble_ir::certificate::{Copying, Drop, Proof, Rewrite};
+use thimble_certificate::{Copying, Drop, Proof, Rewrite};
 use thimble_ir::{Block, Dominators, Edge, Function, LoopMarks, Node, Op, Profile, Target, Type, Value};
 
 use crate::marks;

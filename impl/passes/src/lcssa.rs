@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::{Copying, Rewrite};
+use thimble_certificate::{Copying, Rewrite};
 use thimble_ir::{Block, Dominators, Function, LoopNest, Point, Scopes, Value};
 
 use crate::rounds::{Checked, Rounds};

@@ -27,8 +27,8 @@ use std::str::FromStr;
 pub use remark::{Remark, RemarkKind};
 pub use report::{PassReport, Report, Size, Skip};
 use rounds::Rounds;
-use thimble_ir::certificate::Refutation;
-use thimble_ir::{Checker, Function};
+use thimble_certificate::{Checker, Refutation};
+use thimble_ir::Function;
 #[doc(hidden)]
 pub use thread::survey::{Survey, decided_paths};
 

@@ -1,7 +1,7 @@
 //! Takes the metadata about loops off the branches where it may have become false.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::Rewrite;
+use thimble_certificate::Rewrite;
 use thimble_ir::{Block, Dominators, Function, LoopMarks};
 
 use crate::rounds::{Checked, Rounds};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::Replacement;
+use thimble_certificate::Replacement;
 use thimble_ir::{Block, Function, Kind, Value};
 
 use crate::tidy::forget_deleted_values;

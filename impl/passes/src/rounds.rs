@@ -1,7 +1,7 @@
 //! Apply, check, and do again without what stayed unknown: the one way in which a pass changes a function.
 
-use thimble_ir::certificate::{Fact, Proof, Rewrite};
-use thimble_ir::{Certificate, Checker, Function, Verdict};
+use thimble_certificate::{Certificate, Checker, Fact, Proof, Rewrite, Verdict};
+use thimble_ir::Function;
 use thimble_ranger::{Argument, Ranger, Settings};
 
 use crate::remark::Place;

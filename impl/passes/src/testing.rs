@@ -1,7 +1,7 @@
 //! Helpers for the tests of passes and their steps.
 
-use thimble_ir::certificate::{Refutation, Rewrite};
-use thimble_ir::{Block, Certificate, Checker, Function, Module, Printer, Value, Verdict};
+use thimble_certificate::{Certificate, Checker, Refutation, Rewrite, Verdict};
+use thimble_ir::{Block, Function, Module, Printer, Value};
 use thimble_oracle::Oracle;
 
 use crate::rounds::{Checked, Rounds};

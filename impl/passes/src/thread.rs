@@ -21,7 +21,7 @@ mod search;
 pub(crate) mod survey;
 
 use rustc_hash::FxHashSet;
-use thimble_ir::certificate::{Fact, Proof};
+use thimble_certificate::{Fact, Proof};
 use thimble_ir::{Block, Dominators, Function, LoopNest, Value};
 use thimble_ranger::{Ranger, Settings};
 

@@ -1,7 +1,7 @@
 //! The clean-up after a round: unreachable blocks, phis that choose nothing, dead code, and jumps that join nothing.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Reason, Replacement, Rewrite};
+use thimble_certificate::{Reason, Replacement, Rewrite};
 use thimble_ir::{Block, Constant, Function, Op, Value};
 
 use crate::copier;

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::Rewrite;
+use thimble_certificate::Rewrite;
 use thimble_ir::{Arm, Block, Choice, Constant, Definedness, Demands, Function, Node, Op, Profile, Type, Value};
 use thimble_word::Opcode;
 

@@ -6,7 +6,7 @@
 mod cases;
 mod values;
 
-use thimble_ir::certificate::Proof;
+use thimble_certificate::Proof;
 use thimble_ir::{Block, Dominators, Function, Op};
 use thimble_ranger::{Argument, Ranger};
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use thimble_ir::certificate::Premise;
+use thimble_certificate::Premise;
 use thimble_ir::{Block, Edge, Op, Point, Value};
 use thimble_range::Range;
 use thimble_word::Relation;

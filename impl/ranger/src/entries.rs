@@ -1,6 +1,6 @@
 //! How each entry of the tables is computed: at a definition, at a site, and for a block that may be unreachable.
 
-use thimble_ir::certificate::{Premise, Statement};
+use thimble_certificate::{Premise, Statement};
 use thimble_ir::{Block, Edge, Kind, Point, Type, Value};
 use thimble_range::Range;
 

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::{Fact, Premise, Proof, Statement};
+use thimble_certificate::{Fact, Premise, Proof, Statement};
 use thimble_ir::{Block, Edge, Point, Value};
 use thimble_range::Range;
 use thimble_word::Relation;

@@ -1,7 +1,7 @@
 //! Forward: the range of a value from those of its operands.
 
 use smallvec::SmallVec;
-use thimble_ir::certificate::Premise;
+use thimble_certificate::Premise;
 use thimble_ir::{Kind, Value};
 use thimble_range::{Range, forward, forward_related};
 use thimble_word::{Opcode, Operator, Overflow, Predicate};

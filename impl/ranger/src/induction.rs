@@ -6,7 +6,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use thimble_ir::certificate::Statement;
+use thimble_certificate::Statement;
 use thimble_ir::{Block, Edge, Point, Value};
 use thimble_word::{Predicate, Relation};
 

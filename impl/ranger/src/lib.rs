@@ -37,7 +37,7 @@ pub use branches::Choices;
 pub use evidence::{Argument, Known, Related, Why};
 pub use path::Path;
 pub use sites::{dependencies, exports, imports};
-use thimble_ir::certificate::{Fact, Proof};
+use thimble_certificate::{Fact, Proof};
 use thimble_ir::{Block, Definedness, Dominators, Edge, Function, Point, Positions, Value};
 pub use thimble_range::Range;
 

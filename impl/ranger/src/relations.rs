@@ -7,10 +7,9 @@
 use std::cell::LazyCell;
 
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::certificate::Premise;
+use thimble_certificate::Premise;
 use thimble_ir::{Constant, Value};
-use thimble_range::relation_after_step;
-use thimble_range::{relation_of_ranges, relation_of_results, relation_to_operand};
+use thimble_range::{relation_after_step, relation_of_ranges, relation_of_results, relation_to_operand};
 use thimble_word::{Opcode, Operator, Predicate, Relation, mask};
 
 use crate::implications::{Link, LinkKind};

@@ -1,7 +1,7 @@
 //! Orders that survive scaling: `i < n / 4` gives `4 * i + 3 < n`, and `5 * n / 7` is at most `n`.
 
+use thimble_certificate::Premise;
 use thimble_ir::Value;
-use thimble_ir::certificate::Premise;
 use thimble_range::LinearBound;
 use thimble_word::{Opcode, Predicate, Relation};
 

@@ -3,7 +3,7 @@
 //! The walk only ever holds values that are not poison: a branch on poison is undefined, and an operation that is not
 //! poison has no poison operand. So flags count. A select's other arm, and the operand of a freeze, are not followed.
 
-use thimble_ir::certificate::Premise;
+use thimble_certificate::Premise;
 use thimble_ir::{Edge, Value};
 use thimble_range::{Range, backward};
 use thimble_word::{Opcode, Operator, Overflow, Predicate, Relation};

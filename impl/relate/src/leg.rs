@@ -1,8 +1,8 @@
 //! The choice of steps from one station to the next. The original leads, and the result follows where it can.
 
 use rustc_hash::FxHashSet;
-use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Step, Walk};
-use thimble_ir::{Block, Edge, Op, Value};
+use thimble_certificate::simulation::{Effort, Hindrance, Progress, Step, Walk};
+use thimble_ir::{Block, Edge, Op, Place, Side, Value};
 use thimble_word::Opcode;
 
 use crate::invariant::Arrival;

@@ -18,8 +18,8 @@ mod ranges;
 mod search;
 mod survey;
 
+use thimble_certificate::simulation::{Obstacle, Referee, Simulation};
 use thimble_ir::Function;
-use thimble_ir::simulation::{Obstacle, Referee, Simulation};
 use thimble_ranger::{Ranger, Settings};
 
 use self::search::Search;

@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::simulation::{Effort, Hindrance, Obstacle, Place, Referee, Side, Simulation, Station, Step, Walk};
+use thimble_certificate::simulation::{Effort, Hindrance, Obstacle, Referee, Simulation, Station, Step, Walk};
+use thimble_ir::{Place, Side};
 use thimble_ranger::Ranger;
 
 use crate::Impasse;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use thimble_ir::simulation::is_pure_call;
+use thimble_certificate::simulation::is_pure_call;
 use thimble_ir::{Block, Dominators, Function, Kind, Op, Positions, Traits, Value};
 use thimble_word::Opcode;
 

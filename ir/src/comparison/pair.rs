@@ -9,8 +9,7 @@ use rustc_hash::FxHashMap;
 use super::catalogue::Name;
 use super::spelling::{Kind, Speller, Spelling};
 use crate::read::lexer::{Lexeme, decimal, token_at, tokens};
-use crate::simulation::{Place, Side};
-use crate::{Attachment, Block, Call, Constant, Detail, Function, Node, Traits, Type, Value, ValueFlags};
+use crate::{Attachment, Block, Call, Constant, Detail, Function, Node, Place, Side, Traits, Type, Value, ValueFlags};
 
 /// The metadata that changes no behaviour. What `!llvm.loop` promises is in [`Pair::loop_properties`].
 const HINTS: &[&str] = &["dbg", "prof", "unpredictable", "annotation", "DIAssignID", "llvm.loop", "heapallocsite"];

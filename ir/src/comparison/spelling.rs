@@ -7,10 +7,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalogue::{Catalogue, Entity, Name};
-use crate::name;
 use crate::read::is_attribute;
 use crate::read::lexer::{Lexeme, Token, decimal, tokens};
-use crate::simulation::Side;
+use crate::{Side, name};
 
 /// The flags and attributes that only make poison or undefined behaviour, so that losing one is a refinement.
 #[rustfmt::skip]

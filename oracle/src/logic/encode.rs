@@ -8,7 +8,7 @@
 //! A branch must go the same way for every choice, so what holds for all such choices holds of the run.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Fact, Premise, Statement};
+use thimble_certificate::{Fact, Premise, Statement};
 use thimble_ir::{Block, Constant, Edge, Op, Value};
 use thimble_word::{Bit, Flags, Opcode, Operand, Overflow, Relation, Word, evaluate, mask};
 

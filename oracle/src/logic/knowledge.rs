@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::simulation::{Effort, Symbol};
 use thimble_ir::Value;
-use thimble_ir::simulation::{Effort, Symbol};
 use thimble_word::{Opcode, Operator, mask};
 
 use super::sampling::{Bound, Question, Sampler};

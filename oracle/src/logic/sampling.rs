@@ -5,8 +5,8 @@
 //! those any samples will do: they reuse the result's, which is where they tell most.
 
 use rustc_hash::FxHashMap;
+use thimble_certificate::simulation::Symbol;
 use thimble_ir::Value;
-use thimble_ir::simulation::Symbol;
 use thimble_word::{Bit, Opcode, Operand, Word, evaluate};
 
 use super::bounds;

@@ -4,7 +4,7 @@
 //! on the formula alone, and not on the machine's load or on what was asked before.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::simulation::Effort;
+use thimble_certificate::simulation::Effort;
 use z3::ast::{BV, Bool};
 use z3::{Config, Params, SatResult};
 

@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use thimble_certificate::simulation::Symbol;
 use thimble_ir::comparison::Spelling;
-use thimble_ir::simulation::Symbol;
 use thimble_ir::{POINTER_WIDTH, Type, Value};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
 

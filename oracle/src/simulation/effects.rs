@@ -1,7 +1,7 @@
 //! The steps that run an instruction which is no jump, branch or switch.
 
-use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Symbol, Walk, is_pure_call};
-use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Traits, Type, Value, ValueFlags};
+use thimble_certificate::simulation::{Effort, Hindrance, Progress, Symbol, Walk, is_pure_call};
+use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Place, Side, Traits, Type, Value, ValueFlags};
 use thimble_word::{Opcode, mask};
 
 use super::Way;

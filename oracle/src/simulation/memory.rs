@@ -1,7 +1,7 @@
 //! What the original's memory is known to hold, so that the result may do without a load, or run one early.
 
-use thimble_ir::simulation::{Effort, Hindrance, Progress, Side, Symbol, Walk};
-use thimble_ir::{Kind, Traits, Type, Value};
+use thimble_certificate::simulation::{Effort, Hindrance, Progress, Symbol, Walk};
+use thimble_ir::{Kind, Side, Traits, Type, Value};
 
 use super::Way;
 use super::walk::{Stepped, require};

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_ir::simulation::{Place, Side, Statement, Walk};
-use thimble_ir::{Op, Value};
+use thimble_certificate::simulation::{Statement, Walk};
+use thimble_ir::{Op, Place, Side, Value};
 use thimble_word::mask;
 
 use super::values::Origin;

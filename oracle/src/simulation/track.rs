@@ -2,9 +2,9 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::simulation::is_pure_call;
 use thimble_ir::comparison::Pair;
-use thimble_ir::simulation::{Side, is_pure_call};
-use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Type, Value};
+use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Side, Type, Value};
 use thimble_word::mask;
 
 use crate::logic::{Intervals, Subject};

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::simulation::{Side, Symbol, is_pure_call};
-use thimble_ir::{Constant, Function, Kind, Op, POINTER_WIDTH, Traits, Value};
+use thimble_certificate::simulation::{Symbol, is_pure_call};
+use thimble_ir::{Constant, Function, Kind, Op, POINTER_WIDTH, Side, Traits, Value};
 use thimble_word::{Opcode, mask};
 
 use super::Context;

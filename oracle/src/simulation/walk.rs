@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_ir::simulation::{Effort, Hindrance, Place, Progress, Side, Statement, Step, Symbol, Walk};
-use thimble_ir::{Attachment, Block, Edge, Node, Op, Value};
+use thimble_certificate::simulation::{Effort, Hindrance, Progress, Statement, Step, Symbol, Walk};
+use thimble_ir::{Attachment, Block, Edge, Node, Op, Place, Side, Value};
 
 use super::effects::Lead;
 use super::memory::{Cell, Debt};

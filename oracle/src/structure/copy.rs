@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Copying, Drop, Refutation};
+use thimble_certificate::{Copying, Drop, Refutation};
 use thimble_ir::{Block, Dominators, Edge, Function, Op, Slot, Traits, Value};
 
 use super::latest::Copies;

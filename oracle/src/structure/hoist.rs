@@ -4,7 +4,7 @@
 //! computes nothing and has no effect, so it may as well come after the row. If it is undefined, so was the original.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::Refutation;
+use thimble_certificate::Refutation;
 use thimble_ir::{Block, Function, Op, Value};
 
 use super::kept::Kept;

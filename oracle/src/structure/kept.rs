@@ -1,7 +1,7 @@
 //! Compares the instructions and edges that a rewrite keeps under their own handles.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::Refutation;
+use thimble_certificate::Refutation;
 use thimble_ir::{Block, Edge, Function, Value};
 
 use super::{Result, require, same_instruction, same_operand};

@@ -12,7 +12,7 @@ use std::cell::LazyCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::Refutation;
+use thimble_certificate::Refutation;
 use thimble_ir::{Dominators, Frontiers, Function, Point, Positions, Scopes, Value};
 
 use super::{Result, require};

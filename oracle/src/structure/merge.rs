@@ -2,7 +2,7 @@
 //! serves for splitting as well, with its sides exchanged.
 
 use smallvec::SmallVec;
-use thimble_ir::certificate::Refutation;
+use thimble_certificate::Refutation;
 use thimble_ir::{Block, Dominators, Edge, Function, Op, Traits, Value};
 
 use super::{Result, require, same_operand, same_operation};

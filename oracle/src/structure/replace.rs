@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Reason, Refutation, Replacement};
+use thimble_certificate::{Reason, Refutation, Replacement};
 use thimble_ir::{Block, Edge, Function, Op, Point, Traits, Value};
 use thimble_word::Opcode;
 

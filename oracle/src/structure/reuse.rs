@@ -16,7 +16,7 @@ mod memory;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Decision, Refutation, Reuse};
+use thimble_certificate::{Decision, Refutation, Reuse};
 use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Point, Positions, Provenance, Traits, Value};
 use thimble_word::mask;
 

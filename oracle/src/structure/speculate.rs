@@ -9,7 +9,7 @@
 mod path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::{Refutation, Region};
+use thimble_certificate::{Refutation, Region};
 use thimble_ir::{Block, Edge, Function, Op, Value};
 
 use super::kept::Kept;

@@ -9,7 +9,7 @@
 //! is undef, the select could take either arm; a frozen condition is right for both. One that is not frozen must be
 //! well defined, or else the original must be bound for undefined behaviour at the end of the block.
 
-use thimble_ir::certificate::Refutation;
+use thimble_certificate::Refutation;
 use thimble_ir::{Arm, Block, Demands, Edge, Function, Op, Value};
 use thimble_word::Opcode;
 

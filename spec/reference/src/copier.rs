@@ -1,7 +1,7 @@
 //! Applies one thread: each block of its path gets a private copy, and the last copy jumps straight to its target.
 
-use thimble_ir::certificate::{Copying, Drop, Proof, Rewrite};
-use thimble_ir::{Block, Certificate, Dominators, Edge, Function, Node, Op, Profile, Target, Type, Value};
+use thimble_certificate::{Certificate, Copying, Drop, Proof, Rewrite};
+use thimble_ir::{Block, Dominators, Edge, Function, Node, Op, Profile, Target, Type, Value};
 
 use crate::paths::Thread;
 use crate::ssa::{self, Variable};

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use thimble_ir::certificate::Premise;
+use thimble_certificate::Premise;
 use thimble_ir::{Block, Constant, Edge, Function, Op, Value};
 use thimble_word::{Opcode, mask};
 

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use thimble_ir::certificate::Premise;
+use thimble_certificate::Premise;
 use thimble_ir::{Block, Dominators, Edge, Function, Op, Value};
 use thimble_word::{MachineWord, Opcode, compare};
 

@@ -2,8 +2,8 @@
 //!
 //! It has no cost model and does not clean up. Its certificates are of the kind that the fast threader writes.
 
-use thimble_ir::certificate::Refutation;
-use thimble_ir::{Block, Checker, Dominators, Function, FunctionTraits, Verdict};
+use thimble_certificate::{Checker, Refutation, Verdict};
+use thimble_ir::{Block, Dominators, Function, FunctionTraits};
 
 use crate::copier;
 use crate::paths::{Thread, by_enumeration};

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::Rewrite;
+use thimble_certificate::Rewrite;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Op, Value};
 
 use super::{count_uses, heads_a_cycle, records};

@@ -1,7 +1,7 @@
 //! The one routine that speculates: it moves the blocks of a region into its head.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Region, Rewrite};
+use thimble_certificate::{Region, Rewrite};
 use thimble_ir::{Attachments, Block, Dominators, Function, LoopNest, Node, Op, Printer, Profile, Target, Type, Value};
 
 use super::formula::Step;

@@ -4,7 +4,7 @@
 //! speculate.
 
 use rustc_hash::FxHashSet;
-use thimble_ir::certificate::Rewrite;
+use thimble_certificate::Rewrite;
 use thimble_ir::{Attachments, Block, Dominators, Function, Op, Value};
 
 use crate::replace::Substitution;

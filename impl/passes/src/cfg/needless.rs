@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
-use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
+use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
 use thimble_ir::{Attachment, Block, Dominators, Function, Op};
 
 use crate::copier::{self, Shortcut};

@@ -1,4 +1,4 @@
-use thimble_ir::certificate::{Refutation, Region, Rewrite};
+use thimble_certificate::{Refutation, Region, Rewrite};
 use thimble_ir::{Block, Dominators, Function, LoopNest, Node, Op, Printer, Profile, Type};
 use thimble_word::{Opcode, Predicate};
 
@@ -234,7 +234,7 @@ fn hoisting_what_differs_or_must_stay_is_refuted() {
 
 #[test]
 fn sharing_phis_that_differ_is_refuted() {
-    use thimble_ir::certificate::{Reason, Replacement};
+    use thimble_certificate::{Reason, Replacement};
     let before = case(CLEAN, "keeps_crossed_phis");
     let replacements = vec![Replacement {
         old: named(&before, "y"),

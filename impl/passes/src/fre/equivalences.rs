@@ -5,7 +5,7 @@
 //! alone: equal addresses may belong to different objects.
 
 use rustc_hash::FxHashMap;
-use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
+use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
 use thimble_ir::{Dominators, Function, Point, Provenance, Scopes, Type, Value};
 use thimble_ranger::{Argument, Ranger};
 use thimble_word::{Opcode, Predicate, Relation};

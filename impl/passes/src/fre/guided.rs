@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::{Decision, Fact, Reuse, Rewrite};
+use thimble_certificate::{Decision, Fact, Reuse, Rewrite};
 use thimble_ir::{Block, Dominators, Edge, Function, Point, Type, Value};
 use thimble_range::relation_of_ranges;
 use thimble_ranger::{Argument, Range, Ranger, Settings, exports};

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use thimble_ir::certificate::{Reuse, Rewrite};
+use thimble_certificate::{Reuse, Rewrite};
 use thimble_ir::{Block, Constant, Dominators, Edge, Function, Node, Op, Value};
 
 use super::apply;

@@ -10,7 +10,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use thimble_ir::certificate::{Reuse, Rewrite};
+use thimble_certificate::{Reuse, Rewrite};
 use thimble_ir::{Block, Dominators, Function};
 
 use super::flow::{Flow, chosen_edge};

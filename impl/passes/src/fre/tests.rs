@@ -1,5 +1,5 @@
-use thimble_ir::certificate::{Refutation, Reuse, Rewrite};
-use thimble_ir::{Certificate, Dominators, Function, Node, Op, Printer, Type};
+use thimble_certificate::{Certificate, Refutation, Reuse, Rewrite};
+use thimble_ir::{Dominators, Function, Node, Op, Printer, Type};
 
 use super::apply::{make_jump, place_on_edges};
 use super::optimistic;

@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use thimble_certificate::Refutation;
 use thimble_ir::Module;
-use thimble_ir::certificate::Refutation;
 
 use crate::testing::{case, changes, damaged, optimized};
 use crate::{Loops, Pass};

@@ -1,4 +1,4 @@
-use thimble_ir::certificate::{Refutation, Region, Rewrite};
+use thimble_certificate::{Refutation, Region, Rewrite};
 use thimble_ir::{Dominators, Function, Node, Op, Printer, Profile, Type};
 
 use crate::testing::{block, case, damaged, optimized, refutation};

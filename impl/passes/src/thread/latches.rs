@@ -1,7 +1,7 @@
 //! Keeps the number of a loop's latches when one has been copied: all its back edges then share one new block.
 
 use cranelift_entity::EntityRef;
-use thimble_ir::certificate::Rewrite;
+use thimble_certificate::Rewrite;
 use thimble_ir::{Attachments, Block, Dominators, Edge, Function, Node, Op, Profile, Type, Value};
 
 use crate::marks;

@@ -1,6 +1,6 @@
 //! Remarks on what was threaded and what was refused. Names are those of the function just before the round.
 
-use thimble_ir::certificate::{Premise, Proof};
+use thimble_certificate::{Premise, Proof};
 use thimble_ir::{Block, Function, Op, Printer};
 
 use super::policy::Refusal;

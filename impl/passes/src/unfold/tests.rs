@@ -1,4 +1,4 @@
-use thimble_ir::certificate::{Refutation, Rewrite};
+use thimble_certificate::{Refutation, Rewrite};
 use thimble_ir::{Function, Value};
 
 use crate::testing::{checked, functions, named, refutation};

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::{Proof, Reason, Replacement, Rewrite};
+use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
 use thimble_ir::{Block, Dominators, Function, Kind, LoopNest, Node, Op, Point, Provenance, Type, Value};
 use thimble_ranger::{Argument, Known, Ranger, Why};
 use thimble_word::{Opcode, Operator};

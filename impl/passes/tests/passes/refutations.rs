@@ -1,7 +1,9 @@
 //! The oracle refutes wrong results. Each test takes a round that it proves, and damages the result or the certificate.
 
-use thimble_ir::certificate::{Copying, Fact, Premise, Proof, Refutation, Rewrite, Statement};
-use thimble_ir::{Block, Certificate, Checker, Function, Op, Point, Profile, Value, Verdict};
+use thimble_certificate::{
+    Certificate, Checker, Copying, Fact, Premise, Proof, Refutation, Rewrite, Statement, Verdict,
+};
+use thimble_ir::{Block, Function, Op, Point, Profile, Value};
 use thimble_oracle::{Method, Oracle};
 use thimble_passes::{Options, Pass, optimize};
 use thimble_word::Flags;

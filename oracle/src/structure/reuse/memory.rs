@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::certificate::Refutation;
+use thimble_certificate::Refutation;
 use thimble_ir::{Block, Edge, FunctionTraits, Kind, Op, Traits, Value};
 
 use super::Round;

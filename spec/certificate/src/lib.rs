@@ -4,11 +4,12 @@
 //! or value that stays has the same handle in both. Every fact and proof speaks of the function *before*, except in
 //! a [`Rewrite::Reuse`].
 
+pub mod simulation;
+
 use std::fmt;
 
+use thimble_ir::{Block, Edge, Function, Point, Value};
 use thimble_word::Relation;
-
-use crate::{Block, Edge, Function, Point, Value};
 
 /// Judges rewrites. Passes know the oracle only through this trait.
 pub trait Checker {

@@ -7,24 +7,7 @@
 
 use std::fmt;
 
-use crate::{Edge, Function, Traits, Value};
-
-/// One of two functions or modules that are compared. As a number, it indexes a pair of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Side {
-    /// The original.
-    Before,
-    /// The result.
-    After,
-}
-
-impl Side {
-    /// The original, then the result.
-    pub const BOTH: [Self; 2] = [Self::Before, Self::After];
-}
-
-/// The instruction that each function runs next. Neither is a phi or a debug record.
-pub type Place = [Value; 2];
+use thimble_ir::{Edge, Function, Place, Side, Traits, Value};
 
 /// Whether an instruction calls something other than an intrinsic that has no effect and reads no memory.
 ///
