@@ -29,7 +29,7 @@ KERNEL = "impl/range/src/kernel/"
 RANGE = "impl/range/src/"
 RANGER = "impl/ranger/src/"
 PASSES = "impl/passes/src/"
-ORACLE = "oracle/src/"
+ORACLE = "oracle/rounds/src/"
 
 BUGS = [
     Bug("sum-wraps", "range-ops", "a sum that goes all the way round is taken for an arc",

@@ -25,7 +25,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use arbitrary::Unstructured;
-use thimble_oracle::Method;
+use thimble_smt::Method;
 
 use crate::dice::Dice;
 use crate::{Case, Failure, Kind, Outcome, Subject, case_seed, entropy};

@@ -18,9 +18,9 @@ use std::fmt::Write;
 use thimble_certificate::simulation::{Obstacle, Simulation, Walk};
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch, Pair};
 use thimble_ir::{Function, Module, Printer};
-use thimble_oracle::Simulator;
 use thimble_reference::interpreter::Program;
 use thimble_relate::relate;
+use thimble_simulation::Simulator;
 
 pub use self::runs::Divergence;
 use self::runs::{Example, Runs};

@@ -4,7 +4,7 @@ use thimble_certificate::simulation::{Simulation, Statement, Station, Step};
 use thimble_fuzz::validation::{Cause, Validator, Verdict};
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch};
 use thimble_ir::{Module, Side};
-use thimble_oracle::Simulator;
+use thimble_simulation::Simulator;
 
 const PAIRS: [&str; 3] =
     [include_str!("pairs/control.ll"), include_str!("pairs/values.ll"), include_str!("pairs/memory.ll")];

@@ -75,7 +75,7 @@ impl SubjectArguments {
                 Arc::new(external)
             }
             None => {
-                versions.insert("Z3".to_owned(), thimble_oracle::solver_version().to_string());
+                versions.insert("Z3".to_owned(), thimble_smt::solver_version().to_string());
                 Arc::new(self.checks.clone().unwrap_or_default())
             }
         };

@@ -62,7 +62,7 @@ fn save(module: &Module, name: &str, bug: &Bug, flags: &str, parent: &Path) -> i
         write("before.ll", &module.extract(&refuted.before))?;
         write("after.ll", &module.extract(&refuted.after))?;
     }
-    let versions = format!("thimble {}, Z3 {}", env!("CARGO_PKG_VERSION"), thimble_oracle::solver_version());
+    let versions = format!("thimble {}, Z3 {}", env!("CARGO_PKG_VERSION"), thimble_smt::solver_version());
     write(
         "about.txt",
         format!("In @{}, {bug}\n{versions}\n\nthimble opt input.ll {flags}\n", Quoted(name)).as_bytes(),

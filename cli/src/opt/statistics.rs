@@ -87,7 +87,7 @@ impl Statistics {
             version: VERSION,
             functions: module.functions().len() + module.untouchable().len(),
             functions_changed: module.functions().iter().filter(|function| function.is_edited()).count(),
-            solver: (!arguments.no_check).then(thimble_oracle::solver_version),
+            solver: (!arguments.no_check).then(thimble_smt::solver_version),
             passes: arguments.passes.0.iter().map(named).collect(),
             ..Self::default()
         };

@@ -2,9 +2,10 @@
 
 use thimble_certificate::Refutation;
 use thimble_ir::Function;
-use thimble_oracle::{Method, Oracle};
+use thimble_oracle::Oracle;
 use thimble_passes::{Loops, optimize};
 use thimble_reference::threader;
+use thimble_smt::Method;
 
 use super::behaviour::options;
 use super::rounds::{Recorder, schedule};

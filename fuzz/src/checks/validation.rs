@@ -4,8 +4,8 @@
 use arbitrary::Unstructured;
 use thimble_ir::comparison::{Comparison, Likeness};
 use thimble_ir::{Function, Module, Op, verify};
-use thimble_oracle::Simulator;
 use thimble_passes::optimize;
+use thimble_simulation::Simulator;
 use thimble_word::Opcode;
 
 use super::behaviour::options;

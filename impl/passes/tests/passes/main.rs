@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use thimble_ir::{Function, Module, Printer};
-use thimble_oracle::{Method, Oracle};
+use thimble_oracle::Oracle;
 use thimble_passes::{Loops, Options, Pass, Report, optimize};
+use thimble_smt::Method;
 
 #[track_caller]
 fn parse(source: impl Into<Vec<u8>>) -> Module {

@@ -4,8 +4,9 @@ use thimble_certificate::{
     Certificate, Checker, Copying, Fact, Premise, Proof, Refutation, Rewrite, Statement, Verdict,
 };
 use thimble_ir::{Block, Function, Op, Point, Profile, Value};
-use thimble_oracle::{Method, Oracle};
+use thimble_oracle::Oracle;
 use thimble_passes::{Options, Pass, optimize};
+use thimble_smt::Method;
 use thimble_word::Flags;
 
 use crate::parse;

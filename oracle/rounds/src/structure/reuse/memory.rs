@@ -1,0 +1,195 @@
+//! What memory holds where a load runs, and where a load may run ahead of its time.
+//!
+//! The goal "this value refines the bytes at this address" is carried backward from the load. It is met at a store of
+//! the value, or at a load that is or was replaced by the value. It passes an instruction that spares those bytes. At
+//! the start of a block it goes to each predecessor, with the block's phis renamed to their inputs; it fails if it names
+//! another value of the block. A goal that was met before at the same place is assumed: it then speaks of an earlier
+//! moment, and so does the claim of a replaced load, so this is induction on time.
+
+use std::cell::OnceCell;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::Refutation;
+use thimble_ir::{Block, Edge, FunctionTraits, Kind, Op, Traits, Value};
+use thimble_symbolic::{Address, Aliases};
+
+use super::Round;
+use crate::structure::{Result, require, same_instruction};
+
+/// How many goals one load may raise.
+const MAX_GOALS: usize = 4096;
+/// How many blocks a load may move up.
+const MAX_DISTANCE: usize = 256;
+/// How many `getelementptr`s of a moved load's address may be computed anew.
+const MAX_COPIED_STEPS: usize = 16;
+/// The metadata that can make a loaded value poison.
+const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Goal {
+    address: Address,
+    value: Value,
+}
+
+pub(super) struct Memory<'a> {
+    round: &'a Round<'a>,
+    aliases: Aliases<'a>,
+    /// For each block, its instructions that read or write.
+    accesses: Vec<OnceCell<Vec<Value>>>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(round: &'a Round<'a>) -> Self {
+        Self { round, aliases: Aliases::new(round.after), accesses: vec![OnceCell::new(); round.after.block_bound()] }
+    }
+
+    /// Whether `value` refines what `load` reads.
+    pub fn holds(&self, load: Value, value: Value) -> Result<bool> {
+        let Round { after: function, positions, dominators, .. } = self.round;
+        let Some(address) = self.plain_address(load) else { return Ok(false) };
+        let start = positions.before(load);
+        let (mut seen, mut pending) =
+            (FxHashSet::default(), vec![(start.block, start.position, Goal { address, value })]);
+        while let Some((block, position, goal)) = pending.pop() {
+            let accesses = self.accesses(block);
+            let earlier = &accesses[..accesses.partition_point(|&access| positions.after(access).position <= position)];
+            let meets = |access: Value| self.meets(access, load, &goal);
+            match earlier.iter().rfind(|&&access| meets(access) || !self.aliases.spares(access, load, &goal.address)) {
+                Some(&access) if meets(access) => continue,
+                None if block != function.entry() => {}
+                _ => return Ok(false),
+            }
+            for &edge in function.incoming(block).iter().filter(|&&edge| dominators.is_reachable(function.source(edge)))
+            {
+                let Some(goal) = self.before_edge(&goal, edge) else { return Ok(false) };
+                if seen.insert((function.source(edge), goal.clone())) {
+                    pending.push((function.source(edge), u32::MAX, goal));
+                }
+            }
+            require(seen.len() <= MAX_GOALS, Refutation::Malformed("a load is too far from its sources"))?;
+        }
+        Ok(true)
+    }
+
+    fn accesses(&self, block: Block) -> &[Value] {
+        let function = self.round.after;
+        let touches = |value: &Value| function[*value].traits().intersects(Traits::READS | Traits::WRITES);
+        self.accesses[block.index()].get_or_init(|| function.code(block).filter(touches).collect())
+    }
+
+    fn plain_address(&self, access: Value) -> Option<Address> {
+        let (pointer, _) = self.round.after.access(access).filter(|(_, access)| access.plain)?;
+        Some(Address::of(self.round.after, pointer))
+    }
+
+    fn meets(&self, access: Value, load: Value, goal: &Goal) -> bool {
+        let (function, node) = (self.round.after, &self.round.after[access]);
+        let gives_value = match node.opaque().map(|opaque| &opaque.kind) {
+            Some(Kind::Store) => node.operands[0] == goal.value,
+            Some(Kind::Load) => {
+                let is_shared =
+                    |kind| node.attachments.get(kind).is_none_or(|it| function[load].attachments.get(kind) == Some(it));
+                let adds_no_poison =
+                    || node.promise().is_some_and(|it| it.well_defined) || POISONING.into_iter().all(is_shared);
+                self.round.resolved(access) == goal.value && adds_no_poison()
+            }
+            _ => false,
+        };
+        gives_value && self.plain_address(access).as_ref() == Some(&goal.address)
+    }
+
+    /// A goal at the start of a block, as it reads just before an edge into the block is taken.
+    fn before_edge(&self, goal: &Goal, edge: Edge) -> Option<Goal> {
+        let function = self.round.after;
+        let renamed = |value: Value| match function.block_of(value) == Some(function.target(edge)) {
+            true => function[value].is_phi().then(|| function.phi_input(value, edge)),
+            false => Some(value),
+        };
+        let Address { base, ref indices, offset } = goal.address;
+        let indices = indices.iter().map(|&(index, stride)| Some((renamed(index)?, stride))).collect::<Option<_>>()?;
+        let address = Address { base: renamed(base)?, indices, offset }.normalized(function);
+        // Such a phi has flags, which can make it poison where its input is not.
+        let is_plain = !function[goal.value].is_phi()
+            || function.block_of(goal.value) != Some(function.target(edge))
+            || function[goal.value].attachments.get(thimble_ir::Attachment::PHI_FLAGS).is_none();
+        Some(Goal { address, value: renamed(goal.value).filter(|_| is_plain)? })
+    }
+
+    /// Whether the new load `early` is undefined only if `load` is going to be: it is the same instruction, on the same
+    /// address and the same bytes, and every run goes on from one to the other.
+    pub fn runs_ahead_of(&self, early: Value, load: Value) -> bool {
+        let function = self.round.after;
+        let is_original = self.round.before.block_of(load).is_some() && function.block_of(load).is_some();
+        let is_load = |value: Value| function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Load);
+        if !(is_original && is_load(load) && same_instruction(&function[load], &function[early])) {
+            return false;
+        }
+        let block = self.round.positions.after(early).block;
+        let is_harmless =
+            |value: Value| !self.round.before.has_value(value) && !function[value].traits().contains(Traits::WRITES);
+        let instructions = function.instructions(block);
+        let mut rest = instructions.iter().rev().skip(1).take_while(|&&value| value != early);
+        let is_on_edge =
+            matches!(function[function.terminator(block)].op, Op::Jump) && rest.all(|&value| is_harmless(value));
+        is_on_edge
+            && !function.signature().traits.contains(FunctionTraits::SANITIZED)
+            && self.way_to(function.target(function.outgoing(block)[0]), load).is_some_and(|way| {
+                let (early, late) = (function[early].operands[0], function[load].operands[0]);
+                self.is_computed_ahead(early, late, function.outgoing(block)[0], &way)
+            })
+    }
+
+    /// The blocks from `start` to a load, if they have no cycle, and nothing that leaves them or changes its bytes.
+    fn way_to(&self, start: Block, load: Value) -> Option<FxHashSet<Block>> {
+        let (function, address) = (self.round.after, self.plain_address(load)?);
+        let last = function.block_of(load)?;
+        let goes_on = |value: Value| match function[value].op {
+            Op::Jump | Op::Branch | Op::Switch => true,
+            _ => function.lets_loads_pass(value) && self.aliases.spares(value, load, &address),
+        };
+        // A block is on the stack until it is finished, so meeting an unfinished one closes a cycle.
+        let (mut is_finished, mut pending) = (FxHashMap::default(), vec![(start, false)]);
+        while let Some((block, is_leaving)) = pending.pop() {
+            match is_finished.get(&block) {
+                Some(false) if is_leaving => _ = is_finished.insert(block, true),
+                Some(true) => {}
+                None if is_finished.len() < MAX_DISTANCE
+                    && function.code(block).take_while(|&value| value != load).all(goes_on) =>
+                {
+                    is_finished.insert(block, false);
+                    pending.push((block, true));
+                    pending.extend(function.successors(block).filter(|_| block != last).map(|next| (next, false)));
+                }
+                _ => return None,
+            }
+        }
+        Some(is_finished.into_keys().collect())
+    }
+
+    /// Whether `early`, before an edge into a way, is what `late` is going to be at its end.
+    fn is_computed_ahead(&self, early: Value, late: Value, edge: Edge, way: &FxHashSet<Block>) -> bool {
+        let function = self.round.after;
+        let (mut pending, mut steps) = (vec![(early, late)], 0);
+        while let Some((early, late)) = pending.pop() {
+            let is_same = match function.block_of(late).filter(|block| way.contains(block)) {
+                None => early == late,
+                Some(block) if function[late].is_phi() => {
+                    block == function.target(edge) && function.phi_input(late, edge) == early
+                }
+                Some(_) => {
+                    let kind = function[late].opaque().map(|opaque| &opaque.kind);
+                    steps += 1;
+                    pending
+                        .extend(function[early].operands.iter().copied().zip(function[late].operands.iter().copied()));
+                    matches!(kind, Some(Kind::ElementAddress { .. }))
+                        && same_instruction(&function[late], &function[early])
+                }
+            };
+            if !is_same || steps > MAX_COPIED_STEPS {
+                return false;
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,172 @@
+//! One of the two functions, with the checker's own analyses of it.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::simulation::is_pure_call;
+use thimble_ir::comparison::Pair;
+use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Side, Type, Value};
+use thimble_symbolic::Subject;
+use thimble_word::mask;
+
+use crate::symbol::Intervals;
+
+/// How many calls of one function are remembered for later ones to agree with.
+const MAX_PURE_CALLS: usize = 256;
+
+pub(super) struct Track<'a> {
+    pub function: &'a Function,
+    pub subject: Subject<'a>,
+    /// For each instruction that a way can be at, the next one of its block, or itself if it is the last.
+    next: Vec<Option<Value>>,
+    /// For each block, the first of those.
+    first: Vec<Option<Value>>,
+    /// For each block, its calls of `llvm.assume`.
+    assumptions: Vec<Vec<Value>>,
+    /// For each block, the outermost loop around it that is undefined if it does not end.
+    ending_loops: Vec<Option<Block>>,
+    /// The slots that a `llvm.lifetime.start` names, whether or not it ever runs.
+    marked_slots: FxHashSet<Value>,
+    /// For each callee, its pure calls. Each comes before those that it dominates.
+    pure_calls: FxHashMap<Value, Vec<Value>>,
+    /// Whether a loop promises that its accesses are independent, which no proof follows.
+    pub has_parallel_loop: bool,
+}
+
+impl<'a> Track<'a> {
+    pub fn new(pair: &Pair<'a>, side: Side) -> Self {
+        let function = pair.functions()[side as usize];
+        let (subject, blocks) = (Subject::new(function), function.block_bound());
+        let (mut next, mut first) = (vec![None; function.value_bound()], vec![None; blocks]);
+        let mut assumptions = vec![Vec::new(); blocks];
+        for &block in subject.dominators.reverse_postorder() {
+            for &value in function.instructions(block).iter().rev() {
+                if !function[value].is_phi() && !function[value].is_debug() {
+                    next[value.index()] = first[block.index()].replace(value).or(Some(value));
+                }
+                let is_assumption = function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Assume);
+                assumptions[block.index()].extend(is_assumption.then_some(value));
+            }
+        }
+        let has = |latch, property: &str| pair.loop_properties(side, latch).iter().any(|it| it == property.as_bytes());
+        // LLVM ignores the marks of a loop whose latches have different ones.
+        let mark = |latch| function.loop_mark(latch).map(|mark| mark.trim_start_matches(['!', '0']));
+        let ending_loops = ending_loops(&subject, |latches| {
+            latches.iter().all(|&latch| mark(latch) == mark(latches[0]) && has(latch, "llvm.loop.mustprogress"))
+        });
+        let is_parallel = |access: Value| function[access].attachments.get("llvm.mem.parallel_loop_access").is_some();
+        let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"))
+            || function.all_instructions().any(is_parallel);
+        let (marked_slots, pure_calls) = (marked_slots(function), pure_calls(&subject));
+        Self { function, subject, next, first, assumptions, ending_loops, marked_slots, pure_calls, has_parallel_loop }
+    }
+
+    pub fn start(&self) -> Value {
+        self.first_of(self.function.entry())
+    }
+
+    pub fn first_of(&self, block: Block) -> Value {
+        self.first[block.index()].expect("a way enters only reachable blocks")
+    }
+
+    /// The instruction after one that a way can be at.
+    pub fn after(&self, value: Value) -> Option<Value> {
+        *self.next.get(value.index())?
+    }
+
+    pub fn block_of(&self, value: Value) -> Block {
+        self.function.block_of(value).expect("a way is at an instruction")
+    }
+
+    /// Whether every path to an instruction has computed a value.
+    pub fn has_before(&self, value: Value, instruction: Value) -> bool {
+        self.subject.exists_at(value, self.subject.positions().before(instruction))
+    }
+
+    pub fn assumptions(&self, block: Block) -> &[Value] {
+        &self.assumptions[block.index()]
+    }
+
+    /// The pure calls of the same callee that every path to a call has run, the earliest first.
+    pub fn pure_calls_before(&self, call: Value) -> impl Iterator<Item = Value> {
+        let calls = self.function.callee(call).and_then(|callee| self.pure_calls.get(&callee));
+        calls.into_iter().flatten().copied().take(MAX_PURE_CALLS).filter(move |&it| self.has_before(it, call))
+    }
+
+    pub fn begins_dead(&self, slot: Value) -> bool {
+        self.marked_slots.contains(&slot)
+    }
+
+    /// Whether an instruction is an `alloca` of the entry block.
+    pub fn is_static(&self, slot: Value) -> bool {
+        self.function.allocation(slot).is_some() && self.block_of(slot) == self.function.entry()
+    }
+
+    pub fn ending_loop(&self, block: Block) -> Option<Block> {
+        self.ending_loops[block.index()]
+    }
+
+    /// The values of a branch's or switch's condition that select an edge.
+    pub fn selecting(&self, edge: Edge) -> Intervals {
+        let function = self.function;
+        let (block, numbers) = (function.source(edge), function.slots_of(edge));
+        let (terminator, slots) = (&function[function.terminator(block)], function.slots(block));
+        let is_default = terminator.op == Op::Switch && numbers[0] == 0;
+        let mut patterns: Vec<_> = match terminator.op {
+            Op::Branch => numbers.iter().map(|&number| u128::from(number == 0)).collect(),
+            _ if is_default => slots[1..].iter().filter(|slot| slot.edge != edge).map(|slot| slot.case).collect(),
+            _ => numbers.iter().map(|&number| slots[number as usize].case).collect(),
+        };
+        patterns.sort_unstable();
+        let runs = patterns.chunk_by(|first, second| second - first <= 1).map(|run| (run[0], run[run.len() - 1]));
+        if !is_default {
+            return runs.collect();
+        }
+        let largest = mask(function[terminator.operands[0]].ty.width().expect("a switch tests an integer"));
+        let (mut gaps, mut low) = (Vec::new(), Some(0));
+        for (first, last) in runs {
+            gaps.extend(low.filter(|&low| low < first).map(|low| (low, first - 1)));
+            low = last.checked_add(1);
+        }
+        gaps.extend(low.filter(|&low| low <= largest).map(|low| (low, largest)));
+        gaps.into()
+    }
+}
+
+fn pure_calls(Subject { function, dominators, .. }: &Subject<'_>) -> FxHashMap<Value, Vec<Value>> {
+    let mut calls: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    let code = dominators.reverse_postorder().iter().flat_map(|&block| function.instructions(block));
+    for &call in code.filter(|&&value| is_pure_call(function, value)) {
+        calls.entry(function.callee(call).expect("it is a call")).or_default().push(call);
+    }
+    calls
+}
+
+/// Before LLVM 22 a marker may name its slot through casts, phis and the like.
+fn marked_slots(function: &Function) -> FxHashSet<Value> {
+    let is_start = |&call: &Value| function.callee_name(call).is_some_and(|it| it.starts_with("llvm.lifetime.start"));
+    let mut pending: Vec<_> = function.all_instructions().filter(is_start).collect();
+    let mut sources = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let pointers = function[value].operands.iter().filter(|&&it| matches!(function[it].ty, Type::Pointer(_)));
+        let is_derived = |&&it: &&Value| function.access(it).is_none() && function.call(it).is_none();
+        pending.extend(pointers.filter(is_derived).filter(|&&it| sources.insert(it)));
+    }
+    sources.retain(|&value| function.allocation(value).is_some());
+    sources
+}
+
+/// For each block, the outermost loop around it whose latches satisfy `must_end`.
+fn ending_loops(subject: &Subject<'_>, must_end: impl Fn(&[Block]) -> bool) -> Vec<Option<Block>> {
+    let Subject { function, dominators, .. } = subject;
+    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![None; function.block_bound()]);
+    for &block in dominators.reverse_postorder() {
+        let latches =
+            || function.predecessors(block).filter(|&from| dominators.dominates(block, from)).collect::<Vec<_>>();
+        loops[block.index()] = match nest.is_header(block) {
+            true => (nest.outer(block).and_then(|outer| loops[outer.index()]))
+                .or_else(|| must_end(&latches()).then_some(block)),
+            false => nest.innermost(block).and_then(|header| loops[header.index()]),
+        };
+    }
+    loops
+}

@@ -1,0 +1,168 @@
+//! The symbols of constants, of computed values and of the values that exist at a station.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::simulation::{Symbol, is_pure_call};
+use thimble_ir::{Constant, Function, Kind, Op, POINTER_WIDTH, Side, Traits, Value};
+use thimble_word::{Opcode, mask};
+
+use crate::Context;
+use crate::symbol::{Form, Identity, Intervals, Nullness, Sort, Symbols, Unknown};
+
+/// A value of either function.
+pub(super) type Named = (Side, Value);
+
+/// What the ways from one station share.
+pub(super) struct Origin<'a> {
+    pub context: Rc<Context<'a>>,
+    pub symbols: RefCell<Symbols>,
+    /// The values that the invariant gives the symbol of a value of the original.
+    aliases: FxHashMap<Named, Value>,
+    /// The symbols at the station that have been asked for.
+    initial: RefCell<FxHashMap<Named, Symbol>>,
+}
+
+impl<'a> Origin<'a> {
+    pub fn new(context: Rc<Context<'a>>, aliases: FxHashMap<Named, Value>) -> Self {
+        Self { context, symbols: RefCell::default(), aliases, initial: RefCell::default() }
+    }
+
+    pub fn make(&self, form: Form, sort: Sort, operands: &[Symbol]) -> Symbol {
+        self.symbols.borrow_mut().make(form, sort, operands)
+    }
+
+    /// The symbol that a value has at the station.
+    ///
+    /// In SSA form the operands of a value that exists there have not changed since it was computed, so its definition
+    /// still holds. Aliases that go round in a circle end in a value of which nothing is known.
+    pub fn initial(&self, named: Named) -> Symbol {
+        let known = |named: &Named| self.initial.borrow().get(named).copied();
+        if let Some(symbol) = known(&named) {
+            return symbol;
+        }
+        let (mut pending, mut visited) = (vec![named], FxHashSet::default());
+        while let Some(&(side, value)) = pending.last() {
+            let sources: Vec<_> = match self.aliases.get(&(side, value)) {
+                Some(&alias) => vec![(Side::Before, alias)],
+                None => self.inputs((side, value)).unwrap_or_default().iter().map(|&input| (side, input)).collect(),
+            };
+            let symbols: Option<Vec<_>> = sources.iter().map(known).collect();
+            if symbols.is_none() && visited.insert((side, value)) {
+                pending.extend(sources.into_iter().filter(|source| known(source).is_none()));
+                continue;
+            }
+            pending.pop();
+            if known(&(side, value)).is_none() {
+                let symbol = match symbols {
+                    Some(symbols) if self.aliases.contains_key(&(side, value)) => symbols[0],
+                    Some(symbols) if self.inputs((side, value)).is_some() => self.computed((side, value), &symbols),
+                    _ => self.uncomputed((side, value)),
+                };
+                self.initial.borrow_mut().insert((side, value), symbol);
+                self.context.solver.borrow_mut().work += 1;
+            }
+        }
+        self.initial.borrow()[&named]
+    }
+
+    /// The values that an instruction's result is a function of, if it is one.
+    pub fn inputs(&self, (side, value): Named) -> Option<&'a [Value]> {
+        let (function, pair) = (self.context.tracks[side as usize].function, &self.context.pair);
+        let node = &function[value];
+        match (&node.op, function.operation(value)) {
+            (Op::Integer(operator), _) => (operator.opcode != Opcode::Freeze).then_some(&node.operands),
+            (_, Some((_, operands))) => Some(operands),
+            (Op::Opaque(opaque), _) if !is_pure_call(function, value) => {
+                let is_function = opaque.traits.contains(Traits::REPEATABLE) && !opaque.traits.contains(Traits::READS);
+                (is_function && node.is_removable() && pair.is_spelled_out(side, value)).then_some(&node.operands)
+            }
+            _ => None,
+        }
+    }
+
+    /// The result of an instruction, from the symbols of its [`Self::inputs`].
+    pub fn computed(&self, (side, value): Named, inputs: &[Symbol]) -> Symbol {
+        let function = self.context.tracks[side as usize].function;
+        let node = &function[value];
+        let form = match (&node.op, function.operation(value)) {
+            (&Op::Integer(operator), _) | (_, Some((operator, _))) => Form::Operation(operator),
+            _ => Form::Opaque {
+                spelling: self.context.pair.spelling(side, value),
+                is_address: node.opaque().is_some_and(|opaque| matches!(opaque.kind, Kind::ElementAddress { .. })),
+                nullness: nullness(function, value),
+            },
+        };
+        let result = self.make(form, Sort::of(node.ty), inputs);
+        self.restricted(result, node.promise().map_or(&[], |promise| &promise.intervals))
+    }
+
+    /// A symbol that is poison outside some intervals, if there are any.
+    pub fn restricted(&self, symbol: Symbol, intervals: &[(u128, u128)]) -> Symbol {
+        let sort = self.symbols.borrow()[symbol].expression.sort;
+        if intervals.is_empty() { symbol } else { self.make(Form::Restricted(intervals.into()), sort, &[symbol]) }
+    }
+
+    fn uncomputed(&self, (side, value): Named) -> Symbol {
+        let function = self.context.tracks[side as usize].function;
+        let Some(constant) = function.as_constant(value) else { return self.unknown((side, value)) };
+        let (ty, pair) = (function[value].ty, &self.context.pair);
+        let is_float = function.types().float_format(ty).is_some();
+        let known = |identity, intervals: &[_], is_defined: bool| {
+            Form::Unknown(Unknown {
+                identity,
+                intervals: intervals.into(),
+                can_be_undef: !is_defined,
+                can_be_poison: !is_defined,
+            })
+        };
+        let form = match constant {
+            Constant::Integer(pattern) => Form::Integer(*pattern),
+            Constant::Poison => Form::Poison,
+            Constant::Undef if is_float || ty.width().is_some() => Form::Undef,
+            Constant::Undef => known(Identity::Undef, &[], false),
+            Constant::Global { name, non_null } => {
+                known(Identity::Global(name.clone()), &[(u128::from(*non_null), mask(POINTER_WIDTH))], true)
+            }
+            Constant::BlockAddress(block) => match pair.address_number(side, *block) {
+                Some(number) => known(Identity::Block(number), &[], true),
+                None => return self.unknown((side, value)),
+            },
+            Constant::Other(_) if pair.spelling(side, value).names_metadata() => return self.unknown((side, value)),
+            Constant::Other(text) => {
+                let is_literal = is_float && !text.contains('(');
+                known(Identity::Constant(pair.spelling(side, value)), &[], is_literal)
+            }
+        };
+        self.make(form, Sort::of(ty), &[])
+    }
+
+    /// A new symbol for an instance of a value. Of the original's, its attributes and its definedness are known.
+    pub fn unknown(&self, (side, value): Named) -> Symbol {
+        let track = &self.context.tracks[side as usize];
+        let node = &track.function[value];
+        let mut unknown = self.anything(Some(value).filter(|_| side == Side::Before));
+        if side == Side::Before {
+            let definedness = track.subject.definedness();
+            unknown.intervals = node.promise().map_or(Intervals::default(), |promise| promise.intervals[..].into());
+            unknown.can_be_undef = !definedness.is_never_undef(value);
+            unknown.can_be_poison = !definedness.is_well_defined(value);
+        }
+        self.make(Form::Unknown(unknown), Sort::of(node.ty), &[])
+    }
+
+    pub fn anything(&self, value: Option<Value>) -> Unknown {
+        let identity = Identity::Numbered(self.symbols.borrow().unused_number(), value);
+        Unknown { identity, intervals: Intervals::default(), can_be_undef: true, can_be_poison: true }
+    }
+}
+
+/// Only null itself is in bounds of null, so an `inbounds` address that has moved is not null.
+fn nullness(function: &Function, value: Value) -> Nullness {
+    match function[value].opaque().map(|opaque| &opaque.kind) {
+        _ if function.inbounds_base(value).is_none() => Nullness::Unknown,
+        Some(Kind::ElementAddress { offset: Some((bytes, _)), .. }) if *bytes != 0 => Nullness::Never,
+        _ => Nullness::AsBase,
+    }
+}

@@ -1,0 +1,98 @@
+//! The diagrams and the folding of terms, against trying every value and against Z3, on seeded random formulas.
+
+use thimble_word::{Bit, MachineWord, Opcode, Operand, Operator, Word, evaluate};
+
+use super::{MAX_STEPS, attempt};
+use crate::solver::{Answer, ask_z3};
+use crate::term::{Query, Terms};
+
+/// How many formulas the referee of the diagrams must find a solution of.
+const SOLVED: usize = 10;
+
+/// Operations on two variables, constants and earlier results, and a constant that the last result is to equal.
+struct Formula {
+    width: u32,
+    constants: [u128; 2],
+    steps: Vec<(Operator, [usize; 3])>,
+    wanted: u128,
+}
+
+impl Formula {
+    fn random(width: u32, next: &mut impl FnMut() -> usize) -> Self {
+        let opcodes: Vec<Opcode> = Opcode::all().filter(|&opcode| keeps_width(opcode)).collect();
+        let mut pattern =
+            || [0, 1, 2, u128::MAX, 1 << (width - 1), next() as u128][next() % 6] & thimble_word::mask(width);
+        let (constants, wanted) = ([pattern(), pattern()], pattern());
+        let step = |known: usize| {
+            let opcode = opcodes[next() % opcodes.len()];
+            let flags = opcode.allowed_flags().iter().filter(|_| next().is_multiple_of(3)).collect();
+            (Operator { opcode, flags }, [known - 1, next() % known, next() % known])
+        };
+        Self { width, constants, steps: (4..8).map(step).collect(), wanted }
+    }
+
+    fn holds<W: Word>(&self, variables: [W; 2]) -> W::Bit {
+        let constant = |pattern| variables[0].constant(self.width, pattern);
+        let known = self.constants.map(constant).into_iter().chain(variables.clone());
+        let (mut values, mut holds) = (known.map(Operand::defined).collect::<Vec<_>>(), variables[0].truth(true));
+        for &(operator, numbers) in &self.steps {
+            let operands: Vec<_> = numbers[..operator.opcode.arity()].iter().map(|&at| values[at].clone()).collect();
+            let is_test = matches!(operator.opcode, Opcode::ICmp(_) | Opcode::Overflows(_));
+            let outcome = evaluate(operator, &operands, if is_test { 1 } else { self.width });
+            holds = holds.and(&outcome.undefined.or(&outcome.poison).not());
+            // A test becomes a premise, as a branch's does.
+            if is_test {
+                holds = holds.and(&outcome.value.is_zero().not());
+            }
+            values.push(if is_test { operands[1].clone() } else { Operand::defined(outcome.value) });
+        }
+        holds.and(&values[values.len() - 1].value.equals(&constant(self.wanted)))
+    }
+}
+
+fn keeps_width(opcode: Opcode) -> bool {
+    use Opcode::*;
+    !matches!(opcode, Trunc | ZExt | SExt | Select | Freeze | SCmp | UCmp | Bswap)
+}
+
+/// Checks formulas of some widths with `is_possible`, that the diagrams prove a fair share of them, and that
+/// `is_possible` confirms nearly all of those. It must also solve some of the rest, or it might deny everything.
+fn check(widths: &[u32], count: usize, is_possible: impl Fn(&Formula, &Query) -> Option<bool>) {
+    let mut state: u64 = 7;
+    let mut next = move || {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize
+    };
+    let (mut proved, mut confirmed, mut solved) = (0, 0, 0);
+    for &width in widths.iter().cycle().take(count) {
+        let (formula, terms) = (Formula::random(width, &mut next), Terms::default());
+        let query = terms.query(formula.holds([terms.variable(width), terms.variable(width)]));
+        if attempt(&query, MAX_STEPS).is_impossible {
+            let answer = is_possible(&formula, &query);
+            assert_ne!(answer, Some(true), "{width} bits: {:?}", formula.steps);
+            proved += 1;
+            confirmed += usize::from(answer == Some(false));
+        } else if solved < SOLVED {
+            solved += usize::from(is_possible(&formula, &query) == Some(true));
+        }
+    }
+    assert!(proved > count / 5, "only {proved} of {count} were proved");
+    assert!(confirmed * 10 >= proved * 9, "only {confirmed} of {proved} proofs were confirmed");
+    assert_eq!(solved, SOLVED, "too few of the other formulas were solved");
+}
+
+#[test]
+fn what_a_diagram_proves_impossible_has_no_solution() {
+    check(&[1, 2, 3, 4], 20_000, |formula, _| {
+        let words = || (0..1 << formula.width).map(|pattern| MachineWord::new(formula.width, pattern));
+        Some(words().any(|first| words().any(|second| formula.holds([first, second]))))
+    });
+}
+
+#[test]
+fn z3_agrees_at_real_widths() {
+    check(&[8, 16, 32, 64, 128], 300, |_, query| match ask_z3(query, 100_000) {
+        Answer::Unknown => None,
+        answer => Some(answer == Answer::Possible),
+    });
+}

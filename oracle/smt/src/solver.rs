@@ -1,0 +1,295 @@
+//! Decides formulas: by their folded form, by a decision diagram, or else by Z3.
+//!
+//! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer depends
+//! on the formula alone, and not on the machine's load or on what was asked before.
+
+use rustc_hash::FxHashMap;
+use z3::ast::{BV, Bool};
+use z3::{Config, Params, SatResult};
+
+use super::diagram::{self, Attempt};
+use super::term::{Binary, Node, Query, Shape, TRUTH, Term, Terms, Truth};
+use super::witness;
+
+/// About half a second of Z3's work. An ordinary obligation takes a hundredth of it.
+const DEFAULT_BUDGET: u32 = 1_500_000;
+
+/// What starting Z3 counts as in [`Solver::work`], and what using up its budget does.
+const Z3_WORK: [u64; 2] = [20_000, 500_000];
+/// How many steps of a diagram count as one unit of it.
+const STEPS_PER_WORK: usize = 16;
+/// How many nodes that are evaluated do.
+const NODES_PER_WORK: usize = 256;
+/// How many steps a diagram may take for each node of a long formula, such as a huge switch gives. Z3 is slow on those.
+const STEPS_PER_NODE: usize = 64;
+
+/// Whether a formula has a solution.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer {
+    /// It has none.
+    Impossible,
+    /// It has one.
+    Possible,
+    /// The budget ran out.
+    Unknown,
+}
+
+/// What may be spent on one formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// A diagram of at most this many steps.
+    Diagram(usize),
+    /// As large a diagram as pays, and then Z3.
+    DiagramThenZ3,
+}
+
+/// Who decides the obligations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// A decision diagram where one is small enough, which is many times faster; otherwise Z3.
+    #[default]
+    DiagramsFirst,
+    /// Z3 alone. It shares one context between obligations, so near its budget a verdict may depend on earlier ones.
+    Z3Only,
+    /// Both, to test the diagrams: it panics if one proves what Z3 refutes.
+    CrossChecked,
+}
+
+/// How many obligations were settled in each way.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Tally {
+    /// By folding constants, or as equal to an earlier one.
+    pub immediate: usize,
+    /// By a decision diagram.
+    pub by_diagram: usize,
+    /// By Z3, or not at all.
+    pub by_z3: usize,
+}
+
+/// Decides formulas, and remembers its answers.
+pub struct Solver {
+    /// How many of its resource units Z3 gets for each formula.
+    pub budget: u32,
+    /// Who decides.
+    pub method: Method,
+    /// Who has decided so far.
+    pub tally: Tally,
+    /// What has been done so far, in units of roughly a microsecond.
+    pub work: u64,
+    answers: FxHashMap<Query, Answer>,
+    /// The formulas that Z3 has not been asked about, with how many steps of a diagram did not decide them.
+    undecided: FxHashMap<Query, usize>,
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self {
+            budget: DEFAULT_BUDGET,
+            method: Method::default(),
+            tally: Tally::default(),
+            work: 0,
+            answers: FxHashMap::default(),
+            undecided: FxHashMap::default(),
+        }
+    }
+}
+
+impl Solver {
+    /// Whether a formula has a solution.
+    pub fn solve(&mut self, query: Query) -> Answer {
+        let known = match query[..] {
+            [Node { shape: Shape::Constant(value), .. }] => {
+                Some(if value == 0 { Answer::Impossible } else { Answer::Possible })
+            }
+            _ => self.answers.get(&query).copied(),
+        };
+        self.tally.immediate += usize::from(known.is_some());
+        known.unwrap_or_else(|| {
+            let answer = self.decide(&query);
+            self.answers.insert(query, answer);
+            answer
+        })
+    }
+
+    /// Whether an engine shows a formula impossible. Most that are asked about here are not, so Z3 is spared those.
+    pub fn is_impossible(&mut self, query: Query, engine: Engine) -> bool {
+        self.work += query.len() as u64;
+        if let Some(&answer) = self.answers.get(&query) {
+            return answer == Answer::Impossible;
+        }
+        let steps = match engine {
+            Engine::Diagram(steps) => steps,
+            Engine::DiagramThenZ3 => diagram::MAX_STEPS,
+        };
+        if self.undecided.get(&query).is_some_and(|&tried| tried >= steps) {
+            return false;
+        }
+        self.work += (query.len() * witness::TRIES / NODES_PER_WORK) as u64;
+        if witness::has_solution(&query) {
+            self.answers.insert(query, Answer::Possible);
+            return false;
+        }
+        let answer = match self.draw(&query, steps) {
+            Attempt { is_impossible: true, .. } => Answer::Impossible,
+            Attempt { is_exact: true, .. } => Answer::Possible,
+            _ if engine == Engine::DiagramThenZ3 => self.consult_z3(&query),
+            _ => {
+                self.undecided.insert(query, steps);
+                return false;
+            }
+        };
+        *self.answers.entry(query).or_insert(answer) == Answer::Impossible
+    }
+
+    /// The values of some terms in a solution of a formula, if Z3 finds one. A term that it does not name has none.
+    pub fn model(&mut self, terms: &Terms, formula: Truth<'_>, wanted: &[Term<'_>]) -> Option<Vec<Option<u128>>> {
+        let ((query, places), budget) = (terms.query_with(formula, wanted), self.budget);
+        self.work += Z3_WORK[0];
+        z3::with_z3_config(&Config::new(), || {
+            let (solver, translation) = pose(&query, budget);
+            let model = (solver.check() == SatResult::Sat).then(|| solver.get_model())??;
+            Some(places.iter().map(|&place| translation.value(place?, &model)).collect())
+        })
+    }
+
+    fn draw(&mut self, query: &Query, most_steps: usize) -> Attempt {
+        let (attempt, budget) = (diagram::attempt(query, most_steps), self.budget);
+        let is_checked = attempt.is_impossible && self.method == Method::CrossChecked;
+        assert!(
+            !is_checked || ask_z3(query, budget) != Answer::Possible,
+            "a decision diagram proved what Z3 refutes: {query:?}"
+        );
+        self.work += (attempt.steps / STEPS_PER_WORK) as u64;
+        self.tally.by_diagram += usize::from(attempt.is_impossible);
+        attempt
+    }
+
+    fn decide(&mut self, query: &Query) -> Answer {
+        let steps = diagram::MAX_STEPS.max(STEPS_PER_NODE * query.len());
+        let is_impossible = self.method != Method::Z3Only && self.draw(query, steps).is_impossible;
+        if is_impossible { Answer::Impossible } else { self.consult_z3(query) }
+    }
+
+    fn consult_z3(&mut self, query: &Query) -> Answer {
+        let budget = self.budget;
+        self.tally.by_z3 += 1;
+        let answer = match self.method {
+            Method::DiagramsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, budget)),
+            Method::Z3Only | Method::CrossChecked => ask_z3(query, budget),
+        };
+        self.work += Z3_WORK[usize::from(answer == Answer::Unknown)];
+        answer
+    }
+}
+
+/// The version of the Z3 library in use.
+pub fn solver_version() -> &'static str {
+    z3::full_version()
+}
+
+pub(super) fn ask_z3(query: &Query, budget: u32) -> Answer {
+    match pose(query, budget).0.check() {
+        SatResult::Unsat => Answer::Impossible,
+        SatResult::Sat => Answer::Possible,
+        SatResult::Unknown => Answer::Unknown,
+    }
+}
+
+fn pose(query: &Query, budget: u32) -> (z3::Solver, Translation) {
+    let solver = z3::Solver::new_for_logic("QF_BV").expect("Z3 knows bit-vectors");
+    let mut parameters = Params::new();
+    parameters.set_u32("rlimit", budget);
+    solver.set_params(&parameters);
+    let mut translation = Translation::default();
+    query.iter().for_each(|&node| translation.push(node));
+    solver.assert(translation.truth(query.len() as u32 - 1));
+    (solver, translation)
+}
+
+/// Z3's term for each node so far.
+#[derive(Default)]
+struct Translation(Vec<Translated>);
+
+enum Translated {
+    Truth(Bool),
+    Word(BV),
+}
+
+impl Translation {
+    fn push(&mut self, node: Node) {
+        let translated = match node.width {
+            TRUTH => Translated::Truth(self.new_truth(node.shape)),
+            width => Translated::Word(self.new_word(node.shape, width)),
+        };
+        self.0.push(translated);
+    }
+
+    fn value(&self, id: u32, model: &z3::Model) -> Option<u128> {
+        match &self.0[id as usize] {
+            Translated::Truth(truth) => model.eval(truth, true)?.as_bool().map(u128::from),
+            Translated::Word(word) => {
+                let half = |low: u32| model.eval(&word.zero_ext(128).extract(low + 63, low), true)?.as_u64();
+                Some(u128::from(half(64)?) << 64 | u128::from(half(0)?))
+            }
+        }
+    }
+
+    fn truth(&self, id: u32) -> &Bool {
+        let Translated::Truth(truth) = &self.0[id as usize] else { unreachable!("terms are well sorted") };
+        truth
+    }
+
+    fn word(&self, id: u32) -> &BV {
+        let Translated::Word(word) = &self.0[id as usize] else { unreachable!("terms are well sorted") };
+        word
+    }
+
+    fn new_truth(&self, shape: Shape) -> Bool {
+        match shape {
+            Shape::Variable(name) => Bool::new_const(name),
+            Shape::Constant(value) => Bool::from_bool(value == 1),
+            Shape::Not(operand) => self.truth(operand).not(),
+            Shape::Binary(Binary::And, left, right) => Bool::and(&[self.truth(left), self.truth(right)]),
+            Shape::Binary(Binary::Equal, left, right) => self.word(left).eq(self.word(right)),
+            Shape::Binary(Binary::UnsignedLess, left, right) => self.word(left).bvult(self.word(right)),
+            Shape::Binary(Binary::SignedLess, left, right) => self.word(left).bvslt(self.word(right)),
+            _ => unreachable!("terms are well sorted"),
+        }
+    }
+
+    fn new_word(&self, shape: Shape, width: u32) -> BV {
+        match shape {
+            Shape::Variable(name) => BV::new_const(name, width),
+            Shape::Constant(pattern) => BV::from_str(width, &pattern.to_string()).expect("it is a decimal number"),
+            Shape::Select(condition, then, otherwise) => {
+                self.truth(condition).ite(self.word(then), self.word(otherwise))
+            }
+            Shape::Resize(operand) => match width.checked_sub(self.word(operand).get_size()) {
+                Some(padding) => self.word(operand).zero_ext(padding),
+                None => self.word(operand).extract(width - 1, 0),
+            },
+            Shape::SignExtend(operand) => self.word(operand).sign_ext(width - self.word(operand).get_size()),
+            Shape::Binary(binary, left, right) => arithmetic(binary, self.word(left), self.word(right)),
+            Shape::Not(_) => unreachable!("terms are well sorted"),
+        }
+    }
+}
+
+fn arithmetic(binary: Binary, left: &BV, right: &BV) -> BV {
+    match binary {
+        Binary::Add => left.bvadd(right),
+        Binary::Sub => left.bvsub(right),
+        Binary::Mul => left.bvmul(right),
+        Binary::UDiv => left.bvudiv(right),
+        Binary::URem => left.bvurem(right),
+        Binary::Shl => left.bvshl(right),
+        Binary::LShr => left.bvlshr(right),
+        Binary::AShr => left.bvashr(right),
+        Binary::And => left.bvand(right),
+        Binary::Or => left.bvor(right),
+        Binary::Xor => left.bvxor(right),
+        Binary::Equal | Binary::UnsignedLess | Binary::SignedLess => unreachable!("terms are well sorted"),
+    }
+}

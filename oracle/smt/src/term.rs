@@ -1,0 +1,327 @@
+//! Bit-vector terms. Equal terms are one node, and constants are folded as terms are built, which alone settles a
+//! branch on a phi of constants.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use thimble_word::{Bit, MachineWord, Word};
+
+/// A node's number. Its operands have lower ones.
+pub(super) type Id = u32;
+
+/// The width of a truth value, which is not a bit-vector.
+pub(super) const TRUTH: u32 = 0;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(super) enum Shape {
+    Variable(u32),
+    Constant(u128),
+    Not(Id),
+    Select(Id, Id, Id),
+    /// To the node's width: the low bits, or padded with zeros.
+    Resize(Id),
+    SignExtend(Id),
+    Binary(Binary, Id, Id),
+}
+
+/// SMT-LIB's functions of two arguments. `And` serves truth values too.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(super) enum Binary {
+    Equal,
+    UnsignedLess,
+    SignedLess,
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    URem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+}
+
+/// One operation of a formula.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Node {
+    pub(crate) shape: Shape,
+    pub(crate) width: u32,
+}
+
+impl Shape {
+    pub fn operands(self) -> impl Iterator<Item = Id> {
+        let mut operands = smallvec::SmallVec::<[Id; 3]>::new();
+        self.map_operands(|operand| {
+            operands.push(operand);
+            operand
+        });
+        operands.into_iter()
+    }
+
+    fn map_operands(self, mut map: impl FnMut(Id) -> Id) -> Self {
+        match self {
+            Self::Variable(_) | Self::Constant(_) => self,
+            Self::Not(operand) => Self::Not(map(operand)),
+            Self::Resize(operand) => Self::Resize(map(operand)),
+            Self::SignExtend(operand) => Self::SignExtend(map(operand)),
+            Self::Binary(binary, left, right) => Self::Binary(binary, map(left), map(right)),
+            Self::Select(condition, then, otherwise) => Self::Select(map(condition), map(then), map(otherwise)),
+        }
+    }
+}
+
+/// A formula, as its last node and those that it needs. It holds no name from the program, so equal questions are equal.
+pub type Query = Vec<Node>;
+
+/// The terms of one obligation.
+#[derive(Default)]
+pub struct Terms {
+    nodes: RefCell<Vec<Node>>,
+    numbers: RefCell<FxHashMap<Node, Id>>,
+}
+
+/// A bit-vector.
+#[derive(Clone, Copy)]
+pub struct Term<'t> {
+    terms: &'t Terms,
+    id: Id,
+}
+
+/// A truth value.
+#[derive(Clone, Copy)]
+pub struct Truth<'t>(Term<'t>);
+
+impl Terms {
+    /// The bit-vector with these bits.
+    pub fn constant(&self, width: u32, pattern: u128) -> Term<'_> {
+        self.make(Shape::Constant(pattern), width)
+    }
+
+    /// A new unknown bit-vector.
+    pub fn variable(&self, width: u32) -> Term<'_> {
+        let unused = self.nodes.borrow().len() as u32;
+        self.make(Shape::Variable(unused), width)
+    }
+
+    /// True or false.
+    pub fn truth(&self, value: bool) -> Truth<'_> {
+        Truth(self.constant(TRUTH, value.into()))
+    }
+
+    /// A new unknown truth value.
+    pub fn unknown_truth(&self) -> Truth<'_> {
+        Truth(self.variable(TRUTH))
+    }
+
+    /// A formula, in the form that a solver takes.
+    pub fn query(&self, formula: Truth<'_>) -> Query {
+        self.query_with(formula, &[]).0
+    }
+
+    /// A formula, and where in it some terms are, if they are.
+    pub fn query_with(&self, formula: Truth<'_>, wanted: &[Term<'_>]) -> (Query, Vec<Option<Id>>) {
+        let nodes = &self.nodes.borrow()[..=formula.0.id as usize];
+        let mut is_needed = vec![false; nodes.len()];
+        is_needed[nodes.len() - 1] = true;
+        for (id, node) in nodes.iter().enumerate().rev() {
+            if is_needed[id] {
+                node.shape.operands().for_each(|operand| is_needed[operand as usize] = true);
+            }
+        }
+        let (mut query, mut numbers) = (Query::new(), vec![0; nodes.len()]);
+        for (id, node) in nodes.iter().enumerate().filter(|&(id, _)| is_needed[id]) {
+            numbers[id] = query.len() as Id;
+            let shape = match node.shape {
+                Shape::Variable(_) => Shape::Variable(numbers[id]),
+                shape => shape.map_operands(|operand| numbers[operand as usize]),
+            };
+            query.push(Node { shape, ..*node });
+        }
+        let place = |term: &Term<'_>| is_needed.get(term.id as usize)?.then(|| numbers[term.id as usize]);
+        (query, wanted.iter().map(place).collect())
+    }
+
+    fn make(&self, shape: Shape, width: u32) -> Term<'_> {
+        let id = *self.numbers.borrow_mut().entry(Node { shape, width }).or_insert_with_key(|&node| {
+            let mut nodes = self.nodes.borrow_mut();
+            nodes.push(node);
+            nodes.len() as Id - 1
+        });
+        Term { terms: self, id }
+    }
+}
+
+impl<'t> Term<'t> {
+    fn node(self) -> Node {
+        self.terms.nodes.borrow()[self.id as usize]
+    }
+
+    fn at(self, id: Id) -> Self {
+        Self { id, ..self }
+    }
+
+    /// Its bits, if it is a constant.
+    pub fn pattern(self) -> Option<u128> {
+        if let Shape::Constant(pattern) = self.node().shape { Some(pattern) } else { None }
+    }
+
+    fn known(self) -> Option<MachineWord> {
+        self.pattern().map(|pattern| MachineWord::new(self.width(), pattern))
+    }
+
+    fn arithmetic(self, binary: Binary, other: Self, fold: impl Fn(&MachineWord, &MachineWord) -> MachineWord) -> Self {
+        match self.known().zip(other.known()) {
+            Some((left, right)) => self.constant(self.width(), fold(&left, &right).pattern()),
+            None => self.terms.make(Shape::Binary(binary, self.id, other.id), self.width()),
+        }
+    }
+
+    fn comparison(self, binary: Binary, other: Self, fold: impl Fn(&MachineWord, &MachineWord) -> bool) -> Truth<'t> {
+        match self.known().zip(other.known()) {
+            Some((left, right)) => self.truth(fold(&left, &right)),
+            None if self.id == other.id => self.truth(binary == Binary::Equal),
+            None => Truth(self.terms.make(Shape::Binary(binary, self.id, other.id), TRUTH)),
+        }
+    }
+
+    fn resized(self, shape: Shape, width: u32, fold: impl Fn(&MachineWord, u32) -> MachineWord) -> Self {
+        self.known()
+            .map_or_else(|| self.terms.make(shape, width), |word| self.constant(width, fold(&word, width).pattern()))
+    }
+}
+
+impl<'t> Truth<'t> {
+    /// The same node, as a term of no width.
+    pub fn term(self) -> Term<'t> {
+        self.0
+    }
+}
+
+impl Bit for Truth<'_> {
+    fn and(&self, other: &Self) -> Self {
+        let (left, right) = (self.0, other.0);
+        let opposes = |one: Term<'_>, other: Term<'_>| one.node().shape == Shape::Not(other.id);
+        match (left.pattern(), right.pattern()) {
+            (Some(0), _) | (_, Some(1)) => *self,
+            (Some(_), _) | (_, Some(_)) => *other,
+            _ if left.id == right.id => *self,
+            _ if opposes(left, right) || opposes(right, left) => left.truth(false),
+            _ => Truth(left.terms.make(Shape::Binary(Binary::And, left.id, right.id), TRUTH)),
+        }
+    }
+
+    fn or(&self, other: &Self) -> Self {
+        self.not().and(&other.not()).not()
+    }
+
+    fn not(&self) -> Self {
+        match self.0.node().shape {
+            Shape::Constant(value) => self.0.truth(value == 0),
+            Shape::Not(operand) => Truth(self.0.at(operand)),
+            _ => Truth(self.0.terms.make(Shape::Not(self.0.id), TRUTH)),
+        }
+    }
+}
+
+impl<'t> Word for Term<'t> {
+    type Bit = Truth<'t>;
+
+    fn width(&self) -> u32 {
+        self.node().width
+    }
+
+    fn constant(&self, width: u32, pattern: u128) -> Self {
+        self.terms.constant(width, pattern)
+    }
+
+    fn truth(&self, value: bool) -> Truth<'t> {
+        self.terms.truth(value)
+    }
+
+    fn select(condition: &Truth<'t>, then: &Self, otherwise: &Self) -> Self {
+        match condition.0.pattern() {
+            Some(0) => *otherwise,
+            Some(_) => *then,
+            None => then.terms.make(Shape::Select(condition.0.id, then.id, otherwise.id), then.width()),
+        }
+    }
+
+    fn equals(&self, other: &Self) -> Truth<'t> {
+        // A comparison's result is a choice between two constants, and is mostly compared with one again.
+        if let (Shape::Select(condition, then, otherwise), Some(wanted)) = (self.node().shape, other.pattern())
+            && let (Some(then), Some(otherwise)) = (self.at(then).pattern(), self.at(otherwise).pattern())
+        {
+            let condition = Truth(self.at(condition));
+            return condition
+                .and(&self.truth(then == wanted))
+                .or(&condition.not().and(&self.truth(otherwise == wanted)));
+        }
+        self.comparison(Binary::Equal, *other, Word::equals)
+    }
+
+    fn unsigned_less(&self, other: &Self) -> Truth<'t> {
+        self.comparison(Binary::UnsignedLess, *other, Word::unsigned_less)
+    }
+
+    fn signed_less(&self, other: &Self) -> Truth<'t> {
+        self.comparison(Binary::SignedLess, *other, Word::signed_less)
+    }
+
+    fn add(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::Add, *other, Word::add)
+    }
+
+    fn sub(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::Sub, *other, Word::sub)
+    }
+
+    fn mul(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::Mul, *other, Word::mul)
+    }
+
+    fn udiv(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::UDiv, *other, Word::udiv)
+    }
+
+    fn urem(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::URem, *other, Word::urem)
+    }
+
+    fn shl(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::Shl, *other, Word::shl)
+    }
+
+    fn lshr(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::LShr, *other, Word::lshr)
+    }
+
+    fn ashr(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::AShr, *other, Word::ashr)
+    }
+
+    fn and(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::And, *other, Word::and)
+    }
+
+    fn or(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::Or, *other, Word::or)
+    }
+
+    fn xor(&self, other: &Self) -> Self {
+        self.arithmetic(Binary::Xor, *other, Word::xor)
+    }
+
+    fn truncate(&self, width: u32) -> Self {
+        self.resized(Shape::Resize(self.id), width, Word::truncate)
+    }
+
+    fn zero_extend(&self, width: u32) -> Self {
+        self.resized(Shape::Resize(self.id), width, Word::zero_extend)
+    }
+
+    fn sign_extend(&self, width: u32) -> Self {
+        self.resized(Shape::SignExtend(self.id), width, Word::sign_extend)
+    }
+}

@@ -1,0 +1,45 @@
+//! Simple bounds on quotients, remainders and products. They follow from the operators' meaning, so assuming them adds nothing;
+//! but most obligations need no more than these, and are then settled without working one out.
+
+use thimble_word::{Bit, Opcode, Word};
+
+/// What holds of a division that is not undefined. `is_constant` says whether the divisor is.
+pub fn of_division<W: Word>(opcode: Opcode, dividend: &W, divisor: &W, result: &W, is_constant: bool) -> W::Bit {
+    let at_most = |low: &W, high: &W| high.unsigned_less(low).not();
+    let is_signed = matches!(opcode, Opcode::SDiv | Opcode::SRem);
+    let size = |word: &W| if is_signed { word.magnitude() } else { word.clone() };
+    let largest = if is_signed { dividend.signed_min() } else { dividend.all_ones() };
+    at_most(&size(result), &size(dividend)).and(&match opcode {
+        Opcode::URem | Opcode::SRem => size(result).unsigned_less(&size(divisor)),
+        _ if is_constant => at_most(&size(result), &largest.udiv(&size(divisor))),
+        _ => result.truth(true),
+    })
+}
+
+/// What holds of a product: unless it overflows or is zero, it is at least each factor.
+pub fn of_product<W: Word>(left: &W, right: &W) -> W::Bit {
+    let product = left.mul(right);
+    let is_smaller = product.unsigned_less(left).or(&product.unsigned_less(right));
+    left.unsigned_mul_overflows(right).or(&left.is_zero()).or(&right.is_zero()).or(&is_smaller.not())
+}
+
+#[cfg(test)]
+mod tests {
+    use thimble_word::{MachineWord, Operand, evaluate};
+
+    use super::*;
+
+    #[test]
+    fn the_bounds_hold_of_every_division_and_product_up_to_eight_bits() {
+        for (width, opcode) in (1..=8)
+            .flat_map(|width| Opcode::all().filter(|opcode| opcode.is_division()).map(move |opcode| (width, opcode)))
+        {
+            let words = || (0..1 << width).map(|pattern| MachineWord::new(width, pattern));
+            for (dividend, divisor) in words().flat_map(|dividend| words().map(move |divisor| (dividend, divisor))) {
+                let outcome = evaluate(opcode.into(), &[Operand::defined(dividend), Operand::defined(divisor)], width);
+                let holds = outcome.undefined || of_division(opcode, &dividend, &divisor, &outcome.value, true);
+                assert!(holds && of_product(&dividend, &divisor), "{opcode:?} {dividend:?} {divisor:?}");
+            }
+        }
+    }
+}
