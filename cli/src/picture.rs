@@ -143,14 +143,14 @@ impl Graph {
 fn cases(function: &Function, edge: Edge) -> String {
     let block = function.source(edge);
     let terminator = &function[function.terminator(block)];
-    let case = |&slot: &u32| match (&terminator.op, slot) {
-        (Op::Branch, _) => Some((slot == 0).to_string()),
+    let case = |&successor: &u32| match (&terminator.op, successor) {
+        (Op::Branch, _) => Some((successor == 0).to_string()),
         (Op::Switch, 0) => Some("default".to_owned()),
         (Op::Switch, _) => {
             let width = function[terminator.operands[0]].ty.width()?;
-            Some(to_signed(function.slots(block)[slot as usize].case, width).to_string())
+            Some(to_signed(function.successors(block)[successor as usize].case, width).to_string())
         }
         _ => None,
     };
-    function.slots_of(edge).iter().filter_map(case).collect::<Vec<_>>().join(", ")
+    function.successor_numbers(edge).iter().filter_map(case).collect::<Vec<_>>().join(", ")
 }

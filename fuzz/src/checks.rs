@@ -54,7 +54,7 @@ pub enum Check {
     Oracle,
     /// The oracle proves no damaged or forged rewrite that a run refutes.
     Damage,
-    /// The oracle's decision diagrams prove nothing that Z3 refutes.
+    /// The oracle's BDDs prove nothing that Z3 refutes.
     Diagrams,
     /// `thimble check` proves no damaged result that a run refutes.
     Validation,
@@ -100,7 +100,7 @@ impl Check {
         let compared = match self {
             Self::Pipeline => return behaviour::pipeline(case),
             Self::Passes => return behaviour::each_pass(case),
-            Self::Oracle => return oracle::check(case, Method::DiagramsFirst),
+            Self::Oracle => return oracle::check(case, Method::BddsFirst),
             Self::Diagrams => return oracle::check(case, Method::CrossChecked),
             Self::Lattice => lattice::check(dice),
             Self::Operators => operators::check(dice),

@@ -110,12 +110,12 @@ struct Generator<'a, 'data> {
     /// The widths in use. The first is the usual one.
     widths: Vec<u32>,
     palette: Vec<i128>,
-    draft: Draft,
+    draft: FunctionText,
 }
 
 /// The function being written.
 #[derive(Default)]
-struct Draft {
+struct FunctionText {
     blocks: Vec<Block>,
     layout: Vec<usize>,
     scope: Scope,
@@ -144,9 +144,10 @@ impl<'a, 'data> Generator<'a, 'data> {
     fn function(&mut self, is_helper: bool) -> (String, Prototype) {
         let budget = if is_helper { 2 + self.dice.below(3) } else { 2 + self.dice.below(9) };
         let budget = if self.features.contains(Features::LARGE) { budget } else { 1 + budget % 2 };
-        self.draft = Draft { budget, layout: vec![0], blocks: vec![Block::default()], ..Draft::default() };
+        self.draft =
+            FunctionText { budget, layout: vec![0], blocks: vec![Block::default()], ..FunctionText::default() };
         let (parameters, types) = self.parameters(is_helper);
-        self.slots();
+        self.allocas();
         self.variables();
         let end = self.label();
         self.draft.exits.push(end);
@@ -319,7 +320,7 @@ impl<'a, 'data> Generator<'a, 'data> {
     }
 }
 
-impl fmt::Display for Draft {
+impl fmt::Display for FunctionText {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for &block in &self.layout {
             writeln!(out, "b{block}:")?;

@@ -61,7 +61,7 @@ pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, number
     operands.for_each(|&operand| watch.learn(function[operand].ty, function.as_integer(operand)));
     for &block in function.blocks().iter().filter(|&&block| function[function.terminator(block)].op == Op::Switch) {
         let tested = function[function.terminator(block)].operands[0];
-        function.slots(block).iter().for_each(|slot| watch.learn(function[tested].ty, Some(slot.case)));
+        function.successors(block).iter().for_each(|successor| watch.learn(function[tested].ty, Some(successor.case)));
     }
     let (globals, mut chosen) = (program.visible_globals(), Chosen::default());
     for attempt in 0..search.attempts {

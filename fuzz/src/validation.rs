@@ -15,7 +15,7 @@ mod runs;
 
 use std::fmt::Write;
 
-use thimble_certificate::simulation::{Obstacle, Simulation, Walk};
+use thimble_certificate::simulation::{Obstacle, Path, Simulation};
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch, Pair};
 use thimble_ir::{Function, Module, Printer};
 use thimble_reference::interpreter::Program;
@@ -36,7 +36,7 @@ pub enum Verdict {
     /// The oracle has accepted this certificate.
     Proved(Simulation),
     /// No proof was found, and no run differs.
-    Unknown(Doubt),
+    Unknown(ObstacleReport),
     /// A run differs.
     Refuted(Box<Divergence>),
 }
@@ -44,7 +44,7 @@ pub enum Verdict {
 /// Why a function is not proved.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Doubt {
+pub struct ObstacleReport {
     /// What stands in the way.
     pub cause: Cause,
     /// The same for a person, with the instructions that it is about.
@@ -96,9 +96,9 @@ impl<'m> Validator<'m> {
         }
         let mut example = Example::new();
         Some(match (self.prove(likeness, Some(&mut example)), runs) {
-            (Verdict::Unknown(doubt), Some(mut runs)) => match runs.try_many(&example) {
+            (Verdict::Unknown(report), Some(mut runs)) => match runs.try_many(&example) {
                 Some(divergence) => Verdict::Refuted(divergence),
-                None => Verdict::Unknown(Doubt { agreeing_runs: runs.agreeing, ..doubt }),
+                None => Verdict::Unknown(ObstacleReport { agreeing_runs: runs.agreeing, ..report }),
             },
             (verdict, _) => verdict,
         })
@@ -120,7 +120,7 @@ impl<'m> Validator<'m> {
 
     /// If there is no proof, `example` gets the solver's idea of an input that goes wrong.
     fn prove(&self, likeness: Likeness<'_>, example: Option<&mut Example>) -> Verdict {
-        let unknown = |cause, explanation| Verdict::Unknown(Doubt { cause, explanation, agreeing_runs: 0 });
+        let unknown = |cause, explanation| Verdict::Unknown(ObstacleReport { cause, explanation, agreeing_runs: 0 });
         match likeness {
             Likeness::Identical => Verdict::Identical,
             Likeness::Incomparable(mismatch) => unknown(Cause::Mismatch(mismatch.clone()), mismatch.to_string()),
@@ -134,18 +134,18 @@ impl<'m> Validator<'m> {
 
     fn simulate(&self, pair: Pair<'_>, example: Option<&mut Example>) -> Result<Simulation, Obstacle> {
         let (functions, simulator) = (pair.functions(), Simulator::new(pair));
-        let simulation = relate(functions, &simulator, self.budget).map_err(|impasse| {
-            if let Some((example, walk)) = example.zip(impasse.walk) {
-                *example = walk.example();
+        let simulation = relate(functions, &simulator, self.budget).map_err(|stuck| {
+            if let Some((example, path)) = example.zip(stuck.path) {
+                *example = path.example();
             }
-            impasse.obstacle
+            stuck.obstacle
         })?;
         simulator.check(&simulation).map(|()| simulation)
     }
 }
 
 fn explain(obstacle: Obstacle, functions: [&Function; 2]) -> String {
-    let mut text = obstacle.hindrance.to_string();
+    let mut text = obstacle.kind.to_string();
     for ((side, function), instruction) in ["before", "after"].into_iter().zip(functions).zip(obstacle.place) {
         let (printer, block) = (Printer::new(function), function.block_of(instruction).expect("a place is in a block"));
         let line = printer.instruction(instruction).to_string().split_whitespace().collect::<Vec<_>>().join(" ");

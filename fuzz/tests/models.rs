@@ -44,7 +44,7 @@ fn ask(
         0 => ranger.range_of(value).range.to_string(),
         1 => ranger.range_at(value, end).range.to_string(),
         2 => ranger.range_on_edge(value, pick(function.outgoing(block), number)?).range.to_string(),
-        3 => format!("{:?}", function.condition(block).map(|_| ranger.choices(block).slots)),
+        3 => format!("{:?}", function.condition(block).map(|_| ranger.choices(block).successors)),
         4 => ranger.is_unreachable(block).to_string(),
         _ => {
             let other = value_at(function, dominators, block, place)?;

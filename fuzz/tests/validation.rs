@@ -1,6 +1,6 @@
 //! `Validator` on small pairs, each right result beside its near misses, and the oracle on forged certificates.
 
-use thimble_certificate::simulation::{Simulation, Statement, Station, Step};
+use thimble_certificate::simulation::{CutPoint, Simulation, Statement, Step};
 use thimble_fuzz::validation::{Cause, Validator, Verdict};
 use thimble_ir::comparison::{Comparison, Likeness, Mismatch};
 use thimble_ir::{Module, Side};
@@ -82,19 +82,20 @@ fn a_loop_that_goes_wrong_on_trip_1000_is_refuted_there() {
 }
 
 #[test]
-fn a_certificate_needs_all_its_stations_and_every_step_that_moves() {
+fn a_certificate_needs_all_its_cut_points_and_every_step_that_moves() {
     for (module, names, simulation) in proofs() {
         assert!(accepts(&module, &names, &simulation));
-        for (number, station) in simulation.stations.iter().enumerate() {
+        for (number, cut_point) in simulation.cut_points.iter().enumerate() {
             let mut forged = simulation.clone();
-            forged.stations.remove(number);
-            assert!(!accepts(&module, &names, &forged), "{names:?} without station {number}");
-            for step in (0..station.steps.len()).filter(|&step| !matches!(station.steps[step], Step::Identify(..))) {
+            forged.cut_points.remove(number);
+            assert!(!accepts(&module, &names, &forged), "{names:?} without cut_point {number}");
+            for step in (0..cut_point.steps.len()).filter(|&step| !matches!(cut_point.steps[step], Step::Identify(..)))
+            {
                 let mut forged = simulation.clone();
-                forged.stations[number].steps.truncate(step);
-                assert!(!accepts(&module, &names, &forged), "{names:?} cut at step {step} of station {number}");
-                forged.stations[number].steps = vec![Step::Arrive];
-                assert!(!accepts(&module, &names, &forged), "{names:?} standing still at station {number}");
+                forged.cut_points[number].steps.truncate(step);
+                assert!(!accepts(&module, &names, &forged), "{names:?} cut at step {step} of cut_point {number}");
+                forged.cut_points[number].steps = vec![Step::Arrive];
+                assert!(!accepts(&module, &names, &forged), "{names:?} standing still at cut_point {number}");
             }
         }
     }
@@ -105,9 +106,9 @@ fn a_false_invariant_is_not_accepted() {
     let (module, names, simulation) = proofs().find(|(_, names, _)| names[0] == "src_count").unwrap();
     let function = module.function("src_count").unwrap();
     let counter = function.all_instructions().find(|&value| function[value].name.as_deref() == Some("i")).unwrap();
-    let with = |station: usize, statement| {
+    let with = |cut_point: usize, statement| {
         let mut forged = simulation.clone();
-        forged.stations[station].invariant.push(statement);
+        forged.cut_points[cut_point].invariant.push(statement);
         accepts(&module, &names, &forged)
     };
     assert!(with(1, Statement::Within(counter, vec![(0, i32::MAX as u128)])));
@@ -120,16 +121,16 @@ fn a_false_invariant_is_not_accepted() {
 fn the_result_cannot_skip_an_effect_or_run_one_alone() {
     let (module, names, simulation) = proofs().find(|(_, names, _)| names[0] == "src_freeze").unwrap();
     let mut forged = simulation.clone();
-    let call = forged.stations[0].steps.iter().rposition(|&step| step == Step::Both).unwrap() - 1;
-    forged.stations[0].steps.splice(call..=call, Side::BOTH.map(Step::Run));
+    let call = forged.cut_points[0].steps.iter().rposition(|&step| step == Step::Both).unwrap() - 1;
+    forged.cut_points[0].steps.splice(call..=call, Side::BOTH.map(Step::Run));
     assert!(!accepts(&module, &names, &forged));
 }
 
-/// Whether a certificate with one station is accepted for @src and @tgt.
+/// Whether a certificate with one cut point is accepted for @src and @tgt.
 fn accepts_steps(module: &Module, steps: &[Step]) -> bool {
     let place = ["src", "tgt"].map(|name| module.function(name).unwrap()).map(|it| it.instructions(it.entry())[0]);
-    let stations = vec![Station { place, invariant: Vec::new(), steps: steps.to_vec() }];
-    accepts(module, &["src", "tgt"].map(String::from), &Simulation { stations })
+    let cut_points = vec![CutPoint { place, invariant: Vec::new(), steps: steps.to_vec() }];
+    accepts(module, &["src", "tgt"].map(String::from), &Simulation { cut_points })
 }
 
 #[test]
@@ -219,13 +220,13 @@ fn an_alignment_may_be_left_out_only_where_the_default_is_known() {
     };
     assert!(is_proved([&store("i32", ", align 4"), &store("i32", "")]));
     assert!(!is_proved([&store("<vscale x 4 x i32>", ", align 1"), &store("<vscale x 4 x i32>", "")]));
-    let slot = |ty: &str, alignment: &str| {
+    let alloca = |ty: &str, alignment: &str| {
         format!(
             "declare void @use(ptr)  define void @f() {{ %p = alloca {ty}{alignment}  call void @use(ptr %p)  ret void }}"
         )
     };
-    assert!(is_proved([&slot("i32", ""), &slot("i32", ", align 4")]));
-    assert!(!is_proved([&slot("<vscale x 4 x i32>", ""), &slot("<vscale x 4 x i32>", ", align 1")]));
+    assert!(is_proved([&alloca("i32", ""), &alloca("i32", ", align 4")]));
+    assert!(!is_proved([&alloca("<vscale x 4 x i32>", ""), &alloca("<vscale x 4 x i32>", ", align 1")]));
 }
 
 #[test]

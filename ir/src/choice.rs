@@ -40,7 +40,7 @@ impl Function {
         Some(Choice { condition: node.operands[0], arms })
     }
 
-    /// The first position before which a block may be cut in two. Stack slots must stay in the entry to stay static.
+    /// The first position before which a block may be cut in two. Allocas must stay in the entry to stay static.
     pub fn first_cut(&self, block: Block) -> usize {
         let must_stay = |&value: &Value| {
             self[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Alloca)

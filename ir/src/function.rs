@@ -1,7 +1,7 @@
 //! A function: its values, blocks and edges, and the questions that can be asked of them. Editing is in [`edit`].
 //!
 //! Two blocks are joined by at most one edge, however many labels of the terminator name the target. Those labels are
-//! the terminator's *slots*. A phi so has one operand per predecessor, and the writer repeats it as LLVM requires.
+//! the terminator's *successors*. A phi so has one operand per predecessor, and the writer repeats it as LLVM requires.
 //!
 //! Handles are never reused, so a clone of a function and its edited original name the same things alike.
 
@@ -36,7 +36,7 @@ entity_impl!(Edge, "e");
 
 /// One label of a terminator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slot {
+pub struct Successor {
     /// The edge that it leads along.
     pub edge: Edge,
     /// The value that selects it, if it is a case of a switch; otherwise 0.
@@ -50,9 +50,9 @@ pub struct Slot {
 pub struct Target {
     /// Where it leads.
     pub block: Block,
-    /// As [`Slot::case`].
+    /// As [`Successor::case`].
     pub case: u128,
-    /// As [`Slot::weight`].
+    /// As [`Successor::weight`].
     pub weight: u32,
 }
 
@@ -97,7 +97,7 @@ bitflags::bitflags! {
         const SANITIZED = 1 << 7;
         /// `naked`.
         const NAKED = 1 << 8;
-        /// It has a `swifterror` parameter or slot, which no phi or select may carry.
+        /// It has a `swifterror` parameter or alloca, which no phi or select may carry.
         const SWIFT_ERROR = 1 << 9;
         /// `null_pointer_is_valid`.
         const NULL_IS_VALID = 1 << 10;
@@ -132,7 +132,7 @@ struct BlockData {
     instructions: Vec<Value>,
     incoming: SmallVec<[Edge; 4]>,
     outgoing: SmallVec<[Edge; 4]>,
-    slots: Vec<Slot>,
+    successors: Vec<Successor>,
     profile: Profile,
     address_taken: bool,
     removed: bool,
@@ -144,8 +144,8 @@ struct EdgeData {
     target: Block,
     /// Its place among the target's incoming edges.
     position: u32,
-    /// The numbers of the source's slots that lead along it. Empty once the edge is removed.
-    slots: SmallVec<[u32; 4]>,
+    /// The numbers of the source's successors that lead along it. Empty once the edge is removed.
+    successors: SmallVec<[u32; 4]>,
 }
 
 /// A function with a body.
@@ -232,7 +232,7 @@ impl Function {
 
     /// Whether `edge` is one of its edges, and not a removed or foreign one.
     pub fn has_edge(&self, edge: Edge) -> bool {
-        self.edges.get(edge).is_some_and(|data| !data.slots.is_empty())
+        self.edges.get(edge).is_some_and(|data| !data.successors.is_empty())
     }
 
     /// Whether `value` is one of its parameters, constants or placed instructions.
@@ -343,23 +343,27 @@ impl Function {
     }
 
     /// The blocks that this one has an edge to, each once.
-    pub fn successors(&self, block: Block) -> impl ExactSizeIterator<Item = Block> {
+    pub fn successor_blocks(&self, block: Block) -> impl ExactSizeIterator<Item = Block> {
         self.outgoing(block).iter().map(|&edge| self.target(edge))
     }
 
     /// The labels of a block's terminator, in the order written.
     #[inline]
-    pub fn slots(&self, block: Block) -> &[Slot] {
-        &self.blocks[block].slots
+    pub fn successors(&self, block: Block) -> &[Successor] {
+        &self.blocks[block].successors
     }
 
-    /// A block's slots, in the form that [`Self::set_targets`] takes.
+    /// A block's successors, in the form that [`Self::set_targets`] takes.
     pub fn targets(&self, block: Block) -> Vec<Target> {
-        let target = |slot: &Slot| Target { block: self.target(slot.edge), case: slot.case, weight: slot.weight };
-        self.slots(block).iter().map(target).collect()
+        let target = |successor: &Successor| Target {
+            block: self.target(successor.edge),
+            case: successor.case,
+            weight: successor.weight,
+        };
+        self.successors(block).iter().map(target).collect()
     }
 
-    /// Where the weights of a block's slots come from.
+    /// Where the weights of a block's successors come from.
     pub fn profile(&self, block: Block) -> Profile {
         self.blocks[block].profile
     }
@@ -382,10 +386,10 @@ impl Function {
         self.edges[edge].position as usize
     }
 
-    /// The numbers of the slots that lead along an edge, in rising order.
+    /// The numbers of the successors that lead along an edge, in rising order.
     #[inline]
-    pub fn slots_of(&self, edge: Edge) -> &[u32] {
-        &self.edges[edge].slots
+    pub fn successor_numbers(&self, edge: Edge) -> &[u32] {
+        &self.edges[edge].successors
     }
 
     /// The edge from one block to another.

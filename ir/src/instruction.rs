@@ -21,7 +21,7 @@ pub struct Node {
     pub operands: SmallVec<[Value; 4]>,
     /// Its name without `%`, quotes or escapes that are not needed; `None` if it is only numbered. The writer makes names unique.
     pub name: Option<Arc<str>>,
-    /// Its metadata, but for branch weights, which are in its block's slots.
+    /// Its metadata, but for branch weights, which are in its block's successors.
     pub attachments: Attachments,
 }
 
@@ -93,9 +93,9 @@ pub enum Op {
     Phi,
     /// `br label`.
     Jump,
-    /// `br i1`. Slot 0 is taken on true.
+    /// `br i1`. Successor 0 is taken on true.
     Branch,
-    /// A `switch` on a modelled integer. Slot 0 is the default.
+    /// A `switch` on a modelled integer. Successor 0 is the default.
     Switch,
     /// `ret`, with one operand or none.
     Return,
@@ -162,7 +162,7 @@ pub enum Kind {
         /// How many arguments it has.
         arguments: usize,
     },
-    /// `invoke`, with operands as for a call. Slot 0 is the normal edge, on which alone its result exists.
+    /// `invoke`, with operands as for a call. Successor 0 is the normal edge, on which alone its result exists.
     Invoke {
         /// How many arguments it has.
         arguments: usize,

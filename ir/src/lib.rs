@@ -28,7 +28,7 @@ pub use definedness::Definedness;
 pub use detail::{Access, AccessTag, Allocation, Call, Detail, TagStep, ValueAttributes, ValueFlags};
 pub use dominators::{Dominators, Frontiers, Point, Positions, Scopes};
 pub use expression::{Expression, Form};
-pub use function::{Block, Edge, Function, FunctionTraits, Profile, Signature, Slot, Target, Value};
+pub use function::{Block, Edge, Function, FunctionTraits, Profile, Signature, Successor, Target, Value};
 pub use instruction::{Attachment, Attachments, Constant, Kind, Node, Op, Opaque, Promise, Template, Traits};
 pub use location::Location;
 pub use loops::{LoopMarks, LoopNest};

@@ -18,7 +18,7 @@ pub enum Piece<'a> {
     Text(&'a str),
     /// The operand of this number, without its type.
     Operand(usize),
-    /// The target of the slot of this number, without the word `label`.
+    /// The target of the successor of this number, without the word `label`.
     Label(usize),
 }
 

@@ -36,7 +36,7 @@ pub fn verify(function: &Function) -> Result {
     }
     let pads: Vec<_> =
         (0..function.block_bound()).map(|index| function.is_pad(Block::from_u32(index as u32))).collect();
-    function.blocks().iter().try_for_each(|&block| check_slots(function, block, &pads))?;
+    function.blocks().iter().try_for_each(|&block| check_successors(function, block, &pads))?;
     dominance::check(function)
 }
 
@@ -172,35 +172,36 @@ fn check_types(function: &Function, block: Block, instruction: Value, types: &mu
     require(fits, VerifyError::OperandTypes { instruction })
 }
 
-fn check_slots(function: &Function, block: Block, pads: &[bool]) -> Result {
-    let (instruction, slots) = (function.terminator(block), function.slots(block));
+fn check_successors(function: &Function, block: Block, pads: &[bool]) -> Result {
+    let (instruction, successors) = (function.terminator(block), function.successors(block));
     let node = &function[instruction];
     let needed = match &node.op {
         Op::Jump => 1,
         Op::Branch => 2,
-        Op::Switch => slots.len().max(1),
+        Op::Switch => successors.len().max(1),
         Op::Opaque(opaque) => opaque.text.pieces().filter(|piece| matches!(piece, Piece::Label(_))).count(),
         _ => 0,
     };
-    require(slots.len() == needed, VerifyError::SlotCount { instruction })?;
-    for (slot, target) in slots.iter().map(|slot| function.target(slot.edge)).enumerate() {
-        require(function.has_block(target), VerifyError::MissingTarget { instruction, slot })?;
+    require(successors.len() == needed, VerifyError::SuccessorCount { instruction })?;
+    for (successor, target) in successors.iter().map(|successor| function.target(successor.edge)).enumerate() {
+        require(function.has_block(target), VerifyError::MissingTarget { instruction, successor })?;
         let unwinds = match node.opaque().map(|opaque| &opaque.kind) {
-            Some(Kind::Invoke { .. }) => slot == 1,
+            Some(Kind::Invoke { .. }) => successor == 1,
             kind => matches!(kind, Some(Kind::Other("catchswitch" | "cleanupret"))),
         };
-        require(unwinds == pads[target.as_u32() as usize], VerifyError::UnwindMismatch { instruction, slot })?;
+        require(unwinds == pads[target.as_u32() as usize], VerifyError::UnwindMismatch { instruction, successor })?;
     }
-    let is_joined = |&edge| function.slots_of(edge).iter().all(|&slot| slots[slot as usize].edge == edge);
-    let mut targets: SmallVec<[Block; 4]> = function.successors(block).collect();
+    let is_joined =
+        |&edge| function.successor_numbers(edge).iter().all(|&successor| successors[successor as usize].edge == edge);
+    let mut targets: SmallVec<[Block; 4]> = function.successor_blocks(block).collect();
     targets.sort_unstable();
     let is_unique = targets.is_sorted_by(|earlier, later| earlier < later);
     require(is_unique && function.outgoing(block).iter().all(is_joined), VerifyError::ParallelEdges { instruction })?;
     if node.op == Op::Switch {
         let largest = function[node.operands[0]].ty.width().map_or(0, mask);
         let mut cases = FxHashSet::default();
-        for (slot, case) in slots.iter().map(|slot| slot.case).enumerate().skip(1) {
-            require(case <= largest && cases.insert(case), VerifyError::BadCase { instruction, slot })?;
+        for (successor, case) in successors.iter().map(|successor| successor.case).enumerate().skip(1) {
+            require(case <= largest && cases.insert(case), VerifyError::BadCase { instruction, successor })?;
         }
     }
     Ok(())

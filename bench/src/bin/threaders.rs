@@ -72,7 +72,7 @@ fn compare(function: &Function) -> Tally {
             let mut walk = ranger.path_from(function.source(path[start]));
             path[start..].iter().for_each(|&edge| walk.follow(edge));
             let decision = walk.decision(function.source(*taken));
-            walk.why_impossible().is_some() || decision.is_some_and(|decision| decision.slots.is_empty())
+            walk.why_impossible().is_some() || decision.is_some_and(|decision| decision.successors.is_empty())
         })
     };
     let options = Options::default().with_loops(Loops::Free);

@@ -19,7 +19,7 @@ pub(super) fn write(out: &mut impl Write, findings: &Findings, sources: &Sources
         let name = Quoted(&names[0]);
         match verdict {
             Verdict::Proved(simulation) if is_verbose => {
-                writeln!(out, "@{name}: proved, with {}", counted(simulation.stations.len(), "station"))?;
+                writeln!(out, "@{name}: proved, with {}", counted(simulation.cut_points.len(), "cut point"))?;
             }
             Verdict::Identical | Verdict::Proved(_) => {}
             Verdict::Unknown(doubt) => {

@@ -59,7 +59,7 @@ impl<'a> Entry<'a> {
     fn new(Judged { names: [name, _], verdict }: &'a Judged) -> Option<Self> {
         let details = match verdict {
             Verdict::Identical => return None,
-            Verdict::Proved(simulation) => Details::Proved { stations: simulation.stations.len() },
+            Verdict::Proved(simulation) => Details::Proved { stations: simulation.cut_points.len() },
             Verdict::Unknown(doubt) => {
                 Details::Unknown { reason: &doubt.explanation, agreeing_runs: doubt.agreeing_runs }
             }

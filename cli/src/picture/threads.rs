@@ -55,7 +55,7 @@ impl History {
                 let back = std::iter::successors(Some(block), |block| came_from.get(block).copied());
                 return Some(back.collect::<Vec<_>>().into_iter().rev().skip(1).collect());
             }
-            for next in self.original.successors(block).filter(|&next| next != from && !later.has_block(next)) {
+            for next in self.original.successor_blocks(block).filter(|&next| next != from && !later.has_block(next)) {
                 came_from.entry(next).or_insert_with(|| {
                     pending.push_back(next);
                     block

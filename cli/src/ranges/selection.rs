@@ -34,7 +34,7 @@ pub fn path<'a>(chosen: &[&'a Function], file: &str, labels: &[String]) -> Resul
     let blocks: Vec<Block> = labels.iter().map(|label| block(function, &printer, label)).collect::<Result<_, _>>()?;
     if let Some(step) = blocks.windows(2).find(|step| function.edge_between(step[0], step[1]).is_none()) {
         let [from, to] = [step[0], step[1]].map(|block| printer.block(block));
-        let successors = offer(function.successors(step[0]).map(|block| printer.block(block).to_string()));
+        let successors = offer(function.successor_blocks(step[0]).map(|block| printer.block(block).to_string()));
         return Err(Failure::new(format_args!("--path is no path: {from} leads to {successors}, not to {to}")));
     }
     Ok((function, blocks))

@@ -54,8 +54,9 @@ fn take(function: &Function, path: &mut Path<'_>, edge: Edge) -> bool {
     let source = function.source(edge);
     let decision = function.condition(source).and_then(|_| path.decision(source));
     path.assume(edge);
-    decision.is_none_or(|choices| choices.slots.iter().any(|slot| function.slots_of(edge).binary_search(slot).is_ok()))
-        && path.why_impossible().is_none()
+    decision.is_none_or(|choices| {
+        choices.successors.iter().any(|successor| function.successor_numbers(edge).binary_search(successor).is_ok())
+    }) && path.why_impossible().is_none()
 }
 
 fn survey(function: &Function, list: impl FnOnce(&Surveyor<'_>) -> Vec<BlockListing>) -> FunctionListing {
@@ -88,9 +89,9 @@ impl Surveyor<'_> {
         let outside = self.outside_values(block, before.as_slice());
         let at_end = |value| ranger.range_at(value, end).range;
         let order = |(left, right)| self.order(left, ranger.relation_at(left, right, end).relation, right, at_end);
-        let chosen = function.condition(block).map(|_| ranger.choices(block).slots);
+        let chosen = function.condition(block).map(|_| ranger.choices(block).successors);
         let taken: HashSet<Edge> =
-            chosen.iter().flatten().map(|&slot| function.slots(block)[slot as usize].edge).collect();
+            chosen.iter().flatten().map(|&successor| function.successors(block)[successor as usize].edge).collect();
         let edge = |&edge: &Edge| {
             self.edge(edge, taken.contains(&edge), at_end, |value| ranger.range_on_edge(value, edge).range)
         };

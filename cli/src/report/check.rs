@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use thimble_certificate::simulation::{Statement, Station};
+use thimble_certificate::simulation::{CutPoint, Statement};
 use thimble_fuzz::validation::{Cause, Divergence, Verdict};
 use thimble_ir::{Function, Place, Quoted};
 
@@ -46,7 +46,7 @@ fn entry(Judged { names, verdict }: &Judged, functions: [Option<&Function>; 2], 
     };
     let (group, summary) = match verdict {
         Verdict::Identical => (("identical", Tone::Plain), String::new()),
-        Verdict::Proved(simulation) => (("proved", Tone::Good), counted(simulation.stations.len(), "station")),
+        Verdict::Proved(simulation) => (("proved", Tone::Good), counted(simulation.cut_points.len(), "cut point")),
         Verdict::Unknown(doubt) => {
             details.notes.push(("What could not be matched".to_owned(), doubt.explanation.clone()));
             (("unknown", Tone::Doubtful), format!("{} agreed", counted(doubt.agreeing_runs, "run")))
@@ -67,7 +67,7 @@ fn details(verdict: &Verdict, functions: [&Function; 2], lines: &[SourceLines; 2
         Verdict::Identical => {}
         Verdict::Proved(simulation) => {
             let wordings = functions.map(Wording::new);
-            details.items.extend(simulation.stations.iter().map(|it| station(it, &wordings, &lines[0])));
+            details.items.extend(simulation.cut_points.iter().map(|it| cut_point(it, &wordings, &lines[0])));
         }
         Verdict::Unknown(doubt) => {
             if let Cause::Obstacle(obstacle) = &doubt.cause {
@@ -103,9 +103,10 @@ fn marks(place: Place, functions: [&Function; 2]) -> [Mark; 2] {
     [0, 1].map(|side| Mark::along(functions[side].block_of(place[side]).as_slice()))
 }
 
-fn station(station: &Station, [before, after]: &[Wording; 2], lines: &SourceLines) -> Item {
+fn cut_point(cut_point: &CutPoint, [before, after]: &[Wording; 2], lines: &SourceLines) -> Item {
     let block = |wording: &Wording, value| wording.function.block_of(value).map(|block| wording.block(block));
-    let [old, new] = [block(before, station.place[0]), block(after, station.place[1])].map(Option::unwrap_or_default);
+    let [old, new] =
+        [block(before, cut_point.place[0]), block(after, cut_point.place[1])].map(Option::unwrap_or_default);
     let statement = |statement: &Statement| match *statement {
         Statement::Stands(new, old) => format!("the result's {} refines {}", after.value(new), before.value(old)),
         Statement::Same(first, second) => format!("{} is {}", before.value(first), before.value(second)),
@@ -113,13 +114,13 @@ fn station(station: &Station, [before, after]: &[Wording; 2], lines: &SourceLine
         Statement::Within(value, ref intervals) => before.within(value, intervals, [0, 0]),
         ref other => format!("{other:?}"),
     };
-    let onward = format!("every way on was followed, in {}", counted(station.steps.len(), "step"));
+    let onward = format!("every path on was followed, in {}", counted(cut_point.steps.len(), "step"));
     Item {
-        section: "Stations of the proof",
+        section: "Cut points of the proof",
         title: format!("{old} with the result's {new}"),
-        source: lines.of_value(before.function, station.place[0]),
+        source: lines.of_value(before.function, cut_point.place[0]),
         view: 0,
-        marks: marks(station.place, [before.function, after.function]).into(),
-        grounds: station.invariant.iter().map(statement).chain([onward]).map(Ground::Text).collect(),
+        marks: marks(cut_point.place, [before.function, after.function]).into(),
+        grounds: cut_point.invariant.iter().map(statement).chain([onward]).map(Ground::Text).collect(),
     }
 }

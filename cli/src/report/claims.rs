@@ -63,7 +63,7 @@ impl<'a> Round<'a> {
     fn surroundings(&self, function: &Function) -> Vec<Block> {
         let is_touched = |block| self.touched.contains(&block);
         let is_near = |&block: &Block| {
-            is_touched(block) || function.predecessors(block).chain(function.successors(block)).any(is_touched)
+            is_touched(block) || function.predecessors(block).chain(function.successor_blocks(block)).any(is_touched)
         };
         function.blocks().iter().copied().filter(is_near).collect()
     }

@@ -115,7 +115,7 @@ impl<'f> Analyses<'f> {
             (values_at_end(self.function, self.dominators, block), Point::end(block), Vec::new());
         let has_condition = self.function.condition(block).is_some();
         claims.extend(ranger.is_unreachable(block).then_some(("is_unreachable", Statement::Impossible)));
-        if has_condition && !self.includes(&ranger.choices(block).slots, edge) {
+        if has_condition && !self.includes(&ranger.choices(block).successors, edge) {
             claims.push(("choices", Statement::Impossible));
         }
         if self.narrows_undef(edge) {
@@ -143,7 +143,9 @@ impl<'f> Analyses<'f> {
         let (block, mut path) = (self.function.source(next), self.ranger.path_from(self.function.source(edges[0])));
         edges.iter().for_each(|&edge| path.follow(edge));
         let decision = self.function.condition(block).and_then(|_| path.decision(block));
-        if path.why_impossible().is_some() || decision.is_some_and(|decision| !self.includes(&decision.slots, next)) {
+        if path.why_impossible().is_some()
+            || decision.is_some_and(|decision| !self.includes(&decision.successors, next))
+        {
             return vec![("the path solver", Statement::Impossible)];
         }
         let values = values_at_end(self.function, self.dominators, block);
@@ -163,8 +165,8 @@ impl<'f> Analyses<'f> {
         })
     }
 
-    fn includes(&self, slots: &[u32], edge: Edge) -> bool {
-        self.function.slots_of(edge).iter().any(|slot| slots.contains(slot))
+    fn includes(&self, successors: &[u32], edge: Edge) -> bool {
+        self.function.successor_numbers(edge).iter().any(|successor| successors.contains(successor))
     }
 
     /// The pairs of one type among the latest values that are not conditions.

@@ -196,11 +196,11 @@ pub(super) fn other_value(function: &Function, value: Value, block: Block, dice:
 pub(super) fn damage_edge(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let block = dice.pick(function.blocks());
     let mut targets = function.targets(block);
-    let slot = any(dice, 0..targets.len())?;
-    if slot > 0 && function[function.terminator(block)].op == Op::Switch && dice.chance(50) {
-        targets[slot].case ^= 1;
+    let successor = any(dice, 0..targets.len())?;
+    if successor > 0 && function[function.terminator(block)].op == Op::Switch && dice.chance(50) {
+        targets[successor].case ^= 1;
     } else {
-        targets[slot].block = any(dice, function.blocks()[1..].iter().copied())?;
+        targets[successor].block = any(dice, function.blocks()[1..].iter().copied())?;
     }
     function.set_targets(block, &targets, function.profile(block));
     Some(())

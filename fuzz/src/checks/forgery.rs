@@ -23,7 +23,7 @@ pub(super) fn invent(before: &Function, dice: &mut Dice) -> Option<Round> {
 
 fn fold_branch(function: &mut Function, dice: &mut Dice) -> Option<Rewrite> {
     let block = any(dice, function.blocks().iter().copied().filter(|&block| function.condition(block).is_some()))?;
-    let target = any(dice, function.successors(block))?;
+    let target = any(dice, function.successor_blocks(block))?;
     *function.node_mut(function.terminator(block)) = Node::new(Op::Jump, Type::Void, &[]);
     function.set_targets(block, &[target.into()], Profile::None);
     let dominators = Dominators::new(function);

@@ -40,6 +40,6 @@ fn is_never_run(function: &Function, ranger: &Ranger<'_>, block: Block, edges: &
     (0..=edges.len()).map(|start| &edges[start..]).any(|ending| {
         let mut path = ranger.path_from(ending.first().map_or(block, |&edge| function.source(edge)));
         ending.iter().for_each(|&edge| path.follow(edge));
-        path.why_impossible().is_some() || path.decision(block).is_some_and(|decision| decision.slots.is_empty())
+        path.why_impossible().is_some() || path.decision(block).is_some_and(|decision| decision.successors.is_empty())
     })
 }

@@ -127,5 +127,5 @@ fn swap_targets(function: &mut Function, dice: &mut Dice) -> Option<()> {
 /// Runs then reach what lies behind a test that inputs seldom pass.
 fn drop_branch(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let block = any_of(function.blocks().iter().copied().filter(|&block| function.condition(block).is_some()), dice)?;
-    Edit::Jump(block, any_of(function.successors(block), dice)?).apply(function).then_some(())
+    Edit::Jump(block, any_of(function.successor_blocks(block), dice)?).apply(function).then_some(())
 }

@@ -25,7 +25,7 @@ bitflags::bitflags! {
         const DIVISION = 1 << 6;
         /// The integer intrinsics, and `with.overflow`.
         const INTRINSICS = 1 << 7;
-        /// Loads, stores, slots and globals.
+        /// Loads, stores, allocas and globals.
         const MEMORY = 1 << 8;
         /// With memory: null, and pointers that are compared, chosen and stored.
         const POINTERS = 1 << 9;
@@ -35,7 +35,7 @@ bitflags::bitflags! {
         const ASSUMPTIONS = 1 << 11;
         /// `range`, `noundef`, `nonnull` and the like.
         const ATTRIBUTES = 1 << 12;
-        /// `undef`, as a constant, an argument or the contents of a slot.
+        /// `undef`, as a constant, an argument or the contents of an alloca.
         const UNDEF = 1 << 13;
         /// `poison`, as a constant or an argument, and `freeze`.
         const POISON = 1 << 14;

@@ -6,23 +6,23 @@ use super::values::{Operand, Type};
 use super::{Features, Generator, Known};
 
 impl Generator<'_, '_> {
-    /// The stack slots, in the entry block.
-    pub(super) fn slots(&mut self) {
+    /// The allocas, in the entry block.
+    pub(super) fn allocas(&mut self) {
         if self.sometimes(Features::MEMORY, 30) {
-            let slot = self.define(Type::Pointer, format_args!("alloca [4 x i64], align 8"));
+            let alloca = self.define(Type::Pointer, format_args!("alloca [4 x i64], align 8"));
             if !self.sometimes(Features::UNDEF, 50) {
                 let byte = Operand::integer(8, self.dice.below(2) as i128);
-                let arguments = [slot, byte, Operand::integer(64, 32), Operand::integer(1, 0)];
+                let arguments = [alloca, byte, Operand::integer(64, 32), Operand::integer(1, 0)];
                 let call = self.call("void", "llvm.memset.p0.i64", &arguments, "");
                 self.emit(format_args!("call {call}"));
             }
         }
         if self.sometimes(Features::MEMORY, 30) {
             let ty = self.stored_type();
-            let (slot, value) =
+            let (alloca, value) =
                 (self.define_hidden(Type::Pointer, format_args!("alloca {ty}, align 8")), self.operand(ty));
-            self.emit(format_args!("store {}, ptr {slot}, align 8", value.typed()));
-            self.draft.scope.known.push(Known::Place(slot, ty));
+            self.emit(format_args!("store {}, ptr {alloca}, align 8", value.typed()));
+            self.draft.scope.known.push(Known::Place(alloca, ty));
         }
     }
 

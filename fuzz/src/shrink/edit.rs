@@ -68,7 +68,7 @@ impl Edit {
         }
         match self {
             Self::Jump(block, target) => {
-                function.edge_between(block, target).filter(|_| function.slots(block).len() > 1)?;
+                function.edge_between(block, target).filter(|_| function.successors(block).len() > 1)?;
                 end_with(function, block, Node::new(Op::Jump, Type::Void, &[]), &[target.into()]);
             }
             Self::Return(block) => return_from(function, block)?,

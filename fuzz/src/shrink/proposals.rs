@@ -73,7 +73,7 @@ fn results(function: &Function) -> impl Iterator<Item = Value> {
 }
 
 fn forks(function: &Function) -> impl Iterator<Item = Block> {
-    function.blocks().iter().copied().filter(|&block| function.slots(block).len() > 1)
+    function.blocks().iter().copied().filter(|&block| function.successors(block).len() > 1)
 }
 
 /// Branches that the trials take one way only. These edits change no run.
@@ -99,9 +99,9 @@ fn returns(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
 fn jumps(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let mut edits = Vec::new();
     for block in forks(function) {
-        edits.extend(function.successors(block).map(|target| Edit::Jump(block, target)));
+        edits.extend(function.successor_blocks(block).map(|target| Edit::Jump(block, target)));
         if function[function.terminator(block)].op == Op::Switch {
-            edits.extend(function.slots(block)[1..].iter().map(|slot| Edit::DropCase(block, slot.case)));
+            edits.extend(function.successors(block)[1..].iter().map(|successor| Edit::DropCase(block, successor.case)));
         }
     }
     edits

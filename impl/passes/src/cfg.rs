@@ -65,7 +65,7 @@ pub(crate) fn may_speculate(function: &Function, block: Block) -> bool {
         let mut body = function.code(block).rev().skip(1);
         body.all(|value| function[value].is_phi() || function.can_speculate(value))
     };
-    function.outgoing(block).len() == 2 && (can_move(block) || function.successors(block).any(can_move))
+    function.outgoing(block).len() == 2 && (can_move(block) || function.successor_blocks(block).any(can_move))
 }
 
 /// Which of some branches the next round of speculation would remove or merge. Making it takes linear time.

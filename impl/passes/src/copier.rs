@@ -21,9 +21,9 @@ pub(crate) struct Shortcut {
     /// The edges that lead to the block, in order. Their targets are copied. Empty if it holds on every path.
     pub path: Vec<Edge>,
     pub block: Block,
-    /// The slots that it can choose, at least one. On a path they all lead along one edge.
-    pub slots: SmallVec<[u32; 2]>,
-    /// Whether one of those slots closes a cycle, so that the loop's metadata stays.
+    /// The successors that it can choose, at least one. On a path they all lead along one edge.
+    pub successors: SmallVec<[u32; 2]>,
+    /// Whether one of those successors closes a cycle, so that the loop's metadata stays.
     pub continues_loop: bool,
     /// Whether its maker has seen that no `!llvm.loop` can stray, which spares the copier a dominator tree.
     pub spares_marks: bool,
@@ -33,17 +33,18 @@ pub(crate) struct Shortcut {
 }
 
 impl Shortcut {
-    /// The shortcut for a block that chooses among these slots on every path.
+    /// The shortcut for a block that chooses among these successors on every path.
     pub fn everywhere(
         function: &Function,
         dominators: &Dominators,
         block: Block,
-        slots: SmallVec<[u32; 2]>,
+        successors: SmallVec<[u32; 2]>,
         proof: Proof,
     ) -> Self {
-        let continues_loop =
-            slots.iter().any(|&slot| dominators.is_retreating(function, function.slots(block)[slot as usize].edge));
-        Self { path: Vec::new(), block, slots, continues_loop, spares_marks: false, share: 1.0, proof }
+        let continues_loop = successors
+            .iter()
+            .any(|&successor| dominators.is_retreating(function, function.successors(block)[successor as usize].edge));
+        Self { path: Vec::new(), block, successors, continues_loop, spares_marks: false, share: 1.0, proof }
     }
 }
 
@@ -148,7 +149,7 @@ impl<'a> Automaton<'a> {
         let first = &self.shortcuts[group[0]];
         let block = function.target(first.path[step]);
         let ends = first.path.len() == step + 1;
-        let decided = ends.then(|| function.slots(block)[first.slots[0] as usize].edge);
+        let decided = ends.then(|| function.successors(block)[first.successors[0] as usize].edge);
         let state = State { block, decided, onward: self.branch_out(function, &group[usize::from(ends)..], step + 1) };
         let number = *self.numbers.entry(state).or_insert_with_key(|state| {
             self.states.push(state.clone());
@@ -177,8 +178,9 @@ impl<'a> Automaton<'a> {
     fn kept_edges(&self, function: &Function, place: Place) -> SmallVec<[Edge; 4]> {
         let block = self.original(place);
         let Some(&number) = self.deciding(place).first() else { return function.outgoing(block).into() };
-        let slots = self.shortcuts[number].slots.iter();
-        let mut edges: SmallVec<_> = slots.map(|&slot| function.slots(block)[slot as usize].edge).collect();
+        let successors = self.shortcuts[number].successors.iter();
+        let mut edges: SmallVec<_> =
+            successors.map(|&successor| function.successors(block)[successor as usize].edge).collect();
         edges.sort_unstable();
         edges.dedup();
         edges
@@ -273,15 +275,19 @@ impl<'a> Automaton<'a> {
         block_at: impl Fn(Place) -> Block,
     ) -> (Node, Vec<Target>, Profile) {
         let block = self.original(place);
-        let (terminator, slots) = (&function[function.terminator(block)], function.slots(block));
+        let (terminator, successors) = (&function[function.terminator(block)], function.successors(block));
         let target = |number: u32| {
-            let slot = slots[number as usize];
-            Target { block: block_at(self.next(function, place, slot.edge)), case: slot.case, weight: slot.weight }
+            let successor = successors[number as usize];
+            Target {
+                block: block_at(self.next(function, place, successor.edge)),
+                case: successor.case,
+                weight: successor.weight,
+            }
         };
         let Some(shortcut) = self.deciding(place).first().map(|&number| &self.shortcuts[number]) else {
-            return (terminator.clone(), (0..slots.len() as u32).map(target).collect(), function.profile(block));
+            return (terminator.clone(), (0..successors.len() as u32).map(target).collect(), function.profile(block));
         };
-        let mut targets: Vec<Target> = shortcut.slots.iter().copied().map(target).collect();
+        let mut targets: Vec<Target> = shortcut.successors.iter().copied().map(target).collect();
         let attachments =
             terminator.attachments.filtered(|kind| kind == "dbg" || (kind == "llvm.loop" && shortcut.continues_loop));
         if targets.iter().all(|other| other.block == targets[0].block) {
@@ -301,15 +307,16 @@ impl<'a> Automaton<'a> {
         let mut totals = FxHashMap::default();
         for &place in places {
             for shortcut in self.deciding(place).iter().map(|&number| &self.shortcuts[number]) {
-                let (block, slot) = (shortcut.block, shortcut.slots[0] as usize);
+                let (block, successor) = (shortcut.block, shortcut.successors[0] as usize);
                 if function.profile(block) == Profile::Measured && !shortcut.path.is_empty() {
-                    let slots = function.slots(block);
-                    let total: f64 =
-                        *totals.entry(block).or_insert_with(|| slots.iter().map(|slot| f64::from(slot.weight)).sum());
+                    let successors = function.successors(block);
+                    let total: f64 = *totals
+                        .entry(block)
+                        .or_insert_with(|| successors.iter().map(|successor| f64::from(successor.weight)).sum());
                     function.set_weight(
                         block,
-                        slot,
-                        slots[slot].weight.saturating_sub((total * shortcut.share).round() as u32),
+                        successor,
+                        successors[successor].weight.saturating_sub((total * shortcut.share).round() as u32),
                     );
                 }
             }

@@ -38,10 +38,16 @@ impl Frequencies {
     }
 
     fn share_out(&mut self, function: &Function, block: Block, guess: impl Fn(Edge) -> f64) {
-        let slots = function.slots(block);
-        let is_weighted = function.profile(block) != Profile::None && slots.iter().any(|slot| slot.weight > 0);
-        let stated =
-            |edge: Edge| function.slots_of(edge).iter().map(|&slot| f64::from(slots[slot as usize].weight)).sum();
+        let successors = function.successors(block);
+        let is_weighted =
+            function.profile(block) != Profile::None && successors.iter().any(|successor| successor.weight > 0);
+        let stated = |edge: Edge| {
+            function
+                .successor_numbers(edge)
+                .iter()
+                .map(|&successor| f64::from(successors[successor as usize].weight))
+                .sum()
+        };
         let edges = function.outgoing(block);
         for &edge in edges {
             self.probabilities[edge.index()] = if is_weighted { stated(edge) } else { guess(edge) };
@@ -82,7 +88,10 @@ fn doomed_blocks(function: &Function, dominators: &Dominators) -> Vec<bool> {
         doomed[block.index()] = match function[function.terminator(block)].op {
             Op::Unreachable => true,
             _ if function.is_pad(block) => true,
-            _ => !function.outgoing(block).is_empty() && function.successors(block).all(|next| doomed[next.index()]),
+            _ => {
+                !function.outgoing(block).is_empty()
+                    && function.successor_blocks(block).all(|next| doomed[next.index()])
+            }
         };
     }
     doomed

@@ -74,7 +74,7 @@ impl<'a> Exits<'a> {
         let (mut of_loop, mut seen, mut sole_ways) =
             (FxHashMap::<Block, Vec<Block>>::default(), FxHashSet::default(), Vec::new());
         for &source in dominators.reverse_postorder() {
-            for target in function.successors(source) {
+            for target in function.successor_blocks(source) {
                 let is_new_exit = |&header: &Block| !nest.contains(header, target) && seen.insert((header, target));
                 for header in around(nest, source).take_while(is_new_exit) {
                     of_loop.entry(header).or_default().push(target);

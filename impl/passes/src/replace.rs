@@ -73,9 +73,9 @@ pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
     let mut is_dead = vec![false; function.value_bound()];
     let mut needed = Vec::new();
     for value in function.all_instructions().filter(|&value| !function[value].is_debug()) {
-        // A stack slot stays for the debugger's sake.
-        let is_slot = function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Alloca);
-        if function[value].is_removable() && !is_slot { is_dead[value.index()] = true } else { needed.push(value) }
+        // An alloca stays for the debugger's sake.
+        let is_alloca = function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Alloca);
+        if function[value].is_removable() && !is_alloca { is_dead[value.index()] = true } else { needed.push(value) }
     }
     while let Some(value) = needed.pop() {
         needed.extend(function[value].operands.iter().filter(|operand| std::mem::take(&mut is_dead[operand.index()])));

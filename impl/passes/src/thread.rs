@@ -119,7 +119,7 @@ impl Round {
             .any(|&edge| dominators.is_retreating(function, edge));
         let shortcut = |(plan, proof): (Plan, _)| {
             let share = plan.frequency(function, frequencies) / frequencies.of_block(plan.block).max(f64::MIN_POSITIVE);
-            let everywhere = Shortcut::everywhere(function, dominators, plan.block, plan.slots, proof);
+            let everywhere = Shortcut::everywhere(function, dominators, plan.block, plan.successors, proof);
             Shortcut { share: share.min(1.0), path: plan.path, spares_marks, ..everywhere }
         };
         self.shortcuts = plans.into_iter().zip(proofs).map(shortcut).collect();

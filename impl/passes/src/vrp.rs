@@ -23,8 +23,8 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     let findings = values::find(function, &dominators, &ranger);
     let is_switch = |block: &&Block| matches!(function[function.terminator(**block)].op, Op::Switch);
     let switches = dominators.reverse_postorder().iter().filter(is_switch);
-    let mut narrowed: Vec<Narrowed> = switches.map(|&block| (block, ranger.choices(block).slots.len())).collect();
-    narrowed.retain(|&(block, count)| (1..function.slots(block).len()).contains(&count));
+    let mut narrowed: Vec<Narrowed> = switches.map(|&block| (block, ranger.choices(block).successors.len())).collect();
+    narrowed.retain(|&(block, count)| (1..function.successors(block).len()).contains(&count));
     let (proofs, facts) = rounds.certify(&ranger, findings.iter().map(|finding| &finding.argument));
     rounds.note_budget(&ranger);
     let plans = findings.into_iter().zip(proofs).collect();
@@ -56,14 +56,14 @@ fn drop_labels(
         (ranger, choices)
     };
     let (mut ranger, mut choices) = choose(rounds.ranger_settings().quickly());
-    if choices.iter().zip(&narrowed).any(|((_, choices), &(_, count))| choices.slots.len() > count) {
+    if choices.iter().zip(&narrowed).any(|((_, choices), &(_, count))| choices.successors.len() > count) {
         (ranger, choices) = choose(rounds.ranger_settings());
     }
-    choices.retain(|(block, choices)| (1..function.slots(*block).len()).contains(&choices.slots.len()));
+    choices.retain(|(block, choices)| (1..function.successors(*block).len()).contains(&choices.successors.len()));
     let arguments: Vec<_> = choices.iter().map(|(_, choices)| Argument::From(choices.why)).collect();
     let (proofs, facts) = rounds.certify(&ranger, arguments.iter());
     let shortcut = |((block, choices), proof): ((Block, thimble_ranger::Choices), Proof)| {
-        Shortcut::everywhere(function, dominators, block, choices.slots, proof)
+        Shortcut::everywhere(function, dominators, block, choices.successors, proof)
     };
     let shortcuts = choices.into_iter().zip(proofs).map(shortcut).collect();
     Ok(!rounds.apply(function, shortcuts, facts, copier::apply)?.is_empty())

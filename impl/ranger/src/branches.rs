@@ -18,13 +18,13 @@ use crate::{Known, Ranger, Related, Why};
 /// The labels that a branch or switch can choose.
 #[derive(Clone, Debug)]
 pub struct Choices {
-    /// The numbers of their slots, in rising order. There are none if the block cannot be left.
-    pub slots: SmallVec<[u32; 2]>,
+    /// The numbers of their successors, in rising order. There are none if the block cannot be left.
+    pub successors: SmallVec<[u32; 2]>,
     /// Why it chooses no other.
     pub why: Why,
 }
 
-/// The cases of each switch that was looked at, sorted, with their slots.
+/// The cases of each switch that was looked at, sorted, with their successors.
 #[derive(Default)]
 pub(crate) struct Switches(RefCell<FxHashMap<Block, Cases>>);
 
@@ -33,8 +33,8 @@ type Cases = Rc<[(u128, u32)]>;
 impl Ranger<'_> {
     fn cases(&self, block: Block) -> Cases {
         let sorted = || {
-            let numbered = self.function.slots(block).iter().zip(0..).skip(1);
-            let mut cases: Vec<_> = numbered.map(|(slot, number)| (slot.case, number)).collect();
+            let numbered = self.function.successors(block).iter().zip(0..).skip(1);
+            let mut cases: Vec<_> = numbered.map(|(successor, number)| (successor.case, number)).collect();
             cases.sort_unstable();
             cases.into()
         };
@@ -43,10 +43,10 @@ impl Ranger<'_> {
 
     /// Drops a label of a two-way branch if solving backward from it leads to a contradiction.
     pub(crate) fn without_contradictions(&self, block: Block, choices: Choices) -> Choices {
-        if choices.slots.len() == 2 && !self.is_switch(block) {
-            for (slot, other) in self.function.slots(block).iter().zip([1, 0]) {
-                if let Some(why) = self.contradiction(slot.edge) {
-                    return Choices { slots: smallvec::smallvec![other], why };
+        if choices.successors.len() == 2 && !self.is_switch(block) {
+            for (successor, other) in self.function.successors(block).iter().zip([1, 0]) {
+                if let Some(why) = self.contradiction(successor.edge) {
+                    return Choices { successors: smallvec::smallvec![other], why };
                 }
             }
         }
@@ -60,11 +60,11 @@ impl Ranger<'_> {
         // Folding is exact for a test of values that are not computed, and is needed anyway.
         let is_plain =
             dependencies(function, condition).iter().all(|&operand| dependencies(function, operand).is_empty());
-        match function.slots_of(edge) {
-            &[slot] if is_plain && !self.is_switch(block) => {
+        match function.successor_numbers(edge) {
+            &[successor] if is_plain && !self.is_switch(block) => {
                 let Known { range, why } = self.range_at(condition, Point::end(block));
                 let taken = || self.evidence.citing(Premise::Taken(edge), why);
-                (!range.contains((slot == 0).into())).then(taken)
+                (!range.contains((successor == 0).into())).then(taken)
             }
             _ => self.implications(edge).contradiction,
         }
@@ -79,8 +79,8 @@ impl View<'_> {
     /// The values of the condition that select an edge, and whether that had to leave in some that do not.
     pub fn selecting(self, edge: Edge, condition: Value) -> (Known, bool) {
         let function = self.ranger.function;
-        let (block, numbers) = (function.source(edge), function.slots_of(edge));
-        let (slots, width) = (function.slots(block), self.ranger.width(condition));
+        let (block, numbers) = (function.source(edge), function.successor_numbers(edge));
+        let (successors, width) = (function.successors(block), self.ranger.width(condition));
         if !self.ranger.is_switch(block) {
             return (
                 Known::plainly(if numbers.len() == 2 { Range::full(1) } else { Range::boolean(numbers[0] == 0) }),
@@ -88,12 +88,12 @@ impl View<'_> {
             );
         }
         if numbers[0] != 0 {
-            let cases = numbers.iter().map(|&number| slots[number as usize].case);
+            let cases = numbers.iter().map(|&number| successors[number as usize].case);
             return (Known::plainly(Range::from_intervals(width, cases.map(|case| (case, case)))), false);
         }
         let cases = self.ranger.cases(block);
         let elsewhere: Vec<u128> =
-            cases.iter().filter(|case| slots[case.1 as usize].edge != edge).map(|case| case.0).collect();
+            cases.iter().filter(|case| successors[case.1 as usize].edge != edge).map(|case| case.0).collect();
         let known = self.range(condition);
         let range = known.range.without(&elsewhere);
         let leaves_cases_in = elsewhere.iter().any(|&case| range.contains(case));
@@ -112,8 +112,8 @@ impl View<'_> {
         links.iter().find_map(|link| {
             let LinkKind::Default(edge) = link.kind else { return None };
             let cases = self.ranger.cases(function.source(edge));
-            let (_, slot) = cases[cases.binary_search_by_key(&pattern, |case| case.0).ok()?];
-            let leads_elsewhere = function.slots(function.source(edge))[slot as usize].edge != edge;
+            let (_, successor) = cases[cases.binary_search_by_key(&pattern, |case| case.0).ok()?];
+            let leads_elsewhere = function.successors(function.source(edge))[successor as usize].edge != edge;
             leads_elsewhere.then_some(link.why)
         })
     }
@@ -122,30 +122,30 @@ impl View<'_> {
     pub fn choices(self, block: Block, one_edge: bool) -> Option<Choices> {
         let condition = self.ranger.function.condition(block).expect("the block ends in a branch or a switch");
         let Known { range, mut why } = self.range(condition);
-        let slots = if self.ranger.is_switch(block) {
+        let successors = if self.ranger.is_switch(block) {
             self.switch_choices(block, &range, one_edge, &mut why)?
         } else {
             [(0, true), (1, false)]
                 .into_iter()
-                .filter(|slot| range.contains(slot.1.into()))
-                .map(|slot| slot.0)
+                .filter(|successor| range.contains(successor.1.into()))
+                .map(|successor| successor.0)
                 .collect()
         };
-        (!one_edge || self.lead_along_one_edge(block, &slots)).then_some(Choices { slots, why })
+        (!one_edge || self.lead_along_one_edge(block, &successors)).then_some(Choices { successors, why })
     }
 
     fn lead_along_one_edge(self, block: Block, numbers: &[u32]) -> bool {
-        let edge = |number: u32| self.ranger.function.slots(block)[number as usize].edge;
+        let edge = |number: u32| self.ranger.function.successors(block)[number as usize].edge;
         numbers.iter().all(|&number| edge(number) == edge(numbers[0]))
     }
 
     /// As [`Self::choices`], adding to `why` each earlier default that rules out a case.
     fn switch_choices(self, block: Block, range: &Range, one_edge: bool, why: &mut Why) -> Option<SmallVec<[u32; 2]>> {
         let (cases, links) = (self.ranger.cases(block), self.links(self.ranger.function.condition(block)?));
-        let (mut slots, mut in_range, mut cited) = (SmallVec::new(), 0, SmallVec::<[Why; 2]>::new());
+        let (mut successors, mut in_range, mut cited) = (SmallVec::new(), 0, SmallVec::<[Why; 2]>::new());
         for (low, high) in range.intervals() {
             let inside = cases[cases.partition_point(|case| case.0 < low)..].iter().take_while(|case| case.0 <= high);
-            for &(case, slot) in inside.filter(|case| range.contains(case.0)) {
+            for &(case, successor) in inside.filter(|case| range.contains(case.0)) {
                 in_range += 1;
                 if let Some(default) = self.why_excluded(&links, case) {
                     if !cited.contains(&default) {
@@ -154,16 +154,16 @@ impl View<'_> {
                     }
                     continue;
                 }
-                slots.push(slot);
-                if one_edge && !self.lead_along_one_edge(block, &[slots[0], slot]) {
+                successors.push(successor);
+                if one_edge && !self.lead_along_one_edge(block, &[successors[0], successor]) {
                     return None;
                 }
             }
         }
         if range.values(in_range).is_none() {
-            slots.push(0);
+            successors.push(0);
         }
-        slots.sort_unstable();
-        Some(slots)
+        successors.sort_unstable();
+        Some(successors)
     }
 }

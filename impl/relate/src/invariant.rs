@@ -1,7 +1,7 @@
-//! What has held on every arrival at a station. It only ever weakens, and each arrival has shown all that is left.
+//! What has held on every arrival at a cut point. It only ever weakens, and each arrival has shown all that is left.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Effort, Statement, Symbol, Walk};
+use thimble_certificate::simulation::{Effort, Path, Statement, Symbol};
 use thimble_ir::{Constant, Function, Op, Place, Point, Side, Type, Value};
 use thimble_range::Range;
 
@@ -13,9 +13,9 @@ const MAX_GROWTH: u8 = 3;
 /// How many pairs of values with different symbols are put to the referee on a first arrival.
 const MAX_GUESSES: usize = 600;
 
-/// A walk that has come to a station.
+/// A path that has come to a cut point.
 pub(crate) struct Arrival<'a, W> {
-    pub walk: W,
+    pub path: W,
     pub ranges: Option<Ranges<'a>>,
     /// The constants that the original's phis may hold.
     pub constants: Vec<Value>,
@@ -42,8 +42,8 @@ pub(crate) struct Invariant {
 
 impl Invariant {
     /// All that is found to hold on a first arrival.
-    pub fn new<W: Walk>(surveys: &[Survey<'_>; 2], place: Place, arrival: &Arrival<'_, W>) -> Self {
-        let (before, walk) = (&surveys[0], &arrival.walk);
+    pub fn new<W: Path>(surveys: &[Survey<'_>; 2], place: Place, arrival: &Arrival<'_, W>) -> Self {
+        let (before, path) = (&surveys[0], &arrival.path);
         let mut olds = [&before.relevant(place[0])[..], &arrival.constants, before.function.parameters()].concat();
         // The name of a group should tell most: a constant, or else a value with a definition.
         let rank = |&value: &Value| match before.function[value].op {
@@ -54,18 +54,18 @@ impl Invariant {
         };
         olds.sort_unstable_by_key(|value| (rank(value), before.dominators.rank(before.block_of(*value)), *value));
         olds.dedup();
-        let mut invariant = Self { groups: split(before.function, walk, &olds), ..Self::default() };
-        invariant.guess_partners(surveys, walk, surveys[1].relevant(place[1]));
-        invariant.find_refinements(walk, |_, _| true);
+        let mut invariant = Self { groups: split(before.function, path, &olds), ..Self::default() };
+        invariant.guess_partners(surveys, path, surveys[1].relevant(place[1]));
+        invariant.find_refinements(path, |_, _| true);
         if let Some(ranges) = &arrival.ranges {
             let point = before.positions.before(place[0]);
             let has_range = |&value: &Value| before.function[value].ty.width().is_some() && rank(&value) > 0;
             let shown = |old: Value| {
-                let range = ranges.at(walk, old, point);
+                let range = ranges.at(path, old, point);
                 // The referee knows more of null than the ranger does.
                 let non_null = matches!(before.function[old].ty, Type::Pointer(_)).then(|| range.without(&[0]));
                 let mut guesses = non_null.into_iter().chain([range]).filter(|range| !range.is_full());
-                Some((old, guesses.find(|range| walk.shows(&within(old, range), Effort::Quick))?, 0))
+                Some((old, guesses.find(|range| path.shows(&within(old, range), Effort::Quick))?, 0))
             };
             invariant.ranges = olds.into_iter().filter(has_range).filter_map(shown).collect();
         }
@@ -73,28 +73,28 @@ impl Invariant {
     }
 
     /// Values with one symbol are partners. One without such a partner, or a constant, may refine or be refined by any.
-    fn guess_partners(&mut self, surveys: &[Survey<'_>; 2], walk: &impl Walk, mut news: Vec<Value>) {
+    fn guess_partners(&mut self, surveys: &[Survey<'_>; 2], path: &impl Path, mut news: Vec<Value>) {
         let [before, after] = surveys.each_ref().map(|survey| survey.function);
         news.retain(|&new| after.block_of(new).is_some());
         let parameters = after.parameters().iter();
-        let taken: FxHashSet<_> = news.iter().chain(parameters).map(|&new| walk.symbol(Side::After, new)).collect();
-        let symbols: Vec<_> = self.groups.iter().map(|group| walk.symbol(Side::Before, group[0])).collect();
+        let taken: FxHashSet<_> = news.iter().chain(parameters).map(|&new| path.symbol(Side::After, new)).collect();
+        let symbols: Vec<_> = self.groups.iter().map(|group| path.symbol(Side::Before, group[0])).collect();
         let given: FxHashSet<_> = symbols.iter().copied().collect();
         let mut guesses = 0;
         for new in news {
-            let symbol = walk.symbol(Side::After, new);
+            let symbol = path.symbol(Side::After, new);
             let mut partners = Vec::new();
             for (group, &other) in self.groups.iter().zip(&symbols) {
                 let is_special = |symbol: Symbol, others: &FxHashSet<Symbol>| {
-                    !others.contains(&symbol) || walk.pattern(symbol).is_some()
+                    !others.contains(&symbol) || path.pattern(symbol).is_some()
                 };
                 let is_worth_asking = before[group[0]].ty.width() == after[new].ty.width()
                     && (is_special(symbol, &given) || is_special(other, &taken) || is_undefined(before, group[0]))
-                    && walk.pattern(symbol).and(walk.pattern(other)).is_none()
+                    && path.pattern(symbol).and(path.pattern(other)).is_none()
                     && may_be_alike(surveys, group, new)
                     && guesses < MAX_GUESSES;
                 guesses += usize::from(is_worth_asking);
-                if (symbol == other || is_worth_asking) && walk.shows(&Statement::Stands(new, group[0]), Effort::Glance)
+                if (symbol == other || is_worth_asking) && path.shows(&Statement::Stands(new, group[0]), Effort::Glance)
                 {
                     partners.extend(group.iter().map(|&value| Partner { value, is_exact: symbol == other }));
                 }
@@ -104,7 +104,7 @@ impl Invariant {
     }
 
     /// Lists the refinements that hold among the partners of one value, of those that `held` before.
-    fn find_refinements(&mut self, walk: &impl Walk, held: impl Fn(Value, Value) -> bool) {
+    fn find_refinements(&mut self, path: &impl Path, held: impl Fn(Value, Value) -> bool) {
         let (names, mut pairs) = (self.names(), Vec::new());
         for (_, partners) in &self.partners {
             // The value will stand for an exact partner if it has one, so only those need refine the others.
@@ -116,35 +116,35 @@ impl Invariant {
         pairs.sort_unstable();
         pairs.dedup();
         pairs.retain(|&(better, worse)| {
-            held(better, worse) && walk.shows(&Statement::Refines(better, worse), Effort::Quick)
+            held(better, worse) && path.shows(&Statement::Refines(better, worse), Effort::Quick)
         });
         self.refinements = pairs;
     }
 
     /// Keeps what holds on another arrival too, and tells whether anything was lost.
-    pub fn weaken<W: Walk>(&mut self, function: &Function, point: Point, arrival: &Arrival<'_, W>) -> bool {
-        let (walk, statements, names) = (&arrival.walk, self.statements(), self.names());
-        self.groups = self.groups.iter().flat_map(|group| split(function, walk, group)).collect();
+    pub fn weaken<W: Path>(&mut self, function: &Function, point: Point, arrival: &Arrival<'_, W>) -> bool {
+        let (path, statements, names) = (&arrival.path, self.statements(), self.names());
+        self.groups = self.groups.iter().flat_map(|group| split(function, path, group)).collect();
         for (new, partners) in &mut self.partners {
             partners.retain_mut(|partner| {
-                partner.is_exact &= walk.symbol(Side::After, *new) == walk.symbol(Side::Before, partner.value);
-                partner.is_exact || walk.shows(&Statement::Stands(*new, partner.value), Effort::Quick)
+                partner.is_exact &= path.symbol(Side::After, *new) == path.symbol(Side::Before, partner.value);
+                partner.is_exact || path.shows(&Statement::Stands(*new, partner.value), Effort::Quick)
             });
         }
         let earlier = std::mem::take(&mut self.refinements);
-        self.find_refinements(walk, |better, worse| {
+        self.find_refinements(path, |better, worse| {
             names[&better] == names[&worse] || earlier.binary_search(&(better, worse)).is_ok()
         });
         if let Some(ranges) = &arrival.ranges {
             self.ranges.retain_mut(|(old, range, growth)| {
-                if walk.shows(&within(*old, range), Effort::Quick) {
+                if path.shows(&within(*old, range), Effort::Quick) {
                     return true;
                 }
                 *growth += 1;
                 let now =
-                    if *growth < MAX_GROWTH { ranges.at(walk, *old, point) } else { ranges.in_general(*old, point) };
+                    if *growth < MAX_GROWTH { ranges.at(path, *old, point) } else { ranges.in_general(*old, point) };
                 *range = Range::from_intervals(range.width(), range.intervals().chain(now.intervals()));
-                *growth <= MAX_GROWTH && !range.is_full() && walk.shows(&within(*old, range), Effort::Quick)
+                *growth <= MAX_GROWTH && !range.is_full() && path.shows(&within(*old, range), Effort::Quick)
             });
         }
         self.statements() != statements
@@ -188,10 +188,10 @@ impl Invariant {
 }
 
 /// Groups values by their types and symbols, keeping their order. A constant names its group, so no two share one.
-fn split(function: &Function, walk: &impl Walk, values: &[Value]) -> Vec<Vec<Value>> {
+fn split(function: &Function, path: &impl Path, values: &[Value]) -> Vec<Vec<Value>> {
     let (mut groups, mut numbers) = (Vec::<Vec<Value>>::new(), FxHashMap::default());
     for &value in values {
-        let number = *numbers.entry((function[value].ty, walk.symbol(Side::Before, value))).or_insert(groups.len());
+        let number = *numbers.entry((function[value].ty, path.symbol(Side::Before, value))).or_insert(groups.len());
         match groups.get_mut(number).filter(|_| function.as_constant(value).is_none()) {
             Some(group) => group.push(value),
             None => groups.push(vec![value]),

@@ -1,19 +1,19 @@
 //! Finds a [`Simulation`] between a function and what any optimizer made of it, with no help from the optimizer.
 //!
 //! It runs the two side by side under a [`Referee`], which accepts or refuses each step, and reads no names. Where they
-//! are in step after a join it makes a station. A station's invariant is whatever has held on every arrival so far: which
+//! are in step after a join it makes a cut point. A cut point's invariant is whatever has held on every arrival so far: which
 //! values stand for which, and the ranger's ranges. Nothing here is trusted; a wrong guess only loses the proof.
 //!
 //! | module | job |
 //! |---|---|
 //! | `survey` | what kind of instruction is next, and which values matter there |
-//! | `leg` | the choice of steps from one station to the next |
-//! | `ranges` | the ranges that a leg has learned |
-//! | `invariant` | what has held on every arrival at a station |
-//! | `search` | the stations, walked until no invariant changes |
+//! | `path` | the choice of steps from one cut point to the next |
+//! | `ranges` | the ranges that a path has learned |
+//! | `invariant` | what has held on every arrival at a cut point |
+//! | `search` | the cut points, walked until no invariant changes |
 
 mod invariant;
-mod leg;
+mod path;
 mod ranges;
 mod search;
 mod survey;
@@ -28,15 +28,19 @@ use self::survey::Survey;
 /// Why no certificate was found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Impasse<W> {
+pub struct ObstacleOnPath<W> {
     /// What the referee would not accept.
     pub obstacle: Obstacle,
-    /// The walk that is stuck there, whose example may be an input that goes wrong.
-    pub walk: Option<W>,
+    /// The path that is stuck there, whose example may be an input that goes wrong.
+    pub path: Option<W>,
 }
 
 /// Looks for a certificate that the second function refines the first, until the referee has done `budget` work.
-pub fn relate<R: Referee>(functions: [&Function; 2], referee: &R, budget: u64) -> Result<Simulation, Impasse<R::Walk>> {
+pub fn relate<R: Referee>(
+    functions: [&Function; 2],
+    referee: &R,
+    budget: u64,
+) -> Result<Simulation, ObstacleOnPath<R::Path>> {
     let surveys = functions.map(Survey::new);
     // Most proofs need neither ranges nor Z3, and are many times quicker without.
     Search::new(&surveys, referee, None, budget).run().or_else(|_| {

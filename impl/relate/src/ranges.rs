@@ -1,7 +1,7 @@
-//! The ranges of the original's values that one leg has learned, beyond what the ranger knows on every path.
+//! The ranges of the original's values that one path has learned, beyond what the ranger knows on every path.
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Symbol, Walk};
+use thimble_certificate::simulation::{Path, Symbol};
 use thimble_ir::{Edge, Function, Point, Side, Value};
 use thimble_range::{Range, forward};
 use thimble_ranger::{Ranger, exports};
@@ -27,33 +27,33 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// Learns from an edge that a walk is about to take.
-    pub fn take(&mut self, walk: &impl Walk, edge: Edge) {
+    /// Learns from an edge that a path is about to take.
+    pub fn take(&mut self, path: &impl Path, edge: Edge) {
         let function = self.function;
         let inputs = function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge));
         for value in exports(function, function.source(edge)).into_iter().chain(inputs) {
             if function[value].ty.width().is_some() && function.as_constant(value).is_none() {
-                self.narrow(walk.symbol(Side::Before, value), &self.ranger.range_on_edge(value, edge).range);
+                self.narrow(path.symbol(Side::Before, value), &self.ranger.range_on_edge(value, edge).range);
             }
         }
     }
 
-    /// Learns from an instruction that a walk has just run.
-    pub fn compute(&mut self, walk: &impl Walk, value: Value) {
+    /// Learns from an instruction that a path has just run.
+    pub fn compute(&mut self, path: &impl Path, value: Value) {
         let Some((operator, operands)) = self.function.operation(value) else { return };
-        let is_known = |&operand: &Value| self.narrowed.contains_key(&walk.symbol(Side::Before, operand));
+        let is_known = |&operand: &Value| self.narrowed.contains_key(&path.symbol(Side::Before, operand));
         if let Some(width) = self.function[value].ty.width().filter(|_| operands.iter().any(is_known)) {
             let point = self.ranger.positions().before(value);
-            let ranges: Vec<_> = operands.iter().map(|&operand| self.at(walk, operand, point)).collect();
+            let ranges: Vec<_> = operands.iter().map(|&operand| self.at(path, operand, point)).collect();
             let ranges: Vec<_> = ranges.iter().collect();
-            self.narrow(walk.symbol(Side::Before, value), &forward(operator, &ranges, width));
+            self.narrow(path.symbol(Side::Before, value), &forward(operator, &ranges, width));
         }
     }
 
-    /// The range of an integer or pointer where a walk is.
-    pub fn at(&self, walk: &impl Walk, value: Value, point: Point) -> Range {
-        let (general, symbol) = (self.in_general(value, point), walk.symbol(Side::Before, value));
-        match (walk.pattern(symbol), self.narrowed.get(&symbol)) {
+    /// The range of an integer or pointer where a path is.
+    pub fn at(&self, path: &impl Path, value: Value, point: Point) -> Range {
+        let (general, symbol) = (self.in_general(value, point), path.symbol(Side::Before, value));
+        match (path.pattern(symbol), self.narrowed.get(&symbol)) {
             (Some(pattern), _) => Range::constant(general.width(), pattern),
             (_, Some(narrowed)) => without_bits(&general.intersect(narrowed)),
             _ => general,

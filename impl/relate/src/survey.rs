@@ -16,7 +16,7 @@ const MAX_LIVE: [usize; 2] = [2_000, 20_000_000];
 /// How many pure calls are kept in mind after their last use.
 const MAX_PURE_CALLS: usize = 64;
 
-/// How an instruction takes part in a walk.
+/// How an instruction takes part in a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// A jump, or a computation that can run anywhere.

@@ -1,4 +1,4 @@
-//! Changes to a function. Each keeps edges, slots and the operands of phis in step; keeping SSA form is up to the caller.
+//! Changes to a function. Each keeps edges, successors and the operands of phis in step; keeping SSA form is up to the caller.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Block, BlockData, Edge, EdgeData, Function, FunctionTraits, Profile, Signature, Slot, Target, Value};
+use super::{Block, BlockData, Edge, EdgeData, Function, FunctionTraits, Profile, Signature, Successor, Target, Value};
 use crate::{Constant, Node, Op, Type, Types};
 
 /// Among this many labels, a search is quicker than a table.
@@ -161,9 +161,9 @@ impl Function {
             edge_to.extend(old_edges.iter().map(|&edge| (self.target(edge), edge)));
         }
         for &edge in &old_edges {
-            self.edges[edge].slots.clear();
+            self.edges[edge].successors.clear();
         }
-        let mut slots = Vec::with_capacity(targets.len());
+        let mut successors = Vec::with_capacity(targets.len());
         for (number, target) in targets.iter().enumerate() {
             let edge = if are_few {
                 let known =
@@ -172,16 +172,16 @@ impl Function {
             } else {
                 *edge_to.entry(target.block).or_insert_with(|| self.add_edge(block, target.block))
             };
-            if self.edges[edge].slots.is_empty() {
+            if self.edges[edge].successors.is_empty() {
                 self.blocks[block].outgoing.push(edge);
             }
-            self.edges[edge].slots.push(number as u32);
-            slots.push(Slot { edge, case: target.case, weight: target.weight });
+            self.edges[edge].successors.push(number as u32);
+            successors.push(Successor { edge, case: target.case, weight: target.weight });
         }
-        self.blocks[block].slots = slots;
+        self.blocks[block].successors = successors;
         self.blocks[block].profile = profile;
         for edge in old_edges {
-            if self.edges[edge].slots.is_empty() {
+            if self.edges[edge].successors.is_empty() {
                 self.detach(edge);
             }
         }
@@ -197,21 +197,21 @@ impl Function {
         self.attach(edge);
     }
 
-    /// Gives the slots and outgoing edges of `from` to `to`, which has none. Phis keep what they read on them.
+    /// Gives the successors and outgoing edges of `from` to `to`, which has none. Phis keep what they read on them.
     pub fn move_outgoing(&mut self, from: Block, to: Block) {
         self.edited = true;
         debug_assert!(self.outgoing(to).is_empty());
         self.blocks[to].outgoing = std::mem::take(&mut self.blocks[from].outgoing);
-        self.blocks[to].slots = std::mem::take(&mut self.blocks[from].slots);
+        self.blocks[to].successors = std::mem::take(&mut self.blocks[from].successors);
         self.blocks[to].profile = std::mem::take(&mut self.blocks[from].profile);
         for &edge in &self.blocks[to].outgoing {
             self.edges[edge].source = to;
         }
     }
 
-    /// Sets the weight of one slot.
-    pub fn set_weight(&mut self, block: Block, slot: usize, weight: u32) {
-        self.edited |= std::mem::replace(&mut self.blocks[block].slots[slot].weight, weight) != weight;
+    /// Sets the weight of one successor.
+    pub fn set_weight(&mut self, block: Block, successor: usize, weight: u32) {
+        self.edited |= std::mem::replace(&mut self.blocks[block].successors[successor].weight, weight) != weight;
     }
 
     /// Sets what a phi reads when its block is entered along `edge`.
@@ -245,7 +245,7 @@ impl Function {
     }
 
     fn add_edge(&mut self, source: Block, target: Block) -> Edge {
-        let edge = self.edges.push(EdgeData { source, target, position: 0, slots: SmallVec::new() });
+        let edge = self.edges.push(EdgeData { source, target, position: 0, successors: SmallVec::new() });
         self.attach(edge);
         edge
     }

@@ -415,7 +415,7 @@ impl<'a, 'r> Body<'a, 'r> {
                 }
             }
             for (&edge, &(_, count)) in function.incoming(block).iter().zip(&inputs) {
-                if count != function.slots_of(edge).len() {
+                if count != function.successor_numbers(edge).len() {
                     return fail(
                         if count == 0 { Cause::PhiLacksEdge } else { Cause::PhiDisagrees },
                         function.source(edge),

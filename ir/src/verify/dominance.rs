@@ -46,7 +46,7 @@ impl Checker<'_> {
     /// Whether every way to `place`, and then along `edge` if there is one, takes the normal edge of the invoke in `home`.
     fn is_after_normal_edge(&mut self, home: Block, place: Block, edge: Option<Edge>) -> bool {
         let (function, dominators) = (self.function, self.dominators);
-        let normal = function.slots(home)[0].edge;
+        let normal = function.successors(home)[0].edge;
         let target = function.target(normal);
         let is_outside = |&block: &Block| dominators.is_reachable(block) && !dominators.dominates(target, block);
         let ways_in =

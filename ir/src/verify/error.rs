@@ -2,7 +2,7 @@
 
 use crate::{Block, Value};
 
-/// Why a function is invalid. Operands and slots count from 0; [`crate::Printer`] shows the place.
+/// Why a function is invalid. Operands and successors count from 0; [`crate::Printer`] shows the place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says it")]
@@ -42,15 +42,15 @@ pub enum VerifyError {
     #[error("what is returned does not have the function's return type")]
     ReturnType { instruction: Value },
     #[error("a terminator has the wrong number of labels")]
-    SlotCount { instruction: Value },
-    #[error("label {slot} leads to a removed block")]
-    MissingTarget { instruction: Value, slot: usize },
-    #[error("label {slot} unwinds to a block that is no pad, or leads to a pad without unwinding")]
-    UnwindMismatch { instruction: Value, slot: usize },
+    SuccessorCount { instruction: Value },
+    #[error("label {successor} leads to a removed block")]
+    MissingTarget { instruction: Value, successor: usize },
+    #[error("label {successor} unwinds to a block that is no pad, or leads to a pad without unwinding")]
+    UnwindMismatch { instruction: Value, successor: usize },
     #[error("two edges join the same blocks")]
     ParallelEdges { instruction: Value },
-    #[error("case {slot} repeats an earlier one, or does not fit the type")]
-    BadCase { instruction: Value, slot: usize },
+    #[error("case {successor} repeats an earlier one, or does not fit the type")]
+    BadCase { instruction: Value, successor: usize },
     #[error("a value is used where its definition does not dominate the use (operand {operand})")]
     NotDominated { instruction: Value, operand: usize },
     #[error("the result of an `invoke` is used where its normal edge may not have been taken (operand {operand})")]
@@ -76,7 +76,7 @@ impl VerifyError {
             | OperandTypes { instruction }
             | ConditionType { instruction }
             | ReturnType { instruction }
-            | SlotCount { instruction }
+            | SuccessorCount { instruction }
             | MissingTarget { instruction, .. }
             | UnwindMismatch { instruction, .. }
             | ParallelEdges { instruction }

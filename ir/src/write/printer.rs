@@ -131,7 +131,7 @@ impl<'a> Printer<'a> {
                     Some(&operand) => self.write_value(out, operand),
                     None => Label::Missing.write(out),
                 },
-                Piece::Label(slot) => self.write_slot(out, home, slot),
+                Piece::Label(successor) => self.write_successor(out, home, successor),
             }
         }
     }
@@ -148,10 +148,12 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn write_slot(&self, out: &mut String, home: Option<Block>, number: usize) {
-        let slot = home.and_then(|block| self.function.slots(block).get(number));
+    fn write_successor(&self, out: &mut String, home: Option<Block>, number: usize) {
+        let successor = home.and_then(|block| self.function.successors(block).get(number));
         out.push('%');
-        slot.map_or(Label::Missing, |slot| self.names.blocks[self.function.target(slot.edge)]).write(out);
+        successor
+            .map_or(Label::Missing, |successor| self.names.blocks[self.function.target(successor.edge)])
+            .write(out);
     }
 
     fn write_instruction(&self, out: &mut String, value: Value) {
@@ -166,7 +168,7 @@ impl<'a> Printer<'a> {
             (Op::Phi, _) => self.write_phi(out, value),
             (Op::Jump, _) => {
                 out.push_str("br label ");
-                self.write_slot(out, home, 0);
+                self.write_successor(out, home, 0);
             }
             (Op::Branch, condition) => self.write_branch(out, condition, home),
             (Op::Switch, Some(tested)) => self.write_switch(out, tested, home),
@@ -209,7 +211,7 @@ impl<'a> Printer<'a> {
         let incoming = function.block_of(phi).map_or(&[][..], |block| function.incoming(block));
         let start = out.len();
         for (&edge, &input) in incoming.iter().zip(&function[phi].operands) {
-            for _ in function.slots_of(edge) {
+            for _ in function.successor_numbers(edge) {
                 if out.len() > start {
                     out.push(',');
                 }
@@ -228,9 +230,9 @@ impl<'a> Printer<'a> {
             Some(condition) => self.write_typed(out, condition),
             None => Label::Missing.write(out),
         }
-        for slot in 0..2 {
+        for successor in 0..2 {
             out.push_str(", label ");
-            self.write_slot(out, home, slot);
+            self.write_successor(out, home, successor);
         }
     }
 
@@ -238,15 +240,15 @@ impl<'a> Printer<'a> {
         out.push_str("switch ");
         self.write_typed(out, tested);
         out.push_str(", label ");
-        self.write_slot(out, home, 0);
+        self.write_successor(out, home, 0);
         out.push_str(" [");
-        for (number, slot) in home.iter().flat_map(|&block| self.function.slots(block)).enumerate().skip(1) {
+        for (number, successor) in home.iter().flat_map(|&block| self.function.successors(block)).enumerate().skip(1) {
             out.push_str("\n    ");
             self.write_type_of(out, tested);
             out.push(' ');
-            write_integer(out, self.function[tested].ty, slot.case);
+            write_integer(out, self.function[tested].ty, successor.case);
             out.push_str(", label ");
-            self.write_slot(out, home, number);
+            self.write_successor(out, home, number);
         }
         out.push_str("\n  ]");
     }
@@ -256,7 +258,7 @@ impl<'a> Printer<'a> {
         let is_jump = matches!(node.op, Op::Jump);
         let weighted = function.block_of(value).filter(|&block| {
             function.profile(block) != Profile::None
-                && !function.slots(block).is_empty()
+                && !function.successors(block).is_empty()
                 && node.traits().contains(Traits::TERMINATOR)
         });
         for Attachment { kind, node } in node.attachments.iter() {
@@ -278,9 +280,9 @@ impl<'a> Printer<'a> {
         if self.function.profile(block) == Profile::Expected {
             out.push_str(", !\"expected\"");
         }
-        for slot in self.function.slots(block) {
+        for successor in self.function.successors(block) {
             out.push_str(", i32 ");
-            write_number(out, slot.weight as i32);
+            write_number(out, successor.weight as i32);
         }
         out.push('}');
     }

@@ -45,7 +45,7 @@ fn a_loop_with_memory_and_calls() {
     let mut builder = Builder::new("count up", WORD, &[WORD]);
     let [entry, head, done, never] =
         [builder.current_block(), builder.block("head"), builder.block(""), builder.block("head")];
-    let (limit, one, slot) = (builder.parameter(0), builder.integer(WORD, 1), builder.alloca(WORD));
+    let (limit, one, alloca) = (builder.parameter(0), builder.integer(WORD, 1), builder.alloca(WORD));
     builder.switch(limit, head, &[(7, never)]);
     builder.switch_to(head);
     let counter = builder.phi(WORD);
@@ -53,13 +53,13 @@ fn a_loop_with_memory_and_calls() {
     let (next, _) = builder.with_overflow(Overflow::UAdd, counter, one);
     builder.add_input(counter, entry, one);
     builder.add_input(counter, head, next);
-    builder.store(next, slot);
-    builder.call("work", Type::Void, &[slot]);
+    builder.store(next, alloca);
+    builder.call("work", Type::Void, &[alloca]);
     let more = builder.compare(Predicate::Ult, next, limit);
     builder.branch(more, head, done);
     builder.switch_to(done);
     builder.assume(more);
-    let result = builder.load(WORD, slot);
+    let result = builder.load(WORD, alloca);
     builder.ret(Some(result));
     builder.switch_to(never);
     builder.unreachable();

@@ -31,7 +31,7 @@ fn reached(function: &Function, start: Block, avoided: Option<Block>) -> BTreeSe
     let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
     while let Some(block) = pending.pop() {
         if Some(block) != avoided && seen.insert(block) {
-            pending.extend(function.successors(block));
+            pending.extend(function.successor_blocks(block));
         }
     }
     seen

@@ -77,10 +77,10 @@ fn offsets_are_given_only_where_they_are_certain() {
 fn accesses_and_allocations() {
     let module = parse("define void @f() { %a = alloca i24, i8 3, align 8 %v = load volatile i24, ptr %a ret void }");
     let function = &module.functions()[0];
-    let (slot, load) = (value(function, "a"), value(function, "v"));
-    assert_eq!(function.allocation(slot).map(|it| (it.size, it.alignment)), Some((Some(12), 8)));
+    let (alloca, load) = (value(function, "a"), value(function, "v"));
+    assert_eq!(function.allocation(alloca).map(|it| (it.size, it.alignment)), Some((Some(12), 8)));
     let (address, Access { size, alignment, plain, .. }) = function.access(load).unwrap();
-    assert_eq!((address, size, alignment, plain), (slot, Some(3), 4, false));
+    assert_eq!((address, size, alignment, plain), (alloca, Some(3), 4, false));
 }
 
 #[test]

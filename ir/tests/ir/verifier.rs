@@ -42,7 +42,7 @@ fn damaged_functions() {
         ("PlacedTwice", |f| f.insert(f.entry(), 0, &[value(f, "l")])),
         ("PhiArity", |f| _ = f.node_mut(value(f, "phi")).operands.pop()),
         ("NoSuchInstruction", |f| f.node_mut(value(f, "sum")).op = Op::Integer(Opcode::UMin.into())),
-        ("SlotCount", |f| f.set_targets(f.entry(), &[block(f, "left").into()], Profile::None)),
+        ("SuccessorCount", |f| f.set_targets(f.entry(), &[block(f, "left").into()], Profile::None)),
         ("EntryHasPredecessors", |f| f.set_targets(block(f, "left"), &[f.entry().into()], Profile::None)),
         ("MissingTarget", |f| f.remove_blocks(&[block(f, "join")])),
         ("MissingOperand", |f| {

@@ -64,7 +64,7 @@ fn copies_get_names_of_their_own() {
 }
 
 #[test]
-fn phi_entries_and_weights_follow_the_slots() {
+fn phi_entries_and_weights_follow_the_successors() {
     let mut module = parse(
         r#"define i8 @f(i8 %x) {
         entry: switch i8 %x, label %a [ i8 1, label %b i8 -2, label %b i8 3, label %b ], !prof !0, !note !0

@@ -1,13 +1,13 @@
 //! The steps that run an instruction which is no jump, branch or switch.
 
-use thimble_certificate::simulation::{Effort, Hindrance, Progress, Symbol, Walk, is_pure_call};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Symbol, is_pure_call};
 use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Place, Side, Traits, Type, Value, ValueFlags};
 use thimble_word::{Opcode, mask};
 
-use crate::Way;
+use crate::SymbolicPath;
+use crate::path::{Stepped, require};
 use crate::sampling::Bound;
 use crate::symbol::{Form, Sort};
-use crate::walk::{Stepped, require};
 
 /// An instruction that the original has run alone, and that the result may still run.
 #[derive(Clone)]
@@ -17,11 +17,11 @@ pub(super) struct Lead {
     result: Symbol,
 }
 
-impl Way<'_> {
+impl SymbolicPath<'_> {
     pub(super) fn run_original(&mut self) -> Stepped<Self> {
         let (old, node) = self.next(Side::Before);
         let is_harmless = node.is_removable() || node.opaque().is_some_and(|opaque| opaque.kind == Kind::Assume);
-        require(is_harmless || self.always_goes_on(old), Hindrance::Unmatched)?;
+        require(is_harmless || self.always_goes_on(old), ObstacleKind::Unmatched)?;
         self.is_doomed |= !is_harmless;
         self.assume_defined(old);
         if let Some(answer) = self.earlier_answer(old) {
@@ -30,7 +30,7 @@ impl Way<'_> {
             return Ok(Progress::Going);
         }
         let (operands, result) = (self.operands(Side::Before), self.execute());
-        // A second use of what is made anew each time, such as a slot, would not be told from the first.
+        // A second use of what is made anew each time, such as an alloca, would not be told from the first.
         let is_free = node.traits().contains(Traits::SPECULATABLE) && self.origin.inputs((Side::Before, old)).is_some();
         if node.traits().contains(Traits::REPEATABLE) && !is_free {
             self.leads.push(Lead { instruction: old, operands, result });
@@ -70,7 +70,7 @@ impl Way<'_> {
             }
             (Op::Opaque(opaque), _) if opaque.kind == Kind::Assume => {
                 let is_true = self.ask(effort, |inquiry| inquiry.holds(exactly(operands[0], 1)));
-                require(is_true, Hindrance::Undefined)?;
+                require(is_true, ObstacleKind::Undefined)?;
                 operands[0]
             }
             (_, Some(inputs)) => {
@@ -78,21 +78,21 @@ impl Way<'_> {
                     Some(trap) => self.ask(effort, |inquiry| inquiry.holds(exactly(trap, 0))),
                     None => self.origin.context.pair.can_run_alone(new),
                 };
-                require(is_defined, Hindrance::Undefined)?;
+                require(is_defined, ObstacleKind::Undefined)?;
                 self.computed(Side::After, inputs)
             }
             _ if is_pure_call(self.track(Side::After).function, new) => {
-                require(self.origin.context.pair.can_run_alone(new), Hindrance::Unmatched)?;
+                require(self.origin.context.pair.can_run_alone(new), ObstacleKind::Unmatched)?;
                 self.origin.unknown((Side::After, new))
             }
-            _ => return Err(Hindrance::Unmatched),
+            _ => return Err(ObstacleKind::Unmatched),
         };
         self.advance(Side::After, result);
         Ok(Progress::Going)
     }
 
     pub(super) fn catch_up(&mut self, old: Value, effort: Effort) -> Stepped<Self> {
-        let number = self.leads.iter().rposition(|lead| lead.instruction == old).ok_or(Hindrance::Unmatched)?;
+        let number = self.leads.iter().rposition(|lead| lead.instruction == old).ok_or(ObstacleKind::Unmatched)?;
         self.check_match([old, self.place[1]], [&self.leads[number].operands, &self.operands(Side::After)], effort)?;
         // A second call could answer otherwise, so a lead serves once.
         let lead = self.leads.remove(number);
@@ -102,7 +102,7 @@ impl Way<'_> {
 
     pub(super) fn run_both(&mut self, effort: Effort) -> Stepped<Self> {
         let ((old, node), height) = (self.next(Side::Before), self.knowledge.height());
-        require(self.debts.is_empty() || node.is_removable() || self.always_goes_on(old), Hindrance::Unmatched)?;
+        require(self.debts.is_empty() || node.is_removable() || self.always_goes_on(old), ObstacleKind::Unmatched)?;
         self.assume_defined(old);
         let [given, taken] = Side::BOTH.map(|side| self.operands(side));
         self.check_match(self.place, [&given, &taken], effort).inspect_err(|_| self.knowledge.forget_from(height))?;
@@ -117,17 +117,18 @@ impl Way<'_> {
             Side::BOTH.into_iter().for_each(|side| self.advance(side, result));
             return Ok(Progress::Going);
         }
-        let [old_slots, new_slots] = Side::BOTH.map(|side| self.track(side).function.slots(self.block(side)));
-        let fork = |(old, new): (&thimble_ir::Slot, &thimble_ir::Slot)| {
-            let mut way = self.clone();
-            way.enter(Side::Before, old.edge);
-            way.enter(Side::After, new.edge);
-            way
+        let [old_successors, new_successors] =
+            Side::BOTH.map(|side| self.track(side).function.successors(self.block(side)));
+        let fork = |(old, new): (&thimble_ir::Successor, &thimble_ir::Successor)| {
+            let mut path = self.clone();
+            path.enter(Side::Before, old.edge);
+            path.enter(Side::After, new.edge);
+            path
         };
-        let mut ways: Vec<_> = old_slots.iter().zip(new_slots).map(fork).collect();
+        let mut paths: Vec<_> = old_successors.iter().zip(new_successors).map(fork).collect();
         // An `invoke` has a result only on its normal edge.
-        promise.into_iter().for_each(|bound| ways[0].knowledge.assume(bound));
-        Ok(Progress::Forked(ways))
+        promise.into_iter().for_each(|bound| paths[0].knowledge.assume(bound));
+        Ok(Progress::Forked(paths))
     }
 
     /// A callee may promise more of its result than it did, which its own proof covers.
@@ -145,7 +146,7 @@ impl Way<'_> {
         [old, new]: Place,
         operands: [&[Symbol]; 2],
         effort: Effort,
-    ) -> Result<(), Hindrance> {
+    ) -> Result<(), ObstacleKind> {
         let [before, after] = self.origin.context.pair.functions();
         let node = &after[new];
         let is_same = match (&before[old].op, &node.op) {
@@ -153,7 +154,7 @@ impl Way<'_> {
             (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
             _ => self.origin.context.pair.matches([old, new]) && self.has_same_labels(old, new),
         };
-        require(is_same && self.lives_as_long([old, new]), Hindrance::Unmatched)?;
+        require(is_same && self.lives_as_long([old, new]), ObstacleKind::Unmatched)?;
         for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {
             let [old_demand, new_demand] =
                 [(before, old), (after, new)].map(|(function, it)| demand(function, it, number));
@@ -166,17 +167,17 @@ impl Way<'_> {
             let is_refined = ty == Type::METADATA
                 || ((!is_demanded || ty.width().is_some())
                     && self.ask(effort, |inquiry| inquiry.refines(better, worse)));
-            require(is_refined && self.keeps_constant([old, new], number), Hindrance::Operand(number))?;
+            require(is_refined && self.keeps_constant([old, new], number), ObstacleKind::Operand(number))?;
         }
         let is_scope = before.callee_name(old).is_some_and(|name| &**name == "llvm.experimental.noalias.scope.decl");
         let is_unique = before.call(old).is_some() && before[old].traits().contains(Traits::NO_COPY) && !is_scope;
         require(
             !is_unique || *self.origin.context.partners.borrow_mut().entry(old).or_insert(new) == new,
-            Hindrance::Unmatched,
+            ObstacleKind::Unmatched,
         )
     }
 
-    /// A lifetime marker makes a slot begin dead, and `llvm.stackrestore` spares only those of the entry block.
+    /// A lifetime marker makes an alloca begin dead, and `llvm.stackrestore` spares only those of the entry block.
     fn lives_as_long(&self, [old, new]: Place) -> bool {
         let [before, after] = Side::BOTH.map(|side| self.track(side));
         (before.begins_dead(old) || !after.begins_dead(new)) && (after.is_static(new) || !before.is_static(old))
@@ -200,8 +201,8 @@ impl Way<'_> {
         let addresses = |side: Side, terminator: Value| {
             let (track, pair) = (self.track(side), &self.origin.context.pair);
             let is_indirect = track.function[terminator].traits().contains(Traits::FIXED_EDGES);
-            let slots = track.function.slots(track.block_of(terminator)).iter().filter(move |_| is_indirect);
-            slots.map(move |slot| pair.address_number(side, track.function.target(slot.edge)))
+            let successors = track.function.successors(track.block_of(terminator)).iter().filter(move |_| is_indirect);
+            successors.map(move |successor| pair.address_number(side, track.function.target(successor.edge)))
         };
         addresses(Side::Before, old).eq(addresses(Side::After, new))
     }

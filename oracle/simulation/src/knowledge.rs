@@ -1,4 +1,4 @@
-//! What is known on one way through two functions, and what follows from it.
+//! What is known on one path through two functions, and what follows from it.
 
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ use thimble_word::{Opcode, Operator, mask};
 use crate::sampling::{Bound, Question, Sampler};
 use crate::symbol::{Form, Sort, Symbols};
 
-/// How many steps a diagram may take, for less than a thorough effort.
+/// How many steps a BDD may take, for less than a thorough effort.
 const GLANCE_STEPS: usize = 6_000;
 const QUICK_STEPS: usize = 40_000;
 
@@ -59,7 +59,7 @@ pub(crate) struct Inquiry<'a> {
     pub solver: &'a mut Solver,
     pub effort: Effort,
     /// The first question that was put to the solver in vain.
-    pub doubt: Option<Question>,
+    pub unshown: Option<Question>,
 }
 
 impl Inquiry<'_> {
@@ -149,7 +149,7 @@ impl Inquiry<'_> {
         // Fewer assumptions are often easier, and what less effort shows must be shown again with more.
         let is_shown = (effort == Effort::Thorough && attempt(Effort::Quick)) || attempt(effort);
         if !is_shown {
-            self.doubt.get_or_insert(question);
+            self.unshown.get_or_insert(question);
         }
         is_shown
     }
@@ -224,8 +224,8 @@ fn is_unsigned_form(new: Operator, old: Operator) -> bool {
 
 fn engine(effort: Effort) -> Engine {
     match effort {
-        Effort::Glance => Engine::Diagram(GLANCE_STEPS),
-        Effort::Quick => Engine::Diagram(QUICK_STEPS),
-        _ => Engine::DiagramThenZ3,
+        Effort::Glance => Engine::Bdd(GLANCE_STEPS),
+        Effort::Quick => Engine::Bdd(QUICK_STEPS),
+        _ => Engine::BddThenZ3,
     }
 }

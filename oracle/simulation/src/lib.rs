@@ -1,39 +1,39 @@
 //! Checks that one function refines another that it shares no handle with, by a [`Simulation`].
 //!
-//! On a way from a station, each value of the original is a symbol with exactly its samples, and each value of the
+//! On a path from a cut point, each value of the original is a symbol with exactly its samples, and each value of the
 //! result refines its symbol. The result's memory refines the original's, as the two have the same effects in the same
-//! order on operands that do. The original may choose any way at a branch, so all are followed; the result's branches
+//! order on operands that do. The original may choose any edge at a branch, so all are followed; the result's branches
 //! must be shown to be defined. Both move between two arrivals, so if one goes on for ever, so does the other.
 
+mod cut_point;
 mod effects;
 mod knowledge;
 mod memory;
+mod path;
 mod sampling;
-mod station;
 mod symbol;
 mod track;
 mod values;
-mod walk;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{
-    Effort, Hindrance, Obstacle, Progress, Referee, Simulation, Statement, Station, Step, Walk,
+    CutPoint, Effort, Obstacle, ObstacleKind, Path, Progress, Referee, Simulation, Statement, Step,
 };
 use thimble_ir::comparison::Pair;
 use thimble_ir::{Place, Side};
 use thimble_smt::Solver;
 use thimble_symbolic::Aliases;
 
+pub use crate::path::SymbolicPath;
 use crate::track::Track;
-pub use crate::walk::Way;
 
 /// The checker of simulations, for one pair of functions.
 pub struct Simulator<'a>(Rc<Context<'a>>);
 
-/// What all ways share.
+/// What all paths share.
 struct Context<'a> {
     pair: Pair<'a>,
     tracks: [Track<'a>; 2],
@@ -55,35 +55,36 @@ impl<'a> Simulator<'a> {
     /// Checks that the certificate shows the result to refine the original. Nothing is taken on trust.
     pub fn check(&self, simulation: &Simulation) -> Result<(), Obstacle> {
         let start = self.0.tracks.each_ref().map(Track::start);
-        let stations: FxHashMap<_, _> = simulation.stations.iter().map(|station| (station.place, station)).collect();
-        let starts_bare = stations.get(&start).is_some_and(|station| station.invariant.is_empty());
-        if !starts_bare || stations.len() != simulation.stations.len() {
-            return Err(Hindrance::Malformed.at(start));
+        let cut_points: FxHashMap<_, _> =
+            simulation.cut_points.iter().map(|cut_point| (cut_point.place, cut_point)).collect();
+        let starts_bare = cut_points.get(&start).is_some_and(|cut_point| cut_point.invariant.is_empty());
+        if !starts_bare || cut_points.len() != simulation.cut_points.len() {
+            return Err(ObstacleKind::Malformed.at(start));
         }
         if self.0.tracks[1].has_parallel_loop {
-            return Err(Hindrance::LoopMark.at(start));
+            return Err(ObstacleKind::LoopMark.at(start));
         }
         self.0.partners.borrow_mut().clear();
-        simulation.stations.iter().try_for_each(|station| self.check_station(station, &stations))
+        simulation.cut_points.iter().try_for_each(|cut_point| self.check_cut_point(cut_point, &cut_points))
     }
 
-    fn check_station(&self, station: &Station, stations: &FxHashMap<Place, &Station>) -> Result<(), Obstacle> {
+    fn check_cut_point(&self, cut_point: &CutPoint, cut_points: &FxHashMap<Place, &CutPoint>) -> Result<(), Obstacle> {
         // A place that is not there cannot be shown to anyone.
-        let malformed = Hindrance::Malformed.at(self.0.tracks.each_ref().map(Track::start));
-        let mut open = vec![self.start(station.place, &station.invariant).map_err(|_| malformed)?];
-        for &step in &station.steps {
-            let way = open.last_mut().ok_or(malformed)?;
-            let place = way.place();
+        let malformed = ObstacleKind::Malformed.at(self.0.tracks.each_ref().map(Track::start));
+        let mut open = vec![self.start(cut_point.place, &cut_point.invariant).map_err(|_| malformed)?];
+        for &step in &cut_point.steps {
+            let path = open.last_mut().ok_or(malformed)?;
+            let place = path.place();
             if step == Step::Arrive {
-                let invariant = &stations.get(&place).ok_or(malformed)?.invariant;
-                if !invariant.iter().all(|statement| way.shows(statement, Effort::Thorough)) {
-                    return Err(Hindrance::Invariant.at(place));
+                let invariant = &cut_points.get(&place).ok_or(malformed)?.invariant;
+                if !invariant.iter().all(|statement| path.shows(statement, Effort::Thorough)) {
+                    return Err(ObstacleKind::Invariant.at(place));
                 }
             }
-            let progress = way.take(step, Effort::Quick).or_else(|_| way.take(step, Effort::Thorough));
-            if let Progress::Forked(ways) = progress.map_err(|hindrance| hindrance.at(place))? {
+            let progress = path.take(step, Effort::Quick).or_else(|_| path.take(step, Effort::Thorough));
+            if let Progress::Forked(paths) = progress.map_err(|kind| kind.at(place))? {
                 open.pop();
-                open.extend(ways.into_iter().rev());
+                open.extend(paths.into_iter().rev());
             }
         }
         if open.is_empty() { Ok(()) } else { Err(malformed) }
@@ -91,10 +92,10 @@ impl<'a> Simulator<'a> {
 }
 
 impl<'a> Referee for Simulator<'a> {
-    type Walk = Way<'a>;
+    type Path = SymbolicPath<'a>;
 
-    fn start(&self, place: Place, invariant: &[Statement]) -> Result<Way<'a>, Hindrance> {
-        station::start(&self.0, place, invariant).ok_or(Hindrance::Malformed)
+    fn start(&self, place: Place, invariant: &[Statement]) -> Result<SymbolicPath<'a>, ObstacleKind> {
+        cut_point::start(&self.0, place, invariant).ok_or(ObstacleKind::Malformed)
     }
 
     fn work(&self) -> u64 {

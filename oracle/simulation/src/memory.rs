@@ -1,11 +1,11 @@
 //! What the original's memory is known to hold, so that the result may do without a load, or run one early.
 
-use thimble_certificate::simulation::{Effort, Hindrance, Progress, Symbol, Walk};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Symbol};
 use thimble_ir::{Kind, Side, Traits, Type, Value};
 
-use crate::Way;
+use crate::SymbolicPath;
+use crate::path::{Stepped, require};
 use crate::symbol::{Form, Sort};
-use crate::walk::{Stepped, require};
 
 /// How many accesses are remembered.
 const MAX_CELLS: usize = 32;
@@ -45,10 +45,13 @@ pub(super) struct Debt {
     writers: Vec<(Value, Option<Extent>)>,
 }
 
-impl Way<'_> {
+impl SymbolicPath<'_> {
     pub(super) fn borrow(&mut self) -> Stepped<Self> {
         let (load, node) = self.next(Side::After);
-        require(node.is_removable() && self.track(Side::After).function.access(load).is_some(), Hindrance::Unmatched)?;
+        require(
+            node.is_removable() && self.track(Side::After).function.access(load).is_some(),
+            ObstacleKind::Unmatched,
+        )?;
         let result = self.origin.unknown((Side::After, load));
         self.debts.push(Debt { load, operands: self.operands(Side::After), result, writers: Vec::new() });
         self.advance(Side::After, result);
@@ -56,11 +59,11 @@ impl Way<'_> {
     }
 
     pub(super) fn repay(&mut self, new: Value, effort: Effort) -> Stepped<Self> {
-        let number = self.debts.iter().position(|debt| debt.load == new).ok_or(Hindrance::Unmatched)?;
+        let number = self.debts.iter().position(|debt| debt.load == new).ok_or(ObstacleKind::Unmatched)?;
         let (debt, old) = (&self.debts[number], self.place[0]);
         self.check_match([old, new], [&self.operands(Side::Before), &debt.operands], effort)?;
-        let extent = self.extent(old).ok_or(Hindrance::Unmatched)?;
-        require(debt.writers.iter().all(|&writer| self.spares(writer, (old, extent))), Hindrance::Unmatched)?;
+        let extent = self.extent(old).ok_or(ObstacleKind::Unmatched)?;
+        require(debt.writers.iter().all(|&writer| self.spares(writer, (old, extent))), ObstacleKind::Unmatched)?;
         let result = self.debts.remove(number).result;
         self.assume_defined(old);
         self.advance(Side::Before, result);

@@ -16,7 +16,7 @@ const MAX_PURE_CALLS: usize = 256;
 pub(super) struct Track<'a> {
     pub function: &'a Function,
     pub subject: Subject<'a>,
-    /// For each instruction that a way can be at, the next one of its block, or itself if it is the last.
+    /// For each instruction that a path can be at, the next one of its block, or itself if it is the last.
     next: Vec<Option<Value>>,
     /// For each block, the first of those.
     first: Vec<Option<Value>>,
@@ -24,8 +24,8 @@ pub(super) struct Track<'a> {
     assumptions: Vec<Vec<Value>>,
     /// For each block, the outermost loop around it that is undefined if it does not end.
     ending_loops: Vec<Option<Block>>,
-    /// The slots that a `llvm.lifetime.start` names, whether or not it ever runs.
-    marked_slots: FxHashSet<Value>,
+    /// The allocas that a `llvm.lifetime.start` names, whether or not it ever runs.
+    marked_allocas: FxHashSet<Value>,
     /// For each callee, its pure calls. Each comes before those that it dominates.
     pure_calls: FxHashMap<Value, Vec<Value>>,
     /// Whether a loop promises that its accesses are independent, which no proof follows.
@@ -56,8 +56,18 @@ impl<'a> Track<'a> {
         let is_parallel = |access: Value| function[access].attachments.get("llvm.mem.parallel_loop_access").is_some();
         let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"))
             || function.all_instructions().any(is_parallel);
-        let (marked_slots, pure_calls) = (marked_slots(function), pure_calls(&subject));
-        Self { function, subject, next, first, assumptions, ending_loops, marked_slots, pure_calls, has_parallel_loop }
+        let (marked_allocas, pure_calls) = (marked_allocas(function), pure_calls(&subject));
+        Self {
+            function,
+            subject,
+            next,
+            first,
+            assumptions,
+            ending_loops,
+            marked_allocas,
+            pure_calls,
+            has_parallel_loop,
+        }
     }
 
     pub fn start(&self) -> Value {
@@ -65,16 +75,16 @@ impl<'a> Track<'a> {
     }
 
     pub fn first_of(&self, block: Block) -> Value {
-        self.first[block.index()].expect("a way enters only reachable blocks")
+        self.first[block.index()].expect("a path enters only reachable blocks")
     }
 
-    /// The instruction after one that a way can be at.
+    /// The instruction after one that a path can be at.
     pub fn after(&self, value: Value) -> Option<Value> {
         *self.next.get(value.index())?
     }
 
     pub fn block_of(&self, value: Value) -> Block {
-        self.function.block_of(value).expect("a way is at an instruction")
+        self.function.block_of(value).expect("a path is at an instruction")
     }
 
     /// Whether every path to an instruction has computed a value.
@@ -92,13 +102,13 @@ impl<'a> Track<'a> {
         calls.into_iter().flatten().copied().take(MAX_PURE_CALLS).filter(move |&it| self.has_before(it, call))
     }
 
-    pub fn begins_dead(&self, slot: Value) -> bool {
-        self.marked_slots.contains(&slot)
+    pub fn begins_dead(&self, alloca: Value) -> bool {
+        self.marked_allocas.contains(&alloca)
     }
 
     /// Whether an instruction is an `alloca` of the entry block.
-    pub fn is_static(&self, slot: Value) -> bool {
-        self.function.allocation(slot).is_some() && self.block_of(slot) == self.function.entry()
+    pub fn is_static(&self, alloca: Value) -> bool {
+        self.function.allocation(alloca).is_some() && self.block_of(alloca) == self.function.entry()
     }
 
     pub fn ending_loop(&self, block: Block) -> Option<Block> {
@@ -108,13 +118,17 @@ impl<'a> Track<'a> {
     /// The values of a branch's or switch's condition that select an edge.
     pub fn selecting(&self, edge: Edge) -> Intervals {
         let function = self.function;
-        let (block, numbers) = (function.source(edge), function.slots_of(edge));
-        let (terminator, slots) = (&function[function.terminator(block)], function.slots(block));
+        let (block, numbers) = (function.source(edge), function.successor_numbers(edge));
+        let (terminator, successors) = (&function[function.terminator(block)], function.successors(block));
         let is_default = terminator.op == Op::Switch && numbers[0] == 0;
         let mut patterns: Vec<_> = match terminator.op {
             Op::Branch => numbers.iter().map(|&number| u128::from(number == 0)).collect(),
-            _ if is_default => slots[1..].iter().filter(|slot| slot.edge != edge).map(|slot| slot.case).collect(),
-            _ => numbers.iter().map(|&number| slots[number as usize].case).collect(),
+            _ if is_default => successors[1..]
+                .iter()
+                .filter(|successor| successor.edge != edge)
+                .map(|successor| successor.case)
+                .collect(),
+            _ => numbers.iter().map(|&number| successors[number as usize].case).collect(),
         };
         patterns.sort_unstable();
         let runs = patterns.chunk_by(|first, second| second - first <= 1).map(|run| (run[0], run[run.len() - 1]));
@@ -141,8 +155,8 @@ fn pure_calls(Subject { function, dominators, .. }: &Subject<'_>) -> FxHashMap<V
     calls
 }
 
-/// Before LLVM 22 a marker may name its slot through casts, phis and the like.
-fn marked_slots(function: &Function) -> FxHashSet<Value> {
+/// Before LLVM 22 a marker may name its alloca through casts, phis and the like.
+fn marked_allocas(function: &Function) -> FxHashSet<Value> {
     let is_start = |&call: &Value| function.callee_name(call).is_some_and(|it| it.starts_with("llvm.lifetime.start"));
     let mut pending: Vec<_> = function.all_instructions().filter(is_start).collect();
     let mut sources = FxHashSet::default();

@@ -1,4 +1,4 @@
-//! The symbols of constants, of computed values and of the values that exist at a station.
+//! The symbols of constants, of computed values and of the values that exist at a cut point.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -14,13 +14,13 @@ use crate::symbol::{Form, Identity, Intervals, Nullness, Sort, Symbols, Unknown}
 /// A value of either function.
 pub(super) type Named = (Side, Value);
 
-/// What the ways from one station share.
+/// What the paths from one cut point share.
 pub(super) struct Origin<'a> {
     pub context: Rc<Context<'a>>,
     pub symbols: RefCell<Symbols>,
     /// The values that the invariant gives the symbol of a value of the original.
     aliases: FxHashMap<Named, Value>,
-    /// The symbols at the station that have been asked for.
+    /// The symbols at the cut point that have been asked for.
     initial: RefCell<FxHashMap<Named, Symbol>>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Origin<'a> {
         self.symbols.borrow_mut().make(form, sort, operands)
     }
 
-    /// The symbol that a value has at the station.
+    /// The symbol that a value has at the cut point.
     ///
     /// In SSA form the operands of a value that exists there have not changed since it was computed, so its definition
     /// still holds. Aliases that go round in a circle end in a value of which nothing is known.

@@ -1,6 +1,6 @@
 //! Bit-vector terms, and the solvers that decide them. It knows no IR.
 
-mod diagram;
+mod bdd;
 mod solver;
 mod term;
 mod witness;

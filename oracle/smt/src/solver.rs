@@ -1,4 +1,4 @@
-//! Decides formulas: by their folded form, by a decision diagram, or else by Z3.
+//! Decides formulas: by their folded form, by a BDD, or else by Z3.
 //!
 //! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer depends
 //! on the formula alone, and not on the machine's load or on what was asked before.
@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};
 use z3::{Config, Params, SatResult};
 
-use super::diagram::{self, Attempt};
+use super::bdd::{self, Attempt};
 use super::term::{Binary, Node, Query, Shape, TRUTH, Term, Terms, Truth};
 use super::witness;
 
@@ -16,11 +16,11 @@ const DEFAULT_BUDGET: u32 = 1_500_000;
 
 /// What starting Z3 counts as in [`Solver::work`], and what using up its budget does.
 const Z3_WORK: [u64; 2] = [20_000, 500_000];
-/// How many steps of a diagram count as one unit of it.
+/// How many steps of a BDD count as one unit of it.
 const STEPS_PER_WORK: usize = 16;
 /// How many nodes that are evaluated do.
 const NODES_PER_WORK: usize = 256;
-/// How many steps a diagram may take for each node of a long formula, such as a huge switch gives. Z3 is slow on those.
+/// How many steps a BDD may take for each node of a long formula, such as a huge switch gives. Z3 is slow on those.
 const STEPS_PER_NODE: usize = 64;
 
 /// Whether a formula has a solution.
@@ -37,22 +37,22 @@ pub enum Answer {
 /// What may be spent on one formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
-    /// A diagram of at most this many steps.
-    Diagram(usize),
-    /// As large a diagram as pays, and then Z3.
-    DiagramThenZ3,
+    /// A BDD of at most this many steps.
+    Bdd(usize),
+    /// As large a BDD as pays, and then Z3.
+    BddThenZ3,
 }
 
 /// Who decides the obligations.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// A decision diagram where one is small enough, which is many times faster; otherwise Z3.
+    /// A BDD where one is small enough, which is many times faster; otherwise Z3.
     #[default]
-    DiagramsFirst,
+    BddsFirst,
     /// Z3 alone. It shares one context between obligations, so near its budget a verdict may depend on earlier ones.
     Z3Only,
-    /// Both, to test the diagrams: it panics if one proves what Z3 refutes.
+    /// Both, to test the BDDs: it panics if one proves what Z3 refutes.
     CrossChecked,
 }
 
@@ -62,8 +62,8 @@ pub enum Method {
 pub struct Tally {
     /// By folding constants, or as equal to an earlier one.
     pub immediate: usize,
-    /// By a decision diagram.
-    pub by_diagram: usize,
+    /// By a BDD.
+    pub by_bdd: usize,
     /// By Z3, or not at all.
     pub by_z3: usize,
 }
@@ -79,7 +79,7 @@ pub struct Solver {
     /// What has been done so far, in units of roughly a microsecond.
     pub work: u64,
     answers: FxHashMap<Query, Answer>,
-    /// The formulas that Z3 has not been asked about, with how many steps of a diagram did not decide them.
+    /// The formulas that Z3 has not been asked about, with how many steps of a BDD did not decide them.
     undecided: FxHashMap<Query, usize>,
 }
 
@@ -120,8 +120,8 @@ impl Solver {
             return answer == Answer::Impossible;
         }
         let steps = match engine {
-            Engine::Diagram(steps) => steps,
-            Engine::DiagramThenZ3 => diagram::MAX_STEPS,
+            Engine::Bdd(steps) => steps,
+            Engine::BddThenZ3 => bdd::MAX_STEPS,
         };
         if self.undecided.get(&query).is_some_and(|&tried| tried >= steps) {
             return false;
@@ -134,7 +134,7 @@ impl Solver {
         let answer = match self.draw(&query, steps) {
             Attempt { is_impossible: true, .. } => Answer::Impossible,
             Attempt { is_exact: true, .. } => Answer::Possible,
-            _ if engine == Engine::DiagramThenZ3 => self.consult_z3(&query),
+            _ if engine == Engine::BddThenZ3 => self.consult_z3(&query),
             _ => {
                 self.undecided.insert(query, steps);
                 return false;
@@ -155,19 +155,16 @@ impl Solver {
     }
 
     fn draw(&mut self, query: &Query, most_steps: usize) -> Attempt {
-        let (attempt, budget) = (diagram::attempt(query, most_steps), self.budget);
+        let (attempt, budget) = (bdd::attempt(query, most_steps), self.budget);
         let is_checked = attempt.is_impossible && self.method == Method::CrossChecked;
-        assert!(
-            !is_checked || ask_z3(query, budget) != Answer::Possible,
-            "a decision diagram proved what Z3 refutes: {query:?}"
-        );
+        assert!(!is_checked || ask_z3(query, budget) != Answer::Possible, "a BDD proved what Z3 refutes: {query:?}");
         self.work += (attempt.steps / STEPS_PER_WORK) as u64;
-        self.tally.by_diagram += usize::from(attempt.is_impossible);
+        self.tally.by_bdd += usize::from(attempt.is_impossible);
         attempt
     }
 
     fn decide(&mut self, query: &Query) -> Answer {
-        let steps = diagram::MAX_STEPS.max(STEPS_PER_NODE * query.len());
+        let steps = bdd::MAX_STEPS.max(STEPS_PER_NODE * query.len());
         let is_impossible = self.method != Method::Z3Only && self.draw(query, steps).is_impossible;
         if is_impossible { Answer::Impossible } else { self.consult_z3(query) }
     }
@@ -176,7 +173,7 @@ impl Solver {
         let budget = self.budget;
         self.tally.by_z3 += 1;
         let answer = match self.method {
-            Method::DiagramsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, budget)),
+            Method::BddsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, budget)),
             Method::Z3Only | Method::CrossChecked => ask_z3(query, budget),
         };
         self.work += Z3_WORK[usize::from(answer == Answer::Unknown)];

@@ -1,10 +1,10 @@
-//! Looks for a solution of a formula by trying likely values. That is far quicker than a diagram where there is one.
+//! Looks for a solution of a formula by trying likely values. That is far quicker than a BDD where there is one.
 //!
 //! Nothing is proved by this: a solution only spares the attempt at a proof that cannot succeed.
 
 use thimble_word::{MachineWord, Word, mask};
 
-use super::diagram::conjuncts_of;
+use super::bdd::conjuncts_of;
 use super::term::{Binary, Node, Query, Shape};
 
 /// How many assignments are tried.

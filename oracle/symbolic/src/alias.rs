@@ -144,7 +144,7 @@ impl<'a> Aliases<'a> {
             || (first != second && (is_apart(first, second) || is_apart(second, first)))
     }
 
-    /// Whether a pointer is at first the only way to its object: a stack slot, or a `noalias` result or parameter.
+    /// Whether a pointer is at first the only way to its object: an alloca, or a `noalias` result or parameter.
     fn is_owned(&self, pointer: Value) -> bool {
         let function = self.function;
         let attributes = function.call(pointer).map(|call| &call.result).or(function.parameter_attributes(pointer));

@@ -1,8 +1,8 @@
 //! A certificate that one function refines another which has no handle in common with it, such as another optimizer's
 //! result. The checker trusts none of it.
 //!
-//! The two functions run side by side. A [`Station`] is a place in each, with what holds whenever they are there
-//! together. Its steps follow every way on from there, until both return or arrive at a station whose invariant then
+//! The two functions run side by side. A [`CutPoint`] is a place in each, with what holds whenever they are there
+//! together. Its steps follow every path on from there, until both return or arrive at a cut point whose invariant then
 //! holds. That is induction on the number of arrivals, so loops need no unrolling.
 
 use std::fmt;
@@ -23,17 +23,17 @@ pub fn is_pure_call(function: &Function, value: Value) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct Simulation {
     /// No two have the same place. The first is where the functions start, and has no invariant.
-    pub stations: Vec<Station>,
+    pub cut_points: Vec<CutPoint>,
 }
 
 /// A place where the two functions meet.
 #[derive(Clone, Debug)]
-pub struct Station {
+pub struct CutPoint {
     /// Where.
     pub place: Place,
     /// What holds there, of values that exist there. Definitions and dominating tests need not be stated.
     pub invariant: Vec<Statement>,
-    /// The tree of ways on, in preorder: after a step that forks, the steps of each of its ways follow in turn.
+    /// The tree of paths on, in preorder: after a step that forks, the steps of each of its paths follow in turn.
     pub steps: Vec<Step>,
 }
 
@@ -55,9 +55,9 @@ pub enum Statement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Step {
-    /// One function runs an instruction that nobody can observe. The original ends this way at `unreachable`.
+    /// One function runs an instruction that nobody can observe. The original ends this path at `unreachable`.
     Run(Side),
-    /// Both run the same instruction on the same operands. A terminator forks, or ends the way.
+    /// Both run the same instruction on the same operands. A terminator forks, or ends the path.
     Both,
     /// The result runs an instruction that the original has run alone since the last effect, once for each such run.
     CatchUp(Value),
@@ -73,14 +73,14 @@ pub enum Step {
     Follow(Edge),
     /// The original cannot get here without undefined behaviour.
     Impossible,
-    /// Both have moved, and are at a station whose invariant holds.
+    /// Both have moved, and are at a cut point whose invariant holds.
     Arrive,
 }
 
 /// Why a step or a certificate is not accepted. None shows that the result is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Hindrance {
+pub enum ObstacleKind {
     /// The two instructions are not the same, or the result's promises more.
     Unmatched,
     /// The result's operand of this number is not shown to refine the original's.
@@ -91,7 +91,7 @@ pub enum Hindrance {
     Undefined,
     /// The place is not shown to be unreachable.
     Reachable,
-    /// A station's invariant is not shown to hold.
+    /// A cut point's invariant is not shown to hold.
     Invariant,
     /// A loop of the result promises to end, and the original's does not.
     LoopMark,
@@ -99,11 +99,11 @@ pub enum Hindrance {
     Stalled,
     /// The search has used its budget.
     Budget,
-    /// The certificate names something that is not there, or leaves a way open.
+    /// The certificate names something that is not there, or leaves a path open.
     Malformed,
 }
 
-impl fmt::Display for Hindrance {
+impl fmt::Display for ObstacleKind {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unmatched => write!(out, "the instructions do not match"),
@@ -122,20 +122,20 @@ impl fmt::Display for Hindrance {
     }
 }
 
-/// A hindrance, and where it is.
+/// Why a proof stops, and where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Obstacle {
     /// Where.
     pub place: Place,
     /// What.
-    pub hindrance: Hindrance,
+    pub kind: ObstacleKind,
 }
 
-impl Hindrance {
-    /// This hindrance at a place.
+impl ObstacleKind {
+    /// An obstacle of this kind at a place.
     pub fn at(self, place: Place) -> Obstacle {
-        Obstacle { place, hindrance: self }
+        Obstacle { place, kind: self }
     }
 }
 
@@ -151,17 +151,17 @@ pub enum Effort {
     Thorough,
 }
 
-/// What a value is on a walk. Two values with one symbol are the same.
+/// What a value is on a path. Two values with one symbol are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(pub u32);
 
 /// A checker that lets a search try steps, one by one. What the search finds must still be checked as a whole.
 pub trait Referee {
-    /// The state of one way from a station.
-    type Walk: Walk;
+    /// The state of one path from a cut point.
+    type Path: Path;
 
     /// Starts at a place, assuming an invariant.
-    fn start(&self, place: Place, invariant: &[Statement]) -> Result<Self::Walk, Hindrance>;
+    fn start(&self, place: Place, invariant: &[Statement]) -> Result<Self::Path, ObstacleKind>;
 
     /// How much it has done so far, in units of roughly a microsecond that do not depend on the machine.
     fn work(&self) -> u64;
@@ -169,14 +169,14 @@ pub trait Referee {
 
 /// What a step leads to.
 pub enum Progress<W> {
-    /// The walk goes on.
+    /// The path goes on.
     Going,
-    /// These walks go on in its place; none if the way has ended.
+    /// These paths go on in its place; none if the path has ended.
     Forked(Vec<W>),
 }
 
-/// One way on from a station.
-pub trait Walk: Clone {
+/// One path on from a cut point.
+pub trait Path: Clone {
     /// Where it is.
     fn place(&self) -> Place;
 
@@ -187,7 +187,7 @@ pub trait Walk: Clone {
     fn pattern(&self, symbol: Symbol) -> Option<u128>;
 
     /// Takes a step, or else stays as it is. [`Step::Arrive`] does not look at an invariant.
-    fn take(&mut self, step: Step, effort: Effort) -> Result<Progress<Self>, Hindrance>;
+    fn take(&mut self, step: Step, effort: Effort) -> Result<Progress<Self>, ObstacleKind>;
 
     /// Whether a statement is shown to hold here.
     fn shows(&self, statement: &Statement, effort: Effort) -> bool;

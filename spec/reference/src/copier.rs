@@ -46,9 +46,10 @@ fn copy_block(function: &mut Function, original: Block) -> Block {
 /// Gives a copy the edges of its original. The one along which the path goes on leads to the next copy.
 fn copy_edges(before: &Function, after: &mut Function, original: Block, copy: Block, onward: Option<(Edge, Block)>) {
     let target_of = |edge: Edge| onward.filter(|next| next.0 == edge).map_or(before.target(edge), |next| next.1);
-    let slots = before.slots(original).iter();
-    let targets: Vec<_> =
-        slots.map(|slot| Target { block: target_of(slot.edge), case: slot.case, weight: slot.weight }).collect();
+    let successors = before.successors(original).iter();
+    let targets: Vec<_> = successors
+        .map(|successor| Target { block: target_of(successor.edge), case: successor.case, weight: successor.weight })
+        .collect();
     after.set_targets(copy, &targets, before.profile(original));
     for &edge in before.outgoing(original) {
         let copied = after.edge_between(copy, target_of(edge)).expect("the edge was just made");

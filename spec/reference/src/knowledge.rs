@@ -130,13 +130,27 @@ impl<'f> Knowledge<'f> {
     /// The values of a block's condition that select one of its edges.
     fn selecting(&self, edge: Edge, condition: Value) -> Set {
         let (function, block) = (self.function, self.function.source(edge));
-        let (slots, width) = (function.slots(block), self.set_of(condition).width());
+        let (successors, width) = (function.successors(block), self.set_of(condition).width());
         if matches!(function[function.terminator(block)].op, Op::Branch) {
-            Set::of(1, slots.iter().zip([1, 0]).filter(|(slot, _)| slot.edge == edge).map(|(_, outcome)| outcome))
-        } else if slots[0].edge == edge {
-            Set::of(width, slots[1..].iter().filter(|slot| slot.edge != edge).map(|slot| slot.case)).outside()
+            Set::of(
+                1,
+                successors
+                    .iter()
+                    .zip([1, 0])
+                    .filter(|(successor, _)| successor.edge == edge)
+                    .map(|(_, outcome)| outcome),
+            )
+        } else if successors[0].edge == edge {
+            Set::of(
+                width,
+                successors[1..].iter().filter(|successor| successor.edge != edge).map(|successor| successor.case),
+            )
+            .outside()
         } else {
-            Set::of(width, slots[1..].iter().filter(|slot| slot.edge == edge).map(|slot| slot.case))
+            Set::of(
+                width,
+                successors[1..].iter().filter(|successor| successor.edge == edge).map(|successor| successor.case),
+            )
         }
     }
 

@@ -130,9 +130,9 @@ fn origin(function: &Function, mut value: Value, path: &[Edge]) -> Option<Value>
 
 /// The edge that a branch or switch takes on a value of its condition.
 fn edge_for(function: &Function, block: Block, outcome: u128) -> Edge {
-    let slots = function.slots(block);
+    let successors = function.successors(block);
     match function[function.terminator(block)].op {
-        Op::Branch => slots[usize::from(outcome == 0)].edge,
-        _ => slots[1..].iter().find(|slot| slot.case == outcome).unwrap_or(&slots[0]).edge,
+        Op::Branch => successors[usize::from(outcome == 0)].edge,
+        _ => successors[1..].iter().find(|successor| successor.case == outcome).unwrap_or(&successors[0]).edge,
     }
 }

@@ -80,8 +80,8 @@ fn connect(function: &mut Function, plan: &Plan, profile: Profile, inputs: &[Vec
         |block: Block, probability: f64| Target { block, case: 0, weight: (probability * total).round() as u32 };
     let targets: Vec<Target> = plan.exits.iter().map(|exit| target(exit.block, exit.probability)).collect();
     function.set_targets(plan.head, &targets, profile);
-    for (slot, (exit, inputs)) in plan.exits.iter().zip(inputs).enumerate() {
-        let edge = function.slots(plan.head)[slot].edge;
+    for (successor, (exit, inputs)) in plan.exits.iter().zip(inputs).enumerate() {
+        let edge = function.successors(plan.head)[successor].edge;
         for (index, &input) in inputs.iter().enumerate() {
             function.set_phi_input(function.instructions(exit.block)[index], edge, input);
         }
@@ -101,14 +101,14 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Returns each phi with the value that replaces it.
     fn move_instructions(&mut self) -> Vec<(Value, Value)> {
-        let (head, mut phis, mut successors) = (self.plan.head, Vec::new(), FxHashMap::default());
+        let (head, mut phis, mut replacements) = (self.plan.head, Vec::new(), FxHashMap::default());
         for &(value, step) in &self.plan.moved {
             if let Some(step) = step {
-                phis.push((value, *successors.entry(value).or_insert(self.value(step))));
+                phis.push((value, *replacements.entry(value).or_insert(self.value(step))));
                 continue;
             }
             let node = self.function.node_mut(value);
-            node.operands.iter_mut().for_each(|operand| *operand = *successors.get(operand).unwrap_or(operand));
+            node.operands.iter_mut().for_each(|operand| *operand = *replacements.get(operand).unwrap_or(operand));
             // A debugger must not stop at a line that the source skips.
             node.attachments = node.attachments.filtered(|kind| kind != "dbg");
             self.function.insert(head, self.function.instructions(head).len(), &[value]);

@@ -44,7 +44,8 @@ pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut
 /// The targets of a branch, if nothing else leads to them.
 fn sides(function: &Function, head: Block) -> Option<[Block; 2]> {
     let is_branch = function[function.terminator(head)].op == Op::Branch && function.outgoing(head).len() == 2;
-    let sides = is_branch.then(|| [0, 1].map(|slot| function.target(function.slots(head)[slot].edge)))?;
+    let sides =
+        is_branch.then(|| [0, 1].map(|successor| function.target(function.successors(head)[successor].edge)))?;
     sides.iter().all(|&side| function.incoming(side).len() == 1).then_some(sides)
 }
 

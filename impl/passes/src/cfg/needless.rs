@@ -16,14 +16,14 @@ pub(super) fn fold_branches(
     rounds: &mut Rounds<'_, '_>,
 ) -> Checked<bool> {
     let fold = |&block: &Block| {
-        let slots = smallvec![certain_slot(function, block)? as u32];
-        Some(Shortcut::everywhere(function, dominators, block, slots, Proof::From(Vec::new())))
+        let successors = smallvec![certain_successor(function, block)? as u32];
+        Some(Shortcut::everywhere(function, dominators, block, successors, Proof::From(Vec::new())))
     };
     let folds = dominators.reverse_postorder().iter().filter_map(fold).collect();
     Ok(!rounds.apply(function, folds, Vec::new(), copier::apply)?.is_empty())
 }
 
-fn certain_slot(function: &Function, block: Block) -> Option<usize> {
+fn certain_successor(function: &Function, block: Block) -> Option<usize> {
     let condition = function.condition(block)?;
     if function.outgoing(block).len() == 1 {
         return Some(0);
@@ -31,7 +31,7 @@ fn certain_slot(function: &Function, block: Block) -> Option<usize> {
     let pattern = function.as_integer(condition)?;
     Some(match function[function.terminator(block)].op {
         Op::Branch => usize::from(pattern == 0),
-        _ => function.slots(block).iter().rposition(|slot| slot.case == pattern).unwrap_or(0),
+        _ => function.successors(block).iter().rposition(|successor| successor.case == pattern).unwrap_or(0),
     })
 }
 

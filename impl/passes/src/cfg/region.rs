@@ -4,7 +4,7 @@
 //! A triangle or a diamond has one exit; two branches with a common destination have two. Every region of a head is
 //! priced as it is and as one block, and the one that saves most is taken.
 
-mod draft;
+mod plan_builder;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -14,7 +14,7 @@ use super::formula::Step;
 use super::{count_uses, heads_a_cycle};
 use crate::Loops;
 use crate::frequency::Frequencies;
-use draft::Draft;
+use plan_builder::PlanBuilder;
 
 /// How many blocks a region may have besides its head. All subsets of them are tried.
 const MAX_BLOCKS: usize = 6;
@@ -68,8 +68,8 @@ impl<'a> Planner<'a> {
             let heads_a_cycle = heads_a_cycle(function, dominators);
             for &block in dominators.reverse_postorder() {
                 // Preheaders and latches stay.
-                can_move[block.index()] =
-                    is_movable(function, block) && function.successors(block).all(|next| !heads_a_cycle[next.index()]);
+                can_move[block.index()] = is_movable(function, block)
+                    && function.successor_blocks(block).all(|next| !heads_a_cycle[next.index()]);
             }
         }
         Self { function, dominators, nest, frequencies, loops, can_move, uses: count_uses(function) }
@@ -114,7 +114,7 @@ impl<'a> Planner<'a> {
             let chosen = (0..candidates.len()).filter(|number| subset >> number & 1 == 1);
             let blocks: SmallVec<[Block; MAX_BLOCKS]> = chosen.map(|number| candidates[number]).collect();
             if blocks.iter().all(|&block| self.is_entered_from(head, &blocks, block))
-                && let Some(plan) = Draft::new(self, head, &blocks).and_then(Draft::finish)
+                && let Some(plan) = PlanBuilder::new(self, head, &blocks).and_then(PlanBuilder::finish)
                 && plan.saving > best.as_ref().map_or(0.0, |best| best.saving) + MIN_SAVING
             {
                 best = Some(plan);
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
         let mut blocks = SmallVec::<[Block; MAX_BLOCKS]>::new();
         let (mut from, mut visited) = (Some(head), 0);
         while let Some(source) = from {
-            for block in self.function.successors(source) {
+            for block in self.function.successor_blocks(source) {
                 let stays_in_loop =
                     self.loops == Loops::Free || self.nest.innermost(block) == self.nest.innermost(head);
                 let is_new = block != head && !blocks.contains(&block) && blocks.len() < MAX_BLOCKS;

@@ -2,7 +2,7 @@
 //!
 //! It cannot if the two are at different constant offsets from one address, if their bases are different objects, if
 //! one object is private and the other pointer is not derived from it, or if their `!tbaa` tags are unrelated.
-//! An object is *owned* if it is a stack slot or a `noalias` parameter or result, and *private* if no pointer to it is
+//! An object is *owned* if it is an alloca or a `noalias` parameter or result, and *private* if no pointer to it is
 //! ever stored, or given to a call that may keep it. Where in the function that happens is not looked at.
 
 use cranelift_entity::EntityRef;

@@ -57,9 +57,9 @@ impl<'a> Flow<'a> {
 
 /// The edge that a branch or switch takes on this value of its condition.
 pub(super) fn chosen_edge(function: &Function, block: Block, pattern: u128) -> Edge {
-    let slots = function.slots(block);
+    let successors = function.successors(block);
     match function[function.terminator(block)].op {
-        Op::Branch => slots[usize::from(pattern == 0)].edge,
-        _ => slots.iter().rfind(|slot| slot.case == pattern).unwrap_or(&slots[0]).edge,
+        Op::Branch => successors[usize::from(pattern == 0)].edge,
+        _ => successors.iter().rfind(|successor| successor.case == pattern).unwrap_or(&successors[0]).edge,
     }
 }

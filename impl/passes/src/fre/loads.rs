@@ -13,7 +13,7 @@ use super::apply;
 use super::flow::Flow;
 use super::numbers::Numbers;
 use super::partial::Mover;
-use super::sources::{Accesses, Arrival, Sources, Station};
+use super::sources::{Accesses, Arrival, BlockEntry, Sources};
 use crate::Loops;
 use crate::rounds::{Checked, Rounds};
 
@@ -40,12 +40,12 @@ struct Sweep<'a> {
     moved: Vec<(Value, Value)>,
 }
 
-/// What the bytes hold at a station.
+/// What the bytes hold at a block entry.
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Unseen,
     Value(Value),
-    /// A new phi at the station of this number.
+    /// A new phi at the block entry of this number.
     Phi(usize),
 }
 
@@ -89,54 +89,56 @@ impl<'a> Sweep<'a> {
 
     fn look_up(&mut self, block: Block, load: Value, number: usize) -> Option<Value> {
         self.accesses.refresh(self.function, &self.numbers, number);
-        let mut stations = match self.accesses.sources(self.function, &self.numbers, block, number) {
+        let mut block_entries = match self.accesses.sources(self.function, &self.numbers, block, number) {
             Sources::None => return None,
             Sources::Local(value) => return Some(value),
-            Sources::Behind(stations) => stations,
+            Sources::Behind(block_entries) => block_entries,
         };
-        for gap in self.mover.fill_gaps(self.function, &self.numbers, load, &stations)? {
+        for gap in self.mover.fill_gaps(self.function, &self.numbers, load, &block_entries)? {
             let early = *gap.instructions.last().expect("a gap is filled with a load");
-            stations[gap.station].arrivals[self.function.position(gap.edge)] = Arrival::Holding(early);
+            block_entries[gap.block_entry].arrivals[self.function.position(gap.edge)] = Arrival::Holding(early);
             self.accesses.add_on_edge(self.function, &self.numbers, gap.edge, early);
             self.waiting.entry(gap.edge).or_default().extend(gap.instructions);
             self.moved.push((early, load));
         }
-        Some(self.join(load, &stations))
+        Some(self.join(load, &block_entries))
     }
 
-    /// The value at the first station, once every way to it brings one.
-    fn join(&mut self, load: Value, stations: &[Station]) -> Value {
-        let contents = self.contents(stations);
+    /// The value at the first block entry, once every way to it brings one.
+    fn join(&mut self, load: Value, block_entries: &[BlockEntry]) -> Value {
+        let contents = self.contents(block_entries);
         let (ty, name) = (self.function[load].ty, self.function[load].name.clone());
-        let mut phis = vec![None; stations.len()];
-        for number in (0..stations.len()).filter(|&number| contents[number] == Content::Phi(number)) {
+        let mut phis = vec![None; block_entries.len()];
+        for number in (0..block_entries.len()).filter(|&number| contents[number] == Content::Phi(number)) {
             phis[number] = Some(self.function.create(Node { name: name.clone(), ..Node::new(Op::Phi, ty, &[]) }));
         }
         let value = |function: &mut Function, content| match content {
             Content::Unseen => function.constant(ty, Constant::Poison),
             Content::Value(value) => value,
-            Content::Phi(number) => phis[number].expect("a station that had a phi keeps it"),
+            Content::Phi(number) => phis[number].expect("a block_entry that had a phi keeps it"),
         };
-        for (station, phi) in stations.iter().zip(&phis).filter_map(|(station, &phi)| Some((station, phi?))) {
-            let inputs = station.arrivals.iter().map(|&arrival| value(self.function, brought(arrival, &contents)));
+        for (block_entry, phi) in
+            block_entries.iter().zip(&phis).filter_map(|(block_entry, &phi)| Some((block_entry, phi?)))
+        {
+            let inputs = block_entry.arrivals.iter().map(|&arrival| value(self.function, brought(arrival, &contents)));
             self.function.node_mut(phi).operands = inputs.collect();
-            self.function.insert(station.block, 0, &[phi]);
+            self.function.insert(block_entry.block, 0, &[phi]);
         }
         value(self.function, contents[0])
     }
 
-    /// Assumes that no station needs a phi until two contents meet there. Those that the first does not need stay unseen.
-    fn contents(&self, stations: &[Station]) -> Vec<Content> {
-        let mut order = needed(stations);
-        order.sort_unstable_by_key(|&number| self.flow.dominators.rank(stations[number].block));
-        let mut contents = vec![Content::Unseen; stations.len()];
+    /// Assumes that no block entry needs a phi until two contents meet there. Those that the first does not need stay unseen.
+    fn contents(&self, block_entries: &[BlockEntry]) -> Vec<Content> {
+        let mut order = needed(block_entries);
+        order.sort_unstable_by_key(|&number| self.flow.dominators.rank(block_entries[number].block));
+        let mut contents = vec![Content::Unseen; block_entries.len()];
         // A load that waits on an edge can only be read by a phi.
         let is_waiting = |content| matches!(content, Content::Value(value) if !self.function.has_value(value));
         loop {
             let mut has_changed = false;
             for &number in &order {
                 let own = Content::Phi(number);
-                let arriving = stations[number].arrivals.iter().map(|&arrival| brought(arrival, &contents));
+                let arriving = block_entries[number].arrivals.iter().map(|&arrival| brought(arrival, &contents));
                 let mut arriving = arriving.filter(|&content| content != Content::Unseen);
                 let first = arriving.next().unwrap_or(Content::Unseen);
                 let is_one = contents[number] != own && !is_waiting(first) && arriving.all(|other| other == first);
@@ -160,12 +162,12 @@ fn brought(arrival: Arrival, contents: &[Content]) -> Content {
     }
 }
 
-/// The stations that the first one's content comes through.
-fn needed(stations: &[Station]) -> Vec<usize> {
-    let (mut is_needed, mut order, mut next) = (vec![false; stations.len()], vec![0], 0);
+/// The block entries that the first one's content comes through.
+fn needed(block_entries: &[BlockEntry]) -> Vec<usize> {
+    let (mut is_needed, mut order, mut next) = (vec![false; block_entries.len()], vec![0], 0);
     is_needed[0] = true;
     while let Some(&number) = order.get(next) {
-        for &arrival in &stations[number].arrivals {
+        for &arrival in &block_entries[number].arrivals {
             if let Arrival::Through(earlier) = arrival
                 && !std::mem::replace(&mut is_needed[earlier], true)
             {

@@ -12,7 +12,7 @@ use thimble_ir::{Block, Dominators, Edge, Function, FunctionTraits, Kind, Node, 
 
 use super::apply::needs_block;
 use super::numbers::Numbers;
-use super::sources::{Arrival, Station};
+use super::sources::{Arrival, BlockEntry};
 use super::tested;
 use crate::Loops;
 
@@ -21,9 +21,9 @@ const MAX_COPIES: usize = 3;
 /// How many `getelementptr`s may move with a load.
 const MAX_STEPS: usize = 4;
 
-/// An edge into a station that lacks the value, and the instructions that load it there.
+/// An edge into a block entry that lacks the value, and the instructions that load it there.
 pub(super) struct Gap {
-    pub station: usize,
+    pub block_entry: usize,
     pub edge: Edge,
     pub instructions: Vec<Value>,
 }
@@ -57,33 +57,40 @@ impl<'a> Mover<'a> {
         function: &mut Function,
         numbers: &Numbers,
         load: Value,
-        stations: &[Station],
+        block_entries: &[BlockEntry],
     ) -> Option<Vec<Gap>> {
-        let is_lacking = lacking(stations);
+        let is_lacking = lacking(block_entries);
         if !is_lacking[0] {
             return Some(Vec::new());
         }
         if !self.is_reached[load.index()] || function.signature().traits.contains(FunctionTraits::SANITIZED) {
             return None;
         }
-        let gaps = self.gaps(function, stations, &is_lacking)?;
+        let gaps = self.gaps(function, block_entries, &is_lacking)?;
         if !self.pays(function, load, &gaps) {
             return None;
         }
-        let fill = |(station, edge): (usize, Edge)| {
-            let way = way_to(function, stations[station].block, stations[0].block);
+        let fill = |(block_entry, edge): (usize, Edge)| {
+            let way = way_to(function, block_entries[block_entry].block, block_entries[0].block);
             let mut copier = Copier { function, numbers, edge, way, instructions: Vec::new() };
             copier.copy(load, 0)?;
-            Some(Gap { station, edge, instructions: copier.instructions })
+            Some(Gap { block_entry, edge, instructions: copier.instructions })
         };
         gaps.into_iter().map(fill).collect()
     }
 
     /// The earliest edges that lack the value, short of a join where some path has it.
-    fn gaps(&self, function: &Function, stations: &[Station], is_lacking: &[bool]) -> Option<Vec<(usize, Edge)>> {
-        let (mut is_mixed, mut gaps) = (vec![false; stations.len()], Vec::new());
-        for number in self.bound_for_load(function, stations).into_iter().rev().filter(|&number| is_lacking[number]) {
-            let Station { block, arrivals, .. } = &stations[number];
+    fn gaps(
+        &self,
+        function: &Function,
+        block_entries: &[BlockEntry],
+        is_lacking: &[bool],
+    ) -> Option<Vec<(usize, Edge)>> {
+        let (mut is_mixed, mut gaps) = (vec![false; block_entries.len()], Vec::new());
+        for number in
+            self.bound_for_load(function, block_entries).into_iter().rev().filter(|&number| is_lacking[number])
+        {
+            let BlockEntry { block, arrivals, .. } = &block_entries[number];
             let is_gap = |arrival: Arrival| match arrival {
                 Arrival::Through(earlier) => is_lacking[earlier] && !is_mixed[earlier],
                 _ => arrival == Arrival::Missing,
@@ -97,13 +104,13 @@ impl<'a> Mover<'a> {
         is_mixed[0].then_some(gaps)
     }
 
-    /// The stations from which every run goes on to the load, each after all that it leads to.
-    fn bound_for_load(&self, function: &Function, stations: &[Station]) -> Vec<usize> {
-        let (mut sure_edges, mut order, mut next) = (vec![0; stations.len()], vec![0], 0);
+    /// The block entries from which every run goes on to the load, each after all that it leads to.
+    fn bound_for_load(&self, function: &Function, block_entries: &[BlockEntry]) -> Vec<usize> {
+        let (mut sure_edges, mut order, mut next) = (vec![0; block_entries.len()], vec![0], 0);
         while let Some(&number) = order.get(next) {
-            for &arrival in &stations[number].arrivals {
+            for &arrival in &block_entries[number].arrivals {
                 let Arrival::Through(earlier @ 1..) = arrival else { continue };
-                let block = stations[earlier].block;
+                let block = block_entries[earlier].block;
                 sure_edges[earlier] += 1;
                 if sure_edges[earlier] == function.outgoing(block).len() && self.goes_on[block.index()] {
                     order.push(earlier);
@@ -129,17 +136,17 @@ impl<'a> Mover<'a> {
     }
 }
 
-/// For each station, whether some path to it lacks the value.
-fn lacking(stations: &[Station]) -> Vec<bool> {
-    let mut is_lacking = vec![false; stations.len()];
+/// For each block entry, whether some path to it lacks the value.
+fn lacking(block_entries: &[BlockEntry]) -> Vec<bool> {
+    let mut is_lacking = vec![false; block_entries.len()];
     loop {
         let mut has_changed = false;
-        for (number, station) in stations.iter().enumerate().rev() {
+        for (number, block_entry) in block_entries.iter().enumerate().rev() {
             let lacks = |arrival: &Arrival| match *arrival {
                 Arrival::Through(earlier) => is_lacking[earlier],
                 _ => *arrival == Arrival::Missing,
             };
-            if !is_lacking[number] && station.arrivals.iter().any(lacks) {
+            if !is_lacking[number] && block_entry.arrivals.iter().any(lacks) {
                 (is_lacking[number], has_changed) = (true, true);
             }
         }
@@ -154,7 +161,7 @@ fn way_to(function: &Function, first: Block, last: Block) -> FxHashSet<Block> {
     let (mut way, mut pending) = (FxHashSet::default(), vec![first]);
     while let Some(block) = pending.pop() {
         if way.insert(block) && block != last {
-            pending.extend(function.successors(block));
+            pending.extend(function.successor_blocks(block));
         }
     }
     way

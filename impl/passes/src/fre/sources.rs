@@ -1,7 +1,7 @@
 //! Where the bytes that a load reads come from: a bounded walk back through the accesses that precede it.
 //!
-//! The walk leaves a *station* at the start of each block that it passes, with the location as it is called there. On an
-//! edge, the phis in a location become their inputs. A block has one station, so a location that moves with each trip
+//! The walk leaves a *block entry* at the start of each block that it passes, with the location as it is called there. On an
+//! edge, the phis in a location become their inputs. A block has one block entry, so a location that moves with each trip
 //! is not followed around its loop.
 
 use std::ops::Range;
@@ -16,7 +16,7 @@ use super::numbers::Numbers;
 /// How many accesses and edges one load's walk looks at.
 const MAX_STEPS: usize = 500;
 /// How many blocks it passes.
-const MAX_STATIONS: usize = 100;
+const MAX_BLOCK_ENTRIES: usize = 100;
 /// The metadata that can make a loaded value poison.
 const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
 
@@ -28,14 +28,14 @@ enum Touch {
     Anything,
 }
 
-/// What an edge into a station brings.
+/// What an edge into a block entry brings.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Arrival {
     /// The bytes hold this value.
     Holding(Value),
     /// They hold what the load itself read when it last ran.
     Again,
-    /// They are as they were at the station of this number.
+    /// They are as they were at the block entry of this number.
     Through(usize),
     /// Nothing is known of them.
     Missing,
@@ -43,7 +43,7 @@ pub(super) enum Arrival {
     Never,
 }
 
-pub(super) struct Station {
+pub(super) struct BlockEntry {
     pub block: Block,
     location: Location,
     /// One for each edge into the block.
@@ -54,8 +54,8 @@ pub(super) enum Sources {
     None,
     /// An access earlier in the load's own block gives its value.
     Local(Value),
-    /// The first station is that of the load's own block.
-    Behind(Vec<Station>),
+    /// The first block entry is that of the load's own block.
+    Behind(Vec<BlockEntry>),
 }
 
 /// The accesses of a function, block by block.
@@ -67,7 +67,7 @@ pub(super) struct Accesses<'a> {
     /// The loads that are going to be put on edges.
     on_edges: FxHashMap<Edge, Vec<(Value, Location)>>,
     /// For each block, its number in the last walk that passed it.
-    stations: Vec<usize>,
+    block_entries: Vec<usize>,
 }
 
 /// One load's walk.
@@ -88,8 +88,8 @@ impl<'a> Accesses<'a> {
             all.extend(touches.filter_map(|(value, touch)| Some((value, touch?))));
             spans[block.index()] = start..all.len();
         }
-        let (aliases, stations) = (Aliases::new(function, dominators), vec![0; function.block_bound()]);
-        Self { dominators, aliases, all, spans, on_edges: FxHashMap::default(), stations }
+        let (aliases, block_entries) = (Aliases::new(function, dominators), vec![0; function.block_bound()]);
+        Self { dominators, aliases, all, spans, on_edges: FxHashMap::default(), block_entries }
     }
 
     /// Whether an instruction is the access of this number. They are numbered in reverse postorder.
@@ -123,25 +123,25 @@ impl<'a> Accesses<'a> {
         }
     }
 
-    fn walk_from(&mut self, mut walk: Walk<'_>, block: Block) -> Vec<Station> {
-        let mut stations = vec![Station { block, location: walk.bytes.location.clone(), arrivals: Vec::new() }];
-        self.stations[block.index()] = 0;
+    fn walk_from(&mut self, mut walk: Walk<'_>, block: Block) -> Vec<BlockEntry> {
+        let mut block_entries = vec![BlockEntry { block, location: walk.bytes.location.clone(), arrivals: Vec::new() }];
+        self.block_entries[block.index()] = 0;
         let mut next = 0;
-        while let Some(station) = stations.get(next) {
-            let edges = walk.function.incoming(station.block);
-            stations[next].arrivals =
-                edges.iter().map(|&edge| self.follow(&mut walk, &mut stations, next, edge)).collect();
+        while let Some(block_entry) = block_entries.get(next) {
+            let edges = walk.function.incoming(block_entry.block);
+            block_entries[next].arrivals =
+                edges.iter().map(|&edge| self.follow(&mut walk, &mut block_entries, next, edge)).collect();
             next += 1;
         }
-        stations
+        block_entries
     }
 
-    fn follow(&mut self, walk: &mut Walk<'_>, stations: &mut Vec<Station>, from: usize, edge: Edge) -> Arrival {
+    fn follow(&mut self, walk: &mut Walk<'_>, block_entries: &mut Vec<BlockEntry>, from: usize, edge: Edge) -> Arrival {
         let (function, source) = (walk.function, walk.function.source(edge));
         if !self.dominators.is_reachable(source) {
             return Arrival::Never;
         }
-        walk.bytes.location = walk.before_edge(&stations[from].location, edge);
+        walk.bytes.location = walk.before_edge(&block_entries[from].location, edge);
         let mut waiting = self.on_edges.get(&edge).into_iter().flatten();
         if let Some(&(load, _)) =
             waiting.find(|(load, location)| *location == walk.bytes.location && walk.accepts(*load))
@@ -155,13 +155,17 @@ impl<'a> Accesses<'a> {
         if let Some(arrival) = self.scan(walk, source, self.spans[source.index()].clone()) {
             return arrival;
         }
-        let number = self.stations[source.index()];
-        match stations.get(number).filter(|station| station.block == source) {
-            Some(station) if station.location == walk.bytes.location => Arrival::Through(number),
-            None if stations.len() < MAX_STATIONS => {
-                self.stations[source.index()] = stations.len();
-                stations.push(Station { block: source, location: walk.bytes.location.clone(), arrivals: Vec::new() });
-                Arrival::Through(stations.len() - 1)
+        let number = self.block_entries[source.index()];
+        match block_entries.get(number).filter(|block_entry| block_entry.block == source) {
+            Some(block_entry) if block_entry.location == walk.bytes.location => Arrival::Through(number),
+            None if block_entries.len() < MAX_BLOCK_ENTRIES => {
+                self.block_entries[source.index()] = block_entries.len();
+                block_entries.push(BlockEntry {
+                    block: source,
+                    location: walk.bytes.location.clone(),
+                    arrivals: Vec::new(),
+                });
+                Arrival::Through(block_entries.len() - 1)
             }
             _ => Arrival::Missing,
         }

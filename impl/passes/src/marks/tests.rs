@@ -9,7 +9,7 @@ const CASES: &str = include_str!("cases.ll");
 #[track_caller]
 fn assert_no_latch_is_marked(function: &Function) {
     let dominators = Dominators::new(function);
-    let is_latch = |&block: &_| function.successors(block).any(|next| dominators.dominates(next, block));
+    let is_latch = |&block: &_| function.successor_blocks(block).any(|next| dominators.dominates(next, block));
     let mut latches = function.blocks().iter().copied().filter(is_latch);
     assert!(latches.all(|latch| function.loop_mark(latch).is_none()), "{}", Printer::new(function));
 }

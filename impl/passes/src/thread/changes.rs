@@ -25,7 +25,7 @@ impl Changes {
         });
         for _ in 0..=REACH {
             reached.retain(|block| !std::mem::replace(&mut is_near[block.index()], true));
-            reached = reached.iter().flat_map(|&block| function.successors(block)).collect();
+            reached = reached.iter().flat_map(|&block| function.successor_blocks(block)).collect();
         }
         is_near
     }

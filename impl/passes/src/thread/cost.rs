@@ -92,7 +92,7 @@ pub(super) fn size_of_block(function: &Function, block: Block) -> u32 {
 
 /// What a terminator costs for its labels beyond two.
 fn size_of_cases(function: &Function, block: Block) -> u32 {
-    function.slots(block).len().saturating_sub(2) as u32 / 2
+    function.successors(block).len().saturating_sub(2) as u32 / 2
 }
 
 fn is_free(function: &Function, value: Value) -> bool {

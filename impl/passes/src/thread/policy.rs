@@ -77,7 +77,8 @@ impl<'a> Policy<'a> {
     /// Whether a block's test may become several. A loop that is to be kept gains no exit that way.
     pub fn may_split_test(&self, block: Block) -> bool {
         let innermost = self.kept_loops.and_then(|nest| Some((nest, nest.innermost(block)?)));
-        innermost.is_none_or(|(nest, header)| self.function.successors(block).all(|next| nest.contains(header, next)))
+        innermost
+            .is_none_or(|(nest, header)| self.function.successor_blocks(block).all(|next| nest.contains(header, next)))
     }
 
     /// Why a block must not be copied on a path to `branch`, if it must not.

@@ -39,7 +39,7 @@ impl Budget {
     }
 }
 
-/// The copy of one block, by the rest of its path and the slot that this ends in. Plans that need the same share it.
+/// The copy of one block, by the rest of its path and the successor that this ends in. Plans that need the same share it.
 type Tail<'a> = (Block, &'a [Edge], u32);
 
 /// Takes out the plans that copy code for a branch which speculation removes anyway.
@@ -110,7 +110,8 @@ struct Registry<'a> {
 impl<'a> Registry<'a> {
     fn tails(&self, plan: &'a Plan) -> impl Iterator<Item = Tail<'a>> + use<'a> {
         let function = self.function;
-        (0..plan.path.len()).map(move |step| (function.target(plan.path[step]), &plan.path[step + 1..], plan.slots[0]))
+        (0..plan.path.len())
+            .map(move |step| (function.target(plan.path[step]), &plan.path[step + 1..], plan.successors[0]))
     }
 
     /// The instructions and the blocks that a plan adds to those of the plans admitted.

@@ -22,7 +22,7 @@ pub(super) fn on_shortcuts(function: &Function, shortcuts: &[Shortcut], rounds: 
     for shortcut in shortcuts {
         let passed = shortcut.path.iter().map(|&edge| function.source(edge)).chain([shortcut.block]);
         let path: Vec<String> = passed.map(|block| printer.block(block).to_string()).collect();
-        let target = function.target(function.slots(shortcut.block)[shortcut.slots[0] as usize].edge);
+        let target = function.target(function.successors(shortcut.block)[shortcut.successors[0] as usize].edge);
         let proof = rounds.is_checked().then(|| proof(function, &printer, &shortcut.proof));
         let details = vec![
             ("Path", path.join(" -> ")),
@@ -38,13 +38,13 @@ pub(super) fn on_shortcuts(function: &Function, shortcuts: &[Shortcut], rounds: 
 /// What the path makes of the value that the block tests.
 fn reason(function: &Function, printer: &Printer<'_>, shortcut: &Shortcut) -> String {
     let terminator = &function[function.terminator(shortcut.block)];
-    let case = |&slot: &u32| match (&terminator.op, slot) {
-        (Op::Branch, _) => (slot == 0).to_string(),
+    let case = |&successor: &u32| match (&terminator.op, successor) {
+        (Op::Branch, _) => (successor == 0).to_string(),
         (Op::Switch, 0) => "none of the cases".to_owned(),
-        (Op::Switch, _) => function.slots(shortcut.block)[slot as usize].case.to_string(),
+        (Op::Switch, _) => function.successors(shortcut.block)[successor as usize].case.to_string(),
         _ => "the target's address".to_owned(),
     };
-    let cases: Vec<String> = shortcut.slots.iter().map(case).collect();
+    let cases: Vec<String> = shortcut.successors.iter().map(case).collect();
     format!("{} is {}", printer.value(terminator.operands[0]), cases.join(" or "))
 }
 

@@ -33,7 +33,7 @@ pub(super) struct Plan {
     /// Empty if the block takes the label on every path.
     pub path: Vec<Edge>,
     pub block: Block,
-    pub slots: SmallVec<[u32; 2]>,
+    pub successors: SmallVec<[u32; 2]>,
     pub argument: Argument,
 }
 
@@ -235,10 +235,10 @@ impl<'a> Search<'a> {
         };
         // Short paths do not count: the ways into a state machine's latch are many, and some fail.
         self.spent.failures += u32::from(choices.is_none() && self.steps.len() > 2);
-        let Some(Choices { slots, why }) = choices else { return false };
-        if !slots.is_empty() {
+        let Some(Choices { successors, why }) = choices else { return false };
+        if !successors.is_empty() {
             let path = self.steps.iter().rev().map(|step| step.edge).collect();
-            self.found.plans.push(Plan { path, block: self.branch, slots, argument: Argument::From(why) });
+            self.found.plans.push(Plan { path, block: self.branch, successors, argument: Argument::From(why) });
         }
         true
     }
@@ -254,7 +254,7 @@ impl<'a> Search<'a> {
             if step.tells { path.follow(step.edge) } else { path.enter(step.edge) }
         }
         match path.why_impossible() {
-            Some(why) => Some(Choices { slots: SmallVec::new(), why }),
+            Some(why) => Some(Choices { successors: SmallVec::new(), why }),
             None => path.decision(self.branch),
         }
     }
@@ -272,7 +272,7 @@ impl<'a> Search<'a> {
             let decides = |outcome: bool| {
                 let mut path = self.ranger.path_from(block);
                 path.suppose(condition, outcome);
-                self.solve_from(path).is_some_and(|choices| !choices.slots.is_empty())
+                self.solve_from(path).is_some_and(|choices| !choices.successors.is_empty())
             };
             let is_tracked = values.contains(&select) || values.contains(&condition);
             let is_hopeful = is_tracked && (!self.has_free_side || arms.into_iter().any(is_constant));
@@ -290,6 +290,6 @@ impl<'a> Search<'a> {
         let address = self.origin(function.decider(self.branch)?)?;
         let &Constant::BlockAddress(target) = function.as_constant(address)? else { return None };
         let edge = function.edge_between(self.branch, target)?;
-        Some(Choices { slots: smallvec![function.slots_of(edge)[0]], why: Why::NOTHING })
+        Some(Choices { successors: smallvec![function.successor_numbers(edge)[0]], why: Why::NOTHING })
     }
 }

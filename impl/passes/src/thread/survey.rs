@@ -33,7 +33,7 @@ impl<'a> Survey<'a> {
         let ranger = self.ranger();
         let search = Search::new(self.function, self.dominators, &ranger, &self.costs, &self.policy);
         let plans = search.run(&vec![true; self.function.block_bound()]).plans.into_iter();
-        plans.map(|plan| (plan.path, self.function.slots(plan.block)[plan.slots[0] as usize].edge)).collect()
+        plans.map(|plan| (plan.path, self.function.successors(plan.block)[plan.successors[0] as usize].edge)).collect()
     }
 
     /// A ranger like the one that the search asks.
@@ -57,7 +57,7 @@ impl<'a> Survey<'a> {
         let plan = |(path, taken): &(Vec<Edge>, Edge)| Plan {
             path: path.clone(),
             block: self.function.source(*taken),
-            slots: SmallVec::from_slice(self.function.slots_of(*taken)),
+            successors: SmallVec::from_slice(self.function.successor_numbers(*taken)),
             argument: Argument::From(Why::NOTHING),
         };
         let plans = threads.iter().filter(|(path, _)| !path.is_empty()).map(plan).collect();

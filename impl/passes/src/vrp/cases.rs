@@ -12,7 +12,7 @@ const MAX_DISTANCE: usize = 6;
 /// The most ways into a join that are tried.
 const MAX_CASES: usize = 8;
 
-/// The slot that a two-way branch takes in every case.
+/// The successor that a two-way branch takes in every case.
 pub(super) fn decide(
     function: &Function,
     dominators: &Dominators,
@@ -28,8 +28,8 @@ pub(super) fn decide(
             tests.extend(function.condition(function.source(edge)).map(|_| edge));
         } else if incoming.len() <= MAX_CASES && split.is_promising(block, &tests) {
             split.taken = None;
-            if let (Some(argument), Some(slot)) = (split.by_cases(block, None, &tests), split.taken) {
-                return Some((slot, argument));
+            if let (Some(argument), Some(successor)) = (split.by_cases(block, None, &tests), split.taken) {
+                return Some((successor, argument));
             }
         }
     }
@@ -41,7 +41,7 @@ struct Split<'a> {
     dominators: &'a Dominators,
     ranger: &'a Ranger<'a>,
     branch: Block,
-    /// The slot that the cases so far take.
+    /// The successor that the cases so far take.
     taken: Option<u32>,
 }
 
@@ -93,6 +93,10 @@ impl Split<'_> {
             return Some(Argument::From(why));
         }
         let choices = path.decision(self.branch)?;
-        choices.slots.iter().all(|&slot| *self.taken.get_or_insert(slot) == slot).then_some(Argument::From(choices.why))
+        choices
+            .successors
+            .iter()
+            .all(|&successor| *self.taken.get_or_insert(successor) == successor)
+            .then_some(Argument::From(choices.why))
     }
 }

@@ -76,7 +76,7 @@ fn only_exit_tests(function: &Function, dominators: &Dominators) -> FxHashSet<Va
     let nest = LoopNest::new(function, dominators);
     let mut exits = FxHashMap::<Block, Option<Value>>::default();
     for &block in dominators.reverse_postorder() {
-        let leaves = |&header: &Block| function.successors(block).any(|next| !nest.contains(header, next));
+        let leaves = |&header: &Block| function.successor_blocks(block).any(|next| !nest.contains(header, next));
         if let Some(header) = nest.innermost(block).filter(leaves) {
             exits.entry(header).and_modify(|only| *only = None).or_insert(function.condition(block));
         }
@@ -203,15 +203,15 @@ impl Finder<'_> {
             return;
         }
         let choices = self.ranger.choices(block);
-        let decided = match choices.slots[..] {
-            [slot] => Some((slot, Argument::From(choices.why))),
+        let decided = match choices.successors[..] {
+            [successor] => Some((successor, Argument::From(choices.why))),
             [_, _] if !self.ends_a_loop.contains(&old) => cases::decide(function, self.dominators, self.ranger, block),
             _ => None,
         };
-        if let Some((slot, argument)) = decided {
+        if let Some((successor, argument)) = decided {
             self.findings.push(Finding {
                 old,
-                new: Simpler::Constant((slot == 0).into()),
+                new: Simpler::Constant((successor == 0).into()),
                 only: Some((branch, 0)),
                 argument,
             });

@@ -86,7 +86,8 @@ fn a_default_excludes_more_cases_than_a_range_can() {
     );
     let mut function = parse(source).functions()[0].clone();
     proved(&mut function, &[Pass::Vrp], Loops::Keep);
-    let kept: Vec<u128> = function.slots(function.blocks()[1])[1..].iter().map(|slot| slot.case).collect();
+    let kept: Vec<u128> =
+        function.successors(function.blocks()[1])[1..].iter().map(|successor| successor.case).collect();
     assert_eq!(kept, [300]);
 }
 

@@ -224,7 +224,7 @@ fn a_stale_value_after_ssa_repair() {
     let mut round = recorder.0.remove(0);
     assert_eq!(round.verdict(Oracle::new()), Verdict::Proved);
     let user = round.after.terminator(round.block("done"));
-    let first_trip = round.after.successors(round.after.entry()).next().unwrap();
+    let first_trip = round.after.successor_blocks(round.after.entry()).next().unwrap();
     let operand = round.after.instructions(first_trip)[1];
     round.after.node_mut(user).operands[0] = operand;
     assert_eq!(round.refutation(), Refutation::WrongOperand { user, operand });

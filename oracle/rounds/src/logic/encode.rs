@@ -139,14 +139,22 @@ impl<'a, 't> Encoder<'a, 't> {
     /// Whether this value of a branch's or switch's condition selects an edge.
     fn selects(&self, condition: &Term<'t>, edge: Edge) -> Truth<'t> {
         let function = self.subject.function;
-        let (block, numbers) = (function.source(edge), function.slots_of(edge));
-        let slots = function.slots(block);
+        let (block, numbers) = (function.source(edge), function.successor_numbers(edge));
+        let successors = function.successors(block);
         if matches!(function[function.terminator(block)].op, Op::Branch) {
             among(condition, numbers.iter().map(|&number| u128::from(number == 0)).collect())
         } else if numbers[0] == 0 {
-            among(condition, slots[1..].iter().filter(|slot| slot.edge != edge).map(|slot| slot.case).collect()).not()
+            among(
+                condition,
+                successors[1..]
+                    .iter()
+                    .filter(|successor| successor.edge != edge)
+                    .map(|successor| successor.case)
+                    .collect(),
+            )
+            .not()
         } else {
-            among(condition, numbers.iter().map(|&number| slots[number as usize].case).collect())
+            among(condition, numbers.iter().map(|&number| successors[number as usize].case).collect())
         }
     }
 

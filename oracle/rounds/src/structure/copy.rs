@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Copying, Drop, Refutation};
-use thimble_ir::{Block, Dominators, Edge, Function, Op, Slot, Traits, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Op, Successor, Traits, Value};
 use thimble_symbolic::Subject;
 
 use super::latest::Copies;
@@ -126,17 +126,17 @@ impl<'a> Origins<'a> {
     /// What must hold of the origin for a block's labels to be enough, unless it has them all.
     fn compare_labels(&self, block: Block) -> Result<Option<Goal>> {
         let (before, after, origin) = (self.before, self.after, self.of(block));
-        let (old_slots, new_slots) = (before.slots(origin), after.slots(block));
+        let (old_successors, new_successors) = (before.successors(origin), after.successors(block));
         let (old, new) = (before.terminator(origin), &after[after.terminator(block)]);
-        let original_edge = |slot: &Slot| self.edges[slot.edge.index()].expect("the block is reachable");
+        let original_edge = |successor: &Successor| self.edges[successor.edge.index()].expect("the block is reachable");
         if new.traits().contains(Traits::FIXED_EDGES) {
-            let stays = block == origin && after.successors(block).all(|target| target == self.of(target));
+            let stays = block == origin && after.successor_blocks(block).all(|target| target == self.of(target));
             require(stays, Refutation::Hazard(origin))?;
         }
-        let is_same = |(old, new): (&Slot, &Slot)| old.edge == original_edge(new) && old.case == new.case;
+        let is_same = |(old, new): (&Successor, &Successor)| old.edge == original_edge(new) && old.case == new.case;
         if before[old].op == new.op
-            && old_slots.len() == new_slots.len()
-            && old_slots.iter().zip(new_slots).all(is_same)
+            && old_successors.len() == new_successors.len()
+            && old_successors.iter().zip(new_successors).all(is_same)
         {
             return Ok(None);
         }
@@ -144,16 +144,17 @@ impl<'a> Origins<'a> {
             .decider(origin)
             .filter(|_| matches!(new.op, Op::Jump | Op::Switch))
             .ok_or(Refutation::ChangedBlock(block))?;
-        let (otherwise, cases) = (original_edge(&new_slots[0]), &new_slots[1..]);
+        let (otherwise, cases) = (original_edge(&new_successors[0]), &new_successors[1..]);
         if before.condition(origin).is_none() {
             return Ok(Some(Goal::IsAddress(value, before.target(otherwise))));
         }
         if !cases.is_empty() {
-            let old_cases: FxHashMap<u128, Edge> = old_slots[1..].iter().map(|slot| (slot.case, slot.edge)).collect();
-            let is_kept = |slot: &Slot| old_cases.get(&slot.case) == Some(&original_edge(slot));
+            let old_cases: FxHashMap<u128, Edge> =
+                old_successors[1..].iter().map(|successor| (successor.case, successor.edge)).collect();
+            let is_kept = |successor: &Successor| old_cases.get(&successor.case) == Some(&original_edge(successor));
             require(cases.iter().all(is_kept), Refutation::ChangedBlock(block))?;
         }
-        Ok(Some(Goal::Takes { cases: cases.iter().map(|slot| slot.case).collect(), otherwise }))
+        Ok(Some(Goal::Takes { cases: cases.iter().map(|successor| successor.case).collect(), otherwise }))
     }
 
     /// Whether every way to some blocks is a path of one of the drops, which all agree on their first `depth` edges.

@@ -14,7 +14,7 @@ use super::{Result, require};
 pub(super) fn check(subject: &Subject<'_>, after: &Function, pairs: &[(Value, Value)]) -> Result {
     let before = subject.function;
     let mut kept = Kept::new(before, after);
-    kept.successors.extend(pairs.iter().map(|&(hoisted, twin)| (twin, hoisted)));
+    kept.replacements.extend(pairs.iter().map(|&(hoisted, twin)| (twin, hoisted)));
     let (mut rows, mut lost) = (FxHashMap::default(), FxHashMap::default());
     for row in pairs.chunk_by(|first, second| after.block_of(first.0) == after.block_of(second.0)) {
         let head = after.block_of(row[0].0).filter(|&head| before.has_block(head));
@@ -38,7 +38,7 @@ fn compare_row(kept: &Kept<'_>, head: Block, row: &[(Value, Value)]) -> Result<[
     let before = kept.before;
     let is_branch = before[before.terminator(head)].op == Op::Branch && before.outgoing(head).len() == 2;
     require(is_branch, Refutation::ChangedBlock(head))?;
-    let sides = [0, 1].map(|slot| before.target(before.slots(head)[slot].edge));
+    let sides = [0, 1].map(|successor| before.target(before.successors(head)[successor].edge));
     require(sides.iter().all(|&side| before.incoming(side).len() == 1), Refutation::ChangedBlock(head))?;
     let mut leading = before.code(sides[0]).zip(before.code(sides[1]));
     for &(hoisted, twin) in row {

@@ -10,18 +10,18 @@ pub(super) struct Kept<'a> {
     pub before: &'a Function,
     pub after: &'a Function,
     /// The instructions that are gone, each with the value of the result that is read in its place.
-    pub successors: FxHashMap<Value, Value>,
+    pub replacements: FxHashMap<Value, Value>,
 }
 
 impl<'a> Kept<'a> {
     pub fn new(before: &'a Function, after: &'a Function) -> Self {
-        Self { before, after, successors: FxHashMap::default() }
+        Self { before, after, replacements: FxHashMap::default() }
     }
 
-    /// Whether an operand of the result is this value of the original, or its successor.
+    /// Whether an operand of the result is this value of the original, or its replacement.
     pub fn stands_for(&self, original: Value, operand: Value) -> bool {
-        match self.successors.get(&original) {
-            Some(&successor) => successor == operand,
+        match self.replacements.get(&original) {
+            Some(&replacement) => replacement == operand,
             None => same_operand(self.before, original, self.after, operand),
         }
     }
@@ -52,12 +52,12 @@ impl<'a> Kept<'a> {
     /// Checks that a block of the result has the labels of `original`, and hands the same values to their phis.
     pub fn compare_labels(&self, original: Block, block: Block) -> Result {
         let (before, after) = (self.before, self.after);
-        let (old_slots, new_slots) = (before.slots(original), after.slots(block));
-        require(old_slots.len() == new_slots.len(), Refutation::ChangedBlock(block))?;
-        for (number, (old, new)) in old_slots.iter().zip(new_slots).enumerate() {
+        let (old_successors, new_successors) = (before.successors(original), after.successors(block));
+        require(old_successors.len() == new_successors.len(), Refutation::ChangedBlock(block))?;
+        for (number, (old, new)) in old_successors.iter().zip(new_successors).enumerate() {
             let is_same = old.case == new.case && before.target(old.edge) == after.target(new.edge);
             require(is_same, Refutation::ChangedBlock(block))?;
-            if before.slots_of(old.edge)[0] as usize == number {
+            if before.successor_numbers(old.edge)[0] as usize == number {
                 self.compare_inputs(old.edge, new.edge)?;
             }
         }

@@ -45,7 +45,7 @@ impl Pair<'_> {
 
     /// The block that a jump leads to, if nothing else does and it is gone from the coarse function.
     fn appended(&self, piece: Block, jump: Value) -> Option<Block> {
-        let next = self.fine.successors(piece).next().filter(|_| matches!(self.fine[jump].op, Op::Jump))?;
+        let next = self.fine.successor_blocks(piece).next().filter(|_| matches!(self.fine[jump].op, Op::Jump))?;
         (self.fine.incoming(next).len() == 1 && self.fine.phis(next).is_empty() && !self.coarse.has_block(next))
             .then_some(next)
     }
@@ -65,11 +65,11 @@ impl Pair<'_> {
     }
 
     fn compare_labels(&self, block: Block, last: Block) -> Result {
-        let (old_slots, new_slots) = (self.fine.slots(last), self.coarse.slots(block));
-        require(old_slots.len() == new_slots.len(), Refutation::ChangedBlock(block))?;
-        for (number, (old, new)) in old_slots.iter().zip(new_slots).enumerate() {
-            let first = self.fine.slots_of(old.edge)[0] as usize;
-            require(old.case == new.case && new.edge == new_slots[first].edge, Refutation::ChangedBlock(block))?;
+        let (old_successors, new_successors) = (self.fine.successors(last), self.coarse.successors(block));
+        require(old_successors.len() == new_successors.len(), Refutation::ChangedBlock(block))?;
+        for (number, (old, new)) in old_successors.iter().zip(new_successors).enumerate() {
+            let first = self.fine.successor_numbers(old.edge)[0] as usize;
+            require(old.case == new.case && new.edge == new_successors[first].edge, Refutation::ChangedBlock(block))?;
             if number == first {
                 let way = self.way_to(old.edge, self.coarse.target(new.edge)).ok_or(Refutation::ChangedBlock(block))?;
                 self.compare_inputs(&way, new.edge)?;

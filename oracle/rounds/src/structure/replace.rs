@@ -93,8 +93,9 @@ impl<'a> Round<'a> {
 
     fn compare_edges(&self, block: Block) -> Result {
         let (before, after) = (self.before, self.after);
-        let labels =
-            |function: &'a Function| function.slots(block).iter().map(|slot| (slot.case, function.target(slot.edge)));
+        let labels = |function: &'a Function| {
+            function.successors(block).iter().map(|successor| (successor.case, function.target(successor.edge)))
+        };
         let is_same = after.has_block(block)
             && labels(before).eq(labels(after))
             && before.predecessors(block).eq(after.predecessors(block));

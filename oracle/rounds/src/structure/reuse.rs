@@ -102,7 +102,7 @@ impl<'a> Round<'a> {
     /// The block of the original that an edge of the result leads to, past a new one.
     fn destination(&self, edge: Edge) -> Option<Block> {
         let target = self.after.target(edge);
-        if self.before.has_block(target) { Some(target) } else { self.after.successors(target).next() }
+        if self.before.has_block(target) { Some(target) } else { self.after.successor_blocks(target).next() }
     }
 
     /// The edge of the original that an edge of the result into one of its blocks is, or is the second half of.
@@ -128,10 +128,13 @@ impl<'a> Round<'a> {
 
     fn compare_labels(&self, block: Block) -> Result {
         let (before, after) = (self.before, self.after);
-        let labels = after.slots(block).iter().map(|slot| (slot.case, self.destination(slot.edge)));
+        let labels = after.successors(block).iter().map(|successor| (successor.case, self.destination(successor.edge)));
         let is_same = match self.chosen_target(block) {
             Some(target) => labels.eq([(0, Some(target))]),
-            None => labels.eq(before.slots(block).iter().map(|slot| (slot.case, Some(before.target(slot.edge))))),
+            None => labels.eq(before
+                .successors(block)
+                .iter()
+                .map(|successor| (successor.case, Some(before.target(successor.edge))))),
         };
         require(is_same, Refutation::ChangedBlock(block))
     }
@@ -143,12 +146,12 @@ impl<'a> Round<'a> {
         let replacement = || after.as_integer(self.replacements[condition.index()]?);
         let pattern =
             before.as_integer(condition).or_else(replacement).or_else(|| self.decided.get(&block).copied())?;
-        let slots = before.slots(block);
-        let slot = match before[before.terminator(block)].op {
-            Op::Branch => &slots[usize::from(pattern == 0)],
-            _ => slots[1..].iter().find(|slot| slot.case == pattern).unwrap_or(&slots[0]),
+        let successors = before.successors(block);
+        let successor = match before[before.terminator(block)].op {
+            Op::Branch => &successors[usize::from(pattern == 0)],
+            _ => successors[1..].iter().find(|successor| successor.case == pattern).unwrap_or(&successors[0]),
         };
-        Some(before.target(slot.edge))
+        Some(before.target(successor.edge))
     }
 
     fn compare_code(&self, block: Block, memory: &Memory<'_>) -> Result {

@@ -37,7 +37,7 @@ pub(super) fn check(subject: &Subject<'_>, after: &Function, regions: &[Region])
                 is_inside(before, region, phi)
                     && before[phi].is_phi()
                     && after.has_value(new)
-                    && kept.successors.insert(phi, new).is_none()
+                    && kept.replacements.insert(phi, new).is_none()
             });
         require(is_sound, Refutation::Malformed("regions overlap, or name what they do not hold"))?;
     }
@@ -118,14 +118,14 @@ fn compare_paths(kept: &Kept<'_>, region: &Region, added: &[Value]) -> Result {
 
 fn compare_outcome(kept: &Kept<'_>, region: &Region, path: &Path<'_>, exit: Edge) -> Result {
     let Kept { before, after, .. } = *kept;
-    let slot = match after.condition(region.head) {
+    let successor = match after.condition(region.head) {
         Some(condition) => {
             let truth = path.truth(condition).ok_or(Refutation::UndefinedBranch(after.terminator(region.head)))?;
             usize::from(!truth)
         }
         None => 0,
     };
-    let edge = after.slots(region.head)[slot].edge;
+    let edge = after.successors(region.head)[successor].edge;
     require(after.target(edge) == before.target(exit), Refutation::ChangedBlock(region.head))?;
     let inputs = kept.phis(before.target(exit))?.iter();
     let inputs = inputs.map(|&phi| (phi, before.phi_input(phi, exit), after.phi_input(phi, edge)));

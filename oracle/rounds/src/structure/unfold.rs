@@ -72,12 +72,12 @@ impl Round<'_> {
     /// Checks what lies between the new branch of `piece` and the next piece, and returns that.
     fn compare_triangle(&self, block: Block, piece: Block, condition: Value) -> Result<Block> {
         let Kept { before, after, .. } = self.kept;
-        let [to_side, if_false] = [0, 1].map(|slot| after.slots(piece)[slot].edge);
+        let [to_side, if_false] = [0, 1].map(|successor| after.successors(piece)[successor].edge);
         let (side, join) = (after.target(to_side), after.target(if_false));
         let is_triangle = !before.has_block(side)
             && !before.has_block(join)
             && after.code(side).all(|value| after[value].op == Op::Jump)
-            && after.successors(side).eq([join])
+            && after.successor_blocks(side).eq([join])
             && (after.incoming(side).len(), after.incoming(join).len()) == (1, 2)
             && !after.phis(join).is_empty();
         require(is_triangle, Refutation::ChangedBlock(piece))?;

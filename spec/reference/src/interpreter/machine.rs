@@ -182,7 +182,7 @@ impl<'a> Machine<'a> {
 
     /// What a block's terminator does, given its first operand.
     fn leave(&mut self, function: &Function, block: Block, operand: Option<&Datum>) -> Step<Exit> {
-        let (slots, node) = (function.slots(block), &function[function.terminator(block)]);
+        let (slots, node) = (function.successors(block), &function[function.terminator(block)]);
         let operand = operand.unwrap_or(&Datum::Void);
         let mut tested = || self.decide(operand.scalar()?, "a branch on undef or poison");
         let slot = match &node.op {

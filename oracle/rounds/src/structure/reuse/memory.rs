@@ -159,7 +159,8 @@ impl<'a> Memory<'a> {
                 {
                     is_finished.insert(block, false);
                     pending.push((block, true));
-                    pending.extend(function.successors(block).filter(|_| block != last).map(|next| (next, false)));
+                    pending
+                        .extend(function.successor_blocks(block).filter(|_| block != last).map(|next| (next, false)));
                 }
                 _ => return None,
             }

@@ -72,7 +72,7 @@ impl<'a> Path<'a> {
         let Some(condition) = before.condition(source).filter(|_| before.outgoing(source).len() == 2) else {
             return Some(path);
         };
-        let (condition, truth) = (self.resolved(condition), before.slots(source)[0].edge == edge);
+        let (condition, truth) = (self.resolved(condition), before.successors(source)[0].edge == edge);
         if let Some(known) = self.original_integer(condition) {
             return (known == u128::from(truth)).then_some(path);
         }

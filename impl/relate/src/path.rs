@@ -1,24 +1,24 @@
-//! The choice of steps from one station to the next. The original leads, and the result follows where it can.
+//! The choice of steps from one cut point to the next. The original leads, and the result follows where it can.
 
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{Effort, Hindrance, Progress, Step, Walk};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Step};
 use thimble_ir::{Block, Edge, Op, Place, Side, Value};
 use thimble_word::Opcode;
 
 use crate::invariant::Arrival;
 use crate::survey::{Role, Survey};
 
-/// After this many steps a leg ends where it next can.
+/// After this many steps a path ends where it next can.
 const LONG: usize = 400;
 /// How many of the original's latest instructions the result may catch up with.
 const MAX_LEAD: usize = 24;
 /// How many effects may precede the undefined behaviour that voids them.
 const MAX_DOOMED: usize = 32;
 
-/// What all legs from a station share.
+/// What all paths from a cut point share.
 pub(crate) struct Route<'a> {
     pub surveys: &'a [Survey<'a>; 2],
-    /// The places where a station is known to lose too much.
+    /// The places where a cut point is known to lose too much.
     pub bypassed: &'a FxHashSet<Place>,
     /// The most that is tried before giving up.
     pub effort: Effort,
@@ -28,18 +28,18 @@ pub(crate) struct Route<'a> {
 /// What a move leads to.
 pub(crate) enum Turn<'a, W> {
     Going,
-    /// These legs go on in its place, in order.
-    Forked(Vec<Leg<'a, W>>),
-    /// It is at a station. One that closes a loop cannot be bypassed.
+    /// These paths go on in its place, in order.
+    Forked(Vec<GuidedPath<'a, W>>),
+    /// It is at a cut point. One that closes a loop cannot be bypassed.
     Arrived {
         closes_loop: bool,
     },
 }
 
-type Moved<'a, W> = Result<Turn<'a, W>, Hindrance>;
+type Moved<'a, W> = Result<Turn<'a, W>, ObstacleKind>;
 
-/// One way on from a station.
-pub(crate) struct Leg<'a, W> {
+/// One path on from a cut point.
+pub(crate) struct GuidedPath<'a, W> {
     pub state: Arrival<'a, W>,
     /// What the original has run alone since the last effect.
     leads: Vec<Value>,
@@ -57,14 +57,14 @@ pub(crate) struct Leg<'a, W> {
     length: usize,
 }
 
-impl<'a, W: Walk> Leg<'a, W> {
+impl<'a, W: Path> GuidedPath<'a, W> {
     pub fn new(state: Arrival<'a, W>) -> Self {
         let (leads, debts, headers, is_circling, has_joined) = Default::default();
         Self { state, leads, debts, headers, is_circling, has_joined, has_strayed: false, duty: None, length: 0 }
     }
 
     pub fn place(&self) -> Place {
-        self.state.walk.place()
+        self.state.path.place()
     }
 
     /// Makes one move.
@@ -87,7 +87,7 @@ impl<'a, W: Walk> Leg<'a, W> {
         if self.is_circling.contains(&true) {
             return self.arrive(route);
         }
-        self.choose(route, roles).or_else(|hindrance| self.insist(route, roles, hindrance))
+        self.choose(route, roles).or_else(|kind| self.insist(route, roles, kind))
     }
 
     /// The move for two functions that have both come to something that matters.
@@ -98,7 +98,7 @@ impl<'a, W: Walk> Leg<'a, W> {
             return Ok(turn);
         }
         if !roles.contains(&Role::Decision) {
-            if self.is_due(route) && self.state.walk.clone().take(Step::Both, quick).is_ok() {
+            if self.is_due(route) && self.state.path.clone().take(Step::Both, quick).is_ok() {
                 return self.arrive(route);
             }
             if let Ok(turn) = self.attempt(route, Step::Both, quick) {
@@ -118,17 +118,17 @@ impl<'a, W: Walk> Leg<'a, W> {
     }
 
     /// Tries harder where no quick move works.
-    fn insist(&mut self, route: &mut Route<'_>, roles: [Role; 2], hindrance: Hindrance) -> Moved<'a, W> {
+    fn insist(&mut self, route: &mut Route<'_>, roles: [Role; 2], kind: ObstacleKind) -> Moved<'a, W> {
         let effort = route.effort;
-        if hindrance == Hindrance::LoopMark {
-            return Err(hindrance);
+        if kind == ObstacleKind::LoopMark {
+            return Err(kind);
         }
         self.attempt(route, Step::Impossible, Effort::Quick)
             .or_else(|_| self.perish(route))
             .or_else(|_| self.borrow(route))
             .or_else(|_| self.move_result(route, roles[1], effort))
-            .or_else(|hindrance| self.attempt(route, Step::Impossible, effort).map_err(|_| hindrance))
-            // The walk gives examples for the step that failed last.
+            .or_else(|kind| self.attempt(route, Step::Impossible, effort).map_err(|_| kind))
+            // The path gives examples for the step that failed last.
             .or_else(|_| self.move_result(route, roles[1], effort))
     }
 
@@ -142,20 +142,20 @@ impl<'a, W: Walk> Leg<'a, W> {
         };
         let is_load = |value: Value| function.access(value).is_some() && function[value].is_removable();
         let is_likely = rest.take(MAX_LEAD).take_while(goes_on).any(is_load);
-        if is_likely { self.attempt(route, Step::Borrow, Effort::Quick) } else { Err(Hindrance::Unmatched) }
+        if is_likely { self.attempt(route, Step::Borrow, Effort::Quick) } else { Err(ObstacleKind::Unmatched) }
     }
 
     /// Moves the result while the original waits at an effect.
     fn move_result(&mut self, route: &mut Route<'_>, role: Role, effort: Effort) -> Moved<'a, W> {
         match role {
-            Role::Decision => self
-                .follow(route, effort)
-                .or_else(|hindrance| self.fork(route, Side::After, effort).map_err(|_| hindrance)),
-            Role::Unreachable => Err(Hindrance::Reachable),
+            Role::Decision => {
+                self.follow(route, effort).or_else(|kind| self.fork(route, Side::After, effort).map_err(|_| kind))
+            }
+            Role::Unreachable => Err(ObstacleKind::Reachable),
             Role::Effect => self.attempt(route, Step::Both, effort),
             Role::Free | Role::Optional => self.catch_up(route, effort).or_else(|first| {
                 self.run_alone(route, effort)
-                    .map_err(|second| if second == Hindrance::Unmatched { first } else { second })
+                    .map_err(|second| if second == ObstacleKind::Unmatched { first } else { second })
             }),
         }
     }
@@ -166,23 +166,23 @@ impl<'a, W: Walk> Leg<'a, W> {
 
     /// Runs the result's next instruction as one that the original has run, the earliest that fits.
     fn catch_up(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
-        let mut hindrance = Hindrance::Unmatched;
+        let mut kind = ObstacleKind::Unmatched;
         for number in 0..self.leads.len() {
             match self.attempt(route, Step::CatchUp(self.leads[number]), effort) {
                 Ok(turn) => return Ok(turn),
-                Err(Hindrance::Unmatched) => {}
-                Err(other) => hindrance = other,
+                Err(ObstacleKind::Unmatched) => {}
+                Err(other) => kind = other,
             }
         }
-        Err(hindrance)
+        Err(kind)
     }
 
     /// The move for an original that is at a branch or switch.
     fn decide(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
         let [old, new] = [0, 1].map(|side| route.surveys[side].function[self.place()[side]].operands.first().copied());
         let (old, new) = (old.expect("a decision has a condition"), new.filter(|_| role == Role::Decision));
-        let symbol = |leg: &Self, side, value| leg.state.walk.symbol(side, value);
-        let is_constant = |leg: &Self, side, value| leg.state.walk.pattern(symbol(leg, side, value)).is_some();
+        let symbol = |guided: &Self, side, value| guided.state.path.symbol(side, value);
+        let is_constant = |guided: &Self, side, value| guided.state.path.pattern(symbol(guided, side, value)).is_some();
         let is_open = !is_constant(self, Side::Before, old);
         let is_shared = new.is_some_and(|new| {
             symbol(self, Side::After, new) == symbol(self, Side::Before, old)
@@ -217,15 +217,16 @@ impl<'a, W: Walk> Leg<'a, W> {
         self.fork(route, Side::Before, Effort::Quick)
     }
 
-    /// Forks one function, and ends the ways that are plainly impossible.
+    /// Forks one function, and ends the paths that are plainly impossible.
     fn fork(&mut self, route: &mut Route<'_>, side: Side, effort: Effort) -> Moved<'a, W> {
         let mut turn = self.attempt(route, Step::Fork(side), effort)?;
-        if let Turn::Forked(legs) = &mut turn {
-            for leg in legs.iter_mut() {
-                leg.duty = leg.state.walk.take(Step::Impossible, Effort::Quick).ok().map(|_| Step::Impossible);
+        if let Turn::Forked(guided_paths) = &mut turn {
+            for guided in guided_paths.iter_mut() {
+                guided.duty = guided.state.path.take(Step::Impossible, Effort::Quick).ok().map(|_| Step::Impossible);
             }
-            let has_strayed = self.has_strayed || legs.iter().filter(|leg| leg.duty.is_none()).count() > 1;
-            legs.iter_mut().for_each(|leg| leg.has_strayed = has_strayed);
+            let has_strayed =
+                self.has_strayed || guided_paths.iter().filter(|guided| guided.duty.is_none()).count() > 1;
+            guided_paths.iter_mut().for_each(|guided| guided.has_strayed = has_strayed);
         }
         Ok(turn)
     }
@@ -234,19 +235,23 @@ impl<'a, W: Walk> Leg<'a, W> {
     fn fork_together(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let [before, after] = route.surveys.each_ref().map(|survey| survey.function);
         let [old, new] = [0, 1].map(|side| route.surveys[side].block_of(self.place()[side]));
-        let (old_slots, new_slots) = (before.slots(old), after.slots(new));
+        let (old_successors, new_successors) = (before.successors(old), after.successors(new));
         let is_same_kind = before[before.terminator(old)].op == after[after.terminator(new)].op;
         let is_switch = before[before.terminator(old)].op == Op::Switch;
-        let counterpart = |edge: Edge| match before.slots_of(edge)[0] as usize {
-            number if number == 0 || !is_switch => new_slots[number].edge,
+        let counterpart = |edge: Edge| match before.successor_numbers(edge)[0] as usize {
+            number if number == 0 || !is_switch => new_successors[number].edge,
             number => {
-                new_slots[1..].iter().find(|slot| slot.case == old_slots[number].case).unwrap_or(&new_slots[0]).edge
+                new_successors[1..]
+                    .iter()
+                    .find(|successor| successor.case == old_successors[number].case)
+                    .unwrap_or(&new_successors[0])
+                    .edge
             }
         };
         let mut turn = self.attempt(route, Step::Fork(Side::Before), Effort::Quick)?;
-        if let Turn::Forked(legs) = &mut turn {
-            for (leg, &edge) in legs.iter_mut().zip(before.outgoing(old)) {
-                leg.duty = is_same_kind.then(|| Step::Follow(counterpart(edge)));
+        if let Turn::Forked(guided_paths) = &mut turn {
+            for (guided, &edge) in guided_paths.iter_mut().zip(before.outgoing(old)) {
+                guided.duty = is_same_kind.then(|| Step::Follow(counterpart(edge)));
             }
         }
         Ok(turn)
@@ -254,47 +259,47 @@ impl<'a, W: Walk> Leg<'a, W> {
 
     /// Takes the result's branch or switch, if only one edge is possible.
     fn follow(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
-        let (after, walk) = (&route.surveys[1], &self.state.walk);
+        let (after, path) = (&route.surveys[1], &self.state.path);
         let (function, block) = (after.function, after.block_of(self.place()[1]));
         if function
             .condition(block)
-            .is_some_and(|condition| walk.pattern(walk.symbol(Side::After, condition)).is_some())
+            .is_some_and(|condition| path.pattern(path.symbol(Side::After, condition)).is_some())
         {
             return self.attempt(route, Step::Fork(Side::After), effort);
         }
-        let mut hindrance = Hindrance::Direction;
+        let mut kind = ObstacleKind::Direction;
         for &edge in function.outgoing(block) {
             match self.attempt(route, Step::Follow(edge), effort) {
                 Ok(turn) => return Ok(turn),
-                Err(Hindrance::Direction) => {}
-                Err(other) => hindrance = other,
+                Err(ObstacleKind::Direction) => {}
+                Err(other) => kind = other,
             }
         }
-        Err(hindrance)
+        Err(kind)
     }
 
-    /// Ends a way on which the original goes straight on to undefined behaviour.
+    /// Ends a path on which the original goes straight on to undefined behaviour.
     fn perish(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
-        let mut walk = self.state.walk.clone();
+        let mut path = self.state.path.clone();
         for count in 1..MAX_DOOMED {
             let runs = std::iter::repeat_n(Step::Run(Side::Before), count);
-            match walk.take(Step::Run(Side::Before), Effort::Quick)? {
+            match path.take(Step::Run(Side::Before), Effort::Quick)? {
                 Progress::Forked(_) => route.steps.extend(runs),
-                Progress::Going if walk.take(Step::Impossible, Effort::Quick).is_ok() => {
+                Progress::Going if path.take(Step::Impossible, Effort::Quick).is_ok() => {
                     route.steps.extend(runs.chain([Step::Impossible]));
                 }
                 Progress::Going => continue,
             }
             return Ok(Turn::Forked(Vec::new()));
         }
-        Err(Hindrance::Reachable)
+        Err(ObstacleKind::Reachable)
     }
 
     fn closes_loop(&self) -> bool {
         self.is_circling.contains(&true) || self.headers.iter().all(|headers| !headers.is_empty())
     }
 
-    /// Whether other ways may have come here, so that it pays to meet them.
+    /// Whether other paths may have come here, so that it pays to meet them.
     fn is_due(&self, route: &Route<'_>) -> bool {
         let has_met = self.has_joined[1] || (self.has_joined[0] && self.has_strayed);
         let is_wanted = (has_met || self.length > LONG) && !route.bypassed.contains(&self.place());
@@ -302,7 +307,7 @@ impl<'a, W: Walk> Leg<'a, W> {
     }
 
     fn arrive(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
-        self.state.walk.take(Step::Arrive, Effort::Quick)?;
+        self.state.path.take(Step::Arrive, Effort::Quick)?;
         route.steps.push(Step::Arrive);
         Ok(Turn::Arrived { closes_loop: self.closes_loop() })
     }
@@ -312,25 +317,25 @@ impl<'a, W: Walk> Leg<'a, W> {
         let (from, before) = (self.place(), &route.surveys[0]);
         let may_leave = matches!(step, Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Both)
             && before.function.terminator(before.block_of(from[0])) == from[0];
-        let earlier = (may_leave && self.state.ranges.is_some()).then(|| self.state.walk.clone());
-        let progress = self.state.walk.take(step, effort)?;
+        let earlier = (may_leave && self.state.ranges.is_some()).then(|| self.state.path.clone());
+        let progress = self.state.path.take(step, effort)?;
         route.steps.push(step);
-        let Progress::Forked(walks) = progress else {
+        let Progress::Forked(paths) = progress else {
             self.note(route, step, from, earlier.as_ref());
             return Ok(Turn::Going);
         };
-        let fork = |walk| {
+        let fork = |path| {
             let Arrival { ranges, constants, .. } = &self.state;
-            let state = Arrival { walk, ranges: ranges.clone(), constants: constants.clone() };
+            let state = Arrival { path, ranges: ranges.clone(), constants: constants.clone() };
             let (leads, debts, headers) = (self.leads.clone(), self.debts.clone(), self.headers.clone());
-            let mut leg = Self { state, leads, debts, headers, ..*self };
-            leg.note(route, step, from, earlier.as_ref());
-            leg
+            let mut guided = Self { state, leads, debts, headers, ..*self };
+            guided.note(route, step, from, earlier.as_ref());
+            guided
         };
-        Ok(Turn::Forked(walks.into_iter().map(fork).collect()))
+        Ok(Turn::Forked(paths.into_iter().map(fork).collect()))
     }
 
-    /// Keeps track of a step that was taken from a place. `earlier` is the walk as it was there.
+    /// Keeps track of a step that was taken from a place. `earlier` is the path as it was there.
     fn note(&mut self, route: &Route<'_>, step: Step, from: Place, earlier: Option<&W>) {
         self.length += 1;
         let movers: &[Side] = match step {
@@ -348,7 +353,7 @@ impl<'a, W: Walk> Leg<'a, W> {
                     self.cross(survey, survey.function.edge_between(source, target).expect("it was taken"), earlier);
                 }
             } else if let Some(ranges) = self.state.ranges.as_mut().filter(|_| side == Side::Before) {
-                ranges.compute(&self.state.walk, from[0]);
+                ranges.compute(&self.state.path, from[0]);
             }
         }
         match (step, route.surveys[0].role(from[0])) {

@@ -1,4 +1,4 @@
-//! The diagrams and the folding of terms, against trying every value and against Z3, on seeded random formulas.
+//! The BDDs and the folding of terms, against trying every value and against Z3, on seeded random formulas.
 
 use thimble_word::{Bit, MachineWord, Opcode, Operand, Operator, Word, evaluate};
 
@@ -6,7 +6,7 @@ use super::{MAX_STEPS, attempt};
 use crate::solver::{Answer, ask_z3};
 use crate::term::{Query, Terms};
 
-/// How many formulas the referee of the diagrams must find a solution of.
+/// How many formulas the referee of the BDDs must find a solution of.
 const SOLVED: usize = 10;
 
 /// Operations on two variables, constants and earlier results, and a constant that the last result is to equal.
@@ -55,7 +55,7 @@ fn keeps_width(opcode: Opcode) -> bool {
     !matches!(opcode, Trunc | ZExt | SExt | Select | Freeze | SCmp | UCmp | Bswap)
 }
 
-/// Checks formulas of some widths with `is_possible`, that the diagrams prove a fair share of them, and that
+/// Checks formulas of some widths with `is_possible`, that the BDDs prove a fair share of them, and that
 /// `is_possible` confirms nearly all of those. It must also solve some of the rest, or it might deny everything.
 fn check(widths: &[u32], count: usize, is_possible: impl Fn(&Formula, &Query) -> Option<bool>) {
     let mut state: u64 = 7;
@@ -82,7 +82,7 @@ fn check(widths: &[u32], count: usize, is_possible: impl Fn(&Formula, &Query) ->
 }
 
 #[test]
-fn what_a_diagram_proves_impossible_has_no_solution() {
+fn what_a_bdd_proves_impossible_has_no_solution() {
     check(&[1, 2, 3, 4], 20_000, |formula, _| {
         let words = || (0..1 << formula.width).map(|pattern| MachineWord::new(formula.width, pattern));
         Some(words().any(|first| words().any(|second| formula.holds([first, second]))))

@@ -1,48 +1,48 @@
-//! One way on from a station, and the steps that move it between blocks.
+//! One path on from a cut point, and the steps that move it between blocks.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Effort, Hindrance, Progress, Statement, Step, Symbol, Walk};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Statement, Step, Symbol};
 use thimble_ir::{Attachment, Block, Edge, Node, Op, Place, Side, Value};
 
+use crate::cut_point::is_well_formed;
 use crate::effects::Lead;
 use crate::knowledge::{Inquiry, Knowledge};
 use crate::memory::{Cell, Debt};
 use crate::sampling::{Bound, Question};
-use crate::station::is_well_formed;
 use crate::symbol::{Form, Nullness, Sort};
 use crate::track::Track;
 use crate::values::{Named, Origin};
 
-pub(super) type Stepped<W> = Result<Progress<W>, Hindrance>;
+pub(super) type Stepped<W> = Result<Progress<W>, ObstacleKind>;
 
-/// The state of both functions on one way from a station.
+/// The state of both functions on one path from a cut point.
 #[derive(Clone)]
-pub struct Way<'a> {
+pub struct SymbolicPath<'a> {
     pub(super) origin: Rc<Origin<'a>>,
     pub(super) place: Place,
-    /// The values that have been computed since the station.
+    /// The values that have been computed since the cut point.
     renewed: FxHashMap<Named, Symbol>,
     pub(super) knowledge: Knowledge,
     pub(super) cells: Vec<Cell>,
     pub(super) leads: Vec<Lead>,
     pub(super) debts: Vec<Debt>,
     has_moved: [bool; 2],
-    /// The loop that must end, if a function has stayed in one since the station.
+    /// The loop that must end, if a function has stayed in one since the cut point.
     ending_loops: [Option<Block>; 2],
     /// Whether the original has had an effect that the result has not, so that only undefined behaviour can follow.
     pub(super) is_doomed: bool,
     /// What the last step failed to show.
-    doubt: RefCell<Option<Question>>,
+    unshown: RefCell<Option<Question>>,
 }
 
-impl<'a> Way<'a> {
+impl<'a> SymbolicPath<'a> {
     pub(super) fn new(origin: Origin<'a>, place: Place) -> Self {
         let tracks = &origin.context.tracks;
         let ending_loops = [0, 1].map(|side| tracks[side].ending_loop(tracks[side].block_of(place[side])));
-        let (renewed, knowledge, cells, leads, debts, has_moved, is_doomed, doubt) = Default::default();
+        let (renewed, knowledge, cells, leads, debts, has_moved, is_doomed, unshown) = Default::default();
         Self {
             origin: Rc::new(origin),
             place,
@@ -54,7 +54,7 @@ impl<'a> Way<'a> {
             has_moved,
             ending_loops,
             is_doomed,
-            doubt,
+            unshown,
         }
     }
 
@@ -74,10 +74,11 @@ impl<'a> Way<'a> {
 
     pub(super) fn ask<T>(&self, effort: Effort, ask: impl FnOnce(&mut Inquiry<'_>) -> T) -> T {
         let (symbols, mut solver) = (self.origin.symbols.borrow(), self.origin.context.solver.borrow_mut());
-        let doubt = self.doubt.take();
-        let mut inquiry = Inquiry { knowledge: &self.knowledge, symbols: &symbols, solver: &mut solver, effort, doubt };
+        let unshown = self.unshown.take();
+        let mut inquiry =
+            Inquiry { knowledge: &self.knowledge, symbols: &symbols, solver: &mut solver, effort, unshown };
         let answer = ask(&mut inquiry);
-        self.doubt.replace(inquiry.doubt);
+        self.unshown.replace(inquiry.unshown);
         answer
     }
 
@@ -89,7 +90,7 @@ impl<'a> Way<'a> {
     pub(super) fn advance(&mut self, side: Side, result: Symbol) {
         let value = self.place[side as usize];
         self.bind(side, value, result);
-        self.place[side as usize] = self.track(side).after(value).expect("a way is at an instruction");
+        self.place[side as usize] = self.track(side).after(value).expect("a path is at an instruction");
         self.has_moved[side as usize] = true;
     }
 
@@ -123,7 +124,7 @@ impl<'a> Way<'a> {
     fn selection(&self, side: Side, edge: Edge) -> Option<Bound> {
         let track = self.track(side);
         let condition = track.function.condition(track.function.source(edge))?;
-        self.charge(track.function.slots_of(edge).len());
+        self.charge(track.function.successor_numbers(edge).len());
         Some(Bound { symbol: self.symbol(side, condition), intervals: track.selecting(edge), allows_poison: false })
     }
 
@@ -148,65 +149,68 @@ impl<'a> Way<'a> {
     }
 
     fn fork(&mut self, side: Side, effort: Effort) -> Stepped<Self> {
-        require(self.is_at_decision(side), Hindrance::Malformed)?;
+        require(self.is_at_decision(side), ObstacleKind::Malformed)?;
         let (function, block) = (self.track(side).function, self.block(side));
-        let condition = self.symbol(side, function.condition(block).ok_or(Hindrance::Malformed)?);
+        let condition = self.symbol(side, function.condition(block).ok_or(ObstacleKind::Malformed)?);
         if let Some(pattern) = self.pattern(condition) {
-            let slots = function.slots(block);
-            let slot = match self.next(side).1.op {
-                Op::Branch => &slots[usize::from(pattern == 0)],
-                _ => slots[1..].iter().find(|slot| slot.case == pattern).unwrap_or(&slots[0]),
+            let successors = function.successors(block);
+            let successor = match self.next(side).1.op {
+                Op::Branch => &successors[usize::from(pattern == 0)],
+                _ => successors[1..].iter().find(|successor| successor.case == pattern).unwrap_or(&successors[0]),
             };
-            self.enter(side, slot.edge);
+            self.enter(side, successor.edge);
             return Ok(Progress::Going);
         }
         require(
             side == Side::Before || self.ask(effort, |inquiry| inquiry.is_settled(condition)),
-            Hindrance::Undefined,
+            ObstacleKind::Undefined,
         )?;
         let is_undefined = matches!(self.origin.symbols.borrow().form(condition), Form::Undef | Form::Poison);
         let fork = |&edge: &Edge| {
             self.charge(self.renewed.len() / 16 + self.knowledge.height() / 16);
-            let mut way = self.clone();
-            way.assume_taken(side, edge);
-            way.enter(side, edge);
-            way
+            let mut path = self.clone();
+            path.assume_taken(side, edge);
+            path.enter(side, edge);
+            path
         };
         Ok(Progress::Forked(function.outgoing(block).iter().filter(|_| !is_undefined).map(fork).collect()))
     }
 
     fn follow(&mut self, edge: Edge, effort: Effort) -> Stepped<Self> {
         let function = self.track(Side::After).function;
-        require(self.is_at_decision(Side::After), Hindrance::Malformed)?;
-        require(function.has_edge(edge) && function.source(edge) == self.block(Side::After), Hindrance::Malformed)?;
-        let bound = self.selection(Side::After, edge).ok_or(Hindrance::Malformed)?;
+        require(self.is_at_decision(Side::After), ObstacleKind::Malformed)?;
+        require(function.has_edge(edge) && function.source(edge) == self.block(Side::After), ObstacleKind::Malformed)?;
+        let bound = self.selection(Side::After, edge).ok_or(ObstacleKind::Malformed)?;
         // To test `undef` is undefined even if all its samples select one edge.
         let (condition, is_one_value) = (bound.symbol, matches!(bound.intervals[..], [(low, high)] if low == high));
-        require(self.ask(effort, |inquiry| inquiry.holds(bound)), Hindrance::Direction)?;
+        require(self.ask(effort, |inquiry| inquiry.holds(bound)), ObstacleKind::Direction)?;
         let is_constant = self.pattern(condition).is_some();
-        require(is_one_value || is_constant || self.ask(effort, |it| it.is_settled(condition)), Hindrance::Undefined)?;
+        require(
+            is_one_value || is_constant || self.ask(effort, |it| it.is_settled(condition)),
+            ObstacleKind::Undefined,
+        )?;
         self.enter(Side::After, edge);
         Ok(Progress::Going)
     }
 
     fn identify(&mut self, new: Value, old: Value, effort: Effort) -> Stepped<Self> {
-        require(self.shows(&Statement::Stands(new, old), effort), Hindrance::Unmatched)?;
+        require(self.shows(&Statement::Stands(new, old), effort), ObstacleKind::Unmatched)?;
         self.bind(Side::After, new, self.symbol(Side::Before, old));
         Ok(Progress::Going)
     }
 
     /// If the result stays for ever in a loop that must end, the original does so too.
     fn arrive(&self) -> Stepped<Self> {
-        require(self.has_moved == [true; 2], Hindrance::Stalled)?;
-        require(self.debts.is_empty(), Hindrance::Unmatched)?;
+        require(self.has_moved == [true; 2], ObstacleKind::Stalled)?;
+        require(self.debts.is_empty(), ObstacleKind::Unmatched)?;
         let keeps_promise =
             self.ending_loops[0].is_some() || self.ending_loops[1].is_none() || self.origin.context.pair.must_end();
-        require(keeps_promise, Hindrance::LoopMark)?;
+        require(keeps_promise, ObstacleKind::LoopMark)?;
         Ok(Progress::Forked(Vec::new()))
     }
 }
 
-impl Walk for Way<'_> {
+impl Path for SymbolicPath<'_> {
     fn place(&self) -> Place {
         self.place
     }
@@ -221,13 +225,13 @@ impl Walk for Way<'_> {
 
     fn take(&mut self, step: Step, effort: Effort) -> Stepped<Self> {
         self.charge(1);
-        self.doubt.take();
+        self.unshown.take();
         match step {
             Step::Impossible if self.ask(effort, |inquiry| inquiry.is_impossible()) => Ok(Progress::Forked(Vec::new())),
-            Step::Impossible => Err(Hindrance::Reachable),
+            Step::Impossible => Err(ObstacleKind::Reachable),
             Step::Run(Side::Before) => self.run(Side::Before, effort),
             Step::Fork(Side::Before) => self.fork(Side::Before, effort),
-            _ if self.is_doomed => Err(Hindrance::Unmatched),
+            _ if self.is_doomed => Err(ObstacleKind::Unmatched),
             Step::Run(side) => self.run(side, effort),
             Step::Fork(side) => self.fork(side, effort),
             Step::Both => self.run_both(effort),
@@ -237,7 +241,7 @@ impl Walk for Way<'_> {
             Step::Identify(new, old) => self.identify(new, old, effort),
             Step::Follow(edge) => self.follow(edge, effort),
             Step::Arrive => self.arrive(),
-            _ => Err(Hindrance::Malformed),
+            _ => Err(ObstacleKind::Malformed),
         }
     }
 
@@ -259,11 +263,11 @@ impl Walk for Way<'_> {
     }
 
     fn example(&self) -> Vec<(Value, Option<u128>)> {
-        let question = self.doubt.borrow().clone().unwrap_or(Question::IsImpossible);
+        let question = self.unshown.borrow().clone().unwrap_or(Question::IsImpossible);
         self.ask(Effort::Thorough, |inquiry| inquiry.example(&question))
     }
 }
 
-pub(super) fn require(holds: bool, otherwise: Hindrance) -> Result<(), Hindrance> {
+pub(super) fn require(holds: bool, otherwise: ObstacleKind) -> Result<(), ObstacleKind> {
     if holds { Ok(()) } else { Err(otherwise) }
 }

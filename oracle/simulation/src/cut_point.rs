@@ -1,21 +1,21 @@
-//! What a way may assume where it starts: the station's invariant, and the tests on every path to the original's place.
+//! What a path may assume where it starts: the cut point's invariant, and the tests on every path to the original's place.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Statement, Walk};
+use thimble_certificate::simulation::{Path, Statement};
 use thimble_ir::{Op, Place, Side, Value};
 use thimble_word::mask;
 
 use crate::sampling::Bound;
 use crate::values::Origin;
-use crate::{Context, Way};
+use crate::{Context, SymbolicPath};
 
-/// How many dominators of a station are searched for tests.
+/// How many dominators of a cut point are searched for tests.
 const MAX_DOMINATORS: usize = 96;
 
 /// `None` if the place or a statement is malformed.
-pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[Statement]) -> Option<Way<'a>> {
+pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[Statement]) -> Option<SymbolicPath<'a>> {
     (0..2).try_for_each(|side| context.tracks[side].after(place[side]).map(drop))?;
     invariant.iter().all(|statement| is_well_formed(context, statement, place)).then_some(())?;
     let [before, after] = context.pair.functions().map(|function| function.parameters().iter().copied());
@@ -27,23 +27,23 @@ pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[St
             _ => {}
         }
     }
-    let mut way = Way::new(Origin::new(context.clone(), aliases), place);
-    assume_tests(&mut way, context, place[0]);
+    let mut path = SymbolicPath::new(Origin::new(context.clone(), aliases), place);
+    assume_tests(&mut path, context, place[0]);
     for statement in invariant {
-        let old = |value: Value| way.symbol(Side::Before, value);
+        let old = |value: Value| path.symbol(Side::Before, value);
         match *statement {
             Statement::Refines(better, worse) => {
                 let (better, worse) = (old(better), old(worse));
-                way.knowledge.assume_refinement(better, worse);
+                path.knowledge.assume_refinement(better, worse);
             }
             Statement::Within(value, ref intervals) => {
                 let bound = Bound { symbol: old(value), intervals: intervals[..].into(), allows_poison: true };
-                way.knowledge.assume(bound);
+                path.knowledge.assume(bound);
             }
             _ => {}
         }
     }
-    Some(way)
+    Some(path)
 }
 
 /// Whether the values of a statement exist at a place, and have the types for it.
@@ -72,15 +72,15 @@ pub(super) fn is_well_formed(context: &Context<'_>, statement: &Statement, place
 }
 
 /// Assumes the edges that every path to an instruction has taken, and the assumptions that it has run.
-fn assume_tests(way: &mut Way<'_>, context: &Context<'_>, instruction: Value) {
+fn assume_tests(path: &mut SymbolicPath<'_>, context: &Context<'_>, instruction: Value) {
     let track = &context.tracks[0];
     let (function, dominators) = (track.function, &track.subject.dominators);
     let above = std::iter::successors(Some(track.block_of(instruction)), |&block| dominators.parent(block));
     for block in above.take(MAX_DOMINATORS).collect::<Vec<_>>().into_iter().rev() {
         if let Some(edge) = dominators.sole_entry(function, block) {
-            way.assume_taken(Side::Before, edge);
+            path.assume_taken(Side::Before, edge);
         }
         let assumptions = track.assumptions(block).iter().take(MAX_DOMINATORS);
-        assumptions.filter(|&&it| track.has_before(it, instruction)).for_each(|&it| way.assume_defined(it));
+        assumptions.filter(|&&it| track.has_before(it, instruction)).for_each(|&it| path.assume_defined(it));
     }
 }

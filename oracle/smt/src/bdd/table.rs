@@ -1,12 +1,12 @@
-//! Reduced, ordered binary decision diagrams. Equal functions are the same diagram.
+//! Reduced, ordered BDDs. Equal functions are the same BDD.
 
 use rustc_hash::FxHashMap;
 
 /// A Boolean function of the variables.
-pub(super) type Diagram = u32;
+pub(super) type Bdd = u32;
 
-pub(super) const FALSE: Diagram = 0;
-pub(super) const TRUE: Diagram = 1;
+pub(super) const FALSE: Bdd = 0;
+pub(super) const TRUE: Bdd = 1;
 
 /// How many variables a table may have, which bounds the depth of recursion.
 const MAX_VARIABLES: usize = 4096;
@@ -15,14 +15,14 @@ const MAX_VARIABLES: usize = 4096;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Test {
     level: u64,
-    if_set: Diagram,
-    if_clear: Diagram,
+    if_set: Bdd,
+    if_clear: Bdd,
 }
 
 pub(super) struct Table {
     tests: Vec<Test>,
-    numbers: FxHashMap<Test, Diagram>,
-    choices: FxHashMap<[Diagram; 3], Diagram>,
+    numbers: FxHashMap<Test, Bdd>,
+    choices: FxHashMap<[Bdd; 3], Bdd>,
     variables: usize,
     most_steps: usize,
 }
@@ -37,7 +37,7 @@ impl Table {
         Self { tests: leaves.to_vec(), numbers, choices, variables: 0, most_steps }
     }
 
-    /// Whether a limit was passed. Every diagram made since then is meaningless.
+    /// Whether a limit was passed. Every BDD made since then is meaningless.
     pub fn is_exhausted(&self) -> bool {
         self.choices.len() >= self.most_steps || self.variables > MAX_VARIABLES
     }
@@ -47,24 +47,24 @@ impl Table {
     }
 
     /// The variable at a level above 0.
-    pub fn variable(&mut self, level: u64) -> Diagram {
+    pub fn variable(&mut self, level: u64) -> Bdd {
         self.variables += 1;
         self.test(Test { level, if_set: TRUE, if_clear: FALSE })
     }
 
-    pub fn not(&mut self, operand: Diagram) -> Diagram {
+    pub fn not(&mut self, operand: Bdd) -> Bdd {
         self.choose(operand, FALSE, TRUE)
     }
 
-    pub fn and(&mut self, left: Diagram, right: Diagram) -> Diagram {
+    pub fn and(&mut self, left: Bdd, right: Bdd) -> Bdd {
         self.choose(left, right, FALSE)
     }
 
-    pub fn or(&mut self, left: Diagram, right: Diagram) -> Diagram {
+    pub fn or(&mut self, left: Bdd, right: Bdd) -> Bdd {
         self.choose(left, TRUE, right)
     }
 
-    pub fn xor(&mut self, left: Diagram, right: Diagram) -> Diagram {
+    pub fn xor(&mut self, left: Bdd, right: Bdd) -> Bdd {
         let (older, newer) = (left.min(right), left.max(right));
         if older == FALSE {
             return newer;
@@ -74,7 +74,7 @@ impl Table {
     }
 
     /// `then` where `condition` holds, and `otherwise` elsewhere.
-    pub fn choose(&mut self, condition: Diagram, then: Diagram, otherwise: Diagram) -> Diagram {
+    pub fn choose(&mut self, condition: Bdd, then: Bdd, otherwise: Bdd) -> Bdd {
         match (condition, then, otherwise) {
             (TRUE, ..) => return then,
             (FALSE, ..) => return otherwise,
@@ -102,10 +102,10 @@ impl Table {
         result
     }
 
-    fn test(&mut self, test: Test) -> Diagram {
+    fn test(&mut self, test: Test) -> Bdd {
         *self.numbers.entry(test).or_insert_with(|| {
             self.tests.push(test);
-            self.tests.len() as Diagram - 1
+            self.tests.len() as Bdd - 1
         })
     }
 }

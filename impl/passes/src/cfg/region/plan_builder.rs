@@ -21,7 +21,7 @@ enum Tree {
     Fork(Value, [usize; 2]),
 }
 
-pub(super) struct Draft<'a> {
+pub(super) struct PlanBuilder<'a> {
     planner: &'a Planner<'a>,
     function: &'a Function,
     head: Block,
@@ -34,12 +34,12 @@ pub(super) struct Draft<'a> {
     old_cost: f64,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> PlanBuilder<'a> {
     /// `None` if there are more than two exits.
     pub fn new(planner: &'a Planner<'a>, head: Block, blocks: &'a [Block]) -> Option<Self> {
         let function = planner.function;
         let mut exits = SmallVec::new();
-        for next in [&head].into_iter().chain(blocks).flat_map(|&block| function.successors(block)) {
+        for next in [&head].into_iter().chain(blocks).flat_map(|&block| function.successor_blocks(block)) {
             if !blocks.contains(&next) && !exits.contains(&next) {
                 (exits.len() < 2).then(|| exits.push(next))?;
             }
@@ -76,18 +76,18 @@ impl<'a> Draft<'a> {
     /// Adds the tree of the paths that go on from a block, and the cost of their branches and instructions.
     fn grow(&mut self, block: Block, path: &mut Path, probability: f64) -> usize {
         let function = self.function;
-        let slots = function.slots(block);
+        let successors = function.successors(block);
         let condition = function.condition(block).map(|condition| resolve(function, path, condition));
-        let likelihood = self.planner.frequencies.probability(slots[0].edge);
+        let likelihood = self.planner.frequencies.probability(successors[0].edge);
         self.old_cost += condition.map_or(0.0, |_| probability * self.cost_of_branch(likelihood));
         let Some(condition) = condition.filter(|_| function.outgoing(block).len() == 2) else {
-            return self.follow(slots[0].edge, path, probability);
+            return self.follow(successors[0].edge, path, probability);
         };
         if let Some(pattern) = function.as_integer(condition) {
-            return self.follow(slots[usize::from(pattern == 0)].edge, path, probability);
+            return self.follow(successors[usize::from(pattern == 0)].edge, path, probability);
         }
-        let if_true = self.follow(slots[0].edge, path, probability * likelihood);
-        let if_false = self.follow(slots[1].edge, path, probability * (1.0 - likelihood));
+        let if_true = self.follow(successors[0].edge, path, probability * likelihood);
+        let if_false = self.follow(successors[1].edge, path, probability * (1.0 - likelihood));
         self.trees.push(Tree::Fork(condition, [if_true, if_false]));
         self.trees.len() - 1
     }

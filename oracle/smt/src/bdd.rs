@@ -1,7 +1,7 @@
-//! Shows a formula impossible by reducing it to the empty binary decision diagram.
+//! Shows a formula impossible by reducing it to the empty BDD.
 //!
-//! The bits of all variables are interleaved, highest on top. Comparisons, sums and masks then have diagrams of linear
-//! size, and those make up nearly every obligation. This only ever proves: where a diagram grows too large, or shows a
+//! The bits of all variables are interleaved, highest on top. Comparisons, sums and masks then have BDDs of linear
+//! size, and those make up nearly every obligation. This only ever proves: where a BDD grows too large, or shows a
 //! solution, Z3 is asked. A quotient, or a product of two variables, is taken to be arbitrary, which loses no solution.
 
 mod table;
@@ -9,18 +9,18 @@ mod table;
 mod tests;
 
 use super::term::{Binary, Id, Query, Shape, TRUTH};
-use table::{Diagram, FALSE, TRUE, Table};
+use table::{Bdd, FALSE, TRUE, Table};
 
-/// A diagram for each bit of a term, lowest first. A truth value has one.
-type Bits = Vec<Diagram>;
+/// A BDD for each bit of a term, lowest first. A truth value has one.
+type Bits = Vec<Bdd>;
 
-/// How many steps a diagram is worth: it then has taken about as long as starting Z3 does.
+/// How many steps a BDD is worth: it then has taken about as long as starting Z3 does.
 pub(super) const MAX_STEPS: usize = 200_000;
 
 /// The most bits that a constant factor may have set for its product to be worked out.
 const MAX_FACTOR_BITS: usize = 8;
 
-/// What drawing a formula's diagram has shown.
+/// What drawing a formula's BDD has shown.
 pub(super) struct Attempt {
     pub is_impossible: bool,
     /// Whether nothing was cut short or taken to be arbitrary, so that Z3 could prove no more.
@@ -37,7 +37,7 @@ pub(super) fn attempt(query: &Query, most_steps: usize) -> Attempt {
 fn is_impossible(query: &Query, circuit: &mut Circuit<'_>) -> bool {
     let variables = variables_of(query);
     let mut conjuncts = conjuncts_of(query);
-    // Conjuncts that share no variable cannot contradict each other, and their diagrams would multiply.
+    // Conjuncts that share no variable cannot contradict each other, and their BDDs would multiply.
     while let Some(first) = conjuncts.pop() {
         let (mut reached, mut product) = (variables[first as usize], circuit.truth(first));
         while product != FALSE {
@@ -93,7 +93,7 @@ struct Circuit<'a> {
 }
 
 impl Circuit<'_> {
-    fn truth(&mut self, root: Id) -> Diagram {
+    fn truth(&mut self, root: Id) -> Bdd {
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
             let missing = pending.len();
@@ -118,7 +118,7 @@ impl Circuit<'_> {
     fn build(&mut self, id: Id) -> Bits {
         let width = self.query[id as usize].width.max(1) as usize;
         let padded =
-            |bits: Bits, padding: Diagram| bits.into_iter().chain(std::iter::repeat(padding)).take(width).collect();
+            |bits: Bits, padding: Bdd| bits.into_iter().chain(std::iter::repeat(padding)).take(width).collect();
         match self.query[id as usize].shape {
             Shape::Variable(_) => self.arbitrary(id),
             Shape::Constant(pattern) => {
@@ -180,29 +180,24 @@ impl Circuit<'_> {
         })
     }
 
-    fn bitwise(
-        &mut self,
-        left: &[Diagram],
-        right: &[Diagram],
-        gate: fn(&mut Table, Diagram, Diagram) -> Diagram,
-    ) -> Bits {
+    fn bitwise(&mut self, left: &[Bdd], right: &[Bdd], gate: fn(&mut Table, Bdd, Bdd) -> Bdd) -> Bits {
         left.iter().zip(right).map(|(&left, &right)| gate(&mut self.table, left, right)).collect()
     }
 
-    fn choose(&mut self, condition: Diagram, then: &[Diagram], otherwise: &[Diagram]) -> Bits {
+    fn choose(&mut self, condition: Bdd, then: &[Bdd], otherwise: &[Bdd]) -> Bits {
         then.iter().zip(otherwise).map(|(&then, &otherwise)| self.table.choose(condition, then, otherwise)).collect()
     }
 
     /// The highest bit in which the two differ decides.
-    fn less(&mut self, left: &[Diagram], right: &[Diagram]) -> Diagram {
+    fn less(&mut self, left: &[Bdd], right: &[Bdd]) -> Bdd {
         left.iter().zip(right).fold(FALSE, |less, (&left, &right)| {
             let differs = self.table.xor(left, right);
             self.table.choose(differs, right, less)
         })
     }
 
-    fn sum(&mut self, left: &[Diagram], right: &[Diagram], mut carry: Diagram) -> Bits {
-        let add = |(&left, &right): (&Diagram, &Diagram)| {
+    fn sum(&mut self, left: &[Bdd], right: &[Bdd], mut carry: Bdd) -> Bits {
+        let add = |(&left, &right): (&Bdd, &Bdd)| {
             let differs = self.table.xor(left, right);
             let bit = self.table.xor(differs, carry);
             carry = self.table.choose(differs, carry, left);
@@ -212,7 +207,7 @@ impl Circuit<'_> {
     }
 
     /// A product with a constant factor that has few bits set.
-    fn product(&mut self, word: &[Diagram], factor: &[Diagram]) -> Option<Bits> {
+    fn product(&mut self, word: &[Bdd], factor: &[Bdd]) -> Option<Bits> {
         let places = set_bits(factor).filter(|places| places.len() <= MAX_FACTOR_BITS)?;
         Some(places.into_iter().fold(vec![FALSE; word.len()], |total, place| {
             let moved: Bits = std::iter::repeat_n(FALSE, place).chain(word.iter().copied()).take(word.len()).collect();
@@ -220,7 +215,7 @@ impl Circuit<'_> {
         }))
     }
 
-    fn shifted_down(&mut self, word: Bits, count: &[Diagram], fill: Diagram) -> Bits {
+    fn shifted_down(&mut self, word: Bits, count: &[Bdd], fill: Bdd) -> Bits {
         count.iter().enumerate().fold(word, |word, (place, &is_set)| {
             // No word is wider than 128 bits, so any higher bit of the count moves all of it out.
             let moved = moved_down(&word, 1 << place.min(7), fill);
@@ -229,22 +224,22 @@ impl Circuit<'_> {
     }
 }
 
-fn sign(word: &[Diagram]) -> Diagram {
+fn sign(word: &[Bdd]) -> Bdd {
     word[word.len() - 1]
 }
 
-fn moved_down(word: &[Diagram], distance: usize, fill: Diagram) -> Bits {
+fn moved_down(word: &[Bdd], distance: usize, fill: Bdd) -> Bits {
     (0..word.len()).map(|bit| word.get(bit + distance).copied().unwrap_or(fill)).collect()
 }
 
 /// The places of the set bits of a constant.
-fn set_bits(word: &[Diagram]) -> Option<Vec<usize>> {
+fn set_bits(word: &[Bdd]) -> Option<Vec<usize>> {
     word.iter()
         .all(|&bit| bit == TRUE || bit == FALSE)
         .then(|| (0..word.len()).filter(|&place| word[place] == TRUE).collect())
 }
 
 /// The exponent of a constant power of two.
-fn sole_bit(word: &[Diagram]) -> Option<usize> {
+fn sole_bit(word: &[Bdd]) -> Option<usize> {
     set_bits(word).filter(|places| places.len() == 1).map(|places| places[0])
 }
