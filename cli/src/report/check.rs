@@ -112,7 +112,6 @@ fn cut_point(cut_point: &CutPoint, [before, after]: &[Wording; 2], lines: &Sourc
         Statement::Same(first, second) => format!("{} is {}", before.value(first), before.value(second)),
         Statement::Refines(first, second) => format!("{} refines {}", before.value(first), before.value(second)),
         Statement::Within(value, ref intervals) => before.within(value, intervals, [0, 0]),
-        ref other => format!("{other:?}"),
     };
     let onward = format!("every path on was followed, in {}", counted(cut_point.steps.len(), "step"));
     Item {

@@ -51,7 +51,6 @@ impl<'a> Wording<'a> {
                 format!("{} {relation} {}", self.value(*left), self.value(*right))
             }
             Statement::Unreachable => "no run gets there".to_owned(),
-            other => format!("{other:?}"),
         };
         Fact { text: format!("in {}, {statement}", self.block(fact.point.block)), grounds: self.proof(&fact.proof) }
     }
@@ -72,7 +71,6 @@ impl<'a> Wording<'a> {
             Premise::Taken(edge) => format!("the edge {} was taken", self.edge(edge)),
             Premise::Executed(value) => format!("this has run: {}", self.instruction(value)),
             Premise::Fact(number) => return Ground::Fact(number),
-            other => format!("{other:?}"),
         })
     }
 

@@ -186,7 +186,6 @@ impl Prover<'_> {
             Premise::Executed(value) => function.block_of(value).is_some(),
             Premise::Taken(edge) => function.has_edge(edge),
             Premise::Fact(number) => self.facts.get(number).is_some_and(|fact| self.is_well_formed(fact)),
-            _ => false,
         };
         if is_sound {
             Ok(())
@@ -212,7 +211,6 @@ impl Prover<'_> {
                     is_modelled(left) && is_modelled(right) && function[left].ty.width() == function[right].ty.width()
                 }
                 Statement::Unreachable => true,
-                _ => false,
             }
     }
 
@@ -232,7 +230,6 @@ impl Prover<'_> {
                 let is_circular = point == frame.point && matches!(goal_of, Some(Item::Fact(own)) if own <= number);
                 dominators.point_dominates(point, frame.point) && !is_circular
             }
-            _ => false,
         }
     }
 

@@ -46,7 +46,6 @@ fn compare<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Rewrite) ->
         Rewrite::Hoist(pairs) => hoist::check(subject, after, pairs).map(|()| Vec::new()),
         Rewrite::Unfold => unfold::check(subject, after).map(|()| Vec::new()),
         Rewrite::Reuse(reuse) => reuse::check(before, after, reuse),
-        _ => Err(Refutation::Malformed("this kind of rewrite is not known")),
     }
 }
 

@@ -67,7 +67,6 @@ pub(super) fn is_well_formed(context: &Context<'_>, statement: &Statement, place
             let fits = |width| intervals.iter().all(|&(low, high)| low <= high && high <= mask(width));
             exists(value) && ty(value).width().is_some_and(fits)
         }
-        _ => false,
     }
 }
 

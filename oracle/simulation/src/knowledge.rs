@@ -226,6 +226,6 @@ fn engine(effort: Effort) -> Engine {
     match effort {
         Effort::Glance => Engine::Bdd(GLANCE_STEPS),
         Effort::Quick => Engine::Bdd(QUICK_STEPS),
-        _ => Engine::BddThenZ3,
+        Effort::Thorough => Engine::BddThenZ3,
     }
 }

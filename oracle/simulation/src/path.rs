@@ -241,7 +241,6 @@ impl Path for SymbolicPath<'_> {
             Step::Identify(new, old) => self.identify(new, old, effort),
             Step::Follow(edge) => self.follow(edge, effort),
             Step::Arrive => self.arrive(),
-            _ => Err(ObstacleKind::Malformed),
         }
     }
 
@@ -258,7 +257,6 @@ impl Path for SymbolicPath<'_> {
                     let bound = Bound { symbol: old(value), intervals: intervals[..].into(), allows_poison: true };
                     self.ask(effort, |inquiry| inquiry.holds(bound))
                 }
-                _ => false,
             }
     }
 

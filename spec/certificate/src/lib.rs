@@ -30,7 +30,6 @@ pub enum Verdict {
 
 /// Why a rewrite was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Refutation {
     /// The function after is not valid IR.
     Invalid(String),
@@ -96,7 +95,6 @@ pub struct Certificate {
 
 /// The kinds of round.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Rewrite {
     /// Blocks were copied, edges were led to copies or dropped, and unreachable blocks were deleted.
     Copy(Copying),
@@ -193,7 +191,6 @@ pub struct Replacement {
 
 /// Why a value may be replaced.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Reason {
     /// The old value is poison, or the new one is well defined and equal to it.
     Equal(Proof),
@@ -221,7 +218,6 @@ pub struct Fact {
 
 /// What a fact says.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Statement {
     /// A value lies in one of some intervals, and has some bits.
     Within {
@@ -256,7 +252,6 @@ pub enum Proof {
 
 /// Something that a proof may assume where it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Premise {
     /// A value is what its instruction computed, without undefined behaviour, and what its attributes promise.
     Definition(Value),

@@ -39,7 +39,6 @@ pub struct CutPoint {
 
 /// Part of an invariant. Every value is the original's, but for the first of [`Self::Stands`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Statement {
     /// A value of the result refines this one of the original.
     Stands(Value, Value),
@@ -53,7 +52,6 @@ pub enum Statement {
 
 /// One move of either function, or of both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Step {
     /// One function runs an instruction that nobody can observe. The original ends this path at `unreachable`.
     Run(Side),
@@ -79,7 +77,6 @@ pub enum Step {
 
 /// Why a step or a certificate is not accepted. None shows that the result is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ObstacleKind {
     /// The two instructions are not the same, or the result's promises more.
     Unmatched,
@@ -124,7 +121,6 @@ impl fmt::Display for ObstacleKind {
 
 /// Why a proof stops, and where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Obstacle {
     /// Where.
     pub place: Place,
@@ -141,7 +137,6 @@ impl ObstacleKind {
 
 /// How hard a checker tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Effort {
     /// For one of many guesses, most of which are wrong.
     Glance,

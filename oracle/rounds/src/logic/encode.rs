@@ -12,7 +12,7 @@ use thimble_certificate::{Fact, Premise, Statement};
 use thimble_ir::{Block, Constant, Edge, Op, Value};
 use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::{Subject, bounds, within};
-use thimble_word::{Bit, Flags, Opcode, Operand, Overflow, Relation, Word, evaluate, mask};
+use thimble_word::{Bit, Flags, Opcode, Operand, Overflow, Relation, Word, evaluate};
 
 use super::{Frame, Goal};
 
@@ -105,7 +105,6 @@ impl<'a, 't> Encoder<'a, 't> {
                 let holds = self.statement(&facts[number].statement, frame);
                 self.assert(holds);
             }
-            _ => self.is_complete = false,
         }
     }
 
@@ -127,7 +126,6 @@ impl<'a, 't> Encoder<'a, 't> {
                 left.poison.or(&right.poison).or(&related(&left.value, relation, &right.value))
             }
             Statement::Unreachable => self.terms.truth(false),
-            _ => unreachable!("only well-formed facts are encoded"),
         }
     }
 

@@ -147,7 +147,6 @@ impl<'a> Round<'a> {
             }
             Reason::SameInputs => return require(self.has_same_inputs(old, new), is_false).map(|()| None),
             Reason::SameOperation => return require(self.is_same_operation(old, new), is_false).map(|()| None),
-            _ => return Err(Refutation::Malformed("this reason is not known")),
         };
         Ok(Some(Claim { number, goal: goal.ok_or(is_false)?, point, edge, path: &[], proof }))
     }
