@@ -88,14 +88,14 @@ fn a_certificate_needs_all_its_cut_points_and_every_step_that_moves() {
         for (number, cut_point) in simulation.cut_points.iter().enumerate() {
             let mut forged = simulation.clone();
             forged.cut_points.remove(number);
-            assert!(!accepts(&module, &names, &forged), "{names:?} without cut_point {number}");
+            assert!(!accepts(&module, &names, &forged), "{names:?} without cut point {number}");
             for step in (0..cut_point.steps.len()).filter(|&step| !matches!(cut_point.steps[step], Step::Identify(..)))
             {
                 let mut forged = simulation.clone();
                 forged.cut_points[number].steps.truncate(step);
-                assert!(!accepts(&module, &names, &forged), "{names:?} cut at step {step} of cut_point {number}");
+                assert!(!accepts(&module, &names, &forged), "{names:?} cut at step {step} of cut point {number}");
                 forged.cut_points[number].steps = vec![Step::Arrive];
-                assert!(!accepts(&module, &names, &forged), "{names:?} standing still at cut_point {number}");
+                assert!(!accepts(&module, &names, &forged), "{names:?} standing still at cut point {number}");
             }
         }
     }
