@@ -24,7 +24,7 @@ pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[St
         match *statement {
             Statement::Stands(new, old) => _ = aliases.insert((Side::After, new), old),
             Statement::Same(value, other) => _ = aliases.insert((Side::Before, value), other),
-            _ => {}
+            Statement::Refines(..) | Statement::Within(..) => {}
         }
     }
     let mut path = SymbolicPath::new(Origin::new(context.clone(), aliases), place);
@@ -40,7 +40,7 @@ pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[St
                 let bound = Bound { symbol: old(value), intervals: intervals[..].into(), allows_poison: true };
                 path.knowledge.assume(bound);
             }
-            _ => {}
+            Statement::Stands(..) | Statement::Same(..) => {}
         }
     }
     Some(path)
