@@ -11,20 +11,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use thimble_fuzz::campaign::{Campaign, Ending, Limit, RECORD_FILE, Record, Shard, Source};
+use thimble_fuzz::campaign::{Campaign, Ending, Identity, Limit, RECORD_FILE, Record, Shard, Source};
 use thimble_fuzz::{Features, Stored};
 
-use self::progress::{NOTHING_JUDGED, Progress, headline, summary};
+use self::progress::{Progress, headline, shortfall, summary};
 use self::subject::{SubjectArguments, parse_seconds};
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output;
+use crate::output::{self, Files};
 use crate::terminal::{counted, say};
 
 const EXAMPLES: &str = "Examples:
   thimble fuzz --time 60
   thimble fuzz --against 'opt-22 -S -passes=gvn' --out gvn
   thimble fuzz --against 'opt-22 -S -passes=jump-threading' --prove
-  thimble fuzz --seed 1 --shard 3/16 --out shards/3";
+  thimble fuzz --seed 1 --shard 3/16 --out shards/3
+
+Exit codes: 1 with findings; otherwise 3 if it was interrupted, if no case was changed or most were not judged, and else 0;
+2 bad usage or input.";
 
 /// The arguments of `thimble fuzz`.
 #[derive(clap::Args)]
@@ -65,7 +68,7 @@ pub struct Arguments {
 
 /// Runs `thimble fuzz`.
 pub fn run(arguments: &Arguments) -> Outcome {
-    arguments.stats.as_deref().map_or(Ok(()), output::check_writable)?;
+    arguments.claim_files()?;
     let campaign = arguments.campaign()?;
     let (seed, out) = (campaign.origin.seed, campaign.out.display());
     match stored_record(Some(&campaign.out))? {
@@ -84,21 +87,29 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     Ok(match ending {
         _ if !record.findings.is_empty() => Status::Finding,
-        Ending::Complete if !record.tally.is_vacuous() => Status::Done,
+        Ending::Complete if record.tally.shortfall(&record.origin).is_none() => Status::Done,
         Ending::Complete | Ending::Interrupted | Ending::Stuck(_) => Status::Unknown,
     })
 }
 
 impl Arguments {
+    fn claim_files(&self) -> Result<(), Failure> {
+        let out = self.out.clone().or(self.seed.map(default_folder));
+        out.iter().try_for_each(|out| files::refuse_as_input(out, &self.corpus))?;
+        let read = Files::default().commands(&self.subject.against).folders(&self.corpus, files::is_case_file);
+        read.folders(out, files::is_campaign_file).results(&self.stats).claim()
+    }
+
     fn campaign(&self) -> Result<Campaign, Failure> {
         let stored_seed = stored_record(self.out.as_ref())?.map(|record| record.origin.seed);
         let seed = self.seed.or(stored_seed).unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
         let source = self.source()?;
         let chosen = self.subject.choose(seed)?;
         let limit = self.time.map_or(Limit::Cases(self.cases.get()), Limit::Time);
-        let out = self.out.clone().unwrap_or_else(|| format!("findings-{seed}").into());
+        let out = self.out.clone().unwrap_or_else(|| default_folder(seed));
         let mut campaign = chosen.campaign(source, limit, self.jobs, out);
         (campaign.shard, campaign.shrunk_per_cause) = (self.shard, self.shrink.get());
+        campaign.identity = Identity::of(&campaign);
         Ok(campaign)
     }
 
@@ -109,6 +120,10 @@ impl Arguments {
             None => Arc::new(features),
         })
     }
+}
+
+fn default_folder(seed: u64) -> PathBuf {
+    format!("findings-{seed}").into()
 }
 
 fn features_help() -> String {
@@ -130,10 +145,8 @@ fn report(campaign: &Campaign, record: &Record, ending: Ending) {
     for finding in &record.findings {
         say(format_args!("  {}: {}", campaign.out.join(&finding.name).display(), headline(finding)));
     }
-    if record.tally.is_vacuous() {
-        say(NOTHING_JUDGED);
-    } else if record.tally.cases > 0 && record.tally.changed + record.tally.failed == 0 {
-        say("warning: no case was changed, so no optimization was tested");
+    if record.findings.is_empty() {
+        shortfall(record.tally, &record.origin).into_iter().for_each(say);
     }
     let resume = format!("To go on, repeat the command with --out {}", campaign.out.display());
     match ending {

@@ -2,13 +2,15 @@
 
 mod baseline;
 mod campaigns;
+pub mod folder;
 mod junit;
 mod kernels;
 mod report;
 
 use std::io::Write;
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use thimble_fuzz::Stored;
@@ -16,16 +18,20 @@ use thimble_fuzz::Stored;
 use self::baseline::Baseline;
 use self::campaigns::Campaigns;
 use self::report::Report;
+use crate::fuzz::files::{is_campaign_file, is_case_file, refuse_as_input};
 use crate::fuzz::job_count;
 use crate::fuzz::subject::SubjectArguments;
+use crate::input::is_standard;
 use crate::outcome::{Failure, Outcome, Status};
-use crate::output;
-use crate::terminal::{counted, say};
+use crate::output::{self, Files};
+use crate::terminal::counted;
 
 const EXAMPLES: &str = "Examples:
   thimble gate --against ./my-pass --baseline gate.json --update
   thimble gate --against ./my-pass --baseline gate.json --junit gate.xml
-  thimble gate --against new/my-pass --base old/my-pass";
+  thimble gate --against new/my-pass --base old/my-pass
+
+Exit codes: 1 if a failure is new or a known one is gone, and else 0; 2 bad usage or input.";
 
 /// The arguments of `thimble gate`.
 #[derive(clap::Args)]
@@ -57,7 +63,7 @@ pub struct Arguments {
     /// How many processors to use [default: all]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Where new findings go, in a new folder for each run
+    /// Where new findings go, in a new folder for each run. Those of earlier runs move to DIR/earlier
     #[arg(long, value_name = "DIR", default_value = "findings-gate")]
     out: PathBuf,
     /// Write the results as JUnit XML
@@ -75,14 +81,15 @@ enum Part {
 /// Runs `thimble gate`.
 pub fn run(arguments: &Arguments) -> Outcome {
     let updated = arguments.baseline.as_deref().filter(|_| arguments.update);
-    arguments.junit.as_deref().into_iter().chain(updated).try_for_each(output::check_writable)?;
+    arguments.claim_files()?;
+    folder::set_earlier_runs_aside(&arguments.out, &arguments.saved)?;
     let baseline = Baseline::for_run(arguments)?;
     let campaigns = Campaigns::prepare(arguments, &baseline)?;
-    let mut report = Report::default();
+    let mut report = Report::new(!arguments.junit.as_deref().into_iter().chain(updated).any(is_standard_output));
     let runs = |part| arguments.subject.against.is_none() && !arguments.skip.contains(&part);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(job_count(arguments.jobs)).build().map_err(Failure::new)?;
     if runs(Part::Proofs) {
-        report.add("proofs", || pool.install(|| kernels::proofs(&baseline)))?;
+        report.add(kernels::PROOFS, || pool.install(|| kernels::proofs(&baseline)))?;
     }
     if runs(Part::Precision) {
         report.add("precision", || Ok(pool.install(kernels::precision)))?;
@@ -93,15 +100,31 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     let (new, known) = (report.count_new(), report.count_known());
     if new > 0 {
-        say(format_args!("The gate fails: {}, {known} known.", counted(new, "new failure")));
+        report.print(format_args!("The gate fails: {}, {known} known.", counted(new, "new failure")))?;
         return Ok(Status::Finding);
     }
     if let Some(path) = updated {
-        output::write(path, |out| out.write_all(baseline.with_findings_of(&report).to_json().as_bytes()))?;
-        say(format_args!("{} now has {}.", path.display(), counted(known, "known failure")));
+        output::write(path, |out| out.write_all(baseline.with_results_of(&report).to_json().as_bytes()))?;
+        report.print(format_args!("{} now has {}.", path.display(), counted(known, "known failure")))?;
     } else {
-        baseline.gone_from(&report).for_each(|name| say(format_args!("note: {name} did not fail; --update drops it")));
-        say(format_args!("The gate passes: nothing new, {known} known."));
+        baseline.gone_from(&report).try_for_each(|name| report.print(format_args!("note: {name} was not tested")))?;
+        report.print(format_args!("The gate passes: nothing new, {known} known."))?;
     }
     Ok(Status::Done)
+}
+
+impl Arguments {
+    fn claim_files(&self) -> Result<(), Failure> {
+        refuse_as_input(&self.out, &self.saved)?;
+        let files = Files::default().commands(self.subject.against.iter().chain(&self.base));
+        let files = files.folders(&self.saved, is_case_file).folders([&self.out], is_campaign_file);
+        let files = if self.update { files.products(&self.baseline) } else { files.inputs(&self.baseline) };
+        files.results(&self.junit).listing().claim()
+    }
+}
+
+/// Whether a path is `-`, or one such as `/dev/stdout`.
+fn is_standard_output(path: &Path) -> bool {
+    let file = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
+    is_standard(path) || file(path).is_some_and(|own| Some(own) == file(Path::new("/dev/stdout")))
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use thimble_fuzz::campaign::{Merged, RECORD_FILE};
 use walkdir::WalkDir;
 
-use crate::fuzz::progress::{NOTHING_JUDGED, headline, totals};
+use crate::fuzz::files::refuse_as_input;
+use crate::fuzz::progress::{headline, shortfall, totals};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::say;
 
@@ -15,8 +16,8 @@ const EXAMPLES: &str = "Examples:
   thimble merge even odd --out merged        # two shards
   thimble report campaign merged             # the result as a page
 
-Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished or no case was judged, and else 0;
-2 bad usage or input.";
+Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished, if no case was changed or most were not
+judged, and else 0; 2 bad usage or input.";
 
 /// The arguments of `thimble merge`.
 #[derive(clap::Args)]
@@ -33,6 +34,7 @@ pub struct Arguments {
 /// Runs `thimble merge`.
 pub fn run(Arguments { shards, out }: &Arguments) -> Outcome {
     let merged = Merged::of(&shards_under(shards)?).map_err(Failure::new)?;
+    refuse_as_input(out, shards)?;
     merged.write(out).map_err(Failure::new)?;
     say(totals(merged.tally, merged.seconds, merged.findings.len()));
     for finding in &merged.findings {
@@ -59,7 +61,7 @@ pub fn lacks(merged: &Merged) -> Vec<String> {
         (!list.is_empty()).then(|| format!("of {} shards, {state}: {list}", merged.shards))
     };
     let shards = [("missing", &merged.missing), ("unfinished", &merged.unfinished)].into_iter().filter_map(line);
-    shards.chain(merged.tally.is_vacuous().then(|| NOTHING_JUDGED.to_owned())).collect()
+    shards.chain(shortfall(merged.tally, &merged.origin).filter(|_| merged.findings.is_empty())).collect()
 }
 
 /// Each shard once, however many of the folders lead to it.

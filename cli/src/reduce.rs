@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -9,15 +11,24 @@ use indicatif::ProgressBar;
 use thimble_fuzz::shrink::{DEFAULT_TESTS, shrink};
 use thimble_fuzz::{Case, Finding, Kind, Timed, instruction_count, test_catching_panics};
 
-use crate::fuzz::files::{FUEL, read_case};
+use crate::fuzz::files::{FUEL, is_campaign_file, read_case};
+use crate::fuzz::progress::{catch_interrupts, is_interrupted};
 use crate::fuzz::subject::{Chosen, SubjectArguments};
 use crate::outcome::{Failure, Outcome, Status};
+use crate::output::Files;
 use crate::terminal::{counted, say};
 use crate::{input, output};
 
 const EXAMPLES: &str = "Examples:
   thimble reduce big.ll -o small.ll --against 'opt-22 -S -passes=gvn'
-  thimble reduce before.ll --interesting --input input.json --against ./my-pass";
+  thimble reduce before.ll --interesting --input input.json --against ./my-pass
+
+Ctrl-C writes the smallest module so far, and exits with 3.";
+
+/// How soon Ctrl-C is noticed.
+const TICK: Duration = Duration::from_millis(100);
+/// The stack of the thread that shrinks, which interprets too.
+const STACK_BYTES: usize = 64 << 20;
 
 /// The arguments of `thimble reduce`.
 #[derive(clap::Args)]
@@ -61,15 +72,23 @@ fn kind_parser() -> impl TypedValueParser<Value = Kind> {
 
 /// Runs `thimble reduce`.
 pub fn run(arguments: &Arguments) -> Outcome {
-    output::check_writable(&arguments.output)?;
+    let read = Files::default().inputs([&arguments.module]).inputs(&arguments.input);
+    let files = read.commands(&arguments.subject.against).folders(&arguments.out, is_campaign_file);
+    files.products((!arguments.interesting).then_some(&arguments.output)).claim()?;
     let case = read_case(&arguments.module, arguments.input.as_deref(), arguments.seed, arguments.fuel)?;
     let mut chosen = arguments.subject.choose(arguments.seed)?;
     if !chosen.subject.limits_its_time() {
         chosen.subject = Arc::new(Timed::new(chosen.subject, chosen.timeout));
     }
     let name = input::display_name(&arguments.module);
-    let reason = match test_catching_panics(&*chosen.subject, &case) {
+    if arguments.fuel != FUEL {
+        chosen.origin.flags += &format!(" --fuel {}", arguments.fuel);
+    }
+    let outcome = test_catching_panics(&*chosen.subject, &case);
+    chosen.subject.health().map_err(Failure::new)?;
+    let reason = match outcome {
         thimble_fuzz::Outcome::Failed(failure) if arguments.kind.is_none_or(|kind| kind == failure.kind) => {
+            catch_interrupts();
             say(format_args!("{}: {}", failure.kind, failure.detail));
             return if arguments.interesting { Ok(Status::Done) } else { reduce(arguments, &chosen, case, *failure) };
         }
@@ -91,12 +110,22 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn reduce(arguments: &Arguments, chosen: &Chosen, case: Case, failure: thimble_fuzz::Failure) -> Outcome {
-    let (whole, spinner) = (Finding::new(&chosen.origin, 0, &case, &failure), ProgressBar::new_spinner());
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    let mut show = |case: &Case| spinner.set_message(counted(instruction_count(&case.module), "instruction"));
-    let (case, failure) = shrink(&*chosen.subject, case, failure, arguments.tests, &mut show);
-    spinner.finish_and_clear();
+    let whole = Finding::new(&chosen.origin, 0, &case, &failure);
+    let (case, failure) = match shrink_until_interrupted(chosen, case, failure, arguments.tests)? {
+        Step::Smaller(case) => (case, None),
+        Step::Last(case, failure) => (case, Some(failure)),
+    };
     output::write(&arguments.output, |out| case.module.write(out))?;
+    chosen.subject.health().map_err(Failure::new)?;
+    let is_finished = failure.is_some();
+    if !is_finished {
+        say("Interrupted. The smallest module so far is written.");
+    }
+    let outcome = failure.map_or_else(|| test_catching_panics(&*chosen.subject, &case), thimble_fuzz::Outcome::Failed);
+    let thimble_fuzz::Outcome::Failed(failure) = outcome else {
+        say("It did not fail when it was tested again.");
+        return Ok(Status::Unknown);
+    };
     let mut finding = whole.shrunk_to(&case, &failure);
     say(format_args!(
         "shrunk from {} to {}: {}",
@@ -110,5 +139,42 @@ fn reduce(arguments: &Arguments, chosen: &Chosen, case: Case, failure: thimble_f
         finding.write(parent, &case, &failure).map_err(Failure::new)?;
         say(format_args!("the finding is in {}", parent.join(&finding.name).display()));
     }
-    Ok(Status::Done)
+    Ok(if is_finished { Status::Done } else { Status::Unknown })
+}
+
+/// What shrinking has made of a case.
+enum Step {
+    /// The smallest so far.
+    Smaller(Case),
+    Last(Case, Box<thimble_fuzz::Failure>),
+}
+
+/// Shrinks on another thread, so that Ctrl-C need not wait for a test. Gives the last step that was made.
+fn shrink_until_interrupted(
+    chosen: &Chosen,
+    case: Case,
+    failure: thimble_fuzz::Failure,
+    tests: usize,
+) -> Result<Step, Failure> {
+    let (subject, (sender, steps), spinner) = (chosen.subject.clone(), mpsc::channel(), ProgressBar::new_spinner());
+    let mut smallest = case.clone();
+    let work = move || {
+        let mut tell = |case: &Case| drop(sender.send(Step::Smaller(case.clone())));
+        let (case, failure) = shrink(&*subject, case, failure, tests, &mut tell);
+        drop(sender.send(Step::Last(case, Box::new(failure))));
+    };
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map_err(Failure::new)?;
+    loop {
+        match steps.recv_timeout(TICK) {
+            Ok(Step::Smaller(case)) => smallest = case,
+            Ok(last) => return Ok(last),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Err(Failure::new("the shrinker panicked; this is a bug")),
+        }
+        if is_interrupted() {
+            return Ok(steps.try_iter().last().unwrap_or(Step::Smaller(smallest)));
+        }
+        spinner.set_message(counted(instruction_count(&smallest.module), "instruction"));
+        spinner.tick();
+    }
 }

@@ -47,7 +47,7 @@ enum Topic {
     /// Show the findings of a campaign, and what its cases covered
     #[command(after_help = EXAMPLES)]
     Campaign {
-        /// The `--out` folder of `thimble fuzz` or `thimble merge`
+        /// The `--out` folder of `thimble fuzz`, `merge` or `gate`
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },

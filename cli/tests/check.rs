@@ -119,8 +119,8 @@ fn a_campaign_can_ask_for_proofs() {
     let scratch = Scratch::new("");
     scratch.write("promise.sh", r"sed 's/^\( *call void @[a-z].*)\)$/\1 nofree/'");
     let campaign = "thimble fuzz --against 'sh promise.sh' --cases 6 --jobs 1";
-    scratch.run(0, &format!("{campaign} --out runs"));
+    scratch.run(3, &format!("{campaign} --out runs"));
     scratch.run(1, &format!("{campaign} --out proofs --prove"));
     assert!(scratch.run(0, "ls proofs").0.contains("unproved"));
-    scratch.run(0, "thimble fuzz --against cat --cases 6 --prove --out same");
+    scratch.run(3, "thimble fuzz --against cat --cases 6 --prove --out same");
 }

@@ -105,3 +105,11 @@ fn a_report_shows_a_finding_whose_module_cannot_be_read() {
     scratch.run(1, "thimble report campaign campaign-1");
     scratch.run(1, "rm -r campaign-1/wrong-result-9; thimble report campaign campaign-1");
 }
+
+#[test]
+fn a_campaign_without_an_identity_resumes_and_keeps_its_findings() {
+    let scratch = scratch();
+    scratch.run(1, &format!("thimble fuzz --against \"{FAULTY}\" --cases 60 --out campaign-1"));
+    assert!(scratch.read("campaign-1/campaign.json").contains("\"identity\""));
+    scratch.run(0, &format!("diff -r campaign-1/wrong-result-9 '{SAMPLES}/campaign-1/wrong-result-9'"));
+}

@@ -7,6 +7,8 @@ use common::Scratch;
 use serde_json::{Value, json};
 
 const FAULTY: &str = "--shrink 1 --against \"sed 's/icmp slt/icmp sle/'\"";
+/// It changes each function that branches, so that a shard of one case has tested something.
+const HARMLESS: &str = "--against \"sed 's/^  br /  freeze i1 true\\n&/'\"";
 
 fn json(scratch: &Scratch, name: &str) -> Value {
     serde_json::from_str(&scratch.read(name)).unwrap()
@@ -39,8 +41,7 @@ fn shards_add_up_to_the_whole_and_keep_the_smallest_of_like_findings() {
 fn missing_and_unfinished_shards_are_named() {
     let scratch = Scratch::new("");
     let fuzz = |index, cases| {
-        scratch
-            .run(0, &format!("thimble fuzz --seed 1 --cases {cases} --shard {index}/6 --out s/{index} --against cat"))
+        scratch.run(0, &format!("thimble fuzz --seed 1 --cases {cases} --shard {index}/6 --out s/{index} {HARMLESS}"))
     };
     for (index, cases) in [(1, 12), (2, 6), (5, 12)] {
         fuzz(index, cases);
@@ -57,7 +58,7 @@ fn missing_and_unfinished_shards_are_named() {
 fn what_is_not_of_one_campaign_is_refused() {
     let scratch = Scratch::new("");
     for (out, flags) in [("first", "1 --shard 0/2"), ("seed", "2 --shard 1/2"), ("count", "1 --shard 1/3")] {
-        scratch.run(0, &format!("thimble fuzz --cases 2 --out {out} --against cat --seed {flags}"));
+        scratch.run(0, &format!("thimble fuzz --cases 2 --out {out} {HARMLESS} --seed {flags}"));
     }
     let edits = [
         ("version", "s/\"generator\": \"/&9/; s,0/2,1/2,"),
@@ -92,7 +93,7 @@ fn what_is_not_of_one_campaign_is_refused() {
 fn merging_again_loses_no_finding() {
     let scratch = Scratch::new("");
     scratch.run(1, &format!("thimble fuzz --seed 1 --cases 40 --shard 0/2 --out even {FAULTY}"));
-    scratch.run(0, &format!("thimble fuzz --seed 1 --cases 1 --shard 1/2 --out odd {FAULTY}"));
+    scratch.run(3, &format!("thimble fuzz --seed 1 --cases 1 --shard 1/2 --out odd {FAULTY}"));
     scratch.run(1, "thimble merge even odd --out merged");
     let record = scratch.read("merged/merged.json");
     assert!(scratch.run(2, "thimble merge odd --out merged").1.contains("findings that these shards lack"));
@@ -104,17 +105,19 @@ fn merging_again_loses_no_finding() {
 #[test]
 fn a_merge_grows_by_a_shard_that_had_more_time() {
     let scratch = Scratch::new("");
-    scratch.run(0, "thimble fuzz --seed 1 --cases 2 --against cat --shard 1/2 --out s/1");
+    scratch.run(0, &format!("thimble fuzz --seed 1 --cases 2 {HARMLESS} --shard 1/2 --out s/1"));
     scratch.run(3, "thimble merge s --out merged");
-    scratch.run(0, "thimble fuzz --seed 1 --cases 2 --against cat --shard 0/2 --out s/0 --timeout 9");
+    scratch.run(0, &format!("thimble fuzz --seed 1 --cases 2 {HARMLESS} --shard 0/2 --out s/0 --timeout 9"));
     scratch.run(0, "thimble merge s --out merged");
 }
 
 #[test]
 fn a_campaign_does_not_overwrite_a_merge() {
     let scratch = Scratch::new("");
-    scratch.run(0, "thimble fuzz --cases 2 --against cat --out whole && thimble merge whole --out merged");
-    assert!(scratch.run(2, "thimble fuzz --cases 2 --against cat --out merged").1.contains("holds merged shards"));
+    scratch.run(0, &format!("thimble fuzz --cases 2 {HARMLESS} --out whole && thimble merge whole --out merged"));
+    assert!(
+        scratch.run(2, &format!("thimble fuzz --cases 2 {HARMLESS} --out merged")).1.contains("holds merged shards")
+    );
 }
 
 #[test]

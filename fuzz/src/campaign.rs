@@ -4,6 +4,7 @@
 //! [`Record`] in the order of the cases. So the record is the same on any number of jobs, and it always describes the
 //! first so many cases, which is all that resuming needs. A failure is written out before it is shrunk.
 
+mod identity;
 mod ledger;
 mod merge;
 mod record;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use self::identity::Identity;
 use self::ledger::Ledger;
 pub use self::merge::{MERGED_FILE, Merged};
 pub use self::record::{Cause, RECORD_FILE, Record, Shard, Tally};
@@ -112,6 +114,8 @@ pub struct Campaign {
     pub source: Arc<dyn Source>,
     /// The seed, and what each finding records.
     pub origin: Origin,
+    /// What tells the subject from another build, if [`Identity::of`] was asked. A record with another is refused.
+    pub identity: Identity,
     /// Which of the cases to run.
     pub shard: Shard,
     /// When to stop.
@@ -133,6 +137,7 @@ impl Campaign {
             origin: Origin::new(0, &*subject),
             subject,
             source: Arc::new(Features::all()),
+            identity: Identity::default(),
             shard: Shard::default(),
             limit,
             jobs: 1,
@@ -192,6 +197,7 @@ impl Run<'_> {
             if watcher.tick(&self.ledger.record).is_break() {
                 return Ok(Ending::Interrupted);
             }
+            self.campaign.subject.health()?;
             self.settle(done)?;
             self.enter_results(watcher)?;
             if let Some(number) = self.workers.stuck() {

@@ -2,7 +2,7 @@
 
 use arbitrary::Unstructured;
 use thimble_ir::{Function, Global, Module};
-use thimble_reference::interpreter::{Difference, Judgement, Program, judge};
+use thimble_reference::interpreter::{Choices, Difference, End, Judgement, Program, Unjudged, judge};
 
 use crate::inputs::{self, Search};
 use crate::outline::fingerprint;
@@ -13,8 +13,17 @@ use crate::{Failure, Features, Kind, Outcome, Trial, case_seed, entropy, generat
 /// The instructions that a run of a case may take. Nearly all generated functions that end need far fewer.
 pub const FUEL: u64 = 4000;
 
+/// A result that could not be judged is run again to learn why, with this many times its original's fuel.
+const RESULT_FUEL_FACTOR: u64 = 25;
+
+/// The linkages of a function that no other module relies on, so that an optimizer may drop it.
+pub(crate) const DISCARDABLE: &[&str] = &["internal", "private", "linkonce", "linkonce_odr", "available_externally"];
+
 /// The work for the proof of one function of a case.
 const PROOF_BUDGET: u64 = 2_000_000;
+
+/// How the detail of each [`Kind::Unrunnable`] ends.
+pub(crate) const UNRUNNABLE: &str = "it is not known whether the result is right";
 
 /// A module to optimize, with the runs that test the result.
 #[derive(Clone, Debug)]
@@ -71,6 +80,7 @@ impl Case {
     }
 
     /// Holds what an optimizer made of the module against it, on every trial. `after` may have other functions too.
+    /// A run that differs comes before one that only the original can make.
     pub fn compare(&self, after: &Module) -> Outcome {
         if let Some(name) = self.lost_function(after) {
             let failure = Failure::new(Kind::WrongResult, "a function is gone", format!("the result lacks @{name}"));
@@ -80,11 +90,16 @@ impl Case {
             after.function(&old.signature().name).is_none_or(|new| fingerprint(old) != fingerprint(new))
         };
         let (changed, mut is_judged) = (self.module.functions().iter().any(is_changed), false);
+        let mut unrunnable = None;
         for trial in &self.trials {
-            let Some(result) = Program::named(after, &trial.function) else { continue };
+            let Some(result) = Program::named(after, &trial.function) else {
+                unrunnable = unrunnable.or_else(|| unread_body(after, &trial.function));
+                continue;
+            };
             match judge(self.program(trial), result, &trial.input, self.fuel) {
                 Judgement::Refines => is_judged = true,
-                Judgement::Unjudged(_) => {}
+                Judgement::Unjudged(Unjudged::Undefined | Unjudged::OutOfFuel) => {}
+                Judgement::Unjudged(_) => unrunnable = unrunnable.or_else(|| self.unrunnable(result, trial)),
                 Judgement::Refuted(counterexample) => {
                     let (kind, cause) = match counterexample.difference {
                         Difference::Endless => (Kind::Endless, "the result does not end"),
@@ -96,11 +111,36 @@ impl Case {
                 }
             }
         }
-        if is_judged { Outcome::Passed { changed } } else { Outcome::Unjudged { changed } }
+        match unrunnable {
+            Some(failure) => Failure { after: Some(after.to_bytes()), ..failure }.into(),
+            None if is_judged => Outcome::Passed { changed },
+            None => Outcome::Unjudged { changed },
+        }
     }
 
-    /// Fails unless each function that `after` has kept is proved to refine the original's.
-    pub(crate) fn prove(&self, after: &Module) -> Outcome {
+    /// The failure of a result that the interpreter gives up on, if it runs the original to its end.
+    fn unrunnable(&self, result: Program, trial: &Trial) -> Option<Failure> {
+        let old = self.program(trial).observe(&trial.input, self.fuel, Choices::always(0), &mut ());
+        let fuel = self.fuel.max(FUEL).saturating_mul(RESULT_FUEL_FACTOR);
+        [Choices::always(0), Choices::always(u128::MAX), Choices::random(1)].into_iter().find_map(|choices| {
+            let new = result.observe(&trial.input, fuel, choices, &mut ());
+            // More calls than the original's are a difference. It went unjudged as the original's path is in doubt.
+            let is_to_blame = old.end.is_complete() && new.events.len() <= old.events.len();
+            (is_to_blame && matches!(new.end, End::Unsupported(_))).then(|| {
+                let detail = format!("the original {}, but the result {}; {UNRUNNABLE}", old.end, new.end);
+                let failure = Failure::new(Kind::Unrunnable, generalize(&format!("the result {}", new.end)), detail);
+                Failure { trial: Some(trial.clone()), ..failure }
+            })
+        })
+    }
+
+    /// As [`Self::compare`], and also fails unless each function that `after` has kept is proved to refine the
+    /// original's. A proof never stands in for a run.
+    pub(crate) fn compare_and_prove(&self, after: &Module) -> Outcome {
+        let runs = self.compare(after);
+        if matches!(runs, Outcome::Failed(_)) {
+            return runs;
+        }
         let validator = Validator::new(&self.module, after).with_budget(PROOF_BUDGET);
         let failure = |function: &Function| match validator.verdict([&function.signature().name; 2])? {
             Verdict::Identical | Verdict::Proved(_) => None,
@@ -117,20 +157,28 @@ impl Case {
                 Some(Failure { trial: Some(divergence.trial), ..failure })
             }
         };
-        let failure = self.module.functions().iter().find_map(failure);
-        failure.map_or(Outcome::Passed { changed: false }, |failure| {
-            Failure { after: Some(after.to_bytes()), ..failure }.into()
-        })
+        match self.module.functions().iter().find_map(failure) {
+            Some(failure) => Failure { after: Some(after.to_bytes()), without_proof: Some(runs), ..failure }.into(),
+            None => runs,
+        }
     }
 
     /// A function that other modules rely on, and that `after` does not offer them.
     fn lost_function(&self, after: &Module) -> Option<&str> {
-        let is_needed = |name: &&str| self.module.global(name).is_some_and(|global| global.linkage == "external");
+        let is_needed =
+            |name: &&str| self.module.global(name).is_some_and(|global| !DISCARDABLE.contains(&global.linkage));
         let names = self.module.functions().iter().map(|function| &*function.signature().name);
         names
             .filter(is_needed)
             .find(|name| after.global(name).is_none_or(|global| !global.is_defined || is_hidden(global)))
     }
+}
+
+/// The failure of a result that defines a function in a way that the reader does not model.
+fn unread_body(after: &Module, name: &str) -> Option<Failure> {
+    after.global(name).filter(|global| global.is_defined)?;
+    let detail = format!("the result defines @{name} in a way that Thimble does not understand; {UNRUNNABLE}");
+    Some(Failure::new(Kind::Unrunnable, "the result has a body that is not understood", detail))
 }
 
 /// The functions that other modules can call. An optimizer may change what the others take and return.

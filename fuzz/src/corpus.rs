@@ -6,6 +6,7 @@ use arbitrary::Unstructured;
 use thimble_ir::{Function, Module};
 
 use crate::campaign::Source;
+use crate::case::DISCARDABLE;
 use crate::dice::{Dice, digest};
 use crate::inputs::Search;
 use crate::text::{self, Index};
@@ -20,8 +21,6 @@ const ATTEMPTS: usize = 4;
 
 /// The metadata that bears on what a function does or on how it is optimized, and that leads to no debug information.
 const KEPT_METADATA: &[&str] = &["tbaa", "range", "nonnull", "noundef", "align", "dereferenceable", "prof"];
-/// What keeps other modules from calling a function, or lets an optimizer drop it.
-const LINKAGES: &[&str] = &["internal", "private", "linkonce", "linkonce_odr", "available_externally"];
 
 /// Functions to mutate, each as a module of its own.
 #[derive(Clone, Debug)]
@@ -105,6 +104,6 @@ fn standalone(function: &Function) -> String {
     let printed = function.to_string();
     let (header, body) = printed.split_once('\n').unwrap_or((&printed, ""));
     let header = text::rename(header, |name| name.starts_with('!').then(String::new));
-    let hidden = LINKAGES.iter().find_map(|linkage| header.strip_prefix(&format!("define {linkage} ")));
+    let hidden = DISCARDABLE.iter().find_map(|linkage| header.strip_prefix(&format!("define {linkage} ")));
     format!("{}\n{}", hidden.map_or(header.clone(), |rest| format!("define {rest}")), body.trim_end())
 }

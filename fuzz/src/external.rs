@@ -1,17 +1,24 @@
 //! Another optimizer as a subject: a shell command from standard input to standard output.
 
 mod diagnosis;
+mod files;
 mod process;
 
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use thimble_ir::Module;
 
 use self::process::Ending;
+use crate::case::UNRUNNABLE;
 use crate::inputs::Search;
+use crate::outline::fingerprint;
 use crate::subject::generalize;
-use crate::{Case, Failure, Kind, Outcome, Subject, text};
+use crate::{Case, Failure, Kind, Outcome, Subject, case_seed, text};
 
 /// Starting LLVM costs about as much as optimizing this many functions.
 const BATCH_SIZE: usize = 64;
@@ -34,19 +41,24 @@ pub struct External {
     pub to_text: fn(Vec<u8>) -> Result<Vec<u8>, String>,
     /// Whether each function that it changes must be proved right, as well as run alike.
     pub needs_proofs: bool,
+    /// How the machine first failed. Copies share it.
+    fault: Arc<OnceLock<String>>,
 }
 
 impl External {
     /// A command with a time limit and no other, whose output is text and needs no proof.
     pub fn new(command: impl Into<String>, time_limit: Duration) -> Self {
-        Self { command: command.into(), time_limit, memory_limit: 0, to_text: Ok, needs_proofs: false }
+        let (command, fault) = (command.into(), Arc::default());
+        Self { command, time_limit, memory_limit: 0, to_text: Ok, needs_proofs: false, fault }
     }
 
     /// Tries the command on a trivial module, and says what is wrong with it.
     pub fn probe(&self) -> Result<(), String> {
         process::check_tools()?;
         let module = Module::parse(TRIVIAL).expect("the trivial module is valid");
-        let problem = match self.test(&Case::new(module, 0, Search::default())) {
+        let outcome = self.test(&Case::new(module, 0, Search::default()));
+        self.health().map_err(|error| error.to_string())?;
+        let problem = match outcome {
             Outcome::Passed { .. } => return Ok(()),
             Outcome::Unjudged { .. } => "its output cannot be read or run".to_owned(),
             Outcome::Failed(failure) => failure.detail,
@@ -83,9 +95,15 @@ impl External {
         }
     }
 
-    /// What the command makes of a module. `None` if that is beyond the reader, or if the machine is at fault.
+    /// What the command makes of a module. `None` if it declines the module, or if the machine is at fault.
     fn optimize(&self, before: &[u8]) -> Result<Option<Module>, Box<Failure>> {
-        let Ok(run) = process::run(&self.command, before, self.time_limit, self.memory_limit) else { return Ok(None) };
+        let run = match process::run(&self.command, before, self.time_limit, self.memory_limit) {
+            Ok(run) => run,
+            Err(error) => {
+                self.fault.get_or_init(|| format!("cannot run the command: {error}"));
+                return Ok(None);
+            }
+        };
         match run.ending {
             Ending::Success => self.read(run.output),
             Ending::TimedOut => {
@@ -108,7 +126,12 @@ impl External {
         }
         match (self.to_text)(output.clone()).map(|text| (Module::parse(text.clone()), text)) {
             Ok((Ok(module), _)) => Ok(Some(module)),
-            Ok((Err(_), text)) if process::llvm_accepts(&text) == Some(true) => Ok(None),
+            Ok((Err(error), text)) if process::llvm_accepts(&text) == Some(true) => {
+                let cause = format!("the result cannot be read: {}", generalize(&error.cause.to_string()));
+                let detail =
+                    format!("LLVM takes the result as valid, but Thimble cannot read it: {error}; {UNRUNNABLE}");
+                Err(Box::new(Failure { after: Some(text), ..Failure::new(Kind::Unrunnable, cause, detail) }))
+            }
             Ok((Err(error), text)) => {
                 invalid(&error.cause.to_string(), format!("its output is not valid: {error}"), text)
             }
@@ -117,8 +140,7 @@ impl External {
     }
 
     fn judge(&self, case: &Case, after: &Module) -> Outcome {
-        let outcome = case.compare(after);
-        if self.needs_proofs { outcome.and_then(|| case.prove(after)) } else { outcome }
+        if self.needs_proofs { case.compare_and_prove(after) } else { case.compare(after) }
     }
 
     /// Finds the cases that make a batch fail. If none does alone, the first is blamed, with the whole module.
@@ -126,8 +148,9 @@ impl External {
         // Each half that hangs would cost a time limit.
         let size = if failure.kind == Kind::Hang { 1 } else { cases.len().div_ceil(2) };
         let mut outcomes: Vec<_> = cases.chunks(size).flat_map(|part| self.test_batch(part)).collect();
-        // A batch may merely take longer than any of its cases.
-        if failure.kind != Kind::Hang && !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_))) {
+        // A batch may merely take longer than any of its cases, or be unreadable for one that has no run to judge.
+        let is_excused = matches!(failure.kind, Kind::Hang | Kind::Unrunnable);
+        if !is_excused && !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_))) {
             outcomes[0] = only_together(joined, failure);
         }
         outcomes
@@ -143,6 +166,9 @@ impl Subject for External {
         match self.optimize(&case.module.to_bytes()) {
             Ok(Some(after)) => self.judge(case, &after),
             Ok(None) => Outcome::Unjudged { changed: false },
+            Err(failure) if failure.kind == Kind::Unrunnable && case.trials.is_empty() => {
+                Outcome::Unjudged { changed: false }
+            }
             Err(failure) => Outcome::Failed(failure),
         }
     }
@@ -178,6 +204,24 @@ impl Subject for External {
     fn hurried(&self) -> Option<Box<dyn Subject>> {
         let time_limit = (self.time_limit / 10).max(SHORTEST_LIMIT).min(self.time_limit);
         Some(Box::new(Self { time_limit, ..self.clone() }))
+    }
+
+    fn health(&self) -> io::Result<()> {
+        self.fault.get().map_or(Ok(()), |fault| Err(io::Error::other(fault.clone())))
+    }
+
+    fn files(&self) -> BTreeMap<String, PathBuf> {
+        files::named_by(&self.command)
+    }
+
+    /// Names and comments are left out, as they may hold a time or the name of a temporary file.
+    fn digest_of_results(&self, cases: &[Case]) -> Option<u64> {
+        let before = if let [case] = cases { case.module.to_bytes() } else { join(cases).into() };
+        match self.optimize(&before) {
+            Ok(after) => Some(after.iter().flat_map(Module::functions).map(fingerprint).fold(0, case_seed)),
+            Err(failure) if failure.kind == Kind::Hang => None,
+            Err(failure) => Some(case_seed(1, failure.kind as u64)),
+        }
     }
 }
 

@@ -1,22 +1,19 @@
 //! A finding: a failing case, and the folder that shows it to whoever must fix it.
 
 mod alive;
+pub(crate) mod folder;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use thimble_ir::Module;
 
 use crate::driver::{self, Driver};
 use crate::outline::{ingredients, instruction_count};
-use crate::store::about;
-use crate::{Case, Failure, Kind, Stored, Subject, Trial, generator};
-
-/// Where a finding is written before it takes its place.
-const DRAFT: &str = ".thimble-draft";
+use crate::{Case, Check, Checks, Failure, Kind, Stored, Subject, Trial, generator};
 
 /// What is known of a finding, as its `finding.json` has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,7 +69,7 @@ pub struct Origin {
     pub seed: u64,
     /// The subject's name: for another optimizer, its command.
     pub subject: String,
-    /// The flags of `thimble reduce` that choose this subject, quoted for a shell.
+    /// The flags of `thimble reduce` that choose this subject from any folder, quoted for a shell.
     pub flags: String,
     /// The versions of Thimble, its generator and the tools involved.
     pub versions: BTreeMap<String, String>,
@@ -84,6 +81,14 @@ impl Origin {
         let own = [("thimble", env!("CARGO_PKG_VERSION").to_owned()), ("generator", generator::VERSION.to_string())];
         let versions = own.into_iter().map(|(tool, version)| (tool.to_owned(), version)).collect();
         Self { seed, subject: subject.name(), flags: String::new(), versions }
+    }
+
+    /// Whether the subject is an optimizer, and not a list of Thimble's checks that tells of no change to a case.
+    pub(crate) fn is_optimizer(&self) -> bool {
+        match self.subject.strip_prefix("thimble, checks ").map(str::parse) {
+            Some(Ok(Checks::Only(checks))) => matches!(checks[..], [Check::Pipeline | Check::Passes, ..]),
+            _ => true,
+        }
     }
 
     /// The versions in one line.
@@ -123,32 +128,15 @@ impl Finding {
             && (!self.kind.is_vague() || self.ingredients == other.ingredients)
     }
 
-    /// Writes its folder under `parent`, in place of an older one. A kill leaves one of the two whole.
+    /// Writes its folder under `parent`, in place of an older one. A kill leaves one of the two whole. Fails if a user
+    /// has added a file to the older one, or edited one.
     pub fn write(&self, parent: &Path, case: &Case, failure: &Failure) -> io::Result<()> {
-        let (folder, draft) = (parent.join(&self.name), parent.join(DRAFT).join(&self.name));
-        let write = || {
-            remove_folder(&draft)?;
-            fs::create_dir_all(&draft)?;
-            for (name, contents) in self.files(case, failure) {
-                fs::write(draft.join(name), contents)?;
-            }
-            if folder.exists() {
-                use rustix::fs::{CWD, RenameFlags, renameat_with};
-                // Some file systems cannot exchange two folders.
-                if renameat_with(CWD, &draft, CWD, &folder, RenameFlags::EXCHANGE).is_ok() {
-                    return remove_folder(&parent.join(DRAFT));
-                }
-                remove_folder(&folder)?;
-            }
-            fs::rename(&draft, &folder)?;
-            remove_folder(&parent.join(DRAFT))
-        };
-        write().map_err(|error| about(&folder, "write", &error))
+        folder::write(&parent.join(&self.name), self, &self.files(case, failure))
     }
 
     fn files(&self, case: &Case, failure: &Failure) -> Vec<(&'static str, Vec<u8>)> {
         let before = failure.before.clone().unwrap_or_else(|| case.module.to_bytes());
-        let mut files = vec![("before.ll", before), ("finding.json", self.to_json().into())];
+        let mut files = vec![("before.ll", before)];
         files.extend(failure.after.clone().map(|after| ("after.ll", after)));
         files.extend(failure.trial.as_ref().map(|trial| ("input.json", trial.to_json().into())));
         if let (None, Some(after), Some(trial)) = (&failure.before, &failure.after, &failure.trial) {
@@ -192,9 +180,4 @@ fn exhibits(before: &Module, after: &[u8], trial: &Trial) -> Vec<(&'static str, 
         alive::pair(&before.to_string(), &after.to_string(), &trial.function).map(|pair| ("alive.ll", pair.into()));
     let drivers = Driver::showing(before, &after, trial).into_iter().flatten().map(|driver| driver.text.into());
     pair.into_iter().chain(["lli-before.ll", "lli-after.ll"].into_iter().zip(drivers)).collect()
-}
-
-/// Removes a folder, if it is there.
-pub(crate) fn remove_folder(path: &Path) -> io::Result<()> {
-    if path.exists() { fs::remove_dir_all(path) } else { Ok(()) }
 }

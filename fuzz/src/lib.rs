@@ -36,6 +36,7 @@ pub use corpus::Corpus;
 #[doc(hidden)]
 pub use dice::{case_seed, entropy};
 pub use external::External;
+pub use finding::folder::is_untouched_finding;
 pub use finding::{Finding, Origin, Stage};
 pub use generator::Features;
 #[doc(hidden)]

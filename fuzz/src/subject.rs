@@ -1,9 +1,11 @@
 //! The thing under test, and what it can make of a case.
 
 use std::cell::RefCell;
-use std::fmt;
+use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
 use std::sync::Once;
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +36,21 @@ pub trait Subject: Send + Sync {
 
     /// The same subject with a shorter time limit, if it has one. Shrinking uses it, as many of its steps may hang.
     fn hurried(&self) -> Option<Box<dyn Subject>> {
+        None
+    }
+
+    /// Fails if the machine has failed during a test, as when a disk is full. No outcome since then says anything.
+    fn health(&self) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// The files that it is made of, as far as they are known, by the names that a person knows them by.
+    fn files(&self) -> BTreeMap<String, PathBuf> {
+        std::env::current_exe().into_iter().map(|path| ("the running program".to_owned(), path)).collect()
+    }
+
+    /// A digest of what it makes of a batch of cases, if it can tell.
+    fn digest_of_results(&self, _cases: &[Case]) -> Option<u64> {
         None
     }
 }
@@ -83,12 +100,15 @@ pub struct Failure {
     pub after: Option<Vec<u8>>,
     /// The run that shows it, if one does.
     pub trial: Option<Trial>,
+    /// If only the search for a proof has failed, what became of the case without that.
+    pub without_proof: Option<Outcome>,
 }
 
 impl Failure {
     /// A failure without a result or a run.
     pub fn new(kind: Kind, cause: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), detail: detail.into(), before: None, after: None, trial: None }
+        let (cause, detail) = (cause.into(), detail.into());
+        Self { kind, cause, detail, before: None, after: None, trial: None, without_proof: None }
     }
 }
 
@@ -117,6 +137,8 @@ pub enum Kind {
     Disagreement,
     /// A proof was asked for, and none was found. The result may well be right.
     Unproved,
+    /// The original can be run, and its result cannot. The result may be right, but nothing shows that.
+    Unrunnable,
 }
 
 impl Kind {
@@ -129,6 +151,7 @@ impl Kind {
         Self::Endless,
         Self::Disagreement,
         Self::Unproved,
+        Self::Unrunnable,
     ];
 
     /// Whether different bugs of this kind mostly have the same cause.
@@ -138,7 +161,8 @@ impl Kind {
 
     /// Its name in files and on the command line.
     pub fn name(self) -> &'static str {
-        ["crash", "hang", "invalid-ir", "wrong-result", "endless", "disagreement", "unproved"][self as usize]
+        ["crash", "hang", "invalid-ir", "wrong-result", "endless", "disagreement", "unproved", "unrunnable"]
+            [self as usize]
     }
 }
 

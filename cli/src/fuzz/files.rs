@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use thimble_fuzz::campaign::{MERGED_FILE, RECORD_FILE};
 use thimble_fuzz::inputs::Search;
 use thimble_fuzz::{Case, Corpus, Features, Finding, Stored, Trial};
 use thimble_ir::{Module, Quoted};
@@ -20,13 +21,39 @@ pub fn modules_under(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     let entries = entries.map_err(|error| Failure::new(format_args!("cannot read {}: {error}", folder.display())))?;
     let is_module = |path: &PathBuf| {
         let is_by_product = path.with_file_name("finding.json").exists() && !path.ends_with("before.ll");
-        path.is_file() && path.extension().is_some_and(|ending| ending == "ll" || ending == "bc") && !is_by_product
+        path.is_file() && is_module_name(path) && !is_by_product
     };
     let paths: Vec<_> = entries.into_iter().map(|entry| entry.into_path()).filter(is_module).collect();
     if paths.is_empty() {
         return Err(Failure::new(format_args!("{} has no .ll or .bc file", folder.display())));
     }
     Ok(paths)
+}
+
+fn is_module_name(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "ll" || ending == "bc")
+}
+
+/// Whether a file of this name is read if it is under a folder of cases.
+pub fn is_case_file(path: &Path) -> bool {
+    is_module_name(path) || path.ends_with("finding.json") || path.ends_with("input.json")
+}
+
+/// Whether a file of this name, under a folder of findings, is a record or a part of a finding.
+pub fn is_campaign_file(path: &Path) -> bool {
+    let is_nested = path.components().count() > 1;
+    path.ends_with(RECORD_FILE)
+        || path.ends_with(MERGED_FILE)
+        || is_nested && (is_case_file(path) || path.ends_with("README.txt"))
+}
+
+/// Refuses a folder for findings that is also one of the folders that are read.
+pub fn refuse_as_input(out: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<(), Failure> {
+    let Ok(real) = out.canonicalize() else { return Ok(()) };
+    if inputs.into_iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == real)) {
+        return Err(Failure::new(format_args!("cannot write to {}: it is also an input", out.display())));
+    }
+    Ok(())
 }
 
 /// Reads the functions under a folder. A file that cannot be read is named and left out.

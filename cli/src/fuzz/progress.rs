@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use thimble_fuzz::campaign::{Campaign, Limit, Record, Tally, Watcher};
-use thimble_fuzz::{Finding, Stage};
+use thimble_fuzz::{Finding, Origin, Stage};
 
 use crate::terminal::{self, counted, say};
 
@@ -16,6 +16,16 @@ const BAR_STEPS: u64 = 1000;
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// From now on Ctrl-C ends nothing, and only makes [`is_interrupted`] true.
+pub fn catch_interrupts() {
+    // It fails if it has been done already.
+    let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
 
 /// A bar on a terminal, and a line now and then elsewhere.
 pub struct Progress {
@@ -27,8 +37,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(campaign: &Campaign) -> Self {
-        // Without the handler Ctrl-C is a kill, which a campaign survives too.
-        let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+        catch_interrupts();
         let style =
             ProgressStyle::with_template("{prefix} {bar:20} {percent:>3}% {wide_msg}").expect("the template is valid");
         let bar = terminal::progress("fuzz", BAR_STEPS).with_style(style);
@@ -49,7 +58,7 @@ impl Watcher for Progress {
             say(summary(record));
             self.logged = Instant::now();
         }
-        if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     fn found(&mut self, finding: &Finding) {
@@ -77,8 +86,10 @@ pub fn totals(tally: Tally, seconds: f64, findings: usize) -> String {
     )
 }
 
-/// Why a campaign without findings may still not pass.
-pub const NOTHING_JUDGED: &str = "no case was judged, so nothing was tested";
+/// Why a campaign without findings still does not pass, if it does not.
+pub fn shortfall(tally: Tally, origin: &Origin) -> Option<String> {
+    tally.shortfall(origin).map(|reason| format!("too little was tested: {reason}"))
+}
 
 /// A finding in one line.
 pub fn headline(finding: &Finding) -> String {

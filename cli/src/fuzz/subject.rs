@@ -90,10 +90,14 @@ impl SubjectArguments {
         Self { against: Some(command.to_owned()), ..self.clone() }
     }
 
-    /// These flags again, for a shell.
+    pub fn needs_proofs(&self) -> bool {
+        self.prove
+    }
+
+    /// These flags again, for a shell in any folder.
     fn flags(&self) -> Result<String, Failure> {
         let flags = [
-            ("--against", self.against.clone()),
+            ("--against", self.against.as_deref().map(from_any_folder).transpose()?),
             ("--checks", self.checks.as_ref().map(Checks::to_string)),
             ("--timeout", self.timeout.map(|timeout| timeout.as_secs_f64().to_string())),
             ("--memory", (self.memory != DEFAULT_MEMORY).then(|| self.memory.to_string())),
@@ -101,6 +105,13 @@ impl SubjectArguments {
         let words = flags.iter().filter_map(|(flag, value)| Some([*flag, value.as_deref()?])).flatten();
         shlex::try_join(words.chain(self.prove.then_some("--prove"))).map_err(Failure::new)
     }
+}
+
+/// A command that first goes to the current folder, on which its paths and scripts may depend. On a machine without that
+/// folder it runs where it is.
+fn from_any_folder(command: &str) -> Result<String, Failure> {
+    let folder = std::env::current_dir().map_err(|error| Failure::new(format_args!("no current folder: {error}")))?;
+    Ok(format!("cd {}; {command}", shlex::try_quote(&folder.to_string_lossy()).map_err(Failure::new)?))
 }
 
 fn checks_help() -> String {

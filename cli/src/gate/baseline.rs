@@ -1,16 +1,17 @@
 //! The stored list of known failures.
 //!
 //! A failure is known by its test and its kind, not by its cause. Two miscompiles may be described alike, and the
-//! second must not hide behind the first.
+//! second must not hide behind the first. A known failure that is gone fails too, or its bug could come back unseen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
-use thimble_fuzz::{Stored, generator};
+use thimble_fuzz::{Kind, Stored, generator};
 
 use super::Arguments;
-use super::report::Report;
+use super::kernels::PROOFS;
+use super::report::{Problem, Report};
 use crate::outcome::Failure;
 
 const DEFAULT_SEED: u64 = 1;
@@ -25,6 +26,12 @@ pub struct Baseline {
     pub cases: NonZeroU64,
     /// By `part/test`.
     known: BTreeMap<String, Known>,
+    /// The theorems that must be there.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    theorems: BTreeSet<String>,
+    /// Whether this run asks for proofs, without which no case is unproved.
+    #[serde(skip)]
+    needs_proofs: bool,
     /// While it is being updated, everything is known.
     #[serde(skip)]
     knows_all: bool,
@@ -50,10 +57,16 @@ impl Baseline {
         let stored = path.map(Self::load).transpose().map_err(advice)?;
         let seed = arguments.seed.or(stored.as_ref().map(|stored| stored.seed)).unwrap_or(DEFAULT_SEED);
         let cases = arguments.cases.or(stored.as_ref().map(|stored| stored.cases)).unwrap_or(DEFAULT_CASES);
-        let generator = generator::VERSION;
-        match stored.filter(|_| !arguments.update) {
-            None => Ok(Self { generator, seed, cases, known: BTreeMap::new(), knows_all: arguments.update }),
-            Some(stored) if (stored.generator, stored.seed) == (generator, seed) => Ok(Self { cases, ..stored }),
+        let (generator, needs_proofs, knows_all) =
+            (generator::VERSION, arguments.subject.needs_proofs(), arguments.update);
+        let (known, theorems) = Default::default();
+        let empty = Self { generator, seed, cases, known, theorems, needs_proofs, knows_all };
+        match stored {
+            None => Ok(empty),
+            Some(Self { theorems, .. }) if arguments.update => Ok(Self { theorems, ..empty }),
+            Some(stored) if (stored.generator, stored.seed) == (generator, seed) => {
+                Ok(Self { cases, needs_proofs, ..stored })
+            }
             Some(stored) => Err(Failure::new(format_args!(
                 "the baseline is for generator {} and seed {}, but this run has generator {generator} and seed {seed}, \
                  whose cases are others; write it anew with --update, on a version of the optimizer that you accept",
@@ -67,17 +80,36 @@ impl Baseline {
         self.knows_all || self.known.get(&format!("{part}/{test}")).is_some_and(|known| known.kind == kind)
     }
 
-    /// The baseline that knows just what a run found.
-    pub fn with_findings_of(&self, report: &Report) -> Self {
+    /// The problem of a test that ran and did not fail, if it is known to.
+    pub fn unexpected_pass(&self, part: &str, test: &str) -> Option<Problem> {
+        let Known { kind, .. } = self.known.get(&format!("{part}/{test}"))?;
+        let cause = format!("it is known to fail as {kind}, and did not; --update drops it from the baseline");
+        (self.needs_proofs || !kind.starts_with(Kind::Unproved.name())).then(|| Problem::new("no-longer-fails", cause))
+    }
+
+    /// The tests of a part that are known to fail.
+    pub fn known_tests(&self, part: &str) -> impl Iterator<Item = &str> {
+        self.known.keys().filter_map(move |name| name.strip_prefix(part)?.strip_prefix('/'))
+    }
+
+    /// The theorems that must be there. While the baseline is being updated, none must.
+    pub fn theorems(&self) -> impl Iterator<Item = &String> {
+        self.theorems.iter().filter(|_| !self.knows_all)
+    }
+
+    /// The baseline that knows just what a run found. A run without proofs keeps the theorems.
+    pub fn with_results_of(&self, report: &Report) -> Self {
         let known = report
             .problems()
             .map(|(name, problem)| (name, Known { kind: problem.kind.clone(), cause: problem.cause.clone() }));
-        Self { known: known.collect(), ..*self }
+        let proofs = report.parts.iter().find(|part| part.name == PROOFS);
+        let theorems = proofs.map(|part| part.results.tests.iter().map(|(name, _)| name.clone()).collect());
+        Self { known: known.collect(), theorems: theorems.unwrap_or_else(|| self.theorems.clone()), ..*self }
     }
 
     /// The known failures that a run did not have.
     pub fn gone_from(&self, report: &Report) -> impl Iterator<Item = &String> {
-        let found = self.with_findings_of(report).known;
+        let found = self.with_results_of(report).known;
         self.known.keys().filter(move |name| !found.contains_key(*name))
     }
 }

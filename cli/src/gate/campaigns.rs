@@ -7,11 +7,12 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use thimble_fuzz::campaign::{Campaign, Ending, Limit, Record, Source, Tally, Watcher};
-use thimble_fuzz::{Case, Features, Finding, Outcome, Subject, test_catching_panics};
+use thimble_fuzz::campaign::{Campaign, Ending, Limit, RECORD_FILE, Record, Source, Watcher};
+use thimble_fuzz::{Case, Features, Finding, Kind, Outcome, Subject, test_catching_panics};
 
 use super::Arguments;
 use super::baseline::Baseline;
+use super::folder::{self, FUZZ, SAVED};
 use super::report::{Problem, Report, Results};
 use crate::fuzz::files::{modules_under, read_saved};
 use crate::fuzz::progress::{Progress, summary};
@@ -57,44 +58,57 @@ impl<'a> Campaigns<'a> {
 
     pub fn run(&self, report: &mut Report) -> Result<(), Failure> {
         if !self.saved_paths.is_empty() {
-            report.add("saved", || self.saved_cases())?;
+            report.add(SAVED, || self.saved_cases())?;
         }
-        report.add("fuzz", || self.generated_cases())
+        report.add(FUZZ, || self.generated_cases())
     }
 
     fn saved_cases(&self) -> Result<Results, Failure> {
         let name = |number: u64| self.saved_paths[number as usize].display().to_string();
         let count = self.saved_paths.len() as u64;
-        let (record, mut problems) = self.campaign("saved", self.saved.clone(), count, &name)?;
+        let (record, mut problems) = self.campaign(SAVED, self.saved.clone(), count, &name)?;
         for number in (0..record.tally.cases).filter(|_| record.tally.unjudged > 0) {
             if !problems.contains_key(&number) {
                 problems.extend(self.if_not_judged(number, &name(number)).map(|problem| (number, problem)));
             }
         }
+        self.health()?;
+        let mut problem =
+            |number| problems.remove(&number).or_else(|| self.baseline.unexpected_pass(SAVED, &name(number)));
         let tests = (0..count).filter(|&number| number < record.tally.cases || record.stuck.contains(&number));
-        Ok(Results {
-            summary: summary(&record),
-            tests: tests.map(|number| (name(number), problems.remove(&number))).collect(),
-        })
+        Ok(Results { summary: summary(&record), tests: tests.map(|number| (name(number), problem(number))).collect() })
     }
 
     /// A saved case that is not judged has stopped testing what it was saved for.
     fn if_not_judged(&self, number: u64, name: &str) -> Option<Problem> {
         let case = &self.saved.0[number as usize];
-        let is_unjudged =
-            |subject: &dyn Subject| matches!(test_catching_panics(subject, case), Outcome::Unjudged { .. });
+        let is_unjudged = |subject: &dyn Subject| match test_catching_panics(subject, case) {
+            Outcome::Failed(failure) => has_no_judged_run(&failure),
+            outcome => matches!(outcome, Outcome::Unjudged { .. }),
+        };
         is_unjudged(&*self.chosen.subject).then(|| Problem {
-            is_known: self.base.as_deref().map_or_else(|| self.baseline.knows("saved", name, NOT_JUDGED), is_unjudged),
+            is_known: self.base.as_deref().map_or_else(|| self.baseline.knows(SAVED, name, NOT_JUDGED), is_unjudged),
             ..Problem::new(NOT_JUDGED, "no run of the case could be judged".to_owned())
         })
     }
 
     fn generated_cases(&self) -> Result<Results, Failure> {
         let name = |number: u64| format!("case {number}");
-        let (record, problems) = self.campaign("fuzz", Arc::new(Features::all()), self.baseline.cases.get(), &name)?;
+        let (record, mut problems) =
+            self.campaign(FUZZ, Arc::new(Features::all()), self.baseline.cases.get(), &name)?;
+        let shortfall = shortfall(&record, &problems);
+        let known = self.baseline.known_tests(FUZZ).filter_map(|test| test.strip_prefix("case ")?.parse().ok());
+        let passed: Vec<u64> =
+            known.filter(|number| *number < record.tally.cases && !problems.contains_key(number)).collect();
+        let unexpected = |number| Some((number, self.baseline.unexpected_pass(FUZZ, &name(number))?));
+        problems.extend(passed.into_iter().filter_map(unexpected));
         let failed = problems.into_iter().map(|(number, problem)| (name(number), Some(problem)));
-        let tests = [("something was tested".to_owned(), vacuity(record.tally))].into_iter().chain(failed).collect();
+        let tests = [("something was tested".to_owned(), shortfall)].into_iter().chain(failed).collect();
         Ok(Results { summary: summary(&record), tests })
+    }
+
+    fn health(&self) -> Result<(), Failure> {
+        self.base.iter().chain([&self.chosen.subject]).try_for_each(|subject| subject.health()).map_err(Failure::new)
     }
 
     /// Runs one part. Its folder stays only if it has findings.
@@ -107,21 +121,20 @@ impl<'a> Campaigns<'a> {
     ) -> Result<(Record, BTreeMap<u64, Problem>), Failure> {
         let parent = &self.arguments.out;
         let is_new = !parent.exists();
-        let folder =
-            fs::create_dir_all(parent).and_then(|()| tempfile::TempDir::with_prefix_in(format!("{part}-"), parent));
-        let mut folder =
-            folder.map_err(|error| Failure::new(format_args!("cannot write {}: {error}", parent.display())))?;
-        let mut campaign =
-            self.chosen.campaign(source, Limit::Cases(cases), self.arguments.jobs, folder.path().to_owned());
+        let folder = folder::create(parent, part)?;
+        let mut campaign = self.chosen.campaign(source, Limit::Cases(cases), self.arguments.jobs, folder.clone());
         campaign.shrunk_per_cause = SHRUNK_PER_CAUSE;
         let progress = Progress::new(&campaign);
         let mut sorter = Sorter { gate: self, campaign: &campaign, part, name, progress, problems: BTreeMap::new() };
         let (record, ending) = campaign.run(&mut sorter).map_err(Failure::new)?;
-        folder.disable_cleanup(!record.findings.is_empty());
-        drop(folder);
-        if is_new && record.findings.is_empty() {
-            let _ = fs::remove_dir(parent);
+        if record.findings.is_empty() {
+            // Whatever a user has put there since makes this fail, and stays.
+            let _ = fs::remove_file(folder.join(RECORD_FILE)).and_then(|()| fs::remove_dir(&folder));
+            if is_new {
+                let _ = fs::remove_dir(parent);
+            }
         }
+        self.health()?;
         match ending {
             Ending::Interrupted => return Err(Failure::new("the gate was interrupted")),
             // The cases after it have not run, so this can never pass.
@@ -136,14 +149,25 @@ fn stuck() -> Problem {
     Problem::new("hang", "a test does not end".to_owned())
 }
 
-/// A run in which nothing was changed, or little judged, shows nothing: any miscompile may hide in the rest.
-fn vacuity(Tally { cases, changed, unjudged, failed, .. }: Tally) -> Option<Problem> {
-    let checks = [
-        (changed == 0, "the optimizer changed no case"),
-        (unjudged + failed == cases, "no case was judged right"),
-        (unjudged > cases / 2, "most cases were not judged"),
-    ];
-    checks.into_iter().find(|(holds, _)| *holds).map(|(_, cause)| Problem::new("nothing-tested", cause.to_owned()))
+/// The problem of a run that tested too little. A result that cannot be run is not judged, even if that is known.
+fn shortfall(record: &Record, problems: &BTreeMap<u64, Problem>) -> Option<Problem> {
+    let unrunnable = problems.values().filter(|problem| problem.kind == Kind::Unrunnable.name()).count() as u64;
+    let mut tally = record.tally;
+    (tally.unjudged, tally.failed) = (tally.unjudged + unrunnable, tally.failed.saturating_sub(unrunnable));
+    tally.shortfall(&record.origin).map(|cause| Problem::new("nothing-tested", cause.to_owned()))
+}
+
+/// Whether only the search for a proof has failed, and no run was judged.
+fn has_no_judged_run(failure: &thimble_fuzz::Failure) -> bool {
+    matches!(failure.without_proof, Some(Outcome::Unjudged { .. }))
+}
+
+/// The kind by which a failure is known. That a saved case is not judged must not hide behind its lack of a proof.
+fn kind_in(part: &str, failure: &thimble_fuzz::Failure) -> String {
+    match part == SAVED && has_no_judged_run(failure) {
+        true => format!("{}, {NOT_JUDGED}", failure.kind),
+        false => failure.kind.to_string(),
+    }
 }
 
 /// Tells known failures from new ones, of which alone the campaign makes findings.
@@ -162,18 +186,20 @@ impl Watcher for Sorter<'_> {
     }
 
     fn failed(&mut self, number: u64, failure: &thimble_fuzz::Failure) -> bool {
+        let kind = kind_in(self.part, failure);
         let is_known = match &self.gate.base {
             Some(base) => {
                 let case = self.campaign.source.case(self.campaign.origin.seed, number);
-                matches!(test_catching_panics(&**base, &case), Outcome::Failed(old) if old.kind == failure.kind)
+                // What runs show is new if it takes a proof to show it of the base.
+                let is_as_plain =
+                    |old: &thimble_fuzz::Failure| old.without_proof.is_none() || failure.without_proof.is_some();
+                let outcome = test_catching_panics(&**base, &case);
+                matches!(outcome, Outcome::Failed(old) if kind_in(self.part, &old) == kind && is_as_plain(&old))
             }
-            None => self.gate.baseline.knows(self.part, &(self.name)(number), failure.kind.name()),
+            None => self.gate.baseline.knows(self.part, &(self.name)(number), &kind),
         };
-        let problem = Problem {
-            detail: failure.detail.clone(),
-            is_known,
-            ..Problem::new(failure.kind.name(), failure.cause.clone())
-        };
+        let problem =
+            Problem { detail: failure.detail.clone(), is_known, ..Problem::new(&kind, failure.cause.clone()) };
         self.problems.insert(number, problem);
         !is_known
     }

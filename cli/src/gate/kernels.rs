@@ -1,30 +1,41 @@
 //! The parts of a gate that are about the range operations: their proofs and their precision.
 
-use thimble_proofs::{Theorem, Verdict, Widths, precision};
+use thimble_proofs::{Verdict, Widths, precision};
 
 use super::baseline::Baseline;
 use super::report::{Problem, Results};
 use crate::outcome::Failure;
 use crate::terminal::{counted, progress};
 
-/// Proves every theorem. One that stays unknown fails, as a refuted one does.
+/// The name of the part whose tests are theorems.
+pub const PROOFS: &str = "proofs";
+
+/// Proves every theorem.
 pub fn proofs(baseline: &Baseline) -> Result<Results, Failure> {
     let theorems = thimble_proofs::theorems(&[] as &[&str]).map_err(Failure::new)?;
     let bar = progress("proving", theorems.len() as u64);
     let verdicts = thimble_proofs::prove_all(&theorems, Widths::Common, |_, _| bar.inc(1));
-    let test = |(theorem, verdict): (&Theorem, Verdict)| {
+    Ok(results(theorems.iter().map(|theorem| theorem.name.clone()).zip(verdicts), baseline))
+}
+
+/// A theorem that stays unknown fails, as a refuted one does. So does one of the baseline that is gone or claims nothing.
+fn results(verdicts: impl Iterator<Item = (String, Verdict)>, baseline: &Baseline) -> Results {
+    let test = |(name, verdict): (String, Verdict)| {
         let kind = match verdict {
             Verdict::Trivial => return None,
-            Verdict::Proved(_) => return Some((theorem.name.clone(), None)),
+            Verdict::Proved(_) => return Some((name.clone(), baseline.unexpected_pass(PROOFS, &name))),
             Verdict::Refuted(_) => "refuted",
             Verdict::Unknown(_) => "unknown",
         };
-        let is_known = baseline.knows("proofs", &theorem.name, kind);
-        Some((theorem.name.clone(), Some(Problem { is_known, ..Problem::new(kind, verdict.to_string()) })))
+        let is_known = baseline.knows(PROOFS, &name, kind);
+        Some((name, Some(Problem { is_known, ..Problem::new(kind, verdict.to_string()) })))
     };
-    let tests: Vec<_> = theorems.iter().zip(verdicts).filter_map(test).collect();
+    let mut tests: Vec<_> = verdicts.filter_map(test).collect();
+    let missing: Vec<_> = baseline.theorems().filter(|&name| tests.iter().all(|(test, _)| test != name)).collect();
+    let cause = "the theorem is gone, or claims nothing; --update drops it from the baseline";
+    tests.extend(missing.into_iter().map(|name| (name.clone(), Some(Problem::new("missing", cause.to_owned())))));
     let proved = tests.iter().filter(|(_, problem)| problem.is_none()).count();
-    Ok(Results { summary: format!("{proved} of {} proved", counted(tests.len(), "theorem")), tests })
+    Results { summary: format!("{proved} of {} proved", counted(tests.len(), "theorem")), tests }
 }
 
 /// Holds each operation's precision against the table that was built into Thimble. That table is its baseline.
@@ -44,4 +55,24 @@ pub fn precision() -> Results {
         tests.push(("all operations".to_owned(), None));
     }
     Results { summary, tests }
+}
+
+#[cfg(test)]
+mod tests {
+    use thimble_proofs::Coverage;
+
+    use super::*;
+
+    #[test]
+    fn a_theorem_that_is_gone_or_claims_nothing_or_is_mended_fails() {
+        let baseline = serde_json::json!({
+            "generator": 1, "seed": 1, "cases": 1, "theorems": ["kept", "mended", "emptied", "gone"],
+            "known": { "proofs/mended": { "kind": "unknown", "cause": "" } },
+        });
+        let proved = ["kept", "mended", "added"].map(|name| (name.to_owned(), Verdict::Proved(Coverage::AllWidths)));
+        let verdicts = proved.into_iter().chain([("emptied".to_owned(), Verdict::Trivial)]);
+        let Results { tests, .. } = results(verdicts, &serde_json::from_value(baseline).unwrap());
+        let failed: Vec<_> = tests.iter().filter_map(|(name, it)| Some((&**name, &*it.as_ref()?.kind))).collect();
+        assert_eq!(failed, [("mended", "no-longer-fails"), ("emptied", "missing"), ("gone", "missing")]);
+    }
 }

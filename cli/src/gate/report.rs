@@ -1,17 +1,22 @@
 //! What the parts of a gate found.
 
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
 use std::time::Instant;
 
 use crate::outcome::Failure;
+use crate::output;
 use crate::terminal::say;
 
 /// How many new failures of one part are printed, and how many known ones. JUnit XML has them all.
 const PRINTED: usize = 20;
 
 /// The parts that have run.
-#[derive(Default)]
 pub struct Report {
     pub parts: Vec<Part>,
+    /// Whether no file is written to standard output, so that the verdict can be.
+    has_standard_output: bool,
 }
 
 pub struct Part {
@@ -44,18 +49,31 @@ impl Problem {
 }
 
 impl Report {
+    pub fn new(has_standard_output: bool) -> Self {
+        Self { parts: Vec::new(), has_standard_output }
+    }
+
+    /// Prints a line of the verdict.
+    pub fn print(&self, line: impl Display) -> Result<(), Failure> {
+        if self.has_standard_output {
+            return output::write(Path::new("-"), |out| writeln!(out, "{line}"));
+        }
+        say(line);
+        Ok(())
+    }
+
     /// Runs a part, and prints its results.
     pub fn add(&mut self, name: &'static str, run: impl FnOnce() -> Result<Results, Failure>) -> Result<(), Failure> {
         let start = Instant::now();
         let part = Part { name, results: run()?, seconds: start.elapsed().as_secs_f64() };
-        say(format_args!("{name}: {}", part.results.summary));
+        self.print(format_args!("{name}: {}", part.results.summary))?;
         for (is_known, word) in [(false, "NEW"), (true, "known")] {
             let mut problems = part.problems().filter(|(_, problem)| problem.is_known == is_known);
             for (test, Problem { kind, cause, .. }) in problems.by_ref().take(PRINTED) {
-                say(format_args!("  {word} {test}: {kind}: {cause}"));
+                self.print(format_args!("  {word} {test}: {kind}: {cause}"))?;
             }
             if let rest @ 1.. = problems.count() {
-                say(format_args!("  {word}: {rest} more"));
+                self.print(format_args!("  {word}: {rest} more"))?;
             }
         }
         self.parts.push(part);

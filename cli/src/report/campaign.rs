@@ -1,11 +1,12 @@
 //! The report on a campaign: its findings by kind, and what its cases covered.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use thimble_fuzz::Finding;
-use thimble_fuzz::campaign::{Cause, Merged, Tally};
+use thimble_fuzz::campaign::{Cause, MERGED_FILE, Merged, RECORD_FILE, Tally};
 use thimble_fuzz::validation::Divergence;
 use thimble_ir::{Function, Module, Quoted};
 use thimble_reference::interpreter::Program;
@@ -16,33 +17,47 @@ use crate::fuzz::files::read_trial;
 use crate::fuzz::progress::{headline, totals};
 use crate::outcome::{Failure, Status};
 use crate::picture::Graph;
-use crate::{input, merge};
+use crate::{gate, input, merge};
 
 /// How much of a result is quoted if it is no valid module.
 const MAX_QUOTED: usize = 20_000;
 
 pub fn page(folder: &Path) -> Result<(Page, Status), Failure> {
-    let merged = Merged::open(folder).map_err(Failure::new)?;
-    let mut findings: Vec<&Finding> = merged.findings.iter().collect();
-    findings.sort_by_key(|finding| (finding.kind, finding.instructions));
-    let entry = |finding: &Finding| {
-        let details = details(finding, merged.folder_of(finding).expect("each finding was located"))?;
-        Ok(Entry::new(finding.name.clone(), (finding.kind.name(), Tone::Bad), headline(finding), &details))
+    let campaigns = campaigns_in(folder)?;
+    let mut findings: Vec<_> = campaigns.iter().flat_map(|it| it.findings.iter().map(move |one| (it, one))).collect();
+    findings.sort_by_key(|(_, finding)| (finding.kind, finding.instructions));
+    let entry = |(merged, finding): (&Merged, &Finding)| {
+        let own = merged.folder_of(finding).expect("each finding was located");
+        let name = own.strip_prefix(folder).unwrap_or(own).display().to_string();
+        Ok(Entry::new(name, (finding.kind.name(), Tone::Bad), headline(finding), &details(finding, own)?))
     };
-    let origin = &merged.origin;
-    let summary = [
-        totals(merged.tally, merged.seconds, findings.len()),
-        format!("tested: {}", origin.subject),
-        format!("cases: {}", merged.source.replace(',', ", ")),
-        format!("versions: {}", origin.list_versions()),
-    ];
     let page = Page {
-        title: format!("Campaign with seed {}", origin.seed),
-        summary: summary.into_iter().chain(merge::lacks(&merged)).collect(),
-        tables: vec![causes(&merged), coverage(&merged)],
+        title: format!("Campaign with seed {}", campaigns[0].origin.seed),
+        summary: campaigns.iter().flat_map(summary).collect(),
+        tables: vec![causes(&campaigns), coverage(&campaigns)],
         entries: findings.into_iter().map(entry).collect::<Result<_, Failure>>()?,
     };
-    Ok((page, merge::status(&merged)))
+    let status = if page.entries.is_empty() { merge::status(&campaigns[0]) } else { Status::Finding };
+    Ok((page, status))
+}
+
+/// The campaign in a folder, or one for each part of a gate that had findings in its last run. There is at least one.
+fn campaigns_in(folder: &Path) -> Result<Vec<Merged>, Failure> {
+    let mut folders = gate::folder::last_run(folder);
+    if folders.is_empty() || [RECORD_FILE, MERGED_FILE].iter().any(|file| folder.join(file).exists()) {
+        folders = vec![folder.to_owned()];
+    }
+    folders.iter().map(|folder| Merged::open(folder).map_err(Failure::new)).collect()
+}
+
+fn summary(merged: &Merged) -> impl Iterator<Item = String> {
+    let lines = [
+        totals(merged.tally, merged.seconds, merged.findings.len()),
+        format!("tested: {}", merged.origin.subject),
+        format!("cases: {}", merged.source.replace(',', ", ")),
+        format!("versions: {}", merged.origin.list_versions()),
+    ];
+    lines.into_iter().chain(merge::lacks(merged))
 }
 
 fn details(finding: &Finding, folder: &Path) -> Result<Details, Failure> {
@@ -87,17 +102,22 @@ fn details(finding: &Finding, folder: &Path) -> Result<Details, Failure> {
     Ok(details)
 }
 
-fn causes(merged: &Merged) -> Table {
+fn causes(campaigns: &[Merged]) -> Table {
     let row = |Cause { kind, cause, count, .. }: &Cause| vec![kind.to_string(), cause.clone(), count.to_string()];
-    Table { title: "Failures", head: vec!["kind", "cause", "cases"], rows: merged.causes.iter().map(row).collect() }
+    let rows = campaigns.iter().flat_map(|merged| &merged.causes).map(row).collect();
+    Table { title: "Failures", head: vec!["kind", "cause", "cases"], rows }
 }
 
-fn coverage(merged: &Merged) -> Table {
-    let mut constructs: Vec<_> = merged.coverage.iter().collect();
+fn coverage(campaigns: &[Merged]) -> Table {
+    let (mut constructs, all) = (BTreeMap::new(), campaigns.iter().map(|merged| merged.tally.cases).sum());
+    for (name, &tally) in campaigns.iter().flat_map(|merged| &merged.coverage) {
+        *constructs.entry(name).or_insert_with(Tally::default) += tally;
+    }
+    let mut constructs: Vec<_> = constructs.into_iter().collect();
     constructs.sort_by_key(|(_, tally)| Reverse(tally.cases));
-    let row = |(name, &Tally { cases, changed, unjudged, failed, .. }): (&String, &Tally)| {
+    let row = |(name, Tally { cases, changed, unjudged, failed, .. }): (&String, Tally)| {
         let share = |part: u64, whole: u64| format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64);
-        let shares = [share(cases, merged.tally.cases), share(changed, cases), share(unjudged, cases)];
+        let shares = [share(cases, all), share(changed, cases), share(unjudged, cases)];
         [name.clone(), cases.to_string()].into_iter().chain(shares).chain([failed.to_string()]).collect()
     };
     Table {

@@ -1,16 +1,19 @@
 //! Keeps a campaign's record and the folders of its findings in step.
 //!
-//! A folder is written before the record names it, and removed after the record has dropped it.
+//! A folder is written before the record names it, and removed after the record has dropped it. One that a user has
+//! touched is neither replaced nor removed.
 
 use std::fs::{self, File};
 use std::io;
+use std::path::Path;
 
 use rustix::fs::{FlockOperation, flock};
 
+use super::identity::change_since;
 use super::record::LISTED_CASES;
 use super::workers::Tested;
 use super::{Campaign, Cause, Limit, MERGED_FILE, RECORD_FILE, Record, Tally, Watcher};
-use crate::finding::remove_folder;
+use crate::finding::folder;
 use crate::store::about;
 use crate::{Case, Failure, Finding, Outcome, Stage, Stored};
 
@@ -47,6 +50,14 @@ impl<'a> Ledger<'a> {
                 out.display()
             )));
         }
+        if let Some(sign) = change_since(&record, campaign) {
+            campaign.subject.health()?;
+            return Err(io::Error::other(format!(
+                "the optimizer has changed since the campaign in {} began: {sign}; give another folder",
+                out.display()
+            )));
+        }
+        record.identity = campaign.identity.clone();
         // A machine that fails may keep the record and lose a folder.
         let is_lost = |finding: &&mut Finding| finding.stage == Stage::Shrunk && !out.join(&finding.name).exists();
         record.findings.iter_mut().filter(is_lost).for_each(|finding| finding.stage = Stage::Waiting);
@@ -78,7 +89,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Enters what shrinking made of a waiting finding: nothing, if the case did not fail again.
-    /// Of two findings that are alike, the smaller stays, in the folder of the earlier.
+    /// Of two findings that are alike, the smaller stays, in the folder of the earlier, unless a user has touched that.
     pub fn enter_shrunk(
         &mut self,
         index: usize,
@@ -87,20 +98,21 @@ impl<'a> Ledger<'a> {
     ) -> io::Result<()> {
         let Some((case, failure)) = result else { return self.leave_whole(index, watcher) };
         let (out, findings) = (&self.campaign.out, &mut self.record.findings);
-        let finding = findings[index].shrunk_to(case, failure);
+        let mut finding = findings[index].shrunk_to(case, failure);
         let Some(twin) = findings.iter().position(|other| other.stage == Stage::Shrunk && other.is_like(&finding))
         else {
-            finding.write(out, case, failure)?;
+            write_beside_others(&mut finding, out, case, failure)?;
             watcher.found(&finding);
             findings[index] = finding;
             return self.save();
         };
-        if finding.instructions < findings[twin].instructions {
+        let is_smaller = finding.instructions < findings[twin].instructions;
+        if is_smaller && folder::is_replaceable(&out.join(&findings[twin].name)) {
             findings[twin] = Finding { name: findings[twin].name.clone(), ..finding };
             findings[twin].write(out, case, failure)?;
         }
         let dropped = out.join(findings.remove(index).name);
-        self.save().and_then(|()| remove_folder(&dropped))
+        self.save().and_then(|()| folder::remove_if_untouched(&dropped))
     }
 
     /// Enters a case whose test, or a step in whose shrinking, did not end.
@@ -119,10 +131,7 @@ impl<'a> Ledger<'a> {
     fn leave_whole(&mut self, index: usize, watcher: &mut dyn Watcher) -> io::Result<()> {
         let finding = &mut self.record.findings[index];
         finding.stage = Stage::Whole;
-        let folder = self.campaign.out.join(&finding.name);
-        if folder.exists() {
-            finding.save(&folder.join("finding.json"))?;
-        }
+        folder::restate(&self.campaign.out.join(&finding.name), finding)?;
         watcher.found(finding);
         self.save()
     }
@@ -130,8 +139,8 @@ impl<'a> Ledger<'a> {
     fn add_finding(&mut self, number: u64, failure: &Failure, stage: Stage) -> io::Result<()> {
         let Campaign { source, origin, out, .. } = self.campaign;
         let case = source.case(origin.seed, number);
-        let finding = Finding { stage, ..Finding::new(origin, number, &case, failure) };
-        finding.write(out, &case, failure)?;
+        let mut finding = Finding { stage, ..Finding::new(origin, number, &case, failure) };
+        write_beside_others(&mut finding, out, &case, failure)?;
         self.record.findings.push(finding);
         self.save()
     }
@@ -152,4 +161,16 @@ impl<'a> Ledger<'a> {
         *count += 1;
         *count
     }
+}
+
+/// Writes a finding. It gets another name if its own is that of a user's folder, or of another campaign's finding.
+fn write_beside_others(finding: &mut Finding, out: &Path, case: &Case, failure: &Failure) -> io::Result<()> {
+    let is_free = |name: &String| {
+        let (path, origin) = (out.join(name), &finding.origin);
+        let is_own = |old: Finding| (old.origin.seed, &old.origin.subject) == (origin.seed, &origin.subject);
+        folder::is_replaceable(&path) && folder::finding_in(&path).is_none_or(is_own)
+    };
+    let others = (2..).map(|number| format!("{}-{number}", finding.name));
+    finding.name = [finding.name.clone()].into_iter().chain(others).find(is_free).expect("some name is free");
+    finding.write(out, case, failure)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::LISTED_CASES;
 use super::{Cause, RECORD_FILE, Record, Tally};
-use crate::finding::remove_folder;
+use crate::finding::folder;
 use crate::store::about;
 use crate::{Finding, Origin, Stage, Stored};
 
@@ -95,6 +95,7 @@ impl Merged {
     }
 
     /// Writes the record and copies the findings into a folder, in place of an earlier merge of the same campaign.
+    /// A folder that a user has touched stays as it is.
     pub fn write(&self, out: &Path) -> io::Result<()> {
         let earlier = self.earlier_findings(out)?;
         let mut folders = self.findings.iter().filter_map(|finding| self.folder_of(finding));
@@ -102,16 +103,30 @@ impl Merged {
             let message = format!("the finding {} is gone; resume its shard to have it again", lost.display());
             return Err(io::Error::new(io::ErrorKind::NotFound, message));
         }
+        let copies = self.copies_into(out)?;
         fs::create_dir_all(out).map_err(|error| about(out, "write", &error))?;
-        for finding in &self.findings {
-            let to = out.join(&finding.name);
-            if let Some(from) = self.folder_of(finding).filter(|&from| from != to) {
-                copy_files(from, &to)?;
-            }
-        }
+        copies.iter().try_for_each(|(from, to)| folder::copy(from, to))?;
         self.save(&out.join(MERGED_FILE))?;
         let is_dropped = |old: &&Finding| self.findings.iter().all(|finding| finding.name != old.name);
-        earlier.iter().filter(is_dropped).try_for_each(|old| remove_folder(&out.join(&old.name)))
+        earlier.iter().filter(is_dropped).try_for_each(|old| folder::remove_if_untouched(&out.join(&old.name)))
+    }
+
+    /// From where to where the findings must be copied. Refuses if a user's folder stands in the way of one.
+    fn copies_into(&self, out: &Path) -> io::Result<Vec<(&Path, PathBuf)>> {
+        let mut copies = Vec::new();
+        for finding in &self.findings {
+            let to = out.join(&finding.name);
+            let Some(from) = self.folder_of(finding).filter(|&from| from != to) else { continue };
+            if folder::is_replaceable(&to) {
+                copies.push((from, to));
+            } else if folder::finding_in(&to).is_none_or(|old| Some(old) != folder::finding_in(from)) {
+                return Err(io::Error::other(format!(
+                    "{} would be replaced, and may hold files of yours; move it, or give another folder",
+                    to.display()
+                )));
+            }
+        }
+        Ok(copies)
     }
 
     /// The findings that are in `out` now, if each has one like it here, so that replacing them loses nothing.
@@ -119,6 +134,8 @@ impl Merged {
         let refuse = |what| Err(io::Error::other(format!("{} holds {what}; give another folder", out.display())));
         if out.join(RECORD_FILE).exists() {
             return refuse("a campaign");
+        } else if folder::finding_in(out).is_some() {
+            return refuse("a finding");
         } else if !out.join(MERGED_FILE).exists() {
             return Ok(Vec::new());
         }
@@ -188,6 +205,13 @@ fn read_shards(folders: &[PathBuf]) -> io::Result<BTreeMap<u32, (&Path, Record)>
                 )));
             }
         }
+        let is_other_build = |(_, other): &&(&Path, Record)| other.identity.has_other_results(&record.identity);
+        if let Some((other, _)) = shards.values().find(is_other_build) {
+            return Err(io::Error::other(format!(
+                "the optimizers of {name} and {} give different results; they are not shards of one campaign",
+                other.display()
+            )));
+        }
         if let Some((twin, Record { shard, .. })) = shards.insert(record.shard.index, (folder, record)) {
             return Err(io::Error::other(format!("{} and {name} are both shard {shard}", twin.display())));
         }
@@ -203,22 +227,4 @@ fn gaps(numbers: impl Iterator<Item = u32>, count: u32) -> Vec<(u32, u32)> {
         next = number.saturating_add(1);
     }
     gaps
-}
-
-fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
-    let entries = fs::read_dir(from).map_err(|error| about(from, "read", &error))?;
-    let draft = to.with_extension("thimble-draft");
-    let copy = || {
-        remove_folder(&draft)?;
-        fs::create_dir(&draft)?;
-        for entry in entries {
-            let entry = entry?;
-            if entry.file_type()?.is_file() {
-                fs::copy(entry.path(), draft.join(entry.file_name()))?;
-            }
-        }
-        remove_folder(to)?;
-        fs::rename(&draft, to)
-    };
-    copy().map_err(|error| about(to, "write", &error))
 }

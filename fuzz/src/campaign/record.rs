@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Identity;
 use crate::{Finding, Kind, Origin, Outcome, Stored};
 
 /// The name of the record's file in a campaign's folder.
@@ -18,6 +19,9 @@ pub const RECORD_FILE: &str = "campaign.json";
 pub struct Record {
     /// Its seed, subject and versions.
     pub origin: Origin,
+    /// What tells its optimizer from another build.
+    #[serde(default)]
+    pub identity: Identity,
     /// Where its cases come from.
     pub source: String,
     /// Which of them it runs.
@@ -82,12 +86,28 @@ impl Tally {
         self.cases > 0 && self.unjudged == self.cases
     }
 
+    /// Why these cases are too few for a pass of this subject, if they are: any miscompile may hide in the rest.
+    pub fn shortfall(self, origin: &Origin) -> Option<&'static str> {
+        let Self { cases, changed, unjudged, failed } = self;
+        let minimums = [
+            (cases == 0, "no case was run"),
+            (self.is_vacuous(), "no case was judged"),
+            (origin.is_optimizer() && unjudged > cases / 2, "most cases were not judged"),
+            (origin.is_optimizer() && changed == 0, "the optimizer changed no case"),
+            (unjudged + failed >= cases, "no case was judged right"),
+        ];
+        minimums.into_iter().find_map(|(is_missed, reason)| is_missed.then_some(reason))
+    }
+
     /// The counts of one case.
     pub(super) fn of(outcome: &Outcome) -> Self {
         let (changed, unjudged, failed) = match outcome {
             Outcome::Passed { changed } => (*changed, false, false),
             Outcome::Unjudged { changed } => (*changed, true, false),
-            Outcome::Failed(failure) => (failure.after.is_some(), false, true),
+            Outcome::Failed(failure) => match &failure.without_proof {
+                Some(runs) => return Self { failed: 1, ..Self::of(runs) },
+                None => (failure.after.is_some(), false, true),
+            },
         };
         Self { cases: 1, changed: changed.into(), unjudged: unjudged.into(), failed: failed.into() }
     }

@@ -1,0 +1,117 @@
+//! Tells whether the optimizer behind a subject's name is still the one that a record speaks of.
+//!
+//! No one sign is enough. Files show a change that few cases meet, but not one in a library that a wrapper loads. Results
+//! show a change wherever it is, but only if it bears on the cases that are tried.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hasher;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHasher;
+use serde::{Deserialize, Serialize};
+
+use super::{Campaign, Record};
+use crate::{Case, Kind, Outcome, Stage, Subject};
+
+/// The number of the first case of the sample. Its cases are the same for each shard, however far a campaign goes.
+const SAMPLE_START: u64 = 1 << 40;
+/// How many cases the sample has at least.
+const SAMPLE_SIZE: usize = 8;
+/// How long the cases of a record are tested again before the campaign goes on.
+const REPLAY_TIME: Duration = Duration::from_secs(3);
+
+/// What tells an optimizer from another build of it. What differs from one run to the next is left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Identity {
+    /// The digest of each of [`Subject::files`].
+    pub files: BTreeMap<String, String>,
+    /// The digest of what it makes of a sample of cases.
+    pub results: Option<String>,
+}
+
+impl Identity {
+    /// Looks at a campaign's subject twice, and keeps what is the same both times.
+    pub fn of(campaign: &Campaign) -> Self {
+        let Campaign { subject, source, origin, .. } = campaign;
+        let numbers = (SAMPLE_START..).take(campaign.batch_size().max(SAMPLE_SIZE));
+        let sample: Vec<_> = numbers.map(|number| source.case(origin.seed, number)).collect();
+        let results = || {
+            let mut digests = sample.chunks(campaign.batch_size()).map(|batch| subject.digest_of_results(batch));
+            digests.try_fold(0, |all, digest| Some(crate::case_seed(all, digest?))).map(|all| format!("{all:016x}"))
+        };
+        let mut files = file_digests(&**subject);
+        let results = results().filter(|first| results().as_ref() == Some(first));
+        let later = file_digests(&**subject);
+        files.retain(|name, digest| later.get(name) == Some(digest));
+        Self { files, results }
+    }
+
+    /// Whether both have results, and those differ.
+    pub(super) fn has_other_results(&self, other: &Self) -> bool {
+        self.results.as_ref().zip(other.results.as_ref()).is_some_and(|(own, other)| own != other)
+    }
+}
+
+fn file_digests(subject: &dyn Subject) -> BTreeMap<String, String> {
+    let digest = |(name, path)| {
+        let mut hasher = FxHasher::default();
+        hasher.write(&std::fs::read(path).ok()?);
+        Some((name, format!("{:016x}", hasher.finish())))
+    };
+    subject.files().into_iter().filter_map(digest).collect()
+}
+
+/// What shows that a campaign's optimizer is not that of a record, if anything does.
+pub(super) fn change_since(record: &Record, campaign: &Campaign) -> Option<String> {
+    let (old, new) = (&record.identity, &campaign.identity);
+    if let Some((name, _)) = new.files.iter().find(|&(name, new)| old.files.get(name).is_some_and(|old| old != new)) {
+        return Some(format!("{name} has other contents"));
+    } else if old.has_other_results(new) {
+        return Some("it gives other results".to_owned());
+    } else if !campaign.subject.limits_its_time() {
+        // Only a worker can be given up on.
+        return None;
+    }
+    let mended = || mended_case(record, campaign).map(|number| format!("case {number} failed, and does not now"));
+    mended().or_else(|| broken_case(record, campaign).map(|number| format!("case {number} fails, and did not before")))
+}
+
+/// Whether the same optimizer fails so each time. A hang depends on the machine's load.
+fn is_repeatable(kind: Kind) -> bool {
+    kind != Kind::Hang
+}
+
+/// The case of a finding that no longer fails. One that was shrunk has failed many times in a row.
+fn mended_case(record: &Record, campaign: &Campaign) -> Option<u64> {
+    let findings =
+        record.findings.iter().filter(|finding| finding.stage == Stage::Shrunk && is_repeatable(finding.kind));
+    findings.map(|finding| finding.case).find(|&number| {
+        !matches!(campaign.subject.test(&campaign.source.case(record.origin.seed, number)), Outcome::Failed(_))
+    })
+}
+
+/// One of the first cases that fails, although the record says that it did not.
+fn broken_case(record: &Record, campaign: &Campaign) -> Option<u64> {
+    let (start, mut numbers) = (Instant::now(), cases_without_failure(record).peekable());
+    while numbers.peek().is_some() && start.elapsed() < REPLAY_TIME {
+        let batch: Vec<_> = numbers.by_ref().take(campaign.batch_size()).collect();
+        let cases: Vec<Case> = batch.iter().map(|&number| campaign.source.case(record.origin.seed, number)).collect();
+        // What fails only in a batch depends on the batch.
+        let fails_alone = |outcome: &Outcome| matches!(outcome, Outcome::Failed(failure) if is_repeatable(failure.kind) && failure.before.is_none());
+        if let Some(place) = campaign.subject.test_batch(&cases).iter().position(fails_alone) {
+            return Some(batch[place]);
+        }
+    }
+    None
+}
+
+/// The cases of which a record shows that they did not fail. It lists only the first failures of each cause.
+fn cases_without_failure(record: &Record) -> impl Iterator<Item = u64> {
+    let failed: BTreeSet<_> = record.causes.iter().flat_map(|cause| &cause.cases).collect();
+    let cut_short = record.causes.iter().filter(|cause| cause.count > cause.cases.len() as u64);
+    let end = cut_short.filter_map(|cause| cause.cases.last().copied()).min().unwrap_or(u64::MAX);
+    let has_each_cause = record.causes.iter().map(|cause| cause.count).sum::<u64>() >= record.tally.failed;
+    let numbers = (0..record.tally.cases).map(|place| record.shard.number(place));
+    numbers.take_while(move |&number| has_each_cause && number < end).filter(move |number| !failed.contains(number))
+}

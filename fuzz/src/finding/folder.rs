@@ -1,0 +1,129 @@
+//! The folder of a finding, which is replaced or removed only while it holds nothing of a user's.
+//!
+//! `finding.json` lists the other files with their digests. A folder without that list is taken for a user's.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{fs, io};
+
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use serde::{Deserialize, Serialize};
+
+use super::Finding;
+use crate::Stored;
+use crate::dice::digest;
+use crate::store::about;
+
+const FINDING_FILE: &str = "finding.json";
+/// Where a folder is written before it takes its place.
+const DRAFT: &str = ".thimble-draft";
+
+/// The contents of `finding.json`.
+#[derive(Serialize, Deserialize)]
+struct Listing {
+    #[serde(flatten)]
+    finding: Finding,
+    /// The digest of each other file, as it was written.
+    #[serde(default)]
+    files: BTreeMap<String, String>,
+}
+
+impl Stored for Listing {
+    const NAME: &str = Finding::NAME;
+    const FORMAT: u32 = Finding::FORMAT;
+}
+
+fn digest_of(contents: &[u8]) -> String {
+    format!("{:016x}", digest(contents))
+}
+
+/// Whether a folder holds a finding as Thimble wrote it, with no file added or edited.
+pub fn is_untouched_finding(folder: &Path) -> bool {
+    let check = || -> io::Result<bool> {
+        let listing = Listing::load(&folder.join(FINDING_FILE))?;
+        let mut files = listing.files.clone();
+        files.insert(FINDING_FILE.to_owned(), digest_of(listing.to_json().as_bytes()));
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let Some(written) = entry.file_name().to_str().and_then(|name| files.get(name)) else { return Ok(false) };
+            if !entry.file_type()?.is_file() || digest_of(&fs::read(entry.path())?) != *written {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    };
+    !folder.is_symlink() && check().unwrap_or(false)
+}
+
+/// Whether nothing of a user's is at this path.
+pub(crate) fn is_replaceable(folder: &Path) -> bool {
+    !folder.exists() && !folder.is_symlink() || is_untouched_finding(folder)
+}
+
+/// The finding that a folder holds, if any.
+pub(crate) fn finding_in(folder: &Path) -> Option<Finding> {
+    Finding::load(&folder.join(FINDING_FILE)).ok()
+}
+
+/// Writes a finding with these files.
+pub(super) fn write(folder: &Path, finding: &Finding, files: &[(&str, Vec<u8>)]) -> io::Result<()> {
+    let digests = files.iter().map(|(name, contents)| ((*name).to_owned(), digest_of(contents)));
+    let listing = Listing { finding: finding.clone(), files: digests.collect() };
+    replace(folder, |draft| {
+        files.iter().try_for_each(|(name, contents)| fs::write(draft.join(name), contents))?;
+        fs::write(draft.join(FINDING_FILE), listing.to_json())
+    })
+}
+
+/// Changes what an untouched folder says of its finding, and keeps the other files.
+pub(crate) fn restate(folder: &Path, finding: &Finding) -> io::Result<()> {
+    if !is_untouched_finding(folder) {
+        return Ok(());
+    }
+    let path = folder.join(FINDING_FILE);
+    Listing { finding: finding.clone(), ..Listing::load(&path)? }.save(&path)
+}
+
+/// Copies the files of a finding.
+pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let entries = fs::read_dir(from).map_err(|error| about(from, "read", &error))?;
+    replace(to, |draft| {
+        for entry in entries {
+            let entry = entry?;
+            if entry.file_type()?.is_file() {
+                fs::copy(entry.path(), draft.join(entry.file_name()))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Removes the folder of a finding, unless it holds something of a user's.
+pub(crate) fn remove_if_untouched(folder: &Path) -> io::Result<()> {
+    if is_untouched_finding(folder) { remove(folder).map_err(|error| about(folder, "remove", &error)) } else { Ok(()) }
+}
+
+/// Puts a folder in place of an untouched one, if there is any. A kill leaves one of the two whole.
+fn replace(folder: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    let draft = folder.with_file_name(DRAFT);
+    let replace = || {
+        remove(&draft)?;
+        fs::create_dir_all(&draft)?;
+        fill(&draft)?;
+        if !is_replaceable(folder) {
+            remove(&draft)?;
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, "it holds files that Thimble did not write"));
+        }
+        // There may be nothing to exchange it with, and some file systems cannot exchange two folders.
+        if renameat_with(CWD, &draft, CWD, folder, RenameFlags::EXCHANGE).is_ok() {
+            return remove(&draft);
+        }
+        remove(folder)?;
+        fs::rename(&draft, folder)
+    };
+    replace().map_err(|error| about(folder, "write", &error))
+}
+
+fn remove(folder: &Path) -> io::Result<()> {
+    if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) }
+}
