@@ -29,21 +29,52 @@ fn write_remark(out: &mut impl Write, module: &Module, function: &str, remark: &
     if let Some(place) = remark.location.as_deref().and_then(|node| module.location(node)) {
         writeln!(out, "DebugLoc: {{ File: {}, Line: {}, Column: {} }}", quoted(&place.file), place.line, place.column)?;
     }
-    write_ending(out, function, &remark.details)
+    write_ending(out, function, remark.name, &remark.details)
 }
 
 fn write_skip(out: &mut impl Write, function: &str, reason: &str) -> io::Result<()> {
     writeln!(out, "--- !Missed\nPass: thimble\nName: Skipped")?;
-    write_ending(out, function, &[("Reason", reason.to_owned())])
+    write_ending(out, function, "Skipped", &[("Reason", reason.to_owned())])
 }
 
-fn write_ending(out: &mut impl Write, function: &str, details: &[(&str, String)]) -> io::Result<()> {
+fn write_ending(out: &mut impl Write, function: &str, name: &str, details: &[(&str, String)]) -> io::Result<()> {
     writeln!(out, "Function: {}", quoted(function))?;
     if !details.is_empty() {
         writeln!(out, "Args:")?;
     }
-    details.iter().try_for_each(|(key, value)| writeln!(out, "  - {key}: {}", quoted(value)))?;
+    for (number, (key, value)) in details.iter().enumerate() {
+        let words = words_before(name, key, number == 0);
+        if !words.is_empty() {
+            writeln!(out, "  - String: {}", quoted(&words))?;
+        }
+        writeln!(out, "  - {key}: {}", quoted(value))?;
+    }
     writeln!(out, "...")
+}
+
+/// LLVM's tools show a remark by joining its arguments, so these words make a sentence of them.
+fn words_before(name: &str, key: &str, is_first: bool) -> String {
+    let words = match (name, key) {
+        ("Threaded", "Path") => "threaded ",
+        ("Folded", "Path") => "folded the branch of ",
+        ("Pruned", "Path") => "pruned the switch of ",
+        ("Speculated" | "Merged", "Branch") => "flattened the branch of ",
+        ("Replaced", "Value") => "replaced ",
+        ("Unknown", "Rewrites") => "rewrites that the checker could not settle: ",
+        ("Skipped", "Reason") => "left alone: ",
+        ("Threaded" | "Folded" | "Pruned", "Reason") => ", as ",
+        (_, "Branch") => "did not thread the branch of ",
+        (_, "Reason") if is_first => "",
+        (_, "Reason") => ": ",
+        (_, "Target") => " to ",
+        (_, "Replacement") => " by ",
+        (_, "Use") => " at a use in ",
+        (_, "Blocks") => " over ",
+        (_, "Saving") => ", for a saving of ",
+        (_, "Proof") => "; ",
+        _ => return format!("{}{}: ", if is_first { "" } else { "; " }, key.to_lowercase()),
+    };
+    words.to_owned()
 }
 
 /// A YAML scalar. LLVM strips only single quotes, and those cannot hold a control character.

@@ -1,5 +1,7 @@
 //! Notes on what a pass did and did not do.
 
+pub(crate) mod rewrites;
+
 use thimble_ir::{Block, Function};
 
 use crate::Pass;

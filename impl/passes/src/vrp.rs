@@ -11,6 +11,7 @@ use thimble_ir::{Block, Dominators, Function, Op};
 use thimble_ranger::{Argument, Ranger};
 
 use crate::copier::{self, Shortcut};
+use crate::remark::rewrites::on_shortcuts;
 use crate::rounds::{Checked, Rounds};
 use crate::tidy;
 
@@ -27,9 +28,13 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     narrowed.retain(|&(block, count)| (1..function.successors(block).len()).contains(&count));
     let (proofs, facts) = rounds.certify(&ranger, findings.iter().map(|finding| &finding.argument));
     rounds.note_budget(&ranger);
+    let described = (rounds.options.remarks && !findings.is_empty()).then(|| function.clone());
     let plans = findings.into_iter().zip(proofs).collect();
-    let replaced = !rounds.apply(function, plans, facts, values::apply)?.is_empty();
-    if drop_labels(function, &dominators, narrowed, rounds)? || replaced {
+    let replaced = rounds.apply(function, plans, facts, values::apply)?;
+    if let Some(before) = described {
+        values::remarks::on_replacements(before, &replaced, rounds);
+    }
+    if drop_labels(function, &dominators, narrowed, rounds)? || !replaced.is_empty() {
         tidy::run(function, rounds)?;
     }
     Ok(())
@@ -66,5 +71,10 @@ fn drop_labels(
         Shortcut::everywhere(function, dominators, block, choices.successors, proof)
     };
     let shortcuts = choices.into_iter().zip(proofs).map(shortcut).collect();
-    Ok(!rounds.apply(function, shortcuts, facts, copier::apply)?.is_empty())
+    let described = rounds.options.remarks.then(|| function.clone());
+    let applied = rounds.apply(function, shortcuts, facts, copier::apply)?;
+    if let Some(before) = described {
+        on_shortcuts(&before, &applied, rounds);
+    }
+    Ok(!applied.is_empty())
 }

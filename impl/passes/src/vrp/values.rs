@@ -1,5 +1,7 @@
 //! Finds the values that something simpler can stand for.
 
+pub(super) mod remarks;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
