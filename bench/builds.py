@@ -1,8 +1,5 @@
 #!/usr/bin/env python3
-"""Builds Lua with make, and a Rust program with dependencies with cargo, both through `thimble cc`, and runs them.
-
-usage: builds.py
-"""
+"""Builds Lua with make, and a Rust program with dependencies with cargo, both through `thimble cc`, and runs them."""
 import json
 import os
 import shlex
@@ -11,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import corpus
-from common import CORPUS, ROOT, THIMBLE, programs, run
+from common import CORPUS, ROOT, THIMBLE, parser, programs, run
 
 MANIFEST = """[package]
 name = "versions"
@@ -56,6 +53,7 @@ def build_crate(folder: Path) -> None:
 
 
 def main() -> None:
+    parser(__doc__).parse_args()
     programs(["lua"])
     with tempfile.TemporaryDirectory() as scratch:
         build_lua(Path(scratch))

@@ -1,8 +1,5 @@
 #!/usr/bin/env python3
-"""The share of the functions that each of LLVM's passes changes which `thimble check` proves.
-
-usage: checked.py [PROGRAM...]
-"""
+"""The share of the functions that each of LLVM's passes changes which `thimble check` proves."""
 import json
 import subprocess
 import sys
@@ -11,7 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from common import THIMBLE, print_heading, print_row, programs, run
+from common import THIMBLE, chosen_programs, print_heading, print_row, programs, run
 
 PASSES = ("jump-threading", "dfa-jump-threading", "correlated-propagation", "constraint-elimination", "simplifycfg")
 # The corpus has been through simplifycfg, so that gets what the passes before it in LLVM's pipeline leave.
@@ -33,7 +30,7 @@ def verdicts(module: Path, name: str, scratch: Path) -> Counter[str]:
 
 
 def main() -> None:
-    modules = programs(sys.argv[1:])
+    modules = programs(chosen_programs(__doc__))
     print_heading("pass", "changed", "proved", "unknown", "refuted", "share proved")
     with tempfile.TemporaryDirectory() as scratch:
         for name in PASSES:

@@ -1,4 +1,5 @@
 """What the benchmarks share: the binary, the corpus, and how a process is measured."""
+import argparse
 import json
 import os
 import subprocess
@@ -31,10 +32,22 @@ def build_thimble() -> None:
         subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
 
 
+def parser(description: str) -> argparse.ArgumentParser:
+    """A parser whose `--help` shows a script's description as it is written."""
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+
+def chosen_programs(description: str) -> list[str]:
+    """The arguments of a script that takes only the names of programs."""
+    arguments = parser(description)
+    arguments.add_argument("names", nargs="*", metavar="PROGRAM", help=f"{', '.join(corpus.PROGRAMS)}; all by default")
+    return list(arguments.parse_args().names)
+
+
 def programs(names: list[str]) -> dict[str, Path]:
     """The named programs, or all, as inlined modules. Builds what is missing."""
-    build_thimble()
     corpus.build_missing(CORPUS, names)
+    build_thimble()
     return {name: CORPUS / f"{name}.inlined.ll" for name in names or corpus.PROGRAMS}
 
 

@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Builds real programs as single LLVM modules, in three forms each.
 
-usage: corpus.py OUT_DIR [PROGRAM...]
-
 NAME.inlined.ll  inlined and in SSA form; LLVM's threading and range passes have not run
 NAME.O2.ll       what LLVM's whole -O2 pipeline leaves
 NAME.debug.ll    as inlined, with debug info (small programs only)
@@ -10,6 +8,7 @@ NAME.expected    what the program prints
 
 Needs clang-22, llvm-22 and cargo. The C sources come from pinned crates.
 """
+import argparse
 import json
 import subprocess
 import sys
@@ -98,7 +97,13 @@ def build_missing(out: Path, names: list[str]) -> None:
             build(name, PROGRAMS[name], out)
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("out", type=Path, metavar="OUT_DIR")
+    parser.add_argument("names", nargs="*", metavar="PROGRAM", help=f"{', '.join(PROGRAMS)}; all by default")
+    arguments = parser.parse_args()
+    build_missing(arguments.out, arguments.names)
+
+
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    build_missing(Path(sys.argv[1]), sys.argv[2:])
+    main()

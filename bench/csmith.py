@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Checks that random C programs print the same checksum after Thimble's checked pipeline.
 
-usage: csmith.py [COUNT]
-
 Needs Debian's csmith and libcsmith-dev. Odd seeds run with --loops free. A program that takes too long as it is does not count.
 """
 import itertools
@@ -13,7 +11,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from common import build_thimble, optimize, run
+from common import build_thimble, optimize, parser, run
 from corpus import PREPARE
 
 SECONDS = 1.0
@@ -40,7 +38,11 @@ def test(seed: int) -> dict[str, int] | None:
 
 
 def main() -> None:
-    count, totals = int(sys.argv[1]) if len(sys.argv) > 1 else 500, Counter[str]()
+    arguments = parser(__doc__)
+    arguments.add_argument("count", nargs="?", type=int, default=500, help="how many programs; %(default)s by default")
+    count, totals = arguments.parse_args().count, Counter[str]()
+    if count < 1:
+        arguments.error("the count must be at least 1")
     build_thimble()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)  # csmith leaves a file in the working folder

@@ -1,14 +1,11 @@
 #!/usr/bin/env python3
-"""The branches and selects that the corpus executes, after Thimble and after LLVM's range and threading passes.
-
-usage: decisions.py [PROGRAM...]
-"""
+"""The branches and selects that the corpus executes, after Thimble and after LLVM's range and threading passes."""
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from common import optimize, print_heading, print_row, programs, run
+from common import chosen_programs, optimize, print_heading, print_row, programs, run
 from count import count
 
 LLVM_PASSES = ("jump-threading,correlated-propagation,constraint-elimination,sccp,"
@@ -27,7 +24,7 @@ def measure(module: Path, scratch: Path) -> list[float]:
 
 
 def main() -> None:
-    modules, rows = programs(sys.argv[1:]), []
+    modules, rows = programs(chosen_programs(__doc__)), []
     print_heading("program", "decisions executed", "with LLVM's passes", "instructions executed", "size")
     with tempfile.TemporaryDirectory() as scratch:
         for name, module in modules.items():

@@ -1,15 +1,12 @@
 #!/usr/bin/env python3
-"""Lists where a program still decides most after Thimble, beside what LLVM's passes leave in the same functions.
-
-usage: hottest.py PROGRAM
-"""
+"""Lists where a program still decides most after Thimble, beside what LLVM's passes leave in the same functions."""
 import re
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from common import optimize, print_heading, print_row, programs, run
+from common import optimize, parser, print_heading, print_row, programs, run
+from corpus import PROGRAMS
 from count import build_and_run
 from decisions import LLVM_PASSES
 
@@ -61,9 +58,9 @@ def by_function(sites: Counter[tuple[str, str]]) -> Counter[str]:
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    module = programs(sys.argv[1:])[sys.argv[1]]
+    arguments = parser(__doc__)
+    arguments.add_argument("program", choices=PROGRAMS)
+    [module] = programs([arguments.parse_args().program]).values()
     with tempfile.TemporaryDirectory() as scratch:
         ours, theirs = Path(scratch, "ours.ll"), Path(scratch, "theirs.ll")
         optimize(module, ours, "--loops", "free", "--no-check")

@@ -1,15 +1,11 @@
 #!/usr/bin/env python3
-"""Threads a very large module, made of copies of SQLite's functions, and has LLVM verify the result.
-
-usage: large.py [MEGABYTES]
-"""
+"""Threads a very large module, made of copies of SQLite's functions, and has LLVM verify the result."""
 import itertools
 import re
-import sys
 import tempfile
 from pathlib import Path
 
-from common import THIMBLE, cost, programs, run
+from common import THIMBLE, cost, parser, programs, run
 
 
 def write_copies(model: Path, out: Path, size: int) -> None:
@@ -22,7 +18,9 @@ def write_copies(model: Path, out: Path, size: int) -> None:
 
 
 def main() -> None:
-    megabytes, model = int(sys.argv[1]) if len(sys.argv) > 1 else 500, programs(["sqlite"])["sqlite"]
+    arguments = parser(__doc__)
+    arguments.add_argument("megabytes", nargs="?", type=int, default=500, help="its size; %(default)s by default")
+    megabytes, model = arguments.parse_args().megabytes, programs(["sqlite"])["sqlite"]
     with tempfile.TemporaryDirectory() as scratch:
         before, after = Path(scratch, "before.ll"), Path(scratch, "after.ll")
         write_copies(model, before, megabytes << 20)

@@ -1,15 +1,11 @@
 #!/usr/bin/env python3
-"""How long `thimble report opt` takes to write, and headless Chromium to open. Run scripts/test-page.sh once before.
-
-usage: report.py [PROGRAM...]
-"""
+"""How long `thimble report opt` takes to write, and headless Chromium to open. Run scripts/test-page.sh once before."""
 import json
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 
-from common import ROOT, THIMBLE, cost, programs, run
+from common import ROOT, THIMBLE, chosen_programs, cost, programs, run
 
 RUNS = 5
 MOST_SECONDS = 3
@@ -25,10 +21,11 @@ def measure(name: str, module: Path, page: Path) -> float:
 
 
 def main() -> None:
+    modules = programs(chosen_programs(__doc__))
     print("| program | MB | processor seconds to write | seconds to the overview | to read it all | to draw the most threaded function |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        times = [measure(name, module, Path(folder, "report.html")) for name, module in programs(sys.argv[1:]).items()]
+        times = [measure(name, module, Path(folder, "report.html")) for name, module in modules.items()]
     if max(times) > MOST_SECONDS:
         raise SystemExit(f"a report takes more than {MOST_SECONDS} seconds to open")
 

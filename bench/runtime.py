@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Each program's run time after LLVM's -O2, with and without Thimble before that.
 
-usage: runtime.py [PROGRAM...]
-
 The two builds run in turn. A figure is the median of the processor times, and its noise is half the range of the middle half.
 """
 import statistics
@@ -10,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import CORPUS, cost, optimize, print_heading, print_row, programs, run
+from common import CORPUS, chosen_programs, cost, optimize, print_heading, print_row, programs, run
 from count import libraries
 
 RUNS = 15
@@ -37,7 +35,7 @@ def measure(name: str, module: Path, scratch: Path) -> list[str]:
 
 
 def main() -> None:
-    modules = programs(sys.argv[1:])
+    modules = programs(chosen_programs(__doc__))
     print_heading("program", "-O2", "Thimble, then -O2", "change")
     with tempfile.TemporaryDirectory() as scratch:
         for name, module in modules.items():

@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """What ten times the size costs on each shape of shapes.py, under the default pipeline.
 
-usage: scaling.py [SHAPE...]
-
 Linear code measures up to 16, because of caches; quadratic code measures 100. Exits 1 above 25.
 """
 import sys
@@ -10,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import shapes
-from common import THIMBLE, build_thimble, cost, print_heading, print_row
+from common import THIMBLE, build_thimble, cost, parser, print_heading, print_row
 
 LIMIT = 25
 # Below this many seconds, starting the process is most of the time.
@@ -30,11 +28,16 @@ def measure(shape: str, size: int, flags: list[str], source: Path) -> tuple[str,
 
 
 def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("names", nargs="*", metavar="SHAPE", help=f"{', '.join(SIZES)}; all by default")
+    names = arguments.parse_args().names
+    if unknown := set(names) - set(SIZES):
+        arguments.error(f"there is no shape {min(unknown)}")
     build_thimble()
     print_heading("shape", "size", "unchecked", "checked, at a tenth of the size")
     worst = 0.0
     with tempfile.TemporaryDirectory() as scratch:
-        for shape in sys.argv[1:] or SIZES:
+        for shape in names or SIZES:
             size, source = SIZES[shape], Path(scratch, "shape.ll")
             results = [measure(shape, size, ["--no-check"], source), measure(shape, size // 10, [], source)]
             print_row([shape, size, *(cell for cell, _ in results)])

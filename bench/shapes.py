@@ -1,11 +1,9 @@
 #!/usr/bin/env python3
 """Prints an LLVM module of a shape that tends to make threaders superlinear.
 
-usage: shapes.py SHAPE SIZE
-
 It has about SIZE repeated units, so its text grows linearly.
 """
-import sys
+import argparse
 from collections.abc import Iterator
 
 
@@ -125,7 +123,13 @@ def module(shape: str, size: int) -> str:
     return "\n".join([*header, *SHAPES[shape](size), "}", ""])
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shape", choices=SHAPES)
+    parser.add_argument("size", type=int, metavar="SIZE")
+    arguments = parser.parse_args()
+    print(module(arguments.shape, arguments.size), end="")
+
+
 if __name__ == "__main__":
-    if len(sys.argv) != 3 or sys.argv[1] not in SHAPES:
-        sys.exit(f"{__doc__}\nshapes: {' '.join(SHAPES)}")
-    print(module(sys.argv[1], int(sys.argv[2])), end="")
+    main()

@@ -1,8 +1,5 @@
 #!/usr/bin/env python3
-"""Thimble's time and peak memory beside LLVM 22's, from the same run.
-
-usage: speed.py [PROGRAM...]
-"""
+"""Thimble's time and peak memory beside LLVM 22's, from the same run."""
 import os
 import re
 import statistics
@@ -12,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from common import THIMBLE, cost, optimize, print_heading, print_row, programs, run
+from common import THIMBLE, chosen_programs, cost, optimize, print_heading, print_row, programs, run
 
 UNCHECKED = ("--no-check", "--jobs", "1")
 # Each of our passes, with LLVM's passes for the same job and the names under which it times them.
@@ -69,7 +66,7 @@ def gain_of_two_jobs(module: Path) -> float:
 
 
 def main() -> None:
-    modules, ratios = programs(sys.argv[1:]), []
+    modules, ratios = programs(chosen_programs(__doc__)), []
     print_heading("Thimble / LLVM", "process, ms", *(f"`{name}`, ms" for name in PEERS), "checked pipeline, ms", "peak, MB")
     for name, module in modules.items():
         pairs = measure(module)

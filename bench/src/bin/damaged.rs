@@ -8,8 +8,11 @@ use thimble_fuzz::checks::validation::count_wrong_results;
 use thimble_fuzz::{Case, Features};
 
 fn main() -> ExitCode {
-    let argument = |number| std::env::args().nth(number).map(|text| text.parse().expect("a number"));
-    let (wanted, seed) = (argument(1).unwrap_or(100_000), argument(2).unwrap_or(1));
+    let Ok(numbers) = std::env::args().skip(1).map(|text| text.parse()).collect::<Result<Vec<u64>, _>>() else {
+        eprintln!("usage: damaged [COUNT [SEED]]");
+        return ExitCode::from(2);
+    };
+    let (wanted, seed) = (numbers.first().copied().unwrap_or(100_000), numbers.get(1).copied().unwrap_or(1));
     let (mut wrong_results, mut cases) = (0u64, 0u64);
     while wrong_results < wanted {
         let case = Case::generate(seed, cases, Features::all());
