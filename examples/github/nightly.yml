@@ -1,6 +1,6 @@
 # A new campaign each night, in shards, with one report at the end. Copy it to .github/workflows/.
 #
-# Set the repository variables THIMBLE_URL and THIMBLE_COMMIT, and put your own build and command in place of `make` and
+# Fill in THIMBLE_URL and THIMBLE_COMMIT below, and put your own build and command in place of `make` and
 # `my-pass`.
 name: nightly campaign
 
@@ -12,19 +12,20 @@ on:
 permissions:
   contents: read
 
+env:
+  THIMBLE_URL: https://example.com/thimble.git
+  THIMBLE_COMMIT: the-full-hash-of-a-commit
+
 jobs:
   # All shards must test the same optimizer with the same Thimble.
   build:
     runs-on: ubuntu-24.04
-    env:
-      THIMBLE_URL: ${{ vars.THIMBLE_URL }}
-      THIMBLE_COMMIT: ${{ vars.THIMBLE_COMMIT }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: sudo apt-get update && sudo apt-get install -y pkg-config libz3-dev
       - run: cargo install --locked --git "$THIMBLE_URL" --rev "$THIMBLE_COMMIT" --root tools thimble-cli
       - run: make && cp my-pass tools/bin/
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: tools
           path: tools/bin
@@ -40,7 +41,7 @@ jobs:
     env:
       SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: tools
       - run: sudo apt-get update && sudo apt-get install -y libz3-4 && chmod +x thimble my-pass
@@ -49,7 +50,7 @@ jobs:
           ./thimble fuzz --against ./my-pass --seed "$GITHUB_RUN_ID" --shard "$SHARD" --time 3600 --out shard ||
             [ $? -eq 1 ]
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
           path: shard
@@ -60,10 +61,10 @@ jobs:
     if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: tools
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -75,7 +76,7 @@ jobs:
           [ $status -eq 2 ] || ./thimble report campaign merged -o merged/report.html || status=$?
           exit $status
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: findings
           path: merged
