@@ -176,7 +176,7 @@ fn what_is_not_known_to_be_safe_is_left_to_clang() {
     let causes = [
         ("-ftime-trace", "-ftime-trace"),
         ("-save-temps", "-save-temps"),
-        ("-fsave-optimization-record", "-opt-record-file"),
+        ("-fsave-optimization-record -fdebug-compilation-dir=.", "-opt-record-file"),
         ("--serialize-diagnostics out.dia", "-serialize-diagnostic-file"),
         ("-fstack-usage", "-stack-usage-file"),
         ("-fembed-bitcode", "-fembed-bitcode"),
@@ -203,7 +203,7 @@ fn the_code_is_clangs_where_thimble_changes_nothing() {
         "-O2 --target=riscv64-linux-gnu",
         "-O2 -g -gsplit-dwarf -fdebug-compilation-dir=.",
         "-O2 -x c++ -std=c++20 -pg -fno-integrated-as",
-        "-O2 -g -grecord-command-line -frecord-command-line",
+        "-O2 -g -grecord-command-line -frecord-command-line -fdebug-compilation-dir=.",
         "-O2 -fsanitize=thread",
     ];
     for flags in all {

@@ -47,7 +47,7 @@ fn vrp_tells_of_each_rewrite() {
             "folded the branch of %entry to %choose, as it tests the constant true; not checked",
         ]
     );
-    assert!(sentences(MODULE, "--passes vrp", "Passed")[0].contains("; proved from the definition of %small"));
+    assert!(sentences(MODULE, "--passes vrp", "Passed")[0].starts_with("replaced %small by true; proved from "));
 }
 
 #[test]
