@@ -8,7 +8,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import CORPUS, chosen_programs, cost, optimize, print_heading, print_row, programs, run
+from common import (
+    CORPUS,
+    chosen_programs,
+    cost,
+    optimize,
+    print_heading,
+    print_row,
+    programs,
+    run,
+)
 from count import libraries
 
 RUNS = 15

@@ -9,7 +9,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from common import THIMBLE, chosen_programs, cost, optimize, print_heading, print_row, programs, run
+from common import (
+    THIMBLE,
+    chosen_programs,
+    cost,
+    optimize,
+    print_heading,
+    print_row,
+    programs,
+    run,
+)
 
 UNCHECKED = ("--no-check", "--jobs", "1")
 # Each of our passes, with LLVM's passes for the same job and the names under which it times them.
