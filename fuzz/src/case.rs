@@ -55,7 +55,9 @@ impl Case {
 
     fn from_text(text: &str, seed: u64, features: Features) -> Self {
         let module = Module::parse(text).unwrap_or_else(|error| panic!("the generator wrote bad IR: {error}\n{text}"));
-        Self::new(module, seed, Search { features, ..Search::default() })
+        let mut case = Self { module, trials: Vec::new(), seed, fuel: FUEL };
+        case.add_trials_by(inputs::choose_for_generated, Search { features, ..Search::default() });
+        case
     }
 
     /// A module, with inputs for each function that other modules can call.
@@ -67,8 +69,12 @@ impl Case {
 
     /// Looks for more inputs.
     pub(crate) fn add_trials(&mut self, search: Search) {
+        self.add_trials_by(inputs::choose, search);
+    }
+
+    fn add_trials_by(&mut self, choose: fn(Program, u64, Search) -> inputs::Chosen, search: Search) {
         for function in entry_points(&self.module) {
-            let inputs = inputs::choose(Program::new(&self.module, function), self.seed, search).inputs;
+            let inputs = choose(Program::new(&self.module, function), self.seed, search).inputs;
             let trial = |input| Trial { function: function.signature().name.clone(), input };
             self.trials.extend(inputs.into_iter().map(trial));
         }

@@ -1,13 +1,17 @@
 //! Looks for an input on which two versions of a function differ.
 
-use thimble_ir::{Block, Type, Value, ValueFlags};
+use std::sync::Arc;
+
+use thimble_ir::{Block, Printer, Type, Value, ValueFlags};
 use thimble_reference::interpreter::{
-    Argument, Choices, Counterexample, Difference, Frame, Input, Judgement, Observer, Program, judge,
+    Argument, Choices, Counterexample, Datum, Difference, End, Frame, Input, Judgement, Observer, Program, Unjudged,
+    judge,
 };
 use thimble_word::to_signed;
 
+use super::Validator;
 use crate::Trial;
-use crate::inputs::{Search, choose, choose_knowing};
+use crate::inputs::{Search, choose, choose_knowing, fit, loaded_from};
 
 /// The instructions that a run may take: enough for some thousand trips of a loop.
 const FUEL: u64 = 100_000;
@@ -19,6 +23,8 @@ const ATTEMPTS: usize = 96;
 const VARIED: usize = 4;
 /// How many blocks of a path are kept at each end.
 const PATH_END: usize = 200;
+/// How many of a run's loads are kept.
+const LOADS: usize = 16;
 
 /// Values of the original that the solver proposes. `None` is poison.
 pub(super) type Example = Vec<(Value, Option<u128>)>;
@@ -35,6 +41,8 @@ pub struct Divergence {
     pub paths: [Vec<Block>; 2],
     /// How many blocks each path lacks.
     pub omitted: [usize; 2],
+    /// The first addresses in the input's regions that the original loads from, and what it gets.
+    pub loads: Vec<(u64, Datum)>,
 }
 
 pub(super) struct Runs<'m> {
@@ -63,8 +71,7 @@ impl<'m> Runs<'m> {
         let function = self.programs[0].function;
         let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
         let numbers: Vec<_> = example.iter().filter_map(number).collect();
-        let search = Search { wanted: ATTEMPTS, attempts: ATTEMPTS, fuel: FUEL, ..Search::default() };
-        let found = self.programs.map(|program| choose_knowing(program, 1, search, &numbers).inputs).concat();
+        let found = self.programs.map(|program| choose_knowing(program, 1, thorough(), &numbers).inputs).concat();
         let varied: Vec<_> = found.iter().take(VARIED).flat_map(|input| self.variants(input, example)).collect();
         let globals = self.programs[0].visible_globals();
         found.into_iter().chain(varied).find_map(|input| self.try_input(Input { globals: globals.clone(), ..input }))
@@ -83,7 +90,8 @@ impl<'m> Runs<'m> {
             let is_possible = matches!(function[value].ty, Type::Integer(_)) || pattern.is_none_or(|it| it == 0);
             is_possible.then(|| (number, pattern.map_or(Argument::Poison, Argument::Integer)))
         };
-        let proposed = with(&mut example.iter().filter_map(argument));
+        let mut proposed = with(&mut example.iter().filter_map(argument));
+        fit(self.programs[0], &mut proposed, thorough());
         let attributes = function.signature().parameters.iter().enumerate();
         let open = attributes.filter(|(_, attributes)| !attributes.flags.contains(ValueFlags::NO_UNDEF)).take(8);
         let undefined =
@@ -122,10 +130,56 @@ impl<'m> Runs<'m> {
         Divergence {
             difference: counterexample.to_string(),
             omitted: [old.omitted, new.omitted],
+            loads: old.loads.clone(),
             paths: [old, new].map(|trace| trace.first.into_iter().chain(trace.last).collect()),
             trial: Trial { function: self.programs[0].function.signature().name.clone(), input },
         }
     }
+}
+
+fn thorough() -> Search {
+    Search { wanted: ATTEMPTS, attempts: ATTEMPTS, fuel: FUEL, ..Search::default() }
+}
+
+impl Validator<'_> {
+    /// What stands in the way of the runs of two functions, for a person who is told that none agreed.
+    pub fn obstacle_to_runs(&self, names: [&str; 2]) -> String {
+        let [Some(before), Some(after)] = [0, 1].map(|side| Program::named(self.modules[side], names[side])) else {
+            return "the interpreter cannot run a function that the reader leaves alone".to_owned();
+        };
+        if Runs::new([before, after]).is_none() {
+            return "the two take or return different types, so no input fits both".to_owned();
+        }
+        let chosen = choose(before, 1, Search { fuel: FUEL, ..Search::default() });
+        let share = |failure: &&_| chosen.failures.iter().filter(|other| other == failure).count();
+        let of_original =
+            || chosen.failures.iter().max_by_key(share).map(|(end, place)| ending("original", before, end, place));
+        let of_input = chosen.inputs.iter().find_map(|input| obstacle_on([before, after], input));
+        of_input.or_else(of_original).unwrap_or_else(|| "no input that was tried could be judged".to_owned())
+    }
+}
+
+/// Why an input on which the original has ended once shows nothing.
+fn obstacle_on([before, after]: [Program<'_>; 2], input: &Input) -> Option<String> {
+    match judge(before, after, input, FUEL) {
+        Judgement::Refines => None,
+        Judgement::Refuted(_) => Some("the result takes far more steps than the original".to_owned()),
+        Judgement::Unjudged(Unjudged::Unsettled) => {
+            Some("the runs differ, but undef, freeze or a rule that is not modelled may allow that".to_owned())
+        }
+        Judgement::Unjudged(_) => Some(match after.run(input, FUEL) {
+            run if matches!(run.end, End::Unsupported(_)) => ending("result", after, &run.end, &run.place),
+            _ => "the original is defined and ends for only some choices of undef or freeze".to_owned(),
+        }),
+    }
+}
+
+fn ending(side: &str, program: Program<'_>, end: &End, place: &Option<(Arc<str>, Value)>) -> String {
+    let instruction = place.as_ref().filter(|_| *end != End::OutOfFuel).and_then(|(name, value)| {
+        let text = Printer::new(program.module.function(name)?).instruction(*value).to_string();
+        Some(format!(", at `{:.200}`", text.split_whitespace().collect::<Vec<_>>().join(" ")))
+    });
+    format!("the {side} {end}{}", instruction.unwrap_or_default())
 }
 
 impl Divergence {
@@ -139,10 +193,17 @@ impl Divergence {
 struct Trace {
     first: Vec<Block>,
     omitted: usize,
+    loads: Vec<(u64, Datum)>,
     last: std::collections::VecDeque<Block>,
 }
 
 impl Observer for Trace {
+    fn value(&mut self, frame: &Frame, value: Value) {
+        let is_new = |address: &u64| self.loads.len() < LOADS && self.loads.iter().all(|(seen, _)| seen != address);
+        let address = loaded_from(frame, value).filter(is_new);
+        self.loads.extend(address.map(|address| (address, frame.datum(value).clone())));
+    }
+
     fn block(&mut self, frame: &Frame, block: Block) {
         match frame.depth {
             0 if self.first.len() < PATH_END => self.first.push(block),
