@@ -1,5 +1,6 @@
 //! Reads modules from files or standard input, as text or as bitcode.
 
+use std::convert::Infallible;
 use std::env;
 use std::ffi::OsString;
 use std::fs::File;
@@ -41,6 +42,23 @@ pub fn is_standard(path: &Path) -> bool {
 /// What messages call an input.
 pub fn display_name(path: &Path) -> String {
     if is_standard(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// Reads `--function`.
+pub fn parse_function_name(text: &str) -> Result<String, Infallible> {
+    Ok(name_from(text, '@'))
+}
+
+/// A name as the reader keeps it, from any spelling: with or without its sigil, its quotes and escapes such as `\C3`.
+pub fn name_from(text: &str, sigil: char) -> String {
+    let text = text.strip_prefix(sigil).unwrap_or(text);
+    let inside = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    // Without quotes, digits are the number of something that has no name.
+    if inside.is_none() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return text.to_owned();
+    }
+    let declaration = format!("@\"{}\" = external global i8", inside.unwrap_or(text).replace('"', "\\22"));
+    Module::parse(declaration).map_or_else(|_| text.to_owned(), |module| module.globals()[0].name.to_string())
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {

@@ -1,5 +1,6 @@
 //! Control-flow graphs as they are shown, in a report or as DOT: text and numbers alone, ready to be drawn.
 
+mod checksum;
 pub mod dot;
 pub mod sources;
 pub mod threads;

@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// Show this function alone
-    #[arg(long, value_name = "F")]
+    #[arg(long, value_name = "F", value_parser = input::parse_function_name)]
     function: Option<String>,
     /// Show what is known along these blocks, each a successor of the one before
     #[arg(long, value_name = "B1,B2,...", value_delimiter = ',')]

@@ -32,8 +32,9 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE", default_value = "report.html", global = true)]
     output: PathBuf,
     /// Quote source lines from the files under this folder, to which debug information's names are relative
-    #[arg(long, value_name = "DIR", default_value = ".", global = true)]
-    source: PathBuf,
+    /// [default: the current folder, and only files that have the checksum in the debug information]
+    #[arg(long, value_name = "DIR", global = true)]
+    source: Option<PathBuf>,
 }
 
 #[derive(clap::Subcommand)]
@@ -68,7 +69,8 @@ impl Topic {
 /// Runs `thimble report`.
 pub fn run(Arguments { topic, output, source }: &Arguments) -> Outcome {
     topic.files().results([output]).claim()?;
-    if !source.is_dir() {
+    let source = source.as_deref();
+    if let Some(source) = source.filter(|source| !source.is_dir()) {
         return Err(Failure::new(format_args!("--source {} is no folder", source.display())));
     }
     let (page, status) = match topic {

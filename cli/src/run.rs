@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(value_name = "ARG", allow_negative_numbers = true)]
     arguments: Vec<String>,
     /// The function to run [default: main, or else the only one]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = input::parse_function_name)]
     function: Option<String>,
     /// Take the function, its arguments and the world outside from a finding's input.json
     #[arg(long, value_name = "FILE", conflicts_with_all = ["arguments", "function"])]
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn choose_function<'a>(module: &'a Module, arguments: &Arguments) -> Result<&'a Function, Failure> {
-    let name = arguments.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
+    let name = arguments.function.as_deref();
     let wanted = name.unwrap_or("main");
     if let Some(untouchable) = module.untouchable().iter().find(|function| *function.name == *wanted) {
         return Err(Failure::new(format_args!("@{} cannot be run: {}", Quoted(wanted), untouchable.reason)));

@@ -95,11 +95,68 @@ fn one_file_has_a_source_and_a_target() {
 }
 
 #[test]
+fn a_check_of_no_function_settles_nothing() {
+    let scratch = Scratch::new("define internal i8 @f() { ret i8 1 }");
+    scratch.write("none.ll", "declare void @g()");
+    for arguments in ["none.ll none.ll", "in.ll none.ll", "in.ll --against 'sed s/@f/@h/'", "in.ll"] {
+        assert!(scratch.run(3, &format!("thimble check {arguments}")).0.contains("no function was compared"));
+        assert!(scratch.run(3, &format!("thimble report check {arguments}")).1.contains("no function was compared"));
+    }
+}
+
+#[test]
+fn each_source_and_target_needs_its_partner() {
+    let check = |code, others: &[(&str, u8)]| {
+        let functions = [("src", 0), ("tgt", 0), ("helper", 0)].iter().chain(others);
+        let module: String = functions.map(|(name, it)| format!("define i8 @{name}() {{ ret i8 {it} }}\n")).collect();
+        Scratch::new(module).run(code, "thimble check in.ll").0
+    };
+    for (name, partner) in [("src2", "tgt2"), ("tgt2", "src2"), ("x_src", "x_tgt"), ("x_tgt", "x_src")] {
+        assert!(check(3, &[(name, 0)]).starts_with(&format!("@{name}: not checked, as @{partner} is not defined")));
+        check(0, &[(name, 1), (partner, 1)]);
+        check(1, &[(name, 1), (partner, 2), ("tgt3", 0)]);
+    }
+    check(1, &[("src_size_src", 1), ("src_size_tgt", 2)]);
+}
+
+#[test]
+fn no_agreeing_run_comes_with_its_reason() {
+    let examples = [
+        ("%y = udiv i8 %x, 0", "s/udiv i8 %x, 0/urem i8 1, %x/; s/%x)/%x) nofree/", "the original has undefined"),
+        ("%y = add i8 %x, 0", "s/%y = .*/%w = zext i8 %x to i256 %y = trunc i256 %w to i8/", "the result needs what"),
+        ("%y = add i8 %x, 0", "s/%x)/%x, i8 %z)/", "the two take or return different types"),
+    ];
+    for (body, edit, reason) in examples {
+        let scratch = Scratch::new(format!("define i8 @f(i8 %x) {{\n{body}\nret i8 %y\n}}"));
+        let (listing, _) = scratch.run(3, &format!("sed '{edit}' in.ll | thimble check in.ll -"));
+        assert!(listing.contains(&format!("0 runs agreed: {reason}")), "{listing}");
+    }
+}
+
+#[test]
+fn a_function_is_named_in_any_spelling() {
+    let scratch = Scratch::new(r#"define i8 @"caf\C3\A9"() { ret i8 1 }"#);
+    for command in ["check in.ll in.ll", "run in.ll", "ranges in.ll", "report opt in.ll", "report check in.ll in.ll"] {
+        for name in [r"caf\C3\A9", r#"@"caf\c3\a9""#, "café"] {
+            scratch.run(0, &format!("thimble {command} --function '{name}'"));
+        }
+    }
+}
+
+#[test]
+fn a_refutation_shows_what_was_loaded_and_can_be_run_again() {
+    let body = "%q = getelementptr i8, ptr %p, i64 400  %v = load i32, ptr %q  %c = icmp slt i32 %v, 5  ret i1 %c";
+    let scratch = Scratch::new(format!("define i1 @f(ptr %p) {{ {body} }}"));
+    let (listing, _) = scratch.run(1, "thimble check in.ll --against 'sed s/slt/ult/' --inputs found");
+    assert!(listing.contains("loaded from object 0 + 400: i32 -"), "{listing}");
+    assert_eq!(scratch.run(0, "thimble run in.ll --input found/0.json").0, "@f returns i1 true\n");
+}
+
+#[test]
 fn bad_input_gets_exit_2_and_its_cause() {
     let scratch = Scratch::new(BEFORE);
     scratch.write("cut.ll", &BEFORE[..120]);
     let lines = [
-        ("thimble check in.ll", "must define both @src and @tgt"),
         ("thimble check in.ll cut.ll", "cut.ll:"),
         ("thimble check missing.ll in.ll", "cannot read missing.ll"),
         ("thimble check - - <in.ll", "only one of"),

@@ -61,6 +61,28 @@ fn a_report_is_the_same_on_any_number_of_jobs() {
 }
 
 #[test]
+fn a_file_is_quoted_only_with_its_checksum_or_by_request() {
+    let scratch = Scratch::new("");
+    let is_quoted = |fields: &str, flags: &str| {
+        scratch.write("in.ll", STORY.replace(r#"directory: """#, &format!(r#"directory: ""{fields}"#)));
+        let unpack =
+            "grep -oE 'H4sI[A-Za-z0-9+/=]+' report.html | while read -r it; do echo $it | base64 -d | gunzip; done";
+        let page = scratch.run(0, &format!("thimble report opt in.ll {flags} && {unpack}")).0;
+        assert!(page.contains("story.c:2"));
+        page.contains("confidential")
+    };
+    for kind in ["MD5", "SHA1", "SHA256"] {
+        scratch.write("story.c", "\nconfidential\n");
+        let sum = scratch.run(0, &format!("{}sum story.c | cut -d ' ' -f 1", kind.to_lowercase())).0;
+        let fields = format!(r#", checksumkind: CSK_{kind}, checksum: "{}""#, sum.trim());
+        assert!(is_quoted(&fields, ""), "{kind}");
+        scratch.write("story.c", "other\nconfidential\n");
+        assert!(!is_quoted(&fields, ""), "{kind}");
+    }
+    assert!(!is_quoted("", "") && is_quoted("", "--source ."));
+}
+
+#[test]
 fn bad_input_leaves_no_old_report() {
     let scratch = Scratch::new(STORY);
     scratch.write("bad.ll", "define");

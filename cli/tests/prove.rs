@@ -32,6 +32,14 @@ fn read<T: std::str::FromStr<Err: std::fmt::Debug>>(folder: &Path, name: &str) -
 }
 
 #[test]
+fn an_operator_without_a_theorem_is_not_proved() {
+    for operators in [&["freeze"][..], &["select", "freeze"]] {
+        let [_, said] = prove(tempfile::tempdir().unwrap().path(), 3, operators);
+        assert!(said.starts_with("`freeze` has no theorem"), "{said}");
+    }
+}
+
+#[test]
 fn theorems_are_listed_counted_and_confirmed_by_another_solver() {
     let folder = tempfile::tempdir().unwrap();
     let [listing, summary] = prove(folder.path(), 0, &["umin", "--stats", "stats.json", "--emit-smt", "smt"]);

@@ -15,6 +15,7 @@ pub(super) struct Statistics<'a> {
     pub proved: usize,
     pub unknown: usize,
     pub refuted: usize,
+    unpaired: Vec<&'a str>,
     added: Vec<&'a str>,
     removed: Vec<&'a str>,
     reordered: bool,
@@ -34,7 +35,7 @@ struct Entry<'a> {
 #[serde(tag = "verdict", rename_all = "lowercase")]
 enum Details<'a> {
     Proved { stations: usize },
-    Unknown { reason: &'a str, agreeing_runs: usize },
+    Unknown { reason: &'a str, agreeing_runs: usize, obstacle_to_runs: Option<&'a str> },
     Refuted { difference: &'a str, input: &'a Trial },
 }
 
@@ -46,6 +47,7 @@ impl<'a> Statistics<'a> {
             proved: findings.count(|verdict| matches!(verdict, Verdict::Proved(_))),
             unknown: findings.count(|verdict| matches!(verdict, Verdict::Unknown(_))),
             refuted: findings.count(|verdict| matches!(verdict, Verdict::Refuted(_))),
+            unpaired: findings.unpaired.iter().map(|function| &*function.name).collect(),
             added: findings.added.iter().map(AsRef::as_ref).collect(),
             removed: findings.removed.iter().map(AsRef::as_ref).collect(),
             reordered: findings.is_reordered,
@@ -56,13 +58,15 @@ impl<'a> Statistics<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn new(Judged { names: [name, _], verdict }: &'a Judged) -> Option<Self> {
+    fn new(Judged { names: [name, _], verdict, obstacle_to_runs }: &'a Judged) -> Option<Self> {
         let details = match verdict {
             Verdict::Identical => return None,
             Verdict::Proved(simulation) => Details::Proved { stations: simulation.cut_points.len() },
-            Verdict::Unknown(doubt) => {
-                Details::Unknown { reason: &doubt.explanation, agreeing_runs: doubt.agreeing_runs }
-            }
+            Verdict::Unknown(doubt) => Details::Unknown {
+                reason: &doubt.explanation,
+                agreeing_runs: doubt.agreeing_runs,
+                obstacle_to_runs: obstacle_to_runs.as_deref(),
+            },
             Verdict::Refuted(divergence) => {
                 Details::Refuted { difference: &divergence.difference, input: &divergence.trial }
             }

@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 use thimble_ir::{Block, Function, Module, Value};
 
+use super::checksum::Checksum;
+
 /// Generated sources have lines of any length.
 const MAX_LINE: usize = 300;
 
@@ -15,20 +17,30 @@ const MAX_LINE: usize = 300;
 pub struct SourceLine {
     /// The file and the line's number.
     pub place: String,
-    /// Empty if the file is not there.
+    /// Empty if the file is not there, or may not be quoted.
     pub text: String,
 }
 
-/// Finds the lines for one module. It reads no file outside its folder, since a report is made to be passed on.
+/// Finds the lines for one module. A report is made to be passed on, and a module may name any file. So none outside
+/// the folder is read, and unless the user chose the folder, a checksum must show that the module was made from the file.
 pub struct SourceLines<'a> {
     module: &'a Module,
     folder: Option<PathBuf>,
-    files: Mutex<HashMap<String, Arc<[String]>>>,
+    needs_checksums: bool,
+    files: Mutex<HashMap<SourceFile, Arc<[String]>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct SourceFile {
+    name: String,
+    checksum: Option<Checksum>,
 }
 
 impl<'a> SourceLines<'a> {
-    pub fn new(module: &'a Module, folder: &Path) -> Self {
-        Self { module, folder: folder.canonicalize().ok(), files: Mutex::default() }
+    /// Looks in the folder that the user chose, or else in the current one.
+    pub fn new(module: &'a Module, chosen: Option<&Path>) -> Self {
+        let folder = chosen.unwrap_or(Path::new(".")).canonicalize().ok();
+        Self { module, folder, needs_checksums: chosen.is_none(), files: Mutex::default() }
     }
 
     /// The lines of a block's instructions, each once.
@@ -50,16 +62,19 @@ impl<'a> SourceLines<'a> {
     pub fn of_node(&self, node: &str) -> Option<SourceLine> {
         let location = self.module.location(node)?;
         let index = usize::try_from(location.line.checked_sub(1)?).ok()?;
+        let file = SourceFile { name: location.file.clone(), checksum: Checksum::of_location(self.module, node) };
         let mut files = self.files.lock().expect("reading a file does not panic");
-        let lines = files.entry(location.file.clone()).or_insert_with_key(|file| self.read(file).unwrap_or_default());
+        let lines = files.entry(file).or_insert_with_key(|file| self.read(file).unwrap_or_default());
         let text = lines.get(index).cloned().unwrap_or_default();
         Some(SourceLine { place: format!("{}:{}", location.file, location.line), text })
     }
 
-    fn read(&self, file: &str) -> Option<Arc<[String]>> {
+    fn read(&self, file: &SourceFile) -> Option<Arc<[String]>> {
         let folder = self.folder.as_ref()?;
-        let path = folder.join(file).canonicalize().ok().filter(|path| path.starts_with(folder) && path.is_file())?;
-        let bytes = fs::read(path).ok()?;
+        let path =
+            folder.join(&file.name).canonicalize().ok().filter(|path| path.starts_with(folder) && path.is_file())?;
+        let is_source = |bytes: &Vec<u8>| file.checksum.as_ref().is_some_and(|checksum| checksum.matches(bytes));
+        let bytes = fs::read(path).ok().filter(|bytes| !self.needs_checksums || is_source(bytes))?;
         Some(String::from_utf8_lossy(&bytes).lines().map(|line| format!("{:.MAX_LINE$}", line.trim())).collect())
     }
 }

@@ -18,13 +18,18 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let theorems = thimble_proofs::theorems(&arguments.operators).map_err(Failure::new)?;
     let widths = if arguments.all_widths { Widths::All } else { Widths::Common };
     let verdicts = prove(&theorems, widths, arguments.emit_smt.as_deref())?;
-    let statistics = Statistics::new(&theorems, &verdicts);
+    let statistics = Statistics::new(&arguments.operators, &theorems, &verdicts);
     if let Some(path) = &arguments.stats {
         output::write_json(path, &statistics)?;
     }
     super::print(|out| list(out, &theorems, &verdicts))?;
+    for operator in &statistics.without_theorem {
+        say(format_args!("`{operator}` has no theorem: its rules claim nothing, so nothing is proved of it"));
+    }
     say(&statistics);
-    Ok(statistics.status())
+    // Without names, the question is whether all the theorems that there are hold.
+    let lacks_theorem = !arguments.operators.is_empty() && !statistics.without_theorem.is_empty();
+    Ok(statistics.status(lacks_theorem))
 }
 
 fn prove(theorems: &[Theorem], widths: Widths, folder: Option<&Path>) -> Result<Vec<Verdict>, Failure> {
@@ -67,15 +72,20 @@ struct Statistics {
     refuted: usize,
     trivial: usize,
     operators: Vec<&'static str>,
+    without_theorem: Vec<&'static str>,
     solver: String,
 }
 
 impl Statistics {
-    fn new(theorems: &[Theorem], verdicts: &[Verdict]) -> Self {
+    fn new(named: &[String], theorems: &[Theorem], verdicts: &[Verdict]) -> Self {
         let count = |counts: fn(&Verdict) -> bool| verdicts.iter().filter(|verdict| counts(verdict)).count();
         let mut operators: Vec<_> = theorems.iter().map(|theorem| theorem.group).collect();
         operators.dedup();
         operators.retain(|group| !FOUNDATIONS.contains(group));
+        let claims = || theorems.iter().zip(verdicts).filter(|(_, verdict)| **verdict != Verdict::Trivial);
+        let mut without_theorem = thimble_proofs::groups();
+        without_theorem.retain(|group| named.is_empty() || named.iter().any(|name| name == group));
+        without_theorem.retain(|&group| claims().all(|(theorem, _)| theorem.group != group));
         Self {
             version: 1,
             proved: count(|verdict| matches!(verdict, Verdict::Proved(_))),
@@ -84,13 +94,14 @@ impl Statistics {
             refuted: count(|verdict| matches!(verdict, Verdict::Refuted(_))),
             trivial: count(|verdict| *verdict == Verdict::Trivial),
             operators,
+            without_theorem,
             solver: thimble_proofs::solver_version(),
         }
     }
 
-    fn status(&self) -> Status {
+    fn status(&self, lacks_theorem: bool) -> Status {
         match (self.refuted, self.unknown) {
-            (0, 0) => Status::Done,
+            (0, 0) if !lacks_theorem => Status::Done,
             (0, _) => Status::Unknown,
             _ => Status::Finding,
         }

@@ -2,6 +2,7 @@
 
 use thimble_ir::{Block, Function, Module, Printer};
 
+use crate::input::name_from;
 use crate::outcome::Failure;
 
 /// How many blocks a path may have. Each adds a layer that every later answer looks through.
@@ -11,7 +12,7 @@ const MAX_OFFERED: usize = 10;
 
 /// The function of this name, or without a name all that are understood.
 pub fn functions<'a>(module: &'a Module, file: &str, name: Option<&str>) -> Result<Vec<&'a Function>, Failure> {
-    let Some(name) = name.map(|name| bare(name, '@')) else { return Ok(module.functions().iter().collect()) };
+    let Some(name) = name else { return Ok(module.functions().iter().collect()) };
     module.function(name).map(|function| vec![function]).ok_or_else(|| {
         Failure::new(match module.untouchable().iter().find(|function| &*function.name == name) {
             Some(function) => format!("@{name} in {file} cannot be analysed: {}", function.reason),
@@ -41,16 +42,11 @@ pub fn path<'a>(chosen: &[&'a Function], file: &str, labels: &[String]) -> Resul
 }
 
 fn block(function: &Function, printer: &Printer<'_>, label: &str) -> Result<Block, Failure> {
-    let (label, blocks) = (bare(label, '%'), function.blocks().iter().copied());
-    blocks.clone().find(|&block| bare(&printer.block(block).to_string(), '%') == label).ok_or_else(|| {
+    let (label, blocks) = (name_from(label, '%'), function.blocks().iter().copied());
+    blocks.clone().find(|&block| name_from(&printer.block(block).to_string(), '%') == label).ok_or_else(|| {
         let labels = offer(blocks.map(|block| printer.block(block).to_string()));
         Failure::new(format_args!("@{} has no block %{label}; it has {labels}", function.signature().name))
     })
-}
-
-/// A name without its sigil and quotes, which the user may leave out.
-fn bare(name: &str, sigil: char) -> &str {
-    name.strip_prefix(sigil).unwrap_or(name).trim_matches('"')
 }
 
 fn names<'a>(functions: impl IntoIterator<Item = &'a Function>) -> String {

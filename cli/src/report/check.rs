@@ -14,7 +14,7 @@ use crate::picture::sources::SourceLines;
 use crate::picture::{Graph, Mark};
 use crate::terminal::counted;
 
-pub fn page(question: &Question, source: &Path) -> Result<(Page, Status), Failure> {
+pub fn page(question: &Question, source: Option<&Path>) -> Result<(Page, Status), Failure> {
     let sources = Sources::read(question)?;
     let (findings, modules) = (check::judge(question, &sources)?, sources.modules());
     let lines = modules.map(|module| SourceLines::new(module, source));
@@ -23,7 +23,7 @@ pub fn page(question: &Question, source: &Path) -> Result<(Page, Status), Failur
     entries.sort_by_key(|entry| entry.tone);
     let count = |group| format!("{} {group}", entries.iter().filter(|entry| entry.group == group).count());
     let mut summary = vec![["identical", "proved", "unknown", "refuted"].map(count).join(", ")];
-    summary.extend(findings.differences.iter().map(|difference| format!("the modules differ: {difference}")));
+    summary.extend(check::gaps(&findings, &sources));
     for (side, group, names) in [(1, "added", &findings.added), (0, "removed", &findings.removed)] {
         for name in names {
             let view = |function| View::new("The whole function", [Graph::new(group, function, Some(&lines[side]))]);
@@ -39,7 +39,8 @@ pub fn page(question: &Question, source: &Path) -> Result<(Page, Status), Failur
 }
 
 /// A function that the reader does not understand has a verdict, but no graph.
-fn entry(Judged { names, verdict }: &Judged, functions: [Option<&Function>; 2], lines: &[SourceLines; 2]) -> Entry {
+fn entry(judged: &Judged, functions: [Option<&Function>; 2], lines: &[SourceLines; 2]) -> Entry {
+    let Judged { names, verdict, .. } = judged;
     let mut details = match functions {
         [Some(before), Some(after)] => details(verdict, [before, after], lines),
         _ => Details::default(),
@@ -49,7 +50,7 @@ fn entry(Judged { names, verdict }: &Judged, functions: [Option<&Function>; 2], 
         Verdict::Proved(simulation) => (("proved", Tone::Good), counted(simulation.cut_points.len(), "cut point")),
         Verdict::Unknown(doubt) => {
             details.notes.push(("What could not be matched".to_owned(), doubt.explanation.clone()));
-            (("unknown", Tone::Doubtful), format!("{} agreed", counted(doubt.agreeing_runs, "run")))
+            (("unknown", Tone::Doubtful), check::runs(judged, doubt))
         }
         Verdict::Refuted(divergence) => (("refuted", Tone::Bad), divergence.difference.clone()),
     };
@@ -83,7 +84,7 @@ fn details(verdict: &Verdict, functions: [&Function; 2], lines: &[SourceLines; 2
 /// Adds a run that differs to details whose first view has these two functions.
 pub fn show_run(details: &mut Details, functions: [&Function; 2], divergence: &Divergence) {
     let mut input = Vec::new();
-    check::write_input(&mut input, functions[0], &divergence.trial.input).expect("writing to memory cannot fail");
+    check::write_input(&mut input, functions[0], divergence).expect("writing to memory cannot fail");
     let input = String::from_utf8_lossy(&input).lines().map(str::trim).collect::<Vec<_>>().join("\n");
     details.notes.insert(0, ("The run that differs".to_owned(), format!("{}\n{input}", divergence.difference)));
     for (graph, path) in details.views[0].graphs.iter_mut().zip(&divergence.paths) {

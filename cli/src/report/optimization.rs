@@ -61,7 +61,7 @@ pub struct Arguments {
     #[arg(long, value_name = "POLICY", value_enum, default_value = "keep")]
     loops: LoopPolicy,
     /// Show this function alone
-    #[arg(long, value_name = "F")]
+    #[arg(long, value_name = "F", value_parser = input::parse_function_name)]
     function: Option<String>,
     /// How many functions to work on at once [default: one for each processor]
     #[arg(short, long, value_name = "N")]
@@ -71,7 +71,7 @@ pub struct Arguments {
 /// An entry, with what it is sorted by: its fate, then its threads and its rewrites.
 type Ranked = ((Fate, Reverse<[usize; 2]>), Entry);
 
-pub fn page(arguments: &Arguments, source: &Path) -> Result<(Page, Status), Failure> {
+pub fn page(arguments: &Arguments, source: Option<&Path>) -> Result<(Page, Status), Failure> {
     let (module, name) = (input::read_module(&arguments.input)?, input::display_name(&arguments.input));
     let chosen = selection::functions(&module, &name, arguments.function.as_deref())?;
     let mut functions: Vec<Function> = chosen.iter().copied().cloned().collect();

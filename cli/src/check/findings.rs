@@ -1,0 +1,127 @@
+//! Judges the paired functions and the rest of two modules, and decides the exit code. It knows no flags and prints nothing.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+use thimble_fuzz::validation::{Validator, Verdict};
+use thimble_ir::comparison::Mismatch;
+use thimble_ir::{Global, GlobalKind, Module, Quoted};
+
+use super::pairing::{Pairing, Unpaired, definitions};
+use crate::outcome::Status;
+
+/// The verdict on one function.
+pub struct Judged {
+    /// Its name in the original and in the result.
+    pub names: [Arc<str>; 2],
+    pub verdict: Verdict,
+    /// Why no run agreed, if it is unknown and none did.
+    pub obstacle_to_runs: Option<String>,
+}
+
+/// All that a check has found.
+#[derive(Default)]
+pub struct Findings {
+    /// In the order of the original.
+    pub functions: Vec<Judged>,
+    pub unpaired: Vec<Unpaired>,
+    pub added: Vec<Arc<str>>,
+    pub removed: Vec<Arc<str>>,
+    pub is_reordered: bool,
+    /// What else differs, in a way that no function's verdict covers.
+    pub differences: Vec<String>,
+}
+
+/// A bug in Thimble stopped the check of the function of this name.
+pub struct Panicked(pub Arc<str>);
+
+/// Judges each pair on the current pool of threads, and calls `done` after each.
+pub fn judge(
+    modules: [&Module; 2],
+    pairing: Pairing,
+    budget: u64,
+    done: impl Fn() + Sync,
+) -> Result<Findings, Panicked> {
+    let validator = Validator::new(modules[0], modules[1]).with_budget(budget);
+    let judge = |names: &[Arc<str>; 2]| {
+        let judged = panic::catch_unwind(AssertUnwindSafe(|| Judged::new(&validator, names)));
+        done();
+        judged.map_err(|_| Panicked(names[0].clone()))
+    };
+    let functions = pairing.pairs.par_iter().with_max_len(1).map(judge).collect::<Result<_, _>>()?;
+    let mut findings = Findings { functions, unpaired: pairing.unpaired, ..Findings::default() };
+    if pairing.is_of_modules {
+        findings.compare_modules(modules, validator.mismatches());
+        findings.run_whole_programs(modules[0], &validator);
+    }
+    Ok(findings)
+}
+
+impl Judged {
+    fn new(validator: &Validator<'_>, names: &[Arc<str>; 2]) -> Self {
+        let both = [&*names[0], &*names[1]];
+        let verdict = validator.verdict(both).expect("both modules define it");
+        let lacks_runs = matches!(&verdict, Verdict::Unknown(doubt) if doubt.agreeing_runs == 0);
+        Self { names: names.clone(), verdict, obstacle_to_runs: lacks_runs.then(|| validator.obstacle_to_runs(both)) }
+    }
+}
+
+impl Findings {
+    pub fn count(&self, is_wanted: impl Fn(&Verdict) -> bool) -> usize {
+        self.functions.iter().filter(|function| is_wanted(&function.verdict)).count()
+    }
+
+    /// Success needs a function that was compared, and nothing that was left open.
+    pub fn status(&self) -> Status {
+        let has_gaps = self.functions.is_empty() || !self.unpaired.is_empty() || !self.differences.is_empty();
+        if self.count(|verdict| matches!(verdict, Verdict::Refuted(_))) > 0 {
+            Status::Finding
+        } else if self.count(|verdict| matches!(verdict, Verdict::Unknown(_))) > 0 || has_gaps {
+            Status::Unknown
+        } else {
+            Status::Done
+        }
+    }
+
+    fn compare_modules(&mut self, [before, after]: [&Module; 2], mismatches: Vec<Mismatch>) {
+        let only = |module: &Module, other: &Module| -> Vec<_> {
+            let is_missing =
+                |global: &&Global| global.is_defined && other.global(&global.name).is_none_or(|it| !it.is_defined);
+            module.globals().iter().filter(is_missing).cloned().collect()
+        };
+        let (added, removed) = (only(after, before), only(before, after));
+        let functions = |globals: &[Global]| {
+            globals.iter().filter(|it| it.kind == GlobalKind::Function).map(|it| it.name.clone()).collect()
+        };
+        (self.added, self.removed) = (functions(&added), functions(&removed));
+        let common = definitions(after).filter(|name| !self.added.contains(name));
+        self.is_reordered = !common.eq(self.functions.iter().map(|function| function.names[0].clone()));
+        // A list of constructors has an effect although nothing names it.
+        let new_lists = added.iter().filter(|global| global.linkage == "appending");
+        let lost = removed.iter().filter(|global| !is_discardable(global));
+        self.differences = (mismatches.iter().map(Mismatch::to_string))
+            .chain(new_lists.map(|global| format!("@{} is new", Quoted(&global.name))))
+            .chain(lost.map(|global| format!("@{} is gone, and other modules may need it", Quoted(&global.name))))
+            .collect();
+    }
+
+    /// A function that takes nothing, such as `main`, may call an unknown one on the very input that shows it wrong.
+    fn run_whole_programs(&mut self, before: &Module, validator: &Validator<'_>) {
+        let is_open = self.status() == Status::Unknown;
+        for Judged { names: [name, _], verdict, .. } in self.functions.iter_mut().filter(|_| is_open) {
+            let is_program = before.function(name).is_some_and(|function| function.parameters().is_empty())
+                && before.global(name).is_some_and(|global| !is_discardable(global));
+            if let Some(divergence) =
+                (is_program && !matches!(verdict, Verdict::Unknown(_))).then(|| validator.divergence(name)).flatten()
+            {
+                *verdict = Verdict::Refuted(divergence);
+            }
+        }
+    }
+}
+
+/// Whether a definition may go when nothing in its module uses it.
+fn is_discardable(global: &Global) -> bool {
+    matches!(global.linkage, "internal" | "private" | "linkonce" | "linkonce_odr" | "available_externally")
+}
