@@ -142,7 +142,10 @@ impl Watch {
         operands.for_each(|&operand| watch.learn(function[operand].ty, function.as_integer(operand)));
         for &block in function.blocks().iter().filter(|&&block| function[function.terminator(block)].op == Op::Switch) {
             let tested = function[function.terminator(block)].operands[0];
-            function.successors(block).iter().for_each(|successor| watch.learn(function[tested].ty, Some(successor.case)));
+            function
+                .successors(block)
+                .iter()
+                .for_each(|successor| watch.learn(function[tested].ty, Some(successor.case)));
         }
         watch
     }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use thimble_fuzz::validation::{Divergence, Doubt, Verdict};
+use thimble_fuzz::validation::{Divergence, ObstacleReport, Verdict};
 use thimble_ir::{Function, Printer, Quoted, Type};
 use thimble_reference::interpreter::{Argument, Datum, Input, Region};
 use thimble_word::to_signed;
@@ -59,7 +59,7 @@ pub fn gaps(findings: &Findings, sources: &Sources) -> Vec<String> {
 }
 
 /// How many runs of an unknown function agreed, and why if none did.
-pub fn runs(judged: &Judged, doubt: &Doubt) -> String {
+pub fn runs(judged: &Judged, doubt: &ObstacleReport) -> String {
     let why = judged.obstacle_to_runs.as_ref().map(|obstacle| format!(": {obstacle}"));
     format!("{} agreed{}", counted(doubt.agreeing_runs, "run"), why.unwrap_or_default())
 }

@@ -3,7 +3,8 @@
 //! The candidate is run and mended until it is defined: a region grows at the end that the run has overstepped, and a
 //! pointer that is loaded and followed gets a region of its own. Then numbers are put just where the run loads them.
 //!
-//! It knowingly misses pointers that are loaded from a global or from a copy, and offsets beyond [`MAX_BYTES`].
+//! It knowingly misses pointers that are loaded from a global or from a copy, offsets beyond [`MAX_BYTES`], and what a
+//! run reaches for only after many more steps than others take.
 
 use std::ops::Range;
 
