@@ -54,9 +54,12 @@ pub struct Chosen {
     pub complete_runs: usize,
     /// The edges of the function that the inputs take.
     pub edges: Vec<Edge>,
-    /// How the other runs ended, and at which instruction of which function.
-    pub(crate) failures: Vec<(End, Option<(Arc<str>, Value)>)>,
+    /// How the other runs ended, and where.
+    pub(crate) failures: Vec<(End, Option<Place>)>,
 }
+
+/// A function's name, and an instruction of it.
+pub(crate) type Place = (Arc<str>, Value);
 
 /// What memory a pointer argument gets.
 #[derive(Clone, Copy, PartialEq)]

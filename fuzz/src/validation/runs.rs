@@ -1,7 +1,5 @@
 //! Looks for an input on which two versions of a function differ.
 
-use std::sync::Arc;
-
 use thimble_ir::{Block, Printer, Type, Value, ValueFlags};
 use thimble_reference::interpreter::{
     Argument, Choices, Counterexample, Datum, Difference, End, Frame, Input, Judgement, Observer, Program, Unjudged,
@@ -11,7 +9,7 @@ use thimble_word::to_signed;
 
 use super::Validator;
 use crate::Trial;
-use crate::inputs::{Search, choose, choose_knowing, fit, loaded_from};
+use crate::inputs::{Place, Search, choose, choose_knowing, fit, loaded_from};
 
 /// The instructions that a run may take: enough for some thousand trips of a loop.
 const FUEL: u64 = 100_000;
@@ -174,7 +172,7 @@ fn obstacle_on([before, after]: [Program<'_>; 2], input: &Input) -> Option<Strin
     }
 }
 
-fn ending(side: &str, program: Program<'_>, end: &End, place: &Option<(Arc<str>, Value)>) -> String {
+fn ending(side: &str, program: Program<'_>, end: &End, place: &Option<Place>) -> String {
     let instruction = place.as_ref().filter(|_| *end != End::OutOfFuel).and_then(|(name, value)| {
         let text = Printer::new(program.module.function(name)?).instruction(*value).to_string();
         Some(format!(", at `{:.200}`", text.split_whitespace().collect::<Vec<_>>().join(" ")))
