@@ -114,7 +114,8 @@ fn a_merge_grows_by_a_shard_that_had_more_time() {
 #[test]
 fn a_campaign_does_not_overwrite_a_merge() {
     let scratch = Scratch::new("");
-    scratch.run(0, &format!("thimble fuzz --cases 2 {HARMLESS} --out whole && thimble merge whole --out merged"));
+    scratch
+        .run(0, &format!("thimble fuzz --seed 1 --cases 2 {HARMLESS} --out whole && thimble merge whole --out merged"));
     assert!(
         scratch.run(2, &format!("thimble fuzz --cases 2 {HARMLESS} --out merged")).1.contains("holds merged shards")
     );
