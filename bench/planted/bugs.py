@@ -30,6 +30,8 @@ RANGE = "impl/range/src/"
 RANGER = "impl/ranger/src/"
 PASSES = "impl/passes/src/"
 ORACLE = "oracle/rounds/src/"
+SIMULATOR = "oracle/simulation/src/"
+COMPARISON = "ir/src/comparison"
 
 BUGS = [
     Bug("sum-wraps", "range-ops", "a sum that goes all the way round is taken for an arc",
@@ -119,4 +121,18 @@ BUGS = [
     Bug("any-operator", "oracle", "an instruction of the result may have another operator",
         ORACLE + "structure.rs", "old.op == new.op &&",
         "(old.op == new.op || BUG && matches!((&old.op, &new.op), (Op::Integer(_), Op::Integer(_)))) &&"),
+    Bug("any-invariant", "simulator", "a station's invariant is assumed, and not shown on arrival",
+        SIMULATOR + "lib.rs", "invariant.iter().all(|statement| path.shows(statement, Effort::Thorough))", "(BUG || OLD)"),
+    Bug("any-direction", "simulator", "the result takes the edge that the certificate names, whatever its condition",
+        SIMULATOR + "path.rs", "self.ask(effort, |inquiry| inquiry.holds(bound)), ObstacleKind::Direction", "BUG || OLD"),
+    Bug("first-operand", "simulator", "only the first operands of two instructions are compared",
+        SIMULATOR + "effects.rs", "let is_refined = ty == Type::METADATA", "OLD || BUG && number > 0"),
+    Bug("any-store-spares", "simulator", "a load may move past a store to the same bytes",
+        SIMULATOR + "memory.rs", "self.origin.context.aliases.spares_object(writer, access)", "BUG || OLD"),
+    Bug("change-stays-put", "comparison", "a variable is the same though its initial value names one that differs",
+        COMPARISON + ".rs", "pending.extend(users.remove(name).unwrap_or_default());", "if !BUG { OLD }"),
+    Bug("any-labels", "comparison", "functions are identical though the addresses of their blocks are swapped",
+        COMPARISON + ".rs", "old_labels == new_labels", "(BUG || OLD)"),
+    Bug("new-promise", "comparison", "an instruction of the result may gain metadata",
+        COMPARISON + "/pair.rs", "self.has_attachment(&before[old], kept)", "BUG || OLD"),
 ]

@@ -6,7 +6,9 @@ release, never has them.
 """
 
 import argparse
+import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -22,6 +24,11 @@ WORK = ROOT / "target/planted"
 LIMIT_SECONDS = 60
 #: The same for the proofs of one operator.
 PROOF_SECONDS = 120
+
+#: The fuzzer's checks for the parts that are not in the optimizer.
+CHECKS = {"oracle": "damage", "simulator": "validation"}
+#: The fuzzer damages only bodies, so the comparison of modules is left to the tests of this file in fuzz/tests.
+TESTED_PART, TESTS = "comparison", "validation"
 
 SWITCH_FILE = "spec/word/src/lib.rs"
 SWITCH = """
@@ -46,8 +53,8 @@ def planted_sources() -> dict[str, str]:
     return sources
 
 
-def build() -> None:
-    """Builds the copy. A file that is the same as last time keeps its date, so Cargo redoes little."""
+def build() -> str:
+    """Builds the copy, and gives the program of its tests. A file that is the same as last time keeps its date, so Cargo redoes little."""
     planted = planted_sources()
     listed = subprocess.run(["git", "ls-files"], cwd=ROOT, check=True, capture_output=True, text=True).stdout
     for name in listed.splitlines():
@@ -57,7 +64,10 @@ def build() -> None:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(contents)
     programs = ["-p", "thimble-cli", "--bin", "thimble", "-p", "thimble-fuzz", "--example", "first_failure"]
-    subprocess.run(["cargo", "build", *programs, "--target-dir", str(WORK)], cwd=WORK / "source", check=True)
+    command = ["cargo", "build", *programs, "--test", TESTS, "--message-format=json-render-diagnostics"]
+    built = subprocess.run([*command, "--target-dir", str(WORK)], cwd=WORK / "source", check=True, stdout=subprocess.PIPE)
+    messages = map(json.loads, built.stdout.splitlines())
+    return next(str(it["executable"]) for it in messages if it.get("executable") and it["target"]["name"] == TESTS)
 
 
 def run(bug: Bug | None, seconds: int, program: str, *arguments: str) -> tuple[int, str, float]:
@@ -81,9 +91,10 @@ def run(bug: Bug | None, seconds: int, program: str, *arguments: str) -> tuple[i
 
 @dataclass
 class Catch:
-    """The first failure of a campaign."""
+    """The first failure of a campaign, or of the tests."""
 
-    cases: int
+    #: None for a test.
+    cases: int | None
     seconds: float
     check: str
     cause: str
@@ -100,6 +111,15 @@ def fuzz(bug: Bug | None, seconds: int, checks: str, wanted: str = "") -> Catch 
     return Catch(int(cases), used, check, cause)
 
 
+def test(bug: Bug | None, seconds: int, program: str) -> Catch | None:
+    code, output, used = run(bug, seconds, program, "--test-threads=1")
+    if failed := re.search(r"^test (\S+) \.\.\. FAILED", output, re.MULTILINE):
+        return Catch(None, used, f"test `{failed[1]}`", failed[1])
+    if code != 0:
+        sys.exit(f"the tests ended with {code} for {bug.name if bug else 'no bug'}")
+    return None
+
+
 def proofs_refute(bug: Bug) -> str:
     if bug.operator is None:
         return ""
@@ -108,9 +128,9 @@ def proofs_refute(bug: Bug) -> str:
 
 
 def row(bug: Bug, found: Catch | None, seconds: int) -> str:
-    fuzzer = [found.check, str(found.cases), f"{found.seconds:.1f}"] if found else ["**not found**", "", ""]
+    fuzzer = [found.check, str(found.cases or ""), f"{found.seconds:.1f}"] if found else ["**not found**", "", ""]
     oracle = ""
-    if bug.part != "oracle":
+    if bug.part not in (*CHECKS, TESTED_PART):
         refuted = fuzz(bug, seconds // 4 + 1, "oracle", "is refuted")
         oracle = f"case {refuted.cases}" if refuted else "no"
     return f"| {' | '.join([f'`{bug.name}`', bug.part, bug.mistake, *fuzzer, oracle, proofs_refute(bug)])} |"
@@ -127,13 +147,16 @@ def main() -> int:
     if arguments.check:
         planted_sources()
         return 0
-    build()
-    if alarm := fuzz(None, arguments.seconds // 4 + 1, "all"):
-        sys.exit(f"case {alarm.cases} fails with no bug on: {alarm.cause}")
+    tests = build()
+    if alarm := fuzz(None, arguments.seconds // 4 + 1, "all") or test(None, arguments.seconds, tests):
+        sys.exit(f"with no bug on, {alarm.check} fails{f' on case {alarm.cases}' if alarm.cases else ''}: {alarm.cause}")
     print("| bug | part | mistake | check | case | seconds | oracle | proofs |\n|---|---|---|---|--:|--:|---|---|")
     all_found = True
     for bug in (bug for bug in BUGS if bug.name in arguments.names or not arguments.names):
-        found = fuzz(bug, arguments.seconds, "damage" if bug.part == "oracle" else "no-solver")
+        if bug.part == TESTED_PART:
+            found = test(bug, arguments.seconds, tests)
+        else:
+            found = fuzz(bug, arguments.seconds, CHECKS.get(bug.part, "no-solver"))
         all_found &= found is not None
         print(row(bug, found, arguments.seconds), flush=True)
     return 0 if all_found else 1
