@@ -1,9 +1,11 @@
-//! Bit-vector terms, and the solvers that decide them. It knows no IR.
+//! Bit-vector terms, and the solvers that decide them. It knows no IR, and is the only crate that names Z3.
 
 mod bdd;
+mod script;
 mod solver;
 mod term;
 mod witness;
 
+pub use script::Script;
 pub use solver::{Answer, Engine, Method, Solver, Tally, solver_version};
 pub use term::{Node, Query, Term, Terms, Truth};

@@ -183,7 +183,8 @@ impl Solver {
 
 /// The version of the Z3 library in use.
 pub fn solver_version() -> &'static str {
-    z3::full_version()
+    // Some builds put the name first.
+    z3::full_version().trim_start_matches("Z3 ")
 }
 
 pub(super) fn ask_z3(query: &Query, budget: u32) -> Answer {

@@ -1,0 +1,76 @@
+//! Decides formulas that are given as SMT-LIB text, so that Z3 reads the very text that another solver can be given.
+//!
+//! Nothing is charged for bit-blasting here: this is for theorems, not for formulas that a program's size decides.
+
+use z3::ast::BV;
+use z3::{Params, SatResult, Solver, Tactic};
+
+use crate::Answer;
+
+/// Above this width of a variable, or this length of the text, a script gets a context of its own.
+const NARROW_BITS: u32 = 32;
+const SHORT_BYTES: usize = 20_000;
+
+/// Declarations and assertions in SMT-LIB.
+pub struct Script<'a> {
+    /// Its logic, such as `QF_BV`.
+    pub logic: &'a str,
+    /// Its commands, without `set-logic` and `check-sat`.
+    pub text: &'a str,
+    /// The names and widths of its inputs.
+    pub variables: &'a [(String, u32)],
+}
+
+impl Script<'_> {
+    /// Whether it has a solution, within this many of Z3's resource units. A solution in bit-vectors comes with the
+    /// value of each variable.
+    pub fn solve(&self, budget: u32) -> (Answer, Vec<u128>) {
+        let solve = || self.solve_here(budget).unwrap_or((Answer::Unknown, Vec::new()));
+        // A context stays slow after a large query, but a new one costs more than a small query does.
+        let is_wide = self.has_vectors() && self.variables.iter().any(|variable| variable.1 > NARROW_BITS);
+        if is_wide || self.text.len() > SHORT_BYTES { z3::with_z3_config(&z3::Config::new(), solve) } else { solve() }
+    }
+
+    fn has_vectors(&self) -> bool {
+        self.logic.ends_with("BV")
+    }
+
+    fn solve_here(&self, budget: u32) -> Option<(Answer, Vec<u128>)> {
+        let solver = self.load(budget)?;
+        match solver.check() {
+            SatResult::Unsat => Some((Answer::Impossible, Vec::new())),
+            SatResult::Sat if self.has_vectors() => Some((Answer::Possible, self.values(&solver)?)),
+            SatResult::Sat => Some((Answer::Possible, Vec::new())),
+            SatResult::Unknown => None,
+        }
+    }
+
+    /// A solver that holds the assertions, if Z3 could read them all.
+    fn load(&self, budget: u32) -> Option<Solver> {
+        let solver = if self.has_vectors() { bit_blaster() } else { Solver::new_for_logic(self.logic)? };
+        let mut parameters = Params::new();
+        parameters.set_u32("rlimit", budget);
+        solver.set_params(&parameters);
+        solver.from_string(self.text);
+        (solver.get_assertions().len() == self.text.matches("(assert").count()).then_some(solver)
+    }
+
+    fn values(&self, solver: &Solver) -> Option<Vec<u128>> {
+        let model = solver.get_model()?;
+        let value = |(name, width): &(String, u32)| {
+            let text = model.eval(&BV::new_const(name.as_str(), *width), true)?.to_string();
+            let (radix, digits) = text
+                .strip_prefix("#x")
+                .map(|digits| (16, digits))
+                .or(text.strip_prefix("#b").map(|digits| (2, digits)))?;
+            u128::from_str_radix(digits, radix).ok()
+        };
+        self.variables.iter().map(value).collect()
+    }
+}
+
+/// Z3's own strategy for bit-vectors is twenty times slower on some of the theorems.
+fn bit_blaster() -> Solver {
+    let steps = ["simplify", "solve-eqs", "ackermannize_bv", "simplify", "bit-blast", "sat"].map(Tactic::new);
+    steps.iter().fold(Tactic::create_skip(), |first, next| first.and_then(next)).solver()
+}
