@@ -2,6 +2,7 @@
 
 mod bdd;
 mod script;
+mod size;
 mod solver;
 mod term;
 mod witness;

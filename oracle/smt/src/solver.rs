@@ -1,18 +1,29 @@
 //! Decides formulas: by their folded form, by a BDD, or else by Z3.
 //!
 //! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer depends
-//! on the formula alone, and not on the machine's load or on what was asked before.
+//! on the formula alone, and not on the machine's load or on what was asked before. Those units hardly count
+//! bit-blasting, so a formula that is too large for that is only rewritten, word by word.
+
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};
-use z3::{Config, Params, SatResult};
+use z3::{Config, Params, SatResult, Tactic};
 
 use super::bdd::{self, Attempt};
 use super::term::{Binary, Node, Query, Shape, TRUTH, Term, Terms, Truth};
-use super::witness;
+use super::{size, witness};
 
 /// About half a second of Z3's work. An ordinary obligation takes a hundredth of it.
 const DEFAULT_BUDGET: u32 = 1_500_000;
+
+/// The most gates that are bit-blasted. Z3 4.8 takes half a gigabyte for so many, and Z3 5 half as much.
+const MAX_GATES: u64 = 150_000;
+/// So many are bit-blasted even beyond [`Solver::work_limit`]: one division of 64 bits, as a counterexample may need.
+const FEW_GATES: u64 = 40_000;
+/// What each gate counts as in [`Solver::work`].
+const WORK_PER_GATE: u64 = 4;
 
 /// What starting Z3 counts as in [`Solver::work`], and what using up its budget does.
 const Z3_WORK: [u64; 2] = [20_000, 500_000];
@@ -78,6 +89,8 @@ pub struct Solver {
     pub tally: Tally,
     /// What has been done so far, in units of roughly a microsecond.
     pub work: u64,
+    /// No large formula is bit-blasted if that would take [`Self::work`] beyond this.
+    pub work_limit: u64,
     answers: FxHashMap<Query, Answer>,
     /// The formulas that Z3 has not been asked about, with how many steps of a BDD did not decide them.
     undecided: FxHashMap<Query, usize>,
@@ -90,6 +103,7 @@ impl Default for Solver {
             method: Method::default(),
             tally: Tally::default(),
             work: 0,
+            work_limit: u64::MAX,
             answers: FxHashMap::default(),
             undecided: FxHashMap::default(),
         }
@@ -146,9 +160,10 @@ impl Solver {
     /// The values of some terms in a solution of a formula, if Z3 finds one. A term that it does not name has none.
     pub fn model(&mut self, terms: &Terms, formula: Truth<'_>, wanted: &[Term<'_>]) -> Option<Vec<Option<u128>>> {
         let ((query, places), budget) = (terms.query_with(formula, wanted), self.budget);
+        let depth = self.pay_for(&query);
         self.work += Z3_WORK[0];
         z3::with_z3_config(&Config::new(), || {
-            let (solver, translation) = pose(&query, budget);
+            let (solver, translation) = pose(&query, depth, budget);
             let model = (solver.check() == SatResult::Sat).then(|| solver.get_model())??;
             Some(places.iter().map(|&place| translation.value(place?, &model)).collect())
         })
@@ -157,7 +172,10 @@ impl Solver {
     fn draw(&mut self, query: &Query, most_steps: usize) -> Attempt {
         let (attempt, budget) = (bdd::attempt(query, most_steps), self.budget);
         let is_checked = attempt.is_impossible && self.method == Method::CrossChecked;
-        assert!(!is_checked || ask_z3(query, budget) != Answer::Possible, "a BDD proved what Z3 refutes: {query:?}");
+        assert!(
+            !is_checked || ask_z3(query, Depth::Bits, budget) != Answer::Possible,
+            "a BDD proved what Z3 refutes: {query:?}"
+        );
         self.work += (attempt.steps / STEPS_PER_WORK) as u64;
         self.tally.by_bdd += usize::from(attempt.is_impossible);
         attempt
@@ -170,15 +188,33 @@ impl Solver {
     }
 
     fn consult_z3(&mut self, query: &Query) -> Answer {
-        let budget = self.budget;
+        let (depth, budget) = (self.pay_for(query), self.budget);
         self.tally.by_z3 += 1;
         let answer = match self.method {
-            Method::BddsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, budget)),
-            Method::Z3Only | Method::CrossChecked => ask_z3(query, budget),
+            Method::BddsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, depth, budget)),
+            Method::Z3Only | Method::CrossChecked => ask_z3(query, depth, budget),
         };
-        self.work += Z3_WORK[usize::from(answer == Answer::Unknown)];
+        self.work += Z3_WORK[usize::from(answer == Answer::Unknown && depth == Depth::Bits)];
         answer
     }
+
+    /// Charges for bit-blasting a formula, if that can be afforded.
+    fn pay_for(&mut self, query: &Query) -> Depth {
+        let gates = size::gates(query);
+        let affordable = self.work_limit.saturating_sub(self.work) / WORK_PER_GATE;
+        if gates > affordable.clamp(FEW_GATES, MAX_GATES) {
+            return Depth::Words;
+        }
+        self.work += gates * WORK_PER_GATE;
+        Depth::Bits
+    }
+}
+
+/// How far Z3 may take a formula apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Depth {
+    Words,
+    Bits,
 }
 
 /// The version of the Z3 library in use.
@@ -187,16 +223,22 @@ pub fn solver_version() -> &'static str {
     z3::full_version().trim_start_matches("Z3 ")
 }
 
-pub(super) fn ask_z3(query: &Query, budget: u32) -> Answer {
-    match pose(query, budget).0.check() {
+pub(super) fn ask_z3(query: &Query, depth: Depth, budget: u32) -> Answer {
+    match pose(query, depth, budget).0.check() {
         SatResult::Unsat => Answer::Impossible,
         SatResult::Sat => Answer::Possible,
         SatResult::Unknown => Answer::Unknown,
     }
 }
 
-fn pose(query: &Query, budget: u32) -> (z3::Solver, Translation) {
-    let solver = z3::Solver::new_for_logic("QF_BV").expect("Z3 knows bit-vectors");
+fn pose(query: &Query, depth: Depth, budget: u32) -> (z3::Solver, Translation) {
+    let solver = match depth {
+        Depth::Words => {
+            let steps = ["simplify", "propagate-values", "solve-eqs", "simplify"].map(Tactic::new);
+            steps.iter().fold(Tactic::create_skip(), |first, next| first.and_then(next)).solver()
+        }
+        Depth::Bits => z3::Solver::new_for_logic("QF_BV").expect("Z3 knows bit-vectors"),
+    };
     let mut parameters = Params::new();
     parameters.set_u32("rlimit", budget);
     solver.set_params(&parameters);

@@ -3,7 +3,7 @@
 use thimble_word::{Bit, MachineWord, Opcode, Operand, Operator, Word, evaluate};
 
 use super::{MAX_STEPS, attempt};
-use crate::solver::{Answer, ask_z3};
+use crate::solver::{Answer, Depth, ask_z3};
 use crate::term::{Query, Terms};
 
 /// How many formulas the referee of the BDDs must find a solution of.
@@ -91,7 +91,7 @@ fn what_a_bdd_proves_impossible_has_no_solution() {
 
 #[test]
 fn z3_agrees_at_real_widths() {
-    check(&[8, 16, 32, 64, 128], 300, |_, query| match ask_z3(query, 100_000) {
+    check(&[8, 16, 32, 64, 128], 300, |_, query| match ask_z3(query, Depth::Bits, 100_000) {
         Answer::Unknown => None,
         answer => Some(answer == Answer::Possible),
     });
