@@ -55,9 +55,44 @@ install_rust() {
     hash -r
 }
 
+# Puts the library of scripts/z3.txt where the loader finds it. Its name holds its version, so other programs keep their
+# Z3. oracle/smt/build.rs follows the link.
+fetch_z3() (
+    library=$1
+    work=$(mktemp -d)
+    trap 'rm -rf "$work"' EXIT
+    python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+    python3 -m pip download --quiet --disable-pip-version-check --only-binary :all: --requirement scripts/z3.txt \
+        --dest "$work" >&2 &&
+        python3 -m zipfile --extract "$work"/*.whl "$work" &&
+        as_root install -D --mode 644 "$work/z3/lib/${library##*/}" "$library" &&
+        as_root ldconfig &&
+        as_root install -d /usr/local/lib/thimble &&
+        as_root ln -sf "$library" /usr/local/lib/thimble/libz3.so
+)
+
+# The system's Z3, and a current one if that is older than the z3 crate supports.
+install_z3() {
+    install_packages pkg-config libz3-dev
+    if [ "$(uname)" != Linux ] || [ -n "${Z3_LIBRARY_PATH_OVERRIDE:-}" ] || pkg-config --atleast-version=4.13.3 z3; then
+        return
+    fi
+    local library
+    library=/usr/local/lib/libz3.so.$(sed -n 's/^z3-solver==\([0-9]*\.[0-9]*\).*/\1/p' scripts/z3.txt)
+    if [ /usr/local/lib/thimble/libz3.so -ef "$library" ]; then
+        return
+    elif fetch_z3 "$library"; then
+        # Cargo cannot watch for a file that is not there yet.
+        touch oracle/smt/build.rs
+    else
+        echo "A current Z3 could not be installed, so the build uses the system's." >&2
+    fi
+}
+
 # What building Thimble needs.
 install_build_tools() {
-    install_packages build-essential pkg-config libz3-dev
+    install_packages build-essential
+    install_z3
     install_rust
 }
 
