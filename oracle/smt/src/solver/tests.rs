@@ -34,7 +34,7 @@ fn a_huge_circuit_is_not_built() {
 fn a_huge_formula_is_still_rewritten() {
     let terms = Terms::default();
     let (a, b) = (terms.variable(128), terms.variable(128));
-    let differ = a.add(&b).udiv(&b).equals(&b.add(&a).udiv(&b)).not();
+    let differ = a.add(&b).sub(&b).udiv(&b).equals(&a.udiv(&b)).not();
     assert_eq!(asked(Solver::default(), terms.query(differ)), (Answer::Impossible, Z3_WORK[0]));
 }
 
