@@ -1,17 +1,17 @@
 //! Makes functions in code, for tests, generators and compilers that embed Thimble.
 //!
-//! It knows the types that every module has: integers, `ptr` and the floating-point formats. It takes the sizes of
-//! LLVM's default data layout, in which a pointer has 64 bits.
+//! [`Builder::new`] takes the sizes of LLVM's default data layout, in which a pointer has 64 bits.
+//! [`Builder::for_module`] takes a module's types and layout.
 
 use std::sync::Arc;
 
+use thimble_semantics::{Access, Alloca, Attributes, Call, Inst, Interface, Intrinsic, Shape, Summary};
 use thimble_word::{Flags, Opcode, Operator, Overflow, Predicate, mask};
 
-use crate::verify::is_intrinsic;
+use crate::write::{spell, spell_prototype};
 use crate::{
-    Access, Allocation, Block, Call, Constant, Detail, Function, FunctionTraits, Kind, Node, Op, Opaque, POINTER_WIDTH,
-    Piece, Profile, Promise, Quoted, Signature, Target, Template, Traits, Type, Types, Value, ValueAttributes,
-    VerifyError, name, verify,
+    Attachment, Block, Constant, Expression, Form, Function, FunctionTraits, Literal, Module, Node, Op, Opaque,
+    Profile, Promise, Signature, Target, Template, Type, Types, Value, VerifyError, name, verify,
 };
 
 /// Adds instructions to the end of one block at a time.
@@ -36,19 +36,26 @@ pub struct Builder {
 impl Builder {
     /// Starts a function, at its entry block.
     pub fn new(name: &str, result: Type, parameters: &[Type]) -> Self {
-        let (types, name) = (Types::standard(), spelled(name));
-        let text = format!("define {} @{}({})", types.display(result), Quoted(&name), typed_holes(&types, parameters));
-        let mut function = Function::new(Signature {
-            name,
-            result,
-            promise: Promise::default(),
-            traits: FunctionTraits::empty(),
-            text: Template::new(text),
-            parameters: vec![ValueAttributes::default(); parameters.len()],
-            result_attributes: ValueAttributes::default(),
-        });
-        for &ty in parameters {
-            function.add_parameter(Node::new(Op::Parameter(Arc::default()), ty, &[]));
+        let mut types = Types::clone(&Types::standard());
+        let ty = types.intern(Shape::Function { result, parameters: parameters.to_vec(), variadic: false });
+        Self::start(Arc::new(types), name, Interface::plain(ty, parameters.len()))
+    }
+
+    /// Starts a function with any type, convention and attributes, for a module that has their types.
+    pub fn for_module(module: &Module, name: &str, interface: Interface) -> Self {
+        Self::start(module.contents.types.clone(), name, interface)
+    }
+
+    fn start(types: Arc<Types>, name: &str, interface: Interface) -> Self {
+        let (name, interface) = (spelled(name), Arc::new(interface));
+        let text = Template::new(format!("define {}", spell_prototype(&types, &name, &interface)));
+        let mut function = Function::new(Signature::new(name, interface.clone(), &types, text));
+        function.set_types(types.clone());
+        if let Some(Shape::Function { parameters, .. }) = types.shape(interface.ty) {
+            for (number, &ty) in parameters.iter().enumerate() {
+                let promise = Promise::of(interface.parameter(number), &function.site(ty, &[]));
+                function.add_parameter(Node::new(Op::Parameter(Arc::new(promise)), ty, &[]));
+            }
         }
         let current = function.add_block(Some("entry".into()));
         Self { function, current, inputs: Vec::new() }
@@ -107,6 +114,40 @@ impl Builder {
         self.function.constant(ty, constant)
     }
 
+    /// The type of this shape.
+    pub fn intern(&mut self, shape: Shape) -> Type {
+        self.function.intern(shape)
+    }
+
+    /// Any constant, by its structure.
+    pub fn expression(&mut self, expression: Expression) -> Value {
+        self.function.literal(expression)
+    }
+
+    /// Any instruction that ends no block, with a result of type `ty`.
+    pub fn instruction(&mut self, inst: Inst, ty: Type, operands: &[Value]) -> Value {
+        let node = self.function.node(inst, ty, operands);
+        self.append(node)
+    }
+
+    /// Any instruction that ends a block, with its successors.
+    pub fn terminator(&mut self, inst: Inst, ty: Type, operands: &[Value], successors: &[Block]) -> Value {
+        let value = self.instruction(inst, ty, operands);
+        self.function.set_targets(
+            self.current,
+            &successors.iter().map(|&it| it.into()).collect::<Vec<_>>(),
+            Profile::None,
+        );
+        value
+    }
+
+    /// Gives an instruction a piece of metadata, in place of any of its kind.
+    pub fn attach(&mut self, instruction: Value, attachment: Attachment) {
+        let attachments = self.function[instruction].attachments.with(attachment);
+        self.function.node_mut(instruction).attachments = attachments;
+        *self.function.node_mut(instruction) = self.function.refreshed(instruction, None, &|ty| ty);
+    }
+
     /// Any operator, as an instruction or as a call of an intrinsic, with a result of type `ty`.
     pub fn operate(&mut self, operator: impl Into<Operator>, ty: Type, operands: &[Value]) -> Value {
         let operator = operator.into();
@@ -138,20 +179,9 @@ impl Builder {
         let width = ty.width().unwrap_or(1);
         let pair = Type::overflow_pair(width);
         let name = format!("llvm.{}.i{width}", Opcode::Overflows(overflow).name());
-        let mut node = self.function.call_node(&name, pair, &[left, right], Kind::WithOverflow(overflow), Traits::PURE);
-        expect_types(&mut node, &[Type::Integer(width); 2]);
+        let node = self.function.call_node(&name, pair, &[left, right], &[Type::Integer(width); 2]);
         let call = self.append(node);
-        let mut field = |index, ty| {
-            let text = format!("extractvalue {}, {index}", self.function.typed_holes(&[call]));
-            self.append(self.function.opaque_node(
-                text,
-                Kind::ExtractValue(vec![index]),
-                Traits::PURE,
-                Detail::None,
-                ty,
-                &[call],
-            ))
-        };
+        let mut field = |index, ty| self.instruction(Inst::ExtractValue(vec![index]), ty, &[call]);
         (field(0, ty), field(1, Type::BOOLEAN))
     }
 
@@ -171,52 +201,47 @@ impl Builder {
 
     /// A call of a function that may do anything.
     pub fn call(&mut self, callee: &str, result: Type, arguments: &[Value]) -> Value {
-        let (kind, traits) = (Kind::Call { arguments: arguments.len() }, Traits::ANYTHING);
-        let node = self.function.call_node(callee, result, arguments, kind, traits);
+        let types: Vec<_> = arguments.iter().map(|&argument| self.function[argument].ty).collect();
+        let node = self.function.call_node(callee, result, arguments, &types);
         self.append(node)
     }
 
     /// A call of `llvm.assume`.
     pub fn assume(&mut self, condition: Value) {
-        let mut node = self.function.call_node("llvm.assume", Type::Void, &[condition], Kind::Assume, Traits::EFFECT);
-        expect_types(&mut node, &[Type::BOOLEAN]);
+        let node = self.function.call_node("llvm.assume", Type::Void, &[condition], &[Type::BOOLEAN]);
         self.append(node);
     }
 
     /// An `alloca` of one element.
     pub fn alloca(&mut self, element: Type) -> Value {
-        let types = self.function.types();
-        let alignment = types.alignment(element).unwrap_or(1);
-        let text = format!("alloca {}, align {alignment}", types.display(element));
-        let detail = Detail::Allocation(Allocation { element, size: types.stride(element), alignment });
-        let mut node = self.function.opaque_node(text, Kind::Alloca, Traits::NO_COPY, detail, Type::POINTER, &[]);
-        opaque_mut(&mut node).promise = Promise { intervals: vec![(1, mask(POINTER_WIDTH))], well_defined: true };
-        self.append(node)
+        let alignment = self.function.types().alignment(element).or(Some(1));
+        self.instruction(
+            Inst::Alloca(Alloca { element, alignment, holds_arguments: false, is_swift_error: false }),
+            Type::POINTER,
+            &[],
+        )
     }
 
     /// A plain `load` from an address that is aligned for `ty`.
     pub fn load(&mut self, ty: Type, address: Value) -> Value {
-        let start = format!("load {}, ptr {}", self.function.types().display(ty), Piece::Operand(0));
-        self.access(start, Kind::Load, ty, &[address])
+        let node = self.function.node_expecting(Inst::Load(self.plain(ty)), ty, &[address], &[Type::POINTER]);
+        self.append(node)
     }
 
     /// A plain `store` to an address that is aligned for the value's type.
     pub fn store(&mut self, value: Value, address: Value) -> Value {
-        let start = format!("store {}, ptr {}", self.function.typed_holes(&[value]), Piece::Operand(1));
-        self.access(start, Kind::Store, self.function[value].ty, &[value, address])
+        let ty = self.function[value].ty;
+        let node = self.function.node_expecting(
+            Inst::Store(self.plain(ty)),
+            Type::Void,
+            &[value, address],
+            &[ty, Type::POINTER],
+        );
+        self.append(node)
     }
 
-    fn access(&mut self, start: String, kind: Kind, ty: Type, operands: &[Value]) -> Value {
-        let types = self.function.types();
-        let access = Access { size: types.size(ty), alignment: types.alignment(ty).unwrap_or(1), plain: true };
-        let (traits, result, expected) = match kind {
-            Kind::Load => (Traits::READS | Traits::REPEATABLE, ty, &[Type::POINTER][..]),
-            _ => (Traits::WRITES, Type::Void, &[ty, Type::POINTER][..]),
-        };
-        let (text, traits) = (format!("{start}, align {}", access.alignment), traits | Traits::NEEDS_NON_NULL);
-        let mut node = self.function.opaque_node(text, kind, traits, Detail::Access(access), result, operands);
-        expect_types(&mut node, expected);
-        self.append(node)
+    fn plain(&self, ty: Type) -> Access {
+        Access { alignment: self.function.types().alignment(ty).or(Some(1)), ..Access::default() }
     }
 
     /// `br label`.
@@ -251,6 +276,10 @@ impl Builder {
     }
 
     fn append(&mut self, node: Node) -> Value {
+        if let Some(traits) = node.inst().map(FunctionTraits::shown_by).filter(|traits| !traits.is_empty()) {
+            let signature = self.function.signature().clone();
+            self.function.set_signature(Signature { traits: signature.traits | traits, ..signature });
+        }
         self.function.append(self.current, node)
     }
 }
@@ -261,9 +290,7 @@ impl Function {
     pub fn operator_node(&mut self, operator: Operator, ty: Type, operands: &[Value]) -> Node {
         let Operator { opcode, flags } = operator;
         let types: Vec<_> = operands.iter().map(|&operand| self[operand].ty).collect();
-        if !is_intrinsic(opcode)
-            || !crate::verify::operator_fits(opcode, ty, &types)
-            || !opcode.allowed_flags().contains(flags)
+        if !Intrinsic::has_opcode(opcode) || !ty.is_result_of(opcode, &types) || !opcode.allowed_flags().contains(flags)
         {
             return Node::new(Op::Integer(operator), ty, operands);
         }
@@ -275,62 +302,50 @@ impl Function {
         if opcode.allowed_flags().contains(Flags::EDGE_POISON) {
             arguments.push(self.integer(Type::BOOLEAN, flags.contains(Flags::EDGE_POISON).into()));
         }
-        self.call_node(&name, ty, &arguments, Kind::Intrinsic(operator), Traits::PURE)
+        let types: Vec<_> = arguments.iter().map(|&argument| self[argument].ty).collect();
+        self.call_node(&name, ty, &arguments, &types)
     }
 
-    fn call_node(&mut self, callee: &str, result: Type, arguments: &[Value], kind: Kind, traits: Traits) -> Node {
-        // Whatever is called cannot be null, but the module may declare it `extern_weak`.
-        let callee = self.constant(Type::POINTER, Constant::Global { name: spelled(callee), non_null: false });
-        let hole = Piece::Operand(arguments.len());
-        let text = format!("call {} {hole}({})", self.types().display(result), self.typed_holes(arguments));
-        let attributes = ValueAttributes::default();
-        let call = Call {
-            arguments: vec![attributes.clone(); arguments.len()],
-            result: attributes,
-            fixed_arguments: None,
-            limits_memory: false,
-            always_returns: false,
-            never_returns: false,
+    /// The node for any instruction, with a result of type `ty`. It must have the operands that its opcode takes.
+    pub fn node(&self, inst: Inst, ty: Type, operands: &[Value]) -> Node {
+        let types: Vec<_> = operands.iter().map(|&operand| self[operand].ty).collect();
+        match inst {
+            Inst::Int(operator) if ty.is_result_of(operator.opcode, &types) => {
+                Node::new(Op::Integer(operator), ty, operands)
+            }
+            _ => self.node_expecting(inst, ty, operands, &types),
+        }
+    }
+
+    /// The value of any constant, by its structure.
+    pub fn literal(&mut self, expression: Expression) -> Value {
+        let ty = expression.ty;
+        let constant = match &expression.form {
+            Form::Integer(pattern) => Constant::Integer(*pattern),
+            Form::Undef => Constant::Undef,
+            Form::Poison => Constant::Poison,
+            // The module may declare it `extern_weak`.
+            Form::Global(name) => Constant::Global { name: name.clone(), non_null: false },
+            _ => Constant::Other(Arc::new(Literal::new(self.types(), expression))),
         };
-        self.opaque_node(text, kind, traits, Detail::Call(Box::new(call)), result, &[arguments, &[callee]].concat())
+        self.constant(ty, constant)
     }
 
-    fn opaque_node(
-        &self,
-        text: String,
-        kind: Kind,
-        traits: Traits,
-        detail: Detail,
-        ty: Type,
-        operands: &[Value],
-    ) -> Node {
-        let operand_types = operands.iter().map(|&operand| self[operand].ty).collect();
-        let opaque =
-            Opaque { text: Template::new(text), kind, traits, promise: Promise::default(), detail, operand_types };
-        Node::new(Op::Opaque(Arc::new(opaque)), ty, operands)
+    /// A node that verifies only if its operands have these types.
+    fn node_expecting(&self, inst: Inst, ty: Type, operands: &[Value], types: &[Type]) -> Node {
+        let (site, metadata) = (self.site(ty, types), Attributes::default());
+        let summary = Summary::of(&inst, &site, &metadata, &|number| self.as_integer(operands[number]));
+        let text = spell(&inst, &site);
+        Node::new(Op::Opaque(Arc::new(Opaque::new(inst, &site, metadata, summary, text))), ty, operands)
     }
 
-    fn typed_holes(&self, operands: &[Value]) -> String {
-        typed_holes(self.types(), &operands.iter().map(|&operand| self[operand].ty).collect::<Vec<_>>())
+    fn call_node(&mut self, callee: &str, result: Type, arguments: &[Value], types: &[Type]) -> Node {
+        let ty = self.intern(Shape::Function { result, parameters: types.to_vec(), variadic: false });
+        let call = Call { intrinsic: Intrinsic::named(callee), ..Call::new(Interface::plain(ty, arguments.len())) };
+        let callee = self.literal(Expression { ty: Type::POINTER, form: Form::Global(spelled(callee)) });
+        let (operands, types) = ([arguments, &[callee]].concat(), [types, &[Type::POINTER]].concat());
+        self.node_expecting(Inst::Call(Box::new(call)), result, &operands, &types)
     }
-}
-
-/// `i32 <0>, ptr <1>`.
-fn typed_holes(table: &Types, types: &[Type]) -> String {
-    let hole = |(number, &ty)| format!("{} {}", table.display(ty), Piece::Operand(number));
-    types.iter().enumerate().map(hole).collect::<Vec<_>>().join(", ")
-}
-
-fn opaque_mut(node: &mut Node) -> &mut Opaque {
-    match &mut node.op {
-        Op::Opaque(opaque) => Arc::make_mut(opaque),
-        _ => unreachable!("the node was just made opaque"),
-    }
-}
-
-/// Makes the verifier demand these types of a node's first operands.
-fn expect_types(node: &mut Node, types: &[Type]) {
-    opaque_mut(node).operand_types[..types.len()].copy_from_slice(types);
 }
 
 fn spelled(name: &str) -> Arc<str> {

@@ -3,9 +3,10 @@
 //! A select passes undef and poison on, but a branch on either is undefined behaviour.
 
 use rustc_hash::FxHashSet;
+use thimble_semantics::Special;
 use thimble_word::Opcode;
 
-use crate::{Block, Definedness, Function, Kind, Op, Traits, Type, Value};
+use crate::{Block, Definedness, Function, Op, Traits, Type, Value};
 
 /// An instruction, read as a choice. Unless it is poison, it is the arm that its condition chooses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,10 +43,8 @@ impl Function {
 
     /// The first position before which a block may be cut in two. Allocas must stay in the entry to stay static.
     pub fn first_cut(&self, block: Block) -> usize {
-        let must_stay = |&value: &Value| {
-            self[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Alloca)
-                || self.callee_name(value).is_some_and(|name| &**name == "llvm.localescape")
-        };
+        let must_stay =
+            |&value: &Value| self.allocation(value).is_some() || self.special(value) == Some(Special::LocalEscape);
         let last = (block == self.entry()).then(|| self.instructions(block).iter().rposition(must_stay));
         last.flatten().map_or(0, |position| position + 1)
     }

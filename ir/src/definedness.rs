@@ -110,7 +110,7 @@ fn own_doubts(function: &Function, value: Value) -> Doubts {
             Constant::Poison => Doubts::POISON,
             Constant::Undef | Constant::Other(_) => Doubts::all(),
         },
-        (Op::Phi, _) => poison_if(node.attachments.get(crate::Attachment::PHI_FLAGS).is_some()),
+        (Op::Phi, _) => poison_if(!node.attachments.fast_math().is_empty()),
         (Op::Integer(operator), _) => poison_if(can_create_poison(function, *operator, &node.operands)),
         (_, Some((operator, operands))) => {
             let promises =

@@ -14,10 +14,11 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use thimble_semantics::{Attributes, Environment, Flag, Inst, Interface, Model, Site};
 use thimble_word::Operator;
 
-use crate::detail::AccessTags;
-use crate::{Constant, Kind, Node, Op, Promise, Template, Type, Types, ValueAttributes};
+use crate::queries::AccessTags;
+use crate::{Constant, Node, Op, Promise, Template, Type, Types};
 
 /// A parameter, a constant or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -118,12 +119,61 @@ pub struct Signature {
     pub promise: Promise,
     /// What it asks of a pass.
     pub traits: FunctionTraits,
+    /// Its calling convention and its attributes.
+    pub interface: Arc<Interface>,
+    /// What those change about its instructions.
+    pub environment: Environment,
     /// Its text from `define` to the opening brace, with a hole for each parameter's name.
-    pub text: Template,
-    /// The attributes of its parameters.
-    pub parameters: Vec<ValueAttributes>,
-    /// The attributes of the value that it returns.
-    pub result_attributes: ValueAttributes,
+    pub(crate) text: Template,
+}
+
+impl Signature {
+    pub(crate) fn new(name: Arc<str>, interface: Arc<Interface>, types: &Types, text: Template) -> Self {
+        let result = match types.shape(interface.ty) {
+            Some(crate::Shape::Function { result, .. }) => *result,
+            _ => Type::Void,
+        };
+        let (environment, traits) = (Environment::of(&interface.function), FunctionTraits::of(&interface.function));
+        let promise = Promise::of(&interface.result, &Site { types, environment, result, operands: &[] });
+        let has_swift_error = interface.parameters.iter().any(|it| it.has(Flag::SwiftError));
+        let traits = if has_swift_error { traits | FunctionTraits::SWIFT_ERROR } else { traits };
+        Self { name, result, promise, traits, interface, environment, text }
+    }
+}
+
+impl FunctionTraits {
+    fn of(attributes: &Attributes) -> Self {
+        let of_flag = |flag: Flag| match flag {
+            Flag::OptNone => Self::OPTNONE,
+            Flag::OptSize => Self::OPTSIZE,
+            Flag::MinSize => Self::MINSIZE,
+            Flag::PresplitCoroutine => Self::COROUTINE,
+            Flag::Convergent => Self::GPU,
+            Flag::OptForFuzzing | Flag::StrictFloat => Self::NO_SPECULATION,
+            Flag::Naked => Self::NAKED,
+            Flag::NullPointerIsValid => Self::NULL_IS_VALID,
+            Flag::SanitizeType => Self::SANITIZED | Self::TYPES_SANITIZED,
+            _ if flag.is_sanitizer() => Self::SANITIZED,
+            _ => Self::empty(),
+        };
+        let cautions =
+            attributes.has_unknown().then_some(Self::NO_SPECULATION | Self::SANITIZED | Self::TYPES_SANITIZED);
+        attributes.flags().map(of_flag).chain(cautions).collect()
+    }
+
+    /// What an instruction tells of its function.
+    #[inline]
+    pub(crate) fn shown_by(inst: &Inst) -> Self {
+        use thimble_semantics::{Intrinsic, Special};
+        match inst {
+            // `llvm.is.constant` is convergent only so that it is not copied.
+            Inst::Call(call) if call.intrinsic == Some(Intrinsic::Special(Special::IsConstant)) => Self::empty(),
+            Inst::Call(call) if call.forbids(Flag::Convergent) => Self::GPU,
+            Inst::Alloca(alloca) if alloca.is_swift_error => Self::SWIFT_ERROR,
+            Inst::Funclet { .. } => Self::FUNCLETS,
+            _ => Self::empty(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -315,7 +365,7 @@ impl Function {
     #[inline]
     pub fn decider(&self, block: Block) -> Option<Value> {
         let terminator = &self[self.terminator(block)];
-        let is_computed_goto = terminator.opaque().is_some_and(|opaque| opaque.kind == Kind::IndirectBranch);
+        let is_computed_goto = matches!(terminator.inst(), Some(Inst::IndirectBranch(_)));
         if is_computed_goto { Some(terminator.operands[0]) } else { self.condition(block) }
     }
 
@@ -439,9 +489,9 @@ impl Function {
         node.ty.width()?;
         match &node.op {
             Op::Integer(operator) => Some((*operator, &node.operands)),
-            Op::Opaque(opaque) => match &opaque.kind {
-                Kind::Intrinsic(operator) => Some((*operator, &node.operands[..operator.opcode.arity()])),
-                Kind::ExtractValue(indices) => self.overflow_field(node.operands[0], indices),
+            Op::Opaque(opaque) => match (&opaque.summary().model, opaque.inst()) {
+                (Model::Operator(operator), _) => Some((*operator, &node.operands[..operator.opcode.arity()])),
+                (_, Inst::ExtractValue(indices)) => self.overflow_field(node.operands[0], indices),
                 _ => None,
             },
             _ => None,
@@ -449,7 +499,7 @@ impl Function {
     }
 
     fn overflow_field(&self, pair: Value, indices: &[u32]) -> Option<(Operator, &[Value])> {
-        let Kind::WithOverflow(overflow) = self[pair].opaque()?.kind else { return None };
+        let Model::WithOverflow(overflow) = *self[pair].model() else { return None };
         let opcode = match indices {
             [0] => overflow.wrapping(),
             [1] => thimble_word::Opcode::Overflows(overflow),

@@ -1,15 +1,16 @@
 //! LLVM's fine print: what a rewrite must not do, and what may be inferred. Passes and the oracle both hold to it.
 
 use smallvec::{SmallVec, smallvec};
+use thimble_semantics::{Attributes, CallForm, Flag, GepFlags, Inst, Model};
 
-use crate::{Block, Edge, Function, FunctionTraits, Kind, Node, Traits, Type, Value, ValueAttributes, ValueFlags};
+use crate::{Block, Edge, Function, FunctionTraits, Node, Traits, Type, Value};
 
 impl Function {
     /// Whether a block may be copied. Its copy has no address, so an `indirectbr` may not be led to it.
     pub fn can_copy(&self, block: Block) -> bool {
         let can_copy = |node: &Node| {
             // An `indirectbr` is copied only to become a jump.
-            let is_indirect = node.opaque().is_some_and(|opaque| opaque.kind == Kind::IndirectBranch);
+            let is_indirect = matches!(node.inst(), Some(Inst::IndirectBranch(_)));
             let forbidden = node.traits().intersects(Traits::NO_COPY | Traits::PAD | Traits::FIXED_EDGES);
             (is_indirect || !forbidden) && !matches!(node.ty, Type::Token(_))
         };
@@ -39,10 +40,9 @@ impl Function {
 
     /// Whether an instruction may run where it did not. It loses its line then, which only an intrinsic's call can spare.
     pub fn can_speculate(&self, value: Value) -> bool {
-        let is_intrinsic = || self.callee_name(value).is_some_and(|name| name.starts_with("llvm."));
-        self[value].traits().contains(Traits::SPECULATABLE)
+        self[value].is_speculatable()
             && !self.signature().traits.contains(FunctionTraits::NO_SPECULATION)
-            && (self.call(value).is_none() || is_intrinsic())
+            && self.call(value).is_none_or(|call| call.intrinsic.is_some())
     }
 
     /// Whether one instruction above a branch may stand for this one and its like on the other side. Most calls may
@@ -66,7 +66,7 @@ impl Function {
     #[inline]
     pub fn inbounds_base(&self, address: Value) -> Option<Value> {
         let node = &self[address];
-        let inbounds = matches!(node.opaque()?.kind, Kind::ElementAddress { inbounds: true, .. });
+        let inbounds = matches!(node.inst()?, Inst::Gep(gep) if gep.flags.contains(GepFlags::INBOUNDS));
         let null_is_special =
             node.ty == Type::POINTER && !self.signature().traits.contains(FunctionTraits::NULL_IS_VALID);
         (inbounds && null_is_special).then(|| node.operands[0])
@@ -78,18 +78,18 @@ impl Function {
     pub fn non_zero_operands(&self, instruction: Value) -> SmallVec<[Value; 2]> {
         let node = &self[instruction];
         let Some(opaque) = node.opaque() else { return SmallVec::new() };
-        let needs_non_null = opaque.traits.contains(Traits::NEEDS_NON_NULL);
-        match opaque.kind {
-            Kind::Load if needs_non_null => smallvec![node.operands[0]],
-            Kind::Store if needs_non_null => smallvec![node.operands[1]],
-            Kind::Assume => smallvec![node.operands[0]],
-            Kind::Call { .. } => {
-                let attributes = self.call(instruction).into_iter().flat_map(|call| &call.arguments);
-                let is_demanded = |(argument, attributes): &(&Value, &ValueAttributes)| {
-                    self[**argument].ty == Type::POINTER
-                        && attributes.flags.contains(ValueFlags::NON_NULL | ValueFlags::NO_UNDEF)
+        match (&opaque.summary().model, opaque.inst()) {
+            (Model::Access(_), _) if node.traits().contains(Traits::NEEDS_NON_NULL) => {
+                smallvec![node.operands[node.operands.len() - 1]]
+            }
+            (Model::Assume, _) => smallvec![node.operands[0]],
+            (Model::None, Inst::Call(call)) if matches!(call.form, CallForm::Call(_)) => {
+                let is_demanded = |&number: &usize| {
+                    self[node.operands[number]].ty == Type::POINTER
+                        && call.argument_is(number, |it| it.has(Flag::NonNull))
+                        && call.argument_is(number, Attributes::is_well_defined)
                 };
-                node.operands.iter().zip(attributes).filter(is_demanded).map(|(&argument, _)| argument).collect()
+                (0..call.arguments()).filter(is_demanded).map(|number| node.operands[number]).collect()
             }
             _ => SmallVec::new(),
         }

@@ -1,14 +1,15 @@
 //! What defines a value: a parameter, a constant or an instruction.
 //!
-//! Integer arithmetic and control flow are modelled. Any other instruction is [`Opaque`]: its text is kept, with a hole
-//! for each operand and label, and the reader resolves what its attributes and metadata mean.
+//! Control flow and scalar integer arithmetic, which ranges are about, are held inline. Any other instruction is
+//! [`Opaque`] to ranges: it is an [`Inst`], with a summary of what it can do and the text that it is printed as.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use thimble_word::{Operator, Overflow};
+use thimble_semantics::{Attributes, Inst, Model, Promise, Role, Site, Summary, Traits, Type};
+use thimble_word::Operator;
 
-use crate::{Block, Detail, Type, Value};
+use crate::{Attachments, Block, Literal, Value};
 
 /// A value's definition.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,10 +41,29 @@ impl Node {
         }
     }
 
+    /// Its instruction, if it is opaque.
+    #[inline]
+    pub fn inst(&self) -> Option<&Inst> {
+        self.opaque().map(Opaque::inst)
+    }
+
+    /// What an analysis can make of it, if it is opaque.
+    #[inline]
+    pub fn model(&self) -> &Model {
+        self.opaque().map_or(&Model::None, |opaque| &opaque.summary.model)
+    }
+
+    /// Whether it is harmless wherever it runs, with its metadata.
+    pub fn is_speculatable(&self) -> bool {
+        let is_harmless = |attachment: &crate::Attachment| matches!(attachment.kind.role(), Role::Poison | Role::Hint);
+        self.traits().contains(Traits::SPECULATABLE)
+            && (self.opaque().is_none() || self.attachments.iter().all(is_harmless))
+    }
+
     /// What running it can do, and what may be done to it.
     pub fn traits(&self) -> Traits {
         match &self.op {
-            Op::Opaque(opaque) => opaque.traits,
+            Op::Opaque(opaque) => opaque.summary.traits,
             Op::Integer(operator) if operator.opcode.is_division() => Traits::empty(),
             Op::Integer(_) => Traits::SPECULATABLE,
             Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable => Traits::TERMINATOR | Traits::EFFECT,
@@ -72,7 +92,7 @@ impl Node {
     pub fn promise(&self) -> Option<&Promise> {
         match &self.op {
             Op::Parameter(promise) => Some(promise),
-            Op::Opaque(opaque) => Some(&opaque.promise),
+            Op::Opaque(opaque) => Some(&opaque.summary.promise),
             _ => None,
         }
     }
@@ -80,7 +100,6 @@ impl Node {
 
 /// What a node does.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Op {
     /// A parameter of the function.
     Parameter(Arc<Promise>),
@@ -89,7 +108,7 @@ pub enum Op {
     /// An integer instruction; also a scalar `icmp` of pointers, a `select` on an `i1` and a `freeze`, of any type.
     /// One with fast-math flags is opaque instead.
     Integer(Operator),
-    /// A phi. Its fast-math flags, if any, are the attachment [`Attachment::PHI_FLAGS`].
+    /// A phi. Its fast-math flags, if any, are among its attachments.
     Phi,
     /// `br label`.
     Jump,
@@ -125,172 +144,61 @@ pub enum Constant {
     },
     /// The address of a block of the same function.
     BlockAddress(Block),
-    /// Any other constant, in one normal spelling. It may hold `undef` or be poison.
-    Other(Arc<str>),
+    /// Any other constant. It may hold `undef` or be poison.
+    Other(Arc<Literal>),
 }
 
-/// An instruction that is kept as text.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
+/// An instruction that ranges do not model. It cannot be changed, so its parts always agree; make another with
+/// [`crate::Function::node`].
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Opaque {
-    /// Its text, without its result's name or its metadata.
-    pub text: Template,
-    /// What kind of instruction it is.
-    pub kind: Kind,
+    inst: Inst,
+    operand_types: Box<[Type]>,
+    metadata: Attributes,
+    summary: Summary,
+    /// Without its result's name or its metadata.
+    pub(crate) text: Template,
+}
+
+impl Opaque {
+    pub(crate) fn new(inst: Inst, site: &Site<'_>, metadata: Attributes, summary: Summary, text: Template) -> Self {
+        Self { inst, operand_types: site.operands.into(), metadata, summary, text }
+    }
+
+    /// What it does.
+    #[inline]
+    pub fn inst(&self) -> &Inst {
+        &self.inst
+    }
+
+    /// The types that its operands must have.
+    #[inline]
+    pub fn operand_types(&self) -> &[Type] {
+        &self.operand_types
+    }
+
+    /// What the metadata that it was made with says of its result.
+    #[inline]
+    pub fn metadata(&self) -> &Attributes {
+        &self.metadata
+    }
+
     /// What it can do, from its opcode, its attributes and those of its callee.
-    pub traits: Traits,
-    /// What is known of its result.
-    pub promise: Promise,
-    /// Sizes, attributes and the like.
-    pub detail: Detail,
-    /// The types that its text gives its operands.
-    pub operand_types: Box<[Type]>,
-}
-
-/// The kinds of opaque instruction that an analysis tells apart.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Kind {
-    /// A call of an integer intrinsic on modelled integers. The operator's operands come first.
-    Intrinsic(Operator),
-    /// A call of a `with.overflow` intrinsic on modelled integers. The two integers are the first operands.
-    WithOverflow(Overflow),
-    /// A call of `llvm.assume` without operand bundles. The condition is the first operand.
-    Assume,
-    /// Any other `call`. Its operands are the arguments, the callee and those of its bundles, in that order.
-    Call {
-        /// How many arguments it has.
-        arguments: usize,
-    },
-    /// `invoke`, with operands as for a call. Successor 0 is the normal edge, on which alone its result exists.
-    Invoke {
-        /// How many arguments it has.
-        arguments: usize,
-    },
-    /// `load`. Its operand is the address.
-    Load,
-    /// `store`. Its operands are the value and the address.
-    Store,
-    /// `alloca`.
-    Alloca,
-    /// A `getelementptr` that gives one pointer. Its first operand is the base.
-    ElementAddress {
-        /// Whether it is `inbounds`.
-        inbounds: bool,
-        /// The bytes that its constant indices add, and the bytes that one step of each other index adds, by operand
-        /// number. `None` where a size is not fixed.
-        offset: Option<(i64, Vec<(usize, i64)>)>,
-    },
-    /// `extractvalue`, with its indices.
-    ExtractValue(Vec<u32>),
-    /// `indirectbr`. Its operand is the address.
-    IndirectBranch,
-    /// Any other instruction, by its opcode.
-    Other(&'static str),
-}
-
-bitflags::bitflags! {
-    /// What running an instruction can do, and what may be done to it.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Traits: u16 {
-        /// Its result may depend on memory.
-        const READS = 1;
-        /// It may change memory, or order accesses to it.
-        const WRITES = 1 << 1;
-        /// It matters beyond its result and memory: it may unwind or not return, or is volatile, atomic or a hint.
-        const EFFECT = 1 << 2;
-        /// It ends a block.
-        const TERMINATOR = 1 << 3;
-        /// It begins a block that only unwind edges may reach.
-        const PAD = 1 << 4;
-        /// It must not be copied: an `alloca`; a `noduplicate`, `convergent` or `returns_twice` call; inline assembly;
-        /// the declaration of a `noalias` scope; `llvm.localescape`.
-        const NO_COPY = 1 << 5;
-        /// It has no effect and is never undefined, wherever it runs and whatever its operands.
-        const SPECULATABLE = 1 << 6;
-        /// Equal operands, and equal memory if it `READS`, give an equal result.
-        const REPEATABLE = 1 << 7;
-        /// It is undefined on a null address: a load or store that is not volatile, in address space 0, in a function
-        /// without `null_pointer_is_valid`.
-        const NEEDS_NON_NULL = 1 << 8;
-        /// A `ret` must follow it directly: a `musttail` call, or `llvm.experimental.deoptimize`.
-        const BEFORE_RETURN = 1 << 9;
-        /// Its operands must stay as they are written: a lifetime marker, or a call with `swifterror`, `inalloca` or
-        /// `preallocated` arguments, of inline assembly or of `llvm.is.constant`.
-        const FIXED_OPERANDS = 1 << 10;
-        /// It is a terminator whose edges cannot be led elsewhere: all opaque ones but `invoke`.
-        const FIXED_EDGES = 1 << 11;
+    #[inline]
+    pub fn summary(&self) -> &Summary {
+        &self.summary
     }
 }
 
-impl Traits {
-    /// Those of an instruction that computes its result from its operands alone.
-    pub(crate) const PURE: Self = Self::SPECULATABLE.union(Self::REPEATABLE);
-    /// Those of an instruction of which nothing is known.
-    pub(crate) const ANYTHING: Self = Self::READS.union(Self::WRITES).union(Self::EFFECT);
+/// Equal instructions have equal texts, which are quicker to hash.
+impl std::hash::Hash for Opaque {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
 }
 
-/// What attributes and metadata say of a value.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Promise {
-    /// If there are any, the value is poison or in one of these inclusive intervals of bit patterns.
-    /// A pointer that is known not to be null has the interval from 1 up.
-    pub intervals: Vec<(u128, u128)>,
-    /// The value is neither poison nor undef, or else behaviour is undefined.
-    pub well_defined: bool,
-}
-
-/// An instruction's text in one normal spelling, with holes for its operands and labels.
+/// An instruction's text in one normal spelling, with holes for its operands and labels. It is only for printing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Template {
     pub(crate) text: Box<str>,
-}
-
-/// One piece of an instruction's metadata.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Attachment {
-    /// Its kind without the `!`, such as `dbg`.
-    pub kind: Arc<str>,
-    /// Its node as written, such as `!12`.
-    pub node: Box<str>,
-}
-
-impl Attachment {
-    /// The kind under which a phi keeps its fast-math flags. No metadata can have this name.
-    pub const PHI_FLAGS: &str = " flags";
-}
-
-/// An instruction's metadata.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Attachments(Option<Arc<Vec<Attachment>>>);
-
-impl Attachments {
-    /// All of them, in the order written.
-    pub fn iter(&self) -> impl Iterator<Item = &Attachment> {
-        self.0.iter().flat_map(|list| list.iter())
-    }
-
-    /// The node of the given kind. Of several, LLVM keeps the last.
-    pub fn get(&self, kind: &str) -> Option<&str> {
-        self.iter().filter(|attachment| &*attachment.kind == kind).last().map(|attachment| &*attachment.node)
-    }
-
-    /// Those whose kind passes `keep`.
-    pub fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
-        self.iter().filter(|attachment| keep(&attachment.kind)).cloned().collect()
-    }
-
-    /// These, after a phi's fast-math flags if it has any.
-    pub(crate) fn with_phi_flags(self, flags: Option<Box<str>>) -> Self {
-        let Some(node) = flags else { return self };
-        std::iter::once(Attachment { kind: Attachment::PHI_FLAGS.into(), node }).chain(self.iter().cloned()).collect()
-    }
-}
-
-impl FromIterator<Attachment> for Attachments {
-    fn from_iter<I: IntoIterator<Item = Attachment>>(attachments: I) -> Self {
-        let mut list: Vec<_> = attachments.into_iter().collect();
-        list.shrink_to_fit();
-        Self((!list.is_empty()).then(|| Arc::new(list)))
-    }
 }

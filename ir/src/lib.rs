@@ -2,42 +2,43 @@
 
 mod builder;
 mod choice;
-pub mod comparison;
 mod definedness;
-mod detail;
 mod dominators;
 mod expression;
 mod function;
+mod global;
 mod hazards;
 mod instruction;
-mod location;
 mod loops;
+mod metadata;
 mod module;
 mod name;
 mod provenance;
+mod queries;
 mod read;
-mod side;
+mod refresh;
 mod template;
-mod types;
 mod verify;
 mod write;
 
 pub use builder::Builder;
 pub use choice::{Arm, Choice, Demands};
 pub use definedness::Definedness;
-pub use detail::{Access, AccessTag, Allocation, Call, Detail, TagStep, ValueAttributes, ValueFlags};
 pub use dominators::{Dominators, Frontiers, Point, Positions, Scopes};
-pub use expression::{Expression, Form};
+pub use expression::{AssemblyFlag, Derivation, Expression, Form, Literal};
 pub use function::{Block, Edge, Function, FunctionTraits, Profile, Signature, Successor, Target, Value};
-pub use instruction::{Attachment, Attachments, Constant, Kind, Node, Op, Opaque, Promise, Template, Traits};
-pub use location::Location;
+pub use global::{Companion, Global, GlobalKind, Linkage, Marker, Property, Setting};
+pub use instruction::{Constant, Node, Op, Opaque, Template};
 pub use loops::{LoopMarks, LoopNest};
-pub use module::{Global, GlobalKind, Module, Untouchable};
+pub use metadata::{Attachment, AttachmentKind, Attachments, Metadata, MetadataNode};
+pub use module::{Module, Untouchable};
 pub use name::Quoted;
 pub use provenance::Provenance;
-pub use read::{Cause, MAX_NESTING, MAX_SOURCE_BYTES, ReadError, Reason};
-pub use side::{Place, Side};
-pub use template::Piece;
-pub use types::{DataLayout, FloatFormat, POINTER_WIDTH, Shape, Type, TypeId, Types};
+pub use read::{Cause, Fragment, Location, MAX_NESTING, MAX_SOURCE_BYTES, ReadError, Reason};
+use template::Piece;
+pub use thimble_semantics::{
+    AccessTag, DataLayout, FloatFormat, Inst, MetadataKind, Model, POINTER_WIDTH, Promise, Role, Shape, Traits, Type,
+    TypeId, Types,
+};
 pub use verify::{VerifyError, verify};
-pub use write::Printer;
+pub use write::{Printer, spell_attribute, spell_constant, spell_convention};

@@ -1,12 +1,15 @@
 //! A module: its source, and the functions and globals that were read from it.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
-use crate::read::lexer::{self, Lexeme};
+use thimble_semantics::{Interface, Shape};
+
 use crate::read::{self, Contents};
-use crate::{Constant, Expression, Form, Function, ReadError, Reason, Type, Types};
+use crate::{
+    Constant, Expression, Form, Function, Global, GlobalKind, Marker, Metadata, MetadataNode, ReadError, Reason, Type,
+    Types,
+};
 
 /// A module of LLVM IR.
 ///
@@ -31,66 +34,6 @@ pub struct Untouchable {
     pub name: Arc<str>,
     /// Why.
     pub reason: Reason,
-}
-
-/// What a global is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum GlobalKind {
-    /// A variable.
-    Variable,
-    /// A variable that is never written.
-    Constant,
-    /// A function, with or without a body.
-    Function,
-    /// An `alias`.
-    Alias,
-    /// An `ifunc`.
-    IndirectFunction,
-}
-
-/// Anything that has a name with `@`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Global {
-    /// Its name, without `@`.
-    pub name: Arc<str>,
-    /// What it is.
-    pub kind: GlobalKind,
-    /// The type of what is at its address.
-    pub ty: Type,
-    /// Its linkage, as LLVM spells it.
-    pub linkage: &'static str,
-    /// Whether the module has its body or initial value.
-    pub is_defined: bool,
-    /// The address space that it states.
-    pub address_space: u32,
-    /// The alignment that it states, in bytes.
-    pub alignment: Option<u64>,
-    /// Whether it has `!absolute_symbol`, and so any number for its address.
-    pub is_absolute: bool,
-    pub(crate) initializer: Option<(Type, Range<usize>)>,
-}
-
-impl Global {
-    pub(crate) fn new(name: Arc<str>, linkage: &'static str) -> Self {
-        Self {
-            name,
-            kind: GlobalKind::Variable,
-            ty: Type::Void,
-            linkage,
-            is_defined: false,
-            address_space: 0,
-            alignment: None,
-            is_absolute: false,
-            initializer: None,
-        }
-    }
-
-    /// Whether its address is certainly that of an object.
-    pub(crate) fn has_object(&self) -> bool {
-        let is_indirect = matches!(self.kind, GlobalKind::Alias | GlobalKind::IndirectFunction);
-        !is_indirect && !self.is_absolute && self.linkage != "extern_weak"
-    }
 }
 
 impl Module {
@@ -122,12 +65,28 @@ impl Module {
 
     /// The understood function of this name.
     pub fn function(&self, name: &str) -> Option<&Function> {
+        match self.definition(name) {
+            Some(definition) => Some(&self.functions()[definition.function?]),
+            None => self.appended().iter().find(|function| &*function.signature().name == name),
+        }
+    }
+
+    pub(crate) fn definition(&self, name: &str) -> Option<&read::Definition> {
         let outline = &self.contents.outline;
-        let Some(global) = outline.by_name.get(name) else {
-            return self.appended().iter().find(|function| &*function.signature().name == name);
-        };
-        let definition = outline.definitions.binary_search_by_key(global, |definition| definition.global).ok()?;
-        Some(&self.functions()[outline.definitions[definition].function?])
+        let number = outline.definitions.binary_search_by_key(outline.by_name.get(name)?, |it| it.global).ok()?;
+        Some(&outline.definitions[number])
+    }
+
+    /// What the function of this name states.
+    pub fn interface(&self, name: &str) -> Option<&Arc<Interface>> {
+        self.function(name)
+            .map(|function| &function.signature().interface)
+            .or_else(|| self.global(name)?.interface.as_ref())
+    }
+
+    /// The labels that a `blockaddress` names in a function, in the order of the source and with repetitions.
+    pub fn addressed_labels(&self, function: &str) -> &[Arc<str>] {
+        self.definition(function).map_or(&[], |definition| &definition.addressed)
     }
 
     /// The functions whose bodies are not understood.
@@ -138,9 +97,23 @@ impl Module {
     /// Adds a function from a [`crate::Builder`], under a name that the module does not have. It is written last, and
     /// so is a declaration for each of its callees that the module lacks.
     pub fn append(&mut self, mut function: Function) {
-        function.set_types(self.contents.types.clone());
+        let map = Arc::make_mut(&mut self.contents.types).adopt(function.types());
+        function.move_to(self.contents.types.clone(), &map);
         function.mark_edited();
+        let (signature, outline) = (function.signature(), &mut self.contents.outline);
+        let global = Global::new(signature.name.clone(), GlobalKind::Function, signature.interface.ty);
+        outline.by_name.insert(signature.name.clone(), outline.globals.len());
+        outline.globals.push(Global { is_defined: true, interface: Some(signature.interface.clone()), ..global });
         self.contents.functions.push(function);
+    }
+
+    /// The type of this shape, which is added if it is new.
+    pub fn intern(&mut self, shape: Shape) -> Type {
+        self.types().find(&shape).unwrap_or_else(|| {
+            let ty = Arc::make_mut(&mut self.contents.types).intern(shape);
+            self.contents.functions.iter_mut().for_each(|function| function.set_types(self.contents.types.clone()));
+            ty
+        })
     }
 
     pub(crate) fn appended(&self) -> &[Function] {
@@ -157,7 +130,7 @@ impl Module {
         self.contents.outline.triple.as_deref()
     }
 
-    /// The variables, functions and aliases in its source, in the order written.
+    /// Its variables, functions and aliases, in the order written.
     pub fn globals(&self) -> &[Global] {
         &self.contents.outline.globals
     }
@@ -167,34 +140,64 @@ impl Module {
         self.contents.outline.by_name.get(name).map(|&index| &self.globals()[index])
     }
 
-    /// A variable's initial value, unless it is external or `externally_initialized`; or what an alias stands for.
-    /// It is read anew at each call.
-    pub fn initializer(&self, global: &Global) -> Option<Expression> {
+    /// The value that a variable is written with, or what an alias stands for. It is read anew at each call.
+    pub fn written_value(&self, global: &Global) -> Option<Expression> {
         let (ty, span) = global.initializer.clone()?;
-        self.contents.expression(ty, &self.source[span])
+        self.contents.read_again(&self.source[span], |parser| parser.constant(ty))
     }
 
-    /// The structure of a constant that one of its functions uses. `None` for a [`Constant::BlockAddress`], for inline
-    /// assembly and for metadata. It is read anew at each call.
-    pub fn expression(&self, ty: Type, constant: &Constant) -> Option<Expression> {
-        let form = match constant {
+    /// The same, unless the variable is `externally_initialized`.
+    pub fn initializer(&self, global: &Global) -> Option<Expression> {
+        self.written_value(global).filter(|_| !global.has(Marker::ExternallyInitialized))
+    }
+
+    /// The node `!number`. It is read anew at each call; `None` if it is not understood.
+    pub fn metadata(&self, number: u32) -> Option<MetadataNode> {
+        let start = self.contents.outline.metadata.get(number.into())?;
+        self.contents.read_again(&self.source[start as usize..], |parser| parser.metadata_node())
+    }
+
+    /// What a piece of metadata holds, be it written in place or in a numbered node.
+    pub fn resolved(&self, metadata: &Metadata) -> Option<Metadata> {
+        if let Metadata::Node(number) = metadata {
+            Some(self.metadata(*number)?.contents)
+        } else {
+            Some(metadata.clone())
+        }
+    }
+
+    /// Each named node, such as `llvm.module.flags`, in the order written; `None` for one that is not understood.
+    pub fn named_metadata(&self) -> impl Iterator<Item = (&Arc<str>, Option<Metadata>)> {
+        let read = |start: usize| self.contents.read_again(&self.source[start..], |parser| parser.metadata());
+        self.contents.outline.named_metadata.iter().map(move |(name, start)| (name, read(*start)))
+    }
+
+    /// How the comdat of this name is linked, such as `any`.
+    pub fn comdat(&self, name: &str) -> Option<&str> {
+        self.contents.outline.comdats.get(name).map(|kind| &**kind)
+    }
+
+    /// The lines of its `module asm`, each after its options.
+    pub fn assembly(&self) -> &[[Arc<str>; 2]] {
+        &self.contents.outline.assembly
+    }
+}
+
+impl Function {
+    /// The structure of one of its constants. `None` for any other value, and for the address of a new block.
+    pub fn expression(&self, value: crate::Value) -> Option<Expression> {
+        let form = match self.as_constant(value)? {
             Constant::Integer(pattern) => Form::Integer(*pattern),
             Constant::Undef => Form::Undef,
             Constant::Poison => Form::Poison,
             Constant::Global { name, .. } => Form::Global(name.clone()),
-            Constant::BlockAddress(_) => return None,
-            Constant::Other(text) => return self.contents.expression(ty, text.as_bytes()),
+            Constant::BlockAddress(block) => Form::BlockAddress {
+                function: self.signature().name.clone(),
+                label: self.address_label(*block)?.clone(),
+            },
+            Constant::Other(literal) => return Some(literal.expression().clone()),
         };
-        Some(Expression { ty, form })
-    }
-
-    /// The source of the metadata node `!number`, after the `=`.
-    pub fn metadata(&self, number: u64) -> Option<&[u8]> {
-        let start = self.contents.outline.metadata.get(number)? as usize;
-        let last = lexer::tokens(&self.source, start)
-            .find(|token| matches!(token.kind, Lexeme::Mark(b'(' | b'{') | Lexeme::String | Lexeme::MetadataNumber))?;
-        let is_group = matches!(last.kind, Lexeme::Mark(_));
-        Some(&self.source[start..if is_group { lexer::group_end(&self.source, last.start, drop)? } else { last.end }])
+        Some(Expression { ty: self[value].ty, form })
     }
 }
 

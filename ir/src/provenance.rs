@@ -6,8 +6,9 @@
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
+use thimble_semantics::{Cast, Inst};
 
-use crate::{Function, Kind, Type, Value};
+use crate::{Function, Type, Value};
 
 /// The integers of one function that are computed from a `ptrtoint`, or that an `inttoptr` is computed from.
 #[derive(Default)]
@@ -27,13 +28,13 @@ impl Provenance {
 }
 
 fn carriers(function: &Function) -> FxHashSet<Value> {
-    let casts = |opcode: &'static str| {
-        let is_cast = move |&value: &Value| function[value].opaque().is_some_and(|it| it.kind == Kind::Other(opcode));
+    let casts = |cast: Cast| {
+        let is_cast = move |&value: &Value| matches!(function[value].inst(), Some(Inst::Cast(it)) if *it == cast);
         function.all_instructions().filter(is_cast)
     };
-    let cast_operands = casts("inttoptr").map(|cast| function[cast].operands[0]).collect();
+    let cast_operands = casts(Cast::IntegerToPointer).map(|cast| function[cast].operands[0]).collect();
     let mut carriers = closure(cast_operands, |value| sources(function, value).collect());
-    let exposed: Vec<Value> = casts("ptrtoint").collect();
+    let exposed: Vec<Value> = casts(Cast::PointerToInteger).collect();
     if !exposed.is_empty() {
         let flows = |user: Value| sources(function, user).map(move |source| (source, user));
         let mut flows: Vec<_> = function.all_instructions().flat_map(flows).collect();

@@ -10,12 +10,15 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
-mod effects;
 mod error;
+mod flags;
 mod floats;
+mod fragments;
+mod globals;
 mod instructions;
 pub(crate) mod lexer;
 mod locals;
+mod location;
 mod memory;
 mod metadata;
 mod numbered;
@@ -30,14 +33,16 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::attributes::is_attribute;
 use self::body::{Body, Shared};
 pub use self::error::{Cause, ReadError, Reason};
 use self::error::{Result, Stop, invalid};
-use self::lexer::{Lexeme, Token};
+pub use self::fragments::Fragment;
+use self::lexer::Token;
+pub use self::location::Location;
+pub(crate) use self::metadata::{as_attribute, speaks_of_result};
 pub(crate) use self::outline::{Definition, Outline};
 use self::parser::{Parser, Pointers};
-use crate::{Expression, Function, Type, Types, Untouchable};
+use crate::{Function, Types, Untouchable};
 
 /// How deeply types and constants may nest.
 pub const MAX_NESTING: usize = 256;
@@ -60,7 +65,7 @@ pub(crate) fn module(source: &[u8]) -> std::result::Result<Contents, ReadError> 
     if source.len() > MAX_SOURCE_BYTES {
         return Err(ReadError { line: 1, column: 1, cause: Cause::TooLarge });
     }
-    let start = |pointers| Parser::new(source, 0, Cow::Owned(Types::new()), pointers);
+    let start = |pointers| Parser::new(source, 0, Cow::Owned(Types::starting()), pointers);
     let mut parser = start(Pointers::AsWritten);
     let mut result = contents(&mut parser);
     // LLVM 15 tells `i8*` from `i32*`, so edits must. A module that confuses them is for a later LLVM, which does not.
@@ -73,6 +78,7 @@ pub(crate) fn module(source: &[u8]) -> std::result::Result<Contents, ReadError> 
 
 fn contents(parser: &mut Parser) -> Result<Contents> {
     let mut outline = parser.outline()?;
+    parser.keeps_elements = true;
     let mut addressed = addressed_labels(parser);
     // An edit to any function can change how often a global or constant is used, which such a directive states.
     let has_use_lists = lexer::find_word(parser.source, "uselistorder").next().is_some();
@@ -83,6 +89,7 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
         let name = outline.globals[outline.definitions[index].global].name.clone();
         let labels = addressed.remove(&*name).unwrap_or_default();
         outline.definitions[index].is_pinned |= !labels.is_empty();
+        outline.definitions[index].addressed = labels.iter().map(|&label| parser.name(label).into()).collect();
         let result = match &refusal {
             Some(reason) => error::unsupported(0, reason.clone()),
             None => Body::read(parser, &outline, &mut shared, &outline.definitions[index], &labels),
@@ -101,7 +108,7 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
         return invalid(label.start, Cause::Undefined(parser.describe(*label)));
     }
     parser.check_uses(&outline)?;
-    let types = Arc::new(std::mem::replace(&mut parser.types, Cow::Owned(Types::new())).into_owned());
+    let types = Arc::new(std::mem::replace(&mut parser.types, Cow::Owned(Types::starting())).into_owned());
     let tags = tags::read(parser.source, &outline, shared.access_tags.into_iter().collect());
     for function in &mut functions {
         function.set_types(types.clone());
@@ -121,12 +128,12 @@ fn addressed_labels<'a>(parser: &Parser<'a>) -> FxHashMap<Cow<'a, str>, Vec<Toke
 }
 
 impl Contents {
-    /// Reads a constant of this module again, for its structure.
-    pub fn expression(&self, ty: Type, text: &[u8]) -> Option<Expression> {
+    /// Reads a part of this module's source again, for its structure.
+    pub fn read_again<T>(&self, text: &[u8], part: impl FnOnce(&mut Parser) -> Result<T>) -> Option<T> {
         let mut parser = Parser::new(text, 0, Cow::Borrowed(&*self.types), self.pointers);
-        parser.keeps_elements = true;
-        let expression = parser.constant(ty).ok()?;
+        (parser.keeps_elements, parser.metadata_uses) = (true, Default::default());
+        let result = part(&mut parser).ok()?;
         // A new type would have a number that means nothing in the module's table.
-        (parser.token.kind == Lexeme::End && matches!(parser.types, Cow::Borrowed(_))).then_some(expression)
+        matches!(parser.types, Cow::Borrowed(_)).then_some(result)
     }
 }

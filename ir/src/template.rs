@@ -13,7 +13,7 @@ const END: char = '\u{3}';
 
 /// A part of a [`Template`]. Its `Display` is its form inside one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Piece<'a> {
+pub(crate) enum Piece<'a> {
     /// Text.
     Text(&'a str),
     /// The operand of this number, without its type.
@@ -50,7 +50,7 @@ impl Template {
     }
 
     /// Its text and holes, in order.
-    pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
         let mut rest = &*self.text;
         std::iter::from_fn(move || {
             let first = char::from(*rest.as_bytes().first()?);
@@ -66,12 +66,6 @@ impl Template {
             rest = &rest[length + 2..];
             Some(if first == OPERAND { Piece::Operand(number) } else { Piece::Label(number) })
         })
-    }
-
-    /// The keywords that it starts with: the opcode, then flags such as `nnan` and a predicate, then perhaps a type.
-    pub fn keywords(&self) -> impl Iterator<Item = &str> {
-        let is_keyword = |word: &&str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        self.text.split(' ').take_while(is_keyword)
     }
 
     /// Whether it is the text of a debug record, and not of an instruction.

@@ -8,10 +8,11 @@ mod error;
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use thimble_word::{MAX_WIDTH, Opcode, mask};
+use thimble_semantics::{CallForm, Cast, Funclet, Inst, Intrinsic};
+use thimble_word::{MAX_WIDTH, mask};
 
 pub use self::error::VerifyError;
-use crate::{Block, Constant, Function, Kind, Node, Op, Piece, Traits, Type, Value};
+use crate::{Block, Constant, Function, Node, Op, Traits, Type, Value};
 
 type Result = std::result::Result<(), VerifyError>;
 
@@ -42,35 +43,6 @@ pub fn verify(function: &Function) -> Result {
 
 fn require(condition: bool, error: VerifyError) -> Result {
     if condition { Ok(()) } else { Err(error) }
-}
-
-/// Whether LLVM has this operator only as an intrinsic.
-pub(crate) fn is_intrinsic(opcode: Opcode) -> bool {
-    use Opcode::*;
-    let is_arithmetic =
-        matches!(opcode, Add | Sub | Mul | UDiv | SDiv | URem | SRem | Shl | LShr | AShr | And | Or | Xor);
-    !is_arithmetic && !matches!(opcode, Trunc | ZExt | SExt | Select | Freeze | ICmp(_))
-}
-
-/// Whether an operator can have these types.
-pub(crate) fn operator_fits(opcode: Opcode, result: Type, operands: &[Type]) -> bool {
-    use Type::{Integer, Other, Pointer};
-    match (opcode, result, operands) {
-        _ if operands.len() != opcode.arity() => false,
-        (_, Integer(width), _) if !(1..=MAX_WIDTH).contains(&width) => false,
-        (Opcode::Select, Integer(_) | Pointer(_) | Other(_), _) => operands == [Type::BOOLEAN, result, result],
-        (Opcode::Freeze, _, _) => operands == [result],
-        (Opcode::ICmp(_), _, &[left, right]) => result == Type::BOOLEAN && left == right && left.width().is_some(),
-        (Opcode::Trunc, Integer(to), &[Integer(from)]) => to < from,
-        (Opcode::ZExt | Opcode::SExt, Integer(to), &[Integer(from)]) => to > from,
-        (Opcode::SCmp | Opcode::UCmp, Integer(width), &[left @ Integer(_), right]) => width >= 2 && left == right,
-        (Opcode::Trunc | Opcode::ZExt | Opcode::SExt | Opcode::SCmp | Opcode::UCmp | Opcode::Overflows(_), _, _) => {
-            false
-        }
-        (Opcode::Bswap, Integer(width), _) if width % 16 != 0 => false,
-        (_, Integer(_), _) => operands.iter().all(|&operand| operand == result),
-        _ => false,
-    }
 }
 
 fn is_record(node: &Node) -> bool {
@@ -113,8 +85,8 @@ fn returns_at_once(function: &Function, call: Value, rest: &[Value]) -> bool {
         let node = &function[value];
         let reads_result =
             node.operands.iter().all(|&it| it == result || function.as_constant(it) == Some(&Constant::Undef));
-        match node.opaque().map(|opaque| &opaque.kind) {
-            Some(Kind::Other("bitcast")) if result == call && reads_result => result = value,
+        match node.inst() {
+            Some(Inst::Cast(Cast::Bit)) if result == call && reads_result => result = value,
             _ => return node.op == Op::Return && reads_result,
         }
     }
@@ -148,15 +120,16 @@ fn check_types(function: &Function, block: Block, instruction: Value, types: &mu
     types.extend(node.operands.iter().map(|&operand| function[operand].ty));
     let fits = match &node.op {
         Op::Integer(operator) => {
-            let exists = !is_intrinsic(operator.opcode) && operator.opcode.allowed_flags().contains(operator.flags);
+            let exists =
+                !Intrinsic::has_opcode(operator.opcode) && operator.opcode.allowed_flags().contains(operator.flags);
             require(exists, VerifyError::NoSuchInstruction { instruction })?;
-            operator_fits(operator.opcode, node.ty, types)
+            node.ty.is_result_of(operator.opcode, types)
         }
         Op::Phi => {
             require(types.len() == function.incoming(block).len(), VerifyError::PhiArity { instruction })?;
             !matches!(node.ty, Type::Void | Type::Token(_)) && types.iter().all(|&ty| ty == node.ty)
         }
-        Op::Opaque(opaque) => *opaque.operand_types == **types,
+        Op::Opaque(opaque) => opaque.operand_types() == &types[..],
         _ if node.ty != Type::Void => false,
         Op::Branch => return require(*types == [Type::BOOLEAN], VerifyError::ConditionType { instruction }),
         Op::Switch => {
@@ -179,15 +152,15 @@ fn check_successors(function: &Function, block: Block, pads: &[bool]) -> Result 
         Op::Jump => 1,
         Op::Branch => 2,
         Op::Switch => successors.len().max(1),
-        Op::Opaque(opaque) => opaque.text.pieces().filter(|piece| matches!(piece, Piece::Label(_))).count(),
+        Op::Opaque(opaque) => opaque.inst().successors(),
         _ => 0,
     };
     require(successors.len() == needed, VerifyError::SuccessorCount { instruction })?;
     for (successor, target) in successors.iter().map(|successor| function.target(successor.edge)).enumerate() {
         require(function.has_block(target), VerifyError::MissingTarget { instruction, successor })?;
-        let unwinds = match node.opaque().map(|opaque| &opaque.kind) {
-            Some(Kind::Invoke { .. }) => successor == 1,
-            kind => matches!(kind, Some(Kind::Other("catchswitch" | "cleanupret"))),
+        let unwinds = match node.inst() {
+            Some(Inst::Call(call)) => call.form == CallForm::Invoke && successor == 1,
+            inst => matches!(inst, Some(Inst::Funclet { opcode: Funclet::CatchSwitch | Funclet::CleanupReturn, .. })),
         };
         require(unwinds == pads[target.as_u32() as usize], VerifyError::UnwindMismatch { instruction, successor })?;
     }

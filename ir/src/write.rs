@@ -4,6 +4,7 @@
 
 mod names;
 mod printer;
+mod spelling;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -13,6 +14,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::printer::Printer;
+pub(crate) use self::spelling::{listed, spell, spell_fast_math, spell_prototype};
+pub use self::spelling::{spell_attribute, spell_constant, spell_convention};
 use crate::read::Definition;
 use crate::read::lexer::block_addresses;
 use crate::{Function, Module, Quoted, name};
@@ -91,7 +94,8 @@ impl Module {
 
     fn extract_body(&self, name: &str, edited: Option<&Function>) -> Vec<u8> {
         let outline = &self.contents.outline;
-        let global = outline.by_name.get(name).copied();
+        let is_in_source = |global: &usize| outline.definitions.binary_search_by_key(global, |it| it.global).is_ok();
+        let global = outline.by_name.get(name).copied().filter(is_in_source);
         let form = |definition: &Definition| match Some(definition.global) == global {
             true => edited.map_or(Form::Source, Form::Printed),
             false if definition.is_pinned => Form::Source,
@@ -137,16 +141,19 @@ impl Module {
         for function in
             printed.iter().filter(|function| function.named_globals().any(|name| self.global(name).is_none()))
         {
-            for call in function.all_instructions() {
-                let (Some(name), Some(detail)) = (function.callee_name(call), function.call(call)) else { continue };
+            for value in function.all_instructions() {
+                let (Some(name), Some(call)) = (function.callee_name(value), function.call(value)) else { continue };
                 if self.global(name).is_some() || !known.insert(name) {
                     continue;
                 }
-                let shown = |value| self.types().display(function[value].ty).to_string();
-                let named = &function[call].operands[..detail.fixed_arguments.unwrap_or(detail.arguments.len())];
-                let rest = detail.fixed_arguments.map(|_| "...".to_owned());
-                let parameters: Vec<_> = named.iter().copied().map(shown).chain(rest).collect();
-                writeln!(out, "\ndeclare {} @{}({})", shown(call), Quoted(name), parameters.join(", "))?;
+                let Some(crate::Shape::Function { result, parameters, variadic }) =
+                    function.types().shape(call.site.ty)
+                else {
+                    continue;
+                };
+                let shown = |&ty| function.types().display(ty).to_string();
+                let parameters = listed(parameters.iter().map(shown).chain(variadic.then(|| "...".to_owned())));
+                writeln!(out, "\ndeclare {} @{}({parameters})", shown(result), Quoted(name))?;
             }
         }
         Ok(())

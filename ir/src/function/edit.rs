@@ -14,7 +14,7 @@ const FEW_TARGETS: usize = 8;
 
 impl Function {
     /// A function without parameters or blocks. The first block added is its entry.
-    pub fn new(signature: Signature) -> Self {
+    pub(crate) fn new(signature: Signature) -> Self {
         Self {
             signature: Arc::new(signature),
             parameters: Vec::new(),
@@ -55,6 +55,27 @@ impl Function {
 
     pub(crate) fn set_types(&mut self, types: Arc<Types>) {
         self.types = types;
+    }
+
+    pub(crate) fn set_signature(&mut self, signature: Signature) {
+        self.signature = Arc::new(signature);
+    }
+
+    /// The type of this shape, which is added to its table if it is new.
+    pub(crate) fn intern(&mut self, shape: crate::Shape) -> Type {
+        self.types.find(&shape).unwrap_or_else(|| Arc::make_mut(&mut self.types).intern(shape))
+    }
+
+    /// Changes every node, placed or not, and keeps the table of constants in step.
+    pub(crate) fn rebuild(&mut self, mut change: impl FnMut(&Self, Value) -> Node) {
+        for value in self.nodes.keys() {
+            self.nodes[value] = change(self, value);
+        }
+        let constant = |(value, node): (Value, &Node)| match &node.op {
+            Op::Constant(constant) => Some(((node.ty, (**constant).clone()), value)),
+            _ => None,
+        };
+        self.constants = self.nodes.iter().filter_map(constant).collect();
     }
 
     /// Adds a parameter, whose node is an [`Op::Parameter`].

@@ -6,21 +6,22 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::EntityRef;
+use thimble_semantics::MetadataKind;
 
 use super::LoopNest;
-use crate::{Block, Dominators, Function};
+use crate::{Block, Dominators, Function, Metadata};
 
 /// The loops of a function, and the marks of their latches.
 pub struct LoopMarks {
     nest: LoopNest,
     /// For each header, the different marks of its latches, with `None` if one has no mark.
-    marks: Vec<BTreeSet<Option<Box<str>>>>,
+    marks: Vec<BTreeSet<Option<Metadata>>>,
 }
 
 impl Function {
     /// The `!llvm.loop` of a block's terminator.
-    pub fn loop_mark(&self, block: Block) -> Option<&str> {
-        self[self.terminator(block)].attachments.get("llvm.loop")
+    pub fn loop_mark(&self, block: Block) -> Option<&Metadata> {
+        self[self.terminator(block)].attachments.get(MetadataKind::Loop)
     }
 
     /// Whether any block has one.
@@ -33,7 +34,7 @@ impl Function {
         self.blocks()
             .iter()
             .copied()
-            .filter(|&block| self[self.terminator(block)].attachments.get("irr_loop").is_some())
+            .filter(|&block| self[self.terminator(block)].attachments.get(MetadataKind::IrreducibleLoop).is_some())
     }
 }
 
@@ -42,7 +43,7 @@ impl LoopMarks {
     pub fn new(function: &Function, dominators: &Dominators) -> Self {
         let mut marks = vec![BTreeSet::new(); function.block_bound()];
         for (latch, header) in back_edges(function, dominators) {
-            marks[header.index()].insert(function.loop_mark(latch).map(Box::from));
+            marks[header.index()].insert(function.loop_mark(latch).cloned());
         }
         Self { nest: LoopNest::new(function, dominators), marks }
     }

@@ -1,10 +1,13 @@
-//! The grammar of attributes, and what each means.
-//!
-//! The oracle trusts what comes of this. An attribute is passed over only if it is listed here as harmless to ignore;
-//! any other sets `UNKNOWN`. Attributes in quotes belong to targets and say nothing about effects.
+//! The grammar of attributes and calling conventions. Of two attributes of one kind, the later counts.
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use thimble_semantics::{
+    Attribute, Attributes, Captured, Captures, Convention, DenormalMode, Denormals, Flag, FloatClass, Location,
+    MemoryEffects, ModRef, Parameterized, Type, Typed,
+};
 use thimble_word::mask;
 
 use super::constants::is_constant_word;
@@ -12,150 +15,42 @@ use super::error::Result;
 use super::lexer::{Lexeme, decimal, wrapped_integer};
 use super::parser::Parser;
 use super::types::is_type_word;
-use crate::{FunctionTraits, Type, ValueAttributes, ValueFlags};
+use crate::name;
 
-bitflags::bitflags! {
-    /// What the attributes of a function or a call say about calling it.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Behaviour: u16 {
-        const NO_READ = 1;
-        const NO_WRITE = 1 << 1;
-        const NO_UNWIND = 1 << 2;
-        const WILL_RETURN = 1 << 3;
-        const NO_RETURN = 1 << 4;
-        const NO_SYNC = 1 << 5;
-        const SPECULATABLE = 1 << 6;
-        /// `convergent`, `noduplicate` or `returns_twice`.
-        const NO_COPY = 1 << 7;
-        const STRICT_FLOAT = 1 << 8;
-        /// It has a calling convention other than C's.
-        const CONVENTION = 1 << 9;
-        const UNKNOWN = 1 << 10;
-        /// `memory`, or an older attribute that keeps it from some kind of location.
-        const LIMITED_MEMORY = 1 << 11;
-        const CONVERGENT = 1 << 12;
-        /// A promise that tells us nothing, but is undefined behaviour if it is broken.
-        const OTHER_PROMISE = 1 << 13;
-        const MEMORY = Self::NO_READ.bits() | Self::NO_WRITE.bits() | Self::LIMITED_MEMORY.bits();
-    }
-}
-
-/// The attributes of a function, a call or a group.
+/// The attributes of a function, a call or a group, as they are written.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FunctionAttributes {
-    pub behaviour: Behaviour,
-    pub traits: FunctionTraits,
+    pub stated: Attributes,
+    /// What `readonly` and the other older spellings of `memory` say.
+    older: Option<MemoryEffects>,
     /// The groups that it names, which may be defined later.
-    pub groups: SmallVec<[u64; 1]>,
-    /// What the last `memory(...)` says. It is kept apart because a later one replaces it.
-    pub memory: Behaviour,
+    groups: SmallVec<[u64; 1]>,
 }
 
 impl FunctionAttributes {
-    /// What is said of memory. In one list, LLVM lets the older attributes, such as `readonly`, replace `memory(...)`.
-    fn memory_effects(&self) -> Behaviour {
-        let older = self.behaviour & Behaviour::MEMORY;
-        if older.is_empty() { self.memory } else { older }
-    }
-
-    /// Adds a later list. If that speaks of memory, it replaces what this one says of it.
-    pub fn add(&mut self, later: &Self) {
-        let memory = if later.memory_effects().is_empty() { self.memory_effects() } else { later.memory_effects() };
-        self.behaviour = ((self.behaviour | later.behaviour) - Behaviour::MEMORY) | memory;
-        self.traits |= later.traits;
-    }
-
-    /// Adds the groups that it names, which completes `behaviour`. LLVM reads an undefined group as empty.
-    pub fn resolve(&mut self, groups: &FxHashMap<u64, Self>) {
-        self.behaviour |= self.memory_effects();
-        std::mem::take(&mut self.groups)
-            .iter()
-            .filter_map(|number| groups.get(number))
-            .for_each(|group| self.add(group));
-    }
-}
-
-/// What a function attribute without arguments means, if it is known.
-fn function_attribute(word: &[u8]) -> Option<(Behaviour, FunctionTraits)> {
-    let behaviour = |behaviour| Some((behaviour, FunctionTraits::empty()));
-    let traits = |traits| Some((Behaviour::empty(), traits));
-    match word {
-        b"readnone" => behaviour(Behaviour::NO_READ | Behaviour::NO_WRITE),
-        b"readonly" => behaviour(Behaviour::NO_WRITE),
-        b"writeonly" => behaviour(Behaviour::NO_READ),
-        b"argmemonly" | b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly" => {
-            behaviour(Behaviour::LIMITED_MEMORY)
+    /// LLVM lets the older spellings replace `memory`, and a group replace both wherever it is named. It reads an
+    /// undefined group as empty.
+    pub fn resolved(mut self, groups: &FxHashMap<u64, Attributes>) -> Attributes {
+        self.stated.extend(self.older.map(Attribute::Memory));
+        for group in self.groups.iter().filter_map(|number| groups.get(number)) {
+            if self.stated.is_empty() { self.stated.clone_from(group) } else { self.stated.extend(group.iter()) }
         }
-        b"nounwind" => behaviour(Behaviour::NO_UNWIND),
-        b"willreturn" => behaviour(Behaviour::WILL_RETURN),
-        b"noreturn" => behaviour(Behaviour::NO_RETURN),
-        b"nocreateundeforpoison"
-        | b"norecurse"
-        | b"nocallback"
-        | b"allockind"
-        | b"allocsize"
-        | b"vscale_range"
-        | b"denormal_fpenv" => behaviour(Behaviour::OTHER_PROMISE),
-        b"sanitize_type" => traits(FunctionTraits::SANITIZED | FunctionTraits::TYPES_SANITIZED),
-        b"nosync" => behaviour(Behaviour::NO_SYNC),
-        b"speculatable" => behaviour(Behaviour::SPECULATABLE),
-        b"convergent" => Some((Behaviour::NO_COPY | Behaviour::CONVERGENT, FunctionTraits::GPU)),
-        b"noduplicate" | b"returns_twice" => behaviour(Behaviour::NO_COPY),
-        b"strictfp" => Some((Behaviour::STRICT_FLOAT, FunctionTraits::NO_SPECULATION)),
-        b"optnone" => traits(FunctionTraits::OPTNONE),
-        b"optsize" => traits(FunctionTraits::OPTSIZE),
-        b"minsize" => traits(FunctionTraits::MINSIZE),
-        b"presplitcoroutine" => traits(FunctionTraits::COROUTINE),
-        b"optforfuzzing" => traits(FunctionTraits::NO_SPECULATION),
-        b"naked" => traits(FunctionTraits::NAKED),
-        b"null_pointer_is_valid" => traits(FunctionTraits::NULL_IS_VALID),
-        _ if word.starts_with(b"sanitize_") => traits(FunctionTraits::SANITIZED),
-        _ => HARMLESS_ON_FUNCTIONS.iter().any(|known| known.as_bytes() == word).then(Default::default),
+        self.stated
     }
 }
 
-#[rustfmt::skip]
-const HARMLESS_ON_FUNCTIONS: &[&str] = &[
-    "uwtable", "mustprogress", "nofree", "alignstack", "flatten", "noipa", "prefalign",
-    "alwaysinline", "builtin", "cold", "coro_elide_safe", "coro_only_destroy_when_complete",
-    "disable_sanitizer_instrumentation", "fn_ret_thunk_extern", "hot", "hybrid_patchable",
-    "inlinehint", "jumptable", "nobuiltin", "nocf_check",
-    "nodivergencesource", "noimplicitfloat", "noinline", "nomerge", "nonlazybind", "nooutline",
-    "noprofile", "noredzone", "nosanitize_bounds", "nosanitize_coverage", "optdebug", "safestack", "shadowcallstack",
-    "skipprofile", "speculative_load_hardening", "ssp", "sspreq", "sspstrong",
-];
-
-/// What an attribute of a value means, if it is known and its arguments do not matter.
-fn value_attribute(word: &[u8]) -> Option<ValueFlags> {
+fn older_memory(word: &[u8]) -> Option<MemoryEffects> {
+    let only =
+        |locations: &[Location]| locations.iter().fold(MemoryEffects::NONE, |all, &it| all.with(it, ModRef::all()));
     Some(match word {
-        b"noundef" => ValueFlags::NO_UNDEF,
-        b"nonnull" => ValueFlags::NON_NULL,
-        b"noalias" => ValueFlags::NO_ALIAS,
-        b"nocapture" => ValueFlags::NO_CAPTURE,
-        b"readonly" => ValueFlags::NO_WRITE,
-        b"writeonly" => ValueFlags::NO_READ,
-        b"readnone" => ValueFlags::NO_READ | ValueFlags::NO_WRITE,
-        b"returned" => ValueFlags::RETURNED,
-        b"swifterror" => ValueFlags::SWIFT_ERROR,
-        b"inalloca" | b"preallocated" => ValueFlags::PREALLOCATED,
-        b"nofpclass" => ValueFlags::OTHER_POISON,
-        b"dereferenceable_or_null"
-        | b"sret"
-        | b"byref"
-        | b"writable"
-        | b"initializes"
-        | b"dead_on_unwind"
-        | b"dead_on_return" => ValueFlags::OTHER_UNDEFINED,
-        b"zeroext" | b"signext" | b"noext" | b"inreg" | b"elementtype" | b"nofree" | b"nest" | b"swiftself"
-        | b"swiftasync" | b"immarg" | b"alignstack" | b"allocalign" | b"allocptr" | b"captures" => ValueFlags::OTHER,
+        b"readnone" => MemoryEffects::NONE,
+        b"readonly" => MemoryEffects::everywhere(ModRef::READ),
+        b"writeonly" => MemoryEffects::everywhere(ModRef::WRITE),
+        b"argmemonly" => only(&[Location::Argument]),
+        b"inaccessiblememonly" => only(&[Location::Inaccessible]),
+        b"inaccessiblemem_or_argmemonly" => only(&[Location::Inaccessible, Location::Argument]),
         _ => return None,
     })
-}
-
-/// Whether a word starts an attribute that is known, of a function or of a value.
-pub(crate) fn is_attribute(word: &[u8]) -> bool {
-    let has_arguments = matches!(word, b"align" | b"dereferenceable" | b"byval" | b"range" | b"memory");
-    has_arguments || value_attribute(word).is_some() || function_attribute(word).is_some()
 }
 
 fn is_convention(word: &[u8]) -> bool {
@@ -176,101 +71,51 @@ pub(super) fn intervals(low: u128, high: u128, width: u32) -> SmallVec<[(u128, u
     }
 }
 
+/// `"denormal-fp-math"="output,input"`, where the second part may be left out.
+fn quoted_denormals(value: &str) -> Option<Denormals> {
+    let (output, input) = value.split_once(',').unwrap_or((value, value));
+    Some(Denormals { output: DenormalMode::named(output.as_bytes())?, input: DenormalMode::named(input.as_bytes())? })
+}
+
 impl Parser<'_> {
-    /// A calling convention, if one is next.
-    pub fn convention(&mut self) -> Result<Behaviour> {
+    /// A calling convention, which is C's unless another is next.
+    pub fn convention(&mut self) -> Result<Convention> {
         let word = self.word();
         if !is_convention(word) {
-            return Ok(Behaviour::empty());
+            return Ok(Convention::C);
         }
-        self.advance();
-        if word == b"cc" {
-            self.number::<u32>()?;
-        }
-        self.optional_group()?;
-        Ok(if word == b"ccc" { Behaviour::empty() } else { Behaviour::CONVENTION })
+        let (_, text) = self.spelled(|parser| {
+            parser.advance();
+            if word == b"cc" { parser.number::<u32>().map(drop) } else { parser.optional_group() }
+        })?;
+        Ok(match &*text {
+            "ccc" => Convention::C,
+            "fastcc" => Convention::Fast,
+            _ => Convention::Other(text),
+        })
     }
 
     /// The attributes of a result, up to its type, or those of a parameter or argument, up to its name or value.
-    pub fn value_attributes(&mut self) -> Result<ValueAttributes> {
-        let mut attributes = ValueAttributes::default();
+    #[inline]
+    pub fn value_attributes(&mut self) -> Result<Attributes> {
+        let mut attributes = Attributes::default();
         loop {
             let word = self.word();
             if self.token.kind == Lexeme::String {
-                self.quoted_attribute()?;
-            } else if let Some(flags) = value_attribute(word) {
-                attributes.flags |= flags;
-                self.advance();
-                if word == b"captures" {
-                    attributes.flags.set(ValueFlags::NO_CAPTURE, self.is_none_in_parentheses());
-                }
-                self.optional_group()?;
-            } else if word.is_empty() || is_type_word(word) || word == b"addrspace" || is_constant_word(word) {
+                self.quoted_attribute(&mut attributes)?;
+            } else if word.is_empty() || is_type_word(word) {
                 return Ok(attributes);
-            } else {
-                self.advance();
-                self.value_attribute_with_arguments(word, &mut attributes)?;
-            }
-        }
-    }
-
-    fn is_none_in_parentheses(&self) -> bool {
-        let mut inside = super::lexer::tokens(self.source, self.token.start).map(|token| token.text(self.source));
-        ["(", "none", ")"].iter().all(|text| inside.next() == Some(text.as_bytes()))
-    }
-
-    fn value_attribute_with_arguments(&mut self, word: &[u8], attributes: &mut ValueAttributes) -> Result<()> {
-        match word {
-            b"align" if self.at(b'(') => attributes.alignment = self.parenthesized_number()?,
-            b"align" => attributes.alignment = self.number()?,
-            b"dereferenceable" => {
-                attributes.dereferenceable = self.parenthesized_number()?;
-                if attributes.dereferenceable > 0 {
-                    attributes.flags |= ValueFlags::NO_UNDEF;
+            } else if !self.known_attribute(&mut attributes)? {
+                if word == b"addrspace" || is_constant_word(word) {
+                    return Ok(attributes);
                 }
-            }
-            b"byval" => {
-                self.expect(b'(')?;
-                attributes.by_value = Some(self.ty()?);
-                self.expect(b')')?;
-            }
-            b"range" => self.range_attribute(attributes)?,
-            _ => {
-                attributes.flags |= ValueFlags::UNKNOWN;
-                self.optional_group()?;
+                attributes.set(self.unknown_attribute()?);
             }
         }
-        Ok(())
-    }
-
-    fn range_attribute(&mut self, attributes: &mut ValueAttributes) -> Result<()> {
-        self.expect(b'(')?;
-        let ty = self.ty()?;
-        let low = self.expect_kind(Lexeme::Integer, "an integer")?;
-        self.expect(b',')?;
-        let high = self.expect_kind(Lexeme::Integer, "an integer")?;
-        let [low, high] = [low, high].map(|token| wrapped_integer(token.text(self.source)));
-        match ty {
-            Type::Integer(width) => {
-                attributes.range = Some(intervals(low, high, width).into_vec());
-                attributes.range_width = width;
-            }
-            _ => attributes.flags |= ValueFlags::OTHER_POISON,
-        }
-        self.expect(b')')
-    }
-
-    /// `"key"` or `"key"="value"`; gives the key.
-    pub fn quoted_attribute(&mut self) -> Result<Vec<u8>> {
-        let key = self.string()?;
-        if self.eat(b'=') {
-            self.expect_kind(Lexeme::String, "a string")?;
-        }
-        Ok(key)
     }
 
     /// Adds the function attributes that are next. It stops at a word that it does not know, which after a call is the
-    /// next opcode.
+    /// next opcode, and at `align`.
     pub fn function_attributes(&mut self, attributes: &mut FunctionAttributes) -> Result<()> {
         loop {
             match self.token.kind {
@@ -278,50 +123,226 @@ impl Parser<'_> {
                     let token = self.advance();
                     attributes.groups.extend(decimal(token.bare(self.source)));
                 }
-                Lexeme::String => {
-                    attributes.traits |= match &self.quoted_attribute()?[..] {
-                        b"coroutine.presplit" => FunctionTraits::COROUTINE,
-                        // The reader of bitcode upgrades it.
-                        b"null-pointer-is-valid" => FunctionTraits::NULL_IS_VALID,
-                        _ => FunctionTraits::empty(),
-                    };
-                }
-                Lexeme::Word if self.word() == b"memory" => attributes.memory = self.memory_attribute()?,
-                Lexeme::Word => {
-                    let Some((behaviour, traits)) = function_attribute(self.word()) else { return Ok(()) };
-                    attributes.behaviour |= behaviour;
-                    attributes.traits |= traits;
-                    self.word_with_arguments()?;
-                }
+                Lexeme::String => self.quoted_attribute(&mut attributes.stated)?,
+                Lexeme::Word if self.word() != b"align" => match older_memory(self.word()) {
+                    Some(effects) => {
+                        self.advance();
+                        attributes.older = Some(effects.and(attributes.older.unwrap_or(MemoryEffects::ANY)));
+                    }
+                    None if self.known_attribute(&mut attributes.stated)? => {}
+                    None => return Ok(()),
+                },
                 _ => return Ok(()),
             }
         }
     }
 
     /// `word`, `word(...)` or `word=12`.
-    pub fn word_with_arguments(&mut self) -> Result<()> {
-        self.expect_kind(Lexeme::Word, "an attribute")?;
-        if self.eat(b'=') { self.number::<u64>().map(drop) } else { self.optional_group() }
+    pub fn unknown_attribute(&mut self) -> Result<Attribute> {
+        let word = self.expect_kind(Lexeme::Word, "an attribute")?.text(self.source);
+        Ok(Attribute::Unknown(String::from_utf8_lossy(word).into(), self.arguments()?))
     }
 
-    /// What `memory(...)` rules out for every kind of location.
-    fn memory_attribute(&mut self) -> Result<Behaviour> {
-        let mut behaviour = Behaviour::NO_READ | Behaviour::NO_WRITE;
+    /// The arguments of an attribute in parentheses, however they are written; nothing if it has none.
+    fn arguments(&mut self) -> Result<Arc<str>> {
+        if self.eat(b'=') {
+            return Ok(format!("({})", self.number::<u64>()?).into());
+        }
+        Ok(self.spelled(Self::optional_group)?.1)
+    }
+
+    /// Adds the attribute that is next, if it is known.
+    fn known_attribute(&mut self, attributes: &mut Attributes) -> Result<bool> {
+        let word = self.word();
+        if let Some(flag) = self.keyword(Flag::named) {
+            attributes.set(flag);
+            return Ok(true);
+        }
+        let read: fn(&mut Self) -> Result<Option<Attribute>> = match word {
+            b"align" => |parser| parser.count().map(|bytes| Some(Attribute::Align(bytes))),
+            b"dereferenceable" => |parser| parser.count().map(|bytes| Some(Attribute::Dereferenceable(bytes))),
+            b"dereferenceable_or_null" => {
+                |parser| parser.count().map(|bytes| Some(Attribute::DereferenceableOrNull(bytes)))
+            }
+            b"nocapture" => |_| Ok(Some(Attribute::Captures(Captures::NONE))),
+            b"captures" => Self::captures,
+            b"range" => Self::range,
+            b"memory" => Self::memory,
+            b"nofpclass" => Self::float_classes,
+            b"initializes" => Self::initializes,
+            _ => return self.rare_attribute(attributes),
+        };
+        let (start, recorded) = (self.token.start, self.text.len());
         self.advance();
+        match read(self)? {
+            Some(attribute) => attributes.set(attribute),
+            // It has an argument that is not known.
+            None => {
+                self.text.truncate(recorded);
+                self.seek(start);
+                attributes.set(match self.unknown_attribute()? {
+                    Attribute::Unknown(_, arguments) if word == b"range" => {
+                        Attribute::Parameterized(Parameterized::WideRange, arguments)
+                    }
+                    unknown => unknown,
+                });
+            }
+        }
+        Ok(true)
+    }
+
+    fn rare_attribute(&mut self, attributes: &mut Attributes) -> Result<bool> {
+        if let Some(kind) = self.keyword(Typed::named) {
+            self.expect(b'(')?;
+            attributes.set(Attribute::Typed(kind, self.ty()?));
+            self.expect(b')')?;
+        } else if let Some(kind) = self.keyword(Parameterized::named) {
+            attributes.set(Attribute::Parameterized(kind, self.arguments()?));
+        } else if self.eat_word("denormal_fpenv") {
+            self.expect(b'(')?;
+            self.list(b')', |parser| parser.denormals().map(|attribute| attributes.set(attribute)))?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// `8`, `(8)` or `=8`.
+    pub fn count(&mut self) -> Result<u64> {
+        if self.at(b'(') {
+            return self.parenthesized_number();
+        }
+        self.eat(b'=');
+        self.number()
+    }
+
+    /// `name:`, if it is next.
+    fn prefix(&mut self) -> Option<&[u8]> {
+        if self.token.kind == Lexeme::Label {
+            return Some(self.advance().bare(self.source));
+        }
+        let word = Some(self.word()).filter(|word| !word.is_empty() && self.peek().kind == Lexeme::Mark(b':'))?;
+        (self.advance(), self.advance());
+        Some(word)
+    }
+
+    fn captures(&mut self) -> Result<Option<Attribute>> {
+        let (mut other, mut returned, mut is_known) = (Captured::empty(), None, true);
         self.expect(b'(')?;
         self.list(b')', |parser| {
-            if !parser.eat_kind(Lexeme::Label) && parser.peek().kind == Lexeme::Mark(b':') {
-                parser.expect_kind(Lexeme::Word, "a kind of memory")?;
-                parser.advance();
+            if let Some(location) = parser.prefix() {
+                is_known &= location == b"ret";
+                returned = Some(Captured::empty());
             }
-            behaviour &= match parser.word() {
-                b"none" => Behaviour::all(),
-                b"read" => Behaviour::NO_WRITE,
-                b"write" => Behaviour::NO_READ,
-                _ => Behaviour::empty(),
-            };
-            parser.expect_kind(Lexeme::Word, "a kind of access").map(drop)
+            let word = parser.expect_kind(Lexeme::Word, "a part of a pointer")?.text(parser.source);
+            match Captured::NAMES.iter().find(|(name, _)| name.as_bytes() == word) {
+                Some((_, part)) => *returned.as_mut().unwrap_or(&mut other) |= *part,
+                None => is_known &= word == b"none",
+            }
+            Ok(())
         })?;
-        Ok(behaviour | Behaviour::LIMITED_MEMORY)
+        // LLVM takes what may be kept in any way to be kept in the result too.
+        Ok(is_known.then(|| Attribute::Captures(Captures { returned: returned.unwrap_or(other) | other, other })))
+    }
+
+    fn range(&mut self) -> Result<Option<Attribute>> {
+        self.expect(b'(')?;
+        let Type::Integer(width) = self.ty()? else { return Ok(None) };
+        let low = self.expect_kind(Lexeme::Integer, "an integer")?;
+        self.expect(b',')?;
+        let high = self.expect_kind(Lexeme::Integer, "an integer")?;
+        let [low, high] = [low, high].map(|token| wrapped_integer(token.text(self.source)));
+        self.expect(b')').map(|()| Some(Attribute::Range { width, intervals: intervals(low, high, width)[..].into() }))
+    }
+
+    fn memory(&mut self) -> Result<Option<Attribute>> {
+        let mut effects = Some(MemoryEffects::NONE);
+        self.expect(b'(')?;
+        self.list(b')', |parser| {
+            let locations = parser.prefix().map(|name| match name {
+                b"target_mem" => Some(vec![Location::Target0, Location::Target1]),
+                _ => Location::named(name).map(|location| vec![location]),
+            });
+            let access = match parser.expect_kind(Lexeme::Word, "a kind of access")?.text(parser.source) {
+                b"none" => Some(ModRef::empty()),
+                b"read" => Some(ModRef::READ),
+                b"write" => Some(ModRef::WRITE),
+                b"readwrite" => Some(ModRef::all()),
+                _ => None,
+            };
+            let locations = locations.unwrap_or_else(|| Some(Location::ALL.to_vec()));
+            effects = (|| Some(locations?.into_iter().try_fold(effects?, |all, it| Some(all.with(it, access?)))?))();
+            Ok(())
+        })?;
+        Ok(effects.map(Attribute::Memory))
+    }
+
+    fn float_classes(&mut self) -> Result<Option<Attribute>> {
+        const KINDS: [&str; 10] = ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"];
+        let mut classes = FloatClass::empty();
+        self.expect(b'(')?;
+        while !self.eat(b')') {
+            classes |= match self.advance().text(self.source) {
+                b"all" => FloatClass::all(),
+                b"nan" => FloatClass::NAN,
+                b"inf" => FloatClass::INFINITE,
+                b"norm" => FloatClass::NORMAL,
+                b"sub" => FloatClass::DENORMAL,
+                b"zero" => FloatClass::ZERO,
+                word => {
+                    match KINDS.iter().position(|kind| kind.as_bytes() == word).map(|bit| 1 << bit).or(decimal(word)) {
+                        Some(bits @ ..1024) => FloatClass::from_bits_retain(bits as u16),
+                        _ => return Ok(None),
+                    }
+                }
+            };
+        }
+        Ok(Some(Attribute::NoFloatClass(classes)))
+    }
+
+    fn initializes(&mut self) -> Result<Option<Attribute>> {
+        let mut ranges = Vec::new();
+        self.expect(b'(')?;
+        self.list(b')', |parser| parser.offsets().map(|range| ranges.push(range)))?;
+        Ok(Some(Attribute::Initializes(ranges.into())))
+    }
+
+    /// `(low, high)`.
+    pub fn offsets(&mut self) -> Result<(i64, i64)> {
+        let mut bound = |before| {
+            self.expect(before)?;
+            self.expect_kind(Lexeme::Integer, "an integer").map(|token| wrapped_integer(token.text(self.source)) as i64)
+        };
+        let range = (bound(b'(')?, bound(b',')?);
+        self.expect(b')').map(|()| range)
+    }
+
+    /// One part of `denormal_fpenv`: `output|input` or one mode for both, perhaps after `float:`.
+    fn denormals(&mut self) -> Result<Attribute> {
+        let mode = |parser: &mut Self| {
+            let is_it = |mode: &DenormalMode| mode.name().replace('-', "").as_bytes() == parser.word();
+            let Some(mode) = DenormalMode::ALL.iter().copied().find(is_it) else {
+                return parser.unexpected("a denormal mode");
+            };
+            parser.advance();
+            Ok(mode)
+        };
+        let attribute = if self.prefix().is_some() { Attribute::SingleDenormals } else { Attribute::Denormals };
+        let output = mode(self)?;
+        Ok(attribute(Denormals { output, input: if self.eat(b'|') { mode(self)? } else { output } }))
+    }
+
+    /// `"key"` or `"key"="value"`. A few of these are older spellings of keywords.
+    fn quoted_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let key = name::escape(&self.string()?);
+        let value = if self.eat(b'=') { name::escape(&self.string()?) } else { String::new() };
+        attributes.set(match (&*key, quoted_denormals(&value)) {
+            ("denormal-fp-math", Some(denormals)) => Attribute::Denormals(denormals),
+            ("denormal-fp-math-f32", Some(denormals)) => Attribute::SingleDenormals(denormals),
+            ("coroutine.presplit", _) => Flag::PresplitCoroutine.into(),
+            ("null-pointer-is-valid", _) if value == "true" => Flag::NullPointerIsValid.into(),
+            _ => Attribute::Quoted(key.into(), value.into()),
+        });
+        Ok(())
     }
 }

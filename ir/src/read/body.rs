@@ -7,17 +7,18 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use thimble_semantics::{Attributes, Environment, FastMath, Inst, Site, Summary};
 use thimble_word::mask;
 
-use super::attributes::Behaviour;
 use super::error::{Cause, Reason, Result, invalid, unsupported};
 use super::lexer::{Lexeme, Token, wrapped_integer};
 use super::locals::Locals;
-use super::outline::{Definition, Outline, Prototype};
+use super::outline::{Definition, Outline};
 use super::parser::Parser;
 use crate::{
-    Attachments, Block, Constant, Detail, Form, Function, FunctionTraits, Kind, Node, Op, Opaque, Piece, Profile,
-    Promise, Signature, Target, Template, Traits, Type, Value, ValueAttributes, ValueFlags, verify,
+    Attachment, AttachmentKind, Attachments, Block, Constant, Expression, Form, Function, FunctionTraits, Literal,
+    Metadata, Node, Op, Opaque, Piece, Profile, Promise, Shape, Signature, Target, Template, Traits, Type, Value,
+    verify,
 };
 
 /// About how much text compilers write for each value. Tables start at the size that this predicts.
@@ -29,13 +30,14 @@ const VALUES_PER_BLOCK: usize = 5;
 #[derive(Default)]
 pub(super) struct Shared {
     /// By a digest, so that one can be found before it is made. Of two with one digest, the later is kept.
-    opaques: FxHashMap<u64, Arc<Opaque>>,
+    opaques: FxHashMap<u64, (Arc<Opaque>, Environment)>,
     templates: FxHashSet<Arc<Template>>,
     promises: FxHashSet<Arc<Promise>>,
-    pub attachments: FxHashMap<Box<[u8]>, Attachments>,
-    pub attachment_kinds: FxHashSet<Arc<str>>,
+    pub attachments: FxHashMap<Box<[Attachment]>, Attachments>,
+    /// What the metadata nodes that have been asked for hold.
+    pub nodes: FxHashMap<u32, Metadata>,
     /// The numbers of the `!tbaa` nodes.
-    pub access_tags: FxHashSet<u64>,
+    pub access_tags: FxHashSet<u32>,
 }
 
 fn share<T: Eq + std::hash::Hash>(set: &mut FxHashSet<Arc<T>>, item: T) -> Arc<T> {
@@ -49,26 +51,9 @@ fn share<T: Eq + std::hash::Hash>(set: &mut FxHashSet<Arc<T>>, item: T) -> Arc<T
 /// An instruction, up to its metadata.
 pub(super) enum Parsed {
     Modelled(Op, Type),
-    Opaque(Draft),
+    Phi(FastMath, Type),
+    Opaque(Inst, Type),
     Debug,
-}
-
-/// An opaque instruction, up to its metadata.
-pub(super) struct Draft {
-    pub kind: Kind,
-    pub ty: Type,
-    pub traits: Traits,
-    pub detail: Detail,
-}
-
-impl Draft {
-    pub fn new(kind: Kind, ty: Type, traits: Traits) -> Self {
-        Self { kind, ty, traits, detail: Detail::None }
-    }
-
-    pub fn with(self, detail: Detail) -> Self {
-        Self { detail, ..self }
-    }
 }
 
 /// A block that was read. Its edges are made once all are, so that they come in the order of the blocks.
@@ -88,14 +73,9 @@ pub(super) struct Body<'a, 'r> {
     pub locals: Locals<'a>,
     /// What the function's attributes say, and what its instructions have shown so far.
     pub traits: FunctionTraits,
-    /// Whether the function is `strictfp`.
-    pub is_strict: bool,
+    environment: Environment,
     /// The operands of the instruction that is being read.
     pub operands: SmallVec<[Value; 4]>,
-    /// The attributes of its result.
-    pub result: ValueAttributes,
-    /// Its text, while the parser records its metadata.
-    text: Vec<u8>,
     /// The labels of all terminators so far. Those of the current block start at `first_target`.
     pub targets: Vec<Target>,
     pub first_target: usize,
@@ -118,8 +98,7 @@ impl<'a, 'r> Body<'a, 'r> {
         definition: &Definition,
         addressed: &[Token],
     ) -> Result<Function> {
-        let prototype = outline.prototypes[definition.global].as_deref().expect("a function has a prototype");
-        let signature = signature(parser, outline, definition, prototype);
+        let signature = signature(parser, outline, definition);
         parser.recording = true;
         parser.seek(definition.brace + 1);
         let values = definition.span.len() / BYTES_PER_VALUE;
@@ -128,12 +107,10 @@ impl<'a, 'r> Body<'a, 'r> {
             outline,
             shared,
             traits: signature.traits,
-            is_strict: prototype.attributes.behaviour.contains(Behaviour::STRICT_FLOAT),
+            environment: signature.environment,
             function: Function::new(signature),
             locals: Locals::for_text(definition.span.len()),
             operands: SmallVec::new(),
-            result: ValueAttributes::default(),
-            text: Vec::new(),
             targets: Vec::with_capacity(2 * values / VALUES_PER_BLOCK),
             first_target: 0,
             profile: Profile::None,
@@ -144,7 +121,7 @@ impl<'a, 'r> Body<'a, 'r> {
             starts: Vec::with_capacity(values),
         };
         body.function.reserve(values, values / VALUES_PER_BLOCK);
-        body.parameters(prototype)?;
+        body.parameters(definition)?;
         body.block()?;
         while !body.parser.at(b'}') {
             body.block()?;
@@ -152,24 +129,26 @@ impl<'a, 'r> Body<'a, 'r> {
         body.finish(addressed)
     }
 
-    fn parameters(&mut self, prototype: &Prototype) -> Result<()> {
-        for parameter in &prototype.parameters {
-            if matches!(parameter.ty, Type::Void | Type::LABEL) {
+    fn parameters(&mut self, definition: &Definition) -> Result<()> {
+        let interface = self.function.signature().interface.clone();
+        let Some(Shape::Function { parameters, .. }) = self.parser.types.shape(interface.ty) else {
+            unreachable!("a function has the type of one")
+        };
+        for ((ty, attributes), &name) in
+            parameters.clone().into_iter().zip(&interface.parameters).zip(&definition.parameters)
+        {
+            if matches!(ty, Type::Void | Type::LABEL) {
                 return invalid(self.parser.passed - 1, Cause::Malformed("a parameter has type `void` or `label`"));
             }
-            let promise = parameter.attributes.promise(parameter.ty, &self.parser.types, self.traits);
+            let promise = Promise::of(attributes, &self.site(ty, &[]));
             let op = Op::Parameter(share(&mut self.shared.promises, promise));
-            self.define_value(parameter.name, Node::new(op, parameter.ty, &[]))?;
-            if parameter.attributes.flags.contains(ValueFlags::SWIFT_ERROR) {
-                self.traits |= FunctionTraits::SWIFT_ERROR;
-            }
+            self.define_value(name, Node::new(op, ty, &[]))?;
         }
         Ok(())
     }
 
-    /// Whether an object can be at the null address of this pointer type.
-    pub fn null_is_valid(&self, pointer: Type) -> bool {
-        self.traits.contains(FunctionTraits::NULL_IS_VALID) || self.parser.types.address_space(pointer) != Some(0)
+    fn site<'s>(&'s self, result: Type, operands: &'s [Type]) -> Site<'s> {
+        Site { types: &self.parser.types, environment: self.environment, result, operands }
     }
 
     fn block(&mut self) -> Result<()> {
@@ -196,7 +175,6 @@ impl<'a, 'r> Body<'a, 'r> {
             self.parser.expect(b'=')?;
         }
         self.parser.text.clear();
-        debug_assert_eq!(self.result, ValueAttributes::default(), "a promise must not pass to the next instruction");
         let parsed = self.operation()?;
         let node = self.node(parsed)?;
         let is_phi = node.is_phi();
@@ -215,61 +193,47 @@ impl<'a, 'r> Body<'a, 'r> {
 
     /// Reads an instruction's metadata, and makes its node.
     fn node(&mut self, parsed: Parsed) -> Result<Node> {
-        let (op, ty, attachments) = match parsed {
-            Parsed::Modelled(Op::Phi, ty) => {
-                let flags = (!self.parser.text.is_empty()).then(|| self.parser.recorded(0).into());
-                (Op::Phi, ty, self.attachments(None)?.with_phi_flags(flags))
+        let mut attachments = self.attachments()?;
+        let (op, ty) = match parsed {
+            Parsed::Modelled(op, ty) => (op, ty),
+            Parsed::Phi(flags, ty) => {
+                if !flags.is_empty() {
+                    attachments =
+                        attachments.with(Attachment { kind: AttachmentKind::FastMath(flags), node: Metadata::Null });
+                }
+                (Op::Phi, ty)
             }
-            Parsed::Modelled(op, ty) => (op, ty, self.attachments(None)?),
             Parsed::Debug => {
-                let text = share(&mut self.shared.templates, Template::new(self.parser.recorded(0)));
-                (Op::Debug(text), Type::Void, self.attachments(None)?)
+                (Op::Debug(share(&mut self.shared.templates, Template::new(self.parser.recorded(0)))), Type::Void)
             }
-            Parsed::Opaque(mut draft) => {
-                std::mem::swap(&mut self.text, &mut self.parser.text);
-                let (attachments, ty) = (self.attachments(Some(&mut draft))?, draft.ty);
-                let promise = self.apply_result_attributes(&mut draft);
-                (Op::Opaque(self.opaque(draft, promise)), ty, attachments)
+            Parsed::Opaque(inst, ty) => {
+                self.traits |= FunctionTraits::shown_by(&inst);
+                let metadata = self.result_attributes(&inst, ty, &attachments);
+                (Op::Opaque(self.opaque(inst, ty, metadata)), ty)
             }
         };
         Ok(Node { op, ty, operands: std::mem::take(&mut self.operands), name: None, attachments })
     }
 
-    /// Moves [`Self::result`] into the draft, and gives what it promises.
-    fn apply_result_attributes(&mut self, draft: &mut Draft) -> Promise {
-        if self.result.can_be_undefined() {
-            draft.traits -= Traits::SPECULATABLE;
-        }
-        // Such an instruction can give poison where one that looks the same gives a value.
-        if self.result.hides_poison(draft.ty) {
-            draft.traits -= Traits::REPEATABLE;
-            if matches!(draft.kind, Kind::Intrinsic(_) | Kind::WithOverflow(_)) {
-                draft.kind = Kind::Call { arguments: self.operands.len() - 1 };
-            }
-        }
-        let promise = self.result.promise(draft.ty, &self.parser.types, self.traits);
-        let result = std::mem::take(&mut self.result);
-        if let Detail::Call(call) = &mut draft.detail {
-            call.result = result;
-        }
-        promise
-    }
-
-    /// The finished instruction. Most equal an earlier one, and then nothing is allocated.
-    fn opaque(&mut self, Draft { kind, traits, detail, .. }: Draft, promise: Promise) -> Arc<Opaque> {
-        let parts = (self.text.trim_ascii_start(), &kind, traits, &promise, &detail);
-        let operand_types = || self.operands.iter().map(|&operand| self.function[operand].ty);
-        let digest = FxBuildHasher.hash_one(parts);
-        if let Some(known) = self.shared.opaques.get(&digest)
-            && let Opaque { text, kind, traits, promise, detail, operand_types: known_types } = &**known
-            && parts == (text.text.as_bytes(), kind, *traits, promise, detail)
-            && operand_types().eq(known_types.iter().copied())
+    /// The finished instruction. Most equal an earlier one, and are then neither summarized nor stored again.
+    fn opaque(&mut self, inst: Inst, ty: Type, metadata: Attributes) -> Arc<Opaque> {
+        let types: SmallVec<[Type; 8]> = self.operands.iter().map(|&operand| self.function[operand].ty).collect();
+        let (site, text) = (self.site(ty, &types), self.parser.text.trim_ascii_start());
+        let summarize =
+            || Summary::of(&inst, &site, &metadata, &|number| self.function.as_integer(self.operands[number]));
+        let summary = Summary::reads_constants(&inst).then(summarize);
+        let callee = if let Inst::Call(call) = &inst { call.callee.as_ref().map(Arc::as_ptr) } else { None };
+        let digest = FxBuildHasher.hash_one((text, callee, &metadata, &summary));
+        if let Some((known, environment)) = self.shared.opaques.get(&digest)
+            && (known.text.text.as_bytes(), known.operand_types(), *environment) == (text, &types[..], self.environment)
+            && (known.inst(), known.metadata()) == (&inst, &metadata)
+            && summary.as_ref().is_none_or(|summary| summary == known.summary())
         {
             return known.clone();
         }
-        let text = Template::new(str::from_utf8(parts.0).expect("what is recorded is UTF-8"));
-        let opaque = Arc::new(Opaque { text, kind, traits, promise, detail, operand_types: operand_types().collect() });
-        self.shared.opaques.insert(digest, opaque.clone());
+        let (summary, text) = (summary.unwrap_or_else(summarize), Template::new(self.parser.recorded(0)));
+        let opaque = Arc::new(Opaque::new(inst, &site, metadata, summary, text));
+        self.shared.opaques.insert(digest, (opaque.clone(), self.environment));
         opaque
     }
 
@@ -321,19 +285,25 @@ impl<'a, 'r> Body<'a, 'r> {
 
     /// A constant that is not just a global, which is not recorded.
     pub fn constant(&mut self, ty: Type) -> Result<Constant> {
+        self.literal(|parser| parser.constant(ty))
+    }
+
+    /// What a part of the grammar reads as a constant, which is not recorded.
+    pub fn literal(&mut self, read: impl FnOnce(&mut Parser<'a>) -> Result<Expression>) -> Result<Constant> {
         let (start, first) = (self.parser.text.len(), self.parser.token);
         let was_recording = std::mem::replace(&mut self.parser.recording, true);
-        let expression = self.parser.constant(ty);
+        let expression = read(self.parser);
         self.parser.recording = was_recording;
-        let constant = match expression?.form {
-            Form::Integer(pattern) => Constant::Integer(pattern),
+        let expression = expression?;
+        let constant = match &expression.form {
+            Form::Integer(pattern) => Constant::Integer(*pattern),
             Form::Undef => Constant::Undef,
             Form::Poison => Constant::Poison,
-            Form::BlockAddress { function, .. } if function == self.function.signature().name => {
+            Form::BlockAddress { function, .. } if *function == self.function.signature().name => {
                 let label = super::lexer::tokens(self.parser.source, first.end).nth(3);
                 Constant::BlockAddress(self.use_block(label.expect("the label was just read"))?)
             }
-            _ => Constant::Other(self.parser.recorded(start).into()),
+            _ => Constant::Other(Arc::new(Literal::read(expression, self.parser.recorded(start)))),
         };
         self.parser.text.truncate(start);
         Ok(constant)
@@ -343,9 +313,10 @@ impl<'a, 'r> Body<'a, 'r> {
     pub fn global(&mut self, token: Token, ty: Type) -> Value {
         let name = self.parser.name(token);
         let constant = match self.outline.by_name.get(&*name).map(|&index| &self.outline.globals[index]) {
-            Some(global) => {
-                Constant::Global { name: global.name.clone(), non_null: global.has_object() && !self.null_is_valid(ty) }
-            }
+            Some(global) => Constant::Global {
+                name: global.name.clone(),
+                non_null: global.has_object() && !self.site(ty, &[]).null_is_valid(ty),
+            },
             None => {
                 self.parser.global_uses.push(token);
                 Constant::Global { name: name.into(), non_null: false }
@@ -388,7 +359,7 @@ impl<'a, 'r> Body<'a, 'r> {
         number.map_or(self.parser.passed, |number| self.starts[number] as usize)
     }
 
-    /// Gives each phi one operand for each incoming edge, from its entries, of which it needs one for each slot.
+    /// Gives each phi one operand for each incoming edge, from its entries, of which it needs one for each successor.
     fn connect_phis(&mut self) -> Result<()> {
         // For each block, its edge to the block whose phis are being connected, if it has one.
         let mut edges = SecondaryMap::with_default(None);
@@ -440,21 +411,12 @@ fn has_independent_threads(triple: &str) -> bool {
     matches!(processor, "" | "unknown" | "ve" | "arc") || PROCESSORS.iter().any(|known| processor.starts_with(known))
 }
 
-fn signature(parser: &Parser, outline: &Outline, definition: &Definition, prototype: &Prototype) -> Signature {
-    let mut traits = prototype.attributes.traits;
-    if prototype.attributes.behaviour.contains(Behaviour::UNKNOWN) {
-        traits |= FunctionTraits::NO_SPECULATION | FunctionTraits::SANITIZED | FunctionTraits::TYPES_SANITIZED;
-    }
+fn signature(parser: &Parser, outline: &Outline, definition: &Definition) -> Signature {
+    let global = &outline.globals[definition.global];
+    let interface = global.interface.clone().expect("a function has an interface");
+    let mut signature = Signature::new(global.name.clone(), interface, &parser.types, definition.header.clone());
     if outline.triple.as_deref().is_some_and(|triple| !has_independent_threads(triple)) {
-        traits |= FunctionTraits::GPU;
+        signature.traits |= FunctionTraits::GPU;
     }
-    Signature {
-        name: outline.globals[definition.global].name.clone(),
-        result: prototype.result,
-        promise: prototype.result_attributes.promise(prototype.result, &parser.types, traits),
-        traits,
-        text: definition.header.clone(),
-        parameters: prototype.parameters.iter().map(|parameter| parameter.attributes.clone()).collect(),
-        result_attributes: prototype.result_attributes.clone(),
-    }
+    signature
 }

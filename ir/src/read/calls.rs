@@ -1,12 +1,13 @@
-//! The grammar of `call`, `invoke` and `callbr`, and of debug records. What a call means is in [`super::effects`].
+//! The grammar of `call`, `invoke` and `callbr`, and of debug records.
+
+use thimble_semantics::{Attributes, Bundle, Call, CallForm, Inst, Interface, Intrinsic, Tail};
 
 use super::attributes::FunctionAttributes;
 use super::body::{Body, Parsed};
-use super::effects::CallSite;
 use super::error::{Cause, Reason, Result, invalid, unsupported};
 use super::lexer::{Lexeme, Token};
 use super::terminators::CONTINUATION;
-use crate::{Constant, Piece, Shape, Type, ValueAttributes};
+use crate::{Constant, Expression, Form, Piece, Shape, Type, name};
 
 /// A callee whose type is not known yet, as that depends on the arguments.
 enum Callee {
@@ -17,62 +18,55 @@ enum Callee {
 impl Body<'_, '_> {
     pub fn call(&mut self) -> Result<Parsed> {
         let start = self.parser.token.start;
-        let must_tail = self.parser.eat_any(&["tail", "musttail", "notail"]) == Some("musttail");
+        let tail = self.parser.keyword(Tail::named);
         let Some(opcode) = self.parser.eat_any(&["call", "invoke", "callbr"]) else {
             return self.parser.unexpected("`call`");
         };
-        self.fast_math_flags();
-        let mut attributes = FunctionAttributes { behaviour: self.parser.convention()?, ..Default::default() };
-        let result_attributes = self.parser.value_attributes()?;
+        let (fast_math, convention) = (self.parser.fast_math(), self.parser.convention()?);
+        let result = self.parser.value_attributes()?;
         let address_space = self.parser.address_space()?;
         let written_type = self.parser.ty()?;
         if opcode == "call" && self.parser.token.text(self.parser.source).starts_with(b"@llvm.dbg.") {
             return self.debug_call();
         }
         let is_assembly = self.parser.word() == b"asm";
-        let callee = self.callee()?;
+        let target = self.callee()?;
+        let (callee, intrinsic) = self.declared(&target);
         let callee_place = self.parser.text.len();
-        let arguments = self.arguments()?;
-        let function_type = self.function_type(start, written_type)?;
-        let name = match callee {
-            Callee::Named(token) if token.kind == Lexeme::Global => Some(self.parser.name(token)),
-            _ => None,
-        };
-        self.add_callee(callee, callee_place, function_type, address_space)?;
+        let parameters = self.arguments()?;
+        let (ty, result_type) = self.function_type(start, written_type)?;
+        self.add_callee(target, callee_place, ty, address_space)?;
+        let mut attributes = FunctionAttributes::default();
         self.parser.function_attributes(&mut attributes)?;
-        attributes.resolve(&self.outline.groups);
-        let has_bundles = self.bundles()?;
-        self.destinations(opcode)?;
-        let name = name.as_deref();
-        let site = CallSite {
-            opcode,
-            name,
-            function_type,
-            arguments,
-            result_attributes,
-            behaviour: attributes.behaviour,
-            has_bundles,
-            is_assembly,
-            must_tail,
-        };
-        Ok(Parsed::Opaque(self.resolve_call(site)))
+        let site =
+            Interface { ty, convention, result, parameters, function: attributes.resolved(&self.outline.groups) };
+        let bundles = self.bundles()?;
+        let form = if opcode == "call" { CallForm::Call(tail) } else { self.destinations(opcode)? };
+        let call = Call { form, fast_math, site, callee, intrinsic, is_assembly, bundles };
+        Ok(Parsed::Opaque(Inst::Call(Box::new(call)), result_type))
     }
 
     fn callee(&mut self) -> Result<Callee> {
-        if matches!(self.parser.token.kind, Lexeme::Local | Lexeme::Global) {
-            return Ok(Callee::Named(self.parser.skip()));
+        match (self.parser.token.kind, self.parser.word()) {
+            (Lexeme::Local | Lexeme::Global, _) => Ok(Callee::Named(self.parser.skip())),
+            (_, b"asm") => self
+                .literal(|parser| {
+                    parser.advance();
+                    Ok(Expression { ty: Type::POINTER, form: parser.assembly()? })
+                })
+                .map(Callee::Constant),
+            _ => self.constant(Type::POINTER).map(Callee::Constant),
         }
-        let start = self.parser.text.len();
-        if !self.parser.eat_word("asm") {
-            return self.constant(Type::POINTER).map(Callee::Constant);
+    }
+
+    /// What a callee states and which intrinsic it is, if it is a global. An intrinsic need not be declared.
+    fn declared(&self, callee: &Callee) -> (Option<std::sync::Arc<Interface>>, Option<Intrinsic>) {
+        let &Callee::Named(token @ Token { kind: Lexeme::Global, .. }) = callee else { return (None, None) };
+        let name = self.parser.name(token);
+        match self.outline.by_name.get(&*name).map(|&index| &self.outline.globals[index]) {
+            Some(global) => (global.interface.clone(), global.intrinsic),
+            None => (None, Intrinsic::named(&name)),
         }
-        while self.parser.eat_any(&["sideeffect", "alignstack", "inteldialect", "unwind"]).is_some() {}
-        self.parser.string()?;
-        self.parser.expect(b',')?;
-        self.parser.string()?;
-        let text = self.parser.recorded(start).into();
-        self.parser.text.truncate(start);
-        Ok(Callee::Constant(Constant::Other(text)))
     }
 
     /// Makes the callee the operand after the arguments, with its hole at `place`.
@@ -92,7 +86,7 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    fn arguments(&mut self) -> Result<Vec<ValueAttributes>> {
+    fn arguments(&mut self) -> Result<Vec<Attributes>> {
         let mut arguments = Vec::new();
         self.parser.expect(b'(')?;
         self.list(b')', |body| {
@@ -102,11 +96,11 @@ impl Body<'_, '_> {
             }
             let ty = body.parser.ty()?;
             if ty == Type::METADATA {
-                arguments.push(ValueAttributes::default());
+                arguments.push(Attributes::default());
                 return body.metadata_argument();
             }
             let attributes = body.parser.value_attributes()?;
-            if attributes.flags.contains(crate::ValueFlags::UNKNOWN) && (body.parser.at(b',') || body.parser.at(b')')) {
+            if attributes.has_unknown() && (body.parser.at(b',') || body.parser.at(b')')) {
                 // What looked like an attribute was the value.
                 return unsupported(body.parser.passed, Reason::UnknownConstant("in a call".into()));
             }
@@ -118,33 +112,40 @@ impl Body<'_, '_> {
 
     /// A metadata argument of anything but a debug intrinsic, which is a constant to us.
     fn metadata_argument(&mut self) -> Result<()> {
-        let (start, first) = (self.parser.text.len(), self.parser.token);
-        if first.text(self.parser.source) == b"!DIArgList" {
+        let first = self.parser.token;
+        let names_local = !self.is_at_metadata() && self.is_at_typed_local()?;
+        if names_local || first.text(self.parser.source) == b"!DIArgList" {
             return unsupported(first.start, Reason::IndirectUse);
-        } else if self.is_at_metadata() {
-            self.parser.metadata()?;
-        } else {
-            let ty = self.parser.ty()?;
-            if self.parser.token.kind == Lexeme::Local {
-                return unsupported(first.start, Reason::IndirectUse);
-            }
-            self.parser.constant(ty)?;
         }
-        let value = self.function.constant(Type::METADATA, Constant::Other(self.parser.recorded(start).into()));
-        self.parser.hole(start, Piece::Operand(self.operands.len()));
-        self.operands.push(value);
+        let constant =
+            self.literal(|parser| Ok(Expression { ty: Type::METADATA, form: Form::Metadata(parser.metadata()?) }))?;
+        self.parser.hole(self.parser.text.len(), Piece::Operand(self.operands.len()));
+        self.operands.push(self.function.constant(Type::METADATA, constant));
         Ok(())
+    }
+
+    /// Whether a type and a local value are next.
+    fn is_at_typed_local(&mut self) -> Result<bool> {
+        let (start, recorded) = (self.parser.token.start, self.parser.text.len());
+        self.parser.ty()?;
+        let is_local = self.parser.token.kind == Lexeme::Local;
+        self.parser.text.truncate(recorded);
+        self.parser.seek(start);
+        Ok(is_local)
     }
 
     fn is_at_metadata(&self) -> bool {
         matches!(self.parser.token.kind, Lexeme::MetadataName | Lexeme::MetadataNumber | Lexeme::Mark(b'!'))
     }
 
-    /// The type of function that a call is for. A call writes it in full, or only its result.
-    fn function_type(&mut self, start: usize, written: Type) -> Result<Type> {
+    /// The type of function that a call is for, and that of its result. A call writes it in full, or only its result.
+    fn function_type(&mut self, start: usize, written: Type) -> Result<(Type, Type)> {
         let given: Vec<_> = self.operands.iter().map(|&operand| self.function[operand].ty).collect();
-        let Some(Shape::Function { parameters, variadic, .. }) = self.parser.types.shape(written) else {
-            return Ok(self.parser.intern(Shape::Function { result: written, parameters: given, variadic: false }));
+        let Some(Shape::Function { result, parameters, variadic }) = self.parser.types.shape(written) else {
+            return Ok((
+                self.parser.intern(Shape::Function { result: written, parameters: given, variadic: false }),
+                written,
+            ));
         };
         if given.len() < parameters.len() || (!variadic && given.len() > parameters.len()) {
             return invalid(start, Cause::Malformed("the call has more or fewer arguments than its type"));
@@ -154,34 +155,33 @@ impl Body<'_, '_> {
                 let [actual, expected] = [actual, expected].map(|ty| self.parser.describe_type(ty));
                 invalid(start, Cause::WrongType { name: "an argument".into(), actual, expected })
             }
-            None => Ok(written),
+            None => Ok((written, *result)),
         }
     }
 
-    fn bundles(&mut self) -> Result<bool> {
+    fn bundles(&mut self) -> Result<Vec<Bundle>> {
+        let mut bundles = Vec::new();
         if !self.parser.eat(b'[') {
-            return Ok(false);
+            return Ok(bundles);
         }
         self.list(b']', |body| {
             body.parser.space(" ");
-            body.parser.string()?;
+            let (tag, first) = (name::escape(&body.parser.string()?).into(), body.operands.len());
             body.parser.expect(b'(')?;
             body.list(b')', |body| match body.parser.ty()? {
                 Type::METADATA => body.metadata_argument(),
                 ty => body.operand(ty).map(drop),
             })?;
+            bundles.push(Bundle { tag, operands: body.operands.len() - first });
             if body.parser.at(b']') {
                 body.parser.space(" ");
             }
             Ok(())
         })?;
-        Ok(true)
+        Ok(bundles)
     }
 
-    fn destinations(&mut self, opcode: &str) -> Result<()> {
-        if opcode == "call" {
-            return Ok(());
-        }
+    fn destinations(&mut self, opcode: &str) -> Result<CallForm> {
         let token = self.parser.token;
         if !matches!(self.parser.word(), b"" | b"to") {
             return unsupported(token.start, Reason::UnknownType(self.parser.describe(token)));
@@ -190,10 +190,11 @@ impl Body<'_, '_> {
         self.parser.expect_word("to")?;
         self.target(0)?;
         if opcode == "callbr" {
-            return self.bracketed(|body| body.target(0));
+            self.bracketed(|body| body.target(0))?;
+            return Ok(CallForm::Branch(self.successors() - 1));
         }
         self.parser.expect_word("unwind")?;
-        self.target(0)
+        self.target(0).map(|()| CallForm::Invoke)
     }
 
     pub fn debug_record(&mut self) -> Result<Parsed> {
@@ -220,7 +221,7 @@ impl Body<'_, '_> {
             self.parser.expect(b'(')?;
             self.list(b')', |body| body.typed_operand().map(drop))
         } else if self.is_at_metadata() {
-            self.parser.metadata()
+            self.parser.skip_metadata()
         } else {
             self.typed_operand().map(drop)
         }

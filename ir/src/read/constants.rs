@@ -1,31 +1,73 @@
-//! The grammar of constants.
+//! The grammar of constants and of metadata, which can hold each other.
 
-use thimble_word::mask;
+use std::sync::Arc;
 
-use super::error::{Reason, Result, excerpt, unsupported};
+use num_bigint::{BigInt, BigUint};
+use thimble_semantics::{Cast, FastMath, FloatOp, FloatPredicate, Gep, Inst, Shape, Type};
+use thimble_word::{Opcode, Predicate, mask};
+
+use super::error::{Cause, Reason, Result, excerpt, invalid, unsupported};
 use super::floats::float_bits;
 use super::lexer::{Lexeme, wrapped_integer};
 use super::parser::Parser;
-use crate::{Expression, Form, Shape, Type, name};
+use crate::{AssemblyFlag, Derivation, Expression, Form, Literal, Metadata, MetadataNode, name};
 
-/// The operators that a constant may have in some version of LLVM since 15. None can trap.
-#[rustfmt::skip]
-const OPERATORS: &[&str] = &[
-    "getelementptr", "bitcast", "ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast", "trunc", "zext", "sext",
-    "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "add", "sub", "mul", "shl", "lshr", "ashr", "and", "or",
-    "xor", "fneg", "icmp", "fcmp", "select", "extractelement", "insertelement", "shufflevector", "ptrauth",
-];
+/// No literal of an integer that is read has more digits: enough for the widest that runs.
+const MAX_DIGITS: usize = 1 << 16;
 
 #[rustfmt::skip]
-const OTHER_WORDS: &[&str] = &[
-    "true", "false", "null", "undef", "poison", "zeroinitializer", "none", "splat", "blockaddress",
-    "dso_local_equivalent", "no_cfi",
-];
+const OTHER_WORDS: &[&str] = &["true", "false", "null", "undef", "poison", "zeroinitializer", "none", "splat", "blockaddress"];
+
+/// The instruction, without its flags, that a constant of some version of LLVM since 15 may be. None can trap.
+fn operation_named(word: &[u8]) -> Option<Inst> {
+    let integer = || {
+        use Opcode::*;
+        let opcodes = [Add, Sub, Mul, Shl, LShr, AShr, And, Or, Xor, Trunc, ZExt, SExt, Select];
+        opcodes.into_iter().find(|opcode| opcode.name().as_bytes() == word).map(|opcode| Inst::Int(opcode.into()))
+    };
+    match word {
+        b"getelementptr" => Some(Inst::Gep(Gep { flags: Default::default(), source: Type::Void })),
+        b"icmp" => Some(Inst::Int(Opcode::ICmp(Predicate::Eq).into())),
+        b"fcmp" => Some(Inst::FloatCompare(FloatPredicate::False, FastMath::empty())),
+        b"extractelement" => Some(Inst::ExtractElement),
+        b"insertelement" => Some(Inst::InsertElement),
+        b"shufflevector" => Some(Inst::ShuffleVector),
+        _ => (Cast::named(word).map(Inst::Cast).or_else(integer))
+            .or_else(|| FloatOp::named(word).map(|op| Inst::Float(op, FastMath::empty()))),
+    }
+}
+
+/// How many operands such an instruction has, unless that varies.
+fn arity(inst: &Inst) -> Option<usize> {
+    match inst {
+        Inst::Gep(_) => None,
+        Inst::Int(operator) => Some(operator.opcode.arity()),
+        Inst::Float(op, _) if *op < FloatOp::Neg => Some(2),
+        Inst::FloatCompare(..) | Inst::ExtractElement => Some(2),
+        Inst::InsertElement | Inst::ShuffleVector => Some(3),
+        _ => Some(1),
+    }
+}
 
 /// Whether a constant can start with this word.
 pub(super) fn is_constant_word(word: &[u8]) -> bool {
-    OTHER_WORDS.iter().chain(OPERATORS).any(|known| known.as_bytes() == word)
+    OTHER_WORDS.iter().any(|known| known.as_bytes() == word)
+        || operation_named(word).is_some()
+        || Derivation::named(word).is_some()
         || matches!(word, [b'u' | b's', b'0', b'x', ..])
+}
+
+/// An integer in decimal, or in hexadecimal after `u0x` or `s0x`. The highest bit that is set is then its sign.
+fn big_integer(text: &[u8]) -> Option<BigInt> {
+    match text {
+        _ if text.len() > MAX_DIGITS => None,
+        [b'u', b'0', b'x', digits @ ..] => BigInt::parse_bytes(digits, 16),
+        [b's', b'0', b'x', digits @ ..] => {
+            let number = BigInt::parse_bytes(digits, 16)?;
+            Some(if number.bits() == 0 { number } else { &number - (BigInt::from(1) << number.bits()) })
+        }
+        _ => BigInt::parse_bytes(text, 10),
+    }
 }
 
 impl Parser<'_> {
@@ -37,43 +79,46 @@ impl Parser<'_> {
     pub fn constant(&mut self, ty: Type) -> Result<Expression> {
         let text = self.token.text(self.source);
         let form = match (self.token.kind, ty) {
-            (Lexeme::Integer, Type::Integer(width)) => Form::Integer(wrapped_integer(text) & mask(width)),
-            (Lexeme::Integer, _) if matches!(self.types.shape(ty), Some(Shape::WideInteger(_) | Shape::Byte(_))) => {
-                Form::Unread
+            (Lexeme::Integer, Type::Integer(width)) => Some(Form::Integer(wrapped_integer(text) & mask(width))),
+            (Lexeme::Integer, _) => self.any_integer(text, ty),
+            (Lexeme::Float, _) => {
+                self.types.float_format(ty).and_then(|format| float_bits(text, format)).map(Form::Float)
             }
-            (Lexeme::Float, _) => match self.types.float_format(ty).and_then(|format| float_bits(text, format)) {
-                Some(bits) => Form::Float(bits),
-                None => return self.mismatch(ty),
-            },
             (Lexeme::Global, Type::Pointer(_)) => {
                 self.global_uses.push(self.token);
-                Form::Global(self.name(self.token).into())
+                Some(Form::Global(self.name(self.token).into()))
             }
-            (Lexeme::Bytes, Type::Other(_)) => Form::Bytes(name::unescape(&text[2..text.len() - 1])),
+            (Lexeme::Bytes, Type::Other(_)) => Some(Form::Bytes(name::unescape(&text[2..text.len() - 1]))),
             (Lexeme::Word, _) => match (text, ty) {
-                (b"true" | b"false", Type::BOOLEAN) => Form::Integer((text == b"true").into()),
-                (b"null" | b"zeroinitializer", Type::Pointer(_)) if !self.types.null_is_zero(ty) => Form::Unread,
-                (b"null", Type::Pointer(_)) | (b"zeroinitializer", Type::Integer(_) | Type::Pointer(_)) => {
-                    Form::Integer(0)
-                }
-                (b"true" | b"false" | b"null", _) => return self.mismatch(ty),
-                (b"zeroinitializer" | b"none", Type::Other(_) | Type::Token(_)) => Form::Zero,
-                (b"undef", _) => Form::Undef,
-                (b"poison", _) => Form::Poison,
-                ([b'u' | b's', b'0', b'x', ..], _) => Form::Unread,
+                (b"true" | b"false", Type::BOOLEAN) => Some(Form::Integer((text == b"true").into())),
+                (b"null", Type::Pointer(_)) if !self.types.null_is_zero(ty) => Some(Form::Null),
+                (b"null", Type::Pointer(_)) | (b"zeroinitializer", Type::Integer(_)) => Some(Form::Integer(0)),
+                (b"zeroinitializer", Type::Pointer(_)) if self.types.null_is_zero(ty) => Some(Form::Integer(0)),
+                (b"true" | b"false" | b"null", _) => None,
+                (b"zeroinitializer" | b"none", Type::Pointer(_) | Type::Other(_) | Type::Token(_)) => Some(Form::Zero),
+                (b"undef", _) => Some(Form::Undef),
+                (b"poison", _) => Some(Form::Poison),
+                ([b'u' | b's', b'0', b'x', ..], _) => self.any_integer(text, ty),
                 _ => return self.nested(|parser| parser.compound(ty)).map(|form| Expression { ty, form }),
             },
             (Lexeme::Mark(b'[' | b'{' | b'<'), Type::Other(_)) => {
-                return self.nested(Self::aggregate).map(|form| Expression { ty, form });
+                return self.nested(|parser| parser.aggregate(ty)).map(|form| Expression { ty, form });
             }
-            _ => return self.mismatch(ty),
+            _ => None,
         };
+        let Some(form) = form else { return self.unexpected(&format!("a value of type {}", self.describe_type(ty))) };
         self.advance();
         Ok(Expression { ty, form })
     }
 
-    fn mismatch<T>(&self, ty: Type) -> Result<T> {
-        self.unexpected(&format!("a value of type {}", self.describe_type(ty)))
+    #[cold]
+    fn any_integer(&self, text: &[u8], ty: Type) -> Option<Form> {
+        let width = match (ty, self.types.shape(ty)) {
+            (Type::Integer(width), _) | (_, Some(&(Shape::WideInteger(width) | Shape::Byte(width)))) => width,
+            _ => return None,
+        };
+        let pattern = BigUint::try_from(big_integer(text)? & ((BigInt::from(1) << width) - 1)).ok()?;
+        if ty.width().is_some() { pattern.try_into().ok().map(Form::Integer) } else { Some(Form::Wide(pattern)) }
     }
 
     /// A type, for a message.
@@ -81,29 +126,35 @@ impl Parser<'_> {
         excerpt(self.types.display(ty).to_string().as_bytes())
     }
 
-    fn aggregate(&mut self) -> Result<Form> {
-        let open = self.advance().kind;
-        let packed = open == Lexeme::Mark(b'<') && self.eat(b'{');
-        let close = match open {
+    fn aggregate(&mut self, ty: Type) -> Result<Form> {
+        let open = self.advance();
+        let packed = open.kind == Lexeme::Mark(b'<') && self.eat(b'{');
+        let close = match open.kind {
             Lexeme::Mark(b'[') => b']',
             Lexeme::Mark(b'<') if !packed => b'>',
             _ => b'}',
         };
-        let mut elements = Vec::new();
+        let (mut elements, mut count) = (Vec::new(), 0);
         self.list(close, |parser| {
             let element = parser.typed_constant()?;
             elements.extend(parser.keeps_elements.then_some(element));
+            count += 1;
             Ok(())
         })?;
         if packed {
             self.expect(b'>')?;
         }
-        Ok(Form::Aggregate(elements))
+        match self.types.shape(ty) {
+            Some(Shape::Array { length, .. } | Shape::Vector { length, .. }) if *length != count => {
+                invalid(open.start, Cause::Malformed("the constant has more or fewer elements than its type"))
+            }
+            _ => Ok(Form::Aggregate(elements)),
+        }
     }
 
     fn compound(&mut self, ty: Type) -> Result<Form> {
-        if let Some(opcode) = self.eat_any(OPERATORS) {
-            return self.operation(opcode);
+        if let Some(inst) = self.keyword(operation_named) {
+            return self.operation(inst);
         }
         if self.eat_word("splat") {
             self.space(" ");
@@ -121,39 +172,87 @@ impl Parser<'_> {
             self.global_uses.push(function);
             return Ok(Form::BlockAddress { function: self.name(function).into(), label: self.name(label).into() });
         }
-        if let Some(opcode) = self.eat_any(&["dso_local_equivalent", "no_cfi"]) {
-            return Ok(Form::Operation { opcode, flags: Vec::new(), operands: vec![self.constant(ty)?] });
+        match self.keyword(Derivation::named) {
+            Some(Derivation::Signed) => {
+                let mut operands = Vec::new();
+                self.space(" ");
+                self.expect(b'(')?;
+                self.list(b')', |parser| parser.typed_constant().map(|operand| operands.push(operand)))?;
+                Ok(Form::Derived(Derivation::Signed, operands))
+            }
+            Some(derivation) => Ok(Form::Derived(derivation, vec![self.constant(ty)?])),
+            None => unsupported(self.token.start, Reason::UnknownConstant(self.describe(self.token))),
         }
-        unsupported(self.token.start, Reason::UnknownConstant(self.describe(self.token)))
     }
 
-    fn operation(&mut self, opcode: &'static str) -> Result<Form> {
-        let mut flags = Vec::new();
-        while !self.word().is_empty() {
-            let flag = self.word();
-            flags.push(String::from_utf8_lossy(flag).into_owned());
-            self.advance();
-            if flag == b"inrange" {
-                self.optional_group()?;
+    fn operation(&mut self, mut inst: Inst) -> Result<Form> {
+        let (start, mut in_range) = (self.passed, None);
+        match &mut inst {
+            Inst::Gep(gep) => {
+                gep.flags = self.gep_flags();
+                in_range = self.eat_word("inrange").then(|| self.offsets()).transpose()?;
             }
+            Inst::Int(operator) => *operator = self.operator(operator.opcode)?,
+            Inst::FloatCompare(predicate, _) => *predicate = self.float_predicate()?,
+            _ => {}
         }
         self.space(" ");
         self.expect(b'(')?;
-        let source = if opcode == "getelementptr" { Some(self.ty()?) } else { None };
-        if source.is_some() {
+        if let Inst::Gep(gep) = &mut inst {
+            gep.source = self.ty()?;
             self.expect(b',')?;
         }
         let mut operands = Vec::new();
         self.list(b')', |parser| {
             if parser.eat_word("inrange") {
-                flags.push("inrange".into());
+                in_range = Some((operands.len() as i64, operands.len() as i64));
             }
             operands.push(parser.typed_constant()?);
             if parser.eat_word("to") { parser.ty().map(drop) } else { Ok(()) }
         })?;
-        Ok(match source {
-            Some(source) => Form::ElementAddress { flags, source, operands },
-            None => Form::Operation { opcode, flags, operands },
-        })
+        if operands.is_empty() || arity(&inst).is_some_and(|arity| arity != operands.len()) {
+            return invalid(start, Cause::Malformed("the constant has more or fewer operands than its operator"));
+        }
+        Ok(Form::Operation { inst: Box::new(inst), operands, in_range })
+    }
+
+    /// Inline assembly, after `asm`.
+    pub fn assembly(&mut self) -> Result<Form> {
+        let flags = std::iter::from_fn(|| self.keyword(AssemblyFlag::named)).collect();
+        let code = name::escape(&self.string()?).into();
+        self.expect(b',')?;
+        Ok(Form::Assembly { flags, strings: [code, name::escape(&self.string()?).into()] })
+    }
+
+    /// What follows the `=` of a numbered node.
+    pub fn metadata_node(&mut self) -> Result<MetadataNode> {
+        Ok(MetadataNode { is_distinct: self.eat_word("distinct"), contents: self.metadata()? })
+    }
+
+    /// `!12`, `!{...}`, `!"text"`, `!DIExpression(...)`, `null`, or a constant with its type.
+    pub fn metadata(&mut self) -> Result<Metadata> {
+        match (self.token.kind, self.word()) {
+            (Lexeme::MetadataNumber, _) => self.metadata_number().map(Metadata::Node),
+            (Lexeme::MetadataName, _) => Ok(Metadata::Debug(self.spelled(Self::skip_metadata)?.1)),
+            (Lexeme::Mark(b'!'), _) => {
+                self.advance();
+                if !self.eat(b'{') {
+                    return Ok(Metadata::Text(name::escape(&self.string()?).into()));
+                }
+                let mut elements = Vec::new();
+                self.nested(|parser| parser.list(b'}', |parser| parser.metadata().map(|it| elements.push(it))))?;
+                Ok(Metadata::Tuple(elements.into()))
+            }
+            (_, b"null") => {
+                self.advance();
+                Ok(Metadata::Null)
+            }
+            _ => {
+                let kept = std::mem::replace(&mut self.keeps_elements, true);
+                let read = self.spelled(Self::typed_constant);
+                self.keeps_elements = kept;
+                read.map(|(expression, text)| Metadata::Constant(Arc::new(Literal::read(expression, &text))))
+            }
+        }
     }
 }

@@ -1,25 +1,16 @@
 //! The choice of an instruction's grammar by its opcode, and the instructions that only compute.
 
-use thimble_word::{Flags, Opcode, Operator, Predicate};
+use thimble_semantics::{Cast, FloatOp, Funclet, Inst};
+use thimble_word::{Opcode, Predicate};
 
-use super::body::{Body, Draft, Parsed};
+use super::body::{Body, Parsed};
 use super::error::{Cause, Reason, Result, invalid, unsupported};
 use super::lexer::Lexeme;
-use crate::{Detail, Kind, Op, Shape, Traits, Type};
-
-const FAST_MATH_FLAGS: &[&str] = &["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
-#[rustfmt::skip]
-const FLOAT_PREDICATES: &[&str] = &[
-    "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true", "false",
-];
-const FLOAT_OPERATORS: &[&str] = &["fadd", "fsub", "fmul", "fdiv", "frem", "fneg"];
-const FLOAT_CASTS: &[&str] = &["fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"];
-const POINTER_CASTS: &[&str] = &["ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast"];
+use crate::{Op, Shape, Type};
 
 impl Body<'_, '_> {
     /// An instruction, from its opcode up to its metadata.
     pub fn operation(&mut self) -> Result<Parsed> {
-        let opaque = Parsed::Opaque;
         match self.parser.word() {
             b"add" => self.binary(Opcode::Add),
             b"sub" => self.binary(Opcode::Sub),
@@ -51,23 +42,25 @@ impl Body<'_, '_> {
                 self.parser.advance();
                 Ok(Parsed::Modelled(Op::Unreachable, Type::Void))
             }
-            b"load" => self.load().map(opaque),
-            b"store" => self.store().map(opaque),
-            b"alloca" => self.alloca().map(opaque),
-            b"getelementptr" => self.element_address().map(opaque),
+            b"load" => self.load(),
+            b"store" => self.store(),
+            b"alloca" => self.alloca(),
+            b"getelementptr" => self.gep(),
             b"call" | b"tail" | b"musttail" | b"notail" | b"invoke" | b"callbr" => self.call(),
-            b"fcmp" => self.float_comparison().map(opaque),
-            b"extractvalue" => self.extract_value().map(opaque),
-            b"insertvalue" => self.insert_value().map(opaque),
-            b"extractelement" | b"insertelement" | b"shufflevector" => self.vector_operation().map(opaque),
-            b"fence" | b"cmpxchg" | b"atomicrmw" | b"va_arg" => self.other_access().map(opaque),
-            b"landingpad" => self.landing_pad().map(opaque),
-            b"indirectbr" => self.indirect_branch().map(opaque),
-            b"resume" => self.resume().map(opaque),
-            b"catchswitch" | b"catchpad" | b"cleanuppad" | b"catchret" | b"cleanupret" => self.funclet().map(opaque),
+            b"fcmp" => self.float_comparison(),
+            b"extractvalue" => self.extract_value(),
+            b"insertvalue" => self.insert_value(),
+            b"extractelement" | b"insertelement" | b"shufflevector" => self.vector_operation(),
+            b"fence" => self.fence(),
+            b"cmpxchg" => self.compare_exchange(),
+            b"atomicrmw" => self.update(),
+            b"va_arg" => self.variable_argument(),
+            b"landingpad" => self.landing_pad(),
+            b"indirectbr" => self.indirect_branch(),
+            b"resume" => self.resume(),
             _ if self.parser.token.kind == Lexeme::Record => self.debug_record(),
             b"" => self.parser.unexpected("an instruction"),
-            _ => self.float_operation_or_cast().map(opaque),
+            _ => self.other_operation(),
         }
     }
 
@@ -77,38 +70,12 @@ impl Body<'_, '_> {
         self.parser.recording = false;
         let parsed = read(self);
         self.parser.recording = true;
-        if !matches!(parsed, Ok(Parsed::Opaque(_))) {
+        if !matches!(parsed, Ok(Parsed::Opaque(..))) {
             return parsed;
         }
         self.operands.clear();
         self.parser.seek(start);
         read(self)
-    }
-
-    fn flags(&mut self, opcode: Opcode) -> Result<Flags> {
-        let mut flags = Flags::empty();
-        loop {
-            flags |= match self.parser.word() {
-                b"nuw" => Flags::NUW,
-                b"nsw" => Flags::NSW,
-                b"exact" => Flags::EXACT,
-                b"disjoint" => Flags::DISJOINT,
-                b"nneg" => Flags::NNEG,
-                b"samesign" => Flags::SAMESIGN,
-                _ => return Ok(flags),
-            };
-            if !opcode.allowed_flags().contains(flags) {
-                return self.parser.unexpected(&format!("a type, or a flag that `{}` can have", opcode.name()));
-            }
-            self.parser.advance();
-        }
-    }
-
-    /// Passes fast-math flags, and tells whether there were any.
-    pub fn fast_math_flags(&mut self) -> bool {
-        let start = self.parser.token.start;
-        while self.parser.eat_any(FAST_MATH_FLAGS).is_some() {}
-        self.parser.token.start != start
     }
 
     /// Two operands of one type.
@@ -125,11 +92,10 @@ impl Body<'_, '_> {
 
     fn arithmetic(&mut self, opcode: Opcode) -> Result<Parsed> {
         self.parser.advance();
-        let (flags, ty) = (self.flags(opcode)?, self.operand_pair()?);
-        let traits = if opcode.is_division() { Traits::REPEATABLE } else { Traits::PURE };
+        let (operator, ty) = (self.parser.operator(opcode)?, self.operand_pair()?);
         Ok(match ty {
-            Type::Other(_) => Parsed::Opaque(Draft::new(Kind::Other(opcode.name()), ty, traits)),
-            _ => Parsed::Modelled(Op::Integer(Operator { opcode, flags }), ty),
+            Type::Other(_) => Parsed::Opaque(Inst::Int(operator), ty),
+            _ => Parsed::Modelled(Op::Integer(operator), ty),
         })
     }
 
@@ -146,42 +112,32 @@ impl Body<'_, '_> {
 
     fn change_of_width(&mut self, opcode: Opcode) -> Result<Parsed> {
         self.parser.advance();
-        let flags = self.flags(opcode)?;
+        let operator = self.parser.operator(opcode)?;
         Ok(match self.conversion()? {
-            (Type::Other(_), ty) | (_, ty @ Type::Other(_)) => {
-                Parsed::Opaque(Draft::new(Kind::Other(opcode.name()), ty, Traits::PURE))
-            }
-            (_, ty) => Parsed::Modelled(Op::Integer(Operator { opcode, flags }), ty),
+            (Type::Other(_), ty) | (_, ty @ Type::Other(_)) => Parsed::Opaque(Inst::Int(operator), ty),
+            (_, ty) => Parsed::Modelled(Op::Integer(operator), ty),
         })
     }
 
     fn integer_comparison(&mut self) -> Result<Parsed> {
         self.parser.advance();
-        let flags = self.flags(Opcode::ICmp(Predicate::Eq))?;
-        let Some(predicate) = Predicate::ALL.into_iter().find(|predicate| self.parser.eat_word(predicate.name()))
-        else {
-            return self.parser.unexpected("a predicate such as `eq` or `ult`");
-        };
-        let ty = self.operand_pair()?;
-        if ty.width().is_some() {
-            return Ok(Parsed::Modelled(
-                Op::Integer(Operator { opcode: Opcode::ICmp(predicate), flags }),
-                Type::BOOLEAN,
-            ));
-        }
-        let draft = Draft::new(Kind::Other("icmp"), self.parser.shaped_like(ty, Type::BOOLEAN), Traits::PURE);
-        Ok(Parsed::Opaque(draft.with(Detail::Predicate(predicate.name()))))
+        let (operator, ty) = (self.parser.operator(Opcode::ICmp(Predicate::Eq))?, self.operand_pair()?);
+        Ok(match ty.width() {
+            Some(_) => Parsed::Modelled(Op::Integer(operator), Type::BOOLEAN),
+            None => Parsed::Opaque(Inst::Int(operator), self.parser.shaped_like(ty, Type::BOOLEAN)),
+        })
     }
 
     fn select(&mut self) -> Result<Parsed> {
         let start = self.parser.advance().start;
-        let has_flags = self.fast_math_flags();
+        let flags = self.parser.fast_math();
         let (condition, ty) = (self.typed_operand()?, self.next_typed_operand()?);
         self.next_typed_operand()?;
         self.refuse_target_type(start, ty)?;
-        Ok(match has_flags || matches!(condition, Type::Other(_)) {
-            true => Parsed::Opaque(Draft::new(Kind::Other("select"), ty, Traits::PURE)),
-            false => Parsed::Modelled(Op::Integer(Opcode::Select.into()), ty),
+        Ok(match condition {
+            _ if !flags.is_empty() => Parsed::Opaque(Inst::FloatSelect(flags), ty),
+            Type::Other(_) => Parsed::Opaque(Inst::Int(Opcode::Select.into()), ty),
+            _ => Parsed::Modelled(Op::Integer(Opcode::Select.into()), ty),
         })
     }
 
@@ -193,12 +149,10 @@ impl Body<'_, '_> {
         }
     }
 
-    /// Leaves the phi's fast-math flags as the recorded text.
     fn phi(&mut self) -> Result<Parsed> {
         let start = self.parser.skip().start;
-        self.fast_math_flags();
         self.parser.recording = false;
-        let ty = self.parser.ty()?;
+        let (flags, ty) = (self.parser.fast_math(), self.parser.ty()?);
         self.refuse_target_type(start, ty)?;
         let mut more = self.parser.at(b'[');
         while more {
@@ -212,43 +166,32 @@ impl Body<'_, '_> {
             more = self.parser.eat_operand_comma();
         }
         self.parser.recording = true;
-        Ok(Parsed::Modelled(Op::Phi, ty))
+        Ok(Parsed::Phi(flags, ty))
     }
 
-    /// Where the floating-point environment may be in use, the result depends on more than the operands.
-    fn float_traits(&self) -> Traits {
-        if self.is_strict { Traits::EFFECT } else { Traits::PURE }
-    }
-
-    fn float_comparison(&mut self) -> Result<Draft> {
+    fn float_comparison(&mut self) -> Result<Parsed> {
         self.parser.advance();
-        self.fast_math_flags();
-        let Some(predicate) = self.parser.eat_any(FLOAT_PREDICATES) else {
-            return self.parser.unexpected("a predicate such as `oeq` or `ult`");
-        };
-        let ty = self.operand_pair()?;
-        let ty = self.parser.shaped_like(ty, Type::BOOLEAN);
-        Ok(Draft::new(Kind::Other("fcmp"), ty, self.float_traits()).with(Detail::Predicate(predicate)))
+        let (flags, predicate, ty) = (self.parser.fast_math(), self.parser.float_predicate()?, self.operand_pair()?);
+        Ok(Parsed::Opaque(Inst::FloatCompare(predicate, flags), self.parser.shaped_like(ty, Type::BOOLEAN)))
     }
 
-    fn float_operation_or_cast(&mut self) -> Result<Draft> {
-        if let Some(opcode) = self.parser.eat_any(FLOAT_OPERATORS) {
-            self.fast_math_flags();
-            let ty = if opcode == "fneg" { self.typed_operand()? } else { self.operand_pair()? };
-            return Ok(Draft::new(Kind::Other(opcode), ty, self.float_traits()));
-        }
-        let (opcode, traits) = if let Some(opcode) = self.parser.eat_any(FLOAT_CASTS) {
-            while self.parser.eat_word("nneg") || self.fast_math_flags() {}
-            (opcode, self.float_traits())
-        } else if let Some(opcode) = self.parser.eat_any(POINTER_CASTS) {
-            (opcode, if self.parser.types.data_layout().has_unstable_pointers { Traits::empty() } else { Traits::PURE })
-        } else if self.parser.eat_word("bitcast") {
-            ("bitcast", Traits::PURE)
+    fn other_operation(&mut self) -> Result<Parsed> {
+        if let Some(op) = self.parser.keyword(FloatOp::named) {
+            let flags = self.parser.fast_math();
+            let ty = match op {
+                FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Div | FloatOp::Rem => self.operand_pair()?,
+                FloatOp::Neg => self.typed_operand()?,
+                _ => self.conversion()?.1,
+            };
+            Ok(Parsed::Opaque(Inst::Float(op, flags), ty))
+        } else if let Some(cast) = self.parser.keyword(Cast::named) {
+            Ok(Parsed::Opaque(Inst::Cast(cast), self.conversion()?.1))
+        } else if let Some(opcode) = self.parser.keyword(Funclet::named) {
+            self.funclet(opcode)
         } else {
             let token = self.parser.token;
-            return unsupported(token.start, Reason::UnknownOpcode(self.parser.describe(token)));
-        };
-        Ok(Draft::new(Kind::Other(opcode), self.conversion()?.1, traits))
+            unsupported(token.start, Reason::UnknownOpcode(self.parser.describe(token)))
+        }
     }
 
     /// The indices into an aggregate, and the type that they lead to.
@@ -269,22 +212,22 @@ impl Body<'_, '_> {
         }
     }
 
-    fn extract_value(&mut self) -> Result<Draft> {
+    fn extract_value(&mut self) -> Result<Parsed> {
         self.parser.advance();
         let aggregate = self.typed_operand()?;
         let (indices, ty) = self.indices(aggregate)?;
-        Ok(Draft::new(Kind::ExtractValue(indices), ty, Traits::PURE))
+        Ok(Parsed::Opaque(Inst::ExtractValue(indices), ty))
     }
 
-    fn insert_value(&mut self) -> Result<Draft> {
+    fn insert_value(&mut self) -> Result<Parsed> {
         self.parser.advance();
         let ty = self.typed_operand()?;
         self.next_typed_operand()?;
         let (indices, _) = self.indices(ty)?;
-        Ok(Draft::new(Kind::Other("insertvalue"), ty, Traits::PURE).with(Detail::Indices(indices)))
+        Ok(Parsed::Opaque(Inst::InsertValue(indices), ty))
     }
 
-    fn vector_operation(&mut self) -> Result<Draft> {
+    fn vector_operation(&mut self) -> Result<Parsed> {
         let start = self.parser.token.start;
         let opcode = self.parser.eat_any(&["extractelement", "insertelement", "shufflevector"]).expect("it is next");
         let vector = self.typed_operand()?;
@@ -292,11 +235,11 @@ impl Body<'_, '_> {
             return invalid(start, Cause::Malformed("the first operand must be a vector"));
         };
         self.next_typed_operand()?;
-        let ty = match opcode {
-            "extractelement" => element,
-            "insertelement" => self.next_typed_operand().map(|_| vector)?,
-            _ => self.next_typed_operand().map(|mask| self.parser.shaped_like(mask, element))?,
+        let (inst, ty) = match opcode {
+            "extractelement" => (Inst::ExtractElement, element),
+            "insertelement" => (Inst::InsertElement, self.next_typed_operand().map(|_| vector)?),
+            _ => (Inst::ShuffleVector, self.next_typed_operand().map(|mask| self.parser.shaped_like(mask, element))?),
         };
-        Ok(Draft::new(Kind::Other(opcode), ty, Traits::PURE))
+        Ok(Parsed::Opaque(inst, ty))
     }
 }

@@ -4,23 +4,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_semantics::{Attribute, Attributes};
 
-use super::attributes::{Behaviour, FunctionAttributes};
+use super::attributes::FunctionAttributes;
 use super::error::{Cause, Result, invalid};
 use super::lexer::{Lexeme, Token, token_at};
 use super::numbered::Numbered;
 use super::parser::Parser;
-use crate::{DataLayout, Global, GlobalKind, Piece, Shape, Template, Type, ValueAttributes};
-
-#[rustfmt::skip]
-const LINKAGES: &[&str] = &[
-    "private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak",
-    "linkonce_odr", "weak_odr", "external",
-];
-const VISIBILITIES: &[&str] =
-    &["dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport"];
-const FIRST_WORDS: &[&str] =
-    &["define", "declare", "attributes", "target", "source_filename", "module", "uselistorder", "uselistorder_bb"];
+use crate::{DataLayout, Global, Shape, Template, name};
 
 /// A module without its bodies.
 #[derive(Clone, Default)]
@@ -31,28 +22,15 @@ pub(crate) struct Outline {
     /// Where each entity is, but for metadata.
     pub entities: Vec<Range<usize>>,
     pub triple: Option<String>,
-    pub has_data_layout: bool,
+    /// The lines of `module asm`, each with the options that it has.
+    pub assembly: Vec<[Arc<str>; 2]>,
+    /// The kind of each comdat.
+    pub comdats: FxHashMap<Arc<str>, Arc<str>>,
     /// Where the text of each numbered metadata node starts.
     pub metadata: Numbered,
-    pub(super) groups: FxHashMap<u64, FunctionAttributes>,
-    /// The prototypes of functions, by the number of their global.
-    pub(super) prototypes: Vec<Option<Box<Prototype>>>,
-}
-
-/// What a call needs to know of its callee.
-#[derive(Clone)]
-pub(super) struct Prototype {
-    pub result: Type,
-    pub result_attributes: ValueAttributes,
-    pub parameters: Vec<Parameter>,
-    pub attributes: FunctionAttributes,
-}
-
-#[derive(Clone)]
-pub(super) struct Parameter {
-    pub ty: Type,
-    pub attributes: ValueAttributes,
-    pub name: Option<Token>,
+    /// The same for each named one.
+    pub named_metadata: Vec<(Arc<str>, usize)>,
+    pub(super) groups: FxHashMap<u64, Attributes>,
 }
 
 /// A function with a body.
@@ -69,15 +47,22 @@ pub(crate) struct Definition {
     pub is_pinned: bool,
     /// Where its body starts.
     pub brace: usize,
+    /// The labels that a `blockaddress` names in it, in the order of the source.
+    pub addressed: Vec<Arc<str>>,
     pub(super) header: Template,
+    /// The names of its parameters.
+    pub(super) parameters: Vec<Option<Token>>,
 }
 
 /// An outline that is being read.
 #[derive(Default)]
-struct Draft {
-    outline: Outline,
+pub(super) struct Outliner {
+    pub outline: Outline,
+    has_data_layout: bool,
     defined_types: FxHashSet<Arc<str>>,
-    aliased: FxHashSet<String>,
+    pub aliased: FxHashSet<String>,
+    /// The attributes of each global, which wait for the groups that they name.
+    pub attributes: Vec<FunctionAttributes>,
 }
 
 impl Parser<'_> {
@@ -85,11 +70,11 @@ impl Parser<'_> {
         if self.token.kind == Lexeme::End {
             return invalid(0, Cause::Empty);
         }
-        let mut draft = Draft::default();
-        draft.outline.metadata = Numbered::for_text(self.source.len());
+        let mut outliner = Outliner::default();
+        outliner.outline.metadata = Numbered::for_text(self.source.len());
         let first = self.token;
         while self.token.kind != Lexeme::End {
-            if !self.entity(&mut draft)? {
+            if !self.entity(&mut outliner)? {
                 return match self.token.start == first.start {
                     _ if self.source[self.token.start..].starts_with(b"*** IR ") => {
                         invalid(self.token.start, Cause::Dump)
@@ -101,15 +86,18 @@ impl Parser<'_> {
         }
         self.type_uses = std::mem::take(&mut self.type_uses)
             .into_iter()
-            .filter(|&token| !draft.defined_types.contains(&*self.name(token)))
+            .filter(|&token| !outliner.defined_types.contains(&self.type_name(token)))
             .collect();
+        let mut outline = outliner.outline;
+        let mut layout = self.types.data_layout().clone();
+        layout.is_guessed = outline.triple.is_some() && !outliner.has_data_layout;
+        self.types.to_mut().set_data_layout(layout);
         self.types.to_mut().lay_out();
-        let mut outline = draft.outline;
-        for prototype in outline.prototypes.iter_mut().flatten() {
-            prototype.attributes.resolve(&outline.groups);
+        for (global, attributes) in outline.globals.iter_mut().zip(outliner.attributes) {
+            super::globals::complete(global, attributes.resolved(&outline.groups));
         }
         for definition in &mut outline.definitions {
-            definition.is_pinned = draft.aliased.contains(&*outline.globals[definition.global].name);
+            definition.is_pinned = outliner.aliased.contains(&*outline.globals[definition.global].name);
         }
         Ok(outline)
     }
@@ -133,53 +121,57 @@ impl Parser<'_> {
     }
 
     /// Reads one entity, if the next token can start one.
-    fn entity(&mut self, draft: &mut Draft) -> Result<bool> {
+    fn entity(&mut self, outliner: &mut Outliner) -> Result<bool> {
         let start = self.token.start;
         match (self.token.kind, self.word()) {
             (Lexeme::MetadataNumber | Lexeme::MetadataName, _) => {
-                return self.metadata_definition(&mut draft.outline).map(|()| true);
+                return self.metadata_definition(&mut outliner.outline).map(|()| true);
             }
-            (Lexeme::Global, _) => self.variable_or_alias(draft)?,
-            (Lexeme::Local, _) => self.type_definition(draft)?,
+            (Lexeme::Global, _) => self.variable_or_alias(outliner)?,
+            (Lexeme::Local, _) => self.type_definition(outliner)?,
             (Lexeme::Comdat, _) => {
-                self.assignment()?;
+                let name = self.assignment()?;
                 self.expect_word("comdat")?;
-                self.expect_kind(Lexeme::Word, "a kind of comdat")?;
+                let kind = self.expect_kind(Lexeme::Word, "a kind of comdat")?.text(self.source);
+                outliner.outline.comdats.insert(self.name(name).into(), String::from_utf8_lossy(kind).into());
             }
             (Lexeme::Summary, _) => {
                 self.assignment()?;
                 self.expect_kind(Lexeme::Label, "a kind of summary")?;
                 if self.at(b'(') { self.group() } else { self.number::<u64>().map(drop) }?;
             }
-            (_, b"define" | b"declare") => self.function(&mut draft.outline)?,
-            (_, b"attributes") => self.attribute_group(&mut draft.outline)?,
-            (_, b"target") => self.target(draft)?,
+            (_, b"define" | b"declare") => self.function(outliner)?,
+            (_, b"attributes") => self.attribute_group(&mut outliner.outline)?,
+            (_, b"target") => self.target(outliner)?,
             (_, b"source_filename") => _ = (self.assignment()?, self.string()?),
-            (_, b"module") => self.module_assembly()?,
+            (_, b"module") => self.module_assembly(&mut outliner.outline)?,
             (_, b"uselistorder" | b"uselistorder_bb") => self.use_list_order()?,
             _ => return Ok(false),
         }
-        draft.outline.entities.push(start..self.passed);
+        outliner.outline.entities.push(start..self.passed);
         Ok(true)
     }
 
-    fn module_assembly(&mut self) -> Result<()> {
+    fn module_assembly(&mut self, outline: &mut Outline) -> Result<()> {
         self.advance();
         self.expect_word("asm")?;
-        self.optional_group()?;
-        self.string()?;
-        while self.eat_kind(Lexeme::String) {}
-        Ok(())
+        let (_, options) = self.spelled(Self::optional_group)?;
+        loop {
+            outline.assembly.push([options.clone(), name::escape(&self.string()?).into()]);
+            if self.token.kind != Lexeme::String {
+                return Ok(());
+            }
+        }
     }
 
     /// A token and the `=` after it.
-    fn assignment(&mut self) -> Result<Token> {
+    pub(super) fn assignment(&mut self) -> Result<Token> {
         let token = self.advance();
         self.expect(b'=')?;
         Ok(token)
     }
 
-    fn redefined<T>(&self, token: Token) -> Result<T> {
+    pub(super) fn redefined<T>(&self, token: Token) -> Result<T> {
         invalid(token.start, Cause::Redefined(self.describe(token)))
     }
 
@@ -190,11 +182,14 @@ impl Parser<'_> {
         {
             return self.redefined(name);
         }
+        if name.kind == Lexeme::MetadataName {
+            outline.named_metadata.push((self.name(name).into(), self.token.start));
+        }
         self.eat_word("distinct");
-        self.metadata()
+        self.skip_metadata()
     }
 
-    fn target(&mut self, draft: &mut Draft) -> Result<()> {
+    fn target(&mut self, outliner: &mut Outliner) -> Result<()> {
         self.advance();
         let Some(property) = self.eat_any(&["triple", "datalayout"]) else {
             return self.unexpected("`triple` or `datalayout`");
@@ -203,21 +198,21 @@ impl Parser<'_> {
         let start = self.token.start;
         let text = String::from_utf8_lossy(&self.string()?).into_owned();
         if property == "triple" {
-            draft.outline.triple = Some(text).filter(|triple| !triple.is_empty());
+            outliner.outline.triple = Some(text).filter(|triple| !triple.is_empty());
         } else if let Some(layout) = DataLayout::parse(&text) {
             self.types.to_mut().set_data_layout(layout);
-            draft.outline.has_data_layout = !text.is_empty();
+            outliner.has_data_layout = !text.is_empty();
         } else {
             return invalid(start, Cause::Malformed("the data layout is malformed"));
         }
         Ok(())
     }
 
-    fn type_definition(&mut self, draft: &mut Draft) -> Result<()> {
+    fn type_definition(&mut self, outliner: &mut Outliner) -> Result<()> {
         let token = self.assignment()?;
-        let name: Arc<str> = self.name(token).into();
+        let name = self.type_name(token);
         self.expect_word("type")?;
-        if !draft.defined_types.insert(name.clone()) {
+        if !outliner.defined_types.insert(name.clone()) {
             return self.redefined(token);
         }
         let is_structure = self.at(b'{') || (self.at(b'<') && self.peek().kind == Lexeme::Mark(b'{'));
@@ -249,13 +244,14 @@ impl Parser<'_> {
         loop {
             self.function_attributes(&mut attributes)?;
             if self.eat(b'}') {
-                outline.groups.entry(number).or_default().add(&attributes);
+                let attributes = attributes.resolved(&FxHashMap::default());
+                outline.groups.entry(number).or_default().extend(attributes.iter());
                 return Ok(());
             }
-            if self.word() != b"align" {
-                attributes.behaviour |= Behaviour::UNKNOWN;
-            }
-            self.word_with_arguments()?;
+            attributes.stated.set(match self.eat_word("align") {
+                true => Attribute::Align(self.count()?),
+                false => self.unknown_attribute()?,
+            });
         }
     }
 
@@ -271,170 +267,5 @@ impl Parser<'_> {
         self.expect(b',')?;
         self.expect(b'{')?;
         self.list(b'}', |parser| parser.number::<u32>().map(drop))
-    }
-
-    fn linkage(&mut self) -> Option<&'static str> {
-        let linkage = self.eat_any(LINKAGES);
-        while self.eat_any(VISIBILITIES).is_some() {}
-        linkage
-    }
-
-    fn declare(&self, outline: &mut Outline, token: Token, global: Global, prototype: Option<Prototype>) -> Result<()> {
-        if outline.by_name.insert(global.name.clone(), outline.globals.len()).is_some() {
-            return self.redefined(token);
-        }
-        outline.globals.push(global);
-        outline.prototypes.push(prototype.map(Box::new));
-        Ok(())
-    }
-
-    fn variable_or_alias(&mut self, draft: &mut Draft) -> Result<()> {
-        let token = self.assignment()?;
-        let linkage = self.linkage();
-        let mut global = Global::new(self.name(token).into(), linkage.unwrap_or("external"));
-        let mut is_changed_outside = false;
-        let keyword = loop {
-            if let Some(keyword) = self.eat_any(&["global", "constant", "alias", "ifunc"]) {
-                break keyword;
-            } else if let Some(address_space) = self.address_space()? {
-                global.address_space = address_space;
-            } else if self.eat_word("externally_initialized") {
-                is_changed_outside = true;
-            } else if self.eat_any(&["thread_local", "unnamed_addr", "local_unnamed_addr"]).is_some() {
-                self.optional_group()?;
-            } else {
-                return self.unexpected("`global`, `constant`, `alias` or `ifunc`");
-            }
-        };
-        global.ty = self.ty()?;
-        if matches!(keyword, "alias" | "ifunc") {
-            global.kind = if keyword == "alias" { GlobalKind::Alias } else { GlobalKind::IndirectFunction };
-            self.aliasee(&mut global, &mut draft.aliased)?;
-        } else {
-            global.kind = if keyword == "constant" { GlobalKind::Constant } else { GlobalKind::Variable };
-            global.is_defined = !matches!(linkage, Some("external" | "extern_weak"));
-            if global.is_defined {
-                let start = self.token.start;
-                self.constant(global.ty)?;
-                global.initializer = (!is_changed_outside).then_some((global.ty, start..self.passed));
-            }
-        }
-        while self.eat(b',') {
-            self.global_property(&mut global)?;
-        }
-        self.function_attributes(&mut FunctionAttributes::default())?;
-        self.declare(&mut draft.outline, token, global, None)
-    }
-
-    fn aliasee(&mut self, alias: &mut Global, aliased: &mut FxHashSet<String>) -> Result<()> {
-        self.expect(b',')?;
-        let is_untyped = matches!(self.word(), b"bitcast" | b"getelementptr" | b"addrspacecast" | b"inttoptr");
-        let ty = if is_untyped { Type::POINTER } else { self.ty()? };
-        let (start, first_use) = (self.token.start, self.global_uses.len());
-        self.constant(ty)?;
-        (alias.is_defined, alias.initializer) = (true, Some((ty, start..self.passed)));
-        aliased.extend(self.global_uses[first_use..].iter().map(|&token| self.name(token).into_owned()));
-        Ok(())
-    }
-
-    fn global_property(&mut self, global: &mut Global) -> Result<()> {
-        if self.token.kind == Lexeme::MetadataName {
-            global.is_absolute |= self.advance().bare(self.source) == b"absolute_symbol";
-            return self.metadata();
-        }
-        if self.eat_word("align") {
-            global.alignment = Some(self.number()?);
-        } else if self.eat_any(&["section", "partition", "code_model", "gc"]).is_some() {
-            self.string()?;
-        } else if self.eat_any(&["prefix", "prologue", "personality"]).is_some() {
-            self.typed_constant()?;
-        } else {
-            self.word_with_arguments()?;
-        }
-        Ok(())
-    }
-
-    fn function(&mut self, outline: &mut Outline) -> Result<()> {
-        let is_defined = self.word() == b"define";
-        self.text.clear();
-        self.recording = true;
-        let start = self.advance().start;
-        let mut is_absolute = false;
-        while !is_defined && self.token.kind == Lexeme::MetadataName {
-            is_absolute |= self.advance().bare(self.source) == b"absolute_symbol";
-            self.metadata()?;
-        }
-        let linkage = self.linkage().unwrap_or("external");
-        let prototype_start = self.token.start;
-        let (token, mut global, mut prototype) = self.prototype(linkage)?;
-        (global.is_defined, global.is_absolute) = (is_defined, is_absolute);
-        let prototype_end = self.function_properties(&mut global, &mut prototype.attributes)?;
-        self.recording = false;
-        if is_defined {
-            let (brace, header) = (self.token.start, Template::new(self.recorded(0)));
-            if self.at(b'{') { self.group() } else { self.unexpected("`{`") }?;
-            outline.definitions.push(Definition {
-                global: outline.globals.len(),
-                span: start..self.passed,
-                prototype: prototype_start..prototype_end,
-                function: None,
-                is_pinned: false,
-                brace,
-                header,
-            });
-        }
-        self.declare(outline, token, global, Some(prototype))
-    }
-
-    /// From the calling convention to the end of the parameters.
-    fn prototype(&mut self, linkage: &'static str) -> Result<(Token, Global, Prototype)> {
-        let attributes = FunctionAttributes { behaviour: self.convention()?, ..FunctionAttributes::default() };
-        let (result_attributes, result) = (self.value_attributes()?, self.ty()?);
-        let token = self.expect_kind(Lexeme::Global, "the name of the function")?;
-        let (mut parameters, mut variadic) = (Vec::new(), false);
-        self.expect(b'(')?;
-        self.list(b')', |parser| {
-            variadic = parser.eat_kind(Lexeme::Ellipsis);
-            if !variadic {
-                let (ty, attributes) = (parser.ty()?, parser.value_attributes()?);
-                let name = (parser.token.kind == Lexeme::Local).then(|| parser.skip());
-                parser.hole(parser.text.len(), Piece::Operand(parameters.len()));
-                parameters.push(Parameter { ty, attributes, name });
-            }
-            Ok(())
-        })?;
-        let mut global = Global::new(self.name(token).into(), linkage);
-        let parameter_types = parameters.iter().map(|parameter| parameter.ty).collect();
-        global.ty = self.intern(Shape::Function { result, parameters: parameter_types, variadic });
-        global.kind = GlobalKind::Function;
-        parameters.shrink_to_fit();
-        Ok((token, global, Prototype { result, result_attributes, parameters, attributes }))
-    }
-
-    /// All that follows the parameters in a header. Gives the end of the part that a declaration can have.
-    fn function_properties(&mut self, global: &mut Global, attributes: &mut FunctionAttributes) -> Result<usize> {
-        let mut prototype_end = None;
-        loop {
-            self.function_attributes(attributes)?;
-            match self.word() {
-                b"unnamed_addr" | b"local_unnamed_addr" => _ = self.advance(),
-                b"addrspace" => global.address_space = self.address_space()?.unwrap_or(0),
-                b"section" | b"partition" | b"comdat" | b"align" | b"gc" | b"prefix" | b"prologue" | b"personality" => {
-                    prototype_end.get_or_insert(self.passed);
-                    self.global_property(global)?;
-                }
-                _ if global.is_defined && self.token.kind == Lexeme::MetadataName => {
-                    prototype_end.get_or_insert(self.passed);
-                    self.global_property(global)?;
-                }
-                word if word.is_empty() || FIRST_WORDS.iter().any(|first| first.as_bytes() == word) => {
-                    return Ok(prototype_end.unwrap_or(self.passed));
-                }
-                _ => {
-                    attributes.behaviour |= Behaviour::UNKNOWN;
-                    self.word_with_arguments()?;
-                }
-            }
-        }
     }
 }

@@ -4,12 +4,14 @@
 //! their one spelling. That text becomes templates, constants and attachments, so it is always UTF-8.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::MAX_NESTING;
 use super::error::{Cause, Result, excerpt, invalid};
 use super::lexer::{self, Lexeme, Token, decimal, token_at};
 use super::numbered::Numbered;
-use crate::{Piece, Quoted, Types, name};
+use super::outline::Outline;
+use crate::{MetadataNode, Piece, Quoted, Types, name};
 
 /// How pointer types are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,6 +132,25 @@ impl<'a> Parser<'a> {
         let word = words.iter().find(|word| word.as_bytes()[0] == *first && word.as_bytes() == next)?;
         self.advance();
         Some(word)
+    }
+
+    /// Passes the next token if it is a word that `named` knows.
+    #[inline]
+    pub fn keyword<T>(&mut self, named: impl FnOnce(&[u8]) -> Option<T>) -> Option<T> {
+        let found = named(Some(self.word()).filter(|word| !word.is_empty())?)?;
+        self.advance();
+        Some(found)
+    }
+
+    /// Runs a part of the grammar, and gives its text too.
+    pub fn spelled<T>(&mut self, part: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, Arc<str>)> {
+        let (start, was_recording) = (self.text.len(), std::mem::replace(&mut self.recording, true));
+        let result = part(self).map(|result| (result, self.recorded(start).into()));
+        self.recording = was_recording;
+        if !was_recording {
+            self.text.truncate(start);
+        }
+        result
     }
 
     /// Passes a comma, unless it is the one before an instruction's metadata.
@@ -267,12 +288,29 @@ impl<'a> Parser<'a> {
         if self.at(b'(') { self.group() } else { Ok(()) }
     }
 
-    /// Passes a metadata node: `!12`, `!{...}`, `!"text"` or `!DIExpression(...)`.
-    pub fn metadata(&mut self) -> Result<()> {
+    /// `!12`.
+    #[inline]
+    pub fn metadata_number(&mut self) -> Result<u32> {
+        let token = self.advance();
+        let number = self.number_in(token)?;
+        self.metadata_uses.insert_if_new(number, token.start as u32);
+        Ok(number as u32)
+    }
+
+    /// The numbered node, read where it is defined. The parser then goes on where it was.
+    pub fn node_at(&mut self, outline: &Outline, number: u32) -> Option<MetadataNode> {
+        let start = outline.metadata.get(number.into())?;
+        let (token, passed, was_recording) = (self.token, self.passed, std::mem::replace(&mut self.recording, false));
+        self.seek(start as usize);
+        let node = self.metadata_node().ok();
+        (self.token, self.passed, self.recording) = (token, passed, was_recording);
+        node
+    }
+
+    /// Passes a metadata node without reading it: `!12`, `!{...}`, `!"text"` or `!DIExpression(...)`.
+    pub fn skip_metadata(&mut self) -> Result<()> {
         if self.token.kind == Lexeme::MetadataNumber {
-            let token = self.advance();
-            self.metadata_uses.insert_if_new(self.number_in(token)?, token.start as u32);
-            return Ok(());
+            return self.metadata_number().map(drop);
         }
         if self.eat_kind(Lexeme::MetadataName) {
             return if self.at(b'(') { self.group() } else { self.unexpected("`(`") };

@@ -6,11 +6,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use thimble_semantics::{AccessTag, TagStep};
 
 use super::lexer::{Lexeme, decimal, tokens};
 use super::outline::Outline;
-use crate::detail::AccessTags;
-use crate::{AccessTag, TagStep};
+use crate::queries::AccessTags;
 
 /// How deeply the types of a tag may nest.
 const MAX_DEPTH: usize = 64;
@@ -38,11 +38,11 @@ struct Reader<'a> {
 }
 
 /// Reads the tags of these numbers.
-pub(super) fn read(source: &[u8], outline: &Outline, mut numbers: Vec<u64>) -> Arc<AccessTags> {
+pub(super) fn read(source: &[u8], outline: &Outline, mut numbers: Vec<u32>) -> Arc<AccessTags> {
     let (types, by_contents, by_number) = Default::default();
     let mut reader = Reader { source, outline, types, by_contents, by_number };
     numbers.sort_unstable();
-    Arc::new(numbers.into_iter().filter_map(|number| Some((number, reader.tag(number)?))).collect())
+    Arc::new(numbers.into_iter().filter_map(|number| Some((number, reader.tag(number.into())?))).collect())
 }
 
 impl<'a> Reader<'a> {

@@ -1,22 +1,27 @@
 //! The instructions that end blocks or handle exceptions, but for calls.
 
-use super::body::{Body, Draft, Parsed};
+use thimble_semantics::{Clause, Funclet, Inst};
+
+use super::body::{Body, Parsed};
 use super::error::{Cause, Result, invalid};
 use super::lexer::Lexeme;
-use crate::{FunctionTraits, Kind, Op, Piece, Target, Traits, Type};
+use crate::{Form, Op, Piece, Target, Type};
 
 /// What LLVM puts before a clause that gets a line of its own.
 pub(super) const CONTINUATION: &str = "\n          ";
 
-const FIXED_TERMINATOR: Traits = Traits::TERMINATOR.union(Traits::EFFECT).union(Traits::FIXED_EDGES);
-
 impl Body<'_, '_> {
-    /// `label %name`, as the next slot.
+    /// How many labels the current terminator has so far.
+    pub fn successors(&self) -> usize {
+        self.targets.len() - self.first_target
+    }
+
+    /// `label %name`, as the next successor.
     pub fn target(&mut self, case: u128) -> Result<()> {
         self.parser.expect_word("label")?;
         let start = self.parser.text.len();
         let label = self.parser.expect_kind(Lexeme::Local, "a label")?;
-        self.parser.hole(start, Piece::Label(self.targets.len() - self.first_target));
+        self.parser.hole(start, Piece::Label(self.successors()));
         let block = self.use_block(label)?;
         self.targets.push(Target { block, case, weight: 0 });
         Ok(())
@@ -58,14 +63,18 @@ impl Body<'_, '_> {
         self.parser.expect(b',')?;
         self.target(0)?;
         self.parser.expect(b'[')?;
+        let mut wide_cases = Vec::new();
         while !self.parser.at(b']') {
             self.parser.space("\n    ");
             let start = self.parser.token.start;
             let case = match self.parser.typed_constant()? {
                 case if case.ty != ty => None,
                 case => match (case.form, ty) {
-                    (crate::Form::Integer(pattern), _) => Some(pattern),
-                    (crate::Form::Unread, Type::Other(_)) => Some(0),
+                    (Form::Integer(pattern), _) => Some(pattern),
+                    (Form::Wide(pattern), _) => {
+                        wide_cases.push(pattern);
+                        Some(0)
+                    }
                     _ => None,
                 },
             };
@@ -78,7 +87,7 @@ impl Body<'_, '_> {
         self.parser.space("\n  ");
         self.parser.advance();
         Ok(match ty {
-            Type::Other(_) => Parsed::Opaque(Draft::new(Kind::Other("switch"), Type::Void, FIXED_TERMINATOR)),
+            Type::Other(_) => Parsed::Opaque(Inst::WideSwitch(wide_cases), Type::Void),
             _ => Parsed::Modelled(Op::Switch, Type::Void),
         })
     }
@@ -92,59 +101,56 @@ impl Body<'_, '_> {
         Ok(Parsed::Modelled(Op::Return, Type::Void))
     }
 
-    pub fn indirect_branch(&mut self) -> Result<Draft> {
+    pub fn indirect_branch(&mut self) -> Result<Parsed> {
         self.parser.advance();
         self.typed_operand()?;
         self.parser.expect(b',')?;
         self.bracketed(|body| body.target(0))?;
-        Ok(Draft::new(Kind::IndirectBranch, Type::Void, FIXED_TERMINATOR))
+        Ok(Parsed::Opaque(Inst::IndirectBranch(self.successors()), Type::Void))
     }
 
-    pub fn resume(&mut self) -> Result<Draft> {
+    pub fn resume(&mut self) -> Result<Parsed> {
         self.parser.advance();
         self.typed_operand()?;
-        Ok(Draft::new(Kind::Other("resume"), Type::Void, FIXED_TERMINATOR | Traits::READS))
+        Ok(Parsed::Opaque(Inst::Resume, Type::Void))
     }
 
-    pub fn landing_pad(&mut self) -> Result<Draft> {
+    pub fn landing_pad(&mut self) -> Result<Parsed> {
         self.parser.advance();
         let ty = self.parser.ty()?;
+        let (mut is_cleanup, mut clauses) = (false, Vec::new());
         while matches!(self.parser.word(), b"cleanup" | b"catch" | b"filter") {
             self.parser.space(CONTINUATION);
-            if !self.parser.eat_word("cleanup") {
-                self.parser.advance();
-                self.typed_operand()?;
+            match self.parser.keyword(Clause::named) {
+                Some(clause) => self.typed_operand().map(|_| clauses.push(clause))?,
+                None => is_cleanup = self.parser.eat_word("cleanup"),
             }
         }
-        Ok(Draft::new(Kind::Other("landingpad"), ty, Traits::PAD | Traits::EFFECT | Traits::FIXED_OPERANDS))
+        Ok(Parsed::Opaque(Inst::LandingPad { is_cleanup, clauses }, ty))
     }
 
-    pub fn funclet(&mut self) -> Result<Draft> {
-        self.traits |= FunctionTraits::FUNCLETS;
-        let opcodes = ["catchswitch", "catchpad", "cleanuppad", "catchret", "cleanupret"];
-        let opcode = self.parser.eat_any(&opcodes).expect("it is next");
-        let is_pad = !opcode.ends_with("ret");
+    /// An instruction of Windows' exception handling, after its opcode.
+    pub fn funclet(&mut self, opcode: Funclet) -> Result<Parsed> {
+        let is_pad = !matches!(opcode, Funclet::CatchReturn | Funclet::CleanupReturn);
         self.parser.expect_word(if is_pad { "within" } else { "from" })?;
         self.operand(Type::TOKEN)?;
-        let mut traits = Traits::ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS;
-        traits.set(Traits::PAD, is_pad);
+        let mut unwinds_to_caller = false;
         match opcode {
-            "catchpad" | "cleanuppad" => self.bracketed(|body| body.typed_operand().map(drop))?,
-            "catchret" => {
+            Funclet::CatchPad | Funclet::CleanupPad => self.bracketed(|body| body.typed_operand().map(drop))?,
+            Funclet::CatchReturn => {
                 self.parser.expect_word("to")?;
                 self.target(0)?;
             }
-            _ => {
+            Funclet::CatchSwitch | Funclet::CleanupReturn => {
                 if is_pad {
                     self.bracketed(|body| body.target(0))?;
                 }
                 self.parser.expect_word("unwind")?;
-                if self.parser.eat_word("to") { self.parser.expect_word("caller") } else { self.target(0) }?;
+                unwinds_to_caller = self.parser.eat_word("to");
+                if unwinds_to_caller { self.parser.expect_word("caller") } else { self.target(0) }?;
             }
         }
-        if !opcode.ends_with("pad") {
-            traits |= FIXED_TERMINATOR;
-        }
-        Ok(Draft::new(Kind::Other(opcode), if is_pad { Type::TOKEN } else { Type::Void }, traits))
+        let inst = Inst::Funclet { opcode, successors: self.successors(), unwinds_to_caller };
+        Ok(Parsed::Opaque(inst, if is_pad { Type::TOKEN } else { Type::Void }))
     }
 }

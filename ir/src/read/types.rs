@@ -127,9 +127,14 @@ impl Parser<'_> {
         Ok(self.intern(shape))
     }
 
+    pub fn type_name(&self, token: super::lexer::Token) -> std::sync::Arc<str> {
+        let name = self.name(token);
+        if crate::name::needs_quotes(&name) { crate::Quoted(&name).to_string().into() } else { name.into() }
+    }
+
     fn named_type(&mut self) -> Type {
         let token = self.advance();
-        let shape = Shape::Named(self.name(token).into());
+        let shape = Shape::Named(self.type_name(token));
         self.types.find(&shape).unwrap_or_else(|| {
             self.type_uses.push(token);
             self.intern(shape)
@@ -189,15 +194,11 @@ impl Parser<'_> {
                 _ => self.unexpected("a type of 1 to 8388608 bits"),
             },
             b"x86_mmx" | b"x86_amx" | b"target" => {
-                let (start, was_recording) = (self.text.len(), std::mem::replace(&mut self.recording, true));
-                self.advance();
-                self.optional_group()?;
-                let shape = Shape::Special(self.recorded(start).into());
-                self.recording = was_recording;
-                if !was_recording {
-                    self.text.truncate(start);
-                }
-                Ok(shape)
+                let (_, text) = self.spelled(|parser| {
+                    parser.advance();
+                    parser.optional_group()
+                })?;
+                Ok(Shape::Special((*text).into()))
             }
             _ => unsupported(self.token.start, Reason::UnknownType(self.describe(self.token))),
         }

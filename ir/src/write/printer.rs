@@ -4,11 +4,15 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use thimble_semantics::MetadataKind;
 use thimble_word::{Opcode, Operator, to_signed};
 
 use super::Relabelling;
 use super::names::{Label, Names, write_number};
-use crate::{Attachment, Block, Constant, Function, Op, Piece, Profile, Quoted, Template, Traits, Type, Value};
+use crate::{
+    Attachment, AttachmentKind, Block, Constant, Function, Metadata, Op, Piece, Profile, Quoted, Template, Traits,
+    Type, Value,
+};
 
 /// LLVM lists a block's predecessors at column 50. This is the way there from a label of no length.
 const PADDING: &str = "                                                ";
@@ -111,7 +115,7 @@ impl<'a> Printer<'a> {
                 let function = Quoted(&self.function.signature().name);
                 show(out, format_args!("blockaddress(@{function}, {})", self.block(*block)));
             }
-            Some(Constant::Other(text)) => self.write_text(out, text),
+            Some(Constant::Other(literal)) => self.write_text(out, literal.text()),
         }
     }
 
@@ -204,8 +208,8 @@ impl<'a> Printer<'a> {
     fn write_phi(&self, out: &mut String, phi: Value) {
         let function = self.function;
         out.push_str("phi ");
-        if let Some(flags) = function[phi].attachments.get(Attachment::PHI_FLAGS) {
-            out.extend([flags, " "]);
+        if let Some(flags) = Some(function[phi].attachments.fast_math()).filter(|flags| !flags.is_empty()) {
+            out.extend([&super::spell_fast_math(flags), " "]);
         }
         self.write_type_of(out, phi);
         let incoming = function.block_of(phi).map_or(&[][..], |block| function.incoming(block));
@@ -262,12 +266,15 @@ impl<'a> Printer<'a> {
                 && node.traits().contains(Traits::TERMINATOR)
         });
         for Attachment { kind, node } in node.attachments.iter() {
-            let is_stale = (is_jump || weighted.is_some()) && &**kind == "prof";
-            if !is_stale && &**kind != Attachment::PHI_FLAGS {
-                out.push_str(", !");
-                out.push_str(kind);
-                out.push(' ');
-                self.write_text(out, node);
+            let is_stale = (is_jump || weighted.is_some()) && kind.is(MetadataKind::Profile);
+            if !is_stale && !matches!(kind, AttachmentKind::FastMath(_)) {
+                out.extend([", !", kind.name(), " "]);
+                if let Metadata::Node(number) = node {
+                    out.push('!');
+                    write_number(out, *number);
+                } else {
+                    self.write_text(out, &node.to_string());
+                }
             }
         }
         if let Some(block) = weighted.filter(|_| !is_jump) {

@@ -7,17 +7,24 @@
 
 use std::fmt;
 
-use thimble_ir::{Edge, Function, Place, Side, Traits, Value};
+use thimble_ir::{Edge, Value};
 
-/// Whether an instruction calls something other than an intrinsic that has no effect and reads no memory.
-///
-/// Its result is no function of its operands, as the callee may `freeze` poison. Two such calls may give the same, but
-/// need not.
-pub fn is_pure_call(function: &Function, value: Value) -> bool {
-    function[value].traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE
-        && function.call(value).is_some()
-        && !function.callee_name(value).is_some_and(|name| name.starts_with("llvm."))
+/// One of two functions or modules that are compared. As a number, it indexes a pair of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    /// The original.
+    Before,
+    /// The result.
+    After,
 }
+
+impl Side {
+    /// The original, then the result.
+    pub const BOTH: [Self; 2] = [Self::Before, Self::After];
+}
+
+/// The instruction that each function runs next. Neither is a phi or a debug record.
+pub type Place = [Value; 2];
 
 /// The whole certificate.
 #[derive(Clone, Debug, Default)]

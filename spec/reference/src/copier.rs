@@ -1,7 +1,7 @@
 //! Applies one thread: each block of its path gets a private copy, and the last copy jumps straight to its target.
 
 use thimble_certificate::{Certificate, Copying, Drop, Proof, Rewrite};
-use thimble_ir::{Block, Dominators, Edge, Function, Node, Op, Profile, Target, Type, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, MetadataKind, Node, Op, Profile, Target, Type, Value};
 
 use crate::paths::Thread;
 use crate::ssa::{self, Variable};
@@ -65,7 +65,7 @@ fn copy_phi_inputs(before: &Function, original: Edge, after: &mut Function, edge
 
 fn jump(function: &mut Function, block: Block, target: Block) {
     let terminator = function.node_mut(function.terminator(block));
-    let attachments = terminator.attachments.filtered(|kind| kind == "dbg");
+    let attachments = terminator.attachments.filtered(|kind| kind.is(MetadataKind::Debug));
     *terminator = Node { attachments, ..Node::new(Op::Jump, Type::Void, &[]) };
     function.set_targets(block, &[target.into()], Profile::None);
 }

@@ -14,29 +14,34 @@
 //! # Ok::<(), thimble_ir::ReadError>(())
 //! ```
 //!
+//! It is the concrete domain of [`thimble_semantics::step`], and adds what lies between instructions: control flow,
+//! memory, the promises that bind a whole call, and a world outside the module.
+//!
 //! Two things hold of every run, and [`judge`] needs no more:
 //!
-//! 1. It is a behaviour that the program really has, for some choice at each `undef` and `freeze`.
-//! 2. Whatever another choice could change is marked. A value is then [`State::Sampled`]; if the path taken, or whether
+//! 1. It is a behaviour that the program really has, for some choice at each `undef`, `freeze` and NaN. That holds up to
+//!    the first call of a library function that LLVM knows and we do not.
+//! 2. Whatever another choice could change is marked. Those bits of a [`Sample`] are *open*; if the path taken, or whether
 //!    behaviour is defined, could change, the run is [`Run::doubtful`]. The exception is a `freeze` of a few bits, whose
 //!    choices are recorded in [`Choices`] so that all can be tried.
 //!
 //! What it does not model ends the run as [`End::Unsupported`]. `docs/interpreter.md` has the list.
 
-mod attributes;
+mod arithmetic;
 mod calls;
 mod choices;
 mod constants;
 mod datum;
-mod floats;
+mod domain;
+mod endless;
 mod input;
-mod integers;
 mod machine;
 mod memory;
 mod outside;
-mod pointers;
+mod promises;
 mod refinement;
-mod vectors;
+mod sample;
+mod undef;
 
 use std::fmt;
 use std::ops::Range;
@@ -45,11 +50,14 @@ use std::sync::Arc;
 use thimble_ir::{Block, Edge, Function, Module, Quoted, Value};
 
 pub use self::choices::Choices;
-pub use self::datum::{Datum, Scalar, State};
+use self::datum::Shown;
+pub use self::datum::{Datum, Origin, Scalar};
 pub use self::input::{Argument, Input, Region};
 use self::machine::Machine;
 use self::memory::Snapshot;
+use self::outside::{Reach, Synchronization};
 pub use self::refinement::{Counterexample, Difference, Judgement, Unjudged, judge};
+pub use self::sample::{Sample, SampleBit};
 
 /// A function to run, with the module that has its globals and callees.
 #[derive(Clone, Copy, Debug)]
@@ -112,10 +120,15 @@ impl Frame<'_> {
         &self.values[value.as_u32() as usize]
     }
 
+    /// The bit pattern of an integer or pointer, if it is the same for every choice.
+    pub fn certain(&self, value: Value) -> Option<u128> {
+        if let Datum::Scalar(scalar) = self.datum(value) { datum::certain(scalar) } else { None }
+    }
+
     /// A bit pattern that an integer or pointer has now, unless it is poison or has no value yet.
     pub fn pattern(&self, value: Value) -> Option<u128> {
         match self.datum(value) {
-            Datum::Scalar(scalar) => (!scalar.is_poison()).then_some(scalar.pattern),
+            Datum::Scalar(scalar) => scalar.bits.pattern().filter(|_| !scalar.poison.holds),
             _ => self.function.as_integer(value),
         }
     }
@@ -140,18 +153,34 @@ pub struct Run {
     /// That may be an access, or a promise such as `inbounds` or `dereferenceable`.
     pub misses: Vec<Range<u64>>,
     memory: Vec<Snapshot>,
+    synchronizations: Vec<Synchronization>,
+    /// The external functions that it called without an event.
+    silent_callees: Vec<Arc<str>>,
+    /// How many events came before it first guessed what a library function does.
+    guessed_from: Option<usize>,
 }
 
 /// A call of a function that the module does not define, or a volatile access.
 #[derive(Clone, Debug)]
 pub struct Event {
-    /// The callee, `volatile load` or `volatile store`.
+    /// The callee, or `volatile load`, `volatile store` or `volatile transfer`.
     pub name: Arc<str>,
     /// The arguments, or the value stored.
     pub arguments: Vec<Datum>,
     /// Whether the world outside could have ended the program here.
     pub can_halt: bool,
     memory: Vec<Snapshot>,
+    reach: Reach,
+    /// What it prints, if that is all that it does.
+    printed: Option<Vec<u8>>,
+}
+
+impl Event {
+    /// The bit pattern of a scalar argument, and whether it is that for every choice and is not poison.
+    pub fn pattern(&self, argument: usize) -> Option<(u128, bool)> {
+        let Datum::Scalar(scalar) = self.arguments.get(argument)? else { return None };
+        Some((scalar.bits.pattern()?, datum::certain(scalar).is_some()))
+    }
 }
 
 /// How a run ends.
@@ -164,6 +193,8 @@ pub enum End {
     Halted,
     /// It has undefined behaviour, for this reason.
     Undefined(&'static str),
+    /// It has come back to a state that it was in before, and so goes on for ever.
+    Endless,
     /// It has used all its fuel.
     OutOfFuel,
     /// It needs something that the interpreter does not have.
@@ -177,24 +208,35 @@ impl End {
     }
 }
 
-/// The result of a step, or else how that step ends the run.
-type Step<T> = Result<T, Box<End>>;
+/// Why a step has no result.
+enum Stop {
+    End(End),
+    /// An exception is on its way to the nearest `invoke`.
+    Unwinding,
+}
+
+type Step<T> = Result<T, Box<Stop>>;
+
+fn end<T>(end: End) -> Step<T> {
+    Err(Box::new(Stop::End(end)))
+}
 
 fn undefined<T>(reason: &'static str) -> Step<T> {
-    Err(Box::new(End::Undefined(reason)))
+    end(End::Undefined(reason))
 }
 
 fn unsupported<T>(what: impl fmt::Display) -> Step<T> {
-    Err(Box::new(End::Unsupported(what.to_string())))
+    end(End::Unsupported(what.to_string()))
 }
 
 impl fmt::Display for End {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Returned(Datum::Void) => out.write_str("returns"),
-            Self::Returned(result) => write!(out, "returns {result}"),
+            Self::Returned(result) => write!(out, "returns {}", Shown(result)),
             Self::Halted => out.write_str("ends in a call that does not return"),
             Self::Undefined(reason) => write!(out, "has undefined behaviour: {reason}"),
+            Self::Endless => out.write_str("goes round a loop for ever"),
             Self::OutOfFuel => out.write_str("runs out of fuel"),
             Self::Unsupported(what) => write!(out, "needs what the interpreter lacks: {what}"),
         }
@@ -203,9 +245,9 @@ impl fmt::Display for End {
 
 impl fmt::Display for Event {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let arguments: Vec<_> = self.arguments.iter().map(Datum::to_string).collect();
+        let arguments: Vec<_> = self.arguments.iter().map(|argument| Shown(argument).to_string()).collect();
         match &*self.name {
-            outside::VOLATILE_LOAD | outside::VOLATILE_STORE => write!(out, "{}({})", self.name, arguments.join(", ")),
+            name if outside::VOLATILE.contains(&name) => write!(out, "{}({})", self.name, arguments.join(", ")),
             name => write!(out, "@{}({})", Quoted(name), arguments.join(", ")),
         }
     }

@@ -1,144 +1,249 @@
-//! Calls: of the module's own functions, of intrinsics, and of the world outside.
+//! Calls: of the first function, of the module's own, of the C library, and of the world outside.
 
 use std::sync::Arc;
 
-use thimble_ir::{Call, Kind, Opaque, Quoted, Type, ValueAttributes, ValueFlags};
-use thimble_word::{Flags, Opcode, Operator};
+use thimble_ir::{Function, Quoted, Type, Value};
+use thimble_semantics::{
+    Call, CallForm, Flag, Interface, Site, Tail, constrain, decide, filled, library, pass_by_value,
+};
 
 use super::machine::Machine;
-use super::memory::Life;
-use super::{Datum, Scalar, Step, undefined, unsupported};
+use super::memory::{Home, REGION};
+use super::promises::has_unchecked;
+use super::{Argument, Datum, Frame, Origin, Sample, SampleBit, Scalar, Step, Stop, undefined, unsupported};
 
-/// Intrinsics that do nothing when they run.
-const HINTS: [&str; 5] = ["donothing", "sideeffect", "pseudoprobe", "prefetch", "experimental.noalias.scope.decl"];
+/// Calls nest on the interpreter's own stack, of which a thread has 2 MiB.
+const MAX_CALL_DEPTH: usize = 200;
 
-impl Machine<'_> {
-    pub(super) fn call(&mut self, opaque: &Opaque, call: &Call, operands: &[Datum], ty: Type) -> Step<Datum> {
-        let pairs = operands.iter().zip(&call.arguments);
-        let arguments = pairs.map(|(argument, attributes)| self.constrain(argument.clone(), attributes));
-        let arguments = arguments.collect::<Step<Vec<_>>>()?;
-        // What operand bundles say is not checked.
-        self.doubtful |= operands.len() > arguments.len() + 1;
-        let result = match opaque.kind {
-            Kind::Intrinsic(operator) => self.operate_on_lanes(operator, &arguments[..operator.opcode.arity()], ty)?,
-            _ => match self.code_at(operands[arguments.len()].scalar()?)? {
-                (name, None) => self.call_named(&name, opaque, call, arguments, ty)?,
-                _ => return undefined("a call of a block"),
-            },
-        };
-        if call.never_returns {
-            return undefined("a `noreturn` call returns");
+/// A call in progress.
+pub(super) struct Activation<'a> {
+    pub function: &'a Function,
+    /// What it and its caller state.
+    pub interface: Arc<Interface>,
+    /// Whether its caller has a pad for an exception.
+    pub is_invoked: bool,
+    /// How many objects there were when it began.
+    pub first_object: u32,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn start(&mut self) -> Step<Datum> {
+        let (function, input) = (self.program.function, self.input);
+        if input.arguments.len() != function.parameters().len() {
+            return unsupported("an argument for each parameter");
         }
-        self.constrain(result, &call.result)
+        self.set_up_outside()?;
+        let interface = &function.signature().interface;
+        let mut arguments = Vec::new();
+        for ((&parameter, attributes), &argument) in
+            function.parameters().iter().zip(&interface.parameters).zip(&input.arguments)
+        {
+            let site = function.site(function[parameter].ty, &[]);
+            let given =
+                filled(self, self.types, site.result, &mut |machine, ty, width| machine.argument(argument, ty, width))?;
+            arguments.push(pass_by_value(self, &site, attributes, &given)?.unwrap_or(given));
+        }
+        self.enter(function, interface.clone(), arguments, CallForm::Call(None))
+    }
+
+    /// An input names a place in a region by the address that it has among pointers of 64 bits.
+    fn argument(&mut self, argument: Argument, ty: Type, width: u32) -> Step<Scalar> {
+        let pattern = match argument {
+            Argument::Integer(pattern) => pattern,
+            Argument::Undef => return Ok(Scalar::number(Sample::new(width, 0).with_undef(u128::MAX))),
+            Argument::Poison => return Ok(Scalar::number(Sample::new(width, 0)).poisoned_if(&SampleBit::certain(true))),
+        };
+        let number = (pattern as u64).wrapping_add(1 << 31) >> 32;
+        let region = self.outside.regions.get((number & 0xFF_FFFF) as usize).filter(|_| number >> 24 == REGION.into());
+        match (ty, region) {
+            (Type::Pointer(_), Some(region)) if 8 * u32::from(region.pointer_bytes) != width => {
+                unsupported("pointer arguments of two widths")
+            }
+            (Type::Pointer(_), Some(&region)) => {
+                Ok(self.memory.pointer(region, (pattern as u64).wrapping_sub(number << 32)))
+            }
+            (Type::Pointer(_), None) => {
+                let bits = Sample::new(width, pattern);
+                let object = self.memory.nearest(&bits, self.types.address_width(ty));
+                Ok(Scalar { provenance: object.map_or_else(Origin::default, Origin::of), ..Scalar::number(bits) })
+            }
+            _ => Ok(Scalar::number(Sample::new(width, pattern))),
+        }
+    }
+
+    /// Whether a call in progress has made a promise.
+    pub(super) fn is_promised(&self, flag: Flag) -> bool {
+        self.activations.iter().any(|activation| activation.interface.function.has(flag))
+    }
+
+    /// Runs a function to its return.
+    fn enter(
+        &mut self,
+        function: &'a Function,
+        interface: Arc<Interface>,
+        arguments: Vec<Datum>,
+        form: CallForm,
+    ) -> Step<Datum> {
+        let allocas = self.stack.len();
+        let mut frame = self.open_frame(function, &interface, arguments, form)?;
+        let result = self.run_body(&mut frame);
+        match result {
+            Err(stop) if matches!(*stop, Stop::End(_)) => Err(stop),
+            _ => {
+                self.stack.drain(allocas..).for_each(|alloca| self.memory.free(alloca));
+                self.close_frame(&frame, &interface, result)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn open_frame(
+        &mut self,
+        function: &'a Function,
+        interface: &Arc<Interface>,
+        mut arguments: Vec<Datum>,
+        form: CallForm,
+    ) -> Step<Frame<'a>> {
+        let is_running =
+            |it: &Activation<'_>| std::ptr::eq(it.function, function) && it.interface.function.has(Flag::NoRecurse);
+        if self.activations.len() == MAX_CALL_DEPTH {
+            return unsupported("a deeper stack");
+        } else if self.activations.iter().any(is_running) {
+            return undefined("a `norecurse` function is entered again");
+        }
+        self.doubtful |= has_unchecked(interface);
+        for ((&parameter, attributes), argument) in
+            function.parameters().iter().zip(&interface.parameters).zip(&mut arguments)
+        {
+            *argument = constrain(self, &function.site(function[parameter].ty, &[]), &[attributes], argument.clone())?;
+        }
+        let (depth, first_object) = (self.activations.len(), self.memory.allocations.len() as u32);
+        // The copies of `byval` arguments are the last objects of the caller, and the callee may touch those.
+        let copies =
+            interface.parameters.iter().filter(|it| it.type_of(thimble_semantics::Typed::ByValue).is_some()).count();
+        let caller = self.activations.last().filter(|_| matches!(form, CallForm::Call(Some(Tail::May | Tail::Must))));
+        let barred = caller.map_or(0..0, |caller| caller.first_object..first_object - copies as u32);
+        self.activations.push(Activation {
+            function,
+            interface: interface.clone(),
+            is_invoked: form == CallForm::Invoke,
+            first_object,
+        });
+        self.watch(interface, &mut arguments, barred);
+        let mut frame = Frame { function, depth, values: vec![Datum::Void; function.value_bound()] };
+        function.parameters().iter().zip(arguments).for_each(|(&parameter, argument)| frame.set(parameter, argument));
+        function.parameters().iter().for_each(|&parameter| self.observer.value(&frame, parameter));
+        Ok(frame)
+    }
+
+    /// Checks what a function has promised of how it ends: with a result, or by unwinding.
+    #[inline(never)]
+    fn close_frame(&mut self, frame: &Frame<'a>, interface: &Interface, result: Step<Datum>) -> Step<Datum> {
+        let function = frame.function;
+        let result = match result {
+            Ok(_) if interface.function.has(Flag::NoReturn) => return undefined("a `noreturn` function returns"),
+            Err(_) if interface.function.has(Flag::NoUnwind) => return undefined("a `nounwind` function unwinds"),
+            Ok(result) => {
+                Ok(constrain(self, &function.site(function.signature().result, &[]), &[&interface.result], result)?)
+            }
+            unwinding => unwinding,
+        };
+        self.stop_watching(result.as_ref().ok())?;
+        let first_object = self.activations.pop().expect("the call is in progress").first_object;
+        if let Ok(Datum::Scalar(result)) = &result {
+            let is_old = result.provenance.object.is_some_and(|object| object.index < first_object);
+            self.doubtful |= interface.result.has(Flag::NoAlias) && is_old;
+            let returned =
+                function.parameters().iter().zip(&interface.parameters).find(|(_, it)| it.has(Flag::Returned));
+            returned.map_or(Ok(()), |(&parameter, _)| self.check_returned(frame, parameter, result))?;
+        }
+        result
+    }
+
+    fn check_returned(&mut self, frame: &Frame<'a>, parameter: Value, result: &Scalar) -> Step<()> {
+        match frame.certain(parameter).zip(super::datum::certain(result)) {
+            Some((argument, result)) if argument != result => {
+                undefined("a function does not return its `returned` argument")
+            }
+            found => {
+                self.doubtful |= found.is_none();
+                Ok(())
+            }
+        }
     }
 
     /// The function at an address, with the label if it is that of a block.
-    pub(super) fn code_at(&mut self, address: Scalar) -> Step<(Arc<str>, Option<Arc<str>>)> {
-        self.decide(address, "a jump to undef or poison")?;
-        let code = self.memory.locate(address, 1).and_then(|(object, _)| self.memory[object].code.clone());
-        code.map_or_else(|| undefined("a jump to an address that has no code"), Ok)
+    pub(super) fn code_at(&mut self, address: &Scalar) -> Step<(Arc<str>, Option<Arc<str>>)> {
+        decide(self, address, "a jump to undef or poison")?;
+        self.doubtful |= address.bits.open != 0;
+        match self.memory.locate(address, 1).map(|(object, _)| &self.memory[object].home) {
+            Some(Home::Code(function, label)) => Ok((function.clone(), label.clone())),
+            _ => undefined("a jump to an address that has no code"),
+        }
     }
 
-    fn call_named(
+    pub(super) fn call_address(
         &mut self,
-        name: &Arc<str>,
-        opaque: &Opaque,
+        site: &Site<'_>,
         call: &Call,
+        callee: &Scalar,
         arguments: Vec<Datum>,
-        ty: Type,
     ) -> Step<Datum> {
+        let (name, None) = self.code_at(callee)? else { return undefined("a call of a block") };
         let (module, first) = (self.program.module, self.program.function);
-        if let Some(intrinsic) = name.strip_prefix("llvm.").filter(|name| !name.ends_with("trap")) {
-            return self.intrinsic(intrinsic, opaque, &arguments, ty);
-        }
-        let Some(callee) = Some(first).filter(|first| first.signature().name == *name).or(module.function(name)) else {
-            return match module.global(name) {
-                Some(global) if global.is_defined => unsupported(format_args!("the body of @{}", Quoted(name))),
-                _ => {
-                    let promised = returned_argument(opaque, call, &arguments, ty)?;
-                    let answer = self.call_outside(name, opaque.traits, call, arguments, ty)?;
-                    Ok(promised.unwrap_or(answer))
+        let body = Some(first).filter(|first| first.signature().name == name).or(module.function(&name));
+        let stated = body.map(|body| &body.signature().interface).or(module.interface(&name));
+        let interface = self.joint_interface(call, stated)?;
+        let global = module.global(&name);
+        match body {
+            Some(body) => {
+                // LLVM may take it for the library's, whatever its body does.
+                if library::is_known(&name) && global.is_some_and(|global| !global.linkage.is_local()) {
+                    self.guess();
                 }
-            };
-        };
-        let expected = callee.parameters().iter().map(|&parameter| callee[parameter].ty);
-        let given = &opaque.operand_types[..call.fixed_arguments.unwrap_or(arguments.len())];
-        if callee.signature().result != ty || !expected.eq(given.iter().copied()) {
+                self.enter(body, Arc::new(interface), arguments, call.form)
+            }
+            None if global.is_some_and(|global| global.is_defined) => {
+                unsupported(format_args!("the body of @{}", Quoted(&name)))
+            }
+            None => self.call_declared(site, call, &name, &interface, arguments),
+        }
+    }
+
+    /// What a call and the function that it turns out to call say together.
+    #[inline(never)]
+    fn joint_interface(&mut self, call: &Call, stated: Option<&Arc<Interface>>) -> Step<Interface> {
+        let Some(stated) = stated else { return Ok(call.site.clone()) };
+        if stated.convention != call.site.convention {
+            return undefined("a call whose calling convention is not its callee's");
+        } else if stated.ty != call.site.ty {
             return unsupported("a call whose type is not its callee's");
         }
-        self.enter(callee, arguments)
+        self.doubtful |= !call.site.agrees_with(stated);
+        Ok(call.site.and(stated))
     }
 
-    /// The argument that a parameter gets: for `byval`, the address of a copy.
-    pub(super) fn pass_by_value(&mut self, argument: Datum, attributes: &ValueAttributes) -> Step<Datum> {
-        let Some(size) = attributes.by_value.and_then(|ty| self.types.stride(ty)) else { return Ok(argument) };
-        let slot = self.memory.allocate(None, size, attributes.alignment.max(1))?;
-        self.stack.push(slot);
-        let address = self.memory.start(slot);
-        self.copy(address, argument.scalar()?, Scalar::new(64, size.into()), false)?;
-        Ok(address.into())
-    }
-
-    fn intrinsic(&mut self, name: &str, opaque: &Opaque, arguments: &[Datum], ty: Type) -> Step<Datum> {
-        let is = |family: &str| is_in_family(name, family);
-        match arguments {
-            [condition] if is("assume") => {
-                if self.decide(condition.scalar()?, "an assumption of undef or poison")? == 0 {
-                    return undefined("an assumption is false");
-                }
-            }
-            [.., slot] if is("lifetime.start") => self.set_life(slot.scalar()?, Life::Writable),
-            [.., slot] if is("lifetime.end") => self.set_life(slot.scalar()?, Life::Dormant),
-            [to, from, length, _] if is("memcpy") || is("memmove") => {
-                self.copy(to.scalar()?, from.scalar()?, length.scalar()?, is("memmove"))?;
-            }
-            [to, byte, length, _] if is("memset") && !is("memset.pattern") => {
-                self.fill(to.scalar()?, byte.scalar()?, length.scalar()?)?;
-            }
-            [value, ..] if is("expect") => return Ok(value.clone()),
-            [.., vector] if is("vector.reduce") => return self.reduce(&name["vector.reduce".len()..], vector),
-            _ if HINTS.into_iter().any(is) => {}
-            _ => {
-                return match Opcode::all().find(|opcode| is(opcode.name()) && opcode.arity() <= arguments.len()) {
-                    Some(opcode) => self.integer_intrinsic(opcode, arguments, ty),
-                    None => self.float_intrinsic(name, opaque, arguments, ty),
-                };
-            }
+    #[inline(never)]
+    fn call_declared(
+        &mut self,
+        site: &Site<'_>,
+        call: &Call,
+        name: &Arc<str>,
+        interface: &Interface,
+        mut arguments: Vec<Datum>,
+    ) -> Step<Datum> {
+        // An indirect call has not heeded its callee's attributes yet.
+        let is_heeded = call.callee.is_some();
+        for (number, argument) in arguments.iter_mut().enumerate().filter(|_| !is_heeded) {
+            *argument =
+                constrain(self, &site.giving(site.operands[number]), &[interface.parameter(number)], argument.clone())?;
         }
-        Ok(Datum::Void)
-    }
-
-    fn integer_intrinsic(&mut self, opcode: Opcode, arguments: &[Datum], ty: Type) -> Step<Datum> {
-        let (operands, rest) = arguments.split_at(opcode.arity());
-        let Opcode::Overflows(overflow) = opcode else {
-            let has_flag = matches!(rest, [Datum::Scalar(flag)] if flag.pattern == 1);
-            let flags = if has_flag { Flags::EDGE_POISON } else { Flags::empty() };
-            return self.operate_on_lanes(Operator { opcode, flags }, operands, ty);
+        let meaning =
+            library::Function::named(name.as_bytes()).and_then(|it| library::call(self, site, it, &arguments));
+        let result = match meaning {
+            Some(result) => result?,
+            None => self.call_outside(site, call, name, interface, arguments)?,
         };
-        let mut field = |opcode: Opcode, number| match self.types.element(ty, number) {
-            Some(ty) => self.operate_on_lanes(opcode.into(), operands, ty),
-            None => unsupported("an overflow intrinsic that gives no pair"),
-        };
-        // The two fields come from one choice of the operands, so with any choice left neither is exact.
-        let is_uncertain = operands.iter().flat_map(Datum::scalars).any(|scalar| scalar.undef != 0);
-        if is_uncertain {
-            let picked = operands.iter().map(|operand| operand.map(&mut |scalar| Ok(self.pick(scalar))));
-            let picked = picked.collect::<Step<Vec<_>>>()?;
-            return self.integer_intrinsic(opcode, &picked, ty);
-        }
-        Ok(Datum::Elements([field(overflow.wrapping(), 0)?, field(opcode, 1)?].into()))
-    }
-}
-
-/// Whether an intrinsic's name, without `llvm.`, is `family` or an overload of it.
-pub(super) fn is_in_family(name: &str, family: &str) -> bool {
-    name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
-/// The argument that the callee promises to return, if any.
-fn returned_argument(opaque: &Opaque, call: &Call, arguments: &[Datum], ty: Type) -> Step<Option<Datum>> {
-    match call.arguments.iter().position(|attributes| attributes.flags.contains(ValueFlags::RETURNED)) {
-        Some(number) if opaque.operand_types[number] != ty => unsupported("a returned argument of another type"),
-        number => Ok(number.map(|number| arguments[number].clone())),
+        if is_heeded { Ok(result) } else { constrain(self, site, &[&interface.result], result) }
     }
 }

@@ -2,100 +2,118 @@
 
 use std::sync::Arc;
 
-use thimble_ir::{Constant, Expression, Form, Function, Global, GlobalKind, Shape, Type};
-use thimble_word::Opcode;
+use thimble_ir::{Derivation, Expression, Form, Function, Global, GlobalKind, Marker, Shape, Type, Value};
+use thimble_semantics::{Domain, Environment, Site, filled, step, write_value};
 
-use super::datum::scalar_width;
 use super::machine::Machine;
-use super::memory::{Byte, Life, Object, encode, visible_address};
-use super::pointers::Promises;
-use super::{Datum, Scalar, Step, unsupported};
+use super::memory::{Byte, Home, Life, Object};
+use super::{Datum, Sample, SampleBit, Scalar, Step, unsupported};
 
-/// Whether other modules can name a global.
-pub(super) fn is_visible(global: &Global) -> bool {
-    !matches!(global.linkage, "private" | "internal")
-}
+/// Through how many aliases an address is followed.
+const MAX_ALIASES: usize = 8;
 
 impl<'a> Machine<'a> {
-    /// The value of a constant operand in `function`.
-    pub(super) fn constant(&mut self, function: &Function, ty: Type, constant: &Constant) -> Step<Datum> {
-        let datum = match (constant, self.program.module.expression(ty, constant)) {
-            (_, Some(expression)) => self.expression(&expression)?,
-            (&Constant::BlockAddress(block), _) => {
-                let Some(label) = function.address_label(block) else { return unsupported("a new block's address") };
-                self.code_address(&function.signature().name, Some(label))?.into()
-            }
-            _ if matches!(ty, Type::Token(_)) => Datum::Void,
-            _ => return unsupported("inline assembly"),
-        };
-        self.initialize_globals()?;
-        Ok(datum)
+    pub(super) fn constant_operand(&mut self, function: &Function, constant: Value) -> Step<Datum> {
+        let Some(expression) = function.expression(constant) else { return unsupported("a new block's address") };
+        let datum = self.expression(&expression, 0)?;
+        self.initialize_globals().map(|()| datum)
     }
 
-    fn expression(&mut self, expression: &Expression) -> Step<Datum> {
+    fn expression(&mut self, expression: &Expression, aliases: usize) -> Step<Datum> {
         let (types, ty) = (self.types, expression.ty);
-        let filled = |make: fn(u32) -> Scalar| Datum::filled(types, ty, &mut |_, width| Ok(make(width)));
+        let mut all = |make: &dyn Fn(u32) -> Scalar| filled(self, types, ty, &mut |_, _, width| Ok(make(width)));
+        let zero = |width| Scalar::number(Sample::new(width, 0));
         match &expression.form {
-            &Form::Integer(bits) | &Form::Float(bits) => Ok(Scalar::new(scalar_width(types, ty)?, bits).into()),
-            Form::Zero => filled(|width| Scalar::new(width, 0)),
-            Form::Undef => filled(Scalar::undef),
-            Form::Poison => filled(Scalar::poison),
-            Form::Global(name) => Ok(self.global_address(name)?.into()),
-            Form::BlockAddress { function, label } => Ok(self.code_address(function, Some(label))?.into()),
-            Form::Bytes(bytes) => Ok(Datum::Elements(bytes.iter().map(|&b| Scalar::new(8, b.into()).into()).collect())),
-            Form::Aggregate(elements) => Ok(Datum::Elements(self.expressions(elements)?.into())),
+            // These are only ever handed on.
+            Form::Assembly { .. } | Form::Metadata(_) => Ok(Datum::Void),
+            _ if matches!(ty, Type::Token(_)) => Ok(Datum::Void),
+            &Form::Integer(bits) | &Form::Float(bits) => all(&|width| Scalar::number(Sample::new(width, bits))),
+            Form::Wide(bits) => all(&|width| Scalar::number(Sample::from_big(width, bits.clone()))),
+            Form::Zero => all(&zero),
+            Form::Undef => all(&|width| Scalar::number(Sample::new(width, 0).with_undef(u128::MAX))),
+            Form::Poison => all(&|width| zero(width).poisoned_if(&SampleBit::certain(true))),
+            Form::Global(name) => self.global_address(name, ty, aliases),
+            Form::BlockAddress { function, label } => self.code_address(function, Some(label), ty).map(Datum::Scalar),
+            Form::Bytes(bytes) => Ok(bytes.iter().map(|&byte| Byte::new(byte).scalar().into()).collect()),
+            Form::Aggregate(elements) => elements.iter().map(|element| self.expression(element, aliases)).collect(),
             Form::Splat(element) => {
-                let lane = self.expression(element)?.scalar()?;
-                Datum::filled(types, ty, &mut |_, _| Ok(lane))
+                let lane = self.expression(element, aliases)?.scalar(self)?.clone();
+                filled(self, types, ty, &mut |_, _, _| Ok(lane.clone()))
             }
-            Form::ElementAddress { flags, source, operands } => {
-                let (promises, operands) =
-                    (Promises::of(flags.iter().map(String::as_str)), self.expressions(operands)?);
-                self.lanewise(&operands, &mut |machine, lanes| machine.element_address(promises, *source, lanes))
+            Form::Operation { inst, operands, in_range } => {
+                self.doubtful |= in_range.is_some();
+                let data =
+                    operands.iter().map(|operand| self.expression(operand, aliases)).collect::<Step<Vec<_>>>()?;
+                let operands: Vec<_> = operands.iter().map(|operand| operand.ty).collect();
+                step(
+                    self,
+                    &Site { types, environment: Environment::default(), result: ty, operands: &operands },
+                    inst,
+                    &data,
+                )
             }
-            Form::Operation { opcode, flags, operands } if flags.is_empty() && !operands.is_empty() => {
-                let data = self.expressions(operands)?;
-                match Opcode::all().find(|known| known.name() == *opcode) {
-                    Some(opcode) if opcode.arity() == data.len() => self.operate_on_lanes(opcode.into(), &data, ty),
-                    _ => self.cast(opcode, &data[0], ty),
-                }
-            }
-            _ => unsupported(format_args!("a constant of type {}", types.display(ty))),
+            Form::Derived(Derivation::LocalEquivalent | Derivation::NoCfi, from) => self.expression(&from[0], aliases),
+            Form::Derived(Derivation::Signed, _) | Form::Null => unsupported("a pointer whose bits the target decides"),
         }
-    }
-
-    fn expressions(&mut self, expressions: &[Expression]) -> Step<Vec<Datum>> {
-        expressions.iter().map(|expression| self.expression(expression)).collect()
     }
 
     /// The address of a global, whose contents wait for [`Self::initialize_globals`].
-    pub(super) fn global_address(&mut self, name: &Arc<str>) -> Step<Scalar> {
-        let global = match self.program.module.global(name) {
-            Some(global) if matches!(global.kind, GlobalKind::Variable | GlobalKind::Constant) => global,
-            Some(global) if global.kind != GlobalKind::Function => return unsupported("an alias"),
-            // A pass may call an intrinsic that is declared only when the module is written.
-            _ => return self.code_address(name, None),
+    pub(super) fn global_address(&mut self, name: &Arc<str>, pointer: Type, aliases: usize) -> Step<Datum> {
+        let module = self.program.module;
+        // A pass may call an intrinsic that is declared only when the module is written.
+        let Some(global) = module.global(name) else {
+            return self.code_address(name, None, pointer).map(Datum::Scalar);
         };
-        if let Some(&object) = self.named.get(&(name.clone(), None)) {
-            return Ok(self.memory.start(object));
+        match (global.kind, self.named.get(&(name.clone(), None))) {
+            (_, Some(&object)) => Ok(self.memory.pointer(object, 0).into()),
+            (GlobalKind::Function, _) => self.code_address(name, None, pointer).map(Datum::Scalar),
+            (GlobalKind::Variable | GlobalKind::Constant, _)
+                if global.has_object() || global.linkage.is_interposable() =>
+            {
+                let size = self.types.stride(global.ty).unwrap_or(0);
+                // A definition that states none gets the preferred alignment, and LLVM relies on that.
+                let default = if global.is_defined {
+                    self.types.preferred_alignment(global.ty)
+                } else {
+                    self.types.alignment(global.ty)
+                };
+                let home = Home::Global((!global.linkage.is_local()).then(|| name.clone()));
+                let object = self.memory.allocate(
+                    home,
+                    (self.types, pointer),
+                    size,
+                    global.alignment.or(default).unwrap_or(1),
+                )?;
+                self.name(object, (name.clone(), None), Some(global));
+                self.uninitialized.push((object, global));
+                Ok(self.memory.pointer(object, 0).into())
+            }
+            (GlobalKind::Alias, _) if aliases < MAX_ALIASES => match module.initializer(global) {
+                Some(aliasee) => self.expression(&aliasee, aliases + 1),
+                None => unsupported("an alias"),
+            },
+            _ => unsupported("a global whose address the loader decides"),
         }
-        let size = self.types.stride(global.ty).unwrap_or(0);
-        let alignment = global.alignment.or(self.types.alignment(global.ty)).unwrap_or(1);
-        let object = self.memory.allocate(is_visible(global).then(|| visible_address(name)), size, alignment)?;
-        self.named.insert((name.clone(), None), object);
-        self.uninitialized.push((object, global));
-        Ok(self.memory.start(object))
     }
 
-    fn code_address(&mut self, function: &Arc<str>, label: Option<&Arc<str>>) -> Step<Scalar> {
+    fn code_address(&mut self, function: &Arc<str>, label: Option<&Arc<str>>, pointer: Type) -> Step<Scalar> {
         let key = (function.clone(), label.cloned());
         if let Some(&object) = self.named.get(&key) {
-            return Ok(self.memory.start(object));
+            return Ok(self.memory.pointer(object, 0));
         }
-        let object = self.memory.allocate(None, 1, 1)?;
-        (self.memory[object].life, self.memory[object].code) = (Life::Constant, Some(key.clone()));
+        let object = self.memory.allocate(Home::Code(key.0.clone(), key.1.clone()), (self.types, pointer), 1, 1)?;
+        self.memory[object].life = Life::Constant;
+        self.name(object, key, self.program.module.global(function));
+        Ok(self.memory.pointer(object, 0))
+    }
+
+    fn name(&mut self, object: Object, key: (Arc<str>, Option<Arc<str>>), global: Option<&Global>) {
+        let is_unnamed = |it: &Global| {
+            it.has(Marker::UnnamedAddress) || it.has(Marker::LocalUnnamedAddress) && it.linkage.is_local()
+        };
+        self.memory[object].may_merge =
+            key.1.is_some() || global.is_some_and(|it| it.kind != GlobalKind::Variable && is_unnamed(it));
         self.named.insert(key, object);
-        Ok(self.memory.start(object))
     }
 
     /// Gives each new global its contents, which may name more globals.
@@ -103,6 +121,9 @@ impl<'a> Machine<'a> {
         while let Some((object, global)) = self.uninitialized.pop() {
             match self.program.module.initializer(global) {
                 Some(initializer) => self.initialize(object, 0, &initializer)?,
+                None if global.is_defined && !global.has(Marker::ExternallyInitialized) => {
+                    return unsupported("an initial value");
+                }
                 None => self.fill_from_outside(object, super::choices::mix_name(&global.name)),
             }
             if global.kind == GlobalKind::Constant {
@@ -122,6 +143,7 @@ impl<'a> Machine<'a> {
         match (&value.form, types.shape(value.ty)) {
             (Form::Zero, _) => self.memory.contents(object)[range].fill(Byte::new(0)),
             (Form::Undef, _) => {}
+            (Form::Poison, _) => self.memory.contents(object)[range].fill(Byte::poison()),
             (Form::Bytes(bytes), _) => {
                 self.memory.contents(object)[range].iter_mut().zip(bytes).for_each(|(to, &from)| *to = Byte::new(from));
             }
@@ -133,8 +155,10 @@ impl<'a> Machine<'a> {
                 }
             }
             _ => {
-                let datum = self.expression(value)?;
-                encode(types, value.ty, &datum, &mut self.memory.contents(object)[range])?;
+                let datum = self.expression(value, 0)?;
+                let mut bytes = vec![Scalar::number(self.undef(8)); range.len()];
+                write_value(self, types, value.ty, &datum, &mut bytes)?;
+                self.memory.contents(object)[range].iter_mut().zip(&bytes).for_each(|(to, byte)| *to = Byte::of(byte));
             }
         }
         Ok(())

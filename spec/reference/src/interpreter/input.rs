@@ -64,7 +64,7 @@ impl Program<'_> {
                 let Some(Constant::Global { name, .. }) = function.as_constant(operand) else { continue };
                 let Some(global) = self.module.global(name).filter(|_| seen.insert(name)) else { continue };
                 match global.kind {
-                    GlobalKind::Variable if super::constants::is_visible(global) => globals.push(name.clone()),
+                    GlobalKind::Variable if !global.linkage.is_local() => globals.push(name.clone()),
                     _ => pending.extend(self.module.function(name)),
                 }
             }

@@ -1,21 +1,18 @@
-//! The state of a run, and its control flow: functions, blocks and the choice of what each instruction means.
+//! The state of a run, and its control flow within a function.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use thimble_ir::{Block, Detail, Edge, Function, Global, Kind, Node, Op, Opaque, Type, Types, Value};
-use thimble_word::Opcode;
+use thimble_ir::{AttachmentKind, Block, Edge, Function, Global, Metadata, Node, Op, Type, Types, Value};
+use thimble_semantics::{CallForm, Captured, Domain, Flag, Inst, MetadataKind, Role, Special, decide, flagged};
 
-use super::memory::{Memory, Object};
+use super::calls::Activation;
+use super::endless::Cycles;
+use super::memory::{Life, Memory, Object};
 use super::outside::Outside;
-use super::pointers::Promises;
-use super::{
-    Argument, Choices, Datum, End, Frame, Input, Observer, Program, Run, Scalar, State, Step, undefined, unsupported,
-};
-
-/// Calls nest on the interpreter's own stack, of which a thread has 2 MiB.
-const MAX_CALL_DEPTH: usize = 400;
+use super::promises::Promises;
+use super::{Choices, Datum, End, Frame, Input, Observer, Program, Run, Step, Stop, end, undefined};
 
 type Operands = SmallVec<[Datum; 4]>;
 
@@ -26,19 +23,21 @@ pub(super) struct Machine<'a> {
     pub choices: Choices,
     pub doubtful: bool,
     pub memory: Memory,
+    pub promises: Promises,
     pub outside: Outside,
-    /// The slots of all calls in progress.
+    /// The calls in progress, and their allocas.
+    pub activations: Vec<Activation<'a>>,
     pub stack: Vec<Object>,
     /// The objects of the globals, and of the blocks by their functions and labels.
     pub named: FxHashMap<(Arc<str>, Option<Arc<str>>), Object>,
     pub uninitialized: Vec<(Object, &'a Global)>,
-    /// Each function's slots that have lifetime markers.
-    pub marked: FxHashMap<Arc<str>, Vec<Value>>,
-    observer: &'a mut dyn Observer,
+    pub observer: &'a mut dyn Observer,
+    /// The instruction that runs.
+    pub place: Option<(&'a Function, Value)>,
+    /// Each function's allocas that have lifetime markers.
+    marked: FxHashMap<Arc<str>, Vec<Value>>,
     fuel: u64,
     steps: u64,
-    depth: usize,
-    place: Option<(&'a Function, Value)>,
 }
 
 /// Where a terminator leads.
@@ -55,83 +54,75 @@ impl<'a> Machine<'a> {
         choices: Choices,
         observer: &'a mut dyn Observer,
     ) -> Self {
+        let (memory, promises, outside, activations, stack, named, uninitialized, marked) = Default::default();
+        let (types, doubtful, place, steps) = (program.function.types(), false, None, 0);
         Self {
             program,
-            types: program.module.types(),
+            types,
             input,
             choices,
-            doubtful: false,
-            memory: Memory::default(),
-            outside: Outside::default(),
-            stack: Vec::new(),
-            named: FxHashMap::default(),
-            uninitialized: Vec::new(),
-            marked: FxHashMap::default(),
+            doubtful,
+            memory,
+            promises,
+            outside,
+            activations,
+            stack,
+            named,
+            uninitialized,
             observer,
+            place,
+            marked,
             fuel,
-            steps: 0,
-            depth: 0,
-            place: None,
+            steps,
         }
     }
 
     pub fn run(mut self) -> Run {
-        let (end, memory) = match self.start() {
+        let (end, memory) = match self.start().map_err(|stop| *stop) {
             Ok(result) => (End::Returned(result.clone()), self.left_to_caller(&result)),
-            Err(end) => (*end, Vec::new()),
+            Err(Stop::End(end)) => (end, Vec::new()),
+            Err(Stop::Unwinding) => (End::Halted, Vec::new()),
         };
         let place = self.place.map(|(function, value)| (function.signature().name.clone(), value));
-        let misses = self.memory.misses.take();
         let Self { steps, doubtful, choices, outside, .. } = self;
-        Run { events: outside.events, end, place, steps, doubtful, choices, misses, memory }
+        let Outside { events, synchronizations, silent_callees, guessed_from, .. } = outside;
+        let misses = self.memory.misses;
+        Run {
+            events,
+            end,
+            place,
+            steps,
+            doubtful,
+            choices,
+            misses,
+            memory,
+            synchronizations,
+            silent_callees,
+            guessed_from,
+        }
     }
 
-    fn start(&mut self) -> Step<Datum> {
-        let (function, input) = (self.program.function, self.input);
-        if self.types.data_layout().big_endian {
-            return unsupported("a big-endian target");
-        } else if input.arguments.len() != function.parameters().len() {
-            return unsupported("an argument for each parameter");
-        }
-        self.set_up_outside()?;
-        let argument = |(&parameter, argument): (&Value, &Argument)| {
-            Datum::filled(self.types, function[parameter].ty, &mut |ty, width| {
-                Ok(match *argument {
-                    Argument::Integer(pattern) => self.convert_pointer(Scalar::new(width, pattern), ty, width),
-                    Argument::Undef => Scalar::undef(width),
-                    Argument::Poison => Scalar::poison(width),
-                })
-            })
-        };
-        let arguments = function.parameters().iter().zip(&input.arguments).map(argument).collect::<Step<_>>()?;
-        self.enter(function, arguments)
-    }
-
-    /// Runs a function to its return.
-    pub fn enter(&mut self, function: &'a Function, arguments: Vec<Datum>) -> Step<Datum> {
-        if self.depth == MAX_CALL_DEPTH {
-            return unsupported("a deeper stack");
-        }
-        let (signature, slots) = (function.signature(), self.stack.len());
-        let mut frame = Frame { function, depth: self.depth, values: vec![Datum::Void; function.value_bound()] };
-        for ((&parameter, attributes), argument) in
-            function.parameters().iter().zip(&signature.parameters).zip(arguments)
-        {
-            let argument = self.pass_by_value(argument, attributes)?;
-            frame.set(parameter, self.constrain(argument, attributes)?);
-        }
-        function.parameters().iter().for_each(|&parameter| self.observer.value(&frame, parameter));
-        self.depth += 1;
-        let mut block = function.entry();
-        let result = loop {
-            match self.run_block(&mut frame, block)? {
-                Exit::Along(edge) => block = self.take(&mut frame, edge)?,
-                Exit::Return(result) => break self.constrain(result, &signature.result_attributes)?,
+    /// Runs a call from its entry to its return.
+    pub fn run_body(&mut self, frame: &mut Frame<'a>) -> Step<Datum> {
+        let (mut block, mut cycles) = (frame.function.entry(), Cycles::default());
+        loop {
+            match self.run_block(frame, block)? {
+                Exit::Along(edge) => block = self.take(frame, edge)?,
+                Exit::Return(result) => return Ok(result),
             }
-        };
-        self.depth -= 1;
-        self.stack.drain(slots..).for_each(|slot| self.memory.free(slot));
-        Ok(result)
+            if cycles.repeats(self, frame, block) {
+                return self.never_ends();
+            }
+        }
+    }
+
+    fn never_ends(&mut self) -> Step<Datum> {
+        if self.is_promised(Flag::WillReturn) || self.is_promised(Flag::MustProgress) {
+            return undefined("an endless loop without effect in a function that must return or make progress");
+        }
+        // A loop can promise progress too.
+        self.doubtful |= self.activations.iter().any(|activation| activation.function.has_loop_marks());
+        end(End::Endless)
     }
 
     /// Follows an edge. All phis read before any is assigned.
@@ -141,9 +132,13 @@ impl<'a> Machine<'a> {
         let phis = function.phis(target);
         let mut inputs = Operands::new();
         for &phi in phis {
-            let input = self.operand(frame, function.phi_input(phi, edge))?;
-            let has_flags = function[phi].attachments.get(thimble_ir::Attachment::PHI_FLAGS).is_some();
-            inputs.push(if has_flags { input.map(&mut |scalar| Ok(scalar.sampled()))? } else { input });
+            let (input, flags) =
+                (self.operand(frame, function.phi_input(phi, edge))?, function[phi].attachments.fast_math());
+            inputs.push(if flags.is_empty() {
+                input
+            } else {
+                flagged(self, &function.site(function[phi].ty, &[]), flags, input)?
+            });
         }
         phis.iter().zip(inputs).for_each(|(&phi, input)| frame.set(phi, input));
         phis.iter().for_each(|&phi| self.observer.value(frame, phi));
@@ -161,105 +156,135 @@ impl<'a> Machine<'a> {
             }
             self.place = Some((function, value));
             self.burn(1)?;
+            self.doubtful |= has_unchecked_metadata(node);
             operands.clear();
             for &operand in &node.operands {
                 operands.push(self.operand(frame, operand)?);
             }
-            let result = match &node.op {
-                Op::Integer(operator) => self.operate_on_lanes(*operator, &operands, node.ty)?,
-                Op::Opaque(opaque) if opaque.kind != Kind::IndirectBranch => {
-                    self.opaque(function, value, opaque, &operands)?
+            if !matches!(node.op, Op::Integer(_) | Op::Opaque(_)) {
+                break;
+            }
+            let is_invoke = || function.call(value).is_some_and(|call| call.form == CallForm::Invoke);
+            match self.execute(function, value, &mut operands) {
+                Err(stop) if matches!(*stop, Stop::Unwinding) && is_invoke() => {
+                    return Ok(Exit::Along(function.successors(block)[1].edge));
                 }
-                _ => break,
-            };
-            if node.ty != Type::Void {
-                frame.set(value, result);
-                self.observer.value(frame, value);
+                Ok(_) if node.ty == Type::Void => {}
+                result => {
+                    frame.set(value, result?);
+                    self.observer.value(frame, value);
+                }
             }
         }
-        self.leave(function, block, operands.first())
+        self.leave(function, block, operands.first().unwrap_or(&Datum::Void))
+    }
+
+    /// One step, with what only its place in its function tells.
+    fn execute(&mut self, function: &'a Function, value: Value, operands: &mut [Datum]) -> Step<Datum> {
+        let attachments = &function[value].attachments;
+        if let (Some(parts), Some(Datum::Scalar(pointer))) =
+            (attachments.get(MetadataKind::Captures), operands.first_mut())
+        {
+            *pointer = self.promises.limited(pointer.clone(), self.captured(parts));
+        }
+        let result = function.step(self, value, operands)?;
+        if function.allocation(value).is_some() && self.marked_allocas(function).contains(&value) {
+            self.set_life(*self.stack.last().expect("it was just allocated"), Life::Dormant);
+        }
+        match attachments.get(MetadataKind::FloatMath) {
+            Some(_) => {
+                result.try_map(&mut |it| Ok(super::Scalar { bits: self.approximate(it.bits.clone()), ..it.clone() }))
+            }
+            None => Ok(result),
+        }
+    }
+
+    fn captured(&self, parts: &Metadata) -> Captured {
+        let parts = self.program.module.resolved(parts).unwrap_or(Metadata::Null);
+        let is_listed = |name: &str| parts.elements().iter().any(|part| part.as_text() == Some(name));
+        Captured::NAMES.into_iter().filter(|(name, _)| is_listed(name)).map(|(_, part)| part).collect()
+    }
+
+    /// The allocas whose lifetime starts at a marker, and not where they are made.
+    fn marked_allocas(&mut self, function: &Function) -> &[Value] {
+        let starts = |&call: &Value| function.special(call) == Some(Special::LifetimeStart);
+        let alloca = |call: Value| function[call].operands.iter().rev().nth(1).copied();
+        let find = || function.all_instructions().filter(starts).filter_map(alloca).collect();
+        self.marked.entry(function.signature().name.clone()).or_insert_with(find)
     }
 
     /// What a block's terminator does, given its first operand.
-    fn leave(&mut self, function: &Function, block: Block, operand: Option<&Datum>) -> Step<Exit> {
-        let (slots, node) = (function.successors(block), &function[function.terminator(block)]);
-        let operand = operand.unwrap_or(&Datum::Void);
-        let mut tested = || self.decide(operand.scalar()?, "a branch on undef or poison");
-        let slot = match &node.op {
-            Op::Return => return Ok(Exit::Return(operand.clone())),
-            Op::Unreachable => return undefined("`unreachable` is reached"),
-            Op::Branch => &slots[usize::from(tested()? == 0)],
-            Op::Switch => {
-                let pattern = tested()?;
-                slots[1..].iter().find(|slot| slot.case == pattern).unwrap_or(&slots[0])
+    fn leave(&mut self, function: &Function, block: Block, operand: &Datum) -> Step<Exit> {
+        let (successors, node) = (function.successors(block), &function[function.terminator(block)]);
+        let number = match (&node.op, node.inst()) {
+            (Op::Return, _) => return Ok(Exit::Return(operand.clone())),
+            (Op::Unreachable, _) => return undefined("`unreachable` is reached"),
+            (Op::Branch, _) => usize::from(self.tested(operand)? == 0),
+            (Op::Switch, _) => {
+                let pattern = self.tested(operand)?;
+                successors.iter().rposition(|successor| successor.case == pattern).unwrap_or(0)
             }
-            Op::Opaque(opaque) if opaque.kind == Kind::IndirectBranch => {
-                let target = self.code_at(operand.scalar()?)?;
-                let target = target.1.filter(|_| target.0 == function.signature().name);
-                let edge = target.and_then(|label| function.edge_between(block, function.addressed_block(&label)?));
-                return edge
-                    .map_or_else(|| undefined("an indirect branch to no listed block"), |edge| Ok(Exit::Along(edge)));
+            (_, Some(Inst::WideSwitch(cases))) => {
+                let number = self.tested(operand).and_then(|_| operand.scalar(self))?.bits.big();
+                cases.iter().position(|case| *case == number).map_or(0, |case| case + 1)
+            }
+            (_, Some(Inst::IndirectBranch(_))) => {
+                let (name, label) = self.code_at(operand.scalar(self)?)?;
+                let target =
+                    label.filter(|_| name == function.signature().name).and_then(|it| function.addressed_block(&it));
+                let number = successors.iter().position(|successor| Some(function.target(successor.edge)) == target);
+                number.map_or_else(|| undefined("an indirect branch to no listed block"), Ok)?
             }
             // A jump, or an `invoke` that has returned.
-            _ => &slots[0],
+            _ => 0,
         };
-        Ok(Exit::Along(slot.edge))
+        Ok(Exit::Along(successors[number].edge))
     }
 
-    fn opaque(&mut self, function: &'a Function, value: Value, opaque: &Opaque, operands: &[Datum]) -> Step<Datum> {
-        let node: &Node = &function[value];
-        self.doubt_metadata(node);
-        let is_volatile = || opaque.text.keywords().any(|keyword| keyword == "volatile");
-        match (&opaque.kind, &opaque.detail) {
-            (Kind::Other("callbr"), _) => unsupported("callbr"),
-            (_, Detail::Call(call)) => self.call(opaque, call, operands, node.ty),
-            (Kind::Alloca, _) => self.alloca(function, value, operands.first()),
-            (Kind::Load, &Detail::Access(access)) => {
-                let loaded = self.load(node.ty, operands[0].scalar()?, access, !access.plain && is_volatile())?;
-                self.constrain_load(loaded, &opaque.promise)
-            }
-            (Kind::Store, &Detail::Access(access)) => {
-                self.store(opaque.operand_types[0], operands, access, !access.plain && is_volatile())
-            }
-            (_, &Detail::SourceElement(source)) => {
-                let promises = Promises::of(opaque.text.keywords());
-                self.lanewise(operands, &mut |machine, lanes| machine.element_address(promises, source, lanes))
-            }
-            (Kind::ExtractValue(indices), _) => super::vectors::extract(&operands[0], indices),
-            (_, Detail::Indices(indices)) => super::vectors::insert(&operands[0], indices, &operands[1]),
-            (Kind::Other(opcode), _) if !Opcode::all().any(|known| known.name() == *opcode) => {
-                self.other(opcode, opaque, operands, node.ty)
-            }
-            _ => self.operate_on_lanes(super::vectors::written_operator(opaque)?, operands, node.ty),
-        }
+    fn tested(&mut self, condition: &Datum) -> Step<u128> {
+        let condition = condition.scalar(self)?;
+        decide(self, condition, "a branch on undef or poison")?;
+        let bits = self.number(condition);
+        self.known(&bits)
     }
 
     fn operand(&mut self, frame: &mut Frame<'a>, value: Value) -> Step<Datum> {
-        if matches!(frame.datum(value), Datum::Void)
-            && let Some(constant) = frame.function.as_constant(value)
-        {
-            frame.set(value, self.constant(frame.function, frame.function[value].ty, constant)?);
+        if matches!(frame.datum(value), Datum::Void) && frame.function.as_constant(value).is_some() {
+            frame.set(value, self.constant_operand(frame.function, value)?);
         }
         Ok(frame.datum(value).clone())
     }
 
-    /// The bits of a value that must be well defined.
-    pub fn decide(&mut self, scalar: Scalar, otherwise: &'static str) -> Step<u128> {
-        if scalar.is_poison() || scalar.undef != 0 {
-            return undefined(otherwise);
-        }
-        self.doubtful |= scalar.state == State::Sampled;
-        Ok(scalar.pattern)
-    }
-
     pub fn burn(&mut self, fuel: u64) -> Step<()> {
         self.steps += fuel;
-        if self.steps > self.fuel { Err(Box::new(End::OutOfFuel)) } else { Ok(()) }
+        if self.steps > self.fuel { end(End::OutOfFuel) } else { Ok(()) }
     }
 }
 
+/// Whether an instruction's metadata promises more than a run checks.
+fn has_unchecked_metadata(node: &Node) -> bool {
+    use MetadataKind::*;
+    node.attachments.iter().any(|attachment| match (attachment.kind.role(), &attachment.kind, node.inst()) {
+        (Role::Hint | Role::Directive | Role::Abi, ..) => false,
+        (_, AttachmentKind::Known(Range | FloatMath), Some(_)) | (_, AttachmentKind::FastMath(_), _) => false,
+        (_, AttachmentKind::Known(kind), Some(Inst::Load(_) | Inst::Store(_))) => !matches!(
+            kind,
+            NonNull
+                | NoUndef
+                | Align
+                | NoFloatClass
+                | Dereferenceable
+                | DereferenceableOrNull
+                | Tbaa
+                | Captures
+                | NonTemporal
+        ),
+        (Role::Poison | Role::Undefined | Role::Unknown, ..) => true,
+    })
+}
+
 impl Frame<'_> {
-    fn set(&mut self, value: Value, datum: Datum) {
+    pub(super) fn set(&mut self, value: Value, datum: Datum) {
         self.values[value.as_u32() as usize] = datum;
     }
 }

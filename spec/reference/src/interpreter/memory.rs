@@ -1,75 +1,107 @@
 //! Memory: objects of bytes, each of which may be poison, have `undef` bits or be part of a pointer.
 //!
-//! Every object has 4 GiB of addresses to itself, so an address names its object. The caller's regions and the globals
-//! that other modules see have the same address in any run of any module. Every other object is *private*: the compiler
-//! may move it, so nothing that depends on its address is exact.
+//! With addresses of 64 bits, every object has 4 GiB of them to itself, so an address names its object. With fewer they
+//! are packed. The caller's regions and the globals that other modules see have the same address in any run of any
+//! module. Every other object is *private*: the compiler may move it, so what depends on its address is open.
 
-use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use thimble_ir::{POINTER_WIDTH, Type, Types};
-use thimble_word::mask;
+use thimble_ir::{Type, Types};
+use thimble_semantics::Provenance;
+use thimble_word::{Predicate, Word, mask};
 
 use super::choices::mix_name;
-use super::datum::{parts, scalar_width};
-use super::{Datum, Scalar, State, Step, undefined, unsupported};
+use super::{Origin, Sample, SampleBit, Scalar, Step, unsupported};
 
-/// The top bytes of the three kinds of address. The next three bytes number the object.
+/// The top bytes of the three kinds of 64-bit address. The next three bytes number the object.
 pub(super) const REGION: u8 = 0x51;
 const VISIBLE: u8 = 0x52;
 pub(super) const PRIVATE: u8 = 0x53;
 const MAX_OBJECTS: usize = 1 << 21;
 const MAX_LIVE_BYTES: u64 = 1 << 24;
 const MAX_MISSES: usize = 16;
+/// Narrower addresses below this are handed out in turn. From there on, a visible global has one of 2^12 places.
+const PACKED_END: u64 = 1 << 30;
+const PLACE_BYTES: u64 = 1 << 18;
 
-fn address(kind: u8, number: u64) -> u64 {
+fn wide_address(kind: u8, number: u64) -> u64 {
     u64::from(kind) << 56 | (number & 0xFF_FFFF) << 32
 }
 
 pub(super) fn region_address(number: usize) -> u64 {
-    address(REGION, number as u64)
-}
-
-pub(super) fn visible_address(name: &str) -> u64 {
-    address(VISIBLE, mix_name(name))
+    wide_address(REGION, number as u64)
 }
 
 /// The handle of an allocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Object {
-    index: u32,
+    pub index: u32,
     pub is_private: bool,
+    /// The size of a pointer to it.
+    pub pointer_bytes: u8,
+    /// The same for the address in that, in bits.
+    address_width: u8,
 }
 
 /// Eight bits of a [`Scalar`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Byte {
     pub pattern: u8,
+    pub open: u8,
     pub undef: u8,
-    pub state: State,
-    /// The private object whose address it is part of, and which byte of that address it is.
-    pub part_of: Option<(Object, u8)>,
+    is_loose: bool,
+    pub poison: SampleBit,
+    pub origin: Origin,
+    /// The same byte of the offset, if it is part of a private address.
+    offset: u8,
 }
 
 impl Byte {
-    pub const UNDEF: Self = Self { undef: u8::MAX, ..Self::new(0) };
-    pub const POISON: Self = Self { state: State::Poison, ..Self::new(0) };
-
-    pub const fn new(pattern: u8) -> Self {
-        Self { pattern, undef: 0, state: State::Exact, part_of: None }
+    pub fn new(pattern: u8) -> Self {
+        let (open, undef, is_loose, poison, origin, offset) = Default::default();
+        Self { pattern, open, undef, is_loose, poison, origin, offset }
     }
 
-    /// Byte `number` of a scalar. Bits beyond its width are `undef`.
-    pub fn of(scalar: Scalar, number: u32) -> Self {
-        let undef = if scalar.state == State::Exact { scalar.undef | !mask(scalar.width) } else { 0 };
-        Self {
-            pattern: (scalar.pattern >> (8 * number)) as u8,
-            undef: (undef >> (8 * number)) as u8,
-            state: scalar.state,
-            part_of: scalar.object.filter(|object| object.is_private).map(|object| (object, number as u8)),
-        }
+    pub fn undef() -> Self {
+        Self { open: u8::MAX, undef: u8::MAX, is_loose: true, ..Self::new(0) }
+    }
+
+    pub fn poison() -> Self {
+        Self { poison: SampleBit::certain(true), ..Self::new(0) }
+    }
+
+    /// A scalar of eight bits.
+    pub fn of(scalar: &Scalar) -> Self {
+        let Sample { bits, open, undef, is_loose, .. } = scalar.bits;
+        let [pattern, open, undef] = [bits & !undef, open, undef].map(|bits| bits as u8);
+        // Only a wide address keeps its offset apart from its base.
+        let is_offset =
+            |object: Object| object.address_width >= 64 && scalar.provenance.part.is_some_and(|part| part < 4);
+        let offset = if scalar.provenance.private().is_some_and(is_offset) { pattern } else { 0 };
+        Self { pattern, open, undef, is_loose, poison: scalar.poison, origin: scalar.provenance, offset }
+    }
+
+    /// The bytes of any scalar, from the least significant on.
+    pub fn all_of(scalar: &Scalar) -> impl Iterator<Item = Self> {
+        let width = scalar.bits.width();
+        (0..width.div_ceil(8)).map(move |number| {
+            let bits = scalar.bits.lshr(&Sample::new(width, (8 * number).into())).zero_extend(8);
+            let provenance = if width == 8 { scalar.provenance } else { scalar.provenance.byte(number) };
+            Self::of(&Scalar { bits, poison: scalar.poison, provenance })
+        })
+    }
+
+    pub fn scalar(self) -> Scalar {
+        let bits =
+            Sample::new(8, self.pattern.into()).opened(self.open.into(), self.is_loose).with_undef(self.undef.into());
+        Scalar { bits, poison: self.poison, provenance: self.origin }
+    }
+
+    /// Which byte of a private address it is, and what that tells of the offset.
+    pub fn private_offset(self) -> Option<(Option<u8>, u8)> {
+        self.origin.private().map(|_| (self.origin.part, self.offset))
     }
 }
 
@@ -80,19 +112,33 @@ pub(super) enum Life {
     Constant,
     /// Outside its lifetime markers: it reads as poison.
     Dormant,
-    /// Its function has returned.
+    /// It has been freed, or its function has returned.
     Freed,
+}
+
+/// What made an object, which decides where it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Home {
+    /// The caller's region of this number.
+    Region(usize),
+    /// A global, by its name if other modules see it.
+    Global(Option<Arc<str>>),
+    /// A function, or the function and the label of a block.
+    Code(Arc<str>, Option<Arc<str>>),
+    Stack,
+    Heap,
 }
 
 pub(super) struct Allocation {
     pub base: u64,
     pub size: u64,
     pub alignment: u64,
+    pub home: Home,
     pub life: Life,
+    /// Whether another object may have its address, as `unnamed_addr` allows.
+    pub may_merge: bool,
     /// Shared with the snapshots that were taken since the last write.
     pub bytes: Arc<Vec<Byte>>,
-    /// The function that it is, or the function and the label of the block.
-    pub code: Option<(Arc<str>, Option<Arc<str>>)>,
 }
 
 /// What an object held at some time.
@@ -105,11 +151,12 @@ pub(super) struct Snapshot {
 
 #[derive(Default)]
 pub(super) struct Memory {
-    allocations: Vec<Allocation>,
-    by_base: FxHashMap<u64, Object>,
+    pub allocations: Vec<Allocation>,
+    by_base: BTreeMap<u64, Object>,
     live_bytes: u64,
+    packed_bytes: u64,
     /// For [`super::Run::misses`].
-    pub misses: RefCell<Vec<Range<u64>>>,
+    pub misses: Vec<Range<u64>>,
 }
 
 impl std::ops::Index<Object> for Memory {
@@ -127,71 +174,125 @@ impl std::ops::IndexMut<Object> for Memory {
 }
 
 impl Memory {
-    /// A new object that holds `undef`. Without a `base` it is private.
-    pub fn allocate(&mut self, base: Option<u64>, size: u64, alignment: u64) -> Step<Object> {
+    /// A new object that holds `undef`, for pointers of some type.
+    pub fn allocate(
+        &mut self,
+        home: Home,
+        (types, pointer): (&Types, Type),
+        size: u64,
+        alignment: u64,
+    ) -> Step<Object> {
         self.live_bytes = self.live_bytes.saturating_add(size);
         if self.live_bytes > MAX_LIVE_BYTES || self.allocations.len() >= MAX_OBJECTS {
             return unsupported("more memory");
         }
-        let object = Object { index: self.allocations.len() as u32, is_private: base.is_none() };
-        let base = base.unwrap_or(address(PRIVATE, object.index.into()));
+        let (width, address_width) = (types.scalar_width(pointer).unwrap_or(64), types.address_width(pointer));
+        if width > 128 || u64::from(address_width) > width || !width.is_multiple_of(8) {
+            return unsupported("pointers of this width");
+        }
+        let alignment = if address_width >= 64 { alignment } else { alignment.min(1 << (address_width / 3)) };
+        let (base, is_private) = self.place(&home, address_width, size, alignment)?;
+        let (index, pointer_bytes, address_width) =
+            (self.allocations.len() as u32, (width / 8) as u8, address_width as u8);
+        let object = Object { index, is_private, pointer_bytes, address_width };
         if self.by_base.insert(base, object).is_some() {
             return unsupported("two globals whose names give one address");
         }
-        let bytes = Arc::new(vec![Byte::UNDEF; size as usize]);
-        self.allocations.push(Allocation { base, size, alignment, life: Life::Writable, bytes, code: None });
+        let bytes = Arc::new(vec![Byte::undef(); size as usize]);
+        self.allocations.push(Allocation {
+            base,
+            size,
+            alignment,
+            home,
+            life: Life::Writable,
+            may_merge: false,
+            bytes,
+        });
         Ok(object)
     }
 
+    /// The address of a new object, and whether it is private.
+    fn place(&mut self, home: &Home, address_width: u32, size: u64, alignment: u64) -> Step<(u64, bool)> {
+        match (home, address_width) {
+            (Home::Region(number), 64..) => Ok((region_address(*number), false)),
+            (Home::Global(Some(name)), 64..) => Ok((wide_address(VISIBLE, mix_name(name)), false)),
+            (_, 64..) => Ok((wide_address(PRIVATE, self.allocations.len() as u64), true)),
+            (Home::Global(Some(name)), 32..) if size < PLACE_BYTES => {
+                Ok((PACKED_END + mix_name(name) % (1 << 12) * PLACE_BYTES, false))
+            }
+            _ => {
+                // The gap keeps a pointer just past one object out of the next.
+                let base = (self.packed_bytes + 16).next_multiple_of(alignment.max(1));
+                self.packed_bytes = base + size;
+                let fits = self.packed_bytes < PACKED_END.min(mask(address_width) as u64);
+                if fits { Ok((base, !matches!(home, Home::Region(_)))) } else { unsupported("more memory") }
+            }
+        }
+    }
+
     pub fn free(&mut self, object: Object) {
-        self.live_bytes -= self[object].size;
-        (self[object].life, self[object].bytes) = (Life::Freed, Arc::default());
+        if self[object].life != Life::Freed {
+            self.live_bytes -= self[object].size;
+            (self[object].life, self[object].bytes) = (Life::Freed, Arc::default());
+        }
     }
 
-    /// The address of an object.
-    pub fn start(&self, object: Object) -> Scalar {
-        Scalar { object: Some(object), ..Scalar::new(POINTER_WIDTH, self[object].base.into()) }
+    /// A pointer so many bytes from the start of an object.
+    pub fn pointer(&self, object: Object, offset: u64) -> Scalar {
+        let address = u128::from(self[object].base.wrapping_add(offset)) & mask(object.address_width.into());
+        Scalar {
+            provenance: Origin::of(object),
+            ..Scalar::number(Sample::new(8 * u32::from(object.pointer_bytes), address))
+        }
     }
 
-    /// A number as a pointer to the object that is nearest to it.
-    pub fn resolve(&self, address: Scalar) -> Scalar {
-        let base = (address.pattern as u64).wrapping_add(1 << 31) >> 32 << 32;
-        let nearest = || self.by_base.get(&base).copied().filter(|_| address.undef == 0);
-        Scalar { object: address.object.or_else(nearest), ..address }
+    /// The object that an address is in or near.
+    pub fn nearest(&self, address: &Sample, address_width: u32) -> Option<Object> {
+        let number =
+            u64::try_from(address.pattern().filter(|_| address.undef == 0)? & mask(address_width.min(128))).ok()?;
+        let object = match address_width {
+            64.. => *self.by_base.get(&(number.wrapping_add(1 << 31) >> 32 << 32))?,
+            _ => *self.by_base.range(..=number).next_back().filter(|&(base, &it)| number - base <= self[it].size)?.1,
+        };
+        (8 * u32::from(object.pointer_bytes) == address.width()).then_some(object)
     }
 
-    /// The object of an address and its offset there, if `size` bytes from it on are inside.
-    pub fn locate(&self, address: Scalar, size: u64) -> Option<(Object, usize)> {
-        let object = address.object?;
-        let offset = (address.pattern as u64).wrapping_sub(self[object].base);
-        let is_inside = offset.checked_add(size).is_some_and(|end| end <= self[object].size);
-        if !is_inside && self[object].base >> 56 == u64::from(REGION) && self.misses.borrow().len() < MAX_MISSES {
-            let start = address.pattern as u64;
-            self.misses.borrow_mut().push(start..start.saturating_add(size));
+    /// The object of a pointer and its offset there, if `size` bytes from it on are inside.
+    pub fn locate(&mut self, pointer: &Scalar, size: u64) -> Option<(Object, usize)> {
+        let object = pointer.provenance.object.filter(|_| pointer.provenance.part.is_none())?;
+        let width = u32::from(object.address_width);
+        let offset =
+            thimble_word::to_signed(pointer.bits.bits.wrapping_sub(self[object].base.into()) & mask(width), width);
+        let is_inside = offset >= 0 && offset.saturating_add(size.into()) <= self[object].size.into();
+        if let (false, &Home::Region(number), ..MAX_MISSES) = (is_inside, &self[object].home, self.misses.len()) {
+            let start = region_address(number).wrapping_add(offset as u64);
+            self.misses.push(start..start.saturating_add(size));
         }
         is_inside.then_some((object, offset as usize))
     }
 
-    fn accessible(&self, address: Scalar, size: u64) -> Step<(Object, Range<usize>)> {
-        match self.locate(address, size) {
-            Some((object, offset)) if self[object].life != Life::Freed && self[object].code.is_none() => {
-                Ok((object, offset..offset + size as usize))
+    /// Whether comparing two pointers gives the same, wherever the private objects are.
+    pub fn decides(&mut self, predicate: Predicate, [left, right]: [&Scalar; 2]) -> bool {
+        use Predicate::*;
+        let is_null = |pointer: &Scalar| pointer.bits.pattern() == Some(0) && pointer.provenance.object.is_none();
+        let is_same_object = left.provenance.object == right.provenance.object;
+        let has_own_address = |memory: &mut Self, pointer| {
+            let found = memory.locate(pointer, 1).map(|(object, _)| &memory[object]);
+            found.is_some_and(|it| matches!(it.life, Life::Writable | Life::Constant) && !it.may_merge)
+        };
+        let is_whole = |pointer: &Scalar| pointer.bits.open == 0 && pointer.provenance.part.is_none();
+        is_whole(left)
+            && is_whole(right)
+            && match predicate {
+                Eq | Ne if is_same_object || has_own_address(self, left) && has_own_address(self, right) => true,
+                Slt | Sle | Sgt | Sge => false,
+                _ => {
+                    (is_same_object || is_null(left) || is_null(right))
+                        && [left, right]
+                            .into_iter()
+                            .all(|pointer| is_null(pointer) || self.locate(pointer, 0).is_some())
+                }
             }
-            _ => undefined("an access outside any live object"),
-        }
-    }
-
-    pub fn read(&self, address: Scalar, size: u64) -> Step<&[Byte]> {
-        let (object, range) = self.accessible(address, size)?;
-        Ok(&self[object].bytes[range])
-    }
-
-    pub fn write(&mut self, address: Scalar, size: u64) -> Step<&mut [Byte]> {
-        let (object, range) = self.accessible(address, size)?;
-        if self[object].life != Life::Writable {
-            return undefined("a write to a constant, or to a slot outside its lifetime");
-        }
-        Ok(&mut self.contents(object)[range])
     }
 
     pub fn contents(&mut self, object: Object) -> &mut [Byte] {
@@ -200,46 +301,5 @@ impl Memory {
 
     pub fn snapshot(&self, object: Object) -> Snapshot {
         Snapshot { base: (!object.is_private).then_some(self[object].base), bytes: self[object].bytes.clone() }
-    }
-
-    /// The value of type `ty` that starts at the first of `bytes`.
-    pub fn decode(&self, types: &Types, ty: Type, bytes: &[Byte]) -> Step<Datum> {
-        let Some(parts) = parts(types, ty)? else {
-            let width = scalar_width(types, ty)?;
-            let scalar = join(&bytes[..width.div_ceil(8) as usize], width);
-            return Ok(if matches!(ty, Type::Pointer(_)) { self.resolve(scalar) } else { scalar }.into());
-        };
-        let part = |(part, offset)| self.decode(types, part, &bytes[whole_byte(offset)?..]);
-        parts.into_iter().map(part).collect::<Step<_>>().map(Datum::Elements)
-    }
-}
-
-/// Puts a value of type `ty` at the start of `bytes`. Padding is left as it is.
-pub(super) fn encode(types: &Types, ty: Type, datum: &Datum, bytes: &mut [Byte]) -> Step<()> {
-    let Some(parts) = parts(types, ty)? else {
-        let scalar = datum.scalar()?;
-        (0..scalar.width.div_ceil(8)).zip(bytes).for_each(|(number, byte)| *byte = Byte::of(scalar, number));
-        return Ok(());
-    };
-    let mut pairs = parts.into_iter().zip(datum.elements()?);
-    pairs.try_for_each(|((part, offset), element)| encode(types, part, element, &mut bytes[whole_byte(offset)?..]))
-}
-
-fn whole_byte(offset: Option<u64>) -> Step<usize> {
-    offset.map_or_else(|| unsupported("a vector in memory whose lanes are not whole bytes"), |at| Ok(at as usize))
-}
-
-fn join(bytes: &[Byte], width: u32) -> Scalar {
-    let gather = |bits: fn(&Byte) -> u8| bytes.iter().rev().fold(0, |all, byte| all << 8 | u128::from(bits(byte)));
-    let scalar =
-        Scalar { undef: gather(|byte| byte.undef) & mask(width), ..Scalar::new(width, gather(|byte| byte.pattern)) };
-    let is_whole = |&object: &Object| {
-        width == POINTER_WIDTH && bytes.iter().zip(0..).all(|(byte, number)| byte.part_of == Some((object, number)))
-    };
-    let object = bytes[0].part_of.map(|(object, _)| object).filter(is_whole);
-    let has_fragments = object.is_none() && bytes.iter().any(|byte| byte.part_of.is_some());
-    match bytes.iter().fold(State::Exact, |state, byte| state.max(byte.state)) {
-        State::Poison => Scalar::poison(width),
-        state => Scalar { object, ..scalar }.sampled_if(state == State::Sampled || has_fragments),
     }
 }

@@ -1,20 +1,26 @@
 //! The world outside the module: the caller, and the functions that are only declared.
 //!
-//! It is one of the many worlds that the declarations allow. An external call sees its arguments and all memory that it
-//! can reach, may overwrite some of that, and returns one of the input's answers. A call that writes no memory is no
-//! event, as a compiler may drop or repeat it; its result depends on its arguments alone.
+//! It is one of the many worlds that the declarations, and the promises of the calls in progress, allow. An external call
+//! sees its arguments and all memory that it can reach, may overwrite some of that, and returns one of the input's
+//! answers. A call that a compiler may drop or repeat is *silent*: it is no event, and depends on its arguments alone.
 
 use std::sync::Arc;
 
-use thimble_ir::{Call, Traits, Type, ValueFlags};
+use thimble_ir::Type;
+use thimble_semantics::{
+    Attribute, Call, CallForm, Domain, Flag, Interface, Location, MemoryEffects, ModRef, Ordering, Parameterized, Site,
+    Tail, Visible, filled, library,
+};
+use thimble_word::Bit;
 
 use super::choices::{mix, mix_name};
 use super::machine::Machine;
-use super::memory::{Byte, Life, Object, PRIVATE, REGION, Snapshot, region_address};
-use super::{Datum, End, Event, Scalar, State, Step, unsupported};
+use super::memory::{Byte, Home, Life, Object, PRIVATE, REGION, Snapshot};
+use super::promises::has_unchecked;
+use super::{Datum, End, Event, Origin, Sample, SampleBit, Scalar, Step, Stop, end, undefined, unsupported};
 
-pub(super) const VOLATILE_LOAD: &str = "volatile load";
-pub(super) const VOLATILE_STORE: &str = "volatile store";
+/// The names of the events that are no calls.
+pub(super) const VOLATILE: [&str; 3] = ["volatile load", "volatile store", "volatile transfer"];
 
 /// The size of the object that an external call returns a pointer to.
 const RETURNED_BYTES: u64 = 128;
@@ -25,24 +31,67 @@ const MAX_RECORDED_BYTES: u64 = 1 << 24;
 #[derive(Default)]
 pub(super) struct Outside {
     pub events: Vec<Event>,
+    pub synchronizations: Vec<Synchronization>,
+    pub silent_callees: Vec<Arc<str>>,
+    pub guessed_from: Option<usize>,
+    pub regions: Vec<Object>,
     /// The objects that any external call can reach, in the order in which they became so.
     shared: Vec<Object>,
     exclusive: Vec<Object>,
     recorded_bytes: u64,
 }
 
+/// What the world was free to do at an event. If it was freer in one run than in another, the two need not agree.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Reach {
+    writable_objects: usize,
+    /// Whether it was asked to end the program here, and could.
+    halts: bool,
+    unwinds: bool,
+}
+
+/// A fence, or an atomic access to memory that another thread can reach.
+#[derive(Clone, Debug)]
+pub(super) struct Synchronization {
+    /// Its opcode, its scope and its address.
+    pub access: (&'static str, Option<Arc<str>>, Option<u128>),
+    pub ordering: Ordering,
+}
+
+impl Reach {
+    pub fn includes(self, other: Self) -> bool {
+        self.writable_objects >= other.writable_objects && self.halts >= other.halts && self.unwinds >= other.unwinds
+    }
+}
+
+impl Outside {
+    /// How much the world has seen so far.
+    pub fn seen(&self) -> usize {
+        self.events.len() + self.synchronizations.len()
+    }
+}
+
 impl Machine<'_> {
     pub(super) fn set_up_outside(&mut self) -> Step<()> {
-        let input = self.input;
+        let (input, function) = (self.input, self.program.function);
+        let mut types = function.parameters().iter().map(|&parameter| self.types.scalar(function[parameter].ty));
+        let pointer = types.find(|ty| matches!(ty, Type::Pointer(_))).unwrap_or(Type::POINTER);
         for (number, region) in input.regions.iter().enumerate() {
-            let object =
-                self.memory.allocate(Some(region_address(number)), region.bytes.len() as u64, ANY_ALIGNMENT)?;
+            let object = self.memory.allocate(
+                Home::Region(number),
+                (self.types, pointer),
+                region.bytes.len() as u64,
+                ANY_ALIGNMENT,
+            )?;
             self.memory.contents(object).iter_mut().zip(&region.bytes).for_each(|(to, &from)| *to = Byte::new(from));
             if region.exclusive { &mut self.outside.exclusive } else { &mut self.outside.shared }.push(object);
+            self.outside.regions.push(object);
         }
         for name in &input.globals {
-            let address = self.global_address(name)?;
-            self.outside.shared.extend(address.object);
+            let address_space = self.program.module.global(name).map_or(0, |global| global.address_space);
+            let pointer = self.types.find(&thimble_ir::Shape::Pointer { address_space, pointee: None });
+            let address = self.global_address(name, pointer.unwrap_or(Type::POINTER), 0)?;
+            self.outside.shared.extend(origins(&address).filter_map(|origin| origin.object));
         }
         self.initialize_globals()
     }
@@ -50,62 +99,179 @@ impl Machine<'_> {
     /// The memory that the caller can read after the return.
     pub(super) fn left_to_caller(&self, result: &Datum) -> Vec<Snapshot> {
         let known = self.outside.shared.iter().chain(&self.outside.exclusive).copied();
-        self.snapshots(&self.reachable(known.chain(private_objects(result))))
+        self.snapshots(&self.reachable(known.chain(origins(result).filter_map(Origin::private)), |_| true))
+    }
+
+    /// From here on, the run may differ from what LLVM knows that it does.
+    pub(super) fn guess(&mut self) {
+        self.doubtful = true;
+        self.outside.guessed_from.get_or_insert(self.outside.events.len());
     }
 
     pub(super) fn call_outside(
         &mut self,
-        name: &Arc<str>,
-        traits: Traits,
+        site: &Site<'_>,
         call: &Call,
+        name: &Arc<str>,
+        interface: &Interface,
         arguments: Vec<Datum>,
-        ty: Type,
     ) -> Step<Datum> {
-        if !traits.contains(Traits::WRITES) && !call.never_returns {
-            return self.call_pure(name, &arguments, ty);
+        let printed = library::printed(self, name, &arguments)?;
+        let allocates = [Parameterized::AllocKind, Parameterized::AllocSize]
+            .iter()
+            .any(|&it| interface.function.has_parameterized(it));
+        let prints = printed.is_some() || &**name == "printf";
+        if allocates || library::is_known(name) && !prints {
+            self.guess();
         }
+        let shapes_memory = |it: &Attribute| {
+            matches!(it, Attribute::Initializes(_) | Attribute::Parameterized(Parameterized::DeadOnReturn, _))
+        };
+        self.doubtful |=
+            has_unchecked(interface) || interface.values().flat_map(|it| it.with_arguments()).any(shapes_memory);
+        let returned = interface.parameters.iter().position(|attributes| attributes.has(Flag::Returned));
+        if returned.is_some_and(|number| site.operands[number] != site.result) {
+            return unsupported("a returned argument of another type");
+        }
+        let returned = returned.map(|number| arguments[number].clone());
+        let leeway = self.leeway(call, interface, prints);
+        let answer = if leeway.is_silent() && call.intrinsic.is_none() || printed.as_ref().is_some_and(Vec::is_empty) {
+            self.call_silently(name, interface, &arguments, site.result)?
+        } else {
+            let event = Event {
+                name: name.clone(),
+                arguments,
+                can_halt: leeway.halts || leeway.unwinds,
+                memory: Vec::new(),
+                reach: Reach::default(),
+                printed,
+            };
+            self.call_visibly(event, call, interface, leeway)?;
+            self.answer_call(site.result)?
+        };
+        Ok(returned.unwrap_or(answer))
+    }
+
+    /// What a call may do, by what it and the calls in progress promise.
+    fn leeway(&self, call: &Call, interface: &Interface, is_library: bool) -> Leeway {
+        let has = |flag| interface.function.has(flag);
+        // An exception must get to an `invoke`, or out of the first function.
+        let outer = self.activations.iter().rev().find(|it| it.is_invoked || it.interface.function.has(Flag::NoUnwind));
+        let can_pass =
+            call.form == CallForm::Invoke || outer.is_none_or(|it| !it.interface.function.has(Flag::NoUnwind));
+        Leeway {
+            memory: if call.bundles.is_empty() { interface.function.memory() } else { MemoryEffects::ANY }
+                .and(self.promises.memory()),
+            halts: !is_library && !has(Flag::WillReturn) && !self.is_promised(Flag::WillReturn),
+            unwinds: !is_library && !has(Flag::NoUnwind) && can_pass && call.intrinsic.is_none(),
+            returns: !has(Flag::NoReturn) && call.intrinsic.is_none(),
+        }
+    }
+
+    fn call_visibly(&mut self, mut event: Event, call: &Call, interface: &Interface, leeway: Leeway) -> Step<()> {
         let number = self.outside.events.len();
-        let memory = if call.limits_memory { Vec::new() } else { self.expose(call, &arguments) };
-        let can_halt = !call.always_returns;
-        self.record(Event { name: name.clone(), arguments, can_halt, memory })?;
-        if call.never_returns || name.starts_with("llvm.") || can_halt && self.input.halt_at == Some(number) {
-            return Err(Box::new(End::Halted));
+        let is_free = leeway.memory == MemoryEffects::ANY && event.printed.is_none();
+        let seen = if is_free { self.expose(call, interface, &event.arguments) } else { None };
+        let leaves = !leeway.returns || self.input.halt_at == Some(number);
+        let writable_objects = if seen.is_some() { self.outside.shared.len() } else { 0 };
+        let reach = Reach { writable_objects, halts: leaves && leeway.halts, unwinds: leaves && leeway.unwinds };
+        (event.memory, event.reach) = (seen.unwrap_or_default(), reach);
+        self.record(event)?;
+        match reach {
+            Reach { unwinds: true, .. } => return Err(Box::new(Stop::Unwinding)),
+            Reach { halts: true, .. } => return end(End::Halted),
+            _ if !leeway.returns => {
+                return undefined("a call that does not return, where `willreturn` promises that it does");
+            }
+            _ => {}
         }
         let mut key = mix(self.input.seed, number as u64);
-        for index in (0..self.outside.shared.len()).filter(|_| !call.limits_memory) {
+        for index in 0..writable_objects {
             key = mix(key, 0);
             if key.is_multiple_of(4) {
                 self.overwrite(self.outside.shared[index], key);
             }
         }
-        let mut key = mix(self.input.seed, !(number as u64));
-        Datum::filled(self.types, ty, &mut |ty, width| {
+        Ok(())
+    }
+
+    /// What the latest event returns.
+    fn answer_call(&mut self, ty: Type) -> Step<Datum> {
+        let mut key = mix(self.input.seed, !(self.outside.events.len() as u64 - 1));
+        filled(self, self.types, ty, &mut |machine, ty, width| {
             key = mix(key, 0);
             match ty {
-                Type::Pointer(_) if self.answer(key) != 0 => self.new_object(key),
-                _ => Ok(Scalar::new(width, self.answer(key) as u128)),
+                Type::Pointer(_) if machine.answer(key) != 0 => machine.new_object(ty, key),
+                _ => Ok(Scalar::number(Sample::new(width, machine.answer(key) as u128))),
             }
         })
     }
 
-    fn call_pure(&mut self, name: &str, arguments: &[Datum], ty: Type) -> Step<Datum> {
-        let scalars: Vec<_> = arguments.iter().flat_map(Datum::scalars).map(|scalar| self.pick(scalar)).collect();
-        let state = scalars.iter().fold(State::Exact, |state, scalar| state.max(scalar.state));
-        let numbers = scalars.iter().filter(|scalar| !scalar.is_private_address());
-        let key = numbers.fold(mix(self.input.seed, mix_name(name)), |key, scalar| mix(key, scalar.pattern as u64));
-        Datum::filled(self.types, ty, &mut |ty, width| {
-            let answer = if matches!(ty, Type::Pointer(_)) { 0 } else { self.answer(key) };
-            Ok(Scalar { state, ..Scalar::new(width, answer as u128) })
+    /// It gives an answer by its arguments, and leaves one in the first byte behind each that it may write through.
+    fn call_silently(&mut self, name: &Arc<str>, interface: &Interface, arguments: &[Datum], ty: Type) -> Step<Datum> {
+        if !self.outside.silent_callees.contains(name) {
+            self.outside.silent_callees.push(name.clone());
+        }
+        let scalars: Vec<_> = arguments.iter().flat_map(Datum::scalars).collect();
+        let poison = scalars.iter().fold(SampleBit::certain(false), |poison, scalar| poison.or(&scalar.poison));
+        let seen: Vec<_> =
+            scalars.iter().map(|scalar| (self.offset_base(scalar), scalar.provenance.private().is_some())).collect();
+        let numbers = seen.iter().filter(|(_, is_private)| !is_private);
+        let key =
+            numbers.fold(mix(self.input.seed, mix_name(name)), |key, (bits, _)| mix(key, bits.big_or_small() as u64));
+        let answer = |machine: &Self, width| {
+            let bits = Sample::new(width, machine.answer(key) as u128).depending_on(seen.iter().map(|(bits, _)| bits));
+            Scalar::number(bits).poisoned_if(&poison)
+        };
+        let may_write = interface.function.memory().at(Location::Argument).contains(ModRef::WRITE)
+            && self.promises.memory() == MemoryEffects::ANY;
+        for (argument, attributes) in arguments.iter().zip(&interface.parameters).filter(|_| may_write) {
+            let Datum::Scalar(pointer) = argument else { continue };
+            let has_right =
+                (attributes.rights() & self.promises.leeway(pointer.provenance.borrow).0).contains(ModRef::WRITE);
+            let is_writable =
+                self.memory.locate(pointer, 1).is_some_and(|(object, _)| self.memory[object].life == Life::Writable);
+            if has_right && is_writable && super::datum::certain(pointer).is_some() {
+                self.write(pointer, &[answer(self, 8)])?;
+            }
+        }
+        filled(self, self.types, ty, &mut |machine, ty, width| match ty {
+            Type::Pointer(_) => Ok(Scalar::number(Sample::new(width, 0)).poisoned_if(&poison)),
+            _ => Ok(answer(machine, width)),
         })
     }
 
-    pub(super) fn record_volatile(&mut self, name: &str, arguments: Vec<Datum>) -> Step<()> {
-        self.record(Event { name: name.into(), arguments, can_halt: false, memory: Vec::new() })
+    pub(super) fn show_outside(&mut self, event: Visible<'_, Datum>) -> Step<()> {
+        // LLVM counts these as synchronizing, and as writes to memory that the module cannot name.
+        let is_ruled_out =
+            self.is_promised(Flag::NoSync) || !self.promises.memory().at(Location::Inaccessible).is_all();
+        let (name, arguments) = match event {
+            Visible::VolatileLoad => (VOLATILE[0], Vec::new()),
+            Visible::VolatileStore(value) => (VOLATILE[1], vec![value.clone()]),
+            Visible::VolatileTransfer => (VOLATILE[2], Vec::new()),
+            Visible::Atomic(opcode, atomic, address) => {
+                let address = address.map(|address| address.scalar(self)).transpose()?;
+                if address.is_none_or(|it| it.provenance.private().is_none()) && atomic.ordering != Ordering::Unordered
+                {
+                    let access = (opcode, atomic.scope.clone(), address.and_then(|it| it.bits.pattern()));
+                    self.outside.synchronizations.push(Synchronization { access, ordering: atomic.ordering });
+                }
+                self.doubtful |= self.is_promised(Flag::NoSync) && atomic.ordering > Ordering::Monotonic;
+                return self.count_recorded(0);
+            }
+        };
+        self.doubtful |= is_ruled_out;
+        let (memory, reach, printed) = Default::default();
+        self.record(Event { name: name.into(), arguments, can_halt: false, memory, reach, printed })
     }
 
     fn record(&mut self, event: Event) -> Step<()> {
-        let seen: u64 = event.memory.iter().map(|snapshot| snapshot.bytes.len() as u64).sum();
+        let seen = event.memory.iter().map(|snapshot| snapshot.bytes.len() as u64).sum();
         self.outside.events.push(event);
+        self.count_recorded(seen)
+    }
+
+    fn count_recorded(&mut self, seen: u64) -> Step<()> {
         self.outside.recorded_bytes += 16 + seen;
         if self.outside.recorded_bytes > MAX_RECORDED_BYTES {
             return unsupported("room for more external calls");
@@ -113,22 +279,36 @@ impl Machine<'_> {
         self.burn(seen / 64)
     }
 
-    /// What a call can read. What it may also keep and write becomes shared.
-    fn expose(&mut self, call: &Call, arguments: &[Datum]) -> Vec<Snapshot> {
-        let passed = |barred: ValueFlags| {
-            let allowed = arguments
-                .iter()
-                .zip(&call.arguments)
-                .filter(move |(_, attributes)| !attributes.flags.intersects(barred) && attributes.by_value.is_none());
-            allowed.flat_map(|(argument, _)| private_objects(argument))
+    /// What a call can read. What it may also keep and write becomes shared. `None` if a promise keeps it from some of that.
+    fn expose(&mut self, call: &Call, interface: &Interface, arguments: &[Datum]) -> Option<Vec<Snapshot>> {
+        let passed = |allows: &dyn Fn(&thimble_semantics::Attributes) -> bool| -> Vec<Origin> {
+            let allowed = arguments.iter().zip(&interface.parameters).filter(|(_, attributes)| allows(attributes));
+            allowed.flat_map(|(argument, _)| origins(argument)).collect()
         };
-        let lent = ValueFlags::NO_CAPTURE | ValueFlags::NO_WRITE | ValueFlags::NO_READ | ValueFlags::NO_ALIAS;
-        self.outside.shared = self.reachable(self.outside.shared.iter().copied().chain(passed(lent)));
-        self.snapshots(&self.reachable(self.outside.shared.iter().copied().chain(passed(ValueFlags::NO_READ))))
+        let is_given = |origin: Origin| self.promises.leeway(origin.borrow) == (ModRef::all(), true);
+        let is_readable = |origin: Origin| self.promises.leeway(origin.borrow).0.contains(ModRef::READ);
+        let given = passed(&|it| {
+            it.rights().is_all()
+                && it.captures().other.is_all()
+                && !it.has(Flag::NoAlias)
+                && it.type_of(thimble_semantics::Typed::ByValue).is_none()
+        });
+        let given = given.into_iter().filter(|&origin| is_given(origin)).filter_map(Origin::private);
+        let shared = self.reachable(self.outside.shared.iter().copied().chain(given), is_given);
+        let lent = passed(&|it| it.rights().contains(ModRef::READ)).into_iter().filter(|&it| is_readable(it));
+        let readable = self.reachable(shared.iter().copied().chain(lent.filter_map(Origin::private)), is_readable);
+        let first_own = self.activations.last().map_or(0, |activation| activation.first_object);
+        let is_tail = matches!(call.form, CallForm::Call(Some(Tail::May | Tail::Must)));
+        let is_barred = |&it: &Object| {
+            self.promises.guards(it) || is_tail && it.index >= first_own && self.memory[it].home == Home::Stack
+        };
+        let is_free = !shared.iter().any(is_barred);
+        self.outside.shared = shared;
+        is_free.then(|| self.snapshots(&readable))
     }
 
     /// The writable objects among `roots` and among those that their bytes lead to, in the order found.
-    fn reachable(&self, roots: impl Iterator<Item = Object>) -> Vec<Object> {
+    fn reachable(&self, roots: impl Iterator<Item = Object>, follows: impl Fn(Origin) -> bool) -> Vec<Object> {
         let add = |found: &mut Vec<Object>, object: Object| {
             if self.memory[object].life == Life::Writable && !found.contains(&object) {
                 found.push(object);
@@ -137,8 +317,12 @@ impl Machine<'_> {
         let (mut found, mut scanned) = (Vec::new(), 0);
         roots.for_each(|root| add(&mut found, root));
         while let Some(&object) = found.get(scanned) {
-            let pointees = self.memory[object].bytes.iter().filter_map(|byte| byte.part_of);
-            pointees.for_each(|(pointee, _)| add(&mut found, pointee));
+            let pointers = self.memory[object]
+                .bytes
+                .iter()
+                .map(|byte| byte.origin)
+                .filter(|it| it.private().is_some() && follows(*it));
+            pointers.filter_map(Origin::private).for_each(|pointee| add(&mut found, pointee));
             scanned += 1;
         }
         found
@@ -148,24 +332,30 @@ impl Machine<'_> {
         objects.iter().map(|&object| self.memory.snapshot(object)).collect()
     }
 
-    /// Puts answers into an object, but spares each eight bytes that look like an address.
+    /// Puts answers into an object, but spares each eight bytes that hold an address or look like one.
     fn overwrite(&mut self, object: Object, key: u64) {
         let answers = self.answer_bytes(self.memory[object].size, key);
         for (word, answers) in self.memory.contents(object).chunks_mut(8).zip(answers.chunks(8)) {
-            let state = match word.get(7) {
+            let is_uncertain = |byte: &Byte| byte.open != 0 || byte.poison != SampleBit::certain(false);
+            let open = match word.get(7) {
+                _ if word.iter().any(|byte| byte.origin.object.is_some()) => continue,
                 // A refinement may have an address here, which it would keep.
-                Some(top) if top.state != State::Exact || top.undef != 0 => State::Sampled,
+                Some(top) if is_uncertain(top) => u8::MAX,
                 Some(top) if (REGION..=PRIVATE).contains(&top.pattern) => continue,
-                _ => State::Exact,
+                _ => 0,
             };
-            word.iter_mut().zip(answers).for_each(|(byte, &answer)| *byte = Byte { state, ..answer });
+            for (byte, answer) in word.iter_mut().zip(answers) {
+                *byte = *answer;
+                // That may be any value, as the original's may be poison.
+                (byte.open, byte.poison) = (open, SampleBit::new(false, open != 0));
+            }
         }
     }
 
-    fn new_object(&mut self, key: u64) -> Step<Scalar> {
-        let object = self.memory.allocate(None, RETURNED_BYTES, ANY_ALIGNMENT)?;
+    pub(super) fn new_object(&mut self, pointer: Type, key: u64) -> Step<Scalar> {
+        let object = self.memory.allocate(Home::Heap, (self.types, pointer), RETURNED_BYTES, ANY_ALIGNMENT)?;
         self.fill_from_outside(object, key);
-        Ok(self.memory.start(object))
+        Ok(self.memory.pointer(object, 0))
     }
 
     /// Gives an object the contents that another module left in it.
@@ -185,6 +375,24 @@ impl Machine<'_> {
     }
 }
 
-fn private_objects(datum: &Datum) -> impl Iterator<Item = Object> + use<> {
-    datum.scalars().into_iter().filter_map(|scalar| scalar.object).filter(|object| object.is_private)
+/// What an external call may do.
+#[derive(Clone, Copy)]
+struct Leeway {
+    memory: MemoryEffects,
+    halts: bool,
+    unwinds: bool,
+    returns: bool,
+}
+
+impl Leeway {
+    /// Whether nothing but the module's own memory could tell that the call was made.
+    fn is_silent(self) -> bool {
+        let writes = |memory: MemoryEffects| memory.anywhere().contains(ModRef::WRITE);
+        let elsewhere = self.memory.with(Location::Argument, ModRef::empty()).with(Location::Errno, ModRef::empty());
+        self.returns && (!writes(self.memory) || !writes(elsewhere) && !self.halts && !self.unwinds)
+    }
+}
+
+fn origins(datum: &Datum) -> impl Iterator<Item = Origin> {
+    datum.scalars().into_iter().filter(|scalar| !scalar.poison.holds).map(|scalar| scalar.provenance)
 }

@@ -6,8 +6,10 @@
 
 use std::fmt;
 
+use thimble_word::Word;
+
 use super::memory::{Byte, Snapshot};
-use super::{Choices, Datum, End, Event, Input, Program, Run, Scalar, State};
+use super::{Choices, Datum, End, Event, Input, Program, Run, Scalar};
 
 /// How many runs of the original are tried before giving up: enough for one `freeze` of a byte.
 const MAX_RUNS: usize = 300;
@@ -69,7 +71,10 @@ pub enum Difference {
     Memory,
     /// The result has undefined behaviour.
     Undefined,
-    /// The result still runs long after the original has ended. This alone is evidence, and no proof.
+    /// An atomic access of the result orders less than the original's.
+    Ordering,
+    /// The result still runs long after the original has ended. Unless it is [`End::Endless`], this is evidence and no
+    /// proof.
     Endless,
 }
 
@@ -135,7 +140,7 @@ fn search(first: &Run, after: &Run, original: impl Fn(Choices) -> Run) -> Result
 
 fn incompleteness(run: &Run) -> Option<Unjudged> {
     match run.end {
-        End::Returned(_) | End::Halted => None,
+        End::Returned(_) | End::Halted | End::Endless => None,
         End::Undefined(_) => Some(Unjudged::Undefined),
         End::OutOfFuel => Some(Unjudged::OutOfFuel),
         End::Unsupported(_) => Some(Unjudged::Unsupported),
@@ -144,29 +149,62 @@ fn incompleteness(run: &Run) -> Option<Unjudged> {
 
 /// Compares a complete run of the original with any run of the result.
 fn compare(before: &Run, after: &Run) -> Result<Match, Difference> {
+    compare_steps(before, after).or_else(|difference| {
+        let number = match difference {
+            Difference::Event(number) | Difference::MemoryAtEvent(number) => number,
+            Difference::Result
+            | Difference::Memory
+            | Difference::Undefined
+            | Difference::Ordering
+            | Difference::Endless => after.events.len(),
+        };
+        if after.guessed_from.is_some_and(|first| first <= number) { Ok(Match::Perhaps) } else { Err(difference) }
+    })
+}
+
+fn compare_steps(before: &Run, after: &Run) -> Result<Match, Difference> {
     let mut worst = Match::Yes;
     let mut note = |found: Match, difference| {
         worst = worst.max(found);
         if found == Match::No { Err(difference) } else { Ok(worst) }
     };
     for (number, new) in after.events.iter().enumerate() {
-        let old = before.events.get(number).ok_or(Difference::Event(number))?;
-        note(match_events(old, new), Difference::Event(number))?;
+        let old = before.events.get(number);
+        // The result may have dropped the promises that made such a call no event.
+        if old.is_none_or(|old| old.name != new.name) && before.silent_callees.contains(&new.name) {
+            return Ok(Match::Perhaps);
+        }
+        let old = old.ok_or(Difference::Event(number))?;
+        match match_events(old, new) {
+            Match::No if before.silent_callees.contains(&new.name) => return Ok(Match::Perhaps),
+            found => note(found, Difference::Event(number))?,
+        };
         // With other objects in reach, the two worlds may go different ways.
-        let Some(memory) = match_memory(&old.memory, &new.memory) else { return Ok(Match::Perhaps) };
+        let memory = match_memory(&old.memory, &new.memory).filter(|_| old.reach.includes(new.reach));
+        let Some(memory) = memory else { return Ok(Match::Perhaps) };
         note(memory, Difference::MemoryAtEvent(number))?;
     }
     match (&before.end, &after.end) {
-        (_, End::Unsupported(_)) => Ok(Match::Perhaps),
+        (_, End::Unsupported(_)) | (End::Endless, End::OutOfFuel) => Ok(Match::Perhaps),
         (_, End::Undefined(_)) => Err(Difference::Undefined),
-        (_, End::OutOfFuel) => Err(Difference::Endless),
+        (End::Returned(_) | End::Halted, End::OutOfFuel | End::Endless) => Err(Difference::Endless),
         _ if after.events.len() < before.events.len() => Err(Difference::Event(after.events.len())),
         (End::Returned(old), End::Returned(new)) => {
             note(match_data(old, new), Difference::Result)?;
+            note(match_synchronizations(before, after), Difference::Ordering)?;
             note(match_memory(&before.memory, &after.memory).unwrap_or(Match::Perhaps), Difference::Memory)
         }
         (old, new) => note(all_if(old == new, []), Difference::Result),
     }
+}
+
+/// LLVM may merge, drop and respell atomic accesses where no other thread could tell, but it never weakens one.
+fn match_synchronizations(before: &Run, after: &Run) -> Match {
+    let (old, new) = (&before.synchronizations, &after.synchronizations);
+    if !old.iter().map(|it| &it.access).eq(new.iter().map(|it| &it.access)) {
+        return Match::Perhaps;
+    }
+    all_if(old.iter().zip(new).all(|(old, new)| new.ordering.is_at_least(old.ordering)), [])
 }
 
 /// The worst of `parts`, if the shapes agree.
@@ -176,17 +214,20 @@ fn all_if(shapes_agree: bool, parts: impl IntoIterator<Item = Match>) -> Match {
 
 fn match_events(old: &Event, new: &Event) -> Match {
     let arguments = old.arguments.iter().zip(&new.arguments).map(|(old, new)| match_data(old, new));
-    all_if(old.name == new.name && old.arguments.len() == new.arguments.len(), arguments)
+    match (&old.printed, &new.printed) {
+        (Some(old), Some(new)) => all_if(old == new, []),
+        _ => all_if(old.name == new.name && old.arguments.len() == new.arguments.len(), arguments),
+    }
 }
 
 fn match_data(old: &Datum, new: &Datum) -> Match {
     let (old, new) = (old.scalars(), new.scalars());
-    all_if(old.len() == new.len(), old.iter().zip(&new).map(|(&old, &new)| match_scalars(old, new)))
+    all_if(old.len() == new.len(), old.iter().zip(&new).map(|(old, new)| match_scalars(old, new)))
 }
 
-fn match_scalars(old: Scalar, new: Scalar) -> Match {
-    let bytes = (0..old.width.div_ceil(8)).map(|number| match_bytes(Byte::of(old, number), Byte::of(new, number)));
-    all_if(old.width == new.width, bytes)
+fn match_scalars(old: &Scalar, new: &Scalar) -> Match {
+    let bytes = Byte::all_of(old).zip(Byte::all_of(new)).map(|(old, new)| match_bytes(old, new));
+    all_if(old.bits.width() == new.bits.width(), bytes)
 }
 
 /// `None` if the two do not show the same objects.
@@ -198,18 +239,19 @@ fn match_memory(old: &[Snapshot], new: &[Snapshot]) -> Option<Match> {
 }
 
 fn match_bytes(old: Byte, new: Byte) -> Match {
-    let has_same_bits = (old.pattern ^ new.pattern | new.undef) & !old.undef == 0;
-    let agrees = match (old.part_of, new.part_of) {
-        // Private objects have no names. Only the low half of such an address, its offset, says anything.
-        (Some((_, old_part)), Some((_, new_part))) => old_part == new_part && (old_part >= 4 || has_same_bits),
-        _ => has_same_bits,
+    let differing = (old.pattern ^ new.pattern | new.undef) & !old.undef;
+    let (agrees, can_agree) = match (old.private_offset(), new.private_offset()) {
+        // Private objects have no names. Only the offset says anything of such an address.
+        (Some(first), Some(second)) => (first == second, old.open != 0),
+        // The compiler picks the address, and the result may have computed it in another way.
+        (Some(_), None) => (false, new.open != 0 || old.open != 0),
+        (None, _) => (differing == 0, differing & !old.open == 0),
     };
-    let is_moved_address = old.part_of.is_some() && new.state == State::Sampled;
-    match old.state {
-        State::Poison => Match::Yes,
-        _ if agrees && new.state != State::Poison => Match::Yes,
-        State::Exact if !is_moved_address => Match::No,
-        _ => Match::Perhaps,
+    match (old.poison, new.poison.holds) {
+        (poison, _) if poison.holds => Match::Yes,
+        (_, false) if agrees => Match::Yes,
+        (poison, is_poison) if poison.is_open() || can_agree && !is_poison => Match::Perhaps,
+        _ => Match::No,
     }
 }
 
@@ -230,6 +272,12 @@ impl fmt::Display for Counterexample {
                 write!(out, "at call {number}, {old}, {}", differing_byte(&old.memory, &new.memory))
             }
             Difference::Memory => write!(out, "at the return, {}", differing_byte(&before.memory, &after.memory)),
+            Difference::Ordering => {
+                write!(out, "an atomic access of the result has a weaker ordering than the original's")
+            }
+            Difference::Endless if after.end == End::Endless => {
+                write!(out, "the original ends after {} steps, but the result {}", before.steps, after.end)
+            }
             Difference::Endless => {
                 write!(out, "the original ends after {} steps, but the result not after {}", before.steps, after.steps)
             }
@@ -242,7 +290,7 @@ impl fmt::Display for Counterexample {
 
 fn differing_byte(old: &[Snapshot], new: &[Snapshot]) -> String {
     let shown = |byte: Byte| match byte {
-        Byte { state: State::Poison, .. } => "poison".to_owned(),
+        _ if byte.poison.holds => "poison".to_owned(),
         Byte { undef: 1.., .. } => "undef".to_owned(),
         _ => byte.pattern.to_string(),
     };

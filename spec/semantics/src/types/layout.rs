@@ -13,11 +13,13 @@ pub struct DataLayout {
     pub program_address_space: u32,
     /// Whether some pointers have no stable integer value.
     pub has_unstable_pointers: bool,
-    /// Alignments, by width.
-    integers: BTreeMap<u64, u64>,
-    floats: BTreeMap<u64, u64>,
-    vectors: BTreeMap<u64, u64>,
-    aggregate_alignment: u64,
+    /// Whether the module names a target but no layout. LLVM then takes the target's, which is not known here.
+    pub is_guessed: bool,
+    /// By width.
+    integers: BTreeMap<u64, Alignment>,
+    floats: BTreeMap<u64, Alignment>,
+    vectors: BTreeMap<u64, Alignment>,
+    aggregates: Alignment,
     aligns_vectors_as_elements: bool,
     pointers: BTreeMap<u32, PointerLayout>,
     address_spaces: BTreeMap<Box<str>, u32>,
@@ -25,9 +27,21 @@ pub struct DataLayout {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Alignment {
+    abi: u64,
+    preferred: u64,
+}
+
+impl Alignment {
+    const fn both(bytes: u64) -> Self {
+        Self { abi: bytes, preferred: bytes }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct PointerLayout {
     width: u64,
-    alignment: u64,
+    alignment: Alignment,
     index_width: u64,
     null_is_zero: bool,
 }
@@ -38,11 +52,18 @@ impl Default for DataLayout {
             big_endian: false,
             program_address_space: 0,
             has_unstable_pointers: false,
-            integers: [(8, 1), (16, 2), (32, 4), (64, 4)].into(),
+            is_guessed: false,
+            integers: [(8, 1, 1), (16, 2, 2), (32, 4, 4), (64, 4, 8)]
+                .map(|(width, abi, preferred)| (width, Alignment { abi, preferred }))
+                .into(),
             floats: BTreeMap::new(),
             vectors: BTreeMap::new(),
-            aggregate_alignment: 1,
-            pointers: [(0, PointerLayout { width: 64, alignment: 8, index_width: 64, null_is_zero: true })].into(),
+            aggregates: Alignment { abi: 1, preferred: 8 },
+            pointers: [(
+                0,
+                PointerLayout { width: 64, alignment: Alignment::both(8), index_width: 64, null_is_zero: true },
+            )]
+            .into(),
             aligns_vectors_as_elements: false,
             address_spaces: ["A", "G", "P"].map(|name| (name.into(), 0)).into(),
             unknown_part: None,
@@ -52,7 +73,7 @@ impl Default for DataLayout {
 
 impl DataLayout {
     /// Reads the string of `target datalayout`. `None` if a part that is known is malformed.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let mut layout = Self::default();
         text.split('-').filter(|part| !part.is_empty()).try_for_each(|part| layout.apply(part))?;
         Some(layout)
@@ -64,7 +85,8 @@ impl DataLayout {
         let fields: Vec<_> = numbers.split(':').map(|field| field.split('(').next().unwrap_or(field)).collect();
         let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
         let width = |index| number(index).map(u64::from).filter(|&width| width > 0);
-        let alignment = |index| number(index).map(|bits| u64::from(bits / 8).max(1));
+        let bytes = |index| number(index).map(|bits| u64::from(bits / 8).max(1));
+        let alignment = |index| Some(Alignment { abi: bytes(index)?, preferred: bytes(index + 1).or(bytes(index))? });
         match letters {
             "e" | "E" => self.big_endian = letters == "E",
             "P" => self.program_address_space = self.name_address_space(letters, number(0)?),
@@ -74,7 +96,7 @@ impl DataLayout {
             "f" => _ = self.floats.insert(width(0)?, alignment(1)?),
             "v" => _ = self.vectors.insert(width(0)?, alignment(1)?),
             "ve" => self.aligns_vectors_as_elements = true,
-            "a" => self.aggregate_alignment = alignment(1)?,
+            "a" => self.aggregates = alignment(1)?,
             // The stack's and functions' alignment, mangling and the native widths mean nothing to a program.
             "S" | "s" | "Fi" | "Fn" | "m" | "n" => {}
             _ => match (letters.strip_prefix('p'), number(0).unwrap_or(0)) {
@@ -101,12 +123,12 @@ impl DataLayout {
     }
 
     /// The address space that `addrspace("name")` stands for.
-    pub(crate) fn named_address_space(&self, name: &[u8]) -> Option<u32> {
+    pub fn named_address_space(&self, name: &[u8]) -> Option<u32> {
         self.address_spaces.get(str::from_utf8(name).ok()?).copied()
     }
 
     /// A part that is not understood. It may change any size, or what any pointer is.
-    pub(crate) fn unknown_part(&self) -> Option<&str> {
+    pub fn unknown_part(&self) -> Option<&str> {
         self.unknown_part.as_deref()
     }
 
@@ -124,16 +146,16 @@ impl DataLayout {
         self.pointer(address_space).index_width
     }
 
-    fn integer_alignment(&self, width: u64) -> u64 {
+    fn integer_alignment(&self, width: u64) -> Alignment {
         let entry = self.integers.range(width..).next().or(self.integers.last_key_value());
-        entry.map_or(1, |(_, &alignment)| alignment)
+        entry.map_or(Alignment::both(1), |(_, &alignment)| alignment)
     }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     size: u64,
-    alignment: u64,
+    alignment: Alignment,
     field_offsets: Vec<u64>,
 }
 
@@ -143,7 +165,8 @@ impl Types {
         &self.data_layout
     }
 
-    pub(crate) fn set_data_layout(&mut self, data_layout: DataLayout) {
+    /// Sets it. Sizes follow it after [`Self::lay_out`].
+    pub fn set_data_layout(&mut self, data_layout: DataLayout) {
         self.data_layout = data_layout;
     }
 
@@ -162,10 +185,29 @@ impl Types {
 
     /// The alignment that the ABI gives a type.
     pub fn alignment(&self, ty: Type) -> Option<u64> {
+        Some(self.alignments(ty)?.abi)
+    }
+
+    /// The alignment that LLVM gives an `alloca` that states none.
+    pub fn preferred_alignment(&self, ty: Type) -> Option<u64> {
+        Some(self.alignments(ty)?.preferred)
+    }
+
+    fn alignments(&self, ty: Type) -> Option<Alignment> {
         match ty {
             Type::Integer(width) => Some(self.data_layout.integer_alignment(width.into())),
             _ => Some(self.layout(ty)?.alignment),
         }
+    }
+
+    /// Whether the size of a type can be trusted. Only the common integers have the same size on all targets.
+    pub fn is_size_known(&self, ty: Type) -> bool {
+        !self.data_layout.is_guessed || matches!(ty, Type::Integer(8 | 16 | 32 | 64))
+    }
+
+    /// How many of the low bits of a pointer are its address.
+    pub fn address_width(&self, pointer: Type) -> u32 {
+        self.data_layout.index_width(self.address_space(pointer).unwrap_or(0)) as u32
     }
 
     /// The distance between two elements of this type in an array, which is also what an `alloca` of it reserves.
@@ -195,30 +237,18 @@ impl Types {
     }
 
     /// Lays out every type, each after its parts. A structure that contains itself gets no size.
-    pub(crate) fn lay_out(&mut self) {
+    pub fn lay_out(&mut self) {
         self.layouts = vec![None; self.entries.len()];
-        let mut entered = vec![false; self.entries.len()];
-        let mut stack: Vec<_> = (0..self.entries.len()).map(|index| (index, false)).collect();
-        while let Some((index, parts_are_done)) = stack.pop() {
-            if parts_are_done {
-                self.layouts[index] = self.compute_layout(index);
-            } else if !std::mem::replace(&mut entered[index], true) {
-                stack.push((index, true));
-                let parts = match self.shape_at(index) {
-                    Shape::Array { element, .. } | Shape::Vector { element, .. } => std::slice::from_ref(element),
-                    Shape::Structure { fields, .. } => fields,
-                    _ => &[],
-                };
-                stack.extend(parts.iter().filter_map(|part| Some((part.index()?, false))));
-            }
+        for index in self.parts_first() {
+            self.layouts[index] = self.compute_layout(index);
         }
     }
 
     pub(super) fn compute_layout(&self, index: usize) -> Option<Layout> {
         let data = &self.data_layout;
-        let plain = |width: u64, alignment: Option<u64>| {
+        let plain = |width: u64, alignment: Option<Alignment>| {
             let size = width.div_ceil(8);
-            let alignment = alignment.or(size.checked_next_power_of_two())?;
+            let alignment = alignment.or(size.checked_next_power_of_two().map(Alignment::both))?;
             Some(Layout { size, alignment, field_offsets: Vec::new() })
         };
         match *self.shape_at(index) {
@@ -231,11 +261,11 @@ impl Types {
             Shape::Float(format) => plain(format.width().into(), data.floats.get(&format.width().into()).copied()),
             Shape::Vector { length, element, scalable: false } => {
                 let width = self.scalar_width(element)?.checked_mul(length)?;
-                let as_element = self.alignment(element).filter(|_| data.aligns_vectors_as_elements);
+                let as_element = self.alignments(element).filter(|_| data.aligns_vectors_as_elements);
                 plain(width, data.vectors.get(&width).copied().or(as_element))
             }
             Shape::Array { length, element } => {
-                plain(self.stride(element)?.checked_mul(length)?.checked_mul(8)?, Some(self.alignment(element)?))
+                plain(self.stride(element)?.checked_mul(length)?.checked_mul(8)?, Some(self.alignments(element)?))
             }
             Shape::Structure { ref fields, packed } => self.structure_layout(fields, packed),
             Shape::Vector { .. } | Shape::Named(_) | Shape::Function { .. } | Shape::Special(_) => None,
@@ -243,18 +273,15 @@ impl Types {
     }
 
     fn structure_layout(&self, fields: &[Type], packed: bool) -> Option<Layout> {
-        let mut layout = Layout { size: 0, alignment: 1, field_offsets: Vec::with_capacity(fields.len()) };
+        let (mut size, mut largest, mut field_offsets) = (0u64, 1, Vec::with_capacity(fields.len()));
         for &field in fields {
             let alignment = if packed { 1 } else { self.alignment(field)? };
-            let offset = layout.size.checked_next_multiple_of(alignment)?;
-            layout.field_offsets.push(offset);
-            layout.size = offset.checked_add(self.stride(field)?)?;
-            layout.alignment = layout.alignment.max(alignment);
+            let offset = size.checked_next_multiple_of(alignment)?;
+            field_offsets.push(offset);
+            (size, largest) = (offset.checked_add(self.stride(field)?)?, largest.max(alignment));
         }
-        layout.size = layout.size.checked_next_multiple_of(layout.alignment)?;
-        if !packed {
-            layout.alignment = layout.alignment.max(self.data_layout.aggregate_alignment);
-        }
-        Some(layout)
+        let Alignment { abi, preferred } = self.data_layout.aggregates;
+        let alignment = Alignment { abi: if packed { 1 } else { largest.max(abi) }, preferred: largest.max(preferred) };
+        Some(Layout { size: size.checked_next_multiple_of(largest)?, alignment, field_offsets })
     }
 }

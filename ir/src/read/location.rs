@@ -1,7 +1,7 @@
 //! Places in the program's source, from debug metadata.
 
-use crate::read::lexer::{Lexeme, decimal, tokens};
-use crate::{Module, name};
+use super::lexer::{Lexeme, decimal, group_end, tokens};
+use crate::{Metadata, Module, name};
 
 /// A place in the source that a module was compiled from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,10 +17,11 @@ pub struct Location {
 
 impl Module {
     /// The place that a `!dbg` attachment, such as `!12`, stands for.
-    pub fn location(&self, node: &str) -> Option<Location> {
-        let location = self.resolved(node.as_bytes())?;
-        let scope = self.resolved(field(location, "scope")?)?;
-        let file = self.resolved(field(scope, "file")?)?;
+    pub fn location(&self, node: &Metadata) -> Option<Location> {
+        let node = node.to_string();
+        let location = self.node_text(node.as_bytes())?;
+        let scope = self.node_text(field(location, "scope")?)?;
+        let file = self.node_text(field(scope, "file")?)?;
         let [b'"', file @ .., b'"'] = field(file, "filename")? else { return None };
         let number = |name| field(location, name).and_then(decimal).unwrap_or(0);
         let file = String::from_utf8_lossy(&name::unescape(file)).into_owned();
@@ -28,8 +29,17 @@ impl Module {
     }
 
     /// The text of a node that is given by its number or in full.
-    fn resolved<'a>(&'a self, node: &'a [u8]) -> Option<&'a [u8]> {
-        decimal(node.strip_prefix(b"!")?).map_or(Some(node), |number| self.metadata(number))
+    fn node_text<'a>(&'a self, node: &'a [u8]) -> Option<&'a [u8]> {
+        decimal(node.strip_prefix(b"!")?).map_or(Some(node), |number| self.metadata_text(number))
+    }
+
+    /// The source of the node `!number`, after the `=`.
+    fn metadata_text(&self, number: u64) -> Option<&[u8]> {
+        let start = self.contents.outline.metadata.get(number)? as usize;
+        let last = tokens(&self.source, start)
+            .find(|token| matches!(token.kind, Lexeme::Mark(b'(' | b'{') | Lexeme::String | Lexeme::MetadataNumber))?;
+        let is_group = matches!(last.kind, Lexeme::Mark(_));
+        Some(&self.source[start..if is_group { group_end(&self.source, last.start, drop)? } else { last.end }])
     }
 }
 

@@ -1,6 +1,6 @@
 //! A module's table of types. Equal types have one [`TypeId`]; a named structure is equal only to itself.
 //!
-//! Every table starts with the same entries, so what a [`crate::Builder`] makes fits into any module.
+//! Every table starts with the same entries, so the common types are the same in all modules.
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
@@ -10,12 +10,10 @@ use thimble_word::MAX_WIDTH;
 
 use super::layout::{DataLayout, Layout};
 use super::{Type, TypeId};
-use crate::Quoted;
 
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "each is the LLVM type of that name")]
-#[non_exhaustive]
 pub enum FloatFormat {
     Half,
     BFloat,
@@ -50,7 +48,6 @@ impl FloatFormat {
 /// What a type is made of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the fields are the parts of the LLVM type")]
-#[non_exhaustive]
 pub enum Shape {
     /// A pointer. Only a typed one has a pointee.
     Pointer { address_space: u32, pointee: Option<Type> },
@@ -66,12 +63,28 @@ pub enum Shape {
     Vector { length: u64, element: Type, scalable: bool },
     /// A structure.
     Structure { fields: Vec<Type>, packed: bool },
-    /// A named structure. [`Types::shape`] gives this only if it has no body.
+    /// A named structure, by its name as it is written after `%`. [`Types::shape`] gives this only if it has no body.
     Named(Arc<str>),
     /// The type of a function.
     Function { result: Type, parameters: Vec<Type>, variadic: bool },
     /// `token`, `metadata`, `label` or a target's own type, by its text.
     Special(Box<str>),
+}
+
+impl Shape {
+    fn map_types(&self, map: impl Fn(Type) -> Type) -> Self {
+        let all = |types: &[Type]| types.iter().map(|&ty| map(ty)).collect();
+        match *self {
+            Self::Pointer { address_space, pointee } => Self::Pointer { address_space, pointee: pointee.map(&map) },
+            Self::Array { length, element } => Self::Array { length, element: map(element) },
+            Self::Vector { length, element, scalable } => Self::Vector { length, element: map(element), scalable },
+            Self::Structure { ref fields, packed } => Self::Structure { fields: all(fields), packed },
+            Self::Function { result, ref parameters, variadic } => {
+                Self::Function { result: map(result), parameters: all(parameters), variadic }
+            }
+            Self::WideInteger(_) | Self::Byte(_) | Self::Float(_) | Self::Named(_) | Self::Special(_) => self.clone(),
+        }
+    }
 }
 
 const SPECIAL: [&str; 3] = ["token", "metadata", "label"];
@@ -127,7 +140,7 @@ impl fmt::Debug for Types {
 
 impl Types {
     /// The entries that every table starts with, not laid out yet.
-    pub(crate) fn new() -> Self {
+    pub fn starting() -> Self {
         let mut types = Self {
             entries: Vec::new(),
             by_shape: FxHashMap::default(),
@@ -146,9 +159,9 @@ impl Types {
     }
 
     /// The table of a function that belongs to no module.
-    pub(crate) fn standard() -> Arc<Self> {
+    pub fn standard() -> Arc<Self> {
         static STANDARD: LazyLock<Arc<Types>> = LazyLock::new(|| {
-            let mut types = Types::new();
+            let mut types = Types::starting();
             types.lay_out();
             Arc::new(types)
         });
@@ -160,7 +173,8 @@ impl Types {
         self.by_shape.get(shape).copied()
     }
 
-    pub(crate) fn intern(&mut self, shape: Shape) -> Type {
+    /// The type of this shape, which is added if it is new.
+    pub fn intern(&mut self, shape: Shape) -> Type {
         if let Some(ty) = self.find(&shape) {
             return ty;
         }
@@ -185,16 +199,17 @@ impl Types {
     }
 
     /// Gives a named structure its body.
-    pub(crate) fn define(&mut self, named: Type, body: Type) {
+    pub fn define(&mut self, named: Type, body: Type) {
         self.entries[named.index().expect("a named structure is in the table")].body = Some(body);
     }
 
     /// Makes `%name` stand for a type that is no structure.
-    pub(crate) fn alias(&mut self, name: Arc<str>, ty: Type) {
+    pub fn alias(&mut self, name: Arc<str>, ty: Type) {
         self.by_shape.insert(Shape::Named(name), ty);
     }
 
-    pub(crate) fn depth(&self, ty: Type) -> usize {
+    /// How deeply the text of a type nests.
+    pub fn depth(&self, ty: Type) -> usize {
         ty.index().map_or(0, |index| self.entries[index].depth)
     }
 
@@ -205,6 +220,51 @@ impl Types {
 
     pub(super) fn shape_at(&self, index: usize) -> &Shape {
         &self.entries[self.entries[index].body.and_then(Type::index).unwrap_or(index)].shape
+    }
+
+    /// Adds the types of another table by their structure alone, without names and pointees. The result gives, for a type
+    /// of that table, the one here.
+    pub fn import(&mut self, other: &Self) -> impl Fn(Type) -> Type + use<> {
+        let mut imported: Vec<Option<Type>> = vec![None; other.entries.len()];
+        for index in other.parts_first() {
+            // A structure that contains itself is not laid out, and so is like one without a body.
+            let shape = match other.shape_at(index) {
+                &Shape::Pointer { address_space, .. } => Shape::Pointer { address_space, pointee: None },
+                shape => shape.map_types(|ty| ty.index().map_or(ty, |index| imported[index].unwrap_or(Type::TOKEN))),
+            };
+            imported[index] = Some(self.intern(shape));
+        }
+        move |ty| ty.index().and_then(|index| *imported.get(index)?).unwrap_or(ty)
+    }
+
+    /// As [`Self::import`], but each type stays as it is written. A name means here what this table says.
+    pub fn adopt(&mut self, other: &Self) -> impl Fn(Type) -> Type + use<> {
+        let mut adopted: Vec<Type> = Vec::with_capacity(other.entries.len());
+        for entry in &other.entries {
+            adopted.push(self.intern(entry.shape.map_types(|ty| ty.index().map_or(ty, |index| adopted[index]))));
+        }
+        move |ty| ty.index().map_or(ty, |index| adopted[index])
+    }
+
+    /// The place of every type, each after its parts unless it contains itself.
+    pub(super) fn parts_first(&self) -> Vec<usize> {
+        let (mut order, mut entered) = (Vec::new(), vec![false; self.entries.len()]);
+        let mut stack: Vec<_> = (0..self.entries.len()).map(|index| (index, false)).collect();
+        while let Some((index, parts_are_done)) = stack.pop() {
+            if parts_are_done {
+                order.push(index);
+            } else if !std::mem::replace(&mut entered[index], true) {
+                stack.push((index, true));
+                let (one, more) = match self.shape_at(index) {
+                    Shape::Array { element, .. } | Shape::Vector { element, .. } => (Some(element), &[][..]),
+                    Shape::Structure { fields, .. } => (None, &fields[..]),
+                    Shape::Function { result, parameters, .. } => (Some(result), &parameters[..]),
+                    _ => (None, &[][..]),
+                };
+                stack.extend(more.iter().chain(one).filter_map(|part| Some((part.index()?, false))));
+            }
+        }
+        order
     }
 
     /// The type of a structure's field, or of any element of an array or vector.
@@ -283,7 +343,7 @@ impl fmt::Display for Shown<'_> {
                 self.list(out, fields)?;
                 write!(out, "{space}}}{}", if *packed { ">" } else { "" })
             }
-            Shape::Named(name) => write!(out, "%{}", Quoted(name)),
+            Shape::Named(name) => write!(out, "%{name}"),
             Shape::Function { result, parameters, variadic } => {
                 write!(out, "{} (", shown(result))?;
                 self.list(out, parameters)?;

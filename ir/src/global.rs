@@ -1,0 +1,149 @@
+//! Variables, functions and aliases, apart from their bodies and initial values.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use thimble_semantics::{Attribute, Interface, Intrinsic, MetadataKind, Type, keywords};
+
+use crate::{Attachments, Expression};
+
+keywords! {
+    /// What a global is.
+    pub enum GlobalKind {
+        Variable = "global", Constant = "constant", Function = "function", Alias = "alias", IndirectFunction = "ifunc",
+    }
+}
+
+keywords! {
+    /// How a global is linked.
+    pub enum Linkage {
+        Private = "private", Internal = "internal", AvailableExternally = "available_externally", LinkOnce = "linkonce",
+        Weak = "weak", Common = "common", Appending = "appending", ExternWeak = "extern_weak", LinkOnceOdr = "linkonce_odr",
+        WeakOdr = "weak_odr", External = "external",
+    }
+}
+
+keywords! {
+    /// What a global can say of itself in one word. `dso_preemptable` and `default` say nothing.
+    pub enum Marker {
+        DsoLocal = "dso_local", Hidden = "hidden", Protected = "protected", DllImport = "dllimport", DllExport = "dllexport",
+        UnnamedAddress = "unnamed_addr", LocalUnnamedAddress = "local_unnamed_addr",
+        ExternallyInitialized = "externally_initialized", NoSanitizeAddress = "no_sanitize_address",
+        NoSanitizeHardwareAddress = "no_sanitize_hwaddress", SanitizeMemoryTags = "sanitize_memtag",
+        SanitizeDynamicInitialization = "sanitize_address_dyninit",
+    }
+}
+
+keywords! {
+    /// What a global can say of itself with a name.
+    pub enum Setting {
+        Section = "section", Partition = "partition", CodeModel = "code_model", Collector = "gc", ThreadLocal = "thread_local",
+        Comdat = "comdat",
+    }
+}
+
+keywords! {
+    /// What a function can say of itself with a constant.
+    pub enum Companion { Prefix = "prefix", Prologue = "prologue", Personality = "personality", }
+}
+
+/// Anything that a global says of itself and that has no field in [`Global`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Property {
+    /// One word.
+    Marker(Marker),
+    /// A word and a name, which is empty for the general kind of `thread_local`.
+    Setting(Setting, Arc<str>),
+    /// A word and a constant.
+    Companion(Companion, Expression),
+    /// An attribute of a variable, or a word that is not known.
+    Attribute(Attribute),
+}
+
+/// Anything that has a name with `@`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Global {
+    /// Its name, without `@`.
+    pub name: Arc<str>,
+    /// What it is.
+    pub kind: GlobalKind,
+    /// The type of what is at its address.
+    pub ty: Type,
+    /// Its linkage.
+    pub linkage: Linkage,
+    /// Whether the module has its body or initial value.
+    pub is_defined: bool,
+    /// The address space that it states.
+    pub address_space: u32,
+    /// The alignment that it states, in bytes.
+    pub alignment: Option<u64>,
+    /// What else it says of itself, in the order written.
+    pub properties: Vec<Property>,
+    /// Its metadata, which may have several pieces of one kind.
+    pub attachments: Attachments,
+    /// What it states, if it is a function.
+    pub interface: Option<Arc<Interface>>,
+    /// What its name makes it, which is asked at every call.
+    pub(crate) intrinsic: Option<Intrinsic>,
+    /// The type and the source of its initial value, or of what it stands for.
+    pub(crate) initializer: Option<(Type, Range<usize>)>,
+}
+
+impl Linkage {
+    /// Whether no other module can name the global.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Private | Self::Internal)
+    }
+
+    /// Whether the linker may take a definition that means something else in its place.
+    pub fn is_interposable(self) -> bool {
+        match self {
+            Self::Private | Self::Internal | Self::External => false,
+            Self::AvailableExternally | Self::LinkOnceOdr | Self::WeakOdr => false,
+            Self::LinkOnce | Self::Weak | Self::Common | Self::Appending | Self::ExternWeak => true,
+        }
+    }
+}
+
+impl Global {
+    /// One that says nothing of itself, and is not defined.
+    pub fn new(name: Arc<str>, kind: GlobalKind, ty: Type) -> Self {
+        let (properties, attachments, intrinsic) = (Vec::new(), Attachments::default(), Intrinsic::named(&name));
+        let (linkage, is_defined, address_space, alignment) = (Linkage::External, false, 0, None);
+        let (interface, initializer) = (None, None);
+        Self {
+            name,
+            kind,
+            ty,
+            linkage,
+            is_defined,
+            address_space,
+            alignment,
+            properties,
+            attachments,
+            interface,
+            intrinsic,
+            initializer,
+        }
+    }
+
+    /// Whether it says this of itself.
+    pub fn has(&self, marker: Marker) -> bool {
+        self.properties.contains(&Property::Marker(marker))
+    }
+
+    /// The name that it gives for a setting, such as its section.
+    pub fn setting(&self, setting: Setting) -> Option<&Arc<str>> {
+        self.properties.iter().rev().find_map(|property| match property {
+            Property::Setting(own, name) if *own == setting => Some(name),
+            _ => None,
+        })
+    }
+
+    /// Whether its address is certainly that of an object, and of no other global's.
+    pub fn has_object(&self) -> bool {
+        matches!(self.kind, GlobalKind::Variable | GlobalKind::Constant | GlobalKind::Function)
+            && self.attachments.get(MetadataKind::AbsoluteSymbol).is_none()
+            && self.linkage != Linkage::ExternWeak
+    }
+}

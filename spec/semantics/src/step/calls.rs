@@ -1,0 +1,75 @@
+//! What happens around a call: the attributes of its arguments and result, and the copies of `byval`.
+
+use smallvec::SmallVec;
+
+use super::{accesses, constrain, flagged, intrinsics};
+use crate::value::ill_typed;
+use crate::{Attributes, Call, CallForm, Domain, Flag, Lifetime, Scalar, Site, Step, Storage, Typed, ValueOf};
+
+pub(super) fn call<D: Domain>(
+    domain: &mut D,
+    site: &Site<'_>,
+    call: &Call,
+    operands: &[ValueOf<D>],
+) -> Step<D, ValueOf<D>> {
+    let callee = operands.get(call.arguments()).ok_or_else(|| ill_typed(domain))?;
+    let mut arguments = Vec::with_capacity(call.arguments());
+    for (number, argument) in operands[..call.arguments()].iter().enumerate() {
+        let lists: SmallVec<[_; 2]> = call.interfaces().map(|it| it.parameter(number)).collect();
+        arguments.push(constrain(domain, &site.giving(site.operands[number]), &lists, argument.clone())?);
+    }
+    if call.is_assembly || matches!(call.form, CallForm::Branch(_)) {
+        return Err(domain.lacks(&"inline assembly"));
+    }
+    if !call.bundles.is_empty() || call.has_unknown() {
+        domain.unchecked();
+    }
+    let result = match call.intrinsic {
+        Some(intrinsic) if !intrinsics::traps(intrinsic) => intrinsics::run(domain, site, call, intrinsic, &arguments)?,
+        _ => {
+            let result = run_function(domain, site, call, callee, arguments)?;
+            flagged(domain, site, call.fast_math, result)?
+        }
+    };
+    domain.undefined_if(domain.truth(call.has(Flag::NoReturn)), "a `noreturn` call returns")?;
+    constrain(domain, site, &call.interfaces().map(|it| &it.result).collect::<SmallVec<[_; 2]>>(), result)
+}
+
+fn run_function<D: Domain>(
+    domain: &mut D,
+    site: &Site<'_>,
+    call: &Call,
+    callee: &ValueOf<D>,
+    mut arguments: Vec<ValueOf<D>>,
+) -> Step<D, ValueOf<D>> {
+    let mut copies = Vec::new();
+    for (number, argument) in arguments.iter_mut().enumerate() {
+        if let Some(copy) =
+            pass_by_value(domain, &site.giving(site.operands[number]), call.site.parameter(number), argument)?
+        {
+            *argument = copy.clone();
+            copies.push(copy);
+        }
+    }
+    let result = domain.call(site, call, callee.scalar(domain)?, arguments)?;
+    for copy in copies {
+        domain.change(copy.scalar(domain)?, Lifetime::Release)?;
+    }
+    Ok(result)
+}
+
+/// The address of the copy that a callee gets in place of an argument of the site's result type, if that is `byval`.
+pub fn pass_by_value<D: Domain>(
+    domain: &mut D,
+    site: &Site<'_>,
+    attributes: &Attributes,
+    argument: &ValueOf<D>,
+) -> Step<D, Option<ValueOf<D>>> {
+    let Some(ty) = attributes.type_of(Typed::ByValue) else { return Ok(None) };
+    let size = site.types.stride(ty).ok_or_else(|| domain.lacks(&"a type without a size"))?;
+    let alignment = Some(attributes.alignment()).filter(|&it| it > 0).or(site.types.alignment(ty)).unwrap_or(1);
+    let copy = domain.allocate(Storage::Stack, site.result, size, alignment)?;
+    let size = Scalar::number(domain.constant(64, size.into()));
+    accesses::copy(domain, [&copy, argument.scalar(domain)?, &size], true)?;
+    Ok(Some(copy.into()))
+}
