@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use thimble_ir::{Constant, Function, Kind, Op, Traits, Type, Value, ValueFlags};
+use thimble_ir::{Constant, Function, Op, Traits, Type, Value};
 use thimble_word::{Opcode, Operator, to_signed};
 
 /// Through how many `getelementptr`s an address is followed.
@@ -54,12 +54,9 @@ impl Address {
     fn unfolded(mut self, function: &Function) -> Option<Self> {
         for _ in 0..MAX_STEPS {
             let node = &function[self.base];
-            let Some(Kind::ElementAddress { offset: Some((constant, steps)), .. }) = node.opaque().map(|it| &it.kind)
-            else {
-                return Some(self);
-            };
-            self.offset = self.offset.wrapping_add(*constant);
-            self.indices.extend(steps.iter().map(|&(number, stride)| (node.operands[number], stride)));
+            let Some(offset) = function.offset(self.base) else { return Some(self) };
+            self.offset = self.offset.wrapping_add(offset.bytes);
+            self.indices.extend(offset.strides.iter().map(|&(number, stride)| (node.operands[number], stride)));
             self.base = node.operands[0];
         }
         None
@@ -94,7 +91,7 @@ impl<'a> Aliases<'a> {
 
     fn spares_bytes(&self, writer: Value, load: Value, address: &Address, are_names_current: bool) -> bool {
         let (function, traits) = (self.function, self.function[writer].traits());
-        if !traits.contains(Traits::WRITES) || self.is_never_written(address.base) {
+        if !traits.contains(Traits::WRITES) || function.is_never_written(address.base) {
             return true;
         }
         let stored = function.access(writer).filter(|(_, access)| access.plain);
@@ -125,12 +122,8 @@ impl<'a> Aliases<'a> {
     }
 
     fn have_unrelated_tags(&self, first: Value, second: Value) -> bool {
-        let (Some(first), Some(second)) = (self.function.access_tag(first), self.function.access_tag(second)) else {
-            return false;
-        };
-        first.steps.last() == second.steps.last()
-            && !first.steps.contains(&second.steps[0])
-            && !second.steps.contains(&first.steps[0])
+        let tags = self.function.access_tag(first).zip(self.function.access_tag(second));
+        tags.is_some_and(|(first, second)| first.excludes(second))
     }
 
     fn are_different_objects(&self, first: Value, second: Value) -> bool {
@@ -139,26 +132,14 @@ impl<'a> Aliases<'a> {
             _ => None,
         };
         let is_given = |value: Value| matches!(self.function[value].op, Op::Parameter(_)) || global(value).is_some();
-        let is_apart = |owned, other| self.is_owned(owned) && (self.is_owned(other) || is_given(other));
+        let is_apart = |owned, other| self.function.owns(owned) && (self.function.owns(other) || is_given(other));
         global(first).zip(global(second)).is_some_and(|(one, other)| one != other)
             || (first != second && (is_apart(first, second) || is_apart(second, first)))
     }
 
-    /// Whether a pointer is at first the only way to its object: an alloca, or a `noalias` result or parameter.
-    fn is_owned(&self, pointer: Value) -> bool {
-        let function = self.function;
-        let attributes = function.call(pointer).map(|call| &call.result).or(function.parameter_attributes(pointer));
-        function.allocation(pointer).is_some() || attributes.is_some_and(|it| it.flags.contains(ValueFlags::NO_ALIAS))
-    }
-
-    fn is_never_written(&self, pointer: Value) -> bool {
-        let attributes = self.function.parameter_attributes(pointer);
-        attributes.is_some_and(|attributes| attributes.flags.contains(ValueFlags::NO_ALIAS | ValueFlags::NO_WRITE))
-    }
-
     /// Whether `object` is an owned one that none of these values, and nothing in memory, can point to.
     fn is_out_of_reach(&self, object: Value, values: &[Value]) -> bool {
-        self.is_owned(object) && {
+        self.function.owns(object) && {
             let mut table = self.derived.borrow_mut();
             let derived = table.entry(object).or_insert_with(|| self.derived_from(object).map(Rc::new));
             derived.as_ref().is_some_and(|derived| !values.iter().any(|value| derived.contains(value)))
@@ -184,8 +165,7 @@ impl<'a> Aliases<'a> {
     fn passes_on(&self, user: Value) -> bool {
         match &self.function[user].op {
             Op::Phi | Op::Integer(Operator { opcode: Opcode::Select, .. }) => true,
-            Op::Opaque(opaque) => matches!(opaque.kind, Kind::ElementAddress { .. }),
-            _ => false,
+            _ => self.function.is_gep(user),
         }
     }
 
@@ -193,7 +173,7 @@ impl<'a> Aliases<'a> {
         let (function, node) = (self.function, &self.function[user]);
         let is_harmless = |number: usize| match (function.access(user), function.call(user)) {
             (Some((_, access)), _) => access.plain && number + 1 == node.operands.len(),
-            (_, Some(call)) => call.arguments.get(number).is_some_and(|it| it.leaves_no_copy()),
+            (_, Some(call)) => call.leaves_no_copy(number),
             _ => matches!(node.op, Op::Debug(_) | Op::Integer(Operator { opcode: Opcode::ICmp(_), .. })),
         };
         (0..node.operands.len()).all(|number| node.operands[number] != pointer || is_harmless(number))
