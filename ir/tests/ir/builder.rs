@@ -1,11 +1,26 @@
 //! What the builder makes must be valid for LLVM, and mean what the reader makes of its text.
 
-use thimble_ir::{Builder, Function, Module, Type, VerifyError};
+use thimble_ir::{Builder, Function, Inst, Module, Type, VerifyError};
+use thimble_semantics::Call;
 use thimble_word::{Opcode, Operator, Overflow, Predicate};
 
 use crate::llvm::verified;
 
 const WORD: Type = Type::Integer(32);
+
+/// All but what callees state, as those are declared only when the module is written.
+fn meaning(function: &Function) -> Vec<impl PartialEq + std::fmt::Debug> {
+    let of = |value| {
+        let node = &function[value];
+        let inst = node.inst().map(|inst| match inst {
+            Inst::Call(call) => Inst::Call(Box::new(Call { callee: None, ..*call.clone() })),
+            other => other.clone(),
+        });
+        let op = node.opaque().is_none().then(|| node.op.clone());
+        (op, inst, node.opaque().map(|opaque| opaque.summary().clone()), node.ty)
+    };
+    function.all_instructions().map(of).collect()
+}
 
 /// The module of one function, after comparing that with what is read back.
 fn written(function: Function) -> String {
@@ -13,9 +28,6 @@ fn written(function: Function) -> String {
     module.append(function.clone());
     verified(module.to_bytes());
     let read = Module::parse(module.to_bytes()).unwrap();
-    let meaning = |function: &Function| -> Vec<_> {
-        function.all_instructions().map(|value| (function[value].op.clone(), function[value].ty)).collect()
-    };
     assert_eq!(meaning(&function), meaning(&read.functions()[0]));
     module.to_string()
 }

@@ -1,6 +1,7 @@
 //! Sizes, offsets and the structure of constants.
 
-use thimble_ir::{Access, Expression, FloatFormat, Form, Kind, Type};
+use thimble_ir::{Expression, FloatFormat, Form, Inst, Type};
+use thimble_semantics::{Extent, Gep, GepFlags};
 
 use crate::llvm::{optimized, verified};
 use crate::{parse, value};
@@ -41,11 +42,7 @@ fn sizes_and_offsets_are_llvms() {
             );
         }
         let offsets = |source: &str| -> Vec<_> {
-            let offset =
-                |function: &thimble_ir::Function| match function[value(function, "q")].opaque().unwrap().kind.clone() {
-                    Kind::ElementAddress { offset, .. } => offset.unwrap(),
-                    kind => panic!("{kind:?}"),
-                };
+            let offset = |function: &thimble_ir::Function| function.offset(value(function, "q")).unwrap().clone();
             parse(source).functions().iter().map(offset).collect()
         };
         let folded = optimized(&source, "instcombine");
@@ -57,8 +54,7 @@ fn sizes_and_offsets_are_llvms() {
 fn offset(header: &str, indices: &str) -> Option<(i64, Vec<(usize, i64)>)> {
     let module = parse(&format!("{header} define void @f(ptr %p, i64 %i) {{ %q = getelementptr {indices} ret void }}"));
     let function = &module.functions()[0];
-    let Kind::ElementAddress { offset, .. } = &function[value(function, "q")].opaque().unwrap().kind else { panic!() };
-    offset.clone()
+    function.offset(value(function, "q")).map(|offset| (offset.bytes, offset.strides.clone()))
 }
 
 #[test]
@@ -78,9 +74,10 @@ fn accesses_and_allocations() {
     let module = parse("define void @f() { %a = alloca i24, i8 3, align 8 %v = load volatile i24, ptr %a ret void }");
     let function = &module.functions()[0];
     let (alloca, load) = (value(function, "a"), value(function, "v"));
-    assert_eq!(function.allocation(alloca).map(|it| (it.size, it.alignment)), Some((Some(12), 8)));
-    let (address, Access { size, alignment, plain, .. }) = function.access(load).unwrap();
-    assert_eq!((address, size, alignment, plain), (alloca, Some(3), 4, false));
+    assert_eq!(function.allocation(alloca).map(|it| (it.element, it.alignment)), Some((Type::Integer(24), Some(8))));
+    assert_eq!(function.as_integer(function[alloca].operands[0]), Some(3));
+    assert_eq!(function.access(load), Some((alloca, Extent { size: Some(3), plain: false })));
+    assert!(matches!(function[load].inst(), Some(Inst::Load(access)) if access.alignment == Some(4)));
 }
 
 #[test]
@@ -107,7 +104,8 @@ fn initial_values() {
         Expression { ty: Type::POINTER, form: Form::Global("a".into()) },
         Expression { ty: Type::Integer(64), form: Form::Integer(1) },
     ];
-    let address = Form::ElementAddress { flags: vec!["inbounds".into()], source: Type::Integer(16), operands };
+    let inst = Box::new(Inst::Gep(Gep { flags: GepFlags::INBOUNDS, source: Type::Integer(16) }));
+    let address = Form::Operation { inst, operands, in_range: None };
     assert_eq!(fields[2].ty, FloatFormat::Float.ty());
     let forms: Vec<_> = fields.into_iter().map(|field| field.form).collect();
     assert_eq!(forms, [Form::Integer(255), Form::Bytes(vec![b'\\', 255]), Form::Float(0x3FC0_0000), address]);

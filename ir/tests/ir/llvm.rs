@@ -3,7 +3,7 @@
 use std::io::{Seek, Write};
 use std::process::Command;
 
-use thimble_ir::Module;
+use thimble_ir::{Constant, Expression, Function, Inst, MetadataKind, Module, Types, Value, spell_constant};
 
 use crate::{parse, reprinted};
 
@@ -49,7 +49,53 @@ fn assert_survives_printing(source: &str) {
     assert_eq!(module.to_string(), source);
     let printed = reprinted(module);
     assert_eq!(reprinted(parse(&printed)), printed);
-    let (expected, actual) = (normal_lines(&verified(source)), normal_lines(&verified(&printed)));
+    assert_same_to_llvm(source, &printed);
+    assert_survives_spelling(source);
+}
+
+#[track_caller]
+pub fn assert_same_to_llvm(expected: &str, actual: &str) {
+    let (expected, actual) = (normal_lines(&verified(expected)), normal_lines(&verified(actual)));
+    assert_eq!(expected.iter().zip(&actual).find(|(expected, actual)| expected != actual), None);
+    assert_eq!(expected.len(), actual.len());
+}
+
+/// Makes each instruction and constant anew from its data, so that none keeps the text that it was read from.
+fn respell(function: &mut Function) {
+    for value in function.all_instructions().collect::<Vec<_>>() {
+        let mut node = function[value].clone();
+        for operand in &mut node.operands {
+            if let Some(Constant::Other(literal)) = function.as_constant(*operand) {
+                *operand = function.literal(literal.expression().clone());
+            }
+        }
+        if let Some(inst) = node.inst() {
+            node.op = function.node(inst.clone(), node.ty, &node.operands).op;
+        }
+        *function.node_mut(value) = node;
+    }
+}
+
+/// Each instruction and its constant operands, in the types of `table`.
+fn data(module: &Module, table: &mut Types) -> Vec<(Option<Inst>, Vec<Expression>)> {
+    let map = table.adopt(module.types());
+    let of = |function: &Function, value: Value| {
+        let constants = function[value].operands.iter().filter_map(|&operand| function.expression(operand));
+        // Printing renumbers labels.
+        let constants = constants.filter(|it| !spell_constant(module.types(), it).contains("blockaddress"));
+        (function[value].inst().map(|inst| inst.map_types(&map)), constants.map(|it| it.map_types(&map)).collect())
+    };
+    let functions = module.functions().iter();
+    functions.flat_map(|function| function.all_instructions().map(move |value| of(function, value))).collect()
+}
+
+#[track_caller]
+fn assert_survives_spelling(source: &str) {
+    let (original, mut module) = (parse(source), parse(source));
+    module.functions_mut().iter_mut().for_each(respell);
+    let (spelled, mut table) = (module.to_string(), original.types().clone());
+    assert_same_to_llvm(source, &spelled);
+    let (expected, actual) = (data(&original, &mut table), data(&parse(&spelled), &mut table));
     assert_eq!(expected.iter().zip(&actual).find(|(expected, actual)| expected != actual), None);
     assert_eq!(expected.len(), actual.len());
 }
@@ -89,6 +135,11 @@ fn rare_syntax() {
 }
 
 #[test]
+fn attributes_and_constants() {
+    assert_survives_printing(include_str!("../samples/attributes.ll"));
+}
+
+#[test]
 fn typed_pointers() {
     let source = include_str!("../samples/typed.ll");
     assert_survives_printing(source);
@@ -113,7 +164,7 @@ fn each_extracted_function_is_a_valid_module() {
 fn debug_locations_name_the_source() {
     let module = parse(&compiled("machine.c", &["-O0", "-g"]));
     let function = module.function("last").unwrap();
-    let node = function[function.terminator(function.entry())].attachments.get("dbg").unwrap();
+    let node = function[function.terminator(function.entry())].attachments.get(MetadataKind::Debug).unwrap();
     let location = module.location(node).unwrap();
     let line = include_str!("../samples/machine.c").lines().nth(location.line as usize - 1).unwrap();
     assert_eq!((&*location.file, &line[location.column as usize - 1..]), ("machine.c", "return pair.second; }"));

@@ -1,6 +1,7 @@
 //! What the reader says of instructions. The oracle trusts it, so each claim stands beside a near miss.
 
-use thimble_ir::{Constant, FunctionTraits, Kind, Module, Node, Op, Promise, Reason, Traits, ValueFlags};
+use thimble_ir::{Constant, FunctionTraits, Metadata, Model, Module, Node, Op, Promise, Reason, Traits};
+use thimble_semantics::{Captures, Flag, MetadataKind};
 use thimble_word::{Flags, Opcode, Operator, Overflow};
 
 use crate::{parse, value};
@@ -47,10 +48,11 @@ fn node(attributes: &str, instruction: &str) -> Node {
 
 #[track_caller]
 fn assert_traits(attributes: &str, cases: &[(&str, &str)]) {
-    for (instruction, expected) in cases {
-        let expected: Traits = bitflags::parser::from_str(expected).unwrap();
-        assert_eq!(node(attributes, instruction).traits(), expected, "{instruction}");
-    }
+    let differs = |&(instruction, expected): &(&str, &str)| {
+        let actual = node(attributes, instruction).traits();
+        (actual != bitflags::parser::from_str(expected).unwrap()).then(|| format!("{instruction}: {actual:?}"))
+    };
+    assert_eq!(cases.iter().filter_map(differs).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
@@ -59,23 +61,22 @@ fn traits_of_calls() {
         "",
         &[
             ("call i8 @plain(i8 0)", "READS | WRITES | EFFECT"),
-            ("call i8 @plain(i8 0) #0", "REPEATABLE"),
+            ("call i8 @plain(i8 0) #0", "REPEATABLE | CHOOSES"),
             ("call i8 @plain(i8 0) #7", "READS | WRITES | EFFECT"),
-            ("call i8 @pure(i8 0)", "REPEATABLE"),
+            ("call i8 @pure(i8 0)", "REPEATABLE | CHOOSES"),
             ("call i8 @pure(i16 0)", "READS | WRITES | EFFECT"),
-            ("call i8 @pure(i8 0) speculatable", "REPEATABLE"),
+            ("call i8 @pure(i8 0) speculatable", "REPEATABLE | CHOOSES"),
             ("call i8 @pure(i8 0) noreturn", "EFFECT"),
             ("call i8 @pure(i8 0) [ \"any\"() ]", "READS | WRITES | EFFECT"),
             ("call i8 @pure(i8 novel 0)", "READS | WRITES | EFFECT | NO_COPY | FIXED_OPERANDS"),
             ("call i8 @novel(i8 0)", "READS | WRITES | EFFECT | NO_COPY | FIXED_OPERANDS"),
-            ("call i8 @safe(i8 0)", "REPEATABLE | SPECULATABLE"),
-            ("call i8 @safe(i8 noundef 0)", "REPEATABLE"),
-            ("call noundef i8 @safe(i8 0)", "REPEATABLE"),
-            ("call i8 @safe(i8 0), !novel !0", "REPEATABLE"),
-            ("call i8 @strict(i8 0)", "REPEATABLE"),
-            ("call i8 @fast(i8 0)", "REPEATABLE"),
-            ("call i8 @reads(ptr %p)", "READS | REPEATABLE"),
-            ("call i8 @old(ptr %p)", "READS | REPEATABLE"),
+            ("call i8 @safe(i8 0)", "REPEATABLE | SPECULATABLE | CHOOSES"),
+            ("call i8 @safe(i8 noundef 0)", "REPEATABLE | CHOOSES"),
+            ("call noundef i8 @safe(i8 0)", "REPEATABLE | CHOOSES"),
+            ("call i8 @strict(i8 0)", "REPEATABLE | CHOOSES"),
+            ("call i8 @fast(i8 0)", "REPEATABLE | CHOOSES"),
+            ("call i8 @reads(ptr %p)", "READS | REPEATABLE | CHOOSES"),
+            ("call i8 @old(ptr %p)", "READS | REPEATABLE | CHOOSES"),
             ("call i8 @writes(ptr %p)", "READS | WRITES"),
             ("call i8 @loops(i8 0)", "EFFECT"),
             ("call i8 @throws(i8 0)", "EFFECT"),
@@ -85,9 +86,15 @@ fn traits_of_calls() {
             ("call ptr @fresh()", ""),
             ("call i8 %p(ptr byval(i8) %p) #0", "READS"),
             ("call void asm \"\", \"\"() #0", "READS | WRITES | EFFECT | NO_COPY | FIXED_OPERANDS"),
-            ("musttail call void %p() #0", "EFFECT | BEFORE_RETURN"),
+            ("musttail call void %p() #0", "EFFECT | BEFORE_RETURN | CHOOSES"),
         ],
     );
+}
+
+#[test]
+fn unknown_metadata_keeps_an_instruction_in_its_place() {
+    assert!(node("", "call i8 @safe(i8 0), !annotation !0").is_speculatable());
+    assert!(!node("", "call i8 @safe(i8 0), !novel !0").is_speculatable());
 }
 
 #[test]
@@ -122,7 +129,8 @@ fn traits_of_other_instructions() {
             ("store i8 0, ptr %p", "WRITES | NEEDS_NON_NULL"),
             ("fence acquire", "READS | WRITES | EFFECT"),
             ("alloca i8", "NO_COPY"),
-            ("fdiv float %r, %r", "REPEATABLE | SPECULATABLE"),
+            ("fdiv float %r, %r", "REPEATABLE | SPECULATABLE | CHOOSES"),
+            ("fneg float %r", "REPEATABLE | SPECULATABLE"),
             ("getelementptr i8, ptr %p, i8 %x", "REPEATABLE | SPECULATABLE"),
             ("sdiv <2 x i8> undef, undef", "REPEATABLE"),
         ],
@@ -148,11 +156,12 @@ fn promises_of_results() {
         ("", "load i8, ptr %p, !noundef !{}", &[], true),
         ("", "call i8 @plain(i8 0), !noundef !{}", &[], false),
         ("", "load ptr, ptr %p, !nonnull !{}", NON_NULL, false),
-        ("", "load ptr, ptr %p, !dereferenceable !{i64 1}", NON_NULL, false),
+        ("", "load ptr, ptr %p, !dereferenceable !{i64 1}", NON_NULL, true),
         ("", "load ptr, ptr %p, !dereferenceable !{i64 0}", &[], false),
         ("", "load ptr, ptr %p, !dereferenceable_or_null !{i64 1}", &[], false),
         ("", "call ptr @object()", NON_NULL, true),
-        ("", "call ptr @maybe()", &[], true),
+        // As in LLVM, the caller decides whether null is valid.
+        ("", "call ptr @maybe()", NON_NULL, true),
         ("null_pointer_is_valid", "call ptr @object()", &[], true),
         ("", "call dereferenceable(1) ptr addrspace(1) %p()", &[], true),
         ("", "alloca i8", NON_NULL, true),
@@ -191,8 +200,7 @@ fn promises_of_parameters() {
     assert_eq!(promise("a"), Promise { intervals: vec![(0, 0), (255, 255)], well_defined: false });
     assert_eq!(promise("b"), Promise { intervals: NON_NULL.to_vec(), well_defined: true });
     assert_eq!(function.signature().promise.intervals, NON_NULL);
-    let no_alias =
-        |name| function.parameter_attributes(value(function, name)).unwrap().flags.contains(ValueFlags::NO_ALIAS);
+    let no_alias = |name| function.parameter_attributes(value(function, name)).unwrap().has(Flag::NoAlias);
     assert_eq!([no_alias("a"), no_alias("b")], [false, true]);
 }
 
@@ -212,27 +220,27 @@ fn globals_that_cannot_be_null() {
 }
 
 #[test]
-fn kinds() {
-    let intrinsic = |opcode, flags| Kind::Intrinsic(Operator { opcode, flags });
+fn models() {
+    let intrinsic = |opcode, flags| Model::Operator(Operator { opcode, flags });
     let cases = [
         ("call i8 @llvm.abs.i8(i8 %x, i1 true)", intrinsic(Opcode::Abs, Flags::EDGE_POISON)),
         ("call i8 @llvm.abs.i8(i8 %x, i1 false)", intrinsic(Opcode::Abs, Flags::empty())),
         ("call i2 @llvm.scmp.i2.i8(i8 %x, i8 0)", intrinsic(Opcode::SCmp, Flags::empty())),
         ("call i8 @llvm.uadd.sat.i8(i8 %x, i8 1)", intrinsic(Opcode::UAddSat, Flags::empty())),
-        ("call { i8, i1 } @llvm.smul.with.overflow.i8(i8 %x, i8 3)", Kind::WithOverflow(Overflow::SMul)),
-        ("call void @llvm.assume(i1 true)", Kind::Assume),
-        ("call void @llvm.assume(i1 true) [ \"cold\"() ]", Kind::Call { arguments: 1 }),
-        ("call i8 @llvm.umin.i8(i8 range(i8 0, 3) %x, i8 1)", Kind::Call { arguments: 2 }),
-        ("call range(i8 0, 0) i8 @llvm.umin.i8(i8 %x, i8 1)", Kind::Call { arguments: 2 }),
-        ("call i8 @llvm.bswap.i8(i8 %x)", Kind::Call { arguments: 1 }),
-        ("call i8 @llvm.vp.umin.i8(i8 %x, i8 1)", Kind::Call { arguments: 2 }),
-        ("call <2 x i8> @llvm.ctpop.v2i8(<2 x i8> undef)", Kind::Call { arguments: 1 }),
-        ("select nnan i1 true, float %r, float %r", Kind::Other("select")),
-        ("select <2 x i1> undef, <2 x i8> undef, <2 x i8> undef", Kind::Other("select")),
-        ("zext i8 %x to i129", Kind::Other("zext")),
+        ("call { i8, i1 } @llvm.smul.with.overflow.i8(i8 %x, i8 3)", Model::WithOverflow(Overflow::SMul)),
+        ("call void @llvm.assume(i1 true)", Model::Assume),
+        ("call void @llvm.assume(i1 true) [ \"cold\"() ]", Model::None),
+        ("call i8 @llvm.umin.i8(i8 range(i8 0, 3) %x, i8 1)", Model::None),
+        ("call range(i8 0, 0) i8 @llvm.umin.i8(i8 %x, i8 1)", Model::None),
+        ("call i8 @llvm.bswap.i8(i8 %x)", Model::None),
+        ("call i8 @llvm.vp.umin.i8(i8 %x, i8 1)", Model::None),
+        ("call <2 x i8> @llvm.ctpop.v2i8(<2 x i8> undef)", Model::None),
+        ("select nnan i1 true, float %r, float %r", Model::None),
+        ("select <2 x i1> undef, <2 x i8> undef, <2 x i8> undef", Model::None),
+        ("zext i8 %x to i129", Model::None),
     ];
-    for (instruction, kind) in cases {
-        assert_eq!(node("", instruction).opaque().unwrap().kind, kind, "{instruction}");
+    for (instruction, model) in cases {
+        assert_eq!(node("", instruction).opaque().unwrap().summary().model, model, "{instruction}");
     }
     assert_eq!(node("", "select i1 true, float %r, float %r").op, Op::Integer(Opcode::Select.into()));
 }
@@ -241,8 +249,9 @@ fn kinds() {
 fn a_call_has_its_callees_attributes() {
     let module = module("", "%a = call i8 @writes(ptr nonnull %p) %b = call i8 @writes(ptr %p, i8 0)");
     let function = &module.functions()[0];
-    let flags = |name| function.call(value(function, name)).unwrap().arguments[0].flags;
-    assert_eq!([flags("a"), flags("b")], [ValueFlags::NO_ALIAS | ValueFlags::NON_NULL, ValueFlags::empty()]);
+    let has = |name, flag| function.call(value(function, name)).unwrap().argument_is(0, |it| it.has(flag));
+    let flags = |name| [Flag::NoAlias, Flag::NonNull].map(|flag| has(name, flag));
+    assert_eq!([flags("a"), flags("b")], [[true; 2], [false; 2]]);
     assert_eq!(function.callee_name(value(function, "b")).map(|name| &**name), Some("writes"));
 }
 
@@ -329,12 +338,12 @@ fn what_is_said_twice_is_read_as_llvm_keeps_it() {
 fn the_last_range_tag_or_capture_counts() {
     let load = node("", "load i8, ptr %p, !range !{i8 0, i8 2}, !tbaa !{}, !range !0, !tbaa !0");
     assert_eq!(load.promise().unwrap().intervals, [(1, 2), (254, 255)]);
-    assert_eq!(load.attachments.get("tbaa"), Some("!0"));
+    assert_eq!(load.attachments.get(MetadataKind::Tbaa), Some(&Metadata::Node(0)));
 
     let module = parse(
         "define void @f(ptr nocapture captures(address) %a, ptr captures(address) captures(none) %b) { ret void }",
     );
     let function = &module.functions()[0];
-    let flags = |name| function.parameter_attributes(value(function, name)).unwrap().flags;
-    assert_eq!([flags("a"), flags("b")], [ValueFlags::OTHER, ValueFlags::OTHER | ValueFlags::NO_CAPTURE]);
+    let is_kept = |name| function.parameter_attributes(value(function, name)).unwrap().captures() != Captures::NONE;
+    assert_eq!([is_kept("a"), is_kept("b")], [true, false]);
 }
