@@ -23,6 +23,9 @@ declare i8 @llvm.vector.reduce.add.v2i8(<2 x i8>)
 define internal i32 @twice(i32 noundef range(i32 0, 9) %x) { %y = add i32 %x, %x  ret i32 %y }
 "#;
 
+/// A loop whose state takes too long to repeat.
+const COUNTING: &str = "e: br label %a  a: %i = phi i64 [0, %e], [%j, %a]  %j = add i64 %i, 1  br label %a";
+
 fn module(body: &str) -> Module {
     Module::parse(format!("{PRELUDE}define i32 @f(i32 %x) {{\n{body}\n}}")).unwrap_or_else(|e| panic!("{body}: {e}"))
 }
@@ -74,9 +77,10 @@ fn runs_end_as_the_language_reference_says() {
             "i32 7",
         ),
         ("indirectbr ptr blockaddress(@f, %b), [label %a, label %b]  a: ret i32 1  b: ret i32 2", "returns i32 2"),
-        ("br label %a  a: br label %a", "out of fuel"),
+        ("br label %a  a: br label %a", "for ever"),
+        (COUNTING, "out of fuel"),
         ("%y = call i32 @f(i32 %x)  ret i32 %y", "a deeper stack"),
-        ("%y = atomicrmw add ptr @cell, i32 1 seq_cst  ret i32 %y", "atomicrmw"),
+        ("%y = atomicrmw add ptr @cell, i32 1 seq_cst  ret i32 %y", "returns i32 7"),
     ];
     for (body, expected) in cases {
         let module = module(body);
@@ -114,7 +118,8 @@ fn the_judge_refutes_only_what_no_choice_explains() {
         (&narrow, &bare, "Undefined"),
         (&wide, "ret i32 1", "Unsettled"),
         (&bare, "ret i32 3", "Unjudged(Undefined)"),
-        ("br label %a  a: br label %a", "ret i32 3", "OutOfFuel"),
+        ("br label %a  a: br label %a", "ret i32 3", "Result"),
+        (COUNTING, "ret i32 3", "OutOfFuel"),
         ("ret i32 3", "br label %a  a: br label %a", "Endless"),
         ("call void @use(i32 1)  ret i32 0", "ret i32 0", "Event(0)"),
         ("call void @use(i32 1)  ret i32 0", "call void @use(i32 2)  ret i32 0", "Event(0)"),
@@ -225,6 +230,6 @@ fn a_value_of_a_vast_type_is_not_made() {
         let body = "define void @f() { %a = alloca %t0  store %t0 zeroinitializer, ptr %a  ret void }";
         let module = Module::parse(types + body).unwrap();
         let end = start(&module).run(&Input::default(), 100).end.to_string();
-        assert!(end.contains("a very large aggregate"), "{end}");
+        assert!(end.contains("a very large or scalable aggregate"), "{end}");
     }
 }
