@@ -68,6 +68,20 @@ impl Template {
         })
     }
 
+    /// Whether it is that of a debug record that marks a label.
+    pub fn marks_label(&self) -> bool {
+        self.begins_with_any(["#dbg_label", "llvm.dbg.label"])
+    }
+
+    /// Whether it is that of a debug record that declares where a variable lives.
+    pub fn declares_variable(&self) -> bool {
+        self.begins_with_any(["#dbg_declare", "llvm.dbg.declare"])
+    }
+
+    fn begins_with_any(&self, names: [&str; 2]) -> bool {
+        matches!(self.pieces().next(), Some(Piece::Text(start)) if names.iter().any(|name| start.contains(name)))
+    }
+
     /// Whether it is the text of a debug record, and not of an instruction.
     pub(crate) fn is_record(&self) -> bool {
         self.text.starts_with('#')

@@ -8,7 +8,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_certificate::{Copying, Drop, Proof, Rewrite};
-use thimble_ir::{Block, Dominators, Edge, Function, LoopMarks, Node, Op, Profile, Target, Type, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, LoopMarks, MetadataKind, Node, Op, Profile, Target, Type, Value};
 
 use crate::marks;
 use crate::rounds::Applied;
@@ -288,8 +288,9 @@ impl<'a> Automaton<'a> {
             return (terminator.clone(), (0..successors.len() as u32).map(target).collect(), function.profile(block));
         };
         let mut targets: Vec<Target> = shortcut.successors.iter().copied().map(target).collect();
-        let attachments =
-            terminator.attachments.filtered(|kind| kind == "dbg" || (kind == "llvm.loop" && shortcut.continues_loop));
+        let attachments = terminator
+            .attachments
+            .filtered(|kind| kind.is(MetadataKind::Debug) || (kind.is(MetadataKind::Loop) && shortcut.continues_loop));
         if targets.iter().all(|other| other.block == targets[0].block) {
             return (
                 Node { attachments, ..Node::new(Op::Jump, Type::Void, &[]) },

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::Rewrite;
-use thimble_ir::{Block, Dominators, Function, LoopMarks};
+use thimble_ir::{Block, Dominators, Function, LoopMarks, MetadataKind};
 
 use crate::rounds::{Checked, Rounds};
 
@@ -15,7 +15,7 @@ pub(crate) fn remove_irreducible(function: &mut Function, rounds: &mut Rounds<'_
     rounds.apply_plainly(function, |function| {
         for header in headers {
             let terminator = function.node_mut(function.terminator(header));
-            terminator.attachments = terminator.attachments.filtered(|kind| kind != "irr_loop");
+            terminator.attachments = terminator.attachments.filtered(|kind| !kind.is(MetadataKind::IrreducibleLoop));
         }
         Rewrite::Replace(Vec::new())
     })
@@ -56,7 +56,7 @@ pub(crate) fn remove_strays(function: &mut Function, marks: Option<LoopMarks>, c
 
 pub(crate) fn remove(function: &mut Function, block: Block) {
     let terminator = function.node_mut(function.terminator(block));
-    terminator.attachments = terminator.attachments.filtered(|kind| kind != "llvm.loop");
+    terminator.attachments = terminator.attachments.filtered(|kind| !kind.is(MetadataKind::Loop));
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 pub(crate) mod rewrites;
 
-use thimble_ir::{Block, Function};
+use thimble_ir::{Block, Function, MetadataKind};
 
 use crate::Pass;
 
@@ -39,5 +39,5 @@ pub enum RemarkKind {
 pub(crate) type Place = Option<(Block, Option<String>)>;
 
 pub(crate) fn location_of(function: &Function, block: Block) -> Place {
-    Some((block, function[function.terminator(block)].attachments.get("dbg").map(str::to_owned)))
+    Some((block, function[function.terminator(block)].attachments.get(MetadataKind::Debug).map(ToString::to_string)))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_certificate::Replacement;
-use thimble_ir::{Block, Function, Kind, Value};
+use thimble_ir::{Block, Function, Value};
 
 use crate::tidy::forget_deleted_values;
 
@@ -74,7 +74,7 @@ pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
     let mut needed = Vec::new();
     for value in function.all_instructions().filter(|&value| !function[value].is_debug()) {
         // An alloca stays for the debugger's sake.
-        let is_alloca = function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Alloca);
+        let is_alloca = function.allocation(value).is_some();
         if function[value].is_removable() && !is_alloca { is_dead[value.index()] = true } else { needed.push(value) }
     }
     while let Some(value) = needed.pop() {

@@ -14,7 +14,10 @@ use std::collections::BTreeSet;
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::Rewrite;
-use thimble_ir::{Arm, Block, Choice, Constant, Definedness, Demands, Function, Node, Op, Profile, Type, Value};
+use thimble_ir::{
+    Arm, AttachmentKind, Block, Choice, Constant, Definedness, Demands, Function, MetadataKind, Node, Op, Profile,
+    Type, Value,
+};
 use thimble_word::Opcode;
 
 use crate::rounds::{Checked, Rounds};
@@ -136,7 +139,9 @@ fn add_triangle(function: &mut Function, piece: Block, tested: Value, group: &Gr
     let [side, join] = ["true", "join"]
         .map(|suffix| function.add_block(first.name.as_ref().map(|name| format!("{name}.{suffix}").into())));
     function.move_outgoing(piece, join);
-    let attachments = first.attachments.filtered(|kind| matches!(kind, "dbg" | "prof" | "unpredictable"));
+    let attachments = first.attachments.filtered(|kind| {
+        matches!(kind, AttachmentKind::Known(MetadataKind::Debug | MetadataKind::Profile | MetadataKind::Unpredictable))
+    });
     function.append(piece, Node { attachments, ..Node::new(Op::Branch, Type::Void, &[tested]) });
     function.append(side, Node::new(Op::Jump, Type::Void, &[]));
     // The edge from `side` comes first, as the arm for true does.
@@ -150,7 +155,7 @@ fn add_triangle(function: &mut Function, piece: Block, tested: Value, group: &Gr
         });
         let node = function.node_mut(select);
         (node.op, node.operands) = (Op::Phi, inputs.into_iter().collect());
-        node.attachments = node.attachments.filtered(|kind| kind == "dbg");
+        node.attachments = node.attachments.filtered(|kind| kind.is(MetadataKind::Debug));
         function.insert(join, position, &[select]);
     }
     join

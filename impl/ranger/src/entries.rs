@@ -1,7 +1,7 @@
 //! How each entry of the tables is computed: at a definition, at a site, and for a block that may be unreachable.
 
 use thimble_certificate::{Premise, Statement};
-use thimble_ir::{Block, Edge, Kind, Point, Type, Value};
+use thimble_ir::{Block, Edge, Model, Point, Type, Value};
 use thimble_range::Range;
 
 use crate::cache::Entry;
@@ -100,7 +100,9 @@ impl Ranger<'_> {
     /// Whether all that an instruction can say of a value is that it is not null.
     fn is_pointer_for(&self, value: Value, instruction: Value) -> bool {
         self.function[value].ty == Type::POINTER
-            && self.function[instruction].opaque().is_some_and(|opaque| opaque.kind != Kind::Assume)
+            && self.function[instruction]
+                .opaque()
+                .is_some_and(|opaque| !matches!(opaque.summary().model, Model::Assume))
     }
 
     fn narrowed(&self, value: Value, point: Point, above: Entry, implications: &Implications) -> Entry {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use thimble_certificate::Premise;
-use thimble_ir::{Kind, Value};
+use thimble_ir::{Model, Value};
 use thimble_range::{Range, forward, forward_related};
 use thimble_word::{Opcode, Operator, Overflow, Predicate};
 
@@ -82,7 +82,7 @@ impl View<'_> {
         if matches!(operator.opcode, Opcode::Add | Opcode::Sub | Opcode::Mul)
             && function[value].opaque().is_some()
             && let pair = function[value].operands[0]
-            && let Some(Kind::WithOverflow(overflow)) = function[pair].opaque().map(|opaque| &opaque.kind)
+            && let Model::WithOverflow(overflow) = function[pair].model()
             && let Some(link) = operands
                 .iter()
                 .flat_map(|&operand| self.links(operand))
@@ -97,7 +97,7 @@ impl View<'_> {
     pub fn is_overflow_known(self, field: Value) -> bool {
         let function = self.ranger.function;
         let pair = &function[function[field].operands[0]];
-        let Some(&Kind::WithOverflow(overflow)) = pair.opaque().map(|opaque| &opaque.kind) else { return false };
+        let Model::WithOverflow(overflow) = *pair.model() else { return false };
         let (flag, operands) = (Opcode::Overflows(overflow).into(), &pair.operands[..2]);
         let relation = self.relation(operands[0], operands[1]).relation;
         forward_related(flag, &self.operands(field, operands).refs(), relation, 1).as_constant().is_some()

@@ -1,7 +1,8 @@
 //! The one cost model of speculation: what a run through some code is expected to cost, in simple instructions.
 
-use thimble_ir::{Function, Kind, Type, Value};
-use thimble_word::Opcode;
+use thimble_ir::{Function, Inst, Model, Type, Value};
+use thimble_semantics::FloatOp;
+use thimble_word::{Opcode, Operator};
 
 /// What a choice costs on top of its instruction, be it a branch, a select or a logical `and`: what follows must wait
 /// for its condition, and other optimizers must reason by cases.
@@ -27,10 +28,13 @@ pub(super) fn of_operator(opcode: Opcode, ty: Type) -> f64 {
 /// The cost of an instruction that can be speculated.
 pub(super) fn of_instruction(function: &Function, value: Value) -> f64 {
     let node = &function[value];
-    match (&node.op, node.opaque().map(|opaque| &opaque.kind)) {
+    match (&node.op, node.inst()) {
         (thimble_ir::Op::Integer(operator), _) => of_operator(operator.opcode, node.ty),
-        (_, Some(Kind::Other("select"))) => of_operator(Opcode::Select, node.ty),
-        (_, Some(Kind::Other("fdiv" | "frem") | Kind::Call { .. })) => SLOW,
+        (_, Some(Inst::FloatSelect(_) | Inst::Int(Operator { opcode: Opcode::Select, .. }))) => {
+            of_operator(Opcode::Select, node.ty)
+        }
+        (_, Some(Inst::Float(FloatOp::Div | FloatOp::Rem, _))) => SLOW,
+        (_, Some(Inst::Call(_))) if matches!(node.model(), Model::None) => SLOW,
         _ => 1.0,
     }
 }

@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Region, Rewrite};
-use thimble_ir::{Attachments, Block, Dominators, Function, LoopNest, Node, Op, Printer, Profile, Target, Type, Value};
+use thimble_ir::{
+    AttachmentKind, Attachments, Block, Dominators, Function, LoopNest, MetadataKind, Node, Op, Printer, Profile,
+    Target, Type, Value,
+};
 
 use super::formula::Step;
 use super::records;
@@ -52,8 +55,10 @@ fn flatten(function: &mut Function, plan: &Plan) -> Region {
         function.take_instructions(block);
     }
     function.retain_instructions(head, |value| value != branch);
-    let attachments = function[branch].attachments.filtered(|kind| matches!(kind, "dbg" | "llvm.loop"));
-    let line = attachments.filtered(|kind| kind == "dbg");
+    let attachments = function[branch]
+        .attachments
+        .filtered(|kind| matches!(kind, AttachmentKind::Known(MetadataKind::Debug | MetadataKind::Loop)));
+    let line = attachments.filtered(|kind| kind.is(MetadataKind::Debug));
     let mut writer = Writer { function, plan, line, values: vec![None; plan.steps.len()] };
     let phis = writer.move_instructions();
     let inputs: Vec<Vec<Value>> =
@@ -110,7 +115,7 @@ impl Writer<'_> {
             let node = self.function.node_mut(value);
             node.operands.iter_mut().for_each(|operand| *operand = *replacements.get(operand).unwrap_or(operand));
             // A debugger must not stop at a line that the source skips.
-            node.attachments = node.attachments.filtered(|kind| kind != "dbg");
+            node.attachments = node.attachments.filtered(|kind| !kind.is(MetadataKind::Debug));
             self.function.insert(head, self.function.instructions(head).len(), &[value]);
         }
         phis

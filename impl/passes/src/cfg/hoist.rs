@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::Rewrite;
-use thimble_ir::{Attachments, Block, Dominators, Function, Op, Value};
+use thimble_ir::{AttachmentKind, Attachments, Block, Dominators, Function, MetadataKind, Op, Value};
 
 use crate::replace::Substitution;
 use crate::rounds::{Checked, Rounds};
@@ -51,8 +51,11 @@ fn sides(function: &Function, head: Block) -> Option<[Block; 2]> {
 
 fn are_alike(function: &Function, first: Value, twin: Value, substitution: &mut Substitution) -> bool {
     let (one, other) = (&function[first], &function[twin]);
-    let binding =
-        |attachments: &Attachments| attachments.filtered(|kind| !matches!(kind, "dbg" | "DIAssignID" | "tbaa"));
+    let binding = |attachments: &Attachments| {
+        attachments.filtered(|kind| {
+            !matches!(kind, AttachmentKind::Known(MetadataKind::Debug | MetadataKind::AssignId | MetadataKind::Tbaa))
+        })
+    };
     (&one.op, one.ty, one.operands.len()) == (&other.op, other.ty, other.operands.len())
         && one.operands.iter().zip(&other.operands).all(|(&a, &b)| substitution.resolve(a) == substitution.resolve(b))
         && binding(&one.attachments) == binding(&other.attachments)
@@ -71,7 +74,7 @@ fn lift(function: &mut Function, row: &Row) {
     row.sides.iter().for_each(|&side| function.retain_instructions(side, |value| !moved.contains(&value)));
     for &(first, twin) in &row.pairs {
         let (own, other) = (&function[first].attachments, &function[twin].attachments);
-        function.node_mut(first).attachments = own.filtered(|kind| own.get(kind) == other.get(kind));
+        function.node_mut(first).attachments = own.iter().filter(|&it| other.has(it)).cloned().collect();
         function.insert(row.head, function.instructions(row.head).len() - 1, &[first]);
     }
 }

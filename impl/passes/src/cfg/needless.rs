@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
-use thimble_ir::{Attachment, Block, Dominators, Function, Op};
+use thimble_ir::{Block, Dominators, Function, Op};
 
 use crate::copier::{self, Shortcut};
 use crate::replace;
@@ -44,7 +44,7 @@ pub(super) fn share_phis(
     let mut replacements = Vec::new();
     for phis in dominators.reverse_postorder().iter().map(|&block| function.phis(block)).filter(|phis| phis.len() > 1) {
         let mut first_with = FxHashMap::default();
-        for &old in phis.iter().filter(|&&phi| function[phi].attachments.get(Attachment::PHI_FLAGS).is_none()) {
+        for &old in phis.iter().filter(|&&phi| function[phi].attachments.fast_math().is_empty()) {
             let new = *first_with.entry(&function[old].operands).or_insert(old);
             replacements.extend((new != old).then_some(Replacement {
                 old,

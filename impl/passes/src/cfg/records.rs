@@ -1,6 +1,6 @@
 //! What becomes of the debug records of a block that is removed.
 
-use thimble_ir::{Block, Constant, Function, Op, Piece, Value};
+use thimble_ir::{Block, Constant, Function, Op, Value};
 
 /// New records for a place that all paths share, in place of those of `block`.
 ///
@@ -11,12 +11,11 @@ pub(super) fn for_all_paths(function: &mut Function, block: Block) -> Vec<Value>
     for index in 0..function.instructions(block).len() {
         let node = &function[function.instructions(block)[index]];
         let Op::Debug(text) = &node.op else { continue };
-        let is = |names: [&str; 2]| matches!(text.pieces().next(), Some(Piece::Text(start)) if names.iter().any(|name| start.contains(name)));
-        if is(["#dbg_label", "llvm.dbg.label"]) {
+        if text.marks_label() {
             continue;
         }
-        let mut node = node.clone();
-        if !is(["#dbg_declare", "llvm.dbg.declare"]) {
+        let (is_declaration, mut node) = (text.declares_variable(), node.clone());
+        if !is_declaration {
             for operand in &mut node.operands {
                 *operand = function.constant(function[*operand].ty, Constant::Poison);
             }

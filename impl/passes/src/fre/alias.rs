@@ -7,7 +7,7 @@
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use thimble_ir::{AccessTag, Constant, Dominators, Function, Kind, Op, Traits, Type, Value, ValueFlags};
+use thimble_ir::{AccessTag, Constant, Dominators, Function, Op, Traits, Type, Value};
 use thimble_word::{Opcode, mask, to_signed};
 
 use super::numbers::Numbers;
@@ -29,13 +29,11 @@ impl Location {
         let mut location = whole.clone();
         for _ in 0..MAX_STEPS {
             let node = &function[location.base];
-            let Some(Kind::ElementAddress { offset: Some((bytes, steps)), .. }) =
-                node.opaque().map(|opaque| &opaque.kind)
-            else {
+            let Some(offset) = function.offset(location.base) else {
                 return location;
             };
-            location.offset = location.offset.wrapping_add(*bytes);
-            for &(number, stride) in steps {
+            location.offset = location.offset.wrapping_add(offset.bytes);
+            for &(number, stride) in &offset.strides {
                 location.add(function, numbers.leader(node.operands[number]), stride);
             }
             location.base = numbers.leader(node.operands[0]);
@@ -91,7 +89,7 @@ impl Aliases {
             aliases.owners[pointer.index()] = if derives(function, pointer) {
                 function[pointer].operands.iter().find_map(|&operand| aliases.owner(operand))
             } else {
-                is_owned(function, pointer).then_some(pointer)
+                function.owns(pointer).then_some(pointer)
             };
         }
         for user in function.all_instructions() {
@@ -115,8 +113,8 @@ impl Aliases {
             return !are_apart(function, written, read);
         }
         !(self.are_different_objects(function, first.base, second.base)
-            || written.tag.as_ref().zip(read.tag.as_ref()).is_some_and(|(first, second)| are_unrelated(first, second))
-            || is_never_written(function, second.base))
+            || written.tag.as_ref().zip(read.tag.as_ref()).is_some_and(|(first, second)| first.excludes(second))
+            || function.is_never_written(second.base))
     }
 
     /// Whether an instruction that may write anything within its reach may change these bytes.
@@ -124,7 +122,7 @@ impl Aliases {
         let (base, node) = (read.location.base, &function[writer]);
         let is_handed = || node.operands.iter().any(|&operand| self.owner(operand) == Some(base));
         let may_return_twice = node.traits().contains(Traits::NO_COPY);
-        (!self.is_private(base) || may_return_twice || is_handed()) && !is_never_written(function, base)
+        (!self.is_private(base) || may_return_twice || is_handed()) && !function.is_never_written(base)
     }
 
     fn owner(&self, pointer: Value) -> Option<Value> {
@@ -156,30 +154,12 @@ fn are_apart(function: &Function, first: &Bytes, second: &Bytes) -> bool {
     ahead(first, second) >= first_size.max(1).into() && ahead(second, first) >= second_size.max(1).into()
 }
 
-/// Whether neither access can be to a part of what the other's tag describes.
-fn are_unrelated(first: &AccessTag, second: &AccessTag) -> bool {
-    let lies_in = |inner: &AccessTag, outer: &AccessTag| outer.steps.contains(&inner.steps[0]);
-    first.steps.last() == second.steps.last() && !lies_in(first, second) && !lies_in(second, first)
-}
-
-fn is_never_written(function: &Function, base: Value) -> bool {
-    let flags = ValueFlags::NO_ALIAS | ValueFlags::NO_WRITE;
-    matches!(function[base].op, Op::Parameter(_))
-        && function.parameter_attributes(base).is_some_and(|attributes| attributes.flags.contains(flags))
-}
-
-fn is_owned(function: &Function, pointer: Value) -> bool {
-    let attributes = function.parameter_attributes(pointer).or_else(|| Some(&function.call(pointer)?.result));
-    attributes.is_some_and(|attributes| attributes.flags.contains(ValueFlags::NO_ALIAS))
-        || function.allocation(pointer).is_some()
-}
-
 /// Whether a pointer points into the object of one of its operands.
 fn derives(function: &Function, pointer: Value) -> bool {
     match &function[pointer].op {
         Op::Phi => true,
         Op::Integer(operator) => operator.opcode == Opcode::Select,
-        Op::Opaque(opaque) => matches!(opaque.kind, Kind::ElementAddress { .. }),
+        Op::Opaque(_) => function.is_gep(pointer),
         _ => false,
     }
 }
@@ -187,7 +167,7 @@ fn derives(function: &Function, pointer: Value) -> bool {
 /// Whether an instruction may leave a copy of an operand where others can find it.
 fn may_keep(function: &Function, user: Value, number: usize) -> bool {
     if let Some(call) = function.call(user) {
-        return call.arguments.get(number).is_none_or(|argument| !argument.leaves_no_copy());
+        return !call.leaves_no_copy(number);
     }
     match &function[user].op {
         Op::Debug(_) => false,

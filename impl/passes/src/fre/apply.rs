@@ -1,6 +1,6 @@
 //! The edits at the end of a sweep. None deletes an instruction: the checker reads the replaced ones.
 
-use thimble_ir::{Dominators, Edge, Function, Node, Op, Profile, Type, Value};
+use thimble_ir::{Dominators, Edge, Function, MetadataKind, Node, Op, Profile, Type, Value};
 
 use super::numbers::Numbers;
 use crate::marks;
@@ -68,6 +68,8 @@ fn split(function: &mut Function, dominators: &Dominators, edge: Edge) -> thimbl
 
 fn jump_along(function: &Function, dominators: &Dominators, edge: Edge) -> Node {
     let (branch, is_latch) = (function.terminator(function.source(edge)), dominators.is_retreating(function, edge));
-    let attachments = function[branch].attachments.filtered(|kind| kind == "dbg" || (is_latch && kind == "llvm.loop"));
+    let attachments = function[branch]
+        .attachments
+        .filtered(|kind| kind.is(MetadataKind::Debug) || (is_latch && kind.is(MetadataKind::Loop)));
     Node { attachments, ..Node::new(Op::Jump, Type::Void, &[]) }
 }

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
-use thimble_ir::{Block, Function, Node, Op, Provenance, Traits, Type, Value};
+use thimble_ir::{Block, Function, MetadataKind, Node, Op, Provenance, Traits, Type, Value};
 use thimble_word::{MachineWord, Opcode, Operand, Predicate, evaluate};
 
 use super::flow::Flow;
@@ -143,8 +143,8 @@ fn is_numbered(node: &Node) -> bool {
         Op::Phi => true,
         Op::Integer(operator) => operator.opcode != Opcode::Freeze,
         Op::Opaque(opaque) => {
-            opaque.traits.contains(Traits::REPEATABLE)
-                && !opaque.traits.intersects(Traits::READS | Traits::WRITES | Traits::EFFECT)
+            opaque.summary().traits.contains(Traits::REPEATABLE)
+                && !opaque.summary().traits.intersects(Traits::READS | Traits::WRITES | Traits::EFFECT)
         }
         _ => false,
     }
@@ -159,7 +159,7 @@ fn hash(node: &Node, block: Block, operands: &[Value]) -> u64 {
     let mut hasher = FxHasher::default();
     match &node.op {
         Op::Integer(operator) => operator.opcode.hash(&mut hasher),
-        Op::Opaque(opaque) => opaque.text.hash(&mut hasher),
+        Op::Opaque(opaque) => opaque.hash(&mut hasher),
         _ => block.hash(&mut hasher),
     }
     (node.ty, operands).hash(&mut hasher);
@@ -174,7 +174,6 @@ fn can_stand_for(leader: &Node, node: &Node) -> bool {
         }
         (first, second) => first == second,
     };
-    let is_shared =
-        |kept: &thimble_ir::Attachment| &*kept.kind == "dbg" || node.attachments.get(&kept.kind) == Some(&kept.node);
+    let is_shared = |kept: &thimble_ir::Attachment| kept.kind.is(MetadataKind::Debug) || node.attachments.has(kept);
     is_same && leader.ty == node.ty && leader.attachments.iter().all(is_shared)
 }

@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use thimble_ir::{Block, Dominators, Edge, Function, FunctionTraits, Kind, Node, Op, Traits, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, FunctionTraits, MetadataKind, Node, Op, Value};
 
 use super::apply::needs_block;
 use super::numbers::Numbers;
@@ -182,7 +182,7 @@ impl Copier<'_> {
         let operands = node.operands.iter().map(|&operand| self.ahead(self.numbers.leader(operand), depth));
         let operands = operands.collect::<Option<_>>()?;
         // The copy may be outside the loop whose accesses that groups.
-        let attachments = node.attachments.filtered(|kind| kind != "llvm.access.group");
+        let attachments = node.attachments.filtered(|kind| !kind.is(MetadataKind::AccessGroup));
         let copy = self.function.create(Node { operands, attachments, ..node });
         self.instructions.push(copy);
         Some(copy)
@@ -195,8 +195,8 @@ impl Copier<'_> {
             let input = (block == function.target(self.edge)).then(|| function.phi_input(value, self.edge))?;
             return Some(self.numbers.leader(input));
         }
-        let is_address = matches!(function[value].opaque()?.kind, Kind::ElementAddress { .. });
-        let is_movable = is_address && function[value].traits().contains(Traits::SPECULATABLE);
+
+        let is_movable = function.is_gep(value) && function[value].is_speculatable();
         if is_movable && depth < MAX_STEPS { self.copy(value, depth + 1) } else { None }
     }
 }

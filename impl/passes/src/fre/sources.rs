@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use thimble_ir::{Block, Dominators, Edge, Function, Kind, Traits, Value};
+use thimble_ir::{Attachment, Block, Dominators, Edge, Function, Role, Traits, Value};
 
 use super::alias::{Aliases, Bytes, Location};
 use super::numbers::Numbers;
@@ -17,8 +17,6 @@ use super::numbers::Numbers;
 const MAX_STEPS: usize = 500;
 /// How many blocks it passes.
 const MAX_BLOCK_ENTRIES: usize = 100;
-/// The metadata that can make a loaded value poison.
-const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
 
 enum Touch {
     Load(Bytes),
@@ -184,7 +182,7 @@ impl<'a> Accesses<'a> {
                 Touch::Load(bytes) if is_same(bytes) && walk.accepts(*access) => {
                     return Some(Arrival::Holding(numbers.leader(*access)));
                 }
-                Touch::Store(bytes) if is_same(bytes) && walk.has_type(function[*access].operands[0]) => {
+                Touch::Store(bytes) if is_same(bytes) && walk.accepts_stored(*access) => {
                     return Some(Arrival::Holding(numbers.leader(function[*access].operands[0])));
                 }
                 Touch::Load(_) => false,
@@ -214,8 +212,19 @@ impl Walk<'_> {
     fn accepts(&self, other: Value) -> bool {
         let (own, theirs) = (&self.function[self.load].attachments, &self.function[other].attachments);
         let is_defined = self.function[other].promise().is_some_and(|promise| promise.well_defined);
-        let is_shared = |kind: &&str| theirs.get(kind).is_none_or(|node| own.get(kind) == Some(node));
-        self.has_type(other) && (is_defined || POISONING.iter().all(is_shared))
+        let is_harmless = |attachment: &Attachment| match attachment.kind.role() {
+            Role::Poison => is_defined || own.has(attachment),
+            Role::Unknown => false,
+            Role::Undefined | Role::Hint | Role::Directive | Role::Abi => true,
+        };
+        self.has_type(other) && theirs.iter().all(is_harmless)
+    }
+
+    /// Whether the value of a store to the same bytes can stand for this load. `!captures` only takes rights from the copy
+    /// in memory, so the value itself is no worse.
+    fn accepts_stored(&self, store: Value) -> bool {
+        let node = &self.function[store];
+        self.has_type(node.operands[0]) && node.attachments.with_role(Role::Unknown).next().is_none()
     }
 
     fn before_edge(&self, location: &Location, edge: Edge) -> Location {
@@ -238,9 +247,9 @@ fn touch(function: &Function, numbers: &Numbers, value: Value) -> Option<Touch> 
     if let Some((pointer, access)) = function.access(value).filter(|(_, access)| access.plain) {
         let bytes = bytes(pointer, access.size, function.access_tag(value).cloned());
         let is_token = matches!(function[value].ty, thimble_ir::Type::Token(_));
-        return (!is_token).then(|| if opaque.kind == Kind::Load { Touch::Load(bytes) } else { Touch::Store(bytes) });
+        return (!is_token).then(|| if function.is_load(value) { Touch::Load(bytes) } else { Touch::Store(bytes) });
     }
-    opaque.traits.contains(Traits::WRITES).then(|| match function.overwritten(value) {
+    opaque.summary().traits.contains(Traits::WRITES).then(|| match function.overwritten(value) {
         Some((pointer, size)) => Touch::Fill(bytes(pointer, size, None)),
         None => Touch::Anything,
     })

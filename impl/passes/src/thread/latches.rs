@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use thimble_certificate::Rewrite;
-use thimble_ir::{Attachments, Block, Dominators, Edge, Function, Node, Op, Profile, Type, Value};
+use thimble_ir::{Attachments, Block, Dominators, Edge, Function, MetadataKind, Node, Op, Profile, Type, Value};
 
 use crate::marks;
 use crate::rounds::{Checked, Rounds};
@@ -61,5 +61,5 @@ fn share_latch(function: &mut Function, back_edges: &[Edge]) {
 fn common_mark(function: &Function, back_edges: &[Edge]) -> Attachments {
     let first = function.source(back_edges[0]);
     let agree = back_edges.iter().all(|&edge| function.loop_mark(function.source(edge)) == function.loop_mark(first));
-    function[function.terminator(first)].attachments.filtered(|kind| agree && kind == "llvm.loop")
+    function[function.terminator(first)].attachments.filtered(|kind| agree && kind.is(MetadataKind::Loop))
 }

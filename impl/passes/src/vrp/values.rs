@@ -5,7 +5,7 @@ pub(super) mod remarks;
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
-use thimble_ir::{Block, Dominators, Function, Kind, LoopNest, Node, Op, Point, Provenance, Type, Value};
+use thimble_ir::{Block, Dominators, Function, Inst, LoopNest, MetadataKind, Node, Op, Point, Provenance, Type, Value};
 use thimble_ranger::{Argument, Known, Ranger, Why};
 use thimble_word::{Opcode, Operator};
 
@@ -68,7 +68,7 @@ pub(super) fn apply(function: &mut Function, plans: &[(Finding, Proof)]) -> Appl
 fn create_plain(function: &mut Function, field: Value, operator: Operator) -> Value {
     let operands = &function[function[field].operands[0]].operands[..2];
     let Node { ty, name, attachments, .. } = &function[field];
-    let (name, attachments) = (name.clone(), attachments.filtered(|kind| kind == "dbg"));
+    let (name, attachments) = (name.clone(), attachments.filtered(|kind| kind.is(MetadataKind::Debug)));
     function.create(Node { name, attachments, ..Node::new(Op::Integer(operator), *ty, operands) })
 }
 
@@ -162,8 +162,7 @@ impl Finder<'_> {
 
     fn as_plain(&self, value: Value) -> Option<(Simpler, Why)> {
         let (operator, _) = self.function.operation(value)?;
-        let is_first_field =
-            matches!(&self.function[value].opaque()?.kind, Kind::ExtractValue(indices) if indices == &[0]);
+        let is_first_field = matches!(self.function[value].inst()?, Inst::ExtractValue(indices) if indices == &[0]);
         (is_first_field && self.ranger.is_overflow_known(value)).then_some((Simpler::Plain(operator), Why::NOTHING))
     }
 

@@ -6,7 +6,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Reason, Refutation, Replacement};
-use thimble_ir::{Block, Edge, Function, Op, Point, Traits, Value};
+use thimble_ir::{Block, Edge, Function, Op, Point, Value};
 use thimble_symbolic::Subject;
 use thimble_word::Opcode;
 
@@ -107,7 +107,7 @@ impl<'a> Round<'a> {
         let mut originals = before.code(block);
         for value in after.code(block) {
             if !before.has_value(value) {
-                require(after[value].traits().contains(Traits::SPECULATABLE), Refutation::ChangedInstruction(value))?;
+                require(after[value].is_speculatable(), Refutation::ChangedInstruction(value))?;
                 continue;
             }
             let next = originals.find(|&original| original == value || !before[original].is_removable());
@@ -204,7 +204,7 @@ impl<'a> Round<'a> {
             && before[old].is_phi()
             && before[new].is_phi()
             && before[old].operands == before[new].operands
-            && before[new].attachments.get(thimble_ir::Attachment::PHI_FLAGS).is_none()
+            && before[new].attachments.fast_math().is_empty()
     }
 
     fn is_same_operation(&self, old: Value, new: Value) -> bool {

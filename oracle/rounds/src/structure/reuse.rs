@@ -16,7 +16,7 @@ mod memory;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Decision, Refutation, Reuse};
-use thimble_ir::{Block, Dominators, Edge, Function, Kind, Op, Point, Positions, Provenance, Traits, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Inst, Op, Point, Positions, Provenance, Value};
 use thimble_word::mask;
 
 use super::{Result, loses_only_metadata, require, same_instruction, same_operand};
@@ -37,8 +37,8 @@ pub(super) fn check<'a>(before: &Function, after: &Function, reuse: &'a Reuse) -
     }
     for (number, &(old, new)) in reuse.replaced.iter().enumerate() {
         let runs = after.block_of(old).is_some_and(|block| round.dominators.is_reachable(block));
-        let holds = || match after[old].opaque().map(|opaque| &opaque.kind) {
-            Some(Kind::Load) => memory.holds(old, new),
+        let holds = || match after[old].inst() {
+            Some(Inst::Load(_)) => memory.holds(old, new),
             _ => Ok(congruence::refines(after, new, old, &round.dominators, &provenance)),
         };
         require(!runs || (round.precedes(new, old) && holds()?), Refutation::FalseClaim(number))?;
@@ -164,7 +164,7 @@ impl<'a> Round<'a> {
             } else if let Some(&load) = self.moved.get(&value) {
                 memory.runs_ahead_of(value, load)
             } else {
-                let is_harmless = after[value].is_phi() || after[value].traits().contains(Traits::SPECULATABLE);
+                let is_harmless = after[value].is_phi() || after[value].is_speculatable();
                 is_harmless || (is_new && value == after.terminator(block))
             };
             require(is_right, Refutation::ChangedInstruction(value))?;

@@ -10,7 +10,7 @@
 //! well defined, or else the original must be bound for undefined behaviour at the end of the block.
 
 use thimble_certificate::Refutation;
-use thimble_ir::{Arm, Block, Demands, Edge, Function, Op, Value};
+use thimble_ir::{Arm, Block, Demands, Edge, Function, MetadataKind, Op, Value};
 use thimble_symbolic::Subject;
 use thimble_word::Opcode;
 
@@ -82,8 +82,8 @@ impl Round<'_> {
             && !after.phis(join).is_empty();
         require(is_triangle, Refutation::ChangedBlock(piece))?;
         for &phi in after.phis(join) {
-            let is_plain =
-                before.block_of(phi) == Some(block) && after[phi].attachments.iter().all(|it| &*it.kind == "dbg");
+            let is_plain = before.block_of(phi) == Some(block)
+                && after[phi].attachments.iter().all(|it| it.kind.is(MetadataKind::Debug));
             let choice = is_plain.then(|| before.as_choice(phi)).flatten();
             let choice = choice.filter(|choice| self.kept.stands_for(choice.condition, condition));
             let arms = choice.ok_or(Refutation::ChangedInstruction(phi))?.arms;

@@ -1,7 +1,7 @@
 //! Remarks on the values that were replaced. Names are those of the function just before the round.
 
 use thimble_certificate::Proof;
-use thimble_ir::{Function, Printer};
+use thimble_ir::{Function, MetadataKind, Printer};
 
 use super::{Finding, Simpler};
 use crate::RemarkKind;
@@ -24,7 +24,7 @@ pub(in crate::vrp) fn on_replacements(mut function: Function, plans: &[(Finding,
         let mut details = vec![("Value", printer.value(finding.old).to_string()), ("Replacement", new)];
         details.extend(finding.only.map(|_| ("Use", printer.block(block).to_string())));
         details.push(("Proof", describe_proof(&function, &printer, proof, rounds)));
-        let location = function[instruction].attachments.get("dbg").map(str::to_owned);
+        let location = function[instruction].attachments.get(MetadataKind::Debug).map(ToString::to_string);
         rounds.remark(RemarkKind::Passed, "Replaced", || (Some((block, location)), details));
     }
 }

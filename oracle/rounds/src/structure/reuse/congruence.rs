@@ -3,7 +3,7 @@
 //! The new value dominates the old, so an operand that both name is the same instance in both. Where an operand is
 //! undef, the old value could have chosen as the new one did.
 
-use thimble_ir::{Dominators, Function, Op, Provenance, Traits, Value};
+use thimble_ir::{Dominators, Function, MetadataKind, Op, Provenance, Traits, Value};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
 
 /// Whether `new`, which has the type of the instruction `old` and is computed no later, refines it.
@@ -41,8 +41,8 @@ fn repeats(function: &Function, new: Value, old: Value) -> bool {
             one.opcode == other.opcode && one.opcode != Opcode::Freeze && other.flags.contains(one.flags)
         }
         (Op::Opaque(one), Op::Opaque(other)) => {
-            let reaches_out = one.traits.intersects(Traits::READS | Traits::WRITES | Traits::EFFECT);
-            one == other && one.traits.contains(Traits::REPEATABLE) && !reaches_out
+            let reaches_out = first.traits().intersects(Traits::READS | Traits::WRITES | Traits::EFFECT);
+            one == other && first.traits().contains(Traits::REPEATABLE) && !reaches_out
         }
         _ => false,
     };
@@ -58,8 +58,8 @@ fn is_commutative(opcode: Opcode) -> bool {
 
 /// Whether the new value has no metadata, but for its place in the source, that the old one lacks.
 fn claims_no_more(function: &Function, new: Value, old: Value) -> bool {
-    let mut claims = function[new].attachments.iter().filter(|attachment| &*attachment.kind != "dbg");
-    claims.all(|claim| function[old].attachments.get(&claim.kind) == Some(&claim.node))
+    let mut claims = function[new].attachments.iter().filter(|attachment| !attachment.kind.is(MetadataKind::Debug));
+    claims.all(|claim| function[old].attachments.has(claim))
 }
 
 fn chosen_arm(function: &Function, select: Value) -> Option<Value> {

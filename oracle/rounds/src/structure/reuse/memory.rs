@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::Refutation;
-use thimble_ir::{Block, Edge, FunctionTraits, Kind, Op, Traits, Value};
+use thimble_ir::{Block, Edge, FunctionTraits, Inst, Op, Role, Traits, Value};
 use thimble_symbolic::{Address, Aliases};
 
 use super::Round;
@@ -23,8 +23,6 @@ const MAX_GOALS: usize = 4096;
 const MAX_DISTANCE: usize = 256;
 /// How many `getelementptr`s of a moved load's address may be computed anew.
 const MAX_COPIED_STEPS: usize = 16;
-/// The metadata that can make a loaded value poison.
-const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Goal {
@@ -85,13 +83,16 @@ impl<'a> Memory<'a> {
 
     fn meets(&self, access: Value, load: Value, goal: &Goal) -> bool {
         let (function, node) = (self.round.after, &self.round.after[access]);
-        let gives_value = match node.opaque().map(|opaque| &opaque.kind) {
-            Some(Kind::Store) => node.operands[0] == goal.value,
-            Some(Kind::Load) => {
-                let is_shared =
-                    |kind| node.attachments.get(kind).is_none_or(|it| function[load].attachments.get(kind) == Some(it));
-                let adds_no_poison =
-                    || node.promise().is_some_and(|it| it.well_defined) || POISONING.into_iter().all(is_shared);
+        let gives_value = match node.inst() {
+            _ if node.attachments.with_role(Role::Unknown).next().is_some() => false,
+            // `!captures` only takes rights from the copy in memory, so the value itself refines that.
+            Some(Inst::Store(_)) => node.operands[0] == goal.value,
+            Some(Inst::Load(_)) => {
+                let is_shared = |attachment| function[load].attachments.has(attachment);
+                let adds_no_poison = || {
+                    node.promise().is_some_and(|it| it.well_defined)
+                        || node.attachments.with_role(Role::Poison).all(is_shared)
+                };
                 self.round.resolved(access) == goal.value && adds_no_poison()
             }
             _ => false,
@@ -112,7 +113,7 @@ impl<'a> Memory<'a> {
         // Such a phi has flags, which can make it poison where its input is not.
         let is_plain = !function[goal.value].is_phi()
             || function.block_of(goal.value) != Some(function.target(edge))
-            || function[goal.value].attachments.get(thimble_ir::Attachment::PHI_FLAGS).is_none();
+            || function[goal.value].attachments.fast_math().is_empty();
         Some(Goal { address, value: renamed(goal.value).filter(|_| is_plain)? })
     }
 
@@ -121,8 +122,8 @@ impl<'a> Memory<'a> {
     pub fn runs_ahead_of(&self, early: Value, load: Value) -> bool {
         let function = self.round.after;
         let is_original = self.round.before.block_of(load).is_some() && function.block_of(load).is_some();
-        let is_load = |value: Value| function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Load);
-        if !(is_original && is_load(load) && same_instruction(&function[load], &function[early])) {
+
+        if !(is_original && function.is_load(load) && same_instruction(&function[load], &function[early])) {
             return false;
         }
         let block = self.round.positions.after(early).block;
@@ -179,12 +180,10 @@ impl<'a> Memory<'a> {
                     block == function.target(edge) && function.phi_input(late, edge) == early
                 }
                 Some(_) => {
-                    let kind = function[late].opaque().map(|opaque| &opaque.kind);
                     steps += 1;
                     pending
                         .extend(function[early].operands.iter().copied().zip(function[late].operands.iter().copied()));
-                    matches!(kind, Some(Kind::ElementAddress { .. }))
-                        && same_instruction(&function[late], &function[early])
+                    function.is_gep(late) && same_instruction(&function[late], &function[early])
                 }
             };
             if !is_same || steps > MAX_COPIED_STEPS {
