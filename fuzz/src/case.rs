@@ -1,7 +1,7 @@
 //! One test case: a module, and inputs on which its functions are defined and end.
 
 use arbitrary::Unstructured;
-use thimble_ir::{Function, Global, Module};
+use thimble_ir::{Function, Module};
 use thimble_reference::interpreter::{Choices, Difference, End, Judgement, Program, Unjudged, judge};
 
 use crate::inputs::{self, Search};
@@ -15,9 +15,6 @@ pub const FUEL: u64 = 4000;
 
 /// A result that could not be judged is run again to learn why, with this many times its original's fuel.
 const RESULT_FUEL_FACTOR: u64 = 25;
-
-/// The linkages of a function that no other module relies on, so that an optimizer may drop it.
-pub(crate) const DISCARDABLE: &[&str] = &["internal", "private", "linkonce", "linkonce_odr", "available_externally"];
 
 /// The work for the proof of one function of a case.
 const PROOF_BUDGET: u64 = 2_000_000;
@@ -171,12 +168,11 @@ impl Case {
 
     /// A function that other modules rely on, and that `after` does not offer them.
     fn lost_function(&self, after: &Module) -> Option<&str> {
-        let is_needed =
-            |name: &&str| self.module.global(name).is_some_and(|global| !DISCARDABLE.contains(&global.linkage));
+        let is_needed = |name: &&str| self.module.global(name).is_some_and(|global| !global.linkage.is_discardable());
         let names = self.module.functions().iter().map(|function| &*function.signature().name);
         names
             .filter(is_needed)
-            .find(|name| after.global(name).is_none_or(|global| !global.is_defined || is_hidden(global)))
+            .find(|name| after.global(name).is_none_or(|global| !global.is_defined || global.linkage.is_local()))
     }
 }
 
@@ -192,9 +188,5 @@ pub(crate) fn entry_points(module: &Module) -> impl Iterator<Item = &Function> {
     module
         .functions()
         .iter()
-        .filter(|function| module.global(&function.signature().name).is_none_or(|global| !is_hidden(global)))
-}
-
-fn is_hidden(global: &Global) -> bool {
-    matches!(global.linkage, "internal" | "private")
+        .filter(|function| module.global(&function.signature().name).is_none_or(|global| !global.linkage.is_local()))
 }

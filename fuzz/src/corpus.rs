@@ -3,10 +3,10 @@
 mod mutate;
 
 use arbitrary::Unstructured;
-use thimble_ir::{Function, Module};
+use thimble_ir::{Function, Linkage, MetadataKind, Module};
 
 use crate::campaign::Source;
-use crate::case::DISCARDABLE;
+
 use crate::dice::{Dice, digest};
 use crate::inputs::Search;
 use crate::text::{self, Index};
@@ -20,7 +20,10 @@ const MAX_BYTES: usize = 128 << 10;
 const ATTEMPTS: usize = 4;
 
 /// The metadata that bears on what a function does or on how it is optimized, and that leads to no debug information.
-const KEPT_METADATA: &[&str] = &["tbaa", "range", "nonnull", "noundef", "align", "dereferenceable", "prof"];
+const KEPT_METADATA: &[MetadataKind] = {
+    use MetadataKind::*;
+    &[Tbaa, Range, NonNull, NoUndef, Align, Dereferenceable, Profile]
+};
 
 /// Functions to mutate, each as a module of its own.
 #[derive(Clone, Debug)]
@@ -98,12 +101,15 @@ fn standalone(function: &Function) -> String {
         function.insert(block, 0, &instructions);
         for value in instructions {
             function.node_mut(value).attachments =
-                function[value].attachments.filtered(|kind| KEPT_METADATA.contains(&kind));
+                function[value].attachments.filtered(|kind| KEPT_METADATA.iter().any(|&kept| kind.is(kept)));
         }
     }
     let printed = function.to_string();
     let (header, body) = printed.split_once('\n').unwrap_or((&printed, ""));
     let header = text::rename(header, |name| name.starts_with('!').then(String::new));
-    let hidden = DISCARDABLE.iter().find_map(|linkage| header.strip_prefix(&format!("define {linkage} ")));
+    let hidden = Linkage::ALL
+        .iter()
+        .filter(|linkage| linkage.is_discardable())
+        .find_map(|linkage| header.strip_prefix(&format!("define {} ", linkage.name())));
     format!("{}\n{}", hidden.map_or(header.clone(), |rest| format!("define {rest}")), body.trim_end())
 }

@@ -5,9 +5,10 @@
 //! the closed programs are interpreted again, to learn whether they still show a difference.
 
 use std::collections::BTreeMap;
+use thimble_semantics::Flag;
 
-use thimble_ir::{Function, GlobalKind, Module, Quoted, Traits, Type, Value};
-use thimble_reference::interpreter::{Argument, Choices, Datum, End, Frame, Input, Observer, Program, Region};
+use thimble_ir::{Function, GlobalKind, Module, Quoted, Shape, Traits, Type, Value};
+use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region};
 
 use crate::{Trial, text};
 
@@ -98,7 +99,7 @@ impl Driver {
         self.lines.iter().zip(&after.lines).any(conflict)
             || after.lines.len() > self.lines.len()
             || after.end.is_complete() && after.lines.len() < self.lines.len()
-            || after.end == End::OutOfFuel
+            || matches!(after.end, End::OutOfFuel | End::Endless)
     }
 
     fn link(module: &Module, driver: &str) -> Option<Self> {
@@ -115,11 +116,9 @@ impl Driver {
         let is_there = |name: &str| name.starts_with("llvm.") || ["dprintf", "_Exit"].contains(&name);
         linked.globals().iter().all(|global| global.is_defined || is_there(&global.name)).then_some(())?;
         let run = Program::named(&linked, "drive")?.run(&Input::default(), FUEL);
-        let lines = run.events.iter().filter_map(|event| match &event.arguments[..] {
-            [_, _, _, Datum::Scalar(number), Datum::Scalar(label)] => {
-                Some(Line { label: label.pattern, number: number.is_certain().then_some(number.pattern as i64) })
-            }
-            _ => None,
+        let lines = run.events.iter().filter_map(|event| {
+            let ((number, is_certain), (label, _)) = event.pattern(3).zip(event.pattern(4))?;
+            Some(Line { label, number: is_certain.then_some(number as i64) })
         });
         (!run.doubtful).then_some(Self { text, lines: lines.collect(), end: run.end })
     }
@@ -147,13 +146,15 @@ impl Stubs {
             for value in function.all_instructions() {
                 let (Some(name), Some(call)) = (function.callee_name(value), function.call(value)) else { continue };
                 let node = &function[value];
-                let named = &node.operands[..call.fixed_arguments.unwrap_or(call.arguments.len())];
+                let Some(Shape::Function { parameters, variadic, .. }) = function.types().shape(call.site.ty) else {
+                    continue;
+                };
                 if is_external(name) {
                     self.0.entry(name.to_string()).or_insert_with(|| Stub {
                         result: node.ty,
-                        parameters: named.iter().map(|&argument| function[argument].ty).collect(),
-                        is_variadic: call.fixed_arguments.is_some(),
-                        is_pure: !node.traits().contains(Traits::WRITES) && !call.never_returns,
+                        parameters: parameters.clone(),
+                        is_variadic: *variadic,
+                        is_pure: !node.traits().contains(Traits::WRITES) && !call.has(Flag::NoReturn),
                         results: Vec::new(),
                     });
                 }

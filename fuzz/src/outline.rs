@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use thimble_ir::{Constant, Dominators, Function, Kind, Module, Op, Value};
+use thimble_ir::{Constant, Dominators, Function, Model, Module, Op, Value};
 
 /// A number that two functions share if they differ only in names, layout of the text and most attributes.
 pub(crate) fn fingerprint(function: &Function) -> u64 {
@@ -46,12 +46,11 @@ fn hash(value: impl Hash) -> u64 {
 pub(crate) fn opcode(function: &Function, value: Value) -> &str {
     match &function[value].op {
         Op::Integer(operator) => operator.opcode.name(),
-        Op::Opaque(opaque) => match opaque.kind {
-            Kind::Intrinsic(operator) => operator.opcode.name(),
-            Kind::WithOverflow(_) => "with.overflow",
-            Kind::Assume => "assume",
-            Kind::Call { .. } => "call",
-            _ => opaque.text.keywords().next().unwrap_or_default(),
+        Op::Opaque(opaque) => match opaque.summary().model {
+            Model::Operator(operator) => operator.opcode.name(),
+            Model::WithOverflow(_) => "with.overflow",
+            Model::Assume => "assume",
+            _ => opaque.inst().opcode(),
         },
         Op::Phi => "phi",
         Op::Jump | Op::Branch => "br",

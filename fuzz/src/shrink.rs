@@ -65,7 +65,7 @@ fn certain_traps(module: &Module) -> usize {
     let is_trap = |function: &Function, value: Value| {
         let divisor =
             function.operation(value).filter(|(operator, _)| operator.opcode.is_division()).map(|(_, both)| both[1]);
-        let is_assumption = function[value].opaque().is_some_and(|opaque| opaque.kind == thimble_ir::Kind::Assume);
+        let is_assumption = *function[value].model() == thimble_ir::Model::Assume;
         let assumed = is_assumption.then(|| function[value].operands[0]);
         let critical = divisor.or(assumed).or(function.access(value).map(|(address, _)| address));
         critical.is_some_and(|operand| function.as_integer(operand) == Some(0))

@@ -16,11 +16,11 @@ mod runs;
 use std::fmt::Write;
 
 use thimble_certificate::simulation::{Obstacle, Path, Simulation};
-use thimble_ir::comparison::{Comparison, Likeness, Mismatch, Pair};
+
 use thimble_ir::{Function, Module, Printer};
 use thimble_reference::interpreter::Program;
 use thimble_relate::relate;
-use thimble_simulation::Simulator;
+use thimble_simulation::{Comparison, Likeness, Mismatch, Pair, Simulator};
 
 pub use self::runs::Divergence;
 use self::runs::{Example, Runs};
@@ -65,7 +65,6 @@ pub enum Cause {
 
 /// Judges the functions of two modules. Verdicts do not depend on each other, or on the machine.
 pub struct Validator<'m> {
-    modules: [&'m Module; 2],
     comparison: Comparison<'m>,
     budget: u64,
 }
@@ -73,7 +72,7 @@ pub struct Validator<'m> {
 impl<'m> Validator<'m> {
     /// A judge of an original and a result, as they were read. They may be one module.
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
-        Self { modules: [before, after], comparison: Comparison::new(before, after), budget: DEFAULT_BUDGET }
+        Self { comparison: Comparison::new(before, after), budget: DEFAULT_BUDGET }
     }
 
     /// The same judge, with another budget than [`DEFAULT_BUDGET`].
@@ -114,8 +113,9 @@ impl<'m> Validator<'m> {
         self.runs([name; 2])?.try_many(&Example::new())
     }
 
-    fn runs(&self, names: [&str; 2]) -> Option<Runs<'m>> {
-        Runs::new([Program::named(self.modules[0], names[0])?, Program::named(self.modules[1], names[1])?])
+    fn runs(&self, names: [&str; 2]) -> Option<Runs<'_>> {
+        let modules = self.comparison.modules();
+        Runs::new([Program::named(modules[0], names[0])?, Program::named(modules[1], names[1])?])
     }
 
     /// If there is no proof, `example` gets the solver's idea of an input that goes wrong.

@@ -1,10 +1,11 @@
 //! `Validator` on small pairs, each right result beside its near misses, and the oracle on forged certificates.
 
+use thimble_certificate::simulation::Side;
 use thimble_certificate::simulation::{CutPoint, Simulation, Statement, Step};
 use thimble_fuzz::validation::{Cause, Validator, Verdict};
-use thimble_ir::comparison::{Comparison, Likeness, Mismatch};
-use thimble_ir::{Module, Side};
+use thimble_ir::Module;
 use thimble_simulation::Simulator;
+use thimble_simulation::{Comparison, Likeness, Mismatch};
 
 const PAIRS: [&str; 3] =
     [include_str!("pairs/control.ll"), include_str!("pairs/values.ll"), include_str!("pairs/memory.ll")];

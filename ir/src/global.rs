@@ -95,6 +95,11 @@ impl Linkage {
         matches!(self, Self::Private | Self::Internal)
     }
 
+    /// Whether a definition may go when nothing in its module uses it.
+    pub fn is_discardable(self) -> bool {
+        self.is_local() || matches!(self, Self::LinkOnce | Self::LinkOnceOdr | Self::AvailableExternally)
+    }
+
     /// Whether the linker may take a definition that means something else in its place.
     pub fn is_interposable(self) -> bool {
         match self {

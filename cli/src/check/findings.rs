@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 use thimble_fuzz::validation::{Validator, Verdict};
-use thimble_ir::comparison::Mismatch;
-use thimble_ir::{Global, GlobalKind, Module, Quoted};
+
+use thimble_ir::{Global, GlobalKind, Linkage, Module, Quoted};
 
 use super::pairing::{Pairing, Unpaired, definitions};
 use crate::outcome::Status;
@@ -84,7 +84,7 @@ impl Findings {
         }
     }
 
-    fn compare_modules(&mut self, [before, after]: [&Module; 2], mismatches: Vec<Mismatch>) {
+    fn compare_modules(&mut self, [before, after]: [&Module; 2], mismatches: Vec<impl ToString>) {
         let only = |module: &Module, other: &Module| -> Vec<_> {
             let is_missing =
                 |global: &&Global| global.is_defined && other.global(&global.name).is_none_or(|it| !it.is_defined);
@@ -98,9 +98,9 @@ impl Findings {
         let common = definitions(after).filter(|name| !self.added.contains(name));
         self.is_reordered = !common.eq(self.functions.iter().map(|function| function.names[0].clone()));
         // A list of constructors has an effect although nothing names it.
-        let new_lists = added.iter().filter(|global| global.linkage == "appending");
-        let lost = removed.iter().filter(|global| !is_discardable(global));
-        self.differences = (mismatches.iter().map(Mismatch::to_string))
+        let new_lists = added.iter().filter(|global| global.linkage == Linkage::Appending);
+        let lost = removed.iter().filter(|global| !global.linkage.is_discardable());
+        self.differences = (mismatches.iter().map(ToString::to_string))
             .chain(new_lists.map(|global| format!("@{} is new", Quoted(&global.name))))
             .chain(lost.map(|global| format!("@{} is gone, and other modules may need it", Quoted(&global.name))))
             .collect();
@@ -111,7 +111,7 @@ impl Findings {
         let is_open = self.status() == Status::Unknown;
         for Judged { names: [name, _], verdict, .. } in self.functions.iter_mut().filter(|_| is_open) {
             let is_program = before.function(name).is_some_and(|function| function.parameters().is_empty())
-                && before.global(name).is_some_and(|global| !is_discardable(global));
+                && before.global(name).is_some_and(|global| !global.linkage.is_discardable());
             if let Some(divergence) =
                 (is_program && !matches!(verdict, Verdict::Unknown(_))).then(|| validator.divergence(name)).flatten()
             {
@@ -119,9 +119,4 @@ impl Findings {
             }
         }
     }
-}
-
-/// Whether a definition may go when nothing in its module uses it.
-fn is_discardable(global: &Global) -> bool {
-    matches!(global.linkage, "internal" | "private" | "linkonce" | "linkonce_odr" | "available_externally")
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use thimble_fuzz::validation::{Divergence, ObstacleReport, Verdict};
 use thimble_ir::{Function, Printer, Quoted, Type};
-use thimble_reference::interpreter::{Argument, Datum, Input, Region};
+use thimble_reference::interpreter::{Argument, Datum, Input, Region, Shown};
 use thimble_word::to_signed;
 
 use super::statistics::Statistics;
@@ -78,11 +78,11 @@ pub fn write_input(out: &mut impl Write, function: &Function, divergence: &Diver
     }
     for (address, datum) in &divergence.loads {
         let value = match datum {
-            Datum::Scalar(scalar) => place(scalar.pattern as u64, input),
+            Datum::Scalar(scalar) => scalar.bits.pattern().and_then(|pattern| place(pattern as u64, input)),
             _ => None,
         };
         if let Some(place) = place(*address, input) {
-            writeln!(out, "  loaded from {place}: {}", value.unwrap_or_else(|| datum.to_string()))?;
+            writeln!(out, "  loaded from {place}: {}", value.unwrap_or_else(|| Shown(datum).to_string()))?;
         }
     }
     let calls_outside = function.all_instructions().any(|value| function.call(value).is_some());

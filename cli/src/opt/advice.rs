@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use thimble_ir::{Function, FunctionTraits, Kind, Module};
+use thimble_ir::{Function, FunctionTraits, Module};
 
 use crate::input::is_standard;
 use crate::terminal::counted;
@@ -38,7 +38,7 @@ fn has_variable_in_memory(function: &Function) -> bool {
         let mut operands = node.operands.as_slice();
         if let Some((address, _)) = function.access(user).filter(|(_, access)| access.plain) {
             operands = &operands[..operands.len() - 1];
-            if node.opaque().is_some_and(|opaque| opaque.kind == Kind::Load) {
+            if function.is_load(user) {
                 loaded.insert(address);
             }
         }

@@ -26,7 +26,7 @@ fn write_remark(out: &mut impl Write, module: &Module, function: &str, remark: &
         RemarkKind::Analysis => "Analysis",
     };
     writeln!(out, "--- !{kind}\nPass: {}\nName: {}", remark.pass, remark.name)?;
-    if let Some(place) = remark.location.as_deref().and_then(|node| module.location(node)) {
+    if let Some(place) = remark.location.as_ref().and_then(|node| module.location(node)) {
         writeln!(out, "DebugLoc: {{ File: {}, Line: {}, Column: {} }}", quoted(&place.file), place.line, place.column)?;
     }
     write_ending(out, function, remark.name, &remark.details)

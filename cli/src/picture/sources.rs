@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
-use thimble_ir::{Block, Function, Module, Value};
+use thimble_ir::{Block, Function, Metadata, MetadataKind, Module, Value};
 
 use super::checksum::Checksum;
 
@@ -55,14 +55,17 @@ impl<'a> SourceLines<'a> {
     }
 
     pub fn of_value(&self, function: &Function, value: Value) -> Option<SourceLine> {
-        self.of_node(function[value].attachments.get("dbg")?)
+        self.of_node(function[value].attachments.get(MetadataKind::Debug)?)
     }
 
     /// The line of a `!dbg` node.
-    pub fn of_node(&self, node: &str) -> Option<SourceLine> {
+    pub fn of_node(&self, node: &Metadata) -> Option<SourceLine> {
         let location = self.module.location(node)?;
         let index = usize::try_from(location.line.checked_sub(1)?).ok()?;
-        let file = SourceFile { name: location.file.clone(), checksum: Checksum::of_location(self.module, node) };
+        let file = SourceFile {
+            name: location.file.clone(),
+            checksum: location.checksum.as_deref().and_then(Checksum::parse),
+        };
         let mut files = self.files.lock().expect("reading a file does not panic");
         let lines = files.entry(file).or_insert_with_key(|file| self.read(file).unwrap_or_default());
         let text = lines.get(index).cloned().unwrap_or_default();

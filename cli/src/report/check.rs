@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use thimble_certificate::simulation::{CutPoint, Statement};
+use thimble_certificate::simulation::{CutPoint, Place, Statement};
 use thimble_fuzz::validation::{Cause, Divergence, Verdict};
-use thimble_ir::{Function, Place, Quoted};
+use thimble_ir::{Function, Quoted};
 
 use super::page::{Details, Entry, Ground, Item, Page, Tone, View};
 use super::wording::Wording;

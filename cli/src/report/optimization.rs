@@ -168,7 +168,7 @@ impl Story<'_> {
         Item {
             section: if remark.block.is_some() { "Refused threads" } else { "Limits" },
             title: format!("{}{place}", remark.name),
-            source: remark.location.as_deref().and_then(|node| self.sources.of_node(node)),
+            source: remark.location.as_ref().and_then(|node| self.sources.of_node(node)),
             view: 0,
             marks: vec![Mark::along(&old), Mark::along(&left_in(result, remark.block.as_slice()))],
             grounds: details.map(|(key, value)| Ground::Text(format!("{key}: {value}"))).collect(),

@@ -6,7 +6,7 @@ use thimble_ir::{Block, Constant, Dominators, Edge, Function, Op, Point, Printer
 use thimble_range::Range;
 use thimble_ranger::{Ranger, Settings};
 use thimble_reference::analysis::analyze;
-use thimble_reference::interpreter::{Datum, Frame};
+use thimble_reference::interpreter::{Datum, Frame, Shown};
 use thimble_reference::knowledge::Knowledge;
 use thimble_reference::set::Set;
 use thimble_word::{Opcode, Relation};
@@ -46,7 +46,7 @@ impl Statement {
     /// What it says, and what the run has instead.
     pub fn describe(&self, frame: &Frame) -> String {
         let printer = Printer::new(frame.function);
-        let shown = |value: Value| format!("{}, which is {},", printer.value(value), frame.datum(value));
+        let shown = |value: Value| format!("{}, which is {},", printer.value(value), Shown(frame.datum(value)));
         match self {
             Self::Within(value, range) => format!("{} is in {range}", shown(*value)),
             Self::Member(value, set) => format!("{} is in {set}", shown(*value)),
@@ -68,7 +68,7 @@ fn certain(frame: &Frame, value: Value) -> Option<u128> {
     let is_freeze = || frame.function[value].op == Op::Integer(Opcode::Freeze.into());
     match frame.datum(value) {
         // What a `freeze` picks is only a sample to the interpreter, but every use sees it.
-        Datum::Scalar(scalar) => (scalar.is_certain() || is_freeze()).then_some(scalar.pattern),
+        Datum::Scalar(scalar) => frame.certain(value).or_else(|| scalar.bits.pattern().filter(|_| is_freeze())),
         _ => frame.function.as_integer(value),
     }
 }

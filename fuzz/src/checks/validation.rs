@@ -2,10 +2,10 @@
 //! then shows a difference. The search gets its try, and so does the certificate of the undamaged result.
 
 use arbitrary::Unstructured;
-use thimble_ir::comparison::{Comparison, Likeness};
+
 use thimble_ir::{Function, Module, Op, verify};
 use thimble_passes::optimize;
-use thimble_simulation::Simulator;
+use thimble_simulation::{Comparison, Likeness, Simulator};
 use thimble_word::Opcode;
 
 use super::behaviour::options;

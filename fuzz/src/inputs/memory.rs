@@ -7,6 +7,7 @@
 //! run reaches for only after many more steps than others take.
 
 use std::ops::Range;
+use thimble_semantics::Attributes;
 
 use thimble_ir::{Type, Value};
 use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region, Run};
@@ -133,8 +134,8 @@ impl<'m> Fitter<'m> {
     }
 
     fn alignment(&self) -> u64 {
-        let parameters = self.program.function.signature().parameters.iter();
-        parameters.map(|attributes| attributes.alignment).fold(REGION_BYTES, u64::max)
+        let parameters = self.program.function.signature().interface.parameters.iter();
+        parameters.map(Attributes::alignment).fold(REGION_BYTES, u64::max)
     }
 }
 

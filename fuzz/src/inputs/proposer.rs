@@ -1,7 +1,8 @@
 //! Draws the candidates of a search: new ones, and small changes to those that were kept.
 
-use thimble_ir::{Function, Type, ValueAttributes, ValueFlags};
+use thimble_ir::{Function, MetadataKind, Type};
 use thimble_reference::interpreter::{Argument, Input, Region};
+use thimble_semantics::{Attributes, Flag, Typed};
 use thimble_word::{mask, to_signed};
 
 use super::{Memory, Search};
@@ -26,9 +27,9 @@ impl Proposer<'_, '_> {
         let mut input = Input::default();
         self.new_world(&mut input);
         for (_, attributes) in self.pointer_parameters() {
-            let by_value = attributes.by_value.and_then(|ty| self.function.types().stride(ty));
-            let size = attributes.dereferenceable.max(by_value.unwrap_or(0)).clamp(REGION_BYTES, MAX_REGION_BYTES);
-            let exclusive = attributes.flags.contains(ValueFlags::NO_ALIAS);
+            let by_value = attributes.type_of(Typed::ByValue).and_then(|ty| self.function.types().stride(ty));
+            let size = attributes.dereferenceable().max(by_value.unwrap_or(0)).clamp(REGION_BYTES, MAX_REGION_BYTES);
+            let exclusive = attributes.has(Flag::NoAlias);
             input.regions.push(Region { bytes: vec![0; size as usize], exclusive });
         }
         (0..input.regions.len()).for_each(|number| self.fill(&mut input.regions, number));
@@ -64,11 +65,11 @@ impl Proposer<'_, '_> {
         input.answers = (0..1 + self.dice.below(4)).map(|_| self.number(32) as i64).collect();
     }
 
-    pub fn pointer_parameters(&self) -> Vec<(usize, ValueAttributes)> {
+    pub fn pointer_parameters(&self) -> Vec<(usize, Attributes)> {
         let is_pointer = |&(number, _): &(usize, _)| {
             matches!(self.function[self.function.parameters()[number]].ty, Type::Pointer(_))
         };
-        self.function.signature().parameters.iter().cloned().enumerate().filter(is_pointer).collect()
+        self.function.signature().interface.parameters.iter().cloned().enumerate().filter(is_pointer).collect()
     }
 
     fn number(&mut self, width: u32) -> i128 {
@@ -126,16 +127,18 @@ impl Proposer<'_, '_> {
     }
 
     fn argument(&mut self, number: usize, regions: &[Region]) -> Argument {
-        let (ty, attributes) =
-            (self.function[self.function.parameters()[number]].ty, &self.function.signature().parameters[number]);
-        if !attributes.flags.contains(ValueFlags::NO_UNDEF) && self.dice.chance(3) {
+        let (ty, attributes) = (
+            self.function[self.function.parameters()[number]].ty,
+            &self.function.signature().interface.parameters[number],
+        );
+        if !attributes.is_well_defined() && self.dice.chance(3) {
             let (feature, argument) =
                 self.dice.pick(&[(Features::POISON, Argument::Poison), (Features::UNDEF, Argument::Undef)]);
             if self.search.features.contains(feature) {
                 return argument;
             }
         }
-        Argument::Integer(match (ty, attributes.range.as_deref()) {
+        Argument::Integer(match (ty, ty.width().and_then(|width| attributes.range(width)).as_deref()) {
             (Type::Pointer(_), _) => self.address(number, regions).into(),
             (Type::Integer(1), _) => self.dice.bits(1),
             (Type::Integer(width), Some(intervals @ [_, ..])) => {
@@ -150,7 +153,7 @@ impl Proposer<'_, '_> {
 
     /// Whether a second pointer may lead to a region: neither `noalias` nor the types of accesses forbid it.
     pub fn may_share(&self, region: &Region) -> bool {
-        let is_typed = |value| self.function[value].attachments.get("tbaa").is_some();
+        let is_typed = |value| self.function[value].attachments.get(MetadataKind::Tbaa).is_some();
         !region.exclusive && !self.function.all_instructions().any(is_typed)
     }
 
@@ -163,7 +166,7 @@ impl Proposer<'_, '_> {
             7 | 8 if !regions[own].exclusive && self.may_share(&regions[other]) => {
                 Region::address(other) + self.dice.pick(&[0, 0, 8])
             }
-            9 if !attributes.flags.contains(ValueFlags::NON_NULL) && attributes.dereferenceable == 0 => 0,
+            9 if !attributes.has(Flag::NonNull) && attributes.dereferenceable() == 0 => 0,
             _ => Region::address(own),
         }
     }

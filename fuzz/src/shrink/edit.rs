@@ -1,7 +1,7 @@
 //! The edits that make a function simpler. They may break dominance; the reader refuses such a result.
 
 use rustc_hash::FxHashSet;
-use thimble_ir::{Attachments, Block, Constant, Dominators, Function, Node, Op, Profile, Target, Type, Value};
+use thimble_ir::{Attachments, Block, Dominators, Expression, Form, Function, Node, Op, Profile, Target, Type, Value};
 
 /// A change to a function.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,7 @@ impl Substitute {
         match self {
             Self::Value(value) => function.has_value(value).then_some(value),
             Self::Pattern(pattern) if ty.width().is_some() => Some(function.integer(ty, pattern)),
-            Self::Pattern(_) => Some(function.constant(ty, Constant::Other("zeroinitializer".into()))),
+            Self::Pattern(_) => Some(function.literal(Expression { ty, form: Form::Zero })),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Looks for an input on which two versions of a function differ.
 
-use thimble_ir::{Block, Printer, Type, Value, ValueFlags};
+use thimble_ir::{Block, Printer, Type, Value};
 use thimble_reference::interpreter::{
     Argument, Choices, Counterexample, Datum, Difference, End, Frame, Input, Judgement, Observer, Program, Unjudged,
     judge,
@@ -90,8 +90,8 @@ impl<'m> Runs<'m> {
         };
         let mut proposed = with(&mut example.iter().filter_map(argument));
         fit(self.programs[0], &mut proposed, thorough());
-        let attributes = function.signature().parameters.iter().enumerate();
-        let open = attributes.filter(|(_, attributes)| !attributes.flags.contains(ValueFlags::NO_UNDEF)).take(8);
+        let attributes = function.signature().interface.parameters.iter().enumerate();
+        let open = attributes.filter(|(_, attributes)| !attributes.is_well_defined()).take(8);
         let undefined =
             open.flat_map(|(number, _)| [Argument::Poison, Argument::Undef].map(|argument| (number, argument)));
         [proposed].into_iter().chain(undefined.map(|argument| with(&mut [argument].into_iter()))).collect()
@@ -142,7 +142,9 @@ fn thorough() -> Search {
 impl Validator<'_> {
     /// What stands in the way of the runs of two functions, for a person who is told that none agreed.
     pub fn obstacle_to_runs(&self, names: [&str; 2]) -> String {
-        let [Some(before), Some(after)] = [0, 1].map(|side| Program::named(self.modules[side], names[side])) else {
+        let [Some(before), Some(after)] =
+            [0, 1].map(|side| Program::named(self.comparison.modules()[side], names[side]))
+        else {
             return "the interpreter cannot run a function that the reader leaves alone".to_owned();
         };
         if Runs::new([before, after]).is_none() {

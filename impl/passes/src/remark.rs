@@ -2,7 +2,7 @@
 
 pub(crate) mod rewrites;
 
-use thimble_ir::{Block, Function, MetadataKind};
+use thimble_ir::{Block, Function, Metadata, MetadataKind};
 
 use crate::Pass;
 
@@ -18,8 +18,8 @@ pub struct Remark {
     pub name: &'static str,
     /// The block that it is about, in the function as it then was.
     pub block: Option<Block>,
-    /// The `!dbg` node of the instruction that it is about, such as `!12`.
-    pub location: Option<String>,
+    /// The `!dbg` node of the instruction that it is about.
+    pub location: Option<Metadata>,
     /// Its details, as keys and values.
     pub details: Vec<(&'static str, String)>,
 }
@@ -36,8 +36,8 @@ pub enum RemarkKind {
 }
 
 /// The block of a remark, if it has one, and the `!dbg` node of its terminator.
-pub(crate) type Place = Option<(Block, Option<String>)>;
+pub(crate) type Place = Option<(Block, Option<Metadata>)>;
 
 pub(crate) fn location_of(function: &Function, block: Block) -> Place {
-    Some((block, function[function.terminator(block)].attachments.get(MetadataKind::Debug).map(ToString::to_string)))
+    Some((block, function[function.terminator(block)].attachments.get(MetadataKind::Debug).cloned()))
 }

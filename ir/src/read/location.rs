@@ -9,6 +9,8 @@ use crate::{Metadata, Module, name};
 pub struct Location {
     /// The file, as the compiler was given it.
     pub file: String,
+    /// The checksum of that file, in hexadecimal digits.
+    pub checksum: Option<String>,
     /// The line, from 1; 0 for code that belongs to none.
     pub line: u64,
     /// The column, from 1; 0 if it is not known.
@@ -22,10 +24,17 @@ impl Module {
         let location = self.node_text(node.as_bytes())?;
         let scope = self.node_text(field(location, "scope")?)?;
         let file = self.node_text(field(scope, "file")?)?;
-        let [b'"', file @ .., b'"'] = field(file, "filename")? else { return None };
+        let string = |name| {
+            let [b'"', text @ .., b'"'] = field(file, name)? else { return None };
+            Some(String::from_utf8_lossy(&name::unescape(text)).into_owned())
+        };
         let number = |name| field(location, name).and_then(decimal).unwrap_or(0);
-        let file = String::from_utf8_lossy(&name::unescape(file)).into_owned();
-        Some(Location { file, line: number("line"), column: number("column") })
+        Some(Location {
+            file: string("filename")?,
+            checksum: string("checksum"),
+            line: number("line"),
+            column: number("column"),
+        })
     }
 
     /// The text of a node that is given by its number or in full.

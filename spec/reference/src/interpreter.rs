@@ -50,8 +50,7 @@ use std::sync::Arc;
 use thimble_ir::{Block, Edge, Function, Module, Quoted, Value};
 
 pub use self::choices::Choices;
-use self::datum::Shown;
-pub use self::datum::{Datum, Origin, Scalar};
+pub use self::datum::{Datum, Origin, Scalar, Shown};
 pub use self::input::{Argument, Input, Region};
 use self::machine::Machine;
 use self::memory::Snapshot;

@@ -56,7 +56,7 @@ pub(super) fn certain(scalar: &Scalar) -> Option<u128> {
 }
 
 /// Shows a value.
-pub(super) struct Shown<'a>(pub &'a Datum);
+pub struct Shown<'a>(pub &'a Datum);
 
 impl fmt::Display for Shown<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -24,7 +24,7 @@ pub(in crate::vrp) fn on_replacements(mut function: Function, plans: &[(Finding,
         let mut details = vec![("Value", printer.value(finding.old).to_string()), ("Replacement", new)];
         details.extend(finding.only.map(|_| ("Use", printer.block(block).to_string())));
         details.push(("Proof", describe_proof(&function, &printer, proof, rounds)));
-        let location = function[instruction].attachments.get(MetadataKind::Debug).map(ToString::to_string);
+        let location = function[instruction].attachments.get(MetadataKind::Debug).cloned();
         rounds.remark(RemarkKind::Passed, "Replaced", || (Some((block, location)), details));
     }
 }
