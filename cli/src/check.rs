@@ -16,7 +16,7 @@ use thimble_fuzz::validation::DEFAULT_BUDGET;
 use thimble_ir::Quoted;
 
 use self::findings::Panicked;
-pub use self::findings::{Findings, Judged};
+pub use self::findings::{Conclusion, Findings, Judged};
 pub use self::listing::{gaps, runs, write_input};
 pub use self::sources::Sources;
 use crate::fuzz::subject::parse_seconds;
@@ -98,7 +98,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if arguments.stats.as_deref().is_none_or(|path| !is_standard(path)) {
         output::write(Path::new("-"), |out| listing::write(out, &findings, &sources, arguments.verbose))?;
     }
-    Ok(findings.status())
+    Ok(findings.conclusion().into())
 }
 
 /// Judges the functions that the question is about, with a progress bar.

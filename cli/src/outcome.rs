@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::process::{ExitCode, ExitStatus};
 
+use crate::check::Conclusion;
 use crate::terminal::say;
 
 /// The exit codes, for `--help`.
@@ -17,6 +18,16 @@ pub enum Status {
     Finding = 1,
     /// Nothing is wrong, but the question is not settled.
     Unknown = 3,
+}
+
+impl From<Conclusion> for Status {
+    fn from(conclusion: Conclusion) -> Self {
+        match conclusion {
+            Conclusion::Proved => Self::Done,
+            Conclusion::Refuted => Self::Finding,
+            Conclusion::Unknown => Self::Unknown,
+        }
+    }
 }
 
 /// Why a subcommand stopped early.

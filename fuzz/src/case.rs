@@ -10,8 +10,8 @@ use crate::subject::generalize;
 use crate::validation::{Validator, Verdict};
 use crate::{Failure, Features, Kind, Outcome, Trial, case_seed, entropy, generator};
 
-/// The instructions that a run of a case may take. Nearly all generated functions that end need far fewer.
-pub const FUEL: u64 = 4000;
+/// The instructions that a run of a case may take.
+pub const FUEL: u64 = inputs::FUEL;
 
 /// A result that could not be judged is run again to learn why, with this many times its original's fuel.
 const RESULT_FUEL_FACTOR: u64 = 25;
@@ -53,7 +53,7 @@ impl Case {
     fn from_text(text: &str, seed: u64, features: Features) -> Self {
         let module = Module::parse(text).unwrap_or_else(|error| panic!("the generator wrote bad IR: {error}\n{text}"));
         let mut case = Self { module, trials: Vec::new(), seed, fuel: FUEL };
-        case.add_trials_by(inputs::choose_for_generated, Search { features, ..Search::default() });
+        case.add_trials_by(inputs::choose_for_generated, features.search());
         case
     }
 

@@ -8,7 +8,7 @@ use thimble_ir::{Function, Linkage, MetadataKind, Module};
 use crate::campaign::Source;
 
 use crate::dice::{Dice, digest};
-use crate::inputs::Search;
+
 use crate::text::{self, Index};
 use crate::{Case, Features, case_seed, entropy};
 
@@ -73,7 +73,7 @@ impl Source for Corpus {
         let seed = case_seed(seed, number);
         let bytes = entropy(seed, 1024);
         let mut bytes = Unstructured::new(&bytes);
-        let (mut dice, search) = (Dice(&mut bytes), Search { features: self.features, ..Search::default() });
+        let (mut dice, search) = (Dice(&mut bytes), self.features.search());
         let text = self.modules[dice.below(self.modules.len())].clone();
         let (original, mut without_inputs) = (Module::parse(text).expect("it was read when it was added"), None);
         for _ in 0..ATTEMPTS {

@@ -16,8 +16,10 @@ use thimble_word::{Opcode, to_signed};
 pub(crate) use self::memory::loaded_from;
 use self::memory::{Fitter, is_large};
 use self::proposer::Proposer;
-use crate::dice::{Dice, entropy};
-use crate::{FUEL, Features};
+use crate::dice::{Dice, case_seed, entropy};
+
+/// The instructions that a run of a search may take by default. Nearly all generated functions that end need far fewer.
+pub const FUEL: u64 = 4000;
 
 const MAX_DICTIONARY: usize = 96;
 /// The bytes of entropy for fitting the memory of one candidate.
@@ -32,13 +34,15 @@ pub struct Search {
     pub attempts: usize,
     /// The instructions that each may run.
     pub fuel: u64,
-    /// Arguments are `undef` or poison only if this has the feature.
-    pub features: Features,
+    /// Whether an argument may be poison.
+    pub poison: bool,
+    /// Whether an argument may be `undef`.
+    pub undef: bool,
 }
 
 impl Default for Search {
     fn default() -> Self {
-        Self { wanted: 5, attempts: 16, fuel: FUEL, features: Features::all() }
+        Self { wanted: 5, attempts: 16, fuel: FUEL, poison: true, undef: true }
     }
 }
 
@@ -98,7 +102,7 @@ fn choose_with(memory: Memory, program: Program, seed: u64, search: Search, numb
     let (mut watch, mut fitter) = (Watch::new(function, numbers), Fitter::new(program, search.fuel, search.attempts));
     let (globals, mut chosen) = (program.visible_globals(), Chosen::default());
     for attempt in 0..search.attempts {
-        let seed = crate::case_seed(seed, attempt as u64);
+        let seed = case_seed(seed, attempt as u64);
         let bytes = entropy(seed, 192 + 160 * function.parameters().len());
         let mut bytes = Unstructured::new(&bytes);
         let mut proposer = Proposer { dice: Dice(&mut bytes), function, dictionary: &watch.dictionary, search, memory };

@@ -7,6 +7,8 @@ use std::{fmt, fs};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::Trial;
+
 /// A value that has a file of its own.
 pub trait Stored: Serialize + DeserializeOwned {
     /// What messages call it.
@@ -52,6 +54,11 @@ pub trait Stored: Serialize + DeserializeOwned {
         };
         write().map_err(|error| about(path, "write", &error))
     }
+}
+
+impl Stored for Trial {
+    const NAME: &str = "input";
+    const FORMAT: u32 = 1;
 }
 
 #[derive(Serialize, Deserialize)]

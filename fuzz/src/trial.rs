@@ -5,8 +5,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use thimble_reference::interpreter::{Argument, Input, Region};
 
-use crate::Stored;
-
 /// A function and one of its inputs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Written", try_from = "Written")]
@@ -15,11 +13,6 @@ pub struct Trial {
     pub function: Arc<str>,
     /// The input.
     pub input: Input,
-}
-
-impl Stored for Trial {
-    const NAME: &str = "input";
-    const FORMAT: u32 = 1;
 }
 
 /// Reads an argument: a decimal or hexadecimal integer, `true`, `false`, `null`, `undef` or `poison`.

@@ -1,4 +1,4 @@
-//! Judges the paired functions and the rest of two modules, and decides the exit code. It knows no flags and prints nothing.
+//! Judges the paired functions and the rest of two modules.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -9,12 +9,12 @@ use thimble_fuzz::validation::{Validator, Verdict};
 use thimble_ir::{Global, GlobalKind, Linkage, Module, Quoted};
 
 use super::pairing::{Pairing, Unpaired, definitions};
-use crate::outcome::Status;
 
 /// The verdict on one function.
 pub struct Judged {
     /// Its name in the original and in the result.
     pub names: [Arc<str>; 2],
+    /// What is known of it.
     pub verdict: Verdict,
     /// Why no run agreed, if it is unknown and none did.
     pub obstacle_to_runs: Option<String>,
@@ -25,12 +25,27 @@ pub struct Judged {
 pub struct Findings {
     /// In the order of the original.
     pub functions: Vec<Judged>,
+    /// The functions that lack their partners.
     pub unpaired: Vec<Unpaired>,
+    /// The functions that only the result defines.
     pub added: Vec<Arc<str>>,
+    /// Those that only the original defines.
     pub removed: Vec<Arc<str>>,
+    /// Whether those that both define are in another order.
     pub is_reordered: bool,
     /// What else differs, in a way that no function's verdict covers.
     pub differences: Vec<String>,
+}
+
+/// The verdict on all that was compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conclusion {
+    /// Each function is identical or proved, and nothing else differs.
+    Proved,
+    /// Some function is refuted.
+    Refuted,
+    /// Neither.
+    Unknown,
 }
 
 /// A bug in Thimble stopped the check of the function of this name.
@@ -68,19 +83,20 @@ impl Judged {
 }
 
 impl Findings {
+    /// How many functions have such a verdict.
     pub fn count(&self, is_wanted: impl Fn(&Verdict) -> bool) -> usize {
         self.functions.iter().filter(|function| is_wanted(&function.verdict)).count()
     }
 
     /// Success needs a function that was compared, and nothing that was left open.
-    pub fn status(&self) -> Status {
+    pub fn conclusion(&self) -> Conclusion {
         let has_gaps = self.functions.is_empty() || !self.unpaired.is_empty() || !self.differences.is_empty();
         if self.count(|verdict| matches!(verdict, Verdict::Refuted(_))) > 0 {
-            Status::Finding
+            Conclusion::Refuted
         } else if self.count(|verdict| matches!(verdict, Verdict::Unknown(_))) > 0 || has_gaps {
-            Status::Unknown
+            Conclusion::Unknown
         } else {
-            Status::Done
+            Conclusion::Proved
         }
     }
 
@@ -108,7 +124,7 @@ impl Findings {
 
     /// A function that takes nothing, such as `main`, may call an unknown one on the very input that shows it wrong.
     fn run_whole_programs(&mut self, before: &Module, validator: &Validator<'_>) {
-        let is_open = self.status() == Status::Unknown;
+        let is_open = self.conclusion() == Conclusion::Unknown;
         for Judged { names: [name, _], verdict, .. } in self.functions.iter_mut().filter(|_| is_open) {
             let is_program = before.function(name).is_some_and(|function| function.parameters().is_empty())
                 && before.global(name).is_some_and(|global| !global.linkage.is_discardable());

@@ -13,6 +13,7 @@ const SUFFIXES: [&str; 2] = ["_src", "_tgt"];
 pub struct Pairing {
     /// The names of each original and its result, in the order of the originals.
     pub pairs: Vec<[Arc<str>; 2]>,
+    /// The functions that lack their partners.
     pub unpaired: Vec<Unpaired>,
     /// Whether these are two whole modules, so that all else in them is compared too.
     pub is_of_modules: bool,
@@ -20,7 +21,9 @@ pub struct Pairing {
 
 /// A function that is named as an original or a result, and has no partner.
 pub struct Unpaired {
+    /// Its name.
     pub name: Arc<str>,
+    /// The name that its partner would have.
     pub partner: String,
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::dice::Dice;
+use crate::inputs::Search;
 
 bitflags::bitflags! {
     /// Kinds of construct. In text, a list of their names in lower case, with commas.
@@ -47,6 +48,11 @@ bitflags::bitflags! {
 }
 
 impl Features {
+    /// The search for the inputs of a case that has these.
+    pub(crate) fn search(self) -> Search {
+        Search { poison: self.contains(Self::POISON), undef: self.contains(Self::UNDEF), ..Search::default() }
+    }
+
     /// Some of these, for one case.
     pub(super) fn sample(self, dice: &mut Dice) -> Self {
         let percent = |feature| match feature {

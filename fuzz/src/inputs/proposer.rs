@@ -6,8 +6,7 @@ use thimble_semantics::{Attributes, Flag, Typed};
 use thimble_word::{mask, to_signed};
 
 use super::{Memory, Search};
-use crate::Features;
-use crate::dice::Dice;
+use crate::dice::{Dice, case_seed};
 
 pub(super) const REGION_BYTES: u64 = 64;
 const MAX_REGION_BYTES: u64 = 1 << 12;
@@ -121,7 +120,7 @@ impl Proposer<'_, '_> {
         }
         let order = self.dice.bits(64) as u64;
         for (index, chunk) in regions[number].bytes.chunks_mut(size).enumerate() {
-            let word = words[(crate::case_seed(order, index as u64) % 3) as usize];
+            let word = words[(case_seed(order, index as u64) % 3) as usize];
             chunk.copy_from_slice(&word.to_le_bytes()[..chunk.len()]);
         }
     }
@@ -132,9 +131,9 @@ impl Proposer<'_, '_> {
             &self.function.signature().interface.parameters[number],
         );
         if !attributes.is_well_defined() && self.dice.chance(3) {
-            let (feature, argument) =
-                self.dice.pick(&[(Features::POISON, Argument::Poison), (Features::UNDEF, Argument::Undef)]);
-            if self.search.features.contains(feature) {
+            let (is_allowed, argument) =
+                self.dice.pick(&[(self.search.poison, Argument::Poison), (self.search.undef, Argument::Undef)]);
+            if is_allowed {
                 return argument;
             }
         }
