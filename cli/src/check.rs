@@ -1,9 +1,7 @@
 //! `thimble check`: whether any optimizer's result refines its input.
 
-mod findings;
 mod inputs;
 mod listing;
-mod pairing;
 mod sources;
 mod statistics;
 
@@ -12,11 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rayon::ThreadPoolBuilder;
-use thimble_fuzz::validation::DEFAULT_BUDGET;
 use thimble_ir::Quoted;
+use thimble_validate::{DEFAULT_BUDGET, Findings, Panicked};
 
-use self::findings::Panicked;
-pub use self::findings::{Conclusion, Findings, Judged};
 pub use self::listing::{gaps, runs, write_input};
 pub use self::sources::Sources;
 use crate::fuzz::subject::parse_seconds;
@@ -111,7 +107,7 @@ pub fn judge(question: &Question, sources: &Sources) -> Result<Findings, Failure
     let pool = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
     let pool = pool.map_err(|error| Failure::new(format_args!("cannot start the jobs: {error}")))?;
     let (bar, budget) = (progress("checking", pairing.pairs.len() as u64), question.budget.saturating_mul(MILLION));
-    pool.install(|| findings::judge(sources.modules(), pairing, budget, || bar.inc(1))).map_err(|Panicked(name)| {
-        Failure::new(format_args!("a bug in Thimble stopped the check of @{}", Quoted(&name)))
-    })
+    pool.install(|| thimble_validate::judge(sources.modules(), pairing, budget, || bar.inc(1))).map_err(
+        |Panicked(name)| Failure::new(format_args!("a bug in Thimble stopped the check of @{}", Quoted(&name))),
+    )
 }

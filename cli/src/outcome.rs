@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::process::{ExitCode, ExitStatus};
 
-use crate::check::Conclusion;
+use thimble_validate::Conclusion;
+
 use crate::terminal::say;
 
 /// The exit codes, for `--help`.

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use thimble_fuzz::{Trial, parse_argument};
 use thimble_ir::{Function, Module, Printer, Quoted, Type};
 use thimble_reference::interpreter::{Argument, Choices, End, Input, Program, Region, Run};
+use thimble_validate::{Trial, parse_argument};
 
 use crate::fuzz::files::read_trial;
 use crate::outcome::{Failure, Outcome, Status};

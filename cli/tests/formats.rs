@@ -7,8 +7,9 @@ use std::path::Path;
 
 use common::Scratch;
 use thimble_fuzz::campaign::Record;
-use thimble_fuzz::{Finding, Stored, Trial};
+use thimble_fuzz::{Finding, Stored};
 use thimble_proofs::precision::Table;
+use thimble_validate::Trial;
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples");
 const FAULTY: &str = "sed 's/icmp slt/icmp ult/'";

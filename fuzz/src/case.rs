@@ -3,12 +3,12 @@
 use arbitrary::Unstructured;
 use thimble_ir::{Function, Module};
 use thimble_reference::interpreter::{Choices, Difference, End, Judgement, Program, Unjudged, judge};
+use thimble_validate::inputs::{self, Search};
+use thimble_validate::{Trial, Validator, Verdict};
 
-use crate::inputs::{self, Search};
 use crate::outline::fingerprint;
 use crate::subject::generalize;
-use crate::validation::{Validator, Verdict};
-use crate::{Failure, Features, Kind, Outcome, Trial, case_seed, entropy, generator};
+use crate::{Failure, Features, Kind, Outcome, case_seed, entropy, generator};
 
 /// The instructions that a run of a case may take.
 pub const FUEL: u64 = inputs::FUEL;
@@ -47,7 +47,7 @@ impl Case {
     /// The case that a coverage-guided fuzzer's bytes stand for.
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let text = generator::module(&mut Unstructured::new(bytes), Features::all(), 0);
-        Self::from_text(&text, crate::dice::digest(bytes), Features::all())
+        Self::from_text(&text, thimble_validate::dice::digest(bytes), Features::all())
     }
 
     fn from_text(text: &str, seed: u64, features: Features) -> Self {

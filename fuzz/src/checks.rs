@@ -26,8 +26,8 @@ use std::str::FromStr;
 
 use arbitrary::Unstructured;
 use thimble_smt::Method;
+use thimble_validate::dice::Dice;
 
-use crate::dice::Dice;
 use crate::{Case, Failure, Kind, Outcome, Subject, case_seed, entropy};
 
 /// One thing that must hold of every case.

@@ -4,10 +4,9 @@ mod mutate;
 
 use arbitrary::Unstructured;
 use thimble_ir::{Function, Linkage, MetadataKind, Module};
+use thimble_validate::dice::{Dice, digest};
 
 use crate::campaign::Source;
-
-use crate::dice::{Dice, digest};
 
 use crate::text::{self, Index};
 use crate::{Case, Features, case_seed, entropy};

@@ -9,8 +9,9 @@ use thimble_semantics::Flag;
 
 use thimble_ir::{Function, GlobalKind, Module, Quoted, Shape, Traits, Type, Value};
 use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region};
+use thimble_validate::Trial;
 
-use crate::{Trial, text};
+use crate::text;
 
 /// What to put before the name of a driver's file to run it.
 pub const COMMAND: &str = "lli-22 -O0 --entry-function=drive";

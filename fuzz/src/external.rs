@@ -12,10 +12,10 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use thimble_ir::Module;
+use thimble_validate::inputs::Search;
 
 use self::process::Ending;
 use crate::case::UNRUNNABLE;
-use crate::inputs::Search;
 use crate::outline::fingerprint;
 use crate::subject::generalize;
 use crate::{Case, Failure, Kind, Outcome, Subject, case_seed, text};

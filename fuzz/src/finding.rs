@@ -10,10 +10,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use thimble_ir::Module;
+use thimble_validate::Trial;
 
 use crate::driver::{self, Driver};
 use crate::outline::{ingredients, instruction_count};
-use crate::{Case, Check, Checks, Failure, Kind, Stored, Subject, Trial, generator};
+use crate::{Case, Check, Checks, Failure, Kind, Stored, Subject, generator};
 
 /// What is known of a finding, as its `finding.json` has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -18,11 +18,11 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
 use arbitrary::Unstructured;
+use thimble_validate::dice::Dice;
 use thimble_word::Predicate;
 
 pub use self::features::Features;
 use self::values::{Operand, Type};
-use crate::dice::Dice;
 
 /// Names what seeds mean, for generating, mutating and choosing inputs. Stored campaigns record it.
 pub const VERSION: u32 = 1;

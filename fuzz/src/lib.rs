@@ -14,27 +14,21 @@ pub mod campaign;
 mod case;
 pub mod checks;
 mod corpus;
-mod dice;
 #[doc(hidden)]
 pub mod driver;
 mod external;
 mod finding;
 pub mod generator;
-pub mod inputs;
 mod outline;
 pub mod shrink;
 mod store;
 mod subject;
 mod text;
 mod timed;
-mod trial;
-pub mod validation;
 
 pub use case::{Case, FUEL};
 pub use checks::{Check, Checks};
 pub use corpus::Corpus;
-#[doc(hidden)]
-pub use dice::{case_seed, entropy};
 pub use external::External;
 pub use finding::folder::is_untouched_finding;
 pub use finding::{Finding, Origin, Stage};
@@ -44,5 +38,6 @@ pub use outline::instruction_count;
 pub use store::Stored;
 pub use subject::{Failure, Kind, Outcome, Subject, test_catching_panics};
 #[doc(hidden)]
+pub use thimble_validate::dice::{case_seed, entropy};
+#[doc(hidden)]
 pub use timed::Timed;
-pub use trial::{Trial, parse_argument};

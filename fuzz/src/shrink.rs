@@ -10,12 +10,13 @@ mod proposals;
 use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Module, Value};
 use thimble_reference::interpreter::{End, Program};
+use thimble_validate::Trial;
+use thimble_validate::dice::digest;
+use thimble_validate::inputs::Search;
 
 use self::edit::Edit;
 use self::proposals::Runs;
-use crate::dice::digest;
-use crate::inputs::Search;
-use crate::{Case, FUEL, Failure, Kind, Outcome, Subject, Trial, test_catching_panics};
+use crate::{Case, FUEL, Failure, Kind, Outcome, Subject, test_catching_panics};
 
 /// Enough tests for any generated case, and for real functions of some hundred instructions.
 pub const DEFAULT_TESTS: usize = 4000;

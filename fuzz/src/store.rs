@@ -6,8 +6,7 @@ use std::{fmt, fs};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-use crate::Trial;
+use thimble_validate::Trial;
 
 /// A value that has a file of its own.
 pub trait Stored: Serialize + DeserializeOwned {

@@ -8,8 +8,9 @@ use std::sync::Once;
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
+use thimble_validate::Trial;
 
-use crate::{Case, Trial};
+use crate::Case;
 
 /// An optimizer, or any check that a case can fail. The outcome must depend on the case alone: shrinking tests again.
 pub trait Subject: Send + Sync {

@@ -8,9 +8,9 @@ use thimble_fuzz::checks::operators::Distance;
 use thimble_fuzz::checks::reader::read_and_write;
 use thimble_fuzz::checks::validation::count_wrong_results;
 use thimble_fuzz::checks::{Check, Checks, assert_on_bytes};
-use thimble_fuzz::inputs::Search;
 use thimble_fuzz::{Case, Features, Outcome, Subject, case_seed, entropy, test_catching_panics};
 use thimble_ir::Module;
+use thimble_validate::inputs::Search;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 

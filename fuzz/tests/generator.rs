@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use arbitrary::Unstructured;
-use thimble_fuzz::inputs::{Search, choose};
 use thimble_fuzz::{Case, Features, entropy, generator};
 use thimble_reference::interpreter::Program;
+use thimble_validate::inputs::{Search, choose};
 use thimble_word::Opcode;
 
 fn cases(count: u64) -> impl Iterator<Item = Case> {

@@ -1,8 +1,8 @@
 //! The input search gives a pointer argument the memory that the function reaches for.
 
-use thimble_fuzz::inputs::Search;
 use thimble_fuzz::{Case, Features, Outcome, Stored};
 use thimble_ir::Module;
+use thimble_validate::inputs::Search;
 
 /// Ways from the arguments to an address `%q`.
 const WAYS: [&str; 12] = [

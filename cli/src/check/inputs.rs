@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use thimble_fuzz::validation::Verdict;
-use thimble_fuzz::{Stored, Trial};
+use thimble_fuzz::Stored;
+use thimble_validate::{Findings, Trial, Verdict};
 
-use super::Findings;
 use crate::outcome::Failure;
 
 /// Whether a path within the folder is one that [`save`] may write.

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use thimble_fuzz::validation::{Divergence, ObstacleReport, Verdict};
 use thimble_ir::{Function, Printer, Quoted, Type};
 use thimble_reference::interpreter::{Argument, Datum, Input, Region, Shown};
+use thimble_validate::{Divergence, Findings, Judged, ObstacleReport, Verdict};
 use thimble_word::to_signed;
 
+use super::Sources;
 use super::statistics::Statistics;
-use super::{Findings, Judged, Sources};
 use crate::terminal::counted;
 
 /// How many blocks of a long path are shown at its start, and at its end.

@@ -2,9 +2,9 @@
 
 use thimble_fuzz::External;
 use thimble_ir::Module;
+use thimble_validate::Pairing;
 
 use super::Question;
-use super::pairing::Pairing;
 use crate::input::{self, display_name, is_standard, read_module};
 use crate::outcome::Failure;
 

@@ -1,10 +1,7 @@
 //! What `thimble check --stats` writes.
 
 use serde::Serialize;
-use thimble_fuzz::Trial;
-use thimble_fuzz::validation::Verdict;
-
-use super::{Findings, Judged};
+use thimble_validate::{Findings, Judged, Trial, Verdict};
 
 const VERSION: u32 = 1;
 

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use thimble_fuzz::campaign::{MERGED_FILE, RECORD_FILE};
-use thimble_fuzz::inputs::Search;
-use thimble_fuzz::{Case, Corpus, Features, Finding, Stored, Trial};
+use thimble_fuzz::{Case, Corpus, Features, Finding, Stored};
 use thimble_ir::{Module, Quoted};
+use thimble_validate::Trial;
+use thimble_validate::inputs::Search;
 use walkdir::WalkDir;
 
 use crate::input;

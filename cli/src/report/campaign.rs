@@ -7,9 +7,9 @@ use std::path::Path;
 
 use thimble_fuzz::Finding;
 use thimble_fuzz::campaign::{Cause, MERGED_FILE, Merged, RECORD_FILE, Tally};
-use thimble_fuzz::validation::Divergence;
 use thimble_ir::{Function, Module, Quoted};
 use thimble_reference::interpreter::Program;
+use thimble_validate::Divergence;
 
 use super::check::show_run;
 use super::page::{Details, Entry, Page, Table, Tone, View};

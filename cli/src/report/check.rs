@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use thimble_certificate::simulation::{CutPoint, Place, Statement};
-use thimble_fuzz::validation::{Cause, Divergence, Verdict};
 use thimble_ir::{Function, Quoted};
+use thimble_validate::{Cause, Divergence, Judged, Verdict};
 
 use super::page::{Details, Entry, Ground, Item, Page, Tone, View};
 use super::wording::Wording;
-use crate::check::{self, Judged, Question, Sources};
+use crate::check::{self, Question, Sources};
 use crate::outcome::{Failure, Status};
 use crate::picture::sources::SourceLines;
 use crate::picture::{Graph, Mark};

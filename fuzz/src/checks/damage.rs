@@ -6,6 +6,7 @@
 use thimble_certificate::{Checker, Rewrite, Verdict};
 use thimble_ir::{Block, Constant, Dominators, Function, Op, Target, Value, verify};
 use thimble_passes::optimize;
+use thimble_validate::dice::Dice;
 use thimble_word::{Opcode, Operator, Predicate, mask};
 
 use super::behaviour::options;
@@ -13,7 +14,6 @@ use super::claims::values_at_end;
 use super::oracle::hasty_oracle;
 use super::rounds::{Recorder, Round, schedule};
 use super::{Compared, forgery};
-use crate::dice::Dice;
 use crate::{Case, Failure, Kind, Outcome};
 
 /// How many damaged rounds are made of one function.

@@ -4,12 +4,12 @@ use thimble_certificate::{
     Certificate, Copying, Drop, Fact, Premise, Proof, Reason, Replacement, Reuse, Rewrite, Statement,
 };
 use thimble_ir::{Block, Dominators, Function, Node, Op, Point, Positions, Profile, Type, Value};
+use thimble_validate::dice::Dice;
 use thimble_word::{Relation, mask};
 
 use super::claims::values_at_end;
 use super::damage::{any, constant_near, other_value};
 use super::rounds::Round;
-use crate::dice::Dice;
 
 /// How many premises of the function a made-up proof cites at most.
 const MAX_PREMISES: usize = 14;

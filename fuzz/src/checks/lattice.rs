@@ -2,10 +2,10 @@
 
 use thimble_range::Range;
 use thimble_reference::set::{Bits, Set};
+use thimble_validate::dice::Dice;
 use thimble_word::mask;
 
 use super::{Compared, require};
-use crate::dice::Dice;
 
 /// The plain set with the same members.
 pub(super) fn plain(range: &Range) -> Set {

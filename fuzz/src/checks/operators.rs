@@ -4,11 +4,11 @@ use arbitrary::Unstructured;
 use thimble_range::{Range, backward, forward, forward_related, relation_of_results, relation_to_operand};
 use thimble_reference::rules::{self, Row};
 use thimble_reference::set::Set;
+use thimble_validate::dice::Dice;
 use thimble_word::{Opcode, Operator, Relation};
 
 use super::lattice::{pattern, plain, range_around};
 use super::{Compared, RANDOM_BYTES, require};
-use crate::dice::Dice;
 use crate::{case_seed, entropy};
 
 const SMALL_WIDTHS: &[u32] = &[2, 3, 4, 4, 5];

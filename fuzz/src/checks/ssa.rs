@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use thimble_ir::{Block, Constant, Dominators, Function, Node, Op, Type, Value, verify};
 use thimble_passes::ssa::Updater;
 use thimble_reference::ssa::{Variable, prune, repair};
+use thimble_validate::dice::Dice;
 use thimble_word::Opcode;
 
 use super::{Compared, require};
-use crate::dice::Dice;
 
 const TYPE: Type = Type::Integer(32);
 

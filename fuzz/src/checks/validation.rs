@@ -6,14 +6,14 @@ use arbitrary::Unstructured;
 use thimble_ir::{Function, Module, Op, verify};
 use thimble_passes::optimize;
 use thimble_simulation::{Comparison, Likeness, Simulator};
+use thimble_validate::dice::Dice;
+use thimble_validate::{Validator, Verdict};
 use thimble_word::Opcode;
 
 use super::behaviour::options;
 use super::damage::{any, damage_edge, damage_instruction, reorder};
 use super::rounds::schedule;
 use super::{Compared, RANDOM_BYTES};
-use crate::dice::Dice;
-use crate::validation::{Validator, Verdict};
 use crate::{Case, Failure, Kind, Outcome, entropy};
 
 /// How many damaged results are made of one case.

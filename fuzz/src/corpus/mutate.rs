@@ -1,10 +1,10 @@
 //! Small changes to a function that keep it valid. Most aim at its tests, so that branches become correlated.
 
 use thimble_ir::{Dominators, Function, Op, Positions, Profile, Type, Value};
+use thimble_validate::dice::Dice;
 use thimble_word::{Flags, Opcode, Operator, Predicate, mask};
 
 use crate::Features;
-use crate::dice::Dice;
 use crate::shrink::edit::Edit;
 
 /// Operators whose operands and result have one type.

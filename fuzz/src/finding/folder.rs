@@ -8,10 +8,10 @@ use std::{fs, io};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::{Deserialize, Serialize};
+use thimble_validate::dice::digest;
 
 use super::Finding;
 use crate::Stored;
-use crate::dice::digest;
 use crate::store::about;
 
 const FINDING_FILE: &str = "finding.json";

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::dice::Dice;
-use crate::inputs::Search;
+use thimble_validate::dice::Dice;
+use thimble_validate::inputs::Search;
 
 bitflags::bitflags! {
     /// Kinds of construct. In text, a list of their names in lower case, with commas.

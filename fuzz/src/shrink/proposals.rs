@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::{Block, Constant, Edge, Function, Op, Traits, Type, Value};
 use thimble_reference::interpreter::{Choices, Frame, Observer, Program};
+use thimble_validate::Trial;
 
 use super::edit::{Edit, Substitute, used_values};
-use crate::Trial;
 
 pub(super) type Proposer = fn(Program, Runs) -> Vec<Edit>;
 

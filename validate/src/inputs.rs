@@ -80,7 +80,7 @@ pub fn choose(program: Program, seed: u64, search: Search) -> Chosen {
 }
 
 /// The same for a generated function, whose inputs are part of its case and so may never change.
-pub(crate) fn choose_for_generated(program: Program, seed: u64, search: Search) -> Chosen {
+pub fn choose_for_generated(program: Program, seed: u64, search: Search) -> Chosen {
     choose_with(Memory::Fixed, program, seed, search, &[])
 }
 

@@ -73,7 +73,7 @@ fn partners(name: &str, side: usize) -> Vec<String> {
 }
 
 /// The functions that have bodies, in the order written.
-pub(super) fn definitions(module: &Module) -> impl Iterator<Item = Arc<str>> {
+pub(crate) fn definitions(module: &Module) -> impl Iterator<Item = Arc<str>> {
     module.globals().iter().filter(|global| defines(module, &global.name)).map(|global| global.name.clone())
 }
 

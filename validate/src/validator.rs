@@ -1,17 +1,4 @@
-//! Whether an optimizer's result refines its input, function by function: by a proof, or else by runs.
-//!
-//! ```
-//! use thimble_fuzz::validation::{Validator, Verdict};
-//! use thimble_ir::Module;
-//!
-//! let before = Module::parse("define i8 @f(i8 %x) { %y = add nsw i8 %x, 1  ret i8 %y }")?;
-//! let after = Module::parse("define i8 @f(i8 %x) { %y = add i8 %x, 1  ret i8 %y }")?;
-//! assert!(matches!(Validator::new(&before, &after).verdict(["f", "f"]), Some(Verdict::Proved(_))));
-//! assert!(matches!(Validator::new(&after, &before).verdict(["f", "f"]), Some(Verdict::Refuted(_))));
-//! # Ok::<(), thimble_ir::ReadError>(())
-//! ```
-
-mod runs;
+//! The verdict on one function.
 
 use std::fmt::Write;
 
@@ -22,8 +9,7 @@ use thimble_reference::interpreter::Program;
 use thimble_relate::relate;
 use thimble_simulation::{Comparison, Likeness, Mismatch, Pair, Simulator};
 
-pub use self::runs::Divergence;
-use self::runs::{Example, Runs};
+use crate::runs::{Divergence, Example, Runs};
 
 /// The work that the search for one function's proof may take, in units of roughly a microsecond.
 pub const DEFAULT_BUDGET: u64 = 20_000_000;
@@ -65,7 +51,7 @@ pub enum Cause {
 
 /// Judges the functions of two modules. Verdicts do not depend on each other, or on the machine.
 pub struct Validator<'m> {
-    comparison: Comparison<'m>,
+    pub(crate) comparison: Comparison<'m>,
     budget: u64,
 }
 

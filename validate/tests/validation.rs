@@ -2,10 +2,10 @@
 
 use thimble_certificate::simulation::Side;
 use thimble_certificate::simulation::{CutPoint, Simulation, Statement, Step};
-use thimble_fuzz::validation::{Cause, Validator, Verdict};
 use thimble_ir::Module;
 use thimble_simulation::Simulator;
 use thimble_simulation::{Comparison, Likeness, Mismatch};
+use thimble_validate::{Cause, Validator, Verdict};
 
 const PAIRS: [&str; 3] =
     [include_str!("pairs/control.ll"), include_str!("pairs/values.ll"), include_str!("pairs/memory.ll")];

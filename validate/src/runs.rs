@@ -7,9 +7,8 @@ use thimble_reference::interpreter::{
 };
 use thimble_word::to_signed;
 
-use super::Validator;
-use crate::Trial;
 use crate::inputs::{Place, Search, choose, choose_knowing, fit, loaded_from};
+use crate::{Trial, Validator};
 
 /// The instructions that a run may take: enough for some thousand trips of a loop.
 const FUEL: u64 = 100_000;
@@ -25,7 +24,7 @@ const PATH_END: usize = 200;
 const LOADS: usize = 16;
 
 /// Values of the original that the solver proposes. `None` is poison.
-pub(super) type Example = Vec<(Value, Option<u128>)>;
+pub(crate) type Example = Vec<(Value, Option<u128>)>;
 
 /// An input on which the result does what the original cannot.
 #[derive(Clone, Debug)]
@@ -43,7 +42,7 @@ pub struct Divergence {
     pub loads: Vec<(u64, Datum)>,
 }
 
-pub(super) struct Runs<'m> {
+pub(crate) struct Runs<'m> {
     programs: [Program<'m>; 2],
     tried: Vec<Input>,
     /// On how many inputs the result has refined the original.

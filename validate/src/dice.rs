@@ -20,7 +20,7 @@ pub fn case_seed(seed: u64, number: u64) -> u64 {
 }
 
 /// A hash that may be stored.
-pub(crate) fn digest(bytes: &[u8]) -> u64 {
+pub fn digest(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |state, &byte| scramble(state + 1 + u64::from(byte)) >> 1)
 }
 
@@ -30,7 +30,7 @@ fn scramble(state: u64) -> u64 {
     state ^ state >> 31
 }
 
-pub(crate) struct Dice<'a, 'data>(pub &'a mut Unstructured<'data>);
+pub struct Dice<'a, 'data>(pub &'a mut Unstructured<'data>);
 
 impl Dice<'_, '_> {
     /// A number from 0 up to but not including `bound`, or 0 if there is none.

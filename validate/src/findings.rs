@@ -4,11 +4,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
-use thimble_fuzz::validation::{Validator, Verdict};
 
 use thimble_ir::{Global, GlobalKind, Linkage, Module, Quoted};
 
-use super::pairing::{Pairing, Unpaired, definitions};
+use crate::pairing::{Pairing, Unpaired, definitions};
+use crate::{Validator, Verdict};
 
 /// The verdict on one function.
 pub struct Judged {
