@@ -73,7 +73,7 @@ pub struct Global {
     pub linkage: Linkage,
     /// Whether the module has its body or initial value.
     pub is_defined: bool,
-    /// The address space that it states.
+    /// The address space that it states; for a function that states none, the program's.
     pub address_space: u32,
     /// The alignment that it states, in bytes.
     pub alignment: Option<u64>,
@@ -85,8 +85,15 @@ pub struct Global {
     pub interface: Option<Arc<Interface>>,
     /// What its name makes it, which is asked at every call.
     pub(crate) intrinsic: Option<Intrinsic>,
-    /// The type and the source of its initial value, or of what it stands for.
-    pub(crate) initializer: Option<(Type, Range<usize>)>,
+    /// The type and the source of its initial value. What an alias stands for has its type in its source.
+    pub(crate) initializer: Option<(Option<Type>, Range<usize>)>,
+}
+
+impl GlobalKind {
+    /// Whether it stands for something else: an alias or an `ifunc`.
+    pub fn is_indirect(self) -> bool {
+        matches!(self, Self::Alias | Self::IndirectFunction)
+    }
 }
 
 impl Linkage {
@@ -130,6 +137,12 @@ impl Global {
             intrinsic,
             initializer,
         }
+    }
+
+    /// The declaration of a function.
+    pub fn function(name: Arc<str>, interface: Arc<Interface>) -> Self {
+        let blank = Self::new(name, GlobalKind::Function, interface.ty);
+        Self { interface: Some(interface), ..blank }
     }
 
     /// Whether it says this of itself.

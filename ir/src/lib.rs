@@ -4,6 +4,7 @@ mod builder;
 mod choice;
 mod definedness;
 mod dominators;
+mod editor;
 mod expression;
 mod function;
 mod global;
@@ -25,6 +26,7 @@ pub use builder::Builder;
 pub use choice::{Arm, Choice, Demands};
 pub use definedness::Definedness;
 pub use dominators::{Dominators, Frontiers, Point, Positions, Scopes};
+pub use editor::{Editor, Extractor};
 pub use expression::{AssemblyFlag, Derivation, Expression, Form, Literal};
 pub use function::{Block, Edge, Function, FunctionTraits, Profile, Signature, Successor, Target, Value};
 pub use global::{Companion, Global, GlobalKind, Linkage, Marker, Property, Setting};
@@ -34,7 +36,7 @@ pub use metadata::{Attachment, AttachmentKind, Attachments, Metadata, MetadataNo
 pub use module::{Module, Untouchable};
 pub use name::Quoted;
 pub use provenance::Provenance;
-pub use read::{Cause, Fragment, Location, MAX_NESTING, MAX_SOURCE_BYTES, ReadError, Reason};
+pub use read::{Cause, Fragment, Location, MAX_NESTING, MAX_SOURCE_BYTES, ReadError, Reason, Symbol};
 use template::Piece;
 pub use thimble_semantics::{
     AccessTag, DataLayout, FloatFormat, Inst, MetadataKind, Model, POINTER_WIDTH, Promise, Role, Shape, Traits, Type,

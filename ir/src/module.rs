@@ -7,11 +7,10 @@ use thimble_semantics::{Interface, Shape};
 
 use crate::read::{self, Contents};
 use crate::{
-    Constant, Expression, Form, Function, Global, GlobalKind, Marker, Metadata, MetadataNode, ReadError, Reason, Type,
-    Types,
+    Constant, Expression, Form, Function, Global, Marker, Metadata, MetadataNode, ReadError, Reason, Type, Types,
 };
 
-/// A module of LLVM IR.
+/// A module of LLVM IR. Its bodies are edited in place, and all else with an [`crate::Editor`].
 ///
 /// ```
 /// let source = "define i8 @one() { ret i8 1 } ; kept as it is";
@@ -71,6 +70,12 @@ impl Module {
         }
     }
 
+    /// Whether a function is one of this module's as it was read: not edited, and not taken from another module.
+    pub(crate) fn has_source_of(&self, function: &Function) -> bool {
+        let tags = function.access_tags.as_ref();
+        !function.is_edited() && tags.is_some_and(|tags| Arc::ptr_eq(tags, &self.contents.access_tags))
+    }
+
     pub(crate) fn definition(&self, name: &str) -> Option<&read::Definition> {
         let outline = &self.contents.outline;
         let number = outline.definitions.binary_search_by_key(outline.by_name.get(name)?, |it| it.global).ok()?;
@@ -101,9 +106,10 @@ impl Module {
         function.move_to(self.contents.types.clone(), &map);
         function.mark_edited();
         let (signature, outline) = (function.signature(), &mut self.contents.outline);
-        let global = Global::new(signature.name.clone(), GlobalKind::Function, signature.interface.ty);
+        let global = Global::function(signature.name.clone(), signature.interface.clone());
+        let address_space = self.contents.types.data_layout().program_address_space;
         outline.by_name.insert(signature.name.clone(), outline.globals.len());
-        outline.globals.push(Global { is_defined: true, interface: Some(signature.interface.clone()), ..global });
+        outline.globals.push(Global { is_defined: true, address_space, ..global });
         self.contents.functions.push(function);
     }
 
@@ -143,7 +149,10 @@ impl Module {
     /// The value that a variable is written with, or what an alias stands for. It is read anew at each call.
     pub fn written_value(&self, global: &Global) -> Option<Expression> {
         let (ty, span) = global.initializer.clone()?;
-        self.contents.read_again(&self.source[span], |parser| parser.constant(ty))
+        self.contents.read_again(&self.source[span], |parser| match ty {
+            Some(ty) => parser.constant(ty),
+            None => parser.aliasee(),
+        })
     }
 
     /// The same, unless the variable is `externally_initialized`.

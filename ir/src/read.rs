@@ -10,6 +10,7 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
+mod entities;
 mod error;
 mod flags;
 mod floats;
@@ -34,6 +35,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::body::{Body, Shared};
+pub use self::entities::Symbol;
+pub(crate) use self::entities::{Entity, EntityKind, entities};
 pub use self::error::{Cause, ReadError, Reason};
 use self::error::{Result, Stop, invalid};
 pub use self::fragments::Fragment;
@@ -42,6 +45,7 @@ pub use self::location::Location;
 pub(crate) use self::metadata::{as_attribute, speaks_of_result};
 pub(crate) use self::outline::{Definition, Outline};
 use self::parser::{Parser, Pointers};
+use crate::queries::AccessTags;
 use crate::{Function, Types, Untouchable};
 
 /// How deeply types and constants may nest.
@@ -57,6 +61,7 @@ pub(crate) struct Contents {
     pub types: Arc<Types>,
     pub functions: Vec<Function>,
     pub untouchable: Vec<Untouchable>,
+    pub access_tags: Arc<AccessTags>,
     pointers: Pointers,
 }
 
@@ -77,7 +82,7 @@ pub(crate) fn module(source: &[u8]) -> std::result::Result<Contents, ReadError> 
 }
 
 fn contents(parser: &mut Parser) -> Result<Contents> {
-    let mut outline = parser.outline()?;
+    let mut outline = parser.outline(|_, _| {})?;
     parser.keeps_elements = true;
     let mut addressed = addressed_labels(parser);
     // An edit to any function can change how often a global or constant is used, which such a directive states.
@@ -115,7 +120,7 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
         function.set_access_tags(tags.clone());
     }
     let pointers = if parser.has_typed_pointers { parser.pointers } else { Pointers::Opaque };
-    Ok(Contents { outline, types, functions, untouchable, pointers })
+    Ok(Contents { outline, types, functions, untouchable, access_tags: tags, pointers })
 }
 
 /// The labels that a `blockaddress` names anywhere, by function.

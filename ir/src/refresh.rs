@@ -18,12 +18,15 @@ impl Module {
     /// The module with every edited function as it would be read from its text, but under the same handles.
     pub fn refreshed(&self) -> Cow<'_, Self> {
         let mut module = Cow::Borrowed(self);
-        for (number, function) in self.functions().iter().enumerate().filter(|(_, function)| function.is_edited()) {
+        let edited = || self.functions().iter().enumerate().filter(|(_, function)| !self.has_source_of(function));
+        for (number, function) in edited() {
             let contents = &mut module.to_mut().contents;
             let map = Arc::make_mut(&mut contents.types).adopt(function.types());
             contents.functions[number].move_to(contents.types.clone(), &map);
+            contents.functions[number].set_access_tags(contents.access_tags.clone());
+            contents.functions[number].mark_edited();
         }
-        for number in (0..self.functions().len()).filter(|&number| self.functions()[number].is_edited()) {
+        for (number, _) in edited() {
             let mut function = module.functions()[number].clone();
             function.rebuild(|function, value| function.refreshed(value, Some(&module), &|ty| ty));
             let shown =

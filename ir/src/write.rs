@@ -2,6 +2,7 @@
 //!
 //! Printing can change a block's label, so each `blockaddress` in copied text is patched to follow it.
 
+mod globals;
 mod names;
 mod printer;
 mod spelling;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::globals::{spell_global, spell_value};
 pub use self::printer::Printer;
 pub(crate) use self::spelling::{listed, spell, spell_fast_math, spell_prototype};
 pub use self::spelling::{spell_attribute, spell_constant, spell_convention};
@@ -68,7 +70,7 @@ impl Module {
     /// Writes the module. What was not edited comes out byte for byte.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let form = |definition: &Definition| match definition.function.map(|index| &self.functions()[index]) {
-            Some(function) if function.is_edited() => Form::Printed(function),
+            Some(function) if !self.has_source_of(function) => Form::Printed(function),
             _ => Form::Source,
         };
         self.write_forms(out, self.contents.outline.definitions.iter().map(form).collect(), self.appended())
@@ -84,7 +86,7 @@ impl Module {
     /// The module with only this body, which is one of its functions or a version of one. The other functions become
     /// declarations, but for those that a `blockaddress` or an alias needs, which stay as they were read.
     pub fn extract(&self, function: &Function) -> Vec<u8> {
-        self.extract_body(&function.signature().name, Some(function).filter(|function| function.is_edited()))
+        self.extract_body(&function.signature().name, Some(function).filter(|function| !self.has_source_of(function)))
     }
 
     /// As [`Self::extract`], with the body that the function of this name had when it was read.

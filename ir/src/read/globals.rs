@@ -9,7 +9,9 @@ use super::error::Result;
 use super::lexer::{Lexeme, Token};
 use super::outline::{Definition, Outliner};
 use super::parser::Parser;
-use crate::{Companion, Global, GlobalKind, Linkage, Marker, Piece, Property, Setting, Shape, Template, Type, name};
+use crate::{
+    Companion, Expression, Global, GlobalKind, Linkage, Marker, Piece, Property, Setting, Shape, Template, Type, name,
+};
 
 const FIRST_WORDS: &[&str] =
     &["define", "declare", "attributes", "target", "source_filename", "module", "uselistorder", "uselistorder_bb"];
@@ -70,12 +72,12 @@ impl Parser<'_> {
             }
         };
         global.ty = self.ty()?;
-        if matches!(global.kind, GlobalKind::Alias | GlobalKind::IndirectFunction) {
-            self.aliasee(&mut global, outliner)?;
+        if global.kind.is_indirect() {
+            self.alias_value(&mut global, outliner)?;
         } else if !matches!(linkage, Some(Linkage::External | Linkage::ExternWeak)) {
             let start = self.token.start;
             self.constant(global.ty)?;
-            (global.is_defined, global.initializer) = (true, Some((global.ty, start..self.passed)));
+            (global.is_defined, global.initializer) = (true, Some((Some(global.ty), start..self.passed)));
         }
         while self.eat(b',') {
             self.global_property(&mut global)?;
@@ -85,15 +87,19 @@ impl Parser<'_> {
         self.declare(outliner, token, global, attributes)
     }
 
-    fn aliasee(&mut self, alias: &mut Global, outliner: &mut Outliner) -> Result<()> {
+    fn alias_value(&mut self, alias: &mut Global, outliner: &mut Outliner) -> Result<()> {
         self.expect(b',')?;
-        let is_untyped = matches!(self.word(), b"bitcast" | b"getelementptr" | b"addrspacecast" | b"inttoptr");
-        let ty = if is_untyped { Type::POINTER } else { self.ty()? };
         let (start, first_use) = (self.token.start, self.global_uses.len());
-        self.constant(ty)?;
-        (alias.is_defined, alias.initializer) = (true, Some((ty, start..self.passed)));
+        self.aliasee()?;
+        (alias.is_defined, alias.initializer) = (true, Some((None, start..self.passed)));
         outliner.aliased.extend(self.global_uses[first_use..].iter().map(|&token| self.name(token).into_owned()));
         Ok(())
+    }
+
+    /// What an alias stands for, after its type unless that is implied.
+    pub fn aliasee(&mut self) -> Result<Expression> {
+        let is_untyped = matches!(self.word(), b"bitcast" | b"getelementptr" | b"addrspacecast" | b"inttoptr");
+        if is_untyped { self.constant(Type::POINTER) } else { self.typed_constant() }
     }
 
     fn global_property(&mut self, global: &mut Global) -> Result<()> {
@@ -150,7 +156,8 @@ impl Parser<'_> {
         let (token, interface, parameters) = self.prototype()?;
         let blank = Global::new(self.name(token).into(), GlobalKind::Function, interface.ty);
         let (attachments, interface) = (attachments.into_iter().collect(), Some(Arc::new(interface)));
-        let mut global = Global { linkage, is_defined, properties, attachments, interface, ..blank };
+        let address_space = self.types.data_layout().program_address_space;
+        let mut global = Global { linkage, is_defined, address_space, properties, attachments, interface, ..blank };
         let mut attributes = FunctionAttributes::default();
         let prototype_end = self.function_properties(&mut global, &mut attributes)?;
         self.recording = false;

@@ -19,8 +19,6 @@ pub(crate) struct Outline {
     pub globals: Vec<Global>,
     pub by_name: FxHashMap<Arc<str>, usize>,
     pub definitions: Vec<Definition>,
-    /// Where each entity is, but for metadata.
-    pub entities: Vec<Range<usize>>,
     pub triple: Option<String>,
     /// The lines of `module asm`, each with the options that it has.
     pub assembly: Vec<[Arc<str>; 2]>,
@@ -66,7 +64,8 @@ pub(super) struct Outliner {
 }
 
 impl Parser<'_> {
-    pub fn outline(&mut self) -> Result<Outline> {
+    /// `visit` sees the outline so far after each entity, and where that is.
+    pub fn outline(&mut self, mut visit: impl FnMut(&Outline, Range<usize>)) -> Result<Outline> {
         if self.token.kind == Lexeme::End {
             return invalid(0, Cause::Empty);
         }
@@ -74,6 +73,7 @@ impl Parser<'_> {
         outliner.outline.metadata = Numbered::for_text(self.source.len());
         let first = self.token;
         while self.token.kind != Lexeme::End {
+            let start = self.token.start;
             if !self.entity(&mut outliner)? {
                 return match self.token.start == first.start {
                     _ if self.source[self.token.start..].starts_with(b"*** IR ") => {
@@ -83,6 +83,7 @@ impl Parser<'_> {
                     false => self.unexpected("a function, a global, a type, attributes or metadata"),
                 };
             }
+            visit(&outliner.outline, start..self.passed);
         }
         self.type_uses = std::mem::take(&mut self.type_uses)
             .into_iter()
@@ -122,11 +123,8 @@ impl Parser<'_> {
 
     /// Reads one entity, if the next token can start one.
     fn entity(&mut self, outliner: &mut Outliner) -> Result<bool> {
-        let start = self.token.start;
         match (self.token.kind, self.word()) {
-            (Lexeme::MetadataNumber | Lexeme::MetadataName, _) => {
-                return self.metadata_definition(&mut outliner.outline).map(|()| true);
-            }
+            (Lexeme::MetadataNumber | Lexeme::MetadataName, _) => self.metadata_definition(&mut outliner.outline)?,
             (Lexeme::Global, _) => self.variable_or_alias(outliner)?,
             (Lexeme::Local, _) => self.type_definition(outliner)?,
             (Lexeme::Comdat, _) => {
@@ -148,7 +146,6 @@ impl Parser<'_> {
             (_, b"uselistorder" | b"uselistorder_bb") => self.use_list_order()?,
             _ => return Ok(false),
         }
-        outliner.outline.entities.push(start..self.passed);
         Ok(true)
     }
 

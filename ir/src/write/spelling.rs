@@ -16,7 +16,7 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
 }
 
 /// The words that are not empty, with spaces between them.
-fn words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub(super) fn words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let words: Vec<_> = words.into_iter().filter(|word| !word.as_ref().is_empty()).collect();
     words.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(" ")
 }
@@ -219,7 +219,7 @@ pub fn spell_convention(convention: &Convention) -> &str {
     }
 }
 
-fn spell_attributes(types: &Types, attributes: &Attributes) -> String {
+pub(super) fn spell_attributes(types: &Types, attributes: &Attributes) -> String {
     words(attributes.iter().map(|attribute| spell_attribute(types, &attribute)))
 }
 

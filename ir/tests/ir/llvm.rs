@@ -51,6 +51,7 @@ fn assert_survives_printing(source: &str) {
     assert_eq!(reprinted(parse(&printed)), printed);
     assert_same_to_llvm(source, &printed);
     assert_survives_spelling(source);
+    assert_same_to_llvm(source, &crate::editor::with_globals_respelled(&parse(source)).to_string());
 }
 
 #[track_caller]

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod builder;
+mod editor;
 mod graphs;
 mod layout;
 mod llvm;

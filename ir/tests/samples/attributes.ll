@@ -4,7 +4,13 @@ target datalayout = "e-i64:64-p1:32:32-A5"
 %pair = type { i8, i32 }
 @table = constant { [4 x ptr] } zeroinitializer
 @text = constant [5 x i8] c"a\00\22\5C\FF"
+$own = comdat largest
+@own = weak_odr dso_local hidden local_unnamed_addr addrspace(1) externally_initialized global i8 0, comdat, align 4
+@far = external dllimport thread_local global %pair, section "s", partition "p", code_model "large" "key"="value"
+@watched = global i8 1, no_sanitize_address, sanitize_address_dyninit, !note !0, !note !1
+@second = internal unnamed_addr alias i8, ptr addrspace(1) @own, partition "p"
 
+declare protected void @placed() unnamed_addr addrspace(2) cold section "s" align 8 gc "own"
 declare void @take(...)
 declare i8 @byte(i8)
 declare ptr @pointer(ptr)
@@ -77,3 +83,6 @@ define void @instructions(float %r, <2 x i8> %v, ptr %p) {
 }
 
 attributes #0 = { nounwind alignstack=8 uwtable "no-value" }
+
+!0 = !{}
+!1 = !{i8 1}
