@@ -119,7 +119,7 @@ impl<'m> Validator<'m> {
     }
 
     fn simulate(&self, pair: Pair<'_>, example: Option<&mut Example>) -> Result<Simulation, Obstacle> {
-        let (functions, simulator) = (pair.functions(), Simulator::new(pair));
+        let (functions, simulator) = (pair.functions(), Simulator::new(pair).with_budget(self.budget));
         let simulation = relate(functions, &simulator, self.budget).map_err(|stuck| {
             if let Some((example, path)) = example.zip(stuck.path) {
                 *example = path.example();

@@ -1,8 +1,8 @@
 //! What has held on every arrival at a cut point. It only ever weakens, and each arrival has shown all that is left.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Effort, Path, Statement, Symbol};
-use thimble_ir::{Constant, Function, Op, Place, Point, Side, Type, Value};
+use thimble_certificate::simulation::{Effort, Path, Place, Side, Statement, Symbol};
+use thimble_ir::{Constant, Function, Op, Point, Type, Value};
 use thimble_range::Range;
 
 use crate::ranges::Ranges;

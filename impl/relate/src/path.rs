@@ -1,8 +1,8 @@
 //! The choice of steps from one cut point to the next. The original leads, and the result follows where it can.
 
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Step};
-use thimble_ir::{Block, Edge, Op, Place, Side, Value};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Place, Progress, Side, Step};
+use thimble_ir::{Block, Edge, Op, Traits, Value};
 use thimble_word::Opcode;
 
 use crate::invariant::Arrival;
@@ -75,11 +75,19 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return Ok(turn);
         }
         let roles = Side::BOTH.map(|side| route.surveys[side as usize].role(self.place()[side as usize]));
-        let is_free = |side: Side| roles[side as usize] == Role::Free && !self.is_circling[side as usize];
-        if is_free(Side::Before) || roles[0] == Role::Unreachable {
+        let is_free = [0, 1].map(|side| roles[side] == Role::Free && !self.is_circling[side]);
+        // The original can follow a choice of the result, such as of a NaN's bits, best if that has been made.
+        let chooses = route.surveys[0].function[self.place()[0]].traits().contains(Traits::CHOOSES);
+        if chooses
+            && is_free[1]
+            && let Ok(turn) = self.attempt(route, Step::Run(Side::After), Effort::Quick)
+        {
+            return Ok(turn);
+        }
+        if is_free[0] || roles[0] == Role::Unreachable {
             return self.attempt(route, Step::Run(Side::Before), Effort::Quick);
         }
-        if is_free(Side::After)
+        if is_free[1]
             && let Ok(turn) = self.attempt(route, Step::Run(Side::After), Effort::Quick)
         {
             return Ok(turn);

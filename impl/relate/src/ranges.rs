@@ -1,8 +1,8 @@
 //! The ranges of the original's values that one path has learned, beyond what the ranger knows on every path.
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Path, Symbol};
-use thimble_ir::{Edge, Function, Point, Side, Value};
+use thimble_certificate::simulation::{Path, Side, Symbol};
+use thimble_ir::{Edge, Function, Point, Value};
 use thimble_range::{Range, forward};
 use thimble_ranger::{Ranger, exports};
 

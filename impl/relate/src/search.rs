@@ -6,8 +6,9 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{CutPoint, Effort, Obstacle, ObstacleKind, Path, Referee, Simulation, Step};
-use thimble_ir::{Place, Side};
+use thimble_certificate::simulation::{
+    CutPoint, Effort, Obstacle, ObstacleKind, Path, Place, Referee, Side, Simulation, Step,
+};
 use thimble_ranger::Ranger;
 
 use crate::ObstacleOnPath;

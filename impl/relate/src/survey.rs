@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::is_pure_call;
-use thimble_ir::{Block, Dominators, Function, Kind, Op, Positions, Traits, Value};
+use thimble_ir::{Block, Dominators, Function, MetadataKind, Model, Op, Positions, Traits, Value};
 use thimble_word::Opcode;
 
 /// How many definitions above a live value still matter: the other function may compute it later, or in another way.
@@ -68,9 +68,9 @@ impl<'f> Survey<'f> {
             Op::Branch | Op::Switch => Role::Decision,
             Op::Unreachable => Role::Unreachable,
             Op::Integer(operator) if operator.opcode == Opcode::Freeze => Role::Optional,
-            Op::Opaque(opaque) if opaque.kind == Kind::Assume => Role::Optional,
+            _ if *node.model() == Model::Assume => Role::Optional,
             _ if is_pure_call(self.function, instruction) => Role::Optional,
-            _ if node.traits().contains(Traits::SPECULATABLE) && node.attachments.get("fpmath").is_none() => Role::Free,
+            _ if node.is_speculatable() && node.attachments.get(MetadataKind::FloatMath).is_none() => Role::Free,
             _ if node.is_removable() => Role::Optional,
             _ => Role::Effect,
         }

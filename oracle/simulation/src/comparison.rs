@@ -1,37 +1,46 @@
-//! What two modules have in common, whatever numbers they give their metadata, attribute groups and types.
+//! What two modules have in common, whatever numbers and names they give their metadata, attribute groups and types.
 //!
-//! The oracle trusts this. Two functions can be compared only if they have the same interface and target, and if all
-//! that they name means the same in both modules. The body of a callee is left to that function's own verdict.
+//! Two functions can be compared only if they have one target, if the result's interface promises no more than the
+//! original's, and if all that they name means the same in both modules. The body of a callee is left to that
+//! function's own verdict. All of this reads the data of the modules, and never their source.
 
-mod catalogue;
+mod canonical;
+mod globals;
+mod identity;
+mod linking;
+mod metadata;
+mod mismatch;
 mod pair;
-mod spelling;
 
-use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::simulation::Side;
+use thimble_ir::{Function, FunctionTraits, Global, MetadataKind, Module, Node, Role, verify};
 
-use self::catalogue::{Catalogue, Name};
+pub(crate) use self::canonical::Canonical;
+use self::canonical::Modules;
+use self::globals::Change;
+use self::metadata::Matcher;
+pub use self::mismatch::Mismatch;
 pub use self::pair::Pair;
-pub use self::spelling::Spelling;
-use self::spelling::{Kind, Speller};
-use crate::{Function, FunctionTraits, Module, Quoted, Reason, Side};
 
 /// An original module and an optimizer's result. They may be one module.
 pub struct Comparison<'m> {
-    catalogues: [Catalogue<'m>; 2],
-    /// What both define, differently. A variable whose initial value names one of these is one of these.
-    changed: FxHashSet<Name>,
-    /// The functions that differ in what they promise of their results. Their own proofs cover that.
-    adjusted: FxHashSet<Name>,
-    /// What has two attributes of one kind in its header, in both modules.
-    overridden: FxHashSet<Name>,
+    modules: Modules<'m>,
+    /// The distinct nodes that globals and named metadata pair, such as the identifiers of types.
+    matcher: Matcher,
+    /// What both have, differently. A variable whose initial value names one of these is one of these.
+    changed: FxHashMap<Arc<str>, Mismatch>,
+    /// The functions that have lost promises, or have gained some that their own proofs cover.
+    adjusted: FxHashSet<Arc<str>>,
+    /// What differs outside any global that both have.
+    linking: Vec<Mismatch>,
 }
 
-/// How two functions relate, by their text.
+/// How two functions relate, before any proof.
 pub enum Likeness<'m> {
-    /// They are the same, but for spelling and debug information, and so is all that they name.
+    /// They are the same, but for names and debug information, and so is all that they name.
     Identical,
     /// They differ, and a proof may relate them.
     Comparable(Box<Pair<'m>>),
@@ -39,160 +48,150 @@ pub enum Likeness<'m> {
     Incomparable(Mismatch),
 }
 
-/// Why two functions, or two modules, cannot be compared.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mismatch {
-    /// The data layout or the target triple differs.
-    Target,
-    /// The module's assembly differs.
-    Assembly,
-    /// The function's type, linkage or attributes differ.
-    Signature,
-    /// The global of this name differs.
-    Global(Arc<str>),
-    /// Only the result has the global of this name, and puts it in a section, such as that of constructors.
-    NewInSection(Arc<str>),
-    /// The type of this name differs.
-    Type(Arc<str>),
-    /// The reader does not understand a body.
-    Untouchable(Reason),
-    /// The function's meaning rests on its control flow in a way that is not modelled.
-    Unmodelled,
-    /// Something has two attributes, or two pieces of metadata, of one kind. LLVM keeps only the last.
-    Overridden,
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Target => write!(out, "the data layout or the target differs"),
-            Self::Assembly => write!(out, "the module's assembly differs"),
-            Self::Signature => write!(out, "the signature differs"),
-            Self::Global(name) => write!(out, "@{} differs", Quoted(name)),
-            Self::NewInSection(name) => {
-                write!(out, "@{} is new, in a section that may give it an effect", Quoted(name))
-            }
-            Self::Type(name) => write!(out, "the type %{} differs", Quoted(name)),
-            Self::Untouchable(reason) => write!(out, "a body is not understood: {reason}"),
-            Self::Unmodelled => write!(out, "GPU code, coroutines, funclets and `swifterror` are not modelled"),
-            Self::Overridden => write!(out, "an attribute or metadata is given twice; `opt -S` keeps the last"),
-        }
-    }
-}
-
 impl<'m> Comparison<'m> {
-    /// Compares all that is outside the bodies of functions, as the modules were read.
+    /// Compares all that is outside the bodies of functions.
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
-        let catalogues = [before, after].map(Catalogue::new);
-        let (mut pending, mut adjusted, mut overridden) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
-        let mut users: FxHashMap<Name, Vec<&Name>> = FxHashMap::default();
-        let mut speller = Speller::new(&catalogues);
-        for (name, old) in catalogues[0].entities() {
-            let Some(new) = catalogues[1].entity(name) else { continue };
-            let [old, new] = [(Side::Before, old), (Side::After, new)].map(|(side, it)| speller.entity(side, it));
-            old.names().for_each(|used| users.entry(used.clone()).or_default().push(name));
-            overridden.extend(old.has_rivals.then(|| name.clone()));
-            if speller.are_equal(&old, &new) {
-            } else if catalogues[0].is_final_definition(name) && speller.are_equal_but_for_result(&old, &new) {
-                adjusted.insert(name.clone());
-            } else {
-                pending.push(name);
+        let (modules, mut matcher) = (Modules::new([before, after]), Matcher::default());
+        let (mut pending, mut adjusted) = (Vec::new(), FxHashSet::default());
+        let mut users: FxHashMap<Arc<str>, Vec<Arc<str>>> = FxHashMap::default();
+        for old in modules[Side::Before].globals() {
+            let Some(new) = modules[Side::After].global(&old.name) else { continue };
+            let mut note_use = |used: &Arc<str>| users.entry(used.clone()).or_default().push(old.name.clone());
+            match globals::compare(&modules, &mut matcher, [old, new], &mut note_use) {
+                Ok(Change::None) => {}
+                Ok(Change::GainsPromise(gain)) if !globals::is_final(&modules, old) => {
+                    pending.push((old.name.clone(), format!("{gain}, but another definition may take its place")));
+                }
+                Ok(Change::LosesPromise | Change::GainsPromise(_)) => _ = adjusted.insert(old.name.clone()),
+                Err(difference) => pending.push((old.name.clone(), difference)),
             }
         }
-        let mut changed = FxHashSet::default();
-        while let Some(name) = pending.pop() {
-            if changed.insert(name.clone()) {
-                pending.extend(users.remove(name).unwrap_or_default());
-            }
-        }
-        Self { catalogues, changed, adjusted, overridden }
+        let linking = linking::compare(&modules, &mut matcher);
+        Self { changed: spread(pending, users), modules, matcher, adjusted, linking }
     }
 
-    /// What differs apart from functions with bodies, in the order of the original.
+    /// The original and the result, as they are judged: an edited function is as it would be read from its text.
+    pub fn modules(&self) -> [&Module; 2] {
+        Side::BOTH.map(|side| &self.modules[side])
+    }
+
+    /// What differs apart from functions with bodies.
     pub fn mismatches(&self) -> Vec<Mismatch> {
-        let [before, after] = &self.catalogues;
-        let whole = [
-            (before.target != after.target, Mismatch::Target),
-            (before.assembly != after.assembly, Mismatch::Assembly),
-        ];
+        let [before, after] = self.modules();
         // A function with a body has a verdict or counts as removed, unless a variable or an alias has taken its name.
         let is_covered =
-            |name: &Name| before.body(name).is_some() && after.entity(name).is_some_and(|it| it.is_function);
-        let changed = before.entities().filter(|(name, _)| self.changed.contains(name) && !is_covered(name));
-        let placed = after.entities().filter_map(|(name, entity)| match name {
-            Name::Global(global) if before.entity(name).is_none() && entity.has_section() => {
-                Some(Mismatch::NewInSection(global.clone()))
-            }
-            _ => None,
-        });
-        let whole = whole.into_iter().filter_map(|(differs, mismatch)| differs.then_some(mismatch));
-        whole.chain(changed.map(|(name, _)| name.mismatch())).chain(placed).collect()
+            |old: &Global| has_body(old) && after.global(&old.name).is_some_and(|new| new.kind == old.kind);
+        let changed =
+            before.globals().iter().filter(|old| !is_covered(old)).filter_map(|it| self.changed.get(&it.name));
+        self.linking.iter().chain(changed).cloned().collect()
     }
 
     /// How a function that the original defines relates to one that the result defines. `None` if either does not.
     pub fn likeness(&self, names: [&str; 2]) -> Option<Likeness<'_>> {
-        let keys = names.map(|name| Name::Global(name.into()));
-        let [old, new] = [0, 1].map(|side| self.catalogues[side].body(&keys[side]));
-        let (bodies, mut speller) = ([old?, new?], Speller::new(&self.catalogues));
-        let [old, new] = Side::BOTH.map(|side| speller.spell(side, bodies[side as usize], Kind::Definition));
-        let named = || old.names().chain(new.names());
-        if self.catalogues[0].target != self.catalogues[1].target {
-            return Some(Likeness::Incomparable(Mismatch::Target));
-        }
-        if let Some(name) = named().find(|name| self.changed.contains(name)) {
-            return Some(Likeness::Incomparable(name.mismatch()));
-        }
-        let [old_labels, new_labels] = [0, 1].map(|side| self.catalogues[side].addressed_labels(names[side]));
-        if !named().any(|name| self.adjusted.contains(name))
-            && old_labels == new_labels
-            && speller.are_equal(&old, &new)
-        {
-            return Some(Likeness::Identical);
-        }
-        // The reader believes both of two rivals, so a proof could rest on the one that does not count.
-        if old.has_rivals || new.has_rivals || named().any(|name| self.overridden.contains(name)) {
-            return Some(Likeness::Incomparable(Mismatch::Overridden));
-        }
-        Some(self.pair(names).map_or_else(Likeness::Incomparable, |pair| Likeness::Comparable(Box::new(pair))))
+        let [old, new] = [0, 1].map(|side| self.modules()[side].global(names[side]).filter(|it| has_body(it)));
+        Some(self.compare([old?, new?]).unwrap_or_else(Likeness::Incomparable))
     }
 
-    fn pair(&self, names: [&str; 2]) -> Result<Pair<'_>, Mismatch> {
-        const UNMODELLED: FunctionTraits = FunctionTraits::GPU
-            .union(FunctionTraits::COROUTINE)
-            .union(FunctionTraits::FUNCLETS)
-            .union(FunctionTraits::SWIFT_ERROR);
-        let mut speller = Speller::new(&self.catalogues);
-        let [old, new] = Side::BOTH.map(|side| {
-            let header = self.catalogues[side as usize].entity(&Name::Global(names[side as usize].into()));
-            speller.entity(side, header.expect("a function with a body has a header"))
-        });
-        if !speller.are_equal_but_for_result(&old, &new) {
-            return Err(Mismatch::Signature);
+    fn compare(&self, headers: [&Global; 2]) -> Result<Likeness<'_>, Mismatch> {
+        if !linking::have_one_target(&self.modules) {
+            return Err(Mismatch::Target);
         }
-        let [before, after] = [0, 1].map(|side| self.catalogues[side].function(names[side]));
-        let functions = [before?, after?];
-        let signatures = functions.map(|function| function.signature());
-        // The proof knows of a result's attributes only what their promise tells.
-        let is_told = signatures.iter().all(|signature| {
-            signature.result.width().is_some()
-                && signature.result_attributes.range.as_ref().is_none_or(|range| !range.is_empty())
-        });
-        if !is_told && !speller.are_equal(&old, &new) {
-            return Err(Mismatch::Signature);
+        let (mut matcher, mut named) = (self.matcher.clone(), Vec::new());
+        let change = globals::compare(&self.modules, &mut matcher, headers, &mut |name| named.push(name.clone()));
+        let change = change.map_err(Mismatch::Signature)?;
+        for side in Side::BOTH {
+            named.extend(self.named_by(side, &headers[side as usize].name)?);
         }
-        if signatures.iter().any(|signature| signature.traits.intersects(UNMODELLED)) {
-            return Err(Mismatch::Unmodelled);
+        if let Some(mismatch) = named.iter().find_map(|name| self.changed.get(name)) {
+            return Err(mismatch.clone());
         }
-        if functions.into_iter().any(has_rival_metadata) {
-            return Err(Mismatch::Overridden);
+        let names = headers.map(|header| &*header.name);
+        let is_unchanged = matches!(change, Change::None) && !named.iter().any(|name| self.adjusted.contains(name));
+        if is_unchanged && identity::holds(&self.modules, matcher.clone(), names) {
+            return Ok(Likeness::Identical);
         }
-        Ok(Pair::new(functions, speller, old.has_attribute("mustprogress") || old.has_attribute("willreturn")))
+        let functions = [self.modelled(Side::Before, names[0])?, self.modelled(Side::After, names[1])?];
+        Ok(Likeness::Comparable(Box::new(Pair::new(&self.modules, functions, matcher))))
+    }
+
+    /// The globals that a body names. An edited one must be valid, and name nothing that only the other module has.
+    fn named_by(&self, side: Side, name: &str) -> Result<Vec<Arc<str>>, Mismatch> {
+        let module = &self.modules[side];
+        let named = identity::globals_named(module, name);
+        if let Some(function) = module.function(name).filter(|function| function.is_edited()) {
+            verify(function).map_err(|error| Mismatch::Invalid(error.to_string()))?;
+        }
+        let is_lost = |name: &&Arc<str>| {
+            module.global(name).is_none() && self.modules().iter().any(|it| it.global(name).is_some())
+        };
+        match named.iter().find(is_lost) {
+            Some(name) => Err(Mismatch::Global(name.clone(), "only one module declares it".into())),
+            None => Ok(named),
+        }
+    }
+
+    /// A function, if all that gives it its meaning is in its interface and its instructions.
+    fn modelled(&self, side: Side, name: &str) -> Result<&Function, Mismatch> {
+        let module = &self.modules[side];
+        let function = module.function(name).ok_or_else(|| {
+            let untouchable = module.untouchable().iter().find(|function| &*function.name == name);
+            Mismatch::Untouchable(untouchable.expect("a body is understood, or else untouchable").reason.clone())
+        })?;
+        let unmodelled = |what: &str| Err(Mismatch::Unmodelled(what.into()));
+        if !MODELLED.contains(function.signature().traits) {
+            return unmodelled("GPU code, a coroutine, a funclet or `swifterror`");
+        }
+        if function.signature().interface.has_unknown() {
+            return unmodelled("an attribute of the function");
+        }
+        match function.all_instructions().find_map(|value| unmodelled_metadata(side, &function[value])) {
+            Some(kind) => unmodelled(&format!("`!{kind}` on this instruction")),
+            None => Ok(function),
+        }
     }
 }
 
-fn has_rival_metadata(function: &Function) -> bool {
-    function.all_instructions().map(|value| &function[value].attachments).any(|attachments| {
-        attachments.iter().any(|attachment| attachments.get(&attachment.kind) != Some(&attachment.node))
-    })
+/// What a function may ask of a pass and still mean no more than its instructions do, one after the other.
+const MODELLED: FunctionTraits = FunctionTraits::OPTNONE
+    .union(FunctionTraits::OPTSIZE)
+    .union(FunctionTraits::MINSIZE)
+    .union(FunctionTraits::NO_SPECULATION)
+    .union(FunctionTraits::SANITIZED)
+    .union(FunctionTraits::NAKED)
+    .union(FunctionTraits::NULL_IS_VALID)
+    .union(FunctionTraits::TYPES_SANITIZED);
+
+/// The name of a kind of metadata that no proof would look at. Only that of opaque instructions is matched, and
+/// `!irr_loop` speaks of the whole graph.
+fn unmodelled_metadata(side: Side, node: &Node) -> Option<&str> {
+    let is_unmodelled = |kind: &&thimble_ir::AttachmentKind| match kind.role() {
+        Role::Hint => false,
+        Role::Poison | Role::Undefined if side == Side::Before => false,
+        Role::Poison if matches!(kind, thimble_ir::AttachmentKind::FastMath(_)) => false,
+        Role::Poison | Role::Undefined => node.opaque().is_none() || kind.is(MetadataKind::IrreducibleLoop),
+        Role::Abi | Role::Directive | Role::Unknown => node.opaque().is_none() && !node.is_debug(),
+    };
+    node.attachments.iter().map(|attachment| &attachment.kind).find(is_unmodelled).map(|kind| kind.name())
+}
+
+fn has_body(global: &Global) -> bool {
+    global.is_defined && global.interface.is_some()
+}
+
+/// The globals that differ, and those that name one of them, each with what differs.
+fn spread(
+    mut pending: Vec<(Arc<str>, String)>,
+    mut users: FxHashMap<Arc<str>, Vec<Arc<str>>>,
+) -> FxHashMap<Arc<str>, Mismatch> {
+    let mismatch = |(name, what): &(Arc<str>, String)| (name.clone(), Mismatch::Global(name.clone(), what.clone()));
+    let mut changed: FxHashMap<_, _> = pending.iter().map(mismatch).collect();
+    while let Some((name, _)) = pending.pop() {
+        for user in users.remove(&name).unwrap_or_default() {
+            if !changed.contains_key(&user) {
+                pending.push((user, format!("it names @{}, which differs", thimble_ir::Quoted(&name))));
+                changed.extend(pending.last().map(mismatch));
+            }
+        }
+    }
+    changed
 }

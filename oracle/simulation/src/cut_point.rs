@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Path, Statement};
-use thimble_ir::{Op, Place, Side, Value};
+use thimble_certificate::simulation::{Path, Place, Side, Statement};
+use thimble_ir::{Op, Value};
 use thimble_word::mask;
 
 use crate::sampling::Bound;
-use crate::values::Origin;
+use crate::values::Start;
 use crate::{Context, SymbolicPath};
 
 /// How many dominators of a cut point are searched for tests.
@@ -27,7 +27,7 @@ pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[St
             Statement::Refines(..) | Statement::Within(..) => {}
         }
     }
-    let mut path = SymbolicPath::new(Origin::new(context.clone(), aliases), place);
+    let mut path = SymbolicPath::new(Start::new(context.clone(), place, aliases), place);
     assume_tests(&mut path, context, place[0]);
     for statement in invariant {
         let old = |value: Value| path.symbol(Side::Before, value);

@@ -1,7 +1,8 @@
 //! The steps that run an instruction which is no jump, branch or switch.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Symbol, is_pure_call};
-use thimble_ir::{Kind, Node, Op, POINTER_WIDTH, Place, Side, Traits, Type, Value, ValueFlags};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Place, Progress, Side, Symbol, is_pure_call};
+use thimble_ir::{Model, Node, Op, POINTER_WIDTH, Traits, Type, Value};
+use thimble_semantics::{Flag, Special};
 use thimble_word::{Opcode, mask};
 
 use crate::SymbolicPath;
@@ -20,7 +21,7 @@ pub(super) struct Lead {
 impl SymbolicPath<'_> {
     pub(super) fn run_original(&mut self) -> Stepped<Self> {
         let (old, node) = self.next(Side::Before);
-        let is_harmless = node.is_removable() || node.opaque().is_some_and(|opaque| opaque.kind == Kind::Assume);
+        let is_harmless = node.is_removable() || *node.model() == Model::Assume;
         require(is_harmless || self.always_goes_on(old), ObstacleKind::Unmatched)?;
         self.is_doomed |= !is_harmless;
         self.assume_defined(old);
@@ -29,9 +30,13 @@ impl SymbolicPath<'_> {
             self.advance(Side::Before, answer);
             return Ok(Progress::Going);
         }
-        let (operands, result) = (self.operands(Side::Before), self.execute());
         // A second use of what is made anew each time, such as an alloca, would not be told from the first.
-        let is_free = node.traits().contains(Traits::SPECULATABLE) && self.origin.inputs((Side::Before, old)).is_some();
+        let inputs = self.start.inputs((Side::Before, old)).filter(|_| node.traits().contains(Traits::SPECULATABLE));
+        let (operands, is_free) = (self.operands(Side::Before), inputs.is_some());
+        let result = match inputs {
+            Some(inputs) => self.computed(Side::Before, inputs),
+            None => self.execute(),
+        };
         if node.traits().contains(Traits::REPEATABLE) && !is_free {
             self.leads.push(Lead { instruction: old, operands, result });
         }
@@ -41,13 +46,13 @@ impl SymbolicPath<'_> {
 
     /// What an equal pure call has given. The original may choose that this one gives the same.
     fn earlier_answer(&self, call: Value) -> Option<Symbol> {
-        let (track, pair) = (self.track(Side::Before), &self.origin.context.pair);
+        let (track, pair) = (self.track(Side::Before), &self.start.context.pair);
         let operands =
             |it: Value| track.function[it].operands.iter().map(|&operand| self.symbol(Side::Before, operand));
         let is_equal = |&earlier: &Value| {
             operands(earlier).eq(operands(call))
-                && pair.spelling(Side::Before, earlier) == pair.spelling(Side::Before, call)
-                && [earlier, call].iter().all(|&it| pair.is_spelled_out(Side::Before, it))
+                && pair.canonical(Side::Before, earlier) == pair.canonical(Side::Before, call)
+                && [earlier, call].iter().all(|&it| pair.is_told_in_full(Side::Before, it))
         };
         is_pure_call(track.function, call).then_some(())?;
         Some(self.symbol(Side::Before, track.pure_calls_before(call).find(is_equal)?))
@@ -62,13 +67,13 @@ impl SymbolicPath<'_> {
     pub(super) fn run_result(&mut self, effort: Effort) -> Stepped<Self> {
         let (new, node) = self.next(Side::After);
         let operands = self.operands(Side::After);
-        let result = match (&node.op, self.origin.inputs((Side::After, new))) {
+        let result = match (&node.op, self.start.inputs((Side::After, new))) {
             (Op::Integer(operator), _) if operator.opcode == Opcode::Freeze => {
                 let frozen = self.frozen(operands[0], node);
                 self.knowledge.assume_refinement(frozen, operands[0]);
                 frozen
             }
-            (Op::Opaque(opaque), _) if opaque.kind == Kind::Assume => {
+            _ if *node.model() == Model::Assume => {
                 let is_true = self.ask(effort, |inquiry| inquiry.holds(exactly(operands[0], 1)));
                 require(is_true, ObstacleKind::Undefined)?;
                 operands[0]
@@ -76,14 +81,14 @@ impl SymbolicPath<'_> {
             (_, Some(inputs)) => {
                 let is_defined = match self.trap(node, &operands) {
                     Some(trap) => self.ask(effort, |inquiry| inquiry.holds(exactly(trap, 0))),
-                    None => self.origin.context.pair.can_run_alone(new),
+                    None => self.start.context.pair.can_run_alone(new),
                 };
                 require(is_defined, ObstacleKind::Undefined)?;
                 self.computed(Side::After, inputs)
             }
             _ if is_pure_call(self.track(Side::After).function, new) => {
-                require(self.origin.context.pair.can_run_alone(new), ObstacleKind::Unmatched)?;
-                self.origin.unknown((Side::After, new))
+                require(self.start.context.pair.can_run_alone(new), ObstacleKind::Unmatched)?;
+                self.start.unknown((Side::After, new))
             }
             _ => return Err(ObstacleKind::Unmatched),
         };
@@ -134,8 +139,8 @@ impl SymbolicPath<'_> {
     /// A callee may promise more of its result than it did, which its own proof covers.
     fn callees_promise(&self, result: Symbol) -> Option<Bound> {
         let (new, node) = self.next(Side::After);
-        let is_function =
-            self.track(Side::After).function.callee_name(new).is_some_and(|name| !name.starts_with("llvm."));
+        let function = self.track(Side::After).function;
+        let is_function = function.call(new).is_some_and(|call| call.callee.is_some() && call.intrinsic.is_none());
         let promise = node.promise().filter(|promise| is_function && !promise.intervals.is_empty())?;
         Some(Bound { symbol: result, intervals: promise.intervals[..].into(), allows_poison: true })
     }
@@ -147,12 +152,12 @@ impl SymbolicPath<'_> {
         operands: [&[Symbol]; 2],
         effort: Effort,
     ) -> Result<(), ObstacleKind> {
-        let [before, after] = self.origin.context.pair.functions();
+        let [before, after] = self.start.context.pair.functions();
         let node = &after[new];
         let is_same = match (&before[old].op, &node.op) {
             (Op::Return, Op::Return) => operands[0].len() == operands[1].len(),
             (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
-            _ => self.origin.context.pair.matches([old, new]) && self.has_same_labels(old, new),
+            _ => self.start.context.pair.matches([old, new]) && self.has_same_labels(old, new),
         };
         require(is_same && self.lives_as_long([old, new]), ObstacleKind::Unmatched)?;
         for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {
@@ -160,7 +165,7 @@ impl SymbolicPath<'_> {
                 [(before, old), (after, new)].map(|(function, it)| demand(function, it, number));
             let is_demanded = !new_demand.is_empty() && new_demand != old_demand;
             let (better, worse) = match is_demanded {
-                true => (self.origin.restricted(better, new_demand), self.origin.restricted(worse, old_demand)),
+                true => (self.start.restricted(better, new_demand), self.start.restricted(worse, old_demand)),
                 false => (better, worse),
             };
             let ty = before[before[old].operands[number]].ty;
@@ -169,10 +174,10 @@ impl SymbolicPath<'_> {
                     && self.ask(effort, |inquiry| inquiry.refines(better, worse)));
             require(is_refined && self.keeps_constant([old, new], number), ObstacleKind::Operand(number))?;
         }
-        let is_scope = before.callee_name(old).is_some_and(|name| &**name == "llvm.experimental.noalias.scope.decl");
+        let is_scope = before.special(old) == Some(Special::DeclareScope);
         let is_unique = before.call(old).is_some() && before[old].traits().contains(Traits::NO_COPY) && !is_scope;
         require(
-            !is_unique || *self.origin.context.partners.borrow_mut().entry(old).or_insert(new) == new,
+            !is_unique || *self.start.context.partners.borrow_mut().entry(old).or_insert(new) == new,
             ObstacleKind::Unmatched,
         )
     }
@@ -199,7 +204,7 @@ impl SymbolicPath<'_> {
     /// An `indirectbr` or `callbr` goes by the address of a block, and not by its place in the list.
     fn has_same_labels(&self, old: Value, new: Value) -> bool {
         let addresses = |side: Side, terminator: Value| {
-            let (track, pair) = (self.track(side), &self.origin.context.pair);
+            let (track, pair) = (self.track(side), &self.start.context.pair);
             let is_indirect = track.function[terminator].traits().contains(Traits::FIXED_EDGES);
             let successors = track.function.successors(track.block_of(terminator)).iter().filter(move |_| is_indirect);
             successors.map(move |successor| pair.address_number(side, track.function.target(successor.edge)))
@@ -218,8 +223,7 @@ impl SymbolicPath<'_> {
                 allows_poison: false,
             });
         }
-        let operands: Vec<_> =
-            function[old].operands.iter().map(|&operand| self.symbol(Side::Before, operand)).collect();
+        let operands = self.symbols(Side::Before, &function[old].operands);
         if let Some(trap) = self.trap(&function[old], &operands) {
             self.knowledge.assume(exactly(trap, 0));
         }
@@ -228,48 +232,52 @@ impl SymbolicPath<'_> {
     /// Whether a division is undefined.
     fn trap(&self, node: &Node, operands: &[Symbol]) -> Option<Symbol> {
         let Op::Integer(operator) = node.op else { return None };
-        operator
-            .opcode
-            .is_division()
-            .then(|| self.origin.make(Form::Traps(operator.opcode), Sort::Integer(1), operands))
+        operator.opcode.is_division().then(|| self.start.make(Form::Traps(operator.opcode), Sort::Integer(1), operands))
     }
 
-    /// Has the effect of the original's next instruction, and gives its result.
+    /// Has the effect of the original's next instruction, and gives its result, which one run of the result may share.
     fn execute(&mut self) -> Symbol {
         let (old, node) = self.next(Side::Before);
         self.write(old);
-        match (&node.op, self.origin.inputs((Side::Before, old))) {
-            (_, Some(inputs)) => self.computed(Side::Before, inputs),
+        match (&node.op, self.start.inputs((Side::Before, old))) {
+            (_, Some(inputs)) => self.start.computed((Side::Before, old), &self.symbols(Side::Before, inputs), None),
             (Op::Integer(_), _) => self.frozen(self.symbol(Side::Before, node.operands[0]), node),
-            _ => self.load(old).unwrap_or_else(|| self.origin.unknown((Side::Before, old))),
+            _ => self.load(old).unwrap_or_else(|| self.start.unknown((Side::Before, old))),
         }
     }
 
-    fn computed(&self, side: Side, inputs: &[Value]) -> Symbol {
-        let inputs: Vec<_> = inputs.iter().map(|&input| self.symbol(side, input)).collect();
-        self.origin.computed((side, self.place[side as usize]), &inputs)
+    /// The result of a computation that a function runs alone.
+    fn computed(&mut self, side: Side, inputs: &[Value]) -> Symbol {
+        let ((value, node), inputs) = (self.next(side), self.symbols(side, inputs));
+        let chooses = node.traits().contains(Traits::CHOOSES);
+        let choice = chooses.then(|| self.choose(side, self.start.context.pair.canonical(side, value), &inputs));
+        self.start.computed((side, value), &inputs, choice)
     }
 
     fn frozen(&self, operand: Symbol, node: &Node) -> Symbol {
         if self.pattern(operand).is_some() {
             return operand;
         }
-        let number = self.origin.symbols.borrow().unused_number();
-        self.origin.make(Form::Frozen(number), Sort::of(node.ty), &[operand])
+        let number = self.start.symbols.borrow().unused_number();
+        self.start.make(Form::Frozen(number), Sort::of(node.ty), &[operand])
     }
 
     pub(super) fn operands(&self, side: Side) -> Vec<Symbol> {
-        self.next(side).1.operands.iter().map(|&operand| self.symbol(side, operand)).collect()
+        self.symbols(side, &self.next(side).1.operands)
+    }
+
+    fn symbols(&self, side: Side, values: &[Value]) -> Vec<Symbol> {
+        values.iter().map(|&value| self.symbol(side, value)).collect()
     }
 }
 
 /// The intervals outside which an argument or a returned value becomes poison, by the attributes that may differ.
 fn demand(function: &thimble_ir::Function, instruction: Value, operand: usize) -> &[(u128, u128)] {
     const NON_NULL: &[(u128, u128)] = &[(1, u128::MAX >> (u128::BITS - POINTER_WIDTH))];
-    let attributes = function.call(instruction).and_then(|call| call.arguments.get(operand));
+    let attributes = function.call(instruction).map(|call| call.site.parameter(operand));
     match function[instruction].op {
         Op::Return => &function.signature().promise.intervals,
-        _ if attributes.is_some_and(|it| it.flags.contains(ValueFlags::NON_NULL)) => NON_NULL,
+        _ if attributes.is_some_and(|it| it.has(Flag::NonNull)) => NON_NULL,
         _ => &[],
     }
 }

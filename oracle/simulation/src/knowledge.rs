@@ -10,6 +10,7 @@ use thimble_word::{Opcode, Operator, mask};
 
 use crate::sampling::{Bound, Question, Sampler};
 use crate::symbol::{Form, Sort, Symbols};
+use crate::world::World;
 
 /// How many steps a BDD may take, for less than a thorough effort.
 const GLANCE_STEPS: usize = 6_000;
@@ -56,6 +57,7 @@ impl Knowledge {
 pub(crate) struct Inquiry<'a> {
     pub knowledge: &'a Knowledge,
     pub symbols: &'a Symbols,
+    pub world: &'a World<'a>,
     pub solver: &'a mut Solver,
     pub effort: Effort,
     /// The first question that was put to the solver in vain.
@@ -129,7 +131,7 @@ impl Inquiry<'_> {
                         || (is_unsigned_form(*new, *old) && worse.operands.iter().all(|&it| self.is_natural(it)))
                 }
                 (Form::Restricted(new), Form::Restricted(old)) => new == old,
-                (Form::Opaque { spelling: new, .. }, Form::Opaque { spelling: old, .. }) => old.allows(new),
+                (Form::Opaque(new, choice), Form::Opaque(old, same)) => choice == same && old.allows(new),
                 _ => false,
             }
     }
@@ -143,7 +145,8 @@ impl Inquiry<'_> {
         let effort = self.effort;
         let mut attempt = |effort: Effort| {
             let (terms, (assumptions, refiners)) = (Terms::default(), self.relevant(&question, effort));
-            let query = terms.query(Sampler::new(self.symbols, refiners, &terms).deny(&question, &assumptions));
+            let query =
+                terms.query(Sampler::new(self.symbols, self.world, refiners, &terms).deny(&question, &assumptions));
             self.solver.is_impossible(query, engine(effort))
         };
         // Fewer assumptions are often easier, and what less effort shows must be shown again with more.
@@ -158,7 +161,7 @@ impl Inquiry<'_> {
     pub fn example(&mut self, question: &Question) -> Vec<(Value, Option<u128>)> {
         let assumptions: Vec<_> = self.knowledge.bounds.iter().rev().take(128).map(Rc::as_ref).collect();
         let terms = Terms::default();
-        let mut sampler = Sampler::new(self.symbols, FxHashMap::default(), &terms);
+        let mut sampler = Sampler::new(self.symbols, self.world, FxHashMap::default(), &terms);
         let formula = sampler.deny(question, &assumptions);
         let variables = sampler.variables();
         let wanted: Vec<_> = variables.iter().flat_map(|&(_, value, poison)| [value, poison.term()]).collect();

@@ -5,6 +5,8 @@
 //! order on operands that do. The original may choose any edge at a branch, so all are followed; the result's branches
 //! must be shown to be defined. Both move between two arrivals, so if one goes on for ever, so does the other.
 
+mod choices;
+mod comparison;
 mod cut_point;
 mod effects;
 mod knowledge;
@@ -14,21 +16,23 @@ mod sampling;
 mod symbol;
 mod track;
 mod values;
+mod world;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{
-    CutPoint, Effort, Obstacle, ObstacleKind, Path, Progress, Referee, Simulation, Statement, Step,
+    CutPoint, Effort, Obstacle, ObstacleKind, Path, Place, Progress, Referee, Side, Simulation, Statement, Step,
 };
-use thimble_ir::comparison::Pair;
-use thimble_ir::{Place, Side};
 use thimble_smt::Solver;
 use thimble_symbolic::Aliases;
 
+pub use crate::comparison::{Comparison, Likeness, Mismatch, Pair};
 pub use crate::path::SymbolicPath;
+
 use crate::track::Track;
+use crate::world::World;
 
 /// The checker of simulations, for one pair of functions.
 pub struct Simulator<'a>(Rc<Context<'a>>);
@@ -38,6 +42,7 @@ struct Context<'a> {
     pair: Pair<'a>,
     tracks: [Track<'a>; 2],
     aliases: Aliases<'a>,
+    world: World<'a>,
     solver: RefCell<Solver>,
     /// For each instruction of the original that must not be copied, the only one of the result that it may match.
     partners: RefCell<FxHashMap<thimble_ir::Value, thimble_ir::Value>>,
@@ -49,7 +54,14 @@ impl<'a> Simulator<'a> {
         let (solver, partners) = Default::default();
         let tracks = Side::BOTH.map(|side| Track::new(&pair, side));
         let aliases = Aliases::new(pair.functions()[0]);
-        Self(Rc::new(Context { pair, tracks, aliases, solver, partners }))
+        let world = World::new(pair.types(), pair.functions()[0]);
+        Self(Rc::new(Context { pair, tracks, aliases, world, solver, partners }))
+    }
+
+    /// The same checker, which starts on no formula that is too large for what is left of so much work.
+    pub fn with_budget(self, budget: u64) -> Self {
+        self.0.solver.borrow_mut().work_limit = budget;
+        self
     }
 
     /// Checks that the certificate shows the result to refine the original. Nothing is taken on trust.

@@ -1,7 +1,8 @@
 //! What the original's memory is known to hold, so that the result may do without a load, or run one early.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Symbol};
-use thimble_ir::{Kind, Side, Traits, Type, Value};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol};
+use thimble_ir::{Node, Role, Traits, Type, Value};
+use thimble_semantics::Offset;
 
 use crate::SymbolicPath;
 use crate::path::{Stepped, require};
@@ -11,8 +12,6 @@ use crate::symbol::{Form, Sort};
 const MAX_CELLS: usize = 32;
 /// Through how many `getelementptr`s an address is followed.
 const MAX_STEPS: usize = 8;
-/// The metadata that can make a loaded value poison.
-const POISONING: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
 
 /// Bytes that a plain load or store has touched, and that nothing has changed since.
 #[derive(Clone)]
@@ -52,7 +51,7 @@ impl SymbolicPath<'_> {
             node.is_removable() && self.track(Side::After).function.access(load).is_some(),
             ObstacleKind::Unmatched,
         )?;
-        let result = self.origin.unknown((Side::After, load));
+        let result = self.start.unknown((Side::After, load));
         self.debts.push(Debt { load, operands: self.operands(Side::After), result, writers: Vec::new() });
         self.advance(Side::After, result);
         Ok(Progress::Going)
@@ -75,26 +74,27 @@ impl SymbolicPath<'_> {
             |low: Extent, high: Extent| i64::from(low.offset) + i64::from(low.size) <= i64::from(high.offset);
         let has_same_base = |it: &Extent| (it.base, it.address_space) == (extent.base, extent.address_space);
         written.filter(has_same_base).is_some_and(|it| precedes(it, extent) || precedes(extent, it))
-            || self.origin.context.aliases.spares_object(writer, access)
+            || self.start.context.aliases.spares_object(writer, access)
     }
 
     /// The result of a plain load of the original, if that is what the instruction is.
     pub(super) fn load(&mut self, load: Value) -> Option<Symbol> {
-        let node = &self.track(Side::Before).function[load];
-        let extent = self.extent(load).filter(|_| node.opaque().is_some_and(|opaque| opaque.kind == Kind::Load))?;
+        let function = self.track(Side::Before).function;
+        let node = &function[load];
+        let extent = self.extent(load).filter(|_| function.is_load(load) && !has_role(node, Role::Unknown))?;
         let is_spared = |cell: &&Cell| cell.tagged_writers.iter().all(|&writer| self.spares(writer, (load, extent)));
         let cell = self.cells.iter().rfind(|cell| cell.extent == extent && cell.ty == node.ty);
         let known = cell.filter(is_spared).map(|cell| cell.contents);
         let is_defined = node.promise().is_some_and(|promise| promise.well_defined);
-        let can_poison = !is_defined && POISONING.iter().any(|kind| node.attachments.get(kind).is_some());
+        let can_poison = !is_defined && has_role(node, Role::Poison);
         let (contents, result);
         if can_poison {
             contents = known
-                .unwrap_or_else(|| self.origin.make(Form::Unknown(self.origin.anything(None)), Sort::of(node.ty), &[]));
-            result = self.origin.unknown((Side::Before, load));
+                .unwrap_or_else(|| self.start.make(Form::Unknown(self.start.anything(None)), Sort::of(node.ty), &[]));
+            result = self.start.unknown((Side::Before, load));
             self.knowledge.assume_refinement(contents, result);
         } else {
-            contents = known.unwrap_or_else(|| self.origin.unknown((Side::Before, load)));
+            contents = known.unwrap_or_else(|| self.start.unknown((Side::Before, load)));
             result = contents;
         }
         self.remember(Cell { access: load, extent, ty: node.ty, contents, tagged_writers: Vec::new() });
@@ -117,7 +117,8 @@ impl SymbolicPath<'_> {
             cell.tagged_writers.push((writer, written));
         }
         self.debts.iter_mut().for_each(|debt| debt.writers.push((writer, written)));
-        if let Some(extent) = written {
+        // What is stored under `!captures` is read back with fewer rights.
+        if let Some(extent) = written.filter(|_| !has_role(node, Role::Poison) && !has_role(node, Role::Unknown)) {
             let (ty, contents) = (function[node.operands[0]].ty, self.symbol(Side::Before, node.operands[0]));
             self.remember(Cell { access: writer, extent, ty, contents, tagged_writers: Vec::new() });
         }
@@ -137,15 +138,14 @@ impl SymbolicPath<'_> {
         (function.types().data_layout().index_width(address_space) >= 32).then_some(())?;
         let mut offset = 0;
         for _ in 0..MAX_STEPS {
-            match function[pointer].opaque().map(|opaque| &opaque.kind) {
-                Some(Kind::ElementAddress { offset: Some((step, indices)), .. })
-                    if indices.is_empty() && step.unsigned_abs() < 1 << 24 =>
-                {
-                    (pointer, offset) = (function[pointer].operands[0], offset + *step as i32);
-                }
-                _ => break,
-            }
+            let is_small = |step: &&Offset| step.strides.is_empty() && step.bytes.unsigned_abs() < 1 << 24;
+            let Some(step) = function.offset(pointer).filter(is_small) else { break };
+            (pointer, offset) = (function[pointer].operands[0], offset + step.bytes as i32);
         }
         Some(Extent { base: self.symbol(Side::Before, pointer), address_space, offset, size: size?.try_into().ok()? })
     }
+}
+
+fn has_role(node: &Node, role: Role) -> bool {
+    node.attachments.with_role(role).next().is_some()
 }

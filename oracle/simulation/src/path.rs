@@ -4,24 +4,26 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Statement, Step, Symbol};
-use thimble_ir::{Attachment, Block, Edge, Node, Op, Place, Side, Value};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Place, Progress, Side, Statement, Step, Symbol};
+use thimble_ir::{Block, Edge, Node, Op, Value};
+use thimble_semantics::FastMath;
 
+use crate::choices::Choice;
 use crate::cut_point::is_well_formed;
 use crate::effects::Lead;
 use crate::knowledge::{Inquiry, Knowledge};
 use crate::memory::{Cell, Debt};
 use crate::sampling::{Bound, Question};
-use crate::symbol::{Form, Nullness, Sort};
+use crate::symbol::{Form, Sort};
 use crate::track::Track;
-use crate::values::{Named, Origin};
+use crate::values::{Named, Start};
 
 pub(super) type Stepped<W> = Result<Progress<W>, ObstacleKind>;
 
 /// The state of both functions on one path from a cut point.
 #[derive(Clone)]
 pub struct SymbolicPath<'a> {
-    pub(super) origin: Rc<Origin<'a>>,
+    pub(super) start: Rc<Start<'a>>,
     pub(super) place: Place,
     /// The values that have been computed since the cut point.
     renewed: FxHashMap<Named, Symbol>,
@@ -29,6 +31,7 @@ pub struct SymbolicPath<'a> {
     pub(super) cells: Vec<Cell>,
     pub(super) leads: Vec<Lead>,
     pub(super) debts: Vec<Debt>,
+    pub(super) choices: Vec<Choice>,
     has_moved: [bool; 2],
     /// The loop that must end, if a function has stayed in one since the cut point.
     ending_loops: [Option<Block>; 2],
@@ -39,18 +42,19 @@ pub struct SymbolicPath<'a> {
 }
 
 impl<'a> SymbolicPath<'a> {
-    pub(super) fn new(origin: Origin<'a>, place: Place) -> Self {
-        let tracks = &origin.context.tracks;
+    pub(super) fn new(start: Start<'a>, place: Place) -> Self {
+        let tracks = &start.context.tracks;
         let ending_loops = [0, 1].map(|side| tracks[side].ending_loop(tracks[side].block_of(place[side])));
-        let (renewed, knowledge, cells, leads, debts, has_moved, is_doomed, unshown) = Default::default();
+        let (renewed, knowledge, cells, leads, debts, choices, has_moved, is_doomed, unshown) = Default::default();
         Self {
-            origin: Rc::new(origin),
+            start: Rc::new(start),
             place,
             renewed,
             knowledge,
             cells,
             leads,
             debts,
+            choices,
             has_moved,
             ending_loops,
             is_doomed,
@@ -59,7 +63,7 @@ impl<'a> SymbolicPath<'a> {
     }
 
     pub(super) fn track(&self, side: Side) -> &Track<'a> {
-        &self.origin.context.tracks[side as usize]
+        &self.start.context.tracks[side as usize]
     }
 
     /// The instruction that a function runs next.
@@ -73,10 +77,16 @@ impl<'a> SymbolicPath<'a> {
     }
 
     pub(super) fn ask<T>(&self, effort: Effort, ask: impl FnOnce(&mut Inquiry<'_>) -> T) -> T {
-        let (symbols, mut solver) = (self.origin.symbols.borrow(), self.origin.context.solver.borrow_mut());
+        let (symbols, mut solver) = (self.start.symbols.borrow(), self.start.context.solver.borrow_mut());
         let unshown = self.unshown.take();
-        let mut inquiry =
-            Inquiry { knowledge: &self.knowledge, symbols: &symbols, solver: &mut solver, effort, unshown };
+        let mut inquiry = Inquiry {
+            knowledge: &self.knowledge,
+            symbols: &symbols,
+            world: &self.start.context.world,
+            solver: &mut solver,
+            effort,
+            unshown,
+        };
         let answer = ask(&mut inquiry);
         self.unshown.replace(inquiry.unshown);
         answer
@@ -98,15 +108,7 @@ impl<'a> SymbolicPath<'a> {
     pub(super) fn enter(&mut self, side: Side, edge: Edge) {
         let (function, index) = (self.track(side).function, side as usize);
         let target = function.target(edge);
-        let assigned = |&phi: &Value| {
-            let input = self.symbol(side, function.phi_input(phi, edge));
-            if function[phi].attachments.get(Attachment::PHI_FLAGS).is_none() {
-                return ((side, phi), input);
-            }
-            let spelling = self.origin.context.pair.spelling(side, phi);
-            let flagged = Form::Opaque { spelling, is_address: false, nullness: Nullness::Unknown };
-            ((side, phi), self.origin.make(flagged, Sort::Other, &[input]))
-        };
+        let assigned = |&phi: &Value| ((side, phi), self.assigned(side, phi, edge));
         let phis: Vec<_> = function.phis(target).iter().map(assigned).collect();
         self.charge(phis.len());
         self.renewed.extend(phis);
@@ -116,8 +118,19 @@ impl<'a> SymbolicPath<'a> {
         self.has_moved[index] = true;
     }
 
+    fn assigned(&mut self, side: Side, phi: Value, edge: Edge) -> Symbol {
+        let function = self.track(side).function;
+        let (input, flags) = (self.symbol(side, function.phi_input(phi, edge)), function[phi].attachments.fast_math());
+        if flags.is_empty() {
+            return input;
+        }
+        let operation = self.start.context.pair.canonical(side, phi);
+        let choice = flags.contains(FastMath::NSZ).then(|| self.choose(side, operation.clone(), &[input]));
+        self.start.make(Form::Opaque(operation, choice), Sort::Other, &[input])
+    }
+
     fn charge(&self, work: usize) {
-        self.origin.context.solver.borrow_mut().work += work as u64;
+        self.start.context.solver.borrow_mut().work += work as u64;
     }
 
     /// That the condition of an edge's source selects it, if there is one.
@@ -165,7 +178,7 @@ impl<'a> SymbolicPath<'a> {
             side == Side::Before || self.ask(effort, |inquiry| inquiry.is_settled(condition)),
             ObstacleKind::Undefined,
         )?;
-        let is_undefined = matches!(self.origin.symbols.borrow().form(condition), Form::Undef | Form::Poison);
+        let is_undefined = matches!(self.start.symbols.borrow().form(condition), Form::Undef | Form::Poison);
         let fork = |&edge: &Edge| {
             self.charge(self.renewed.len() / 16 + self.knowledge.height() / 16);
             let mut path = self.clone();
@@ -204,7 +217,7 @@ impl<'a> SymbolicPath<'a> {
         require(self.has_moved == [true; 2], ObstacleKind::Stalled)?;
         require(self.debts.is_empty(), ObstacleKind::Unmatched)?;
         let keeps_promise =
-            self.ending_loops[0].is_some() || self.ending_loops[1].is_none() || self.origin.context.pair.must_end();
+            self.ending_loops[0].is_some() || self.ending_loops[1].is_none() || self.start.context.pair.must_end();
         require(keeps_promise, ObstacleKind::LoopMark)?;
         Ok(Progress::Forked(Vec::new()))
     }
@@ -216,11 +229,11 @@ impl Path for SymbolicPath<'_> {
     }
 
     fn symbol(&self, side: Side, value: Value) -> Symbol {
-        self.renewed.get(&(side, value)).copied().unwrap_or_else(|| self.origin.initial((side, value)))
+        self.renewed.get(&(side, value)).copied().unwrap_or_else(|| self.start.initial((side, value)))
     }
 
     fn pattern(&self, symbol: Symbol) -> Option<u128> {
-        self.origin.symbols.borrow().pattern(symbol)
+        self.start.symbols.borrow().pattern(symbol)
     }
 
     fn take(&mut self, step: Step, effort: Effort) -> Stepped<Self> {
@@ -248,7 +261,7 @@ impl Path for SymbolicPath<'_> {
         self.charge(1);
         let old = |value: Value| self.symbol(Side::Before, value);
         let refines = |better: Symbol, worse: Symbol| self.ask(effort, |inquiry| inquiry.refines(better, worse));
-        is_well_formed(&self.origin.context, statement, self.place)
+        is_well_formed(&self.start.context, statement, self.place)
             && match *statement {
                 Statement::Stands(new, value) => refines(self.symbol(Side::After, new), old(value)),
                 Statement::Same(value, other) => old(value) == old(other),

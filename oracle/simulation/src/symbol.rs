@@ -8,9 +8,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_certificate::simulation::Symbol;
-use thimble_ir::comparison::Spelling;
-use thimble_ir::{POINTER_WIDTH, Type, Value};
+use thimble_ir::{Inst, POINTER_WIDTH, Type, Value};
+use thimble_semantics::{Cast, GepFlags};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
+
+use crate::comparison::Canonical;
 
 /// As an operand, an expression with more nodes than this is taken to be arbitrary. That bounds every formula.
 const MAX_SIZE: u32 = 32;
@@ -62,23 +64,27 @@ pub(crate) enum Form {
     Restricted(Intervals),
     /// The result of the `freeze` of this number.
     Frozen(u32),
-    /// An instruction that computes its result from its operands alone.
-    Opaque {
-        spelling: Rc<Spelling>,
-        /// Whether it is a `getelementptr`, which makes no `undef` of its own.
-        is_address: bool,
-        nullness: Nullness,
-    },
+    /// An instruction that computes its result from its operands, and from the choice of this number if it makes one.
+    Opaque(Rc<Canonical>, Option<u32>),
 }
 
-/// When an opaque result is null, unless it is poison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Nullness {
-    Unknown,
-    /// Exactly when its first operand is.
-    AsBase,
-    /// Never, and neither is its first operand.
-    Never,
+impl Form {
+    /// The instruction of an opaque form, with the types of its result and its operands.
+    pub fn instruction(&self) -> Option<(&Inst, Type, &[Type])> {
+        let Self::Opaque(canonical, _) = self else { return None };
+        let Canonical::Instruction { inst, result, operands } = &**canonical else { return None };
+        Some((inst, *result, operands))
+    }
+
+    /// The flags of a `getelementptr` that gives one pointer.
+    pub fn address_flags(&self) -> Option<GepFlags> {
+        if let (Inst::Gep(gep), Type::Pointer(_), _) = self.instruction()? { Some(gep.flags) } else { None }
+    }
+
+    /// Whether it is an `inbounds` address, which is null only if its base is.
+    pub fn is_in_bounds(&self) -> bool {
+        self.address_flags().is_some_and(|flags| flags.contains(GepFlags::INBOUNDS))
+    }
 }
 
 /// A value of which no more is known than this.
@@ -89,6 +95,8 @@ pub(crate) struct Unknown {
     pub intervals: Intervals,
     pub can_be_undef: bool,
     pub can_be_poison: bool,
+    /// Whether it is an integer that may be based on a pointer.
+    pub has_origin: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +104,7 @@ pub(crate) enum Identity {
     /// Unlike any other. It may be an instance of a value of the original.
     Numbered(u32, Option<Value>),
     Global(std::sync::Arc<str>),
-    Constant(Rc<Spelling>),
+    Constant(Rc<Canonical>),
     Block(usize),
     /// An `undef` vector or aggregate.
     Undef,
@@ -114,6 +122,8 @@ pub(crate) struct Entry {
     pub expression: Expression,
     /// Whether it has one sample only, which may be poison.
     pub is_steady: bool,
+    /// Whether it may be based on an object.
+    pub has_origin: bool,
     size: u32,
     /// The symbols in it that a formula has variables for.
     pub leaves: SmallVec<[Symbol; 4]>,
@@ -135,14 +145,14 @@ impl Expression {
     /// The operands that say something of its samples.
     pub fn telling_operands(&self) -> &[Symbol] {
         match self.form {
-            Form::Opaque { nullness, .. } => &self.operands[..usize::from(nullness != Nullness::Unknown)],
+            Form::Opaque(..) => &self.operands[..usize::from(self.form.is_in_bounds())],
             _ => &self.operands,
         }
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Symbols {
+    integers_have_origins: bool,
     entries: Vec<Entry>,
     numbers: FxHashMap<Expression, Symbol>,
 }
@@ -156,6 +166,10 @@ impl std::ops::Index<Symbol> for Symbols {
 }
 
 impl Symbols {
+    pub fn new(integers_have_origins: bool) -> Self {
+        Self { integers_have_origins, entries: Vec::new(), numbers: FxHashMap::default() }
+    }
+
     /// A number that no symbol has been made with.
     pub fn unused_number(&self) -> u32 {
         self.entries.len() as u32
@@ -177,7 +191,9 @@ impl Symbols {
         let symbol = Symbol(self.unused_number());
         let are_operands_steady = operands.iter().all(|&operand| self[operand].is_steady);
         let is_steady = match &expression.form {
-            Form::Undef | Form::Opaque { is_address: false, .. } => false,
+            Form::Undef => false,
+            // Of these, only a `getelementptr` is known to make no `undef` of its own.
+            form @ Form::Opaque(..) => are_operands_steady && form.address_flags().is_some(),
             Form::Unknown(unknown) => !unknown.can_be_undef,
             Form::Frozen(_) => true,
             _ => are_operands_steady,
@@ -191,8 +207,18 @@ impl Symbols {
             }
         }
         self.numbers.insert(expression.clone(), symbol);
-        self.entries.push(Entry { expression, is_steady, size, leaves });
+        self.entries.push(Entry { has_origin: self.has_origin(&expression), expression, is_steady, size, leaves });
         symbol
+    }
+
+    fn has_origin(&self, Expression { form, sort, operands }: &Expression) -> bool {
+        match (form, sort) {
+            (_, Sort::Pointer) => true,
+            (_, Sort::Integer(1)) => false,
+            (Form::Unknown(unknown), _) => unknown.has_origin,
+            _ if matches!(form.instruction(), Some((Inst::Cast(Cast::PointerToAddress), ..))) => false,
+            _ => self.integers_have_origins && operands.iter().any(|&operand| self[operand].has_origin),
+        }
     }
 
     /// The leaves that a symbol brings into a formula, unless it is at the top of a goal.

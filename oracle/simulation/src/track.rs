@@ -2,12 +2,13 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::is_pure_call;
-use thimble_ir::comparison::Pair;
-use thimble_ir::{Block, Edge, Function, Kind, LoopNest, Op, Side, Type, Value};
+use thimble_certificate::simulation::{Side, is_pure_call};
+use thimble_ir::{Block, Edge, Function, LoopNest, MetadataKind, Model, Op, Type, Value};
+use thimble_semantics::Special;
 use thimble_symbolic::Subject;
 use thimble_word::mask;
 
+use crate::Pair;
 use crate::symbol::Intervals;
 
 /// How many calls of one function are remembered for later ones to agree with.
@@ -43,17 +44,21 @@ impl<'a> Track<'a> {
                 if !function[value].is_phi() && !function[value].is_debug() {
                     next[value.index()] = first[block.index()].replace(value).or(Some(value));
                 }
-                let is_assumption = function[value].opaque().is_some_and(|opaque| opaque.kind == Kind::Assume);
+                let is_assumption = *function[value].model() == Model::Assume;
                 assumptions[block.index()].extend(is_assumption.then_some(value));
             }
         }
-        let has = |latch, property: &str| pair.loop_properties(side, latch).iter().any(|it| it == property.as_bytes());
-        // LLVM ignores the marks of a loop whose latches have different ones.
-        let mark = |latch| function.loop_mark(latch).map(|mark| mark.trim_start_matches(['!', '0']));
-        let ending_loops = ending_loops(&subject, |latches| {
-            latches.iter().all(|&latch| mark(latch) == mark(latches[0]) && has(latch, "llvm.loop.mustprogress"))
+        let has = |latch, property: &str| pair.has_loop_property(side, latch, property);
+        let must_progress = |&latch: &Block| has(latch, "llvm.loop.mustprogress");
+        // LLVM ignores the marks of a loop whose latches have different ones, but may also merge the latches under one.
+        let ending_loops = ending_loops(&subject, |latches| match side {
+            Side::Before => {
+                latches.iter().all(|&latch| function.loop_mark(latch) == function.loop_mark(latches[0]))
+                    && must_progress(&latches[0])
+            }
+            Side::After => latches.iter().any(must_progress),
         });
-        let is_parallel = |access: Value| function[access].attachments.get("llvm.mem.parallel_loop_access").is_some();
+        let is_parallel = |access: Value| function[access].attachments.get(MetadataKind::ParallelLoopAccess).is_some();
         let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"))
             || function.all_instructions().any(is_parallel);
         let (marked_allocas, pure_calls) = (marked_allocas(function), pure_calls(&subject));
@@ -90,6 +95,13 @@ impl<'a> Track<'a> {
     /// Whether every path to an instruction has computed a value.
     pub fn has_before(&self, value: Value, instruction: Value) -> bool {
         self.subject.exists_at(value, self.subject.positions().before(instruction))
+    }
+
+    /// The instructions that every path to one has run, the latest first.
+    pub fn above(&self, instruction: Value) -> impl Iterator<Item = Value> {
+        let blocks = std::iter::successors(Some(self.block_of(instruction)), |&it| self.subject.dominators.parent(it));
+        let code = blocks.flat_map(|block| self.function.instructions(block).iter().rev().copied());
+        code.skip_while(move |&value| value != instruction).filter(move |&value| self.has_before(value, instruction))
     }
 
     pub fn assumptions(&self, block: Block) -> &[Value] {
@@ -157,7 +169,7 @@ fn pure_calls(Subject { function, dominators, .. }: &Subject<'_>) -> FxHashMap<V
 
 /// Before LLVM 22 a marker may name its alloca through casts, phis and the like.
 fn marked_allocas(function: &Function) -> FxHashSet<Value> {
-    let is_start = |&call: &Value| function.callee_name(call).is_some_and(|it| it.starts_with("llvm.lifetime.start"));
+    let is_start = |&call: &Value| function.special(call) == Some(Special::LifetimeStart);
     let mut pending: Vec<_> = function.all_instructions().filter(is_start).collect();
     let mut sources = FxHashSet::default();
     while let Some(value) = pending.pop() {

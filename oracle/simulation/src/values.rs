@@ -1,32 +1,68 @@
 //! The symbols of constants, of computed values and of the values that exist at a cut point.
 
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Symbol, is_pure_call};
-use thimble_ir::{Constant, Function, Kind, Op, POINTER_WIDTH, Side, Traits, Value};
+use thimble_certificate::simulation::{Place, Side, Symbol, is_pure_call};
+use thimble_ir::{Constant, Op, POINTER_WIDTH, Traits, Value};
 use thimble_word::{Opcode, mask};
 
 use crate::Context;
-use crate::symbol::{Form, Identity, Intervals, Nullness, Sort, Symbols, Unknown};
+use crate::comparison::Canonical;
+use crate::symbol::{Form, Identity, Intervals, Operands, Sort, Symbols, Unknown};
+
+/// How many instructions above a cut point are searched for choices.
+const MAX_SEARCHED: usize = 1024;
 
 /// A value of either function.
 pub(super) type Named = (Side, Value);
 
 /// What the paths from one cut point share.
-pub(super) struct Origin<'a> {
+pub(super) struct Start<'a> {
     pub context: Rc<Context<'a>>,
     pub symbols: RefCell<Symbols>,
     /// The values that the invariant gives the symbol of a value of the original.
     aliases: FxHashMap<Named, Value>,
     /// The symbols at the cut point that have been asked for.
     initial: RefCell<FxHashMap<Named, Symbol>>,
+    place: Place,
+    /// How many choices have been numbered.
+    choices: Cell<u32>,
+    /// The operations that have made a choice before the cut point, under their operands. The result's come first.
+    earlier_choices: OnceCell<FxHashMap<Operands, Vec<(Rc<Canonical>, u32)>>>,
 }
 
-impl<'a> Origin<'a> {
-    pub fn new(context: Rc<Context<'a>>, aliases: FxHashMap<Named, Value>) -> Self {
-        Self { context, symbols: RefCell::default(), aliases, initial: RefCell::default() }
+impl<'a> Start<'a> {
+    pub fn new(context: Rc<Context<'a>>, place: Place, aliases: FxHashMap<Named, Value>) -> Self {
+        let symbols = RefCell::new(Symbols::new(context.world.integers_have_origins));
+        let (initial, choices, earlier_choices) = Default::default();
+        Self { context, symbols, aliases, initial, place, choices, earlier_choices }
+    }
+
+    /// A number that no choice has.
+    pub fn new_choice(&self) -> u32 {
+        self.choices.replace(self.choices.get() + 1)
+    }
+
+    /// A choice that was made before the cut point, for an operation of the original to make again.
+    pub fn earlier_choice(&self, operation: &Canonical, operands: &[Symbol]) -> Option<u32> {
+        let earlier = self.earlier_choices.get_or_init(|| {
+            let mut found: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for side in [Side::After, Side::Before] {
+                let track = &self.context.tracks[side as usize];
+                let above = track.above(self.place[side as usize]).take(MAX_SEARCHED);
+                for value in above.filter(|&value| track.function[value].traits().contains(Traits::CHOOSES)) {
+                    let (symbol, symbols) = (self.initial((side, value)), self.symbols.borrow());
+                    if let Form::Opaque(operation, Some(number)) = symbols.form(symbol) {
+                        let operands = symbols[symbol].expression.operands.clone();
+                        found.entry(operands).or_default().push((operation.clone(), *number));
+                    }
+                }
+            }
+            found
+        });
+        earlier.get(operands)?.iter().find(|(other, _)| operation.allows(other)).map(|&(_, number)| number)
     }
 
     pub fn make(&self, form: Form, sort: Sort, operands: &[Symbol]) -> Symbol {
@@ -57,7 +93,9 @@ impl<'a> Origin<'a> {
             if known(&(side, value)).is_none() {
                 let symbol = match symbols {
                     Some(symbols) if self.aliases.contains_key(&(side, value)) => symbols[0],
-                    Some(symbols) if self.inputs((side, value)).is_some() => self.computed((side, value), &symbols),
+                    Some(symbols) if self.inputs((side, value)).is_some() => {
+                        self.computed((side, value), &symbols, None)
+                    }
                     _ => self.uncomputed((side, value)),
                 };
                 self.initial.borrow_mut().insert((side, value), symbol);
@@ -74,25 +112,25 @@ impl<'a> Origin<'a> {
         match (&node.op, function.operation(value)) {
             (Op::Integer(operator), _) => (operator.opcode != Opcode::Freeze).then_some(&node.operands),
             (_, Some((_, operands))) => Some(operands),
-            (Op::Opaque(opaque), _) if !is_pure_call(function, value) => {
-                let is_function = opaque.traits.contains(Traits::REPEATABLE) && !opaque.traits.contains(Traits::READS);
-                (is_function && node.is_removable() && pair.is_spelled_out(side, value)).then_some(&node.operands)
+            (Op::Opaque(_), _) if !is_pure_call(function, value) => {
+                let is_function = node.traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE;
+                (is_function && node.is_removable() && pair.is_told_in_full(side, value)).then_some(&node.operands)
             }
             _ => None,
         }
     }
 
-    /// The result of an instruction, from the symbols of its [`Self::inputs`].
-    pub fn computed(&self, (side, value): Named, inputs: &[Symbol]) -> Symbol {
+    /// The result of an instruction, from the symbols of its [`Self::inputs`]. If it makes a choice and none is given,
+    /// it makes a new one.
+    pub fn computed(&self, (side, value): Named, inputs: &[Symbol], choice: Option<u32>) -> Symbol {
         let function = self.context.tracks[side as usize].function;
         let node = &function[value];
         let form = match (&node.op, function.operation(value)) {
             (&Op::Integer(operator), _) | (_, Some((operator, _))) => Form::Operation(operator),
-            _ => Form::Opaque {
-                spelling: self.context.pair.spelling(side, value),
-                is_address: node.opaque().is_some_and(|opaque| matches!(opaque.kind, Kind::ElementAddress { .. })),
-                nullness: nullness(function, value),
-            },
+            _ => {
+                let choice = choice.or_else(|| node.traits().contains(Traits::CHOOSES).then(|| self.new_choice()));
+                Form::Opaque(self.context.pair.canonical(side, value), choice)
+            }
         };
         let result = self.make(form, Sort::of(node.ty), inputs);
         self.restricted(result, node.promise().map_or(&[], |promise| &promise.intervals))
@@ -115,6 +153,7 @@ impl<'a> Origin<'a> {
                 intervals: intervals.into(),
                 can_be_undef: !is_defined,
                 can_be_poison: !is_defined,
+                has_origin: self.context.world.integers_have_origins && !is_defined,
             })
         };
         let form = match constant {
@@ -129,10 +168,11 @@ impl<'a> Origin<'a> {
                 Some(number) => known(Identity::Block(number), &[], true),
                 None => return self.unknown((side, value)),
             },
-            Constant::Other(_) if pair.spelling(side, value).names_metadata() => return self.unknown((side, value)),
-            Constant::Other(text) => {
-                let is_literal = is_float && !text.contains('(');
-                known(Identity::Constant(pair.spelling(side, value)), &[], is_literal)
+            // The number of a node means nothing in the other module.
+            Constant::Other(_) if ty == thimble_ir::Type::METADATA => return self.unknown((side, value)),
+            Constant::Other(literal) => {
+                let is_number = matches!(literal.expression().form, thimble_ir::Form::Float(_));
+                known(Identity::Constant(pair.canonical(side, value)), &[], is_number)
             }
         };
         self.make(form, Sort::of(ty), &[])
@@ -143,6 +183,7 @@ impl<'a> Origin<'a> {
         let track = &self.context.tracks[side as usize];
         let node = &track.function[value];
         let mut unknown = self.anything(Some(value).filter(|_| side == Side::Before));
+        unknown.has_origin = unknown.has_origin && track.subject.provenance.is_carried_by(track.function, value);
         if side == Side::Before {
             let definedness = track.subject.definedness();
             unknown.intervals = node.promise().map_or(Intervals::default(), |promise| promise.intervals[..].into());
@@ -154,15 +195,7 @@ impl<'a> Origin<'a> {
 
     pub fn anything(&self, value: Option<Value>) -> Unknown {
         let identity = Identity::Numbered(self.symbols.borrow().unused_number(), value);
-        Unknown { identity, intervals: Intervals::default(), can_be_undef: true, can_be_poison: true }
-    }
-}
-
-/// Only null itself is in bounds of null, so an `inbounds` address that has moved is not null.
-fn nullness(function: &Function, value: Value) -> Nullness {
-    match function[value].opaque().map(|opaque| &opaque.kind) {
-        _ if function.inbounds_base(value).is_none() => Nullness::Unknown,
-        Some(Kind::ElementAddress { offset: Some((bytes, _)), .. }) if *bytes != 0 => Nullness::Never,
-        _ => Nullness::AsBase,
+        let has_origin = self.context.world.integers_have_origins;
+        Unknown { identity, intervals: Intervals::default(), can_be_undef: true, can_be_poison: true, has_origin }
     }
 }

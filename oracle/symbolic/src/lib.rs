@@ -2,11 +2,13 @@
 
 mod alias;
 pub mod bounds;
+mod domain;
 mod subject;
 
 use thimble_word::{Bit, Word, mask};
 
 pub use alias::{Address, Aliases};
+pub use domain::{Origin, Sample, Symbolic, Unmodelled};
 pub use subject::Subject;
 
 /// Whether a word is in one of these inclusive intervals.

@@ -7,7 +7,16 @@
 
 use std::fmt;
 
-use thimble_ir::{Edge, Value};
+use thimble_ir::{Edge, Function, Traits, Value};
+
+/// Whether an instruction calls something other than an intrinsic that has no effect and reads no memory.
+///
+/// Its result is no function of its operands, as the callee may `freeze` poison. Two such calls may give the same, but
+/// need not.
+pub fn is_pure_call(function: &Function, value: Value) -> bool {
+    function[value].traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE
+        && function.call(value).is_some_and(|call| call.intrinsic.is_none())
+}
 
 /// One of two functions or modules that are compared. As a number, it indexes a pair of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -27,6 +27,8 @@ pub struct Scalar<W: Word, P> {
     pub provenance: P,
 }
 
+impl<W: Word<Bit: Copy> + Copy, P: Copy> Copy for Scalar<W, P> {}
+
 /// A value of any type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value<S> {

@@ -24,6 +24,8 @@ pub struct DataLayout {
     pointers: BTreeMap<u32, PointerLayout>,
     address_spaces: BTreeMap<Box<str>, u32>,
     unknown_part: Option<Box<str>>,
+    /// The parts that only the code generator reads.
+    directives: BTreeMap<Box<str>, Box<str>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +69,7 @@ impl Default for DataLayout {
             aligns_vectors_as_elements: false,
             address_spaces: ["A", "G", "P"].map(|name| (name.into(), 0)).into(),
             unknown_part: None,
+            directives: BTreeMap::new(),
         }
     }
 }
@@ -91,14 +94,17 @@ impl DataLayout {
             "e" | "E" => self.big_endian = letters == "E",
             "P" => self.program_address_space = self.name_address_space(letters, number(0)?),
             "A" | "G" => _ = self.name_address_space(letters, number(0)?),
-            "ni" => self.has_unstable_pointers = true,
+            "ni" => {
+                self.has_unstable_pointers = true;
+                self.directives.insert(letters.into(), numbers.into());
+            }
             "i" => _ = self.integers.insert(width(0)?, alignment(1)?),
             "f" => _ = self.floats.insert(width(0)?, alignment(1)?),
             "v" => _ = self.vectors.insert(width(0)?, alignment(1)?),
             "ve" => self.aligns_vectors_as_elements = true,
             "a" => self.aggregates = alignment(1)?,
             // The stack's and functions' alignment, mangling and the native widths mean nothing to a program.
-            "S" | "s" | "Fi" | "Fn" | "m" | "n" => {}
+            "S" | "s" | "Fi" | "Fn" | "m" | "n" => _ = self.directives.insert(letters.into(), numbers.into()),
             _ => match (letters.strip_prefix('p'), number(0).unwrap_or(0)) {
                 // Much is inferred from a null of 0 in the default address space.
                 (Some(flags), space) if flags.chars().all(|flag| "uez".contains(flag) || flag == 'o' && space != 0) => {

@@ -1,0 +1,120 @@
+//! The domain in which both checkers run [`thimble_semantics::step`]: the solver's terms, without memory or floats.
+
+use thimble_ir::{POINTER_WIDTH, Type, Types};
+use thimble_semantics::{Domain, Environment, Inst, Provenance, Scalar, Site, Value, step};
+use thimble_smt::{Term, Terms, Truth};
+use thimble_word::{Bit, Flags, Opcode, Operand, Operator, Outcome, Overflow, Word, evaluate};
+
+use crate::bounds;
+
+/// What one use of an integer or a pointer sees.
+pub type Sample<'t> = Scalar<Term<'t>, Origin<'t>>;
+
+/// Whether a value is based on some one object. That is enough to tell two apart, and no goal compares more than two.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'t>(pub Option<Truth<'t>>);
+
+impl<'t> Provenance<Truth<'t>> for Origin<'t> {
+    fn select(condition: &Truth<'t>, then: &Self, otherwise: &Self) -> Self {
+        let then = Self(then.0.map(|then| condition.and(&then)));
+        then.or(Self(otherwise.0.map(|otherwise| condition.not().and(&otherwise))))
+    }
+}
+
+impl Origin<'_> {
+    /// That of a value which is based on what either is.
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0.into_iter().chain(other.0).reduce(|one, other| one.or(&other)))
+    }
+}
+
+/// A step needs what the terms do not model.
+#[derive(Debug)]
+pub struct Unmodelled;
+
+/// Runs steps on terms, and collects what they tell.
+pub struct Symbolic<'t> {
+    terms: &'t Terms,
+    /// When one of the steps is undefined.
+    pub undefined: Truth<'t>,
+    /// What follows from the steps anyway, and spares the solver working it out.
+    pub lemmas: Truth<'t>,
+}
+
+impl<'t> Symbolic<'t> {
+    /// A domain in which nothing has run.
+    pub fn new(terms: &'t Terms) -> Self {
+        Self { terms, undefined: terms.truth(false), lemmas: terms.truth(true) }
+    }
+
+    /// The step of an integer operator. A pointer counts as its address.
+    pub fn operate(&mut self, types: &Types, operator: Operator, operands: &[Sample<'t>], width: u32) -> Sample<'t> {
+        let widths: smallvec::SmallVec<[_; 3]> = operands.iter().map(|it| Type::Integer(it.bits.width())).collect();
+        let site = Site { types, environment: Environment::default(), result: Type::Integer(width), operands: &widths };
+        self.run(&site, &Inst::Int(operator), operands).expect("an operator on integers is modelled")
+    }
+
+    /// The step of an instruction from scalars to a scalar.
+    pub fn run(&mut self, site: &Site<'_>, inst: &Inst, operands: &[Sample<'t>]) -> Result<Sample<'t>, Unmodelled> {
+        let operands: smallvec::SmallVec<[_; 3]> = operands.iter().copied().map(Value::Scalar).collect();
+        step(self, site, inst, &operands)?.scalar(self).copied()
+    }
+}
+
+impl<'t> Domain for Symbolic<'t> {
+    type Word = Term<'t>;
+    type Provenance = Origin<'t>;
+    type Stop = Unmodelled;
+
+    fn constant(&self, width: u32, pattern: u128) -> Term<'t> {
+        self.terms.constant(width, pattern)
+    }
+
+    fn truth(&self, value: bool) -> Truth<'t> {
+        self.terms.truth(value)
+    }
+
+    fn pattern(&self, word: &Term<'t>) -> Option<u128> {
+        word.pattern()
+    }
+
+    fn choose(&mut self, width: u32) -> Term<'t> {
+        self.terms.variable(width)
+    }
+
+    fn undefined_if(&mut self, condition: Truth<'t>, _: &'static str) -> Result<(), Unmodelled> {
+        self.undefined = self.undefined.or(&condition);
+        Ok(())
+    }
+
+    fn lacks(&self, _: &dyn std::fmt::Display) -> Unmodelled {
+        Unmodelled
+    }
+
+    /// No object is known, but none is at null.
+    fn has_bytes(&mut self, pointer: &Sample<'t>, _: u64, _: bool, null_is_valid: bool) -> Truth<'t> {
+        self.terms.unknown_truth().and(&self.truth(null_is_valid).or(&pointer.bits.is_zero().not()))
+    }
+
+    fn address_width(&self, _: &Types, _: Type) -> u32 {
+        POINTER_WIDTH
+    }
+
+    fn coarsen(&mut self, word: Term<'t>) -> Term<'t> {
+        self.terms.variable(word.width())
+    }
+
+    fn evaluate(&mut self, operator: Operator, operands: &[Operand<Term<'t>>], width: u32) -> Outcome<Term<'t>> {
+        let (outcome, opcode) = (evaluate(operator, operands, width), operator.opcode);
+        let is_checked_product = opcode == Opcode::Mul && operator.flags.contains(Flags::NUW);
+        if is_checked_product || opcode == Opcode::Overflows(Overflow::UMul) {
+            self.lemmas = self.lemmas.and(&bounds::of_product(&operands[0].value, &operands[1].value));
+        }
+        if opcode.is_division() {
+            let (dividend, divisor) = (operands[0].value, operands[1].value);
+            let holds = bounds::of_division(opcode, &dividend, &divisor, &outcome.value, divisor.pattern().is_some());
+            self.lemmas = self.lemmas.and(&outcome.undefined.or(&holds));
+        }
+        outcome
+    }
+}
