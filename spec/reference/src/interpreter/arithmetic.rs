@@ -3,12 +3,17 @@
 use num_bigint::BigUint;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::ppc::DoubleDouble;
-use rustc_apfloat::{Float, FloatConvert, Round, Status};
+use rustc_apfloat::{Float, FloatConvert, Round};
 use thimble_ir::FloatFormat;
 use thimble_semantics::{Arithmetic, Rounding};
 use thimble_word::{MAX_WIDTH, Word, to_signed};
 
 use super::{Sample, Step, unsupported};
+
+/// More bits than any format has, with room to round.
+const KEPT_BITS: u32 = 120;
+/// Scaling by this power of two takes any number out of any format's range.
+const MAX_SCALE: i128 = 40_000;
 
 /// Calls a function that is generic over the format.
 macro_rules! in_format {
@@ -26,12 +31,7 @@ macro_rules! in_format {
 }
 
 pub(super) fn compute(arithmetic: Arithmetic, format: FloatFormat, operands: &[Sample]) -> Step<Sample> {
-    let is_wide = match arithmetic {
-        Arithmetic::ToInteger { width, .. } | Arithmetic::FitsInteger { width, .. } => width > MAX_WIDTH,
-        _ => operands.iter().any(|operand| operand.width() > MAX_WIDTH),
-    };
     let result = match arithmetic {
-        _ if is_wide => None,
         Arithmetic::Convert(to) => convert(operands[0].bits, format, to),
         // The sum of two doubles is no format of IEEE 754, and its results are not specified to the last bit.
         _ => in_format!(format, operate(arithmetic, operands), {
@@ -64,7 +64,6 @@ fn convert(bits: u128, from: FloatFormat, to: FloatFormat) -> Option<Sample> {
 
 fn operate<F: Float>(arithmetic: Arithmetic, operands: &[Sample]) -> Option<Sample> {
     let float = |number: usize| F::from_bits(operands[number].bits);
-    let signed = |operand: &Sample| to_signed(operand.bits, operand.width());
     let result = match arithmetic {
         Arithmetic::Add => (float(0) + float(1)).value,
         Arithmetic::Sub => (float(0) - float(1)).value,
@@ -73,13 +72,15 @@ fn operate<F: Float>(arithmetic: Arithmetic, operands: &[Sample]) -> Option<Samp
         Arithmetic::Rem => float(0).c_fmod(float(1)).value,
         Arithmetic::FusedMulAdd => float(0).mul_add(float(1), float(2)).value,
         Arithmetic::Sqrt => square_root(float(0)),
-        Arithmetic::Scale => float(0).scalbn(signed(&operands[1]).clamp(-40_000, 40_000) as i32),
+        Arithmetic::Scale => {
+            let exponent = to_signed(operands[1].pattern()?, operands[1].width());
+            float(0).scalbn(exponent.clamp(-MAX_SCALE, MAX_SCALE) as i32)
+        }
         Arithmetic::ToIntegral(rounding) => float(0).round_to_integral(direction(rounding)).value,
-        Arithmetic::FromInteger { is_signed: true } => F::from_i128(signed(&operands[0])).value,
-        Arithmetic::FromInteger { is_signed: false } => F::from_u128(operands[0].bits).value,
+        Arithmetic::FromInteger { is_signed } => from_integer(&operands[0], is_signed),
         Arithmetic::Less => return Some(Sample::new(1, (float(0) < float(1)).into())),
         Arithmetic::ToInteger { is_signed, width } => {
-            return Some(Sample::new(width, to_integer(float(0), is_signed, width).0));
+            return Some(to_integer(float(0), is_signed, width).0);
         }
         Arithmetic::FitsInteger { is_signed, width } => {
             return Some(Sample::new(1, to_integer(float(0), is_signed, width).1.into()));
@@ -100,16 +101,32 @@ fn direction(rounding: Rounding) -> Round {
 }
 
 /// The nearest integer of a width toward zero, 0 for a NaN, and whether that needed no limit.
-fn to_integer<F: Float>(number: F, is_signed: bool, width: u32) -> (u128, bool) {
-    let magnitude = number.abs().to_u128(MAX_WIDTH as usize);
+fn to_integer<F: Float>(number: F, is_signed: bool, width: u32) -> (Sample, bool) {
+    let power = |exponent: u32| BigUint::from(1u8) << exponent;
     let limit = match (is_signed, number.is_negative()) {
-        (true, is_negative) => (1 << (width - 1)) - u128::from(!is_negative),
-        (false, true) => 0,
-        (false, false) => thimble_word::mask(width),
+        _ if number.is_nan() => BigUint::ZERO,
+        (true, is_negative) => power(width - 1) - u8::from(!is_negative),
+        (false, true) => BigUint::ZERO,
+        (false, false) => power(width) - 1u8,
     };
-    let limited = if number.is_nan() { 0 } else { magnitude.value.min(limit) };
-    let fits = !magnitude.status.contains(Status::INVALID_OP) && limited == magnitude.value;
-    (if number.is_negative() { limited.wrapping_neg() } else { limited }, fits)
+    let magnitude = number.is_finite().then(|| {
+        let dropped = if number.is_zero() { 0 } else { (number.ilogb() - KEPT_BITS as i32).max(0) };
+        BigUint::from(number.abs().scalbn(-dropped).to_u128(MAX_WIDTH as usize).value) << dropped
+    });
+    let fitting = magnitude.filter(|magnitude| *magnitude <= limit);
+    let (fits, result) = (fitting.is_some(), Sample::from_big(width, fitting.unwrap_or(limit)));
+    (if number.is_negative() { result.neg() } else { result }, fits)
+}
+
+fn from_integer<F: Float>(integer: &Sample, is_signed: bool) -> F {
+    let is_negative = is_signed && integer.is_negative().holds;
+    let magnitude = if is_negative { integer.neg().big() } else { integer.big() };
+    // The last bit that is kept says whether anything is left over.
+    let dropped = magnitude.bits().saturating_sub(KEPT_BITS.into());
+    let is_inexact = magnitude.trailing_zeros().is_some_and(|zeros| zeros < dropped);
+    let kept = u128::try_from(magnitude >> dropped).expect("few bits are kept") | u128::from(is_inexact);
+    let number = F::from_u128(kept).value.scalbn(dropped.min(MAX_SCALE as u64) as i32);
+    if is_negative { -number } else { number }
 }
 
 fn square_root<F: Float>(number: F) -> F {

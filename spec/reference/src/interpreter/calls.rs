@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use thimble_ir::{Function, Quoted, Type, Value};
 use thimble_semantics::{
-    Call, CallForm, Flag, Interface, Site, Tail, constrain, decide, filled, library, pass_by_value,
+    Attributes, Call, CallForm, Flag, Interface, Site, Tail, constrain, decide, filled, library, pass_by_value,
 };
 
 use super::machine::Machine;
@@ -13,7 +13,7 @@ use super::promises::has_unchecked;
 use super::{Argument, Datum, Frame, Origin, Sample, SampleBit, Scalar, Step, Stop, undefined, unsupported};
 
 /// Calls nest on the interpreter's own stack, of which a thread has 2 MiB.
-const MAX_CALL_DEPTH: usize = 200;
+const MAX_CALL_DEPTH: usize = 400;
 
 /// A call in progress.
 pub(super) struct Activation<'a> {
@@ -201,7 +201,7 @@ impl<'a> Machine<'a> {
                 if library::is_known(&name) && global.is_some_and(|global| !global.linkage.is_local()) {
                     self.guess();
                 }
-                self.enter(body, Arc::new(interface), arguments, call.form)
+                self.enter(body, interface, arguments, call.form)
             }
             None if global.is_some_and(|global| global.is_defined) => {
                 unsupported(format_args!("the body of @{}", Quoted(&name)))
@@ -212,15 +212,17 @@ impl<'a> Machine<'a> {
 
     /// What a call and the function that it turns out to call say together.
     #[inline(never)]
-    fn joint_interface(&mut self, call: &Call, stated: Option<&Arc<Interface>>) -> Step<Interface> {
-        let Some(stated) = stated else { return Ok(call.site.clone()) };
+    fn joint_interface(&mut self, call: &Call, stated: Option<&Arc<Interface>>) -> Step<Arc<Interface>> {
+        let Some(stated) = stated else { return Ok(Arc::new(call.site.clone())) };
         if stated.convention != call.site.convention {
             return undefined("a call whose calling convention is not its callee's");
         } else if stated.ty != call.site.ty {
             return unsupported("a call whose type is not its callee's");
         }
         self.doubtful |= !call.site.agrees_with(stated);
-        Ok(call.site.and(stated))
+        let adds_nothing = call.site.parameters.len() == stated.parameters.len()
+            && call.site.values().chain([&call.site.function]).all(Attributes::is_empty);
+        Ok(if adds_nothing { stated.clone() } else { Arc::new(call.site.and(stated)) })
     }
 
     #[inline(never)]

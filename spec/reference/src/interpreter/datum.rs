@@ -50,7 +50,14 @@ impl Provenance<SampleBit> for Origin {
     }
 }
 
+/// The bits of a scalar, if they are certain and no address.
+#[inline]
+pub(super) fn plain(scalar: &Scalar) -> Option<u128> {
+    certain(scalar).filter(|_| scalar.provenance.object.is_none())
+}
+
 /// The bits of a scalar, if it is that one value whatever is chosen.
+#[inline]
 pub(super) fn certain(scalar: &Scalar) -> Option<u128> {
     scalar.bits.pattern().filter(|_| scalar.bits.open == 0 && scalar.poison == SampleBit::certain(false))
 }

@@ -16,7 +16,7 @@ const FIRST_SAVING: u64 = 256;
 #[derive(Default)]
 pub(super) struct Cycles {
     edges: u64,
-    saved: Option<State>,
+    saved: Option<Box<State>>,
 }
 
 struct State {
@@ -28,6 +28,7 @@ struct State {
 
 impl Cycles {
     /// Whether the run, which has just entered a block, has been there before in the same state.
+    #[inline(never)]
     pub fn repeats(&mut self, machine: &Machine<'_>, frame: &Frame<'_>, block: Block) -> bool {
         if self.saved.as_ref().is_some_and(|saved| saved.block == block && saved.is_that_of(machine, frame)) {
             return true;
@@ -35,7 +36,7 @@ impl Cycles {
         self.edges += 1;
         if self.edges >= FIRST_SAVING && self.edges.is_power_of_two() {
             let objects = machine.memory.allocations.iter().map(|it| (it.life, it.bytes.clone())).collect();
-            self.saved = Some(State { block, values: frame.values.clone(), objects, seen: machine.outside.seen() });
+            self.saved = Some(Box::new(State { block, values: frame.values.clone(), objects, seen: machine.outside.seen() }));
         }
         false
     }

@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use thimble_ir::{AttachmentKind, Block, Edge, Function, Global, Metadata, Node, Op, Type, Types, Value};
 use thimble_semantics::{CallForm, Captured, Domain, Flag, Inst, MetadataKind, Role, Special, decide, flagged};
+use thimble_word::{MAX_WIDTH, MachineWord, Operand, evaluate};
 
 use super::calls::Activation;
+use super::datum::plain;
 use super::endless::Cycles;
 use super::memory::{Life, Memory, Object};
 use super::outside::Outside;
 use super::promises::Promises;
-use super::{Choices, Datum, End, Frame, Input, Observer, Program, Run, Step, Stop, end, undefined};
-
-type Operands = SmallVec<[Datum; 4]>;
+use super::{Choices, Datum, End, Frame, Input, Observer, Program, Run, Sample, SampleBit, Scalar, Step, Stop, end, undefined};
 
 pub(super) struct Machine<'a> {
     pub program: Program<'a>,
@@ -36,6 +35,8 @@ pub(super) struct Machine<'a> {
     pub place: Option<(&'a Function, Value)>,
     /// Each function's allocas that have lifetime markers.
     marked: FxHashMap<Arc<str>, Vec<Value>>,
+    /// Room for what the phis of a block read.
+    phi_inputs: Vec<Datum>,
     fuel: u64,
     steps: u64,
 }
@@ -72,6 +73,7 @@ impl<'a> Machine<'a> {
             observer,
             place,
             marked,
+            phi_inputs: Vec::new(),
             fuel,
             steps,
         }
@@ -117,7 +119,9 @@ impl<'a> Machine<'a> {
     }
 
     fn never_ends(&mut self) -> Step<Datum> {
-        if self.is_promised(Flag::WillReturn) || self.is_promised(Flag::MustProgress) {
+        // `mustprogress` does not bind a function's callees.
+        let must_progress = self.activations.last().is_some_and(|it| it.interface.function.has(Flag::MustProgress));
+        if self.is_promised(Flag::WillReturn) || must_progress {
             return undefined("an endless loop without effect in a function that must return or make progress");
         }
         // A loop can promise progress too.
@@ -126,11 +130,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Follows an edge. All phis read before any is assigned.
+    #[inline(never)]
     fn take(&mut self, frame: &mut Frame<'a>, edge: Edge) -> Step<Block> {
         let (function, target) = (frame.function, frame.function.target(edge));
         self.observer.edge(frame, edge);
         let phis = function.phis(target);
-        let mut inputs = Operands::new();
+        let mut inputs = std::mem::take(&mut self.phi_inputs);
         for &phi in phis {
             let (input, flags) =
                 (self.operand(frame, function.phi_input(phi, edge))?, function[phi].attachments.fast_math());
@@ -140,7 +145,8 @@ impl<'a> Machine<'a> {
                 flagged(self, &function.site(function[phi].ty, &[]), flags, input)?
             });
         }
-        phis.iter().zip(inputs).for_each(|(&phi, input)| frame.set(phi, input));
+        phis.iter().zip(inputs.drain(..)).for_each(|(&phi, input)| frame.set(phi, input));
+        self.phi_inputs = inputs;
         phis.iter().for_each(|&phi| self.observer.value(frame, phi));
         Ok(target)
     }
@@ -148,7 +154,6 @@ impl<'a> Machine<'a> {
     fn run_block(&mut self, frame: &mut Frame<'a>, block: Block) -> Step<Exit> {
         let function = frame.function;
         self.observer.block(frame, block);
-        let mut operands = Operands::new();
         for &value in function.instructions(block) {
             let node = &function[value];
             if node.is_phi() || node.is_debug() {
@@ -157,46 +162,56 @@ impl<'a> Machine<'a> {
             self.place = Some((function, value));
             self.burn(1)?;
             self.doubtful |= has_unchecked_metadata(node);
-            operands.clear();
-            for &operand in &node.operands {
-                operands.push(self.operand(frame, operand)?);
-            }
             if !matches!(node.op, Op::Integer(_) | Op::Opaque(_)) {
                 break;
             }
             let is_invoke = || function.call(value).is_some_and(|call| call.form == CallForm::Invoke);
-            match self.execute(function, value, &mut operands) {
+            match if frame.compute_plainly(value) { Ok(()) } else { self.execute(frame, value) } {
                 Err(stop) if matches!(*stop, Stop::Unwinding) && is_invoke() => {
                     return Ok(Exit::Along(function.successors(block)[1].edge));
                 }
-                Ok(_) if node.ty == Type::Void => {}
-                result => {
-                    frame.set(value, result?);
-                    self.observer.value(frame, value);
-                }
+                Err(stop) => return Err(stop),
+                Ok(()) if node.ty == Type::Void => {}
+                Ok(()) => self.observer.value(frame, value),
             }
         }
-        self.leave(function, block, operands.first().unwrap_or(&Datum::Void))
+        self.leave(frame, block)
     }
 
-    /// One step, with what only its place in its function tells.
-    fn execute(&mut self, function: &'a Function, value: Value, operands: &mut [Datum]) -> Step<Datum> {
-        let attachments = &function[value].attachments;
+    /// One step. Calls nest through here, so all else is kept out of line and off the stack.
+    fn execute(&mut self, frame: &mut Frame<'a>, value: Value) -> Step<()> {
+        let operands = self.operands(frame, value)?;
+        let result = frame.function.step(self, value, &operands)?;
+        self.assign(frame, value, result)
+    }
+
+    #[inline(never)]
+    fn operands(&mut self, frame: &mut Frame<'a>, value: Value) -> Step<Vec<Datum>> {
+        let node = &frame.function[value];
+        let mut operands = Vec::with_capacity(node.operands.len());
+        for &operand in &node.operands {
+            operands.push(self.operand(frame, operand)?);
+        }
         if let (Some(parts), Some(Datum::Scalar(pointer))) =
-            (attachments.get(MetadataKind::Captures), operands.first_mut())
+            (node.attachments.get(MetadataKind::Captures), operands.first_mut())
         {
             *pointer = self.promises.limited(pointer.clone(), self.captured(parts));
         }
-        let result = function.step(self, value, operands)?;
+        Ok(operands)
+    }
+
+    /// Gives a value its result, with what only its place in its function tells.
+    #[inline(never)]
+    fn assign(&mut self, frame: &mut Frame<'a>, value: Value, mut result: Datum) -> Step<()> {
+        let function = frame.function;
         if function.allocation(value).is_some() && self.marked_allocas(function).contains(&value) {
             self.set_life(*self.stack.last().expect("it was just allocated"), Life::Dormant);
         }
-        match attachments.get(MetadataKind::FloatMath) {
-            Some(_) => {
-                result.try_map(&mut |it| Ok(super::Scalar { bits: self.approximate(it.bits.clone()), ..it.clone() }))
-            }
-            None => Ok(result),
+        if function[value].attachments.get(MetadataKind::FloatMath).is_some() {
+            result = result.try_map(&mut |it| Step::Ok(Scalar { bits: self.approximate(it.bits.clone()), ..it.clone() }))?;
         }
+        frame.set(value, result);
+        Ok(())
     }
 
     fn captured(&self, parts: &Metadata) -> Captured {
@@ -213,9 +228,15 @@ impl<'a> Machine<'a> {
         self.marked.entry(function.signature().name.clone()).or_insert_with(find)
     }
 
-    /// What a block's terminator does, given its first operand.
-    fn leave(&mut self, function: &Function, block: Block, operand: &Datum) -> Step<Exit> {
+    /// What a block's terminator does.
+    #[inline(never)]
+    fn leave(&mut self, frame: &mut Frame<'a>, block: Block) -> Step<Exit> {
+        let function = frame.function;
         let (successors, node) = (function.successors(block), &function[function.terminator(block)]);
+        let operand = match node.operands.first() {
+            Some(&first) => self.evaluated(frame, first)?,
+            None => &Datum::Void,
+        };
         let number = match (&node.op, node.inst()) {
             (Op::Return, _) => return Ok(Exit::Return(operand.clone())),
             (Op::Unreachable, _) => return undefined("`unreachable` is reached"),
@@ -243,16 +264,24 @@ impl<'a> Machine<'a> {
 
     fn tested(&mut self, condition: &Datum) -> Step<u128> {
         let condition = condition.scalar(self)?;
+        if let Some(pattern) = plain(condition) {
+            return Ok(pattern);
+        }
         decide(self, condition, "a branch on undef or poison")?;
         let bits = self.number(condition);
         self.known(&bits)
     }
 
     fn operand(&mut self, frame: &mut Frame<'a>, value: Value) -> Step<Datum> {
+        self.evaluated(frame, value).cloned()
+    }
+
+    /// What a value is. A constant is computed at its first use.
+    fn evaluated<'f>(&mut self, frame: &'f mut Frame<'a>, value: Value) -> Step<&'f Datum> {
         if matches!(frame.datum(value), Datum::Void) && frame.function.as_constant(value).is_some() {
             frame.set(value, self.constant_operand(frame.function, value)?);
         }
-        Ok(frame.datum(value).clone())
+        Ok(frame.datum(value))
     }
 
     pub fn burn(&mut self, fuel: u64) -> Step<()> {
@@ -284,6 +313,29 @@ fn has_unchecked_metadata(node: &Node) -> bool {
 }
 
 impl Frame<'_> {
+    /// Runs an integer operator on plain numbers, and says whether it was one. Most of a run is that, and `step` comes to
+    /// the same [`evaluate`] only after copying much.
+    #[inline(never)]
+    fn compute_plainly(&mut self, value: Value) -> bool {
+        let node = &self.function[value];
+        let (&Op::Integer(operator), Type::Integer(width @ ..=MAX_WIDTH)) = (&node.op, node.ty) else { return false };
+        let mut operands = [Operand::defined(MachineWord::new(1, 0)); 3];
+        for (word, &operand) in operands.iter_mut().zip(&node.operands) {
+            let (Type::Integer(width), Datum::Scalar(scalar)) = (self.function[operand].ty, self.datum(operand)) else {
+                return false;
+            };
+            let Some(pattern) = plain(scalar) else { return false };
+            word.value = MachineWord::new(width, pattern);
+        }
+        let outcome = evaluate(operator, &operands[..node.operands.len()], width);
+        if !outcome.undefined {
+            let number = Scalar::number(Sample::new(width, outcome.value.pattern()));
+            self.set(value, Scalar { poison: SampleBit::certain(outcome.poison), ..number }.into());
+        }
+        !outcome.undefined
+    }
+
+    #[inline]
     pub(super) fn set(&mut self, value: Value, datum: Datum) {
         self.values[value.as_u32() as usize] = datum;
     }

@@ -75,23 +75,24 @@ impl Bit for SampleBit {
 }
 
 impl Sample {
+    #[inline]
     pub(super) fn new(width: u32, bits: u128) -> Self {
-        let wide = (width > MAX_WIDTH).then(|| Arc::new(bits.into()));
-        Self {
-            width,
-            is_loose: false,
-            bits: if wide.is_some() { 0 } else { bits & mask(width) },
-            open: 0,
-            undef: 0,
-            wide,
+        if width > MAX_WIDTH {
+            return Self::wide(width, bits.into());
         }
+        Self { width, is_loose: false, bits: bits & mask(width), open: 0, undef: 0, wide: None }
+    }
+
+    #[cold]
+    fn wide(width: u32, number: BigUint) -> Self {
+        Self { width, is_loose: false, bits: 0, open: 0, undef: 0, wide: Some(Arc::new(number)) }
     }
 
     pub(super) fn from_big(width: u32, number: BigUint) -> Self {
         let number = number & ((BigUint::from(1u8) << width) - 1u8);
         match u128::try_from(&number) {
             Ok(bits) => Self::new(width, bits),
-            Err(_) => Self { wide: Some(Arc::new(number)), ..Self::new(width, 0) },
+            Err(_) => Self::wide(width, number),
         }
     }
 
@@ -110,15 +111,23 @@ impl Sample {
     }
 
     /// The same bits, of which these too could be others.
-    pub(super) fn opened(self, open: u128, is_loose: bool) -> Self {
-        let open = if self.wide.is_some() && open != 0 { u128::MAX } else { (self.open | open) & self.all() };
-        Self { open, is_loose: (self.is_loose || is_loose) && open != 0, ..self }
+    #[inline]
+    pub(super) fn opened(mut self, open: u128, is_loose: bool) -> Self {
+        if open != 0 {
+            self.open = if self.wide.is_some() { u128::MAX } else { (self.open | open) & self.all() };
+        }
+        self.is_loose = (self.is_loose || is_loose) && self.open != 0;
+        self
     }
 
     /// The same, with these bits `undef`.
-    pub(super) fn with_undef(self, undef: u128) -> Self {
-        let opened = self.opened(undef, undef != 0);
-        Self { undef: opened.undef | undef & opened.all(), ..opened }
+    #[inline]
+    pub(super) fn with_undef(mut self, undef: u128) -> Self {
+        if undef == 0 {
+            return self;
+        }
+        self.undef |= undef & self.all();
+        self.opened(undef, true)
     }
 
     /// Bits that all depend on all bits of some operands.
@@ -128,6 +137,12 @@ impl Sample {
 
     fn machine(&self) -> MachineWord {
         MachineWord::new(self.width, self.bits)
+    }
+
+    /// Both as machine words, which are quicker, if they are narrow and have no marks.
+    #[inline]
+    fn certain_with(&self, other: &Self) -> Option<[MachineWord; 2]> {
+        (self.wide.is_none() && self.open | other.open == 0).then(|| [self.machine(), other.machine()])
     }
 
     /// An operation by its form for narrow words and for wide ones. `open` gives the marks of a narrow result.
@@ -160,7 +175,7 @@ impl Sample {
         if self.wide.is_some() { self } else { self.with_undef(through(left, right) | through(right, left)) }
     }
 
-    fn shifted(&self, count: &Self, narrow: fn(u128, u32) -> Option<u128>, wide: fn(BigUint, u32) -> BigUint) -> Self {
+    fn shifted(&self, count: &Self, narrow: impl Fn(u128, u32) -> Option<u128>, wide: fn(BigUint, u32) -> BigUint) -> Self {
         let amount = u32::try_from(count.big_or_small()).ok().filter(|&amount| amount < self.width);
         let moved = |bits: u128| amount.and_then(|amount| narrow(bits, amount)).unwrap_or(0);
         match self.wide {
@@ -212,6 +227,7 @@ impl Word for Sample {
         self.width
     }
 
+    #[inline]
     fn constant(&self, width: u32, pattern: u128) -> Self {
         Self::new(width, pattern)
     }
@@ -248,6 +264,9 @@ impl Word for Sample {
     }
 
     fn signed_less(&self, other: &Self) -> SampleBit {
+        if let Some([left, right]) = self.certain_with(other) {
+            return SampleBit::certain(left.signed_less(&right));
+        }
         self.xor(&self.signed_min()).unsigned_less(&other.xor(&self.signed_min()))
     }
 
@@ -314,12 +333,15 @@ impl Word for Sample {
     }
 
     fn sign_extend(&self, width: u32) -> Self {
+        if let Some([word, _]) = self.certain_with(self).filter(|_| width <= MAX_WIDTH) {
+            return Self::new(width, word.sign_extend(width).pattern());
+        }
         let (low, ones) = (Self { undef: 0, ..self.resized(width) }, Self::new(width, 0).all_ones());
         low.or(&Self::select(&self.is_negative(), &ones.shl(&Self::new(width, self.width.into())), &low.zero()))
     }
 
     fn all_ones(&self) -> Self {
-        self.zero().sub(&self.one())
+        if self.wide.is_none() { Self::new(self.width, u128::MAX) } else { self.zero().sub(&self.one()) }
     }
 
     fn signed_min(&self) -> Self {

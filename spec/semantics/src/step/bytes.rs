@@ -115,17 +115,23 @@ fn bits_at<D: Domain>(domain: &mut D, pieces: &[&ScalarOf<D>], low: u32, width: 
         }
         _ => None,
     };
-    let (mut bits, mut poison) = (domain.constant(width, 0), domain.truth(false));
+    let (mut bits, mut poison) = (None::<D::Word>, domain.truth(false));
     for number in first..end {
-        let word = match pieces.get(number as usize) {
+        let mut part = match pieces.get(number as usize) {
             Some(piece) if provenance.is_some() => piece.bits.clone(),
             Some(piece) => domain.number(piece),
             None => domain.undef(size),
         };
-        let (start, shift) = (number * size, |word: &D::Word, count: u32| word.constant(word.width(), count.into()));
-        let part = resized(&word.lshr(&shift(&word, low.saturating_sub(start))), width);
-        bits = bits.or(&part.shl(&shift(&part, start.saturating_sub(low))));
+        let start = number * size;
+        if start < low {
+            part = part.lshr(&domain.constant(size, (low - start).into()));
+        }
+        part = resized(&part, width);
+        if start > low {
+            part = part.shl(&domain.constant(width, (start - low).into()));
+        }
+        bits = Some(bits.map_or_else(|| part.clone(), |bits| bits.or(&part)));
     }
     touched.iter().for_each(|piece| poison = poison.or(&piece.poison));
-    Scalar { bits, poison, provenance: provenance.unwrap_or_default() }
+    Scalar { bits: bits.expect("no scalar is empty"), poison, provenance: provenance.unwrap_or_default() }
 }

@@ -13,11 +13,7 @@ pub(super) fn call<D: Domain>(
     operands: &[ValueOf<D>],
 ) -> Step<D, ValueOf<D>> {
     let callee = operands.get(call.arguments()).ok_or_else(|| ill_typed(domain))?;
-    let mut arguments = Vec::with_capacity(call.arguments());
-    for (number, argument) in operands[..call.arguments()].iter().enumerate() {
-        let lists: SmallVec<[_; 2]> = call.interfaces().map(|it| it.parameter(number)).collect();
-        arguments.push(constrain(domain, &site.giving(site.operands[number]), &lists, argument.clone())?);
-    }
+    let arguments = constrain_arguments(domain, site, call, &operands[..call.arguments()])?;
     if call.is_assembly || matches!(call.form, CallForm::Branch(_)) {
         return Err(domain.lacks(&"inline assembly"));
     }
@@ -33,6 +29,21 @@ pub(super) fn call<D: Domain>(
     };
     domain.undefined_if(domain.truth(call.has(Flag::NoReturn)), "a `noreturn` call returns")?;
     constrain(domain, site, &call.interfaces().map(|it| &it.result).collect::<SmallVec<[_; 2]>>(), result)
+}
+
+// An interpreter's calls nest through `call`, whose frame this keeps small.
+#[inline(never)]
+fn constrain_arguments<D: Domain>(
+    domain: &mut D,
+    site: &Site<'_>,
+    call: &Call,
+    arguments: &[ValueOf<D>],
+) -> Step<D, Vec<ValueOf<D>>> {
+    let constrained = |(number, argument): (usize, &ValueOf<D>)| {
+        let lists: SmallVec<[_; 2]> = call.interfaces().map(|it| it.parameter(number)).collect();
+        constrain(domain, &site.giving(site.operands[number]), &lists, argument.clone())
+    };
+    arguments.iter().enumerate().map(constrained).collect()
 }
 
 fn run_function<D: Domain>(
