@@ -1,7 +1,7 @@
 //! What both checkers know of a function and its values.
 
 mod alias;
-pub mod bounds;
+mod bounds;
 mod domain;
 mod subject;
 

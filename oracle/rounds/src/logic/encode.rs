@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 use thimble_certificate::{Fact, Premise, Statement};
 use thimble_ir::{Block, Constant, Edge, Op, Value};
 use thimble_smt::{Term, Terms, Truth};
-use thimble_symbolic::{Subject, bounds, within};
-use thimble_word::{Bit, Flags, Opcode, Operand, Overflow, Relation, Word, evaluate};
+use thimble_symbolic::{Sample, Subject, Symbolic, within};
+use thimble_word::{Bit, Opcode, Operand, Relation, Word};
 
 use super::{Frame, Goal};
 
@@ -90,12 +90,11 @@ impl<'a, 't> Encoder<'a, 't> {
         let function = self.subject.function;
         match premise {
             Premise::Definition(value) => _ = self.instance(value, frame),
-            Premise::Executed(instruction) => {
-                for operand in function.non_zero_operands(instruction) {
-                    let operand = self.instance(operand, frame);
-                    self.assert(operand.poison.or(&operand.value.is_zero()).not());
-                }
+            // What a step has found to be undefined still is, even if it then needs memory.
+            Premise::Executed(instruction) if function[instruction].opaque().is_some() => {
+                _ = self.step(instruction, frame);
             }
+            Premise::Executed(_) => {}
             Premise::Taken(edge) => {
                 if let Some(condition) = self.condition(edge, frame) {
                     self.assert(condition.poison.not().and(&self.selects(&condition.value, edge)));
@@ -241,30 +240,34 @@ impl<'a, 't> Encoder<'a, 't> {
                 operand
             }
             Some((operator, operands)) => {
-                let operands: Vec<_> = operands.iter().map(|&operand| self.instance(operand, frame)).collect();
-                let outcome = evaluate(operator, &operands, result.value.width());
-                self.assert(outcome.undefined.not());
-                let is_checked_product = operator.opcode == Opcode::Mul && operator.flags.contains(Flags::NUW);
-                if is_checked_product || operator.opcode == Opcode::Overflows(Overflow::UMul) {
-                    self.assert(bounds::of_product(&operands[0].value, &operands[1].value));
-                }
-                if operator.opcode.is_division() {
-                    let (dividend, divisor) = (operands[0].value, operands[1].value);
-                    let is_constant = divisor.pattern().is_some();
-                    self.assert(bounds::of_division(operator.opcode, &dividend, &divisor, &outcome.value, is_constant));
-                }
-                Operand { value: outcome.value, poison: outcome.poison }
+                let operands: Vec<_> = operands.iter().map(|&operand| self.sample(operand, frame)).collect();
+                let mut domain = Symbolic::new(self.terms);
+                let Sample { bits, poison, .. } =
+                    domain.operate(function.types(), operator, &operands, result.value.width());
+                self.assert(domain.lemmas.and(&domain.undefined.not()));
+                Operand { value: bits, poison }
             }
-            None => {
-                if let Some(base) = function.inbounds_base(value) {
-                    let base = self.instance(base, frame);
-                    self.assert(
-                        result.poison.or(&base.poison.or(&base.value.is_zero().xor(&result.value.is_zero())).not()),
-                    );
-                }
-                result
-            }
+            None if function.is_gep(value) => self.step(value, frame).unwrap_or(result),
+            None => result,
         }
+    }
+
+    /// Runs an opaque instruction, which has run and so was not undefined. `None` if its result is not modelled.
+    fn step(&mut self, value: Value, frame: usize) -> Option<Instance<'t>> {
+        let (function, mut domain) = (self.subject.function, Symbolic::new(self.terms));
+        let operand = |&operand: &Value| match function[operand].ty.width() {
+            Some(_) => self.sample(operand, frame).into(),
+            None => thimble_semantics::Value::Void,
+        };
+        let operands: Vec<_> = function[value].operands.iter().map(operand).collect();
+        let result = function.step(&mut domain, value, &operands);
+        self.assert(domain.undefined.not());
+        result.ok()?.scalar(&domain).ok().map(|result| Operand { value: result.bits, poison: result.poison })
+    }
+
+    fn sample(&mut self, value: Value, frame: usize) -> Sample<'t> {
+        let Operand { value, poison } = self.instance(value, frame);
+        Sample::number(value).poisoned_if(&poison)
     }
 }
 
