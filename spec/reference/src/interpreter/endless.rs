@@ -36,7 +36,8 @@ impl Cycles {
         self.edges += 1;
         if self.edges >= FIRST_SAVING && self.edges.is_power_of_two() {
             let objects = machine.memory.allocations.iter().map(|it| (it.life, it.bytes.clone())).collect();
-            self.saved = Some(Box::new(State { block, values: frame.values.clone(), objects, seen: machine.outside.seen() }));
+            self.saved =
+                Some(Box::new(State { block, values: frame.values.clone(), objects, seen: machine.outside.seen() }));
         }
         false
     }

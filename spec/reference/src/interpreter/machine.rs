@@ -13,7 +13,9 @@ use super::endless::Cycles;
 use super::memory::{Life, Memory, Object};
 use super::outside::Outside;
 use super::promises::Promises;
-use super::{Choices, Datum, End, Frame, Input, Observer, Program, Run, Sample, SampleBit, Scalar, Step, Stop, end, undefined};
+use super::{
+    Choices, Datum, End, Frame, Input, Observer, Program, Run, Sample, SampleBit, Scalar, Step, Stop, end, undefined,
+};
 
 pub(super) struct Machine<'a> {
     pub program: Program<'a>,
@@ -208,7 +210,8 @@ impl<'a> Machine<'a> {
             self.set_life(*self.stack.last().expect("it was just allocated"), Life::Dormant);
         }
         if function[value].attachments.get(MetadataKind::FloatMath).is_some() {
-            result = result.try_map(&mut |it| Step::Ok(Scalar { bits: self.approximate(it.bits.clone()), ..it.clone() }))?;
+            result =
+                result.try_map(&mut |it| Step::Ok(Scalar { bits: self.approximate(it.bits.clone()), ..it.clone() }))?;
         }
         frame.set(value, result);
         Ok(())

@@ -175,7 +175,12 @@ impl Sample {
         if self.wide.is_some() { self } else { self.with_undef(through(left, right) | through(right, left)) }
     }
 
-    fn shifted(&self, count: &Self, narrow: impl Fn(u128, u32) -> Option<u128>, wide: fn(BigUint, u32) -> BigUint) -> Self {
+    fn shifted(
+        &self,
+        count: &Self,
+        narrow: impl Fn(u128, u32) -> Option<u128>,
+        wide: fn(BigUint, u32) -> BigUint,
+    ) -> Self {
         let amount = u32::try_from(count.big_or_small()).ok().filter(|&amount| amount < self.width);
         let moved = |bits: u128| amount.and_then(|amount| narrow(bits, amount)).unwrap_or(0);
         match self.wide {

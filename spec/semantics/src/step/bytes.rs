@@ -17,7 +17,8 @@ pub(super) fn bitcast<D: Domain>(domain: &mut D, site: &Site<'_>, value: &ValueO
     if scalars.iter().map(|scalar| u64::from(scalar.bits.width())).sum::<u64>() != u64::from(width) * count as u64 {
         return Err(ill_typed(domain));
     }
-    Ok(gathered(site.types, site.result, recut(domain, site.types, scalars, width, count)))
+    let result = gathered(site.types, site.result, recut(domain, site.types, scalars, width, count));
+    super::floats::check_encoding(domain, site, &result).map(|()| result)
 }
 
 /// Puts a value of type `ty` at the start of `bytes`. Padding is left as it is.

@@ -59,14 +59,13 @@ pub(super) fn operate<D: Domain>(
         if flags.intersects(FastMath::REWRITES) {
             bits = lane.domain.approximate(bits);
         }
+        if bits.width() != width {
+            return Err(ill_typed(lane.domain));
+        }
         if let Some(format) = format {
-            bits = lane.heed_flags(format, bits)?.bits;
+            bits = lane.heed_flags(Number { format, bits }).bits;
         }
-        if bits.width() == width {
-            Ok(Scalar::number(bits).poisoned_if(&lane.poison))
-        } else {
-            Err(ill_typed(lane.domain))
-        }
+        Ok(Scalar::number(bits).poisoned_if(&lane.poison))
     })
 }
 
@@ -78,7 +77,8 @@ pub fn flagged<D: Domain>(domain: &mut D, site: &Site<'_>, flags: FastMath, valu
         let mut lane =
             Lane { domain, site, flags, format: Some(format), width: format.width(), floats, integers, poison };
         let bits = lane.domain.number(scalar);
-        Ok(Scalar::number(lane.heed_flags(format, bits)?.bits).poisoned_if(&lane.poison))
+        let number = Number::new(lane.domain, format, bits)?;
+        Ok(Scalar::number(lane.heed_flags(number).bits).poisoned_if(&lane.poison))
     })
 }
 
@@ -91,6 +91,12 @@ pub(super) fn has_class<D: Domain>(
 ) -> Step<D, Truth<D>> {
     let (format, bits) = (format_of(site.types, site.result).ok_or_else(|| ill_typed(domain))?, domain.number(scalar));
     Ok(Number::new(domain, format, bits)?.is_in(classes))
+}
+
+/// Stops at an `x86_fp80` that is not canonical, whose bits LLVM changes when it folds a `bitcast`.
+pub(super) fn check_encoding<D: Domain>(domain: &mut D, site: &Site<'_>, value: &ValueOf<D>) -> Step<D, ()> {
+    let Some(format @ FloatFormat::X86Fp80) = format_of(site.types, site.result) else { return Ok(()) };
+    value.scalars().into_iter().try_for_each(|scalar| Number::new(domain, format, scalar.bits.clone()).map(drop))
 }
 
 /// The format of a number, or of the numbers in a vector or aggregate.
@@ -117,7 +123,8 @@ impl<D: Domain> Lane<'_, D> {
         let bits = self.domain.number(operand);
         match format {
             Some(format) => {
-                let number = self.heed_flags(format, bits)?;
+                let number = Number::new(self.domain, format, bits)?;
+                let number = self.heed_flags(number);
                 self.floats.push(number);
             }
             None => self.integers.push(bits),
@@ -126,15 +133,14 @@ impl<D: Domain> Lane<'_, D> {
     }
 
     /// `nnan`, `ninf` and `nsz`, which speak of operands and results alike.
-    fn heed_flags(&mut self, format: FloatFormat, bits: D::Word) -> Step<D, Number<D::Word>> {
-        let number = Number::new(self.domain, format, bits)?;
+    fn heed_flags(&mut self, number: Number<D::Word>) -> Number<D::Word> {
         for (flag, class) in [(FastMath::NNAN, FloatClass::NAN), (FastMath::NINF, FloatClass::INFINITE)] {
             if self.flags.contains(flag) {
                 self.poison = self.poison.or(&number.is_in(class));
             }
         }
         let is_free = number.is_in(FloatClass::ZERO).and(&self.domain.truth(self.flags.contains(FastMath::NSZ)));
-        Ok(if self.domain.may(&is_free) { number.negated_if(&is_free.and(&self.choice())) } else { number })
+        if self.domain.may(&is_free) { number.negated_if(&is_free.and(&self.choice())) } else { number }
     }
 
     fn choice(&mut self) -> Truth<D> {
@@ -229,8 +235,7 @@ impl<D: Domain> Lane<'_, D> {
         let mut operands: SmallVec<[_; 3]> = floats.iter().map(|it| self.flushed(it, mode, false).bits).collect();
         operands.extend(self.integers.iter().cloned());
         let bits = self.domain.compute(arithmetic, first.format, &operands)?;
-        let result = Number::new(self.domain, format, bits)?;
-        let result = self.flushed(&result, self.site.environment.denormals(format).output, false);
+        let result = self.flushed(&Number { format, bits }, self.site.environment.denormals(format).output, false);
         let is_nan = any(self.domain, floats.iter().chain([&result]).map(|it| it.is_in(FloatClass::NAN)));
         Ok(self.nan_if(&is_nan, &result))
     }
