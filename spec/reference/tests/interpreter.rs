@@ -221,6 +221,26 @@ fn every_trap_returns_zero_and_no_wrong_rewrite_does() {
 }
 
 #[test]
+fn the_deepest_calls_fit_the_stack_of_a_worker() {
+    let nested = (0..250).map(|level| format!("%t{level} = type {{ %t{} }}\n", level + 1)).collect::<String>();
+    let text = nested
+        + "%t250 = type { i8 }
+           define i32 @f(i32 %x) { %s = alloca %t0  %y = call i32 @g(i32 %x, ptr byval(i8) %s, ptr @g)  ret i32 %y }
+           define i32 @g(i32 %x, ptr byval(i8) %p, ptr %next) {
+             %last = icmp eq i32 %x, 2  br i1 %last, label %end, label %more
+             more: %less = sub i32 %x, 1  %y = call i32 %next(i32 %less, ptr byval(i8) %p, ptr %next)  ret i32 %y
+             end: store %t0 zeroinitializer, ptr %p  %all = load %t0, ptr %p  ret i32 0 }";
+    let module = Module::parse(text).unwrap();
+    let run = |depth| {
+        let input = Input { arguments: vec![Argument::Integer(depth)], ..Input::default() };
+        start(&module).run(&input, 10_000).end.to_string()
+    };
+    let worker = std::thread::Builder::new().stack_size(2 << 20);
+    let ends = std::thread::scope(|scope| worker.spawn_scoped(scope, || [400, 401].map(run)).unwrap().join().unwrap());
+    assert_eq!(ends, ["returns i32 0", "needs what the interpreter lacks: a deeper stack"]);
+}
+
+#[test]
 fn a_value_of_a_vast_type_is_not_made() {
     let chain = |levels: usize, fields: usize| {
         let level = |n: usize| format!("%t{n} = type {{ {} }}\n", vec![format!("%t{}", n + 1); fields].join(", "));

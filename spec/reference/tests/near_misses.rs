@@ -1,0 +1,372 @@
+//! Each rule of a run beside its near miss: one text, with `$` filled in two ways.
+
+use thimble_ir::Module;
+use thimble_reference::interpreter::{Input, Judgement, Program, judge};
+
+const PRELUDE: &str = "
+@cell = global i32 7
+@other = global i32 8
+@slot = global ptr null
+@fixed = constant i32 9
+declare void @use(i32)
+declare void @keep(ptr)
+declare void @throw() noreturn
+declare i32 @personality(...)
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare i32 @printf(ptr, ...)
+declare i32 @puts(ptr)
+declare i32 @putchar(i32)
+declare i32 @atoi(ptr)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare float @llvm.canonicalize.f32(float)
+";
+
+/// The functions of a module, or else the body of `@f`.
+fn module(text: &str, filling: &str) -> Module {
+    let text = text.replace('$', filling);
+    let text = if text.contains("define") { text } else { format!("define i32 @f() {{\n{text}\n}}") };
+    Module::parse(format!("{text}{PRELUDE}")).unwrap_or_else(|error| panic!("{text}: {error}"))
+}
+
+fn start(module: &Module) -> (Program<'_>, Input) {
+    let program = Program::named(module, "f").unwrap();
+    (program, Input { globals: vec!["cell".into(), "other".into()], answers: vec![3], ..Input::default() })
+}
+
+/// Each filling gives a run whose end has these words. It is beyond doubt, unless they say "in doubt".
+#[track_caller]
+fn runs(text: &str, fillings: &[(&str, &str)]) {
+    for (filling, expected) in fillings {
+        let module = module(text, filling);
+        let (program, input) = start(&module);
+        let run = program.run(&input, 20_000);
+        let end = format!("{}{}", run.end, if run.doubtful { ", in doubt" } else { "" });
+        let is_undefined = end.starts_with("has undefined");
+        assert!(end.contains(expected), "with `{filling}` it {end}");
+        assert!(is_undefined || run.doubtful == expected.contains("in doubt"), "with `{filling}` it {end}");
+    }
+}
+
+/// Each filling is judged so, as a result of the original one.
+#[track_caller]
+fn judged(text: &str, original: &str, fillings: &[(&str, &str)]) {
+    for (filling, expected) in fillings {
+        let (before, after) = (module(text, original), module(text, filling));
+        let ((before, input), (after, _)) = (start(&before), start(&after));
+        let verdict = match judge(before, after, &input, 20_000) {
+            Judgement::Refuted(counterexample) => format!("{:?}", counterexample.difference),
+            Judgement::Unjudged(reason) => format!("{reason:?}"),
+            Judgement::Refines => "Refines".to_owned(),
+        };
+        assert_eq!(verdict, *expected, "with `{filling}`");
+    }
+}
+
+const RETURNS: &str = "returns i32";
+
+/// `@f`, which passes `@cell` to `@g`.
+fn calling(callee: &str) -> String {
+    format!("define i32 @f() {{ %y = call i32 @g(ptr @cell)  ret i32 %y }}\ndefine i32 @g{callee}")
+}
+
+#[test]
+fn a_function_keeps_to_its_memory_attribute() {
+    let broken = "`memory` attribute";
+    runs(
+        &calling("(ptr %p) memory($) { %y = load i32, ptr %p  ret i32 %y }"),
+        &[("argmem: read", RETURNS), ("none", broken)],
+    );
+    runs(
+        &calling("(ptr %p) memory($) { store i32 1, ptr %p  ret i32 0 }"),
+        &[("argmem: write", RETURNS), ("read", broken)],
+    );
+    runs(
+        &calling("(ptr %p) memory(argmem: readwrite) { %y = load i32, ptr $  ret i32 %y }"),
+        &[("%p", RETURNS), ("@fixed", RETURNS), ("@cell", broken), ("@other", broken)],
+    );
+    runs(
+        &calling("(ptr %p) memory(none) { %s = alloca i32  store i32 1, ptr $  ret i32 0 }"),
+        &[("%s", RETURNS), ("%p", broken)],
+    );
+    runs(
+        &calling(
+            "(ptr %p) memory($) { call void @h()  ret i32 0 }  define void @h() { store i32 1, ptr @other  ret void }",
+        ),
+        &[("write", RETURNS), ("read, argmem: readwrite", broken)],
+    );
+    runs(
+        "define i32 @f() { call void @g() memory($)  ret i32 0 }  define void @g() { store i32 1, ptr @cell  ret void }",
+        &[("write", RETURNS), ("read", broken)],
+    );
+}
+
+#[test]
+fn a_function_keeps_to_the_rights_of_its_pointers() {
+    let broken = "no right";
+    runs(&calling("(ptr $ %p) { store i32 1, ptr %p  ret i32 0 }"), &[("writeonly", RETURNS), ("readonly", broken)]);
+    runs(&calling("(ptr $ %p) { %y = load i32, ptr %p  ret i32 %y }"), &[("readonly", RETURNS), ("readnone", broken)]);
+    runs(&calling("(ptr readonly %p) { store i32 1, ptr $  ret i32 0 }"), &[("@cell", RETURNS), ("%p", broken)]);
+    runs(
+        &calling("(ptr noalias %p) { store i32 1, ptr %p  %y = load i32, ptr $  ret i32 %y }"),
+        &[("%p", RETURNS), ("@other", RETURNS), ("@cell", "`noalias`")],
+    );
+    runs(
+        "define i32 @f() { %m = call ptr @malloc(i64 4)  call void @g(ptr %m)  ret i32 0 }
+         define void @g(ptr %p) $ { call void @free(ptr %p)  ret void }",
+        &[("nounwind", RETURNS), ("nofree", "`nofree`")],
+    );
+}
+
+#[test]
+fn a_function_keeps_to_its_captures() {
+    let broken = "not to capture";
+    runs(
+        &calling("(ptr captures($) %p) { store ptr %p, ptr @slot  ret i32 0 }"),
+        &[("address, provenance", RETURNS), ("none", broken), ("ret: address, provenance", broken)],
+    );
+    runs(
+        &calling("(ptr captures(none) %p) { %s = alloca ptr  store ptr %p, ptr $  ret i32 0 }"),
+        &[("%s", RETURNS), ("@slot", broken)],
+    );
+    runs(
+        "define i32 @f() { %p = call ptr @g(ptr @cell)  store i32 1, ptr %p  ret i32 0 }
+         define ptr @g(ptr captures($) %p) { ret ptr %p }",
+        &[("ret: address, provenance", RETURNS), ("none", broken), ("ret: address, read_provenance", "no right")],
+    );
+}
+
+#[test]
+fn a_function_keeps_its_promises_of_how_it_ends() {
+    runs(
+        &calling("(ptr %p) noreturn { $  ret i32 0 }"),
+        &[("call void @throw()", "does not return"), ("", "`noreturn` function returns")],
+    );
+    runs(&calling("(ptr %p) $ { br label %a  a: br label %a }"), &[("", "for ever"), ("willreturn", "must return")]);
+    runs(
+        &calling("(ptr %p) $ { call void @throw() nounwind  unreachable }"),
+        &[("", "ends in a call"), ("willreturn", "`willreturn`")],
+    );
+    let nested = "(ptr %p) $ { call void @h()  ret i32 0 }  define void @h() { br label %a  a: br label %a }";
+    runs(&calling(nested), &[("mustprogress", "for ever"), ("willreturn", "must return")]);
+    runs(
+        &calling("(ptr %p) $ { br label %a  a: br label %a }"),
+        &[("nounwind", "for ever"), ("mustprogress", "progress")],
+    );
+    runs(
+        &calling(
+            "(ptr %p) $ { %c = icmp eq ptr %p, null  br i1 %c, label %a, label %b  a: ret i32 0  b: %y = call i32 @g(ptr null)  ret i32 %y }",
+        ),
+        &[("", RETURNS), ("norecurse", "`norecurse`")],
+    );
+}
+
+#[test]
+fn a_dereferenceable_pointer_has_its_bytes() {
+    let broken = "fewer bytes";
+    runs(&calling("(ptr dereferenceable($) %p) { ret i32 0 }"), &[("4", RETURNS), ("5", broken)]);
+    runs(
+        "define i32 @f() { call ptr @g()  ret i32 0 }  define $(4) ptr @g() { ret ptr null }",
+        &[("dereferenceable_or_null", RETURNS), ("dereferenceable", broken)],
+    );
+    runs(
+        "%m = call ptr @malloc(i64 4)  $  call void @keep(ptr dereferenceable(4) %m)  ret i32 0",
+        &[("", RETURNS), ("call void @free(ptr %m)", broken)],
+    );
+    runs(
+        "store ptr @cell, ptr @slot  load ptr, ptr @slot, !dereferenceable !{i64 $}  ret i32 0",
+        &[("4", RETURNS), ("8", broken)],
+    );
+}
+
+#[test]
+fn an_object_is_used_within_its_lifetime() {
+    let (begin, end) = ("call void @llvm.lifetime.start.p0(ptr %s)", "call void @llvm.lifetime.end.p0(ptr %s)");
+    let load = format!("%s = alloca i32  {begin}  store i32 1, ptr %s  $  %y = load i32, ptr %s  ret i32 %y");
+    runs(&load, &[("", "returns i32 1"), (end, "returns poison"), (begin, "returns undef")]);
+    let store = format!("%s = alloca i32  {begin}  {end}  $  store i32 1, ptr %s  ret i32 0");
+    runs(&store, &[(begin, RETURNS), ("", "outside its lifetime")]);
+    runs(
+        "define i32 @f() { %p = call ptr @g()  store i32 1, ptr %p  ret i32 0 }  define ptr @g() { %s = $  ret ptr %s }",
+        &[("call ptr @malloc(i64 4)", RETURNS), ("alloca i32", "outside any live object")],
+    );
+    runs(
+        "%m = call ptr @malloc(i64 4)  %s = alloca i32  call void @free(ptr %m)  call void @free(ptr $)  ret i32 0",
+        &[("null", RETURNS), ("%m", "no live object"), ("%s", "did not give")],
+    );
+}
+
+#[test]
+fn a_pointer_stays_with_its_object() {
+    runs(
+        "%p = getelementptr inbounds i8, ptr @cell, i64 $  %c = icmp ne ptr %p, null  %y = zext i1 %c to i32  ret i32 %y",
+        &[("4", "returns i32 1"), ("5", "returns poison"), ("-1", "returns poison")],
+    );
+    runs(
+        "%p = getelementptr $ [1 x i8], ptr @cell, i64 8, i64 -8  %y = load i32, ptr %p  ret i32 %y",
+        &[("nusw", "returns i32 7"), ("inbounds", "undef or poison"), ("nuw", "undef or poison")],
+    );
+    runs(
+        "%a = ptrtoint ptr @cell to i64  %b = ptrtoint ptr @other to i64  %d = sub i64 %b, %a  %sum = add i64 %a, %d
+         %p = $  %y = load i32, ptr %p  ret i32 %y",
+        &[
+            ("inttoptr i64 %sum to ptr", "returns i32 8"),
+            ("getelementptr i8, ptr @cell, i64 %d", "outside any live object"),
+        ],
+    );
+    runs(
+        "%s = alloca [8 x i8]  %p = getelementptr i8, ptr %s, i64 $  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %s, i64 4, i1 false)  ret i32 0",
+        &[("0", RETURNS), ("4", RETURNS), ("3", "overlapping"), ("5", "outside any live object")],
+    );
+}
+
+#[test]
+fn a_byval_callee_has_a_copy() {
+    runs(
+        "define i32 @f() { call void @g(ptr $ @cell)  %y = load i32, ptr @cell  ret i32 %y }
+         define void @g(ptr $ %p) { store i32 1, ptr %p  ret void }",
+        &[("byval(i32)", "returns i32 7"), ("", "returns i32 1"), ("byval(i64)", "fewer bytes")],
+    );
+    runs(
+        "define i32 @f() { %p = call ptr @g(ptr $ @cell)  %y = load i32, ptr %p  ret i32 %y }
+         define ptr @g(ptr $ %p) { ret ptr %p }",
+        &[("", "returns i32 7"), ("byval(i32)", "outside any live object")],
+    );
+    // The copy belongs to the caller.
+    runs(
+        "define i32 @f() memory(read) { call void @g(ptr byval(i32) @cell)  ret i32 0 }
+         define void @g(ptr byval(i32) %p) memory($) { store i32 1, ptr %p  ret void }",
+        &[("argmem: write", RETURNS), ("read", "`memory` attribute")],
+    );
+    runs(
+        "define i32 @f() { %s = alloca i32  tail call void @g(ptr $ %s)  ret i32 0 }
+         define void @g(ptr $ %p) { store i32 1, ptr %p  ret void }",
+        &[("byval(i32)", RETURNS), ("", "`tail`")],
+    );
+}
+
+#[test]
+fn volatile_accesses_are_events() {
+    let load = "load volatile i32, ptr @cell";
+    judged("$  ret i32 0", load, &[(load, "Refines"), ("", "Event(0)"), (&format!("{load}  {load}"), "Event(1)")]);
+    judged("$  ret i32 0", "load i32, ptr @cell", &[("", "Refines"), (load, "Event(0)")]);
+    judged(
+        "store volatile i32 $, ptr @cell  store i32 0, ptr @cell  ret i32 0",
+        "1",
+        &[("1", "Refines"), ("2", "Event(0)")],
+    );
+    let fill = "%s = alloca i32  call void @llvm.memset.p0.i64(ptr %s, i8 0, i64 4, i1 $)  ret i32 0";
+    judged(fill, "true", &[("true", "Refines"), ("false", "Event(0)")]);
+}
+
+#[test]
+fn atomic_accesses_keep_their_ordering() {
+    let store = "store atomic i32 1, ptr @cell $, align 4  ret i32 0";
+    judged(store, "release", &[("seq_cst", "Refines"), ("monotonic", "Ordering")]);
+    judged("fence $  ret i32 0", "acquire", &[("acq_rel", "Refines"), ("release", "Ordering")]);
+    judged("$  ret i32 0", "fence acquire", &[("", "Unsettled")]);
+    let private = "%s = alloca i32  store atomic i32 1, ptr %s $, align 4  ret i32 0";
+    judged(private, "release", &[("monotonic", "Refines")]);
+    runs(
+        "cmpxchg ptr @cell, i32 $, i32 1 seq_cst seq_cst  %y = load i32, ptr @cell  ret i32 %y",
+        &[("7", "returns i32 1"), ("6", "returns i32 7")],
+    );
+}
+
+#[test]
+fn an_exception_goes_to_the_nearest_invoke() {
+    let catching = |callee: &str| {
+        format!(
+            "define i32 @f() personality ptr @personality {{
+               invoke void @g() to label %on unwind label %pad
+               on: ret i32 1
+               pad: landingpad {{ ptr, i32 }} cleanup  ret i32 2 }}
+             define void @g() {callee}"
+        )
+    };
+    runs(
+        &catching("{ $  ret void }"),
+        &[("call void @use(i32 0)", "returns i32 1"), ("call void @throw()", "returns i32 2")],
+    );
+    let resuming = "personality ptr @personality {
+        invoke void @throw() to label %on unwind label %pad
+        on: unreachable
+        pad: %e = landingpad { ptr, i32 } cleanup";
+    runs(
+        &catching(&format!("{resuming}  $ }}")),
+        &[("ret void", "returns i32 1"), ("resume { ptr, i32 } %e", "returns i32 2")],
+    );
+    runs(
+        &catching(&format!("$ {resuming}  resume {{ ptr, i32 }} %e }}")),
+        &[("", "returns i32 2"), ("nounwind", "`nounwind` function unwinds")],
+    );
+}
+
+#[test]
+fn denormal_modes_decide_what_is_flushed() {
+    let function = |body: &str| {
+        let body = body.replace("TINY", "0xB6A0000000000000");
+        format!("define i32 @f() \"denormal-fp-math\"=\"$\" {{ {body}  ret i32 %y }}")
+    };
+    runs(
+        &function("%c = fcmp oeq float TINY, 0.0  %y = zext i1 %c to i32"),
+        &[
+            ("ieee", "i32 0"),
+            ("preserve-sign,ieee", "i32 0"),
+            ("ieee,preserve-sign", "i32 1"),
+            ("dynamic", "among others"),
+        ],
+    );
+    runs(
+        &function("%c = call float @llvm.canonicalize.f32(float TINY)  %y = bitcast float %c to i32"),
+        &[("ieee", "i32 -2147483647"), ("preserve-sign", "i32 -2147483648"), ("positive-zero", "i32 0")],
+    );
+    // A result may be flushed, and need not be.
+    let halved = |mode: &str| {
+        format!(
+            "define i32 @f() \"denormal-fp-math\"=\"{mode}\" {{ %h = fmul float 0xB810000000000000, 0.5  %y = bitcast float %h to i32  ret i32 $ }}"
+        )
+    };
+    judged(&halved("ieee"), "%y", &[("-2143289344", "Refines"), ("-2147483648", "Result")]);
+    judged(&halved("preserve-sign"), "%y", &[("-2143289344", "Refines"), ("-2147483648", "Refines"), ("0", "Result")]);
+}
+
+#[test]
+fn a_nan_has_any_sign_but_not_any_payload() {
+    let text = "%n = fdiv float 0.0, 0.0  %y = bitcast float %n to i32  ret i32 $";
+    judged(text, "%y", &[("2143289344", "Refines"), ("-4194304", "Refines"), ("2143289345", "Result")]);
+    runs("%n = bitcast i80 $ to x86_fp80  ret i32 0", &[("0", RETURNS), ("18446744073709551616", "not be canonical")]);
+}
+
+#[test]
+fn a_run_is_endless_only_if_its_state_repeats() {
+    let counting = "e: br label %a  a: %i = phi i$ [0, %e], [%j, %a]  %j = add i$ %i, 1  br label %a";
+    runs(counting, &[("8", "for ever"), ("32", "out of fuel")]);
+    let in_memory = "br label %a  a: %i = load i32, ptr @cell  %j = $ i32 %i, 1  store i32 %j, ptr @cell  br label %a";
+    runs(in_memory, &[("xor", "for ever"), ("add", "out of fuel")]);
+    // Only memory tells one round from the next.
+    let in_callee = "define i32 @f() { br label %a  a: call void @g()  br label %a }
+        define void @g() { %i = load i32, ptr @cell  %j = $ i32 %i, 1  store i32 %j, ptr @cell  ret void }";
+    runs(in_callee, &[("or", "for ever"), ("add", "out of fuel")]);
+    runs("br label %a  a: load $ i32, ptr @cell  br label %a", &[("", "for ever"), ("volatile", "out of fuel")]);
+    runs("br label %a  a: $  br label %a", &[("", "for ever"), ("fence seq_cst", "out of fuel")]);
+}
+
+#[test]
+fn the_library_is_judged_by_what_it_does() {
+    let printing = "@line = constant [4 x i8] c\"hi\\0A\\00\"  @word = constant [3 x i8] c\"hi\\00\"
+        define i32 @f() { call $  ret i32 0 }";
+    let (right, wrong) = (("i32 @puts(ptr @word)", "Refines"), ("i32 @puts(ptr @line)", "Event(0)"));
+    judged(printing, "i32 (ptr, ...) @printf(ptr @line)", &[right, wrong]);
+    judged(
+        "%m = call ptr @malloc(i64 4)  store i32 1, ptr %m  %y = load i32, ptr %m  ret i32 $",
+        "%y",
+        &[("1", "Refines"), ("2", "Result")],
+    );
+    // LLVM knows `atoi`, and we do not.
+    judged("$  ret i32 0", "call i32 @atoi(ptr @fixed)", &[("", "Unsettled")]);
+    judged("$  ret i32 0", "call void @keep(ptr @fixed)", &[("", "Event(0)")]);
+}
