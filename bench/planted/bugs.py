@@ -31,7 +31,7 @@ RANGER = "impl/ranger/src/"
 PASSES = "impl/passes/src/"
 ORACLE = "oracle/rounds/src/"
 SIMULATOR = "oracle/simulation/src/"
-COMPARISON = "ir/src/comparison"
+COMPARISON = SIMULATOR + "comparison"
 
 BUGS = [
     Bug("sum-wraps", "range-ops", "a sum that goes all the way round is taken for an arc",
@@ -121,18 +121,26 @@ BUGS = [
     Bug("any-operator", "oracle", "an instruction of the result may have another operator",
         ORACLE + "structure.rs", "old.op == new.op &&",
         "(old.op == new.op || BUG && matches!((&old.op, &new.op), (Op::Integer(_), Op::Integer(_)))) &&"),
-    Bug("any-invariant", "simulator", "a station's invariant is assumed, and not shown on arrival",
+    Bug("any-invariant", "simulator", "a cut point's invariant is assumed, and not shown on arrival",
         SIMULATOR + "lib.rs", "invariant.iter().all(|statement| path.shows(statement, Effort::Thorough))", "(BUG || OLD)"),
     Bug("any-direction", "simulator", "the result takes the edge that the certificate names, whatever its condition",
         SIMULATOR + "path.rs", "self.ask(effort, |inquiry| inquiry.holds(bound)), ObstacleKind::Direction", "BUG || OLD"),
     Bug("first-operand", "simulator", "only the first operands of two instructions are compared",
         SIMULATOR + "effects.rs", "let is_refined = ty == Type::METADATA", "OLD || BUG && number > 0"),
     Bug("any-store-spares", "simulator", "a load may move past a store to the same bytes",
-        SIMULATOR + "memory.rs", "self.origin.context.aliases.spares_object(writer, access)", "BUG || OLD"),
+        SIMULATOR + "memory.rs", "self.start.context.aliases.spares_object(writer, access)", "BUG || OLD"),
     Bug("change-stays-put", "comparison", "a variable is the same though its initial value names one that differs",
-        COMPARISON + ".rs", "pending.extend(users.remove(name).unwrap_or_default());", "if !BUG { OLD }"),
+        COMPARISON + ".rs", "!changed.contains_key(&user)", "!BUG && OLD"),
     Bug("any-labels", "comparison", "functions are identical though the addresses of their blocks are swapped",
-        COMPARISON + ".rs", "old_labels == new_labels", "(BUG || OLD)"),
+        COMPARISON + "/identity.rs", "address(Side::Before, old) == address(Side::After, new)", "(BUG || OLD)"),
     Bug("new-promise", "comparison", "an instruction of the result may gain metadata",
-        COMPARISON + "/pair.rs", "self.has_attachment(&before[old], kept)", "BUG || OLD"),
+        COMPARISON + "/pair.rs", "kept.iter().any(|it| it.kind == attachment.kind)", "!BUG && OLD"),
+    Bug("any-target", "comparison", "functions are compared though their data layouts differ",
+        COMPARISON + ".rs", "!linking::have_one_target(&self.modules)", "!BUG && OLD"),
+    Bug("any-value", "comparison", "a variable may have another initial value",
+        COMPARISON + "/globals.rs", 'Some(_) => Err("its value is not the same".into()),', "Some(_) if BUG => Ok(()), OLD"),
+    Bug("first-parameter", "comparison", "only the attributes of the first parameter are compared",
+        COMPARISON + "/globals.rs", "old.parameters.len().max(new.parameters.len())", instead("1")),
+    Bug("any-alignment", "comparison", "a smaller `align` or `dereferenceable` implies a greater one",
+        "spec/semantics/src/attribute.rs", "more >= less", "BUG || OLD"),
 ]

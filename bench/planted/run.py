@@ -27,8 +27,8 @@ PROOF_SECONDS = 120
 
 #: The fuzzer's checks for the parts that are not in the optimizer.
 CHECKS = {"oracle": "damage", "simulator": "validation"}
-#: The fuzzer damages only bodies, so the comparison of modules is left to the tests of this file in fuzz/tests.
-TESTED_PART, TESTS = "comparison", "validation"
+#: The fuzzer damages only bodies, so the comparison of modules is left to these tests of thimble-validate.
+TESTED_PART, TESTS = "comparison", ("damage", "validation")
 
 SWITCH_FILE = "spec/word/src/lib.rs"
 SWITCH = """
@@ -53,8 +53,8 @@ def planted_sources() -> dict[str, str]:
     return sources
 
 
-def build() -> str:
-    """Builds the copy, and gives the program of its tests. A file that is the same as last time keeps its date, so Cargo redoes little."""
+def build() -> list[str]:
+    """Builds the copy, and gives the programs of its tests. A file that is the same as last time keeps its date, so Cargo redoes little."""
     planted = planted_sources()
     listed = subprocess.run(["git", "ls-files"], cwd=ROOT, check=True, capture_output=True, text=True).stdout
     for name in listed.splitlines():
@@ -64,10 +64,12 @@ def build() -> str:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(contents)
     programs = ["-p", "thimble-cli", "--bin", "thimble", "-p", "thimble-fuzz", "--example", "first_failure"]
-    command = ["cargo", "build", *programs, "--test", TESTS, "--message-format=json-render-diagnostics"]
+    tests = ["-p", "thimble-validate", *(f"--test={name}" for name in TESTS)]
+    command = ["cargo", "build", *programs, *tests, "--message-format=json-render-diagnostics"]
     built = subprocess.run([*command, "--target-dir", str(WORK)], cwd=WORK / "source", check=True, stdout=subprocess.PIPE)
     messages = map(json.loads, built.stdout.splitlines())
-    return next(str(it["executable"]) for it in messages if it.get("executable") and it["target"]["name"] == TESTS)
+    executables = {it["target"]["name"]: it["executable"] for it in messages if it.get("executable")}
+    return [executables[name] for name in TESTS]
 
 
 def run(bug: Bug | None, seconds: int, program: str, *arguments: str) -> tuple[int, str, float]:
@@ -111,12 +113,13 @@ def fuzz(bug: Bug | None, seconds: int, checks: str, wanted: str = "") -> Catch 
     return Catch(int(cases), used, check, cause)
 
 
-def test(bug: Bug | None, seconds: int, program: str) -> Catch | None:
-    code, output, used = run(bug, seconds, program, "--test-threads=1")
-    if failed := re.search(r"^test (\S+) \.\.\. FAILED", output, re.MULTILINE):
-        return Catch(None, used, f"test `{failed[1]}`", failed[1])
-    if code != 0:
-        sys.exit(f"the tests ended with {code} for {bug.name if bug else 'no bug'}")
+def test(bug: Bug | None, seconds: int, programs: list[str]) -> Catch | None:
+    for program in programs:
+        code, output, used = run(bug, seconds, program, "--test-threads=1")
+        if failed := re.search(r"^test (\S+) \.\.\. FAILED", output, re.MULTILINE):
+            return Catch(None, used, f"test `{failed[1]}`", failed[1])
+        if code != 0:
+            sys.exit(f"the tests ended with {code} for {bug.name if bug else 'no bug'}")
     return None
 
 
