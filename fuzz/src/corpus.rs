@@ -3,12 +3,10 @@
 mod mutate;
 
 use arbitrary::Unstructured;
-use thimble_ir::{Function, Linkage, MetadataKind, Module};
+use thimble_ir::{Extractor, Function, MetadataKind, Module};
 use thimble_validate::dice::{Dice, digest};
 
 use crate::campaign::Source;
-
-use crate::text::{self, Index};
 use crate::{Case, Features, case_seed, entropy};
 
 /// Runs of a larger function reach little of it, and it is slow to shrink.
@@ -27,7 +25,7 @@ const KEPT_METADATA: &[MetadataKind] = {
 /// Functions to mutate, each as a module of its own.
 #[derive(Clone, Debug)]
 pub struct Corpus {
-    modules: Vec<String>,
+    modules: Vec<Vec<u8>>,
     skipped: usize,
     features: Features,
 }
@@ -40,11 +38,9 @@ impl Corpus {
 
     /// Adds the functions of a module. Those that it calls become external.
     pub fn add(&mut self, module: &Module) {
-        // No function has an empty name, so all become declarations.
-        let surroundings = String::from_utf8_lossy(&module.extract_original("")).into_owned();
-        let (index, count) = (Index::new(&surroundings), self.modules.len());
+        let (extractor, count) = (Extractor::new(module), self.modules.len());
         let small = module.functions().iter().filter(|function| instruction_count(function) <= MAX_INSTRUCTIONS);
-        let texts = small.filter_map(|function| index.module_around(&standalone(function), MAX_BYTES));
+        let texts = small.filter_map(|function| extractor.extract(&without_debug_information(function), MAX_BYTES));
         self.modules
             .extend(texts.filter(|text| Module::parse(text.clone()).is_ok_and(|one| !one.functions().is_empty())));
         self.skipped += module.functions().len() + module.untouchable().len() - (self.modules.len() - count);
@@ -64,7 +60,7 @@ impl Corpus {
 /// The corpus must have a function.
 impl Source for Corpus {
     fn name(&self) -> String {
-        let contents = self.modules.iter().fold(0, |state, text| case_seed(state, digest(text.as_bytes())));
+        let contents = self.modules.iter().fold(0, |state, text| case_seed(state, digest(text)));
         format!("mutants of {} functions ({contents:016x}) with {}", self.modules.len(), self.features)
     }
 
@@ -91,8 +87,7 @@ fn instruction_count(function: &Function) -> usize {
     function.all_instructions().filter(|&value| !function[value].is_debug()).count()
 }
 
-/// The text of a function, visible to other modules and without debug information.
-fn standalone(function: &Function) -> String {
+fn without_debug_information(function: &Function) -> Function {
     let mut function = function.clone();
     for block in function.blocks().to_vec() {
         let mut instructions = function.take_instructions(block);
@@ -103,12 +98,5 @@ fn standalone(function: &Function) -> String {
                 function[value].attachments.filtered(|kind| KEPT_METADATA.iter().any(|&kept| kind.is(kept)));
         }
     }
-    let printed = function.to_string();
-    let (header, body) = printed.split_once('\n').unwrap_or((&printed, ""));
-    let header = text::rename(header, |name| name.starts_with('!').then(String::new));
-    let hidden = Linkage::ALL
-        .iter()
-        .filter(|linkage| linkage.is_discardable())
-        .find_map(|linkage| header.strip_prefix(&format!("define {} ", linkage.name())));
-    format!("{}\n{}", hidden.map_or(header.clone(), |rest| format!("define {rest}")), body.trim_end())
+    function
 }

@@ -5,13 +5,13 @@
 //! the closed programs are interpreted again, to learn whether they still show a difference.
 
 use std::collections::BTreeMap;
-use thimble_semantics::Flag;
 
-use thimble_ir::{Function, GlobalKind, Module, Quoted, Shape, Traits, Type, Value};
+use thimble_ir::{
+    Editor, Function, Global, GlobalKind, Linkage, Marker, Module, Property, Quoted, Shape, Traits, Type, Value,
+};
 use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region};
+use thimble_semantics::Flag;
 use thimble_validate::Trial;
-
-use crate::text;
 
 /// What to put before the name of a driver's file to run it.
 pub const COMMAND: &str = "lli-22 -O0 --entry-function=drive";
@@ -104,16 +104,19 @@ impl Driver {
     }
 
     fn link(module: &Module, driver: &str) -> Option<Self> {
-        let (source, added) = (module.to_string(), text::entities(driver));
-        let is_replaced =
-            |entity: &text::Entity| entity.is_declaration() && added.iter().any(|new| new.name == entity.name);
-        let kept = text::entities(&source).into_iter().filter(|entity| !is_replaced(entity));
+        let mut editor = module.editor();
         // The interpreter takes the address of a visible variable for a known number.
-        let hidden: Vec<_> = kept.map(|entity| entity.text.replacen("= global ", "= internal global ", 1)).collect();
-        let text = text::without_unused(&text::join(
-            hidden.iter().map(String::as_str).chain(added.iter().map(|new| new.text)),
-        ));
-        let linked = Module::parse(text.clone()).ok()?;
+        let is_visible = |it: &&Global| it.kind == GlobalKind::Variable && it.linkage == Linkage::External;
+        for mut variable in module.globals().iter().filter(is_visible).filter(|it| it.is_defined).cloned() {
+            variable.linkage = Linkage::Internal;
+            variable
+                .properties
+                .retain(|it| !matches!(it, Property::Marker(Marker::Hidden | Marker::Protected | Marker::DllExport)));
+            editor.set_global(&variable);
+        }
+        editor.join(Editor::parse(driver).ok()?);
+        editor.remove_unused();
+        let linked = editor.finish().ok()?;
         let is_there = |name: &str| name.starts_with("llvm.") || ["dprintf", "_Exit"].contains(&name);
         linked.globals().iter().all(|global| global.is_defined || is_there(&global.name)).then_some(())?;
         let run = Program::named(&linked, "drive")?.run(&Input::default(), FUEL);
@@ -121,7 +124,7 @@ impl Driver {
             let ((number, is_certain), (label, _)) = event.pattern(3).zip(event.pattern(4))?;
             Some(Line { label, number: is_certain.then_some(number as i64) })
         });
-        (!run.doubtful).then_some(Self { text, lines: lines.collect(), end: run.end })
+        (!run.doubtful).then(|| Self { text: linked.to_string(), lines: lines.collect(), end: run.end })
     }
 }
 

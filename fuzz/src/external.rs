@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use rustc_hash::FxHashSet;
 use thimble_ir::Module;
 use thimble_validate::inputs::Search;
 
@@ -18,7 +17,7 @@ use self::process::Ending;
 use crate::case::UNRUNNABLE;
 use crate::outline::fingerprint;
 use crate::subject::generalize;
-use crate::{Case, Failure, Kind, Outcome, Subject, case_seed, text};
+use crate::{Case, Failure, Kind, Outcome, Subject, case_seed};
 
 /// Starting LLVM costs about as much as optimizing this many functions.
 const BATCH_SIZE: usize = 64;
@@ -144,7 +143,7 @@ impl External {
     }
 
     /// Finds the cases that make a batch fail. If none does alone, the first is blamed, with the whole module.
-    fn split(&self, cases: &[Case], joined: String, failure: Failure) -> Vec<Outcome> {
+    fn split(&self, cases: &[Case], joined: Vec<u8>, failure: Failure) -> Vec<Outcome> {
         // Each half that hangs would cost a time limit.
         let size = if failure.kind == Kind::Hang { 1 } else { cases.len().div_ceil(2) };
         let mut outcomes: Vec<_> = cases.chunks(size).flat_map(|part| self.test_batch(part)).collect();
@@ -182,7 +181,7 @@ impl Subject for External {
             return cases.iter().map(|case| self.test(case)).collect();
         }
         let joined = join(cases);
-        let after = match self.optimize(joined.as_bytes()) {
+        let after = match self.optimize(&joined) {
             Ok(Some(after)) => after,
             Ok(None) => return cases.chunks(cases.len().div_ceil(2)).flat_map(|half| self.test_batch(half)).collect(),
             Err(failure) => return self.split(cases, joined, *failure),
@@ -216,7 +215,7 @@ impl Subject for External {
 
     /// Names and comments are left out, as they may hold a time or the name of a temporary file.
     fn digest_of_results(&self, cases: &[Case]) -> Option<u64> {
-        let before = if let [case] = cases { case.module.to_bytes() } else { join(cases).into() };
+        let before = if let [case] = cases { case.module.to_bytes() } else { join(cases) };
         match self.optimize(&before) {
             Ok(after) => Some(after.iter().flat_map(Module::functions).map(fingerprint).fold(0, case_seed)),
             Err(failure) if failure.kind == Kind::Hang => None,
@@ -225,13 +224,13 @@ impl Subject for External {
     }
 }
 
-fn only_together(joined: String, failure: Failure) -> Outcome {
-    Failure { cause: format!("only in a batch: {}", failure.cause), before: Some(joined.into()), ..failure }.into()
+fn only_together(joined: Vec<u8>, failure: Failure) -> Outcome {
+    Failure { cause: format!("only in a batch: {}", failure.cause), before: Some(joined), ..failure }.into()
 }
 
 /// One module with the functions of generated cases.
-fn join(cases: &[Case]) -> String {
-    let sources: Vec<_> = cases.iter().map(|case| case.module.to_string()).collect();
-    let (entities, mut seen) = (sources.iter().flat_map(|source| text::entities(source)), FxHashSet::default());
-    text::join(entities.filter(|entity| !entity.is_declaration() || seen.insert(entity.name)).map(|entity| entity.text))
+fn join(cases: &[Case]) -> Vec<u8> {
+    let mut joined = cases[0].module.editor();
+    cases[1..].iter().for_each(|case| joined.join(case.module.editor()));
+    joined.to_bytes()
 }

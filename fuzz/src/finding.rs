@@ -177,8 +177,7 @@ impl Finding {
 /// The files that show a wrong result to other tools, as far as they can be made.
 fn exhibits(before: &Module, after: &[u8], trial: &Trial) -> Vec<(&'static str, Vec<u8>)> {
     let Ok(after) = Module::parse(after) else { return Vec::new() };
-    let pair =
-        alive::pair(&before.to_string(), &after.to_string(), &trial.function).map(|pair| ("alive.ll", pair.into()));
+    let pair = alive::pair(before, &after, &trial.function).map(|pair| ("alive.ll", pair));
     let drivers = Driver::showing(before, &after, trial).into_iter().flatten().map(|driver| driver.text.into());
     pair.into_iter().chain(["lli-before.ll", "lli-after.ll"].into_iter().zip(drivers)).collect()
 }

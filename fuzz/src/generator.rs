@@ -32,8 +32,7 @@ pub(crate) const ENTROPY_BYTES: usize = 6 << 10;
 
 /// The text of a module whose one visible function is `@f<number>`, with some of the allowed features.
 ///
-/// All that it defines has `number` in its name, and each declaration is one line, so modules with different numbers
-/// can be joined.
+/// All that it defines has `number` in its name, so modules with different numbers can be joined.
 pub fn module(bytes: &mut Unstructured, allowed: Features, number: u64) -> String {
     let mut dice = Dice(bytes);
     let features = allowed.sample(&mut dice);

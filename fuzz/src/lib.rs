@@ -23,7 +23,6 @@ mod outline;
 pub mod shrink;
 mod store;
 mod subject;
-mod text;
 mod timed;
 
 pub use case::{Case, FUEL};

@@ -6,6 +6,7 @@
 pub(crate) mod edit;
 mod module;
 mod proposals;
+mod trim;
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Module, Value};

@@ -1,0 +1,208 @@
+//! The edits that make a module say less of itself: each takes an attribute, a flag or a line about the target.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use thimble_ir::{Expression, Form, Function, Global, Inst, Marker, Module, Op, Property, Role, Symbol, Value};
+use thimble_semantics::{Attribute, Attributes, CallForm, Flag, GepFlags, Interface, Tail};
+use thimble_word::Flags;
+
+const MARKERS: [Marker; 3] = [Marker::DsoLocal, Marker::UnnamedAddress, Marker::LocalUnnamedAddress];
+
+pub(super) enum Trim {
+    Line(Symbol),
+    Marker(Arc<str>, Marker),
+    /// From a function. Its calls must pass values as it does, so they lose such an attribute with it.
+    Header(Arc<str>, Statement),
+    /// From an instruction of the function of this number.
+    Instruction(usize, Value, Decoration),
+}
+
+/// What a function or a call states.
+#[derive(Clone)]
+pub(super) enum Statement {
+    /// All attributes of the function as a whole.
+    Group,
+    Function(Attribute),
+    /// An attribute of the result, which is number 0, or of a parameter.
+    Value(usize, Attribute),
+}
+
+pub(super) enum Decoration {
+    Statement(Statement),
+    Flag(Flags),
+    AddressFlag(GepFlags),
+    Volatile,
+    Tail,
+}
+
+/// All that may apply to a module. Later parts of it come first.
+pub(super) fn all(module: &Module) -> Vec<Trim> {
+    let mut trims = Vec::new();
+    for (number, function) in module.functions().iter().enumerate().rev() {
+        for value in function.all_instructions() {
+            trims.extend(decorations(function, value).into_iter().map(|it| Trim::Instruction(number, value, it)));
+        }
+    }
+    for global in module.globals().iter().rev() {
+        let (name, stated) = (&global.name, global.interface.iter().flat_map(|interface| statements(interface)));
+        trims.extend(stated.map(|statement| Trim::Header(name.clone(), statement)));
+        trims.extend(MARKERS.into_iter().filter(|&it| global.has(it)).map(|it| Trim::Marker(name.clone(), it)));
+    }
+    let (lines, editor) =
+        ([Symbol::NamedNode("llvm.module.flags".into()), Symbol::Triple, Symbol::DataLayout], module.editor());
+    trims.extend(lines.into_iter().filter(|line| editor.has(line)).map(Trim::Line));
+    trims
+}
+
+fn statements(interface: &Interface) -> Vec<Statement> {
+    let can_go =
+        |it: &Attribute| it.role().can_be_lost() || matches!(it, Attribute::Flag(Flag::ZeroExtend | Flag::SignExtend));
+    let mut all = Vec::from_iter((!interface.function.is_empty()).then_some(Statement::Group));
+    all.extend(interface.function.iter().map(Statement::Function));
+    for (number, attributes) in interface.values().enumerate() {
+        all.extend(attributes.iter().filter(can_go).map(|attribute| Statement::Value(number, attribute)));
+    }
+    all
+}
+
+fn decorations(function: &Function, value: Value) -> Vec<Decoration> {
+    let mut all = vec![Decoration::Volatile, Decoration::Tail];
+    all.extend([GepFlags::NUW, GepFlags::INBOUNDS].map(Decoration::AddressFlag));
+    all.extend(Flags::all().iter().map(Decoration::Flag));
+    all.extend(function.call(value).iter().flat_map(|call| statements(&call.site)).map(Decoration::Statement));
+    all.retain(|it| it.taken_from_instruction(function, value).is_some() || !it.operands(function, value).is_empty());
+    all
+}
+
+impl Statement {
+    fn take_from(&self, interface: &mut Interface) {
+        let (attributes, unwanted) = match self {
+            Self::Group => return interface.function = Attributes::default(),
+            Self::Function(attribute) => (Some(&mut interface.function), attribute),
+            Self::Value(0, attribute) => (Some(&mut interface.result), attribute),
+            Self::Value(number, attribute) => (interface.parameters.get_mut(number - 1), attribute),
+        };
+        if let Some(attributes) = attributes {
+            *attributes = attributes.iter().filter(|it| it != unwanted).collect();
+        }
+    }
+}
+
+impl Decoration {
+    /// The instruction without it. `None` if it does not have it.
+    fn taken_from(&self, old: &Inst) -> Option<Inst> {
+        let mut new = old.clone();
+        match (self, &mut new) {
+            (Self::Statement(statement), Inst::Call(call)) => statement.take_from(&mut call.site),
+            (Self::Flag(flag), Inst::Int(operator)) => operator.flags -= *flag,
+            (Self::AddressFlag(flag), Inst::Gep(gep)) => gep.flags -= *flag,
+            (
+                Self::Volatile,
+                Inst::Load(access)
+                | Inst::Store(access)
+                | Inst::Update(_, access)
+                | Inst::CompareExchange { access, .. },
+            ) => access.is_volatile = false,
+            (Self::Tail, Inst::Call(call)) if call.form == CallForm::Call(Some(Tail::May)) => {
+                call.form = CallForm::Call(None)
+            }
+            _ => {}
+        }
+        (new != *old).then_some(new)
+    }
+
+    fn taken_from_instruction(&self, function: &Function, value: Value) -> Option<Inst> {
+        match &function[value].op {
+            Op::Integer(operator) => self.taken_from(&Inst::Int(*operator)),
+            _ => self.taken_from(function[value].inst()?),
+        }
+    }
+
+    /// The constant operands that have it, by their numbers and without it.
+    fn operands(&self, function: &Function, value: Value) -> Vec<(usize, Expression)> {
+        let trimmed = |(number, &operand): (usize, &Value)| {
+            let mut constant = function.expression(operand)?;
+            let Form::Operation { inst, .. } = &mut constant.form else { return None };
+            **inst = self.taken_from(inst)?;
+            Some((number, constant))
+        };
+        function[value].operands.iter().enumerate().filter_map(trimmed).collect()
+    }
+
+    /// Gives whether the instruction or one of its constants had it.
+    fn take_from(&self, function: &mut Function, value: Value) -> bool {
+        let (inst, operands) = (self.taken_from_instruction(function, value), self.operands(function, value));
+        let had_it = inst.is_some() || !operands.is_empty();
+        for (number, constant) in operands {
+            function.node_mut(value).operands[number] = function.literal(constant);
+        }
+        if let Some(inst) = inst {
+            function.node_mut(value).op = function.node(inst, function[value].ty, &function[value].operands).op;
+        }
+        had_it
+    }
+}
+
+/// A module with some trims made.
+#[derive(Clone)]
+pub(super) struct Trimmed {
+    module: Module,
+    changed: BTreeMap<Arc<str>, Global>,
+    removed: Vec<Symbol>,
+}
+
+impl Trimmed {
+    pub fn new(module: Module) -> Self {
+        Self { module, changed: BTreeMap::new(), removed: Vec::new() }
+    }
+
+    /// False if an earlier trim has taken what this one would.
+    pub fn apply(&mut self, trim: &Trim) -> bool {
+        match trim {
+            Trim::Line(symbol) => {
+                self.removed.push(symbol.clone());
+                true
+            }
+            Trim::Marker(name, marker) => {
+                self.change(name, |global| global.properties.retain(|it| *it != Property::Marker(*marker)))
+            }
+            Trim::Header(name, statement) => {
+                if matches!(statement, Statement::Value(_, attribute) if attribute.role() == Role::Abi) {
+                    self.take_from_calls(name, &Decoration::Statement(statement.clone()));
+                }
+                self.change(name, |global| {
+                    global.interface.iter_mut().for_each(|interface| statement.take_from(Arc::make_mut(interface)))
+                })
+            }
+            Trim::Instruction(function, value, decoration) => {
+                decoration.take_from(&mut self.module.functions_mut()[*function], *value)
+            }
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut editor = self.module.editor();
+        self.changed.values().for_each(|global| editor.set_global(global));
+        self.removed.iter().for_each(|symbol| editor.remove(symbol));
+        editor.to_bytes()
+    }
+
+    fn change(&mut self, name: &Arc<str>, change: impl FnOnce(&mut Global)) -> bool {
+        let Some(old) = self.changed.get(name).or(self.module.global(name)) else { return false };
+        let mut new = old.clone();
+        change(&mut new);
+        let differs = new != *old;
+        self.changed.extend(differs.then(|| (name.clone(), new)));
+        differs
+    }
+
+    fn take_from_calls(&mut self, callee: &Arc<str>, decoration: &Decoration) {
+        for function in self.module.functions_mut() {
+            let calls = function.all_instructions().filter(|&value| function.callee_name(value) == Some(callee));
+            for call in calls.collect::<Vec<_>>() {
+                decoration.take_from(function, call);
+            }
+        }
+    }
+}
