@@ -151,6 +151,7 @@ impl Domain for Machine<'_> {
             return undefined("a write to a constant, or to an alloca outside its lifetime");
         }
         self.memory.contents(object)[range.clone()].iter_mut().zip(bytes).for_each(|(to, byte)| *to = Byte::of(byte));
+        self.memory[object].is_written = true;
         self.promises.note_store(object, range.start, bytes);
         self.burn(bytes.len() as u64 / 16)
     }

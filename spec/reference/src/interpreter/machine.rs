@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use thimble_ir::{AttachmentKind, Block, Edge, Function, Global, Metadata, Node, Op, Type, Types, Value};
-use thimble_semantics::{CallForm, Captured, Domain, Flag, Inst, MetadataKind, Role, Special, decide, flagged};
+use thimble_semantics::{
+    Call, CallForm, Captured, Domain, Flag, Inst, MetadataKind, Role, Special, Tail, decide, flagged, library,
+};
 use thimble_word::{MAX_WIDTH, MachineWord, Operand, evaluate};
 
 use super::calls::Activation;
 use super::datum::plain;
 use super::endless::Cycles;
-use super::memory::{Life, Memory, Object};
+use super::memory::{Home, Life, Memory, Object};
 use super::outside::Outside;
 use super::promises::Promises;
 use super::{
@@ -199,6 +201,8 @@ impl<'a> Machine<'a> {
         {
             *pointer = self.promises.limited(pointer.clone(), self.captured(parts));
         }
+        self.doubtful |= self.lends_alloca_to_tail_call(frame.function, value, &operands)
+            || self.loads_foreign_bits(frame.function, value, &operands);
         Ok(operands)
     }
 
@@ -215,6 +219,32 @@ impl<'a> Machine<'a> {
         }
         frame.set(value, result);
         Ok(())
+    }
+
+    /// A `tail` call must not touch its caller's allocas. That is checked only for a callee with a body.
+    fn lends_alloca_to_tail_call(&self, function: &Function, value: Value, operands: &[Datum]) -> bool {
+        let is_tail = |call: &&Call| matches!(call.form, CallForm::Call(Some(Tail::May | Tail::Must)));
+        let Some(call) = function.call(value).filter(is_tail) else { return false };
+        let first_own = self.activations.last().map_or(0, |activation| activation.first_object);
+        let is_own = |object: Object| object.index >= first_own && self.memory[object].home == Home::Stack;
+        let is_built_in =
+            call.intrinsic.is_some() || function.callee_name(value).is_some_and(|name| library::is_known(name));
+        is_built_in && operands.iter().flat_map(Datum::scalars).filter_map(|it| it.provenance.object).any(is_own)
+    }
+
+    /// A load of a type such as `i20` has no defined result unless a store of that type wrote the bytes, and that leaves
+    /// the spare bits `undef`. What the program has not written may have come from such a store.
+    fn loads_foreign_bits(&mut self, function: &Function, value: Value, operands: &[Datum]) -> bool {
+        let (Type::Integer(width), [Datum::Scalar(pointer)]) = (function[value].ty, operands) else { return false };
+        let size = width.div_ceil(8) as usize;
+        !width.is_multiple_of(8)
+            && function.is_load(value)
+            && self.memory.locate(pointer, size as u64).is_some_and(|(object, offset)| {
+                let (object, spare) = (&self.memory[object], u8::MAX << (width % 8));
+                let top =
+                    object.bytes.get(if self.types.data_layout().big_endian { offset } else { offset + size - 1 });
+                object.is_written && top.is_some_and(|byte| byte.undef & spare != spare)
+            })
     }
 
     fn captured(&self, parts: &Metadata) -> Captured {

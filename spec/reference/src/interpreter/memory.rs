@@ -137,6 +137,8 @@ pub(super) struct Allocation {
     pub life: Life,
     /// Whether another object may have its address, as `unnamed_addr` allows.
     pub may_merge: bool,
+    /// Whether the program has stored to it.
+    pub is_written: bool,
     /// Shared with the snapshots that were taken since the last write.
     pub bytes: Arc<Vec<Byte>>,
 }
@@ -206,6 +208,7 @@ impl Memory {
             home,
             life: Life::Writable,
             may_merge: false,
+            is_written: false,
             bytes,
         });
         Ok(object)

@@ -48,6 +48,8 @@ pub(super) struct Reach {
     /// Whether it was asked to end the program here, and could.
     halts: bool,
     unwinds: bool,
+    /// Whether it may come back. A `noreturn` call says nothing of a world in which it does.
+    returns: bool,
 }
 
 /// A fence, or an atomic access to memory that another thread can reach.
@@ -60,7 +62,10 @@ pub(super) struct Synchronization {
 
 impl Reach {
     pub fn includes(self, other: Self) -> bool {
-        self.writable_objects >= other.writable_objects && self.halts >= other.halts && self.unwinds >= other.unwinds
+        self.writable_objects >= other.writable_objects
+            && self.halts >= other.halts
+            && self.unwinds >= other.unwinds
+            && self.returns >= other.returns
     }
 }
 
@@ -174,7 +179,12 @@ impl Machine<'_> {
         let seen = if is_free { self.expose(call, interface, &event.arguments) } else { None };
         let leaves = !leeway.returns || self.input.halt_at == Some(number);
         let writable_objects = if seen.is_some() { self.outside.shared.len() } else { 0 };
-        let reach = Reach { writable_objects, halts: leaves && leeway.halts, unwinds: leaves && leeway.unwinds };
+        let reach = Reach {
+            writable_objects,
+            halts: leaves && leeway.halts,
+            unwinds: leaves && leeway.unwinds,
+            returns: leeway.returns,
+        };
         (event.memory, event.reach) = (seen.unwrap_or_default(), reach);
         self.record(event)?;
         match reach {
