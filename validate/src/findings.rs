@@ -1,14 +1,17 @@
 //! Judges the paired functions and the rest of two modules.
 
+use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
-
 use thimble_ir::{Global, GlobalKind, Linkage, Module, Quoted};
 
 use crate::pairing::{Pairing, Unpaired, definitions};
-use crate::{Validator, Verdict};
+use crate::{Cause, Excuse, ObstacleReport, Validator, Verdict};
+
+/// Through how many functions a local one is run.
+const MAX_CALLERS: usize = 4;
 
 /// The verdict on one function.
 pub struct Judged {
@@ -60,15 +63,18 @@ pub fn judge(
 ) -> Result<Findings, Panicked> {
     let validator = Validator::new(modules[0], modules[1]).with_budget(budget);
     let judge = |names: &[Arc<str>; 2]| {
-        let judged = panic::catch_unwind(AssertUnwindSafe(|| Judged::new(&validator, names)));
+        let judged = guarded(&names[0], || Judged::new(&validator, names));
         done();
-        judged.map_err(|_| Panicked(names[0].clone()))
+        judged
     };
     let functions = pairing.pairs.par_iter().with_max_len(1).map(judge).collect::<Result<_, _>>()?;
     let mut findings = Findings { functions, unpaired: pairing.unpaired, ..Findings::default() };
     if pairing.is_of_modules {
         findings.compare_modules(modules, validator.mismatches());
-        findings.run_whole_programs(modules[0], &validator);
+    }
+    findings.run_callers(modules[0], &validator)?;
+    if pairing.is_of_modules && findings.conclusion() == Conclusion::Unknown {
+        findings.run_whole_programs(modules[0], &validator)?;
     }
     Ok(findings)
 }
@@ -77,7 +83,7 @@ impl Judged {
     fn new(validator: &Validator<'_>, names: &[Arc<str>; 2]) -> Self {
         let both = [&*names[0], &*names[1]];
         let verdict = validator.verdict(both).expect("both modules define it");
-        let lacks_runs = matches!(&verdict, Verdict::Unknown(doubt) if doubt.agreeing_runs == 0);
+        let lacks_runs = matches!(&verdict, Verdict::Unknown(doubt) if doubt.agreeing_runs == 0 && !matches!(doubt.cause, Cause::Excused(..)));
         Self { names: names.clone(), verdict, obstacle_to_runs: lacks_runs.then(|| validator.obstacle_to_runs(both)) }
     }
 }
@@ -122,17 +128,58 @@ impl Findings {
             .collect();
     }
 
-    /// A function that takes nothing, such as `main`, may call an unknown one on the very input that shows it wrong.
-    fn run_whole_programs(&mut self, before: &Module, validator: &Validator<'_>) {
-        let is_open = self.conclusion() == Conclusion::Unknown;
-        for Judged { names: [name, _], verdict, .. } in self.functions.iter_mut().filter(|_| is_open) {
-            let is_program = before.function(name).is_some_and(|function| function.parameters().is_empty())
-                && before.global(name).is_some_and(|global| !global.linkage.is_discardable());
-            if let Some(divergence) =
-                (is_program && !matches!(verdict, Verdict::Unknown(_))).then(|| validator.divergence(name)).flatten()
-            {
-                *verdict = Verdict::Refuted(divergence);
+    /// A local function is refuted through its callers, which are led to the arguments on which it differs.
+    fn run_callers(&mut self, before: &Module, validator: &Validator<'_>) -> Result<(), Panicked> {
+        let mut callers: BTreeMap<Arc<str>, Vec<i128>> = BTreeMap::new();
+        for Judged { names: [name, _], verdict, .. } in self.functions.iter().filter(|it| it.names[0] == it.names[1]) {
+            let numbers = match verdict {
+                Verdict::Unknown(ObstacleReport { cause: Cause::Excused(Excuse::Local, divergence), .. }) => {
+                    before.function(name).map(|function| divergence.numbers(function)).unwrap_or_default()
+                }
+                // It may take other parameters, so that it cannot be run alone.
+                Verdict::Unknown(ObstacleReport { agreeing_runs: 0, .. })
+                    if before.global(name).is_some_and(|global| global.linkage.is_local()) =>
+                {
+                    Vec::new()
+                }
+                _ => continue,
+            };
+            for caller in validator.entry_points(name).into_iter().take(MAX_CALLERS) {
+                callers.entry(caller).or_default().extend(&numbers);
             }
         }
+        self.run(callers, validator)
     }
+
+    /// A function that takes nothing, such as `main`, may call an unknown one on the very input that shows it wrong.
+    fn run_whole_programs(&mut self, before: &Module, validator: &Validator<'_>) -> Result<(), Panicked> {
+        let is_program = |Judged { names: [name, _], verdict, .. }: &&Judged| {
+            before.function(name).is_some_and(|function| function.parameters().is_empty())
+                && before.global(name).is_some_and(|global| !global.linkage.is_discardable())
+                && !matches!(verdict, Verdict::Unknown(_))
+        };
+        let programs = self.functions.iter().filter(is_program).map(|judged| (judged.names[0].clone(), Vec::new()));
+        self.run(programs.collect(), validator)
+    }
+
+    /// Runs some functions, each with numbers that are worth trying, and notes those that this refutes.
+    fn run(&mut self, mut wanted: BTreeMap<Arc<str>, Vec<i128>>, validator: &Validator<'_>) -> Result<(), Panicked> {
+        for judged in self.functions.iter().filter(|judged| matches!(judged.verdict, Verdict::Refuted(_))) {
+            wanted.remove(&judged.names[0]);
+        }
+        let run = |(name, numbers): (&Arc<str>, &Vec<_>)| guarded(name, || validator.divergence_knowing(name, numbers));
+        for divergence in wanted.par_iter().map(run).collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
+            let names = [(); 2].map(|()| divergence.trial.function.clone());
+            let refuted = Judged { names, verdict: Verdict::Refuted(divergence), obstacle_to_runs: None };
+            match self.functions.iter_mut().find(|judged| judged.names == refuted.names) {
+                Some(judged) => *judged = refuted,
+                None => self.functions.push(refuted),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn guarded<T>(name: &Arc<str>, work: impl FnOnce() -> T) -> Result<T, Panicked> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_| Panicked(name.clone()))
 }

@@ -22,6 +22,8 @@ use crate::dice::{Dice, case_seed, entropy};
 pub const FUEL: u64 = 4000;
 
 const MAX_DICTIONARY: usize = 96;
+/// How many inputs are kept on which the function is endless.
+const MAX_ENDLESS: usize = 4;
 /// The bytes of entropy for fitting the memory of one candidate.
 const FITTING_ENTROPY: usize = 2048;
 
@@ -58,6 +60,8 @@ pub struct Chosen {
     pub complete_runs: usize,
     /// The edges of the function that the inputs take.
     pub edges: Vec<Edge>,
+    /// A few inputs on which it was seen never to end.
+    pub(crate) endless: Vec<Input>,
     /// How the other runs ended, and where.
     pub(crate) failures: Vec<(End, Option<Place>)>,
 }
@@ -115,8 +119,12 @@ fn choose_with(memory: Memory, program: Program, seed: u64, search: Search, numb
             let bytes = entropy(!seed, FITTING_ENTROPY);
             fitter.fit(&mut input, &mut Proposer { dice: Dice(&mut Unstructured::new(&bytes)), ..proposer });
         }
-        let run = watch.run(program, &mut input, search.fuel);
+        let fuel = if memory == Memory::Fixed { search.fuel } else { fitter.fuel() };
+        let run = watch.run(program, &mut input, fuel, &mut fitter);
         chosen.runs += 1;
+        if run.end == End::Endless && chosen.endless.len() < MAX_ENDLESS {
+            chosen.endless.push(input.clone());
+        }
         if !run.end.is_complete() {
             chosen.failures.push((run.end, run.place));
             continue;
@@ -159,12 +167,13 @@ impl Watch {
 
     /// Runs an input. If it goes wrong only after an external call, that call is made not to return: nothing that can
     /// go wrong may move above it.
-    fn run(&mut self, program: Program, input: &mut Input, fuel: u64) -> Run {
+    fn run(&mut self, program: Program, input: &mut Input, fuel: u64, fitter: &mut Fitter) -> Run {
         let mut run = |input: &Input| -> Run {
             self.edges.clear();
             program.observe(input, fuel, Choices::random(0), self)
         };
         let first = run(input);
+        fitter.note(&first);
         if first.end.is_complete() || matches!(first.end, End::Unsupported(_)) && first.events.is_empty() {
             return first;
         }

@@ -11,6 +11,7 @@
 //! # Ok::<(), thimble_ir::ReadError>(())
 //! ```
 
+mod context;
 #[doc(hidden)]
 pub mod dice;
 mod findings;
@@ -20,6 +21,7 @@ mod runs;
 mod trial;
 mod validator;
 
+pub use context::Excuse;
 pub use findings::{Conclusion, Findings, Judged, Panicked, judge};
 pub use pairing::{NotPaired, Pairing, Unpaired};
 pub use runs::Divergence;

@@ -1,6 +1,6 @@
 //! Looks for an input on which two versions of a function differ.
 
-use thimble_ir::{Block, Printer, Type, Value};
+use thimble_ir::{Block, Function, Printer, Type, Value};
 use thimble_reference::interpreter::{
     Argument, Choices, Counterexample, Datum, Difference, End, Frame, Input, Judgement, Observer, Program, Unjudged,
     judge,
@@ -12,12 +12,16 @@ use crate::{Trial, Validator};
 
 /// The instructions that a run may take: enough for some thousand trips of a loop.
 const FUEL: u64 = 100_000;
-/// A result counts as endless only if it is still running after this many.
-const ENDLESS_FUEL: u64 = 20_000_000;
+/// Those that a slow result may take to repeat its state: enough for a counter of 16 bits.
+const ENDLESS_FUEL: u64 = 2_000_000;
+/// On how many inputs it gets those.
+const LONG_RUNS: usize = 2;
 /// How many candidates are tried for each of the two functions.
 const ATTEMPTS: usize = 96;
 /// How many of the inputs found are also tried with the solver's example, and with poison and `undef`.
 const VARIED: usize = 4;
+/// How many numbers from elsewhere are tried, so that they do not crowd out the function's own.
+const MAX_KNOWN: usize = 16;
 /// How many blocks of a path are kept at each end.
 const PATH_END: usize = 200;
 /// How many of a run's loads are kept.
@@ -45,6 +49,7 @@ pub struct Divergence {
 pub(crate) struct Runs<'m> {
     programs: [Program<'m>; 2],
     tried: Vec<Input>,
+    long_runs_left: usize,
     /// On how many inputs the result has refined the original.
     pub agreeing: usize,
 }
@@ -56,7 +61,12 @@ impl<'m> Runs<'m> {
             let types = function.parameters().iter().map(|&parameter| function[parameter].ty);
             types.chain([function.signature().result]).map(|ty| function.types().display(ty).to_string()).collect()
         };
-        (types(programs[0]) == types(programs[1])).then(|| Self { programs, tried: Vec::new(), agreeing: 0 })
+        (types(programs[0]) == types(programs[1])).then(|| Self {
+            programs,
+            tried: Vec::new(),
+            long_runs_left: LONG_RUNS,
+            agreeing: 0,
+        })
     }
 
     pub fn try_a_few(&mut self) -> Option<Box<Divergence>> {
@@ -64,11 +74,13 @@ impl<'m> Runs<'m> {
     }
 
     /// The result's own constants and branches lead to inputs too, as its mistake may hide behind one.
-    pub fn try_many(&mut self, example: &Example) -> Option<Box<Divergence>> {
+    pub fn try_many(&mut self, example: &Example, known: &[i128]) -> Option<Box<Divergence>> {
         let function = self.programs[0].function;
         let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
-        let numbers: Vec<_> = example.iter().filter_map(number).collect();
-        let found = self.programs.map(|program| choose_knowing(program, 1, thorough(), &numbers).inputs).concat();
+        let numbers: Vec<_> = example.iter().filter_map(number).chain(known.iter().copied().take(MAX_KNOWN)).collect();
+        let chosen = self.programs.map(|program| choose_knowing(program, 1, thorough(), &numbers));
+        let found: Vec<_> =
+            chosen.into_iter().flat_map(|chosen| chosen.inputs.into_iter().chain(chosen.endless)).collect();
         let varied: Vec<_> = found.iter().take(VARIED).flat_map(|input| self.variants(input, example)).collect();
         let globals = self.programs[0].visible_globals();
         found.into_iter().chain(varied).find_map(|input| self.try_input(Input { globals: globals.clone(), ..input }))
@@ -103,7 +115,8 @@ impl<'m> Runs<'m> {
         self.tried.push(input.clone());
         match judge(self.programs[0], self.programs[1], &input, FUEL) {
             Judgement::Refines => self.agreeing += 1,
-            Judgement::Refuted(counterexample) if self.is_confirmed(&counterexample, &input) => {
+            Judgement::Refuted(counterexample) => {
+                let counterexample = self.confirmed(counterexample, &input)?;
                 return Some(Box::new(self.divergence(&counterexample, input)));
             }
             _ => {}
@@ -111,10 +124,15 @@ impl<'m> Runs<'m> {
         None
     }
 
-    /// A result that is only slow is not wrong.
-    fn is_confirmed(&self, counterexample: &Counterexample, input: &Input) -> bool {
-        let longer = || self.programs[1].observe(input, ENDLESS_FUEL, counterexample.choices[1].clone(), &mut ());
-        counterexample.difference != Difference::Endless || !longer().end.is_complete()
+    /// A result that is only slow is not wrong: it must be seen to come back to a state that it was in.
+    fn confirmed(&mut self, mut counterexample: Box<Counterexample>, input: &Input) -> Option<Box<Counterexample>> {
+        if counterexample.difference == Difference::Endless && counterexample.after.end != End::Endless {
+            self.long_runs_left = self.long_runs_left.checked_sub(1)?;
+            let longer = self.programs[1].observe(input, ENDLESS_FUEL, counterexample.choices[1].clone(), &mut ());
+            let is_endless = longer.end == End::Endless && longer.events.len() == counterexample.after.events.len();
+            counterexample.after = is_endless.then_some(longer)?;
+        }
+        Some(counterexample)
     }
 
     fn divergence(&self, counterexample: &Counterexample, input: Input) -> Divergence {
@@ -162,7 +180,9 @@ impl Validator<'_> {
 fn obstacle_on([before, after]: [Program<'_>; 2], input: &Input) -> Option<String> {
     match judge(before, after, input, FUEL) {
         Judgement::Refines => None,
-        Judgement::Refuted(_) => Some("the result takes far more steps than the original".to_owned()),
+        Judgement::Refuted(_) => {
+            Some("the result takes far more steps than the original, but is not seen to be endless".to_owned())
+        }
         Judgement::Unjudged(Unjudged::Unsettled) => {
             Some("the runs differ, but undef, freeze or a rule that is not modelled may allow that".to_owned())
         }
@@ -182,9 +202,19 @@ fn ending(side: &str, program: Program<'_>, end: &End, place: &Option<Place>) ->
 }
 
 impl Divergence {
-    /// How a result differs from its original on this input, if it does.
+    /// How a result differs from its original on this input, if it does. Here that includes being far slower.
     pub fn on(programs: [Program<'_>; 2], input: Input) -> Option<Box<Self>> {
-        Runs::new(programs)?.try_input(input)
+        let Judgement::Refuted(counterexample) = judge(programs[0], programs[1], &input, FUEL) else { return None };
+        Some(Box::new(Runs::new(programs)?.divergence(&counterexample, input)))
+    }
+
+    /// Its integer arguments, for the function that was run.
+    pub(crate) fn numbers(&self, function: &Function) -> Vec<i128> {
+        let number = |(&parameter, &argument): (&Value, &Argument)| match (function[parameter].ty, argument) {
+            (Type::Integer(width), Argument::Integer(pattern)) => Some(to_signed(pattern, width)),
+            _ => None,
+        };
+        function.parameters().iter().zip(&self.trial.input.arguments).filter_map(number).collect()
     }
 }
 

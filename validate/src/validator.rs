@@ -1,14 +1,15 @@
 //! The verdict on one function.
 
 use std::fmt::Write;
+use std::sync::{Arc, OnceLock};
 
 use thimble_certificate::simulation::{Obstacle, Path, Simulation};
-
 use thimble_ir::{Function, Module, Printer};
 use thimble_reference::interpreter::Program;
 use thimble_relate::relate;
 use thimble_simulation::{Comparison, Likeness, Mismatch, Pair, Simulator};
 
+use crate::context::{Context, Excuse};
 use crate::runs::{Divergence, Example, Runs};
 
 /// The work that the search for one function's proof may take, in units of roughly a microsecond.
@@ -21,7 +22,7 @@ pub enum Verdict {
     Identical,
     /// The oracle has accepted this certificate.
     Proved(Simulation),
-    /// No proof was found, and no run differs.
+    /// No proof was found, and no run shows a fault.
     Unknown(ObstacleReport),
     /// A run differs.
     Refuted(Box<Divergence>),
@@ -47,18 +48,21 @@ pub enum Cause {
     Mismatch(Mismatch),
     /// The oracle does not accept a step.
     Obstacle(Obstacle),
+    /// A run differs, which rules out a proof, but it may show no fault.
+    Excused(Excuse, Box<Divergence>),
 }
 
 /// Judges the functions of two modules. Verdicts do not depend on each other, or on the machine.
 pub struct Validator<'m> {
     pub(crate) comparison: Comparison<'m>,
+    context: OnceLock<Context>,
     budget: u64,
 }
 
 impl<'m> Validator<'m> {
     /// A judge of an original and a result, as they were read. They may be one module.
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
-        Self { comparison: Comparison::new(before, after), budget: DEFAULT_BUDGET }
+        Self { comparison: Comparison::new(before, after), context: OnceLock::new(), budget: DEFAULT_BUDGET }
     }
 
     /// The same judge, with another budget than [`DEFAULT_BUDGET`].
@@ -76,17 +80,43 @@ impl<'m> Validator<'m> {
         let likeness = self.comparison.likeness(names)?;
         let mut runs = self.runs(names).filter(|_| !matches!(likeness, Likeness::Identical));
         // A few runs cost less than the search for a proof that does not exist.
-        if let Some(divergence) = runs.as_mut().and_then(Runs::try_a_few) {
-            return Some(Verdict::Refuted(divergence));
-        }
-        let mut example = Example::new();
-        Some(match (self.prove(likeness, Some(&mut example)), runs) {
-            (Verdict::Unknown(report), Some(mut runs)) => match runs.try_many(&example) {
-                Some(divergence) => Verdict::Refuted(divergence),
-                None => Verdict::Unknown(ObstacleReport { agreeing_runs: runs.agreeing, ..report }),
-            },
+        let verdict = match runs.as_mut().and_then(Runs::try_a_few) {
+            Some(divergence) => self.weigh(names, divergence),
+            None => {
+                let mut example = Example::new();
+                let verdict = self.prove(likeness, Some(&mut example));
+                let runs = runs.as_mut().filter(|_| matches!(verdict, Verdict::Unknown(_)));
+                runs.and_then(|runs| runs.try_many(&example, &[])).map_or(verdict, |it| self.weigh(names, it))
+            }
+        };
+        Some(match (verdict, runs) {
+            (Verdict::Unknown(report), Some(runs)) => {
+                Verdict::Unknown(ObstacleReport { agreeing_runs: runs.agreeing, ..report })
+            }
             (verdict, _) => verdict,
         })
+    }
+
+    /// A run that differs refutes a function unless its optimizer may have known better.
+    fn weigh(&self, names: [&str; 2], divergence: Box<Divergence>) -> Verdict {
+        let Some(excuse) = (names[0] == names[1]).then(|| self.excuse(names[0])).flatten() else {
+            return Verdict::Refuted(divergence);
+        };
+        let explanation = format!("a run differs, but {excuse}\n{}", divergence.difference);
+        Verdict::Unknown(ObstacleReport { cause: Cause::Excused(excuse, divergence), explanation, agreeing_runs: 0 })
+    }
+
+    fn excuse(&self, name: &str) -> Option<Excuse> {
+        self.context().excuse(self.comparison.modules(), name)
+    }
+
+    /// The functions through which other modules reach this one, the nearest first.
+    pub(crate) fn entry_points(&self, name: &Arc<str>) -> Vec<Arc<str>> {
+        self.context().entry_points(self.comparison.modules()[0], name)
+    }
+
+    fn context(&self) -> &Context {
+        self.context.get_or_init(|| Context::new(self.comparison.modules()))
     }
 
     /// The same without any run, and so never [`Verdict::Refuted`].
@@ -94,9 +124,14 @@ impl<'m> Validator<'m> {
         Some(self.prove(self.comparison.likeness(names)?, None))
     }
 
-    /// A run of a function that differs, be it through a callee.
+    /// A run that refutes a function, be it through a callee.
     pub fn divergence(&self, name: &str) -> Option<Box<Divergence>> {
-        self.runs([name; 2])?.try_many(&Example::new())
+        self.divergence_knowing(name, &[])
+    }
+
+    /// The same, with some numbers that are worth trying.
+    pub(crate) fn divergence_knowing(&self, name: &str, numbers: &[i128]) -> Option<Box<Divergence>> {
+        self.runs([name; 2]).filter(|_| self.excuse(name).is_none())?.try_many(&Example::new(), numbers)
     }
 
     fn runs(&self, names: [&str; 2]) -> Option<Runs<'_>> {

@@ -26,6 +26,8 @@ const MAX_LINKED: usize = 24;
 const MAX_MENDS: usize = 48;
 /// Once a run has ended, no other is followed for much longer. Most long ones are loops up to a wild bound.
 const SPARE_STEPS: u64 = 4000;
+/// After so many runs have used up their fuel, the same goes for a function that has never ended.
+const MAX_EXHAUSTED: usize = 3;
 /// How many places of each kind, numbers and pointers, are noted of one run.
 const MAX_CELLS: usize = 64;
 /// A pointer that is neither null nor in a region, so that it gets one if it is followed.
@@ -38,13 +40,38 @@ pub(super) struct Fitter<'m> {
     allowance: usize,
     /// The steps of the first run that was defined and ended.
     usual_steps: Option<u64>,
+    /// The steps of the longest such run.
+    most_steps: u64,
+    /// How many runs have used up their fuel.
+    exhausted: usize,
     /// The misses that would have made an input large. One that comes again is no accident of a wild index.
     far: Vec<Range<u64>>,
 }
 
 impl<'m> Fitter<'m> {
     pub fn new(program: Program<'m>, fuel: u64, attempts: usize) -> Self {
-        Self { program, fuel, allowance: attempts.saturating_mul(ALLOWANCE_BYTES), usual_steps: None, far: Vec::new() }
+        Self {
+            program,
+            fuel,
+            allowance: attempts.saturating_mul(ALLOWANCE_BYTES),
+            usual_steps: None,
+            most_steps: 0,
+            exhausted: 0,
+            far: Vec::new(),
+        }
+    }
+
+    /// The fuel for the next candidate.
+    pub fn fuel(&self) -> u64 {
+        if self.exhausted < MAX_EXHAUSTED { self.fuel } else { self.fuel.min(2 * self.most_steps + SPARE_STEPS) }
+    }
+
+    /// Learns from a run how long others are worth following.
+    pub fn note(&mut self, run: &Run) {
+        self.exhausted += usize::from(run.end == End::OutOfFuel);
+        if run.end.is_complete() {
+            self.most_steps = self.most_steps.max(run.steps);
+        }
     }
 
     /// Whether the search has room left to run this input.
@@ -77,7 +104,7 @@ impl<'m> Fitter<'m> {
         let (wants_no_miss, mut mends) = (proposer.dice.chance(70), 0);
         loop {
             let mut loads = Loads::default();
-            let fuel = self.usual_steps.map_or(self.fuel, |steps| self.fuel.min(2 * steps + SPARE_STEPS));
+            let fuel = self.usual_steps.map_or(self.fuel(), |steps| self.fuel.min(2 * steps + SPARE_STEPS));
             let run = self.program.observe(input, fuel, Choices::random(0), &mut loads);
             if is_large(input) {
                 self.allowance = self.allowance.saturating_sub(size(input));
