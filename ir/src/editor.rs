@@ -40,8 +40,9 @@ impl Module {
     /// An editor for the module as it would be written.
     pub fn editor(&self) -> Editor {
         let text = self.to_bytes();
-        // Only an invalid function from a builder cannot be read, and `finish` reports that.
-        let entities = entities(&text).map_or_else(|_| vec![Entity::new(Symbol::Directives, &*text)], |(all, _)| all);
+        // Only an invalid function from a builder cannot be read. The text is then kept whole, for `finish` to refuse.
+        let whole = || Entity { kind: EntityKind::Definition, ..Entity::new(Symbol::Global("".into()), &*text) };
+        let entities = entities(&text).map_or_else(|_| vec![whole()], |(all, _)| all);
         Editor { entities, types: self.contents.types.clone() }
     }
 }
