@@ -222,7 +222,8 @@ impl Parser<'_> {
             return Some(self.advance().bare(self.source));
         }
         let word = Some(self.word()).filter(|word| !word.is_empty() && self.peek().kind == Lexeme::Mark(b':'))?;
-        (self.advance(), self.advance());
+        self.advance();
+        self.advance();
         Some(word)
     }
 
@@ -271,7 +272,9 @@ impl Parser<'_> {
                 _ => None,
             };
             let locations = locations.unwrap_or_else(|| Some(Location::ALL.to_vec()));
-            effects = (|| Some(locations?.into_iter().try_fold(effects?, |all, it| Some(all.with(it, access?)))?))();
+            effects = effects.zip(locations).zip(access).map(|((effects, locations), access)| {
+                locations.into_iter().fold(effects, |all, it| all.with(it, access))
+            });
             Ok(())
         })?;
         Ok(effects.map(Attribute::Memory))

@@ -263,10 +263,14 @@ pub fn spell_attribute(types: &Types, attribute: &Attribute) -> String {
 }
 
 fn parts(mut captured: Captured) -> String {
-    let take = |&(_, part): &(&str, Captured)| captured.contains(part) && (captured -= part) == ();
-    Some(listed(Captured::NAMES.into_iter().filter(take).map(|(name, _)| name)))
-        .filter(|it| !it.is_empty())
-        .unwrap_or("none".into())
+    let mut names = Vec::new();
+    for (name, part) in Captured::NAMES {
+        if captured.contains(part) {
+            captured -= part;
+            names.push(name);
+        }
+    }
+    if names.is_empty() { "none".to_owned() } else { listed(names) }
 }
 
 fn spell_memory(effects: MemoryEffects) -> String {
