@@ -356,6 +356,39 @@ fn a_run_is_endless_only_if_its_state_repeats() {
 }
 
 #[test]
+fn a_promise_that_is_not_checked_refutes_nothing() {
+    let text =
+        "define i32 @f() { %y = load i32, ptr @cell$ }  !0 = !{!1}  !1 = distinct !{!1, !2}  !2 = distinct !{!2}";
+    judged(text, "  ret i32 %y", &[("  ret i32 0", "Result")]);
+    judged(text, ", !alias.scope !0  ret i32 %y", &[("  ret i32 7", "Refines"), ("  ret i32 0", "Unsettled")]);
+}
+
+#[test]
+fn noreturn_may_be_dropped_and_not_added() {
+    let text = "call void @use(i32 0) $  ret i32 0";
+    judged(text, "noreturn", &[("noreturn", "Refines"), ("", "Unsettled")]);
+    judged(text, "", &[("", "Refines"), ("noreturn", "Result")]);
+}
+
+#[test]
+fn a_tail_call_of_an_intrinsic_touches_no_alloca() {
+    let text = "%s = alloca i32  tail call void @llvm.memset.p0.i64(ptr $, i8 0, i64 4, i1 false)  ret i32 0";
+    runs(text, &[("@cell", RETURNS), ("%s", "in doubt")]);
+}
+
+#[test]
+fn part_of_a_byte_is_loaded_as_it_was_stored() {
+    let text = "store $, ptr @cell  %b = load i1, ptr @cell  %y = zext i1 %b to i32  ret i32 %y";
+    runs(text, &[("i1 true", "returns i32 1"), ("i8 1", "in doubt")]);
+}
+
+#[test]
+fn an_array_that_is_declared_without_a_length_has_elements() {
+    let text = "@all = $  define i32 @f() { %y = load i32, ptr @all  ret i32 %y }";
+    runs(text, &[("external global [0 x i32]", "returns i32 3"), ("global [0 x i32] zeroinitializer", "outside any")]);
+}
+
+#[test]
 fn the_library_is_judged_by_what_it_does() {
     let printing = "@line = constant [4 x i8] c\"hi\\0A\\00\"  @word = constant [3 x i8] c\"hi\\00\"
         define i32 @f() { call $  ret i32 0 }";

@@ -127,7 +127,7 @@ pub fn filled<D: Domain>(
     domain: &mut D,
     types: &Types,
     ty: Type,
-    make: &mut dyn FnMut(&mut D, Type, u32) -> Step<D, ScalarOf<D>>,
+    make: &mut impl FnMut(&mut D, Type, u32) -> Step<D, ScalarOf<D>>,
 ) -> Step<D, ValueOf<D>> {
     match parts(domain, types, ty)? {
         _ if ty == Type::Void => Ok(Value::Void),

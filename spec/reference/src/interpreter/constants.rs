@@ -7,6 +7,7 @@ use thimble_semantics::{Domain, Environment, Site, filled, step, write_value};
 
 use super::machine::Machine;
 use super::memory::{Byte, Home, Life, Object};
+use super::outside::UNSTATED_BYTES;
 use super::{Datum, Sample, SampleBit, Scalar, Step, unsupported};
 
 /// Through how many aliases an address is followed.
@@ -70,7 +71,11 @@ impl<'a> Machine<'a> {
             (GlobalKind::Variable | GlobalKind::Constant, _)
                 if global.has_object() || global.linkage.is_interposable() =>
             {
-                let size = self.types.stride(global.ty).unwrap_or(0);
+                // A definition may be larger than its declaration, as it is for C's `extern int all[]`.
+                let size = match self.types.stride(global.ty).unwrap_or(0) {
+                    0 if !global.is_defined => UNSTATED_BYTES,
+                    size => size,
+                };
                 // A definition that states none gets the preferred alignment, and LLVM relies on that.
                 let default = if global.is_defined {
                     self.types.preferred_alignment(global.ty)

@@ -22,8 +22,8 @@ use super::{Datum, End, Event, Origin, Sample, SampleBit, Scalar, Step, Stop, en
 /// The names of the events that are no calls.
 pub(super) const VOLATILE: [&str; 3] = ["volatile load", "volatile store", "volatile transfer"];
 
-/// The size of the object that an external call returns a pointer to.
-const RETURNED_BYTES: u64 = 128;
+/// The size of an object from outside that has none stated, such as one that an external call returns a pointer to.
+pub(super) const UNSTATED_BYTES: u64 = 128;
 const ANY_ALIGNMENT: u64 = 1 << 32;
 /// Events are kept until the run ends. Each counts as 16 bytes, and as many as it saw.
 const MAX_RECORDED_BYTES: u64 = 1 << 24;
@@ -48,8 +48,8 @@ pub(super) struct Reach {
     /// Whether it was asked to end the program here, and could.
     halts: bool,
     unwinds: bool,
-    /// Whether it may come back. A `noreturn` call says nothing of a world in which it does.
-    returns: bool,
+    /// Whether the call is `noreturn`, so that the world left without being asked.
+    must_leave: bool,
 }
 
 /// A fence, or an atomic access to memory that another thread can reach.
@@ -61,11 +61,15 @@ pub(super) struct Synchronization {
 }
 
 impl Reach {
+    /// Whether the world of the original's event, which has this reach, can be that of the result's too.
     pub fn includes(self, other: Self) -> bool {
-        self.writable_objects >= other.writable_objects
-            && self.halts >= other.halts
-            && self.unwinds >= other.unwinds
-            && self.returns >= other.returns
+        let leaves_alike = match (self.must_leave, other.must_leave) {
+            (true, false) => false,
+            // The world returns, and so breaks the result's promise, whatever its run goes on to do.
+            (false, true) if !self.halts && !self.unwinds => true,
+            _ => self.halts >= other.halts && self.unwinds >= other.unwinds,
+        };
+        self.writable_objects >= other.writable_objects && leaves_alike
     }
 }
 
@@ -179,12 +183,8 @@ impl Machine<'_> {
         let seen = if is_free { self.expose(call, interface, &event.arguments) } else { None };
         let leaves = !leeway.returns || self.input.halt_at == Some(number);
         let writable_objects = if seen.is_some() { self.outside.shared.len() } else { 0 };
-        let reach = Reach {
-            writable_objects,
-            halts: leaves && leeway.halts,
-            unwinds: leaves && leeway.unwinds,
-            returns: leeway.returns,
-        };
+        let (halts, unwinds) = (leaves && leeway.halts, leaves && leeway.unwinds);
+        let reach = Reach { writable_objects, halts, unwinds, must_leave: !leeway.returns };
         (event.memory, event.reach) = (seen.unwrap_or_default(), reach);
         self.record(event)?;
         match reach {
@@ -363,7 +363,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn new_object(&mut self, pointer: Type, key: u64) -> Step<Scalar> {
-        let object = self.memory.allocate(Home::Heap, (self.types, pointer), RETURNED_BYTES, ANY_ALIGNMENT)?;
+        let object = self.memory.allocate(Home::Heap, (self.types, pointer), UNSTATED_BYTES, ANY_ALIGNMENT)?;
         self.fill_from_outside(object, key);
         Ok(self.memory.pointer(object, 0))
     }

@@ -28,6 +28,9 @@ impl Borrow {
     pub const UNKNOWN: Self = Self(u32::MAX);
 }
 
+/// The place of a byte: its object and its offset.
+type Cell = (Object, usize);
+
 struct Loan {
     parent: Borrow,
     /// What may be done through it: during its call, and then what that may capture.
@@ -53,10 +56,10 @@ struct Watch {
     /// The objects that a `noalias` argument points into.
     exclusive: SmallVec<[Object; 2]>,
     /// For each of their bytes that was touched: whether it was written, and through which of its borrows, or none.
-    touched: FxHashMap<(Object, usize), (bool, SmallVec<[Borrow; 2]>)>,
+    touched: FxHashMap<Cell, (bool, SmallVec<[Borrow; 2]>)>,
     /// Where it has stored one of its borrows, or written through one that dies on return.
-    stored: FxHashSet<(Object, usize)>,
-    dying: FxHashSet<(Object, usize)>,
+    stored: FxHashSet<Cell>,
+    dying: FxHashSet<Cell>,
 }
 
 #[derive(Default)]
@@ -64,7 +67,7 @@ pub(super) struct Promises {
     loans: Vec<Loan>,
     watches: Vec<Watch>,
     /// For each byte, the `!tbaa` tags that it was touched with, and whether in a write.
-    typed: FxHashMap<(Object, usize), SmallVec<[(AccessTag, bool); 1]>>,
+    typed: FxHashMap<Cell, SmallVec<[(AccessTag, bool); 1]>>,
 }
 
 impl Promises {
