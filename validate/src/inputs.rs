@@ -173,7 +173,7 @@ impl Watch {
             program.observe(input, fuel, Choices::random(0), self)
         };
         let first = run(input);
-        fitter.note(&first);
+        fitter.charge(&first);
         if first.end.is_complete() || matches!(first.end, End::Unsupported(_)) && first.events.is_empty() {
             return first;
         }

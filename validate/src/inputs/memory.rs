@@ -3,20 +3,22 @@
 //! The candidate is run and mended until it is defined: a region grows at the end that the run has overstepped, and a
 //! pointer that is loaded and followed gets a region of its own. Then numbers are put just where the run loads them.
 //!
-//! It knowingly misses pointers that are loaded from a global or from a copy, offsets beyond [`MAX_BYTES`], and what a
-//! run reaches for only after many more steps than others take.
+//! It knowingly misses pointers that are loaded from a global or from a copy, constant offsets beyond [`MAX_BYTES`] and
+//! others beyond [`USUAL_BYTES`], and what a run reaches for only after many more steps than others take.
 
 use std::ops::Range;
-use thimble_semantics::Attributes;
 
-use thimble_ir::{Type, Value};
+use thimble_ir::{Function, Type, Value};
 use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region, Run};
+use thimble_semantics::Attributes;
 use thimble_word::mask;
 
 use super::proposer::{Proposer, REGION_BYTES};
 
 /// An input may always grow to this size. A larger one is slow to run.
 const SMALL_BYTES: usize = 1 << 14;
+/// It grows past this one only for the function's constant offsets. A run takes some hundred bytes for each of its input.
+const USUAL_BYTES: usize = 1 << 18;
 /// Three quarters of what the interpreter can hold.
 const MAX_BYTES: usize = 12 << 20;
 /// How many bytes of large inputs a search may run, for each of its attempts.
@@ -26,8 +28,8 @@ const MAX_LINKED: usize = 24;
 const MAX_MENDS: usize = 48;
 /// Once a run has ended, no other is followed for much longer. Most long ones are loops up to a wild bound.
 const SPARE_STEPS: u64 = 4000;
-/// After so many runs have used up their fuel, the same goes for a function that has never ended.
-const MAX_EXHAUSTED: usize = 3;
+/// A search has the fuel for so many full runs. After that, each gets [`SPARE_STEPS`].
+const FULL_RUNS: u64 = 8;
 /// How many places of each kind, numbers and pointers, are noted of one run.
 const MAX_CELLS: usize = 64;
 /// A pointer that is neither null nor in a region, so that it gets one if it is followed.
@@ -40,38 +42,36 @@ pub(super) struct Fitter<'m> {
     allowance: usize,
     /// The steps of the first run that was defined and ended.
     usual_steps: Option<u64>,
-    /// The steps of the longest such run.
-    most_steps: u64,
-    /// How many runs have used up their fuel.
-    exhausted: usize,
+    /// What is left of the fuel for [`FULL_RUNS`].
+    steps_left: u64,
+    /// The size to which an input may grow.
+    most_bytes: usize,
     /// The misses that would have made an input large. One that comes again is no accident of a wild index.
     far: Vec<Range<u64>>,
 }
 
 impl<'m> Fitter<'m> {
     pub fn new(program: Program<'m>, fuel: u64, attempts: usize) -> Self {
+        let most_bytes = stated_reach(program.function).saturating_mul(4).clamp(USUAL_BYTES, MAX_BYTES);
         Self {
             program,
             fuel,
-            allowance: attempts.saturating_mul(ALLOWANCE_BYTES),
+            allowance: attempts.saturating_mul(most_bytes.min(ALLOWANCE_BYTES)),
             usual_steps: None,
-            most_steps: 0,
-            exhausted: 0,
+            steps_left: fuel.saturating_mul(FULL_RUNS),
+            most_bytes,
             far: Vec::new(),
         }
     }
 
     /// The fuel for the next candidate.
     pub fn fuel(&self) -> u64 {
-        if self.exhausted < MAX_EXHAUSTED { self.fuel } else { self.fuel.min(2 * self.most_steps + SPARE_STEPS) }
+        self.fuel.min(self.steps_left.max(SPARE_STEPS))
     }
 
-    /// Learns from a run how long others are worth following.
-    pub fn note(&mut self, run: &Run) {
-        self.exhausted += usize::from(run.end == End::OutOfFuel);
-        if run.end.is_complete() {
-            self.most_steps = self.most_steps.max(run.steps);
-        }
+    /// Charges the search for a run.
+    pub fn charge(&mut self, run: &Run) {
+        self.steps_left = self.steps_left.saturating_sub(run.steps);
     }
 
     /// Whether the search has room left to run this input.
@@ -92,7 +92,7 @@ impl<'m> Fitter<'m> {
         }
     }
 
-    /// Mends an input whose arguments are no accident, however far they reach.
+    /// Mends an input whose arguments are no accident, so that what they miss is granted at once.
     pub fn fit_exactly(&mut self, input: &mut Input, proposer: &mut Proposer) {
         self.far = self.program.run(input, self.fuel).misses;
         self.mend(input, proposer);
@@ -104,8 +104,9 @@ impl<'m> Fitter<'m> {
         let (wants_no_miss, mut mends) = (proposer.dice.chance(70), 0);
         loop {
             let mut loads = Loads::default();
-            let fuel = self.usual_steps.map_or(self.fuel(), |steps| self.fuel.min(2 * steps + SPARE_STEPS));
+            let fuel = self.usual_steps.map_or(self.fuel(), |steps| self.fuel().min(2 * steps + SPARE_STEPS));
             let run = self.program.observe(input, fuel, Choices::random(0), &mut loads);
+            self.charge(&run);
             if is_large(input) {
                 self.allowance = self.allowance.saturating_sub(size(input));
             }
@@ -157,13 +158,20 @@ impl<'m> Fitter<'m> {
             self.far.push(miss.clone());
             return false;
         }
-        size <= self.allowance.clamp(SMALL_BYTES, MAX_BYTES)
+        size <= self.allowance.clamp(SMALL_BYTES, self.most_bytes)
     }
 
     fn alignment(&self) -> u64 {
         let parameters = self.program.function.signature().interface.parameters.iter();
         parameters.map(Attributes::alignment).fold(REGION_BYTES, u64::max)
     }
+}
+
+/// The largest distance from a pointer that a function states, in a `getelementptr` or of a parameter.
+fn stated_reach(function: &Function) -> usize {
+    let offsets = function.all_instructions().filter_map(|value| Some(function.offset(value)?.bytes.unsigned_abs()));
+    let sizes = function.signature().interface.parameters.iter().map(|it| it.pointee_size(function.types()));
+    offsets.chain(sizes).filter(|&bytes| bytes <= MAX_BYTES as u64).max().unwrap_or(0) as usize
 }
 
 /// Whether an input is slow to run, so that a search can try few like it.

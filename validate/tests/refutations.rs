@@ -1,0 +1,164 @@
+//! A run that differs refutes only where the optimizer cannot have known better. Each right result is beside a near miss.
+
+use thimble_ir::Module;
+use thimble_validate::{Conclusion, Findings, Pairing, Verdict, judge};
+
+const BUDGET: u64 = 20_000;
+
+fn findings(texts: [&str; 2], only: Option<&str>) -> Findings {
+    let [before, after] = texts.map(|text| Module::parse(text).unwrap());
+    let mut pairing = Pairing::of_modules([&before, &after]);
+    if let Some(name) = only {
+        pairing = pairing.narrowed(&[name.to_owned()]).ok().unwrap();
+    }
+    judge([&before, &after], pairing, BUDGET, || ()).ok().unwrap()
+}
+
+fn refuted(findings: &Findings) -> Vec<&str> {
+    let all = findings.functions.iter();
+    all.filter(|judged| matches!(judged.verdict, Verdict::Refuted(_))).map(|judged| &*judged.names[0]).collect()
+}
+
+fn is_refuted(before: &str, after: &str) -> bool {
+    findings([before, after], None).conclusion() == Conclusion::Refuted
+}
+
+const RETURNS: &str = "define void @f() { ret void }";
+
+/// Counts in twos, until it gets to `end`.
+fn counter(ty: &str, end: i64) -> String {
+    format!(
+        "define void @f() {{ entry: br label %loop
+         loop: %i = phi {ty} [0, %entry], [%next, %loop]  %next = add {ty} %i, 2
+           %stop = icmp eq {ty} %next, {end}  br i1 %stop, label %out, label %loop
+         out: ret void }}"
+    )
+}
+
+#[test]
+fn a_result_is_endless_only_if_its_state_repeats() {
+    assert!(!is_refuted(RETURNS, &counter("i32", 2_000_000_000)));
+    assert!(is_refuted(RETURNS, &counter("i8", 1)));
+    assert!(is_refuted(RETURNS, &counter("i16", 1)));
+}
+
+#[test]
+fn an_endless_original_must_stay_so_unless_it_promises_progress() {
+    let endless = counter("i8", 1);
+    assert!(is_refuted(&endless, RETURNS));
+    assert!(!is_refuted(&endless.replace("@f()", "@f() mustprogress"), RETURNS));
+    assert!(!is_refuted(&counter("i32", 2_000_000_000), RETURNS));
+}
+
+fn with_caller(parameters: &str, factor: &str, arguments: &str) -> String {
+    format!(
+        "define internal i32 @inner({parameters}) {{ %r = mul i32 %x, {factor}  ret i32 %r }}
+         define internal i32 @middle(i32 %x) {{ %r = call i32 @inner({arguments})  ret i32 %r }}
+         define i32 @outer(i32 %x) {{ %r = call i32 @middle(i32 %x)  ret i32 %r }}"
+    )
+}
+
+#[test]
+fn a_local_function_is_refuted_only_through_its_callers() {
+    let before = with_caller("i32 %x, i32 %k", "%k", "i32 %x, i32 3");
+    for (parameters, arguments) in [("i32 %x, i32 %k", "i32 %x, i32 3"), ("i32 %x", "i32 %x")] {
+        for only in [None, Some("inner")] {
+            let judged = |factor| findings([&before, &with_caller(parameters, factor, arguments)], only);
+            assert_eq!(judged("3").conclusion(), Conclusion::Unknown);
+            assert_eq!(refuted(&judged("4")), ["outer"]);
+        }
+    }
+}
+
+#[test]
+fn a_caller_is_led_to_the_argument_that_shows_a_fault() {
+    let module = |factor| {
+        let test = format!("%c = icmp eq i32 %k, 777777  %s = select i1 %c, i32 {factor}, i32 0  ret i32 %s");
+        format!(
+            "define internal i32 @inner(i32 %k) {{ {test} }}
+             define i32 @outer(i32 %k) {{ %r = call i32 @inner(i32 %k)  ret i32 %r }}"
+        )
+    };
+    assert_eq!(refuted(&findings([&module(1), &module(2)], None)), ["outer"]);
+}
+
+#[test]
+fn a_local_function_whose_address_is_taken_may_have_any_caller() {
+    let module = |number, rest| format!("define internal i8 @f() {{ ret i8 {number} }}  {rest}");
+    let table = "@table = constant ptr @f";
+    assert!(is_refuted(&module(1, table), &module(2, table)));
+    assert!(!is_refuted(&module(1, ""), &module(2, "")));
+}
+
+#[test]
+fn attributes_may_follow_from_the_name_of_a_library_function() {
+    let gains_noundef = |name| {
+        let module = |attribute| format!("define ptr @{name}(i64 {attribute} %n) {{ ret ptr null }}");
+        is_refuted(&module(""), &module("noundef"))
+    };
+    assert!(!gains_noundef("malloc") && gains_noundef("mine"));
+}
+
+#[test]
+fn a_definition_may_be_left_to_the_linker() {
+    let caller = "define i8 @f() { %r = call i8 @g()  ret i8 %r }";
+    let defined = |number| format!("define available_externally i8 @g() {{ ret i8 {number} }}  {caller}");
+    let declared = format!("declare i8 @g()  {caller}");
+    assert!(!is_refuted(&defined(1), &declared) && !is_refuted(&declared, &defined(1)));
+    assert!(is_refuted(&defined(1), &defined(2)));
+}
+
+#[test]
+fn a_constructor_may_be_folded_into_an_initial_value() {
+    let module = |number, rest| {
+        format!("@v = internal global i8 {number}  define i8 @f() {{ %r = load i8, ptr @v  ret i8 %r }}  {rest}")
+    };
+    let constructor = "define internal void @start() { store i8 7, ptr @v  ret void }
+        @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @start, ptr null }]";
+    assert!(!is_refuted(&module(0, constructor), &module(7, "")));
+    assert!(is_refuted(&module(0, ""), &module(7, "")));
+}
+
+#[test]
+fn noreturn_may_be_dropped_from_a_call() {
+    let module = |attribute, argument| {
+        format!("declare void @g(i8)  define void @f() {{ call void @g(i8 {argument}) {attribute}  ret void }}")
+    };
+    assert!(!is_refuted(&module("noreturn", 1), &module("", 1)));
+    assert!(is_refuted(&module("noreturn", 1), &module("", 2)));
+}
+
+#[test]
+fn a_tail_call_of_an_intrinsic_may_not_touch_an_alloca() {
+    let is_needed = |marker| {
+        let module = |result| {
+            format!(
+                "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+                 define i8 @f() {{ %p = alloca i8  {marker} call void @llvm.memset.p0.i64(ptr %p, i8 1, i64 1, i1 false)
+                   %v = load i8, ptr %p  ret i8 {result} }}"
+            )
+        };
+        is_refuted(&module("%v"), &module("poison"))
+    };
+    assert!(!is_needed("tail") && is_needed(""));
+}
+
+#[test]
+fn a_load_of_an_odd_width_is_defined_only_after_a_store_of_that_type() {
+    let is_needed = |store| {
+        let module = |result| format!("define i20 @f(ptr %p) {{ {store}  %v = load i20, ptr %p  ret i20 {result} }}");
+        is_refuted(&module("%v"), &module("2"))
+    };
+    assert!(!is_needed("store i32 1, ptr %p") && is_needed("store i20 1, ptr %p") && is_needed(""));
+}
+
+#[test]
+fn a_wild_index_gets_no_large_object() {
+    let before = "define i8 @f(ptr %p, i64 %i) { %far = icmp eq i64 %i, 3000000  br i1 %far, label %load, label %out
+        load: %q = getelementptr i8, ptr %p, i64 %i  %v = load i8, ptr %q  ret i8 1  out: ret i8 0 }";
+    let is_found = |index| {
+        let before = before.replace("3000000", index);
+        is_refuted(&before, &before.replace("ret i8 1", "ret i8 2"))
+    };
+    assert!(is_found("30000") && !is_found("3000000"));
+}
