@@ -78,7 +78,11 @@ fn a_header_may_lose_promises_and_nothing_else() {
             ["nofree", "nofree nosync", "the signature differs: it gains `nosync`"],
             ["noinline", "", "the signature differs: it loses `noinline`"],
             ["i8 signext", "i8", "the signature differs: parameter 1 loses `signext`"],
-            ["define void", "define fastcc void", "the signature differs: its calling convention was ccc and is fastcc"],
+            [
+                "define void",
+                "define fastcc void",
+                "the signature differs: its calling convention was ccc and is fastcc",
+            ],
             ["ptr noundef", "ptr noundef align 8", "@g differs: parameter 0 gains `align 8`"],
         ],
     );
@@ -96,7 +100,10 @@ fn a_callees_new_range_counts_only_if_its_body_is_final() {
         judged(&module("", "%v"), &module("range(i8 3, 4)", "3"))
     };
     assert_eq!([judged_with(0, ""), judged_with(1, "dso_local")], ["proved"; 2]);
-    assert_eq!(judged_with(1, ""), "@g differs: its result gains `range(i8 3, 4)`, but another definition may take its place");
+    assert_eq!(
+        judged_with(1, ""),
+        "@g differs: its result gains `range(i8 3, 4)`, but another definition may take its place"
+    );
 }
 
 #[test]
@@ -124,7 +131,10 @@ fn a_loop_mark_in_doubt_counts_against_the_result() {
     assert_eq!(judged(&module([marked; 2]), &module([marked, ""])), "proved");
     assert_eq!(judged(&module([""; 2]), &module([marked, ""])), gained);
     assert_eq!(judged(&module([ignored; 2]), &module([marked; 2])), gained);
-    assert_eq!(judged(&module([""; 2]), &module([", !irr_loop !2", ""])), "`!irr_loop` on this instruction is not modelled");
+    assert_eq!(
+        judged(&module([""; 2]), &module([", !irr_loop !2", ""])),
+        "`!irr_loop` on this instruction is not modelled"
+    );
 }
 
 #[test]

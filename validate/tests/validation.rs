@@ -196,6 +196,16 @@ fn calls_without_effects_may_be_merged_but_not_repeated() {
     assert_only_right_results_are_proved(include_str!("pairs/calls.ll"), [4, 6]);
 }
 
+#[test]
+fn float_operations_may_be_moved_or_merged_but_not_repeated() {
+    assert_only_right_results_are_proved(include_str!("pairs/choices.ll"), [4, 3]);
+}
+
+#[test]
+fn equal_values_stand_for_each_other_only_with_one_origin() {
+    assert_only_right_results_are_proved(include_str!("pairs/provenance.ll"), [3, 4]);
+}
+
 /// `counts` says how many right results there are, and how many wrong ones.
 fn assert_only_right_results_are_proved(text: &str, counts: [usize; 2]) {
     let module = Module::parse(text).unwrap();
@@ -278,7 +288,7 @@ fn what_no_verdict_covers_is_a_mismatch() {
         let [before, after] = texts.map(|text| Module::parse(text).unwrap());
         Validator::new(&before, &after).mismatches().iter().map(Mismatch::to_string).collect::<Vec<_>>()
     };
-    assert_eq!(mismatches("@f = alias i8 (), ptr @g"), ["@f differs"]);
+    assert_eq!(mismatches("@f = alias i8 (), ptr @g"), ["@f differs: its kind was function and is alias"]);
     let constructor = r#"@run = internal global ptr @g, section ".init_array"  define i8 @f() { ret i8 1 }"#;
     assert_eq!(mismatches(constructor), ["@run is new, in a section that may give it an effect"]);
 }
@@ -320,19 +330,20 @@ fn numbering_and_spelling_leave_a_function_identical() {
 #[test]
 fn a_change_to_anything_that_a_function_names_is_never_identical_or_proved() {
     let changes = [
-        ("e-i64:64", "E-i64:64", Mismatch::Target),
-        ("{ i32, i32 }", "{ i64, i32 }", Mismatch::Type("pair".into())),
-        ("constant i32 7", "constant i32 8", Mismatch::Global("table".into())),
-        ("nounwind cold", "nounwind cold noreturn", Mismatch::Global("other".into())),
-        ("(ptr %p)", "(ptr %p, i8 %more)", Mismatch::Signature),
-        ("(ptr %p)", "(ptr %p) willreturn", Mismatch::Signature),
-        ("define i32", "define internal i32", Mismatch::Signature),
+        ("e-i64:64", "E-i64:64", "the data layout or the target differs"),
+        ("constant i32 7", "constant i32 8", "@table differs: it names @limit, which differs"),
+        ("nounwind cold", "nounwind cold noreturn", "@other differs: it gains `noreturn`"),
+        ("(ptr %p)", "(ptr %p, i8 %more)", "the signature differs: its type was i32 (ptr) and is i32 (ptr, i8)"),
+        ("(ptr %p)", "(ptr %p) willreturn", "the signature differs: it gains `willreturn`"),
+        ("define i32", "define internal i32", "the signature differs: its linkage was external and is internal"),
     ];
     for (old, new, expected) in changes {
-        let Verdict::Unknown(doubt) = verdict_after(old, new) else { panic!("{old} -> {new}") };
-        assert!(matches!(&doubt.cause, Cause::Mismatch(mismatch) if *mismatch == expected), "{doubt:?}");
+        let Verdict::Unknown(report) = verdict_after(old, new) else { panic!("{old} -> {new}") };
+        assert!(matches!(report.cause, Cause::Mismatch(_)) && report.explanation == expected, "{report:?}");
     }
-    for (old, new) in [("{ noinline }", "{ noinline noreturn }"), ("\"pointer\"", "\"int\"")] {
+    for (old, new) in
+        [("{ i32, i32 }", "{ i64, i32 }"), ("{ noinline }", "{ noinline noreturn }"), ("\"pointer\"", "\"int\"")]
+    {
         assert!(matches!(verdict_after(old, new), Verdict::Unknown(_)), "{old} -> {new}");
     }
 }
