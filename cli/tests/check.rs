@@ -69,7 +69,7 @@ fn an_unknown_function_names_the_instructions_and_counts_the_runs() {
 fn added_removed_and_reordered_functions_are_reported() {
     let (g, h) = ("define internal i8 @g() { ret i8 1 }\n", "define i8 @h() { ret i8 2 }\n");
     let (_, listing) =
-        check(0, &format!("{h}{}define void @new() {{ ret void }}", BEFORE.replace(g, "").replace(h, "")));
+        check(0, &format!("{h}{}define internal void @new() {{ ret void }}", BEFORE.replace(g, "").replace(h, "")));
     assert!(listing.starts_with("@new: added\n@g: removed\nthe functions are in another order\n"), "{listing}");
     let (scratch, listing) = check(3, &BEFORE.replace(h, ""));
     assert!(listing.contains("@h is gone, and other modules may need it"), "{listing}");
@@ -123,7 +123,7 @@ fn each_source_and_target_needs_its_partner() {
 fn no_agreeing_run_comes_with_its_reason() {
     let examples = [
         ("%y = udiv i8 %x, 0", "s/udiv i8 %x, 0/urem i8 1, %x/; s/%x)/%x) nofree/", "the original has undefined"),
-        ("%y = add i8 %x, 0", "s/%y = .*/%w = zext i8 %x to i256 %y = trunc i256 %w to i8/", "the result needs what"),
+        ("%y = add i8 %x, 0", r#"s/%y = .*/%y = call i8 asm "", "=r,0"(i8 %x)/"#, "the result needs what"),
         ("%y = add i8 %x, 0", "s/%x)/%x, i8 %z)/", "the two take or return different types"),
     ];
     for (body, edit, reason) in examples {

@@ -21,7 +21,7 @@ fn with_pass(script: &str) -> Scratch {
 fn a_result_that_cannot_be_run_is_a_finding() {
     let faults = [
         (r"s/^  %y = /  call i8 @f(i8 %x)\n&/", "a deeper stack"),
-        (r"s/^  %y = /  zext i8 %x to i256\n&/", "the type i256"),
+        (r#"s/^  %y = /  call void asm "", ""()\n&/"#, "inline assembly"),
         (r"/@f/s/i8 %x)/i8 %x, i8 %more)/", "an argument for each parameter"),
     ];
     for (edit, lack) in faults {
@@ -29,7 +29,7 @@ fn a_result_that_cannot_be_run_is_a_finding() {
         let said = scratch.run(0, "thimble reduce in.ll --interesting --kind unrunnable --against 'sh pass'").1;
         assert!(said.contains(lack) && said.contains("not known whether"), "{said}");
     }
-    let scratch = with_pass(r"sed 's/ nsw//; s/^  switch /  zext i1 true to i256\n&/'");
+    let scratch = with_pass(r#"sed 's/ nsw//; s/^  switch /  call void asm "", ""()\n&/'"#);
     scratch.run(1, "thimble fuzz --seed 1 --cases 30 --against 'sh pass' --out out");
     scratch.run(1, "ls out/unrunnable-*/after.ll && thimble merge out --out merged");
     assert!(scratch.run(1, "thimble gate --cases 30 --against 'sh pass'").0.contains("unrunnable"));

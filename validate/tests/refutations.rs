@@ -153,6 +153,21 @@ fn a_load_of_an_odd_width_is_defined_only_after_a_store_of_that_type() {
 }
 
 #[test]
+fn a_caller_may_be_told_what_its_callee_writes() {
+    let module = |memory, call| {
+        format!(
+            "@v = global i8 9  declare void @g(ptr) nounwind willreturn memory(argmem: write)
+             define void @f() {memory} {{ {call}  ret void }}"
+        )
+    };
+    let (call, memory) = ("call void @g(ptr @v)", "memory(write, argmem: none, inaccessiblemem: none)");
+    assert!(
+        !is_refuted(&module("", call), &module(memory, call)) && !is_refuted(&module(memory, call), &module("", call))
+    );
+    assert!(is_refuted(&module("", call), &module("", "")));
+}
+
+#[test]
 fn a_wild_index_gets_no_large_object() {
     let before = "define i8 @f(ptr %p, i64 %i) { %far = icmp eq i64 %i, 3000000  br i1 %far, label %load, label %out
         load: %q = getelementptr i8, ptr %p, i64 %i  %v = load i8, ptr %q  ret i8 1  out: ret i8 0 }";

@@ -124,10 +124,13 @@ impl Frame<'_> {
         if let Datum::Scalar(scalar) = self.datum(value) { datum::certain(scalar) } else { None }
     }
 
-    /// A bit pattern that an integer or pointer has now, unless it is poison or has no value yet.
+    /// A bit pattern that an integer or pointer has now, unless it is poison or has no value yet. Its `undef` bits are
+    /// zero: the inputs of generated cases rest on that.
     pub fn pattern(&self, value: Value) -> Option<u128> {
         match self.datum(value) {
-            Datum::Scalar(scalar) => scalar.bits.pattern().filter(|_| !scalar.poison.holds),
+            Datum::Scalar(scalar) => {
+                scalar.bits.pattern().filter(|_| !scalar.poison.holds).map(|bits| bits & !scalar.bits.undef)
+            }
             _ => self.function.as_integer(value),
         }
     }

@@ -233,16 +233,20 @@ impl Machine<'_> {
             let bits = Sample::new(width, machine.answer(key) as u128).depending_on(seen.iter().map(|(bits, _)| bits));
             Scalar::number(bits).poisoned_if(&poison)
         };
-        let may_write = interface.function.memory().at(Location::Argument).contains(ModRef::WRITE)
-            && self.promises.memory() == MemoryEffects::ANY;
+        let may_write = interface.function.memory().at(Location::Argument).contains(ModRef::WRITE);
         for (argument, attributes) in arguments.iter().zip(&interface.parameters).filter(|_| may_write) {
             let Datum::Scalar(pointer) = argument else { continue };
-            let has_right =
-                (attributes.rights() & self.promises.leeway(pointer.provenance.borrow).0).contains(ModRef::WRITE);
+            let is_allowed = self.promises.memory() == MemoryEffects::ANY
+                && self.promises.leeway(pointer.provenance.borrow).0.contains(ModRef::WRITE);
             let is_writable =
                 self.memory.locate(pointer, 1).is_some_and(|(object, _)| self.memory[object].life == Life::Writable);
-            if has_right && is_writable && super::datum::certain(pointer).is_some() {
-                self.write(pointer, &[answer(self, 8)])?;
+            if attributes.rights().contains(ModRef::WRITE) && is_writable && super::datum::certain(pointer).is_some() {
+                // A version of the caller that promises less would see the write.
+                if is_allowed {
+                    self.write(pointer, &[answer(self, 8)])?;
+                } else {
+                    self.guess();
+                }
             }
         }
         filled(self, self.types, ty, &mut |machine, ty, width| match ty {
