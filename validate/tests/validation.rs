@@ -12,8 +12,7 @@ const PAIRS: [&str; 3] =
 
 /// The near misses that no run can show wrong: the interpreter does not model what they break, cannot try every
 /// choice of `undef`, or never sees the original end.
-const BEYOND_RUNS: [&str; 12] = [
-    "bad_ends.2",
+const BEYOND_RUNS: [&str; 10] = [
     "bad_ends.3",
     "bad_unique.1",
     "bad_twice.1",
@@ -21,7 +20,6 @@ const BEYOND_RUNS: [&str; 12] = [
     "bad_attribute.4",
     "bad_attribute.6",
     "bad_origin.1",
-    "bad_float.1",
     "bad_float.2",
     "bad_guard.2",
     "bad_scope.1",
@@ -221,7 +219,8 @@ fn assert_only_right_results_are_proved(text: &str, counts: [usize; 2]) {
 
 fn is_proved(texts: [&str; 2]) -> bool {
     let [before, after] = texts.map(|text| Module::parse(text).unwrap());
-    matches!(Validator::new(&before, &after).verdict_without_runs(["f", "f"]).unwrap(), Verdict::Proved(_))
+    let verdict = Validator::new(&before, &after).verdict_without_runs(["f", "f"]).unwrap();
+    matches!(verdict, Verdict::Proved(_) | Verdict::Identical)
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub struct Comparison<'m> {
 
 /// How two functions relate, before any proof.
 pub enum Likeness<'m> {
-    /// They are the same, but for names and debug information, and so is all that they name.
+    /// They are the same, but for numbering and debug information, and so is all that they name.
     Identical,
     /// They differ, and a proof may relate them.
     Comparable(Box<Pair<'m>>),

@@ -33,8 +33,8 @@ pub struct SymbolicPath<'a> {
     pub(super) debts: Vec<Debt>,
     pub(super) choices: Vec<Choice>,
     has_moved: [bool; 2],
-    /// The loop that must end, if a function has stayed in one since the cut point.
-    ending_loops: [Option<Block>; 2],
+    /// For each function and each reading of the marks, the loop that must end, if it has stayed in one since the cut point.
+    ending_loops: [[Option<Block>; 2]; 2],
     /// Whether the original has had an effect that the result has not, so that only undefined behaviour can follow.
     pub(super) is_doomed: bool,
     /// What the last step failed to show.
@@ -44,7 +44,7 @@ pub struct SymbolicPath<'a> {
 impl<'a> SymbolicPath<'a> {
     pub(super) fn new(start: Start<'a>, place: Place) -> Self {
         let tracks = &start.context.tracks;
-        let ending_loops = [0, 1].map(|side| tracks[side].ending_loop(tracks[side].block_of(place[side])));
+        let ending_loops = [0, 1].map(|side| tracks[side].ending_loops(tracks[side].block_of(place[side])));
         let (renewed, knowledge, cells, leads, debts, choices, has_moved, is_doomed, unshown) = Default::default();
         Self {
             start: Rc::new(start),
@@ -113,8 +113,8 @@ impl<'a> SymbolicPath<'a> {
         self.charge(phis.len());
         self.renewed.extend(phis);
         self.place[index] = self.track(side).first_of(target);
-        self.ending_loops[index] =
-            self.ending_loops[index].filter(|&it| self.track(side).ending_loop(target) == Some(it));
+        let (old, new) = (self.ending_loops[index], self.track(side).ending_loops(target));
+        self.ending_loops[index] = [0, 1].map(|reading| old[reading].filter(|_| old[reading] == new[reading]));
         self.has_moved[index] = true;
     }
 
@@ -216,8 +216,9 @@ impl<'a> SymbolicPath<'a> {
     fn arrive(&self) -> Stepped<Self> {
         require(self.has_moved == [true; 2], ObstacleKind::Stalled)?;
         require(self.debts.is_empty(), ObstacleKind::Unmatched)?;
-        let keeps_promise =
-            self.ending_loops[0].is_some() || self.ending_loops[1].is_none() || self.start.context.pair.must_end();
+        let [old, new] = self.ending_loops;
+        let keeps_promise = (0..2).all(|reading| old[reading].is_some() || new[reading].is_none())
+            || self.start.context.pair.must_end();
         require(keeps_promise, ObstacleKind::LoopMark)?;
         Ok(Progress::Forked(Vec::new()))
     }

@@ -23,8 +23,8 @@ pub(super) struct Track<'a> {
     first: Vec<Option<Value>>,
     /// For each block, its calls of `llvm.assume`.
     assumptions: Vec<Vec<Value>>,
-    /// For each block, the outermost loop around it that is undefined if it does not end.
-    ending_loops: Vec<Option<Block>>,
+    /// For each reading of the marks and each block, the outermost loop around it that is undefined if it does not end.
+    ending_loops: [Vec<Option<Block>>; 2],
     /// The allocas that a `llvm.lifetime.start` names, whether or not it ever runs.
     marked_allocas: FxHashSet<Value>,
     /// For each callee, its pure calls. Each comes before those that it dominates.
@@ -51,13 +51,13 @@ impl<'a> Track<'a> {
         let has = |latch, property: &str| pair.has_loop_property(side, latch, property);
         let must_progress = |&latch: &Block| has(latch, "llvm.loop.mustprogress");
         // LLVM ignores the marks of a loop whose latches have different ones, but may also merge the latches under one.
-        let ending_loops = ending_loops(&subject, |latches| match side {
-            Side::Before => {
-                latches.iter().all(|&latch| function.loop_mark(latch) == function.loop_mark(latches[0]))
-                    && must_progress(&latches[0])
-            }
-            Side::After => latches.iter().any(must_progress),
-        });
+        // A proof must hold on either reading.
+        let is_unanimous = |latches: &[Block]| {
+            latches.iter().all(|&latch| function.loop_mark(latch) == function.loop_mark(latches[0]))
+                && must_progress(&latches[0])
+        };
+        let ending_loops =
+            [ending_loops(&subject, is_unanimous), ending_loops(&subject, |latches| latches.iter().any(must_progress))];
         let is_parallel = |access: Value| function[access].attachments.get(MetadataKind::ParallelLoopAccess).is_some();
         let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"))
             || function.all_instructions().any(is_parallel);
@@ -123,8 +123,8 @@ impl<'a> Track<'a> {
         self.function.allocation(alloca).is_some() && self.block_of(alloca) == self.function.entry()
     }
 
-    pub fn ending_loop(&self, block: Block) -> Option<Block> {
-        self.ending_loops[block.index()]
+    pub fn ending_loops(&self, block: Block) -> [Option<Block>; 2] {
+        self.ending_loops.each_ref().map(|loops| loops[block.index()])
     }
 
     /// The values of a branch's or switch's condition that select an edge.

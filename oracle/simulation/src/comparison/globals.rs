@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use thimble_certificate::simulation::Side;
 use thimble_ir::{Global, Marker, Property, Role, Setting, Type, spell_attribute, spell_convention};
-use thimble_semantics::{Attribute, Attributes, Flag, Interface, Intrinsic};
+use thimble_semantics::{Attribute, Attributes, Convention, Flag, Interface, Intrinsic};
 
 use super::canonical::Modules;
 use super::linking::module_flag;
@@ -143,7 +143,9 @@ fn compare_interfaces(
     if old == new {
         return Ok(Change::None);
     }
-    same("calling convention", spell_convention(&old.convention), spell_convention(&new.convention))?;
+    let [given, kept] =
+        [old, new].map(|it| if it.convention == Convention::C { "ccc" } else { spell_convention(&it.convention) });
+    same("calling convention", given, kept)?;
     let excess = |what: &str, [old, new]: [&Attributes; 2], is_proved: &dyn Fn(&Attribute) -> bool| {
         let Some((attribute, is_gained)) = new.excess_over(old, Attributes::NONE, is_proved) else { return Ok(()) };
         let verb = if is_gained { "gains" } else { "loses" };

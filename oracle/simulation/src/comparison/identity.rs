@@ -9,7 +9,7 @@ use thimble_ir::{Attachment, Block, Constant, Fragment, Function, MetadataKind, 
 use super::canonical::Modules;
 use super::metadata::Matcher;
 
-/// Whether the bodies of two functions differ only in names and debug information.
+/// Whether the bodies of two functions differ only in debug information.
 pub(super) fn holds(modules: &Modules<'_>, mut matcher: Matcher, names: [&str; 2]) -> bool {
     match Side::BOTH.map(|side| modules[side].function(names[side as usize])) {
         [Some(before), Some(after)] => Bodies::new(modules, matcher, [before, after]).is_some_and(Bodies::are_same),
@@ -60,11 +60,11 @@ impl<'a> Bodies<'a> {
 
     fn are_same(mut self) -> bool {
         let [before, after] = self.functions;
-        before.blocks().iter().all(|&block| self.have_same_edges(block))
+        before.blocks().iter().all(|&block| self.is_same_block(block))
             && code(before).zip(code(after)).all(|(old, new)| self.are_same_instruction(old, new))
     }
 
-    fn have_same_edges(&self, old: Block) -> bool {
+    fn is_same_block(&self, old: Block) -> bool {
         let ([before, after], new) = (self.functions, self.blocks[&old]);
         let address = |side: Side, block| {
             let function = self.functions[side as usize];
@@ -74,6 +74,7 @@ impl<'a> Bodies<'a> {
         };
         let given = before.successors(old).iter().map(|it| (self.blocks[&before.target(it.edge)], it.case, it.weight));
         given.eq(after.successors(new).iter().map(|it| (after.target(it.edge), it.case, it.weight)))
+            && before.block_name(old) == after.block_name(new)
             && address(Side::Before, old) == address(Side::After, new)
     }
 
@@ -88,6 +89,7 @@ impl<'a> Bodies<'a> {
         };
         let counts = |it: &Attachment| !it.kind.is(MetadataKind::Debug) && !it.kind.is(MetadataKind::AssignId);
         is_same_op
+            && given.name == kept.name
             && modules.import(Side::Before)(given.ty) == modules.import(Side::After)(kept.ty)
             && given.operands.len() == kept.operands.len()
             && self.matcher.difference(modules, [&given.attachments, &kept.attachments], counts).is_none()
