@@ -180,3 +180,11 @@ fn an_edited_clone_is_judged_as_it_stands() {
     function.node_mut(sum).op = Op::Integer(Opcode::Sub.into());
     assert!(matches!(Validator::new(&before, &after).verdict(["f", "f"]), Some(Verdict::Refuted(_))));
 }
+
+#[test]
+fn a_call_may_repeat_its_callees_promise_unless_it_has_a_bundle() {
+    let module = "declare void @g() memory(none)  define void @f() { call void @g() nobuiltin  ret void }";
+    assert_judged(module, &[["nobuiltin", "nobuiltin memory(none)", "proved"]]);
+    let module = module.replace("nobuiltin", "nobuiltin [\"deopt\"()]");
+    assert_judged(&module, &[["nobuiltin", "nobuiltin memory(none)", "the instructions do not match"]]);
+}

@@ -204,7 +204,9 @@ impl Call {
         // Under other conventions, `tail` guarantees that the stack does not grow.
         let loses_tail = (self.form, old.form) == (CallForm::Call(None), CallForm::Call(Some(Tail::May)))
             && matches!(old.site.convention, Convention::C | Convention::Fast);
-        let (new, given, known) = (&self.site, &old.site, old.interfaces().last().expect("a call has an interface"));
+        // A bundle may do what the callee promises not to, unless the call promises that too.
+        let known = old.interfaces().last().filter(|_| old.bundles.is_empty()).unwrap_or(&old.site);
+        let (new, given) = (&self.site, &old.site);
         let keeps = |new: &Attributes, given, known| new.excess_over(given, known, |_| false).is_none();
         let keeps_argument = |number| {
             new.parameter(number).excess_over(given.parameter(number), known.parameter(number), &is_proved).is_none()
