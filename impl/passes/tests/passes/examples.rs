@@ -135,3 +135,13 @@ fn an_operand_that_is_poison_or_a_global_does_not_replace_its_result() {
         define ptr @not_a_global() { %frozen = freeze ptr @g  ret ptr %frozen }";
     assert_eq!(check(source, Pass::Vrp, Loops::Keep), "");
 }
+
+#[test]
+fn an_address_past_a_scalable_vector_is_not_null() {
+    let mut module = parse(
+        "define i1 @f(ptr nonnull %p) { %q = getelementptr inbounds <vscale x 4 x i32>, ptr %p, i64 1
+         %is_null = icmp eq ptr %q, null  ret i1 %is_null }",
+    );
+    proved(&mut module.functions_mut()[0], &[Pass::Vrp], Loops::Keep);
+    assert!(module.to_string().contains("ret i1 false"));
+}

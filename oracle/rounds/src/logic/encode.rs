@@ -9,7 +9,8 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Fact, Premise, Statement};
-use thimble_ir::{Block, Constant, Edge, Op, Value};
+use thimble_ir::{Block, Constant, Edge, Inst, Op, POINTER_WIDTH, Type, Value};
+use thimble_semantics::Gep;
 use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::{Sample, Subject, Symbolic, within};
 use thimble_word::{Bit, Opcode, Operand, Relation, Word};
@@ -206,7 +207,7 @@ impl<'a, 't> Encoder<'a, 't> {
     }
 
     fn address(&mut self, block: Block) -> Term<'t> {
-        *self.addresses.entry(block).or_insert_with(|| self.terms.variable(thimble_ir::POINTER_WIDTH))
+        *self.addresses.entry(block).or_insert_with(|| self.terms.variable(POINTER_WIDTH))
     }
 
     /// A value as its instruction computes it. The instruction has run, so it was not undefined.
@@ -247,7 +248,9 @@ impl<'a, 't> Encoder<'a, 't> {
                 self.assert(domain.lemmas.and(&domain.undefined.not()));
                 Operand { value: bits, poison }
             }
-            None if function.is_gep(value) => self.step(value, frame).unwrap_or(result),
+            None if function.is_gep(value) => {
+                self.step(value, frame).or_else(|| self.moved_somehow(value, frame)).unwrap_or(result)
+            }
             None => result,
         }
     }
@@ -263,6 +266,17 @@ impl<'a, 't> Encoder<'a, 't> {
         let result = function.step(&mut domain, value, &operands);
         self.assert(domain.undefined.not());
         result.ok()?.scalar(&domain).ok().map(|result| Operand { value: result.bits, poison: result.poison })
+    }
+
+    /// A `getelementptr` over a type without a fixed size, as one that adds an unknown number of bytes.
+    fn moved_somehow(&mut self, value: Value, frame: usize) -> Option<Instance<'t>> {
+        let (function, node) = (self.subject.function, &self.subject.function[value]);
+        let Inst::Gep(gep) = node.inst()? else { return None };
+        let operands = [self.sample(node.operands[0], frame), Sample::number(self.terms.variable(POINTER_WIDTH))];
+        let (types, bytewise) = ([node.ty, Type::Integer(POINTER_WIDTH)], Gep { source: Type::Integer(8), ..*gep });
+        let moved =
+            Symbolic::new(self.terms).run(&function.site(node.ty, &types), &Inst::Gep(bytewise), &operands).ok()?;
+        Some(Operand { value: moved.bits, poison: moved.poison.or(&self.terms.unknown_truth()) })
     }
 
     fn sample(&mut self, value: Value, frame: usize) -> Sample<'t> {
