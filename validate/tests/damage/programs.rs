@@ -74,6 +74,7 @@ const STATEMENTS: &[&str] = &[
     "*h = `p p+1 0 &counter`;",
     "keep(`p m` `+ -` `a l 1 9000`);",
     "*h = `p q` `+ -` `c l 2`;",
+    "*h = p; *m = 1; **h `= ^=` a;",
     "keep(`*h p+a m+l s->link &s->total`);",
     "r ^= `s->count s->tag s->parts[1] s->total t.count state.count e->high`;",
     "`s->count s->parts[u&1] s->total state.total t.count e->high` = `a 6`;",
