@@ -69,8 +69,8 @@ fn an_unknown_function_names_the_instructions_and_counts_the_runs() {
 fn added_removed_and_reordered_functions_are_reported() {
     let (g, h) = ("define internal i8 @g() { ret i8 1 }\n", "define i8 @h() { ret i8 2 }\n");
     let (_, listing) =
-        check(0, &format!("{h}{}define internal void @new() {{ ret void }}", BEFORE.replace(g, "").replace(h, "")));
-    assert!(listing.starts_with("@new: added\n@g: removed\nthe functions are in another order\n"), "{listing}");
+        check(0, &format!("{h}{}define internal void @new.1() {{ ret void }}", BEFORE.replace(g, "").replace(h, "")));
+    assert!(listing.starts_with("@new.1: added\n@g: removed\nthe functions are in another order\n"), "{listing}");
     let (scratch, listing) = check(3, &BEFORE.replace(h, ""));
     assert!(listing.contains("@h is gone, and other modules may need it"), "{listing}");
     assert_eq!(scratch.statistics()["removed"][0], "h");

@@ -48,7 +48,7 @@ fn what_the_linker_and_the_code_generator_read_must_stay() {
             ["i32 5", "i32 4", "identical"],
             ["compiler", "another", "identical"],
             ["@spare = internal global i8 0", "", "identical"],
-            ["; more", "define internal void @outlined() { ret void }", "identical"],
+            ["; more", "define internal void @f.cold() { ret void }", "identical"],
             ["; more", "declare i32 @puts(ptr)", "identical"],
             ["m:e", "m:o", "the data layout or the target differs"],
             ["comdat any", "comdat largest", "the signature differs: its comdat was any and is largest"],
@@ -187,4 +187,28 @@ fn a_call_may_repeat_its_callees_promise_unless_it_has_a_bundle() {
     assert_judged(module, &[["nobuiltin", "nobuiltin memory(none)", "proved"]]);
     let module = module.replace("nobuiltin", "nobuiltin [\"deopt\"()]");
     assert_judged(&module, &[["nobuiltin", "nobuiltin memory(none)", "the instructions do not match"]]);
+}
+
+#[test]
+fn no_wrong_module_is_proved_whole() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/wrong");
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path().display().to_string());
+    let stems: Vec<_> = paths.filter_map(|path| Some(path.strip_suffix("before.ll")?.to_owned())).collect();
+    let is_proved = |stem: &&String| {
+        let read = |side| Module::parse(std::fs::read(format!("{stem}{side}.ll")).unwrap()).unwrap();
+        let (before, after) = (read("before"), read("after"));
+        let validator = Validator::new(&before, &after);
+        let mut verdicts =
+            before.globals().iter().filter_map(|it| validator.verdict_without_runs([&it.name, &it.name]));
+        validator.mismatches().is_empty() && verdicts.all(|it| matches!(it, Verdict::Identical | Verdict::Proved(_)))
+    };
+    assert_eq!(stems.len(), 18);
+    assert_eq!(stems.iter().filter(is_proved).collect::<Vec<_>>(), Vec::<&String>::new());
+}
+
+#[test]
+fn a_short_wide_float_is_not_guessed_at() {
+    for literal in ["x86_fp80 0xK1", "fp128 0xL0000000000000001"] {
+        assert!(Module::parse(format!("define void @f(ptr %p) {{ store {literal}, ptr %p  ret void }}")).is_err());
+    }
 }

@@ -26,7 +26,7 @@ impl Body<'_, '_> {
         let result = self.parser.value_attributes()?;
         let address_space = self.parser.address_space()?;
         let written_type = self.parser.ty()?;
-        if opcode == "call" && self.parser.token.text(self.parser.source).starts_with(b"@llvm.dbg.") {
+        if opcode == "call" && is_debug_intrinsic(self.parser.token.text(self.parser.source)) {
             return self.debug_call();
         }
         let is_assembly = self.parser.word() == b"asm";
@@ -226,4 +226,8 @@ impl Body<'_, '_> {
             self.typed_operand().map(drop)
         }
     }
+}
+
+fn is_debug_intrinsic(token: &[u8]) -> bool {
+    matches!(token.strip_prefix(b"@llvm.dbg."), Some(b"value" | b"declare" | b"assign" | b"label" | b"addr"))
 }

@@ -18,9 +18,10 @@ pub(super) fn float_bits(text: &[u8], format: FloatFormat) -> Option<u128> {
     };
     match (digits.split_at_checked(1)?, format) {
         (("H", digits), FloatFormat::Half) | (("R", digits), FloatFormat::BFloat) => pattern(digits),
-        (("K", digits), FloatFormat::X86Fp80) => pattern(digits),
+        // LLVM does not pad a shorter one of these on the left.
+        (("K", digits), FloatFormat::X86Fp80) if digits.len() == 20 => pattern(digits),
         // The low half comes first.
-        (("L", digits), FloatFormat::Fp128) | (("M", digits), FloatFormat::PpcFp128) => {
+        (("L", digits), FloatFormat::Fp128) | (("M", digits), FloatFormat::PpcFp128) if digits.len() == 32 => {
             Some(pattern(digits)?.rotate_left(64))
         }
         _ => from_double(u64::from_str_radix(digits, 16).ok()?, format),

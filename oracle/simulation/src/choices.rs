@@ -2,15 +2,18 @@
 //!
 //! A choice has a number, and an operation's result follows from its operands and that number. No two runs of the
 //! result's instructions share a number, as they need not agree. The original may choose as it likes, so it may take
-//! any number: one that the result has used, or an open one that the result takes later. Which it takes is a guess.
+//! any number: one that the result has used, or an open one that the result takes later. Any guess at which is sound,
+//! as long as the path does not rest on an open one.
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Side, Symbol};
+use thimble_ir::Traits;
 
 use crate::SymbolicPath;
 use crate::comparison::Canonical;
-use crate::symbol::Operands;
+use crate::symbol::{Form, Operands};
 
 /// How many choices a path remembers.
 const MAX_CHOICES: usize = 128;
@@ -56,5 +59,28 @@ impl SymbolicPath<'_> {
         });
         self.choices[index].is_used[side as usize] = true;
         self.choices[index].number
+    }
+
+    /// Closes the open choices that some symbols rest on, and drops the leads that do the same for calls. If the
+    /// original went by one, each of its paths could give it to another run of the result, and no run would fit all.
+    pub(super) fn settle_choices(&mut self, tops: &[Symbol]) {
+        let function = self.track(Side::Before).function;
+        let chooses = |lead: &crate::effects::Lead| function[lead.instruction].traits().contains(Traits::CHOOSES);
+        if self.choices.iter().all(|choice| choice.is_used[Side::After as usize]) && !self.leads.iter().any(chooses) {
+            return;
+        }
+        let (mut pending, mut seen, mut numbers) = (tops.to_vec(), FxHashSet::default(), FxHashSet::default());
+        let symbols = self.start.symbols.borrow();
+        while let Some(symbol) = pending.pop() {
+            if seen.insert(symbol) {
+                numbers.extend(if let Form::Opaque(_, number) = symbols.form(symbol) { *number } else { None });
+                pending.extend(&symbols[symbol].expression.operands);
+            }
+        }
+        self.charge(seen.len() / 8);
+        self.leads.retain(|lead| !(chooses(lead) && seen.contains(&lead.result)));
+        for choice in self.choices.iter_mut().filter(|choice| numbers.contains(&choice.number)) {
+            choice.is_used[Side::After as usize] = true;
+        }
     }
 }

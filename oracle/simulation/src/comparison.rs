@@ -139,7 +139,7 @@ impl<'m> Comparison<'m> {
         })?;
         let unmodelled = |what: &str| Err(Mismatch::Unmodelled(what.into()));
         if !MODELLED.contains(function.signature().traits) {
-            return unmodelled("GPU code, a coroutine, a funclet or `swifterror`");
+            return unmodelled("GPU code, a coroutine, a funclet, `naked` or `swifterror`");
         }
         if function.signature().interface.has_unknown() {
             return unmodelled("an attribute of the function");
@@ -157,7 +157,6 @@ const MODELLED: FunctionTraits = FunctionTraits::OPTNONE
     .union(FunctionTraits::MINSIZE)
     .union(FunctionTraits::NO_SPECULATION)
     .union(FunctionTraits::SANITIZED)
-    .union(FunctionTraits::NAKED)
     .union(FunctionTraits::NULL_IS_VALID)
     .union(FunctionTraits::TYPES_SANITIZED);
 

@@ -13,9 +13,9 @@ use crate::symbol::{Form, Sort};
 /// An instruction that the original has run alone, and that the result may still run.
 #[derive(Clone)]
 pub(super) struct Lead {
-    instruction: Value,
+    pub instruction: Value,
     operands: Vec<Symbol>,
-    result: Symbol,
+    pub result: Symbol,
 }
 
 impl SymbolicPath<'_> {
@@ -33,6 +33,10 @@ impl SymbolicPath<'_> {
         // A second use of what is made anew each time, such as an alloca, would not be told from the first.
         let inputs = self.start.inputs((Side::Before, old)).filter(|_| node.traits().contains(Traits::SPECULATABLE));
         let (operands, is_free) = (self.operands(Side::Before), inputs.is_some());
+        if self.start.inputs((Side::Before, old)).is_none() {
+            // Its result will not show what it rests on.
+            self.settle_choices(&operands);
+        }
         let result = match inputs {
             Some(inputs) => self.computed(Side::Before, inputs),
             None => self.execute(),
@@ -139,9 +143,8 @@ impl SymbolicPath<'_> {
     /// A callee may promise more of its result than it did, which its own proof covers.
     fn callees_promise(&self, result: Symbol) -> Option<Bound> {
         let (new, node) = self.next(Side::After);
-        let function = self.track(Side::After).function;
-        let is_function = function.call(new).is_some_and(|call| call.callee.is_some() && call.intrinsic.is_none());
-        let promise = node.promise().filter(|promise| is_function && !promise.intervals.is_empty())?;
+        let is_exact = self.start.context.pair.has_exact_callee(new);
+        let promise = node.promise().filter(|promise| is_exact && !promise.intervals.is_empty())?;
         Some(Bound { symbol: result, intervals: promise.intervals[..].into(), allows_poison: true })
     }
 

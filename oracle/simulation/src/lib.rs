@@ -10,6 +10,7 @@ mod comparison;
 mod cut_point;
 mod effects;
 mod knowledge;
+mod loops;
 mod memory;
 mod path;
 mod sampling;

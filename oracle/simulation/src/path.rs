@@ -12,6 +12,7 @@ use crate::choices::Choice;
 use crate::cut_point::is_well_formed;
 use crate::effects::Lead;
 use crate::knowledge::{Inquiry, Knowledge};
+use crate::loops::EndingLoops;
 use crate::memory::{Cell, Debt};
 use crate::sampling::{Bound, Question};
 use crate::symbol::{Form, Sort};
@@ -34,7 +35,7 @@ pub struct SymbolicPath<'a> {
     pub(super) choices: Vec<Choice>,
     has_moved: [bool; 2],
     /// For each function and each reading of the marks, the loop that must end, if it has stayed in one since the cut point.
-    ending_loops: [[Option<Block>; 2]; 2],
+    ending_loops: [EndingLoops; 2],
     /// Whether the original has had an effect that the result has not, so that only undefined behaviour can follow.
     pub(super) is_doomed: bool,
     /// What the last step failed to show.
@@ -114,7 +115,7 @@ impl<'a> SymbolicPath<'a> {
         self.renewed.extend(phis);
         self.place[index] = self.track(side).first_of(target);
         let (old, new) = (self.ending_loops[index], self.track(side).ending_loops(target));
-        self.ending_loops[index] = [0, 1].map(|reading| old[reading].filter(|_| old[reading] == new[reading]));
+        self.ending_loops[index] = std::array::from_fn(|reading| old[reading].filter(|_| old[reading] == new[reading]));
         self.has_moved[index] = true;
     }
 
@@ -129,7 +130,7 @@ impl<'a> SymbolicPath<'a> {
         self.start.make(Form::Opaque(operation, choice), Sort::Other, &[input])
     }
 
-    fn charge(&self, work: usize) {
+    pub(super) fn charge(&self, work: usize) {
         self.start.context.solver.borrow_mut().work += work as u64;
     }
 
@@ -178,6 +179,9 @@ impl<'a> SymbolicPath<'a> {
             side == Side::Before || self.ask(effort, |inquiry| inquiry.is_settled(condition)),
             ObstacleKind::Undefined,
         )?;
+        if side == Side::Before {
+            self.settle_choices(&[condition]);
+        }
         let is_undefined = matches!(self.start.symbols.borrow().form(condition), Form::Undef | Form::Poison);
         let fork = |&edge: &Edge| {
             self.charge(self.renewed.len() / 16 + self.knowledge.height() / 16);
@@ -217,8 +221,8 @@ impl<'a> SymbolicPath<'a> {
         require(self.has_moved == [true; 2], ObstacleKind::Stalled)?;
         require(self.debts.is_empty(), ObstacleKind::Unmatched)?;
         let [old, new] = self.ending_loops;
-        let keeps_promise = (0..2).all(|reading| old[reading].is_some() || new[reading].is_none())
-            || self.start.context.pair.must_end();
+        let keeps_promise =
+            old.iter().zip(new).all(|(old, new)| old.is_some() || new.is_none()) || self.start.context.pair.must_end();
         require(keeps_promise, ObstacleKind::LoopMark)?;
         Ok(Progress::Forked(Vec::new()))
     }

@@ -3,12 +3,13 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Side, is_pure_call};
-use thimble_ir::{Block, Edge, Function, LoopNest, MetadataKind, Model, Op, Type, Value};
+use thimble_ir::{Block, Edge, Function, MetadataKind, Model, Op, Type, Value};
 use thimble_semantics::Special;
 use thimble_symbolic::Subject;
 use thimble_word::mask;
 
 use crate::Pair;
+use crate::loops::{EndingLoops, ending_loops};
 use crate::symbol::Intervals;
 
 /// How many calls of one function are remembered for later ones to agree with.
@@ -23,8 +24,8 @@ pub(super) struct Track<'a> {
     first: Vec<Option<Value>>,
     /// For each block, its calls of `llvm.assume`.
     assumptions: Vec<Vec<Value>>,
-    /// For each reading of the marks and each block, the outermost loop around it that is undefined if it does not end.
-    ending_loops: [Vec<Option<Block>>; 2],
+    /// For each block, the loops around it that must end.
+    ending_loops: Vec<EndingLoops>,
     /// The allocas that a `llvm.lifetime.start` names, whether or not it ever runs.
     marked_allocas: FxHashSet<Value>,
     /// For each callee, its pure calls. Each comes before those that it dominates.
@@ -48,19 +49,12 @@ impl<'a> Track<'a> {
                 assumptions[block.index()].extend(is_assumption.then_some(value));
             }
         }
-        let has = |latch, property: &str| pair.has_loop_property(side, latch, property);
-        let must_progress = |&latch: &Block| has(latch, "llvm.loop.mustprogress");
-        // LLVM ignores the marks of a loop whose latches have different ones, but may also merge the latches under one.
-        // A proof must hold on either reading.
-        let is_unanimous = |latches: &[Block]| {
-            latches.iter().all(|&latch| function.loop_mark(latch) == function.loop_mark(latches[0]))
-                && must_progress(&latches[0])
-        };
-        let ending_loops =
-            [ending_loops(&subject, is_unanimous), ending_loops(&subject, |latches| latches.iter().any(must_progress))];
+        let ending_loops = ending_loops(pair, side, &subject);
         let is_parallel = |access: Value| function[access].attachments.get(MetadataKind::ParallelLoopAccess).is_some();
-        let has_parallel_loop = function.blocks().iter().any(|&latch| has(latch, "llvm.loop.parallel_accesses"))
-            || function.all_instructions().any(is_parallel);
+        let is_marked_parallel =
+            |&block: &Block| pair.mentions_loop_property(side, block, "llvm.loop.parallel_accesses");
+        let has_parallel_loop =
+            function.blocks().iter().any(is_marked_parallel) || function.all_instructions().any(is_parallel);
         let (marked_allocas, pure_calls) = (marked_allocas(function), pure_calls(&subject));
         Self {
             function,
@@ -118,13 +112,16 @@ impl<'a> Track<'a> {
         self.marked_allocas.contains(&alloca)
     }
 
-    /// Whether an instruction is an `alloca` of the entry block.
+    /// Whether an instruction is an `alloca` of a constant size in the entry block.
     pub fn is_static(&self, alloca: Value) -> bool {
-        self.function.allocation(alloca).is_some() && self.block_of(alloca) == self.function.entry()
+        let function = self.function;
+        function.allocation(alloca).is_some()
+            && self.block_of(alloca) == function.entry()
+            && function[alloca].operands.iter().all(|&count| function.as_integer(count).is_some())
     }
 
-    pub fn ending_loops(&self, block: Block) -> [Option<Block>; 2] {
-        self.ending_loops.each_ref().map(|loops| loops[block.index()])
+    pub fn ending_loops(&self, block: Block) -> EndingLoops {
+        self.ending_loops[block.index()]
     }
 
     /// The values of a branch's or switch's condition that select an edge.
@@ -179,20 +176,4 @@ fn marked_allocas(function: &Function) -> FxHashSet<Value> {
     }
     sources.retain(|&value| function.allocation(value).is_some());
     sources
-}
-
-/// For each block, the outermost loop around it whose latches satisfy `must_end`.
-fn ending_loops(subject: &Subject<'_>, must_end: impl Fn(&[Block]) -> bool) -> Vec<Option<Block>> {
-    let Subject { function, dominators, .. } = subject;
-    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![None; function.block_bound()]);
-    for &block in dominators.reverse_postorder() {
-        let latches =
-            || function.predecessors(block).filter(|&from| dominators.dominates(block, from)).collect::<Vec<_>>();
-        loops[block.index()] = match nest.is_header(block) {
-            true => (nest.outer(block).and_then(|outer| loops[outer.index()]))
-                .or_else(|| must_end(&latches()).then_some(block)),
-            false => nest.innermost(block).and_then(|header| loops[header.index()]),
-        };
-    }
-    loops
 }

@@ -18,6 +18,9 @@ const MAX_SEARCHED: usize = 1024;
 /// A value of either function.
 pub(super) type Named = (Side, Value);
 
+/// An operation, with the number of its choice.
+type Chosen = (Rc<Canonical>, u32);
+
 /// What the paths from one cut point share.
 pub(super) struct Start<'a> {
     pub context: Rc<Context<'a>>,
@@ -30,7 +33,7 @@ pub(super) struct Start<'a> {
     /// How many choices have been numbered.
     choices: Cell<u32>,
     /// The operations that have made a choice before the cut point, under their operands. The result's come first.
-    earlier_choices: OnceCell<FxHashMap<Operands, Vec<(Rc<Canonical>, u32)>>>,
+    earlier_choices: OnceCell<FxHashMap<Operands, Vec<Chosen>>>,
 }
 
 impl<'a> Start<'a> {

@@ -1,8 +1,11 @@
 //! What the original as a whole settles about its pointers.
 
+use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Inst, Type, Types, Value};
 use thimble_semantics::{Cast, Environment, GepFlags};
-use thimble_symbolic::Address;
+
+/// A pointer with more sources than this may be based on anything.
+const MAX_SOURCES: usize = 256;
 
 pub(crate) struct World<'a> {
     /// The types of both functions.
@@ -33,20 +36,55 @@ impl<'a> World<'a> {
 }
 
 fn converts_provenance(function: &Function, value: Value) -> bool {
-    let is_noalias = |base: Value| function.owns(base) && function.allocation(base).is_none();
     match function[value].inst() {
         Some(Inst::Cast(Cast::IntegerToPointer)) => function.as_constant(function[value].operands[0]).is_none(),
-        Some(Inst::Cast(Cast::PointerToInteger)) => is_noalias(Address::of(function, function[value].operands[0]).base),
+        Some(Inst::Cast(Cast::PointerToInteger)) => may_be_based_on_noalias(function, value),
         _ => false,
     }
 }
 
-/// Whether an instruction can make a usable pointer from a null one that is based on an object.
+/// Whether a `noalias` pointer may have gone into a value, other than through memory.
+fn may_be_based_on_noalias(function: &Function, value: Value) -> bool {
+    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if function.owns(value) && function.allocation(value).is_none() || seen.len() > MAX_SOURCES {
+            return true;
+        }
+        let sources = function[value].operands.iter().filter(|&&it| !matches!(function[it].ty, Type::Integer(_)));
+        pending.extend(sources.filter(|&&it| !function.is_load(value) && seen.insert(it)));
+    }
+    false
+}
+
+/// Whether an instruction may make a usable pointer from a null one that is based on an object.
 fn may_leave_null(function: &Function, value: Value) -> bool {
+    let Some(inst) = function[value].inst() else { return false };
     let is_variable = || function.as_constant(function[value].operands[0]).is_none();
-    match function[value].inst() {
-        Some(Inst::Gep(gep)) => !gep.flags.contains(GepFlags::INBOUNDS) && is_variable(),
-        Some(Inst::Cast(Cast::IntegerToPointer | Cast::AddressSpace)) => is_variable(),
-        _ => false,
+    match inst {
+        Inst::Gep(gep) => !gep.flags.contains(GepFlags::INBOUNDS) && is_variable(),
+        Inst::Cast(Cast::IntegerToPointer | Cast::AddressSpace) => is_variable(),
+        Inst::Cast(Cast::Bit | Cast::PointerToInteger | Cast::PointerToAddress)
+        | Inst::Int(_)
+        | Inst::FloatSelect(_)
+        | Inst::Float(..)
+        | Inst::FloatCompare(..)
+        | Inst::ExtractValue(_)
+        | Inst::InsertValue(_)
+        | Inst::ExtractElement
+        | Inst::InsertElement
+        | Inst::ShuffleVector
+        | Inst::Alloca(_)
+        | Inst::Load(_)
+        | Inst::Store(_)
+        | Inst::Update(..)
+        | Inst::CompareExchange { .. }
+        | Inst::Fence(_)
+        | Inst::VariableArgument
+        | Inst::Call(_)
+        | Inst::LandingPad { .. }
+        | Inst::Resume
+        | Inst::IndirectBranch(_)
+        | Inst::WideSwitch(_)
+        | Inst::Funclet { .. } => false,
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::Side;
-use thimble_ir::{Attachment, Block, Constant, Fragment, Function, MetadataKind, Module, Op, Value};
+use thimble_ir::{Attachment, Block, Constant, Fragment, Function, MetadataKind, Module, Op, Role, Value};
 
 use super::canonical::Modules;
 use super::metadata::Matcher;
@@ -142,7 +142,7 @@ fn are_same_fragments(modules: &Modules<'_>, matcher: &mut Matcher, names: [&str
         (Fragment::Token(_) | Fragment::Global(_), _) => pair.0 == pair.1,
         (Fragment::Type(name, old), Fragment::Type(same, new)) => name == same && from_old(*old) == from_new(*new),
         (Fragment::Attributes(old), Fragment::Attributes(new)) => old.map_types(&from_old) == new.map_types(&from_new),
-        (Fragment::Metadata(old), Fragment::Metadata(new)) => matcher.are_equal(modules, [old, new]),
+        (Fragment::Metadata(old), Fragment::Metadata(new)) => matcher.are_equal(modules, [old, new], Role::Hint),
         (Fragment::Type(..) | Fragment::Attributes(_) | Fragment::Metadata(_), _) => false,
     };
     old_labels == new_labels

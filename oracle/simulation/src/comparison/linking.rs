@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::Side;
-use thimble_ir::{Global, GlobalKind, Linkage, Metadata, Module, Setting};
+use thimble_ir::{Global, GlobalKind, Linkage, Metadata, Module, Property, Role, Setting};
 use thimble_semantics::library;
 
 use super::Mismatch;
@@ -39,14 +40,23 @@ pub(super) fn compare(modules: &Modules<'_>, matcher: &mut Matcher) -> Vec<Misma
     for mismatch in old.keys().chain(new.keys().filter(|key| !old.contains_key(key))) {
         let [old, new] = [&old, &new].map(|statements| statements.get(mismatch).map_or(&[][..], Vec::as_slice));
         let mut are_equal = |(old, new): (&Option<Metadata>, &Option<Metadata>)| {
-            old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| matcher.are_equal(modules, [old, new]))
+            old.as_ref()
+                .zip(new.as_ref())
+                .is_some_and(|(old, new)| matcher.are_equal(modules, [old, new], Role::Directive))
         };
         if old.len() != new.len() || !old.iter().zip(new).all(&mut are_equal) {
             let (is_flag, name) = mismatch.clone();
             found.push(if is_flag { Mismatch::ModuleFlag(name) } else { Mismatch::NamedMetadata(name) });
         }
     }
-    found.extend(before.globals().iter().filter(|old| after.global(&old.name).is_none()).filter_map(removal));
+    let comdats = after.globals().iter().filter_map(|global| global.setting(Setting::Comdat)).collect();
+    found.extend(
+        before
+            .globals()
+            .iter()
+            .filter(|old| after.global(&old.name).is_none())
+            .filter_map(|old| removal(old, &comdats)),
+    );
     found.extend(after.globals().iter().filter(|new| before.global(&new.name).is_none()).filter_map(addition));
     found
 }
@@ -75,28 +85,47 @@ fn statements(module: &Module) -> BTreeMap<(bool, Arc<str>), Vec<Option<Metadata
     found
 }
 
-/// What is wrong with dropping a global, if anything. A function that is dropped is listed among the verdicts.
-fn removal(old: &Global) -> Option<Mismatch> {
+/// What is wrong with dropping a global, if anything, given the comdats that still have members.
+fn removal(old: &Global, comdats: &FxHashSet<&Arc<str>>) -> Option<Mismatch> {
+    // The linker takes a comdat whole from one module, and drops the copies in all others.
+    let splits_comdat = || old.setting(Setting::Comdat).is_some_and(|comdat| comdats.contains(comdat));
     let is_needed = match old.linkage {
         // Only `llvm.used` keeps one of these alive, and that is compared.
         Linkage::Private | Linkage::Internal => false,
-        Linkage::AvailableExternally | Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::ExternWeak => false,
-        Linkage::Weak | Linkage::WeakOdr | Linkage::Common | Linkage::Appending | Linkage::External => old.is_defined,
+        Linkage::AvailableExternally | Linkage::LinkOnce | Linkage::LinkOnceOdr | Linkage::ExternWeak => {
+            splits_comdat()
+        }
+        // Such a function is listed among the verdicts.
+        Linkage::Weak | Linkage::WeakOdr | Linkage::Common | Linkage::Appending | Linkage::External => {
+            old.is_defined && old.kind != GlobalKind::Function
+        }
     };
-    (is_needed && old.kind != GlobalKind::Function).then(|| Mismatch::Removed(old.name.clone()))
+    is_needed.then(|| Mismatch::Removed(old.name.clone()))
 }
 
-/// What is wrong with adding a global, if anything.
+/// What is wrong with adding a global, if anything. The code generator calls the C library and its own runtime by
+/// name, and would find a local definition first. So a definition must have a name that C cannot spell.
 fn addition(new: &Global) -> Option<Mismatch> {
-    // The code generator calls the C library and its own runtime by name, and would find a local definition first.
-    let is_called_by_name = || library::is_known(&new.name) || new.name.starts_with("__");
-    let may_replace = match new.linkage {
-        Linkage::Private => false,
-        Linkage::Internal => is_called_by_name(),
-        _ => new.is_defined,
+    // An escape such as `\01` changes the symbol, and the symbol of a private global has a prefix.
+    let is_plain = new.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._$-".contains(&byte));
+    let is_harmless = match new.linkage {
+        Linkage::External => !new.is_defined,
+        Linkage::Private => !library::is_known(&new.name),
+        Linkage::Internal => new.name.contains('.'),
+        Linkage::AvailableExternally
+        | Linkage::LinkOnce
+        | Linkage::LinkOnceOdr
+        | Linkage::Weak
+        | Linkage::WeakOdr
+        | Linkage::Common
+        | Linkage::Appending
+        | Linkage::ExternWeak => false,
     };
-    match new.setting(Setting::Section) {
-        Some(_) => Some(Mismatch::NewInSection(new.name.clone())),
-        None => may_replace.then(|| Mismatch::NewSymbol(new.name.clone())),
+    // An attribute of a variable, such as `"data-section"`, can place it too.
+    let places =
+        |property: &Property| matches!(property, Property::Setting(Setting::Section, _) | Property::Attribute(_));
+    if new.properties.iter().any(places) {
+        return Some(Mismatch::NewInSection(new.name.clone()));
     }
+    (!is_harmless || new.is_defined && !is_plain).then(|| Mismatch::NewSymbol(new.name.clone()))
 }

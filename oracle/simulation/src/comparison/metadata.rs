@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::Side;
-use thimble_ir::{Attachment, Attachments, Expression, Form, Metadata, MetadataNode, Module};
+use thimble_ir::{Attachment, Attachments, Expression, Form, Metadata, MetadataNode, Module, Role};
 
 use super::canonical::Modules;
 
@@ -19,7 +19,7 @@ impl Matcher {
     /// Whether two constants are the same. Either may be metadata, as an argument.
     pub fn are_same_constant(&mut self, modules: &Modules<'_>, [old, new]: [&Expression; 2]) -> bool {
         match (&old.form, &new.form) {
-            (Form::Metadata(old), Form::Metadata(new)) => self.are_equal(modules, [old, new]),
+            (Form::Metadata(old), Form::Metadata(new)) => self.are_equal(modules, [old, new], Role::Unknown),
             _ => modules.constant(Side::Before, old) == modules.constant(Side::After, new),
         }
     }
@@ -37,16 +37,20 @@ impl Matcher {
             counting
         });
         (0..old.len().max(new.len())).find_map(|number| match (old.get(number), new.get(number)) {
-            (Some(old), Some(new)) if old.kind == new.kind && self.are_equal(modules, [&old.node, &new.node]) => None,
+            (Some(old), Some(new))
+                if old.kind == new.kind && self.are_equal(modules, [&old.node, &new.node], old.kind.role()) =>
+            {
+                None
+            }
             (old, new) => old.into_iter().chain(new).map(|it| &it.kind).min().map(|kind| kind.name().to_owned()),
         })
     }
 
-    /// Whether two pieces say the same. All debug information is alike. If they do not, nothing is remembered.
-    pub fn are_equal(&mut self, modules: &Modules<'_>, pieces: [&Metadata; 2]) -> bool {
+    /// Whether two pieces in some role say the same. If they do not, nothing is remembered.
+    pub fn are_equal(&mut self, modules: &Modules<'_>, pieces: [&Metadata; 2], role: Role) -> bool {
         let (mut pending, mut assumed) = (vec![pieces.map(Metadata::clone)], Vec::new());
         while let Some(pair) = pending.pop() {
-            if self.unfold(modules, pair, &mut pending, &mut assumed).is_none() {
+            if self.unfold(modules, pair, role, &mut pending, &mut assumed).is_none() {
                 assumed.into_iter().for_each(|pair| self.forget(pair));
                 return false;
             }
@@ -59,6 +63,7 @@ impl Matcher {
         &mut self,
         modules: &Modules<'_>,
         pair: [Metadata; 2],
+        role: Role,
         pending: &mut Vec<[Metadata; 2]>,
         assumed: &mut Vec<[u32; 2]>,
     ) -> Option<()> {
@@ -66,9 +71,12 @@ impl Matcher {
         if numbers.is_some_and(|numbers| self.equal.contains(&numbers)) {
             return Some(());
         }
-        let (old, new) = (node(&modules[Side::Before], &pair[0])?, node(&modules[Side::After], &pair[1])?);
+        let (old, new) = (node(&modules[Side::Before], &pair[0], role)?, node(&modules[Side::After], &pair[1], role)?);
         match (&old.contents, &new.contents) {
-            (Metadata::Debug(_), Metadata::Debug(_)) => return Some(()),
+            // As a hint, all debug information is alike. A directive may name a type by it, as BPF's do.
+            (Metadata::Debug(given), Metadata::Debug(kept)) => {
+                return (role == Role::Hint || given == kept).then_some(());
+            }
             (Metadata::Tuple(given), Metadata::Tuple(kept)) if given.len() == kept.len() => {
                 pending.extend(given.iter().zip(kept.iter()).map(|(given, kept)| [given.clone(), kept.clone()]));
             }
@@ -101,11 +109,30 @@ impl Matcher {
     }
 }
 
-/// What a piece holds. LLVM makes a node distinct if it names itself.
-fn node(module: &Module, piece: &Metadata) -> Option<MetadataNode> {
+/// What a piece holds. LLVM does not merge a node that leads back to itself with its like, so that counts as distinct.
+fn node(module: &Module, piece: &Metadata, role: Role) -> Option<MetadataNode> {
     let &Metadata::Node(number) = piece else {
         return Some(MetadataNode { is_distinct: false, contents: piece.clone() });
     };
     let node = module.metadata(number)?;
-    Some(MetadataNode { is_distinct: node.is_distinct || node.contents.elements().contains(piece), ..node })
+    let is_cyclic = match role {
+        // Scopes and loops name themselves directly, and the graphs of `!tbaa` are too large to search each time.
+        Role::Hint | Role::Poison | Role::Undefined => node.contents.elements().contains(piece),
+        Role::Abi | Role::Directive | Role::Unknown => descendants(module, piece).any(|it| it.as_ref() == Some(piece)),
+    };
+    Some(MetadataNode { is_distinct: node.is_distinct || is_cyclic, ..node })
+}
+
+/// All that a piece holds, at any depth. `None` stands for the contents of a node that is not understood.
+pub(super) fn descendants(module: &Module, piece: &Metadata) -> impl Iterator<Item = Option<Metadata>> {
+    let contents = move |piece: &Metadata| match module.resolved(piece) {
+        Some(resolved) => resolved.elements().iter().cloned().map(Some).collect(),
+        None => vec![None],
+    };
+    let (mut pending, mut seen) = (contents(piece), FxHashSet::default());
+    std::iter::from_fn(move || {
+        let next = pending.pop()?;
+        pending.extend(next.iter().filter(|&it| seen.insert(it.clone())).flat_map(contents));
+        Some(next)
+    })
 }

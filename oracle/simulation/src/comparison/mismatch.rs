@@ -21,7 +21,7 @@ pub enum Mismatch {
     Signature(String),
     /// The global of this name differs, in this way.
     Global(Arc<str>, String),
-    /// Only the original has the variable or alias of this name, which other modules may need.
+    /// Only the original has the global of this name, which other modules may need.
     Removed(Arc<str>),
     /// Only the result has the global of this name, and puts it in a section, such as that of constructors.
     NewInSection(Arc<str>),

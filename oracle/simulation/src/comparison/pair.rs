@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Place, Side};
-use thimble_ir::{Attachment, Block, Constant, Function, Metadata, Module, Role, Type, Types, Value};
+use thimble_ir::{Attachment, Block, Constant, Function, Linkage, Metadata, Module, Role, Type, Types, Value};
 use thimble_semantics::{Attribute, Flag, Intrinsic, MemoryEffects};
 
 use super::canonical::{Canonical, Modules};
-use super::metadata::Matcher;
+use super::metadata::{Matcher, descendants};
 
 /// An original function and an optimizer's result, from [`super::Comparison::likeness`].
 pub struct Pair<'m> {
@@ -103,11 +103,22 @@ impl<'m> Pair<'m> {
         else {
             return false;
         };
-        let declared = self.modules[Side::Before].global(name).filter(|global| global.has_object());
-        let attributes = declared.and_then(|global| global.interface.as_ref()).map(|interface| &interface.function);
-        attributes.is_some_and(|it| it.has(Flag::Speculatable) && it.memory() == MemoryEffects::NONE)
+        // What the original demands of the arguments must still stand, for the call's summary to have seen it.
+        let [old, new] = Side::BOTH.map(|side| {
+            let global = self.modules[side].global(name).filter(|global| global.has_object())?;
+            Some(global.interface.as_ref()?.map_types(&self.modules.import(side)))
+        });
+        old == new
+            && old.is_some_and(|it| it.function.has(Flag::Speculatable) && it.function.memory() == MemoryEffects::NONE)
             && is_leaf(&self.modules[Side::After], name)
             && *name != after.signature().name
+    }
+
+    /// Whether what the result's callee promises holds of whichever body is linked. Another copy of a `linkonce_odr`
+    /// function refines the source too, but need not refine this one.
+    pub(crate) fn has_exact_callee(&self, call: Value) -> bool {
+        let callee = self.functions[1].callee_name(call).and_then(|name| self.modules[Side::After].global(name));
+        callee.is_some_and(|it| it.is_defined && (it.linkage.is_local() || it.linkage == Linkage::External))
     }
 
     /// Whether a type of the original is this one of the result.
@@ -119,6 +130,13 @@ impl<'m> Pair<'m> {
     pub(crate) fn address_number(&self, side: Side, block: Block) -> Option<usize> {
         let function = self.functions[side as usize];
         self.modules.label_number(side, &function.signature().name, function.address_label(block)?)
+    }
+
+    /// Whether the `!llvm.loop` of a block names a property at any depth, as for the loops that a pass will make of it.
+    pub(crate) fn mentions_loop_property(&self, side: Side, block: Block, name: &str) -> bool {
+        let is_named = |part: Option<Metadata>| part.map_or(side == Side::After, |part| part.as_text() == Some(name));
+        let mark = self.functions[side as usize].loop_mark(block);
+        mark.is_some_and(|mark| descendants(&self.modules[side], mark).any(is_named))
     }
 
     /// Whether the `!llvm.loop` of a latch has a property, such as `llvm.loop.mustprogress`. What is in doubt counts for

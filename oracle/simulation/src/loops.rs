@@ -1,0 +1,66 @@
+//! Which loops are undefined if they go on for ever.
+//!
+//! A mark belongs on every latch of its loop, but LLVM's passes make more of a partial one: they merge latches under
+//! one mark, fold an empty latch into a marked block, give an irreducible cycle a header, and hand properties on to the
+//! loops that they make. So marks are read in three ways, and a proof must hold on each.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
+use thimble_certificate::simulation::Side;
+use thimble_ir::{Block, LoopNest};
+use thimble_symbolic::Subject;
+
+use crate::Pair;
+
+const MUST_PROGRESS: &str = "llvm.loop.mustprogress";
+
+/// The outermost loop around a block that must end: if all its latches say so, if one does, and if any block mentions it.
+pub(super) type EndingLoops = [Option<Block>; 3];
+
+/// Those of each block.
+pub(super) fn ending_loops(pair: &Pair<'_>, side: Side, subject: &Subject<'_>) -> Vec<EndingLoops> {
+    let Subject { function, dominators, .. } = subject;
+    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![[None; 3]; function.block_bound()]);
+    let blocks = dominators.reverse_postorder().iter().copied();
+    let marked: Vec<_> = blocks.filter(|&block| pair.mentions_loop_property(side, block, MUST_PROGRESS)).collect();
+    let mentioning: FxHashSet<_> = marked.iter().filter_map(|&block| nest.innermost(block)).collect();
+    let readings = |header: Block| {
+        let latches: Vec<_> =
+            function.predecessors(header).filter(|&from| dominators.dominates(header, from)).collect();
+        let has_mark = latches.iter().any(|&latch| pair.has_loop_property(side, latch, MUST_PROGRESS));
+        let is_unanimous = latches.iter().all(|&latch| function.loop_mark(latch) == function.loop_mark(latches[0]));
+        let is_mentioned = latches.iter().any(|&latch| pair.mentions_loop_property(side, latch, MUST_PROGRESS));
+        [has_mark && is_unanimous, has_mark, is_mentioned || mentioning.contains(&header)]
+    };
+    for &block in dominators.reverse_postorder() {
+        let is_header = nest.is_header(block);
+        let around = if is_header { nest.outer(block) } else { nest.innermost(block) };
+        let (outer, own) =
+            (around.map_or([None; 3], |it| loops[it.index()]), if is_header { readings(block) } else { [false; 3] });
+        loops[block.index()] = std::array::from_fn(|reading| outer[reading].or(own[reading].then_some(block)));
+    }
+    for block in on_irreducible_cycles(subject, marked) {
+        loops[block.index()][2] = Some(function.entry());
+    }
+    loops
+}
+
+/// At least the blocks that share an irreducible cycle with a marked block which is no latch.
+fn on_irreducible_cycles(subject: &Subject<'_>, mut marked: Vec<Block>) -> Vec<Block> {
+    let Subject { function, dominators, .. } = subject;
+    let goes_back = |edge| dominators.dominates(function.target(edge), function.source(edge));
+    let mut edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
+    if !edges.any(|&edge| dominators.is_retreating(function, edge) && !goes_back(edge)) {
+        return Vec::new();
+    }
+    marked.retain(|&block| !function.outgoing(block).iter().any(|&edge| goes_back(edge)));
+    let reached = |next: &dyn Fn(Block) -> Vec<Block>| {
+        let (mut found, mut pending) = (FxHashSet::default(), marked.clone());
+        while let Some(block) = pending.pop() {
+            pending.extend(next(block).into_iter().filter(|&block| found.insert(block)));
+        }
+        found
+    };
+    let after = reached(&|block| function.successor_blocks(block).collect());
+    after.intersection(&reached(&|block| function.predecessors(block).collect())).copied().collect()
+}

@@ -1,0 +1,2 @@
+define linkonce_odr range(i32 0, 1) i32 @g(i32 %x) { 
+ ret i32 0 }

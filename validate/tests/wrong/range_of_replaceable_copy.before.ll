@@ -1,0 +1,3 @@
+define linkonce_odr  i32 @g(i32 %x) { %a = add nuw i32 %x, -1
+ %r = add i32 %a, 1
+ ret i32 %r }
