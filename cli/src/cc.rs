@@ -38,7 +38,15 @@ pub struct Arguments {
 
 /// Runs `thimble cc`.
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (driver, mut build) = (Driver::new(&arguments.words), Build::new()?);
+    let driver = Driver::new(&arguments.words);
+    let mut build = match tempfile::tempdir() {
+        Ok(scratch) => Build::new(scratch)?,
+        // Clang needs none for a single job.
+        Err(error) => {
+            say(format_args!("thimble: note: left to clang alone, because of the temporary folder: {error}"));
+            return Err(driver.take_over());
+        }
+    };
     let jobs = driver.jobs(&mut build)?;
     let steps: Vec<_> = jobs.iter().map(|job| Step::plan(job, &mut build)).collect();
     if steps.iter().all(|step| matches!(step, Step::AsItIs)) {
@@ -100,11 +108,11 @@ struct Build {
 }
 
 impl Build {
-    fn new() -> Result<Self, Failure> {
+    fn new(scratch: TempDir) -> Result<Self, Failure> {
         let flags = shlex::split(&env::var("THIMBLE_FLAGS").unwrap_or_default());
         Ok(Self {
             flags: flags.ok_or_else(|| Failure::new("THIMBLE_FLAGS has a quote that is not closed"))?,
-            scratch: tempfile::tempdir().map_err(|error| Failure::new(format_args!("no temporary folder: {error}")))?,
+            scratch,
             files: 0,
             notes: Vec::new(),
         })

@@ -265,3 +265,9 @@ fn response_files_may_be_long_and_hold_any_flag() {
     let nested = "echo -fdriver-only >inner; echo @inner >flags";
     assert_as_with_clang(Way::Thimble, &format!("{nested}; $CC -O2 -c next.c @flags; $CC -O2 -c main.c"));
 }
+
+#[test]
+fn without_a_temporary_folder_a_file_is_left_to_clang() {
+    let line = "TMPDIR=gone thimble cc -O2 -DGREETING=0 -c 'my program.c' -o main.o && test -s main.o";
+    assert!(project().run(0, line).1.contains("left to clang alone, because of the temporary folder"));
+}
