@@ -66,7 +66,7 @@ impl Files {
 
     /// Shell commands that are run. The files that they name, such as a script, count as inputs.
     pub fn commands(self, commands: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let words = commands.into_iter().filter_map(|command| shlex::split(command.as_ref())).flatten();
+        let words = commands.into_iter().flat_map(|command| possible_paths(command.as_ref()));
         self.with(Role::Mentioned, words.filter(|word| Path::new(word).is_file()))
     }
 
@@ -122,6 +122,15 @@ impl Files {
         }
         Ok(())
     }
+}
+
+/// The words of a shell command, and their parts: `./pass|cat`, `-load=./pass.so` and `sh -c './pass -x'` name files too.
+fn possible_paths(command: &str) -> Vec<String> {
+    let words = shlex::split(command).unwrap_or_else(|| vec![command.to_owned()]);
+    let is_operator = |letter| "|&;()<>`=,".contains(letter);
+    let is_separator = |letter: char| is_operator(letter) || letter.is_whitespace() || "'\"".contains(letter);
+    let parts = words.iter().flat_map(|word| word.split(is_operator).chain(word.split(is_separator)));
+    words.iter().cloned().chain(parts.map(str::to_owned)).collect()
 }
 
 impl Role {
