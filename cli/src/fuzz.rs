@@ -93,17 +93,23 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 impl Arguments {
+    /// The folder for findings, unless it is to be named after a new seed.
+    fn named_folder(&self) -> Option<PathBuf> {
+        self.out.clone().or(self.seed.map(default_folder))
+    }
+
     fn claim_files(&self) -> Result<(), Failure> {
-        let out = self.out.clone().or(self.seed.map(default_folder));
+        let out = self.named_folder();
         out.iter().try_for_each(|out| files::refuse_as_input(out, &self.corpus))?;
         let read = Files::default().commands(&self.subject.against).folders(&self.corpus, files::is_case_file);
         read.folders(out, files::is_campaign_file).results(&self.stats).claim()
     }
 
     fn campaign(&self) -> Result<Campaign, Failure> {
-        let stored_seed = stored_record(self.out.as_ref())?.map(|record| record.origin.seed);
+        let stored = stored_record(self.named_folder().as_ref())?;
+        let stored_seed = stored.as_ref().map(|record| record.origin.seed);
         let seed = self.seed.or(stored_seed).unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
-        let source = self.source()?;
+        let source = self.source(stored.as_ref().map(|record| &*record.source))?;
         let chosen = self.subject.choose(seed)?;
         let limit = self.time.map_or(Limit::Cases(self.cases.get()), Limit::Time);
         let out = self.out.clone().unwrap_or_else(|| default_folder(seed));
@@ -113,10 +119,10 @@ impl Arguments {
         Ok(campaign)
     }
 
-    fn source(&self) -> Result<Arc<dyn Source>, Failure> {
+    fn source(&self, stored: Option<&str>) -> Result<Arc<dyn Source>, Failure> {
         let features = Features::all() - self.without.unwrap_or(Features::empty());
         Ok(match &self.corpus {
-            Some(folder) => Arc::new(files::read_corpus(folder, features)?),
+            Some(folder) => Arc::new(files::read_corpus(folder, features, stored)?),
             None => Arc::new(features),
         })
     }

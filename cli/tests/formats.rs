@@ -114,3 +114,32 @@ fn a_campaign_without_an_identity_resumes_and_keeps_its_findings() {
     assert!(scratch.read("campaign-1/campaign.json").contains("\"identity\""));
     scratch.run(0, &format!("diff -r campaign-1/wrong-result-9 '{SAMPLES}/campaign-1/wrong-result-9'"));
 }
+
+#[test]
+fn a_campaign_on_a_corpus_resumes_with_the_functions_that_it_began_with() {
+    let scratch = scratch();
+    let fuzz = "cd corpus-1; thimble fuzz --seed 1 --cases 40 --corpus corpus --against \"sed 's/add nsw/add/'\"";
+    assert!(scratch.run(0, &format!("{fuzz} --out fresh")).1.contains("4 functions to mutate"));
+    for shard in 0..2 {
+        let said = scratch.run(0, &format!("{fuzz} --shard {shard}/2 --out shard-{shard}")).1;
+        assert!(said.contains("2 functions to mutate") && said.contains("after 5 cases"), "{said}");
+    }
+    scratch.run(0, "thimble merge corpus-1/shard-0 corpus-1/shard-1 --out joined");
+    let merged: serde_json::Value = serde_json::from_str(&scratch.read("joined/merged.json")).unwrap();
+    // What the release that stored the shards counts in these 40 cases.
+    let counts = ["add", "icmp", "ret"].map(|name| merged["coverage"][name]["cases"].as_u64().unwrap());
+    assert_eq!((counts, merged["tally"]["changed"].as_u64()), ([15, 17, 40], Some(8)));
+    scratch.run(2, &format!("sed -i 's/, 7/, 8/' corpus-1/corpus/names.ll; {fuzz} --shard 0/2 --out shard-0"));
+}
+
+#[test]
+fn a_campaign_that_passed_over_results_that_cannot_be_run_is_judged_again() {
+    let scratch = scratch();
+    let fuzz = "cd lenient-1; thimble fuzz --cases 12 --shrink 1 --against 'sed -f pass.sed' --out campaign";
+    scratch.run(1, fuzz);
+    let record = Record::load(&scratch.path("lenient-1/campaign/campaign.json")).unwrap();
+    let kinds: Vec<_> = record.findings.iter().map(|finding| finding.kind.name()).collect();
+    assert_eq!((record.tally.cases, kinds), (12, vec!["wrong-result", "unrunnable"]));
+    scratch.run(1, fuzz);
+    scratch.run(0, &format!("diff -r -x campaign.json -x 'unrunnable-*' lenient-1 '{SAMPLES}/lenient-1'"));
+}

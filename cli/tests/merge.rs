@@ -133,3 +133,13 @@ fn resuming_restores_a_finding_that_was_lost() {
     scratch.run(0, "diff -r -x campaign.json lost even");
     scratch.run(1, "thimble merge even --out merged");
 }
+
+#[test]
+fn a_finding_of_another_campaign_is_not_replaced_by_its_namesake() {
+    let scratch = Scratch::new("");
+    scratch.run(1, &format!("thimble fuzz --seed 1 --cases 10 --out first {FAULTY}"));
+    scratch.run(1, &format!("thimble fuzz --seed 1 --cases 10 --out second {}", FAULTY.replace("sed", "sed -e")));
+    scratch.run(0, "mkdir kept && cp -r first/*-* kept");
+    assert!(scratch.run(2, "thimble merge second --out kept").1.contains("would be replaced"));
+    scratch.run(0, "diff -r -x campaign.json first kept");
+}

@@ -1,5 +1,6 @@
 //! Cases from users' own modules: each is one of their functions, with a few mutations.
 
+mod by_spelling;
 mod mutate;
 
 use arbitrary::Unstructured;
@@ -38,9 +39,23 @@ impl Corpus {
 
     /// Adds the functions of a module. Those that it calls become external.
     pub fn add(&mut self, module: &Module) {
-        let (extractor, count) = (Extractor::new(module), self.modules.len());
+        let extractor = Extractor::new(module);
+        self.add_with(module, |function| extractor.extract(function, MAX_BYTES));
+    }
+
+    /// As [`Self::add`], but leaves out a function that needs a name with two spellings, such as `@"a$b"`. This gives
+    /// the corpus of a stored campaign that began without those.
+    pub fn add_by_spelling(&mut self, module: &Module) {
+        // No function has an empty name, so all become declarations.
+        let surroundings = String::from_utf8_lossy(&module.extract_original("")).into_owned();
+        let index = by_spelling::Index::new(&surroundings);
+        self.add_with(module, |function| index.extract(function, MAX_BYTES));
+    }
+
+    fn add_with(&mut self, module: &Module, extract: impl Fn(&Function) -> Option<Vec<u8>>) {
+        let count = self.modules.len();
         let small = module.functions().iter().filter(|function| instruction_count(function) <= MAX_INSTRUCTIONS);
-        let texts = small.filter_map(|function| extractor.extract(&without_debug_information(function), MAX_BYTES));
+        let texts = small.filter_map(|function| extract(&without_debug_information(function)));
         self.modules
             .extend(texts.filter(|text| Module::parse(text.clone()).is_ok_and(|one| !one.functions().is_empty())));
         self.skipped += module.functions().len() + module.untouchable().len() - (self.modules.len() - count);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use thimble_fuzz::campaign::{MERGED_FILE, RECORD_FILE};
+use thimble_fuzz::campaign::{MERGED_FILE, RECORD_FILE, Source};
 use thimble_fuzz::{Case, Corpus, Features, Finding, Stored};
 use thimble_ir::{Module, Quoted};
 use thimble_validate::Trial;
@@ -58,13 +58,21 @@ pub fn refuse_as_input(out: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>)
 }
 
 /// Reads the functions under a folder. A file that cannot be read is named and left out.
-pub fn read_corpus(folder: &Path, features: Features) -> Result<Corpus, Failure> {
-    let mut corpus = Corpus::new(features);
-    for path in modules_under(folder)? {
-        match input::read_module(&path) {
+/// `stored` is the source of a campaign that resumes, which keeps the functions that it began with.
+pub fn read_corpus(folder: &Path, features: Features, stored: Option<&str>) -> Result<Corpus, Failure> {
+    let (mut corpus, paths) = (Corpus::new(features), modules_under(folder)?);
+    for path in &paths {
+        match input::read_module(path) {
             Ok(module) => corpus.add(&module),
             Err(Failure::Message(message)) => say(format_args!("warning: left out: {message}")),
             Err(failure) => return Err(failure),
+        }
+    }
+    if let Some(stored) = stored.filter(|&stored| stored != corpus.name()) {
+        let mut narrower = Corpus::new(features);
+        paths.iter().flat_map(|path| input::read_module(path)).for_each(|module| narrower.add_by_spelling(&module));
+        if narrower.name() == stored {
+            corpus = narrower;
         }
     }
     let (functions, skipped) = (counted(corpus.function_count(), "function"), corpus.skipped());

@@ -62,19 +62,32 @@ fn file_digests(subject: &dyn Subject) -> BTreeMap<String, String> {
     subject.files().into_iter().filter_map(digest).collect()
 }
 
-/// What shows that a campaign's optimizer is not that of a record, if anything does.
-pub(super) fn change_since(record: &Record, campaign: &Campaign) -> Option<String> {
+/// Why a record does not describe what a campaign would find.
+pub(super) enum Change {
+    /// The optimizer is another, as this shows.
+    Optimizer(String),
+    /// A case fails that did not, in a record without an identity. The release that wrote such records let more results
+    /// pass, so the optimizer may be the same.
+    Verdict,
+}
+
+/// What has changed since a record was written, if anything shows.
+pub(super) fn change_since(record: &Record, campaign: &Campaign) -> Option<Change> {
     let (old, new) = (&record.identity, &campaign.identity);
     if let Some((name, _)) = new.files.iter().find(|&(name, new)| old.files.get(name).is_some_and(|old| old != new)) {
-        return Some(format!("{name} has other contents"));
+        return Some(Change::Optimizer(format!("{name} has other contents")));
     } else if old.has_other_results(new) {
-        return Some("it gives other results".to_owned());
+        return Some(Change::Optimizer("it gives other results".to_owned()));
     } else if !campaign.subject.limits_its_time() {
         // Only a worker can be given up on.
         return None;
+    } else if let Some(number) = mended_case(record, campaign) {
+        return Some(Change::Optimizer(format!("case {number} failed, and does not now")));
     }
-    let mended = || mended_case(record, campaign).map(|number| format!("case {number} failed, and does not now"));
-    mended().or_else(|| broken_case(record, campaign).map(|number| format!("case {number} fails, and did not before")))
+    broken_case(record, campaign).map(|number| match *old == Identity::default() && old != new {
+        true => Change::Verdict,
+        false => Change::Optimizer(format!("case {number} fails, and did not before")),
+    })
 }
 
 /// Whether the same optimizer fails so each time. A hang depends on the machine's load.

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use rustix::fs::{FlockOperation, flock};
 
-use super::identity::change_since;
+use super::identity::{Change, change_since};
 use super::record::LISTED_CASES;
 use super::workers::Tested;
 use super::{Campaign, Cause, Limit, MERGED_FILE, RECORD_FILE, Record, Tally, Watcher};
@@ -50,12 +50,16 @@ impl<'a> Ledger<'a> {
                 out.display()
             )));
         }
-        if let Some(sign) = change_since(&record, campaign) {
+        if let Some(change) = change_since(&record, campaign) {
             campaign.subject.health()?;
-            return Err(io::Error::other(format!(
-                "the optimizer has changed since the campaign in {} began: {sign}; give another folder",
-                out.display()
-            )));
+            if let Change::Optimizer(sign) = change {
+                return Err(io::Error::other(format!(
+                    "the optimizer has changed since the campaign in {} began: {sign}; give another folder",
+                    out.display()
+                )));
+            }
+            // All cases are judged again. The findings still fail, and stay.
+            record = Record { origin: record.origin, findings: record.findings, ..fresh };
         }
         record.identity = campaign.identity.clone();
         // A machine that fails may keep the record and lose a folder.
@@ -82,7 +86,8 @@ impl<'a> Ledger<'a> {
         constructs.into_iter().for_each(|name| *self.record.coverage.entry(name).or_default() += tally);
         let Outcome::Failed(failure) = outcome else { return Ok(None) };
         let wanted = if failure.kind.is_vague() { self.campaign.shrunk_per_cause } else { 1 };
-        if !watcher.failed(number, &failure) || self.count(number, &failure) > wanted {
+        let has_finding = self.record.findings.iter().any(|finding| finding.case == number);
+        if !watcher.failed(number, &failure) || self.count(number, &failure) > wanted || has_finding {
             return Ok(None);
         }
         self.add_finding(number, &failure, Stage::Waiting).map(|()| Some(number))
@@ -165,11 +170,7 @@ impl<'a> Ledger<'a> {
 
 /// Writes a finding. It gets another name if its own is that of a user's folder, or of another campaign's finding.
 fn write_beside_others(finding: &mut Finding, out: &Path, case: &Case, failure: &Failure) -> io::Result<()> {
-    let is_free = |name: &String| {
-        let (path, origin) = (out.join(name), &finding.origin);
-        let is_own = |old: Finding| (old.origin.seed, &old.origin.subject) == (origin.seed, &origin.subject);
-        folder::is_replaceable(&path) && folder::finding_in(&path).is_none_or(is_own)
-    };
+    let is_free = |name: &String| folder::is_free_for(&out.join(name), &finding.origin);
     let others = (2..).map(|number| format!("{}-{number}", finding.name));
     finding.name = [finding.name.clone()].into_iter().chain(others).find(is_free).expect("some name is free");
     finding.write(out, case, failure)

@@ -111,13 +111,14 @@ impl Merged {
         earlier.iter().filter(is_dropped).try_for_each(|old| folder::remove_if_untouched(&out.join(&old.name)))
     }
 
-    /// From where to where the findings must be copied. Refuses if a user's folder stands in the way of one.
+    /// From where to where the findings must be copied. Refuses if a user's folder, or the finding of another
+    /// campaign, stands in the way of one.
     fn copies_into(&self, out: &Path) -> io::Result<Vec<(&Path, PathBuf)>> {
         let mut copies = Vec::new();
         for finding in &self.findings {
             let to = out.join(&finding.name);
             let Some(from) = self.folder_of(finding).filter(|&from| from != to) else { continue };
-            if folder::is_replaceable(&to) {
+            if folder::is_free_for(&to, &finding.origin) {
                 copies.push((from, to));
             } else if folder::finding_in(&to).is_none_or(|old| Some(old) != folder::finding_in(from)) {
                 return Err(io::Error::other(format!(

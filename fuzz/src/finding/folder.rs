@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use thimble_validate::dice::digest;
 
 use super::Finding;
-use crate::Stored;
 use crate::store::about;
+use crate::{Origin, Stored};
 
 const FINDING_FILE: &str = "finding.json";
 /// Where a folder is written before it takes its place.
@@ -58,6 +58,12 @@ pub fn is_untouched_finding(folder: &Path) -> bool {
 /// Whether nothing of a user's is at this path.
 pub(crate) fn is_replaceable(folder: &Path) -> bool {
     !folder.exists() && !folder.is_symlink() || is_untouched_finding(folder)
+}
+
+/// Whether nothing is at this path but, at most, an untouched finding with this seed and subject.
+pub(crate) fn is_free_for(folder: &Path, origin: &Origin) -> bool {
+    let is_own = |old: Finding| (old.origin.seed, &old.origin.subject) == (origin.seed, &origin.subject);
+    is_replaceable(folder) && finding_in(folder).is_none_or(is_own)
 }
 
 /// The finding that a folder holds, if any.

@@ -1,0 +1,2 @@
+s/icmp slt/icmp sle/
+/ = udiv /i call void asm sideeffect "nop", ""()
