@@ -36,14 +36,16 @@ impl Canonical {
     }
 }
 
+/// For each function, the labels that a `blockaddress` names, numbered by their first appearance.
+type Labels = FxHashMap<Arc<str>, FxHashMap<Arc<str>, usize>>;
+
 /// An original module and a result, with one table for the types of both.
 pub(super) struct Modules<'m> {
     modules: [Cow<'m, Module>; 2],
     /// Types by their structure alone, in the original's data layout.
     pub types: Types,
     imports: [Box<dyn Fn(Type) -> Type + Send + Sync>; 2],
-    /// For each function, the labels that a `blockaddress` names, numbered by their first appearance.
-    labels: [FxHashMap<Arc<str>, FxHashMap<Arc<str>, usize>>; 2],
+    labels: [Labels; 2],
 }
 
 impl std::ops::Index<Side> for Modules<'_> {
@@ -135,8 +137,8 @@ fn uniform(elements: &[Expression]) -> Option<Form> {
     elements.iter().all(is_zero).then_some(Form::Zero).or_else(|| all(Form::Undef)).or_else(|| all(Form::Poison))
 }
 
-fn number_labels(module: &Module) -> FxHashMap<Arc<str>, FxHashMap<Arc<str>, usize>> {
-    let mut functions: FxHashMap<_, FxHashMap<_, _>> = FxHashMap::default();
+fn number_labels(module: &Module) -> Labels {
+    let mut functions = Labels::default();
     for global in module.globals().iter().filter(|global| global.is_defined) {
         for label in module.addressed_labels(&global.name) {
             let labels = functions.entry(global.name.clone()).or_default();
