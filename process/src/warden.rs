@@ -4,7 +4,7 @@
 //! which only this process holds. It then kills its own process group, which a background child is put in, and the
 //! child's descendants in other groups, such as those under `timeout`.
 //!
-//! It knowingly misses a daemon: a process that has left both the group and its parent.
+//! After a child has ended by itself, it knowingly misses a daemon: a process that has left the group.
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
@@ -44,8 +44,13 @@ impl Warden {
         shell.map(Self).map_err(|error| io::Error::other(format!("cannot start /bin/sh: {error}")))
     }
 
+    /// Lets the warden find a child whose number it was not sent, and descendants whose parents have died first.
+    fn mark<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        command.env("THIMBLE_WARDEN", self.0.id().to_string())
+    }
+
     fn watch(mut self, command: &mut Command) -> io::Result<(Child, Self)> {
-        match command.spawn() {
+        match self.mark(command).spawn() {
             Ok(child) => {
                 let pipe = self.0.stdin.as_mut().expect("its input is piped");
                 // This fails only if the child has already killed its group, itself included.
@@ -64,5 +69,23 @@ impl Drop for Warden {
     fn drop(&mut self) {
         // Waiting closes the pipe first.
         let _ = self.0.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    #[test]
+    fn a_child_whose_number_never_came_ends_too() {
+        let warden = Warden::start(0).unwrap();
+        let mut command = Command::new("sh");
+        command.args(["-c", "echo; sleep 20"]).stdout(Stdio::piped());
+        let mut child = warden.mark(&mut command).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        drop(warden);
+        assert!(!child.wait().unwrap().success());
     }
 }

@@ -15,13 +15,20 @@ family() {
   done
 }
 
+# Lists the processes that have this warden's mark in their environment, whoever their parent is.
+marked() {
+  grep -lzx "THIMBLE_WARDEN=$$" /proc/[0-9]*/environ | cut -d / -f 3
+}
+
 read -r members
 read -r _
 if [ "$1" != 0 ]; then
-  members=$(family $members)
+  members=$(family $members $(marked))
   kill -s TERM $members
   kill -s CONT $members
   sleep "$1"
 fi
-kill -s KILL $(family $members)
+kill -s KILL $(family $members $(marked))
+# One may have forked before it stopped.
+kill -s KILL $(family $(marked))
 kill -s KILL 0
