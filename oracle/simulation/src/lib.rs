@@ -55,7 +55,7 @@ impl<'a> Simulator<'a> {
         let (solver, partners) = Default::default();
         let tracks = Side::BOTH.map(|side| Track::new(&pair, side));
         let aliases = Aliases::new(pair.functions()[0]);
-        let world = World::new(pair.types(), pair.functions()[0]);
+        let world = World::new(pair.types(), pair.functions());
         Self(Rc::new(Context { pair, tracks, aliases, world, solver, partners }))
     }
 

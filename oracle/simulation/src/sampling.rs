@@ -262,7 +262,7 @@ impl<'a, 't> Sampler<'a, 't> {
     fn are_alike(&self, new: &Sample<'t>, old: &Sample<'t>, sort: Sort) -> Truth<'t> {
         let [new_origin, old_origin] = [new, old].map(|it| it.provenance.0.unwrap_or(self.terms.truth(false)));
         let is_null = old.bits.is_zero().and(&self.terms.truth(sort == Sort::Pointer && self.world.null_is_unique));
-        new.bits.equals(&old.bits).and(&new_origin.xor(&old_origin).not().or(&is_null))
+        new.bits.equals(&old.bits).and(&new_origin.xor(&old_origin).not().or(&is_null.and(&new_origin.not())))
     }
 }
 

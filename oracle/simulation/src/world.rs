@@ -1,4 +1,4 @@
-//! What the original as a whole settles about its pointers.
+//! What the two functions as a whole settle about their pointers.
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Inst, Type, Types, Value};
@@ -11,8 +11,8 @@ pub(crate) struct World<'a> {
     /// The types of both functions.
     pub types: &'a Types,
     pub environment: Environment,
-    /// Whether a pointer that equals null is as good as any other that does: it has no bits beside its address, and
-    /// nothing can move it back into an object.
+    /// Whether `null` is as good as any pointer that equals it: that has no bits beside its address, and the result
+    /// does not move a `null` to where the original's pointer would be back in its object.
     pub null_is_unique: bool,
     /// Whether equal integers may differ in what they are based on, as one may become a pointer here, or be the only
     /// way to a `noalias` object.
@@ -20,7 +20,7 @@ pub(crate) struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(types: &'a Types, original: &Function) -> Self {
+    pub fn new(types: &'a Types, [original, result]: [&Function; 2]) -> Self {
         let environment = original.signature().environment;
         let is_plain = |ty: Type| {
             let types = original.types();
@@ -30,7 +30,8 @@ impl<'a> World<'a> {
         let values = || original.all_instructions().chain(original.parameters().iter().copied());
         let integers_have_origins = original.all_instructions().any(|value| converts_provenance(original, value));
         let null_is_unique = !environment.null_is_valid
-            && values().all(|value| is_plain(original[value].ty) && !may_leave_null(original, value));
+            && values().all(|value| is_plain(original[value].ty))
+            && !result.all_instructions().any(|value| may_leave_null(result, value, integers_have_origins));
         Self { types, environment, null_is_unique, integers_have_origins }
     }
 }
@@ -38,16 +39,18 @@ impl<'a> World<'a> {
 fn converts_provenance(function: &Function, value: Value) -> bool {
     match function[value].inst() {
         Some(Inst::Cast(Cast::IntegerToPointer)) => function.as_constant(function[value].operands[0]).is_none(),
-        Some(Inst::Cast(Cast::PointerToInteger)) => may_be_based_on_noalias(function, value),
+        Some(Inst::Cast(Cast::PointerToInteger)) => {
+            may_come_from(function, value, |source| function.owns(source) && function.allocation(source).is_none())
+        }
         _ => false,
     }
 }
 
-/// Whether a `noalias` pointer may have gone into a value, other than through memory.
-fn may_be_based_on_noalias(function: &Function, value: Value) -> bool {
+/// Whether a pointer of some kind may have gone into a value, other than through memory or an integer.
+fn may_come_from(function: &Function, value: Value, is_of_kind: impl Fn(Value) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![value], FxHashSet::default());
     while let Some(value) = pending.pop() {
-        if function.owns(value) && function.allocation(value).is_none() || seen.len() > MAX_SOURCES {
+        if is_of_kind(value) || seen.len() > MAX_SOURCES {
             return true;
         }
         let sources = function[value].operands.iter().filter(|&&it| !matches!(function[it].ty, Type::Integer(_)));
@@ -56,14 +59,15 @@ fn may_be_based_on_noalias(function: &Function, value: Value) -> bool {
     false
 }
 
-/// Whether an instruction may make a usable pointer from a null one that is based on an object.
-fn may_leave_null(function: &Function, value: Value) -> bool {
+/// Whether an instruction may make from `null` what would be a usable pointer if that were based on an object.
+fn may_leave_null(function: &Function, value: Value, makes_pointers: bool) -> bool {
     let Some(inst) = function[value].inst() else { return false };
-    let is_variable = || function.as_constant(function[value].operands[0]).is_none();
+    let may_be_null = || may_come_from(function, value, |source| function.as_integer(source).is_some());
     match inst {
-        Inst::Gep(gep) => !gep.flags.contains(GepFlags::INBOUNDS) && is_variable(),
-        Inst::Cast(Cast::IntegerToPointer | Cast::AddressSpace) => is_variable(),
-        Inst::Cast(Cast::Bit | Cast::PointerToInteger | Cast::PointerToAddress)
+        Inst::Gep(gep) => !gep.flags.contains(GepFlags::INBOUNDS) && may_be_null(),
+        Inst::Cast(Cast::AddressSpace) => may_be_null(),
+        Inst::Cast(Cast::PointerToInteger) => makes_pointers && may_be_null(),
+        Inst::Cast(Cast::Bit | Cast::IntegerToPointer | Cast::PointerToAddress)
         | Inst::Int(_)
         | Inst::FloatSelect(_)
         | Inst::Float(..)
