@@ -95,7 +95,7 @@ fn is_repeatable(kind: Kind) -> bool {
     kind != Kind::Hang
 }
 
-/// The case of a finding that no longer fails. One that was shrunk has failed many times in a row.
+/// The case of a recorded finding that passes when it is replayed. One that was shrunk has failed many times in a row.
 fn mended_case(record: &Record, campaign: &Campaign) -> Option<u64> {
     let findings =
         record.findings.iter().filter(|finding| finding.stage == Stage::Shrunk && is_repeatable(finding.kind));
