@@ -120,7 +120,7 @@ impl Arguments {
     }
 
     fn source(&self, stored: Option<&str>) -> Result<Arc<dyn Source>, Failure> {
-        let features = Features::all() - self.without.unwrap_or(Features::empty());
+        let features = thimble_fuzz::generator::Version::One.features() - self.without.unwrap_or(Features::empty());
         Ok(match &self.corpus {
             Some(folder) => Arc::new(files::read_corpus(folder, features, stored)?),
             None => Arc::new(features),

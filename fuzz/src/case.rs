@@ -1,14 +1,14 @@
 //! One test case: a module, and inputs on which its functions are defined and end.
 
-use arbitrary::Unstructured;
 use thimble_ir::{Function, Module};
 use thimble_reference::interpreter::{Choices, Difference, End, Judgement, Program, Unjudged, judge};
 use thimble_validate::inputs::{self, Search};
 use thimble_validate::{Trial, Validator, Verdict};
 
+use crate::generator::{Generator, Version};
 use crate::outline::fingerprint;
 use crate::subject::generalize;
-use crate::{Failure, Features, Kind, Outcome, case_seed, entropy, generator};
+use crate::{Failure, Features, Kind, Outcome};
 
 /// The instructions that a run of a case may take.
 pub const FUEL: u64 = inputs::FUEL;
@@ -34,32 +34,31 @@ pub struct Case {
     pub seed: u64,
     /// The instructions that a run may take.
     pub fuel: u64,
+    /// The features that the generator drew for it. There are none if it was not generated.
+    pub features: Features,
 }
 
 impl Case {
-    /// Case `number` of the campaign with this seed.
+    /// Case `number` of the campaign with this seed. A [`Generator`] offers more choices.
     pub fn generate(seed: u64, number: u64, features: Features) -> Self {
-        let seed = case_seed(seed, number);
-        let bytes = entropy(seed, generator::ENTROPY_BYTES);
-        Self::from_text(&generator::module(&mut Unstructured::new(&bytes), features, number), seed, features)
+        Generator::new(Version::One, features).case(seed, number)
     }
 
     /// The case that a coverage-guided fuzzer's bytes stand for.
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        let text = generator::module(&mut Unstructured::new(bytes), Features::all(), 0);
-        Self::from_text(&text, thimble_validate::dice::digest(bytes), Features::all())
+        Generator::default().case_of_bytes(bytes)
     }
 
-    fn from_text(text: &str, seed: u64, features: Features) -> Self {
-        let module = Module::parse(text).unwrap_or_else(|error| panic!("the generator wrote bad IR: {error}\n{text}"));
-        let mut case = Self { module, trials: Vec::new(), seed, fuel: FUEL };
-        case.add_trials_by(inputs::choose_for_generated, features.search());
+    /// A module that the generator made, with inputs.
+    pub(crate) fn generated(module: Module, features: Features, seed: u64, search: Search) -> Self {
+        let mut case = Self { module, trials: Vec::new(), seed, fuel: FUEL, features };
+        case.add_trials_by(inputs::choose_for_generated, search);
         case
     }
 
     /// A module, with inputs for each function that other modules can call.
     pub fn new(module: Module, seed: u64, search: Search) -> Self {
-        let mut case = Self { module, trials: Vec::new(), seed, fuel: search.fuel };
+        let mut case = Self { module, trials: Vec::new(), seed, fuel: search.fuel, features: Features::empty() };
         case.add_trials(search);
         case
     }

@@ -31,7 +31,7 @@ pub use corpus::Corpus;
 pub use external::External;
 pub use finding::folder::is_untouched_finding;
 pub use finding::{Finding, Origin, Stage};
-pub use generator::Features;
+pub use generator::{Features, Generator};
 #[doc(hidden)]
 pub use outline::instruction_count;
 pub use store::Stored;

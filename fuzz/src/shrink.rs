@@ -184,7 +184,7 @@ impl Shrinker<'_> {
         });
         let has_lost_all =
             trials.is_empty() && self.case.trials.iter().any(|trial| module.function(&trial.function).is_some());
-        (!is_undefined && !has_lost_all).then_some(Case { module, trials, seed: self.case.seed, fuel })
+        (!is_undefined && !has_lost_all).then_some(Case { module, trials, fuel, ..self.case })
     }
 }
 

@@ -3,13 +3,44 @@
 use std::collections::BTreeSet;
 
 use arbitrary::Unstructured;
-use thimble_fuzz::{Case, Features, entropy, generator};
+use thimble_fuzz::generator::Version;
+use thimble_fuzz::{Case, Features, Generator, entropy};
 use thimble_reference::interpreter::Program;
+use thimble_validate::dice::digest;
 use thimble_validate::inputs::{Search, choose};
 use thimble_word::Opcode;
 
 fn cases(count: u64) -> impl Iterator<Item = Case> {
     (0..count).map(|number| Case::generate(7, number, Features::all()))
+}
+
+#[test]
+fn the_cases_of_version_1_are_those_that_stored_baselines_name() {
+    let of_cases = |features| {
+        let mut bytes = Vec::new();
+        for case in (0..500).map(|number| Generator::new(Version::One, features).case(1, number)) {
+            bytes.extend(case.module.to_bytes());
+            for input in case.trials.iter().map(|trial| &trial.input) {
+                bytes.extend(format!("{:?}", (&input.arguments, &input.answers, input.seed, input.halt_at)).bytes());
+                bytes.extend(input.regions.iter().flat_map(|region| &region.bytes));
+            }
+        }
+        digest(&bytes)
+    };
+    let some = Features::all() - Features::LARGE - Features::UNDEF - Features::SWITCHES;
+    assert_eq!([of_cases(Features::all()), of_cases(some)], [5251127284229697173, 8405773808251211577]);
+}
+
+#[test]
+fn the_features_of_a_case_follow_their_chances() {
+    let generator = Generator::new(Version::LATEST, Features::all() - Features::UNDEF)
+        .with_percent(Features::UNDEF | Features::VECTORS, 100)
+        .with_percent(Features::FLAGS, 0);
+    for number in 0..50 {
+        let features = generator.case(1, number).features;
+        assert_eq!(features, generator.features_of(1, number));
+        assert_eq!(features & (Features::UNDEF | Features::VECTORS | Features::FLAGS), Features::VECTORS);
+    }
 }
 
 #[test]
@@ -59,7 +90,9 @@ fn a_feature_that_is_off_never_appears() {
     ];
     for (feature, sign) in signs {
         let appears = |features| {
-            let text = |seed| generator::module(&mut Unstructured::new(&entropy(seed, 6000)), features, 0);
+            let module =
+                |seed| Generator::new(Version::One, features).module(&mut Unstructured::new(&entropy(seed, 6000)), 0).0;
+            let text = |seed| String::from_utf8(module(seed).to_bytes()).unwrap();
             (0..200).any(|seed| text(seed).replace("nonnull", "").contains(sign))
         };
         assert!(appears(Features::all()) && !appears(Features::all() - feature), "{feature}");

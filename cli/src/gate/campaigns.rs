@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use thimble_fuzz::campaign::{Campaign, Ending, Limit, RECORD_FILE, Record, Source, Watcher};
-use thimble_fuzz::{Case, Features, Finding, Kind, Outcome, Subject, test_catching_panics};
+use thimble_fuzz::{Case, Finding, Kind, Outcome, Subject, test_catching_panics};
 
 use super::Arguments;
 use super::baseline::Baseline;
@@ -94,8 +94,12 @@ impl<'a> Campaigns<'a> {
 
     fn generated_cases(&self) -> Result<Results, Failure> {
         let name = |number: u64| format!("case {number}");
-        let (record, mut problems) =
-            self.campaign(FUZZ, Arc::new(Features::all()), self.baseline.cases.get(), &name)?;
+        let (record, mut problems) = self.campaign(
+            FUZZ,
+            Arc::new(thimble_fuzz::generator::Version::One.features()),
+            self.baseline.cases.get(),
+            &name,
+        )?;
         let shortfall = shortfall(&record, &problems);
         let known = self.baseline.known_tests(FUZZ).filter_map(|test| test.strip_prefix("case ")?.parse().ok());
         let passed: Vec<u64> =

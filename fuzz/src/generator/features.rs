@@ -6,6 +6,8 @@ use std::str::FromStr;
 use thimble_validate::dice::Dice;
 use thimble_validate::inputs::Search;
 
+use super::Version;
+
 bitflags::bitflags! {
     /// Kinds of construct. In text, a list of their names in lower case, with commas.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,7 @@ bitflags::bitflags! {
         const MEMORY = 1 << 8;
         /// With memory: null, and pointers that are compared, chosen and stored.
         const POINTERS = 1 << 9;
-        /// Calls of external and internal functions.
+        /// Calls of external functions.
         const CALLS = 1 << 10;
         /// `llvm.assume` and `unreachable`.
         const ASSUMPTIONS = 1 << 11;
@@ -40,10 +42,38 @@ bitflags::bitflags! {
         const UNDEF = 1 << 13;
         /// `poison`, as a constant or an argument, and `freeze`.
         const POISON = 1 << 14;
-        /// Floating-point comparisons and bit casts.
+        /// Floating-point arithmetic, comparisons and conversions.
         const FLOATS = 1 << 15;
         /// More than two branches or loops in a function. Small cases are several times as quick to test.
         const LARGE = 1 << 16;
+        /// Chains of operators that peepholes match, with constants at the edges.
+        const IDIOMS = 1 << 17;
+        /// With loops and memory: counted loops over arrays.
+        const ARRAYS = 1 << 18;
+        /// With loops: sums, extremes, searches and other recurrences.
+        const REDUCTIONS = 1 << 19;
+        /// With floats: `nnan`, `nsz` and the other fast-math flags.
+        const FASTMATH = 1 << 20;
+        /// Vectors, with their shuffles and reductions.
+        const VECTORS = 1 << 21;
+        /// Structures and arrays as values.
+        const AGGREGATES = 1 << 22;
+        /// With memory: accesses that overlap in part, or read what was written as another type.
+        const OVERLAPS = 1 << 23;
+        /// With memory: `memcpy`, `memmove` and `memset`.
+        const COPIES = 1 << 24;
+        /// With memory: the start and end of an alloca's lifetime.
+        const LIFETIMES = 1 << 25;
+        /// With memory: `noalias`, `!tbaa` and alias scopes.
+        const ALIASING = 1 << 26;
+        /// With memory: volatile and atomic accesses.
+        const ATOMICS = 1 << 27;
+        /// With calls: `invoke` and landing pads.
+        const EXCEPTIONS = 1 << 28;
+        /// `!llvm.loop` and branch weights.
+        const HINTS = 1 << 29;
+        /// Internal functions, for the inliner and the interprocedural passes.
+        const CALLEES = 1 << 30;
     }
 }
 
@@ -52,19 +82,48 @@ impl Features {
     pub(crate) fn search(self) -> Search {
         Search { poison: self.contains(Self::POISON), undef: self.contains(Self::UNDEF), ..Search::default() }
     }
+}
 
-    /// Some of these, for one case.
-    pub(super) fn sample(self, dice: &mut Dice) -> Self {
-        let percent = |feature| match feature {
-            Self::LOOPS => 80,
-            Self::WIDTHS | Self::POINTERS => 65,
-            Self::IRREDUCIBLE | Self::FLAGS | Self::DIVISION | Self::ASSUMPTIONS => 35,
-            Self::UNDEF | Self::POISON => 15,
-            Self::FLOATS => 6,
-            _ => 50,
-        };
-        Self::all().iter().filter(|&feature| feature == Self::LARGE || dice.chance(percent(feature))).collect::<Self>()
-            & self
+/// For each feature, how many cases in a hundred have it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Chances([u8; u32::BITS as usize]);
+
+impl Chances {
+    /// The most bytes that a draw takes.
+    pub const BYTES: usize = 2 * u32::BITS as usize;
+
+    pub fn usual(version: Version) -> Self {
+        let mut chances = Self(Default::default());
+        for feature in version.features().iter() {
+            chances.set(feature, usual_percent(version, feature));
+        }
+        chances
+    }
+
+    pub fn of(&self, feature: Features) -> u8 {
+        self.0.get(feature.bits().trailing_zeros() as usize).copied().unwrap_or(0)
+    }
+
+    pub fn set(&mut self, feature: Features, percent: u8) {
+        self.0[feature.bits().trailing_zeros() as usize] = percent.min(100);
+    }
+
+    /// The features of one case.
+    pub fn draw(&self, version: Version, dice: &mut Dice) -> Features {
+        let is_fixed = |feature| version == Version::One && feature == Features::LARGE;
+        version.features().iter().filter(|&feature| is_fixed(feature) || dice.chance(self.of(feature).into())).collect()
+    }
+}
+
+fn usual_percent(version: Version, feature: Features) -> u8 {
+    match (version, feature) {
+        (Version::One, Features::LARGE) => 100,
+        (Version::One, Features::FLOATS) => 6,
+        (_, Features::LOOPS) => 80,
+        (_, Features::WIDTHS | Features::POINTERS) => 65,
+        (_, Features::IRREDUCIBLE | Features::FLAGS | Features::DIVISION | Features::ASSUMPTIONS) => 35,
+        (_, Features::UNDEF | Features::POISON) => 15,
+        _ => 50,
     }
 }
 
