@@ -35,8 +35,10 @@ while true; do
     status=0
     "${THIMBLE:-thimble}" fuzz --shard "$SLURM_ARRAY_TASK_ID/$shards" --out "$out" --jobs "$SLURM_CPUS_PER_TASK" "$@" ||
         status=$?
-    # 1 is for findings, which are no failure of the job.
-    [ $status -eq 1 ] || exit $status
-    # A shard also ends with 1 at a test that hangs. It then goes on past that case.
+    # 1 is for findings, and 3 for a shard that tested too little on its own. `merge` judges those, so they are no
+    # failure of a shard that is complete.
+    [ $status -eq 1 ] || [ $status -eq 3 ] || exit $status
     grep -q '^  "complete": false' "$out/campaign.json" || exit 0
+    # A shard also ends with 1 at a test that hangs, and then goes on past that case. With 3 it was interrupted.
+    [ $status -eq 1 ] || exit $status
 done

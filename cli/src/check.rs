@@ -13,7 +13,7 @@ use rayon::ThreadPoolBuilder;
 use thimble_ir::Quoted;
 use thimble_validate::{DEFAULT_BUDGET, Findings, Panicked};
 
-pub use self::listing::{gaps, runs, write_input};
+pub use self::listing::{gaps, runs};
 pub use self::sources::Sources;
 use crate::fuzz::subject::parse_seconds;
 use crate::input::{is_standard, parse_function_name};

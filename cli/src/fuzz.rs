@@ -11,11 +11,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use thimble_fuzz::campaign::{Campaign, Ending, Identity, Limit, RECORD_FILE, Record, Shard, Source};
+use thimble_fuzz::campaign::{Campaign, Ending, Identity, Limit, RECORD_FILE, Record, Shard, Source, Steered};
+use thimble_fuzz::generator::{Generator, Version};
 use thimble_fuzz::{Features, Stored};
+use thimble_pipeline::Pipeline;
 
-use self::progress::{Progress, headline, shortfall, summary};
-use self::subject::{SubjectArguments, parse_seconds};
+use self::progress::{Progress, headline, shortfalls, summary};
+use self::subject::{Chosen, SubjectArguments, parse_generator, parse_seconds};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{self, Files};
 use crate::terminal::{counted, say};
@@ -24,6 +26,7 @@ const EXAMPLES: &str = "Examples:
   thimble fuzz --time 60
   thimble fuzz --against 'opt-22 -S -passes=gvn' --out gvn
   thimble fuzz --against 'opt-22 -S -passes=jump-threading' --prove
+  thimble fuzz --against 'opt-22 -S' --each-pass 'gvn,dse,loop-mssa(licm),default<O2>'
   thimble fuzz --seed 1 --shard 3/16 --out shards/3
 
 Exit codes: 1 with findings; otherwise 3 if it was interrupted, if no case was changed or most were not judged, and else 0;
@@ -56,12 +59,21 @@ pub struct Arguments {
     stats: Option<PathBuf>,
     #[command(flatten)]
     subject: SubjectArguments,
+    /// Give the command's `opt` each of these passes in turn. Commas part them, and `function(a,b)` is one
+    #[arg(long, value_name = "LIST", requires = "against")]
+    each_pass: Option<Pipeline>,
+    /// The version of the generator [default: that of the campaign in --out, or else the latest]
+    #[arg(long, value_name = "N", value_parser = parse_generator)]
+    generator: Option<Version>,
+    /// Do not steer the cases by what the command makes of them, so that they are the same for any command
+    #[arg(long)]
+    no_feedback: bool,
     /// Mutate the functions of the .ll and .bc files under this folder, in place of generating cases
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     #[arg(long, value_name = "LIST", help = features_help())]
     without: Option<Features>,
-    /// How many wrong results with one cause to shrink and tell apart; the rest are counted
+    /// How many wrong results with one cause and pass to shrink and tell apart; the rest are counted
     #[arg(long, value_name = "N", default_value = "8")]
     shrink: NonZeroU64,
 }
@@ -87,7 +99,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     Ok(match ending {
         _ if !record.findings.is_empty() => Status::Finding,
-        Ending::Complete if record.tally.shortfall(&record.origin).is_none() => Status::Done,
+        Ending::Complete if shortfalls(record.tally, &record.turns, &record.origin).is_empty() => Status::Done,
         Ending::Complete | Ending::Interrupted | Ending::Stuck(_) => Status::Unknown,
     })
 }
@@ -109,8 +121,13 @@ impl Arguments {
         let stored = stored_record(self.named_folder().as_ref())?;
         let stored_seed = stored.as_ref().map(|record| record.origin.seed);
         let seed = self.seed.or(stored_seed).unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000);
-        let source = self.source(stored.as_ref().map(|record| &*record.source))?;
-        let chosen = self.subject.choose(seed)?;
+        let stored_version = stored.as_ref().and_then(|record| record.origin.generator());
+        let version = self.generator.or(stored_version).unwrap_or(Version::LATEST);
+        let chosen = match &self.each_pass {
+            Some(passes) => self.subject.choose_each(passes, seed)?.with_generator(version),
+            None => self.subject.choose(seed)?.with_generator(version),
+        };
+        let source = self.source(version, &chosen, stored.as_ref().map(|record| &*record.source))?;
         let limit = self.time.map_or(Limit::Cases(self.cases.get()), Limit::Time);
         let out = self.out.clone().unwrap_or_else(|| default_folder(seed));
         let mut campaign = chosen.campaign(source, limit, self.jobs, out);
@@ -119,11 +136,15 @@ impl Arguments {
         Ok(campaign)
     }
 
-    fn source(&self, stored: Option<&str>) -> Result<Arc<dyn Source>, Failure> {
-        let features = thimble_fuzz::generator::Version::One.features() - self.without.unwrap_or(Features::empty());
+    fn source(&self, version: Version, chosen: &Chosen, stored: Option<&str>) -> Result<Arc<dyn Source>, Failure> {
+        let features = version.features() - self.without.unwrap_or(Features::empty());
+        let (generator, commands) = (Generator::new(version, features), chosen.commands());
+        // The cases of version 1 were released without feedback.
+        let is_steered = !self.no_feedback && version != Version::One && !commands.is_empty();
         Ok(match &self.corpus {
             Some(folder) => Arc::new(files::read_corpus(folder, features, stored)?),
-            None => Arc::new(features),
+            None if is_steered => Arc::new(Steered::new(generator, commands)),
+            None => Arc::new(generator),
         })
     }
 }
@@ -148,11 +169,12 @@ fn stored_record(out: Option<&PathBuf>) -> Result<Option<Record>, Failure> {
 
 fn report(campaign: &Campaign, record: &Record, ending: Ending) {
     say(summary(record));
+    progress::by_turn(&record.turns).for_each(say);
     for finding in &record.findings {
         say(format_args!("  {}: {}", campaign.out.join(&finding.name).display(), headline(finding)));
     }
     if record.findings.is_empty() {
-        shortfall(record.tally, &record.origin).into_iter().for_each(say);
+        shortfalls(record.tally, &record.turns, &record.origin).into_iter().for_each(say);
     }
     let resume = format!("To go on, repeat the command with --out {}", campaign.out.display());
     match ending {

@@ -14,13 +14,14 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use thimble_fuzz::Stored;
+use thimble_fuzz::generator::Version;
 
 use self::baseline::Baseline;
 use self::campaigns::Campaigns;
 use self::report::Report;
 use crate::fuzz::files::{is_campaign_file, is_case_file, refuse_as_input};
 use crate::fuzz::job_count;
-use crate::fuzz::subject::SubjectArguments;
+use crate::fuzz::subject::{SubjectArguments, parse_generator};
 use crate::input::is_standard;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{self, Files};
@@ -57,6 +58,9 @@ pub struct Arguments {
     /// How many cases to generate [default: the baseline's, or else 5000]
     #[arg(long, value_name = "N")]
     cases: Option<NonZeroU64>,
+    /// The version of the generator [default: the baseline's, or else the latest]
+    #[arg(long, value_name = "N", value_parser = parse_generator)]
+    generator: Option<Version>,
     /// Parts to leave out, with commas between. With --against, both are
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     skip: Vec<Part>,

@@ -1,4 +1,4 @@
-//! `thimble merge`: joins the shards of a campaign into one list of findings.
+//! `thimble merge`: joins the shards of a campaign, or campaigns with different commands, into one list of findings.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,13 +7,14 @@ use thimble_fuzz::campaign::{Merged, RECORD_FILE};
 use walkdir::WalkDir;
 
 use crate::fuzz::files::refuse_as_input;
-use crate::fuzz::progress::{headline, shortfall, totals};
+use crate::fuzz::progress::{by_turn, headline, shortfalls, totals};
 use crate::outcome::{Failure, Outcome, Status};
 use crate::terminal::say;
 
 const EXAMPLES: &str = "Examples:
   thimble merge shards --out merged          # every shard under the folder `shards`
   thimble merge even odd --out merged        # two shards
+  thimble merge gvn licm --out merged        # campaigns with different commands
   thimble report campaign merged             # the result as a page
 
 Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished, if no case was changed or most were not
@@ -23,10 +24,10 @@ judged, and else 0; 2 bad usage or input.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The `--out` folders of `thimble fuzz --shard`, or folders that hold them
+    /// The `--out` folders of `thimble fuzz`, or folders that hold them
     #[arg(value_name = "DIR", required = true)]
     shards: Vec<PathBuf>,
-    /// The folder for the merged record and findings. An earlier merge of the same campaign is replaced
+    /// The folder for the merged record and findings. An earlier merge of the same campaigns is replaced
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 }
@@ -37,6 +38,7 @@ pub fn run(Arguments { shards, out }: &Arguments) -> Outcome {
     refuse_as_input(out, shards)?;
     merged.write(out).map_err(Failure::new)?;
     say(totals(merged.tally, merged.seconds, merged.findings.len()));
+    by_turn(&merged.turns).for_each(say);
     for finding in &merged.findings {
         say(format_args!("  {}: {}", out.join(&finding.name).display(), headline(finding)));
     }
@@ -55,13 +57,24 @@ pub fn status(merged: &Merged) -> Status {
 
 /// A line for each kind of gap that there is. The lists of shards suit `sbatch --array`.
 pub fn lacks(merged: &Merged) -> Vec<String> {
+    let (campaigns, has_findings) = (merged.campaigns(), !merged.findings.is_empty());
+    let of_campaign = |campaign: &Merged| {
+        let name = if campaigns.len() > 1 { format!("{}: ", campaign.origin.subject) } else { String::new() };
+        lacks_of(campaign, has_findings).into_iter().map(move |line| format!("{name}{line}"))
+    };
+    campaigns.iter().flat_map(of_campaign).collect()
+}
+
+fn lacks_of(merged: &Merged, has_findings: bool) -> Vec<String> {
     let range = |&(first, last): &(u32, u32)| if first == last { first.to_string() } else { format!("{first}-{last}") };
     let line = |(state, ranges): (&str, &Vec<_>)| {
         let list = ranges.iter().map(range).collect::<Vec<_>>().join(",");
         (!list.is_empty()).then(|| format!("of {} shards, {state}: {list}", merged.shards))
     };
     let shards = [("missing", &merged.missing), ("unfinished", &merged.unfinished)].into_iter().filter_map(line);
-    shards.chain(shortfall(merged.tally, &merged.origin).filter(|_| merged.findings.is_empty())).collect()
+    shards
+        .chain(shortfalls(merged.tally, &merged.turns, &merged.origin).into_iter().filter(|_| !has_findings))
+        .collect()
 }
 
 /// Each shard once, however many of the folders lead to it.

@@ -133,6 +133,11 @@ fn reduce(arguments: &Arguments, chosen: &Chosen, case: Case, failure: thimble_f
         finding.instructions,
         failure.detail
     ));
+    if let Some(command) =
+        finding.command.as_ref().filter(|&command| Some(command) != arguments.subject.against.as_ref())
+    {
+        say(format_args!("the shortest command that shows it: {command}"));
+    }
     if let Some(parent) = &arguments.out {
         let mut names = (0..).map(|number| format!("{}-reduced-{number}", failure.kind));
         finding.name = names.find(|name| !parent.join(name).exists()).expect("some name is free");

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use common::Scratch;
 
-const FUZZ: &str = "thimble fuzz --seed 1 --against 'sh pass'";
-const GATE: &str = "thimble gate --cases 12 --against 'sh pass'";
+const FUZZ: &str = "thimble fuzz --generator 1 --seed 1 --against 'sh pass'";
+const GATE: &str = "thimble gate --generator 1 --cases 12 --against 'sh pass'";
 /// The ways in which a user makes the finding in `$f` their own.
 const TOUCHES: [&str; 3] = ["echo mine >$f/NOTES", "echo mine >>$f/README.txt", "mkdir $f/d; echo mine >$f/d/x"];
 

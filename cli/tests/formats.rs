@@ -56,6 +56,16 @@ fn a_baseline_still_knows_its_failures() {
 }
 
 #[test]
+fn a_baseline_keeps_its_generator_until_it_is_given_another() {
+    let (scratch, gate) = (scratch(), format!("thimble gate --against \"{FAULTY}\" --baseline baseline-1.json"));
+    assert!(scratch.run(2, &format!("{gate} --generator 2")).1.contains("is for generator 1"));
+    for (flags, version) in [("", 1), ("--generator 2", 2), ("", 2)] {
+        scratch.run(0, &format!("{gate} --update {flags} && {gate}"));
+        assert!(scratch.read("baseline-1.json").contains(&format!("\"generator\": {version},")));
+    }
+}
+
+#[test]
 fn statistics_can_be_compared() {
     let scratch = scratch();
     let (rows, _) = scratch.run(0, "thimble opt story.ll --passes none --stats none.json -o /dev/null; thimble compare statistics-1.json none.json");

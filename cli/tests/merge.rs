@@ -6,7 +6,7 @@ mod common;
 use common::Scratch;
 use serde_json::{Value, json};
 
-const FAULTY: &str = "--shrink 1 --against \"sed 's/icmp slt/icmp sle/'\"";
+const FAULTY: &str = "--generator 1 --shrink 1 --against \"sed 's/icmp slt/icmp sle/'\"";
 /// It changes each function that branches, so that a shard of one case has tested something.
 const HARMLESS: &str = "--against \"sed 's/^  br /  freeze i1 true\\n&/'\"";
 

@@ -4,6 +4,7 @@
 //! [`Record`] in the order of the cases. So the record is the same on any number of jobs, and it always describes the
 //! first so many cases, which is all that resuming needs. A failure is written out before it is shrunk.
 
+mod feedback;
 mod identity;
 mod ledger;
 mod merge;
@@ -17,12 +18,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use self::feedback::{Learned, Steered};
 pub use self::identity::Identity;
 use self::ledger::Ledger;
 pub use self::merge::{MERGED_FILE, Merged};
 pub use self::record::{Cause, RECORD_FILE, Record, Shard, Tally};
 use self::workers::{Done, Task, Tested, Workers};
-use crate::{Case, Failure, Features, Finding, Origin, Stage, Subject, timed};
+use crate::generator::Generator;
+use crate::{Case, Failure, Finding, Origin, Stage, Subject, timed};
 
 /// How often the watcher is called, at least.
 const TICK: Duration = Duration::from_millis(100);
@@ -33,6 +36,8 @@ const CHECKPOINT: Duration = Duration::from_secs(2);
 const SETTLING: Duration = Duration::from_millis(500);
 /// How many cases a worker gets at once, unless the subject wants more.
 const CHUNK: u64 = 16;
+/// How many cases in a row go to one of [`Campaign::turns`].
+pub const TURN_CASES: u64 = 64;
 /// How many chunks may wait for an earlier one to end.
 const MAX_WAITING: usize = 1024;
 
@@ -48,16 +53,28 @@ pub trait Source: Send + Sync {
     fn can_batch(&self) -> bool {
         false
     }
+
+    /// A case that is the same for any subject.
+    fn unsteered_case(&self, seed: u64, number: u64) -> Case {
+        self.case(seed, number)
+    }
+
+    /// What it has learned of the subject so far, for the record.
+    fn learned(&self) -> Learned {
+        Learned::new()
+    }
+
+    /// Takes over what an earlier run of the campaign has learned, so that no case of that run changes.
+    fn recall(&self, _learned: &Learned) {}
 }
 
-/// The generator, with the features that it may use.
-impl Source for Features {
+impl Source for Generator {
     fn name(&self) -> String {
-        format!("generated with {self}")
+        format!("generated with {}", self.allowed())
     }
 
     fn case(&self, seed: u64, number: u64) -> Case {
-        Case::generate(seed, number, *self)
+        Generator::case(self, seed, number)
     }
 
     fn can_batch(&self) -> bool {
@@ -104,12 +121,25 @@ pub enum Ending {
     Stuck(u64),
 }
 
+/// One of several subjects that share the cases of a campaign.
+#[derive(Clone)]
+pub struct Turn {
+    /// Its name in [`Record::turns`].
+    pub name: String,
+    /// The thing under test.
+    pub subject: Arc<dyn Subject>,
+    /// What its findings record.
+    pub origin: Origin,
+}
+
 /// What to test, and how.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Campaign {
     /// The thing under test.
     pub subject: Arc<dyn Subject>,
+    /// Subjects that get [`TURN_CASES`] cases each, one after the other. If there are any, `subject` must be one of them.
+    pub turns: Vec<Turn>,
     /// Where its cases come from.
     pub source: Arc<dyn Source>,
     /// The seed, and what each finding records.
@@ -122,7 +152,7 @@ pub struct Campaign {
     pub limit: Limit,
     /// How many threads work.
     pub jobs: usize,
-    /// How many failures with one cause are shrunk, if its kind is vague; otherwise one is. The rest are counted.
+    /// How many failures with one cause and pass are shrunk, if its kind is vague; otherwise one is. The rest are counted.
     pub shrunk_per_cause: u64,
     /// How long a test may take, if the subject does not limit its time.
     pub patience: Duration,
@@ -136,7 +166,8 @@ impl Campaign {
         Self {
             origin: Origin::new(0, &*subject),
             subject,
-            source: Arc::new(Features::all()),
+            turns: Vec::new(),
+            source: Arc::new(Generator::default()),
             identity: Identity::default(),
             shard: Shard::default(),
             limit,
@@ -164,10 +195,38 @@ impl Campaign {
         Ok((run.ledger.record, ending))
     }
 
+    /// The index in [`Self::turns`] of the subject that gets this case, or 0 if there are none.
+    fn turn_of(&self, number: u64) -> usize {
+        turn_of(number, self.turns.len())
+    }
+
+    fn subject_of(&self, number: u64) -> &dyn Subject {
+        &**self.turns.get(self.turn_of(number)).map_or(&self.subject, |turn| &turn.subject)
+    }
+
+    /// The cases of these numbers in batches, each for one subject, as indices into `numbers`.
+    fn batches(&self, numbers: &[u64]) -> Vec<Vec<usize>> {
+        let mut indices: Vec<_> = (0..numbers.len()).collect();
+        indices.sort_by_key(|&index| self.turn_of(numbers[index]));
+        let turns = indices.chunk_by(|&one, &other| self.turn_of(numbers[one]) == self.turn_of(numbers[other]));
+        turns.flat_map(|turn| turn.chunks(self.batch_size())).map(<[_]>::to_vec).collect()
+    }
+
+    /// How many cases a worker gets at once. One of many shards has few cases of a turn, and batches those of several
+    /// rounds.
+    fn chunk_size(&self) -> u64 {
+        let turns = if self.shard.count > 2 { self.turns.len().max(1) } else { 1 };
+        CHUNK.max((self.batch_size() * turns) as u64)
+    }
+
     /// How many cases the subject gets at once. A batch that never ended could not be blamed on one of them.
     fn batch_size(&self) -> usize {
         if self.source.can_batch() && self.subject.limits_its_time() { self.subject.batch_size() } else { 1 }
     }
+}
+
+fn turn_of(number: u64, turns: usize) -> usize {
+    (number / TURN_CASES).checked_rem(turns as u64).unwrap_or(0) as usize
 }
 
 /// A campaign in progress. Places count the cases of the shard, from 0.
@@ -238,7 +297,7 @@ impl Run<'_> {
 
     fn hand_out(&mut self) {
         let Campaign { shard, limit, jobs, .. } = self.campaign;
-        let size = CHUNK.max(self.campaign.batch_size() as u64);
+        let size = self.campaign.chunk_size();
         let end = match *limit {
             Limit::Cases(cases) => shard.share_of(cases),
             Limit::Time(time) if self.ledger.record.seconds < time.as_secs_f64() => u64::MAX,

@@ -1,5 +1,6 @@
 //! Another optimizer as a subject: a shell command from standard input to standard output.
 
+pub(crate) mod blame;
 mod diagnosis;
 mod files;
 mod process;
@@ -11,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use thimble_ir::Module;
+use thimble_pipeline::OptCommand;
 use thimble_validate::inputs::Search;
 
 use self::process::Ending;
@@ -42,13 +44,20 @@ pub struct External {
     pub needs_proofs: bool,
     /// How the machine first failed. Copies share it.
     fault: Arc<OnceLock<String>>,
+    /// Keeps [`Self::expanded`].
+    expanded: OnceLock<Option<OptCommand>>,
 }
 
 impl External {
     /// A command with a time limit and no other, whose output is text and needs no proof.
     pub fn new(command: impl Into<String>, time_limit: Duration) -> Self {
-        let (command, fault) = (command.into(), Arc::default());
-        Self { command, time_limit, memory_limit: 0, to_text: Ok, needs_proofs: false, fault }
+        let (command, fault, expanded) = (command.into(), Arc::default(), OnceLock::new());
+        Self { command, time_limit, memory_limit: 0, to_text: Ok, needs_proofs: false, fault, expanded }
+    }
+
+    /// Another command with the same limits. A fault of the machine shows in the health of both.
+    pub fn with_command(&self, command: String) -> Self {
+        Self { command, expanded: OnceLock::new(), ..self.clone() }
     }
 
     /// Tries the command on a trivial module, and says what is wrong with it.
@@ -116,6 +125,21 @@ impl External {
         }
     }
 
+    /// Shows `see` the number of each generated module, counted from `first`, and a result that has its functions. The
+    /// modules near one on which the command fails are left out.
+    pub(crate) fn each_result(&self, modules: &[Module], first: usize, see: &mut dyn FnMut(usize, &Module)) {
+        match self.optimize(&join(modules)) {
+            Ok(Some(after)) => (first..first + modules.len()).for_each(|number| see(number, &after)),
+            Err(failure) if failure.kind == Kind::Hang => {}
+            _ if modules.len() <= BATCH_SIZE / 8 => {}
+            _ => {
+                let (left, right) = modules.split_at(modules.len() / 2);
+                self.each_result(left, first, see);
+                self.each_result(right, first + left.len(), see);
+            }
+        }
+    }
+
     fn read(&self, output: Vec<u8>) -> Result<Option<Module>, Box<Failure>> {
         let invalid = |cause: &str, detail: String, after| {
             Err(Box::new(Failure { after: Some(after), ..Failure::new(Kind::InvalidIr, generalize(cause), detail) }))
@@ -180,7 +204,7 @@ impl Subject for External {
         if cases.len() < 2 {
             return cases.iter().map(|case| self.test(case)).collect();
         }
-        let joined = join(cases);
+        let joined = join(cases.iter().map(|case| &case.module));
         let after = match self.optimize(&joined) {
             Ok(Some(after)) => after,
             Ok(None) => return cases.chunks(cases.len().div_ceil(2)).flat_map(|half| self.test_batch(half)).collect(),
@@ -205,6 +229,10 @@ impl Subject for External {
         Some(Box::new(Self { time_limit, ..self.clone() }))
     }
 
+    fn as_command(&self) -> Option<&External> {
+        Some(self)
+    }
+
     fn health(&self) -> io::Result<()> {
         self.fault.get().map_or(Ok(()), |fault| Err(io::Error::other(fault.clone())))
     }
@@ -215,7 +243,8 @@ impl Subject for External {
 
     /// Names and comments are left out, as they may hold a time or the name of a temporary file.
     fn digest_of_results(&self, cases: &[Case]) -> Option<u64> {
-        let before = if let [case] = cases { case.module.to_bytes() } else { join(cases) };
+        let before =
+            if let [case] = cases { case.module.to_bytes() } else { join(cases.iter().map(|case| &case.module)) };
         match self.optimize(&before) {
             Ok(after) => Some(after.iter().flat_map(Module::functions).map(fingerprint).fold(0, case_seed)),
             Err(failure) if failure.kind == Kind::Hang => None,
@@ -229,8 +258,10 @@ fn only_together(joined: Vec<u8>, failure: Failure) -> Outcome {
 }
 
 /// One module with the functions of generated cases.
-fn join(cases: &[Case]) -> Vec<u8> {
-    let mut joined = cases[0].module.editor();
-    cases[1..].iter().for_each(|case| joined.join(case.module.editor()));
-    joined.to_bytes()
+fn join<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Vec<u8> {
+    let joined = modules.into_iter().map(Module::editor).reduce(|mut all, next| {
+        all.join(next);
+        all
+    });
+    joined.map_or(Vec::new(), |joined| joined.to_bytes())
 }

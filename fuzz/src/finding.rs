@@ -1,20 +1,22 @@
 //! A finding: a failing case, and the folder that shows it to whoever must fix it.
 
 mod alive;
+mod files;
 pub(crate) mod folder;
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use thimble_ir::Module;
-use thimble_validate::Trial;
+use thimble_pipeline::OptCommand;
 
-use crate::driver::{self, Driver};
+use crate::generator::Version;
 use crate::outline::{ingredients, instruction_count};
-use crate::{Case, Check, Checks, Failure, Kind, Stored, Subject, generator};
+use crate::{Case, Check, Checks, Failure, Kind, Stored, Subject};
+
+/// The generator's key in [`Origin::versions`].
+const GENERATOR: &str = "generator";
 
 /// What is known of a finding, as its `finding.json` has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +28,12 @@ pub struct Finding {
     pub kind: Kind,
     /// As [`Failure::cause`].
     pub cause: String,
+    /// The shortest command that shows it, unless the subject is no command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// The pass that is at fault, if the command runs `opt`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
     /// What its program is made of, in a few broad words. It tells apart wrong results, whose causes say little.
     pub ingredients: Vec<String>,
     /// What happened, for a person.
@@ -79,9 +87,19 @@ pub struct Origin {
 impl Origin {
     /// A test of this subject by this version of Thimble.
     pub fn new(seed: u64, subject: &dyn Subject) -> Self {
-        let own = [("thimble", env!("CARGO_PKG_VERSION").to_owned()), ("generator", generator::VERSION.to_string())];
+        let own = [("thimble", env!("CARGO_PKG_VERSION").to_owned()), (GENERATOR, Version::LATEST.to_string())];
         let versions = own.into_iter().map(|(tool, version)| (tool.to_owned(), version)).collect();
         Self { seed, subject: subject.name(), flags: String::new(), versions }
+    }
+
+    /// The version of the generator, unless this Thimble lacks it.
+    pub fn generator(&self) -> Option<Version> {
+        self.versions.get(GENERATOR)?.parse::<u32>().ok()?.try_into().ok()
+    }
+
+    /// States that the cases are those of this version.
+    pub fn set_generator(&mut self, version: Version) {
+        self.versions.insert(GENERATOR.to_owned(), version.to_string());
     }
 
     /// Whether the subject is an optimizer, and not a list of Thimble's checks that tells of no change to a case.
@@ -106,6 +124,8 @@ impl Finding {
             name: format!("{}-{number}", failure.kind),
             kind: failure.kind,
             cause: failure.cause.clone(),
+            command: failure.command.clone(),
+            pass: failure.pass.clone(),
             ingredients: ingredients(&case.module),
             detail: failure.detail.clone(),
             case: number,
@@ -125,59 +145,21 @@ impl Finding {
 
     /// Whether two shrunk findings are taken for one bug.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.kind, &self.cause) == (other.kind, &other.cause)
+        (self.kind, &self.cause, &self.pass) == (other.kind, &other.cause, &other.pass)
             && (!self.kind.is_vague() || self.ingredients == other.ingredients)
+            && self.optimizer() == other.optimizer()
+    }
+
+    /// What has the bug: the subject with its version. Where a pass is at fault, the rest of the pipeline is left out.
+    fn optimizer(&self) -> (String, Option<&String>) {
+        let command = self.pass.as_ref().and(self.command.as_deref()).and_then(OptCommand::parse);
+        let name = command.map_or_else(|| self.origin.subject.clone(), |it| it.keeping(|_| false).to_string());
+        (name, self.origin.versions.get("LLVM"))
     }
 
     /// Writes its folder under `parent`, in place of an older one. A kill leaves one of the two whole. Fails if a user
     /// has added a file to the older one, or edited one.
     pub fn write(&self, parent: &Path, case: &Case, failure: &Failure) -> io::Result<()> {
-        folder::write(&parent.join(&self.name), self, &self.files(case, failure))
+        folder::write(&parent.join(&self.name), self, &files::of(self, case, failure))
     }
-
-    fn files(&self, case: &Case, failure: &Failure) -> Vec<(&'static str, Vec<u8>)> {
-        let before = failure.before.clone().unwrap_or_else(|| case.module.to_bytes());
-        let mut files = vec![("before.ll", before)];
-        files.extend(failure.after.clone().map(|after| ("after.ll", after)));
-        files.extend(failure.trial.as_ref().map(|trial| ("input.json", trial.to_json().into())));
-        if let (None, Some(after), Some(trial)) = (&failure.before, &failure.after, &failure.trial) {
-            files.extend(exhibits(&case.module, after, trial));
-        }
-        let names: Vec<_> = files.iter().map(|(name, _)| *name).collect();
-        files.push(("README.txt", self.report(&names).into()));
-        files
-    }
-
-    /// The text to file with the bug.
-    fn report(&self, files: &[&str]) -> String {
-        let Self { kind, cause, detail, case, case_seed, instructions, original_instructions, origin, .. } = self;
-        let mut report = format!(
-            "{kind}: {cause}\n\n{detail}\n\nTested:   {}\nVersions: {}\nFound by: seed {}, case {case}\n\
-             Size:     {instructions} instructions, from {original_instructions}\n\nTo see it, in this folder:\n",
-            origin.subject,
-            origin.list_versions(),
-            origin.seed,
-        );
-        let input = if files.contains(&"input.json") { " --input input.json" } else { "" };
-        let commands = [
-            ("before.ll", format!("thimble reduce before.ll --interesting --seed {case_seed}{input} {}", origin.flags)),
-            ("input.json", "thimble run before.ll --input input.json".to_owned()),
-            ("input.json", "thimble run after.ll --input input.json".to_owned()),
-            ("alive.ll", "alive-tv alive.ll".to_owned()),
-            ("lli-before.ll", format!("{} lli-before.ll", driver::COMMAND)),
-            ("lli-after.ll", format!("{} lli-after.ll", driver::COMMAND)),
-        ];
-        for (_, command) in commands.iter().filter(|(needed, _)| files.contains(needed)) {
-            writeln!(report, "  {}", command.trim_end()).expect("a string takes any text");
-        }
-        report
-    }
-}
-
-/// The files that show a wrong result to other tools, as far as they can be made.
-fn exhibits(before: &Module, after: &[u8], trial: &Trial) -> Vec<(&'static str, Vec<u8>)> {
-    let Ok(after) = Module::parse(after) else { return Vec::new() };
-    let pair = alive::pair(before, &after, &trial.function).map(|pair| ("alive.ll", pair));
-    let drivers = Driver::showing(before, &after, trial).into_iter().flatten().map(|driver| driver.text.into());
-    pair.into_iter().chain(["lli-before.ll", "lli-after.ll"].into_iter().zip(drivers)).collect()
 }

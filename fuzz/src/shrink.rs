@@ -5,6 +5,7 @@
 
 pub(crate) mod edit;
 mod module;
+mod passes;
 mod proposals;
 mod trim;
 
@@ -28,7 +29,21 @@ const MAX_TRIALS: usize = 16;
 const HANG_COST: usize = 40;
 
 /// Shrinks a case that has this failure, with at most `tests` tests. `progress` sees each smaller case.
+/// If the subject is a command, the failure that is returned has the shortest command that shows it.
 pub fn shrink(
+    subject: &dyn Subject,
+    case: Case,
+    failure: Failure,
+    tests: usize,
+    progress: &mut dyn FnMut(&Case),
+) -> (Case, Failure) {
+    match subject.as_command() {
+        Some(command) => passes::shrink(command, case, failure, tests, progress),
+        None => shrink_module(subject, case, failure, tests, progress),
+    }
+}
+
+fn shrink_module(
     subject: &dyn Subject,
     mut case: Case,
     failure: Failure,

@@ -10,7 +10,7 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 use thimble_validate::Trial;
 
-use crate::Case;
+use crate::{Case, External};
 
 /// An optimizer, or any check that a case can fail. The outcome must depend on the case alone: shrinking tests again.
 pub trait Subject: Send + Sync {
@@ -37,6 +37,11 @@ pub trait Subject: Send + Sync {
 
     /// The same subject with a shorter time limit, if it has one. Shrinking uses it, as many of its steps may hang.
     fn hurried(&self) -> Option<Box<dyn Subject>> {
+        None
+    }
+
+    /// Itself, if it is a command. Only then are its passes blamed and shrunk.
+    fn as_command(&self) -> Option<&External> {
         None
     }
 
@@ -103,13 +108,27 @@ pub struct Failure {
     pub trial: Option<Trial>,
     /// If only the search for a proof has failed, what became of the case without that.
     pub without_proof: Option<Outcome>,
+    /// The command that gives [`Self::after`], if a campaign or the shrinker has stated it.
+    pub command: Option<String>,
+    /// The pass of that command that is at fault, if one is known.
+    pub pass: Option<String>,
 }
 
 impl Failure {
     /// A failure without a result or a run.
     pub fn new(kind: Kind, cause: impl Into<String>, detail: impl Into<String>) -> Self {
         let (cause, detail) = (cause.into(), detail.into());
-        Self { kind, cause, detail, before: None, after: None, trial: None, without_proof: None }
+        Self {
+            kind,
+            cause,
+            detail,
+            before: None,
+            after: None,
+            trial: None,
+            without_proof: None,
+            command: None,
+            pass: None,
+        }
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
-use thimble_ir::{Function, Printer, Quoted, Type};
-use thimble_reference::interpreter::{Argument, Datum, Input, Region, Shown};
+use thimble_ir::{Function, Printer, Quoted};
+use thimble_report::run::describe_input;
 use thimble_validate::{Divergence, Findings, Judged, ObstacleReport, Verdict};
-use thimble_word::to_signed;
 
 use super::Sources;
 use super::statistics::Statistics;
@@ -29,7 +28,8 @@ pub(super) fn write(out: &mut impl Write, findings: &Findings, sources: &Sources
             Verdict::Refuted(divergence) => {
                 let functions = [0, 1].map(|side| sources.modules()[side].function(&names[side]).expect("it was run"));
                 writeln!(out, "@{name}: refuted: {}", divergence.difference)?;
-                write_input(out, functions[0], divergence)?;
+                let input = describe_input(functions[0], &divergence.trial.input, &divergence.loads);
+                input.iter().try_for_each(|line| writeln!(out, "  {line}"))?;
                 write_paths(out, functions, divergence)?;
             }
         }
@@ -62,52 +62,6 @@ pub fn gaps(findings: &Findings, sources: &Sources) -> Vec<String> {
 pub fn runs(judged: &Judged, doubt: &ObstacleReport) -> String {
     let why = judged.obstacle_to_runs.as_ref().map(|obstacle| format!(": {obstacle}"));
     format!("{} agreed{}", counted(doubt.agreeing_runs, "run"), why.unwrap_or_default())
-}
-
-/// Writes the arguments, memory and answers of a run, as indented lines.
-pub fn write_input(out: &mut impl Write, function: &Function, divergence: &Divergence) -> io::Result<()> {
-    let (printer, input) = (Printer::new(function), &divergence.trial.input);
-    let shown = |(&parameter, &argument)| {
-        format!("{} = {}", printer.value(parameter), describe(function[parameter].ty, argument, input))
-    };
-    let arguments: Vec<_> = function.parameters().iter().zip(&input.arguments).map(shown).collect();
-    writeln!(out, "  arguments: {}", if arguments.is_empty() { "none".to_owned() } else { arguments.join(", ") })?;
-    for (number, region) in input.regions.iter().enumerate() {
-        let bytes: Vec<_> = region.bytes.iter().take(24).map(|byte| format!("{byte:02x}")).collect();
-        writeln!(out, "  object {number} starts with: {}", bytes.join(" "))?;
-    }
-    for (address, datum) in &divergence.loads {
-        let value = match datum {
-            Datum::Scalar(scalar) => scalar.bits.pattern().and_then(|pattern| place(pattern as u64, input)),
-            _ => None,
-        };
-        if let Some(place) = place(*address, input) {
-            writeln!(out, "  loaded from {place}: {}", value.unwrap_or_else(|| Shown(datum).to_string()))?;
-        }
-    }
-    let calls_outside = function.all_instructions().any(|value| function.call(value).is_some());
-    if calls_outside { writeln!(out, "  external calls answer from: {:?}", input.answers) } else { Ok(()) }
-}
-
-fn describe(ty: Type, argument: Argument, input: &Input) -> String {
-    match (argument, ty) {
-        (Argument::Undef, _) => "undef".to_owned(),
-        (Argument::Poison, _) => "poison".to_owned(),
-        (Argument::Integer(pattern), Type::BOOLEAN) => (pattern & 1 == 1).to_string(),
-        (Argument::Integer(pattern), Type::Integer(width)) => to_signed(pattern, width).to_string(),
-        (Argument::Integer(pattern), Type::Pointer(_)) => place(pattern as u64, input).unwrap_or("null".to_owned()),
-        (Argument::Integer(pattern), _) => format!("the bits {pattern:#x}"),
-    }
-}
-
-/// What an address is called, if it is in one of the input's objects or at the end of one.
-fn place(address: u64, input: &Input) -> Option<String> {
-    input.regions.iter().enumerate().find_map(|(number, region)| {
-        match address.checked_sub(Region::address(number))? {
-            0 => Some(format!("object {number}")),
-            offset => (offset <= region.bytes.len() as u64).then(|| format!("object {number} + {offset}")),
-        }
-    })
 }
 
 fn write_paths(out: &mut impl Write, functions: [&Function; 2], divergence: &Divergence) -> io::Result<()> {

@@ -45,7 +45,7 @@ pub fn is_campaign_file(path: &Path) -> bool {
     let is_nested = path.components().count() > 1;
     path.ends_with(RECORD_FILE)
         || path.ends_with(MERGED_FILE)
-        || is_nested && (is_case_file(path) || path.ends_with("README.txt"))
+        || is_nested && (is_case_file(path) || path.ends_with("README.txt") || path.ends_with("issue.md"))
 }
 
 /// Refuses a folder for findings that is also one of the folders that are read.

@@ -1,5 +1,6 @@
 //! Shows a campaign as it runs, and stops it on Ctrl-C.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -74,25 +75,39 @@ pub fn summary(record: &Record) -> String {
 
 /// The same from its parts.
 pub fn totals(tally: Tally, seconds: f64, findings: usize) -> String {
-    let percent = |count: u64| 100.0 * count as f64 / tally.cases.max(1) as f64;
     format!(
-        "{} in {seconds:.0} s ({:.0}/s), {:.1}% changed, {:.1}% not judged, {} failed, {}",
+        "{} in {seconds:.0} s ({:.0}/s), {}, {}",
         counted(tally.cases as usize, "case"),
         tally.cases as f64 / seconds.max(0.001),
-        percent(tally.changed),
-        percent(tally.unjudged),
-        tally.failed,
+        shares(tally),
         counted(findings, "finding"),
     )
 }
 
-/// Why a campaign without findings still does not pass, if it does not.
-pub fn shortfall(tally: Tally, origin: &Origin) -> Option<String> {
-    tally.shortfall(origin).map(|reason| format!("too little was tested: {reason}"))
+fn shares(Tally { cases, changed, unjudged, failed, .. }: Tally) -> String {
+    let [changed, unjudged] = [changed, unjudged].map(|count| 100.0 * count as f64 / cases.max(1) as f64);
+    format!("{changed:.1}% changed, {unjudged:.1}% not judged, {failed} failed")
+}
+
+/// A line for each pass of `--each-pass`.
+pub fn by_turn(turns: &BTreeMap<String, Tally>) -> impl Iterator<Item = String> {
+    turns.iter().map(|(name, &tally)| format!("  {name}: {}, {}", counted(tally.cases as usize, "case"), shares(tally)))
+}
+
+/// Why a campaign without findings still does not pass. Each of its turns must have been tested enough.
+pub fn shortfalls(tally: Tally, turns: &BTreeMap<String, Tally>, origin: &Origin) -> Vec<String> {
+    let of_turn = |(name, tally): (&String, &Tally)| {
+        Some(format!("too little of {name} was tested: {}", tally.shortfall(origin)?))
+    };
+    match tally.shortfall(origin) {
+        Some(reason) => vec![format!("too little was tested: {reason}")],
+        None => turns.iter().filter_map(of_turn).collect(),
+    }
 }
 
 /// A finding in one line.
 pub fn headline(finding: &Finding) -> String {
     let stage = if finding.stage == Stage::Shrunk { "" } else { ", not shrunk" };
-    format!("{} ({}{stage})", finding.cause, counted(finding.instructions, "instruction"))
+    let pass = finding.pass.as_ref().map_or(String::new(), |pass| format!("[{pass}] "));
+    format!("{pass}{} ({}{stage})", finding.cause, counted(finding.instructions, "instruction"))
 }

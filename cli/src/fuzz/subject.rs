@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use thimble_fuzz::campaign::{Campaign, Limit, Source};
+use thimble_fuzz::campaign::{Campaign, Limit, Source, Turn};
+use thimble_fuzz::generator::Version;
 use thimble_fuzz::{Check, Checks, External, Origin, Subject};
+use thimble_pipeline::{OptCommand, Pipeline};
 
 use super::job_count;
 use crate::input;
@@ -42,9 +44,24 @@ pub struct Chosen {
     pub subject: Arc<dyn Subject>,
     pub origin: Origin,
     pub timeout: Duration,
+    turns: Vec<Turn>,
 }
 
 impl Chosen {
+    /// Makes the record and the findings name this version of the generator.
+    pub fn with_generator(mut self, version: Version) -> Self {
+        self.origin.set_generator(version);
+        self.turns.iter_mut().for_each(|turn| turn.origin.set_generator(version));
+        self
+    }
+
+    /// The command of each turn, or else the subject if that is one.
+    pub fn commands(&self) -> Vec<External> {
+        let subjects =
+            self.turns.iter().map(|turn| &turn.subject).chain(self.turns.is_empty().then_some(&self.subject));
+        subjects.filter_map(|subject| subject.as_command().cloned()).collect()
+    }
+
     /// A campaign on this subject, in one shard.
     pub fn campaign(
         &self,
@@ -54,7 +71,7 @@ impl Chosen {
         out: PathBuf,
     ) -> Campaign {
         let mut campaign = Campaign::new(self.subject.clone(), limit, out);
-        (campaign.source, campaign.origin) = (source, self.origin.clone());
+        (campaign.source, campaign.origin, campaign.turns) = (source, self.origin.clone(), self.turns.clone());
         (campaign.jobs, campaign.patience) = (job_count(jobs), self.timeout);
         campaign
     }
@@ -82,7 +99,35 @@ impl SubjectArguments {
         let mut origin = Origin::new(seed, &*subject);
         origin.flags = self.flags()?;
         origin.versions.extend(versions);
-        Ok(Chosen { subject, origin, timeout })
+        Ok(Chosen { subject, origin, timeout, turns: Vec::new() })
+    }
+
+    /// Makes a subject of each part of a list, by giving that to the command's `opt`. All are first tried.
+    pub fn choose_each(&self, passes: &Pipeline, seed: u64) -> Result<Chosen, Failure> {
+        let (text, mut parts) = (self.against.as_deref().unwrap_or_default(), passes.parts());
+        let command = |part: &Pipeline| {
+            let command = OptCommand::parse(text).and_then(|opt| opt.with_pipeline(part.clone()));
+            let advice =
+                "--each-pass needs a command with an `opt` that has no passes yet, as in --against 'opt-22 -S'";
+            command.map(|command| command.to_string()).ok_or_else(|| Failure::new(advice))
+        };
+        let first = parts.next().ok_or_else(|| Failure::new("--each-pass names no pass"))?;
+        let mut chosen = self.with_command(&command(&first)?).choose(seed)?;
+        for part in passes.parts() {
+            let (name, command) = (part.to_string(), command(&part)?);
+            if chosen.turns.iter().any(|turn| turn.name == name) {
+                return Err(Failure::new(format_args!("--each-pass names `{name}` twice")));
+            }
+            let flags = self.with_command(&command).flags()?;
+            let external = chosen.subject.as_command().expect("it was made from a command").with_command(command);
+            external.probe().map_err(|problem| Failure::new(format_args!("with `{name}`, {problem}")))?;
+            let mut origin = chosen.origin.clone();
+            (origin.subject, origin.flags) = (external.name(), flags);
+            chosen.turns.push(Turn { name, subject: Arc::new(external), origin });
+        }
+        chosen.origin.subject =
+            format!("{text}, with each of {passes}{}", if self.prove { ", with proofs" } else { "" });
+        Ok(chosen)
     }
 
     /// The same limits, for another command.
@@ -117,6 +162,11 @@ fn from_any_folder(command: &str) -> Result<String, Failure> {
 fn checks_help() -> String {
     let names = Checks::Only(Check::ALL.to_vec()).to_string().replace(',', ", ");
     format!("What to check of Thimble: `all`, `no-solver`, or on every case some of {names} [default: all]")
+}
+
+/// Reads a version of the generator.
+pub fn parse_generator(text: &str) -> Result<Version, String> {
+    text.parse::<u32>().map_err(|error| error.to_string())?.try_into()
 }
 
 /// Reads a time above zero.

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
-use thimble_fuzz::{Kind, Stored, generator};
+use thimble_fuzz::generator::Version;
+use thimble_fuzz::{Kind, Stored};
 
 use super::Arguments;
 use super::kernels::PROOFS;
@@ -57,8 +58,9 @@ impl Baseline {
         let stored = path.map(Self::load).transpose().map_err(advice)?;
         let seed = arguments.seed.or(stored.as_ref().map(|stored| stored.seed)).unwrap_or(DEFAULT_SEED);
         let cases = arguments.cases.or(stored.as_ref().map(|stored| stored.cases)).unwrap_or(DEFAULT_CASES);
-        let (generator, needs_proofs, knows_all) =
-            (generator::VERSION, arguments.subject.needs_proofs(), arguments.update);
+        let stored_version = stored.as_ref().and_then(|stored| Version::try_from(stored.generator).ok());
+        let generator = arguments.generator.or(stored_version).unwrap_or(Version::LATEST).into();
+        let (needs_proofs, knows_all) = (arguments.subject.needs_proofs(), arguments.update);
         let (known, theorems) = Default::default();
         let empty = Self { generator, seed, cases, known, theorems, needs_proofs, knows_all };
         match stored {
@@ -73,6 +75,11 @@ impl Baseline {
                 stored.generator, stored.seed
             ))),
         }
+    }
+
+    /// The version of the generator that makes its cases.
+    pub fn generator(&self) -> Version {
+        self.generator.try_into().expect("a baseline for another version is refused")
     }
 
     /// Whether a test of a part is known to fail in this way.

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use thimble_fuzz::campaign::{Campaign, Ending, Limit, RECORD_FILE, Record, Source, Watcher};
-use thimble_fuzz::{Case, Finding, Kind, Outcome, Subject, test_catching_panics};
+use thimble_fuzz::generator::Generator;
+use thimble_fuzz::{Case, Features, Finding, Kind, Outcome, Subject, test_catching_panics};
 
 use super::Arguments;
 use super::baseline::Baseline;
@@ -47,7 +48,7 @@ impl Source for Saved {
 
 impl<'a> Campaigns<'a> {
     pub fn prepare(arguments: &'a Arguments, baseline: &'a Baseline) -> Result<Self, Failure> {
-        let chosen = arguments.subject.choose(baseline.seed)?;
+        let chosen = arguments.subject.choose(baseline.seed)?.with_generator(baseline.generator());
         let base = arguments.base.as_ref().map(|command| arguments.subject.with_command(command).choose(baseline.seed));
         let base = base.transpose()?.map(|base| base.subject);
         let saved_paths =
@@ -94,12 +95,9 @@ impl<'a> Campaigns<'a> {
 
     fn generated_cases(&self) -> Result<Results, Failure> {
         let name = |number: u64| format!("case {number}");
-        let (record, mut problems) = self.campaign(
-            FUZZ,
-            Arc::new(thimble_fuzz::generator::Version::One.features()),
-            self.baseline.cases.get(),
-            &name,
-        )?;
+        // Feedback would make the cases depend on the optimizer, and a baseline knows them by their numbers.
+        let generator = Arc::new(Generator::new(self.baseline.generator(), Features::all()));
+        let (record, mut problems) = self.campaign(FUZZ, generator, self.baseline.cases.get(), &name)?;
         let shortfall = shortfall(&record, &problems);
         let known = self.baseline.known_tests(FUZZ).filter_map(|test| test.strip_prefix("case ")?.parse().ok());
         let passed: Vec<u64> =
@@ -202,8 +200,9 @@ impl Watcher for Sorter<'_> {
             }
             None => self.gate.baseline.knows(self.part, &(self.name)(number), &kind),
         };
+        let blame = failure.pass.as_ref().map_or(String::new(), |pass| format!("\nThe pass at fault is {pass}."));
         let problem =
-            Problem { detail: failure.detail.clone(), is_known, ..Problem::new(&kind, failure.cause.clone()) };
+            Problem { detail: failure.detail.clone() + &blame, is_known, ..Problem::new(&kind, failure.cause.clone()) };
         self.problems.insert(number, problem);
         !is_known
     }

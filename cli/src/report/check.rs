@@ -4,6 +4,7 @@ use std::path::Path;
 
 use thimble_certificate::simulation::{CutPoint, Place, Statement};
 use thimble_ir::{Function, Quoted};
+use thimble_report::run::describe_input;
 use thimble_validate::{Cause, Divergence, Judged, Verdict};
 
 use super::page::{Details, Entry, Ground, Item, Page, Tone, View};
@@ -83,9 +84,7 @@ fn details(verdict: &Verdict, functions: [&Function; 2], lines: &[SourceLines; 2
 
 /// Adds a run that differs to details whose first view has these two functions.
 pub fn show_run(details: &mut Details, functions: [&Function; 2], divergence: &Divergence) {
-    let mut input = Vec::new();
-    check::write_input(&mut input, functions[0], divergence).expect("writing to memory cannot fail");
-    let input = String::from_utf8_lossy(&input).lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let input = describe_input(functions[0], &divergence.trial.input, &divergence.loads).join("\n");
     details.notes.insert(0, ("The run that differs".to_owned(), format!("{}\n{input}", divergence.difference)));
     for (graph, path) in details.views[0].graphs.iter_mut().zip(&divergence.paths) {
         graph.marked = Mark::along(path);

@@ -35,7 +35,7 @@ impl Identity {
     pub fn of(campaign: &Campaign) -> Self {
         let Campaign { subject, source, origin, .. } = campaign;
         let numbers = (SAMPLE_START..).take(campaign.batch_size().max(SAMPLE_SIZE));
-        let sample: Vec<_> = numbers.map(|number| source.case(origin.seed, number)).collect();
+        let sample: Vec<_> = numbers.map(|number| source.unsteered_case(origin.seed, number)).collect();
         let results = || {
             let mut digests = sample.chunks(campaign.batch_size()).map(|batch| subject.digest_of_results(batch));
             digests.try_fold(0, |all, digest| Some(crate::case_seed(all, digest?))).map(|all| format!("{all:016x}"))
@@ -100,7 +100,10 @@ fn mended_case(record: &Record, campaign: &Campaign) -> Option<u64> {
     let findings =
         record.findings.iter().filter(|finding| finding.stage == Stage::Shrunk && is_repeatable(finding.kind));
     findings.map(|finding| finding.case).find(|&number| {
-        !matches!(campaign.subject.test(&campaign.source.case(record.origin.seed, number)), Outcome::Failed(_))
+        !matches!(
+            campaign.subject_of(number).test(&campaign.source.case(record.origin.seed, number)),
+            Outcome::Failed(_)
+        )
     })
 }
 
@@ -108,11 +111,17 @@ fn mended_case(record: &Record, campaign: &Campaign) -> Option<u64> {
 fn broken_case(record: &Record, campaign: &Campaign) -> Option<u64> {
     let (start, mut numbers) = (Instant::now(), cases_without_failure(record).peekable());
     while numbers.peek().is_some() && start.elapsed() < REPLAY_TIME {
-        let batch: Vec<_> = numbers.by_ref().take(campaign.batch_size()).collect();
+        let mut batch = Vec::from_iter(numbers.next());
+        let turn = campaign.turn_of(batch[0]);
+        while batch.len() < campaign.batch_size()
+            && let Some(number) = numbers.next_if(|&number| campaign.turn_of(number) == turn)
+        {
+            batch.push(number);
+        }
         let cases: Vec<Case> = batch.iter().map(|&number| campaign.source.case(record.origin.seed, number)).collect();
         // What fails only in a batch depends on the batch.
         let fails_alone = |outcome: &Outcome| matches!(outcome, Outcome::Failed(failure) if is_repeatable(failure.kind) && failure.before.is_none());
-        if let Some(place) = campaign.subject.test_batch(&cases).iter().position(fails_alone) {
+        if let Some(place) = campaign.subject_of(batch[0]).test_batch(&cases).iter().position(fails_alone) {
             return Some(batch[place]);
         }
     }

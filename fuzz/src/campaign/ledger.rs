@@ -17,7 +17,8 @@ use crate::finding::folder;
 use crate::store::about;
 use crate::{Case, Failure, Finding, Outcome, Stage, Stored};
 
-/// A command whose messages differ each time must fill neither memory nor the disk. Further causes count as one.
+/// A command whose messages differ each time must fill neither memory nor the disk. Further causes in one pass count
+/// as one.
 const MAX_CAUSES: usize = 200;
 const OTHER_CAUSES: &str = "other causes";
 
@@ -39,7 +40,8 @@ impl<'a> Ledger<'a> {
         if out.join(MERGED_FILE).exists() {
             return Err(io::Error::other(format!("{} holds merged shards; give another folder", out.display())));
         }
-        let fresh = Record { origin: origin.clone(), source: source.name(), shard: *shard, ..Record::default() };
+        let turns = campaign.turns.iter().map(|turn| (turn.name.clone(), Tally::default())).collect();
+        let fresh = Record { origin: origin.clone(), source: source.name(), shard: *shard, turns, ..Record::default() };
         let path = out.join(RECORD_FILE);
         let mut record = if path.exists() { Record::load(&path)? } else { fresh.clone() };
         let shards = (record.shard != *shard).then(|| ("the shard", [record.shard, *shard].map(String::from)));
@@ -50,6 +52,7 @@ impl<'a> Ledger<'a> {
                 out.display()
             )));
         }
+        source.recall(&record.feedback);
         if let Some(change) = change_since(&record, campaign) {
             campaign.subject.health()?;
             if let Change::Optimizer(sign) = change {
@@ -66,11 +69,12 @@ impl<'a> Ledger<'a> {
         let is_lost = |finding: &&mut Finding| finding.stage == Stage::Shrunk && !out.join(&finding.name).exists();
         record.findings.iter_mut().filter(is_lost).for_each(|finding| finding.stage = Stage::Waiting);
         let planned = if let Limit::Cases(cases) = *limit { Some(cases) } else { None };
-        let ledger = Self { campaign, record: Record { planned, complete: false, ..record }, _lock: lock };
+        let mut ledger = Self { campaign, record: Record { planned, complete: false, ..record }, _lock: lock };
         ledger.save().map(|()| ledger)
     }
 
-    pub fn save(&self) -> io::Result<()> {
+    pub fn save(&mut self) -> io::Result<()> {
+        self.record.feedback = self.campaign.source.learned();
         self.record.save(&self.campaign.out.join(RECORD_FILE))
     }
 
@@ -83,6 +87,9 @@ impl<'a> Ledger<'a> {
         let Tested { outcome, constructs } = tested;
         let (number, tally) = (self.record.shard.number(self.record.tally.cases), Tally::of(&outcome));
         self.record.tally += tally;
+        if let Some(turn) = self.campaign.turns.get(self.campaign.turn_of(number)) {
+            *self.record.turns.entry(turn.name.clone()).or_default() += tally;
+        }
         constructs.into_iter().for_each(|name| *self.record.coverage.entry(name).or_default() += tally);
         let Outcome::Failed(failure) = outcome else { return Ok(None) };
         let wanted = if failure.kind.is_vague() { self.campaign.shrunk_per_cause } else { 1 };
@@ -142,7 +149,8 @@ impl<'a> Ledger<'a> {
     }
 
     fn add_finding(&mut self, number: u64, failure: &Failure, stage: Stage) -> io::Result<()> {
-        let Campaign { source, origin, out, .. } = self.campaign;
+        let Campaign { source, origin, turns, out, .. } = self.campaign;
+        let origin = turns.get(self.campaign.turn_of(number)).map_or(origin, |turn| &turn.origin);
         let case = source.case(origin.seed, number);
         let mut finding = Finding { stage, ..Finding::new(origin, number, &case, failure) };
         write_beside_others(&mut finding, out, &case, failure)?;
@@ -152,13 +160,19 @@ impl<'a> Ledger<'a> {
 
     /// Counts a failure, and gives how many now have its cause.
     fn count(&mut self, number: u64, failure: &Failure) -> u64 {
-        let (causes, kind) = (&mut self.record.causes, failure.kind);
-        let find =
-            |causes: &[Cause], cause: &str| causes.iter().position(|known| known.kind == kind && known.cause == cause);
-        let has_room = causes.len() < MAX_CAUSES || find(causes, &failure.cause).is_some();
+        let (causes, kind, pass) = (&mut self.record.causes, failure.kind, failure.pass.as_deref());
+        let find = |causes: &[Cause], cause: &str| causes.iter().position(|known| known.key() == (kind, cause, pass));
+        let in_pass = causes.iter().filter(|known| known.pass == failure.pass).count();
+        let has_room = in_pass < MAX_CAUSES || find(causes, &failure.cause).is_some();
         let cause = if has_room { &failure.cause } else { OTHER_CAUSES };
         let index = find(causes, cause).unwrap_or_else(|| {
-            causes.push(Cause { kind, cause: cause.to_owned(), count: 0, cases: Vec::new() });
+            causes.push(Cause {
+                kind,
+                cause: cause.to_owned(),
+                pass: failure.pass.clone(),
+                count: 0,
+                cases: Vec::new(),
+            });
             causes.len() - 1
         });
         let Cause { count, cases, .. } = &mut causes[index];

@@ -1,10 +1,13 @@
-//! Joins the shards of a campaign. The result depends on neither their order nor how often each was resumed.
+//! Joins the shards of a campaign, and campaigns with different subjects. The result depends on neither their order nor
+//! how often each was resumed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use thimble_validate::dice::digest;
 
 use super::record::LISTED_CASES;
 use super::{Cause, RECORD_FILE, Record, Tally};
@@ -15,7 +18,7 @@ use crate::{Finding, Origin, Stage, Stored};
 /// The name of the record's file in a folder of merged shards.
 pub const MERGED_FILE: &str = "merged.json";
 
-/// What the shards of one campaign have done together.
+/// What some shards have done together. Those of several campaigns are numbered one campaign after the other.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Merged {
@@ -33,6 +36,9 @@ pub struct Merged {
     pub tally: Tally,
     /// As [`Record::coverage`].
     pub coverage: BTreeMap<String, Tally>,
+    /// As [`Record::turns`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub turns: BTreeMap<String, Tally>,
     /// The sum of their times.
     pub seconds: f64,
     /// The failures, by cause.
@@ -41,6 +47,9 @@ pub struct Merged {
     pub findings: Vec<Finding>,
     /// The cases whose test did not end.
     pub stuck: Vec<u64>,
+    /// Each campaign on its own, without findings and coverage, if there are several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    campaigns: Vec<Self>,
     /// The folder of each finding, by its name.
     #[serde(skip)]
     folders: BTreeMap<String, PathBuf>,
@@ -52,10 +61,29 @@ impl Stored for Merged {
 }
 
 impl Merged {
-    /// Reads the folders of some shards. Refuses shards of different campaigns, and a shard that is there twice.
+    /// Reads the folders of some shards. Those with one subject must be of one campaign, and each may be there once.
     pub fn of(folders: &[PathBuf]) -> io::Result<Self> {
-        let shards = read_shards(folders)?;
-        let (_, first) = shards.values().next().ok_or_else(|| io::Error::other("there is no shard to merge"))?;
+        let mut subjects: BTreeMap<String, Vec<_>> = BTreeMap::new();
+        for folder in folders {
+            let record = Record::load(&folder.join(RECORD_FILE))?;
+            subjects.entry(record.origin.subject.clone()).or_default().push((folder.as_path(), record));
+        }
+        let mut campaigns: Vec<_> = subjects.into_values().map(Self::of_campaign).collect::<Result<_, _>>()?;
+        match campaigns.len() {
+            0 => Err(io::Error::other("there is no shard to merge")),
+            1 => Ok(campaigns.remove(0)),
+            _ => Ok(Self::of_campaigns(campaigns)),
+        }
+    }
+
+    /// Each campaign on its own. Only the whole has the findings and the coverage.
+    pub fn campaigns(&self) -> &[Self] {
+        if self.campaigns.is_empty() { std::slice::from_ref(self) } else { &self.campaigns }
+    }
+
+    fn of_campaign(records: Vec<(&Path, Record)>) -> io::Result<Self> {
+        let shards = by_index(records)?;
+        let (_, first) = shards.values().next().expect("a campaign is known by one of its shards");
         let (origin, source, count) = (first.origin.clone(), first.source.clone(), first.shard.count);
         let missing = gaps(shards.keys().copied(), count);
         let mut merged = Self { origin, source, shards: count, missing, ..Self::default() };
@@ -70,10 +98,41 @@ impl Merged {
             merged.locate(folder, &record.findings)?;
             merged.add(record);
         }
-        merged.findings.sort_by_key(|finding| finding.case);
-        merged.causes.sort_by_key(|cause| cause.cases.first().copied());
-        merged.stuck.sort_unstable();
-        Ok(merged)
+        Ok(merged.sorted())
+    }
+
+    fn of_campaigns(campaigns: Vec<Self>) -> Self {
+        let listed =
+            |part: fn(&Self) -> &str| Vec::from_iter(campaigns.iter().map(part).collect::<BTreeSet<_>>()).join("; ");
+        let origin =
+            Origin { subject: listed(|it| &it.origin.subject), flags: String::new(), ..campaigns[0].origin.clone() };
+        let mut merged = Self { origin, source: listed(|it| &it.source), ..Self::default() };
+        for mut campaign in campaigns {
+            let shifted =
+                |&(first, last): &(u32, u32)| (merged.shards.saturating_add(first), merged.shards.saturating_add(last));
+            merged.missing.extend(campaign.missing.iter().map(shifted));
+            merged.unfinished.extend(campaign.unfinished.iter().map(shifted));
+            merged.shards = merged.shards.saturating_add(campaign.shards);
+            // Two campaigns may have a finding of one name.
+            let tag = digest(campaign.origin.subject.as_bytes()) % (1 << 24);
+            let rename = |name: &str| format!("{name}-{tag:06x}");
+            merged
+                .folders
+                .extend(take(&mut campaign.folders).into_iter().map(|(name, folder)| (rename(&name), folder)));
+            let findings = take(&mut campaign.findings).into_iter().map(|it| Finding { name: rename(&it.name), ..it });
+            let (findings, coverage) = (findings.collect(), take(&mut campaign.coverage));
+            let Self { tally, seconds, turns, causes, stuck, .. } = campaign.clone();
+            merged.add(Record { tally, seconds, turns, causes, stuck, findings, coverage, ..Record::default() });
+            merged.campaigns.push(campaign);
+        }
+        merged.sorted()
+    }
+
+    fn sorted(mut self) -> Self {
+        self.findings.sort_by_key(|finding| finding.case);
+        self.causes.sort_by_key(|cause| cause.cases.first().copied());
+        self.stuck.sort_unstable();
+        self
     }
 
     /// Reads a folder that [`Self::write`] made, or the folder of one campaign.
@@ -94,7 +153,7 @@ impl Merged {
         self.folders.get(&finding.name).map(PathBuf::as_path)
     }
 
-    /// Writes the record and copies the findings into a folder, in place of an earlier merge of the same campaign.
+    /// Writes the record and copies the findings into a folder, in place of an earlier merge of these campaigns.
     /// A folder that a user has touched stays as it is.
     pub fn write(&self, out: &Path) -> io::Result<()> {
         let earlier = self.earlier_findings(out)?;
@@ -105,22 +164,23 @@ impl Merged {
         }
         let copies = self.copies_into(out)?;
         fs::create_dir_all(out).map_err(|error| about(out, "write", &error))?;
-        copies.iter().try_for_each(|(from, to)| folder::copy(from, to))?;
+        copies.iter().try_for_each(|(finding, from)| folder::copy(from, &out.join(&finding.name), finding))?;
         self.save(&out.join(MERGED_FILE))?;
         let is_dropped = |old: &&Finding| self.findings.iter().all(|finding| finding.name != old.name);
         earlier.iter().filter(is_dropped).try_for_each(|old| folder::remove_if_untouched(&out.join(&old.name)))
     }
 
-    /// From where to where the findings must be copied. Refuses if a user's folder, or the finding of another
+    /// The findings that must be copied, and from where. Refuses if a user's folder, or the finding of another
     /// campaign, stands in the way of one.
-    fn copies_into(&self, out: &Path) -> io::Result<Vec<(&Path, PathBuf)>> {
+    fn copies_into(&self, out: &Path) -> io::Result<Vec<(&Finding, &Path)>> {
+        let unnamed = |folder: &Path| folder::finding_in(folder).map(|it| Finding { name: String::new(), ..it });
         let mut copies = Vec::new();
         for finding in &self.findings {
             let to = out.join(&finding.name);
             let Some(from) = self.folder_of(finding).filter(|&from| from != to) else { continue };
             if folder::is_free_for(&to, &finding.origin) {
-                copies.push((from, to));
-            } else if folder::finding_in(&to).is_none_or(|old| Some(old) != folder::finding_in(from)) {
+                copies.push((finding, from));
+            } else if unnamed(&to).is_none_or(|old| Some(old) != unnamed(from)) {
                 return Err(io::Error::other(format!(
                     "{} would be replaced, and may hold files of yours; move it, or give another folder",
                     to.display()
@@ -143,8 +203,8 @@ impl Merged {
         let earlier = Self::open(out)?;
         let is_kept = |old: &Finding| old.stage == Stage::Waiting || self.findings.iter().any(|new| new.is_like(old));
         // Shards may differ in their limits on time and memory.
-        let origin = Origin { flags: self.origin.flags.clone(), ..earlier.origin };
-        if (&origin, &earlier.source) != (&self.origin, &self.source) {
+        let key = |it: &Self| (Origin { flags: String::new(), ..it.origin.clone() }, it.source.clone());
+        if !earlier.campaigns().iter().all(|old| self.campaigns().iter().any(|new| key(new) == key(old))) {
             return refuse("the merged shards of another campaign");
         } else if !earlier.findings.iter().all(is_kept) {
             return refuse("findings that these shards lack");
@@ -168,6 +228,7 @@ impl Merged {
         self.seconds += record.seconds;
         self.stuck.extend(record.stuck);
         record.coverage.into_iter().for_each(|(name, tally)| *self.coverage.entry(name).or_default() += tally);
+        record.turns.into_iter().for_each(|(name, tally)| *self.turns.entry(name).or_default() += tally);
         record.causes.into_iter().for_each(|cause| self.add_cause(cause));
         let rank = |finding: &Finding| (finding.stage != Stage::Shrunk, finding.instructions, finding.case);
         for finding in record.findings {
@@ -180,8 +241,7 @@ impl Merged {
     }
 
     fn add_cause(&mut self, new: Cause) {
-        let Some(known) = self.causes.iter_mut().find(|known| (known.kind, &known.cause) == (new.kind, &new.cause))
-        else {
+        let Some(known) = self.causes.iter_mut().find(|known| known.key() == new.key()) else {
             return self.causes.push(new);
         };
         known.count += new.count;
@@ -192,10 +252,10 @@ impl Merged {
 }
 
 /// The folder and record of each shard, by its index.
-fn read_shards(folders: &[PathBuf]) -> io::Result<BTreeMap<u32, (&Path, Record)>> {
+fn by_index(records: Vec<(&Path, Record)>) -> io::Result<BTreeMap<u32, (&Path, Record)>> {
     let mut shards: BTreeMap<u32, (&Path, Record)> = BTreeMap::new();
-    for folder in folders {
-        let (record, name) = (Record::load(&folder.join(RECORD_FILE))?, folder.display());
+    for (folder, record) in records {
+        let name = folder.display();
         if let Some((other, first)) = shards.values().next() {
             let counts = [&record, first].map(|record| record.shard.count.to_string());
             let counts = (counts[0] != counts[1]).then_some(("the shard count", counts));

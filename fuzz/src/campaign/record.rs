@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Identity;
+use super::{Identity, Learned};
 use crate::{Finding, Kind, Origin, Outcome, Stored};
 
 /// The name of the record's file in a campaign's folder.
@@ -24,6 +24,9 @@ pub struct Record {
     pub identity: Identity,
     /// Where its cases come from.
     pub source: String,
+    /// How feedback has steered them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub feedback: Learned,
     /// Which of them it runs.
     pub shard: Shard,
     /// How many cases all shards are to run together, unless a time is the limit.
@@ -37,6 +40,9 @@ pub struct Record {
     /// The same for the cases that have each instruction, and each of [`Finding::ingredients`].
     #[serde(default)]
     pub coverage: BTreeMap<String, Tally>,
+    /// The same for each subject, if several take turns.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub turns: BTreeMap<String, Tally>,
     /// How long it has run.
     pub seconds: f64,
     /// The failures, by cause.
@@ -125,7 +131,7 @@ impl AddAssign for Tally {
 /// How many case numbers a cause lists.
 pub(super) const LISTED_CASES: usize = 100;
 
-/// The failures with one kind and cause.
+/// The failures with one kind, cause and pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cause {
@@ -133,10 +139,20 @@ pub struct Cause {
     pub kind: Kind,
     /// Their cause.
     pub cause: String,
+    /// The pass that is at fault, if one is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
     /// How many cases failed so.
     pub count: u64,
     /// The numbers of the first of them.
     pub cases: Vec<u64>,
+}
+
+impl Cause {
+    /// What tells it from the others.
+    pub(super) fn key(&self) -> (Kind, &str, Option<&str>) {
+        (self.kind, &self.cause, self.pass.as_deref())
+    }
 }
 
 /// Every `count`th case, from case `index` on. In text, `index/count`.

@@ -2,6 +2,7 @@
 //!
 //! They are never joined: a campaign must end on Ctrl-C, and when a test does not.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use super::Campaign;
 use crate::outline::constructs;
 use crate::shrink::{DEFAULT_TESTS, shrink};
 use crate::timed::STACK_BYTES;
-use crate::{Case, Failure, Outcome, Subject, test_catching_panics};
+use crate::{Case, External, Failure, Outcome, Subject, test_catching_panics};
 
 const IDLE: u64 = u64::MAX;
 
@@ -148,43 +149,69 @@ impl Worker {
     }
 
     fn test_all(&self, places: Range<u64>) -> Vec<Tested> {
-        let Campaign { subject, shard, .. } = &self.campaign;
-        let numbers = places.map(|place| shard.number(place));
-        if self.campaign.batch_size() > 1 {
-            self.pulse.tests_begun.fetch_add(1, Relaxed);
-            let cases: Vec<_> = numbers.map(|number| self.case(number)).collect();
-            let outcomes = cases.iter().zip(subject.test_batch(&cases));
-            return outcomes.map(|(case, outcome)| Tested::new(case, outcome)).collect();
+        let numbers: Vec<_> = places.map(|place| self.campaign.shard.number(place)).collect();
+        let mut tested = BTreeMap::new();
+        for batch in self.campaign.batches(&numbers) {
+            tested.extend(
+                batch.iter().copied().zip(self.test_batch(batch.iter().map(|&index| numbers[index]).collect())),
+            );
         }
-        let test = |number| {
-            if self.skipped.contains(&number) {
-                return Tested { outcome: Outcome::Unjudged { changed: false }, constructs: Vec::new() };
-            }
-            let case = self.case(number);
-            Tested::new(&case, test_catching_panics(self, &case))
+        tested.into_values().collect()
+    }
+
+    fn test_batch(&self, numbers: Vec<u64>) -> Vec<Tested> {
+        if numbers.iter().all(|number| self.skipped.contains(number)) {
+            let skipped = |_| Tested { outcome: Outcome::Unjudged { changed: false }, constructs: Vec::new() };
+            return numbers.iter().map(skipped).collect();
+        }
+        let (subject, cases) =
+            (self.subject_of(numbers[0]), numbers.iter().map(|&it| self.case(it)).collect::<Vec<_>>());
+        let mut outcomes = match &cases[..] {
+            [case] => vec![test_catching_panics(&subject, case)],
+            cases => subject.subject.test_batch(cases),
         };
-        numbers.map(test).collect()
+        if let Some(command) = subject.as_command() {
+            let failed = cases.iter().zip(&mut outcomes).filter_map(|(case, outcome)| match outcome {
+                Outcome::Failed(failure) => Some((case, &mut **failure)),
+                _ => None,
+            });
+            command.blame(&mut failed.collect::<Vec<_>>());
+        }
+        cases.iter().zip(outcomes).map(|(case, outcome)| Tested::new(case, outcome)).collect()
     }
 
     fn shrink(&self, number: u64) -> Option<Box<(Case, Failure)>> {
-        let case = self.case(number);
-        let Outcome::Failed(failure) = test_catching_panics(self, &case) else { return None };
-        Some(Box::new(shrink(self, case, *failure, DEFAULT_TESTS, &mut |_| ())))
+        let (subject, case) = (self.subject_of(number), self.case(number));
+        let Outcome::Failed(failure) = test_catching_panics(&subject, &case) else { return None };
+        Some(Box::new(shrink(&subject, case, *failure, DEFAULT_TESTS, &mut |_| ())))
+    }
+
+    fn subject_of(&self, number: u64) -> Pulsing<'_> {
+        Pulsing { subject: self.campaign.subject_of(number), pulse: &self.pulse }
     }
 }
 
-/// The campaign's subject, with a sign of life at each test.
-impl Subject for Worker {
+/// A subject, with a sign of life at each test.
+struct Pulsing<'a> {
+    subject: &'a dyn Subject,
+    pulse: &'a Pulse,
+}
+
+impl Subject for Pulsing<'_> {
     fn name(&self) -> String {
-        self.campaign.subject.name()
+        self.subject.name()
     }
 
     fn test(&self, case: &Case) -> Outcome {
         self.pulse.tests_begun.fetch_add(1, Relaxed);
-        self.campaign.subject.test(case)
+        self.subject.test(case)
     }
 
     fn hurried(&self) -> Option<Box<dyn Subject>> {
-        self.campaign.subject.hurried()
+        self.subject.hurried()
+    }
+
+    fn as_command(&self) -> Option<&External> {
+        self.subject.as_command()
     }
 }

@@ -90,8 +90,8 @@ pub(crate) fn restate(folder: &Path, finding: &Finding) -> io::Result<()> {
     Listing { finding: finding.clone(), ..Listing::load(&path)? }.save(&path)
 }
 
-/// Copies the files of a finding.
-pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
+/// Copies the files of a finding, which may have got another name.
+pub(crate) fn copy(from: &Path, to: &Path, finding: &Finding) -> io::Result<()> {
     let entries = fs::read_dir(from).map_err(|error| about(from, "read", &error))?;
     replace(to, |draft| {
         for entry in entries {
@@ -100,7 +100,7 @@ pub(crate) fn copy(from: &Path, to: &Path) -> io::Result<()> {
                 fs::copy(entry.path(), draft.join(entry.file_name()))?;
             }
         }
-        Ok(())
+        if from.file_name() == to.file_name() { Ok(()) } else { restate(draft, finding) }
     })
 }
 

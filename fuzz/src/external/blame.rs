@@ -1,0 +1,105 @@
+//! Names the pass of an `opt` command that is at fault.
+//!
+//! That is the last pass of a prefix of the pipeline that shows the failure, where the prefix before it does not.
+//! Bisection finds one, and the failures of a batch share its runs, so a frequent bug costs little more than a rare one.
+
+use std::ops::RangeInclusive;
+
+use thimble_pipeline::{OptCommand, pass_name};
+
+use super::{External, join};
+use crate::{Case, Failure, Kind, Outcome, Subject};
+
+/// A failure, and its case with no other trial than the one that shows it.
+pub(crate) struct Suspect<'a> {
+    pub case: Case,
+    failure: &'a Failure,
+}
+
+impl<'a> Suspect<'a> {
+    pub fn new(case: &Case, failure: &'a Failure) -> Self {
+        let mut case = case.clone();
+        if let Some(trial) = &failure.trial {
+            case.trials = vec![trial.clone()];
+        }
+        Self { case, failure }
+    }
+
+    /// How a command fails on the case, if it does so in a like way.
+    pub fn failure_with(&self, command: &External) -> Option<Box<Failure>> {
+        let hurried = command.hurried().filter(|_| self.failure.kind == Kind::Hang);
+        like_failure(hurried.as_deref().unwrap_or(command).test(&self.case), self.failure)
+    }
+}
+
+/// The failure of an outcome, if it may be `known` with other passes. These turn one sort of wrong result into another.
+pub(crate) fn like_failure(outcome: Outcome, known: &Failure) -> Option<Box<Failure>> {
+    let Outcome::Failed(new) = outcome else { return None };
+    let is_same = new.kind == known.kind && (new.cause == known.cause || new.kind == Kind::Unproved);
+    (is_same || new.kind.is_vague() && known.kind.is_vague()).then_some(new)
+}
+
+impl External {
+    /// The command with its passes spelled out, if it has an `opt` and there is a choice of what to blame.
+    pub(crate) fn expanded(&self) -> Option<&OptCommand> {
+        let expand = || {
+            let command = OptCommand::parse(&self.command).filter(|command| command.sole_pass().is_none())?;
+            Some(command.expand()).filter(|command| command.passes().next().is_some())
+        };
+        self.expanded.get_or_init(expand).as_ref()
+    }
+
+    /// Gives a failure this command, and its pass if it has only one.
+    pub(crate) fn sign(&self, failure: &mut Failure) {
+        failure.command = Some(self.command.clone());
+        failure.pass = OptCommand::parse(&self.command).and_then(|it| Some(pass_name(it.sole_pass()?).to_owned()));
+    }
+
+    /// Gives each failure its pass. The cases must be fit for one batch.
+    pub(crate) fn blame(&self, failed: &mut [(&Case, &mut Failure)]) {
+        failed.iter_mut().for_each(|(_, failure)| self.sign(failure));
+        let Some(command) = failed.first().and_then(|_| self.expanded()) else { return };
+        // What fails only in a batch shows in no prefix on its own.
+        let mut failed: Vec<_> = failed.iter_mut().filter(|(_, failure)| failure.before.is_none()).collect();
+        let suspects: Vec<_> = failed.iter().map(|(case, failure)| Suspect::new(case, failure)).collect();
+        let prefixes = self.failing_prefixes(command, &suspects);
+        for ((_, failure), prefix) in failed.iter_mut().zip(prefixes) {
+            failure.pass = prefix.as_ref().and_then(last_pass);
+        }
+    }
+
+    /// For each suspect, the command up to the pass at fault. `None` if it does not fail with all its passes.
+    pub(crate) fn failing_prefixes(&self, command: &OptCommand, suspects: &[Suspect]) -> Vec<Option<OptCommand>> {
+        let (count, mut prefixes) = (command.passes().count(), vec![None; suspects.len()]);
+        let prefix = |length| command.keeping(|number| number < length);
+        // The length of each suspect's prefix is in its range, where `count + 1` stands for none.
+        let mut groups: Vec<(RangeInclusive<usize>, Vec<usize>)> = vec![(0..=count + 1, (0..suspects.len()).collect())];
+        while let Some((lengths, members)) = groups.pop() {
+            let (low, high) = lengths.into_inner();
+            if low == high || members.is_empty() {
+                members.into_iter().for_each(|member| prefixes[member] = (low <= count).then(|| prefix(low)));
+                continue;
+            }
+            let (middle, batch) = (low.midpoint(high), members.iter().map(|&it| &suspects[it]).collect::<Vec<_>>());
+            let mut fails = self.with_command(prefix(middle).to_string()).which_fail(&batch).into_iter();
+            let (early, late) = members.into_iter().partition(|_| fails.next() == Some(true));
+            groups.extend([(low..=middle, early), (middle + 1..=high, late)]);
+        }
+        prefixes
+    }
+
+    /// Whether each suspect fails with this command. One run tells that of all wrong results.
+    fn which_fail(&self, suspects: &[&Suspect]) -> Vec<bool> {
+        let wrong: Vec<_> = suspects.iter().filter(|it| it.failure.kind.is_vague()).map(|it| &it.case.module).collect();
+        let after = (wrong.len() > 1).then(|| self.optimize(&join(wrong)).ok().flatten()).flatten();
+        let fails = |suspect: &&Suspect| match after.as_ref().filter(|_| suspect.failure.kind.is_vague()) {
+            Some(after) => like_failure(suspect.case.compare(after), suspect.failure).is_some(),
+            None => suspect.failure_with(self).is_some(),
+        };
+        suspects.iter().map(fails).collect()
+    }
+}
+
+pub(crate) fn last_pass(command: &OptCommand) -> Option<String> {
+    command.passes().last().map(|pass| pass_name(pass).to_owned())
+}

@@ -1,0 +1,8 @@
+//! Shows what an optimizer did wrong to whoever must fix it. No verdict depends on this crate.
+
+mod issue;
+mod lit;
+pub mod run;
+
+pub use issue::Issue;
+pub use lit::{Expectation, Harness, LitTest};

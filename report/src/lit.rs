@@ -1,0 +1,130 @@
+//! A regression test for LLVM's `lit`, which fails while a bug is there. It needs no tool but LLVM's own.
+
+use std::fmt;
+
+use thimble_pipeline::OptCommand;
+
+/// The seconds after which a test takes a program for endless.
+const TIME_LIMIT: u32 = 10;
+
+/// What a test demands of the optimizer.
+#[derive(Clone, Debug)]
+pub enum Expectation<'a> {
+    /// It ends in time.
+    Ends,
+    /// It succeeds, and LLVM's verifier accepts its result.
+    Succeeds,
+    /// Its result, linked with a harness, prints what the original does.
+    Prints(Harness),
+    /// Its result is not this module. That is all that is left where no run of `lli` can show the fault.
+    Differs(&'a str),
+}
+
+/// A module whose `@drive` calls the tested function, and which defines what that calls.
+#[derive(Clone, Debug)]
+pub struct Harness {
+    /// Its text.
+    pub text: String,
+    /// What it prints with the original: on each line a label, and a number unless any would be right.
+    pub lines: Vec<(String, Option<i64>)>,
+    /// Whether it may not end with the wrong result.
+    pub may_be_endless: bool,
+}
+
+/// A test. Its `Display` is the file.
+#[derive(Clone, Debug)]
+pub struct LitTest<'a> {
+    command: &'a str,
+    module: &'a str,
+    expectation: Expectation<'a>,
+}
+
+impl<'a> LitTest<'a> {
+    /// The test of a shell command on a module. `None` if the command does not fit on a RUN line.
+    pub fn new(command: &'a str, module: &'a str, expectation: Expectation<'a>) -> Option<Self> {
+        (!command.contains(['\n', '\0'])).then_some(Self { command, module, expectation })
+    }
+
+    /// What it shows, and what it does not, for a person.
+    pub fn scope(&self) -> &'static str {
+        match self.expectation {
+            Expectation::Ends => "This test fails while the optimizer does not end on the module.",
+            Expectation::Succeeds => {
+                "This test fails while the optimizer crashes on the module, or makes invalid IR of it."
+            }
+            Expectation::Prints(_) => {
+                "This test runs the result with lli, and fails while that prints other values than the original."
+            }
+            Expectation::Differs(_) => {
+                "No run of lli was found that shows this fault, as when it needs poison or undefined behaviour.\n\
+                 So this test only refuses the one wrong result, and passes on any other, right or not.\n\
+                 After the fix, replace its checks with those of update_test_checks.py."
+            }
+        }
+    }
+
+    /// The command as `lit` reads it. Its own shell knows little, and `opt` there is that of the build under test.
+    fn optimizer(&self) -> String {
+        let opt = OptCommand::parse(self.command);
+        let command = match opt.as_ref().and_then(OptCommand::arguments).filter(|it| !it.contains(['$', '`'])) {
+            Some(arguments) => format!("opt {arguments}"),
+            None => format!("sh -c {}", shlex::try_quote(self.command).unwrap_or_default()),
+        };
+        command.replace('%', "%%")
+    }
+
+    fn write_run(&self, out: &mut fmt::Formatter<'_>, harness: &Harness) -> fmt::Result {
+        let limit = if harness.may_be_endless { format!("timeout {TIME_LIMIT} ") } else { String::new() };
+        let check = match harness.lines[..] {
+            [] => "count 0",
+            _ => "FileCheck %s --match-full-lines --implicit-check-not='{{.}}'",
+        };
+        writeln!(out, "; RUN: split-file %s %t\n; RUN: {} < %t/original.ll > %t/result", self.optimizer())?;
+        writeln!(out, "; RUN: llvm-link %t/result %t/harness.ll | {limit}lli -O0 --entry-function=drive | {check}\n")?;
+        for (label, number) in &harness.lines {
+            writeln!(out, "; CHECK: {} {}", literal(label), number.map_or("{{.*}}".to_owned(), |it| it.to_string()))?;
+        }
+        write!(out, "\n;--- original.ll\n{}\n;--- harness.ll\n{}", self.module, harness.text)
+    }
+
+    fn write_refusal(&self, out: &mut fmt::Formatter<'_>, wrong: &str) -> fmt::Result {
+        // A result that LLVM has printed may have been bitcode.
+        let optimizer = self.optimizer();
+        let is_text = !wrong.starts_with("; ModuleID") || optimizer.starts_with("opt ") && optimizer.contains(" -S");
+        writeln!(out, "; RUN: {optimizer} < %s{} > %t", if is_text { "" } else { " | opt -S" })?;
+        writeln!(out, "; RUN: not FileCheck %s --check-prefix=WRONG --match-full-lines < %t\n")?;
+        let mut follows = false;
+        for line in wrong.lines().map(str::trim_end) {
+            let is_checked = !line.is_empty()
+                && ![";", "source_filename", "target "].iter().any(|it| line.trim_start().starts_with(it));
+            // The order of a block's predecessors in its comment depends on how the module was read.
+            let (code, rest) =
+                line.split_once("; preds =").map_or((line, ""), |(label, _)| (label.trim_end(), "{{.*}}"));
+            if is_checked {
+                writeln!(out, "; WRONG{} {}{rest}", if follows { "-NEXT:" } else { ":     " }, literal(code))?;
+            }
+            follows = is_checked;
+        }
+        write!(out, "\n{}", self.module)
+    }
+}
+
+impl fmt::Display for LitTest<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.scope().lines().try_for_each(|line| writeln!(out, "; {line}"))?;
+        let (optimizer, module) = (self.optimizer(), self.module);
+        match &self.expectation {
+            Expectation::Ends => write!(out, "; RUN: timeout {TIME_LIMIT} {optimizer} < %s > %t\n\n{module}"),
+            Expectation::Succeeds => {
+                write!(out, "; RUN: {optimizer} < %s > %t\n; RUN: opt -passes=verify -disable-output %t\n\n{module}")
+            }
+            Expectation::Prints(harness) => self.write_run(out, harness),
+            Expectation::Differs(wrong) => self.write_refusal(out, wrong),
+        }
+    }
+}
+
+/// A pattern that FileCheck takes for this text.
+fn literal(text: &str) -> String {
+    text.replace("{{", "{{[{][{]}}").replace("[[", r"{{\[\[}}")
+}

@@ -1,0 +1,72 @@
+//! An input, and what a run does on it, in lines for a person.
+
+use thimble_ir::{Function, Printer, Type};
+use thimble_reference::interpreter::{Argument, Datum, Input, Region, Run, Shown};
+use thimble_word::to_signed;
+
+/// How many bytes of each object are shown.
+const SHOWN_BYTES: usize = 24;
+/// How many events are shown, up to the one that matters.
+const SHOWN_EVENTS: usize = 12;
+
+/// The arguments of a function, its objects, what it `loads` from those by address, and what its callees answer.
+pub fn describe_input(function: &Function, input: &Input, loads: &[(u64, Datum)]) -> Vec<String> {
+    let printer = Printer::new(function);
+    let shown = |(&parameter, &argument)| {
+        format!("{} = {}", printer.value(parameter), describe(function[parameter].ty, argument, input))
+    };
+    let arguments: Vec<_> = function.parameters().iter().zip(&input.arguments).map(shown).collect();
+    let mut lines =
+        vec![format!("arguments: {}", if arguments.is_empty() { "none".to_owned() } else { arguments.join(", ") })];
+    for (number, region) in input.regions.iter().enumerate() {
+        let bytes: Vec<_> = region.bytes.iter().take(SHOWN_BYTES).map(|byte| format!("{byte:02x}")).collect();
+        lines.push(format!("object {number} starts with: {}", bytes.join(" ")));
+    }
+    for (address, datum) in loads {
+        let value = match datum {
+            Datum::Scalar(scalar) => scalar.bits.pattern().and_then(|pattern| place(pattern as u64, input)),
+            _ => None,
+        };
+        if let Some(place) = place(*address, input) {
+            lines.push(format!("loaded from {place}: {}", value.unwrap_or_else(|| Shown(datum).to_string())));
+        }
+    }
+    let calls_outside = function.all_instructions().any(|value| function.call(value).is_some());
+    lines.extend(calls_outside.then(|| format!("external calls answer from: {:?}", input.answers)));
+    lines
+}
+
+/// What the world outside sees of a run: its events, of which those up to number `last` matter, and its end.
+pub fn describe_behaviour(run: &Run, last: usize) -> Vec<String> {
+    let end = run.events.len().min(last.saturating_add(1));
+    let start = end.saturating_sub(SHOWN_EVENTS);
+    let omitted = |count: usize| (count > 0).then(|| format!("({count} more)"));
+    let events = run.events[start..end].iter().map(ToString::to_string);
+    omitted(start)
+        .into_iter()
+        .chain(events)
+        .chain(omitted(run.events.len() - end))
+        .chain([run.end.to_string()])
+        .collect()
+}
+
+fn describe(ty: Type, argument: Argument, input: &Input) -> String {
+    match (argument, ty) {
+        (Argument::Undef, _) => "undef".to_owned(),
+        (Argument::Poison, _) => "poison".to_owned(),
+        (Argument::Integer(pattern), Type::BOOLEAN) => (pattern & 1 == 1).to_string(),
+        (Argument::Integer(pattern), Type::Integer(width)) => to_signed(pattern, width).to_string(),
+        (Argument::Integer(pattern), Type::Pointer(_)) => place(pattern as u64, input).unwrap_or("null".to_owned()),
+        (Argument::Integer(pattern), _) => format!("the bits {pattern:#x}"),
+    }
+}
+
+/// What an address is called, if it is in one of the input's objects or at the end of one.
+fn place(address: u64, input: &Input) -> Option<String> {
+    input.regions.iter().enumerate().find_map(|(number, region)| {
+        match address.checked_sub(Region::address(number))? {
+            0 => Some(format!("object {number}")),
+            offset => (offset <= region.bytes.len() as u64).then(|| format!("object {number} + {offset}")),
+        }
+    })
+}
