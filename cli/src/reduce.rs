@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
-use thimble_fuzz::shrink::{DEFAULT_TESTS, shrink};
+use thimble_fuzz::shrink::{DEFAULT_TESTS, failing_part, shrink};
 use thimble_fuzz::{Case, Finding, Kind, Timed, instruction_count, test_catching_panics};
 
-use crate::fuzz::files::{FUEL, is_campaign_file, read_case};
+use crate::fuzz::files::{FUEL, case_of, is_campaign_file, read_trial, search};
 use crate::fuzz::progress::{catch_interrupts, is_interrupted};
 use crate::fuzz::subject::{Chosen, SubjectArguments};
 use crate::outcome::{Failure, Outcome, Status};
@@ -75,7 +75,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let read = Files::default().inputs([&arguments.module]).inputs(&arguments.input);
     let files = read.commands(&arguments.subject.against).folders(&arguments.out, is_campaign_file);
     files.products((!arguments.interesting).then_some(&arguments.output)).claim()?;
-    let case = read_case(&arguments.module, arguments.input.as_deref(), arguments.seed, arguments.fuel)?;
+    let module = input::read_module(&arguments.module)?;
+    let trial = arguments.input.as_deref().map(|path| read_trial(path, &module)).transpose()?;
     let mut chosen = arguments.subject.choose(arguments.seed)?;
     if !chosen.subject.limits_its_time() {
         chosen.subject = Arc::new(Timed::new(chosen.subject, chosen.timeout));
@@ -84,13 +85,28 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if arguments.fuel != FUEL {
         chosen.origin.flags += &format!(" --fuel {}", arguments.fuel);
     }
-    let outcome = test_catching_panics(&*chosen.subject, &case);
+    let is_wanted = |failure: &thimble_fuzz::Failure| arguments.kind.is_none_or(|kind| kind == failure.kind);
+    let (instructions, seed, fuel) = (instruction_count(&module), arguments.seed, arguments.fuel);
+    let may_split = !arguments.interesting && trial.is_none();
+    let (case, outcome) =
+        match may_split.then(|| failing_part(&*chosen.subject, &module, seed, search(fuel), &is_wanted)) {
+            Some(Some((part, failure))) => (part, failure.into()),
+            _ => {
+                let case = case_of(module, trial, seed, fuel);
+                let outcome = test_catching_panics(&*chosen.subject, &case);
+                (case, outcome)
+            }
+        };
     chosen.subject.health().map_err(Failure::new)?;
     let reason = match outcome {
-        thimble_fuzz::Outcome::Failed(failure) if arguments.kind.is_none_or(|kind| kind == failure.kind) => {
+        thimble_fuzz::Outcome::Failed(failure) if is_wanted(&failure) => {
             catch_interrupts();
             say(format_args!("{}: {}", failure.kind, failure.detail));
-            return if arguments.interesting { Ok(Status::Done) } else { reduce(arguments, &chosen, case, *failure) };
+            return if arguments.interesting {
+                Ok(Status::Done)
+            } else {
+                reduce(arguments, &chosen, instructions, case, *failure)
+            };
         }
         thimble_fuzz::Outcome::Failed(failure) => {
             format!("{name} fails in another way, {}: {}", failure.kind, failure.cause)
@@ -109,8 +125,16 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(Status::Finding)
 }
 
-fn reduce(arguments: &Arguments, chosen: &Chosen, case: Case, failure: thimble_fuzz::Failure) -> Outcome {
-    let whole = Finding::new(&chosen.origin, 0, &case, &failure);
+/// Shrinks a case, which may be a part of a module with so many instructions.
+fn reduce(
+    arguments: &Arguments,
+    chosen: &Chosen,
+    instructions: usize,
+    case: Case,
+    failure: thimble_fuzz::Failure,
+) -> Outcome {
+    let mut whole = Finding::new(&chosen.origin, 0, &case, &failure);
+    whole.original_instructions = instructions;
     let (case, failure) = match shrink_until_interrupted(chosen, case, failure, arguments.tests)? {
         Step::Smaller(case) => (case, None),
         Step::Last(case, failure) => (case, Some(failure)),
@@ -122,14 +146,15 @@ fn reduce(arguments: &Arguments, chosen: &Chosen, case: Case, failure: thimble_f
         say("Interrupted. The smallest module so far is written.");
     }
     let outcome = failure.map_or_else(|| test_catching_panics(&*chosen.subject, &case), thimble_fuzz::Outcome::Failed);
-    let thimble_fuzz::Outcome::Failed(failure) = outcome else {
+    let thimble_fuzz::Outcome::Failed(mut failure) = outcome else {
         say("It did not fail when it was tested again.");
         return Ok(Status::Unknown);
     };
+    failure.command = failure.command.or(arguments.subject.against.clone());
     let mut finding = whole.shrunk_to(&case, &failure);
     say(format_args!(
         "shrunk from {} to {}: {}",
-        counted(whole.instructions, "instruction"),
+        counted(instructions, "instruction"),
         finding.instructions,
         failure.detail
     ));

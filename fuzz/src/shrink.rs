@@ -4,19 +4,22 @@
 //! `poison`. One that makes any of the case's inputs undefined, or an instruction certain to be, is refused.
 
 pub(crate) mod edit;
+mod functions;
 mod module;
+mod parameters;
 mod passes;
 mod proposals;
 mod trim;
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Module, Value};
-use thimble_reference::interpreter::{End, Program};
+use thimble_reference::interpreter::{Argument, End, Program};
 use thimble_validate::Trial;
 use thimble_validate::dice::digest;
 use thimble_validate::inputs::Search;
 
 use self::edit::Edit;
+pub use self::functions::failing_part;
 use self::proposals::Runs;
 use crate::{Case, FUEL, Failure, Kind, Outcome, Subject, test_catching_panics};
 
@@ -57,7 +60,7 @@ fn shrink_module(
     let (hurried, original) = (subject.hurried(), (case.clone(), failure.clone()));
     let quick = hurried.as_deref().unwrap_or(subject);
     let mut shrinker = Shrinker { subject: quick, case, failure, tests, steps: 0, tried: Default::default(), progress };
-    while shrinker.shrink_bodies() || shrinker.shrink_headers() {}
+    while shrinker.shrink_bodies() || shrinker.shrink_headers() || shrinker.add_parameters() {}
     if shrinker.failure.kind != Kind::Hang || hurried.is_none() {
         return (shrinker.case, shrinker.failure);
     }
@@ -124,12 +127,16 @@ impl Shrinker<'_> {
 
     /// Tries each edit of one sort.
     fn sweep(&mut self, function: usize, propose: proposals::Proposer) {
+        let module = &self.case.module;
+        let trials = self.failure.trial.as_ref().map_or(&self.case.trials[..], std::slice::from_ref);
+        let edits = propose(Program::new(module, &module.functions()[function]), Runs { trials, fuel: self.case.fuel });
+        self.try_edits(function, &edits);
+    }
+
+    fn try_edits(&mut self, function: usize, edits: &[Edit]) {
         // The edits name the handles of this copy, which reading the text again would change.
         let mut module = self.case.module.clone();
-        let trials = self.failure.trial.as_ref().map_or(&self.case.trials[..], std::slice::from_ref);
-        let edits =
-            propose(Program::new(&module, &module.functions()[function]), Runs { trials, fuel: self.case.fuel });
-        self.in_runs(&edits, |this, edits: &[Edit]| {
+        self.in_runs(edits, |this, edits: &[Edit]| {
             let mut edited = module.functions()[function].clone();
             if edits.iter().filter(|edit| edit.apply(&mut edited)).count() == 0 {
                 return Attempt::Needless;
@@ -170,9 +177,10 @@ impl Shrinker<'_> {
         }
         let Some(mut case) = self.candidate(text, trials) else { return Attempt::Refused };
         let kept_trials = case.trials.len();
-        if self.failure.trial.is_some() {
-            // The step may have moved the failure to another input.
-            case.add_trials(Search { attempts: 8, fuel: case.fuel, ..Search::default() });
+        if let Some(trial) = &self.failure.trial {
+            // The step may have moved the failure to another input. One with `undef` would show other, known bugs.
+            let [undef, poison] = [Argument::Undef, Argument::Poison].map(|it| trial.input.arguments.contains(&it));
+            case.add_trials(Search { attempts: 8, fuel: case.fuel, undef, poison, ..Search::default() });
         }
         self.tests -= 1;
         match test_catching_panics(self.subject, &case) {

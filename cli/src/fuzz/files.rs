@@ -99,18 +99,23 @@ pub fn read_trial(path: &Path, module: &Module) -> Result<Trial, Failure> {
     }
 }
 
-/// A module as a case. Its inputs are searched for, and that in the file `stored` comes first.
-pub fn read_case(path: &Path, stored: Option<&Path>, seed: u64, fuel: u64) -> Result<Case, Failure> {
-    let module = input::read_module(path)?;
-    let trial = stored.map(|path| read_trial(path, &module)).transpose()?;
-    let mut case = Case::new(module, seed, Search { fuel, wanted: 32, attempts: 64, ..Search::default() });
-    case.trials.splice(..0, trial);
-    Ok(case)
+/// The search for the inputs of a user's module.
+pub fn search(fuel: u64) -> Search {
+    Search { fuel, wanted: 32, attempts: 64, ..Search::default() }
+}
+
+/// A module as a case. Its inputs are searched for, and a stored one comes first.
+pub fn case_of(module: Module, stored: Option<Trial>, seed: u64, fuel: u64) -> Case {
+    let mut case = Case::new(module, seed, search(fuel));
+    case.trials.splice(..0, stored);
+    case
 }
 
 /// A saved case, with the input and seed of its finding if it has one.
 pub fn read_saved(path: &Path) -> Result<Case, Failure> {
     let beside = |name| Some(path.with_file_name(name)).filter(|file| path.ends_with("before.ll") && file.exists());
     let finding = beside("finding.json").map(|file| Finding::load(&file)).transpose().map_err(Failure::new)?;
-    read_case(path, beside("input.json").as_deref(), finding.map_or(0, |finding| finding.case_seed), FUEL)
+    let module = input::read_module(path)?;
+    let trial = beside("input.json").map(|file| read_trial(&file, &module)).transpose()?;
+    Ok(case_of(module, trial, finding.map_or(0, |finding| finding.case_seed), FUEL))
 }

@@ -1,15 +1,20 @@
 //! The edits that make a function simpler. They may break dominance; the reader refuses such a result.
 
 use rustc_hash::FxHashSet;
-use thimble_ir::{Attachments, Block, Dominators, Expression, Form, Function, Node, Op, Profile, Target, Type, Value};
+use thimble_ir::{
+    Attachments, Block, Dominators, Expression, Form, Function, Inst, Node, Op, Profile, Target, Type, Value,
+};
+use thimble_semantics::CallForm;
 
 /// A change to a function.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Edit {
     /// The first block jumps to this successor.
     Jump(Block, Block),
     /// The block returns, where it led elsewhere.
     Return(Block),
+    /// The block's `invoke` becomes a call and a jump.
+    Call(Block),
     /// The block's switch loses this case.
     DropCase(Block, u128),
     /// An instruction without users goes.
@@ -27,15 +32,17 @@ pub(crate) enum Edit {
 }
 
 /// What takes the place of a value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Substitute {
     Pattern(u128),
+    Constant(Expression),
     Value(Value),
 }
 
 impl Substitute {
-    fn of_type(self, function: &mut Function, ty: Type) -> Option<Value> {
-        match self {
+    fn of_type(&self, function: &mut Function, ty: Type) -> Option<Value> {
+        match *self {
+            Self::Constant(ref constant) => Some(function.literal(constant.clone())),
             Self::Value(value) => function.has_value(value).then_some(value),
             Self::Pattern(pattern) if ty.width().is_some() => Some(function.integer(ty, pattern)),
             Self::Pattern(_) => Some(function.literal(Expression { ty, form: Form::Zero })),
@@ -45,7 +52,7 @@ impl Substitute {
 
 impl Edit {
     /// Makes the edit, and removes what it leaves unreachable or unused. False if it does not apply any more.
-    pub fn apply(self, function: &mut Function) -> bool {
+    pub fn apply(&self, function: &mut Function) -> bool {
         let was_used = used_values(function);
         let applies = self.change(function).is_some();
         if applies {
@@ -55,10 +62,11 @@ impl Edit {
         applies
     }
 
-    fn change(self, function: &mut Function) -> Option<()> {
-        match self {
+    fn change(&self, function: &mut Function) -> Option<()> {
+        match *self {
             Self::Jump(block, _)
             | Self::Return(block)
+            | Self::Call(block)
             | Self::DropCase(block, _)
             | Self::Merge(block)
             | Self::Bypass(block) => function.has_block(block).then_some(())?,
@@ -66,24 +74,25 @@ impl Edit {
                 function.block_of(value).map(drop)?
             }
         }
-        match self {
+        match *self {
             Self::Jump(block, target) => {
                 function.edge_between(block, target).filter(|_| function.successors(block).len() > 1)?;
                 end_with(function, block, Node::new(Op::Jump, Type::Void, &[]), &[target.into()]);
             }
             Self::Return(block) => return_from(function, block)?,
+            Self::Call(block) => call_in_place_of_invoke(function, block)?,
             Self::DropCase(block, case) => {
                 let mut targets = function.targets(block);
                 targets.remove(1 + targets.iter().skip(1).position(|target| target.case == case)?);
                 function.set_targets(block, &targets, Profile::None);
             }
             Self::Delete(value) => delete(function, value),
-            Self::Replace(value, substitute) => {
+            Self::Replace(value, ref substitute) => {
                 let new = substitute.of_type(function, function[value].ty)?;
                 function.map_operands(|operand| if operand == value { new } else { operand });
                 delete(function, value);
             }
-            Self::Read(user, old, substitute) => {
+            Self::Read(user, old, ref substitute) => {
                 let new = substitute.of_type(function, function[old].ty)?;
                 *function.node_mut(user).operands.iter_mut().find(|operand| **operand == old)? = new;
             }
@@ -111,6 +120,18 @@ fn end_with(function: &mut Function, block: Block, terminator: Node, targets: &[
     delete(function, function.terminator(block));
     function.append(block, terminator);
     function.set_targets(block, targets, Profile::None);
+}
+
+fn call_in_place_of_invoke(function: &mut Function, block: Block) -> Option<()> {
+    let invoke = function.terminator(block);
+    let mut call = function.call(invoke).filter(|call| call.form == CallForm::Invoke)?.clone();
+    call.form = CallForm::Call(None);
+    let normal = function.targets(block)[0].block;
+    function.node_mut(invoke).op =
+        function.node(Inst::Call(call.into()), function[invoke].ty, &function[invoke].operands).op;
+    function.append(block, Node::new(Op::Jump, Type::Void, &[]));
+    function.set_targets(block, &[normal.into()], Profile::None);
+    Some(())
 }
 
 /// Returns the block's last value of the right type, or else zero.

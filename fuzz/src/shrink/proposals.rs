@@ -1,8 +1,8 @@
 //! Lists the edits to try on a function, by sort. Later instructions come first, as they keep earlier ones alive.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_ir::{Block, Constant, Edge, Function, Op, Traits, Type, Value};
-use thimble_reference::interpreter::{Choices, Frame, Observer, Program};
+use thimble_ir::{Block, Constant, Edge, Expression, Form, Function, Module, Op, Traits, Type, Value};
+use thimble_reference::interpreter::{Choices, Datum, Frame, Observer, Program};
 use thimble_validate::Trial;
 
 use super::edit::{Edit, Substitute, used_values};
@@ -20,6 +20,7 @@ pub(super) struct Runs<'a> {
 pub(super) const ALL: &[Proposer] = &[
     untaken_edges,
     deletions,
+    invokes,
     returns,
     jumps,
     joins,
@@ -30,22 +31,27 @@ pub(super) const ALL: &[Proposer] = &[
 ];
 
 /// What the runs do in one function.
-struct Trace<'a> {
+pub(super) struct Trace<'a> {
     name: &'a str,
     edges: FxHashSet<Edge>,
-    last_patterns: FxHashMap<Value, u128>,
+    last_values: FxHashMap<Value, Datum>,
 }
 
 impl<'a> Trace<'a> {
-    fn of(program: Program<'a>, runs: Runs) -> Self {
-        let name = &program.function.signature().name;
-        let mut trace = Self { name, edges: Default::default(), last_patterns: Default::default() };
+    pub fn of(module: &Module, function: &'a Function, runs: Runs) -> Self {
+        let mut trace =
+            Self { name: &function.signature().name, edges: Default::default(), last_values: Default::default() };
         for trial in runs.trials {
-            if let Some(start) = Program::named(program.module, &trial.function) {
+            if let Some(start) = Program::named(module, &trial.function) {
                 start.observe(&trial.input, runs.fuel, Choices::always(0), &mut trace);
             }
         }
         trace
+    }
+
+    /// What a value last was, if it was anything.
+    pub fn last(&self, value: Value) -> Option<&Datum> {
+        self.last_values.get(&value)
     }
 }
 
@@ -57,8 +63,8 @@ impl Observer for Trace<'_> {
     }
 
     fn value(&mut self, frame: &Frame, value: Value) {
-        if *frame.function.signature().name == *self.name && matches!(frame.function[value].ty, Type::Integer(_)) {
-            self.last_patterns.extend(frame.pattern(value).map(|pattern| (value, pattern)));
+        if *frame.function.signature().name == *self.name {
+            self.last_values.insert(value, frame.datum(value).clone());
         }
     }
 }
@@ -67,7 +73,7 @@ fn backward(function: &Function) -> impl Iterator<Item = Value> {
     function.blocks().iter().rev().flat_map(|&block| function.instructions(block).iter().rev()).copied()
 }
 
-fn results(function: &Function) -> impl Iterator<Item = Value> {
+pub(super) fn results(function: &Function) -> impl Iterator<Item = Value> {
     backward(function)
         .filter(|&value| function[value].ty != Type::Void && !function[value].traits().contains(Traits::TERMINATOR))
 }
@@ -78,7 +84,7 @@ fn forks(function: &Function) -> impl Iterator<Item = Block> {
 
 /// Branches that the trials take one way only. These edits change no run.
 fn untaken_edges(program: Program, runs: Runs) -> Vec<Edit> {
-    let (function, trace) = (program.function, Trace::of(program, runs));
+    let (function, trace) = (program.function, Trace::of(program.module, program.function, runs));
     let only_way = |block| {
         let mut taken = function.outgoing(block).iter().filter(|edge| trace.edges.contains(edge));
         taken.next().filter(|_| taken.next().is_none()).map(|&edge| Edit::Jump(block, function.target(edge)))
@@ -90,6 +96,10 @@ fn deletions(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let used = used_values(function);
     let is_free = |value: &Value| !used.contains(value) && !function[*value].traits().contains(Traits::TERMINATOR);
     backward(function).filter(is_free).map(Edit::Delete).collect()
+}
+
+fn invokes(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
+    forks(function).filter(|&block| function.call(function.terminator(block)).is_some()).map(Edit::Call).collect()
 }
 
 fn returns(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
@@ -114,9 +124,30 @@ fn joins(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
 
 /// Each result becomes the constant that it last was.
 fn seen_values(program: Program, runs: Runs) -> Vec<Edit> {
-    let seen = Trace::of(program, runs).last_patterns;
-    let replace = |value| Edit::Replace(value, Substitute::Pattern(seen.get(&value).copied().unwrap_or(0)));
-    results(program.function).map(replace).collect()
+    let (function, trace) = (program.function, Trace::of(program.module, program.function, runs));
+    let seen = |value| constant(function, function[value].ty, trace.last(value));
+    results(function).map(|value| Edit::Replace(value, Substitute::Constant(seen(value)))).collect()
+}
+
+/// The constant with the numbers of a value. Its pointers, and what is poison or was never computed, become zero.
+fn constant(function: &Function, ty: Type, datum: Option<&Datum>) -> Expression {
+    let types = function.types();
+    let pattern = match datum {
+        Some(Datum::Elements(all)) => {
+            let element =
+                |(one, index)| constant(function, types.element(ty, index).unwrap_or(types.scalar(ty)), Some(one));
+            return Expression { ty, form: Form::Aggregate(all.iter().zip(0..).map(element).collect()) };
+        }
+        Some(Datum::Scalar(scalar)) if !scalar.poison.holds => scalar.bits.pattern().unwrap_or(0),
+        _ => 0,
+    };
+    let form = match ty {
+        Type::Integer(_) => Form::Integer(pattern),
+        Type::Pointer(_) => Form::Integer(0),
+        _ if types.scalar(ty) == ty && types.float_format(ty).is_some() => Form::Float(pattern),
+        _ => Form::Zero,
+    };
+    Expression { ty, form }
 }
 
 /// Each result becomes an operand, an operand's operand, a parameter or zero.

@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use thimble_ir::{Expression, Form, Function, Global, Inst, Marker, Module, Op, Property, Role, Symbol, Value};
-use thimble_semantics::{Attribute, Attributes, CallForm, Flag, GepFlags, Interface, Tail};
+use thimble_ir::{
+    AttachmentKind, Expression, Form, Function, Global, Inst, Marker, Module, Op, Property, Role, Symbol, Value,
+};
+use thimble_semantics::{Attribute, Attributes, CallForm, FastMath, Flag, GepFlags, Interface, Tail};
 use thimble_word::Flags;
 
 const MARKERS: [Marker; 3] = [Marker::DsoLocal, Marker::UnnamedAddress, Marker::LocalUnnamedAddress];
 
 pub(super) enum Trim {
     Line(Symbol),
-    Marker(Arc<str>, Marker),
+    Property(Arc<str>, Property),
+    /// From an instruction of the function of this number.
+    Attachment(usize, Value, AttachmentKind),
     /// From a function. Its calls must pass values as it does, so they lose such an attribute with it.
     Header(Arc<str>, Statement),
     /// From an instruction of the function of this number.
@@ -32,6 +36,7 @@ pub(super) enum Decoration {
     Statement(Statement),
     Flag(Flags),
     AddressFlag(GepFlags),
+    FastMath(FastMath),
     Volatile,
     Tail,
 }
@@ -42,12 +47,18 @@ pub(super) fn all(module: &Module) -> Vec<Trim> {
     for (number, function) in module.functions().iter().enumerate().rev() {
         for value in function.all_instructions() {
             trims.extend(decorations(function, value).into_iter().map(|it| Trim::Instruction(number, value, it)));
+            trims.extend(function[value].attachments.iter().map(|it| Trim::Attachment(number, value, it.kind.clone())));
         }
     }
     for global in module.globals().iter().rev() {
         let (name, stated) = (&global.name, global.interface.iter().flat_map(|interface| statements(interface)));
         trims.extend(stated.map(|statement| Trim::Header(name.clone(), statement)));
-        trims.extend(MARKERS.into_iter().filter(|&it| global.has(it)).map(|it| Trim::Marker(name.clone(), it)));
+        let can_go = |it: &&Property| match it {
+            Property::Marker(marker) => MARKERS.contains(marker),
+            Property::Companion(..) => true,
+            Property::Setting(..) | Property::Attribute(_) => false,
+        };
+        trims.extend(global.properties.iter().filter(can_go).map(|it| Trim::Property(name.clone(), it.clone())));
     }
     let (lines, editor) =
         ([Symbol::NamedNode("llvm.module.flags".into()), Symbol::Triple, Symbol::DataLayout], module.editor());
@@ -69,6 +80,7 @@ fn statements(interface: &Interface) -> Vec<Statement> {
 fn decorations(function: &Function, value: Value) -> Vec<Decoration> {
     let mut all = vec![Decoration::Volatile, Decoration::Tail];
     all.extend([GepFlags::NUW, GepFlags::INBOUNDS].map(Decoration::AddressFlag));
+    all.extend(FastMath::all().iter().map(Decoration::FastMath));
     all.extend(Flags::all().iter().map(Decoration::Flag));
     all.extend(function.call(value).iter().flat_map(|call| statements(&call.site)).map(Decoration::Statement));
     all.retain(|it| it.taken_from_instruction(function, value).is_some() || !it.operands(function, value).is_empty());
@@ -97,6 +109,10 @@ impl Decoration {
             (Self::Statement(statement), Inst::Call(call)) => statement.take_from(&mut call.site),
             (Self::Flag(flag), Inst::Int(operator)) => operator.flags -= *flag,
             (Self::AddressFlag(flag), Inst::Gep(gep)) => gep.flags -= *flag,
+            (Self::FastMath(flag), Inst::Float(_, flags) | Inst::FloatCompare(_, flags) | Inst::FloatSelect(flags)) => {
+                *flags -= *flag
+            }
+            (Self::FastMath(flag), Inst::Call(call)) => call.fast_math -= *flag,
             (
                 Self::Volatile,
                 Inst::Load(access)
@@ -164,8 +180,11 @@ impl Trimmed {
                 self.removed.push(symbol.clone());
                 true
             }
-            Trim::Marker(name, marker) => {
-                self.change(name, |global| global.properties.retain(|it| *it != Property::Marker(*marker)))
+            Trim::Property(name, property) => self.change(name, |global| global.properties.retain(|it| it != property)),
+            Trim::Attachment(function, value, kind) => {
+                let attachments = &mut self.module.functions_mut()[*function].node_mut(*value).attachments;
+                *attachments = attachments.filtered(|own| own != kind);
+                true
             }
             Trim::Header(name, statement) => {
                 if matches!(statement, Statement::Value(_, attribute) if attribute.role() == Role::Abi) {

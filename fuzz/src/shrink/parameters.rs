@@ -1,0 +1,128 @@
+//! The steps that add and drop parameters. An optimizer folds a constant, so what computes a value often can go only if a
+//! parameter takes its place.
+
+use rustc_hash::FxHashSet;
+use thimble_ir::{Function, Module, Printer, Quoted, Symbol, Type, Value};
+use thimble_reference::interpreter::{Argument, Datum, Region};
+use thimble_validate::Trial;
+
+use super::edit::{Edit, Substitute, used_values};
+use super::proposals::{Runs, Trace, results};
+use super::{Attempt, Shrinker};
+use crate::Case;
+
+/// How many results of a function are tried as parameters at once.
+const MAX_ADDED: usize = 64;
+
+impl Shrinker<'_> {
+    /// The numbers of the functions that nothing calls, whose parameters are free to change.
+    fn uncalled_functions(&self) -> Vec<usize> {
+        let (editor, functions) = (self.case.module.editor(), self.case.module.functions());
+        let is_uncalled = |&index: &usize| !editor.is_used(&Symbol::Global(functions[index].signature().name.clone()));
+        (0..functions.len()).filter(is_uncalled).collect()
+    }
+
+    /// Drops the parameters that are not used.
+    pub(super) fn drop_parameters(&mut self) {
+        for index in self.uncalled_functions() {
+            let function = self.case.module.functions()[index].clone();
+            let (name, used) = (&function.signature().name, used_values(&function));
+            // The last go first, so that the others keep their numbers.
+            let unused: Vec<_> = (0..function.parameters().len())
+                .rev()
+                .filter(|&it| !used.contains(&function.parameters()[it]))
+                .collect();
+            let drop_all = |this: &mut Self, numbers: &[usize]| {
+                let (mut module, mut trials) = (this.case.module.clone(), this.case.trials.clone());
+                for &number in numbers {
+                    let mut editor = module.editor();
+                    editor.remove_parameter(module.global(name).expect("a function is a global"), number);
+                    let Ok(smaller) = editor.finish() else { return Attempt::Refused };
+                    module = smaller;
+                    for trial in trials.iter_mut().filter(|trial| trial.function == *name) {
+                        trial.input.arguments.remove(number);
+                    }
+                }
+                this.attempt_with(module.to_bytes(), trials)
+            };
+            if unused.len() < 2 || drop_all(self, &unused) != Attempt::Kept {
+                self.in_runs(&unused, drop_all);
+            }
+        }
+    }
+
+    /// Puts new parameters in place of results. Each trial passes what the result was. Gives whether any was kept.
+    pub(super) fn add_parameters(&mut self) -> bool {
+        let first_step = self.steps;
+        for index in self.uncalled_functions() {
+            let Some((wider, edits)) = with_spare_parameters(&self.case, index) else { continue };
+            let (narrower, steps) = (std::mem::replace(&mut self.case, wider), self.steps);
+            self.try_edits(index, &edits);
+            if self.steps == steps {
+                self.case = narrower;
+            }
+        }
+        self.drop_parameters();
+        self.steps > first_step
+    }
+}
+
+/// The case with a parameter for each result of one function, and the edits that use one each.
+fn with_spare_parameters(case: &Case, index: usize) -> Option<(Case, Vec<Edit>)> {
+    let function = &case.module.functions()[index];
+    let chosen: Vec<_> =
+        results(function).filter(|&it| can_be_passed(function, function[it].ty)).take(MAX_ADDED).collect();
+    chosen.first()?;
+    let header = format!(" @{}(", Quoted(&function.signature().name));
+    let rest = if function.parameters().is_empty() { "" } else { ", " };
+    let widened = format!("{header}{}{rest}", declarations(function, &chosen));
+    let line =
+        |line: &str| if line.starts_with("define ") { line.replacen(&header, &widened, 1) } else { line.to_owned() };
+    let text: String = String::from_utf8(case.module.to_bytes()).ok()?.split_inclusive('\n').map(line).collect();
+    let module = Module::parse(text).ok()?;
+    let wider = module.functions().get(index).filter(|it| it.parameters().len() > function.parameters().len())?;
+    let results = results(wider).filter(|&it| can_be_passed(wider, wider[it].ty));
+    let edits =
+        results.zip(&wider.parameters()[..chosen.len()]).map(|(old, &new)| Edit::Replace(old, Substitute::Value(new)));
+    let (edits, mut trials) = (edits.collect(), case.trials.clone());
+    for trial in trials.iter_mut().filter(|trial| trial.function == function.signature().name) {
+        let trace = Trace::of(&case.module, function, Runs { trials: std::slice::from_ref(trial), fuel: case.fuel });
+        let arguments: Vec<_> = chosen.iter().map(|&it| argument(trace.last(it), function[it].ty, trial)).collect();
+        trial.input.arguments.splice(..0, arguments);
+    }
+    Some((Case { module, trials, ..case.clone() }, edits))
+}
+
+fn can_be_passed(function: &Function, ty: Type) -> bool {
+    let scalar = function.types().scalar(ty);
+    ty == Type::POINTER || matches!(scalar, Type::Integer(_)) || function.types().float_format(scalar).is_some()
+}
+
+/// A parameter of the type of each value, with a name that the function does not have.
+fn declarations(function: &Function, values: &[Value]) -> String {
+    let printer = Printer::new(function);
+    let taken = function.parameters().iter().copied().chain(function.all_instructions());
+    let taken = taken.filter_map(|value| function[value].name.as_ref().map(|_| printer.value(value).to_string()));
+    let taken: FxHashSet<_> = taken.chain(function.blocks().iter().map(|&it| printer.block(it).to_string())).collect();
+    let names = (0..).map(|number| format!("%arg{number}")).filter(|name| !taken.contains(name));
+    let declare = |(&value, name): (&Value, String)| format!("{} {name}", function.types().display(function[value].ty));
+    values.iter().zip(names).map(declare).collect::<Vec<_>>().join(", ")
+}
+
+/// The argument that is like a value. A caller can pass no other address than one in its own objects.
+fn argument(datum: Option<&Datum>, ty: Type, trial: &Trial) -> Argument {
+    let is_in_region = |address: u128| {
+        let mut regions = trial.input.regions.iter().zip(0..);
+        regions.any(|(it, number)| {
+            address.checked_sub(Region::address(number).into()).is_some_and(|at| at <= it.bytes.len() as u128)
+        })
+    };
+    match datum {
+        Some(Datum::Elements(all)) => argument(all.first(), ty, trial),
+        Some(Datum::Scalar(scalar)) if scalar.poison.holds => Argument::Poison,
+        Some(Datum::Scalar(scalar)) => {
+            Argument::Integer(scalar.bits.pattern().filter(|&it| ty != Type::POINTER || is_in_region(it)).unwrap_or(0))
+        }
+        _ => Argument::Integer(0),
+    }
+}
