@@ -54,15 +54,38 @@ function runTable([before, after]) {
   return [html("h2", {}, ["The blocks that it passes"]), html("table", { class: "run" }, [head, ...rows])];
 }
 
+/**
+ * The instructions of both versions, with their values along the run that differs.
+ * @param {Comparison} comparison
+ */
+function comparisonTable({ rows, first }) {
+  /** @type {(cell: Cell | null, change: string) => HTMLElement[]} */
+  const side = (cell, change) => {
+    const kind = cell === null ? "" : `${change} ${cell.skipped ? "skipped" : ""}`;
+    return [html("td", { class: `code ${kind}` }, [cell?.text ?? ""]), html("td", { class: `known ${kind}` }, [cell?.values ?? ""])];
+  };
+  const lines = rows.flatMap(({ cells, changed }, number) => {
+    const sides = [...side(cells[0], changed ? "removed" : ""), ...side(cells[1], changed ? "added" : "")];
+    if (first?.[0] !== number) return [html("tr", {}, sides)];
+    const note = html("td", { colspan: 4 }, [`The first difference. ${first[1]}`]);
+    return [html("tr", { class: "first" }, sides), html("tr", { class: "why" }, [note])];
+  });
+  const hasRun = rows.some(({ cells }) => cells.some((cell) => cell?.values));
+  const titles = ["before", hasRun ? "values" : "", "after", hasRun ? "values" : ""];
+  const head = html("tr", {}, titles.map((title) => html("th", {}, [title])));
+  return html("div", { class: "comparison" }, [html("table", {}, [head, ...lines])]);
+}
+
 class EntryPage {
   /** @param {Details} details */
   constructor(details) {
     this.details = details;
     this.graphs = html("div", { class: "graphs" });
     this.inspector = html("aside");
-    this.views = html("select", { "aria-label": "View" }, details.views.map((view) => html("option", {}, [view.title])));
-    this.views.hidden = details.views.length < 2;
-    this.views.addEventListener("change", () => this.show(this.views.selectedIndex));
+    const titles = [...details.views.map((view) => view.title), ...(details.comparison ? ["Instructions"] : [])];
+    this.views = html("select", { "aria-label": "View" }, titles.map((title) => html("option", {}, [title])));
+    this.views.hidden = titles.length < 2;
+    this.views.addEventListener("change", () => this.choose(this.views.selectedIndex));
   }
 
   /** @type {(main: Element, entry: Entry) => void} */
@@ -77,7 +100,20 @@ class EntryPage {
       this.graphs,
       html("div", { class: "panes" }, [html("section", {}, [...story.flat(), ...sections]), this.inspector]),
     );
-    if (views.length > 0) this.show(0);
+    if (views.length > 0) this.choose(this.details.comparison ? views.length : 0);
+  }
+
+  /**
+   * Shows a view, or the comparison, which follows them.
+   * @param {number} number
+   */
+  choose(number) {
+    const { views, comparison } = this.details;
+    if (number < views.length || !comparison) return this.show(number);
+    this.views.selectedIndex = number;
+    this.inspector.replaceChildren();
+    this.graphs.replaceChildren(comparisonTable(comparison));
+    this.graphs.querySelector(".why")?.scrollIntoView({ block: "nearest" });
   }
 
   /** @type {(title: string, items: Item[]) => HTMLElement} */

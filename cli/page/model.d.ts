@@ -1,11 +1,19 @@
-// The data of a report, as src/report/page.rs and src/picture.rs write it.
+// The data of a report, as src/report/page.rs, src/picture.rs and the crate thimble-report write it.
 
 declare const dagre: typeof import("@dagrejs/dagre");
 
 interface Page { title: string; summary: string[]; tables: Table[]; entries: Entry[] }
 interface Table { title: string; head: string[]; rows: string[][] }
 interface Entry { name: string; group: string; tone: string; summary: string }
-interface Details { notes: [string, string][]; views: View[]; items: Item[]; run: [string[], string[]] | null }
+interface Details {
+  notes: [string, string][];
+  views: View[];
+  items: Item[];
+  run: [string[], string[]] | null;
+  comparison: Comparison | null;
+}
+interface Comparison { rows: { cells: [Cell | null, Cell | null]; changed: boolean }[]; first: [number, string] | null }
+interface Cell { text: string; values: string; skipped: boolean }
 interface View { title: string; graphs: Graph[]; facts: Fact[] }
 interface Item { section: string; title: string; source: SourceLine | null; view: number; marks: Mark[]; grounds: Ground[] }
 interface Fact { text: string; grounds: Ground[] }

@@ -57,7 +57,8 @@ enum Topic {
 impl Topic {
     /// What the report is made from.
     fn files(&self) -> Files {
-        let is_stored = |path: &Path| path.extension().is_some_and(|it| it == "json" || it == "ll" || it == "txt");
+        let is_stored =
+            |path: &Path| path.extension().is_some_and(|it| ["json", "ll", "txt", "md"].iter().any(|&own| it == own));
         match self {
             Self::Opt(arguments) => Files::default().inputs([&arguments.input]),
             Self::Check(question) => question.files(),

@@ -149,7 +149,7 @@ test("a check shows each verdict with what it rests on", async () => {
 
 test("a campaign shows its findings, their runs and what was covered", async () => {
   const faulty = `m=$(cat); case $m in *" udiv "*) echo "<b>broken</b>" >&2; exit 9;; esac; echo "$m" | sed 's/icmp slt/icmp sle/'`;
-  thimble(1, "fuzz", "--seed", "3", "--cases", "120", "--shard", "0/2", "--shrink", "1", "--out", "shard", "--against", faulty);
+  thimble(1, "fuzz", "--generator", "1", "--seed", "3", "--cases", "120", "--shard", "0/2", "--shrink", "1", "--out", "shard", "--against", faulty);
   thimble(1, "merge", "shard", "--out", "merged");
   rmSync(join(folder, "shard"), { recursive: true });
   await report(1, ["campaign", "merged"], async (page) => {
@@ -160,6 +160,12 @@ test("a campaign shows its findings, their runs and what was covered", async () 
     assert.match(await page.innerText("section"), /<b>broken<\/b>/);
     await openEntry(page, "wrong-result");
     assert.match(await page.innerText("section"), /The run that differs[^]*arguments:/);
+    const [old, right, changed, wrong] = await texts(page, ".comparison .first td");
+    assert.deepEqual([old.replace("slt", "sle"), right, wrong], [changed, "false", "true"]);
+    assert.deepEqual(await texts(page, ".code.removed"), [old]);
+    assert.match(await page.innerText(".why"), /original gives false, but the result gives true/);
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "instructions.png") });
+    await page.selectOption("header select", { index: 0 });
     assert.ok((await marked(page, 0)).length > 0 && (await marked(page, 1)).length > 0);
   });
 });

@@ -8,12 +8,13 @@ use std::path::Path;
 use thimble_fuzz::Finding;
 use thimble_fuzz::campaign::{Cause, MERGED_FILE, Merged, RECORD_FILE, Tally};
 use thimble_ir::{Function, Module, Quoted};
-use thimble_reference::interpreter::Program;
-use thimble_validate::Divergence;
+use thimble_reference::interpreter::{Judgement, Program, judge};
+use thimble_report::{Comparison, Runs};
+use thimble_validate::{Divergence, Trial};
 
 use super::check::show_run;
 use super::page::{Details, Entry, Page, Table, Tone, View};
-use crate::fuzz::files::read_trial;
+use crate::fuzz::files::{FUEL, read_trial};
 use crate::fuzz::progress::{headline, totals};
 use crate::outcome::{Failure, Status};
 use crate::picture::Graph;
@@ -25,16 +26,19 @@ const MAX_QUOTED: usize = 20_000;
 pub fn page(folder: &Path) -> Result<(Page, Status), Failure> {
     let campaigns = campaigns_in(folder)?;
     let mut findings: Vec<_> = campaigns.iter().flat_map(|it| it.findings.iter().map(move |one| (it, one))).collect();
-    findings.sort_by_key(|(_, finding)| (finding.kind, finding.instructions));
+    findings.sort_by_key(|(_, finding)| (finding.kind, &finding.pass, finding.instructions));
     let entry = |(merged, finding): (&Merged, &Finding)| {
         let own = merged.folder_of(finding).expect("each finding was located");
         let name = own.strip_prefix(folder).unwrap_or(own).display().to_string();
         Ok(Entry::new(name, (finding.kind.name(), Tone::Bad), headline(finding), &details(finding, own)?))
     };
     let page = Page {
-        title: format!("Campaign with seed {}", campaigns[0].origin.seed),
+        title: match campaigns[0].campaigns() {
+            [only] => format!("Campaign with seed {}", only.origin.seed),
+            several => format!("{} campaigns", several.len()),
+        },
         summary: campaigns.iter().flat_map(summary).collect(),
-        tables: vec![causes(&campaigns), coverage(&campaigns)],
+        tables: vec![causes(&campaigns), subjects(&campaigns), coverage(&campaigns)],
         entries: findings.into_iter().map(entry).collect::<Result<_, Failure>>()?,
     };
     let status = if page.entries.is_empty() { merge::status(&campaigns[0]) } else { Status::Finding };
@@ -87,8 +91,9 @@ fn details(finding: &Finding, folder: &Path) -> Result<Details, Failure> {
         let name = &function.signature().name;
         let new = after.as_ref().and_then(|after| after.function(name)).map(|it| graph("after", it));
         let graphs: Vec<_> = [graph("before", function)].into_iter().chain(new).collect();
-        details.views.push(View::new(format!("@{}", Quoted(name)), graphs));
+        details.views.push(View::new(format!("Graphs of @{}", Quoted(name)), graphs));
     }
+    details.comparison = after.as_ref().map(|after| comparison([&before, after], trial.as_ref()));
     if let (Some(trial), Some(after)) = (trial, &after)
         && let [Some(old), Some(new)] = [&before, after].map(|module| Program::named(module, &trial.function))
         && let Some(divergence) = Divergence::on([old, new], trial.input)
@@ -96,16 +101,46 @@ fn details(finding: &Finding, folder: &Path) -> Result<Details, Failure> {
         show_run(&mut details, [old.function, new.function], &divergence);
     }
     details.notes.push(readme);
+    details.notes.extend(fs::read_to_string(folder.join("issue.md")).map(|text| ("issue.md".to_owned(), text)));
     if let (Some(text), None) = (result, &after) {
         details.notes.push(("The result".to_owned(), format!("{:.MAX_QUOTED$}", String::from_utf8_lossy(&text))));
     }
     Ok(details)
 }
 
+fn comparison(modules: [&Module; 2], trial: Option<&Trial>) -> Comparison {
+    let judgement = trial.and_then(|trial| {
+        let [old, new] = modules.map(|module| Program::named(module, &trial.function));
+        Some(judge(old?, new?, &trial.input, FUEL))
+    });
+    let runs = match (trial, &judgement) {
+        (Some(Trial { function, input }), Some(Judgement::Refuted(counterexample))) => {
+            Some(Runs { function, input, counterexample })
+        }
+        _ => None,
+    };
+    Comparison::new(modules, runs)
+}
+
+/// A row for each cause. It names the pass at fault, or else the subject if there are several.
 fn causes(campaigns: &[Merged]) -> Table {
-    let row = |Cause { kind, cause, count, .. }: &Cause| vec![kind.to_string(), cause.clone(), count.to_string()];
-    let rows = campaigns.iter().flat_map(|merged| &merged.causes).map(row).collect();
-    Table { title: "Failures", head: vec!["kind", "cause", "cases"], rows }
+    let (parts, mut rows) = (campaigns.iter().flat_map(Merged::campaigns), Vec::new());
+    let has_several = campaigns.iter().any(|merged| merged.campaigns().len() > 1);
+    for merged in parts {
+        for Cause { kind, cause, pass, count, .. } in &merged.causes {
+            let culprit = pass.clone().or(has_several.then(|| merged.origin.subject.clone())).unwrap_or_default();
+            rows.push(vec![culprit, kind.to_string(), cause.clone(), count.to_string()]);
+        }
+    }
+    Table { title: "Failures", head: vec!["in", "kind", "cause", "cases"], rows }
+}
+
+/// A row for each campaign of a merge, and for each pass that took turns.
+fn subjects(campaigns: &[Merged]) -> Table {
+    let parts = campaigns.iter().map(Merged::campaigns).filter(|parts| parts.len() > 1).flatten();
+    let tallies = parts.map(|it| (&it.origin.subject, &it.tally)).chain(campaigns.iter().flat_map(|it| &it.turns));
+    let all = campaigns.iter().map(|merged| merged.tally.cases).sum();
+    tally_table("What was tested", "subject", tallies.map(|(name, &tally)| (name, tally)).collect(), all)
 }
 
 fn coverage(campaigns: &[Merged]) -> Table {
@@ -115,14 +150,15 @@ fn coverage(campaigns: &[Merged]) -> Table {
     }
     let mut constructs: Vec<_> = constructs.into_iter().collect();
     constructs.sort_by_key(|(_, tally)| Reverse(tally.cases));
+    tally_table("What the cases covered", "cases with", constructs, all)
+}
+
+fn tally_table(title: &'static str, first: &'static str, tallies: Vec<(&String, Tally)>, all: u64) -> Table {
     let row = |(name, Tally { cases, changed, unjudged, failed, .. }): (&String, Tally)| {
         let share = |part: u64, whole: u64| format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64);
         let shares = [share(cases, all), share(changed, cases), share(unjudged, cases)];
         [name.clone(), cases.to_string()].into_iter().chain(shares).chain([failed.to_string()]).collect()
     };
-    Table {
-        title: "What the cases covered",
-        head: vec!["cases with", "number", "of all", "changed", "not judged", "failed"],
-        rows: constructs.into_iter().map(row).collect(),
-    }
+    let head = vec![first, "number", "of all", "changed", "not judged", "failed"];
+    Table { title, head, rows: tallies.into_iter().map(row).collect() }
 }

@@ -10,6 +10,7 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
+use thimble_report::Comparison;
 
 use crate::picture::sources::SourceLine;
 use crate::picture::{Graph, Mark};
@@ -72,6 +73,8 @@ pub struct Details {
     pub items: Vec<Item>,
     /// The labels of the blocks that a diverging run passes, before and after.
     pub run: Option<[Vec<String>; 2]>,
+    /// The instructions side by side. They are shown before any view.
+    pub comparison: Option<Comparison>,
 }
 
 /// Graphs that stand side by side.

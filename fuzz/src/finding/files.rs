@@ -3,7 +3,7 @@
 use thimble_ir::{Module, Quoted};
 use thimble_reference::interpreter::{Difference, Judgement, Program, judge};
 use thimble_report::run::{describe_behaviour, describe_input};
-use thimble_report::{Expectation, Issue, LitTest};
+use thimble_report::{Comparison, Expectation, Issue, LitTest, Runs};
 use thimble_validate::{Divergence, Trial};
 
 use super::{Finding, alive};
@@ -106,6 +106,10 @@ fn add_run(issue: &mut Issue, case: &Case, after: &Module, trial: &Trial) {
     }
     if matches!(runs.difference, Difference::Memory | Difference::MemoryAtEvent(_)) {
         issue.text(&format!("They differ in memory: {runs}."));
+    }
+    let runs = Runs { function: &trial.function, input: &trial.input, counterexample: &runs };
+    if let Some(first) = Comparison::new([&case.module, after], Some(runs)).describe_first() {
+        issue.text("The first instruction that differs:").code("", &first);
     }
 }
 
