@@ -2,17 +2,20 @@
 
 mod baseline;
 mod campaigns;
+mod code;
 pub mod folder;
 mod junit;
 mod kernels;
 mod report;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use thimble_code::DEFAULT_BUDGET;
 use thimble_fuzz::Stored;
 use thimble_fuzz::generator::Version;
 
@@ -31,6 +34,7 @@ const EXAMPLES: &str = "Examples:
   thimble gate --against ./my-pass --baseline gate.json --update
   thimble gate --against ./my-pass --baseline gate.json --junit gate.xml
   thimble gate --against new/my-pass --base old/my-pass
+  thimble gate --code transfer.c --junit gate.xml -- -Iinclude
 
 Exit codes: 1 if a failure is new or a known one is gone, and else 0; 2 bad usage or input.";
 
@@ -40,6 +44,12 @@ Exit codes: 1 if a failure is new or a known one is gone, and else 0; 2 bad usag
 pub struct Arguments {
     #[command(flatten)]
     subject: SubjectArguments,
+    /// Prove your own transfer functions, as `prove --code` does, in place of testing Thimble; may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["skip", "checks"])]
+    code: Vec<PathBuf>,
+    /// How much the solver may spend on each function of --code, in steps of roughly a tenth of a second
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET, requires = "code")]
+    budget: NonZeroU32,
     /// The findings that are known, and pass [default: none is]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -73,6 +83,9 @@ pub struct Arguments {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Flags for clang, which compiles the files of --code
+    #[arg(last = true, value_name = "FLAG", requires = "code")]
+    clang_flags: Vec<OsString>,
 }
 
 /// The parts that are about Thimble's own range operations.
@@ -86,19 +99,25 @@ enum Part {
 pub fn run(arguments: &Arguments) -> Outcome {
     let updated = arguments.baseline.as_deref().filter(|_| arguments.update);
     arguments.claim_files()?;
-    folder::set_earlier_runs_aside(&arguments.out, &arguments.saved)?;
+    let (subjects, has_campaigns) = (code::subjects(arguments)?, arguments.has_campaigns()?);
+    if has_campaigns {
+        folder::set_earlier_runs_aside(&arguments.out, &arguments.saved)?;
+    }
     let baseline = Baseline::for_run(arguments)?;
-    let campaigns = Campaigns::prepare(arguments, &baseline)?;
+    let campaigns = has_campaigns.then(|| Campaigns::prepare(arguments, &baseline)).transpose()?;
     let mut report = Report::new(!arguments.junit.as_deref().into_iter().chain(updated).any(is_standard_output));
-    let runs = |part| arguments.subject.against.is_none() && !arguments.skip.contains(&part);
+    let runs = |part| arguments.subject.against.is_none() && subjects.is_empty() && !arguments.skip.contains(&part);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(job_count(arguments.jobs)).build().map_err(Failure::new)?;
+    if !subjects.is_empty() {
+        report.add(kernels::PROOFS, || code::proofs(arguments, &subjects, &baseline))?;
+    }
     if runs(Part::Proofs) {
         report.add(kernels::PROOFS, || pool.install(|| kernels::proofs(&baseline)))?;
     }
     if runs(Part::Precision) {
         report.add("precision", || Ok(pool.install(kernels::precision)))?;
     }
-    campaigns.run(&mut report)?;
+    campaigns.map_or(Ok(()), |campaigns| campaigns.run(&mut report))?;
     if let Some(path) = &arguments.junit {
         output::write(path, |out| junit::write(out, &report))?;
     }
@@ -118,12 +137,21 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 impl Arguments {
+    /// Whether an optimizer is tested. With `--code` alone none is, so a flag that is about one would go unheeded.
+    fn has_campaigns(&self) -> Result<bool, Failure> {
+        let has_campaigns = self.code.is_empty() || self.subject.against.is_some();
+        if !has_campaigns && (self.base.is_some() || !self.saved.is_empty() || self.cases.is_some()) {
+            return Err(Failure::new("beside `--code`, the flags `--base`, `--saved` and `--cases` need `--against`"));
+        }
+        Ok(has_campaigns)
+    }
+
     fn claim_files(&self) -> Result<(), Failure> {
         refuse_as_input(&self.out, &self.saved)?;
         let files = Files::default().commands(self.subject.against.iter().chain(&self.base));
         let files = files.folders(&self.saved, is_case_file).folders([&self.out], is_campaign_file);
         let files = if self.update { files.products(&self.baseline) } else { files.inputs(&self.baseline) };
-        files.results(&self.junit).listing().claim()
+        files.inputs(&self.code).results(&self.junit).listing().claim()
     }
 }
 

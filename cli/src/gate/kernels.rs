@@ -18,19 +18,27 @@ pub fn proofs(baseline: &Baseline) -> Result<Results, Failure> {
     Ok(results(theorems.iter().map(|theorem| theorem.name.clone()).zip(verdicts), baseline))
 }
 
-/// A theorem that stays unknown fails, as a refuted one does. So does one of the baseline that is gone or claims nothing.
 fn results(verdicts: impl Iterator<Item = (String, Verdict)>, baseline: &Baseline) -> Results {
-    let test = |(name, verdict): (String, Verdict)| {
+    let theorem = |(name, verdict): (String, Verdict)| {
         let kind = match verdict {
             Verdict::Trivial => return None,
-            Verdict::Proved(_) => return Some((name.clone(), baseline.unexpected_pass(PROOFS, &name))),
-            Verdict::Refuted(_) => "refuted",
-            Verdict::Unknown(_) => "unknown",
+            Verdict::Proved(_) => None,
+            Verdict::Refuted(_) => Some("refuted"),
+            Verdict::Unknown(_) => Some("unknown"),
         };
-        let is_known = baseline.knows(PROOFS, &name, kind);
-        Some((name, Some(Problem { is_known, ..Problem::new(kind, verdict.to_string()) })))
+        Some((name, kind.map(|kind| Problem::new(kind, verdict.to_string()))))
     };
-    let mut tests: Vec<_> = verdicts.filter_map(test).collect();
+    theorem_results(verdicts.filter_map(theorem), baseline)
+}
+
+/// A theorem that stays unknown fails, as a refuted one does. So does one of the baseline that is gone or claims nothing.
+pub fn theorem_results(theorems: impl Iterator<Item = (String, Option<Problem>)>, baseline: &Baseline) -> Results {
+    let test = |(name, problem): (String, Option<Problem>)| {
+        let problem = problem.map(|it| Problem { is_known: baseline.knows(PROOFS, &name, &it.kind), ..it });
+        let problem = problem.or_else(|| baseline.unexpected_pass(PROOFS, &name));
+        (name, problem)
+    };
+    let mut tests: Vec<_> = theorems.map(test).collect();
     let missing: Vec<_> = baseline.theorems().filter(|&name| tests.iter().all(|(test, _)| test != name)).collect();
     let cause = "the theorem is gone, or claims nothing; --update drops it from the baseline";
     tests.extend(missing.into_iter().map(|name| (name.clone(), Some(Problem::new("missing", cause.to_owned())))));

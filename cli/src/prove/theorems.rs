@@ -44,7 +44,7 @@ fn prove(theorems: &[Theorem], widths: Widths, folder: Option<&Path>) -> Result<
     failure.into_inner().map_or(Ok(verdicts), Err)
 }
 
-fn create_folder(folder: &Path) -> Result<(), Failure> {
+pub fn create_folder(folder: &Path) -> Result<(), Failure> {
     std::fs::create_dir_all(folder)
         .map_err(|error| Failure::new(format_args!("cannot create {}: {error}", folder.display())))
 }

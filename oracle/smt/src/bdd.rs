@@ -4,11 +4,13 @@
 //! size, and those make up nearly every obligation. This only ever proves: where a BDD grows too large, or shows a
 //! solution, Z3 is asked. A quotient, or a product of two variables, is taken to be arbitrary, which loses no solution.
 
+mod solutions;
 mod table;
 #[cfg(test)]
 mod tests;
 
 use super::term::{Binary, Id, Query, Shape, TRUTH};
+pub(super) use solutions::{solve, solve_for_all};
 use table::{Bdd, FALSE, TRUE, Table};
 
 /// A BDD for each bit of a term, lowest first. A truth value has one.
@@ -29,7 +31,7 @@ pub(super) struct Attempt {
 }
 
 pub(super) fn attempt(query: &Query, most_steps: usize) -> Attempt {
-    let mut circuit = Circuit { query, table: Table::new(most_steps), bits: vec![None; query.len()], is_exact: true };
+    let mut circuit = Circuit::new(query, most_steps);
     let is_impossible = is_impossible(query, &mut circuit);
     Attempt { is_impossible, is_exact: circuit.is_exact && !circuit.table.is_exhausted(), steps: circuit.table.steps() }
 }
@@ -90,9 +92,15 @@ struct Circuit<'a> {
     table: Table,
     bits: Vec<Option<Bits>>,
     is_exact: bool,
+    /// Up to this width, every product and quotient is worked out.
+    exact_width: usize,
 }
 
-impl Circuit<'_> {
+impl<'a> Circuit<'a> {
+    fn new(query: &'a Query, most_steps: usize) -> Self {
+        Self { query, table: Table::new(most_steps), bits: vec![None; query.len()], is_exact: true, exact_width: 0 }
+    }
+
     fn truth(&mut self, root: Id) -> Bdd {
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
@@ -166,6 +174,9 @@ impl Circuit<'_> {
                 let complement: Bits = right.iter().map(|&bit| self.table.not(bit)).collect();
                 self.sum(&left, &complement, TRUE)
             }
+            Binary::Mul if left.len() <= self.exact_width => self.long_product(&left, &right),
+            Binary::UDiv if self.can_divide_by(&right) => self.long_division(&left, &right).0,
+            Binary::URem if self.can_divide_by(&right) => self.long_division(&left, &right).1,
             Binary::Mul => self.product(&left, &right).or_else(|| self.product(&right, &left))?,
             Binary::Shl => {
                 left.reverse();

@@ -2,7 +2,7 @@
 //!
 //! Nothing is charged for bit-blasting here: this is for theorems, not for formulas that a program's size decides.
 
-use z3::ast::BV;
+use z3::ast::{BV, Int};
 use z3::{Params, SatResult, Solver, Tactic};
 
 use crate::Answer;
@@ -29,6 +29,20 @@ impl Script<'_> {
         // A context stays slow after a large query, but a new one costs more than a small query does.
         let is_wide = self.has_vectors() && self.variables.iter().any(|variable| variable.1 > NARROW_BITS);
         if is_wide || self.text.len() > SHORT_BYTES { z3::with_z3_config(&z3::Config::new(), solve) } else { solve() }
+    }
+
+    /// As [`Self::solve`] in a context of its own, so that the answer depends on the script alone. A solution in
+    /// integers has values too.
+    pub(crate) fn solve_alone(&self, budget: u32) -> (Answer, Vec<u128>) {
+        let solve = || {
+            let solver = self.load(budget)?;
+            match solver.check() {
+                SatResult::Unsat => Some((Answer::Impossible, Vec::new())),
+                SatResult::Sat => Some((Answer::Possible, self.values(&solver)?)),
+                SatResult::Unknown => None,
+            }
+        };
+        z3::with_z3_config(&z3::Config::new(), solve).unwrap_or((Answer::Unknown, Vec::new()))
     }
 
     fn has_vectors(&self) -> bool {
@@ -58,6 +72,9 @@ impl Script<'_> {
     fn values(&self, solver: &Solver) -> Option<Vec<u128>> {
         let model = solver.get_model()?;
         let value = |(name, width): &(String, u32)| {
+            if !self.has_vectors() {
+                return model.eval(&Int::new_const(name.as_str()), true)?.to_string().parse().ok();
+            }
             let text = model.eval(&BV::new_const(name.as_str(), *width), true)?.to_string();
             let (radix, digits) = text
                 .strip_prefix("#x")

@@ -1,9 +1,12 @@
 //! Bit-vector terms. Equal terms are one node, and constants are folded as terms are built, which alone settles a
 //! branch on a phi of constants.
 
+mod range;
+mod rewrite;
+
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_word::{Bit, MachineWord, Word};
 
 /// A node's number. Its operands have lower ones.
@@ -80,20 +83,39 @@ pub type Query = Vec<Node>;
 pub struct Terms {
     nodes: RefCell<Vec<Node>>,
     numbers: RefCell<FxHashMap<Node, Id>>,
+    /// The signed range of each node, if terms are rewritten as they are built.
+    ranges: Option<RefCell<Vec<range::Range>>>,
 }
 
 /// A bit-vector.
 #[derive(Clone, Copy)]
 pub struct Term<'t> {
-    terms: &'t Terms,
-    id: Id,
+    pub(crate) terms: &'t Terms,
+    pub(crate) id: Id,
 }
 
 /// A truth value.
-#[derive(Clone, Copy)]
-pub struct Truth<'t>(Term<'t>);
+#[derive(Clone, Copy, PartialEq)]
+pub struct Truth<'t>(pub(crate) Term<'t>);
+
+/// Two terms of one table are equal if they are the same node.
+impl PartialEq for Term<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
 
 impl Terms {
+    /// Terms that are also rewritten into simpler ones as they are built. That pays for long computations.
+    pub fn rewriting() -> Self {
+        Self { ranges: Some(RefCell::default()), ..Self::default() }
+    }
+
+    /// How many nodes have been made.
+    pub fn size(&self) -> usize {
+        self.nodes.borrow().len()
+    }
+
     /// The bit-vector with these bits.
     pub fn constant(&self, width: u32, pattern: u128) -> Term<'_> {
         self.make(Shape::Constant(pattern), width)
@@ -115,6 +137,16 @@ impl Terms {
         Truth(self.variable(TRUTH))
     }
 
+    /// Whether all of some truths hold.
+    pub fn all<'t>(&'t self, truths: impl IntoIterator<Item = Truth<'t>>) -> Truth<'t> {
+        truths.into_iter().fold(self.truth(true), |all, next| all.and(&next))
+    }
+
+    /// Whether any of some truths holds.
+    pub fn any<'t>(&'t self, truths: impl IntoIterator<Item = Truth<'t>>) -> Truth<'t> {
+        self.all(truths.into_iter().map(|truth| truth.not())).not()
+    }
+
     /// A formula, in the form that a solver takes.
     pub fn query(&self, formula: Truth<'_>) -> Query {
         self.query_with(formula, &[]).0
@@ -122,14 +154,13 @@ impl Terms {
 
     /// A formula, and where in it some terms are, if they are.
     pub fn query_with(&self, formula: Truth<'_>, wanted: &[Term<'_>]) -> (Query, Vec<Option<Id>>) {
-        let nodes = &self.nodes.borrow()[..=formula.0.id as usize];
-        let mut is_needed = vec![false; nodes.len()];
-        is_needed[nodes.len() - 1] = true;
-        for (id, node) in nodes.iter().enumerate().rev() {
-            if is_needed[id] {
-                node.shape.operands().for_each(|operand| is_needed[operand as usize] = true);
-            }
-        }
+        self.extract(&[formula.0], wanted)
+    }
+
+    /// The nodes that some terms need, and where among them some others are.
+    pub(crate) fn extract(&self, roots: &[Term<'_>], wanted: &[Term<'_>]) -> (Query, Vec<Option<Id>>) {
+        let is_needed = self.needed_by(roots);
+        let nodes = &self.nodes.borrow()[..is_needed.len()];
         let (mut query, mut numbers) = (Query::new(), vec![0; nodes.len()]);
         for (id, node) in nodes.iter().enumerate().filter(|&(id, _)| is_needed[id]) {
             numbers[id] = query.len() as Id;
@@ -143,7 +174,26 @@ impl Terms {
         (query, wanted.iter().map(place).collect())
     }
 
+    /// For each node up to the last of some terms, whether they need it.
+    fn needed_by(&self, roots: &[Term<'_>]) -> Vec<bool> {
+        let mut is_needed = vec![false; roots.iter().map(|root| root.id as usize + 1).max().unwrap_or(0)];
+        roots.iter().for_each(|root| is_needed[root.id as usize] = true);
+        for (id, node) in self.nodes.borrow()[..is_needed.len()].iter().enumerate().rev() {
+            if is_needed[id] {
+                node.shape.operands().for_each(|operand| is_needed[operand as usize] = true);
+            }
+        }
+        is_needed
+    }
+
     fn make(&self, shape: Shape, width: u32) -> Term<'_> {
+        match &self.ranges {
+            Some(ranges) => self.make_rewritten(Node { shape, width }, ranges),
+            None => self.intern(shape, width),
+        }
+    }
+
+    fn intern(&self, shape: Shape, width: u32) -> Term<'_> {
         let id = *self.numbers.borrow_mut().entry(Node { shape, width }).or_insert_with_key(|&node| {
             let mut nodes = self.nodes.borrow_mut();
             nodes.push(node);
@@ -154,12 +204,81 @@ impl Terms {
 }
 
 impl<'t> Term<'t> {
-    fn node(self) -> Node {
+    pub(crate) fn node(self) -> Node {
         self.terms.nodes.borrow()[self.id as usize]
     }
 
-    fn at(self, id: Id) -> Self {
+    pub(crate) fn at(self, id: Id) -> Self {
         Self { id, ..self }
+    }
+
+    /// The table that it belongs to.
+    pub fn terms(self) -> &'t Terms {
+        self.terms
+    }
+
+    /// It and all terms that it is made of, operands first.
+    pub(crate) fn parts(self) -> impl Iterator<Item = Self> {
+        (0..).zip(self.terms.needed_by(&[self])).filter(|&(_, is_needed)| is_needed).map(move |(id, _)| self.at(id))
+    }
+
+    /// The variables in it.
+    pub fn variables(self) -> Vec<Self> {
+        self.parts().filter(|part| matches!(part.node().shape, Shape::Variable(_))).collect()
+    }
+
+    /// The term built anew from its leaves. `replace` sees each node with its new operands, and may give another term.
+    pub(crate) fn rebuilt(self, mut replace: impl FnMut(Self, Shape) -> Option<Self>) -> Self {
+        let mut new = vec![0; self.id as usize + 1];
+        for part in self.parts() {
+            let shape = part.node().shape.map_operands(|operand| new[operand as usize]);
+            new[part.id as usize] = replace(part, shape).unwrap_or_else(|| part.with_shape(shape)).id;
+        }
+        self.at(new[self.id as usize])
+    }
+
+    /// The term of this one's width that has another shape, folded.
+    pub(crate) fn with_shape(self, shape: Shape) -> Self {
+        match shape {
+            _ if shape == self.node().shape => self,
+            Shape::Variable(_) | Shape::Constant(_) => self.terms.make(shape, self.width()),
+            Shape::Not(operand) => Truth(self.at(operand)).not().0,
+            Shape::Select(condition, then, otherwise) => {
+                Self::select(&Truth(self.at(condition)), &self.at(then), &self.at(otherwise))
+            }
+            Shape::Resize(operand) => self.at(operand).resize(self.width()),
+            Shape::SignExtend(operand) => self.at(operand).sign_extend(self.width()),
+            Shape::Binary(binary, left, right) => self.at(left).apply(binary, self.at(right)),
+        }
+    }
+
+    pub(crate) fn apply(self, binary: Binary, other: Self) -> Self {
+        match binary {
+            Binary::And if self.width() == TRUTH => Truth(self).and(&Truth(other)).0,
+            Binary::Equal => self.equals(&other).0,
+            Binary::UnsignedLess => self.unsigned_less(&other).0,
+            Binary::SignedLess => self.signed_less(&other).0,
+            Binary::Add => self.add(&other),
+            Binary::Sub => self.sub(&other),
+            Binary::Mul => self.mul(&other),
+            Binary::UDiv => self.udiv(&other),
+            Binary::URem => self.urem(&other),
+            Binary::Shl => self.shl(&other),
+            Binary::LShr => self.lshr(&other),
+            Binary::AShr => self.ashr(&other),
+            Binary::And => self.and(&other),
+            Binary::Or => self.or(&other),
+            Binary::Xor => self.xor(&other),
+        }
+    }
+
+    /// At any width: its low bits, or padded with zeros.
+    pub fn resize(self, width: u32) -> Self {
+        match width.cmp(&self.width()) {
+            std::cmp::Ordering::Less => self.truncate(width),
+            std::cmp::Ordering::Equal => self,
+            std::cmp::Ordering::Greater => self.zero_extend(width),
+        }
     }
 
     /// Its bits, if it is a constant.
@@ -196,6 +315,44 @@ impl<'t> Truth<'t> {
     /// The same node, as a term of no width.
     pub fn term(self) -> Term<'t> {
         self.0
+    }
+
+    /// Its value, if it is a constant.
+    pub fn known(self) -> Option<bool> {
+        self.0.pattern().map(|pattern| pattern == 1)
+    }
+
+    /// Whether `other` holds wherever this does.
+    pub fn implies(self, other: Self) -> Self {
+        self.not().or(&other)
+    }
+
+    /// `then` where this holds, and `otherwise` elsewhere.
+    pub fn choose(self, then: Self, otherwise: Self) -> Self {
+        match (then.known(), otherwise.known()) {
+            _ if then == otherwise => then,
+            (Some(true), _) => self.or(&otherwise),
+            (_, Some(true)) => self.implies(then),
+            _ => self.and(&then).or(&self.not().and(&otherwise)),
+        }
+    }
+
+    /// The truths that it joins with `and`, each once.
+    pub fn conjuncts(self) -> Vec<Self> {
+        let (mut conjuncts, mut pending, mut seen) = (Vec::new(), vec![self.0], FxHashSet::default());
+        while let Some(next) = pending.pop() {
+            match next.node().shape {
+                _ if !seen.insert(next.id) => {}
+                Shape::Binary(Binary::And, left, right) => pending.extend([next.at(right), next.at(left)]),
+                _ => conjuncts.push(Truth(next)),
+            }
+        }
+        conjuncts
+    }
+
+    /// The same with other terms in place of some of its own.
+    pub fn substituted(self, pairs: &[(Term<'t>, Term<'t>)]) -> Self {
+        Truth(self.0.rebuilt(|part, _| pairs.iter().find(|(old, _)| *old == part).map(|&(_, new)| new)))
     }
 }
 

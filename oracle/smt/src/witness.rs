@@ -48,7 +48,7 @@ pub(super) fn has_solution(query: &Query) -> bool {
 }
 
 /// Computes the nodes from `first` on, but for the variables.
-fn evaluate(query: &Query, values: &mut [u128], first: usize) {
+pub(super) fn evaluate(query: &Query, values: &mut [u128], first: usize) {
     for (id, node) in query.iter().enumerate().skip(first) {
         let word = |operand: u32| MachineWord::new(query[operand as usize].width.max(1), values[operand as usize]);
         values[id] = match node.shape {

@@ -102,6 +102,34 @@ impl Table {
         result
     }
 
+    /// Whether a function holds for some values of the variables at the levels that `is_bound` accepts.
+    pub fn exists(&mut self, root: Bdd, is_bound: &dyn Fn(u64) -> bool, known: &mut FxHashMap<Bdd, Bdd>) -> Bdd {
+        let Test { level, if_set, if_clear } = self.tests[root as usize];
+        if let Some(result) = (level == 0).then_some(root).or_else(|| known.get(&root).copied()) {
+            return result;
+        }
+        let (if_set, if_clear) = (self.exists(if_set, is_bound, known), self.exists(if_clear, is_bound, known));
+        let result = if is_bound(level) {
+            self.or(if_set, if_clear)
+        } else {
+            let variable = self.test(Test { level, if_set: TRUE, if_clear: FALSE });
+            self.choose(variable, if_set, if_clear)
+        };
+        known.insert(root, result);
+        result
+    }
+
+    /// The variables that are set in the least solution of a function that has one.
+    pub fn least_solution(&mut self, mut root: Bdd) -> Vec<Bdd> {
+        let mut set = Vec::new();
+        while root != TRUE {
+            let Test { level, if_set, if_clear } = self.tests[root as usize];
+            set.extend((if_clear == FALSE).then(|| self.test(Test { level, if_set: TRUE, if_clear: FALSE })));
+            root = if if_clear == FALSE { if_set } else { if_clear };
+        }
+        set
+    }
+
     fn test(&mut self, test: Test) -> Bdd {
         *self.numbers.entry(test).or_insert_with(|| {
             self.tests.push(test);
