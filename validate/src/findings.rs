@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+use rustc_hash::FxHashSet;
 use thimble_ir::{Global, GlobalKind, Linkage, Module, Quoted};
 
 use crate::pairing::{Pairing, Unpaired, definitions};
@@ -117,7 +118,8 @@ impl Findings {
             globals.iter().filter(|it| it.kind == GlobalKind::Function).map(|it| it.name.clone()).collect()
         };
         (self.added, self.removed) = (functions(&added), functions(&removed));
-        let common = definitions(after).filter(|name| !self.added.contains(name));
+        let new_names: FxHashSet<_> = self.added.iter().collect();
+        let common = definitions(after).filter(|name| !new_names.contains(name));
         self.is_reordered = !common.eq(self.functions.iter().map(|function| function.names[0].clone()));
         // A list of constructors has an effect although nothing names it.
         let new_lists = added.iter().filter(|global| global.linkage == Linkage::Appending);

@@ -78,7 +78,7 @@ impl<'m> Validator<'m> {
     /// The verdict on a function of the original and one of the result. `None` unless both have bodies.
     pub fn verdict(&self, names: [&str; 2]) -> Option<Verdict> {
         let likeness = self.comparison.likeness(names)?;
-        let mut runs = self.runs(names).filter(|_| !matches!(likeness, Likeness::Identical));
+        let mut runs = self.runs(names).filter(|_| !matches!(likeness, Likeness::Identical | Likeness::Adjusted));
         // A few runs cost less than the search for a proof that does not exist.
         let verdict = match runs.as_mut().and_then(Runs::try_a_few) {
             Some(divergence) => self.weigh(names, divergence),
@@ -144,6 +144,7 @@ impl<'m> Validator<'m> {
         let unknown = |cause, explanation| Verdict::Unknown(ObstacleReport { cause, explanation, agreeing_runs: 0 });
         match likeness {
             Likeness::Identical => Verdict::Identical,
+            Likeness::Adjusted => Verdict::Proved(Simulation::default()),
             Likeness::Incomparable(mismatch) => unknown(Cause::Mismatch(mismatch.clone()), mismatch.to_string()),
             Likeness::Comparable(pair) => {
                 let functions = pair.functions();

@@ -67,7 +67,7 @@ fn what_the_linker_and_the_code_generator_read_must_stay() {
 }
 
 #[test]
-fn a_header_may_lose_promises_and_nothing_else() {
+fn a_header_may_lose_promises_and_must_keep_all_else() {
     assert_judged(
         "declare void @g(ptr noundef) nounwind
          define void @f(ptr nonnull %p, i8 signext %n) nofree noinline { call void @g(ptr %p)  ret void }",
@@ -75,7 +75,7 @@ fn a_header_may_lose_promises_and_nothing_else() {
             ["ptr nonnull", "ptr", "proved"],
             ["nofree", "cold", "proved"],
             ["noundef) nounwind", ")", "proved"],
-            ["nofree", "nofree nosync", "the signature differs: it gains `nosync`"],
+            ["nofree", "nofree nosync", "the signature differs: it gains `nosync`, which is not shown to hold"],
             ["noinline", "", "the signature differs: it loses `noinline`"],
             ["i8 signext", "i8", "the signature differs: parameter 1 loses `signext`"],
             [

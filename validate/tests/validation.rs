@@ -12,13 +12,12 @@ const PAIRS: [&str; 3] =
 
 /// The near misses that no run can show wrong: the interpreter does not model what they break, cannot try every
 /// choice of `undef`, or never sees the original end.
-const BEYOND_RUNS: [&str; 10] = [
+const BEYOND_RUNS: [&str; 9] = [
     "bad_ends.3",
     "bad_unique.1",
     "bad_twice.1",
     "bad_attribute.3",
     "bad_attribute.4",
-    "bad_attribute.6",
     "bad_origin.1",
     "bad_float.2",
     "bad_guard.2",
@@ -333,7 +332,7 @@ fn a_change_to_anything_that_a_function_names_is_never_identical_or_proved() {
         ("constant i32 7", "constant i32 8", "@table differs: it names @limit, which differs"),
         ("nounwind cold", "nounwind cold noreturn", "@other differs: it gains `noreturn`"),
         ("(ptr %p)", "(ptr %p, i8 %more)", "the signature differs: its type was i32 (ptr) and is i32 (ptr, i8)"),
-        ("(ptr %p)", "(ptr %p) willreturn", "the signature differs: it gains `willreturn`"),
+        ("(ptr %p)", "(ptr %p) willreturn", "the signature differs: it gains `willreturn`, which is not shown to hold"),
         ("define i32", "define internal i32", "the signature differs: its linkage was external and is internal"),
     ];
     for (old, new, expected) in changes {

@@ -1,16 +1,21 @@
 //! What two modules have in common, whatever numbers and names they give their metadata, attribute groups and types.
 //!
 //! Two functions can be compared only if they have one target, if the result's interface promises no more than the
-//! original's, and if all that they name means the same in both modules. The body of a callee is left to that
-//! function's own verdict. All of this reads the data of the modules, and never their source.
+//! original's or what is proved of its body, and if all that they name means the same in both modules. The body of a
+//! callee is left to that function's own verdict. All of this reads the data of the modules, and never their source.
 
+mod addresses;
+mod body;
 mod canonical;
 mod globals;
 mod identity;
+mod library;
 mod linking;
 mod metadata;
 mod mismatch;
 mod pair;
+mod promises;
+mod respelling;
 
 use std::sync::Arc;
 
@@ -20,20 +25,23 @@ use thimble_ir::{Function, FunctionTraits, Global, MetadataKind, Module, Node, R
 
 pub(crate) use self::canonical::Canonical;
 use self::canonical::Modules;
-use self::globals::Change;
 use self::metadata::Matcher;
 pub use self::mismatch::Mismatch;
 pub use self::pair::Pair;
+use self::promises::{Claim, Gain, Outcome};
 
 /// An original module and an optimizer's result. They may be one module.
 pub struct Comparison<'m> {
     modules: Modules<'m>,
     /// The distinct nodes that globals and named metadata pair, such as the identifiers of types.
     matcher: Matcher,
-    /// What both have, differently. A variable whose initial value names one of these is one of these.
+    /// What both have, differently. Whatever names one of these in its initial value, or in a body whose promises are
+    /// in question, is one of these.
     changed: FxHashMap<Arc<str>, Mismatch>,
-    /// The functions that have lost promises, or have gained some that their own proofs cover.
+    /// The globals that differ harmlessly, as by promises that are lost or proved.
     adjusted: FxHashSet<Arc<str>>,
+    /// The functions with a new `range` or `nonnull` on their result that only a simulation can show.
+    deferred: FxHashSet<Arc<str>>,
     /// What differs outside any global that both have.
     linking: Vec<Mismatch>,
 }
@@ -42,6 +50,8 @@ pub struct Comparison<'m> {
 pub enum Likeness<'m> {
     /// They are the same, but for numbering and debug information, and so is all that they name.
     Identical,
+    /// Their bodies are the same. They or what they name differ harmlessly, as by promises that are lost or proved.
+    Adjusted,
     /// They differ, and a proof may relate them.
     Comparable(Box<Pair<'m>>),
     /// No proof can.
@@ -52,25 +62,39 @@ impl<'m> Comparison<'m> {
     /// Compares all that is outside the bodies of functions.
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
         let (modules, mut matcher) = (Modules::new([before, after]), Matcher::default());
-        let (mut pending, mut adjusted) = (Vec::new(), FxHashSet::default());
+        let (mut pending, mut claims) = (Vec::new(), Vec::new());
+        let (mut adjusted, mut deferred) = (FxHashSet::default(), FxHashSet::default());
         let mut users: FxHashMap<Arc<str>, Vec<Arc<str>>> = FxHashMap::default();
         for old in modules[Side::Before].globals() {
             let Some(new) = modules[Side::After].global(&old.name) else { continue };
             let mut note_use = |used: &Arc<str>| users.entry(used.clone()).or_default().push(old.name.clone());
-            match globals::compare(&modules, &mut matcher, [old, new], &mut note_use) {
-                Ok(Change::None) => {}
-                Ok(Change::GainsPromise(gain)) if !globals::is_final(&modules, old) => {
-                    pending.push((old.name.clone(), format!("{gain}, but another definition may take its place")));
+            let claimed = globals::compare(&modules, &mut matcher, [old, new], &mut note_use).and_then(|change| {
+                adjusted.extend(change.is_any.then(|| old.name.clone()));
+                claim(&modules, [old, new], change.gains)
+            });
+            match claimed {
+                Ok(None) => {}
+                Ok(Some(claim)) => {
+                    identity::globals_named(&modules[Side::After], &new.name).iter().for_each(note_use);
+                    claims.push(claim);
                 }
-                Ok(Change::LosesPromise | Change::GainsPromise(_)) => _ = adjusted.insert(old.name.clone()),
                 Err(difference) => pending.push((old.name.clone(), difference)),
             }
         }
+        for (claim, outcome) in claims.iter().zip(promises::prove(&modules, &claims)) {
+            let name = claim.functions[1].signature().name.clone();
+            match outcome {
+                Outcome::Proved => {}
+                Outcome::Deferred => _ = deferred.insert(name),
+                Outcome::Open(difference) => pending.push((name, difference)),
+            }
+        }
         let linking = linking::compare(&modules, &mut matcher);
-        Self { changed: spread(pending, users), modules, matcher, adjusted, linking }
+        Self { changed: spread(pending, users), modules, matcher, adjusted, deferred, linking }
     }
 
-    /// The original and the result, as they are judged: an edited function is as it would be read from its text.
+    /// The original and the result, as they are judged: an edited function is as it would be read from its text, and
+    /// the original is spelled as LLVM would spell it.
     pub fn modules(&self) -> [&Module; 2] {
         Side::BOTH.map(|side| &self.modules[side])
     }
@@ -106,12 +130,30 @@ impl<'m> Comparison<'m> {
             return Err(mismatch.clone());
         }
         let names = headers.map(|header| &*header.name);
-        let is_unchanged = matches!(change, Change::None) && !named.iter().any(|name| self.adjusted.contains(name));
-        if is_unchanged && identity::holds(&self.modules, matcher.clone(), names) {
-            return Ok(Likeness::Identical);
+        let is_adjusted = change.is_any || named.iter().any(|name| self.adjusted.contains(name));
+        let is_settled = self.settles(headers, change.gains).map_err(Mismatch::Signature)?;
+        if is_settled && identity::holds(&self.modules, matcher.clone(), names) {
+            return Ok(if is_adjusted { Likeness::Adjusted } else { Likeness::Identical });
         }
-        let functions = [self.modelled(Side::Before, names[0])?, self.modelled(Side::After, names[1])?];
-        Ok(Likeness::Comparable(Box::new(Pair::new(&self.modules, functions, matcher))))
+        let [old, new] = Side::BOTH.map(|side| modelled(&self.modules, side, names[side as usize]));
+        Ok(Likeness::Comparable(Box::new(Pair::new(&self.modules, [old?, new?], matcher))))
+    }
+
+    /// Whether the promises that a function gains are proved, or else are left to the simulation.
+    fn settles(&self, headers @ [old, new]: [&Global; 2], gains: Vec<Gain>) -> Result<bool, String> {
+        let Some(claim) = claim(&self.modules, headers, gains)? else { return Ok(true) };
+        if old.name == new.name {
+            return match self.changed.get(&new.name) {
+                Some(Mismatch::Global(_, difference)) => Err(difference.clone()),
+                Some(other) => Err(other.to_string()),
+                None => Ok(!self.deferred.contains(&new.name)),
+            };
+        }
+        match promises::prove(&self.modules, &[claim]).remove(0) {
+            Outcome::Proved => Ok(true),
+            Outcome::Deferred => Ok(false),
+            Outcome::Open(difference) => Err(difference),
+        }
     }
 
     /// The globals that a body names. An edited one must be valid, and name nothing that only the other module has.
@@ -122,32 +164,53 @@ impl<'m> Comparison<'m> {
             verify(function).map_err(|error| Mismatch::Invalid(error.to_string()))?;
         }
         let is_lost = |name: &&Arc<str>| {
-            module.global(name).is_none() && self.modules().iter().any(|it| it.global(name).is_some())
+            // An intrinsic need not be declared.
+            let is_intrinsic = |other: &Global| !other.is_defined && respelling::family(name).is_some();
+            module.global(name).is_none()
+                && self.modules().iter().any(|it| it.global(name).is_some_and(|it| !is_intrinsic(it)))
         };
         match named.iter().find(is_lost) {
             Some(name) => Err(Mismatch::Global(name.clone(), "only one module declares it".into())),
             None => Ok(named),
         }
     }
+}
 
-    /// A function, if all that gives it its meaning is in its interface and its instructions.
-    fn modelled(&self, side: Side, name: &str) -> Result<&Function, Mismatch> {
-        let module = &self.modules[side];
-        let function = module.function(name).ok_or_else(|| {
-            let untouchable = module.untouchable().iter().find(|function| &*function.name == name);
-            Mismatch::Untouchable(untouchable.expect("a body is understood, or else untouchable").reason.clone())
-        })?;
-        let unmodelled = |what: &str| Err(Mismatch::Unmodelled(what.into()));
-        if !MODELLED.contains(function.signature().traits) {
-            return unmodelled("GPU code, a coroutine, a funclet, `naked` or `swifterror`");
-        }
-        if function.signature().interface.has_unknown() {
-            return unmodelled("an attribute of the function");
-        }
-        match function.all_instructions().find_map(|value| unmodelled_metadata(side, &function[value])) {
-            Some(kind) => unmodelled(&format!("`!{kind}` on this instruction")),
-            None => Ok(function),
-        }
+/// What must be proved of a function that gains promises. `None` if it gains none.
+fn claim<'a>(modules: &'a Modules<'_>, headers: [&Global; 2], gains: Vec<Gain>) -> Result<Option<Claim<'a>>, String> {
+    let Some(gain) = gains.first().map(|gain| gain.describe(modules)) else { return Ok(None) };
+    if !headers[1].is_defined {
+        return Err(gain);
+    }
+    if !globals::is_exact(modules, headers[1]) {
+        return Err(format!("{gain}, but another definition may take its place"));
+    }
+    let [old, new] = Side::BOTH.map(|side| {
+        modelled(modules, side, &headers[side as usize].name).map_err(|mismatch| format!("{gain}, but {mismatch}"))
+    });
+    if let Some(function) = new.as_ref().ok().filter(|function| function.is_edited()) {
+        verify(function).map_err(|error| Mismatch::Invalid(error.to_string()).to_string())?;
+    }
+    Ok(Some(Claim { functions: [old?, new?], gains }))
+}
+
+/// A function, if all that gives it its meaning is in its interface and its instructions.
+fn modelled<'a>(modules: &'a Modules<'_>, side: Side, name: &str) -> Result<&'a Function, Mismatch> {
+    let module = &modules[side];
+    let function = module.function(name).ok_or_else(|| {
+        let untouchable = module.untouchable().iter().find(|function| &*function.name == name);
+        Mismatch::Untouchable(untouchable.expect("a body is understood, or else untouchable").reason.clone())
+    })?;
+    let unmodelled = |what: &str| Err(Mismatch::Unmodelled(what.into()));
+    if !MODELLED.contains(function.signature().traits) {
+        return unmodelled("GPU code, a coroutine, a funclet, `naked` or `swifterror`");
+    }
+    if function.signature().interface.has_unknown() {
+        return unmodelled("an attribute of the function");
+    }
+    match function.all_instructions().find_map(|value| unmodelled_metadata(side, &function[value])) {
+        Some(kind) => unmodelled(&format!("`!{kind}` on this instruction")),
+        None => Ok(function),
     }
 }
 

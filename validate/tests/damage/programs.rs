@@ -131,6 +131,8 @@ const PREPARATION: &str = "-S -passes=function(sroa,`verify verify simplifycfg`)
     `verify verify cgscc(function-attrs)`";
 const OPTIMIZATION: &str = "-S -passes=`instcombine<no-verify-fixpoint> instcombine<no-verify-fixpoint> early-cse gvn \
     instsimplify reassociate`,`simplifycfg jump-threading,correlated-propagation sccp,adce loop(loop-rotate) loop-mssa(licm)`";
+/// What some batches get instead, so that the promises which are damaged stand among proved ones.
+const INFERENCE: &str = "-S -passes=`verify globalopt`,cgscc(function-attrs),rpo-function-attrs";
 
 /// The text of a module before and after a pass, and the function that leads to all else in it.
 pub struct Optimized {
@@ -141,13 +143,14 @@ pub struct Optimized {
 pub fn batch(dice: &mut Dice) -> Vec<Optimized> {
     let names: Vec<_> = (0..FUNCTIONS).map(|number| format!("f{number}")).collect();
     let source = names.iter().fold(expand(PRELUDE, dice), |source, name| source + &function(name, dice));
+    let optimization = if dice.chance(25) { INFERENCE } else { OPTIMIZATION };
     let mut run = |program, arguments, input: &str| {
         let arguments = expand(arguments, dice);
         filter(program, &arguments, input).unwrap_or_else(|error| panic!("{program} {arguments}: {error}"))
     };
     let compiled = run("clang-22", CLANG, &source);
     let before = run("opt-22", PREPARATION, &compiled);
-    let after = run("opt-22", OPTIMIZATION, &before);
+    let after = run("opt-22", optimization, &before);
     let listings = [before, after].map(|text| Listing::new(&text));
     names.into_iter().map(|name| Optimized { texts: listings.each_ref().map(|it| it.extract(&name)), name }).collect()
 }

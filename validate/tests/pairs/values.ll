@@ -180,7 +180,7 @@ define i32 @bad_attribute.5(ptr %p, ptr %q) {
   ret i32 %r
 }
 
-define i32 @bad_attribute.6(ptr noundef %p, ptr %q) {
+define i32 @bad_attribute.6(ptr %p, ptr noundef %q) {
   %v = load i8, ptr %p
   call void @take(ptr %p)
   call void @take(ptr %q)

@@ -1,12 +1,16 @@
 //! The types, constants and instructions of two modules, in a form in which equal ones mean the same.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Side;
 use thimble_ir::{Expression, Form, Function, Inst, Module, Shape, Type, Types, Value};
-use thimble_semantics::FastMath;
+use thimble_semantics::{Cast, FastMath};
+
+use super::addresses::Addresses;
+use super::linking::module_flag;
+use super::respelling::respelled;
 
 /// A constant, or an instruction without its operands and metadata. Its types are those of [`Modules::types`].
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -46,6 +50,9 @@ pub(super) struct Modules<'m> {
     pub types: Types,
     imports: [Box<dyn Fn(Type) -> Type + Send + Sync>; 2],
     labels: [Labels; 2],
+    /// Whether the loader may replace a definition that is not bound within its module.
+    pub may_interpose: bool,
+    addresses: OnceLock<Addresses>,
 }
 
 impl std::ops::Index<Side> for Modules<'_> {
@@ -57,12 +64,24 @@ impl std::ops::Index<Side> for Modules<'_> {
 }
 
 impl<'m> Modules<'m> {
-    pub fn new(modules: [&'m Module; 2]) -> Self {
-        let (modules, mut types) = (modules.map(Module::refreshed), Types::starting());
+    pub fn new([before, after]: [&'m Module; 2]) -> Self {
+        let original = match respelled(before, after) {
+            Cow::Borrowed(module) => module.refreshed(),
+            Cow::Owned(module) => Cow::Owned(module.refreshed().into_owned()),
+        };
+        let (modules, mut types) = ([original, after.refreshed()], Types::starting());
         let imports = modules.each_ref().map(|module| Box::new(types.import(module.types())) as Box<_>);
         types.set_data_layout(modules[0].types().data_layout().clone());
         types.lay_out();
-        Self { labels: modules.each_ref().map(|module| number_labels(module)), modules, types, imports }
+        let labels = modules.each_ref().map(|module| number_labels(module));
+        let mut flags = modules.iter().filter_map(|module| module_flag(module, "SemanticInterposition"));
+        let may_interpose = flags.any(|flag| flag.as_integer() != Some(0));
+        Self { modules, types, imports, labels, may_interpose, addresses: OnceLock::new() }
+    }
+
+    /// What the result does with the addresses of its globals.
+    pub fn addresses(&self) -> &Addresses {
+        self.addresses.get_or_init(|| Addresses::new(&self[Side::After], &self[Side::Before]))
     }
 
     /// What gives the common type for each of one module's.
@@ -103,6 +122,9 @@ impl<'m> Modules<'m> {
                     label: number.map_or_else(|| format!("%{label}"), |it| it.to_string()).into(),
                 }
             }
+            Form::Operation { inst, mut operands, in_range: None } if changes_nothing(&inst, ty, &operands) => {
+                operands.swap_remove(0).form
+            }
             Form::Zero if self.types.float_format(ty).is_some() => Form::Float(0),
             Form::Bytes(bytes) if bytes.iter().all(|&byte| byte == 0) => Form::Zero,
             Form::Splat(element) => uniform(std::slice::from_ref(&element)).unwrap_or(Form::Splat(element)),
@@ -128,6 +150,14 @@ impl<'m> Modules<'m> {
             _ => Form::Aggregate(elements),
         }
     }
+}
+
+/// Whether an operation gives its first operand: a `bitcast` to its own type, or a `getelementptr` by zeros.
+fn changes_nothing(inst: &Inst, ty: Type, operands: &[Expression]) -> bool {
+    matches!(inst, Inst::Gep(_) | Inst::Cast(Cast::Bit))
+        && operands
+            .split_first()
+            .is_some_and(|(first, rest)| first.ty == ty && rest.iter().all(|it| it.form == Form::Integer(0)))
 }
 
 /// The one word for elements that are all zero, all `undef` or all poison.

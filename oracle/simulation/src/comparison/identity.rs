@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::Side;
-use thimble_ir::{Attachment, Block, Constant, Fragment, Function, MetadataKind, Module, Op, Role, Value};
+use thimble_ir::{Attachment, Block, Constant, Fragment, Function, Inst, MetadataKind, Module, Op, Role, Value};
 
-use super::canonical::Modules;
+use super::addresses::is_regular_call;
+use super::canonical::{Canonical, Modules};
 use super::metadata::Matcher;
 
 /// Whether the bodies of two functions differ only in debug information.
@@ -82,9 +83,7 @@ impl<'a> Bodies<'a> {
         let ([before, after], modules) = (self.functions, self.modules);
         let (given, kept) = (&before[old], &after[new]);
         let is_same_op = match (&given.op, &kept.op) {
-            (Op::Opaque(_), Op::Opaque(_)) => {
-                modules.canonical(Side::Before, before, old) == modules.canonical(Side::After, after, new)
-            }
+            (Op::Opaque(_), Op::Opaque(_)) => are_same_opaque(modules, self.functions, [old, new]),
             (given, kept) => given == kept,
         };
         let counts = |it: &Attachment| !it.kind.is(MetadataKind::Debug) && !it.kind.is(MetadataKind::AssignId);
@@ -127,6 +126,18 @@ impl<'a> Bodies<'a> {
                     .is_some_and(|(old, new)| self.matcher.are_same_constant(self.modules, [&old, &new])),
             }
     }
+}
+
+/// Whether two opaque instructions are the same. Calls that have their callees' conventions may differ in those, which
+/// are compared with the callees.
+fn are_same_opaque(modules: &Modules<'_>, [before, after]: [&Function; 2], [old, new]: [Value; 2]) -> bool {
+    let mut both = [modules.canonical(Side::Before, before, old), modules.canonical(Side::After, after, new)];
+    for canonical in both.iter_mut().filter(|_| is_regular_call(before, old) && is_regular_call(after, new)) {
+        if let Canonical::Instruction { inst: Inst::Call(call), .. } = canonical {
+            call.site.convention = Default::default();
+        }
+    }
+    both[0] == both[1]
 }
 
 fn code(function: &Function) -> impl Iterator<Item = Value> {
