@@ -1,7 +1,7 @@
 //! One test case: a module, and inputs on which its functions are defined and end.
 
 use thimble_ir::{Function, Module};
-use thimble_reference::interpreter::{Choices, Difference, End, Judgement, Program, Unjudged, judge};
+use thimble_reference::interpreter::{Choices, Counterexample, Difference, End, Judgement, Program, Unjudged, judge};
 use thimble_validate::inputs::{self, Search};
 use thimble_validate::{Trial, Validator, Verdict};
 
@@ -36,6 +36,8 @@ pub struct Case {
     pub fuel: u64,
     /// The features that the generator drew for it. There are none if it was not generated.
     pub features: Features,
+    /// Whether it is judged on its trials alone. Stored baselines know the verdicts of generator version 1 by those.
+    pub(crate) is_closed: bool,
 }
 
 impl Case {
@@ -50,15 +52,17 @@ impl Case {
     }
 
     /// A module that the generator made, with inputs.
-    pub(crate) fn generated(module: Module, features: Features, seed: u64, search: Search) -> Self {
-        let mut case = Self { module, trials: Vec::new(), seed, fuel: FUEL, features };
-        case.add_trials_by(inputs::choose_for_generated, search);
+    pub(crate) fn generated(version: Version, module: Module, features: Features, seed: u64, search: Search) -> Self {
+        let is_closed = version == Version::One;
+        let mut case = Self { module, trials: Vec::new(), seed, fuel: FUEL, features, is_closed };
+        case.add_trials_by(if is_closed { inputs::choose_for_generated } else { inputs::choose }, search);
         case
     }
 
     /// A module, with inputs for each function that other modules can call.
     pub fn new(module: Module, seed: u64, search: Search) -> Self {
-        let mut case = Self { module, trials: Vec::new(), seed, fuel: search.fuel, features: Features::empty() };
+        let mut case =
+            Self { module, trials: Vec::new(), seed, fuel: search.fuel, features: Features::empty(), is_closed: false };
         case.add_trials(search);
         case
     }
@@ -103,13 +107,7 @@ impl Case {
                 Judgement::Unjudged(Unjudged::Undefined | Unjudged::OutOfFuel) => {}
                 Judgement::Unjudged(_) => unrunnable = unrunnable.or_else(|| self.unrunnable(result, trial)),
                 Judgement::Refuted(counterexample) => {
-                    let (kind, cause) = match counterexample.difference {
-                        Difference::Endless => (Kind::Endless, "the result does not end"),
-                        Difference::Undefined => (Kind::WrongResult, "the result has undefined behaviour"),
-                        _ => (Kind::WrongResult, "the result behaves differently"),
-                    };
-                    let failure = Failure::new(kind, cause, counterexample.to_string());
-                    return Failure { after: Some(after.to_bytes()), trial: Some(trial.clone()), ..failure }.into();
+                    return Failure { after: Some(after.to_bytes()), ..refuted(&counterexample, trial.clone()) }.into();
                 }
             }
         }
@@ -173,6 +171,16 @@ impl Case {
             .filter(is_needed)
             .find(|name| after.global(name).is_none_or(|global| !global.is_defined || global.linkage.is_local()))
     }
+}
+
+/// The failure that a run shows.
+pub(crate) fn refuted(counterexample: &Counterexample, trial: Trial) -> Failure {
+    let (kind, cause) = match counterexample.difference {
+        Difference::Endless => (Kind::Endless, "the result does not end"),
+        Difference::Undefined => (Kind::WrongResult, "the result has undefined behaviour"),
+        _ => (Kind::WrongResult, "the result behaves differently"),
+    };
+    Failure { trial: Some(trial), ..Failure::new(kind, cause, counterexample.to_string()) }
 }
 
 /// The failure of a result that defines a function in a way that the reader does not model.

@@ -163,7 +163,7 @@ impl External {
     }
 
     fn judge(&self, case: &Case, after: &Module) -> Outcome {
-        if self.needs_proofs { case.compare_and_prove(after) } else { case.compare(after) }
+        if self.needs_proofs { case.compare_and_prove(after) } else { case.compare_and_solve(after) }
     }
 
     /// Finds the cases that make a batch fail. If none does alone, the first is blamed, with the whole module.

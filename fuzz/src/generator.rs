@@ -152,7 +152,7 @@ impl Generator {
 
     fn case_from(&self, bytes: &[u8], seed: u64, number: u64) -> Case {
         let (module, features) = self.module(&mut Unstructured::new(bytes), number);
-        Case::generated(module, features, seed, self.allowed.search())
+        Case::generated(self.version, module, features, seed, self.allowed.search())
     }
 
     fn draw_features(&self, dice: &mut Dice) -> Features {

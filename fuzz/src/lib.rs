@@ -21,6 +21,7 @@ mod finding;
 pub mod generator;
 mod outline;
 pub mod shrink;
+mod solving;
 mod store;
 mod subject;
 mod timed;

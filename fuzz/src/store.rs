@@ -12,10 +12,15 @@ use thimble_validate::Trial;
 pub trait Stored: Serialize + DeserializeOwned {
     /// What messages call it.
     const NAME: &str;
-    /// The version of its format, which is stored under the key `format`.
+    /// The latest version of its format.
     const FORMAT: u32;
 
-    /// Reads it, and refuses another version.
+    /// The version that it is written in, which is stored under the key `format`.
+    fn format(&self) -> u32 {
+        Self::FORMAT
+    }
+
+    /// Reads it, and refuses a version that is not known.
     fn load(path: &Path) -> io::Result<Self> {
         let refuse = |why: &dyn fmt::Display| {
             io::Error::new(
@@ -27,7 +32,7 @@ pub trait Stored: Serialize + DeserializeOwned {
         let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&bytes);
         let Versioned { format, contents: Nothing {} } =
             serde_json::from_slice(bytes).map_err(|error| refuse(&error))?;
-        if format != Self::FORMAT {
+        if !(1..=Self::FORMAT).contains(&format) {
             return Err(refuse(&format_args!(
                 "it has format {format}, and this Thimble reads format {}",
                 Self::FORMAT
@@ -38,7 +43,8 @@ pub trait Stored: Serialize + DeserializeOwned {
 
     /// The text of its file.
     fn to_json(&self) -> String {
-        serde_json::to_string_pretty(&Versioned { format: Self::FORMAT, contents: self }).expect("all keys are strings")
+        serde_json::to_string_pretty(&Versioned { format: self.format(), contents: self })
+            .expect("all keys are strings")
             + "\n"
     }
 
@@ -57,7 +63,11 @@ pub trait Stored: Serialize + DeserializeOwned {
 
 impl Stored for Trial {
     const NAME: &str = "input";
-    const FORMAT: u32 = 1;
+    const FORMAT: u32 = 2;
+
+    fn format(&self) -> u32 {
+        Self::format(self)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

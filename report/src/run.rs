@@ -12,7 +12,7 @@ const SHOWN_EVENTS: usize = 12;
 /// The arguments of a function, its objects, what it `loads` from those by address, and what its callees answer.
 pub fn describe_input(function: &Function, input: &Input, loads: &[(u64, Datum)]) -> Vec<String> {
     let printer = Printer::new(function);
-    let shown = |(&parameter, &argument)| {
+    let shown = |(&parameter, argument)| {
         format!("{} = {}", printer.value(parameter), describe(function[parameter].ty, argument, input))
     };
     let arguments: Vec<_> = function.parameters().iter().zip(&input.arguments).map(shown).collect();
@@ -31,7 +31,12 @@ pub fn describe_input(function: &Function, input: &Input, loads: &[(u64, Datum)]
             lines.push(format!("loaded from {place}: {}", value.unwrap_or_else(|| Shown(datum).to_string())));
         }
     }
-    let calls_outside = function.all_instructions().any(|value| function.call(value).is_some());
+    for (number, reply) in input.replies.iter().take(SHOWN_EVENTS) {
+        let address = if let &Argument::Integer(pattern) = reply { place(pattern as u64, input) } else { None };
+        lines.push(format!("call {number} returns: {}", address.unwrap_or_else(|| reply.to_string())));
+    }
+    let calls_outside =
+        input.replies.is_empty() && function.all_instructions().any(|value| function.call(value).is_some());
     lines.extend(calls_outside.then(|| format!("external calls answer from: {:?}", input.answers)));
     lines
 }
@@ -50,8 +55,9 @@ pub fn describe_behaviour(run: &Run, last: usize) -> Vec<String> {
         .collect()
 }
 
-fn describe(ty: Type, argument: Argument, input: &Input) -> String {
-    match (argument, ty) {
+fn describe(ty: Type, argument: &Argument, input: &Input) -> String {
+    match (argument.clone(), ty) {
+        (Argument::Scalars(_), _) => argument.to_string(),
         (Argument::Undef, _) => "undef".to_owned(),
         (Argument::Poison, _) => "poison".to_owned(),
         (Argument::Integer(pattern), Type::BOOLEAN) => (pattern & 1 == 1).to_string(),

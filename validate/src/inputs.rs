@@ -1,31 +1,38 @@
 //! Chooses inputs on which a function is defined and ends, and which reach both sides of its branches.
 //!
 //! Candidates are run in the interpreter. Their numbers come from the function's constants and from what its
-//! comparisons saw on earlier runs, and most are small changes to an input that was kept.
+//! comparisons saw on earlier runs, and most are small changes to an input that was kept. From such inputs, [`separate`]
+//! solves for one that tells two versions of a function apart. Nothing here is trusted: only a run refutes.
 
+mod first_version;
 mod memory;
+mod numbers;
 mod proposer;
+mod scalars;
+mod solver;
+mod stock;
 
 use std::sync::Arc;
 
 use arbitrary::Unstructured;
-use thimble_ir::{Edge, Function, Op, Type, Value};
-use thimble_reference::interpreter::{Choices, End, Frame, Input, Observer, Program, Run};
-use thimble_word::{Opcode, to_signed};
+use thimble_ir::{Edge, Op, Type, Value};
+use thimble_reference::interpreter::{End, Frame, Input, Observer, Program, Run};
+use thimble_word::Opcode;
 
+pub use self::first_version::choose_for_generated;
 pub(crate) use self::memory::loaded_from;
 use self::memory::{Fitter, is_large};
+use self::numbers::{Dictionary, Numbers};
 use self::proposer::Proposer;
+pub use self::solver::{Changes, Effort, separate};
+use self::stock::{Draft, Temper};
 use crate::dice::{Dice, case_seed, entropy};
 
 /// The instructions that a run of a search may take by default. Nearly all generated functions that end need far fewer.
 pub const FUEL: u64 = 4000;
 
-const MAX_DICTIONARY: usize = 96;
-/// How many inputs are kept on which the function is endless.
-const MAX_ENDLESS: usize = 4;
-/// The bytes of entropy for fitting the memory of one candidate.
-const FITTING_ENTROPY: usize = 2048;
+/// How many inputs are kept on which the function is endless, and how many on which it is undefined.
+const MAX_INCOMPLETE: usize = 4;
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +55,13 @@ impl Default for Search {
     }
 }
 
+impl Search {
+    /// Whether so few attempts are left that each good candidate is kept.
+    fn is_due(self, attempt: usize, chosen: &Chosen) -> bool {
+        attempt + self.wanted >= self.attempts + chosen.inputs.len() / 2
+    }
+}
+
 /// What a search found.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -62,136 +76,128 @@ pub struct Chosen {
     pub edges: Vec<Edge>,
     /// A few inputs on which it was seen never to end.
     pub(crate) endless: Vec<Input>,
+    /// A few on which it was undefined. The solver may mend them.
+    pub(crate) failed: Vec<Input>,
     /// How the other runs ended, and where.
     pub(crate) failures: Vec<(End, Option<Place>)>,
+    /// What the runs have cost, in units of roughly a microsecond.
+    pub(crate) work: u64,
+}
+
+impl Chosen {
+    /// Notes a candidate's run, which took these edges. Tells whether the candidate is kept.
+    fn consider(&mut self, input: &Input, run: Run, edges: &[Edge], is_due: bool) -> bool {
+        self.runs += 1;
+        if run.end == End::Endless && self.endless.len() < MAX_INCOMPLETE {
+            self.endless.push(input.clone());
+        }
+        if matches!(run.end, End::Undefined(_)) && self.failed.len() < MAX_INCOMPLETE {
+            self.failed.push(input.clone());
+        }
+        if !run.end.is_complete() {
+            self.failures.push((run.end, run.place));
+            return false;
+        }
+        self.complete_runs += 1;
+        let new: Vec<_> = edges.iter().copied().filter(|edge| !self.edges.contains(edge)).collect();
+        let is_kept = (!new.is_empty() || is_due || self.inputs.is_empty()) && !self.inputs.contains(input);
+        if is_kept {
+            self.edges.extend(new);
+            self.inputs.push(input.clone());
+        }
+        is_kept
+    }
 }
 
 /// A function's name, and an instruction of it.
 pub(crate) type Place = (Arc<str>, Value);
 
-/// What memory a pointer argument gets.
-#[derive(Clone, Copy, PartialEq)]
-enum Memory {
-    /// One region, of a size that the signature decides.
-    Fixed,
-    /// What the function reaches for.
-    Fitted,
-}
-
 /// Looks for inputs of a program. The same seed gives the same ones.
 pub fn choose(program: Program, seed: u64, search: Search) -> Chosen {
-    choose_knowing(program, seed, search, &[])
+    choose_knowing(program, seed, search, &[], u64::MAX)
 }
 
-/// The same for a generated function, whose inputs are part of its case and so may never change.
-pub fn choose_for_generated(program: Program, seed: u64, search: Search) -> Chosen {
-    choose_with(Memory::Fixed, program, seed, search, &[])
-}
-
-/// As [`choose`], with some numbers that are worth trying.
-pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, numbers: &[i128]) -> Chosen {
-    choose_with(Memory::Fitted, program, seed, search, numbers)
-}
-
-/// Gives an input from elsewhere the memory that its arguments lead to.
-pub(crate) fn fit(program: Program, input: &mut Input, search: Search) {
-    let (function, bytes) = (program.function, entropy(0, FITTING_ENTROPY));
-    let dice = Dice(&mut Unstructured::new(&bytes));
-    let mut proposer = Proposer { dice, function, dictionary: &[0, 1], search, memory: Memory::Fitted };
-    Fitter::new(program, search.fuel, search.attempts).fit_exactly(input, &mut proposer);
-}
-
-fn choose_with(memory: Memory, program: Program, seed: u64, search: Search, numbers: &[i128]) -> Chosen {
+/// As [`choose`], with some numbers that are worth trying. It tries no further candidate once it has done so much work.
+pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, numbers: &[i128], work: u64) -> Chosen {
     let function = program.function;
-    let (mut watch, mut fitter) = (Watch::new(function, numbers), Fitter::new(program, search.fuel, search.attempts));
-    let (globals, mut chosen) = (program.visible_globals(), Chosen::default());
+    let mut fitter = Fitter::new(program, Dictionary::new(function, numbers), search.fuel, search.attempts);
+    let (globals, mut watch) = (program.visible_globals(), Watch::default());
+    let (mut chosen, mut kept) = (Chosen::default(), Vec::<Draft>::new());
     for attempt in 0..search.attempts {
         let seed = case_seed(seed, attempt as u64);
-        let bytes = entropy(seed, 192 + 160 * function.parameters().len());
+        let bytes = entropy(seed, 256 + 256 * function.parameters().len());
         let mut bytes = Unstructured::new(&bytes);
-        let mut proposer = Proposer { dice: Dice(&mut bytes), function, dictionary: &watch.dictionary, search, memory };
-        let kept = proposer.dice.pick_recent(&chosen.inputs).filter(|_| proposer.dice.chance(65));
-        let mut input = match kept.filter(|kept| memory == Memory::Fixed || fitter.affords(kept)) {
-            Some(kept) => proposer.vary(kept),
-            None => Input { globals: globals.clone(), ..proposer.fresh() },
+        let dice = &mut Dice(&mut bytes);
+        let earlier = dice.pick_recent(&kept.iter().collect::<Vec<_>>());
+        let earlier = earlier.filter(|earlier| dice.chance(60) && fitter.affords(&earlier.input));
+        let settled = earlier.map_or(0, |earlier| earlier.settled.len());
+        let temper = Temper {
+            // Wild numbers are for a function that has shown that it can bear them.
+            wild: dice.pick(if 2 * chosen.complete_runs > attempt { &[20, 60, 100, 100] } else { &[0, 0, 20, 60] }),
+            redrawn: dice.pick(&[0, 100, 200, 100 * settled]) / settled.max(1),
+            is_tight: dice.chance(15),
+            ..Temper::calm(!seed)
         };
-        if memory == Memory::Fitted && !input.regions.is_empty() {
-            let bytes = entropy(!seed, FITTING_ENTROPY);
-            fitter.fit(&mut input, &mut Proposer { dice: Dice(&mut Unstructured::new(&bytes)), ..proposer });
+        let mut proposer = Proposer { numbers: Numbers { dice, dictionary: &fitter.dictionary }, function, search };
+        let mut draft = earlier.cloned().unwrap_or_default();
+        match earlier {
+            Some(_) => proposer.vary(&mut draft.input),
+            None => draft.input = Input { globals: globals.clone(), ..proposer.fresh() },
         }
-        let fuel = if memory == Memory::Fixed { search.fuel } else { fitter.fuel() };
-        let run = watch.run(program, &mut input, fuel, &mut fitter);
-        chosen.runs += 1;
-        if run.end == End::Endless && chosen.endless.len() < MAX_ENDLESS {
-            chosen.endless.push(input.clone());
+        let run = fitter.fit(&mut draft, temper, &mut watch);
+        let run = fitter.cut_short(&mut draft.input, run, &mut watch);
+        watch.teach(&mut fitter.dictionary);
+        // The search may not be able to afford another large input by the time that one is due.
+        let is_due = search.is_due(attempt, &chosen) || is_large(&draft.input);
+        if chosen.consider(&draft.input, run, &watch.edges, is_due) {
+            kept.push(draft);
         }
-        if !run.end.is_complete() {
-            chosen.failures.push((run.end, run.place));
-            continue;
-        }
-        chosen.complete_runs += 1;
-        watch.edges.retain(|edge| !chosen.edges.contains(edge));
-        let is_due = attempt + search.wanted >= search.attempts + chosen.inputs.len() / 2;
-        // The search may not be able to afford another by the time that one is due.
-        let is_rare = memory == Memory::Fitted && is_large(&input);
-        if (!watch.edges.is_empty() || is_due || is_rare || chosen.inputs.is_empty()) && !chosen.inputs.contains(&input)
-        {
-            chosen.edges.append(&mut watch.edges);
-            chosen.inputs.push(input);
+        if fitter.work >= work {
+            break;
         }
     }
-    chosen
+    Chosen { work: fitter.work, ..chosen }
 }
 
-/// Collects the edges that a run takes, and the numbers that it compares.
+/// Gives an input from elsewhere the memory that its arguments lead to, and a call that ends its run if that fails.
+/// Also tells what that has cost.
+pub(crate) fn fit(program: Program, input: Input, search: Search) -> (Input, u64) {
+    let mut fitter = Fitter::new(program, Dictionary::new(program.function, &[]), search.fuel, search.attempts);
+    let mut draft = Draft { input, ..Draft::default() };
+    let run = fitter.fit(&mut draft, Temper { keeps_all: true, ..Temper::calm(0) }, &mut ());
+    fitter.cut_short(&mut draft.input, run, &mut ());
+    (draft.input, fitter.work)
+}
+
+/// If a run goes wrong only after an external call, makes that call not return: nothing that can go wrong may move above
+/// it. Tells whether it did.
+fn halt_before_failure(run: &Run, input: &mut Input) -> bool {
+    if !run.end.is_complete() {
+        input.halt_at = run.events.iter().take(32).rposition(|event| event.can_halt);
+    }
+    !run.end.is_complete() && input.halt_at.is_some()
+}
+
+/// Collects the edges that the latest run takes, and the numbers that runs compare.
+#[derive(Default)]
 struct Watch {
-    dictionary: Vec<i128>,
     edges: Vec<Edge>,
+    compared: Vec<(Type, Option<u128>)>,
 }
 
 impl Watch {
-    /// One that knows these numbers, and the function's constants.
-    fn new(function: &Function, numbers: &[i128]) -> Self {
-        let operands = function.all_instructions().flat_map(|value| &function[value].operands);
-        let mut watch = Self { dictionary: [&[0, 1], numbers].concat(), edges: Vec::new() };
-        operands.for_each(|&operand| watch.learn(function[operand].ty, function.as_integer(operand)));
-        for &block in function.blocks().iter().filter(|&&block| function[function.terminator(block)].op == Op::Switch) {
-            let tested = function[function.terminator(block)].operands[0];
-            function
-                .successors(block)
-                .iter()
-                .for_each(|successor| watch.learn(function[tested].ty, Some(successor.case)));
-        }
-        watch
-    }
-
-    /// Runs an input. If it goes wrong only after an external call, that call is made not to return: nothing that can
-    /// go wrong may move above it.
-    fn run(&mut self, program: Program, input: &mut Input, fuel: u64, fitter: &mut Fitter) -> Run {
-        let mut run = |input: &Input| -> Run {
-            self.edges.clear();
-            program.observe(input, fuel, Choices::random(0), self)
-        };
-        let first = run(input);
-        fitter.charge(&first);
-        if first.end.is_complete() || matches!(first.end, End::Unsupported(_)) && first.events.is_empty() {
-            return first;
-        }
-        input.halt_at = first.events.iter().take(32).rposition(|event| event.can_halt);
-        if input.halt_at.is_some() { run(input) } else { first }
-    }
-
-    fn learn(&mut self, ty: Type, pattern: Option<u128>) {
-        if let (Type::Integer(width @ 2..), Some(pattern)) = (ty, pattern) {
-            let number = to_signed(pattern, width);
-            if self.dictionary.len() < MAX_DICTIONARY && !self.dictionary.contains(&number) {
-                self.dictionary.push(number);
-            }
-        }
+    fn teach(&mut self, dictionary: &mut Dictionary) {
+        self.compared.drain(..).for_each(|(ty, pattern)| dictionary.learn(ty, pattern));
     }
 }
 
 impl Observer for Watch {
+    fn enter(&mut self, frame: &Frame) {
+        if frame.depth == 0 {
+            self.edges.clear();
+        }
+    }
+
     fn edge(&mut self, frame: &Frame, edge: Edge) {
         if frame.depth == 0 && !self.edges.contains(&edge) {
             self.edges.push(edge);
@@ -201,7 +207,7 @@ impl Observer for Watch {
     fn value(&mut self, frame: &Frame, value: Value) {
         let node = &frame.function[value];
         if matches!(node.op, Op::Integer(operator) if matches!(operator.opcode, Opcode::ICmp(_))) {
-            self.learn(frame.function[node.operands[1]].ty, frame.pattern(node.operands[1]));
+            self.compared.push((frame.function[node.operands[1]].ty, frame.pattern(node.operands[1])));
         }
     }
 }

@@ -24,6 +24,6 @@ mod validator;
 pub use context::Excuse;
 pub use findings::{Conclusion, Findings, Judged, Panicked, judge};
 pub use pairing::{NotPaired, Pairing, Unpaired};
-pub use runs::Divergence;
+pub use runs::{Divergence, have_same_types};
 pub use trial::{Trial, parse_argument};
 pub use validator::{Cause, DEFAULT_BUDGET, ObstacleReport, Validator, Verdict};

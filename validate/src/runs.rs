@@ -7,8 +7,8 @@ use thimble_reference::interpreter::{
 };
 use thimble_word::to_signed;
 
-use crate::inputs::{Place, Search, choose, choose_knowing, fit, loaded_from};
-use crate::{Trial, Validator};
+use crate::inputs::{Changes, Effort, Place, Search, choose, choose_knowing, fit, loaded_from, separate};
+use crate::{DEFAULT_BUDGET, Trial, Validator};
 
 /// The instructions that a run may take: enough for some thousand trips of a loop.
 const FUEL: u64 = 100_000;
@@ -22,6 +22,12 @@ const ATTEMPTS: usize = 96;
 const VARIED: usize = 4;
 /// How many numbers from elsewhere are tried, so that they do not crowd out the function's own.
 const MAX_KNOWN: usize = 16;
+/// The search takes one part in so many of a function's budget, and leaves the rest to the proof.
+const SHARE: u64 = 2;
+/// The work for inputs from the solver, however large the budget. More seldom finds more.
+const SOLVING_WORK: u64 = 500_000;
+/// Judging an input costs about so many times what choosing it did.
+const JUDGING_COST: u64 = 3;
 /// How many blocks of a path are kept at each end.
 const PATH_END: usize = 200;
 /// How many of a run's loads are kept.
@@ -50,6 +56,10 @@ pub(crate) struct Runs<'m> {
     programs: [Program<'m>; 2],
     tried: Vec<Input>,
     long_runs_left: usize,
+    /// The work that the search may still take, in units of roughly a microsecond.
+    work_left: u64,
+    /// Whether an argument may be `undef`.
+    undef: bool,
     /// On how many inputs the result has refined the original.
     pub agreeing: usize,
 }
@@ -57,20 +67,28 @@ pub(crate) struct Runs<'m> {
 impl<'m> Runs<'m> {
     /// `None` if the two do not take and return the same types.
     pub fn new(programs: [Program<'m>; 2]) -> Option<Self> {
-        let types = |Program { function, .. }: Program<'_>| -> Vec<_> {
-            let types = function.parameters().iter().map(|&parameter| function[parameter].ty);
-            types.chain([function.signature().result]).map(|ty| function.types().display(ty).to_string()).collect()
-        };
-        (types(programs[0]) == types(programs[1])).then(|| Self {
+        have_same_types(programs).then(|| Self {
             programs,
             tried: Vec::new(),
             long_runs_left: LONG_RUNS,
+            work_left: DEFAULT_BUDGET / SHARE,
+            undef: true,
             agreeing: 0,
         })
     }
 
+    /// The same search, within its share of another budget than [`DEFAULT_BUDGET`].
+    pub fn with_budget(self, budget: u64) -> Self {
+        Self { work_left: budget / SHARE, ..self }
+    }
+
+    /// The same search, which proposes no `undef` if `are_defined`. Memory and external calls never give any.
+    pub fn with_defined_inputs(self, are_defined: bool) -> Self {
+        Self { undef: !are_defined, ..self }
+    }
+
     pub fn try_a_few(&mut self) -> Option<Box<Divergence>> {
-        choose(self.programs[0], 0, Search::default()).inputs.into_iter().find_map(|input| self.try_input(input))
+        self.choose(0, 0, Search::default(), &[]).into_iter().find_map(|input| self.try_input(input))
     }
 
     /// The result's own constants and branches lead to inputs too, as its mistake may hide behind one.
@@ -78,12 +96,20 @@ impl<'m> Runs<'m> {
         let function = self.programs[0].function;
         let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
         let numbers: Vec<_> = example.iter().filter_map(number).chain(known.iter().copied().take(MAX_KNOWN)).collect();
-        let chosen = self.programs.map(|program| choose_knowing(program, 1, thorough(), &numbers));
-        let found: Vec<_> =
-            chosen.into_iter().flat_map(|chosen| chosen.inputs.into_iter().chain(chosen.endless)).collect();
+        let found = [0, 1].map(|side| self.choose(side, 1, thorough(), &numbers)).concat();
         let varied: Vec<_> = found.iter().take(VARIED).flat_map(|input| self.variants(input, example)).collect();
+        let ordinary = found.iter().cloned().find_map(|input| self.try_input(input));
+        ordinary.or_else(|| varied.into_iter().find_map(|input| self.try_variant(input))).or_else(|| self.solve(&found))
+    }
+
+    /// Inputs for one of the two functions, which take no more than a sixth of the work that is left.
+    fn choose(&mut self, side: usize, seed: u64, search: Search, numbers: &[i128]) -> Vec<Input> {
+        let (search, work) = (Search { undef: self.undef, ..search }, self.work_left / 6 / JUDGING_COST);
+        let chosen = choose_knowing(self.programs[side], seed, search, numbers, work);
+        self.work_left = self.work_left.saturating_sub(chosen.work * JUDGING_COST);
         let globals = self.programs[0].visible_globals();
-        found.into_iter().chain(varied).find_map(|input| self.try_input(Input { globals: globals.clone(), ..input }))
+        let all = chosen.inputs.into_iter().chain(chosen.endless).chain(chosen.failed);
+        all.map(|input| Input { globals: globals.clone(), ..input }).collect()
     }
 
     fn variants(&self, input: &Input, example: &Example) -> Vec<Input> {
@@ -99,13 +125,24 @@ impl<'m> Runs<'m> {
             let is_possible = matches!(function[value].ty, Type::Integer(_)) || pattern.is_none_or(|it| it == 0);
             is_possible.then(|| (number, pattern.map_or(Argument::Poison, Argument::Integer)))
         };
-        let mut proposed = with(&mut example.iter().filter_map(argument));
-        fit(self.programs[0], &mut proposed, thorough());
+        let proposed = with(&mut example.iter().filter_map(argument));
         let attributes = function.signature().interface.parameters.iter().enumerate();
         let open = attributes.filter(|(_, attributes)| !attributes.is_well_defined()).take(8);
-        let undefined =
-            open.flat_map(|(number, _)| [Argument::Poison, Argument::Undef].map(|argument| (number, argument)));
+        let kinds = || [Argument::Poison].into_iter().chain(self.undef.then_some(Argument::Undef));
+        let undefined = open.flat_map(|(number, _)| kinds().map(move |argument| (number, argument)));
         [proposed].into_iter().chain(undefined.map(|argument| with(&mut [argument].into_iter()))).collect()
+    }
+
+    fn try_variant(&mut self, input: Input) -> Option<Box<Divergence>> {
+        let (input, work) = (self.work_left > 0).then(|| fit(self.programs[0], input, thorough()))?;
+        self.work_left = self.work_left.saturating_sub(work * JUDGING_COST);
+        self.try_input(input)
+    }
+
+    fn solve(&mut self, known: &[Input]) -> Option<Box<Divergence>> {
+        let work = SOLVING_WORK.min(self.work_left / 2);
+        let effort = Effort { work, solver_work: work / 2, attempts: 3, fuel: FUEL, poison: true, seed: 0 };
+        separate(&Changes::new(self.programs), known, effort, &mut |input| self.try_input(input.clone()))
     }
 
     fn try_input(&mut self, input: Input) -> Option<Box<Divergence>> {
@@ -152,6 +189,15 @@ impl<'m> Runs<'m> {
     }
 }
 
+/// Whether two functions take and return the same types, so that one input fits both.
+pub fn have_same_types(programs: [Program<'_>; 2]) -> bool {
+    let types = |Program { function, .. }: Program<'_>| -> Vec<_> {
+        let types = function.parameters().iter().map(|&parameter| function[parameter].ty);
+        types.chain([function.signature().result]).map(|ty| function.types().display(ty).to_string()).collect()
+    };
+    types(programs[0]) == types(programs[1])
+}
+
 fn thorough() -> Search {
     Search { wanted: ATTEMPTS, attempts: ATTEMPTS, fuel: FUEL, ..Search::default() }
 }
@@ -164,7 +210,7 @@ impl Validator<'_> {
         else {
             return "the interpreter cannot run a function that the reader leaves alone".to_owned();
         };
-        if Runs::new([before, after]).is_none() {
+        if !have_same_types([before, after]) {
             return "the two take or return different types, so no input fits both".to_owned();
         }
         let chosen = choose(before, 1, Search { fuel: FUEL, ..Search::default() });
@@ -210,8 +256,8 @@ impl Divergence {
 
     /// Its integer arguments, for the function that was run.
     pub(crate) fn numbers(&self, function: &Function) -> Vec<i128> {
-        let number = |(&parameter, &argument): (&Value, &Argument)| match (function[parameter].ty, argument) {
-            (Type::Integer(width), Argument::Integer(pattern)) => Some(to_signed(pattern, width)),
+        let number = |(&parameter, argument): (&Value, &Argument)| match (function[parameter].ty, argument) {
+            (Type::Integer(width), &Argument::Integer(pattern)) => Some(to_signed(pattern, width)),
             _ => None,
         };
         function.parameters().iter().zip(&self.trial.input.arguments).filter_map(number).collect()

@@ -1,5 +1,6 @@
 //! A function with one input, and its form in a file.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,27 @@ pub fn parse_argument(text: &str) -> Result<Argument, String> {
         .map_err(|_| format!("`{text}` is no integer, nor true, false, null, undef or poison"))
 }
 
+/// Reads the same, or a list of such scalars between angle brackets.
+fn parse_value(text: &str) -> Result<Argument, String> {
+    match text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
+        Some("") => Ok(Argument::Scalars([].into())),
+        Some(list) => {
+            list.split(',').map(|it| parse_argument(it.trim())).collect::<Result<_, _>>().map(Argument::Scalars)
+        }
+        None => parse_argument(text),
+    }
+}
+
+impl Trial {
+    /// The earliest version of the stored format that can state it.
+    pub fn format(&self) -> u32 {
+        let Input { arguments, replies, variables, callable, calls_keep_memory, .. } = &self.input;
+        let has_list = arguments.iter().any(|argument| matches!(argument, Argument::Scalars(_)));
+        let has_new_keys = !replies.is_empty() || !variables.is_empty() || !callable.is_empty() || *calls_keep_memory;
+        if has_list || has_new_keys { 2 } else { 1 }
+    }
+}
+
 /// Arguments are strings, as many readers of JSON round large numbers.
 #[derive(Serialize, Deserialize)]
 struct Written {
@@ -40,6 +62,14 @@ struct Written {
     answers: Vec<i64>,
     seed: u64,
     halt_at: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    replies: Vec<WrittenReply>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    variables: Vec<WrittenVariable>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    callable: BTreeSet<usize>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    calls_keep_memory: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,26 +79,39 @@ struct WrittenRegion {
     exclusive: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+struct WrittenReply {
+    call: usize,
+    value: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct WrittenVariable {
+    name: String,
+    #[serde(with = "hex")]
+    bytes: Vec<u8>,
+}
+
 impl From<Trial> for Written {
     fn from(Trial { function, input }: Trial) -> Self {
-        let argument = |argument| match argument {
-            Argument::Integer(pattern @ ..=0xFFFF) => pattern.to_string(),
-            Argument::Integer(pattern) => format!("{pattern:#x}"),
-            Argument::Undef => "undef".to_owned(),
-            Argument::Poison => "poison".to_owned(),
-        };
-        let Input { arguments, regions, globals, answers, seed, halt_at } = input;
+        let region = |Region { bytes, exclusive }| WrittenRegion { bytes, exclusive };
+        let variable = |(name, bytes): (Arc<str>, _)| WrittenVariable { name: name.to_string(), bytes };
         Self {
             function: function.to_string(),
-            arguments: arguments.into_iter().map(argument).collect(),
-            regions: regions
-                .into_iter()
-                .map(|Region { bytes, exclusive }| WrittenRegion { bytes, exclusive })
+            arguments: input.arguments.iter().map(Argument::to_string).collect(),
+            regions: input.regions.into_iter().map(region).collect(),
+            globals: input.globals.iter().map(ToString::to_string).collect(),
+            answers: input.answers,
+            seed: input.seed,
+            halt_at: input.halt_at,
+            replies: input
+                .replies
+                .iter()
+                .map(|(&call, value)| WrittenReply { call, value: value.to_string() })
                 .collect(),
-            globals: globals.iter().map(ToString::to_string).collect(),
-            answers,
-            seed,
-            halt_at,
+            variables: input.variables.into_iter().map(variable).collect(),
+            callable: input.callable,
+            calls_keep_memory: input.calls_keep_memory,
         }
     }
 }
@@ -76,13 +119,21 @@ impl From<Trial> for Written {
 impl TryFrom<Written> for Trial {
     type Error = String;
 
-    fn try_from(
-        Written { function, arguments, regions, globals, answers, seed, halt_at }: Written,
-    ) -> Result<Self, String> {
-        let arguments = arguments.iter().map(|text| parse_argument(text)).collect::<Result<_, _>>()?;
-        let regions =
-            regions.into_iter().map(|WrittenRegion { bytes, exclusive }| Region { bytes, exclusive }).collect();
-        let globals = globals.into_iter().map(Arc::from).collect();
-        Ok(Self { function: function.into(), input: Input { arguments, regions, globals, answers, seed, halt_at } })
+    fn try_from(written: Written) -> Result<Self, String> {
+        let region = |WrittenRegion { bytes, exclusive }| Region { bytes, exclusive };
+        let reply = |reply: &WrittenReply| Ok((reply.call, parse_value(&reply.value)?));
+        let input = Input {
+            arguments: written.arguments.iter().map(|text| parse_value(text)).collect::<Result<_, _>>()?,
+            regions: written.regions.into_iter().map(region).collect(),
+            globals: written.globals.into_iter().map(Arc::from).collect(),
+            answers: written.answers,
+            seed: written.seed,
+            halt_at: written.halt_at,
+            replies: written.replies.iter().map(reply).collect::<Result<_, String>>()?,
+            variables: written.variables.into_iter().map(|it| (it.name.into(), it.bytes)).collect(),
+            callable: written.callable,
+            calls_keep_memory: written.calls_keep_memory,
+        };
+        Ok(Self { function: written.function.into(), input })
     }
 }

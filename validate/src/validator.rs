@@ -137,6 +137,7 @@ impl<'m> Validator<'m> {
     fn runs(&self, names: [&str; 2]) -> Option<Runs<'_>> {
         let modules = self.comparison.modules();
         Runs::new([Program::named(modules[0], names[0])?, Program::named(modules[1], names[1])?])
+            .map(|runs| runs.with_budget(self.budget).with_defined_inputs(false))
     }
 
     /// If there is no proof, `example` gets the solver's idea of an input that goes wrong.

@@ -102,7 +102,7 @@ impl<'a> Writer<'a> {
             return Some("  ret void\n".to_owned());
         }
         let constant = |&pattern: &u128| {
-            self.constant(stub.result, pattern, &|address| {
+            self.constant(stub.result, &Argument::Integer(pattern), &mut 0, &|address| {
                 Some(if address == 0 { "null" } else { "@drive.object" }.into())
             })
         };
@@ -125,11 +125,7 @@ impl<'a> Writer<'a> {
         let argument = |(&parameter, argument): (&Value, &Argument)| {
             let ty = function[parameter].ty;
             let pointer = |address| if address == 0 { Some("null".to_owned()) } else { region_pointer(address, input) };
-            match *argument {
-                Argument::Undef => Some(format!("{} undef", self.type_name(ty)?)),
-                Argument::Poison => Some(format!("{} poison", self.type_name(ty)?)),
-                Argument::Integer(pattern) => self.constant(ty, pattern, &pointer),
-            }
+            self.constant(ty, argument, &mut 0, &pointer)
         };
         let arguments: Vec<_> =
             function.parameters().iter().zip(&input.arguments).map(argument).collect::<Option<_>>()?;
@@ -232,8 +228,26 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// A constant with its type, each of whose scalars has this pattern. `pointer` gives that of an address.
-    fn constant(&self, ty: Type, pattern: u128, pointer: &dyn Fn(u64) -> Option<String>) -> Option<String> {
+    /// A constant with its type, whose scalars are those of `argument` after the `written` ones.
+    /// `pointer` gives that of an address.
+    fn constant(
+        &self,
+        ty: Type,
+        argument: &Argument,
+        written: &mut usize,
+        pointer: &dyn Fn(u64) -> Option<String>,
+    ) -> Option<String> {
+        let is_scalar =
+            matches!(ty, Type::Integer(_) | Type::Pointer(_)) || self.module.types().float_format(ty).is_some();
+        let pattern = match argument.scalar(*written) {
+            &Argument::Integer(pattern) => pattern,
+            undefined if is_scalar => {
+                *written += 1;
+                return Some(format!("{} {undefined}", self.type_name(ty)?));
+            }
+            _ => 0,
+        };
+        *written += usize::from(is_scalar);
         let (name, low_bits) = (self.type_name(ty)?, |width: u32| pattern & (u128::MAX >> (128 - width)));
         let [open, close] = match (ty, self.module.types().shape(ty)) {
             (Type::Integer(width), _) => return Some(format!("{name} {}", low_bits(width))),
@@ -245,7 +259,7 @@ impl<'a> Writer<'a> {
             (_, Some(Shape::Array { .. })) => ['[', ']'],
             _ => ['{', '}'],
         };
-        let elements = self.elements(ty)?.into_iter().map(|element| self.constant(element, pattern, pointer));
+        let elements = self.elements(ty)?.into_iter().map(|element| self.constant(element, argument, written, pointer));
         Some(format!("{name} {open}{}{close}", elements.collect::<Option<Vec<_>>>()?.join(", ")))
     }
 

@@ -32,11 +32,13 @@ mod calls;
 mod choices;
 mod constants;
 mod datum;
+mod demand;
 mod domain;
 mod endless;
 mod input;
 mod machine;
 mod memory;
+mod observer;
 mod outside;
 mod promises;
 mod refinement;
@@ -47,13 +49,17 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use thimble_ir::{Block, Edge, Function, Module, Quoted, Value};
+use thimble_ir::{Function, Module, Quoted, Value};
 
+pub use self::arithmetic::compute_float;
 pub use self::choices::Choices;
 pub use self::datum::{Datum, Origin, Scalar, Shown};
+use self::demand::Demand;
+pub use self::demand::{Need, Source, Supplier, Supply};
 pub use self::input::{Argument, Input, Region};
 use self::machine::Machine;
 use self::memory::Snapshot;
+pub use self::observer::{Frame, MemoryView, Observer};
 use self::outside::{Reach, Synchronization};
 pub use self::refinement::{Counterexample, Difference, Judgement, Unjudged, judge};
 pub use self::sample::{Sample, SampleBit};
@@ -87,52 +93,20 @@ impl<'a> Program<'a> {
     pub fn observe(self, input: &Input, fuel: u64, choices: Choices, observer: &mut dyn Observer) -> Run {
         Machine::new(self, input, fuel, choices, observer).run()
     }
-}
 
-/// Watches a run, in callees too. `()` watches nothing.
-#[allow(unused_variables, reason = "the default is to ignore a step")]
-pub trait Observer {
-    /// An edge is taken. The phis of its target still have their old values.
-    fn edge(&mut self, frame: &Frame, edge: Edge) {}
-
-    /// A parameter, phi or instruction has its result. All parameters, or all phis of a block, are assigned first.
-    fn value(&mut self, frame: &Frame, value: Value) {}
-
-    /// A block is entered. Its phis have been assigned and reported.
-    fn block(&mut self, frame: &Frame, block: Block) {}
-}
-
-impl Observer for () {}
-
-/// One call in progress.
-pub struct Frame<'a> {
-    /// The function that runs.
-    pub function: &'a Function,
-    /// How many calls deep it is; 0 for the first.
-    pub depth: usize,
-    values: Vec<Datum>,
-}
-
-impl Frame<'_> {
-    /// What a value last was; [`Datum::Void`] before its definition has run, and for a constant before its first use.
-    pub fn datum(&self, value: Value) -> &Datum {
-        &self.values[value.as_u32() as usize]
-    }
-
-    /// The bit pattern of an integer or pointer, if it is the same for every choice.
-    pub fn certain(&self, value: Value) -> Option<u128> {
-        if let Datum::Scalar(scalar) = self.datum(value) { datum::certain(scalar) } else { None }
-    }
-
-    /// A bit pattern that an integer or pointer has now, unless it is poison or has no value yet. Its `undef` bits are
-    /// zero: the inputs of generated cases rest on that.
-    pub fn pattern(&self, value: Value) -> Option<u128> {
-        match self.datum(value) {
-            Datum::Scalar(scalar) => {
-                scalar.bits.pattern().filter(|_| !scalar.poison.holds).map(|bits| bits & !scalar.bits.undef)
-            }
-            _ => self.function.as_integer(value),
-        }
+    /// Runs it with memory on demand, and adds to the input what that has made.
+    pub fn complete(
+        self,
+        input: &mut Input,
+        fuel: u64,
+        supplier: &mut dyn Supplier,
+        observer: &mut dyn Observer,
+    ) -> Run {
+        let given = input.clone();
+        let mut machine = Machine::new(self, &given, fuel, Choices::always(0), observer);
+        (machine.memory.room, machine.memory.seed) = (supplier.room(), given.seed);
+        machine.demand = Some(Demand::new(supplier, input));
+        machine.run()
     }
 }
 

@@ -1,19 +1,21 @@
 //! Gives an input the memory that a function reaches for.
 //!
-//! The candidate is run and mended until it is defined: a region grows at the end that the run has overstepped, and a
-//! pointer that is loaded and followed gets a region of its own. Then numbers are put just where the run loads them.
+//! A run on demand makes most of it in one go. What that cannot give is mended between runs: bytes in front of a pointer
+//! or far behind it, and an object for a null that is followed.
 //!
-//! It knowingly misses pointers that are loaded from a global or from a copy, constant offsets beyond [`MAX_BYTES`] and
-//! others beyond [`USUAL_BYTES`], and what a run reaches for only after many more steps than others take.
+//! It knowingly misses pointers that are loaded from a copy, constant offsets beyond [`MAX_BYTES`] and others beyond
+//! [`USUAL_BYTES`], and what a run reaches for only after many more steps than others take.
 
 use std::ops::Range;
 
 use thimble_ir::{Function, Type, Value};
-use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region, Run};
+use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region, Run, Source};
 use thimble_semantics::Attributes;
-use thimble_word::mask;
 
-use super::proposer::{Proposer, REGION_BYTES};
+use super::halt_before_failure;
+use super::numbers::Dictionary;
+use super::proposer::REGION_BYTES;
+use super::stock::{Addresses, Draft, LOOSE, Stock, Temper};
 
 /// An input may always grow to this size. A larger one is slow to run.
 const SMALL_BYTES: usize = 1 << 14;
@@ -23,25 +25,21 @@ const USUAL_BYTES: usize = 1 << 18;
 const MAX_BYTES: usize = 12 << 20;
 /// How many bytes of large inputs a search may run, for each of its attempts.
 const ALLOWANCE_BYTES: usize = 1 << 20;
-/// How many regions an input may get for loaded pointers.
-const MAX_LINKED: usize = 24;
-const MAX_MENDS: usize = 48;
+const MAX_MENDS: usize = 16;
 /// Once a run has ended, no other is followed for much longer. Most long ones are loops up to a wild bound.
 const SPARE_STEPS: u64 = 4000;
 /// A search has the fuel for so many full runs. After that, each gets [`SPARE_STEPS`].
 const FULL_RUNS: u64 = 8;
-/// How many places of each kind, numbers and pointers, are noted of one run.
-const MAX_CELLS: usize = 64;
-/// A pointer that is neither null nor in a region, so that it gets one if it is followed.
-const LOOSE: u64 = 1 << 12;
 
-/// Mends the candidates of one search.
+/// Completes the candidates of one search.
 pub(super) struct Fitter<'m> {
     program: Program<'m>,
+    pub dictionary: Dictionary,
+    /// What its runs have cost, in units of roughly a microsecond.
+    pub work: u64,
+    addresses: Addresses,
     fuel: u64,
     allowance: usize,
-    /// The steps of the first run that was defined and ended.
-    usual_steps: Option<u64>,
     /// What is left of the fuel for [`FULL_RUNS`].
     steps_left: u64,
     /// The size to which an input may grow.
@@ -51,27 +49,32 @@ pub(super) struct Fitter<'m> {
 }
 
 impl<'m> Fitter<'m> {
-    pub fn new(program: Program<'m>, fuel: u64, attempts: usize) -> Self {
+    pub fn new(program: Program<'m>, dictionary: Dictionary, fuel: u64, attempts: usize) -> Self {
         let most_bytes = stated_reach(program.function).saturating_mul(4).clamp(USUAL_BYTES, MAX_BYTES);
         Self {
             program,
+            dictionary,
+            work: 0,
+            addresses: Addresses::default(),
             fuel,
             allowance: attempts.saturating_mul(most_bytes.min(ALLOWANCE_BYTES)),
-            usual_steps: None,
             steps_left: fuel.saturating_mul(FULL_RUNS),
             most_bytes,
             far: Vec::new(),
         }
     }
 
-    /// The fuel for the next candidate.
-    pub fn fuel(&self) -> u64 {
+    /// The fuel for the next run.
+    fn fuel(&self) -> u64 {
         self.fuel.min(self.steps_left.max(SPARE_STEPS))
     }
 
-    /// Charges the search for a run.
-    pub fn charge(&mut self, run: &Run) {
+    fn charge(&mut self, run: &Run, input: &Input) {
         self.steps_left = self.steps_left.saturating_sub(run.steps);
+        self.work += work_of(run, input);
+        if is_large(input) {
+            self.allowance = self.allowance.saturating_sub(size(input));
+        }
     }
 
     /// Whether the search has room left to run this input.
@@ -79,48 +82,73 @@ impl<'m> Fitter<'m> {
         size(input) <= self.allowance.max(SMALL_BYTES)
     }
 
-    /// Mends an input, and varies what it loads unless that spoils it.
-    pub fn fit(&mut self, input: &mut Input, proposer: &mut Proposer) {
-        let (is_complete, loads) = self.mend(input, proposer);
-        if loads.numbers.is_empty() && loads.pointers.is_empty() || !self.affords(input) {
-            return;
-        }
-        let mut varied = input.clone();
-        plant(&mut varied, &loads, proposer);
-        if self.mend(&mut varied, proposer).0 || !is_complete {
-            *input = varied;
-        }
-    }
-
-    /// Mends an input whose arguments are no accident, so that what they miss is granted at once.
-    pub fn fit_exactly(&mut self, input: &mut Input, proposer: &mut Proposer) {
-        self.far = self.program.run(input, self.fuel).misses;
-        self.mend(input, proposer);
-    }
-
-    /// Tells whether the run of the mended input is defined and ends, and what it loads.
-    fn mend(&mut self, input: &mut Input, proposer: &mut Proposer) -> (bool, Loads) {
-        // A run that survives a miss has computed poison, which hides a wrong value. But it shows a wrong `inbounds`.
-        let (wants_no_miss, mut mends) = (proposer.dice.chance(70), 0);
+    /// Completes a draft, and gives its run. The observer sees each run that this takes.
+    pub fn fit(&mut self, draft: &mut Draft, mut temper: Temper, observer: &mut dyn Observer) -> Run {
+        let mut mends = 0;
         loop {
-            let mut loads = Loads::default();
-            let fuel = self.usual_steps.map_or(self.fuel(), |steps| self.fuel().min(2 * steps + SPARE_STEPS));
-            let run = self.program.observe(input, fuel, Choices::random(0), &mut loads);
-            self.charge(&run);
-            if is_large(input) {
-                self.allowance = self.allowance.saturating_sub(size(input));
-            }
+            let outline = |input: &Input| (input.regions.len(), size(input));
+            let before = outline(&draft.input);
+            let (run, last_null) = self.run_on_demand(draft, temper, observer);
             let is_undefined = matches!(run.end, End::Undefined(_));
-            let may_grow = is_undefined || wants_no_miss && run.end.is_complete();
-            let is_mended = mends < MAX_MENDS
-                && (may_grow && run.misses.iter().any(|miss| self.grow(input, miss, proposer))
-                    || is_undefined && self.ends_at_pointer(&run) && link(input, &loads, proposer));
-            if !is_mended {
-                self.usual_steps = self.usual_steps.or(run.end.is_complete().then_some(run.steps));
-                return (run.end.is_complete(), loads);
+            let has_written = !draft.input.calls_keep_memory && !run.events.is_empty();
+            // What external calls overwrite depends on the objects that there are.
+            let is_stale = has_written && outline(&draft.input) != before;
+            if has_written && (is_stale && mends > 0 || is_undefined && self.ends_at_pointer(&run)) {
+                draft.input.calls_keep_memory = true;
+            } else if !is_stale && (mends >= MAX_MENDS || !self.mend(draft, &run, temper, last_null)) {
+                return run;
             }
+            temper = Temper { redrawn: 0, keeps_all: false, is_tight: temper.is_tight && !is_undefined, ..temper };
             mends += 1;
         }
+    }
+
+    /// Lets the last external call of a failed run end the program, if it can, and gives the run that the input then has.
+    pub fn cut_short(&mut self, input: &mut Input, run: Run, observer: &mut dyn Observer) -> Run {
+        if !halt_before_failure(&run, input) {
+            return run;
+        }
+        let run = self.program.observe(input, self.fuel, Choices::always(0), observer);
+        self.charge(&run, input);
+        run
+    }
+
+    fn run_on_demand(
+        &mut self,
+        draft: &mut Draft,
+        temper: Temper,
+        observer: &mut dyn Observer,
+    ) -> (Run, Option<Source>) {
+        let (fuel, room) =
+            (self.fuel(), if temper.is_tight { 0 } else { SMALL_BYTES.saturating_sub(size(&draft.input)) });
+        let mut stock = Stock {
+            settled: &mut draft.settled,
+            dictionary: &self.dictionary,
+            addresses: &mut self.addresses,
+            temper,
+            // A large input must still have room for new fields.
+            room: if is_large(&draft.input) { SMALL_BYTES / 4 } else { room } as u64,
+            askers: Vec::new(),
+            last_null: None,
+        };
+        let run = self.program.complete(&mut draft.input, fuel, &mut stock, observer);
+        let last_null = stock.last_null;
+        self.charge(&run, &draft.input);
+        (run, last_null)
+    }
+
+    /// Tells whether it has changed anything.
+    fn mend(&mut self, draft: &mut Draft, run: &Run, temper: Temper, last_null: Option<Source>) -> bool {
+        let is_undefined = matches!(run.end, End::Undefined(_));
+        if temper.is_tight {
+            return is_undefined && self.ends_at_pointer(run);
+        }
+        // A run that survives a miss has computed poison, which hides a wrong value.
+        if (is_undefined || run.end.is_complete()) && run.misses.iter().any(|miss| self.grow(draft, miss)) {
+            return true;
+        }
+        let followed = last_null.filter(|_| is_undefined && run.misses.is_empty() && self.ends_at_pointer(run));
+        followed.inspect(|&source| draft.set(source, 8, LOOSE.into())).is_some()
     }
 
     fn ends_at_pointer(&self, run: &Run) -> bool {
@@ -132,39 +160,53 @@ impl<'m> Fitter<'m> {
     }
 
     /// Makes the nearest region cover these addresses, if that is affordable.
-    fn grow(&mut self, input: &mut Input, miss: &Range<u64>, proposer: &mut Proposer) -> bool {
-        let distance = |&number: &usize| miss.start.abs_diff(Region::address(number));
-        let Some(number) = (0..input.regions.len()).min_by_key(distance) else { return false };
-        let (start, length) = (Region::address(number), input.regions[number].bytes.len() as u64);
+    fn grow(&mut self, draft: &mut Draft, miss: &Range<u64>) -> bool {
+        let Some(number) = Region::near(miss.start).filter(|&it| it < draft.input.regions.len()) else { return false };
+        let (start, length) = (Region::address(number), draft.input.regions[number].bytes.len() as u64);
         let lacking = [start.saturating_sub(miss.start), miss.end.saturating_sub(start + length)];
         if lacking == [0, 0] || lacking.iter().any(|&bytes| bytes > MAX_BYTES as u64) {
             return false;
         }
         // Doubling follows a loop in few steps. What is added in front must keep the pointers aligned.
-        let added = |bytes: u64, unit| if bytes == 0 { 0 } else { bytes.max(length).next_multiple_of(unit) as usize };
+        let added = |bytes: u64, unit| {
+            if bytes == 0 { 0 } else { bytes.max(length.min(SMALL_BYTES as u64 / 4)).next_multiple_of(unit) as usize }
+        };
         let (front, back) = (added(lacking[0], self.alignment()), added(lacking[1], 8));
-        if !self.permits(size(input) + front + back, miss) {
+        if !self.permits(size(&draft.input), front + back, miss) {
             return false;
         }
-        relocate(input, number, front as u64);
-        let bytes = &mut input.regions[number].bytes;
-        bytes.splice(..0, proposer.filler(front));
-        bytes.extend(proposer.filler(back));
+        if front > 0 {
+            relocate(draft, number, front as u64);
+        }
+        let bytes = &mut draft.input.regions[number].bytes;
+        bytes.splice(..0, std::iter::repeat_n(0, front));
+        bytes.resize(bytes.len() + back, 0);
         true
     }
 
-    fn permits(&mut self, size: usize, miss: &Range<u64>) -> bool {
-        if size > SMALL_BYTES && !self.far.contains(miss) {
+    fn permits(&mut self, size: usize, added: usize, miss: &Range<u64>) -> bool {
+        let is_stated = self.program.function.all_instructions().any(|value| {
+            let offset = self.program.function.offset(value).map(|offset| offset.bytes.unsigned_abs());
+            offset.is_some_and(|offset| {
+                offset.abs_diff(added as u64) <= SMALL_BYTES as u64 && offset > SMALL_BYTES as u64 / 2
+            })
+        });
+        if size + added > SMALL_BYTES && !is_stated && !self.far.contains(miss) {
             self.far.push(miss.clone());
             return false;
         }
-        size <= self.allowance.clamp(SMALL_BYTES, self.most_bytes)
+        size + added <= self.allowance.clamp(SMALL_BYTES, self.most_bytes)
     }
 
     fn alignment(&self) -> u64 {
         let parameters = self.program.function.signature().interface.parameters.iter();
         parameters.map(Attributes::alignment).fold(REGION_BYTES, u64::max)
     }
+}
+
+/// What a run has cost, in units of roughly a microsecond.
+pub(super) fn work_of(run: &Run, input: &Input) -> u64 {
+    10 + run.steps / 3 + size(input) as u64 / 64
 }
 
 /// The largest distance from a pointer that a function states, in a `getelementptr` or of a parameter.
@@ -183,106 +225,25 @@ fn size(input: &Input) -> usize {
     input.regions.iter().map(|region| region.bytes.len()).sum()
 }
 
-/// Moves each pointer into a region, among the arguments and in memory, by `shift` bytes.
-fn relocate(input: &mut Input, number: usize, shift: u64) {
+/// Moves each pointer into a region, and each settled place in it, by `shift` bytes.
+fn relocate(Draft { input, settled }: &mut Draft, number: usize, shift: u64) {
     let start = Region::address(number);
     let addresses = start..=start + input.regions[number].bytes.len() as u64;
-    for argument in &mut input.arguments {
-        if let Argument::Integer(pattern) = argument
-            && u64::try_from(*pattern).is_ok_and(|address| addresses.contains(&address))
-        {
-            *pattern += u128::from(shift);
+    let moved = |address: u64| if addresses.contains(&address) { address + shift } else { address };
+    for argument in input.arguments.iter_mut().chain(input.replies.values_mut()) {
+        if let Argument::Integer(pattern) = argument {
+            *pattern = u64::try_from(*pattern).map_or(*pattern, |address| moved(address).into());
         }
     }
-    for Region { bytes, .. } in input.regions.iter_mut().filter(|_| shift > 0) {
-        for offset in 0..bytes.len() {
-            if let Some(word) = bytes[offset..].first_chunk_mut()
-                && addresses.contains(&u64::from_le_bytes(*word))
-            {
-                *word = (u64::from_le_bytes(*word) + shift).to_le_bytes();
-            }
+    for source in std::mem::take(settled) {
+        let Source::Memory(address) = source else {
+            settled.insert(source);
+            continue;
+        };
+        if let Some(word) = input.bytes_from_mut(address).and_then(|bytes| bytes.first_chunk_mut()) {
+            *word = moved(u64::from_le_bytes(*word)).to_le_bytes();
         }
-    }
-}
-
-/// Gives a region to each loaded pointer that leads nowhere, or else to the last that was null. Some become null, so
-/// that lists end. Tells whether anything has changed.
-fn link(input: &mut Input, loads: &Loads, proposer: &mut Proposer) -> bool {
-    let is_from_input = |input: &mut Input, &(address, pointer): &(u64, u64)| {
-        bytes_at(input, address, 8).is_some_and(|bytes| *bytes == pointer.to_le_bytes())
-    };
-    let mut cells = loads.pointers.clone();
-    cells.retain(|cell| is_from_input(input, cell) && bytes_at(input, cell.1, 0).is_none());
-    let (null, loose): (Vec<_>, Vec<_>) = cells.into_iter().partition(|&(_, pointer)| pointer == 0);
-    let most = proposer.pointer_parameters().len() + MAX_LINKED;
-    let chosen = if loose.is_empty() { &null[null.len().saturating_sub(1)..] } else { &loose };
-    let mut has_changed = false;
-    for &(address, old) in chosen {
-        let mut new = 0;
-        if input.regions.len() < most && (old == 0 || proposer.dice.chance(70)) {
-            new = Region::address(input.regions.len());
-            input.regions.push(Region { bytes: proposer.filler(REGION_BYTES as usize), exclusive: false });
-        }
-        store(input, address, 8, new.into());
-        has_changed |= new != old;
-    }
-    has_changed
-}
-
-/// Puts new values in a few of the places that a run loads from, or in most.
-fn plant(input: &mut Input, loads: &Loads, proposer: &mut Proposer) {
-    let cells = loads.numbers.len() + loads.pointers.len();
-    for _ in 0..if proposer.dice.chance(30) { cells } else { 1 + proposer.dice.below(2) } {
-        let cell = proposer.dice.below(cells);
-        if let Some(&(address, ty, width)) = loads.numbers.get(cell) {
-            store(input, address, width.div_ceil(8) as usize, proposer.loaded_number(ty, width) & mask(width));
-        } else {
-            let other = proposer.dice.below(input.regions.len());
-            let shared = if proposer.may_share(&input.regions[other]) { Region::address(other) } else { LOOSE };
-            store(
-                input,
-                loads.pointers[cell - loads.numbers.len()].0,
-                8,
-                proposer.dice.pick(&[0, LOOSE, shared]).into(),
-            );
-        }
-    }
-}
-
-fn store(input: &mut Input, address: u64, length: usize, pattern: u128) {
-    if let Some(bytes) = bytes_at(input, address, length) {
-        bytes.copy_from_slice(&pattern.to_le_bytes()[..length]);
-    }
-}
-
-fn bytes_at(input: &mut Input, address: u64, length: usize) -> Option<&mut [u8]> {
-    input.regions.iter_mut().enumerate().find_map(|(number, region)| {
-        let offset = usize::try_from(address.checked_sub(Region::address(number))?).ok()?;
-        region.bytes.get_mut(offset..)?.get_mut(..length)
-    })
-}
-
-/// The places in regions that a run loads from, each once and in order.
-#[derive(Default)]
-struct Loads {
-    /// The address, the type and its width.
-    numbers: Vec<(u64, Type, u32)>,
-    /// The address, and the pointer that was there.
-    pointers: Vec<(u64, u64)>,
-}
-
-impl Observer for Loads {
-    fn value(&mut self, frame: &Frame, value: Value) {
-        let (node, types) = (&frame.function[value], frame.function.types());
-        if matches!(node.ty, Type::Pointer(_)) {
-            // A pointer may be loaded as an integer, and converted.
-            let integer = node.operands.first().filter(|&&it| frame.function[it].ty == Type::Integer(64));
-            let cell = loaded_from(frame, integer.copied().unwrap_or(value)).zip(frame.pattern(value));
-            note(&mut self.pointers, cell.map(|(address, pointer)| (address, pointer as u64)));
-        } else if let Some(address) = loaded_from(frame, value) {
-            let width = types.scalar_width(node.ty).filter(|&width| width <= u128::BITS.into());
-            note(&mut self.numbers, width.map(|width| (address, node.ty, width as u32)));
-        }
+        settled.insert(Source::Memory(moved(address)));
     }
 }
 
@@ -290,10 +251,4 @@ impl Observer for Loads {
 pub(crate) fn loaded_from(frame: &Frame, value: Value) -> Option<u64> {
     let address = frame.pattern(frame.function.access(value)?.0)? as u64;
     (Region::address(0)..Region::address(usize::from(u16::MAX))).contains(&address).then_some(address)
-}
-
-fn note<T: PartialEq>(cells: &mut Vec<T>, cell: Option<T>) {
-    let is_new = |cell: &T| cells.len() < MAX_CELLS && !cells.contains(cell);
-    let cell = cell.filter(is_new);
-    cells.extend(cell);
 }

@@ -35,9 +35,9 @@ fn vary(Program { function, .. }: Program, mut input: Input, dice: &mut Dice) ->
     for _ in 0..2 {
         let (number, other) = (dice.below(types.len()), dice.below(types.len()));
         let spelling = function.types().display(types[number]).to_string();
-        input.arguments[number] = match (types[number], input.arguments[number]) {
+        input.arguments[number] = match (types[number], input.arguments[number].clone()) {
             _ if dice.chance(15) => dice.pick(&[Argument::Poison, Argument::Undef]),
-            (ty, _) if number != other && ty == types[other] => input.arguments[other],
+            (ty, _) if number != other && ty == types[other] => input.arguments[other].clone(),
             (Type::Pointer(_), Argument::Integer(address @ 1..)) => {
                 Argument::Integer(dice.pick(&[0, address + 1, address + 4, address + 8]))
             }

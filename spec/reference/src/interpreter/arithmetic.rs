@@ -30,6 +30,12 @@ macro_rules! in_format {
     };
 }
 
+/// The bits that an operation gives on patterns of these widths, if it has a meaning there.
+pub fn compute_float(arithmetic: Arithmetic, format: FloatFormat, operands: &[(u32, u128)]) -> Option<u128> {
+    let operands: Vec<_> = operands.iter().map(|&(width, pattern)| Sample::new(width, pattern)).collect();
+    compute(arithmetic, format, &operands).ok()?.pattern()
+}
+
 pub(super) fn compute(arithmetic: Arithmetic, format: FloatFormat, operands: &[Sample]) -> Step<Sample> {
     let result = match arithmetic {
         Arithmetic::Convert(to) => convert(operands[0].bits, format, to),

@@ -8,9 +8,9 @@ use thimble_semantics::{
 };
 
 use super::machine::Machine;
-use super::memory::{Home, REGION};
+use super::memory::Home;
 use super::promises::has_unchecked;
-use super::{Argument, Datum, Frame, Origin, Sample, SampleBit, Scalar, Step, Stop, undefined, unsupported};
+use super::{Argument, Datum, Frame, Origin, Region, Sample, SampleBit, Scalar, Step, Stop, undefined, unsupported};
 
 /// Calls nest on the interpreter's own stack, of which a thread has 2 MiB.
 const MAX_CALL_DEPTH: usize = 400;
@@ -35,32 +35,40 @@ impl<'a> Machine<'a> {
         self.set_up_outside()?;
         let interface = &function.signature().interface;
         let mut arguments = Vec::new();
-        for ((&parameter, attributes), &argument) in
+        for ((&parameter, attributes), argument) in
             function.parameters().iter().zip(&interface.parameters).zip(&input.arguments)
         {
             let site = function.site(function[parameter].ty, &[]);
-            let given =
-                filled(self, self.types, site.result, &mut |machine, ty, width| machine.argument(argument, ty, width))?;
+            let given = self.given(argument, site.result)?;
             arguments.push(pass_by_value(self, &site, attributes, &given)?.unwrap_or(given));
         }
         self.enter(function, interface.clone(), arguments, CallForm::Call(None))
     }
 
+    /// The value of some type that an input states.
+    pub(super) fn given(&mut self, argument: &Argument, ty: Type) -> Step<Datum> {
+        let mut count = 0;
+        filled(self, self.types, ty, &mut |machine, ty, width| {
+            count += 1;
+            machine.given_scalar(argument.scalar(count - 1), ty, width)
+        })
+    }
+
     /// An input names a place in a region by the address that it has among pointers of 64 bits.
-    fn argument(&mut self, argument: Argument, ty: Type, width: u32) -> Step<Scalar> {
-        let pattern = match argument {
+    fn given_scalar(&mut self, argument: &Argument, ty: Type, width: u32) -> Step<Scalar> {
+        let pattern = match *argument {
             Argument::Integer(pattern) => pattern,
             Argument::Undef => return Ok(Scalar::number(Sample::new(width, 0).with_undef(u128::MAX))),
             Argument::Poison => return Ok(Scalar::number(Sample::new(width, 0)).poisoned_if(&SampleBit::certain(true))),
+            Argument::Scalars(_) => return unsupported("a scalar in place of a list in a list"),
         };
-        let number = (pattern as u64).wrapping_add(1 << 31) >> 32;
-        let region = self.outside.regions.get((number & 0xFF_FFFF) as usize).filter(|_| number >> 24 == REGION.into());
-        match (ty, region) {
+        let number = Region::near(pattern as u64);
+        match (ty, number.and_then(|number| self.outside.regions.get(number))) {
             (Type::Pointer(_), Some(region)) if 8 * u32::from(region.pointer_bytes) != width => {
                 unsupported("pointer arguments of two widths")
             }
             (Type::Pointer(_), Some(&region)) => {
-                Ok(self.memory.pointer(region, (pattern as u64).wrapping_sub(number << 32)))
+                Ok(self.memory.pointer(region, (pattern as u64).wrapping_sub(Region::address(number.unwrap_or(0)))))
             }
             (Type::Pointer(_), None) => {
                 let bits = Sample::new(width, pattern);
@@ -132,6 +140,7 @@ impl<'a> Machine<'a> {
         self.watch(interface, &mut arguments, barred);
         let mut frame = Frame { function, depth, values: vec![Datum::Void; function.value_bound()] };
         function.parameters().iter().zip(arguments).for_each(|(&parameter, argument)| frame.set(parameter, argument));
+        self.observer.enter(&frame);
         function.parameters().iter().for_each(|&parameter| self.observer.value(&frame, parameter));
         Ok(frame)
     }
@@ -182,6 +191,17 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The number of the region that starts at an address, if that is an external function too.
+    fn callable_region(&mut self, address: &Scalar) -> Option<usize> {
+        let (object, offset) = self.memory.locate(address, 0)?;
+        let (&Home::Region(number), 0, Some(_)) = (&self.memory[object].home, offset, super::datum::certain(address))
+        else {
+            return None;
+        };
+        self.demand.iter_mut().for_each(|demand| demand.make_callable(number));
+        (self.demand.is_some() || self.input.callable.contains(&number)).then_some(number)
+    }
+
     pub(super) fn call_address(
         &mut self,
         site: &Site<'_>,
@@ -189,6 +209,9 @@ impl<'a> Machine<'a> {
         callee: &Scalar,
         arguments: Vec<Datum>,
     ) -> Step<Datum> {
+        if let Some(number) = self.callable_region(callee) {
+            return self.call_declared(site, call, &format!("object {number}").into(), &call.site, arguments);
+        }
         let (name, None) = self.code_at(callee)? else { return undefined("a call of a block") };
         let (module, first) = (self.program.module, self.program.function);
         let body = Some(first).filter(|first| first.signature().name == name).or(module.function(&name));

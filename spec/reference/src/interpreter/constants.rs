@@ -129,7 +129,11 @@ impl<'a> Machine<'a> {
                 None if global.is_defined && !global.has(Marker::ExternallyInitialized) => {
                     return unsupported("an initial value");
                 }
-                None => self.fill_from_outside(object, super::choices::mix_name(&global.name)),
+                None => {
+                    self.fill_from_outside(object, super::choices::mix_name(&global.name));
+                    let given = self.input.variables.get(&global.name).into_iter().flatten();
+                    self.memory.contents(object).iter_mut().zip(given).for_each(|(to, &from)| *to = Byte::new(from));
+                }
             }
             if global.kind == GlobalKind::Constant {
                 self.memory[object].life = Life::Constant;
@@ -163,6 +167,7 @@ impl<'a> Machine<'a> {
                 let datum = self.expression(value, 0)?;
                 let mut bytes = vec![Scalar::number(self.undef(8)); range.len()];
                 write_value(self, types, value.ty, &datum, &mut bytes)?;
+                self.memory[object].has_links |= bytes.iter().any(|byte| byte.provenance.private().is_some());
                 self.memory.contents(object)[range].iter_mut().zip(&bytes).for_each(|(to, byte)| *to = Byte::of(byte));
             }
         }

@@ -152,6 +152,7 @@ impl Domain for Machine<'_> {
         }
         self.memory.contents(object)[range.clone()].iter_mut().zip(bytes).for_each(|(to, byte)| *to = Byte::of(byte));
         self.memory[object].is_written = true;
+        self.memory[object].has_links |= bytes.iter().any(|byte| byte.provenance.private().is_some());
         self.promises.note_store(object, range.start, bytes);
         self.burn(bytes.len() as u64 / 16)
     }
@@ -187,6 +188,7 @@ impl Machine<'_> {
             return undefined("an access outside any live object");
         };
         self.check_access(pointer.provenance.borrow, object, offset..offset + size, kind)?;
+        self.demand.iter_mut().for_each(|demand| demand.touch(object, offset..offset + size));
         Ok((object, offset..offset + size))
     }
 

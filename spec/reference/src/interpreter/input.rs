@@ -2,13 +2,15 @@
 //!
 //! Nothing here depends on the attributes in the program, so two versions of a function meet the same world.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Constant, GlobalKind};
 
 use super::Program;
-use super::memory::region_address;
+use super::memory::{region_address, region_near, variable_address};
 
 /// One input of a function.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,10 +27,43 @@ pub struct Input {
     pub seed: u64,
     /// The number of the event, from 0, at which the world outside ends the program if it can.
     pub halt_at: Option<usize>,
+    /// What the external calls of these numbers return, in place of an answer.
+    pub replies: BTreeMap<usize, Argument>,
+    /// The first bytes of variables that are only declared, in place of answers.
+    pub variables: BTreeMap<Arc<str>, Vec<u8>>,
+    /// The regions that are external functions too, by their numbers.
+    pub callable: BTreeSet<usize>,
+    /// Whether external calls leave the memory that they can reach as it is.
+    pub calls_keep_memory: bool,
 }
 
-/// The value of a parameter; of each of its elements if it has several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Input {
+    /// The first contents of the region or variable that has an address of 64 bits, from there on.
+    pub fn bytes_from(&self, address: u64) -> Option<&[u8]> {
+        let (start, bytes) = match Region::near(address) {
+            Some(number) => (Region::address(number), &self.regions.get(number)?.bytes),
+            None => self.variables.iter().find_map(|(name, bytes)| Some((variable_at(name, address)?, bytes)))?,
+        };
+        bytes.get(usize::try_from(address.checked_sub(start)?).ok()?..)
+    }
+
+    /// The same, to change them.
+    pub fn bytes_from_mut(&mut self, address: u64) -> Option<&mut [u8]> {
+        let (start, bytes) = match Region::near(address) {
+            Some(number) => (Region::address(number), &mut self.regions.get_mut(number)?.bytes),
+            None => self.variables.iter_mut().find_map(|(name, bytes)| Some((variable_at(name, address)?, bytes)))?,
+        };
+        bytes.get_mut(usize::try_from(address.checked_sub(start)?).ok()?..)
+    }
+}
+
+/// Where a variable starts, if an address belongs to it.
+fn variable_at(name: &str, address: u64) -> Option<u64> {
+    Some(variable_address(name)).filter(|start| start >> 32 == address >> 32)
+}
+
+/// The value of a parameter, or of what a call returns. A scalar stands for every scalar of a vector or aggregate.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// The low bits of this pattern. For a pointer, 0 or an address from [`Region::address`].
     Integer(u128),
@@ -36,6 +71,30 @@ pub enum Argument {
     Undef,
     /// `poison`.
     Poison,
+    /// The scalars of a vector or aggregate, in order. Those that it lacks are zero.
+    Scalars(Arc<[Self]>),
+}
+
+impl Argument {
+    /// The scalar of this number.
+    pub fn scalar(&self, number: usize) -> &Self {
+        match self {
+            Self::Scalars(scalars) => scalars.get(number).unwrap_or(&Self::Integer(0)),
+            Self::Integer(_) | Self::Undef | Self::Poison => self,
+        }
+    }
+}
+
+impl fmt::Display for Argument {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(pattern @ ..=0xFFFF) => write!(out, "{pattern}"),
+            Self::Integer(pattern) => write!(out, "{pattern:#x}"),
+            Self::Undef => out.write_str("undef"),
+            Self::Poison => out.write_str("poison"),
+            Self::Scalars(all) => write!(out, "<{}>", all.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
+        }
+    }
 }
 
 /// An object of the caller's.
@@ -51,6 +110,11 @@ impl Region {
     /// Where the region of this number starts. It is aligned for anything.
     pub fn address(number: usize) -> u64 {
         region_address(number)
+    }
+
+    /// The number of the region that an address is in or near, if an input has so many.
+    pub fn near(address: u64) -> Option<usize> {
+        region_near(address)
     }
 }
 

@@ -11,12 +11,14 @@ use thimble_word::{MAX_WIDTH, MachineWord, Operand, evaluate};
 
 use super::calls::Activation;
 use super::datum::plain;
+use super::demand::Demand;
 use super::endless::Cycles;
 use super::memory::{Home, Life, Memory, Object};
 use super::outside::Outside;
 use super::promises::Promises;
 use super::{
-    Choices, Datum, End, Frame, Input, Observer, Program, Run, Sample, SampleBit, Scalar, Step, Stop, end, undefined,
+    Choices, Datum, End, Frame, Input, MemoryView, Observer, Program, Run, Sample, SampleBit, Scalar, Step, Stop, end,
+    undefined,
 };
 
 pub(super) struct Machine<'a> {
@@ -35,6 +37,7 @@ pub(super) struct Machine<'a> {
     pub named: FxHashMap<(Arc<str>, Option<Arc<str>>), Object>,
     pub uninitialized: Vec<(Object, &'a Global)>,
     pub observer: &'a mut dyn Observer,
+    pub demand: Option<Demand<'a>>,
     /// The instruction that runs.
     pub place: Option<(&'a Function, Value)>,
     /// Each function's allocas that have lifetime markers.
@@ -75,6 +78,7 @@ impl<'a> Machine<'a> {
             named,
             uninitialized,
             observer,
+            demand: None,
             place,
             marked,
             phi_inputs: Vec::new(),
@@ -89,6 +93,7 @@ impl<'a> Machine<'a> {
             Err(Stop::End(end)) => (end, Vec::new()),
             Err(Stop::Unwinding) => (End::Halted, Vec::new()),
         };
+        self.keep_growth();
         let place = self.place.map(|(function, value)| (function.signature().name.clone(), value));
         let Self { steps, doubtful, choices, outside, .. } = self;
         let Outside { events, synchronizations, silent_callees, guessed_from, .. } = outside;
@@ -201,6 +206,10 @@ impl<'a> Machine<'a> {
         {
             *pointer = self.promises.limited(pointer.clone(), self.captured(parts));
         }
+        if self.demand.is_some() && frame.function.is_load(value) {
+            self.supply_load(frame.function, value, &operands)?;
+        }
+        self.observer.begin(frame, value, MemoryView(&self.memory));
         self.doubtful |= self.lends_alloca_to_tail_call(frame.function, value, &operands)
             || self.loads_foreign_bits(frame.function, value, &operands);
         Ok(operands)

@@ -13,6 +13,7 @@ use thimble_semantics::Provenance;
 use thimble_word::{Predicate, Word, mask};
 
 use super::choices::mix_name;
+use super::demand::grown_bytes;
 use super::{Origin, Sample, SampleBit, Scalar, Step, unsupported};
 
 /// The top bytes of the three kinds of 64-bit address. The next three bytes number the object.
@@ -34,6 +35,15 @@ pub(super) fn region_address(number: usize) -> u64 {
     wide_address(REGION, number as u64)
 }
 
+pub(super) fn region_near(address: u64) -> Option<usize> {
+    let number = address.wrapping_add(1 << 31) >> 32;
+    (number >> 24 == REGION.into()).then_some((number & 0xFF_FFFF) as usize)
+}
+
+pub(super) fn variable_address(name: &str) -> u64 {
+    wide_address(VISIBLE, mix_name(name))
+}
+
 /// The handle of an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Object {
@@ -43,6 +53,13 @@ pub(super) struct Object {
     pub pointer_bytes: u8,
     /// The same for the address in that, in bits.
     address_width: u8,
+}
+
+impl Object {
+    /// Whether it has 4 GiB of addresses to itself.
+    pub fn has_wide_address(self) -> bool {
+        self.address_width >= 64
+    }
 }
 
 /// Eight bits of a [`Scalar`].
@@ -78,7 +95,7 @@ impl Byte {
         let [pattern, open, undef] = [bits & !undef, open, undef].map(|bits| bits as u8);
         // Only a wide address keeps its offset apart from its base.
         let is_offset =
-            |object: Object| object.address_width >= 64 && scalar.provenance.part.is_some_and(|part| part < 4);
+            |object: Object| object.has_wide_address() && scalar.provenance.part.is_some_and(|part| part < 4);
         let offset = if scalar.provenance.private().is_some_and(is_offset) { pattern } else { 0 };
         Self { pattern, open, undef, is_loose, poison: scalar.poison, origin: scalar.provenance, offset }
     }
@@ -139,6 +156,8 @@ pub(super) struct Allocation {
     pub may_merge: bool,
     /// Whether the program has stored to it.
     pub is_written: bool,
+    /// Whether it has ever held part of a private address.
+    pub has_links: bool,
     /// Shared with the snapshots that were taken since the last write.
     pub bytes: Arc<Vec<Byte>>,
 }
@@ -159,6 +178,10 @@ pub(super) struct Memory {
     packed_bytes: u64,
     /// For [`super::Run::misses`].
     pub misses: Vec<Range<u64>>,
+    /// By how many bytes the regions may still grow. Only a run on demand has any.
+    pub room: u64,
+    /// Decides the bytes that they grow by.
+    pub seed: u64,
 }
 
 impl std::ops::Index<Object> for Memory {
@@ -209,6 +232,7 @@ impl Memory {
             life: Life::Writable,
             may_merge: false,
             is_written: false,
+            has_links: false,
             bytes,
         });
         Ok(object)
@@ -218,7 +242,7 @@ impl Memory {
     fn place(&mut self, home: &Home, address_width: u32, size: u64, alignment: u64) -> Step<(u64, bool)> {
         match (home, address_width) {
             (Home::Region(number), 64..) => Ok((region_address(*number), false)),
-            (Home::Global(Some(name)), 64..) => Ok((wide_address(VISIBLE, mix_name(name)), false)),
+            (Home::Global(Some(name)), 64..) => Ok((variable_address(name), false)),
             (_, 64..) => Ok((wide_address(PRIVATE, self.allocations.len() as u64), true)),
             (Home::Global(Some(name)), 32..) if size < PLACE_BYTES => {
                 Ok((PACKED_END + mix_name(name) % (1 << 12) * PLACE_BYTES, false))
@@ -266,12 +290,28 @@ impl Memory {
         let width = u32::from(object.address_width);
         let offset =
             thimble_word::to_signed(pointer.bits.bits.wrapping_sub(self[object].base.into()) & mask(width), width);
-        let is_inside = offset >= 0 && offset.saturating_add(size.into()) <= self[object].size.into();
+        let end = offset.saturating_add(size.into());
+        let is_inside = offset >= 0 && (end <= self[object].size.into() || self.grow(object, end));
         if let (false, &Home::Region(number), ..MAX_MISSES) = (is_inside, &self[object].home, self.misses.len()) {
             let start = region_address(number).wrapping_add(offset as u64);
             self.misses.push(start..start.saturating_add(size));
         }
         is_inside.then_some((object, offset as usize))
+    }
+
+    /// Makes a region at least so long, if there is room for that.
+    #[cold]
+    fn grow(&mut self, object: Object, length: i128) -> bool {
+        let Allocation { size, home: Home::Region(_), life: Life::Writable, .. } = self[object] else { return false };
+        if length > i128::from(size + self.room) || !object.has_wide_address() {
+            return false;
+        }
+        let length = (length as u64).next_multiple_of(8);
+        (self.room, self.live_bytes) = (self.room.saturating_sub(length - size), self.live_bytes + length - size);
+        self[object].size = length;
+        let added = grown_bytes(self.seed, size as usize..length as usize);
+        Arc::make_mut(&mut self[object].bytes).extend(added.map(Byte::new));
+        true
     }
 
     /// Whether comparing two pointers gives the same, wherever the private objects are.

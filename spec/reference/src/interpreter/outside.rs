@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use thimble_ir::Type;
 use thimble_semantics::{
     Attribute, Call, CallForm, Domain, Flag, Interface, Location, MemoryEffects, ModRef, Ordering, Parameterized, Site,
@@ -17,7 +18,7 @@ use super::choices::{mix, mix_name};
 use super::machine::Machine;
 use super::memory::{Byte, Home, Life, Object, PRIVATE, REGION, Snapshot};
 use super::promises::has_unchecked;
-use super::{Datum, End, Event, Origin, Sample, SampleBit, Scalar, Step, Stop, end, undefined, unsupported};
+use super::{Datum, End, Event, Origin, Region, Sample, SampleBit, Scalar, Step, Stop, end, undefined, unsupported};
 
 /// The names of the events that are no calls.
 pub(super) const VOLATILE: [&str; 3] = ["volatile load", "volatile store", "volatile transfer"];
@@ -82,20 +83,8 @@ impl Outside {
 
 impl Machine<'_> {
     pub(super) fn set_up_outside(&mut self) -> Step<()> {
-        let (input, function) = (self.input, self.program.function);
-        let mut types = function.parameters().iter().map(|&parameter| self.types.scalar(function[parameter].ty));
-        let pointer = types.find(|ty| matches!(ty, Type::Pointer(_))).unwrap_or(Type::POINTER);
-        for (number, region) in input.regions.iter().enumerate() {
-            let object = self.memory.allocate(
-                Home::Region(number),
-                (self.types, pointer),
-                region.bytes.len() as u64,
-                ANY_ALIGNMENT,
-            )?;
-            self.memory.contents(object).iter_mut().zip(&region.bytes).for_each(|(to, &from)| *to = Byte::new(from));
-            if region.exclusive { &mut self.outside.exclusive } else { &mut self.outside.shared }.push(object);
-            self.outside.regions.push(object);
-        }
+        let input = self.input;
+        input.regions.iter().try_for_each(|region| self.add_region(region))?;
         for name in &input.globals {
             let address_space = self.program.module.global(name).map_or(0, |global| global.address_space);
             let pointer = self.types.find(&thimble_ir::Shape::Pointer { address_space, pointee: None });
@@ -103,6 +92,18 @@ impl Machine<'_> {
             self.outside.shared.extend(origins(&address).filter_map(|origin| origin.object));
         }
         self.initialize_globals()
+    }
+
+    pub(super) fn add_region(&mut self, region: &Region) -> Step<()> {
+        let function = self.program.function;
+        let mut types = function.parameters().iter().map(|&parameter| self.types.scalar(function[parameter].ty));
+        let pointer = types.find(|ty| matches!(ty, Type::Pointer(_))).unwrap_or(Type::POINTER);
+        let home = Home::Region(self.outside.regions.len());
+        let object = self.memory.allocate(home, (self.types, pointer), region.bytes.len() as u64, ANY_ALIGNMENT)?;
+        self.memory.contents(object).iter_mut().zip(&region.bytes).for_each(|(to, &from)| *to = Byte::new(from));
+        if region.exclusive { &mut self.outside.exclusive } else { &mut self.outside.shared }.push(object);
+        self.outside.regions.push(object);
+        Ok(())
     }
 
     /// The memory that the caller can read after the return.
@@ -156,7 +157,7 @@ impl Machine<'_> {
                 printed,
             };
             self.call_visibly(event, call, interface, leeway)?;
-            self.answer_call(site.result)?
+            self.reply(site.result, interface)?
         };
         Ok(returned.unwrap_or(answer))
     }
@@ -196,7 +197,7 @@ impl Machine<'_> {
             _ => {}
         }
         let mut key = mix(self.input.seed, number as u64);
-        for index in 0..writable_objects {
+        for index in 0..if self.input.calls_keep_memory { 0 } else { writable_objects } {
             key = mix(key, 0);
             if key.is_multiple_of(4) {
                 self.overwrite(self.outside.shared[index], key);
@@ -206,6 +207,23 @@ impl Machine<'_> {
     }
 
     /// What the latest event returns.
+    fn reply(&mut self, ty: Type, interface: &Interface) -> Step<Datum> {
+        let number = self.outside.events.len() - 1;
+        let mut reply = match self.input.replies.get(&number) {
+            Some(reply) => self.given(reply, ty)?,
+            None => self.answer_call(ty)?,
+        };
+        if interface.result.has(Flag::NoAlias) {
+            // A region is no new object.
+            self.doubtful |= origins(&reply).any(|origin| origin.object.is_some_and(|it| !it.is_private));
+        } else if let Datum::Scalar(present) = &reply
+            && let Some(supplied) = self.supply_reply(number, ty, present)?
+        {
+            reply = self.given(&supplied, ty)?;
+        }
+        Ok(reply)
+    }
+
     fn answer_call(&mut self, ty: Type) -> Step<Datum> {
         let mut key = mix(self.input.seed, !(self.outside.events.len() as u64 - 1));
         filled(self, self.types, ty, &mut |machine, ty, width| {
@@ -281,6 +299,7 @@ impl Machine<'_> {
 
     fn record(&mut self, event: Event) -> Step<()> {
         let seen = event.memory.iter().map(|snapshot| snapshot.bytes.len() as u64).sum();
+        self.observer.event(&event);
         self.outside.events.push(event);
         self.count_recorded(seen)
     }
@@ -323,19 +342,17 @@ impl Machine<'_> {
 
     /// The writable objects among `roots` and among those that their bytes lead to, in the order found.
     fn reachable(&self, roots: impl Iterator<Item = Object>, follows: impl Fn(Origin) -> bool) -> Vec<Object> {
-        let add = |found: &mut Vec<Object>, object: Object| {
-            if self.memory[object].life == Life::Writable && !found.contains(&object) {
+        let mut seen = FxHashSet::with_capacity_and_hasher(roots.size_hint().0, <_>::default());
+        let mut add = |found: &mut Vec<Object>, object: Object| {
+            if self.memory[object].life == Life::Writable && seen.insert(object.index) {
                 found.push(object);
             }
         };
         let (mut found, mut scanned) = (Vec::new(), 0);
         roots.for_each(|root| add(&mut found, root));
         while let Some(&object) = found.get(scanned) {
-            let pointers = self.memory[object]
-                .bytes
-                .iter()
-                .map(|byte| byte.origin)
-                .filter(|it| it.private().is_some() && follows(*it));
+            let bytes = if self.memory[object].has_links { &self.memory[object].bytes[..] } else { &[] };
+            let pointers = bytes.iter().map(|byte| byte.origin).filter(|it| it.private().is_some() && follows(*it));
             pointers.filter_map(Origin::private).for_each(|pointee| add(&mut found, pointee));
             scanned += 1;
         }
@@ -349,6 +366,7 @@ impl Machine<'_> {
     /// Puts answers into an object, but spares each eight bytes that hold an address or look like one.
     fn overwrite(&mut self, object: Object, key: u64) {
         let answers = self.answer_bytes(self.memory[object].size, key);
+        self.demand.iter_mut().for_each(|demand| demand.touch(object, 0..answers.len()));
         for (word, answers) in self.memory.contents(object).chunks_mut(8).zip(answers.chunks(8)) {
             let is_uncertain = |byte: &Byte| byte.open != 0 || byte.poison != SampleBit::certain(false);
             let open = match word.get(7) {

@@ -101,6 +101,11 @@ impl Sample {
         self.wide.is_none().then_some(self.bits)
     }
 
+    /// Whether any of its bits is `undef`.
+    pub fn has_undef(&self) -> bool {
+        self.undef != 0
+    }
+
     pub(super) fn big(&self) -> BigUint {
         self.wide.as_deref().cloned().unwrap_or_else(|| self.bits.into())
     }

@@ -1,0 +1,143 @@
+//! Answers a goal: by local search, and where that fails and the work allows it, by Z3.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_smt::{Engine, Solver, Term, Terms, Truth};
+use thimble_word::{Bit, Word};
+
+use super::goals::Goal;
+use super::graph::{Id, Nodes, Op};
+use super::inverse::Random;
+use super::local::Assignment;
+use super::trace::{Role, Trace};
+use super::variables::Solution;
+
+/// The moves of local search for a goal's core, and for each round of conditions that its solution has broken.
+const MOVES: usize = 60;
+const ROUNDS: usize = 4;
+/// How many broken conditions are added in one round, the earliest first.
+const CONDITIONS_PER_ROUND: usize = 6;
+/// The steps of a BDD that may show a question to have no answer, before Z3 is started.
+const BDD_STEPS: usize = 20_000;
+/// Z3 gets no formula of more nodes.
+const MAX_NODES: usize = 600;
+/// Its resource units for one formula, and what using them up counts as.
+const Z3_BUDGET: u32 = 200_000;
+const Z3_EXHAUSTION: u64 = 60_000;
+
+pub(super) struct Decider {
+    random: Random,
+    solver: Solver,
+    /// What local search has cost.
+    pub work: u64,
+    /// What BDDs and Z3 may cost. The last formula may take that much further.
+    solver_work: u64,
+    /// Whether the present goal is worth that.
+    may_consult: bool,
+    /// The cores of the present graph that have no answer, as far as is known.
+    pub hopeless: FxHashSet<Id>,
+}
+
+impl Decider {
+    pub fn new(seed: u64, solver_work: u64) -> Self {
+        let mut solver = Solver::default();
+        (solver.budget, solver.work_limit) = (Z3_BUDGET, solver_work);
+        Self { random: Random(seed), solver, work: 0, solver_work, may_consult: false, hopeless: FxHashSet::default() }
+    }
+
+    /// A solution of the goal's core that has as much of the rest as could be found. Even one that leaves the path is
+    /// worth a run, as the core may be reached in another way.
+    pub fn answer(&mut self, nodes: &Nodes, goal: &Goal, traces: [&Trace; 2], may_consult: bool) -> Option<Solution> {
+        self.may_consult = may_consult;
+        if nodes.is_constant(goal.core) || self.hopeless.contains(&goal.core) {
+            return None;
+        }
+        let mut assignment = Assignment::new(nodes);
+        let solution = self.search(&mut assignment, nodes, goal, traces);
+        self.work += assignment.work();
+        self.hopeless.extend(solution.is_none().then_some(goal.core));
+        solution.filter(|solution| !solution.is_empty())
+    }
+
+    fn search(
+        &mut self,
+        assignment: &mut Assignment<'_>,
+        nodes: &Nodes,
+        goal: &Goal,
+        traces: [&Trace; 2],
+    ) -> Option<Solution> {
+        assignment.require(&[goal.core]);
+        if !assignment.satisfy(MOVES, &mut self.random) && !self.consult(assignment, nodes) {
+            return None;
+        }
+        let context = || (0..2).flat_map(|side| &traces[side].conditions[..goal.context[side]]);
+        let path: Vec<_> =
+            goal.rest.iter().copied().chain(context().filter(|it| it.role != Role::Pin).map(|it| it.id)).collect();
+        let pins: Vec<_> = context().filter(|it| it.role == Role::Pin).map(|it| it.id).collect();
+        let mut best = assignment.solution();
+        for _ in 0..ROUNDS {
+            assignment.refresh();
+            let broken = |ids: &[Id]| -> Vec<_> {
+                ids.iter().copied().filter(|&id| !assignment.holds(id)).take(CONDITIONS_PER_ROUND).collect()
+            };
+            let (of_path, of_pins) = (broken(&path), broken(&pins));
+            if of_path.is_empty() && of_pins.is_empty() {
+                break;
+            }
+            assignment.require(if of_path.is_empty() { &of_pins } else { &of_path });
+            if !assignment.satisfy(MOVES, &mut self.random) && (of_path.is_empty() || !self.consult(assignment, nodes))
+            {
+                break;
+            }
+            best = assignment.solution();
+        }
+        Some(best)
+    }
+
+    /// Asks Z3 for values that make the roots hold. Pointers and floating-point results stay as they are in the run.
+    fn consult(&mut self, assignment: &mut Assignment<'_>, nodes: &Nodes) -> bool {
+        let terms = Terms::default();
+        let is_affordable = self.may_consult && self.solver.work < self.solver_work;
+        let Some((formula, variables)) = is_affordable.then(|| translate(&terms, nodes, &assignment.roots)).flatten()
+        else {
+            return false;
+        };
+        if self.solver.is_impossible(terms.query(formula), Engine::Bdd(BDD_STEPS)) {
+            return false;
+        }
+        let wanted: Vec<_> = variables.iter().map(|&(_, term)| term).collect();
+        let Some(model) = self.solver.model(&terms, formula, &wanted) else {
+            self.solver.work += Z3_EXHAUSTION;
+            return false;
+        };
+        assignment.adopt(&variables.iter().zip(model).filter_map(|(&(id, _), value)| Some((id, value?))).collect());
+        assignment.roots.iter().all(|&root| assignment.holds(root))
+    }
+}
+
+/// The conjunction of some truth values as the solver's term, and the terms of its variables.
+fn translate<'t>(terms: &'t Terms, nodes: &Nodes, roots: &[Id]) -> Option<(Truth<'t>, Vec<(Id, Term<'t>)>)> {
+    let is_fixed =
+        |id: Id| matches!(nodes[id].op, Op::Constant(_) | Op::Float { .. } | Op::Variable { is_pointer: true, .. });
+    let (mut needed, mut pending) = (FxHashSet::default(), roots.to_vec());
+    while let Some(id) = pending.pop().filter(|_| needed.len() <= MAX_NODES) {
+        if needed.insert(id) && !is_fixed(id) {
+            pending.extend(nodes[id].operands());
+        }
+    }
+    let mut needed = Vec::from_iter(Some(needed).filter(|needed| needed.len() <= MAX_NODES)?);
+    needed.sort_unstable();
+    let (mut translated, mut variables) = (FxHashMap::<Id, Term<'t>>::default(), Vec::new());
+    for id in needed {
+        let node = &nodes[id];
+        let term = match is_fixed(id) {
+            true => terms.constant(node.width, nodes.values[id as usize]),
+            false => node.apply(|number| translated[&node.operands()[number]]).unwrap_or_else(|| {
+                variables.push((id, terms.variable(node.width)));
+                variables[variables.len() - 1].1
+            }),
+        };
+        translated.insert(id, term);
+    }
+    let formula = roots.iter().fold(terms.truth(true), |all, root| all.and(&translated[root].is_zero().not()));
+    Some((formula, variables))
+}
