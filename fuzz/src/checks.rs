@@ -8,6 +8,7 @@ mod claims;
 mod damage;
 mod forgery;
 mod lattice;
+mod linear;
 mod loops;
 #[doc(hidden)]
 pub mod operators;
@@ -58,6 +59,8 @@ pub enum Check {
     Diagrams,
     /// `thimble check` proves no damaged result that a run refutes.
     Validation,
+    /// [`Self::Ranges`], [`Self::Oracle`] and [`Self::Damage`] hold of a program that counts and indexes.
+    Linear,
 }
 
 impl Check {
@@ -75,11 +78,12 @@ impl Check {
         Self::Damage,
         Self::Diagrams,
         Self::Validation,
+        Self::Linear,
     ];
 
     /// Whether it runs the oracle, and so perhaps Z3.
     pub fn needs_solver(self) -> bool {
-        matches!(self, Self::Oracle | Self::Damage | Self::Diagrams | Self::Validation)
+        matches!(self, Self::Oracle | Self::Damage | Self::Diagrams | Self::Validation | Self::Linear)
     }
 
     /// A mix of checks gives it one case in this many. The dearer it is, the fewer it gets.
@@ -89,7 +93,7 @@ impl Check {
             Self::Lattice | Self::Operators | Self::Ranges | Self::Ssa => 8,
             Self::Passes | Self::Oracle | Self::Damage => 16,
             Self::Analysis | Self::Threads => 32,
-            Self::Diagrams | Self::Validation => 128,
+            Self::Diagrams | Self::Validation | Self::Linear => 128,
         }
     }
 
@@ -110,6 +114,7 @@ impl Check {
             Self::Ssa => each_function(case, |function| ssa::check(function, dice)),
             Self::Damage => damage::check(case, dice),
             Self::Validation => validation::check(case, dice),
+            Self::Linear => linear::check(dice),
         };
         match compared {
             Ok(0) => Outcome::Unjudged { changed: false },

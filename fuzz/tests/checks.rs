@@ -78,6 +78,11 @@ fn the_oracle_proves_no_damaged_round_that_is_wrong() {
 }
 
 #[test]
+fn linear_relations_and_their_proofs_agree_with_runs() {
+    assert!(judged(&Check::Linear, generated(60)) > 50);
+}
+
+#[test]
 fn check_proves_no_damaged_result_that_is_wrong() {
     let count = |case| count_wrong_results(&case).unwrap_or_else(|failure| panic!("{}", failure.detail));
     let counts: Vec<_> = generated(60).map(count).collect();

@@ -34,6 +34,8 @@ pub struct BlockListing {
     /// Those of values from other blocks.
     pub ranges: Vec<ValueRange>,
     pub relations: Vec<Order>,
+    /// The linear relations that hold at the start of a loop's header.
+    pub invariants: Vec<String>,
     pub code: Vec<Line>,
     pub edges: Vec<EdgeListing>,
 }
@@ -97,7 +99,8 @@ impl BlockListing {
     pub fn known(&self) -> Vec<String> {
         let unreached = (!self.possible).then(|| "never reached".to_owned());
         let ranges = self.ranges.iter().map(ValueRange::to_string);
-        unreached.into_iter().chain(ranges).chain(self.relations.iter().map(Order::to_string)).collect()
+        let relations = self.relations.iter().map(Order::to_string).chain(self.invariants.iter().cloned());
+        unreached.into_iter().chain(ranges).chain(relations).collect()
     }
 }
 
@@ -127,6 +130,7 @@ impl Display for BlockListing {
         }
         self.ranges.iter().try_for_each(|range| writeln!(out, "  ; range: {range}"))?;
         self.relations.iter().try_for_each(|order| writeln!(out, "  ; relation: {order}"))?;
+        self.invariants.iter().try_for_each(|invariant| writeln!(out, "  ; invariant: {invariant}"))?;
         for Line { text, range } in &self.code {
             match range {
                 Some(range) => writeln!(out, "{:COMMENT_COLUMN$}; {}", format!("  {text} "), range.text),

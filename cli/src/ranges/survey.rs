@@ -3,11 +3,12 @@
 //! Every value that exists in a block has a range there, and to list them all would take quadratic time and room. So a
 //! block shows the values that it reads, and those that the branch before it, or the branches of the path, tested.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 
-use thimble_ir::{Block, Dominators, Edge, Function, Point, Printer, Quoted, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Op, Point, Printer, Quoted, Value};
 use thimble_range::relation_of_ranges;
-use thimble_ranger::{Path, Range, Ranger, Settings, dependencies, exports, imports};
+use thimble_ranger::{Path, Range, Ranger, Relations, Settings, dependencies, exports, imports, spell_invariant};
 use thimble_word::Relation;
 
 use super::listing::{BlockListing, EdgeListing, FunctionListing, Line, Order, Set, ValueRange};
@@ -62,8 +63,8 @@ fn take(function: &Function, path: &mut Path<'_>, edge: Edge) -> bool {
 fn survey(function: &Function, list: impl FnOnce(&Surveyor<'_>) -> Vec<BlockListing>) -> FunctionListing {
     let dominators = Dominators::new(function);
     let ranger = Ranger::new(function, &dominators, Settings::default());
-    let blocks =
-        list(&Surveyor { function, dominators: &dominators, ranger: &ranger, printer: Printer::new(function) });
+    let (relations, printer) = (RefCell::new(Relations::new(&ranger)), Printer::new(function));
+    let blocks = list(&Surveyor { function, dominators: &dominators, ranger: &ranger, relations, printer });
     let name = format!("@{}", Quoted(&function.signature().name));
     FunctionListing { name, cut_short: ranger.was_cut_short(), blocks }
 }
@@ -72,6 +73,7 @@ struct Surveyor<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
     ranger: &'a Ranger<'a>,
+    relations: RefCell<Relations<'a>>,
     printer: Printer<'a>,
 }
 
@@ -89,7 +91,18 @@ impl Surveyor<'_> {
         let outside = self.outside_values(block, before.as_slice());
         let at_end = |value| ranger.range_at(value, end).range;
         let order = |(left, right)| self.order(left, ranger.relation_at(left, right, end).relation, right, at_end);
-        let chosen = function.condition(block).map(|_| ranger.choices(block).successors);
+        let chosen = function.condition(block).map(|condition| {
+            let mut successors = ranger.choices(block).successors;
+            if let (Op::Branch, 2) = (&function[function.terminator(block)].op, successors.len())
+                && let Some(outcome) = self.outcome(condition, end)
+            {
+                successors.retain(|successor| (*successor == 0) == outcome);
+            }
+            successors
+        });
+        let mut invariants = self.relations.borrow_mut().invariants(block);
+        // The ranges already bound each single value.
+        invariants.retain(|invariant| invariant.sum.terms().len() > 1 || invariant.modulus.is_some());
         let taken: HashSet<Edge> =
             chosen.iter().flatten().map(|&successor| function.successors(block)[successor as usize].edge).collect();
         let edge = |&edge: &Edge| {
@@ -99,8 +112,23 @@ impl Surveyor<'_> {
             ranges: self.ranges(&outside, |value| Some(ranger.range_at(value, Point::start(block)).range)),
             relations: self.pairs(block, &outside).into_iter().filter_map(order).collect(),
             edges: function.outgoing(block).iter().filter(|_| chosen.is_some()).map(edge).collect(),
-            ..self.reached(block, |value| ranger.thorough_range_of(value).range)
+            invariants: invariants.iter().map(|invariant| spell_invariant(invariant, &self.printer)).collect(),
+            ..self.reached(block, |value| self.range_of(value))
         }
+    }
+
+    fn range_of(&self, value: Value) -> Range {
+        let range = self.ranger.thorough_range_of(value).range;
+        let is_open = range == Range::full(1);
+        is_open
+            .then(|| self.outcome(value, self.ranger.positions().after(value)))
+            .flatten()
+            .map_or(range, Range::boolean)
+    }
+
+    /// What linear relations make of a condition.
+    fn outcome(&self, condition: Value, point: Point) -> Option<bool> {
+        self.relations.borrow_mut().decide(condition, point).map(|(outcome, _)| outcome)
     }
 
     fn step(&self, path: &mut Path<'_>, block: Block, earlier: &[Block]) -> BlockListing {

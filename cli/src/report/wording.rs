@@ -50,6 +50,7 @@ impl<'a> Wording<'a> {
             Statement::Related(left, relation, right) => {
                 format!("{} {relation} {}", self.value(*left), self.value(*right))
             }
+            Statement::Linear(invariant) => thimble_ranger::spell_invariant(invariant, &self.printer),
             Statement::Unreachable => "no run gets there".to_owned(),
         };
         Fact { text: format!("in {}, {statement}", self.block(fact.point.block)), grounds: self.proof(&fact.proof) }
@@ -61,6 +62,9 @@ impl<'a> Wording<'a> {
         };
         match proof {
             Proof::From(premises) => premises.iter().map(|&premise| self.premise(premise)).collect(),
+            Proof::Linear(derivation) => {
+                derivation.premises().into_iter().map(|premise| self.premise(premise)).collect()
+            }
             Proof::Cases { cases, .. } => cases.iter().map(case).collect(),
         }
     }

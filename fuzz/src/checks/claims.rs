@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use thimble_certificate::linear::Invariant;
 use thimble_ir::{Block, Constant, Dominators, Edge, Function, Op, Point, Printer, Value};
 use thimble_range::Range;
-use thimble_ranger::{Ranger, Settings};
+use thimble_ranger::{Ranger, Relations, Settings, spell_invariant};
 use thimble_reference::analysis::analyze;
 use thimble_reference::interpreter::{Datum, Frame, Shown};
 use thimble_reference::knowledge::Knowledge;
@@ -24,6 +25,7 @@ pub(super) enum Statement {
     Within(Value, Range),
     Member(Value, Set),
     Related(Value, Relation, Value),
+    Linear(Invariant),
     /// No run is here.
     Impossible,
 }
@@ -39,6 +41,13 @@ impl Statement {
                 let patterns = certain(frame, *left).zip(certain(frame, *right));
                 patterns.is_none_or(|(left, right)| relation.contains(Relation::between(left, right, width)))
             }
+            Self::Linear(Invariant { sum, modulus, .. }) => {
+                let mut terms = sum.numbers().zip(sum.terms()).map(|((value, sign), (_, factor))| {
+                    Some(factor * sign.read(certain(frame, value)?, frame.function[value].ty.width()?))
+                });
+                let total = terms.try_fold(sum.constant(), |total, term| Some(total + term?));
+                total.is_none_or(|total| modulus.map_or(total >= 0, |modulus| total % i128::from(modulus) == 0))
+            }
             Self::Impossible => false,
         }
     }
@@ -51,6 +60,10 @@ impl Statement {
             Self::Within(value, range) => format!("{} is in {range}", shown(*value)),
             Self::Member(value, set) => format!("{} is in {set}", shown(*value)),
             Self::Related(left, relation, right) => format!("{} and {} are {relation}", shown(*left), shown(*right)),
+            Self::Linear(invariant) => {
+                let values: Vec<String> = invariant.sum.numbers().map(|(value, _)| shown(value)).collect();
+                format!("{} satisfy {}", values.join(" "), spell_invariant(invariant, &printer))
+            }
             Self::Impossible => "no run gets there".to_owned(),
         }
     }
@@ -59,7 +72,7 @@ impl Statement {
         match self {
             Self::Within(_, range) => !range.is_full(),
             Self::Related(_, relation, _) => !relation.is_all(),
-            Self::Member(..) | Self::Impossible => true,
+            Self::Member(..) | Self::Linear(_) | Self::Impossible => true,
         }
     }
 }
@@ -105,6 +118,10 @@ impl<'f> Analyses<'f> {
             let same = ranger.unchanged_operand(value).map(|(operand, _)| operand);
             claims.extend(same.map(|same| ("unchanged_operand", Statement::Related(value, Relation::EQUAL, same))));
         }
+        if self.function[value].ty.width() == Some(1) {
+            let outcome = Relations::new(ranger).decide(value, ranger.positions().after(value));
+            claims.extend(outcome.map(|(outcome, _)| ("decide", Statement::Within(value, Range::boolean(outcome)))));
+        }
         telling(claims)
     }
 
@@ -120,6 +137,10 @@ impl<'f> Analyses<'f> {
         }
         if self.narrows_undef(edge) {
             claims.push(("the range of a phi that reads undef", Statement::Impossible));
+        }
+        if !self.function.phis(block).is_empty() {
+            let invariants = Relations::new(ranger).invariants(block);
+            claims.extend(invariants.into_iter().map(|invariant| ("invariants", Statement::Linear(invariant))));
         }
         let mut pairs = self.pairs(&values);
         for &value in &values {

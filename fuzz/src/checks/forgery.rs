@@ -110,17 +110,19 @@ pub(super) fn cited_values(function: &Function, certificate: &mut Certificate) -
     let of_claims = proofs(&mut certificate.rewrite).into_iter().map(|proof| &*proof);
     let (mut pending, mut values) =
         (of_claims.chain(certificate.facts.iter().map(|fact| &fact.proof)).collect::<Vec<_>>(), Vec::new());
+    let instruction = |premise: &Premise| match *premise {
+        Premise::Definition(value) | Premise::Executed(value) => Some(value),
+        Premise::Taken(edge) => Some(function.terminator(function.source(edge))),
+        _ => None,
+    };
     while let Some(proof) = pending.pop() {
         match proof {
             Proof::Cases { join, cases } => {
                 values.extend(function.phis(*join));
                 pending.extend(cases.iter().map(|(_, proof)| proof));
             }
-            Proof::From(premises) => values.extend(premises.iter().filter_map(|premise| match *premise {
-                Premise::Definition(value) | Premise::Executed(value) => Some(value),
-                Premise::Taken(edge) => Some(function.terminator(function.source(edge))),
-                _ => None,
-            })),
+            Proof::From(premises) => values.extend(premises.iter().filter_map(instruction)),
+            Proof::Linear(derivation) => values.extend(derivation.premises().iter().filter_map(instruction)),
         }
     }
     values
@@ -140,6 +142,7 @@ pub(super) fn forge_proofs(round: &mut Round, dice: &mut Dice) {
         match proof {
             Proof::From(premises) => *proof = forger.proof(None, premises),
             Proof::Cases { cases, .. } => drop(cases.pop()),
+            Proof::Linear(derivation) => super::linear::forge(derivation, forger.dice),
         }
     }
 }

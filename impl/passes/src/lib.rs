@@ -72,11 +72,11 @@ impl Pass {
         }
     }
 
-    fn run(self, function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Result<(), Box<Refuted>> {
+    fn run(self, function: &mut Function, rounds: &mut Rounds<'_, '_>, runs_again: bool) -> Result<(), Box<Refuted>> {
         marks::remove_irreducible(function, rounds)?;
         match self {
             Self::Thread => thread::run(function, rounds),
-            Self::Vrp => vrp::run(function, rounds),
+            Self::Vrp => vrp::run(function, rounds, !runs_again),
             Self::Fre => fre::run(function, rounds),
             Self::Cfg => cfg::run(function, rounds),
             Self::CfgClean => cfg::clean(function, rounds),
@@ -181,9 +181,10 @@ pub fn optimize(
     if report.skipped.is_some() {
         return Ok(report);
     }
-    for &pass in passes {
+    for (index, &pass) in passes.iter().enumerate() {
+        let runs_again = passes[index + 1..].contains(&pass);
         report.record(function, |function, report| {
-            pass.run(function, &mut Rounds::new(pass, options, checker.as_deref_mut(), report))
+            pass.run(function, &mut Rounds::new(pass, options, checker.as_deref_mut(), report), runs_again)
         })?;
     }
     Ok(report)

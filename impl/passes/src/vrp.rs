@@ -4,6 +4,7 @@
 //! minimum leaves unchanged. The second drops the labels that branches and switches never choose.
 
 mod cases;
+mod ends;
 mod values;
 
 use thimble_certificate::Proof;
@@ -18,10 +19,12 @@ use crate::tidy;
 /// A block, and how many labels it needs at most.
 type Narrowed = (Block, usize);
 
-pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
+/// Linear relations cost more than all else here, and are looked for only `with_relations`.
+pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>, with_relations: bool) -> Checked<()> {
+    ends::run(function, rounds)?;
     let dominators = Dominators::new(function);
     let ranger = Ranger::new(function, &dominators, rounds.ranger_settings());
-    let findings = values::find(function, &dominators, &ranger);
+    let findings = values::find(function, &dominators, &ranger, with_relations);
     let is_switch = |block: &&Block| matches!(function[function.terminator(**block)].op, Op::Switch);
     let switches = dominators.reverse_postorder().iter().filter(is_switch);
     let mut narrowed: Vec<Narrowed> = switches.map(|&block| (block, ranger.choices(block).successors.len())).collect();

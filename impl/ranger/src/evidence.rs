@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::linear::{Derivation, Rule, Variable};
 use thimble_certificate::{Fact, Premise, Proof, Statement};
 use thimble_ir::{Block, Edge, Point, Value};
 use thimble_range::Range;
@@ -14,6 +15,8 @@ use thimble_word::Relation;
 /// How many premises a remembered range may rest on before it becomes a fact. A solver's fixed cost per query makes
 /// fewer, larger obligations the cheaper, up to about this size.
 const MAX_WEIGHT: u32 = 12;
+/// How many steps of some evidence are searched for a premise.
+const MAX_SEARCHED: usize = 96;
 
 /// A handle on the evidence for an answer, good for the ranger that gave it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,6 +77,8 @@ pub enum Argument {
     Cases(Block, Vec<(Edge, Why)>),
     /// The same, where a case may have cases of its own.
     Nested(Block, Vec<(Edge, Argument)>),
+    /// As [`Proof::Linear`].
+    Linear(Derivation),
 }
 
 #[derive(Clone, Copy)]
@@ -164,6 +169,36 @@ impl Evidence {
         self.add(Step::Premise(Premise::Fact(lemmas.len() - 1)), 1)
     }
 
+    /// States a fact that linear derivations can cite by the number returned. It must be justified before it is certified.
+    pub fn announce(&self, point: Point, statement: Statement) -> usize {
+        let mut lemmas = self.lemmas.borrow_mut();
+        lemmas.push(Lemma { point, statement, argument: Argument::From(Why::NOTHING) });
+        lemmas.len() - 1
+    }
+
+    pub fn justify(&self, fact: usize, argument: Argument) {
+        self.lemmas.borrow_mut()[fact].argument = argument;
+    }
+
+    /// Whether the definition of a value that passes `is_wanted` is among the premises, or those of the nearest facts.
+    pub fn cites_definition(&self, why: Why, is_wanted: impl Fn(Value) -> bool) -> bool {
+        let (mut pending, mut next) = (vec![why], 0);
+        while let Some(&why) = pending.get(next).filter(|_| next < MAX_SEARCHED) {
+            match (why != Why::NOTHING).then(|| self.step(why).0) {
+                Some(Step::Both(first, second)) => pending.extend([first, second]),
+                Some(Step::Premise(Premise::Definition(value))) if is_wanted(value) => return true,
+                Some(Step::Premise(Premise::Fact(number))) => {
+                    if let Argument::From(why) = self.lemmas.borrow()[number].argument {
+                        pending.push(why);
+                    }
+                }
+                _ => {}
+            }
+            next += 1;
+        }
+        false
+    }
+
     /// Adds cases to a fact that was stated without them, because they may cite it.
     pub fn complete(&self, fact: Why, more: impl IntoIterator<Item = (Edge, Why)>) {
         if fact != Why::NOTHING
@@ -207,6 +242,18 @@ impl Evidence {
                 let cases = cases.iter().map(|(edge, case)| (*edge, self.proof(case, cited))).collect();
                 Proof::Cases { join: *join, cases }
             }
+            Argument::Linear(derivation) => {
+                derivation.for_each_rule(&mut |rule| match rule {
+                    Rule::Fact(number, _) => cited.push(*number),
+                    // A cut may name the quotient of a fact that is not used, which needs a number all the same.
+                    Rule::Cut(sum) => cited.extend(sum.terms().iter().filter_map(|term| match term.0 {
+                        Variable::FactQuotient(number) => Some(number),
+                        _ => None,
+                    })),
+                    _ => {}
+                });
+                Proof::Linear(derivation.clone())
+            }
         }
     }
 
@@ -245,12 +292,14 @@ impl Evidence {
 }
 
 fn renumber(proof: &mut Proof, numbers: &[usize]) {
+    let new = |number: usize| numbers.binary_search(&number).expect("every cited fact was collected");
     match proof {
         Proof::Cases { cases, .. } => cases.iter_mut().for_each(|(_, case)| renumber(case, numbers)),
+        Proof::Linear(derivation) => derivation.renumber(&new),
         Proof::From(premises) => {
             for premise in premises {
                 if let Premise::Fact(number) = premise {
-                    *number = numbers.binary_search(number).expect("every cited fact was collected");
+                    *number = new(*number);
                 }
             }
         }

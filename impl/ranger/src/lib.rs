@@ -12,6 +12,7 @@
 //! | `view` | what is known at one place: the tables under a stack of layers |
 //! | `fold`, `solve` | forward through a definition, backward from a condition |
 //! | `relations`, `scaling`, `induction` | orders between values; through arithmetic; through joins and loops |
+//! | `linear` | [`Relations`] among several values, for the conditions that all the above leave open |
 //!
 //! Answers depend on the function alone, never on earlier queries. Each budget that runs out gives a wider answer.
 
@@ -23,6 +24,7 @@ mod evidence;
 mod fold;
 mod implications;
 mod induction;
+mod linear;
 mod path;
 mod relations;
 mod scaling;
@@ -35,11 +37,13 @@ use std::cell::{Cell, OnceCell};
 
 pub use branches::Choices;
 pub use evidence::{Argument, Known, Related, Why};
+pub use linear::{Relations, spell_invariant};
 pub use path::Path;
 pub use sites::{dependencies, exports, imports};
 use thimble_certificate::{Fact, Proof};
 use thimble_ir::{Block, Definedness, Dominators, Edge, Function, Point, Positions, Value};
 pub use thimble_range::Range;
+use thimble_word::Opcode;
 
 use crate::view::View;
 
@@ -219,6 +223,16 @@ impl<'f> Ranger<'f> {
     /// The evidence of two answers together.
     pub fn both(&self, first: Why, second: Why) -> Why {
         self.evidence.both(first, second)
+    }
+
+    /// Whether evidence rests on a wide product or quotient, which a solver of bit-vectors may not settle.
+    pub fn rests_on_wide_arithmetic(&self, why: Why) -> bool {
+        let is_hard = |opcode: Opcode| opcode == Opcode::Mul || opcode.is_division();
+        self.evidence.cites_definition(why, |value| {
+            self.function
+                .operation(value)
+                .is_some_and(|(operator, _)| is_hard(operator.opcode) && self.width(value) > 16)
+        })
     }
 
     /// Turns arguments into proofs, in order, with the facts that they rest on. Needs [`Settings::record`].

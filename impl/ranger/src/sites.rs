@@ -56,6 +56,8 @@ pub(crate) struct Sites {
     watched_entries: Vec<Option<(Edge, bool)>>,
     /// For each block, the joins whose watched edge it dominates and which it does not.
     watching_joins: Lists<Block>,
+    /// Whether each block has a retreating edge.
+    heads_cycle: Vec<bool>,
     /// Whether each instruction is a cause.
     constrains: Vec<bool>,
     scopes: Vec<OnceCell<Box<Scopes<Site>>>>,
@@ -72,6 +74,7 @@ impl Sites {
             export_spans: vec![(0, 0); function.block_bound()],
             watched_entries: vec![None; function.block_bound()],
             watching_joins: Lists::new(function.block_bound()),
+            heads_cycle: vec![false; function.block_bound()],
             constrains: vec![false; function.value_bound()],
             scopes: std::iter::repeat_with(OnceCell::new).take(function.value_bound()).collect(),
             cut_short: Cell::new(false),
@@ -147,6 +150,8 @@ impl Sites {
 
     fn watch_entry(&mut self, function: &Function, dominators: &Dominators, block: Block) {
         let entries = || dominators.entries(function, block);
+        self.heads_cycle[block.index()] =
+            function.incoming(block).iter().any(|&edge| dominators.is_retreating(function, edge));
         // The ways into an irreducible cycle are not all known before the cycle itself is.
         if entries().any(|edge| dominators.is_retreating(function, edge)) {
             return;
@@ -178,6 +183,10 @@ impl Sites {
     /// Whether the block has several ways in, all of which come earlier in reverse postorder.
     pub fn is_plain_join(&self, block: Block) -> bool {
         self.watched_entries[block.index()].is_some_and(|(_, is_join)| is_join)
+    }
+
+    pub fn heads_cycle(&self, block: Block) -> bool {
+        self.heads_cycle[block.index()]
     }
 
     pub fn has_cause_outside(&self, value: Value, block: Block) -> bool {

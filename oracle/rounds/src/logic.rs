@@ -9,6 +9,7 @@
 //! fact that dominates, even itself. This is why loops need no unrolling.
 
 mod encode;
+mod linear;
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Fact, Premise, Proof, Refutation, Statement};
@@ -95,6 +96,15 @@ enum Item {
     Fact(usize),
 }
 
+impl Item {
+    fn refuted(self) -> Refutation {
+        match self {
+            Self::Claim(number) => Refutation::FalseClaim(number),
+            Self::Fact(number) => Refutation::FalseFact(number),
+        }
+    }
+}
+
 struct Prover<'a> {
     subject: &'a Subject<'a>,
     facts: &'a [Fact],
@@ -137,6 +147,7 @@ impl Prover<'_> {
         let (join, cases) = match proof {
             _ if frames.len() > MAX_FRAMES => return Ok(false),
             Proof::From(premises) => return self.derive(item, goal, frames, premises),
+            Proof::Linear(derivation) => return linear::check(self, item, goal, frames, derivation).map(|()| true),
             Proof::Cases { join, cases } => (*join, cases),
         };
         let Subject { function, dominators, .. } = self.subject;
@@ -171,10 +182,9 @@ impl Prover<'_> {
             }
         }
         let is_complete = encoder.is_complete();
-        match (self.solver.solve(terms.query(encoder.finish())), item) {
-            (Answer::Impossible, _) => Ok(true),
-            (Answer::Possible, Item::Claim(number)) if is_complete => Err(Refutation::FalseClaim(number)),
-            (Answer::Possible, Item::Fact(number)) if is_complete => Err(Refutation::FalseFact(number)),
+        match self.solver.solve(terms.query(encoder.finish())) {
+            Answer::Impossible => Ok(true),
+            Answer::Possible if is_complete => Err(item.refuted()),
             _ => Ok(false),
         }
     }
@@ -209,6 +219,9 @@ impl Prover<'_> {
                 }
                 Statement::Related(left, _, right) => {
                     is_modelled(left) && is_modelled(right) && function[left].ty.width() == function[right].ty.width()
+                }
+                Statement::Linear(ref invariant) => {
+                    invariant.is_well_formed(function) && invariant.values().all(is_modelled)
                 }
                 Statement::Unreachable => true,
             }

@@ -4,6 +4,7 @@
 //! or value that stays has the same handle in both. Every fact and proof speaks of the function *before*, except in
 //! a [`Rewrite::Reuse`].
 
+pub mod linear;
 pub mod simulation;
 
 use std::fmt;
@@ -232,6 +233,8 @@ pub enum Statement {
     },
     /// The left value stands in a relation to the right.
     Related(Value, Relation, Value),
+    /// A sum of values is not negative, or is a multiple of a constant. It names the values that may be poison itself.
+    Linear(linear::Invariant),
     /// The point is never reached.
     Unreachable,
 }
@@ -248,6 +251,8 @@ pub enum Proof {
         /// A proof for each of its edges from a reachable block.
         cases: Vec<(Edge, Proof)>,
     },
+    /// To deny the goal leads to a contradiction in linear arithmetic.
+    Linear(linear::Derivation),
 }
 
 /// Something that a proof may assume where it holds.

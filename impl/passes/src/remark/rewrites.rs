@@ -59,7 +59,11 @@ pub(crate) fn describe_proof(
     if !rounds.is_checked() {
         return "not checked".to_owned();
     }
-    let Proof::From(premises) = proof else { return "proved by cases".to_owned() };
+    let premises = match proof {
+        Proof::From(premises) => premises,
+        Proof::Cases { .. } => return "proved by cases".to_owned(),
+        Proof::Linear(_) => return "proved by linear arithmetic".to_owned(),
+    };
     let describe = |premise: &Premise| match *premise {
         Premise::Definition(value) => Some(format!("the definition of {}", printer.value(value))),
         Premise::Taken(edge) => Some(format!(

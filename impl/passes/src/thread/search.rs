@@ -8,8 +8,8 @@ mod leads;
 
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
-use thimble_ir::{Arm, Block, Choice, Constant, Dominators, Edge, Function, Value};
-use thimble_ranger::{Argument, Choices, Path, Ranger, Why};
+use thimble_ir::{Arm, Block, Choice, Constant, Dominators, Edge, Function, Point, Value};
+use thimble_ranger::{Argument, Choices, Path, Ranger, Relations, Why};
 
 use super::cost::Costs;
 use super::policy::{Policy, Refusal};
@@ -70,6 +70,8 @@ pub(super) struct Search<'a> {
     ranger: &'a Ranger<'a>,
     costs: &'a Costs<'a>,
     policy: &'a Policy<'a>,
+    /// Made when first needed.
+    relations: Option<Relations<'a>>,
     fuel: usize,
     /// If set, paths are limited by this length alone.
     exhaustive_length: Option<usize>,
@@ -106,6 +108,7 @@ impl<'a> Search<'a> {
             ranger,
             costs,
             policy,
+            relations: None,
             fuel,
             exhaustive_length,
             found,
@@ -233,14 +236,30 @@ impl<'a> Search<'a> {
             Some(_) => self.solve(),
             None => self.known_address(),
         };
+        let decided = choices
+            .map(|Choices { successors, why }| (successors, Argument::From(why)))
+            .or_else(|| self.solve_linearly());
         // Short paths do not count: the ways into a state machine's latch are many, and some fail.
-        self.spent.failures += u32::from(choices.is_none() && self.steps.len() > 2);
-        let Some(Choices { successors, why }) = choices else { return false };
+        self.spent.failures += u32::from(decided.is_none() && self.steps.len() > 2);
+        let Some((successors, argument)) = decided else { return false };
         if !successors.is_empty() {
             let path = self.steps.iter().rev().map(|step| step.edge).collect();
-            self.found.plans.push(Plan { path, block: self.branch, successors, argument: Argument::From(why) });
+            self.found.plans.push(Plan { path, block: self.branch, successors, argument });
         }
         true
+    }
+
+    /// The successor that linear relations show the path so far to take, or none if no run takes the path.
+    fn solve_linearly(&mut self) -> Option<(SmallVec<[u32; 2]>, Argument)> {
+        let condition = self.function.condition(self.branch).filter(|&condition| self.needs_sums(condition))?;
+        let (path, point): (SmallVec<[Edge; MAX_LENGTH]>, _) =
+            (self.steps.iter().map(|step| step.edge).collect(), Point::end(self.branch));
+        let relations = self.relations.get_or_insert_with(|| Relations::new(self.ranger));
+        match [true, false].map(|outcome| relations.prove(condition, outcome, point, &path)) {
+            [Some(argument), Some(_)] => Some((SmallVec::new(), argument)),
+            [Some(argument), None] => Some((smallvec![0], argument)),
+            [None, argument] => Some((smallvec![1], argument?)),
+        }
     }
 
     fn solve(&self) -> Option<Choices> {

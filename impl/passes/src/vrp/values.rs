@@ -4,9 +4,10 @@ pub(super) mod remarks;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::linear::floats::FloatOperation;
 use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
 use thimble_ir::{Block, Dominators, Function, Inst, LoopNest, MetadataKind, Node, Op, Point, Provenance, Type, Value};
-use thimble_ranger::{Argument, Known, Ranger, Why};
+use thimble_ranger::{Argument, Known, Ranger, Relations, Why};
 use thimble_word::{Opcode, Operator};
 
 use super::cases;
@@ -32,10 +33,26 @@ enum Simpler {
     Plain(Operator),
 }
 
-pub(super) fn find(function: &Function, dominators: &Dominators, ranger: &Ranger<'_>) -> Vec<Finding> {
+pub(super) fn find(
+    function: &Function,
+    dominators: &Dominators,
+    ranger: &Ranger<'_>,
+    with_relations: bool,
+) -> Vec<Finding> {
     let (is_replaced, ends_a_loop) = (vec![false; function.value_bound()], only_exit_tests(function, dominators));
-    let (provenance, findings) = Default::default();
-    let mut finder = Finder { function, dominators, ranger, is_replaced, ends_a_loop, provenance, findings };
+    let (provenance, relations, second_relations, findings) = Default::default();
+    let mut finder = Finder {
+        function,
+        dominators,
+        ranger,
+        with_relations,
+        relations,
+        second_relations,
+        is_replaced,
+        ends_a_loop,
+        provenance,
+        findings,
+    };
     let reachable = || dominators.reverse_postorder().iter().copied().filter(|&block| !ranger.is_unreachable(block));
     let is_dead = replace::dead_instructions(function);
     for &value in reachable().flat_map(|block| function.instructions(block)).filter(|value| !is_dead[value.index()]) {
@@ -86,6 +103,14 @@ fn only_exit_tests(function: &Function, dominators: &Dominators) -> FxHashSet<Va
     exits.into_values().flatten().collect()
 }
 
+fn is_comparison(function: &Function, value: Value) -> bool {
+    let compares = |(operator, _): (Operator, _)| matches!(operator.opcode, Opcode::ICmp(_) | Opcode::Overflows(_));
+    let is_of_floats = || FloatOperation::of(function, value).is_some();
+    function[value].ty == Type::BOOLEAN
+        && function[value].is_removable()
+        && function.operation(value).map_or_else(is_of_floats, compares)
+}
+
 fn select_operands(function: &Function, value: Value) -> Option<&[Value; 3]> {
     let node = &function[value];
     node.operands.first_chunk().filter(|_| matches!(node.op, Op::Integer(Operator { opcode: Opcode::Select, .. })))
@@ -95,6 +120,11 @@ struct Finder<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
     ranger: &'a Ranger<'a>,
+    with_relations: bool,
+    /// Made when first needed.
+    relations: Option<Relations<'a>>,
+    /// For arguments that only a checker needs. They must not use up the fuel of the others.
+    second_relations: Option<Relations<'a>>,
     is_replaced: Vec<bool>,
     ends_a_loop: FxHashSet<Value>,
     provenance: Provenance,
@@ -104,10 +134,42 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn look_at_definition(&mut self, value: Value) {
         let found = self.as_constant(value).or_else(|| self.as_arm(value, self.ranger.positions().before(value)));
-        if let Some((new, why)) = found.or_else(|| self.as_operand(value)).or_else(|| self.as_plain(value)) {
+        let point = self.ranger.positions().after(value);
+        let found = match found.or_else(|| self.as_operand(value)).or_else(|| self.as_plain(value)) {
+            Some((new @ Simpler::Constant(pattern), why)) if is_comparison(self.function, value) => {
+                Some((new, self.easiest_argument(value, pattern == 1, point, why)))
+            }
+            Some((new, why)) => Some((new, Argument::From(why))),
+            None if is_comparison(self.function, value) => {
+                self.by_relations(value, point).map(|(outcome, argument)| (Simpler::Constant(outcome.into()), argument))
+            }
+            None => None,
+        };
+        if let Some((new, argument)) = found {
             self.is_replaced[value.index()] = true;
-            self.findings.push(Finding { old: value, new, only: None, argument: Argument::From(why) });
+            self.findings.push(Finding { old: value, new, only: None, argument });
         }
+    }
+
+    fn by_relations(&mut self, condition: Value, point: Point) -> Option<(bool, Argument)> {
+        (self.with_relations && !self.ends_a_loop.contains(&condition))
+            .then(|| self.relations.get_or_insert_with(|| Relations::new(self.ranger)).decide(condition, point))?
+    }
+
+    /// The ranger's argument for a condition's outcome, or a linear one where that may spare the solver a wide product.
+    fn easiest_argument(&mut self, condition: Value, outcome: bool, point: Point, why: Why) -> Argument {
+        let is_hard = self.ranger.rests_on_wide_arithmetic(why);
+        is_hard
+            .then(|| {
+                self.second_relations.get_or_insert_with(|| Relations::new(self.ranger)).prove(
+                    condition,
+                    outcome,
+                    point,
+                    &[],
+                )
+            })
+            .flatten()
+            .unwrap_or(Argument::From(why))
     }
 
     fn as_constant(&self, value: Value) -> Option<(Simpler, Why)> {
@@ -203,10 +265,17 @@ impl Finder<'_> {
         if self.is_replaced[old.index()] || function.as_constant(old).is_some() {
             return;
         }
-        let choices = self.ranger.choices(block);
+        let (choices, point) = (self.ranger.choices(block), self.ranger.positions().before(branch));
         let decided = match choices.successors[..] {
-            [successor] => Some((successor, Argument::From(choices.why))),
-            [_, _] if !self.ends_a_loop.contains(&old) => cases::decide(function, self.dominators, self.ranger, block),
+            [successor] => Some((successor, self.easiest_argument(old, successor == 0, point, choices.why))),
+            [_, _] if !self.ends_a_loop.contains(&old) => {
+                // A comparison in this block has been asked about already.
+                let is_new = !is_comparison(function, old) || function.block_of(old) != Some(block);
+                cases::decide(function, self.dominators, self.ranger, block).or_else(|| {
+                    let (outcome, argument) = is_new.then(|| self.by_relations(old, point))??;
+                    Some((u32::from(!outcome), argument))
+                })
+            }
             _ => None,
         };
         if let Some((successor, argument)) = decided {

@@ -38,7 +38,7 @@ fn calls_that_cannot_run_go_and_the_others_stay() {
             missed.push(path.file_stem().unwrap().to_str().unwrap().to_owned());
         }
     }
-    assert_eq!(missed, ["float_hole", "float_interval", "float_transitive"]);
+    assert_eq!(missed, [""; 0]);
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn a_default_excludes_more_cases_than_a_range_can() {
 }
 
 #[test]
-fn a_deep_nest_is_solved_for_its_outer_loops() {
+fn a_nest_that_is_too_deep_for_ranges_is_solved_by_relations() {
     const DEPTH: usize = 20;
     let level = |this: usize| {
         let (outer, inner) = (this - 1, this + 1);
@@ -123,7 +123,7 @@ fn a_deep_nest_is_solved_for_its_outer_loops() {
     let report = proved(&mut function, &[Pass::Vrp], Loops::Keep);
     let text = function.to_string();
     let kept: Vec<usize> = (1..=DEPTH).filter(|level| text.contains(&format!("%is_negative{level} ="))).collect();
-    assert_eq!(kept, [17, 18, 19, 20]);
+    assert_eq!(kept, [0; 0]);
     assert!(report.remarks.iter().any(|remark| remark.name == "BudgetUsedUp"));
 }
 

@@ -3,6 +3,7 @@
 mod collections;
 mod examples;
 mod refutations;
+mod relations;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

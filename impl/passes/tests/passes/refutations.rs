@@ -56,10 +56,10 @@ done:
 ";
 
 #[derive(Clone)]
-struct Round {
-    before: Function,
-    after: Function,
-    certificate: Certificate,
+pub(crate) struct Round {
+    pub before: Function,
+    pub after: Function,
+    pub certificate: Certificate,
 }
 
 /// A checker that believes every round, and keeps it.
@@ -74,7 +74,7 @@ impl Checker for Recorder {
 
 impl Round {
     /// The first round of a pass, which the oracle proves.
-    fn first(source: &str, pass: Pass) -> Self {
+    pub fn first(source: &str, pass: Pass) -> Self {
         let mut recorder = Recorder(Vec::new());
         optimize(&mut parse(source).functions()[0].clone(), &[pass], &Options::default(), Some(&mut recorder)).unwrap();
         let round = recorder.0.remove(0);
@@ -82,12 +82,12 @@ impl Round {
         round
     }
 
-    fn verdict(&self, mut oracle: Oracle) -> Verdict {
+    pub fn verdict(&self, mut oracle: Oracle) -> Verdict {
         oracle.check(&self.before, &self.after, &self.certificate)
     }
 
     #[track_caller]
-    fn refutation(&self) -> Refutation {
+    pub fn refutation(&self) -> Refutation {
         let verdict = self.verdict(Oracle::new());
         assert_eq!(verdict, self.verdict(Oracle::new().with_method(Method::Z3Only)));
         let Verdict::Refuted(reason) = verdict else { panic!("{verdict:?}") };
@@ -103,12 +103,12 @@ impl Round {
         self.copying().blocks[0].0
     }
 
-    fn block(&self, name: &str) -> Block {
+    pub fn block(&self, name: &str) -> Block {
         let is_it = |block: &Block| self.before.block_name(*block).is_some_and(|it| &**it == name);
         self.before.blocks().iter().copied().find(is_it).unwrap()
     }
 
-    fn value(&self, name: &str) -> Value {
+    pub fn value(&self, name: &str) -> Value {
         let mut values = self.before.parameters().iter().copied().chain(self.before.all_instructions());
         values.find(|&value| self.before[value].name.as_deref() == Some(name)).unwrap()
     }

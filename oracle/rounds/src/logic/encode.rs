@@ -125,6 +125,11 @@ impl<'a, 't> Encoder<'a, 't> {
                 let (left, right) = (self.instance(left, frame), self.instance(right, frame));
                 left.poison.or(&right.poison).or(&related(&left.value, relation, &right.value))
             }
+            // Only a linear derivation proves or uses one. Here it is neither a premise nor a goal that can be met.
+            Statement::Linear(_) => {
+                self.is_complete = false;
+                self.terms.unknown_truth()
+            }
             Statement::Unreachable => self.terms.truth(false),
         }
     }

@@ -3,7 +3,8 @@
 //! Every reachable block of the result has an *origin*: itself, or the block that it copies. The result runs in step
 //! with the original if each block has its origin's instructions, each label leads to a block with the right origin,
 //! and each operand is the latest copy of the right value. A block may lack labels only if a claim covers every way to
-//! it, and says that the origin takes none of them then.
+//! it, and says that the origin takes none of them then. It may end in `unreachable` just after a call that cannot
+//! return.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Copying, Drop, Refutation};
 use thimble_ir::{Block, Dominators, Edge, Function, Op, Successor, Traits, Value};
+use thimble_semantics::Flag;
 use thimble_symbolic::Subject;
 
 use super::latest::Copies;
@@ -24,8 +26,9 @@ pub(super) fn check<'a>(subject: &Subject<'_>, after: &Function, copying: &'a Co
     let mut copies = Copies::new(before, after, &dominators, &copying.phis)?;
     let mut goals = BTreeMap::new();
     for &block in dominators.reverse_postorder() {
-        origins.pair_instructions(block, &mut copies)?;
-        goals.extend(origins.compare_labels(block)?.map(|goal| (block, goal)));
+        if origins.pair_instructions(block, &mut copies)? == End::Terminator {
+            goals.extend(origins.compare_labels(block)?.map(|goal| (block, goal)));
+        }
     }
     copies.check_uses(|user, original, number| origins.original_operand(user, original, number))?;
     let mut drops_at = FxHashMap::<Block, Vec<&Drop>>::default();
@@ -43,6 +46,14 @@ pub(super) fn check<'a>(subject: &Subject<'_>, after: &Function, copying: &'a Co
         )?;
     }
     Ok(claims)
+}
+
+/// How much of its origin a block has.
+#[derive(PartialEq)]
+enum End {
+    Terminator,
+    /// All up to a call that cannot return.
+    LastCall,
 }
 
 struct Origins<'a> {
@@ -79,12 +90,15 @@ impl<'a> Origins<'a> {
         self.blocks[block.index()]
     }
 
-    fn pair_instructions(&self, block: Block, copies: &mut Copies<'_>) -> Result {
+    fn pair_instructions(&self, block: Block, copies: &mut Copies<'_>) -> Result<End> {
         let (before, after) = (self.before, self.after);
-        let mut originals = before.code(self.of(block));
+        let (mut originals, mut has_ended) = (before.code(self.of(block)), false);
         for value in after.code(block) {
             if copies.is_repair(value) {
                 continue;
+            } else if has_ended && matches!(after[value].op, Op::Unreachable) {
+                copies.pair(value, before.terminator(self.of(block)));
+                return Ok(End::LastCall);
             }
             let original = originals.next().ok_or(Refutation::ChangedInstruction(value))?;
             let (old, new) = (&before[original], &after[value]);
@@ -101,8 +115,9 @@ impl<'a> Origins<'a> {
                 });
             }
             copies.pair(value, original);
+            has_ended = before.call(original).is_some_and(|call| call.has(Flag::NoReturn));
         }
-        Ok(())
+        Ok(End::Terminator)
     }
 
     /// What an operand of a paired instruction is in the original, unless that needs no more checking.

@@ -1,7 +1,7 @@
 //! The values that a walk keeps track of, and the cheap tests that tell whether the path solver is worth asking.
 
-use thimble_ir::{Edge, Point, Value};
-use thimble_ranger::dependencies;
+use thimble_ir::{Block, Edge, Op, Point, Value};
+use thimble_ranger::{dependencies, exports};
 use thimble_word::{Opcode, Operator};
 
 use super::{MAX_VALUES, Search, Values};
@@ -77,6 +77,30 @@ impl Search<'_> {
         let function = self.function;
         let Some((Operator { opcode: Opcode::ICmp(_), .. }, sides)) = function.operation(decider) else { return false };
         sides.iter().any(|&side| self.is_opaque(side) && self.costs.is_read_once(side))
+    }
+
+    /// Whether a two-way branch and a test on the path compare much the same values, one of them through a sum or a
+    /// difference of two. Linear relations cost too much to be asked about any other path.
+    pub(super) fn needs_sums(&self, condition: Value) -> bool {
+        let function = self.function;
+        let is_sum = |&side: &Value| match function.operation(side) {
+            Some((Operator { opcode: Opcode::Add | Opcode::Sub, .. }, terms)) => {
+                terms.iter().all(|&term| function.as_constant(term).is_none())
+            }
+            _ => false,
+        };
+        let compares_a_sum = |condition: Value| matches!(function.operation(condition), Some((Operator { opcode: Opcode::ICmp(_), .. }, sides)) if sides.iter().any(is_sum));
+        let is_alike = |block: Block| {
+            let is_shared = |value: &Value| self.ranger.exports_any(block, |export| export == *value);
+            (compares_a_sum(condition) || function.condition(block).is_some_and(compares_a_sum))
+                && exports(function, self.branch).into_iter().filter(is_shared).count() >= 2
+        };
+        matches!(function[function.terminator(self.branch)].op, Op::Branch)
+            && self.steps.last().is_some_and(|first| {
+                let source = function.source(first.edge);
+                let above = self.dominators.sole_entry(function, source).map(|edge| function.source(edge));
+                [source].into_iter().chain(above).any(is_alike)
+            })
     }
 
     /// Whether the branch, along the path so far, tests a phi or compares one with a constant. Such a walk is cheap and

@@ -1,0 +1,174 @@
+//! Linear relations: decides conditions such as `3 * i + 2 < n` or `p + length <= end`, which need several values at
+//! once, and finds the loop invariants that they rest on.
+//!
+//! What each instruction means in linear terms is stated by the rules of [`thimble_certificate::linear`]. Here is only
+//! the search for a derivation from them.
+//!
+//! | module | job |
+//! |---|---|
+//! | `conditions` | the tests of each value; which conditions are worth a search |
+//! | `search`, `clauses`, `simplex` | one derivation, by splitting on cases and solving bounds |
+//! | `guesses`, `conjectures` | what may hold round a loop; which of that does |
+//!
+//! It misses whatever needs a product of two variables, and an invariant that is no guess. Unlike a range, an answer may
+//! depend on earlier questions, since they share guesses and fuel.
+
+mod clauses;
+mod conditions;
+mod conjectures;
+mod guesses;
+mod search;
+mod simplex;
+mod spelling;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use thimble_certificate::Statement;
+use thimble_certificate::linear::{Clause, Invariant, Rule, Sign, width_of};
+use thimble_ir::{Block, Edge, Function, Point, Value};
+use thimble_word::mask;
+
+use self::clauses::{Clauses, Compiled};
+use self::conditions::{Conditions, sources};
+use self::conjectures::Conjectures;
+use self::guesses::Loop;
+use self::search::{Place, Workspace};
+pub use self::spelling::spell_invariant;
+use crate::{Argument, Ranger};
+
+/// The fuel of one question. A unit is a case that is assumed or a step of the simplex method.
+const QUESTION_FUEL: u32 = 12_000;
+/// The fuel of a function, beyond that of a few questions, for each of its values.
+const FUEL_PER_VALUE: u32 = 24;
+/// How many values behind a condition are searched for the phi of a loop.
+const MAX_WISH_DISTANCE: usize = 8;
+
+/// The linear relations of one function.
+pub struct Relations<'r> {
+    ranger: &'r Ranger<'r>,
+    function: &'r Function,
+    conditions: Conditions<'r>,
+    clauses: Clauses,
+    conjectures: Conjectures,
+    loops: FxHashMap<Block, Loop<'r>>,
+    ranges: FxHashMap<(Value, Sign), Rc<Compiled>>,
+    workspace: Workspace,
+    fuel: u32,
+}
+
+impl<'r> Relations<'r> {
+    /// Indexes the tests of a ranger's function. That ranger certifies the arguments that are found.
+    pub fn new(ranger: &'r Ranger<'r>) -> Self {
+        let size = u32::try_from(ranger.function.value_bound()).unwrap_or(u32::MAX);
+        Self {
+            ranger,
+            function: ranger.function,
+            conditions: Conditions::new(ranger),
+            clauses: Clauses::default(),
+            conjectures: Conjectures::default(),
+            loops: FxHashMap::default(),
+            ranges: FxHashMap::default(),
+            workspace: Workspace::default(),
+            fuel: size.saturating_mul(FUEL_PER_VALUE).saturating_add(4 * QUESTION_FUEL),
+        }
+    }
+
+    /// The outcome that a truth value has at a point unless it is poison, if relations tell and ranges may not.
+    pub fn decide(&mut self, condition: Value, point: Point) -> Option<(bool, Argument)> {
+        if self.fuel == 0 || !self.conditions.is_promising(condition, point) {
+            return None;
+        }
+        [true, false].into_iter().find_map(|outcome| Some((outcome, self.prove(condition, outcome, point, &[])?)))
+    }
+
+    /// Why a truth value is poison or has this outcome at a point that is reached along these edges, the last first.
+    pub fn prove(&mut self, condition: Value, outcome: bool, point: Point, path: &[Edge]) -> Option<Argument> {
+        if path.iter().any(|&edge| self.ranger.dominators.is_retreating(self.function, edge)) {
+            return None;
+        }
+        let denial = Clause::denying_constant(self.function, condition, outcome.into())?;
+        self.wish(condition, outcome);
+        self.with_fuel(|this, fuel| {
+            loop {
+                let derivation = search::refute(this, Place { point, leaving: None, path }, denial.clone(), fuel)?;
+                if this.establish(&this.conjectures.used_by(&derivation), fuel) {
+                    return Some(Argument::Linear(derivation));
+                }
+            }
+        })
+    }
+
+    /// The guesses at the start of a loop's header that can be proved. Each holds unless one of its values is poison.
+    pub fn invariants(&mut self, header: Block) -> Vec<Invariant> {
+        let guesses = if self.is_header(header) { self.guesses_at(header) } else { SmallVec::new() };
+        let mut proved = |number: usize| {
+            let guards = self.conjectures.guess(number)?.sum.numbers().map(|(value, _)| value).collect();
+            let Rule::Fact(fact, _) = self.conjecture(number, guards)?.rule else { return None };
+            self.with_fuel(|this, fuel| this.establish(&[fact], fuel).then(|| this.conjectures.invariant(fact).clone()))
+        };
+        guesses.into_iter().filter_map(&mut proved).collect()
+    }
+
+    fn with_fuel<T>(&mut self, question: impl FnOnce(&mut Self, &mut u32) -> Option<T>) -> Option<T> {
+        let granted = self.fuel.min(QUESTION_FUEL);
+        let mut fuel = granted;
+        let answer = question(self, &mut fuel);
+        self.fuel -= granted - fuel;
+        self.ranger.cut_short.set(self.ranger.cut_short.get() || fuel == 0);
+        answer
+    }
+
+    /// Guesses that a condition has an outcome because it has on every trip of the innermost loop that it depends on.
+    fn wish(&mut self, condition: Value, outcome: bool) {
+        let (function, mut values): (_, SmallVec<[Value; 16]>) = (self.function, smallvec![condition]);
+        for next in 0..MAX_WISH_DISTANCE {
+            values.extend_from_slice(values.get(next).map_or(&[], |&value| sources(function, value)));
+        }
+        let homes =
+            values.into_iter().filter(|&value| function[value].is_phi()).filter_map(|phi| function.block_of(phi));
+        if let Some(header) =
+            homes.filter(|&block| self.is_header(block)).max_by_key(|&block| self.ranger.dominators.rank(block))
+        {
+            self.guesses_at(header);
+            self.conjectures.add(header, self.loops[&header].wishes(condition, outcome));
+        }
+    }
+
+    fn guesses_at(&mut self, header: Block) -> SmallVec<[usize; 16]> {
+        self.loops.entry(header).or_insert_with(|| {
+            let mut found = Loop::new(self.ranger, header);
+            self.conjectures.add(header, found.guesses());
+            found
+        });
+        self.conjectures.at(header).into()
+    }
+
+    /// The clause of a fact that says no more of a value's range than these bounds.
+    fn range(&mut self, value: Value, sign: Sign, (low, high): (i128, i128)) -> Option<Rc<Compiled>> {
+        if let Some(known) = self.ranges.get(&(value, sign)) {
+            return Some(known.clone());
+        }
+        let all = mask(width_of(self.function, value)?);
+        let (first, last) = (low as u128 & all, high as u128 & all);
+        let intervals = if first <= last { vec![(first, last)] } else { vec![(0, last), (first, all)] };
+        let statement = Statement::Within { value, intervals, zeros: 0, ones: 0 };
+        let fact = self.ranger.evidence.announce(self.ranger.positions.after(value), statement.clone());
+        self.ranger.evidence.justify(fact, Argument::From(self.ranger.range_of(value).why));
+        let compiled =
+            self.clauses.compile(Rule::Fact(fact, sign), Clause::of_fact(self.function, fact, &statement, sign)?);
+        self.ranges.insert((value, sign), compiled.clone());
+        Some(compiled)
+    }
+
+    fn ways_in(&self, block: Block) -> impl Iterator<Item = Edge> + use<'r> {
+        let (function, dominators) = (self.function, self.ranger.dominators);
+        function.incoming(block).iter().copied().filter(|&edge| dominators.is_reachable(function.source(edge)))
+    }
+
+    /// Whether a block heads a cycle.
+    fn is_header(&self, block: Block) -> bool {
+        self.ranger.sites.heads_cycle(block)
+    }
+}

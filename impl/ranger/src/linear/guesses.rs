@@ -1,0 +1,504 @@
+//! Guesses at the invariants of a loop. None is believed before it is proved, so wrapping is ignored here.
+//!
+//! | from | guess |
+//! |---|---|
+//! | how a phi steps | it stays on one side of its start, and a multiple of its stride away |
+//! | how two or three phis step on each way round | a sum of them never falls below its start |
+//! | a test on the way round, or the question itself | it holds at the header too, give or take a step |
+
+use smallvec::{SmallVec, smallvec};
+use thimble_certificate::linear::{Sign, Sum, Variable, gcd, number, unwrapped, width_of};
+use thimble_ir::{Block, Edge, Function, Op, Value};
+use thimble_word::{Flags, Opcode, Predicate};
+
+use crate::Ranger;
+
+/// How many phis of one header have guesses.
+const MAX_PHIS: usize = 10;
+/// How many ways round a loop are told apart for one phi.
+const MAX_WAYS: usize = 12;
+/// How many definitions one sum may look through.
+const MAX_STEPS: u32 = 48;
+/// How many blocks before a latch have their tests looked at.
+const MAX_DISTANCE: usize = 16;
+/// How many back edges of one header are looked at.
+const MAX_LATCHES: usize = 4;
+
+/// What may hold at the start of a header.
+#[derive(Clone, PartialEq)]
+pub(super) struct Guess {
+    /// As in an [`thimble_certificate::linear::Invariant`].
+    pub sum: Sum,
+    pub modulus: Option<u32>,
+    /// Those of its phis that no test of the loop bounds.
+    pub untested: SmallVec<[Value; 2]>,
+}
+
+/// What chooses between ways round a loop.
+#[derive(Clone, Copy, PartialEq)]
+enum Fork {
+    Join(Block),
+    Condition(Value),
+}
+
+/// A sum that a value is if some forks go certain ways.
+#[derive(Clone)]
+struct Way {
+    forks: SmallVec<[(Fork, usize); 3]>,
+    sum: Sum,
+}
+
+struct Phi {
+    value: Value,
+    sign: Sign,
+    /// What it is on the first trip.
+    start: Option<Value>,
+    /// What a trip adds to it.
+    steps: Vec<Way>,
+    is_tested: bool,
+}
+
+/// What the guesses at one header are made from.
+pub(super) struct Loop<'r> {
+    ranger: &'r Ranger<'r>,
+    header: Block,
+    latches: SmallVec<[Edge; 2]>,
+    phis: Vec<Phi>,
+}
+
+/// A comparison's operands, the lesser first.
+struct Order {
+    sides: [Value; 2],
+    sign: Option<Sign>,
+    /// What the greater exceeds the lesser by at least; `None` if they only differ.
+    gap: Option<i128>,
+}
+
+/// How a sum of phis changes in one trip.
+#[derive(Clone, Copy, Default)]
+struct Drift {
+    /// The most that it falls; `None` if that is not known.
+    fall: Option<i128>,
+    /// The part of that which comes after the test that the sum was read from.
+    late_fall: i128,
+}
+
+/// The reading in which the operands of an `icmp eq` or `ne` seem to be meant.
+pub(super) fn sign_of_equality(function: &Function, comparison: Value) -> Sign {
+    let is_signed = |&operand: &Value| seems_signed(function, operand);
+    if function[comparison].operands.iter().any(is_signed) { Sign::Signed } else { Sign::Unsigned }
+}
+
+fn seems_signed(function: &Function, value: Value) -> bool {
+    let is_signed = |&value: &Value| {
+        function.operation(value).is_some_and(|(it, _)| it.flags == Flags::NSW || it.opcode == Opcode::SExt)
+    };
+    is_signed(&value) || (function[value].is_phi() && function[value].operands.iter().take(4).any(is_signed))
+}
+
+/// A value as a sum of its operands, if nothing wraps.
+fn expanded(function: &Function, value: Value, sign: Sign) -> Option<Sum> {
+    match function.operation(value) {
+        Some((operator, &[left, right])) if operator.flags.contains(Flags::DISJOINT) => {
+            Some(&number(function, left, sign)? + &number(function, right, sign)?)
+        }
+        _ => unwrapped(function, value, sign).filter(Sum::is_small),
+    }
+}
+
+impl Order {
+    /// Adds what a condition says if it has this outcome.
+    fn collect(function: &Function, condition: Value, outcome: bool, depth: u32, orders: &mut Vec<Self>) {
+        let Some((operator, operands)) = function.operation(condition).filter(|_| depth > 0) else { return };
+        let is = |value: Value, truth: bool| function.as_integer(value) == Some(truth.into());
+        let both = match (operator.opcode, operands) {
+            (Opcode::ICmp(predicate), &[left, right]) => {
+                return orders.extend(Self::of(predicate, outcome, left, right));
+            }
+            (Opcode::And, &[first, second]) if outcome => [first, second],
+            (Opcode::Or, &[first, second]) if !outcome => [first, second],
+            (Opcode::Select, &[first, second, other]) if outcome && is(other, false) => [first, second],
+            (Opcode::Select, &[first, other, second]) if !outcome && is(other, true) => [first, second],
+            (Opcode::Xor, &[negated, other]) if is(other, true) => {
+                return Self::collect(function, negated, !outcome, depth - 1, orders);
+            }
+            _ => return,
+        };
+        both.into_iter().for_each(|part| Self::collect(function, part, outcome, depth - 1, orders));
+    }
+
+    fn of(predicate: Predicate, outcome: bool, left: Value, right: Value) -> Option<Self> {
+        use Predicate::*;
+        let sign = if matches!(predicate, Slt | Sle | Sgt | Sge) { Sign::Signed } else { Sign::Unsigned };
+        let (is_less, is_strict) = match predicate {
+            Eq | Ne => {
+                return (outcome == (predicate == Ne)).then_some(Self { sides: [left, right], sign: None, gap: None });
+            }
+            Ult | Slt => (true, true),
+            Ule | Sle => (true, false),
+            Ugt | Sgt => (false, true),
+            Uge | Sge => (false, false),
+        };
+        let sides = if is_less == outcome { [left, right] } else { [right, left] };
+        Some(Self { sides, sign: Some(sign), gap: Some((is_strict == outcome).into()) })
+    }
+}
+
+impl Way {
+    fn of(sum: Sum) -> Self {
+        Self { forks: SmallVec::new(), sum }
+    }
+
+    /// Its sum and a multiple of another's, if one trip can go both ways.
+    fn plus(&self, factor: i128, other: &Self) -> Option<Self> {
+        let mut forks = self.forks.clone();
+        for &(fork, way) in &other.forks {
+            match forks.iter().find(|known| known.0 == fork) {
+                Some(known) if known.1 != way => return None,
+                Some(_) => {}
+                None => forks.push((fork, way)),
+            }
+        }
+        Some(Self { forks, sum: self.sum.clone().checked_plus(factor, &other.sum).filter(Sum::is_small)? })
+    }
+
+    /// Whether its sum is plainly not negative, taking values not to be.
+    fn rises(&self) -> bool {
+        self.sum.constant() >= 0 && self.sum.terms().iter().all(|term| term.1 > 0)
+    }
+
+    fn falls(&self) -> bool {
+        !self.rises() && self.sum.constant() <= 0 && self.sum.terms().iter().all(|term| term.1 < 0)
+    }
+}
+
+/// The ways of a sum of things that each have some.
+fn combined<'a>(constant: i128, parts: impl IntoIterator<Item = (i128, &'a [Way])>) -> Vec<Way> {
+    parts.into_iter().fold(vec![Way::of(constant.into())], |ways, (factor, more)| {
+        ways.iter()
+            .flat_map(|way| more.iter().filter_map(move |other| way.plus(factor, other)))
+            .take(4 * MAX_WAYS)
+            .collect()
+    })
+}
+
+impl Phi {
+    fn constant_steps(&self) -> Option<SmallVec<[i128; 4]>> {
+        self.steps
+            .iter()
+            .map(|way| way.sum.as_constant())
+            .collect::<Option<SmallVec<_>>>()
+            .filter(|steps| !steps.is_empty())
+    }
+
+    /// Whether some trip gives it a value that is not computed from its last.
+    fn jumps(&self) -> bool {
+        self.steps.iter().any(|way| way.sum.numbers().any(|(value, _)| value == self.value))
+    }
+}
+
+impl<'r> Loop<'r> {
+    pub fn new(ranger: &'r Ranger<'r>, header: Block) -> Self {
+        let (function, dominators) = (ranger.function, ranger.dominators);
+        let ways_in =
+            || function.incoming(header).iter().copied().filter(|&it| dominators.is_reachable(function.source(it)));
+        let latches = ways_in().filter(|&edge| dominators.is_retreating(function, edge)).take(MAX_LATCHES).collect();
+        let mut this = Self { ranger, header, latches, phis: Vec::new() };
+        for &value in function.phis(header).iter().filter(|&&phi| width_of(function, phi) > Some(1)).take(MAX_PHIS) {
+            let mut starts = ways_in()
+                .filter(|&edge| !dominators.is_retreating(function, edge))
+                .map(|edge| function.phi_input(value, edge));
+            let start = starts.next().filter(|&first| starts.all(|other| other == first) && this.is_older(first));
+            let own = [Way::of(Variable::Number(value, Sign::Unsigned).into())];
+            let next =
+                this.by_fork(Fork::Join(header), this.latches.iter().map(|&it| function.phi_input(value, it)), &mut {
+                    MAX_STEPS
+                });
+            let sign = if seems_signed(function, value) { Sign::Signed } else { Sign::Unsigned };
+            this.phis.push(Phi {
+                value,
+                sign,
+                start,
+                steps: combined(0, [(1, &next[..]), (-1, &own[..])]),
+                is_tested: false,
+            });
+        }
+        this
+    }
+
+    fn is_older(&self, value: Value) -> bool {
+        self.ranger
+            .function
+            .block_of(value)
+            .is_none_or(|home| self.ranger.dominators.strictly_dominates(home, self.header))
+    }
+
+    /// What a value of the loop may be, in terms of the header's phis and of values that are not looked through.
+    fn ways(&self, value: Value, fuel: &mut u32) -> Vec<Way> {
+        let function = self.ranger.function;
+        if let Some(sum) = function.as_integer(value).and_then(|_| number(function, value, Sign::Signed)) {
+            return vec![Way::of(sum)];
+        }
+        let ways = if self.is_older(value) || *fuel == 0 { None } else { self.ways_of_instruction(value, fuel) };
+        ways.filter(|ways| ways.len() <= MAX_WAYS)
+            .unwrap_or_else(|| vec![Way::of(Variable::Number(value, Sign::Unsigned).into())])
+    }
+
+    fn ways_of_instruction(&self, value: Value, fuel: &mut u32) -> Option<Vec<Way>> {
+        let (function, block) = (self.ranger.function, self.ranger.function.block_of(value)?);
+        *fuel -= 1;
+        match function.operation(value).map(|(operator, operands)| (operator.opcode, operands)) {
+            _ if function[value].is_phi() => {
+                let inputs = &function[value].operands;
+                let is_plain = |&edge: &Edge| {
+                    self.ranger.dominators.is_reachable(function.source(edge))
+                        && !self.ranger.dominators.is_retreating(function, edge)
+                };
+                (inputs.len() <= MAX_WAYS && function.incoming(block).iter().all(is_plain))
+                    .then(|| self.by_fork(Fork::Join(block), inputs.iter().copied(), fuel))
+            }
+            Some((Opcode::Select, &[condition, then, otherwise])) => {
+                Some(self.by_fork(Fork::Condition(condition), [otherwise, then], fuel))
+            }
+            Some((opcode @ (Opcode::ZExt | Opcode::SExt), &[condition]))
+                if width_of(function, condition) == Some(1) =>
+            {
+                let way = |(way, sum): (usize, i128)| Way {
+                    forks: smallvec![(Fork::Condition(condition), way)],
+                    sum: sum.into(),
+                };
+                Some([0, if opcode == Opcode::ZExt { 1 } else { -1 }].into_iter().enumerate().map(way).collect())
+            }
+            _ => {
+                let sum = expanded(function, value, Sign::Unsigned)?;
+                let parts: SmallVec<[_; 2]> = sum.numbers().map(|(operand, _)| self.ways(operand, fuel)).collect();
+                Some(combined(sum.constant(), sum.terms().iter().zip(&parts).map(|(term, ways)| (term.1, &ways[..]))))
+            }
+        }
+    }
+
+    fn by_fork(&self, fork: Fork, values: impl IntoIterator<Item = Value>, fuel: &mut u32) -> Vec<Way> {
+        let mut all = Vec::new();
+        for (index, value) in values.into_iter().enumerate() {
+            let chosen = Way { forks: smallvec![(fork, index)], sum: Sum::default() };
+            all.extend(self.ways(value, fuel).iter().filter_map(|way| chosen.plus(1, way)));
+        }
+        all
+    }
+
+    /// All guesses that do not depend on a question.
+    pub fn guesses(&mut self) -> Vec<Guess> {
+        let mut guesses = Vec::new();
+        for latch in self.latches.clone() {
+            for order in self.tests_before(latch) {
+                let known = guesses.len();
+                self.guess_order(&order, Some(latch), &mut guesses);
+                for (value, sign) in guesses[known..].iter().flat_map(|guess| guess.sum.numbers()) {
+                    self.phis
+                        .iter_mut()
+                        .filter(|phi| phi.value == value)
+                        .for_each(|phi| (phi.is_tested, phi.sign) = (true, sign));
+                }
+            }
+        }
+        for (index, phi) in self.phis.iter().enumerate() {
+            self.guess_single(phi, &mut guesses);
+            for (second, other) in self.phis[..index].iter().enumerate() {
+                self.guess_pair(phi, other, &mut guesses);
+                self.phis[..second].iter().for_each(|third| self.guess_triple([phi, other, third], &mut guesses));
+            }
+        }
+        guesses
+    }
+
+    /// The guesses that would give a condition this outcome.
+    pub fn wishes(&self, condition: Value, outcome: bool) -> Vec<Guess> {
+        let (mut orders, mut guesses) = (Vec::new(), Vec::new());
+        Order::collect(self.ranger.function, condition, outcome, 3, &mut orders);
+        orders.iter().for_each(|order| self.guess_order(order, None, &mut guesses));
+        guesses
+    }
+
+    fn tests_before(&self, latch: Edge) -> Vec<Order> {
+        let (function, dominators, mut orders) = (self.ranger.function, self.ranger.dominators, Vec::new());
+        let above = std::iter::successors(Some(function.source(latch)), |&block| dominators.parent(block));
+        let inside =
+            above.take_while(|&block| dominators.strictly_dominates(self.header, block)).take(4 * MAX_DISTANCE);
+        let mut edges: Vec<Edge> =
+            [latch].into_iter().chain(inside.filter_map(|block| self.ranger.sites.sole_entry(block))).collect();
+        // The tests that end a loop are mostly the first or the last.
+        edges.drain(
+            edges.len().min(MAX_DISTANCE / 2)
+                ..edges.len().saturating_sub(MAX_DISTANCE / 2).max(edges.len().min(MAX_DISTANCE / 2)),
+        );
+        for edge in edges {
+            let branch = &function[function.terminator(function.source(edge))];
+            if let (Op::Branch, &[successor]) = (&branch.op, function.successor_numbers(edge)) {
+                Order::collect(function, branch.operands[0], successor == 0, 3, &mut orders);
+            }
+        }
+        orders
+    }
+
+    /// Guesses that an order holds at the header: after a trip that tested it and ends along `latch`, or else as it is.
+    fn guess_order(&self, order: &Order, latch: Option<Edge>, guesses: &mut Vec<Guess>) {
+        let function = self.ranger.function;
+        let is_signed = |side: &Value| {
+            self.phis.iter().find(|phi| self.stands_for(phi, *side, latch).is_some()).map(|phi| {
+                phi.is_tested && phi.sign == Sign::Signed || !phi.is_tested && seems_signed(function, phi.value)
+            })
+        };
+        let seems = order
+            .sides
+            .iter()
+            .find_map(is_signed)
+            .unwrap_or_else(|| order.sides.iter().any(|&side| seems_signed(function, side)));
+        let sign = order.sign.unwrap_or(if seems { Sign::Signed } else { Sign::Unsigned });
+        for direction in [1, -1].into_iter().take(if order.gap.is_some() { 1 } else { 2 }) {
+            let (mut sum, mut drift, mut fuel) = (Sum::default(), Drift { fall: Some(0), late_fall: 0 }, MAX_STEPS / 4);
+            let mut sides = order.sides.iter().zip([-direction, direction]);
+            let is_read = sides.try_for_each(|(&side, factor)| {
+                self.read((side, sign), factor, latch, &mut sum, &mut drift, &mut fuel)
+            });
+            if is_read.is_none() || drift.fall.is_some_and(|fall| fall <= 0) {
+                continue;
+            }
+            // A sum that differs from 0 and comes down to it in strides is at least one stride.
+            let least = order.gap.unwrap_or(drift.late_fall.max(1)) - drift.late_fall;
+            let weaker = (least > 0 && latch.is_some()).then_some(0);
+            for least in [least].into_iter().chain(weaker) {
+                add(guesses, Guess { sum: &sum - &least.into(), modulus: None, untested: SmallVec::new() });
+            }
+        }
+    }
+
+    /// Whether a value is a phi's next value, if it is that or the phi itself.
+    fn stands_for(&self, phi: &Phi, value: Value, latch: Option<Edge>) -> Option<bool> {
+        let is_next = latch.is_some_and(|latch| self.ranger.function.phi_input(phi.value, latch) == value);
+        (is_next || phi.value == value).then_some(is_next)
+    }
+
+    /// Adds a multiple of a value to a sum of the header's phis and older values.
+    fn read(
+        &self,
+        (value, sign): (Value, Sign),
+        factor: i128,
+        latch: Option<Edge>,
+        sum: &mut Sum,
+        drift: &mut Drift,
+        fuel: &mut u32,
+    ) -> Option<()> {
+        let function = self.ranger.function;
+        let named =
+            self.phis.iter().filter_map(|phi| Some((phi, self.stands_for(phi, value, latch)?))).max_by_key(|it| it.1);
+        let leaf = match named {
+            _ if self.is_older(value) => value,
+            Some((phi, is_next)) => {
+                let fall =
+                    phi.constant_steps().and_then(|steps| steps.iter().map(|step| -factor.saturating_mul(*step)).max());
+                let fall = fall.filter(|fall| fall.abs() < 1 << 64);
+                drift.fall = drift.fall.zip(fall).map(|(so_far, more)| so_far + more);
+                drift.late_fall += fall.filter(|_| !is_next && latch.is_some()).unwrap_or(0);
+                phi.value
+            }
+            None => {
+                *fuel = fuel.checked_sub(1)?;
+                let parts =
+                    Sum::default().checked_plus(factor, &expanded(function, value, sign)?).filter(Sum::is_small)?;
+                *sum = &*sum + &parts.constant().into();
+                return parts
+                    .numbers()
+                    .zip(parts.terms())
+                    .try_for_each(|(number, term)| self.read(number, term.1, latch, sum, drift, fuel));
+            }
+        };
+        *sum = std::mem::take(sum).plus(factor, &number(function, leaf, sign)?);
+        Some(())
+    }
+
+    /// Guesses that a sum of phis is never below what it starts as, or differs from that by a multiple.
+    fn guess_from_start(&self, parts: &[(i128, &Phi)], modulus: Option<u32>, guesses: &mut Vec<Guess>) {
+        let function = self.ranger.function;
+        let moved = |sum: Sum, &(factor, phi): &(i128, &Phi)| {
+            let distance = &number(function, phi.value, phi.sign)? - &number(function, phi.start?, phi.sign)?;
+            sum.checked_plus(factor, &distance)
+        };
+        let untested = parts.iter().filter(|(_, phi)| !phi.is_tested).map(|(_, phi)| phi.value).collect();
+        if let Some(sum) = parts.iter().try_fold(Sum::default(), moved) {
+            add(guesses, Guess { sum, modulus, untested });
+        }
+    }
+
+    fn steps(parts: &[(i128, &Phi)]) -> Vec<Way> {
+        combined(0, parts.iter().map(|(factor, phi)| (*factor, &phi.steps[..])))
+    }
+
+    fn guess_single(&self, phi: &Phi, guesses: &mut Vec<Guess>) {
+        for parts in [[(1, phi)], [(-1, phi)]].iter().filter(|parts| !Self::steps(*parts).iter().any(Way::falls)) {
+            self.guess_from_start(parts, None, guesses);
+        }
+        let divisor = |way: &Way| way.sum.terms().iter().fold(way.sum.constant(), |all, term| gcd(all, term.1));
+        if let Ok(stride @ 2..) = u32::try_from(phi.steps.iter().map(divisor).fold(0, gcd)) {
+            self.guess_from_start(&[(1, phi)], Some(stride), guesses);
+        }
+    }
+
+    fn guess_pair(&self, first: &Phi, second: &Phi, guesses: &mut Vec<Guess>) {
+        let mut ratios: SmallVec<[(i128, i128); 4]> = smallvec![(1, -1), (1, 1)];
+        for (one, other) in first.steps.iter().flat_map(|one| second.steps.iter().map(move |other| (one, other))) {
+            let lead = |way: &Way| way.sum.terms().first().map_or(way.sum.constant(), |term| term.1);
+            let divisor = gcd(lead(one), lead(other)) * lead(other).signum();
+            if lead(one) != 0
+                && divisor != 0
+                && ratios.len() < 5
+                && !ratios.contains(&(lead(other) / divisor, -lead(one) / divisor))
+            {
+                ratios.push((lead(other) / divisor, -lead(one) / divisor));
+            }
+        }
+        let function = self.ranger.function;
+        let start_alike = first.start.zip(second.start).is_some_and(|(one, other)| {
+            one == other || function.as_integer(one).and(function.as_integer(other)).is_some()
+        });
+        let never_falls = |parts: &[(i128, &Phi)]| Self::steps(parts).iter().all(Way::rises);
+        for (one, other) in ratios.into_iter().flat_map(|(one, other)| [(one, other), (-one, -other)]) {
+            let parts = [(one, first), (other, second)];
+            // Where the steps are not known, one that starts beside another may well stay behind it.
+            let may_follow = one == -other
+                && start_alike
+                && (first.jumps()
+                    || second.jumps()
+                    || first.constant_steps().is_none() != second.constant_steps().is_none());
+            let is_plausible = never_falls(&parts) || (may_follow && !Self::steps(&parts).iter().any(Way::falls));
+            if is_plausible && !(never_falls(&parts[..1]) && never_falls(&parts[1..])) {
+                self.guess_from_start(&parts, None, guesses);
+            }
+        }
+    }
+
+    /// One phi may count the trips on which either of two others moves. Tests mostly see to it that one does.
+    fn guess_triple(&self, phis: [&Phi; 3], guesses: &mut Vec<Guess>) {
+        let stride = |phi: &Phi| phi.constant_steps()?.into_iter().find(|&step| step != 0).map(i128::signum);
+        let pauses = |phi: &Phi| phi.steps.iter().any(|way| way.sum.as_constant() == Some(0));
+        for (total, first, second) in [(0, 1, 2), (1, 0, 2), (2, 0, 1)].map(|(a, b, c)| (phis[a], phis[b], phis[c])) {
+            let (Some(up), Some(one), Some(other)) = (stride(total), stride(first), stride(second)) else { return };
+            for side in [1, -1].into_iter().filter(|_| pauses(first) && pauses(second)) {
+                let parts = [(side * one, first), (side * other, second), (-side * up, total)];
+                let moving = Self::steps(&parts[..2])
+                    .into_iter()
+                    .filter(|way| way.sum.as_constant() != Some(0))
+                    .collect::<Vec<_>>();
+                if combined(0, [(1, &moving[..]), (parts[2].0, &total.steps[..])]).iter().all(Way::rises) {
+                    self.guess_from_start(&parts, None, guesses);
+                }
+            }
+        }
+    }
+}
+
+fn add(guesses: &mut Vec<Guess>, guess: Guess) {
+    let is_known = guesses.iter().any(|known| known.sum == guess.sum && known.modulus == guess.modulus);
+    if guess.sum.is_small() && !guess.sum.terms().is_empty() && !is_known {
+        guesses.push(guess);
+    }
+}

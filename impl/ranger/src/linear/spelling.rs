@@ -1,0 +1,27 @@
+//! Invariants as a person would write them.
+
+use thimble_certificate::linear::{Invariant, Sign, Sum};
+use thimble_ir::Printer;
+
+/// An invariant such as `%written + 1 <= %i + 2 * signed(%j)`, without its guards.
+pub fn spell_invariant(invariant: &Invariant, printer: &Printer<'_>) -> String {
+    let (greater, lesser) = (positive_part(&invariant.sum, printer), positive_part(&-&invariant.sum, printer));
+    match invariant.modulus {
+        Some(modulus) => format!("{greater} == {lesser} (mod {modulus})"),
+        None => format!("{lesser} <= {greater}"),
+    }
+}
+
+fn positive_part(sum: &Sum, printer: &Printer<'_>) -> String {
+    let term = |((value, sign), factor): (_, i128)| {
+        let name = printer.value(value);
+        let number = if sign == Sign::Signed { format!("signed({name})") } else { name.to_string() };
+        if factor == 1 { number } else { format!("{factor} * {number}") }
+    };
+    let terms = sum.numbers().zip(sum.terms().iter().map(|term| term.1)).filter(|&(_, factor)| factor > 0);
+    let mut parts: Vec<String> = terms.map(term).collect();
+    if sum.constant() > 0 || parts.is_empty() {
+        parts.push(sum.constant().max(0).to_string());
+    }
+    parts.join(" + ")
+}

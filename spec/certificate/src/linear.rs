@@ -1,0 +1,197 @@
+//! Linear facts about the numbers that values stand for, and proofs of them that are checked by arithmetic alone.
+//!
+//! A [`Rule`] gives a [`Clause`]: some cases, each a few linear constraints, of which at least one holds. A
+//! [`Derivation`] splits on rules until the constraints that it has assumed add up to a contradiction. Numbers never
+//! wrap; an instruction that may has a case for that.
+//!
+//! # Poison and undef
+//!
+//! Every value has bits here, even if it is poison: an operator's are what [`thimble_word::evaluate`] computes from its
+//! operands' bits. So `add` adds or wraps whatever its flags say. What a flag or an attribute promises holds only if
+//! [`Variable::Defined`] is 1. A value that may be `undef` has made one choice for all its uses, which is one of the
+//! things that the function may do. No rule speaks of the constants `undef` and `poison`.
+
+pub mod floats;
+pub mod intervals;
+mod operators;
+mod rules;
+mod sum;
+
+use thimble_ir::{Block, Edge, Function, Value};
+
+pub use self::rules::{Clause, bounds, hull, number, unwrapped, width_of};
+pub use self::sum::{Constraint, Sum, gcd};
+use crate::Premise;
+
+/// How a value's bits are read as a number. A pointer's bits are its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Sign {
+    /// From 0 up.
+    Unsigned,
+    /// In two's complement.
+    Signed,
+}
+
+impl Sign {
+    /// The least and the greatest number of a width of 1 to 64 bits.
+    pub fn limits(self, width: u32) -> (i128, i128) {
+        match self {
+            Self::Unsigned => (0, (1 << width) - 1),
+            Self::Signed => (-(1 << (width - 1)), (1 << (width - 1)) - 1),
+        }
+    }
+
+    /// The number that some bits stand for.
+    pub fn read(self, pattern: u128, width: u32) -> i128 {
+        match self {
+            Self::Unsigned => pattern as i128,
+            Self::Signed => thimble_word::to_signed(pattern, width),
+        }
+    }
+}
+
+/// A whole number that constraints speak of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Variable {
+    /// What a value's bits stand for.
+    Number(Value, Sign),
+    /// Where a floating-point value stands among all numbers; see [`floats`].
+    Rank(Value),
+    /// 0 if the value is poison, and otherwise 1.
+    Defined(Value),
+    /// A number that [`Rule::Definition`] of this value and sign needs, such as the quotient beside a remainder.
+    Quotient(Value, Sign),
+    /// The sum of the fact of this number, divided by its modulus.
+    FactQuotient(usize),
+    /// The same for the goal.
+    GoalQuotient,
+}
+
+/// What a linear fact says.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Invariant {
+    /// A sum of [`Variable::Number`]s.
+    pub sum: Sum,
+    /// The sum is a multiple of this. Without one, it is not negative.
+    pub modulus: Option<u32>,
+    /// It need not hold if one of these is poison.
+    pub guards: Vec<Value>,
+}
+
+impl Invariant {
+    /// The values that it names.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.sum.numbers().map(|(value, _)| value).chain(self.guards.iter().copied())
+    }
+
+    /// Whether it is of a form and a size that rules can be made of.
+    pub fn is_well_formed(&self, function: &Function) -> bool {
+        let is_variable = |value: Value| {
+            function.has_value(value) && width_of(function, value).is_some() && rules::is_variable(function, value)
+        };
+        self.sum.is_small()
+            && self.sum.numbers().count() == self.sum.terms().len()
+            && self.modulus != Some(0)
+            && self.values().all(is_variable)
+    }
+
+    /// What must hold on an edge for this to hold at the start of its target: the phis there become their inputs.
+    pub fn before(&self, function: &Function, edge: Edge) -> Option<Self> {
+        let input = |value: Value| {
+            let is_assigned = function[value].is_phi() && function.block_of(value) == Some(function.target(edge));
+            if is_assigned { function.phi_input(value, edge) } else { value }
+        };
+        let mut sum = Sum::from(self.sum.constant());
+        for &(variable, factor) in self.sum.terms() {
+            let Variable::Number(value, sign) = variable else { return None };
+            sum = sum.plus(factor, &number(function, input(value), sign)?);
+        }
+        let guards = self.guards.iter().map(|&guard| input(guard));
+        let guards = guards.filter(|&guard| function.as_constant(guard).is_none()).collect();
+        Some(Self { sum, modulus: self.modulus, guards })
+    }
+}
+
+/// A reason why one of some cases holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Rule {
+    /// The goal is false.
+    Denial,
+    /// What an instruction computes, in this reading if its operator has the choice.
+    Definition(Value, Sign),
+    /// A value is poison, or else its operands are not, and its flags and attributes hold.
+    Promises(Value, Sign),
+    /// A select or a phi is poison if it chooses the operand of this number and that is.
+    Choice(Value, usize),
+    /// A phi is its operand of this number, as its block was entered that way.
+    Input(Value, usize, Sign),
+    /// Where the result of floating-point arithmetic lies if its operands are within these bounds.
+    Image(Value, Vec<(i128, i128)>),
+    /// How the two readings of a value differ.
+    Readings(Value),
+    /// An edge was taken, so its source's condition is not poison and selected it.
+    Taken(Edge),
+    /// A call of `llvm.assume` has run.
+    Assumed(Value),
+    /// The fact of this number. Of a range, that is its least and greatest number in this reading.
+    Fact(usize, Sign),
+    /// A sum is negative, or it is not.
+    Cut(Sum),
+    /// A block that heads no cycle was entered along one of its edges from reachable blocks.
+    Join(Block),
+}
+
+/// Why the constraints that are assumed cannot all hold.
+#[derive(Clone, Debug)]
+pub enum Derivation {
+    /// Some of them, each times a factor, add up to what no values of the variables' types satisfy. A positive factor
+    /// takes a constraint's lower bound, and a negative one its upper.
+    Combination(Vec<(i128, Constraint)>),
+    /// They cannot in any case of a rule. There is a derivation for each, in order.
+    Split(Rule, Vec<Derivation>),
+}
+
+impl Derivation {
+    /// Tells `visit` of each rule that it splits on.
+    pub fn for_each_rule(&self, visit: &mut impl FnMut(&Rule)) {
+        if let Self::Split(rule, cases) = self {
+            visit(rule);
+            cases.iter().for_each(|case| case.for_each_rule(visit));
+        }
+    }
+
+    /// What its rules speak of, in order and each once.
+    pub fn premises(&self) -> Vec<Premise> {
+        let mut premises = Vec::new();
+        self.for_each_rule(&mut |rule| {
+            premises.extend(match *rule {
+                Rule::Definition(value, _) | Rule::Promises(value, _) => Some(Premise::Definition(value)),
+                Rule::Choice(value, _) | Rule::Input(value, ..) | Rule::Image(value, _) => {
+                    Some(Premise::Definition(value))
+                }
+                Rule::Taken(edge) => Some(Premise::Taken(edge)),
+                Rule::Assumed(call) => Some(Premise::Executed(call)),
+                Rule::Fact(number, _) => Some(Premise::Fact(number)),
+                Rule::Denial | Rule::Readings(_) | Rule::Cut(_) | Rule::Join(_) => None,
+            });
+        });
+        premises.sort_unstable();
+        premises.dedup();
+        premises
+    }
+
+    /// Gives the facts that it names other numbers, which must be in the same order.
+    pub fn renumber(&mut self, new: &impl Fn(usize) -> usize) {
+        match self {
+            Self::Combination(parts) => parts.iter_mut().for_each(|(_, constraint)| constraint.renumber(new)),
+            Self::Split(rule, cases) => {
+                match rule {
+                    Rule::Fact(number, _) => *number = new(*number),
+                    Rule::Cut(sum) => sum.renumber(new),
+                    _ => {}
+                }
+                cases.iter_mut().for_each(|case| case.renumber(new));
+            }
+        }
+    }
+}

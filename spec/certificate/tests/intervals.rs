@@ -1,0 +1,101 @@
+//! The kernels of floating-point intervals against IEEE 754 arithmetic in software.
+
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
+use rustc_apfloat::{Float, FloatConvert, Round};
+use thimble_certificate::linear::intervals::{Format, Image, Interval, Kernel};
+use thimble_ir::FloatFormat;
+
+fn wide<F: Float + FloatConvert<Double>>(number: F) -> f64 {
+    f64::from_bits(number.convert(&mut false).value.to_bits() as u64)
+}
+
+fn allows(image: Image, result: f64) -> bool {
+    if result.is_nan() { image.nan } else { image.numbers.is_some_and(|(low, high)| low <= result && result <= high) }
+}
+
+/// The numbers at which something changes, and some between, in rising order.
+fn landmarks<F: Float>(count: usize) -> Vec<F> {
+    let [one, three] = [1, 3].map(|number| F::from_u128(number).value);
+    let positive = [F::INFINITY, F::largest(), F::SMALLEST, three, (one / three).value, one, one.next_up().value];
+    let positive = &positive[..count];
+    let mut all: Vec<F> = positive.iter().flat_map(|&number| [number, -number]).chain([F::ZERO, -F::ZERO]).collect();
+    all.sort_by(|first, second| first.partial_cmp(second).unwrap());
+    all
+}
+
+/// Each interval between two of some numbers, with those of them that it holds.
+fn intervals<F: Float + FloatConvert<Double>>(numbers: &[F]) -> Vec<(Interval, &[F])> {
+    let ends = (0..numbers.len()).flat_map(|low| (low..numbers.len()).map(move |high| (low, high)));
+    ends.map(|(low, high)| ((wide(numbers[low]), wide(numbers[high])), &numbers[low..=high])).collect()
+}
+
+fn check_arithmetic<F: Float + FloatConvert<Double>>(format: FloatFormat) {
+    let (format, numbers, few) = (Format::of(format).unwrap(), landmarks::<F>(7), landmarks::<F>(4));
+    let kernels: [(Kernel, fn(F, F) -> F); 4] = [
+        (Kernel::Add, |a, b| (a + b).value),
+        (Kernel::Sub, |a, b| (a - b).value),
+        (Kernel::Mul, |a, b| (a * b).value),
+        (Kernel::Div, |a, b| (a / b).value),
+    ];
+    for (kernel, compute) in kernels {
+        for (first, lefts) in intervals(&numbers) {
+            let square = format.image(kernel, &[first, first], true);
+            assert!(lefts.iter().all(|&a| allows(square, wide(compute(a, a)))), "{kernel:?} of {first:?} and itself");
+            for (second, rights) in intervals(&numbers) {
+                let image = format.image(kernel, &[first, second], false);
+                let holds = |&a: &F| rights.iter().all(|&b| allows(image, wide(compute(a, b))));
+                assert!(lefts.iter().all(holds), "{kernel:?} of {first:?} and {second:?} in {format:?}");
+            }
+        }
+    }
+    for (first, lefts) in intervals(&few) {
+        for ((second, rights), &c) in intervals(&few).into_iter().flat_map(|it| few.iter().map(move |c| (it, c))) {
+            let image = |is_square| format.image(Kernel::MulAdd, &[first, second, (wide(c), wide(c))], is_square);
+            let holds =
+                |a: F, b: F, image| [a.mul_add(b, c), (a * b).value + c].iter().all(|it| allows(image, wide(it.value)));
+            let (product, square) = (image(false), image(first == second));
+            let is_right = |&a: &F| rights.iter().all(|&b| holds(a, b, product) && (a != b || holds(a, b, square)));
+            assert!(lefts.iter().all(is_right), "{first:?} * {second:?} + {c} in {format:?}");
+        }
+    }
+}
+
+#[test]
+fn arithmetic_stays_within_its_image() {
+    check_arithmetic::<Half>(FloatFormat::Half);
+    check_arithmetic::<BFloat>(FloatFormat::BFloat);
+    check_arithmetic::<Single>(FloatFormat::Float);
+    check_arithmetic::<Double>(FloatFormat::Double);
+}
+
+#[test]
+fn every_half_is_decoded_and_rounded_to() {
+    let format = Format::of(FloatFormat::Half).unwrap();
+    for number in (0..1 << 16).map(Half::from_bits) {
+        let (decoded, next) = (format.decode(number.to_bits() as u64), wide(number.next_up().value));
+        assert!(decoded == wide(number) || (decoded.is_nan() && number.is_nan()));
+        if number.is_nan() || decoded == f64::INFINITY {
+            continue;
+        }
+        assert_eq!((format.floor(decoded), format.ceiling(decoded)), (decoded, decoded));
+        for between in [decoded.next_up(), next.next_down()] {
+            assert_eq!((format.floor(between), format.ceiling(between)), (decoded, next), "{between}");
+        }
+        let image = |kernel| format.image(kernel, &[(decoded, decoded)], false);
+        let rounded = [Round::TowardNegative, Round::TowardPositive].map(|round| number.round_to_integral(round).value);
+        assert!(rounded.iter().all(|&whole| allows(image(Kernel::ToIntegral), wide(whole))));
+        let root: Half = Double::from_bits(decoded.sqrt().to_bits().into()).convert(&mut false).value;
+        assert!(allows(image(Kernel::Sqrt), wide(root)), "the root of {decoded}");
+    }
+}
+
+#[test]
+fn images_are_tight() {
+    let format = Format::of(FloatFormat::Float).unwrap();
+    let image = |kernel, operands: &[Interval], is_square| format.image(kernel, operands, is_square);
+    let just = |low, high| Image { numbers: Some((low, high)), nan: false };
+    assert_eq!(image(Kernel::MulAdd, &[(0.0, 1.0), (255.0, 255.0), (0.5, 0.5)], false), just(0.5, 255.5));
+    assert_eq!(image(Kernel::Mul, &[(-3.0, 2.0); 2], true), just(0.0, 9.0));
+    assert_eq!(image(Kernel::Mul, &[(-3.0, 2.0); 2], false), just(-6.0, 9.0));
+    assert_eq!(image(Kernel::Sqrt, &[(-1.0, 4.0)], false), Image { nan: true, ..just(0.0, 2.0) });
+}
