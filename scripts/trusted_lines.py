@@ -9,28 +9,31 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 DOCUMENT = ROOT / "docs/trust.md"
-HEADER = "| part | files | lines | `prove` | `opt` | `check` |\n|---|---|--:|:-:|:-:|:-:|\n"
-COMMANDS = ["prove", "opt", "check"]
+HEADER = "| part | files | lines | `prove` | `opt` | `check` | `prove --code` |\n|---|---|--:|:-:|:-:|:-:|:-:|\n"
+COMMANDS = ["prove", "opt", "check", "code"]
 
 # Each part, with its files and the commands that trust it. A file counts for the first part that names it.
 PARTS = [
     ("the meaning of integer operators", ["spec/word/src/*"], COMMANDS),
-    ("the meaning of all else", ["spec/semantics/src/*"], ["opt", "check"]),
-    ("the reader and the writer", ["ir/src/read*", "ir/src/write*"], ["opt", "check"]),
-    ("functions, graphs and the verifier", ["ir/src/*"], ["opt", "check"]),
+    ("the meaning of all else", ["spec/semantics/src/*"], ["opt", "check", "code"]),
+    ("the reader and the writer", ["ir/src/read*", "ir/src/write*"], ["opt", "check", "code"]),
+    ("functions, graphs and the verifier", ["ir/src/*"], ["opt", "check", "code"]),
     ("certificates", ["spec/certificate/src/*"], ["opt", "check"]),
+    ("rewriting, lemmas and encodings", [f"oracle/smt/src/{name}*" for name in ["term/", "lemmas", "smtlib", "prover"]], ["code"]),
     ("terms, BDDs and the solver", ["oracle/smt/src/*"], COMMANDS),
     ("what both checkers share", ["oracle/symbolic/src/*"], ["opt", "check"]),
     ("the checker of rounds", ["oracle/rounds/src/*"], ["opt"]),
     ("the comparison of modules", ["oracle/simulation/src/comparison*"], ["check"]),
     ("the checker of simulations", ["oracle/simulation/src/*"], ["check"]),
-    ("the interpreter, for *refuted*", ["spec/reference/src/interpreter*"], ["check"]),
+    ("the interpreter, for *refuted*", ["spec/reference/src/interpreter*"], ["check", "code"]),
     ("from proofs and runs to verdicts", ["validate/src/*"], ["check"]),
     ("the theorems, and symbolic words", ["proofs/src/*"], ["prove"]),
+    ("the executor, and theorems about code", ["proofs/code/src/*"], ["code"]),
     ("the driver and the storage of ranges", ["impl/range/src/*"], ["prove"]),
 ]
 # These are proved, or only guess.
 UNTRUSTED = ["impl/range/src/kernel/*", "validate/src/inputs*", "validate/src/dice.rs", "*/tests.rs"]
+UNTRUSTED += [f"proofs/code/src/{name}.rs" for name in ["debug", "native", "search", "show", "unrolling"]]
 
 
 def count(patterns: list[str], seen: set[Path]) -> int:

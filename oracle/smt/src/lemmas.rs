@@ -5,6 +5,7 @@
 //!
 //! All products are taken at one width, that of the widest, so that those of different widths can be compared.
 
+pub(crate) mod residues;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +14,7 @@ use thimble_word::{Bit, Word, mask};
 use crate::term::{Binary, Shape, Term, Truth};
 
 /// Up to this width, a solver does better with the real circuit.
-const NARROW: u32 = 8;
+pub(crate) const NARROW: u32 = 8;
 /// The lemmas about pairs are left out where there are more of a kind than this.
 const MAX_RELATED: usize = 24;
 /// So many of the constants that a formula compares with serve as bounds on factors.
@@ -77,6 +78,34 @@ pub(crate) fn abstracted(formula: Truth<'_>, lemmas: Lemmas) -> Truth<'_> {
     });
     let facts = found.facts(&landmarks(formula));
     Truth(weakened).and(&formula.0.terms.all(facts))
+}
+
+/// The formula with a variable for each sum, difference, product and quotient of unknowns, and no lemma. That leaves the
+/// reasoning about bits, where the formula itself already says enough of those results.
+pub(crate) fn without_arithmetic(formula: Truth<'_>) -> Truth<'_> {
+    Truth(formula.0.rebuilt(|part, _| match part.node().shape {
+        Shape::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::UDiv | Binary::URem, left, right)
+            if part.width() > NARROW && part.at(left).pattern().or(part.at(right).pattern()).is_none() =>
+        {
+            Some(part.terms.variable(part.width()))
+        }
+        _ => None,
+    }))
+}
+
+/// An equal formula in which each narrow product is a long multiplication, with a row for each bit of one factor. Where
+/// the formula has a loop over those bits too, a solver then finds that the partial sums match.
+pub(crate) fn in_rows(formula: Truth<'_>, is_swapped: bool) -> Truth<'_> {
+    Truth(formula.0.rebuilt(|part, shape| {
+        let Shape::Binary(Binary::Mul, left, right) = shape else { return None };
+        let [bits, row] = if is_swapped { [right, left] } else { [left, right] }.map(|id| part.at(id));
+        let add_row = |sum, place: u32| {
+            let is_clear = bits.and(&part.constant(part.width(), 1 << place)).is_zero();
+            Term::select(&is_clear, &sum, &row.shl(&part.constant(part.width(), place.into())).add(&sum))
+        };
+        let is_wanted = part.width() <= NARROW && bits.pattern().or(row.pattern()).is_none();
+        is_wanted.then(|| (0..part.width()).fold(part.zero(), add_row))
+    }))
 }
 
 /// The formula with the lemmas that order its shifts by unknown counts. The shifts themselves stay.

@@ -63,6 +63,17 @@ enum Method {
     Z3(Theory),
 }
 
+impl Method {
+    /// Beyond this, more effort hardly ever helps it.
+    fn most_effort(self) -> Effort {
+        match self {
+            Self::Bdd => 4,
+            Self::Z3(Theory::Nonlinear) => 16,
+            Self::Z3(Theory::Linear | Theory::Vectors) => Effort::MAX,
+        }
+    }
+}
+
 /// A method with what it sees of the formula, and how far it has got.
 struct Attack<'t> {
     method: Method,
@@ -101,7 +112,7 @@ impl<'t> Prover<'t> {
             return Decision::Impossible(proof.clone());
         }
         for attack in self.attacks.entry(formula.0.id).or_insert_with(|| plan::attacks(formula)) {
-            if attack.failed_with >= effort || effort > self.budget {
+            if attack.failed_with >= effort.min(attack.method.most_effort()) || effort > self.budget {
                 continue;
             }
             let decision = attack.run(formula, wanted, effort);

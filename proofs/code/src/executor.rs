@@ -31,11 +31,11 @@ use self::control::{Guard, Outline};
 use self::memory::{Home, Layout, Memory, Object};
 use self::origin::Origin;
 use self::promises::{Activation, Loan};
-use self::word::Symbol;
+pub(crate) use self::word::Symbol;
 use crate::unrolling::Guide;
 
 /// How many instructions are run for one theorem, and how many terms are made.
-const MAX_STEPS: u64 = 400_000;
+const MAX_STEPS: u64 = 300_000;
 const MAX_TERMS: usize = 400_000;
 
 type Scalar<'t> = thimble_semantics::Scalar<Symbol<'t>, Origin<'t>>;

@@ -122,12 +122,12 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// How hard a number is to read: its length as a signed number, then its set bits, then its size.
+/// How hard a number is to read: by its length as a signed number, by its sign and by its set bits.
 fn weight(number: u128, width: u32) -> u32 {
     let signed = to_signed(number, width);
     let size = if signed < 0 { !signed } else { signed } as u128;
     let plain = size.count_ones().min((size.wrapping_add(1)).count_ones() + 1).min(number.count_ones());
-    8 * (128 - size.leading_zeros()) + 2 * plain + 3 * u32::from(signed < 0) + u32::from(number != 0)
+    8 * (128 - size.leading_zeros()) + 2 * plain + 64 * u32::from(signed < 0) + u32::from(number != 0)
 }
 
 /// A small input that fails, made from one that does. `fails` is asked at most `tries` times.

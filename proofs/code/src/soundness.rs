@@ -16,13 +16,15 @@ use crate::search::{Test, Walk, shrink};
 use crate::theorem::{self, Theorem};
 use crate::{Error, Subject, Transfer, Verdict, debug, show};
 
-/// How many terms are computed in the search that comes before the solver, and in that after it has given up.
-const QUICK_SEARCH: usize = 2_000_000;
-const LONG_SEARCH: usize = 150_000_000;
-/// How many instructions the interpreter runs to test what is unknown. Each run counts as some more.
-const TEST_STEPS: u64 = 5_000_000;
+/// How many terms are computed in the search that comes before the solver.
+const QUICK_SEARCH: usize = 4_000_000;
+/// For each unit of the budget, how many are computed once the solver has given up, and how many instructions the
+/// interpreter then runs. Each run counts as some more.
+const LONG_SEARCH: usize = 250_000;
+const TEST_STEPS: u64 = 8_000;
 const STEPS_PER_RUN: u64 = 100;
-/// How many inputs are tried to make a counterexample smaller.
+/// How many inputs are tried to make a counterexample smaller, and how many instructions they may run.
+const SHRINK_STEPS: u64 = 2_000_000;
 const SHRINK_TRIES: usize = 3000;
 /// After so many failures that the interpreter does not confirm, the solver is not asked further.
 const MAX_DOUBTS: usize = 3;
@@ -39,6 +41,8 @@ pub(crate) struct Failure<'t> {
 pub(crate) struct Goal<'t> {
     pub assumed: Truth<'t>,
     pub failures: Vec<Failure<'t>>,
+    /// Whether it is worth citing once it is proved.
+    is_cited: bool,
 }
 
 /// What the solver makes of some goals.
@@ -51,12 +55,7 @@ pub(crate) enum Finding {
 }
 
 impl<'t> Goal<'t> {
-    pub fn of_obligations(
-        module: &Module,
-        assumed: Truth<'t>,
-        obligations: &[Obligation<'_, 't>],
-        context: &str,
-    ) -> Self {
+    fn of_obligations(module: &Module, assumed: Truth<'t>, obligations: &[&Obligation<'_, 't>], context: &str) -> Self {
         let failure = |Obligation { condition, cause, place }: &Obligation<'_, 't>| {
             let location = place.map_or(String::new(), |place| format!(" {}", debug::location(module, place)));
             let doubt = match cause {
@@ -70,20 +69,24 @@ impl<'t> Goal<'t> {
             };
             Failure { condition: *condition, doubt: format!("{context}{doubt}") }
         };
-        Self { assumed, failures: obligations.iter().map(failure).collect() }
+        Self { assumed, failures: obligations.iter().copied().map(failure).collect(), is_cited: false }
     }
 
     /// That a theorem's function, and the questions about its facts, return.
-    pub fn of_returning(module: &Module, theorem: &Theorem<'_, 't>) -> [Self; 2] {
+    pub fn of_returning(module: &Module, theorem: &Theorem<'_, 't>) -> Vec<Self> {
         let always = theorem.premises.term().truth(true);
-        [
-            Self::of_obligations(module, always, &theorem.in_premises, "on some facts that it may be given, "),
-            Self::of_obligations(module, theorem.premises, &theorem.obligations, ""),
-        ]
+        let (loops, rest): (Vec<_>, Vec<_>) =
+            theorem.obligations.iter().partition(|it| matches!(it.cause, Cause::Unfinished));
+        let in_premises: Vec<_> = theorem.in_premises.iter().collect();
+        // What is computed means nothing where a loop goes on, so later goals need to know that none does.
+        let ends = |it| Self { is_cited: true, ..Self::of_obligations(module, theorem.premises, &[it], "") };
+        let first = Self::of_obligations(module, always, &in_premises, "on some facts that it may be given, ");
+        let last = Self::of_obligations(module, theorem.premises, &rest, "");
+        [first].into_iter().chain(loops.into_iter().map(ends)).chain([last]).collect()
     }
 
     pub fn single(assumed: Truth<'t>, condition: Truth<'t>, doubt: &str) -> Self {
-        Self { assumed, failures: vec![Failure { condition, doubt: doubt.to_owned() }] }
+        Self { assumed, failures: vec![Failure { condition, doubt: doubt.to_owned() }], is_cited: true }
     }
 
     fn fails(&self) -> Truth<'t> {
@@ -91,12 +94,13 @@ impl<'t> Goal<'t> {
     }
 
     fn halves(mut self) -> [Self; 2] {
-        let second = Self { assumed: self.assumed, failures: self.failures.split_off(self.failures.len() / 2) };
+        let second = Self { failures: self.failures.split_off(self.failures.len() / 2), ..self };
         [self, second]
     }
 }
 
-/// Puts goals to the solver, all with a little effort before any gets more. One that it cannot settle is split.
+/// Puts goals to the solver, all with a little effort before any gets more. One that it cannot settle is split, and is
+/// later helped by what has been proved from the same premises.
 pub(crate) fn solve<'t>(
     prover: &mut Prover<'t>,
     variables: &[Term<'t>],
@@ -104,12 +108,18 @@ pub(crate) fn solve<'t>(
     mut confirms: impl FnMut(&[u128]) -> bool,
 ) -> Finding {
     let (mut open, mut queries, mut doubts) = (goals, Vec::new(), Vec::new());
+    let mut proved: Vec<Goal<'t>> = Vec::new();
     open.retain(|goal| !goal.failures.is_empty());
     for effort in efforts(prover.budget) {
         let mut queue = VecDeque::from(std::mem::take(&mut open));
         while let Some(goal) = queue.pop_front().filter(|_| doubts.len() < MAX_DOUBTS) {
-            match prover.decide(goal.assumed.and(&goal.fails()), variables, effort) {
-                Decision::Impossible(proof) => queries.extend(proof.scripts()),
+            let cited = proved.iter().filter(|it| effort > 1 && it.is_cited && it.assumed == goal.assumed);
+            let known = cited.fold(goal.assumed, |known, it| known.and(&it.fails().not()));
+            match prover.decide(known.and(&goal.fails()), variables, effort) {
+                Decision::Impossible(proof) => {
+                    queries.extend(proof.scripts());
+                    proved.push(goal);
+                }
                 Decision::Possible(input) if confirms(&input) => return Finding::Input(input),
                 _ if goal.failures.len() > 1 && prover.budget >= effort => {
                     goal.halves().into_iter().rev().for_each(|half| queue.push_front(half));
@@ -131,14 +141,14 @@ pub fn prove(subject: &Subject, transfer: &Transfer, budget: Effort) -> Result<V
     let (terms, inputs) = (Terms::rewriting(), Inputs::of(transfer));
     let variables = theorem::variables(&terms, &inputs.widths);
     let theorem = Theorem::new(&subject.module, transfer, &inputs, &variables, budget);
-    let mut goals = Vec::from(Goal::of_returning(&subject.module, &theorem));
+    let mut goals = Goal::of_returning(&subject.module, &theorem);
     let doubt = "the solver's counterexample does not fail in the interpreter";
     let parts = theorem.conclusions.iter().flat_map(|conclusion| conclusion.conjuncts());
     goals.extend(parts.map(|part| Goal::single(theorem.premises, part.not(), doubt)));
     let fails = terms.any(goals[1..].iter().map(Goal::fails));
     let (premises, prover) = (theorem.premises, theorem.executor.guide.prover);
     Attempt { module: &subject.module, transfer, inputs: &inputs, variables: &variables, premises, fails, prover }
-        .run(goals)
+        .run(goals, budget)
 }
 
 /// The work on one theorem.
@@ -154,7 +164,7 @@ struct Attempt<'a, 't> {
 }
 
 impl<'a, 't> Attempt<'a, 't> {
-    fn run(mut self, goals: Vec<Goal<'t>>) -> Result<Verdict, Error> {
+    fn run(mut self, goals: Vec<Goal<'t>>, budget: Effort) -> Result<Verdict, Error> {
         // The search for a start must not depend on what unrolling has left of the budget.
         let met = Prover::new(64).decide_within(self.premises, self.variables, 16);
         let start = if let Decision::Possible(input) = &met { input.clone() } else { vec![0; self.variables.len()] };
@@ -175,7 +185,7 @@ impl<'a, 't> Attempt<'a, 't> {
                 Outcome::Excluded | Outcome::Inconclusive => "no input is known to meet its premises".to_owned(),
             },
         };
-        match self.search(&start, LONG_SEARCH).map_or_else(|| self.test(start), Err) {
+        match self.search(&start, LONG_SEARCH * budget as usize).map_or_else(|| self.test(start, budget), Err) {
             Ok(tested) => Ok(Verdict::Unknown { reason, tested }),
             Err(input) => self.refute(input),
         }
@@ -211,8 +221,8 @@ impl<'a, 't> Attempt<'a, 't> {
     }
 
     /// Walks over inputs in the interpreter. Tells how many passed, or else which one failed.
-    fn test(&self, start: Vec<u128>) -> Result<usize, Vec<u128>> {
-        let (mut walk, mut steps) = (self.walk(start), TEST_STEPS);
+    fn test(&self, start: Vec<u128>, budget: Effort) -> Result<usize, Vec<u128>> {
+        let (mut walk, mut steps) = (self.walk(start), TEST_STEPS * u64::from(budget));
         let failing = walk.run(|input| {
             let run = self.replay(input);
             let test = match run.outcome {
@@ -231,7 +241,7 @@ impl<'a, 't> Attempt<'a, 't> {
         if let Outcome::NoBody(name) = self.replay(&input).outcome {
             return Err(Error(format!("`{}` can call `{name}`, which has no body", self.transfer.symbol)));
         }
-        let mut steps = TEST_STEPS;
+        let mut steps = SHRINK_STEPS;
         let mut fails = |input: &[u128]| {
             let run = (steps > 0).then(|| self.replay(input));
             steps = steps.saturating_sub(run.as_ref().map_or(0, |run| run.steps));

@@ -8,7 +8,7 @@ use thimble_smt::{Effort, Term, Terms, Truth};
 use thimble_word::Bit;
 
 use crate::contract::{FactType, Transfer};
-use crate::executor::{Executor, Fact, Obligation};
+use crate::executor::{Executor, Fact, Obligation, Symbol};
 use crate::inputs::{self, Inputs};
 use crate::unrolling::Guide;
 
@@ -42,7 +42,10 @@ impl<'m, 't> Theorem<'m, 't> {
     ) -> Self {
         let terms = variables[0].terms();
         let mut executor = Executor::new(module, terms, Guide::new(variables, terms.truth(true), budget));
-        let (mut premises, values) = inputs::values(transfer, &variables[inputs.operands.clone()]);
+        // On the executor's words, the operator gives the same terms as the code that uses it does.
+        let operands: Vec<Symbol<'t>> = variables[inputs.operands.clone()].iter().map(|&it| it.into()).collect();
+        let (mut premises, values) = inputs::values(transfer, &operands);
+        let values: Vec<_> = values.iter().map(Symbol::term).collect();
         let slots = || transfer.slots.iter().enumerate();
         let facts: Vec<_> = slots()
             .map(|(number, it)| {

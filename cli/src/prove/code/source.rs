@@ -13,8 +13,7 @@ use crate::input::{display_name, read_module};
 use crate::outcome::Failure;
 
 /// The undefined behaviour that IR alone would not show, or would show only if the result were used. Each becomes a trap.
-const CHECKS: &str =
-    "signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,builtin,return,unreachable,vla-bound";
+const CHECKS: &str = "signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,builtin,return,vla-bound";
 
 /// These come after the user's flags, as no optimizer may run: it would assume that there is no undefined behaviour. The
 /// last has clang mark where each local variable's lifetime ends.
@@ -55,11 +54,16 @@ fn compile(path: &Path, flags: &[OsString]) -> Result<Module, Failure> {
         if path.as_os_str().as_encoded_bytes().starts_with(b"-") { Path::new(".").join(path) } else { path.to_owned() };
     let mut command = Command::new(&clang);
     command.arg(format!("-fsanitize={CHECKS}")).args(flags).arg("-fsanitize-trap=undefined").args(FLAGS);
+    command.args(["-Wunused-function", "-Wno-error=unused-function"]);
     let run = capture(command.args(["-o", "-"]).arg(file), &[]).map_err(|error| {
         Failure::new(format_args!("cannot run {}: {error}. Install clang-22, or set THIMBLE_CLANG", clang.display()))
     })?;
     if run.ending != Ending::Success {
         return Err(Failure::new(format_args!("{name} does not compile:\n{}", run.messages.trim_end())));
+    }
+    // Clang leaves an unused `static` function out of the module, where it would go unproved unnoticed.
+    if let Some(warning) = run.messages.lines().find(|line| line.contains("unused function 'thimble_")) {
+        return Err(Failure::new(format_args!("a function of the contract must not be `static`: {warning}")));
     }
     Module::parse(run.output)
         .map_err(|error| Failure::new(format_args!("cannot read what clang made of {name}: {error}")))

@@ -3,7 +3,7 @@
 use thimble_word::{Bit, Word};
 
 use super::{Attack, Effort, Method};
-use crate::lemmas::{self, Lemmas};
+use crate::lemmas::{self, Lemmas, NARROW, residues};
 use crate::smtlib::Theory;
 use crate::term::{Binary, Shape, TRUTH, Term, Truth};
 
@@ -13,55 +13,61 @@ const NONLINEAR: Method = Method::Z3(Theory::Nonlinear);
 
 /// A formula is split into cases only after it has withstood this much effort whole.
 const SPLIT_AFTER: Effort = 1;
-/// A longer formula is not split, nor is a wider variable.
+/// A longer formula is not split.
 const MAX_SPLIT_NODES: usize = 3000;
-const MAX_SPLIT_WIDTH: u32 = 8;
 
 /// The attacks that suit a formula, the most promising first.
 pub(super) fn attacks(formula: Truth<'_>) -> Vec<Attack<'_>> {
-    let has = |is_it: fn(Binary) -> bool| {
-        let words = formula.0.parts().filter(|part| part.width() != TRUTH || !is_it(Binary::And));
-        words.into_iter().any(|part| matches!(part.node().shape, Shape::Binary(binary, ..) if is_it(binary)))
-    };
-    let has_bits = has(|it| matches!(it, Binary::And | Binary::Or | Binary::Xor | Binary::Shl | Binary::LShr));
-    let exact = lemmas::with_shift_lemmas(formula);
-    let mut whole = vec![(Method::Bdd, formula)];
-    if lemmas::has_hard_arithmetic(formula) {
-        let has_signs = has(|it| it == Binary::SignedLess) && has(|it| it == Binary::Mul);
-        for is_signed in [true, false].into_iter().filter(|&it| has_signs || !it) {
-            let form = |has_steps, has_bits| lemmas::abstracted(exact, Lemmas { is_signed, has_steps, has_bits });
-            whole.extend([(LINEAR, form(false, false)), (LINEAR, form(true, false))]);
-            whole.extend(
-                (has_bits && !is_signed)
-                    .then(|| [(VECTORS, form(false, false)), (VECTORS, form(false, true))])
-                    .into_iter()
-                    .flatten(),
-            );
-        }
-        whole.extend([(VECTORS, exact), (NONLINEAR, formula)]);
-    } else if has_bits {
-        whole.extend([(VECTORS, exact), (LINEAR, exact)]);
-    } else {
-        whole.insert(0, (LINEAR, exact));
-        whole.push((VECTORS, exact));
-    }
     let attack = |method, form, split, failed_with| Attack { method, form, split, settled: Vec::new(), failed_with };
+    let whole = forms(formula).into_iter().map(|(method, form)| attack(method, form, None, 0));
     let in_cases = splits(formula).into_iter().map(|(method, split)| attack(method, formula, Some(split), SPLIT_AFTER));
-    in_cases.chain(whole.into_iter().map(|(method, form)| attack(method, form, None, 0))).collect()
+    whole.chain(in_cases).collect()
 }
 
-/// Ways to split a formula into cases: by a variable if all are narrow, or else by the count of a shift.
+/// Ways to attack a formula whole.
+fn forms(formula: Truth<'_>) -> Vec<(Method, Truth<'_>)> {
+    let operators: Vec<_> = (formula.0.parts())
+        .filter_map(|part| match part.node().shape {
+            Shape::Binary(binary, left, _) if part.at(left).width() != TRUTH => Some(binary),
+            _ => None,
+        })
+        .collect();
+    let has = |wanted: &[Binary]| operators.iter().any(|binary| wanted.contains(binary));
+    let has_bits = has(&[Binary::And, Binary::Or, Binary::Xor, Binary::Shl, Binary::LShr]);
+    let (exact, is_hard) = (lemmas::with_shift_lemmas(formula), lemmas::has_hard_arithmetic(formula));
+    let mut forms = match (has_bits, is_hard) {
+        (false, false) => return vec![(LINEAR, exact), (Method::Bdd, formula), (VECTORS, exact)],
+        (false, true) => Vec::new(),
+        (true, _) => vec![(Method::Bdd, formula)],
+    };
+    let without_arithmetic = lemmas::without_arithmetic(formula);
+    forms.extend((has_bits && without_arithmetic != formula).then_some((VECTORS, without_arithmetic)));
+    if is_hard {
+        let has_signs = has(&[Binary::SignedLess]) && has(&[Binary::Mul]);
+        let form =
+            |is_signed, has_steps, has_bits| lemmas::abstracted(exact, Lemmas { is_signed, has_steps, has_bits });
+        for is_signed in [true, false].into_iter().filter(|&it| has_signs || !it) {
+            forms.extend([false, true].map(|has_steps| (LINEAR, form(is_signed, has_steps, false))));
+        }
+        forms.extend([false, true].into_iter().filter(|_| has_bits).map(|it| (VECTORS, form(false, false, it))));
+    }
+    if let Some(form) = residues::abstracted(formula) {
+        forms.extend([(LINEAR, form), (VECTORS, form)]);
+    }
+    let in_rows = [false, true].map(|is_swapped| lemmas::in_rows(formula, is_swapped));
+    forms.extend(in_rows.into_iter().filter(|&form| form != formula && !is_hard).map(|form| (VECTORS, form)));
+    forms.extend([(VECTORS, exact), if is_hard { (NONLINEAR, formula) } else { (LINEAR, exact) }]);
+    forms
+}
+
+/// Ways to split a formula into cases, by the count that most of its wide shifts have.
 fn splits<'t>(formula: Truth<'t>) -> Vec<(Method, Split<'t>)> {
-    let (parts, variables): (Vec<_>, _) = (formula.0.parts().collect(), formula.0.variables());
+    let parts: Vec<_> = formula.0.parts().collect();
     if parts.len() > MAX_SPLIT_NODES {
         return Vec::new();
-    } else if variables.iter().all(|variable| variable.width() <= MAX_SPLIT_WIDTH) {
-        let splits = variables.into_iter().map(|term| Split { term, end: 1 << term.width() });
-        let best = splits.min_by_key(|split| split.case(formula, split.end / 3).0.parts().count());
-        return best.map(|split| (Method::Bdd, split)).into_iter().collect();
     }
     let count_of = |part: &Term<'t>| match part.node().shape {
-        Shape::Binary(Binary::Shl | Binary::LShr, _, count) if part.width() > MAX_SPLIT_WIDTH => Some(part.at(count)),
+        Shape::Binary(Binary::Shl | Binary::LShr, _, count) if part.width() > NARROW => Some(part.at(count)),
         _ => None,
     };
     let counts: Vec<_> = parts.iter().filter_map(count_of).filter(|count| count.pattern().is_none()).collect();

@@ -146,7 +146,14 @@ fn zero_narrowed<'t>(left: Term<'t>, right: Term<'t>) -> Option<(Term<'t>, Term<
     (width < left.width()).then(|| (left.truncate(width), right.truncate(width)))
 }
 
-/// The same for terms that are padded with their signs.
+/// As [`zero_narrowed`], or at whole bytes if the two terms' ranges fit half their width.
+fn range_narrowed<'t>(left: Term<'t>, right: Term<'t>) -> Option<(Term<'t>, Term<'t>)> {
+    let width = ((left.most() | right.most() | 1).ilog2() + 1).next_multiple_of(8);
+    let halved = || (2 * width <= left.width()).then(|| (left.truncate(width), right.truncate(width)));
+    zero_narrowed(left, right).or_else(halved)
+}
+
+/// As [`zero_narrowed`], for terms that are padded with their signs.
 fn sign_narrowed<'t>(left: Term<'t>, right: Term<'t>) -> Option<(Term<'t>, Term<'t>)> {
     let width = [left, right].into_iter().filter_map(|term| Some(term.sign_extended()?.width())).max()?;
     let fits = |term: Term<'t>| {
@@ -195,10 +202,11 @@ fn compute<'t>(binary: Binary, left: Term<'t>, right: Term<'t>) -> Option<Term<'
         (Binary::And, Some((first, second))) => Some(left.number_of(first.and(&second))),
         (Binary::Or, Some((first, second))) => Some(left.number_of(first.or(&second))),
         (Binary::Xor, Some((first, second))) => Some(left.number_of(first.xor(&second))),
-        (Binary::And | Binary::Or | Binary::Xor | Binary::URem | Binary::LShr, _) => {
+        (Binary::And | Binary::Or | Binary::Xor | Binary::LShr, _) => {
             zero_narrowed(left, right).map(|(left, right)| left.apply(binary, right).zero_extend(width))
         }
-        (Binary::UDiv, _) => zero_narrowed(left, right).map(|(dividend, divisor)| {
+        (Binary::URem, _) => range_narrowed(left, right).map(|(left, right)| left.urem(&right).zero_extend(width)),
+        (Binary::UDiv, _) => range_narrowed(left, right).map(|(dividend, divisor)| {
             Term::select(&divisor.is_zero(), &left.all_ones(), &dividend.udiv(&divisor).zero_extend(width))
         }),
         (Binary::Sub, _) => {

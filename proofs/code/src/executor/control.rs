@@ -35,6 +35,12 @@ impl<'t> Guard<'t> {
         self
     }
 
+    /// Whether it has taken the opposite of a branch.
+    fn rules_out(&self, condition: Truth<'t>) -> bool {
+        let opposite = condition.not();
+        self.0.iter().any(|&(branch, _)| branch == opposite)
+    }
+
     /// How many branches it shares with another.
     fn shared(&self, other: &Self) -> usize {
         self.0.iter().zip(&other.0).take_while(|(own, others)| own == others).count()
@@ -322,7 +328,7 @@ impl<'m, 't> Executor<'m, 't> {
             self.terms.any(taken.map(|(_, &condition)| condition))
         };
         let mut edges: Vec<_> = function.outgoing(block).iter().map(|&edge| (edge, condition_of(edge))).collect();
-        edges.retain(|(_, condition)| self.may(condition));
+        edges.retain(|&(_, condition)| !self.guard.rules_out(condition));
         self.follow(frame, edges);
         Ok(())
     }

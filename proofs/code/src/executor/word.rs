@@ -41,7 +41,7 @@ impl<'t> Symbol<'t> {
         self.undef
     }
 
-    pub(super) fn term(&self) -> Term<'t> {
+    pub fn term(&self) -> Term<'t> {
         match &self.bits {
             Bits::Whole(term) => *term,
             Bits::Bytes(terms, bytes) => lanes::join(terms, bytes),
