@@ -43,7 +43,7 @@ pub struct Case {
 impl Case {
     /// Case `number` of the campaign with this seed. A [`Generator`] offers more choices.
     pub fn generate(seed: u64, number: u64, features: Features) -> Self {
-        Generator::new(Version::One, features).case(seed, number)
+        Generator::new(Version::LATEST, features).case(seed, number)
     }
 
     /// The case that a coverage-guided fuzzer's bytes stand for.
@@ -55,7 +55,7 @@ impl Case {
     pub(crate) fn generated(version: Version, module: Module, features: Features, seed: u64, search: Search) -> Self {
         let is_closed = version == Version::One;
         let mut case = Self { module, trials: Vec::new(), seed, fuel: FUEL, features, is_closed };
-        case.add_trials_by(if is_closed { inputs::choose_for_generated } else { inputs::choose }, search);
+        case.add_trials_by(inputs::choose_for_generated, search);
         case
     }
 

@@ -259,9 +259,16 @@ fn only_together(joined: Vec<u8>, failure: Failure) -> Outcome {
 
 /// One module with the functions of generated cases.
 fn join<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Vec<u8> {
-    let joined = modules.into_iter().map(Module::editor).reduce(|mut all, next| {
-        all.join(next);
-        all
-    });
-    joined.map_or(Vec::new(), |joined| joined.to_bytes())
+    let mut parts: Vec<_> = modules.into_iter().map(Module::editor).collect();
+    // A join reads both of its parts, so they are joined in pairs.
+    while parts.len() > 1 {
+        let mut rest = parts.into_iter();
+        let pair = || {
+            let mut first = rest.next()?;
+            rest.next().into_iter().for_each(|second| first.join(second));
+            Some(first)
+        };
+        parts = std::iter::from_fn(pair).collect();
+    }
+    parts.first().map_or(Vec::new(), |joined| joined.to_bytes())
 }

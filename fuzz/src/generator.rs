@@ -5,6 +5,7 @@
 
 mod features;
 mod v1;
+mod v2;
 
 use std::fmt;
 
@@ -12,13 +13,11 @@ use arbitrary::Unstructured;
 use serde::{Deserialize, Serialize};
 use thimble_ir::Module;
 use thimble_validate::dice::{Dice, digest};
+use thimble_validate::inputs::Search;
 
 use self::features::Chances;
 pub use self::features::Features;
 use crate::{Case, case_seed, entropy};
-
-/// The number of the version that [`Case::generate`] uses.
-pub const VERSION: u32 = 1;
 
 /// Names what seeds mean. Stored campaigns and baselines record its number, so a released version never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +46,7 @@ impl Version {
     fn entropy_bytes(self) -> usize {
         match self {
             Self::One => 6 << 10,
-            Self::Two => 8 << 10,
+            Self::Two => 16 << 10,
         }
     }
 }
@@ -144,15 +143,22 @@ impl Generator {
     pub fn module(&self, bytes: &mut Unstructured, number: u64) -> (Module, Features) {
         let mut dice = Dice(bytes);
         let features = self.draw_features(&mut dice);
-        let text = v1::module(dice, features, number);
-        let module =
-            Module::parse(&*text).unwrap_or_else(|error| panic!("the generator wrote bad IR: {error}\n{text}"));
+        let module = match self.version {
+            Version::One => v1::module(dice, features, number),
+            Version::Two => v2::module(dice, features, number),
+        };
         (module, features)
     }
 
     fn case_from(&self, bytes: &[u8], seed: u64, number: u64) -> Case {
         let (module, features) = self.module(&mut Unstructured::new(bytes), number);
-        Case::generated(self.version, module, features, seed, self.allowed.search())
+        if self.version == Version::One {
+            return Case::generated(self.version, module, features, seed, self.allowed.search());
+        }
+        let search = Search { wanted: 1, attempts: 4, fuel: v2::FUEL, ..features.search() };
+        let mut case = Case::generated(self.version, module, features, seed, search);
+        v2::add_trials_at_edges(&mut case, self.allowed);
+        case
     }
 
     fn draw_features(&self, dice: &mut Dice) -> Features {

@@ -64,7 +64,7 @@ bitflags::bitflags! {
         const COPIES = 1 << 24;
         /// With memory: the start and end of an alloca's lifetime.
         const LIFETIMES = 1 << 25;
-        /// With memory: `noalias`, `!tbaa` and alias scopes.
+        /// With memory: `noalias` and `!tbaa`.
         const ALIASING = 1 << 26;
         /// With memory: volatile and atomic accesses.
         const ATOMICS = 1 << 27;
@@ -116,14 +116,28 @@ impl Chances {
 }
 
 fn usual_percent(version: Version, feature: Features) -> u8 {
-    match (version, feature) {
-        (Version::One, Features::LARGE) => 100,
-        (Version::One, Features::FLOATS) => 6,
-        (_, Features::LOOPS) => 80,
-        (_, Features::WIDTHS | Features::POINTERS) => 65,
-        (_, Features::IRREDUCIBLE | Features::FLAGS | Features::DIVISION | Features::ASSUMPTIONS) => 35,
-        (_, Features::UNDEF | Features::POISON) => 15,
-        _ => 50,
+    match version {
+        Version::One => match feature {
+            Features::LARGE => 100,
+            Features::LOOPS => 80,
+            Features::WIDTHS | Features::POINTERS => 65,
+            Features::IRREDUCIBLE | Features::FLAGS | Features::DIVISION | Features::ASSUMPTIONS => 35,
+            Features::UNDEF | Features::POISON => 15,
+            Features::FLOATS => 6,
+            _ => 50,
+        },
+        Version::Two => match feature {
+            Features::WIDTHS | Features::FLAGS | Features::IDIOMS => 75,
+            Features::LOOPS | Features::SELECTS => 70,
+            Features::MEMORY | Features::DIVISION | Features::CALLS => 60,
+            Features::FASTMATH | Features::IRREDUCIBLE | Features::ATTRIBUTES => 35,
+            Features::LIFETIMES | Features::ALIASING => 35,
+            Features::FLOATS | Features::ASSUMPTIONS | Features::HINTS => 25,
+            Features::VECTORS | Features::LARGE => 20,
+            Features::AGGREGATES | Features::EXCEPTIONS | Features::CALLEES | Features::POISON => 15,
+            Features::UNDEF | Features::ATOMICS => 10,
+            _ => 50,
+        },
     }
 }
 

@@ -15,14 +15,15 @@ mod values;
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
+use thimble_ir::Module;
 use thimble_validate::dice::Dice;
 use thimble_word::Predicate;
 
 use self::values::{Operand, Type};
 use super::Features;
 
-/// The text of a module with these features, whose one visible function is `@f<number>`.
-pub(super) fn module(dice: Dice, features: Features, number: u64) -> String {
+/// A module with these features, whose one visible function is `@f<number>`.
+pub(super) fn module(dice: Dice, features: Features, number: u64) -> Module {
     let mut generator = Generator::new(dice, features, number);
     let mut functions = String::new();
     if features.contains(Features::CALLS) && generator.dice.chance(12) {
@@ -32,7 +33,8 @@ pub(super) fn module(dice: Dice, features: Features, number: u64) -> String {
     functions += &generator.function(false).0;
     let Generator { globals, declarations, .. } = generator;
     let lines = |lines: BTreeSet<String>| lines.into_iter().map(|line| line + "\n").collect::<String>();
-    [lines(globals), functions, lines(declarations)].join("\n").trim().to_owned() + "\n"
+    let text = [lines(globals), functions, lines(declarations)].join("\n").trim().to_owned() + "\n";
+    Module::parse(&*text).unwrap_or_else(|error| panic!("the generator wrote bad IR: {error}\n{text}"))
 }
 
 /// What can be used at a point of the function.
