@@ -6,7 +6,7 @@ use thimble_validate::inputs::{self, Search};
 use thimble_validate::{Trial, Validator, Verdict};
 
 use crate::generator::{Generator, Version};
-use crate::outline::fingerprint;
+use crate::outline::differ;
 use crate::subject::generalize;
 use crate::{Failure, Features, Kind, Outcome};
 
@@ -92,9 +92,7 @@ impl Case {
             let failure = Failure::new(Kind::WrongResult, "a function is gone", format!("the result lacks @{name}"));
             return Failure { after: Some(after.to_bytes()), ..failure }.into();
         }
-        let is_changed = |old: &Function| {
-            after.function(&old.signature().name).is_none_or(|new| fingerprint(old) != fingerprint(new))
-        };
+        let is_changed = |old: &Function| after.function(&old.signature().name).is_none_or(|new| differ(old, new));
         let (changed, mut is_judged) = (self.module.functions().iter().any(is_changed), false);
         let mut unrunnable = None;
         for trial in &self.trials {

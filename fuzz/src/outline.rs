@@ -4,7 +4,22 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use thimble_ir::{Constant, Dominators, Function, Model, Module, Op, Value};
+use thimble_ir::{Constant, Dominators, Function, Inst, Model, Module, Op, Shape, Value};
+
+/// Whether two functions differ in more than names, layout of the text and most attributes.
+pub(crate) fn differ(old: &Function, new: &Function) -> bool {
+    fingerprint(old) != fingerprint(new) || details(old).ne(details(new))
+}
+
+/// What a [`fingerprint`] leaves out of each instruction: predicates, flags and indices. Campaigns store fingerprints.
+fn details(function: &Function) -> impl Iterator<Item = u64> {
+    function.all_instructions().filter_map(|value| match function[value].inst()? {
+        inst @ (Inst::Int(_) | Inst::Float(..) | Inst::FloatCompare(..) | Inst::FloatSelect(_)) => Some(hash(inst)),
+        Inst::ExtractValue(indices) | Inst::InsertValue(indices) => Some(hash(indices)),
+        Inst::Gep(gep) => Some(hash(gep.flags)),
+        _ => None,
+    })
+}
 
 /// A number that two functions share if they differ only in names, layout of the text and most attributes.
 pub(crate) fn fingerprint(function: &Function) -> u64 {
@@ -72,13 +87,20 @@ pub(crate) fn ingredients(module: &Module) -> Vec<String> {
     fn reads(function: &Function, value: Value, constant: &Constant) -> bool {
         function[value].operands.iter().any(|&operand| function.as_constant(operand) == Some(constant))
     }
-    let signs: [(&str, Sign); 6] = [
+    fn handles(function: &Function, value: Value, test: fn(&Shape) -> bool) -> bool {
+        let (types, values) = (function.types(), function[value].operands.iter().chain([&value]));
+        values
+            .flat_map(|&it| [function[it].ty, types.scalar(function[it].ty)])
+            .any(|ty| types.shape(ty).is_some_and(test))
+    }
+    let signs: [(&str, Sign); 7] = [
         ("memory", |function, value| function.access(value).is_some()),
         ("undef", |function, value| reads(function, value, &Constant::Undef)),
         ("poison", |function, value| reads(function, value, &Constant::Poison) || opcode(function, value) == "freeze"),
         ("flags", |function, value| function.operation(value).is_some_and(|(operator, _)| !operator.flags.is_empty())),
         ("assumptions", |function, value| matches!(opcode(function, value), "assume" | "unreachable")),
-        ("floats", |function, value| opcode(function, value) == "fcmp"),
+        ("floats", |function, value| handles(function, value, |shape| matches!(shape, Shape::Float(_)))),
+        ("vectors", |function, value| handles(function, value, |shape| matches!(shape, Shape::Vector { .. }))),
     ];
     let functions = || module.functions().iter();
     let appears =

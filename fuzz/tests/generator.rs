@@ -1,17 +1,24 @@
 //! Generated programs are valid and varied, and their inputs are good.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use arbitrary::Unstructured;
 use thimble_fuzz::generator::Version;
-use thimble_fuzz::{Case, Features, Generator, entropy};
+use thimble_fuzz::{Case, Features, Generator, Outcome, entropy, instruction_count};
+use thimble_ir::Module;
 use thimble_reference::interpreter::Program;
+use thimble_semantics::{FloatIntrinsic, FloatOp, Intrinsic, Reduction};
 use thimble_validate::dice::digest;
 use thimble_validate::inputs::{Search, choose};
 use thimble_word::Opcode;
 
 fn cases(count: u64) -> impl Iterator<Item = Case> {
     (0..count).map(|number| Case::generate(7, number, Features::all()))
+}
+
+fn module(generator: &Generator, number: u64) -> Module {
+    generator.module(&mut Unstructured::new(&entropy(number, 16 << 10)), number).0
 }
 
 #[test]
@@ -44,29 +51,44 @@ fn the_features_of_a_case_follow_their_chances() {
 }
 
 #[test]
-fn most_runs_are_defined_and_most_edges_are_taken() {
-    let (mut runs, mut complete_runs, mut with_inputs, mut edges, mut taken) = (0, 0, 0, 0, 0);
-    for case in cases(1000) {
+fn most_cases_are_judged_and_most_edges_are_taken() {
+    let (mut judged, mut edges, mut taken) = (0, 0, 0);
+    for case in cases(400) {
         let function = case.module.functions().last().unwrap();
-        let chosen = choose(Program::new(&case.module, function), case.seed, Search::default());
-        runs += chosen.runs;
-        complete_runs += chosen.complete_runs;
-        with_inputs += usize::from(!chosen.inputs.is_empty());
+        judged += usize::from(matches!(case.compare(&case.module), Outcome::Passed { changed: false }));
         edges += function.blocks().iter().map(|&block| function.outgoing(block).len()).sum::<usize>();
-        taken += chosen.edges.len();
+        taken += choose(Program::new(&case.module, function), case.seed, Search::default()).edges.len();
     }
-    println!("{complete_runs} of {runs} runs are complete; {with_inputs} cases have inputs; {taken} of {edges} edges");
-    assert!(complete_runs * 100 >= runs * 80 && with_inputs >= 920 && taken * 100 >= edges * 50);
+    assert!(
+        judged >= 370 && taken * 100 >= edges * 60,
+        "{judged} cases are judged; {taken} of {edges} edges are taken"
+    );
 }
 
 #[test]
-fn every_operator_is_generated() {
-    let mut missing: BTreeSet<_> = Opcode::all().map(|opcode| format!("{opcode:?}")).collect();
-    for case in cases(1000) {
-        let function = case.module.functions().last().unwrap();
-        for (operator, _) in function.all_instructions().filter_map(|value| function.operation(value)) {
-            missing.remove(&format!("{:?}", operator.opcode));
-        }
+fn every_operator_is_generated_and_llvm_takes_the_modules() {
+    let integers = Opcode::all().map(|opcode| match opcode {
+        Opcode::ICmp(predicate) => format!("icmp {} ", predicate.name()),
+        _ if Intrinsic::has_opcode(opcode) => format!("@llvm.{}.", opcode.name()),
+        _ => format!("= {} ", opcode.name()),
+    });
+    let floats = FloatOp::ALL.iter().map(|operation| format!("= {} ", operation.name()));
+    let intrinsics = FloatIntrinsic::ALL.iter().map(|intrinsic| format!("@llvm.{}.", intrinsic.name()));
+    let reductions = Reduction::ALL.iter().map(|reduction| format!("@llvm.vector.reduce.{}.", reduction.name()));
+    let mut missing: BTreeSet<_> = integers.chain(floats).chain(intrinsics).chain(reductions).collect();
+    let usual = Generator::default();
+    let generators = [usual, usual.with_percent(Features::all(), 90)];
+    for batch in 0..32 {
+        let mut modules = (0..32).map(|number| module(&generators[number % 2], 32 * batch + number as u64).editor());
+        let mut joined = modules.next().unwrap();
+        modules.for_each(|next| joined.join(next));
+        let run = thimble_process::capture(
+            Command::new("opt-22").args(["-passes=verify", "-disable-output"]),
+            &joined.to_bytes(),
+        );
+        assert_eq!(run.unwrap().messages, "", "in batch {batch}");
+        let text = String::from_utf8(joined.to_bytes()).unwrap();
+        missing.retain(|sign| !text.contains(sign));
     }
     assert_eq!(missing, BTreeSet::new());
 }
@@ -74,12 +96,15 @@ fn every_operator_is_generated() {
 #[test]
 fn a_feature_that_is_off_never_appears() {
     let signs = [
+        (Features::LOOPS, "%loop"),
+        (Features::IRREDUCIBLE, "%side"),
         (Features::SWITCHES, "switch "),
         (Features::SELECTS, "select "),
+        (Features::WIDTHS, "sext i8"),
         (Features::FLAGS, " nsw "),
-        (Features::DIVISION, "div "),
+        (Features::DIVISION, " udiv "),
         (Features::INTRINSICS, ".overflow"),
-        (Features::MEMORY, "ptr"),
+        (Features::MEMORY, "load "),
         (Features::POINTERS, " null"),
         (Features::CALLS, "@use"),
         (Features::ASSUMPTIONS, "assume"),
@@ -87,13 +112,24 @@ fn a_feature_that_is_off_never_appears() {
         (Features::UNDEF, " undef"),
         (Features::POISON, "freeze"),
         (Features::FLOATS, "float"),
+        (Features::FASTMATH, " nsz "),
+        (Features::VECTORS, "<"),
+        (Features::AGGREGATES, "insertvalue"),
+        (Features::COPIES, "llvm.mem"),
+        (Features::LIFETIMES, "lifetime"),
+        (Features::ALIASING, "!tbaa"),
+        (Features::ALIASING, "noalias"),
+        (Features::ATOMICS, "volatile"),
+        (Features::ATOMICS, "atomic"),
+        (Features::EXCEPTIONS, "invoke"),
+        (Features::HINTS, "!llvm.loop"),
+        (Features::CALLEES, "define internal"),
     ];
     for (feature, sign) in signs {
         let appears = |features| {
-            let module =
-                |seed| Generator::new(Version::One, features).module(&mut Unstructured::new(&entropy(seed, 6000)), 0).0;
-            let text = |seed| String::from_utf8(module(seed).to_bytes()).unwrap();
-            (0..200).any(|seed| text(seed).replace("nonnull", "").contains(sign))
+            let generator = Generator::new(Version::LATEST, features).with_percent(features, 80);
+            let has_sign = |line: &str| !line.contains(" c\"") && line.replace("nonnull", "").contains(sign);
+            (0..60).any(|number| module(&generator, number).to_string().lines().any(has_sign))
         };
         assert!(appears(Features::all()) && !appears(Features::all() - feature), "{feature}");
     }
@@ -101,15 +137,30 @@ fn a_feature_that_is_off_never_appears() {
 
 #[test]
 fn any_bytes_give_a_valid_module() {
-    let short = (0..300).map(|length| entropy(length, length as usize));
+    let short = (0..200).map(|length| entropy(length, 3 * length as usize));
     for bytes in short.chain((0..=255).map(|byte| vec![byte; 3000])) {
         assert!(Case::from_bytes(&bytes).module.function("f0").is_some());
     }
 }
 
 #[test]
-fn programs_that_are_not_large_are_small() {
-    let size =
-        |features| (0..200).map(|number| Case::generate(7, number, features).module.to_bytes().len()).sum::<usize>();
-    assert!(2 * size(Features::all() - Features::LARGE) < size(Features::all()));
+fn programs_that_are_not_large_are_smaller() {
+    let size = |percent| {
+        let generator = Generator::default().with_percent(Features::LARGE, percent);
+        (0..100).map(|number| instruction_count(&module(&generator, number))).sum::<usize>()
+    };
+    assert!(4 * size(0) < 3 * size(100));
+}
+
+#[test]
+fn a_new_flag_or_predicate_counts_as_a_change() {
+    let module = |flag, predicate| {
+        let body =
+            format!("%q = getelementptr {flag} i8, ptr %p, i64 1\n%c = fcmp {predicate} float 1.0, 2.0\nret i1 %c");
+        Module::parse(format!("define i1 @f(ptr %p) {{\n{body}\n}}")).unwrap()
+    };
+    let case = Case::new(module("", "olt"), 1, Search::default());
+    for (after, is_changed) in [(module("", "olt"), false), (module("nuw", "olt"), true), (module("", "ole"), true)] {
+        assert!(matches!(case.compare(&after), Outcome::Passed { changed } if changed == is_changed), "{after}");
+    }
 }
