@@ -8,7 +8,7 @@ use thimble_fuzz::checks::operators::Distance;
 use thimble_fuzz::checks::reader::read_and_write;
 use thimble_fuzz::checks::validation::count_wrong_results;
 use thimble_fuzz::checks::{Check, Checks, assert_on_bytes};
-use thimble_fuzz::{Case, Features, Outcome, Subject, case_seed, entropy, test_catching_panics};
+use thimble_fuzz::{Case, Features, Generator, Outcome, Subject, case_seed, entropy, test_catching_panics};
 use thimble_ir::Module;
 use thimble_validate::inputs::Search;
 
@@ -49,16 +49,18 @@ fn each_pass_refines_generated_programs() {
 
 #[test]
 fn the_fast_parts_agree_with_the_reference() {
-    let cases: Vec<_> = generated(1000).collect();
+    let generator = Generator::default().with_percent(Features::LARGE, 100);
+    let cases: Vec<_> = (0..600).map(|number| generator.case(7, number)).collect();
     let least = [
-        (Check::Lattice, 1000),
-        (Check::Operators, 990),
-        (Check::Analysis, 250),
-        (Check::Threads, 900),
-        (Check::Ssa, 1000),
+        (Check::Lattice, 600),
+        (Check::Operators, 594),
+        (Check::Analysis, 150),
+        (Check::Threads, 540),
+        (Check::Ssa, 600),
     ];
     for (check, least) in least {
-        assert!(judged(&check, cases.iter().cloned()) >= least, "{check}");
+        let count = judged(&check, cases.iter().cloned());
+        assert!(count >= least, "{check} judged {count}");
     }
 }
 

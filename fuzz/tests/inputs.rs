@@ -1,6 +1,7 @@
 //! The input search gives a pointer argument the memory that the function reaches for.
 
-use thimble_fuzz::{Case, Features, Outcome, Stored};
+use thimble_fuzz::generator::Version;
+use thimble_fuzz::{Case, Features, Generator, Outcome, Stored};
 use thimble_ir::Module;
 use thimble_reference::interpreter::{End, Program};
 use thimble_validate::inputs::Search;
@@ -58,7 +59,7 @@ fn no_loaded_pointer_leads_to_a_noalias_argument() {
 /// Baselines name generated cases by their numbers alone.
 #[test]
 fn the_inputs_of_generated_cases_stay_the_same() {
-    let trials = (0..300).flat_map(|number| Case::generate(1, number, Features::all()).trials);
+    let trials = (0..300).flat_map(|number| Generator::new(Version::One, Features::all()).case(1, number).trials);
     let bytes = trials.flat_map(|trial| trial.to_json().into_bytes());
     assert_eq!(bytes.fold(0u64, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into())), 16767205562607009919);
 }

@@ -13,8 +13,11 @@ use super::Features;
 use super::constants::{edge_float, edge_number, large_number, related_number};
 use crate::{Case, case_seed, entropy};
 
-/// How many variations are run.
-const ATTEMPTS: u64 = 4;
+/// How many variations are run at least, and at most.
+const ATTEMPTS: [u64; 2] = [2, 8];
+
+/// No further variation is run after so many instructions, so that short runs get the most.
+const STEPS: u64 = 300;
 
 /// The instructions that a candidate may run. Nearly all that end need far fewer.
 pub(in crate::generator) const FUEL: u64 = 1000;
@@ -26,13 +29,18 @@ pub(in crate::generator) fn add_trials_at_edges(case: &mut Case, allowed: Featur
     let Some(first) = case.trials.first() else { return };
     let (program, mut added) = (case.program(first), Vec::new());
     let (function, constants) = (program.function, constants(program.function));
-    for (attempt, trial) in (0..ATTEMPTS).zip(case.trials.iter().cycle()) {
+    let mut steps = 0;
+    for (attempt, trial) in (0..ATTEMPTS[1]).zip(case.trials.iter().cycle()) {
+        if attempt >= ATTEMPTS[0] && steps >= STEPS {
+            break;
+        }
         let bytes = entropy(case_seed(!case.seed, attempt), ENTROPY_BYTES);
         let mut input = Input { halt_at: None, ..trial.input.clone() };
         let dice = Dice(&mut Unstructured::new(&bytes));
         let mut varier = Varier { dice, function, constants: &constants, allowed, features: case.features };
         varier.vary(&mut input);
         let run = program.observe(&input, FUEL, Choices::random(0), &mut ());
+        steps += run.steps;
         let can_halt: Vec<_> =
             run.events.iter().enumerate().filter(|(_, event)| event.can_halt).map(|it| it.0).collect();
         let halts = varier.dice.chance(if case.features.contains(Features::EXCEPTIONS) { 45 } else { 12 });
@@ -74,10 +82,10 @@ impl Varier<'_, '_> {
                 input.arguments[number] = Argument::Integer(self.address(region, &input.regions).into());
                 self.fill(&mut input.regions[region].bytes);
                 region += 1;
-            } else if self.dice.chance(75) {
-                let earlier = &input.arguments[..number];
-                input.arguments[number] =
-                    self.argument(ty, interface.parameter(number), earlier).unwrap_or(input.arguments[number]);
+            } else if self.dice.chance(75)
+                && let Some(argument) = self.argument(ty, interface.parameter(number), &input.arguments[..number])
+            {
+                input.arguments[number] = argument;
             }
         }
     }
