@@ -2,9 +2,9 @@
 //!
 //! The *rank* of a number counts the `double`s from zero to it, so comparing numbers is comparing ranks. Both zeros have
 //! rank 0, and every NaN has the rank just above infinity. Nothing is said in a function that may flush denormals or
-//! change the rounding, or of an instruction whose flags allow a sloppy result.
+//! change the rounding, or of an instruction whose flags or metadata may allow a sloppy result.
 
-use thimble_ir::{Constant, Form, Function, Inst, Op, Value};
+use thimble_ir::{Attachment, Constant, Form, Function, Inst, MetadataKind, Op, Role, Value};
 use thimble_semantics::{Environment, FastMath, FloatIntrinsic, FloatOp, FloatPredicate, Intrinsic};
 use thimble_word::Opcode;
 
@@ -97,7 +97,11 @@ impl<'f> FloatOperation<'f> {
         let has_rank = |value: &Value| format_of(function, *value).is_some();
         let is_scalar = |value: &Value| has_rank(value) || width_of(function, *value).is_some();
         let values = || operands.iter().chain([&value]);
-        let is_modelled = values().any(has_rank) && values().all(is_scalar) && !flags.intersects(FastMath::REWRITES);
+        let is_exact = |it: &Attachment| !it.kind.is(MetadataKind::FloatMath) && it.kind.role() != Role::Unknown;
+        let is_modelled = values().any(has_rank)
+            && values().all(is_scalar)
+            && !flags.intersects(FastMath::REWRITES)
+            && node.attachments.iter().all(is_exact);
         is_modelled.then_some(Self { function, value, kind, operands })
     }
 

@@ -228,7 +228,7 @@ define void @root_of_a_square(double %x) { ; true
   br i1 %small, label %body, label %done
 body:
   %square = fmul double %x, %x ; not: %square = fmul double %x, %size
-  %root = call double @llvm.sqrt.f64(double %square)
+  %root = call double @llvm.sqrt.f64(double %square) ; not: %root = call double @llvm.sqrt.f64(double %square), !fpmath !0
   %is = fcmp ole double %root, 3.0 ; not: %is = fcmp olt double %root, 3.0
   call void @report(i1 %is)
   ret void
@@ -271,5 +271,7 @@ body:
 done:
   ret void
 }
+
+!0 = !{float 2.5}
 
 attributes #0 = { nounwind } ; not: attributes #0 = { "denormal-fp-math"="preserve-sign,preserve-sign" }
