@@ -204,6 +204,7 @@ impl<'t> Abstraction<'t> {
         let has_products = !self.products.is_empty();
         for division in self.divisions.clone() {
             facts.push(division.bounds());
+            facts.extend(self.lemmas.has_bits.then(|| division.low_bits()));
             if has_products || self.lemmas.has_steps {
                 facts.push(division.definition(self.product(division.quotient, division.divisor)));
             }
@@ -300,6 +301,12 @@ impl<'t> Division<'t> {
         let bounds =
             remainder.unsigned_less(&divisor).and(&dividend.unsigned_less(&divisor).choose(if_small, if_large));
         divisor.is_zero().or(&bounds)
+    }
+
+    /// A remainder has the dividend's bits where the divisor has its trailing zeros.
+    fn low_bits(self) -> Truth<'t> {
+        let zeros = self.divisor.sub(&self.divisor.one()).and(&self.divisor.not());
+        self.divisor.is_zero().or(&self.remainder.xor(&self.dividend).and(&zeros).is_zero())
     }
 
     /// `multiple` is the quotient times the divisor.

@@ -21,6 +21,7 @@ fn all_lemmas<'t>([a, b, c, d]: [Term<'t>; 4]) -> Vec<Truth<'t>> {
         first.outer_zeros(),
         first.low_bits(second),
         quotient.bounds(),
+        quotient.low_bits(),
         quotient.definition(product(quotient.quotient, b)),
         quotient.order(division(c, d)),
         right_shift_order([a, b], [c, d]),

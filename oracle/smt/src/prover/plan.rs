@@ -13,6 +13,8 @@ const NONLINEAR: Method = Method::Z3(Theory::Nonlinear);
 
 /// A formula is split into cases only after it has withstood this much effort whole.
 const SPLIT_AFTER: Effort = 1;
+/// With more masks than this, as a count of bits has, integers are the worse choice.
+const MANY_MASKS: usize = 12;
 /// A longer formula is not split.
 const MAX_SPLIT_NODES: usize = 3000;
 
@@ -46,10 +48,15 @@ fn forms(formula: Truth<'_>) -> Vec<(Method, Truth<'_>)> {
         let has_signs = has(&[Binary::SignedLess]) && has(&[Binary::Mul]);
         let form =
             |is_signed, has_steps, has_bits| lemmas::abstracted(exact, Lemmas { is_signed, has_steps, has_bits });
-        for is_signed in [true, false].into_iter().filter(|&it| has_signs || !it) {
-            forms.extend([false, true].map(|has_steps| (LINEAR, form(is_signed, has_steps, false))));
+        let signs = [true, false].into_iter().filter(|&is_signed| has_signs || !is_signed);
+        let linear =
+            signs.flat_map(|is_signed| [false, true].map(|has_steps| (LINEAR, form(is_signed, has_steps, false))));
+        let vectors = [true, false].into_iter().filter(|_| has_bits).map(|it| (VECTORS, form(false, false, it)));
+        if operators.iter().filter(|&&binary| binary == Binary::And).count() > MANY_MASKS {
+            forms.extend(vectors.chain(linear));
+        } else {
+            forms.extend(linear.chain(vectors));
         }
-        forms.extend([false, true].into_iter().filter(|_| has_bits).map(|it| (VECTORS, form(false, false, it))));
     }
     if let Some(form) = residues::abstracted(formula) {
         forms.extend([(LINEAR, form), (VECTORS, form)]);

@@ -60,7 +60,7 @@ fn parse(name: &str) -> Option<Name> {
     let mut words: Vec<_> = name.strip_prefix(PREFIX)?.split('_').collect();
     let direction = words.pop_if(|word| ["forward", "backward0", "backward1", "backward2"].contains(word));
     let width_of = |word: &str| word.strip_prefix('i')?.parse().ok().filter(|width| word == format!("i{width}"));
-    let other_width: Option<u32> = words.pop_if(|word| width_of(word).is_some()).and_then(|word| width_of(word));
+    let other_width: Option<u32> = words.pop_if(|word| width_of(word).is_some()).and_then(width_of);
     if other_width.is_some_and(|width| !(1..=MAX_WIDTH).contains(&width)) {
         return None;
     }
