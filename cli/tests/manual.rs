@@ -83,7 +83,7 @@ fn the_other_commands_and_the_examples_of_each_help_have_flags_that_exist() {
             text.lines().map(str::trim).filter(|line| line.starts_with("thimble ") && !line.starts_with("thimble cc"))
         {
             // With `--help` last, the other arguments are parsed and nothing is done.
-            let command = line.split(" #").next().unwrap().split(" | ").next().unwrap();
+            let command = [" #", " | ", " -- "].iter().fold(line, |line, end| line.split(end).next().unwrap());
             let (code, printed) = run(&root(), &format!("{command} --help"));
             assert_eq!(code, Some(0), "{line}\n{printed}");
         }
