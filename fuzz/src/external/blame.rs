@@ -25,8 +25,13 @@ impl<'a> Suspect<'a> {
         Self { case, failure }
     }
 
-    /// How a command fails on the case, if it does so in a like way.
+    /// How a command fails on the case, if it does so in a like way. A wrong result must show on its own trial, as it
+    /// must when it is judged in a batch.
     pub fn failure_with(&self, command: &External) -> Option<Box<Failure>> {
+        if self.failure.kind.is_vague() {
+            let after = command.optimize(&self.case.module.to_bytes()).ok()??;
+            return like_failure(self.case.compare(&after), self.failure);
+        }
         let hurried = command.hurried().filter(|_| self.failure.kind == Kind::Hang);
         like_failure(hurried.as_deref().unwrap_or(command).test(&self.case), self.failure)
     }
