@@ -118,7 +118,9 @@ fn argument(datum: Option<&Datum>, ty: Type, trial: &Trial) -> Argument {
         })
     };
     match datum {
-        Some(Datum::Elements(all)) => argument(all.first(), ty, trial),
+        Some(Datum::Elements(all)) => {
+            Argument::Scalars(all.iter().map(|lane| argument(Some(lane), ty, trial)).collect())
+        }
         Some(Datum::Scalar(scalar)) if scalar.poison.holds => Argument::Poison,
         Some(Datum::Scalar(scalar)) => {
             Argument::Integer(scalar.bits.pattern().filter(|&it| ty != Type::POINTER || is_in_region(it)).unwrap_or(0))
