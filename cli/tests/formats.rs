@@ -39,6 +39,7 @@ fn a_campaign_and_its_finding_open() {
     assert!(opens_whole::<Record>("campaign-1/campaign.json"));
     assert!(opens_whole::<Finding>("campaign-1/wrong-result-9/finding.json"));
     assert!(opens_whole::<Trial>("campaign-1/wrong-result-9/input.json"));
+    assert!(opens_whole::<Trial>("input-2/input.json"));
     let scratch = scratch();
     scratch.run(1, "thimble merge campaign-1 --out again");
     scratch.run(1, "thimble report campaign campaign-1");
@@ -152,4 +153,12 @@ fn a_campaign_that_passed_over_results_that_cannot_be_run_is_judged_again() {
     assert_eq!((record.tally.cases, kinds), (12, vec!["wrong-result", "unrunnable"]));
     scratch.run(1, fuzz);
     scratch.run(0, &format!("diff -r -x campaign.json -x 'unrunnable-*' lenient-1 '{SAMPLES}/lenient-1'"));
+}
+
+#[test]
+fn an_input_of_format_2_means_what_it_did() {
+    let scratch = Scratch::new(include_str!("samples/input-2/in.ll"));
+    scratch.write("input.json", include_str!("samples/input-2/input.json"));
+    let printed = scratch.run(0, "thimble run in.ll --input input.json").0;
+    assert!(printed.contains("@use(i32 4320)") && printed.contains("does not return"), "{printed}");
 }

@@ -49,9 +49,19 @@ pub trait Source: Send + Sync {
     /// The case of this number.
     fn case(&self, seed: u64, number: u64) -> Case;
 
-    /// Whether its cases are fit for [`Subject::test_batch`].
+    /// Whether its cases are fit for [`Self::test_batch`].
     fn can_batch(&self) -> bool {
         false
+    }
+
+    /// Whether its cases can be joined into one module as they are.
+    fn has_distinct_names(&self) -> bool {
+        true
+    }
+
+    /// Has a subject test some of its cases at once.
+    fn test_batch(&self, subject: &dyn Subject, cases: &[Case]) -> Vec<crate::Outcome> {
+        subject.test_batch(cases)
     }
 
     /// A case that is the same for any subject.

@@ -2,13 +2,14 @@
 
 mod by_spelling;
 mod mutate;
+mod together;
 
 use arbitrary::Unstructured;
 use thimble_ir::{Extractor, Function, MetadataKind, Module};
 use thimble_validate::dice::{Dice, digest};
 
 use crate::campaign::Source;
-use crate::{Case, Features, case_seed, entropy};
+use crate::{Case, Features, Outcome, Subject, case_seed, entropy};
 
 /// Runs of a larger function reach little of it, and it is slow to shrink.
 const MAX_INSTRUCTIONS: usize = 500;
@@ -77,6 +78,18 @@ impl Source for Corpus {
     fn name(&self) -> String {
         let contents = self.modules.iter().fold(0, |state, text| case_seed(state, digest(text)));
         format!("mutants of {} functions ({contents:016x}) with {}", self.modules.len(), self.features)
+    }
+
+    fn can_batch(&self) -> bool {
+        true
+    }
+
+    fn has_distinct_names(&self) -> bool {
+        false
+    }
+
+    fn test_batch(&self, subject: &dyn Subject, cases: &[Case]) -> Vec<Outcome> {
+        together::test(subject, cases)
     }
 
     fn case(&self, seed: u64, number: u64) -> Case {

@@ -25,7 +25,7 @@ pub trait Subject: Send + Sync {
         1
     }
 
-    /// Tests generated cases that have different numbers, and gives an outcome for each.
+    /// Tests cases that can be joined into one module, and gives an outcome for each.
     fn test_batch(&self, cases: &[Case]) -> Vec<Outcome> {
         cases.iter().map(|case| test_catching_panics(self, case)).collect()
     }

@@ -1,7 +1,10 @@
-//! The input search gives a pointer argument the memory that the function reaches for.
+//! The search for inputs: the memory that it gives a function, its ordinary values, and what the solver finds.
 
+use std::time::Duration;
+
+use thimble_fuzz::campaign::Source;
 use thimble_fuzz::generator::Version;
-use thimble_fuzz::{Case, Features, Generator, Outcome, Stored};
+use thimble_fuzz::{Case, Corpus, External, Features, Generator, Outcome, Stored, Subject};
 use thimble_ir::Module;
 use thimble_reference::interpreter::{End, Program};
 use thimble_validate::inputs::Search;
@@ -185,4 +188,28 @@ fn an_input_replays_what_was_made_on_demand() {
         let run = case.program(trial).run(&stored.input, case.fuel);
         assert!(matches!(run.end, End::Returned(_)) && run.events.len() == 2, "{}", run.end);
     }
+}
+
+/// The cases have one function's name, two meanings of `@text`, and two types for `@use`, of which only the last keep
+/// them apart.
+#[test]
+fn cases_of_a_corpus_share_runs_of_the_command_and_keep_their_verdicts() {
+    let mut corpus = Corpus::new(Features::all());
+    for (text, ty) in [("ab", "i8"), ("cd", "i8"), ("ef", "i16")] {
+        let module = format!(
+            "@text = private constant [2 x i8] c\"{text}\"\ndeclare void @use({ty})\ndefine i1 @f({ty} %x) {{\n  \
+             %v = load {ty}, ptr @text, align 1\n  call void @use({ty} %v)\n  %c = icmp slt {ty} %x, %v\n  ret i1 %c\n}}\n"
+        );
+        corpus.add(&Module::parse(module).unwrap());
+    }
+    let (cases, runs) =
+        (Vec::from_iter((0..16).map(|number| corpus.case(1, number))), tempfile::NamedTempFile::new().unwrap());
+    let command =
+        |edit| External::new(format!("echo >> {}; sed '{edit}'", runs.path().display()), Duration::from_secs(60));
+    assert!(corpus.test_batch(&command(""), &cases).iter().all(|outcome| matches!(outcome, Outcome::Passed { .. })));
+    assert_eq!(std::fs::read(runs.path()).unwrap().len(), 2);
+    let (wrong, fails) = (command("s/icmp slt/icmp ult/"), |outcome: Outcome| matches!(outcome, Outcome::Failed(_)));
+    let alone: Vec<_> = cases.iter().map(|case| fails(wrong.test(case))).collect();
+    assert!(alone.contains(&true));
+    assert_eq!(corpus.test_batch(&wrong, &cases).into_iter().map(fails).collect::<Vec<_>>(), alone);
 }

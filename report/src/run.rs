@@ -1,6 +1,6 @@
 //! An input, and what a run does on it, in lines for a person.
 
-use thimble_ir::{Function, Printer, Type};
+use thimble_ir::{Function, Printer, Quoted, Type};
 use thimble_reference::interpreter::{Argument, Datum, Input, Region, Run, Shown};
 use thimble_word::to_signed;
 
@@ -19,8 +19,7 @@ pub fn describe_input(function: &Function, input: &Input, loads: &[(u64, Datum)]
     let mut lines =
         vec![format!("arguments: {}", if arguments.is_empty() { "none".to_owned() } else { arguments.join(", ") })];
     for (number, region) in input.regions.iter().enumerate() {
-        let bytes: Vec<_> = region.bytes.iter().take(SHOWN_BYTES).map(|byte| format!("{byte:02x}")).collect();
-        lines.push(format!("object {number} starts with: {}", bytes.join(" ")));
+        lines.push(format!("object {number} starts with: {}", first_bytes(&region.bytes)));
     }
     for (address, datum) in loads {
         let value = match datum {
@@ -35,6 +34,10 @@ pub fn describe_input(function: &Function, input: &Input, loads: &[(u64, Datum)]
         let address = if let &Argument::Integer(pattern) = reply { place(pattern as u64, input) } else { None };
         lines.push(format!("call {number} returns: {}", address.unwrap_or_else(|| reply.to_string())));
     }
+    for (name, bytes) in input.variables.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+        lines.push(format!("@{} starts with: {}", Quoted(name), first_bytes(bytes)));
+    }
+    lines.extend(input.never_returns.iter().map(|name| format!("@{} never returns", Quoted(name))));
     let calls_outside =
         input.replies.is_empty() && function.all_instructions().any(|value| function.call(value).is_some());
     lines.extend(calls_outside.then(|| format!("external calls answer from: {:?}", input.answers)));
@@ -53,6 +56,11 @@ pub fn describe_behaviour(run: &Run, last: usize) -> Vec<String> {
         .chain(omitted(run.events.len() - end))
         .chain([run.end.to_string()])
         .collect()
+}
+
+fn first_bytes(bytes: &[u8]) -> String {
+    let shown: Vec<_> = bytes.iter().take(SHOWN_BYTES).map(|byte| format!("{byte:02x}")).collect();
+    if shown.is_empty() { "nothing".to_owned() } else { shown.join(" ") }
 }
 
 fn describe(ty: Type, argument: &Argument, input: &Input) -> String {

@@ -11,6 +11,7 @@ mod proposer;
 mod scalars;
 mod solver;
 mod stock;
+mod variants;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ use self::numbers::{Dictionary, Numbers};
 use self::proposer::Proposer;
 pub use self::solver::{Changes, Effort, separate};
 use self::stock::{Draft, Temper};
+pub(crate) use self::variants::variants;
 use crate::dice::{Dice, case_seed, entropy};
 
 /// The instructions that a run of a search may take by default. Nearly all generated functions that end need far fewer.
@@ -47,11 +49,13 @@ pub struct Search {
     pub poison: bool,
     /// Whether an argument may be `undef`.
     pub undef: bool,
+    /// Whether a variable that other modules can see may start with other than its initial value.
+    pub variables: bool,
 }
 
 impl Default for Search {
     fn default() -> Self {
-        Self { wanted: 5, attempts: 16, fuel: FUEL, poison: true, undef: true }
+        Self { wanted: 5, attempts: 16, fuel: FUEL, poison: true, undef: true, variables: false }
     }
 }
 
@@ -143,6 +147,9 @@ pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, number
         match earlier {
             Some(_) => proposer.vary(&mut draft.input),
             None => draft.input = Input { globals: globals.clone(), ..proposer.fresh() },
+        }
+        if search.variables && earlier.is_none() && dice.chance(50) {
+            draft.input.variables = globals.iter().map(|name| (name.clone(), Vec::new())).collect();
         }
         let run = fitter.fit(&mut draft, temper, &mut watch);
         let run = fitter.cut_short(&mut draft.input, run, &mut watch);

@@ -7,7 +7,7 @@ use thimble_reference::interpreter::{
 };
 use thimble_word::to_signed;
 
-use crate::inputs::{Changes, Effort, Place, Search, choose, choose_knowing, fit, loaded_from, separate};
+use crate::inputs::{Changes, Effort, Place, Search, choose, choose_knowing, fit, loaded_from, separate, variants};
 use crate::{DEFAULT_BUDGET, Trial, Validator};
 
 /// The instructions that a run may take: enough for some thousand trips of a loop.
@@ -18,7 +18,7 @@ const ENDLESS_FUEL: u64 = 2_000_000;
 const LONG_RUNS: usize = 2;
 /// How many candidates are tried for each of the two functions.
 const ATTEMPTS: usize = 96;
-/// How many of the inputs found are also tried with the solver's example, and with poison and `undef`.
+/// How many of the inputs found are also tried with the solver's example, and in other variants.
 const VARIED: usize = 4;
 /// How many numbers from elsewhere are tried, so that they do not crowd out the function's own.
 const MAX_KNOWN: usize = 16;
@@ -97,9 +97,15 @@ impl<'m> Runs<'m> {
         let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
         let numbers: Vec<_> = example.iter().filter_map(number).chain(known.iter().copied().take(MAX_KNOWN)).collect();
         let found = [0, 1].map(|side| self.choose(side, 1, thorough(), &numbers)).concat();
-        let varied: Vec<_> = found.iter().take(VARIED).flat_map(|input| self.variants(input, example)).collect();
+        let vary =
+            |input| [self.following(example, input)].into_iter().chain(variants(self.programs[0], input, self.undef));
+        let varied: Vec<_> = found.iter().take(VARIED).flat_map(vary).collect();
         let ordinary = found.iter().cloned().find_map(|input| self.try_input(input));
-        ordinary.or_else(|| varied.into_iter().find_map(|input| self.try_variant(input))).or_else(|| self.solve(&found))
+        // The variants leave half of the work to the solver.
+        let kept = self.work_left / 2;
+        ordinary
+            .or_else(|| varied.into_iter().find_map(|input| self.try_variant(input, kept)))
+            .or_else(|| self.solve(&found))
     }
 
     /// Inputs for one of the two functions, which take no more than a sixth of the work that is left.
@@ -109,38 +115,37 @@ impl<'m> Runs<'m> {
         self.work_left = self.work_left.saturating_sub(chosen.work * JUDGING_COST);
         let globals = self.programs[0].visible_globals();
         let all = chosen.inputs.into_iter().chain(chosen.endless).chain(chosen.failed);
-        all.map(|input| Input { globals: globals.clone(), ..input }).collect()
+        // An optimizer that makes a variable local knows the whole program, and so its first value.
+        let is_visible =
+            |name: &str| self.programs.iter().all(|it| it.module.global(name).is_none_or(|it| !it.linkage.is_local()));
+        let fitted = |mut input: Input| {
+            input.variables.retain(|name, _| is_visible(name));
+            Input { globals: globals.clone(), ..input }
+        };
+        all.map(fitted).collect()
     }
 
-    fn variants(&self, input: &Input, example: &Example) -> Vec<Input> {
-        let function = self.programs[0].function;
-        let with = |arguments: &mut dyn Iterator<Item = (usize, Argument)>| {
-            let mut varied = Input { halt_at: None, ..input.clone() };
-            arguments.for_each(|(number, argument)| varied.arguments[number] = argument);
-            varied
-        };
-        let argument = |&(value, pattern): &(Value, Option<u128>)| {
-            let number = function.parameters().iter().position(|&parameter| parameter == value)?;
+    /// An input with the arguments of the solver's example.
+    fn following(&self, example: &Example, input: &Input) -> Input {
+        let (function, mut input) = (self.programs[0].function, Input { halt_at: None, ..input.clone() });
+        for &(value, pattern) in example {
             // The solver's addresses are those of no object.
             let is_possible = matches!(function[value].ty, Type::Integer(_)) || pattern.is_none_or(|it| it == 0);
-            is_possible.then(|| (number, pattern.map_or(Argument::Poison, Argument::Integer)))
-        };
-        let proposed = with(&mut example.iter().filter_map(argument));
-        let attributes = function.signature().interface.parameters.iter().enumerate();
-        let open = attributes.filter(|(_, attributes)| !attributes.is_well_defined()).take(8);
-        let kinds = || [Argument::Poison].into_iter().chain(self.undef.then_some(Argument::Undef));
-        let undefined = open.flat_map(|(number, _)| kinds().map(move |argument| (number, argument)));
-        [proposed].into_iter().chain(undefined.map(|argument| with(&mut [argument].into_iter()))).collect()
+            if let Some(number) = function.parameters().iter().position(|&it| it == value && is_possible) {
+                input.arguments[number] = pattern.map_or(Argument::Poison, Argument::Integer);
+            }
+        }
+        input
     }
 
-    fn try_variant(&mut self, input: Input) -> Option<Box<Divergence>> {
-        let (input, work) = (self.work_left > 0).then(|| fit(self.programs[0], input, thorough()))?;
+    fn try_variant(&mut self, input: Input, kept: u64) -> Option<Box<Divergence>> {
+        let (input, work) = (self.work_left > kept).then(|| fit(self.programs[0], input, thorough()))?;
         self.work_left = self.work_left.saturating_sub(work * JUDGING_COST);
         self.try_input(input)
     }
 
     fn solve(&mut self, known: &[Input]) -> Option<Box<Divergence>> {
-        let work = SOLVING_WORK.min(self.work_left / 2);
+        let work = SOLVING_WORK.min(self.work_left / 3 * 2);
         let effort = Effort { work, solver_work: work / 2, attempts: 3, fuel: FUEL, poison: true, seed: 0 };
         separate(&Changes::new(self.programs), known, effort, &mut |input| self.try_input(input.clone()))
     }
@@ -199,7 +204,7 @@ pub fn have_same_types(programs: [Program<'_>; 2]) -> bool {
 }
 
 fn thorough() -> Search {
-    Search { wanted: ATTEMPTS, attempts: ATTEMPTS, fuel: FUEL, ..Search::default() }
+    Search { wanted: ATTEMPTS, attempts: ATTEMPTS, fuel: FUEL, variables: true, ..Search::default() }
 }
 
 impl Validator<'_> {

@@ -45,9 +45,13 @@ fn parse_value(text: &str) -> Result<Argument, String> {
 impl Trial {
     /// The earliest version of the stored format that can state it.
     pub fn format(&self) -> u32 {
-        let Input { arguments, replies, variables, callable, calls_keep_memory, .. } = &self.input;
+        let Input { arguments, replies, variables, callable, calls_keep_memory, never_returns, .. } = &self.input;
         let has_list = arguments.iter().any(|argument| matches!(argument, Argument::Scalars(_)));
-        let has_new_keys = !replies.is_empty() || !variables.is_empty() || !callable.is_empty() || *calls_keep_memory;
+        let has_new_keys = !replies.is_empty()
+            || !variables.is_empty()
+            || !callable.is_empty()
+            || *calls_keep_memory
+            || never_returns.is_some();
         if has_list || has_new_keys { 2 } else { 1 }
     }
 }
@@ -70,6 +74,8 @@ struct Written {
     callable: BTreeSet<usize>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     calls_keep_memory: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    never_returns: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,6 +118,7 @@ impl From<Trial> for Written {
             variables: input.variables.into_iter().map(variable).collect(),
             callable: input.callable,
             calls_keep_memory: input.calls_keep_memory,
+            never_returns: input.never_returns.map(|name| name.to_string()),
         }
     }
 }
@@ -133,6 +140,7 @@ impl TryFrom<Written> for Trial {
             variables: written.variables.into_iter().map(|it| (it.name.into(), it.bytes)).collect(),
             callable: written.callable,
             calls_keep_memory: written.calls_keep_memory,
+            never_returns: written.never_returns.map(Arc::from),
         };
         Ok(Self { function: written.function.into(), input })
     }

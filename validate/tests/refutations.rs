@@ -1,7 +1,7 @@
 //! A run that differs refutes only where the optimizer cannot have known better. Each right result is beside a near miss.
 
 use thimble_ir::Module;
-use thimble_validate::{Conclusion, Findings, Pairing, Verdict, judge};
+use thimble_validate::{Conclusion, Findings, Pairing, Validator, Verdict, judge};
 
 const BUDGET: u64 = 20_000;
 
@@ -176,4 +176,47 @@ fn a_wild_index_gets_no_large_object() {
         is_refuted(&before, &before.replace("ret i8 1", "ret i8 2"))
     };
     assert!(is_found("30000") && !is_found("3000000"));
+}
+
+#[test]
+fn a_load_may_not_move_above_a_silent_call_that_may_not_return() {
+    let (load, call) = ("%v = load i8, ptr %p", "call void @wait()");
+    let module = |promise, [first, second]: [&str; 2]| {
+        format!("declare void @wait() memory(read) {promise}  define i8 @f(ptr %p) {{ {first}  {second}  ret i8 %v }}")
+    };
+    assert!(is_refuted(&module("", [call, load]), &module("", [load, call])));
+    for promise in ["willreturn", "mustprogress"] {
+        assert!(!is_refuted(&module(promise, [call, load]), &module(promise, [load, call])));
+        assert!(!is_refuted(&module(promise, [call, load]), &module("", [call, load])));
+    }
+}
+
+#[test]
+fn a_visible_variable_may_have_left_its_initial_value() {
+    let module =
+        |linkage, result| format!("@v = {linkage} i8 3  define i8 @f() {{ %r = load i8, ptr @v  ret i8 {result} }}");
+    assert!(is_refuted(&module("global", "%r"), &module("global", "3")));
+    for [old, new] in [["constant"; 2], ["internal global"; 2], ["global", "internal global"]] {
+        assert!(!is_refuted(&module(old, "%r"), &module(new, "3")));
+    }
+}
+
+#[test]
+fn the_solver_gets_past_tests_of_linked_memory_and_of_calls() {
+    let module = |limit| {
+        format!(
+            "declare i32 @get()
+             define i1 @f(ptr noundef %p) {{
+               %s = load ptr, ptr %p  %back = load ptr, ptr %s  %linked = icmp eq ptr %back, %p
+               br i1 %linked, label %state, label %no
+             state: %field = getelementptr i8, ptr %s, i64 500  %v = load i32, ptr %field  %w = call i32 @get()
+               %m = mul i32 %v, 12345  %sum = add i32 %m, %w  %ok = icmp eq i32 %sum, 987654321
+               br i1 %ok, label %test, label %no
+             test: %x = xor i32 %v, 55555  %r = icmp ult i32 %x, {limit}  ret i1 %r
+             no: ret i1 false
+             }}"
+        )
+    };
+    let [before, after] = [1000000, 1000001].map(|limit| Module::parse(module(limit)).unwrap());
+    assert!(matches!(Validator::new(&before, &after).verdict(["f"; 2]), Some(Verdict::Refuted(_))));
 }

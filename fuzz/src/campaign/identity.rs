@@ -34,10 +34,11 @@ impl Identity {
     /// Looks at a campaign's subject twice, and keeps what is the same both times.
     pub fn of(campaign: &Campaign) -> Self {
         let Campaign { subject, source, origin, .. } = campaign;
-        let numbers = (SAMPLE_START..).take(campaign.batch_size().max(SAMPLE_SIZE));
+        let batch_size = if source.has_distinct_names() { campaign.batch_size() } else { 1 };
+        let numbers = (SAMPLE_START..).take(batch_size.max(SAMPLE_SIZE));
         let sample: Vec<_> = numbers.map(|number| source.unsteered_case(origin.seed, number)).collect();
         let results = || {
-            let mut digests = sample.chunks(campaign.batch_size()).map(|batch| subject.digest_of_results(batch));
+            let mut digests = sample.chunks(batch_size).map(|batch| subject.digest_of_results(batch));
             digests.try_fold(0, |all, digest| Some(crate::case_seed(all, digest?))).map(|all| format!("{all:016x}"))
         };
         let mut files = file_digests(&**subject);
@@ -121,7 +122,9 @@ fn broken_case(record: &Record, campaign: &Campaign) -> Option<u64> {
         let cases: Vec<Case> = batch.iter().map(|&number| campaign.source.case(record.origin.seed, number)).collect();
         // What fails only in a batch depends on the batch.
         let fails_alone = |outcome: &Outcome| matches!(outcome, Outcome::Failed(failure) if is_repeatable(failure.kind) && failure.before.is_none());
-        if let Some(place) = campaign.subject_of(batch[0]).test_batch(&cases).iter().position(fails_alone) {
+        if let Some(place) =
+            campaign.source.test_batch(campaign.subject_of(batch[0]), &cases).iter().position(fails_alone)
+        {
             return Some(batch[place]);
         }
     }

@@ -168,7 +168,7 @@ impl Worker {
             (self.subject_of(numbers[0]), numbers.iter().map(|&it| self.case(it)).collect::<Vec<_>>());
         let mut outcomes = match &cases[..] {
             [case] => vec![test_catching_panics(&subject, case)],
-            cases => subject.subject.test_batch(cases),
+            cases => self.campaign.source.test_batch(subject.subject, cases),
         };
         if let Some(command) = subject.as_command() {
             let failed = cases.iter().zip(&mut outcomes).filter_map(|(case, outcome)| match outcome {

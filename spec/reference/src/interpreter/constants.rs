@@ -129,12 +129,10 @@ impl<'a> Machine<'a> {
                 None if global.is_defined && !global.has(Marker::ExternallyInitialized) => {
                     return unsupported("an initial value");
                 }
-                None => {
-                    self.fill_from_outside(object, super::choices::mix_name(&global.name));
-                    let given = self.input.variables.get(&global.name).into_iter().flatten();
-                    self.memory.contents(object).iter_mut().zip(given).for_each(|(to, &from)| *to = Byte::new(from));
-                }
+                None => self.fill_from_outside(object, super::choices::mix_name(&global.name)),
             }
+            let given = self.input.variables.get(&global.name).into_iter().flatten();
+            self.memory.contents(object).iter_mut().zip(given).for_each(|(to, &from)| *to = Byte::new(from));
             if global.kind == GlobalKind::Constant {
                 self.memory[object].life = Life::Constant;
             }

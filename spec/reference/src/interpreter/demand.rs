@@ -17,7 +17,7 @@ use super::{Argument, Datum, Input, Region, Scalar, Step};
 /// Where a value from outside comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
-    /// This address, in a region or in a variable that is only declared.
+    /// This address, in a region or in a variable that is only declared or that the input lists.
     Memory(u64),
     /// The external call of this number.
     Reply(usize),
@@ -114,7 +114,10 @@ impl Machine<'_> {
         object.has_wide_address()
             && match &self.memory[object].home {
                 Home::Region(_) => true,
-                Home::Global(Some(name)) => self.program.module.global(name).is_some_and(|it| !it.is_defined),
+                Home::Global(Some(name)) => {
+                    self.input.variables.contains_key(name)
+                        || self.program.module.global(name).is_some_and(|it| !it.is_defined)
+                }
                 Home::Global(None) | Home::Code(..) | Home::Stack | Home::Heap => false,
             }
     }

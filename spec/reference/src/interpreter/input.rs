@@ -29,12 +29,14 @@ pub struct Input {
     pub halt_at: Option<usize>,
     /// What the external calls of these numbers return, in place of an answer.
     pub replies: BTreeMap<usize, Argument>,
-    /// The first bytes of variables that are only declared, in place of answers.
+    /// The first bytes of variables that other modules can see, in place of answers or of their initial values.
     pub variables: BTreeMap<Arc<str>, Vec<u8>>,
     /// The regions that are external functions too, by their numbers.
     pub callable: BTreeSet<usize>,
     /// Whether external calls leave the memory that they can reach as it is.
     pub calls_keep_memory: bool,
+    /// An external function whose calls are no events, and that never returns.
+    pub never_returns: Option<Arc<str>>,
 }
 
 impl Input {

@@ -306,8 +306,8 @@ impl Memory {
         if length > i128::from(size + self.room) || !object.has_wide_address() {
             return false;
         }
-        let length = (length as u64).next_multiple_of(8);
-        (self.room, self.live_bytes) = (self.room.saturating_sub(length - size), self.live_bytes + length - size);
+        let length = length as u64;
+        (self.room, self.live_bytes) = (self.room - (length - size), self.live_bytes + length - size);
         self[object].size = length;
         let added = grown_bytes(self.seed, size as usize..length as usize);
         Arc::make_mut(&mut self[object].bytes).extend(added.map(Byte::new));

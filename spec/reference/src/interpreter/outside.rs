@@ -146,7 +146,11 @@ impl Machine<'_> {
         let returned = returned.map(|number| arguments[number].clone());
         let leeway = self.leeway(call, interface, prints);
         let answer = if leeway.is_silent() && call.intrinsic.is_none() || printed.as_ref().is_some_and(Vec::is_empty) {
-            self.call_silently(name, interface, &arguments, site.result)?
+            let answer = self.call_silently(name, interface, &arguments, site.result)?;
+            if self.input.never_returns.as_ref() == Some(name) {
+                return self.hang(interface, leeway);
+            }
+            answer
         } else {
             let event = Event {
                 name: name.clone(),
@@ -233,6 +237,18 @@ impl Machine<'_> {
                 _ => Ok(Scalar::number(Sample::new(width, machine.answer(key) as u128))),
             }
         })
+    }
+
+    /// Ends the run in a silent call. A promise of progress, which such a call never makes, may rule that out.
+    fn hang<T>(&mut self, interface: &Interface, leeway: Leeway) -> Step<T> {
+        if !leeway.halts {
+            return undefined("a call that does not return, where `willreturn` promises that it does");
+        }
+        self.doubtful |= [Flag::MustProgress, Flag::Speculatable]
+            .into_iter()
+            .any(|flag| interface.function.has(flag) || self.is_promised(flag))
+            || self.activations.iter().any(|activation| activation.function.has_loop_marks());
+        end(End::Halted)
     }
 
     /// It gives an answer by its arguments, and leaves one in the first byte behind each that it may write through.

@@ -65,7 +65,6 @@ impl Variables {
     /// The draft with the values of a solution.
     pub fn apply(&self, graph: &Graph, solution: &Solution, mut draft: Draft) -> Draft {
         let nodes = graph.nodes();
-        // What makes an argument poison comes after its bits.
         for &(id, mut pattern) in solution {
             let Op::Variable { number, is_pointer } = nodes[id].op else { continue };
             let (region, old) = (Region::near(pattern as u64), Region::near(nodes.values[id as usize] as u64));
