@@ -137,7 +137,11 @@ pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, number
         let settled = earlier.map_or(0, |earlier| earlier.settled.len());
         let temper = Temper {
             // Wild numbers are for a function that has shown that it can bear them.
-            wild: dice.pick(if 2 * chosen.complete_runs > attempt { &[20, 60, 100, 100] } else { &[0, 0, 20, 60] }),
+            wild: dice.pick(if earlier.is_some() || 2 * chosen.complete_runs > attempt {
+                &[20, 60, 100, 100]
+            } else {
+                &[0, 0, 20, 60]
+            }),
             redrawn: dice.pick(&[0, 100, 200, 100 * settled]) / settled.max(1),
             is_tight: dice.chance(15),
             ..Temper::calm(!seed)

@@ -185,13 +185,15 @@ impl<'m> Fitter<'m> {
     }
 
     fn permits(&mut self, size: usize, added: usize, miss: &Range<u64>) -> bool {
-        let is_stated = self.program.function.all_instructions().any(|value| {
-            let offset = self.program.function.offset(value).map(|offset| offset.bytes.unsigned_abs());
-            offset.is_some_and(|offset| {
-                offset.abs_diff(added as u64) <= SMALL_BYTES as u64 && offset > SMALL_BYTES as u64 / 2
+        let is_stated = || {
+            self.program.function.all_instructions().any(|value| {
+                let offset = self.program.function.offset(value).map(|offset| offset.bytes.unsigned_abs());
+                offset.is_some_and(|offset| {
+                    offset.abs_diff(added as u64) <= SMALL_BYTES as u64 && offset > SMALL_BYTES as u64 / 2
+                })
             })
-        });
-        if size + added > SMALL_BYTES && !is_stated && !self.far.contains(miss) {
+        };
+        if size + added > SMALL_BYTES && !is_stated() && !self.far.contains(miss) {
             self.far.push(miss.clone());
             return false;
         }
