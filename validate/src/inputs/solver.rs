@@ -50,6 +50,8 @@ const GOALS_PER_SITE: usize = 4;
 const FLIPS: usize = 4;
 /// What a later trip of a loop adds to the distance of a branch.
 const TRIP_DISTANCE: u32 = 8;
+/// What it adds that a run is in doubt, and so refutes nothing.
+const DOUBT_DISTANCE: u32 = 32;
 /// With less work than this, Z3 is asked only for differences, and not for the way to them.
 const AMPLE_SOLVER_WORK: u64 = 100_000;
 /// How many candidates the allowance for large inputs is made for.
@@ -99,8 +101,8 @@ pub fn separate<'i, T>(
         }
         let mut draft = Draft { input: Input { halt_at: None, ..input.clone() }, ..Draft::default() };
         let mut nearest = Nearest::new(&changes.sides[0]);
-        search.fitter.fit(&mut draft, Temper { keeps_all: true, ..Temper::calm(effort.seed) }, &mut nearest);
-        search.enqueue_new(&nearest, 0, draft);
+        let run = search.fitter.fit(&mut draft, Temper { keeps_all: true, ..Temper::calm(effort.seed) }, &mut nearest);
+        search.enqueue_new(&nearest, run.doubtful, 0, draft);
     }
     while let Some((_, lead)) = search.queue.pop_first().filter(|_| search.has_work()) {
         if let ControlFlow::Break(found) = search.follow(lead) {
@@ -163,10 +165,11 @@ impl<T> Separation<'_, T> {
     }
 
     /// Queues an input at no less than this distance, unless enough others have taken its path.
-    fn enqueue_new(&mut self, nearest: &Nearest<'_>, distance: u32, draft: Draft) {
+    fn enqueue_new(&mut self, nearest: &Nearest<'_>, is_doubtful: bool, distance: u32, draft: Draft) {
         if self.is_open(Aim::Path(nearest.path)) {
             self.count(Aim::Path(nearest.path));
-            self.enqueue(nearest.distance.max(distance), Lead { draft, is_compared: false });
+            let distance = nearest.distance.max(distance) + DOUBT_DISTANCE * u32::from(is_doubtful);
+            self.enqueue(distance, Lead { draft, is_compared: false });
         }
     }
 
@@ -269,6 +272,7 @@ impl<T> Separation<'_, T> {
         let mut draft = runs.variables.apply(runs.graph, &solution, runs.draft.clone());
         let mut nearest = Nearest::new(&self.changes.sides[0]);
         let run = self.fitter.fit(&mut draft, Temper::calm(case_seed(self.effort.seed, self.queued)), &mut nearest);
+        let is_doubtful = run.doubtful;
         if nearest.distance == 0 {
             let mut input = draft.input.clone();
             let run = self.fitter.cut_short(&mut input, run, &mut ());
@@ -277,7 +281,7 @@ impl<T> Separation<'_, T> {
                 (self.judge)(&input).map_or(ControlFlow::Continue(()), ControlFlow::Break)?;
             }
         }
-        self.enqueue_new(&nearest, distance, draft);
+        self.enqueue_new(&nearest, is_doubtful, distance, draft);
         ControlFlow::Continue(true)
     }
 }
