@@ -9,6 +9,7 @@ mod fuzz;
 mod gate;
 mod input;
 mod merge;
+mod missed;
 mod opt;
 mod outcome;
 mod output;
@@ -61,6 +62,8 @@ enum Command {
     Gate(gate::Arguments),
     /// Show the ranges and relations that are known, block by block or along a path
     Ranges(ranges::Arguments),
+    /// List what an optimizer has left in a module, and write a small case for each cause
+    Missed(missed::Arguments),
     /// Write one HTML file that shows an optimization, a check or a campaign
     Report(report::Arguments),
 }
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments),
+        Command::Missed(arguments) => missed::run(&arguments),
         Command::Ranges(arguments) => ranges::run(&arguments),
     })
 }
