@@ -39,7 +39,7 @@ pub use self::spelling::spell_invariant;
 use crate::{Argument, Ranger};
 
 /// The fuel of one question. A unit is a case that is assumed or a step of the simplex method.
-const QUESTION_FUEL: u32 = 12_000;
+const QUESTION_FUEL: u32 = 20_000;
 /// The fuel of a function, beyond that of a few questions, for each of its values.
 const FUEL_PER_VALUE: u32 = 24;
 /// How many values behind a condition are searched for the phi of a loop.
@@ -116,7 +116,6 @@ impl<'r> Relations<'r> {
         let mut fuel = granted;
         let answer = question(self, &mut fuel);
         self.fuel -= granted - fuel;
-        self.ranger.cut_short.set(self.ranger.cut_short.get() || fuel == 0);
         answer
     }
 

@@ -21,6 +21,8 @@ const MAX_WAYS: usize = 12;
 const MAX_STEPS: u32 = 48;
 /// How many blocks before a latch have their tests looked at.
 const MAX_DISTANCE: usize = 16;
+/// How many ratios are tried for two phis.
+const MAX_RATIOS: usize = 6;
 /// How many back edges of one header are looked at.
 const MAX_LATCHES: usize = 4;
 
@@ -53,6 +55,8 @@ struct Phi {
     sign: Sign,
     /// What it is on the first trip.
     start: Option<Value>,
+    /// What it is on the next trip.
+    next: Vec<Way>,
     /// What a trip adds to it.
     steps: Vec<Way>,
     is_tested: bool,
@@ -74,13 +78,18 @@ struct Order {
     gap: Option<i128>,
 }
 
-/// How a sum of phis changes in one trip.
-#[derive(Clone, Copy, Default)]
-struct Drift {
-    /// The most that it falls; `None` if that is not known.
+/// A sum of the header's phis and of older values, while it is read off a test.
+struct Reading {
+    sum: Sum,
+    /// The back edge that the test comes before, if the sum is wanted after the trip.
+    latch: Option<Edge>,
+    /// The most that the sum falls in one trip; `None` if that is not known.
     fall: Option<i128>,
-    /// The part of that which comes after the test that the sum was read from.
+    /// The part of that which comes after the test.
     late_fall: i128,
+    /// Whether an older address is still to be read as its base and offset.
+    splits_address: bool,
+    fuel: u32,
 }
 
 /// The reading in which the operands of an `icmp eq` or `ne` seem to be meant.
@@ -210,18 +219,11 @@ impl<'r> Loop<'r> {
                 .map(|edge| function.phi_input(value, edge));
             let start = starts.next().filter(|&first| starts.all(|other| other == first) && this.is_older(first));
             let own = [Way::of(Variable::Number(value, Sign::Unsigned).into())];
-            let next =
-                this.by_fork(Fork::Join(header), this.latches.iter().map(|&it| function.phi_input(value, it)), &mut {
-                    MAX_STEPS
-                });
+            let (inputs, mut fuel) = (this.latches.iter().map(|&it| function.phi_input(value, it)), MAX_STEPS);
+            let next = this.by_fork(Fork::Join(header), inputs, &mut fuel);
+            let steps = combined(0, [(1, &next[..]), (-1, &own[..])]);
             let sign = if seems_signed(function, value) { Sign::Signed } else { Sign::Unsigned };
-            this.phis.push(Phi {
-                value,
-                sign,
-                start,
-                steps: combined(0, [(1, &next[..]), (-1, &own[..])]),
-                is_tested: false,
-            });
+            this.phis.push(Phi { value, sign, start, next, steps, is_tested: false });
         }
         this
     }
@@ -327,10 +329,9 @@ impl<'r> Loop<'r> {
         let mut edges: Vec<Edge> =
             [latch].into_iter().chain(inside.filter_map(|block| self.ranger.sites.sole_entry(block))).collect();
         // The tests that end a loop are mostly the first or the last.
-        edges.drain(
-            edges.len().min(MAX_DISTANCE / 2)
-                ..edges.len().saturating_sub(MAX_DISTANCE / 2).max(edges.len().min(MAX_DISTANCE / 2)),
-        );
+        if edges.len() > MAX_DISTANCE {
+            edges.drain(MAX_DISTANCE / 2..edges.len() - MAX_DISTANCE / 2);
+        }
         for edge in edges {
             let branch = &function[function.terminator(function.source(edge))];
             if let (Op::Branch, &[successor]) = (&branch.op, function.successor_numbers(edge)) {
@@ -342,34 +343,39 @@ impl<'r> Loop<'r> {
 
     /// Guesses that an order holds at the header: after a trip that tested it and ends along `latch`, or else as it is.
     fn guess_order(&self, order: &Order, latch: Option<Edge>, guesses: &mut Vec<Guess>) {
-        let function = self.ranger.function;
-        let is_signed = |side: &Value| {
-            self.phis.iter().find(|phi| self.stands_for(phi, *side, latch).is_some()).map(|phi| {
-                phi.is_tested && phi.sign == Sign::Signed || !phi.is_tested && seems_signed(function, phi.value)
-            })
-        };
-        let seems = order
-            .sides
-            .iter()
-            .find_map(is_signed)
-            .unwrap_or_else(|| order.sides.iter().any(|&side| seems_signed(function, side)));
-        let sign = order.sign.unwrap_or(if seems { Sign::Signed } else { Sign::Unsigned });
-        for direction in [1, -1].into_iter().take(if order.gap.is_some() { 1 } else { 2 }) {
-            let (mut sum, mut drift, mut fuel) = (Sum::default(), Drift { fall: Some(0), late_fall: 0 }, MAX_STEPS / 4);
+        let (function, sign) = (self.ranger.function, order.sign.unwrap_or_else(|| self.sign_of_sides(order, latch)));
+        let directions = [1, -1].into_iter().take(if order.gap.is_some() { 1 } else { 2 });
+        // Until a latch has tested the end of an array, that may be poison, and so say nothing of the array's length.
+        let has_end = order.sides.iter().any(|&side| function.is_gep(side) && self.is_older(side));
+        let forms = [false, true].into_iter().take(1 + usize::from(has_end));
+        for (direction, splits_address) in directions.flat_map(|it| forms.clone().map(move |form| (it, form))) {
+            let mut reading = Reading {
+                sum: Sum::default(),
+                latch,
+                fall: Some(0),
+                late_fall: 0,
+                splits_address,
+                fuel: MAX_STEPS / 4,
+            };
             let mut sides = order.sides.iter().zip([-direction, direction]);
-            let is_read = sides.try_for_each(|(&side, factor)| {
-                self.read((side, sign), factor, latch, &mut sum, &mut drift, &mut fuel)
-            });
-            if is_read.is_none() || drift.fall.is_some_and(|fall| fall <= 0) {
+            let is_read = sides.all(|(&side, factor)| self.read((side, sign), factor, &mut reading).is_some());
+            if !is_read || reading.fall.is_some_and(|fall| fall <= 0) {
                 continue;
             }
             // A sum that differs from 0 and comes down to it in strides is at least one stride.
-            let least = order.gap.unwrap_or(drift.late_fall.max(1)) - drift.late_fall;
+            let least = order.gap.unwrap_or(reading.late_fall.max(1)) - reading.late_fall;
             let weaker = (least > 0 && latch.is_some()).then_some(0);
             for least in [least].into_iter().chain(weaker) {
-                add(guesses, Guess { sum: &sum - &least.into(), modulus: None, untested: SmallVec::new() });
+                add(guesses, Guess { sum: &reading.sum - &least.into(), modulus: None, untested: SmallVec::new() });
             }
         }
+    }
+
+    /// The reading of the phi that an equality tests, or else that in which its sides seem to be meant.
+    fn sign_of_sides(&self, order: &Order, latch: Option<Edge>) -> Sign {
+        let is_side = |phi: &&Phi| order.sides.iter().any(|&side| self.stands_for(phi, side, latch).is_some());
+        let is_signed = order.sides.iter().any(|&side| seems_signed(self.ranger.function, side));
+        self.phis.iter().find(is_side).map_or(if is_signed { Sign::Signed } else { Sign::Unsigned }, |phi| phi.sign)
     }
 
     /// Whether a value is a phi's next value, if it is that or the phi itself.
@@ -378,41 +384,34 @@ impl<'r> Loop<'r> {
         (is_next || phi.value == value).then_some(is_next)
     }
 
-    /// Adds a multiple of a value to a sum of the header's phis and older values.
-    fn read(
-        &self,
-        (value, sign): (Value, Sign),
-        factor: i128,
-        latch: Option<Edge>,
-        sum: &mut Sum,
-        drift: &mut Drift,
-        fuel: &mut u32,
-    ) -> Option<()> {
+    /// Adds a multiple of a value.
+    fn read(&self, (value, sign): (Value, Sign), factor: i128, reading: &mut Reading) -> Option<()> {
         let function = self.ranger.function;
-        let named =
-            self.phis.iter().filter_map(|phi| Some((phi, self.stands_for(phi, value, latch)?))).max_by_key(|it| it.1);
-        let leaf = match named {
-            _ if self.is_older(value) => value,
+        let named = self.phis.iter().filter_map(|phi| Some((phi, self.stands_for(phi, value, reading.latch)?)));
+        let leaf = match named.max_by_key(|it| it.1) {
+            _ if self.is_older(value) && !(function.is_gep(value) && std::mem::take(&mut reading.splits_address)) => {
+                value
+            }
             Some((phi, is_next)) => {
                 let fall =
-                    phi.constant_steps().and_then(|steps| steps.iter().map(|step| -factor.saturating_mul(*step)).max());
-                let fall = fall.filter(|fall| fall.abs() < 1 << 64);
-                drift.fall = drift.fall.zip(fall).map(|(so_far, more)| so_far + more);
-                drift.late_fall += fall.filter(|_| !is_next && latch.is_some()).unwrap_or(0);
+                    phi.constant_steps().and_then(|steps| steps.iter().map(|step| step.saturating_mul(-factor)).max());
+                let fall = fall.filter(|fall| fall.unsigned_abs() < 1 << 64);
+                reading.fall = reading.fall.zip(fall).map(|(so_far, more)| so_far + more);
+                reading.late_fall += fall.filter(|_| !is_next && reading.latch.is_some()).unwrap_or(0);
                 phi.value
             }
             None => {
-                *fuel = fuel.checked_sub(1)?;
+                reading.fuel = reading.fuel.checked_sub(1)?;
                 let parts =
                     Sum::default().checked_plus(factor, &expanded(function, value, sign)?).filter(Sum::is_small)?;
-                *sum = &*sum + &parts.constant().into();
+                reading.sum = &reading.sum + &parts.constant().into();
                 return parts
                     .numbers()
                     .zip(parts.terms())
-                    .try_for_each(|(number, term)| self.read(number, term.1, latch, sum, drift, fuel));
+                    .try_for_each(|(number, term)| self.read(number, term.1, reading));
             }
         };
-        *sum = std::mem::take(sum).plus(factor, &number(function, leaf, sign)?);
+        reading.sum = std::mem::take(&mut reading.sum).plus(factor, &number(function, leaf, sign)?);
         Some(())
     }
 
@@ -444,33 +443,27 @@ impl<'r> Loop<'r> {
     }
 
     fn guess_pair(&self, first: &Phi, second: &Phi, guesses: &mut Vec<Guess>) {
-        let mut ratios: SmallVec<[(i128, i128); 4]> = smallvec![(1, -1), (1, 1)];
-        for (one, other) in first.steps.iter().flat_map(|one| second.steps.iter().map(move |other| (one, other))) {
-            let lead = |way: &Way| way.sum.terms().first().map_or(way.sum.constant(), |term| term.1);
-            let divisor = gcd(lead(one), lead(other)) * lead(other).signum();
-            if lead(one) != 0
-                && divisor != 0
-                && ratios.len() < 5
-                && !ratios.contains(&(lead(other) / divisor, -lead(one) / divisor))
-            {
-                ratios.push((lead(other) / divisor, -lead(one) / divisor));
-            }
-        }
         let function = self.ranger.function;
-        let start_alike = first.start.zip(second.start).is_some_and(|(one, other)| {
-            one == other || function.as_integer(one).and(function.as_integer(other)).is_some()
-        });
+        let is_constant = |start: Option<Value>| start.is_some_and(|start| function.as_integer(start).is_some());
+        let start_alike = first.start == second.start || (is_constant(first.start) && is_constant(second.start));
+        let is_irregular =
+            first.jumps() || second.jumps() || first.constant_steps().is_none() != second.constant_steps().is_none();
         let never_falls = |parts: &[(i128, &Phi)]| Self::steps(parts).iter().all(Way::rises);
-        for (one, other) in ratios.into_iter().flat_map(|(one, other)| [(one, other), (-one, -other)]) {
+        for (one, other) in ratios(first, second).into_iter().flat_map(|(one, other)| [(one, other), (-one, -other)]) {
             let parts = [(one, first), (other, second)];
-            // Where the steps are not known, one that starts beside another may well stay behind it.
-            let may_follow = one == -other
-                && start_alike
-                && (first.jumps()
-                    || second.jumps()
-                    || first.constant_steps().is_none() != second.constant_steps().is_none());
-            let is_plausible = never_falls(&parts) || (may_follow && !Self::steps(&parts).iter().any(Way::falls));
-            if is_plausible && !(never_falls(&parts[..1]) && never_falls(&parts[1..])) {
+            let steps = Self::steps(&parts);
+            // Where the steps are not known, one may stay behind another that it starts beside, or at times keeps up with.
+            let may_follow = is_irregular
+                && !steps.iter().any(Way::falls)
+                && ((start_alike && one.signum() != other.signum())
+                    || steps.iter().any(|way| way.sum.as_constant() == Some(0)));
+            // A loop that is rotated often carries a value beside another that is computed from it.
+            let is_tied = || {
+                let next = combined(0, [(one, &first.next[..]), (other, &second.next[..])]);
+                next.iter().all(|way| way.sum.numbers().all(|(value, _)| self.is_older(value)))
+            };
+            let is_news = !(never_falls(&parts[..1]) && never_falls(&parts[1..]));
+            if is_news && (steps.iter().all(Way::rises) || may_follow || is_tied()) {
                 self.guess_from_start(&parts, None, guesses);
             }
         }
@@ -494,6 +487,25 @@ impl<'r> Loop<'r> {
             }
         }
     }
+}
+
+/// Factors for two phis with which their steps, or else their next values, may cancel.
+fn ratios(first: &Phi, second: &Phi) -> SmallVec<[(i128, i128); MAX_RATIOS]> {
+    let mut ratios: SmallVec<_> = smallvec![(1, -1), (1, 1)];
+    let lead = |way: &Way| way.sum.terms().last().map_or(way.sum.constant(), |term| term.1);
+    for (ones, others) in [(&first.steps, &second.steps), (&first.next, &second.next)] {
+        for (one, other) in ones.iter().flat_map(|one| others.iter().map(move |other| (lead(one), lead(other)))) {
+            let divisor = gcd(one, other) * other.signum();
+            if one != 0
+                && other != 0
+                && ratios.len() < MAX_RATIOS
+                && !ratios.contains(&(other / divisor, -one / divisor))
+            {
+                ratios.push((other / divisor, -one / divisor));
+            }
+        }
+    }
+    ratios
 }
 
 fn add(guesses: &mut Vec<Guess>, guess: Guess) {

@@ -22,6 +22,8 @@ use super::simplex::{Conflict, Failure, Simplex, Unknown};
 const MAX_LEVELS: usize = 320;
 /// How often one search may split between two whole numbers.
 const MAX_CUTS: u32 = 24;
+/// The fuel of one search, so that a hard guess does not use up that of its question.
+const MAX_FUEL: u32 = 3000;
 
 /// Where a derivation starts.
 #[derive(Clone, Copy)]
@@ -102,11 +104,15 @@ pub(super) fn refute(
     fuel: &mut u32,
 ) -> Option<Derivation> {
     let mut space = std::mem::take(&mut relations.workspace);
-    let mut search = Search { relations, space: &mut space, fuel, cuts: 0, traced: Cell::new(0) };
+    let granted = MAX_FUEL.min(*fuel);
+    let mut left = granted;
+    let mut search = Search { relations, space: &mut space, fuel: &mut left, cuts: 0, traced: Cell::new(0) };
     search.start(place, denial);
     let found = search.refute(Ok(()));
     search.clear();
     relations.workspace = space;
+    *fuel -= granted - left;
+    relations.ranger.cut_short.set(relations.ranger.cut_short.get() || left == 0);
     found.map(|found| found.derivation)
 }
 

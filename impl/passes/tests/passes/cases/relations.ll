@@ -155,6 +155,24 @@ done:
   ret void
 }
 
+define void @end_tested_last(ptr %base, i64 %count) { ; true
+entry:
+  %end = getelementptr inbounds nuw i8, ptr %base, i64 %count ; not: %end = getelementptr inbounds nuw i16, ptr %base, i64 %count
+  %some = icmp sgt i64 %count, 0
+  br i1 %some, label %head, label %done
+head:
+  %at = phi ptr [ %base, %entry ], [ %next, %head ]
+  %index = phi i64 [ 0, %entry ], [ %next.index, %head ]
+  %is = icmp ult i64 %index, %count
+  call void @report(i1 %is)
+  %next = getelementptr inbounds nuw i8, ptr %at, i64 1
+  %next.index = add i64 %index, 1
+  %ends = icmp eq ptr %next, %end
+  br i1 %ends, label %done, label %head
+done:
+  ret void
+}
+
 define void @after_the_loop(i32 %first, i32 %count) { ; true
 entry:
   %end = add nuw i32 %first, %count
