@@ -5,6 +5,8 @@ use rustc_apfloat::{Float, FloatConvert, Round};
 use thimble_certificate::linear::intervals::{Format, Image, Interval, Kernel};
 use thimble_ir::FloatFormat;
 
+type Arithmetic<F> = fn(F, F) -> F;
+
 fn wide<F: Float + FloatConvert<Double>>(number: F) -> f64 {
     f64::from_bits(number.convert(&mut false).value.to_bits() as u64)
 }
@@ -31,7 +33,7 @@ fn intervals<F: Float + FloatConvert<Double>>(numbers: &[F]) -> Vec<(Interval, &
 
 fn check_arithmetic<F: Float + FloatConvert<Double>>(format: FloatFormat) {
     let (format, numbers, few) = (Format::of(format).unwrap(), landmarks::<F>(7), landmarks::<F>(4));
-    let kernels: [(Kernel, fn(F, F) -> F); 4] = [
+    let kernels: [(Kernel, Arithmetic<F>); 4] = [
         (Kernel::Add, |a, b| (a + b).value),
         (Kernel::Sub, |a, b| (a - b).value),
         (Kernel::Mul, |a, b| (a * b).value),

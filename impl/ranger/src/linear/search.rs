@@ -16,7 +16,7 @@ use thimble_ir::{Block, Edge, Point, Value};
 
 use super::Relations;
 use super::clauses::{Atom, Compiled, Form, FormId};
-use super::simplex::{Conflict, Failure, Simplex, Unknown};
+use super::simplex::{Failure, Simplex, Unknown};
 
 /// How many cases may be assumed at once.
 const MAX_LEVELS: usize = 320;
@@ -192,7 +192,7 @@ impl Search<'_, '_> {
         Found { derivation: Derivation::Split(rule, cases.into_iter().map(|case| case.derivation).collect()), levels }
     }
 
-    fn combination(&self, conflict: &Conflict) -> Found {
+    fn combination(&self, conflict: &[(u32, i128)]) -> Found {
         let part = |&(reason, factor): &(u32, i128)| {
             let Level { offer, case, .. } = self.space.levels[(reason >> 16) as usize];
             let Kind::Clause(compiled) = &self.space.offers[offer].kind else { unreachable!("only a clause bounds") };

@@ -19,7 +19,10 @@ pub(super) type Unknown = usize;
 pub(super) type Reason = Option<u32>;
 
 /// Bounds that contradict each other, with their factors: positive for a lower bound, and negative for an upper.
-pub(super) type Conflict = SmallVec<[(u32, i128); 6]>;
+pub(super) type Conflict = Vec<(u32, i128)>;
+
+/// Unknowns with their factors.
+type Terms = SmallVec<[(Unknown, i64); 4]>;
 
 /// Why the bounds have no solution to offer.
 pub(super) enum Failure {
@@ -193,7 +196,7 @@ impl Simplex {
             let state = self.states[self.rows[row].basic];
             let broken = if side > 0 { state.low } else { state.high };
             let Some(column) = movable.min_by_key(|&column| self.columns[column]) else {
-                let mut conflict: Conflict = smallvec![];
+                let mut conflict = Conflict::new();
                 conflict.extend(broken.reason.map(|reason| (reason, (side * self.rows[row].denominator).into())));
                 let factor = |column: usize| i128::from(-side * self.rows[row].cells[column]);
                 conflict.extend(columns.filter_map(|column| Some((stop(column).0.reason?, factor(column)))));
@@ -243,11 +246,11 @@ impl Simplex {
 
     /// A sum of unknowns that is a whole number in every solution in whole numbers, with the number just below its
     /// present value. That is a basic unknown without the whole part of its row.
-    pub fn fraction(&self) -> Option<(SmallVec<[(Unknown, i64); 4]>, i128)> {
+    pub fn fraction(&self) -> Option<(Terms, i128)> {
         let is_fractional =
             |row: &&Row| row.denominator > 1 && self.states[row.basic].value % i128::from(row.denominator) != 0;
         let row = self.rows.iter().filter(is_fractional).min_by_key(|row| (row.denominator, row.basic))?;
-        let (mut terms, mut below) = (smallvec![(row.basic, 1)], self.value(row.basic));
+        let (mut terms, mut below): (Terms, _) = (smallvec![(row.basic, 1)], self.value(row.basic));
         for (&cell, &unknown) in row.cells.iter().zip(&self.columns) {
             let (low, high) = self.bounds(unknown);
             if cell != 0 && cell % row.denominator == 0 && low != high {
