@@ -4,6 +4,9 @@
 //! variable, and each term that takes part in one gets another for its residue. The lemmas say how residues pass through
 //! sums, products and remainders. That is enough for Euclid's algorithm.
 
+#[cfg(test)]
+mod tests;
+
 use thimble_word::{Bit, MAX_WIDTH, Word, mask};
 
 use super::at_most;
@@ -48,14 +51,7 @@ pub(crate) fn abstracted<'t>(formula: Truth<'t>) -> Option<Truth<'t>> {
     // A product's overflow is read off a wider product, which has become a variable too.
     let width = found.iter().filter(|it| it.0 == Binary::Mul).map(|it| it.3.width()).fold(width, u32::max);
     let modulus = modulus.resize(width);
-    let wide = |term: Term<'t>| term.resize(width);
-    let mut operations = Vec::new();
-    for &(binary, left, right, result) in found.iter().filter(|it| it.3.width() <= width) {
-        let fits =
-            if binary == Binary::Mul { product_fits(&found, [left, right]) } else { sum_fits(binary, left, right) };
-        let is_exact = fits.or(&divides_power(modulus, result.width()));
-        operations.push(Operation { binary, left: wide(left), right: wide(right), result: wide(result), is_exact });
-    }
+    let operations = operations(&found, modulus);
     let mut terms: Vec<_> = operations.iter().flat_map(|it| [it.left, it.right, it.result]).chain([modulus]).collect();
     terms.sort_by_key(|term| term.id);
     terms.dedup();
@@ -68,6 +64,18 @@ pub(crate) fn abstracted<'t>(formula: Truth<'t>) -> Option<Truth<'t>> {
     let modular = lemmas(modulus, &terms, &operations, &residue);
     let facts = operations.iter().filter(|it| it.binary == Binary::URem).map(|&it| remainder_bounds(it));
     Some(Truth(weakened).and(&formula.0.terms.all(facts)).and(&modulus.is_zero().or(&modular)))
+}
+
+/// What has been found, at the width of the modulus.
+fn operations<'t>(found: &[Found<'t>], modulus: Term<'t>) -> Vec<Operation<'t>> {
+    let wide = |term: Term<'t>| term.resize(modulus.width());
+    let operation = |&(binary, left, right, result): &Found<'t>| {
+        let fits =
+            if binary == Binary::Mul { product_fits(found, [left, right]) } else { sum_fits(binary, left, right) };
+        let is_exact = fits.or(&divides_power(modulus, result.width()));
+        Operation { binary, left: wide(left), right: wide(right), result: wide(result), is_exact }
+    };
+    found.iter().filter(|it| it.3.width() <= modulus.width()).map(operation).collect()
 }
 
 /// Whether a sum or a difference of unsigned numbers does not wrap.

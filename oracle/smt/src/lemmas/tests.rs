@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::smtlib::{self, Theory};
+use crate::term::TRUTH;
 use crate::{Answer, Evaluator, Script, Terms, bdd};
 
 fn product<'t>(left: Term<'t>, right: Term<'t>) -> Product<'t> {
@@ -30,7 +31,7 @@ fn all_lemmas<'t>([a, b, c, d]: [Term<'t>; 4]) -> Vec<Truth<'t>> {
 }
 
 /// All values of a narrow word, and the edges of a wide one.
-fn values(width: u32) -> Vec<u128> {
+pub(super) fn values(width: u32) -> Vec<u128> {
     let (half, sign) = (1 << (width / 2), 1 << (width - 1));
     if width <= 4 {
         (0..=mask(width)).collect()
@@ -39,7 +40,7 @@ fn values(width: u32) -> Vec<u128> {
     }
 }
 
-fn tuples(width: u32) -> impl Iterator<Item = [u128; 4]> {
+pub(super) fn tuples(width: u32) -> impl Iterator<Item = [u128; 4]> {
     let values = values(width);
     (0..values.len().pow(4))
         .map(move |number| [0, 1, 2, 3].map(|it| values[number / values.len().pow(it) % values.len()]))
@@ -47,7 +48,7 @@ fn tuples(width: u32) -> impl Iterator<Item = [u128; 4]> {
 
 #[test]
 fn the_lemmas_hold_of_all_narrow_words_and_of_wide_edges() {
-    for width in [3, 4, 9, 64] {
+    for width in [3, 4, 9, 64, 128] {
         let terms = Terms::rewriting();
         let variables = [(); 4].map(|()| terms.variable(width));
         let lemmas: Vec<_> = all_lemmas(variables).into_iter().map(Truth::term).collect();
@@ -91,6 +92,30 @@ fn no_weakened_form_loses_a_solution() {
         }
         for theory in [Theory::Linear, Theory::Nonlinear] {
             assert_eq!(answer(formula, theory), Answer::Possible, "{input:?}");
+        }
+    }
+}
+
+/// One formula says what each operator gives on each two values, with either operand a constant or a variable.
+#[test]
+fn integers_allow_the_result_of_each_operator() {
+    use Binary::*;
+    for width in [1, 3, 128] {
+        for binary in [UnsignedLess, SignedLess, Add, Sub, Mul, UDiv, URem, Shl, LShr, And, Or, Xor] {
+            let terms = Terms::default();
+            let words: Vec<_> =
+                values(width).into_iter().map(|it| (terms.variable(width), terms.constant(width, it))).collect();
+            let mut claims: Vec<_> = words.iter().map(|(variable, value)| variable.equals(value)).collect();
+            for (&(a, x), &(b, y)) in words.iter().flat_map(|left| words.iter().map(move |right| (left, right))) {
+                let results = [a.apply(binary, b), a.apply(binary, y), x.apply(binary, b)];
+                claims.extend(results.map(|result| match x.apply(binary, y) {
+                    expected if expected.width() == TRUTH => Truth(result).xor(&Truth(expected)).not(),
+                    expected => result.equals(&expected),
+                }));
+            }
+            for theory in [Theory::Linear, Theory::Nonlinear] {
+                assert_eq!(answer(terms.all(claims.clone()), theory), Answer::Possible, "{binary:?} i{width}");
+            }
         }
     }
 }
