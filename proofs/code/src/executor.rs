@@ -37,6 +37,8 @@ use crate::unrolling::Guide;
 /// How many instructions are run for one theorem, and how many terms are made.
 const MAX_STEPS: u64 = 300_000;
 const MAX_TERMS: usize = 400_000;
+/// To make, copy or access so many bytes counts as an instruction.
+const BYTES_PER_STEP: usize = 16;
 
 type Scalar<'t> = thimble_semantics::Scalar<Symbol<'t>, Origin<'t>>;
 type Datum<'t> = thimble_semantics::Value<Scalar<'t>>;
@@ -182,8 +184,16 @@ impl<'m, 't> Executor<'m, 't> {
         None
     }
 
+    fn count_bytes(&mut self, bytes: usize) {
+        self.steps += (bytes / BYTES_PER_STEP) as u64;
+    }
+
     fn count_step(&mut self) -> Step<()> {
         self.steps += 1;
+        self.check_budget()
+    }
+
+    fn check_budget(&self) -> Step<()> {
         if self.steps > MAX_STEPS || self.terms.size() > MAX_TERMS { lacks("a run this long") } else { Ok(()) }
     }
 }

@@ -159,10 +159,6 @@ impl<'m, 't> Executor<'m, 't> {
         }
         frame.waiting[function.entry().as_u32() as usize].push(self.arrival(Vec::new()));
         self.run_region(&mut frame, None);
-        for arrival in frame.waiting.into_iter().flatten() {
-            self.guard = arrival.guard;
-            self.settle(lacks::<()>("a loop with several entries"));
-        }
         self.guard = frame.guard;
         let mut end = Arrival::merged(frame.returned).ok_or(Stop::Ended)?;
         self.memory = end.memory;
@@ -185,6 +181,14 @@ impl<'m, 't> Executor<'m, 't> {
                 && let Some(arrival) = frame.take(block)
             {
                 self.run_block(frame, block, arrival);
+            }
+        }
+        // A path that still waits here has gone backwards, but to no header. The next trip would overwrite its values.
+        let is_inside = |block| header.is_none_or(|header| block != header && outline.loops.contains(header, block));
+        for &block in outline.order.iter().filter(|&&block| is_inside(block)) {
+            for arrival in std::mem::take(&mut frame.waiting[block.as_u32() as usize]) {
+                self.guard = arrival.guard;
+                self.settle(lacks::<()>("a loop with several entries"));
             }
         }
     }

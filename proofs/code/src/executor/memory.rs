@@ -131,6 +131,7 @@ impl<'t> Executor<'_, 't> {
 
     /// So many bytes of `undef`.
     pub(super) fn blank(&mut self, size: u64) -> Vec<Byte<'t>> {
+        self.count_bytes(size as usize);
         vec![Byte::of(&Scalar::number(self.undef(8))); size as usize]
     }
 
@@ -156,6 +157,8 @@ impl<'t> Executor<'_, 't> {
     }
 
     fn bytes_mut(&mut self, object: Object) -> &mut [Byte<'t>] {
+        let shared = self.memory.get(&object).filter(|contents| Rc::strong_count(contents) > 1);
+        self.count_bytes(shared.map_or(0, |contents| contents.bytes.len()));
         self.memory.get_mut(&object).map_or(&mut [], |contents| &mut Rc::make_mut(contents).bytes)
     }
 
@@ -256,7 +259,8 @@ impl<'t> Executor<'_, 't> {
             let is_at = |start: usize| offset.equals(&offset.constant(POINTER_WIDTH, start as u128));
             places.extend(starts.into_iter().map(|start| (target.condition.and(&is_at(start)), target.object, start)));
         }
-        Ok(places)
+        self.count_bytes(places.len() * size as usize);
+        self.check_budget().map(|()| places)
     }
 
     pub(super) fn read_bytes(&mut self, pointer: &Scalar<'t>, size: u64) -> Step<Vec<Scalar<'t>>> {

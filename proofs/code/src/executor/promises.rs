@@ -13,6 +13,7 @@ use thimble_word::{Bit, Word};
 
 use super::memory::{Home, Object};
 use super::origin::{Origin, Target};
+use super::word::is_undef;
 use super::{Cause, Datum, Executor, Scalar, Step, Stop, lacks};
 
 /// What may be done with a pointer argument during its call.
@@ -182,8 +183,9 @@ impl<'m, 't> Executor<'m, 't> {
                 (true, Datum::Scalar(argument), Datum::Scalar(result))
                     if argument.bits.width() == result.bits.width() =>
                 {
-                    let is_same = argument.bits.equals(&result.bits).and(&argument.poison.not());
-                    self.forbid(is_same.not(), Cause::Undefined("a function does not return its `returned` argument"));
+                    let is_spoilt = argument.poison.or(&result.poison).or(&is_undef(&result.bits));
+                    let differs = argument.bits.equals(&result.bits).not().or(&is_spoilt);
+                    self.forbid(differs, Cause::Undefined("a function does not return its `returned` argument"));
                 }
                 (true, ..) => return lacks("`returned` on such an argument"),
                 (false, ..) => {}
