@@ -46,7 +46,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["measuring", "code"])]
     all_widths: bool,
     /// Write each query as DIR/OP/NAME.smt2, for another solver
-    #[arg(long, value_name = "DIR", conflicts_with = "measuring")]
+    #[arg(long, value_name = "DIR", conflicts_with = "against")]
     emit_smt: Option<PathBuf>,
     /// Write counts as JSON
     #[arg(long, value_name = "FILE")]
@@ -73,8 +73,12 @@ pub struct Arguments {
 
 /// Runs `thimble prove`.
 pub fn run(arguments: &Arguments) -> Outcome {
-    if arguments.precision && arguments.stats.is_some() && arguments.code.is_empty() {
-        return Err(Failure::new("`--stats` cannot be used with `--precision`, unless `--code` is; try `--table`"));
+    let about_proofs =
+        arguments.stats.as_ref().map(|_| "--stats").or(arguments.emit_smt.as_ref().map(|_| "--emit-smt"));
+    if let Some(flag) = about_proofs.filter(|_| arguments.precision && arguments.code.is_empty()) {
+        return Err(Failure::new(format_args!(
+            "`{flag}` cannot be used with `--precision`, unless `--code` is; try `--table`"
+        )));
     }
     let is_main = |path: &Path| path.to_string_lossy().ends_with("-main.c");
     let is_query = |path: &Path| path.extension().is_some_and(|extension| extension == "smt2");

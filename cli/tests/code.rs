@@ -124,6 +124,20 @@ fn what_is_not_modelled_is_never_proved() {
 }
 
 #[test]
+fn large_objects_use_up_the_budget() {
+    let scratch = scratch(
+        "static void deep(int n) { char big[1000000]; if (n) deep(n - 1); }
+         void thimble_add(Fact *r, const Fact *a, const Fact *b) { *r = ANY; if (a->low == 77 && b->low == 201) deep(20); }
+         void thimble_sub(Fact *r, const Fact *a, const Fact *b) {
+             char big[20000];
+             *r = ANY;
+             for (int i = 0; i < 300 && a->low == 77 && b->low == 201; i++) memset(big, 0, sizeof big);
+         }",
+    );
+    assert_verdicts(&scratch, "in.c", &[("", "unknown*a run this long"); 2]);
+}
+
+#[test]
 fn a_theorem_needs_premises_that_mean_something_and_a_result() {
     let scratch = scratch("void thimble_add(Fact *r, const Fact *a, const Fact *b) { if (a->low != 7) *r = ANY; }");
     assert_verdicts(&scratch, "in.c", &[("", "refuted: asking about the result*undef")]);
@@ -154,13 +168,24 @@ fn llvm_ir_is_judged_with_its_poison_its_promises_and_its_loops() {
              br i1 %c, label %e, label %l\ne:\n%d = icmp eq i8 %j, 3\n%y = select i1 %d, i8 0, i8 -1",
             "refuted",
         ),
+        ("%x = call i8 @lose(i8 0)\n%y = or i8 0, -1", "unknown*`returned`"),
+        // A cycle with two entries lies in a loop, and is left with a value of the loop's first trip.
+        (
+            "%odd = icmp eq i8 %v, 77\n%usual = icmp ne i8 %v, 78\nbr label %h\nh:\n%i = phi i8 [0, %0], [-1, %l]\n\
+             br i1 %usual, label %q, label %p\np:\n%back = phi i1 [false, %h], [true, %q]\n%trip = or i8 %i, 0\n\
+             br i1 %back, label %e, label %q\n\
+             q:\nbr i1 %odd, label %p, label %l\nl:\n%first = icmp eq i8 %i, 0\nbr i1 %first, label %h, label %e\n\
+             e:\n%y = phi i8 [%trip, %p], [-1, %l]",
+            "refuted",
+        ),
     ];
     let function = |(name, (body, _)): (&str, &(&str, &str))| {
         format!(
             "define void @thimble_{name}(ptr %r, ptr %a, ptr %b) {{\n%v = load i8, ptr %a\n{body}\nstore i8 %y, ptr %r\nret void\n}}\n"
         )
     };
-    let bound = "@thimble_size = constant i64 1\ndefine i8 @all() { ret i8 -1 }\ndefine i1 @thimble_holds(ptr %f, i8 %x) {\n\
+    let bound = "@thimble_size = constant i64 1\ndefine i8 @all() { ret i8 -1 }\n\
+                 define i8 @lose(i8 returned %x) { ret i8 poison }\ndefine i1 @thimble_holds(ptr %f, i8 %x) {\n\
                  %most = load i8, ptr %f\n%c = icmp ule i8 %x, %most\nret i1 %c\n}\n";
     let scratch = Scratch::new(bound.to_owned() + &OPERATORS.split(' ').zip(&cases).map(function).collect::<String>());
     assert_verdicts(&scratch, "in.ll", &cases);
@@ -197,12 +222,22 @@ fn a_file_that_breaks_the_contract_is_an_error() {
             "can call `other`",
         ),
         (&format!("{sound} static {}", sound.replace("add", "sub")), "", "must not be `static`"),
+        (&format!("{sound} static {}", sound.replace("add", "sub")), "-- -w", "must not be `static`"),
+        (
+            &format!("{sound} inline {}", sound.replace("add", "sub")),
+            "",
+            "`thimble_sub` must not be `static` or `inline`",
+        ),
         (sound, "sub", "no function for `sub`"),
         (sound, "-- -x c++", "needs C linkage"),
     ] {
         let (_, messages) = scratch(source).run(2, &format!("thimble prove --code in.c {arguments}"));
         assert!(messages.contains(cause), "{messages}");
     }
+    let odd = scratch("");
+    odd.write("in.c", INTERVALS.replace("uint8_t x", "unsigned _BitInt(40) x") + sound);
+    let (_, messages) = odd.run(2, "thimble prove --code in.c");
+    assert!(messages.contains("a value of 40 bits, which this target passes as 64"), "{messages}");
     let unreached = "int other(void); int unused(void) { return other(); }";
     scratch(&format!("{unreached}{sound}")).run(0, "thimble prove --code in.c");
 }
@@ -222,6 +257,8 @@ fn a_counterexample_is_small_and_runs_natively_and_a_proof_is_exported() {
     let (printed, _) = scratch.run(1, "clang-22 in.c out/umax-main.c -o native || exit 9; ./native");
     assert_eq!(printed, "thimble_holds(result, 0x1) is false after the call\n");
     assert_eq!(scratch.run(0, "for file in smt/umin/*.smt2; do cvc5 $file; done | sort -u").0, "unsat\n");
+    scratch.run(0, "thimble prove --code in.c --code in.c --precision umin --emit-smt both");
+    assert_eq!(scratch.run(0, "for file in both/umin/*.smt2; do cvc5 $file; done | sort -u").0, "unsat\n");
 }
 
 #[test]

@@ -171,6 +171,11 @@ fn fact_type(module: &Module, other_width: Option<u32>, main_size: Option<u64>) 
             return error(format_args!("`{holds}` must be `bool {holds}(const Fact *, uint{bits}_t value)`"));
         }
     };
+    if let Some(meant) = debug::odd_width(module, &holds).filter(|&meant| meant != u64::from(width)) {
+        return error(format_args!(
+            "`{holds}` takes a value of {meant} bits, which this target passes as {width}. Such a width needs LLVM IR"
+        ));
+    }
     let valid = module.global(&valid).map(|_| valid);
     if let Some(valid) = &valid
         && !matches!(signature(module, defined(module, valid)?), Some((Type::Integer(_), [Type::POINTER])))

@@ -106,10 +106,19 @@ impl<'m> Node<'m> {
     }
 }
 
+fn parameter_type<'m>(module: &'m Module, function: &str, number: usize) -> Option<Node<'m>> {
+    let subprogram = Node::of(module, module.global(function)?.attachments.get(MetadataKind::Debug)?)?;
+    subprogram.child("type")?.children("types").into_iter().nth(1 + number)?
+}
+
+/// The width of a function's second parameter, if that is a `_BitInt` which does not fill its storage.
+pub(crate) fn odd_width(module: &Module, function: &str) -> Option<u64> {
+    parameter_type(module, function, 1)?.bare()?.number("dataSize")
+}
+
 /// The type that a function's first parameter points to.
 pub(crate) fn pointee(module: &Module, function: &str) -> Option<Described> {
-    let subprogram = Node::of(module, module.global(function)?.attachments.get(MetadataKind::Debug)?)?;
-    let pointer = subprogram.child("type")?.children("types").into_iter().nth(1)??;
+    let pointer = parameter_type(module, function, 0)?;
     let is_pointer =
         |node: &Node<'_>| matches!(node.field("tag"), Some("DW_TAG_pointer_type" | "DW_TAG_reference_type"));
     let pointer =

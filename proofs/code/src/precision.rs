@@ -23,6 +23,9 @@ fn if_sound(
         (Verdict::Proved { claim, .. }, Verdict::Unknown { reason, tested }) => {
             Verdict::Unknown { reason: format!("{claim} if it is sound, but {reason}"), tested }
         }
+        (Verdict::Proved { claim, queries }, Verdict::Proved { queries: of_soundness, .. }) => {
+            Verdict::Proved { claim, queries: [of_soundness, queries].concat() }
+        }
         (verdict, _) => verdict,
     })
 }
