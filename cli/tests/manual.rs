@@ -93,7 +93,7 @@ fn the_other_commands_and_the_examples_of_each_help_have_flags_that_exist() {
 #[test]
 fn each_link_leads_to_a_file_and_a_heading() {
     let anchor = |heading: &str| {
-        heading.trim_start_matches('#').trim().to_lowercase().replace(['`', ',', ':'], "").replace(' ', "-")
+        heading.trim_start_matches('#').trim().to_lowercase().replace(['`', ',', ':', '.'], "").replace(' ', "-")
     };
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
