@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use rayon::ThreadPoolBuilder;
 use thimble_ir::Quoted;
-use thimble_validate::{DEFAULT_BUDGET, Findings, Panicked};
+use thimble_validate::{DEFAULT_BUDGET, Findings, Panicked, Validator};
 
 pub use self::listing::{gaps, runs};
 pub use self::sources::Sources;
@@ -68,6 +68,9 @@ pub struct Question {
     /// The work for each function's proof, in units of about a second that do not depend on the machine
     #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET / MILLION)]
     budget: u64,
+    /// Assume that no argument, loaded value or result of a call is `undef`
+    #[arg(long)]
+    defined_inputs: bool,
     /// How many functions to check at once [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -107,7 +110,12 @@ pub fn judge(question: &Question, sources: &Sources) -> Result<Findings, Failure
     let pool = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
     let pool = pool.map_err(|error| Failure::new(format_args!("cannot start the jobs: {error}")))?;
     let (bar, budget) = (progress("checking", pairing.pairs.len() as u64), question.budget.saturating_mul(MILLION));
-    pool.install(|| thimble_validate::judge(sources.modules(), pairing, budget, || bar.inc(1))).map_err(
-        |Panicked(name)| Failure::new(format_args!("a bug in Thimble stopped the check of @{}", Quoted(&name))),
-    )
+    let judge = || {
+        let [before, after] = sources.modules();
+        let validator = Validator::new(before, after).with_budget(budget).with_defined_inputs(question.defined_inputs);
+        thimble_validate::judge(&validator, pairing, || bar.inc(1))
+    };
+    pool.install(judge).map_err(|Panicked(name)| {
+        Failure::new(format_args!("a bug in Thimble stopped the check of @{}", Quoted(&name)))
+    })
 }

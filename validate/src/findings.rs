@@ -56,15 +56,10 @@ pub enum Conclusion {
 pub struct Panicked(pub Arc<str>);
 
 /// Judges each pair on the current pool of threads, and calls `done` after each.
-pub fn judge(
-    modules: [&Module; 2],
-    pairing: Pairing,
-    budget: u64,
-    done: impl Fn() + Sync,
-) -> Result<Findings, Panicked> {
-    let validator = Validator::new(modules[0], modules[1]).with_budget(budget);
+pub fn judge(validator: &Validator<'_>, pairing: Pairing, done: impl Fn() + Sync) -> Result<Findings, Panicked> {
+    let modules = validator.comparison.modules();
     let judge = |names: &[Arc<str>; 2]| {
-        let judged = guarded(&names[0], || Judged::new(&validator, names));
+        let judged = guarded(&names[0], || Judged::new(validator, names));
         done();
         judged
     };
@@ -73,9 +68,9 @@ pub fn judge(
     if pairing.is_of_modules {
         findings.compare_modules(modules, validator.mismatches());
     }
-    findings.run_callers(modules[0], &validator)?;
+    findings.run_callers(modules[0], validator)?;
     if pairing.is_of_modules && findings.conclusion() == Conclusion::Unknown {
-        findings.run_whole_programs(modules[0], &validator)?;
+        findings.run_whole_programs(modules[0], validator)?;
     }
     Ok(findings)
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::{Arc, OnceLock};
 
-use thimble_certificate::simulation::{Obstacle, Path, Simulation};
+use thimble_certificate::simulation::{Obstacle, ObstacleKind, Path, Side, Simulation};
 use thimble_ir::{Function, Module, Printer};
 use thimble_reference::interpreter::Program;
 use thimble_relate::relate;
@@ -57,17 +57,24 @@ pub struct Validator<'m> {
     pub(crate) comparison: Comparison<'m>,
     context: OnceLock<Context>,
     budget: u64,
+    inputs_are_defined: bool,
 }
 
 impl<'m> Validator<'m> {
     /// A judge of an original and a result, as they were read. They may be one module.
     pub fn new(before: &'m Module, after: &'m Module) -> Self {
-        Self { comparison: Comparison::new(before, after), context: OnceLock::new(), budget: DEFAULT_BUDGET }
+        let comparison = Comparison::new(before, after);
+        Self { comparison, context: OnceLock::new(), budget: DEFAULT_BUDGET, inputs_are_defined: false }
     }
 
     /// The same judge, with another budget than [`DEFAULT_BUDGET`].
     pub fn with_budget(self, budget: u64) -> Self {
         Self { budget, ..self }
+    }
+
+    /// The same judge, which may assume that no argument, loaded value or result of a call is `undef`.
+    pub fn with_defined_inputs(self, inputs_are_defined: bool) -> Self {
+        Self { inputs_are_defined, ..self }
     }
 
     /// What differs apart from the functions that have bodies.
@@ -137,7 +144,7 @@ impl<'m> Validator<'m> {
     fn runs(&self, names: [&str; 2]) -> Option<Runs<'_>> {
         let modules = self.comparison.modules();
         Runs::new([Program::named(modules[0], names[0])?, Program::named(modules[1], names[1])?])
-            .map(|runs| runs.with_budget(self.budget).with_defined_inputs(false))
+            .map(|runs| runs.with_budget(self.budget).with_defined_inputs(self.inputs_are_defined))
     }
 
     /// If there is no proof, `example` gets the solver's idea of an input that goes wrong.
@@ -156,20 +163,33 @@ impl<'m> Validator<'m> {
     }
 
     fn simulate(&self, pair: Pair<'_>, example: Option<&mut Example>) -> Result<Simulation, Obstacle> {
-        let (functions, simulator) = (pair.functions(), Simulator::new(pair).with_budget(self.budget));
+        let strict = self.inputs_are_defined.then(|| pair.clone());
+        let functions = pair.functions();
+        let simulator = Simulator::assuming(pair, self.inputs_are_defined).with_budget(self.budget);
         let simulation = relate(functions, &simulator, self.budget).map_err(|stuck| {
             if let Some((example, path)) = example.zip(stuck.path) {
                 *example = path.example();
             }
             stuck.obstacle
         })?;
+        if strict.is_some_and(|pair| Simulator::new(pair).with_budget(self.budget).check(&simulation).is_ok()) {
+            return Ok(simulation);
+        }
+        let simulation = Simulation { assumes_defined_inputs: self.inputs_are_defined, ..simulation };
         simulator.check(&simulation).map(|()| simulation)
     }
 }
 
 fn explain(obstacle: Obstacle, functions: [&Function; 2]) -> String {
     let mut text = obstacle.kind.to_string();
-    for ((side, function), instruction) in ["before", "after"].into_iter().zip(functions).zip(obstacle.place) {
+    let [old, new] = obstacle.place;
+    let shown = match obstacle.kind {
+        ObstacleKind::Doubt(access) => vec![(Side::After, access), (Side::Before, old)],
+        ObstacleKind::Memory(side, writer) => vec![(side, writer), (Side::Before, old)],
+        _ => vec![(Side::Before, old), (Side::After, new)],
+    };
+    for (side, instruction) in shown {
+        let (function, side) = (functions[side as usize], ["before", "after"][side as usize]);
         let (printer, block) = (Printer::new(function), function.block_of(instruction).expect("a place is in a block"));
         let line = printer.instruction(instruction).to_string().split_whitespace().collect::<Vec<_>>().join(" ");
         write!(text, "\n{side}, in {}: {line:.200}", printer.block(block)).expect("a string grows");

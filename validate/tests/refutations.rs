@@ -11,7 +11,7 @@ fn findings(texts: [&str; 2], only: Option<&str>) -> Findings {
     if let Some(name) = only {
         pairing = pairing.narrowed(&[name.to_owned()]).ok().unwrap();
     }
-    judge([&before, &after], pairing, BUDGET, || ()).ok().unwrap()
+    judge(&Validator::new(&before, &after).with_budget(BUDGET), pairing, || ()).ok().unwrap()
 }
 
 fn refuted(findings: &Findings) -> Vec<&str> {

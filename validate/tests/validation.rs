@@ -1,7 +1,6 @@
 //! `Validator` on small pairs, each right result beside its near misses, and the oracle on forged certificates.
 
-use thimble_certificate::simulation::Side;
-use thimble_certificate::simulation::{CutPoint, Simulation, Statement, Step};
+use thimble_certificate::simulation::{CutPoint, Name, Rank, Side, Simulation, Statement, Step};
 use thimble_ir::Module;
 use thimble_simulation::Simulator;
 use thimble_simulation::{Comparison, Likeness, Mismatch};
@@ -12,17 +11,8 @@ const PAIRS: [&str; 3] =
 
 /// The near misses that no run can show wrong: the interpreter does not model what they break, cannot try every
 /// choice of `undef`, or never sees the original end.
-const BEYOND_RUNS: [&str; 9] = [
-    "bad_ends.3",
-    "bad_unique.1",
-    "bad_twice.1",
-    "bad_attribute.3",
-    "bad_attribute.4",
-    "bad_origin.1",
-    "bad_float.2",
-    "bad_guard.2",
-    "bad_scope.1",
-];
+const BEYOND_RUNS: [&str; 7] =
+    ["bad_ends.3", "bad_unique.1", "bad_twice.1", "bad_attribute.3", "bad_origin.1", "bad_guard.2", "bad_scope.1"];
 
 /// Each function whose name has a prefix, after its original.
 fn pairs(module: &Module, prefix: &str) -> Vec<[String; 2]> {
@@ -109,10 +99,10 @@ fn a_false_invariant_is_not_accepted() {
         forged.cut_points[cut_point].invariant.push(statement);
         accepts(&module, &names, &forged)
     };
-    assert!(with(1, Statement::Within(counter, vec![(0, i32::MAX as u128)])));
-    assert!(!with(1, Statement::Within(counter, vec![(0, 999)])));
-    assert!(!with(1, Statement::Same(counter, function.parameters()[0])));
-    assert!(!with(0, Statement::Within(function.parameters()[0], vec![(0, 0)])));
+    assert!(with(1, Statement::Within(counter.into(), vec![(0, i32::MAX as u128)])));
+    assert!(!with(1, Statement::Within(counter.into(), vec![(0, 999)])));
+    assert!(!with(1, Statement::Same(Name::Value(counter), function.parameters()[0].into())));
+    assert!(!with(0, Statement::Within(function.parameters()[0].into(), vec![(0, 0)])));
 }
 
 #[test]
@@ -127,8 +117,8 @@ fn the_result_cannot_skip_an_effect_or_run_one_alone() {
 /// Whether a certificate with one cut point is accepted for @src and @tgt.
 fn accepts_steps(module: &Module, steps: &[Step]) -> bool {
     let place = ["src", "tgt"].map(|name| module.function(name).unwrap()).map(|it| it.instructions(it.entry())[0]);
-    let cut_points = vec![CutPoint { place, invariant: Vec::new(), steps: steps.to_vec() }];
-    accepts(module, &["src", "tgt"].map(String::from), &Simulation { cut_points })
+    let cut_points = vec![CutPoint { place, invariant: Vec::new(), rank: Rank::default(), steps: steps.to_vec() }];
+    accepts(module, &["src", "tgt"].map(String::from), &Simulation { cut_points, ..Simulation::default() })
 }
 
 #[test]
@@ -168,7 +158,7 @@ fn a_loop_that_is_followed_to_its_end_cannot_become_parallel() {
 
 #[test]
 fn one_call_of_the_original_answers_for_one_of_the_result() {
-    let accepts_with = |second: &str, catch_ups: usize| {
+    let accepts_with = |second: &str, shares: usize| {
         let module = Module::parse(format!(
             "declare i8 @peek() nounwind willreturn memory(read)
              define i8 @src() {{ %v = call i8 @peek()  %d = sub i8 %v, %v  ret i8 %d }}
@@ -177,7 +167,7 @@ fn one_call_of_the_original_answers_for_one_of_the_result() {
         .unwrap();
         let call = module.function("src").unwrap().all_instructions().next().unwrap();
         let rest = [Step::Run(Side::Before), Step::Run(Side::After), Step::Both];
-        accepts_steps(&module, &[&[Step::Run(Side::Before)][..], &vec![Step::CatchUp(call); catch_ups], &rest].concat())
+        accepts_steps(&module, &[&[Step::Run(Side::Before)][..], &vec![Step::Share(call); shares], &rest].concat())
     };
     assert!(accepts_with("%d = sub i8 %a, %a", 1));
     assert!(!accepts_with("%b = call i8 @peek()  %d = sub i8 %a, %b", 2));
@@ -201,6 +191,69 @@ fn float_operations_may_be_moved_or_merged_but_not_repeated() {
 #[test]
 fn equal_values_stand_for_each_other_only_with_one_origin() {
     assert_only_right_results_are_proved(include_str!("pairs/provenance.ll"), [3, 4]);
+}
+
+#[test]
+fn stores_may_be_dropped_merged_and_moved_where_nobody_sees_it() {
+    assert_only_right_results_are_proved(include_str!("pairs/stores.ll"), [9, 13]);
+}
+
+#[test]
+fn loads_may_be_reused_and_moved_where_they_are_defined() {
+    assert_only_right_results_are_proved(include_str!("pairs/loads.ll"), [6, 13]);
+}
+
+#[test]
+fn loops_may_be_rewritten_if_both_end_alike() {
+    assert_only_right_results_are_proved(include_str!("pairs/loops.ll"), [6, 6]);
+}
+
+#[test]
+fn arithmetic_may_be_said_in_other_words() {
+    assert_only_right_results_are_proved(include_str!("pairs/arithmetic.ll"), [4, 5]);
+}
+
+#[test]
+fn a_certificate_needs_its_ranks_and_what_it_says_of_memory() {
+    let forgeries: [(&str, &str, fn(&mut CutPoint)); 3] = [
+        (include_str!("pairs/loops.ll"), "deleted", |it| it.rank = Rank::default()),
+        (include_str!("pairs/stores.ll"), "register", |it| {
+            it.invariant.retain(|it| !matches!(it, Statement::Differs(_)))
+        }),
+        (include_str!("pairs/stores.ll"), "register", |it| {
+            it.invariant.retain(|it| !matches!(it, Statement::Accessible(_)))
+        }),
+    ];
+    for (text, name, forge) in forgeries {
+        let (module, names) = (Module::parse(text).unwrap(), ["src", "tgt"].map(|side| format!("{side}_{name}")));
+        let Verdict::Proved(mut simulation) = verdict(&module, &names) else { panic!("{name}") };
+        assert!(accepts(&module, &names, &simulation));
+        simulation.cut_points.iter_mut().for_each(forge);
+        assert!(!accepts(&module, &names, &simulation), "{name}");
+    }
+}
+
+#[test]
+fn a_proof_says_whether_it_takes_the_inputs_to_be_defined() {
+    let assumption = |result: &str, inputs_are_defined: bool| {
+        let text = format!(
+            "define i8 @src(i8 %a) {{ %r = shl i8 %a, 1  ret i8 %r }}  define i8 @tgt(i8 %a) {{ {result}  ret i8 %r }}"
+        );
+        let module = Module::parse(text).unwrap();
+        match Validator::new(&module, &module)
+            .with_defined_inputs(inputs_are_defined)
+            .verdict_without_runs(["src", "tgt"])
+        {
+            Some(Verdict::Proved(simulation)) => Some(simulation.assumes_defined_inputs),
+            _ => None,
+        }
+    };
+    assert_eq!([false, true].map(|it| assumption("%r = add i8 %a, %a", it)), [None, Some(true)]);
+    assert_eq!([false, true].map(|it| assumption("%r = mul i8 %a, 2", it)), [Some(false); 2]);
+    assert_eq!(
+        assumption("%zero = sub i8 undef, undef  %twice = add i8 %a, %a  %r = add i8 %twice, %zero", true),
+        None
+    );
 }
 
 /// `counts` says how many right results there are, and how many wrong ones.

@@ -18,7 +18,8 @@ pub(super) fn write(out: &mut impl Write, findings: &Findings, sources: &Sources
         let name = Quoted(&names[0]);
         match verdict {
             Verdict::Proved(simulation) if is_verbose => {
-                writeln!(out, "@{name}: proved, with {}", counted(simulation.cut_points.len(), "cut point"))?;
+                let assuming = if simulation.assumes_defined_inputs { ", if its inputs are defined" } else { "" };
+                writeln!(out, "@{name}: proved{assuming}, with {}", counted(simulation.cut_points.len(), "cut point"))?;
             }
             Verdict::Identical | Verdict::Proved(_) => {}
             Verdict::Unknown(doubt) => {
@@ -41,7 +42,10 @@ pub(super) fn write(out: &mut impl Write, findings: &Findings, sources: &Sources
         writeln!(out, "the functions are in another order")?;
     }
     gaps(findings, sources).iter().try_for_each(|gap| writeln!(out, "{gap}"))?;
-    let Statistics { identical, proved, unknown, refuted, .. } = Statistics::new(findings);
+    let Statistics { identical, proved, unknown, refuted, assume_defined_inputs, .. } = Statistics::new(findings);
+    if assume_defined_inputs > 0 {
+        writeln!(out, "the assumption that no input is undef is part of {}", counted(assume_defined_inputs, "proof"))?;
+    }
     writeln!(out, "{identical} identical, {proved} proved, {unknown} unknown, {refuted} refuted")
 }
 

@@ -12,6 +12,7 @@ pub(super) struct Statistics<'a> {
     pub proved: usize,
     pub unknown: usize,
     pub refuted: usize,
+    pub assume_defined_inputs: usize,
     unpaired: Vec<&'a str>,
     added: Vec<&'a str>,
     removed: Vec<&'a str>,
@@ -31,7 +32,7 @@ struct Entry<'a> {
 #[derive(Serialize)]
 #[serde(tag = "verdict", rename_all = "lowercase")]
 enum Details<'a> {
-    Proved { stations: usize },
+    Proved { stations: usize, assumes_defined_inputs: bool },
     Unknown { reason: &'a str, agreeing_runs: usize, obstacle_to_runs: Option<&'a str> },
     Refuted { difference: &'a str, input: &'a Trial },
 }
@@ -44,6 +45,8 @@ impl<'a> Statistics<'a> {
             proved: findings.count(|verdict| matches!(verdict, Verdict::Proved(_))),
             unknown: findings.count(|verdict| matches!(verdict, Verdict::Unknown(_))),
             refuted: findings.count(|verdict| matches!(verdict, Verdict::Refuted(_))),
+            assume_defined_inputs: findings
+                .count(|verdict| matches!(verdict, Verdict::Proved(it) if it.assumes_defined_inputs)),
             unpaired: findings.unpaired.iter().map(|function| &*function.name).collect(),
             added: findings.added.iter().map(AsRef::as_ref).collect(),
             removed: findings.removed.iter().map(AsRef::as_ref).collect(),
@@ -58,7 +61,10 @@ impl<'a> Entry<'a> {
     fn new(Judged { names: [name, _], verdict, obstacle_to_runs }: &'a Judged) -> Option<Self> {
         let details = match verdict {
             Verdict::Identical => return None,
-            Verdict::Proved(simulation) => Details::Proved { stations: simulation.cut_points.len() },
+            Verdict::Proved(simulation) => Details::Proved {
+                stations: simulation.cut_points.len(),
+                assumes_defined_inputs: simulation.assumes_defined_inputs,
+            },
             Verdict::Unknown(doubt) => Details::Unknown {
                 reason: &doubt.explanation,
                 agreeing_runs: doubt.agreeing_runs,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use thimble_certificate::simulation::{CutPoint, Place, Statement};
+use thimble_certificate::simulation::{CutPoint, Expr, Name, Place, Statement};
 use thimble_ir::{Function, Quoted};
 use thimble_report::run::describe_input;
 use thimble_validate::{Cause, Divergence, Judged, Verdict};
@@ -107,11 +107,21 @@ fn cut_point(cut_point: &CutPoint, [before, after]: &[Wording; 2], lines: &Sourc
     let block = |wording: &Wording, value| wording.function.block_of(value).map(|block| wording.block(block));
     let [old, new] =
         [block(before, cut_point.place[0]), block(after, cut_point.place[1])].map(Option::unwrap_or_default);
-    let statement = |statement: &Statement| match *statement {
-        Statement::Stands(new, old) => format!("the result's {} refines {}", after.value(new), before.value(old)),
-        Statement::Same(first, second) => format!("{} is {}", before.value(first), before.value(second)),
-        Statement::Refines(first, second) => format!("{} refines {}", before.value(first), before.value(second)),
-        Statement::Within(value, ref intervals) => before.within(value, intervals, [0, 0]),
+    let said = |expr: &Expr| expression(expr, before);
+    let statement = |statement: &Statement| match statement {
+        Statement::Stands(new, old) => format!("the result's {} refines {}", after.value(*new), said(old)),
+        Statement::Same(first, second) => format!("{} is {}", said(&Expr::Name(*first)), said(second)),
+        Statement::Refines(first, second) => format!("{} refines {}", said(first), said(second)),
+        Statement::Within(Expr::Name(Name::Value(value)), intervals) => before.within(*value, intervals, [0, 0]),
+        Statement::Within(expr, intervals) => {
+            let intervals: Vec<_> = intervals.iter().map(|(low, high)| format!("[{low}, {high}]")).collect();
+            format!("{} is in {}", said(expr), intervals.join(" or "))
+        }
+        Statement::Defined(expr) => format!("{} is neither poison nor undef", said(expr)),
+        Statement::Accessible(access) => {
+            format!("the original has made an access like `{}`", before.instruction(*access).trim())
+        }
+        Statement::Differs(writer) => format!("memory may differ at `{}`", before.instruction(*writer).trim()),
     };
     let onward = format!("every path on was followed, in {}", counted(cut_point.steps.len(), "step"));
     Item {
@@ -121,5 +131,20 @@ fn cut_point(cut_point: &CutPoint, [before, after]: &[Wording; 2], lines: &Sourc
         view: 0,
         marks: marks(cut_point.place, [before.function, after.function]).into(),
         grounds: cut_point.invariant.iter().map(statement).chain([onward]).map(Ground::Text).collect(),
+    }
+}
+
+fn expression(expr: &Expr, before: &Wording) -> String {
+    match expr {
+        Expr::Name(Name::Value(value)) => before.value(*value),
+        Expr::Name(Name::Contents(access)) => {
+            let (address, _) = before.function.access(*access).expect("only an access has contents");
+            format!("the memory at {}", before.value(address))
+        }
+        Expr::Constant(_, pattern) => pattern.to_string(),
+        Expr::Operation(operator, _, operands) => {
+            let operands: Vec<_> = operands.iter().map(|operand| expression(operand, before)).collect();
+            format!("{operator}({})", operands.join(", "))
+        }
     }
 }

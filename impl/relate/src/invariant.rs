@@ -1,218 +1,368 @@
 //! What has held on every arrival at a cut point. It only ever weakens, and each arrival has shown all that is left.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Effort, Path, Place, Side, Statement, Symbol};
-use thimble_ir::{Constant, Function, Op, Point, Type, Value};
+use thimble_certificate::simulation::{Effort, Expr, Name, ObstacleKind, Path, Place, Side, Statement, Symbol};
+use thimble_ir::{Block, Op, Type, Value};
 use thimble_range::Range;
+use thimble_word::{Opcode, mask};
 
-use crate::ranges::Ranges;
-use crate::survey::Survey;
+use crate::candidates::{Arrival, Candidate, Kind, candidates};
+use crate::search::Scene;
 
 /// How often a range may grow before it becomes the ranger's for every path.
 const MAX_GROWTH: u8 = 3;
 /// How many pairs of values with different symbols are put to the referee on a first arrival.
-const MAX_GUESSES: usize = 600;
-
-/// A path that has come to a cut point.
-pub(crate) struct Arrival<'a, W> {
-    pub path: W,
-    pub ranges: Option<Ranges<'a>>,
-    /// The constants that the original's phis may hold.
-    pub constants: Vec<Value>,
-}
+const MAX_GUESSES: usize = 200;
 
 #[derive(Clone, Copy)]
 struct Partner {
-    value: Value,
+    /// The number of a candidate.
+    number: usize,
     /// Whether it has always had the same symbol.
     is_exact: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Invariant {
-    /// The original's values, grouped by being the same. The first of each group names it.
-    groups: Vec<Vec<Value>>,
-    /// Each value of the result, with those of the original that it refines.
+    candidates: Vec<Candidate>,
+    /// Their numbers, grouped by being the same. The first of each group names it.
+    groups: Vec<Vec<usize>>,
+    /// Each value of the result, with the candidates that it refines.
     partners: Vec<(Value, Vec<Partner>)>,
     /// Pairs of partners of one value, of which the first refines the second.
-    refinements: Vec<(Value, Value)>,
+    refinements: Vec<(usize, usize)>,
     /// Each with how often it has grown.
-    ranges: Vec<(Value, Range, u8)>,
+    ranges: Vec<(usize, Range, u8)>,
+    /// How counters compare with their bounds, and what is well defined. The first of each list holds, and implies the others.
+    facts: Vec<Vec<Statement>>,
+    /// The accesses that the original has made.
+    accessible: Vec<Value>,
+    /// The stores and allocas at which the memories may differ.
+    differing: Vec<Value>,
 }
 
 impl Invariant {
     /// All that is found to hold on a first arrival.
-    pub fn new<W: Path>(surveys: &[Survey<'_>; 2], place: Place, arrival: &Arrival<'_, W>) -> Self {
-        let (before, path) = (&surveys[0], &arrival.path);
-        let mut olds = [&before.relevant(place[0])[..], &arrival.constants, before.function.parameters()].concat();
-        // The name of a group should tell most: a constant, or else a value with a definition.
-        let rank = |&value: &Value| match before.function[value].op {
-            Op::Constant(_) => 0,
-            Op::Parameter(_) => 1,
-            Op::Phi => 3,
-            _ => 2,
-        };
-        olds.sort_unstable_by_key(|value| (rank(value), before.dominators.rank(before.block_of(*value)), *value));
-        olds.dedup();
-        let mut invariant = Self { groups: split(before.function, path, &olds), ..Self::default() };
-        invariant.guess_partners(surveys, path, surveys[1].relevant(place[1]));
-        invariant.find_refinements(path, |_, _| true);
-        if let Some(ranges) = &arrival.ranges {
-            let point = before.positions.before(place[0]);
-            let has_range = |&value: &Value| before.function[value].ty.width().is_some() && rank(&value) > 0;
-            let shown = |old: Value| {
-                let range = ranges.at(path, old, point);
-                // The referee knows more of null than the ranger does.
-                let non_null = matches!(before.function[old].ty, Type::Pointer(_)).then(|| range.without(&[0]));
-                let mut guesses = non_null.into_iter().chain([range]).filter(|range| !range.is_full());
-                Some((old, guesses.find(|range| path.shows(&within(old, range), Effort::Quick))?, 0))
-            };
-            invariant.ranges = olds.into_iter().filter(has_range).filter_map(shown).collect();
+    pub fn new<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, closes_loop: bool) -> Result<Self, ObstacleKind> {
+        let (path, after) = (&arrival.path, &scene.surveys[1]);
+        let mut news = after.relevant(path.place()[1]);
+        news.retain(|&new| after.function.block_of(new).is_some());
+        let mut invariant = Self { candidates: candidates(scene, arrival, &news), ..Self::default() };
+        let symbols = invariant.symbols(path);
+        invariant.groups = invariant.split(&symbols, &(0..symbols.len()).collect::<Vec<_>>());
+        invariant.guess_partners(scene, path, &symbols, news);
+        if closes_loop {
+            invariant.expect_change(scene, path.place());
         }
-        invariant
+        invariant.find_refinements(path, |_, _| true);
+        let accesses = invariant.candidates.iter().filter_map(Candidate::access);
+        invariant.accessible = accesses.filter(|&it| path.shows(&Statement::Accessible(it), Effort::Glance)).collect();
+        invariant.guess_ranges(scene, arrival);
+        invariant.allow_differences(scene, path).map(|()| invariant)
+    }
+
+    fn symbols(&self, path: &impl Path) -> Vec<Option<Symbol>> {
+        self.candidates.iter().map(|candidate| path.evaluate(&candidate.expr)).collect()
+    }
+
+    /// Groups candidates by their types and symbols, keeping their order. A constant names its group, so no two share one.
+    fn split(&self, symbols: &[Option<Symbol>], numbers: &[usize]) -> Vec<Vec<usize>> {
+        let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
+        for (number, symbol) in numbers.iter().filter_map(|&number| Some((number, symbols[number]?))) {
+            let place = *places.entry((self.candidates[number].ty, symbol)).or_insert(groups.len());
+            match groups.get_mut(place).filter(|_| self.candidates[number].kind != Kind::Constant) {
+                Some(group) => group.push(number),
+                None => groups.push(vec![number]),
+            }
+        }
+        groups
     }
 
     /// Values with one symbol are partners. One without such a partner, or a constant, may refine or be refined by any.
-    fn guess_partners(&mut self, surveys: &[Survey<'_>; 2], path: &impl Path, mut news: Vec<Value>) {
-        let [before, after] = surveys.each_ref().map(|survey| survey.function);
-        news.retain(|&new| after.block_of(new).is_some());
-        let parameters = after.parameters().iter();
-        let taken: FxHashSet<_> = news.iter().chain(parameters).map(|&new| path.symbol(Side::After, new)).collect();
-        let symbols: Vec<_> = self.groups.iter().map(|group| path.symbol(Side::Before, group[0])).collect();
-        let given: FxHashSet<_> = symbols.iter().copied().collect();
+    fn guess_partners(&mut self, scene: &Scene<'_>, path: &impl Path, symbols: &[Option<Symbol>], news: Vec<Value>) {
+        let after = scene.surveys[1].function;
+        let taken: FxHashSet<_> =
+            news.iter().chain(after.parameters()).map(|&new| path.symbol(Side::After, new)).collect();
+        let given: FxHashSet<_> = symbols.iter().flatten().copied().collect();
         let mut guesses = 0;
         for new in news {
-            let symbol = path.symbol(Side::After, new);
-            let mut partners = Vec::new();
-            for (group, &other) in self.groups.iter().zip(&symbols) {
+            let (symbol, mut partners) = (path.symbol(Side::After, new), Vec::new());
+            // A `freeze` keeps more by its definition than by standing for its operand.
+            let is_frozen = after[new].op == Op::Integer(Opcode::Freeze.into());
+            for (group, other) in self.groups.iter().filter_map(|group| Some((group, symbols[group[0]]?))) {
+                let (name, is_exact) = (&self.candidates[group[0]], symbol == other);
                 let is_special = |symbol: Symbol, others: &FxHashSet<Symbol>| {
                     !others.contains(&symbol) || path.pattern(symbol).is_some()
                 };
-                let is_worth_asking = before[group[0]].ty.width() == after[new].ty.width()
-                    && (is_special(symbol, &given) || is_special(other, &taken) || is_undefined(before, group[0]))
+                let is_worth_asking = !is_exact
+                    && name.ty.width() == after[new].ty.width()
+                    && (is_special(symbol, &given) || is_special(other, &taken) || name.is_undefined)
                     && path.pattern(symbol).and(path.pattern(other)).is_none()
-                    && may_be_alike(surveys, group, new)
+                    && group.iter().any(|&number| self.candidates[number].may_be_like(scene, new))
+                    && !is_frozen
                     && guesses < MAX_GUESSES;
                 guesses += usize::from(is_worth_asking);
-                if (symbol == other || is_worth_asking) && path.shows(&Statement::Stands(new, group[0]), Effort::Glance)
+                if (is_exact || is_worth_asking)
+                    && path.shows(&Statement::Stands(new, name.expr.clone()), Effort::Glance)
                 {
-                    partners.extend(group.iter().map(|&value| Partner { value, is_exact: symbol == other }));
+                    partners.extend(group.iter().map(|&number| Partner { number, is_exact }));
                 }
             }
             self.partners.push((new, partners));
         }
     }
 
+    /// Parts what a loop computes from the constants that it is on the first trip, unless the result has unrolled the loop.
+    fn expect_change(&mut self, Scene { surveys, .. }: &Scene<'_>, place: Place) {
+        let headers = [0, 1].map(|side| surveys[side].loops_around(place[side]).collect::<Vec<_>>());
+        let ([old, ..], [new, ..], true) = (&headers[0][..], &headers[1][..], headers[0].len() <= headers[1].len())
+        else {
+            return;
+        };
+        let is_inside = |side: usize, header: Block, value: Value| {
+            surveys[side].function.block_of(value).is_some_and(|block| surveys[side].loops.contains(header, block))
+        };
+        let is_counted = |side: usize, header: Block, value: Value| {
+            let is_carried = surveys[side].function.phis(header).contains(&value);
+            is_carried || surveys[side].is_computed(value) && is_inside(side, header, value)
+        };
+        let varies = |candidate: &Candidate| {
+            candidate.expr.names().iter().any(|name| matches!(*name, Name::Value(value) if is_counted(0, *old, value)))
+        };
+        let varying: Vec<_> = self.candidates.iter().map(varies).collect();
+        let is_computed: Vec<_> = self.candidates.iter().map(|it| it.is_computed(&surveys[0])).collect();
+        let mut is_parted = vec![false; varying.len()];
+        for number in 0..self.groups.len() {
+            if self.candidates[self.groups[number][0]].kind == Kind::Constant {
+                let parted: Vec<_> = self.groups[number].extract_if(.., |it| varying[*it]).collect();
+                parted.iter().for_each(|&it| is_parted[it] = true);
+                // What is computed from a counter is not the counter, even if both begin at zero.
+                let (computed, phis): (Vec<_>, Vec<_>) = parted.into_iter().partition(|&it| is_computed[it]);
+                self.groups.extend(computed.into_iter().map(|it| vec![it]).chain([phis]).filter(|it| !it.is_empty()));
+            }
+        }
+        for (value, partners) in self.partners.iter_mut().filter(|it| is_counted(1, *new, it.0)) {
+            let has =
+                |computed: bool| partners.iter().any(|it| is_parted[it.number] && is_computed[it.number] == computed);
+            let kind = |it: &Partner| self.candidates[it.number].kind;
+            let (has_phi, has_computed) = (has(false), has(true));
+            if !surveys[1].is_computed(*value) {
+                let is_kept = |it: &Partner| is_parted[it.number] && is_computed[it.number] != has_phi;
+                partners.retain(|it| !(has_phi || has_computed) || is_kept(it) || kind(it) == Kind::Contents);
+            } else if partners.iter().any(|it| kind(it) == Kind::Constant) {
+                // A rotated loop has computed already what the original has in a phi. Any other follows from its operands.
+                partners.retain(|it| is_parted[it.number] && !has_computed);
+            }
+        }
+    }
+
     /// Lists the refinements that hold among the partners of one value, of those that `held` before.
-    fn find_refinements(&mut self, path: &impl Path, held: impl Fn(Value, Value) -> bool) {
+    fn find_refinements(&mut self, path: &impl Path, held: impl Fn(usize, usize) -> bool) {
         let (names, mut pairs) = (self.names(), Vec::new());
         for (_, partners) in &self.partners {
             // The value will stand for an exact partner if it has one, so only those need refine the others.
             let has_exact = partners.iter().any(|partner| partner.is_exact);
             let sources = partners.iter().filter(|partner| partner.is_exact == has_exact);
-            let all = sources.flat_map(|better| partners.iter().map(|worse| (better.value, worse.value)));
-            pairs.extend(all.filter(|(better, worse)| names[better] != names[worse]).take(MAX_GUESSES));
+            let targets = || {
+                partners.iter().filter(|it| !matches!(self.candidates[it.number].kind, Kind::Widened | Kind::Constant))
+            };
+            let all = sources.flat_map(|better| targets().map(|worse| (better.number, worse.number)));
+            pairs.extend(all.filter(|&(better, worse)| names[better] != names[worse]).take(MAX_GUESSES));
         }
         pairs.sort_unstable();
         pairs.dedup();
+        let mut answers = FxHashMap::default();
         pairs.retain(|&(better, worse)| {
-            held(better, worse) && path.shows(&Statement::Refines(better, worse), Effort::Quick)
+            let ask = || path.shows(&Statement::Refines(self.expr(better), self.expr(worse)), Effort::Quick);
+            held(better, worse) && *answers.entry((names[better], names[worse])).or_insert_with(ask)
         });
         self.refinements = pairs;
     }
 
-    /// Keeps what holds on another arrival too, and tells whether anything was lost.
-    pub fn weaken<W: Path>(&mut self, function: &Function, point: Point, arrival: &Arrival<'_, W>) -> bool {
-        let (path, statements, names) = (&arrival.path, self.statements(), self.names());
-        self.groups = self.groups.iter().flat_map(|group| split(function, path, group)).collect();
-        for (new, partners) in &mut self.partners {
-            partners.retain_mut(|partner| {
-                partner.is_exact &= path.symbol(Side::After, *new) == path.symbol(Side::Before, partner.value);
-                partner.is_exact || path.shows(&Statement::Stands(*new, partner.value), Effort::Quick)
-            });
-        }
-        let earlier = std::mem::take(&mut self.refinements);
-        self.find_refinements(path, |better, worse| {
-            names[&better] == names[&worse] || earlier.binary_search(&(better, worse)).is_ok()
-        });
-        if let Some(ranges) = &arrival.ranges {
-            self.ranges.retain_mut(|(old, range, growth)| {
-                if path.shows(&within(*old, range), Effort::Quick) {
-                    return true;
-                }
-                *growth += 1;
-                let now =
-                    if *growth < MAX_GROWTH { ranges.at(path, *old, point) } else { ranges.in_general(*old, point) };
-                *range = Range::from_intervals(range.width(), range.intervals().chain(now.intervals()));
-                *growth <= MAX_GROWTH && !range.is_full() && path.shows(&within(*old, range), Effort::Quick)
-            });
-        }
-        self.statements() != statements
+    fn guess_ranges<W: Path>(&mut self, scene: &Scene<'_>, Arrival { path, ranges, .. }: &Arrival<'_, W>) {
+        let point = scene.surveys[0].positions.before(path.place()[0]);
+        let shown = |(number, candidate): (usize, &Candidate)| {
+            let old = candidate.variable().filter(|&old| candidate.ty.width().is_some() && ranges.focus.has(old))?;
+            let range = if is_counter(scene, old, path.place()) {
+                ranges.in_general(old, point)
+            } else {
+                ranges.at(path, old, point)
+            };
+            // The referee knows more of null than the ranger does.
+            let non_null = matches!(candidate.ty, Type::Pointer(_)).then(|| range.without(&[0]));
+            let mut guesses = non_null.into_iter().chain([range]).filter(|range| !range.is_full());
+            Some((number, guesses.find(|range| path.shows(&within(old.into(), range), Effort::Quick))?, 0))
+        };
+        self.ranges = self.candidates.iter().enumerate().filter_map(shown).collect();
+        let is_open = |it: &&Candidate| {
+            !it.is_computed(&scene.surveys[0]) && it.variable().is_some_and(|old| ranges.focus.has(old))
+        };
+        let defined = self.candidates.iter().filter(is_open).map(|it| vec![Statement::Defined(it.expr.clone())]);
+        self.facts = scene.counters.orders(path.place()[0], ranges.focus).into_iter().chain(defined).collect();
+        self.weaken_facts(path);
     }
 
-    /// The name of each value's group.
-    fn names(&self) -> FxHashMap<Value, Value> {
-        self.groups.iter().flat_map(|group| group.iter().map(|&value| (value, group[0]))).collect()
+    /// Lets the memories differ wherever they do on an arrival.
+    fn allow_differences(&mut self, scene: &Scene<'_>, path: &impl Path) -> Result<(), ObstacleKind> {
+        let unmatched = |differing: &[Value]| {
+            path.unmatched_writes(&differing.iter().map(|&it| Statement::Differs(it)).collect::<Vec<_>>())
+        };
+        while let left @ [(side, writer), ..] = &unmatched(&self.differing)[..] {
+            // A store that the invariant names already tells what the original's memory holds there.
+            let named = self.candidates.iter().filter_map(Candidate::access);
+            let own = (*side == Side::Before).then(|| [Some(*writer), scene.accesses.alloca_under(*writer)]);
+            let mut regions = named.chain(own.into_iter().flatten().flatten());
+            let helps = |&region: &Value| unmatched(&[&self.differing[..], &[region]].concat()).len() < left.len();
+            self.differing.push(regions.find(helps).ok_or(ObstacleKind::Memory(*side, *writer))?);
+        }
+        Ok(())
+    }
+
+    /// Keeps what holds on another arrival too, and tells whether anything was lost.
+    pub fn weaken<W: Path>(&mut self, scene: &Scene<'_>, arrival: &Arrival<'_, W>) -> Result<bool, ObstacleKind> {
+        let (path, statements, names) = (&arrival.path, self.statements(), self.names());
+        let symbols = self.symbols(path);
+        self.groups = self.groups.iter().flat_map(|group| self.split(&symbols, group)).collect();
+        self.weaken_partners(path, &symbols);
+        let earlier = std::mem::take(&mut self.refinements);
+        self.find_refinements(path, |better, worse| {
+            names[better] == names[worse] || earlier.binary_search(&(better, worse)).is_ok()
+        });
+        self.weaken_ranges(scene, arrival);
+        self.weaken_facts(path);
+        self.accessible.retain(|&access| path.shows(&Statement::Accessible(access), Effort::Glance));
+        self.allow_differences(scene, path)?;
+        Ok(self.statements() != statements)
+    }
+
+    fn weaken_partners(&mut self, path: &impl Path, symbols: &[Option<Symbol>]) {
+        for (new, partners) in &mut self.partners {
+            let (symbol, mut answers) = (path.symbol(Side::After, *new), FxHashMap::default());
+            let has_twin = partners.iter().any(|it| symbols[it.number] == Some(symbol));
+            let effort = if has_twin { Effort::Glance } else { Effort::Quick };
+            partners.retain_mut(|partner| {
+                let Some(other) = symbols[partner.number] else { return false };
+                let ask = || path.shows(&Statement::Stands(*new, self.candidates[partner.number].expr.clone()), effort);
+                partner.is_exact &= symbol == other;
+                symbol == other || *answers.entry(other).or_insert_with(ask)
+            });
+        }
+    }
+
+    fn weaken_facts(&mut self, path: &impl Path) {
+        self.facts.retain_mut(|facts| {
+            let holding = facts.iter().position(|fact| path.shows(fact, Effort::Quick));
+            holding.map(|first| facts.drain(..first)).is_some()
+        });
+    }
+
+    fn weaken_ranges<W: Path>(&mut self, scene: &Scene<'_>, Arrival { path, ranges, .. }: &Arrival<'_, W>) {
+        let point = scene.surveys[0].positions.before(path.place()[0]);
+        self.ranges.retain_mut(|(number, range, growth)| {
+            let old = self.candidates[*number].variable().expect("only those have ranges");
+            if path.shows(&within(old.into(), range), Effort::Quick) {
+                return true;
+            }
+            *growth += 1;
+            let now = if *growth < MAX_GROWTH { ranges.at(path, old, point) } else { ranges.in_general(old, point) };
+            *range = Range::from_intervals(range.width(), range.intervals().chain(now.intervals()));
+            *growth <= MAX_GROWTH && !range.is_full() && path.shows(&within(old.into(), range), Effort::Quick)
+        });
+    }
+
+    pub fn has_partner(&self, new: Value) -> bool {
+        self.partners.iter().any(|(value, partners)| *value == new && !partners.is_empty())
+    }
+
+    /// Each phi of the result that stands for one of the original, with that.
+    pub fn partnered_phis(&self, scene: &Scene<'_>) -> Vec<(Value, Expr)> {
+        let phis = self.partners.iter().filter(|(new, _)| scene.surveys[1].function[*new].is_phi());
+        let is_phi = |it: &&Partner| self.candidates[it.number].kind == Kind::Phi;
+        phis.filter_map(|(new, partners)| Some((*new, self.expr(partners.iter().find(is_phi)?.number)))).collect()
+    }
+
+    /// For each candidate, the first of its group; for one that is lost, itself.
+    fn names(&self) -> Vec<usize> {
+        let mut names: Vec<_> = (0..self.candidates.len()).collect();
+        self.groups.iter().for_each(|group| group.iter().for_each(|&number| names[number] = group[0]));
+        names
+    }
+
+    fn expr(&self, number: usize) -> Expr {
+        self.candidates[number].expr.clone()
+    }
+
+    /// A value can stand for only one extension of a phi. If it has refined both, the phi is not negative.
+    fn sign_of_widened(&self, partners: &[Partner]) -> Option<Statement> {
+        let narrow = |partner: &Partner| match &self.candidates[partner.number] {
+            Candidate { kind: Kind::Widened, expr: Expr::Operation(_, _, operands), .. } => operands.first(),
+            _ => None,
+        };
+        let phi =
+            partners.iter().filter_map(narrow).collect::<Vec<_>>().windows(2).find(|it| it[0] == it[1])?[0].clone();
+        let width = self.candidates.iter().find(|it| it.expr == phi)?.ty.width()?;
+        Some(Statement::Within(phi, vec![(0, mask(width) >> 1)]))
     }
 
     pub fn statements(&self) -> Vec<Statement> {
         let names = self.names();
         let mut refinements: Vec<_> =
-            self.refinements.iter().map(|(better, worse)| (names[better], names[worse])).collect();
+            self.refinements.iter().map(|&(better, worse)| (names[better], names[worse])).collect();
         refinements.sort_unstable();
         refinements.dedup();
         // A value can stand for one other, so it is the one that refines most of the rest.
         let merit = |partner: &&Partner| {
-            (partner.is_exact, refinements.iter().filter(|&&(better, _)| better == names[&partner.value]).count())
+            let refined = refinements.iter().filter(|&&(better, _)| better == names[partner.number]).count();
+            (partner.is_exact, refined, std::cmp::Reverse(partner.number))
         };
         let stands = |(new, partners): &(Value, Vec<Partner>)| {
-            Some(Statement::Stands(*new, names[&partners.iter().max_by_key(merit)?.value]))
+            Some(Statement::Stands(*new, self.expr(names[partners.iter().max_by_key(merit)?.number])))
         };
-        let same =
-            self.groups.iter().flat_map(|group| group[1..].iter().map(|&value| Statement::Same(value, group[0])));
-        let ranges =
-            self.ranges.iter().filter(|(old, ..)| names[old] == *old).map(|(old, range, _)| within(*old, range));
-        let refines = refinements.iter().map(|&(better, worse)| Statement::Refines(better, worse));
-        same.chain(self.partners.iter().filter_map(stands)).chain(refines).chain(ranges).collect()
+        let same = self.groups.iter().flat_map(|group| {
+            group[1..].iter().filter_map(|&it| Some(Statement::Same(self.candidates[it].alias()?, self.expr(group[0]))))
+        });
+        let refines =
+            refinements.iter().map(|&(better, worse)| Statement::Refines(self.expr(better), self.expr(worse)));
+        let ranges = self.ranges.iter().filter(|it| names[it.0] == it.0).map(|it| within(self.expr(it.0), &it.1));
+        let mut statements: Vec<_> = same.chain(self.partners.iter().filter_map(stands)).chain(refines).collect();
+        let named: FxHashSet<_> =
+            statements.iter().flat_map(contents_named).chain(self.differing.iter().copied()).collect();
+        statements.extend(self.partners.iter().filter_map(|(_, partners)| self.sign_of_widened(partners)));
+        statements.extend(ranges.chain(self.facts.iter().map(|facts| facts[0].clone())));
+        statements.extend(self.accessible.iter().filter(|it| named.contains(it)).map(|&it| Statement::Accessible(it)));
+        statements.extend(self.differing.iter().map(|&it| Statement::Differs(it)));
+        statements
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = (Value, &Range)> {
-        self.ranges.iter().map(|(value, range, _)| (*value, range))
+        self.ranges.iter().filter_map(|(number, range, _)| Some((self.candidates[*number].variable()?, range)))
     }
 
-    /// The constants that some value is the same as.
-    pub fn constants(&self, function: &Function) -> Vec<Value> {
-        let names = self.groups.iter().filter(|group| group.len() > 1).map(|group| group[0]);
-        names.filter(|&name| function.as_constant(name).is_some()).collect()
+    /// The constants of the original that something is the same as.
+    pub fn constants(&self) -> Vec<Value> {
+        let names = self.groups.iter().filter(|group| group.len() > 1).map(|group| &self.candidates[group[0]]);
+        let constant = |it: &Candidate| if let Expr::Name(Name::Value(value)) = it.expr { Some(value) } else { None };
+        names.filter(|it| it.kind == Kind::Constant).filter_map(constant).collect()
     }
 }
 
-/// Groups values by their types and symbols, keeping their order. A constant names its group, so no two share one.
-fn split(function: &Function, path: &impl Path, values: &[Value]) -> Vec<Vec<Value>> {
-    let (mut groups, mut numbers) = (Vec::<Vec<Value>>::new(), FxHashMap::default());
-    for &value in values {
-        let number = *numbers.entry((function[value].ty, path.symbol(Side::Before, value))).or_insert(groups.len());
-        match groups.get_mut(number).filter(|_| function.as_constant(value).is_none()) {
-            Some(group) => group.push(value),
-            None => groups.push(vec![value]),
-        }
-    }
-    groups
+/// Whether a value is computed in a loop around a place, so that its range would grow with each trip.
+fn is_counter(Scene { surveys: [before, _], .. }: &Scene<'_>, value: Value, place: Place) -> bool {
+    let header = before.function.block_of(value).and_then(|block| before.loops.innermost(block));
+    header.is_some_and(|header| before.loops.contains(header, before.block_of(place[0])))
 }
 
-/// Whether a value of the result may be one of these, going by how each is made. A phi may be anything.
-fn may_be_alike([before, after]: &[Survey<'_>; 2], olds: &[Value], new: Value) -> bool {
-    let is_alike = |&old: &Value| match (&before.function[old].op, &after.function[new].op) {
-        (Op::Phi, _) | (_, Op::Phi) | (Op::Integer(_), Op::Integer(_)) => true,
-        _ => before.is_computed(old) && after.is_computed(new),
+/// The accesses whose contents a statement equates with something.
+pub(crate) fn contents_named(statement: &Statement) -> Vec<Value> {
+    let names = match statement {
+        Statement::Stands(_, expr) => expr.names(),
+        Statement::Same(name, expr) => [vec![*name], expr.names()].concat(),
+        Statement::Refines(better, worse) => [better.names(), worse.names()].concat(),
+        Statement::Within(..) | Statement::Defined(_) | Statement::Accessible(_) | Statement::Differs(_) => Vec::new(),
     };
-    olds.iter().any(is_alike)
+    names.into_iter().filter_map(|name| if let Name::Contents(access) = name { Some(access) } else { None }).collect()
 }
 
-fn is_undefined(function: &Function, value: Value) -> bool {
-    matches!(function.as_constant(value), Some(Constant::Undef | Constant::Poison))
-}
-
-fn within(value: Value, range: &Range) -> Statement {
-    Statement::Within(value, range.intervals().collect())
+fn within(expr: Expr, range: &Range) -> Statement {
+    Statement::Within(expr, range.intervals().collect())
 }

@@ -2,27 +2,39 @@
 //!
 //! It runs the two side by side under a [`Referee`], which accepts or refuses each step, and reads no names. Where they
 //! are in step after a join it makes a cut point. A cut point's invariant is whatever has held on every arrival so far: which
-//! values stand for which, and the ranger's ranges. Nothing here is trusted; a wrong guess only loses the proof.
+//! values stand for which, what memory holds, and ranges. Nothing here is trusted; a wrong guess only loses the proof.
 //!
 //! | module | job |
 //! |---|---|
 //! | `survey` | what kind of instruction is next, and which values matter there |
+//! | `focus` | the values that what has changed rests on |
+//! | `twins` | the branches that have stayed where they were |
+//! | `accesses` | which loads and stores go to one place |
+//! | `counters` | the counters of loops, their bounds, and what falls |
 //! | `path` | the choice of steps from one cut point to the next |
 //! | `ranges` | the ranges that a path has learned |
+//! | `candidates` | what an invariant may speak of |
 //! | `invariant` | what has held on every arrival at a cut point |
-//! | `search` | the cut points, walked until no invariant changes |
+//! | `search` | the cut points, explored until no invariant changes |
 
+mod accesses;
+mod candidates;
+mod counters;
+mod focus;
 mod invariant;
 mod path;
 mod ranges;
 mod search;
 mod survey;
+mod twins;
 
 use thimble_certificate::simulation::{Obstacle, Referee, Simulation};
 use thimble_ir::Function;
 use thimble_ranger::{Ranger, Settings};
 
-use self::search::Search;
+use self::focus::Focus;
+use self::ranges::Ranges;
+use self::search::{Scene, Search};
 use self::survey::Survey;
 
 /// Why no certificate was found.
@@ -42,9 +54,9 @@ pub fn relate<R: Referee>(
     budget: u64,
 ) -> Result<Simulation, ObstacleOnPath<R::Path>> {
     let surveys = functions.map(Survey::new);
-    // Most proofs need neither ranges nor Z3, and are many times quicker without.
-    Search::new(&surveys, referee, None, budget).run().or_else(|_| {
-        let ranger = Ranger::new(functions[0], &surveys[0].dominators, Settings::default());
-        Search::new(&surveys, referee, Some(&ranger), budget).run()
-    })
+    let scene = Scene::new(&surveys);
+    let ranger = Ranger::new(functions[0], &surveys[0].dominators, Settings::default());
+    let search = |focus: &Focus| Search::new(&scene, referee, Ranges::new(functions[0], &ranger, focus), budget).run();
+    // Most proofs need the ranges of few values, and are many times quicker without the others.
+    search(&Focus::on_changes(functions)).or_else(|stuck| search(&Focus::Everything).map_err(|_| stuck))
 }

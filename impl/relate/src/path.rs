@@ -1,28 +1,41 @@
 //! The choice of steps from one cut point to the next. The original leads, and the result follows where it can.
 
+mod branches;
+mod memory;
+mod record;
+
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Place, Progress, Side, Step};
-use thimble_ir::{Block, Edge, Op, Traits, Value};
+use thimble_certificate::simulation::{Effort, Motion, ObstacleKind, Path, Place, Progress, Side, Step};
+use thimble_ir::{Block, Op, Traits, Value};
 use thimble_word::Opcode;
 
-use crate::invariant::Arrival;
+use crate::accesses::Target;
+use crate::candidates::Arrival;
+use crate::search::Scene;
 use crate::survey::{Role, Survey};
 
 /// After this many steps a path ends where it next can.
 const LONG: usize = 400;
-/// How many of the original's latest instructions the result may catch up with.
+/// How many of the latest instructions of one function the other may be matched with.
 const MAX_LEAD: usize = 24;
-/// How many effects may precede the undefined behaviour that voids them.
+/// How many instructions may precede the undefined behaviour that voids them.
 const MAX_DOOMED: usize = 32;
+/// How often a path may fork before the original makes an access that the result has made early.
+const MAX_FORKS_IN_DOUBT: usize = 6;
 
 /// What all paths from a cut point share.
 pub(crate) struct Route<'a> {
-    pub surveys: &'a [Survey<'a>; 2],
+    pub scene: &'a Scene<'a>,
+    pub start: Place,
     /// The places where a cut point is known to lose too much.
     pub bypassed: &'a FxHashSet<Place>,
-    /// The most that is tried before giving up.
-    pub effort: Effort,
     pub steps: Vec<Step>,
+}
+
+impl<'a> Route<'a> {
+    fn survey(&self, side: Side) -> &'a Survey<'a> {
+        &self.scene.surveys[side as usize]
+    }
 }
 
 /// What a move leads to.
@@ -39,72 +52,113 @@ pub(crate) enum Turn<'a, W> {
 type Moved<'a, W> = Result<Turn<'a, W>, ObstacleKind>;
 
 /// One path on from a cut point.
+#[derive(Clone)]
 pub(crate) struct GuidedPath<'a, W> {
     pub state: Arrival<'a, W>,
-    /// What the original has run alone since the last effect.
-    leads: Vec<Value>,
-    /// The loads that the result has run ahead.
-    debts: Vec<Value>,
+    course: Course,
+}
+
+/// What the choice of steps goes by.
+#[derive(Clone, Default)]
+struct Course {
+    /// The calls that the original has run alone since the last effect.
+    calls: Vec<Value>,
+    /// The accesses of the original that the result has not made.
+    unpaired: Vec<(Value, Target)>,
+    /// The latest values of the result, which a `freeze` of the original may give.
+    computed: Vec<Value>,
     /// The loop headers that each function has entered.
     headers: [Vec<Block>; 2],
-    /// Whether a function has entered one twice.
+    /// Whether a function has entered one twice, and is not to be unrolled further.
     is_circling: [bool; 2],
+    /// Whether a constant has kept the original in a loop since it entered a header.
+    has_counted: bool,
+    /// Whether both functions have had an effect since then.
+    has_kept_up: bool,
     has_joined: [bool; 2],
     /// Whether one function has forked where the other did not.
     has_strayed: bool,
     /// What the last fork leaves to do first.
     duty: Option<Step>,
+    /// Whether the original has taken the twin of the result's branch.
+    must_follow: bool,
+    /// How often it has forked since an access of the result is in doubt.
+    forks_in_doubt: usize,
     length: usize,
 }
 
 impl<'a, W: Path> GuidedPath<'a, W> {
     pub fn new(state: Arrival<'a, W>) -> Self {
-        let (leads, debts, headers, is_circling, has_joined) = Default::default();
-        Self { state, leads, debts, headers, is_circling, has_joined, has_strayed: false, duty: None, length: 0 }
+        Self { state, course: Course::default() }
     }
 
     pub fn place(&self) -> Place {
         self.state.path.place()
     }
 
+    fn roles(&self, route: &Route<'_>) -> [Role; 2] {
+        Side::BOTH.map(|side| route.survey(side).role(self.place()[side as usize]))
+    }
+
     /// Makes one move.
     pub fn advance(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
-        if let Some(step) = self.duty.take()
+        if let Some(step) = self.course.duty.take()
             && let Ok(turn) = self.attempt(route, step, Effort::Quick)
         {
             return Ok(turn);
         }
-        let roles = Side::BOTH.map(|side| route.surveys[side as usize].role(self.place()[side as usize]));
-        let is_free = [0, 1].map(|side| roles[side] == Role::Free && !self.is_circling[side]);
-        // The original can follow a choice of the result, such as of a NaN's bits, best if that has been made.
-        let chooses = route.surveys[0].function[self.place()[0]].traits().contains(Traits::CHOOSES);
-        if chooses
-            && is_free[1]
-            && let Ok(turn) = self.attempt(route, Step::Run(Side::After), Effort::Quick)
-        {
-            return Ok(turn);
+        if std::mem::take(&mut self.course.must_follow) {
+            return self.follow_twin(route);
         }
-        if is_free[0] || roles[0] == Role::Unreachable {
-            return self.attempt(route, Step::Run(Side::Before), Effort::Quick);
+        let can_keep_up = self.roles(route)[1] == Role::Free && self.state.path.motion() != Motion::Both;
+        let is_back = self.place() == route.start && !self.course.headers[0].is_empty() && !can_keep_up;
+        if is_back && (self.closes_loop() || !self.course.has_counted) && self.state.path.doubts().is_empty() {
+            self.course.is_circling[0] = true;
+            return self.arrive(route);
         }
-        if is_free[1]
-            && let Ok(turn) = self.attempt(route, Step::Run(Side::After), Effort::Quick)
-        {
-            return Ok(turn);
+        if self.course.forks_in_doubt > MAX_FORKS_IN_DOUBT {
+            // No path can end here, so the paths would multiply.
+            self.state.path.clone().take(Step::Arrive, Effort::Thorough)?;
+            self.course.forks_in_doubt = 0;
         }
-        if self.is_circling.contains(&true) {
+        let roles = self.roles(route);
+        if let Some(moved) = self.run_freely(route, roles) {
+            return moved;
+        }
+        if self.course.is_circling.contains(&true) {
             return self.arrive(route);
         }
         self.choose(route, roles).or_else(|kind| self.insist(route, roles, kind))
     }
 
+    /// Runs an instruction that needs no counterpart, if either function is at one.
+    fn run_freely(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Option<Moved<'a, W>> {
+        let [old, new] = [0, 1].map(|side| Some(roles[side]).filter(|_| !self.course.is_circling[side]));
+        // The original can follow a choice of the result, such as of a NaN's bits, best if that has been made.
+        let chooses = route.survey(Side::Before).function[self.place()[0]].traits().contains(Traits::CHOOSES);
+        let led = match new.filter(|_| chooses) {
+            Some(Role::Free) => self.run_alone(route, Effort::Quick).ok(),
+            Some(Role::Load) => self.load_result(route, roles[0]).ok(),
+            _ => None,
+        };
+        if led.is_some() {
+            return led.map(Ok);
+        }
+        match (old, new) {
+            (Some(Role::Free | Role::Unreachable), _) => {
+                Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
+            }
+            (Some(Role::Load), _) => Some(self.load_original(route)),
+            (_, Some(Role::Free)) => self.run_alone(route, Effort::Quick).ok().map(Ok),
+            (_, Some(Role::Load)) => self.load_result(route, roles[0]).ok().map(Ok),
+            (_, Some(Role::Store)) => self.store_late(route).ok().map(Ok),
+            _ => None,
+        }
+    }
+
     /// The move for two functions that have both come to something that matters.
     fn choose(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Moved<'a, W> {
         let quick = Effort::Quick;
-        let mut debts = self.debts.clone().into_iter();
-        if let Some(turn) = debts.find_map(|debt| self.attempt(route, Step::Repay(debt), quick).ok()) {
-            return Ok(turn);
-        }
         if !roles.contains(&Role::Decision) {
             if self.is_due(route) && self.state.path.clone().take(Step::Both, quick).is_ok() {
                 return self.arrive(route);
@@ -114,43 +168,40 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             }
         }
         match roles {
-            [Role::Optional, _] => {
-                self.catch_up(route, quick).or_else(|_| self.attempt(route, Step::Run(Side::Before), quick))
+            [Role::Optional, _] => self.share(route, quick).or_else(|_| self.run_optional(route, roles[1])),
+            [Role::Decision, Role::Store] => {
+                self.run_to_decision(route, Side::After).or_else(|_| self.decide(route, roles[1]))
             }
+            [Role::Decision, Role::Load] => self.decide(route, roles[1]),
             [Role::Decision, _] => self
-                .catch_up(route, quick)
-                .or_else(|_| self.run_alone(route, quick))
+                .share(route, quick)
+                .or_else(|_| self.run_optional_result(route, roles[1], quick))
                 .or_else(|_| self.decide(route, roles[1])),
+            [Role::Store, Role::Store] => self.store_either(route),
+            [Role::Store, Role::Effect] if !self.is_at_fill(route) => {
+                self.attempt(route, Step::Run(Side::Before), quick)
+            }
+            [_, Role::Decision] => {
+                self.run_to_decision(route, Side::Before).or_else(|_| self.move_result(route, roles[1], quick))
+            }
             _ => self.move_result(route, roles[1], quick),
         }
     }
 
     /// Tries harder where no quick move works.
     fn insist(&mut self, route: &mut Route<'_>, roles: [Role; 2], kind: ObstacleKind) -> Moved<'a, W> {
-        let effort = route.effort;
+        let effort = Effort::Thorough;
         if kind == ObstacleKind::LoopMark {
             return Err(kind);
         }
         self.attempt(route, Step::Impossible, Effort::Quick)
             .or_else(|_| self.perish(route))
-            .or_else(|_| self.borrow(route))
             .or_else(|_| self.move_result(route, roles[1], effort))
             .or_else(|kind| self.attempt(route, Step::Impossible, effort).map_err(|_| kind))
+            .or_else(|kind| self.write_alone(route, roles).map_err(|_| kind))
+            .or_else(|kind| self.venture(route, roles[0]).map_err(|_| kind))
             // The path gives examples for the step that failed last.
             .or_else(|_| self.move_result(route, roles[1], effort))
-    }
-
-    /// Runs a load of the result early, if the original has a load soon after the write that it waits at.
-    fn borrow(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
-        let (function, old) = (route.surveys[0].function, self.place()[0]);
-        let rest =
-            function.instructions(route.surveys[0].block_of(old)).iter().copied().skip_while(|&value| value != old);
-        let goes_on = |&value: &Value| {
-            function[value].is_removable() || function.access(value).is_some() || function.overwritten(value).is_some()
-        };
-        let is_load = |value: Value| function.access(value).is_some() && function[value].is_removable();
-        let is_likely = rest.take(MAX_LEAD).take_while(goes_on).any(is_load);
-        if is_likely { self.attempt(route, Step::Borrow, Effort::Quick) } else { Err(ObstacleKind::Unmatched) }
     }
 
     /// Moves the result while the original waits at an effect.
@@ -160,126 +211,61 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 self.follow(route, effort).or_else(|kind| self.fork(route, Side::After, effort).map_err(|_| kind))
             }
             Role::Unreachable => Err(ObstacleKind::Reachable),
-            Role::Effect => self.attempt(route, Step::Both, effort),
-            Role::Free | Role::Optional => self.catch_up(route, effort).or_else(|first| {
+            Role::Effect | Role::Store => self.attempt(route, Step::Both, effort),
+            Role::Free | Role::Load | Role::Optional => self.share(route, effort).or_else(|first| {
                 self.run_alone(route, effort)
                     .map_err(|second| if second == ObstacleKind::Unmatched { first } else { second })
             }),
         }
     }
 
+    /// Runs an instruction of the result that may be undefined, if the original may come to its own before any call.
+    fn venture(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
+        let function = route.survey(Side::Before).function;
+        let goes_on = role == Role::Store || function.special(self.place()[0]).is_some();
+        if goes_on { self.attempt(route, Step::Venture, Effort::Quick) } else { Err(ObstacleKind::Undefined) }
+    }
+
     fn run_alone(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
         self.attempt(route, Step::Run(Side::After), effort)
     }
 
-    /// Runs the result's next instruction as one that the original has run, the earliest that fits.
-    fn catch_up(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
+    fn run_optional_result(&mut self, route: &mut Route<'_>, role: Role, effort: Effort) -> Moved<'a, W> {
+        if matches!(role, Role::Free | Role::Optional) {
+            self.run_alone(route, effort)
+        } else {
+            Err(ObstacleKind::Unmatched)
+        }
+    }
+
+    /// Runs an instruction of the original that the result lacks. A `freeze` gives what the result has in its place.
+    fn run_optional(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
+        let [old, new] = Side::BOTH.map(|side| &route.survey(side).function[self.place()[side as usize]]);
+        let is_frozen = |node: &thimble_ir::Node| node.op == Op::Integer(Opcode::Freeze.into());
+        if is_frozen(old) {
+            if role == Role::Optional && is_frozen(new) {
+                return self
+                    .attempt(route, Step::Choose(Side::Before, old.operands[0]), Effort::Quick)
+                    .or_else(|_| self.run_alone(route, Effort::Quick));
+            }
+            let of_result =
+                self.course.computed.iter().rev().chain(&new.operands).map(|&it| Step::Choose(Side::After, it));
+            for step in [Step::Choose(Side::Before, old.operands[0])].into_iter().chain(of_result).collect::<Vec<_>>() {
+                if let Ok(turn) = self.attempt(route, step, Effort::Quick) {
+                    return Ok(turn);
+                }
+            }
+        }
+        self.attempt(route, Step::Run(Side::Before), Effort::Quick)
+    }
+
+    /// Runs the result's next instruction as a call that the original has run, the earliest that fits.
+    fn share(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
         let mut kind = ObstacleKind::Unmatched;
-        for number in 0..self.leads.len() {
-            match self.attempt(route, Step::CatchUp(self.leads[number]), effort) {
+        for number in 0..self.course.calls.len() {
+            match self.attempt(route, Step::Share(self.course.calls[number]), effort) {
                 Ok(turn) => return Ok(turn),
                 Err(ObstacleKind::Unmatched) => {}
-                Err(other) => kind = other,
-            }
-        }
-        Err(kind)
-    }
-
-    /// The move for an original that is at a branch or switch.
-    fn decide(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
-        let [old, new] = [0, 1].map(|side| route.surveys[side].function[self.place()[side]].operands.first().copied());
-        let (old, new) = (old.expect("a decision has a condition"), new.filter(|_| role == Role::Decision));
-        let symbol = |guided: &Self, side, value| guided.state.path.symbol(side, value);
-        let is_constant = |guided: &Self, side, value| guided.state.path.pattern(symbol(guided, side, value)).is_some();
-        let is_open = !is_constant(self, Side::Before, old);
-        let is_shared = new.is_some_and(|new| {
-            symbol(self, Side::After, new) == symbol(self, Side::Before, old)
-                || (is_open
-                    && !is_constant(self, Side::After, new)
-                    && self.attempt(route, Step::Identify(new, old), Effort::Quick).is_ok())
-        });
-        if self.closes_loop() || (is_shared && is_open && self.is_due(route)) {
-            return self.arrive(route);
-        }
-        if is_shared && is_open {
-            return self.fork_together(route);
-        }
-        if is_shared {
-            self.duty = Some(Step::Fork(Side::After));
-        }
-        if is_open
-            && new.is_some()
-            && let Ok(turn) = self.follow(route, Effort::Quick)
-        {
-            return Ok(turn);
-        }
-        // A branch that the original lacks comes from a select, and is best taken before the original runs far ahead.
-        let is_frozen = |new: Value| route.surveys[1].function[new].op == Op::Integer(Opcode::Freeze.into());
-        if !is_shared
-            && new.is_some_and(|new| is_frozen(new) || !self.headers[0].is_empty())
-            && is_open
-            && let Ok(turn) = self.fork(route, Side::After, Effort::Quick)
-        {
-            return Ok(turn);
-        }
-        self.fork(route, Side::Before, Effort::Quick)
-    }
-
-    /// Forks one function, and ends the paths that are plainly impossible.
-    fn fork(&mut self, route: &mut Route<'_>, side: Side, effort: Effort) -> Moved<'a, W> {
-        let mut turn = self.attempt(route, Step::Fork(side), effort)?;
-        if let Turn::Forked(guided_paths) = &mut turn {
-            for guided in guided_paths.iter_mut() {
-                guided.duty = guided.state.path.take(Step::Impossible, Effort::Quick).ok().map(|_| Step::Impossible);
-            }
-            let has_strayed =
-                self.has_strayed || guided_paths.iter().filter(|guided| guided.duty.is_none()).count() > 1;
-            guided_paths.iter_mut().for_each(|guided| guided.has_strayed = has_strayed);
-        }
-        Ok(turn)
-    }
-
-    /// Forks the original on a condition that the result tests too, and has that take the edge for the same case.
-    fn fork_together(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
-        let [before, after] = route.surveys.each_ref().map(|survey| survey.function);
-        let [old, new] = [0, 1].map(|side| route.surveys[side].block_of(self.place()[side]));
-        let (old_successors, new_successors) = (before.successors(old), after.successors(new));
-        let is_same_kind = before[before.terminator(old)].op == after[after.terminator(new)].op;
-        let is_switch = before[before.terminator(old)].op == Op::Switch;
-        let counterpart = |edge: Edge| match before.successor_numbers(edge)[0] as usize {
-            number if number == 0 || !is_switch => new_successors[number].edge,
-            number => {
-                new_successors[1..]
-                    .iter()
-                    .find(|successor| successor.case == old_successors[number].case)
-                    .unwrap_or(&new_successors[0])
-                    .edge
-            }
-        };
-        let mut turn = self.attempt(route, Step::Fork(Side::Before), Effort::Quick)?;
-        if let Turn::Forked(guided_paths) = &mut turn {
-            for (guided, &edge) in guided_paths.iter_mut().zip(before.outgoing(old)) {
-                guided.duty = is_same_kind.then(|| Step::Follow(counterpart(edge)));
-            }
-        }
-        Ok(turn)
-    }
-
-    /// Takes the result's branch or switch, if only one edge is possible.
-    fn follow(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
-        let (after, path) = (&route.surveys[1], &self.state.path);
-        let (function, block) = (after.function, after.block_of(self.place()[1]));
-        if function
-            .condition(block)
-            .is_some_and(|condition| path.pattern(path.symbol(Side::After, condition)).is_some())
-        {
-            return self.attempt(route, Step::Fork(Side::After), effort);
-        }
-        let mut kind = ObstacleKind::Direction;
-        for &edge in function.outgoing(block) {
-            match self.attempt(route, Step::Follow(edge), effort) {
-                Ok(turn) => return Ok(turn),
-                Err(ObstacleKind::Direction) => {}
                 Err(other) => kind = other,
             }
         }
@@ -290,10 +276,11 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     fn perish(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let mut path = self.state.path.clone();
         for count in 1..MAX_DOOMED {
-            let runs = std::iter::repeat_n(Step::Run(Side::Before), count);
+            let (runs, role) =
+                (std::iter::repeat_n(Step::Run(Side::Before), count), route.survey(Side::Before).role(path.place()[0]));
             match path.take(Step::Run(Side::Before), Effort::Quick)? {
                 Progress::Forked(_) => route.steps.extend(runs),
-                Progress::Going if path.take(Step::Impossible, Effort::Quick).is_ok() => {
+                Progress::Going if role != Role::Free && path.take(Step::Impossible, Effort::Glance).is_ok() => {
                     route.steps.extend(runs.chain([Step::Impossible]));
                 }
                 Progress::Going => continue,
@@ -303,93 +290,32 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         Err(ObstacleKind::Reachable)
     }
 
+    /// Whether the original is in more loops than the result.
+    fn is_in_deeper_loop(&self, route: &Route<'_>) -> bool {
+        let depth = |survey: &Survey<'_>, instruction| survey.loops.depth(survey.block_of(instruction));
+        depth(route.survey(Side::Before), self.place()[0]) > depth(route.survey(Side::After), self.place()[1])
+    }
+
     fn closes_loop(&self) -> bool {
-        self.is_circling.contains(&true) || self.headers.iter().all(|headers| !headers.is_empty())
+        self.course.is_circling.contains(&true) || self.course.headers.iter().all(|headers| !headers.is_empty())
     }
 
     /// Whether other paths may have come here, so that it pays to meet them.
     fn is_due(&self, route: &Route<'_>) -> bool {
-        let has_met = self.has_joined[1] || (self.has_joined[0] && self.has_strayed);
-        let is_wanted = (has_met || self.length > LONG) && !route.bypassed.contains(&self.place());
-        (self.closes_loop() || is_wanted) && self.debts.is_empty()
+        let Course { has_joined, has_strayed, length, .. } = self.course;
+        let has_met = has_joined[1] || (has_joined[0] && has_strayed);
+        let is_wanted = (has_met || length > LONG) && !route.bypassed.contains(&self.place());
+        (self.closes_loop() || is_wanted && self.state.path.motion() == Motion::Both)
+            && self.state.path.doubts().is_empty()
     }
 
     fn arrive(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
-        self.state.path.take(Step::Arrive, Effort::Quick)?;
+        // Nothing is known to fall while the result goes round a loop alone.
+        if self.course.is_circling[1] && self.state.path.motion() != Motion::Both {
+            return Err(ObstacleKind::Stalled);
+        }
+        self.state.path.take(Step::Arrive, Effort::Thorough)?;
         route.steps.push(Step::Arrive);
         Ok(Turn::Arrived { closes_loop: self.closes_loop() })
-    }
-
-    /// Takes a step, if the referee accepts it.
-    fn attempt(&mut self, route: &mut Route<'_>, step: Step, effort: Effort) -> Moved<'a, W> {
-        let (from, before) = (self.place(), &route.surveys[0]);
-        let may_leave = matches!(step, Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Both)
-            && before.function.terminator(before.block_of(from[0])) == from[0];
-        let earlier = (may_leave && self.state.ranges.is_some()).then(|| self.state.path.clone());
-        let progress = self.state.path.take(step, effort)?;
-        route.steps.push(step);
-        let Progress::Forked(paths) = progress else {
-            self.note(route, step, from, earlier.as_ref());
-            return Ok(Turn::Going);
-        };
-        let fork = |path| {
-            let Arrival { ranges, constants, .. } = &self.state;
-            let state = Arrival { path, ranges: ranges.clone(), constants: constants.clone() };
-            let (leads, debts, headers) = (self.leads.clone(), self.debts.clone(), self.headers.clone());
-            let mut guided = Self { state, leads, debts, headers, ..*self };
-            guided.note(route, step, from, earlier.as_ref());
-            guided
-        };
-        Ok(Turn::Forked(paths.into_iter().map(fork).collect()))
-    }
-
-    /// Keeps track of a step that was taken from a place. `earlier` is the path as it was there.
-    fn note(&mut self, route: &Route<'_>, step: Step, from: Place, earlier: Option<&W>) {
-        self.length += 1;
-        let movers: &[Side] = match step {
-            Step::Both => &Side::BOTH,
-            Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Repay(_) => &[Side::Before],
-            Step::Identify(..) => &[],
-            _ => &[Side::After],
-        };
-        for &side in movers {
-            let (survey, index) = (&route.surveys[side as usize], side as usize);
-            let (source, target) = (survey.block_of(from[index]), survey.block_of(self.place()[index]));
-            if survey.function.terminator(source) == from[index] {
-                self.enter(survey, side, target);
-                if side == Side::Before {
-                    self.cross(survey, survey.function.edge_between(source, target).expect("it was taken"), earlier);
-                }
-            } else if let Some(ranges) = self.state.ranges.as_mut().filter(|_| side == Side::Before) {
-                ranges.compute(&self.state.path, from[0]);
-            }
-        }
-        match (step, route.surveys[0].role(from[0])) {
-            (Step::Both, Role::Effect) => self.leads.clear(),
-            (Step::Run(Side::Before), Role::Optional) if self.leads.len() < MAX_LEAD => self.leads.push(from[0]),
-            (Step::Borrow, _) => self.debts.push(from[1]),
-            (Step::Repay(new), _) => self.debts.retain(|&debt| debt != new),
-            (Step::CatchUp(old), _) => self.leads.retain(|&lead| lead != old),
-            _ => {}
-        }
-    }
-
-    fn enter(&mut self, survey: &Survey<'_>, side: Side, block: Block) {
-        let index = side as usize;
-        self.has_joined[index] |= survey.is_join(block);
-        if survey.is_header(block) {
-            self.is_circling[index] |= self.headers[index].contains(&block);
-            self.headers[index].push(block);
-        }
-    }
-
-    /// Learns from an edge that the original has taken.
-    fn cross(&mut self, survey: &Survey<'_>, edge: Edge, earlier: Option<&W>) {
-        let function = survey.function;
-        let inputs = function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge));
-        self.state.constants.extend(inputs.filter(|&input| function.as_constant(input).is_some()));
-        if let Some((ranges, earlier)) = self.state.ranges.as_mut().zip(earlier) {
-            ranges.take(earlier, edge);
-        }
     }
 }

@@ -2,20 +2,23 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Path, Side, Symbol};
-use thimble_ir::{Edge, Function, Point, Value};
+use thimble_ir::{Block, Edge, Function, Point, Value};
 use thimble_range::{Range, forward};
 use thimble_ranger::{Ranger, exports};
+
+use crate::focus::Focus;
 
 #[derive(Clone)]
 pub(crate) struct Ranges<'a> {
     function: &'a Function,
     ranger: &'a Ranger<'a>,
+    pub focus: &'a Focus,
     narrowed: FxHashMap<Symbol, Range>,
 }
 
 impl<'a> Ranges<'a> {
-    pub fn new(function: &'a Function, ranger: &'a Ranger<'a>) -> Self {
-        Self { function, ranger, narrowed: FxHashMap::default() }
+    pub fn new(function: &'a Function, ranger: &'a Ranger<'a>, focus: &'a Focus) -> Self {
+        Self { function, ranger, focus, narrowed: FxHashMap::default() }
     }
 
     pub fn narrow(&mut self, symbol: Symbol, range: &Range) {
@@ -27,20 +30,35 @@ impl<'a> Ranges<'a> {
         }
     }
 
+    /// The values in focus that a block tests, or hands to the phis at the end of an edge.
+    fn passed(&self, edge: Edge) -> impl Iterator<Item = Value> {
+        let function = self.function;
+        let inputs = function.phis(function.target(edge)).iter().map(move |&phi| function.phi_input(phi, edge));
+        let has_range = move |&it: &Value| function[it].ty.width().is_some() && function.as_constant(it).is_none();
+        exports(function, function.source(edge))
+            .into_iter()
+            .chain(inputs)
+            .filter(has_range)
+            .filter(|&it| self.focus.has(it))
+    }
+
+    /// Whether an edge out of a block may tell anything.
+    pub fn learns_from(&self, block: Block) -> bool {
+        self.function.outgoing(block).iter().any(|&edge| self.passed(edge).next().is_some())
+    }
+
     /// Learns from an edge that a path is about to take.
     pub fn take(&mut self, path: &impl Path, edge: Edge) {
-        let function = self.function;
-        let inputs = function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge));
-        for value in exports(function, function.source(edge)).into_iter().chain(inputs) {
-            if function[value].ty.width().is_some() && function.as_constant(value).is_none() {
-                self.narrow(path.symbol(Side::Before, value), &self.ranger.range_on_edge(value, edge).range);
-            }
+        for value in self.passed(edge).collect::<Vec<_>>() {
+            self.narrow(path.symbol(Side::Before, value), &self.ranger.range_on_edge(value, edge).range);
         }
     }
 
     /// Learns from an instruction that a path has just run.
     pub fn compute(&mut self, path: &impl Path, value: Value) {
-        let Some((operator, operands)) = self.function.operation(value) else { return };
+        let Some((operator, operands)) = self.function.operation(value).filter(|_| self.focus.has(value)) else {
+            return;
+        };
         let is_known = |&operand: &Value| self.narrowed.contains_key(&path.symbol(Side::Before, operand));
         if let Some(width) = self.function[value].ty.width().filter(|_| operands.iter().any(is_known)) {
             let point = self.ranger.positions().before(value);

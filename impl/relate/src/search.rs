@@ -7,64 +7,107 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{
-    CutPoint, Effort, Obstacle, ObstacleKind, Path, Place, Referee, Side, Simulation, Step,
+    CutPoint, Effort, Motion, Obstacle, ObstacleKind, Path, Place, Rank, Referee, Side, Simulation, Statement, Step,
 };
-use thimble_ranger::Ranger;
+use thimble_ir::Type;
 
 use crate::ObstacleOnPath;
-use crate::invariant::{Arrival, Invariant};
+use crate::accesses::Accesses;
+use crate::candidates::Arrival;
+use crate::counters::Counters;
+use crate::invariant::{Invariant, contents_named};
 use crate::path::{GuidedPath, Route, Turn};
 use crate::ranges::Ranges;
 use crate::survey::Survey;
+use crate::twins::Twins;
 
 /// How many cut points may be bypassed for the sake of one obstacle.
 const MAX_BYPASSES: usize = 24;
+/// How many cut points may follow each other while one function waits.
+const MAX_LEVELS: usize = 64;
+
+/// What is known of the two functions before any search.
+pub(crate) struct Scene<'a> {
+    pub surveys: &'a [Survey<'a>; 2],
+    pub accesses: Accesses<'a>,
+    pub counters: Counters<'a>,
+    pub twins: Twins,
+    /// Whether the result has more phis of some width than the original, and fewer of a smaller one.
+    pub has_widened: bool,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(surveys: &'a [Survey<'a>; 2]) -> Self {
+        let mut surplus = std::collections::BTreeMap::<u32, i32>::new();
+        for (survey, sign) in surveys.iter().zip([-1, 1]) {
+            let headers = survey.dominators.reverse_postorder().iter().filter(|&&it| survey.loops.is_header(it));
+            for &phi in headers.flat_map(|&header| survey.function.phis(header)) {
+                if let Type::Integer(width) = survey.function[phi].ty {
+                    *surplus.entry(width).or_default() += sign;
+                }
+            }
+        }
+        let has_widened = surplus.values().skip_while(|&&count| count >= 0).any(|&count| count > 0);
+        Self {
+            surveys,
+            accesses: Accesses::new(surveys),
+            counters: Counters::new(&surveys[0]),
+            twins: Twins::new(surveys),
+            has_widened,
+        }
+    }
+}
 
 #[derive(Default)]
 struct Candidate {
     invariant: Invariant,
+    rank: Rank,
     steps: Vec<Step>,
-    /// The cut points that its steps arrive at.
-    successors: Vec<Place>,
+    /// The cut points that its steps arrive at, and how.
+    successors: Vec<(Place, Motion)>,
     predecessors: BTreeSet<Place>,
     is_needed: bool,
 }
 
-pub(crate) struct Search<'a, R> {
-    surveys: &'a [Survey<'a>; 2],
+type Stuck<R> = ObstacleOnPath<<R as Referee>::Path>;
+
+pub(crate) struct Search<'a, R: Referee> {
+    scene: &'a Scene<'a>,
     referee: &'a R,
-    /// Without one, the search is the quick kind that gives up at the first obstacle.
-    ranger: Option<&'a Ranger<'a>>,
+    /// Those that every path starts with.
+    ranges: Ranges<'a>,
     budget: u64,
     candidates: FxHashMap<Place, Candidate>,
     /// The cut points to explore, the result's earliest first.
     pending: BTreeSet<([u32; 2], Place)>,
     bypassed: FxHashSet<Place>,
     setbacks: FxHashMap<Place, usize>,
+    /// For a cut point, the arrival on which a phi lost its last partner. That is where a wrong result first shows.
+    losses: FxHashMap<Place, R::Path>,
 }
 
 impl<'a, R: Referee> Search<'a, R> {
-    pub fn new(surveys: &'a [Survey<'a>; 2], referee: &'a R, ranger: Option<&'a Ranger<'a>>, budget: u64) -> Self {
-        let (candidates, pending, bypassed, setbacks) = Default::default();
-        Self { surveys, referee, ranger, budget, candidates, pending, bypassed, setbacks }
+    pub fn new(scene: &'a Scene<'a>, referee: &'a R, ranges: Ranges<'a>, budget: u64) -> Self {
+        let (candidates, pending, bypassed, setbacks, losses) = Default::default();
+        Self { scene, referee, ranges, budget, candidates, pending, bypassed, setbacks, losses }
     }
 
-    pub fn run(mut self) -> Result<Simulation, ObstacleOnPath<R::Path>> {
-        let start = self.surveys.each_ref().map(Survey::start);
+    pub fn run(mut self) -> Result<Simulation, Stuck<R>> {
+        let start = self.scene.surveys.each_ref().map(Survey::start);
         self.candidates.insert(start, Candidate { is_needed: true, ..Candidate::default() });
         self.schedule(start);
-        let mut latest: Option<ObstacleOnPath<R::Path>> = None;
+        // Bypassing leads far from the cause, so the first obstacle that is never got past tells most.
+        let mut first: Option<(Place, Stuck<R>)> = None;
         while let Some((_, place)) = self.pending.pop_first() {
             if place != start && !self.is_arrived_at(place) {
                 self.candidates.remove(&place);
-            } else if let Err(stuck) = self.path(place) {
-                if stuck.obstacle.kind == ObstacleKind::Budget {
-                    // What has used up the budget tells more than where that happened.
-                    return Err(latest.filter(|latest| self.setbacks[&latest.obstacle.place] > 1).unwrap_or(stuck));
-                } else if !self.retreat(place, stuck.obstacle) {
-                    return Err(stuck);
+            } else if let Err(stuck) = self.explore(place) {
+                let is_over = stuck.obstacle.kind == ObstacleKind::Budget || !self.retreat(place, stuck.obstacle);
+                let is_past = |(from, _): &(Place, Stuck<R>)| self.rank_of(*from) < self.rank_of(place);
+                first = first.filter(|it| !is_past(it)).or(Some((place, stuck)));
+                if is_over {
+                    return Err(first.expect("there is one now").1);
                 }
-                latest = Some(stuck);
             }
         }
         Ok(self.certificate(start))
@@ -75,7 +118,7 @@ impl<'a, R: Referee> Search<'a, R> {
         let suspects = self.suspects(place);
         let setbacks = self.setbacks.entry(obstacle.place).or_default();
         *setbacks += 1;
-        if *setbacks > MAX_BYPASSES || self.ranger.is_none() || suspects.is_empty() {
+        if *setbacks > MAX_BYPASSES || suspects.is_empty() {
             return false;
         }
         self.bypassed.extend(&suspects);
@@ -83,14 +126,18 @@ impl<'a, R: Referee> Search<'a, R> {
         true
     }
 
+    fn rank_of(&self, place: Place) -> [u32; 2] {
+        [1, 0].map(|side| self.scene.surveys[side].dominators.rank(self.scene.surveys[side].block_of(place[side])))
+    }
+
     fn schedule(&mut self, place: Place) {
-        let rank = |side: usize| self.surveys[side].dominators.rank(self.surveys[side].block_of(place[side]));
-        self.pending.insert(([rank(1), rank(0)], place));
+        self.pending.insert((self.rank_of(place), place));
     }
 
     fn is_arrived_at(&self, place: Place) -> bool {
-        let arrives =
-            |from: &Place| self.candidates.get(from).is_some_and(|candidate| candidate.successors.contains(&place));
+        let arrives = |from: &Place| {
+            self.candidates.get(from).is_some_and(|candidate| candidate.successors.iter().any(|it| it.0 == place))
+        };
         self.candidates.get(&place).is_some_and(|candidate| candidate.predecessors.iter().any(arrives))
     }
 
@@ -111,14 +158,9 @@ impl<'a, R: Referee> Search<'a, R> {
     }
 
     /// Follows every path on from a cut point. The cut points at their ends learn of them only if all succeed.
-    fn path(&mut self, place: Place) -> Result<(), ObstacleOnPath<R::Path>> {
-        let mut route = Route {
-            surveys: self.surveys,
-            bypassed: &self.bypassed,
-            effort: if self.ranger.is_some() { Effort::Thorough } else { Effort::Quick },
-            steps: Vec::new(),
-        };
-        let first = self.depart(place).map_err(|kind| ObstacleOnPath { obstacle: kind.at(place), path: None })?;
+    fn explore(&mut self, place: Place) -> Result<(), Stuck<R>> {
+        let mut route = Route { scene: self.scene, start: place, bypassed: &self.bypassed, steps: Vec::new() };
+        let first = self.depart(place).map_err(|kind| stuck_at(kind, place))?;
         let (mut open, mut arrivals) = (vec![GuidedPath::new(first)], Vec::new());
         while let Some(guided) = open.last_mut() {
             self.check_budget(guided.place())?;
@@ -129,77 +171,109 @@ impl<'a, R: Referee> Search<'a, R> {
                     arrivals.extend(open.pop().map(|guided| (guided.state, closes_loop)))
                 }
                 Err(kind) => {
-                    return Err(ObstacleOnPath {
-                        obstacle: kind.at(guided.place()),
-                        path: Some(guided.state.path.clone()),
-                    });
+                    let path = self.losses.get(&place).unwrap_or(&guided.state.path).clone();
+                    return Err(ObstacleOnPath { obstacle: kind.at(guided.place()), path: Some(path) });
                 }
             }
         }
-        let candidate = self.candidates.get_mut(&place).expect("it is walked");
-        (candidate.steps, candidate.successors) =
-            (route.steps, arrivals.iter().map(|(arrival, _)| arrival.path.place()).collect());
+        let (steps, paths) = (route.steps, arrivals.iter().map(|(arrival, _)| &arrival.path));
+        let rank = self.rank(place, paths.clone().filter(|path| path.place() == place).collect());
+        let candidate = self.candidates.get_mut(&place).expect("it is explored");
+        (candidate.steps, candidate.rank) = (steps, rank.ok_or(stuck_at(ObstacleKind::Stalled, place))?);
+        candidate.successors = paths.map(|path| (path.place(), path.motion())).collect();
         arrivals.iter().try_for_each(|(arrival, closes_loop)| self.receive(place, arrival, *closes_loop))
     }
 
-    fn check_budget(&self, place: Place) -> Result<(), ObstacleOnPath<R::Path>> {
-        if self.referee.work() <= self.budget {
-            Ok(())
-        } else {
-            Err(ObstacleOnPath { obstacle: ObstacleKind::Budget.at(place), path: None })
+    /// A rank for a cut point, given the paths that lead from it to itself.
+    fn rank(&self, place: Place, mut circles: Vec<&R::Path>) -> Option<Rank> {
+        circles.retain(|path| path.motion() != Motion::Both);
+        if circles.iter().all(|path| path.motion() == Motion::Ending) {
+            return Some(Rank::default());
         }
+        let mut measures = self.scene.counters.measures(place[0]).into_iter();
+        let measure = measures.find(|it| circles.iter().all(|path| path.falls([it, it], Effort::Quick)))?;
+        Some(Rank { level: 0, measure: Some(measure) })
+    }
+
+    fn check_budget(&self, place: Place) -> Result<(), Stuck<R>> {
+        if self.referee.work() <= self.budget { Ok(()) } else { Err(stuck_at(ObstacleKind::Budget, place)) }
     }
 
     fn depart(&self, place: Place) -> Result<Arrival<'a, R::Path>, ObstacleKind> {
-        let (invariant, function) = (&self.candidates[&place].invariant, self.surveys[0].function);
-        let path = self.referee.start(place, &invariant.statements())?;
-        let mut ranges = self.ranger.map(|ranger| Ranges::new(function, ranger));
-        if let Some(ranges) = &mut ranges {
-            invariant.ranges().for_each(|(value, range)| ranges.narrow(path.symbol(Side::Before, value), range));
-        }
-        Ok(Arrival { path, ranges, constants: invariant.constants(function) })
+        let (invariant, mut ranges) = (&self.candidates[&place].invariant, self.ranges.clone());
+        let statements = invariant.statements();
+        let path = self.referee.start(place, &statements)?;
+        invariant.ranges().for_each(|(value, range)| ranges.narrow(path.symbol(Side::Before, value), range));
+        let differing =
+            statements.iter().filter_map(|it| if let Statement::Differs(writer) = it { Some(*writer) } else { None });
+        let stores = differing.filter(|&writer| self.scene.surveys[0].function.access(writer).is_some());
+        let named = statements.iter().flat_map(contents_named).chain(stores);
+        let accesses =
+            named.filter_map(|it| Some((Side::Before, it, self.scene.accesses.anticipated(&path, it)?))).collect();
+        Ok(Arrival { path, ranges, constants: invariant.constants(), accesses })
     }
 
-    fn receive(
-        &mut self,
-        from: Place,
-        arrival: &Arrival<'a, R::Path>,
-        closes_loop: bool,
-    ) -> Result<(), ObstacleOnPath<R::Path>> {
-        let (place, before) = (arrival.path.place(), &self.surveys[0]);
+    fn receive(&mut self, from: Place, arrival: &Arrival<'a, R::Path>, closes_loop: bool) -> Result<(), Stuck<R>> {
+        let place = arrival.path.place();
         self.check_budget(place)?;
         let has_news = match self.candidates.get_mut(&place) {
-            Some(candidate) => candidate.invariant.weaken(before.function, before.positions.before(place[0]), arrival),
-            None => {
-                self.candidates.insert(
-                    place,
-                    Candidate { invariant: Invariant::new(self.surveys, place, arrival), ..Candidate::default() },
-                );
-                true
+            Some(Candidate { invariant, .. }) => {
+                let partnered = invariant.partnered_phis(self.scene);
+                let has_news = invariant.weaken(self.scene, arrival);
+                let lost = partnered.iter().find(|(phi, _)| !invariant.has_partner(*phi));
+                // Asking again makes it the question that the path gives examples for.
+                if lost.is_some_and(|(phi, old)| {
+                    !arrival.path.shows(&Statement::Stands(*phi, old.clone()), Effort::Glance)
+                }) {
+                    self.losses.insert(place, arrival.path.clone());
+                }
+                has_news
             }
+            None => Invariant::new(self.scene, arrival, closes_loop).map(|invariant| {
+                self.candidates.insert(place, Candidate { invariant, ..Candidate::default() });
+                true
+            }),
         };
+        if has_news != Ok(false) {
+            self.schedule(place);
+        }
+        has_news.map_err(|kind| stuck_at(kind, place))?;
         let candidate = self.candidates.get_mut(&place).expect("it is there now");
         candidate.predecessors.insert(from);
         candidate.is_needed |= closes_loop;
-        if has_news {
-            self.schedule(place);
-        }
         Ok(())
     }
 
     /// The cut points that can be reached from the start.
     fn certificate(mut self, start: Place) -> Simulation {
+        self.raise_levels();
         let (mut cut_points, mut pending) = (Vec::new(), vec![start]);
         while let Some(place) = pending.pop() {
-            if let Some(candidate) = self.candidates.remove(&place) {
-                cut_points.push(CutPoint {
-                    place,
-                    invariant: candidate.invariant.statements(),
-                    steps: candidate.steps,
-                });
-                pending.extend(candidate.successors.into_iter().rev());
+            if let Some(Candidate { invariant, rank, steps, successors, .. }) = self.candidates.remove(&place) {
+                cut_points.push(CutPoint { place, invariant: invariant.statements(), rank, steps });
+                pending.extend(successors.into_iter().rev().map(|(place, _)| place));
             }
         }
-        Simulation { cut_points }
+        Simulation { cut_points, assumes_defined_inputs: false }
     }
+
+    /// Puts each cut point above those that it leads to while one function waits.
+    fn raise_levels(&mut self) {
+        let waits = |from: Place| {
+            move |&(to, motion): &(Place, Motion)| (motion != Motion::Both && to != from).then_some((from, to, motion))
+        };
+        let mut stalls: Vec<_> =
+            self.candidates.iter().flat_map(|(&from, it)| it.successors.iter().filter_map(waits(from))).collect();
+        stalls.sort_unstable_by_key(|&(from, to, _)| (from, to));
+        for &(from, to, motion) in std::iter::repeat_n(&stalls, MAX_LEVELS).flatten() {
+            let Some(lower) = self.candidates.get(&to).map(|it| it.rank.clone()) else { continue };
+            let rank = &mut self.candidates.get_mut(&from).expect("it has successors").rank;
+            let may_tie = motion == Motion::Ending && rank.measure.is_none() && lower.measure.is_none();
+            rank.level = rank.level.max(lower.level + u32::from(!may_tie));
+        }
+    }
+}
+
+fn stuck_at<W>(kind: ObstacleKind, place: Place) -> ObstacleOnPath<W> {
+    ObstacleOnPath { obstacle: kind.at(place), path: None }
 }

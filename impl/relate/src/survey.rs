@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::is_pure_call;
-use thimble_ir::{Block, Dominators, Function, MetadataKind, Model, Op, Positions, Traits, Value};
+use thimble_certificate::simulation::{is_plain_access, is_pure_call};
+use thimble_ir::{Block, Dominators, Function, LoopNest, MetadataKind, Model, Op, Positions, Traits, Type, Value};
 use thimble_word::Opcode;
 
 /// How many definitions above a live value still matter: the other function may compute it later, or in another way.
@@ -15,13 +15,23 @@ const MAX_LIVE: [usize; 2] = [2_000, 20_000_000];
 
 /// How many pure calls are kept in mind after their last use.
 const MAX_PURE_CALLS: usize = 64;
+/// Among how many those are sought.
+const MAX_SEARCHED_CALLS: usize = 1024;
+/// How many instructions count as being just ahead.
+const MAX_AHEAD: usize = 48;
+/// How many count as being just above.
+const MAX_ABOVE: usize = 256;
 
 /// How an instruction takes part in a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     /// A jump, or a computation that can run anywhere.
     Free,
-    /// One that an optimizer may drop, but not add or repeat: a load, a division, an assumption, a pure call.
+    /// A load that either function may run alone.
+    Load,
+    /// A store that either function may run alone.
+    Store,
+    /// One that an optimizer may drop, but not add or repeat: a division, an assumption, a call without effects.
     Optional,
     /// One that both functions must run.
     Effect,
@@ -34,6 +44,9 @@ pub(crate) struct Survey<'f> {
     pub function: &'f Function,
     pub dominators: Dominators,
     pub positions: Positions,
+    pub loops: LoopNest,
+    /// The headers of the loops that have a store or an effect.
+    busy_loops: FxHashSet<Block>,
     /// For each block, the values that are needed after its end or by a phi beyond it.
     live_out: OnceCell<Vec<Vec<Value>>>,
     /// The other function may use the result of one of these in place of a later call's.
@@ -42,13 +55,74 @@ pub(crate) struct Survey<'f> {
 
 impl<'f> Survey<'f> {
     pub fn new(function: &'f Function) -> Self {
-        Self {
+        let dominators = Dominators::new(function);
+        let mut survey = Self {
             function,
-            dominators: Dominators::new(function),
             positions: Positions::new(function),
+            loops: LoopNest::new(function, &dominators),
+            dominators,
+            busy_loops: FxHashSet::default(),
             live_out: OnceCell::new(),
-            pure_calls: function.all_instructions().filter(|&value| is_pure_call(function, value)).collect(),
+            pure_calls: function
+                .all_instructions()
+                .filter(|&value| is_pure_call(function, value))
+                .take(MAX_SEARCHED_CALLS)
+                .collect(),
+        };
+        for &block in survey.dominators.reverse_postorder() {
+            let is_busy =
+                |value: Value| !function[value].is_phi() && matches!(survey.role(value), Role::Store | Role::Effect);
+            let mut header = survey.loops.innermost(block).filter(|_| function.code(block).any(is_busy));
+            while let Some(inner) = header.filter(|&it| survey.busy_loops.insert(it)) {
+                header = survey.loops.outer(inner);
+            }
         }
+        survey
+    }
+
+    /// The headers of the loops around an instruction, from the inside out.
+    pub fn loops_around(&self, instruction: Value) -> impl Iterator<Item = Block> {
+        std::iter::successors(self.loops.innermost(self.block_of(instruction)), |&header| self.loops.outer(header))
+    }
+
+    /// The header of the loop around an instruction, if that has neither a store nor an effect, and so may be deleted.
+    pub fn idle_loop(&self, instruction: Value) -> Option<Block> {
+        self.loops_around(instruction).next().filter(|header| !self.busy_loops.contains(header))
+    }
+
+    /// Whether an edge out of an instruction's block leaves the loop around it.
+    pub fn is_exiting(&self, instruction: Value) -> bool {
+        let block = self.block_of(instruction);
+        let leaves = |header: Block| self.function.successor_blocks(block).any(|to| !self.loops.contains(header, to));
+        self.loops.innermost(block).is_some_and(leaves)
+    }
+
+    /// An instruction and those that follow it for certain, but for phis.
+    pub fn ahead(&self, instruction: Value) -> impl Iterator<Item = Value> {
+        let (function, first) = (self.function, self.block_of(instruction));
+        let next = |&block: &Block| {
+            matches!(function.outgoing(block), [_]).then(|| function.target(function.outgoing(block)[0]))
+        };
+        let code = std::iter::successors(Some(first), next).flat_map(|block| function.code(block));
+        code.skip_while(move |&value| value != instruction).filter(|&value| !function[value].is_phi()).take(MAX_AHEAD)
+    }
+
+    /// The latest instructions that every path to one has run.
+    pub fn above(&self, instruction: Value) -> impl Iterator<Item = Value> {
+        let blocks = std::iter::successors(Some(self.block_of(instruction)), |&block| self.dominators.parent(block));
+        let code = blocks.flat_map(|block| self.function.code(block).rev()).skip_while(move |&it| it != instruction);
+        code.take(MAX_ABOVE).filter(move |&value| self.exists(value, instruction))
+    }
+
+    pub fn exists(&self, value: Value, instruction: Value) -> bool {
+        self.dominators.point_dominates(self.positions.after(value), self.positions.before(instruction))
+    }
+
+    /// The address of a load or a store, and the type that it moves.
+    pub fn access(&self, access: Value) -> (Value, Type) {
+        let node = &self.function[access];
+        let moved = if self.function.is_load(access) { access } else { node.operands[0] };
+        (node.operands[node.operands.len() - 1], self.function[moved].ty)
     }
 
     pub fn block_of(&self, instruction: Value) -> Block {
@@ -68,6 +142,13 @@ impl<'f> Survey<'f> {
             Op::Branch | Op::Switch => Role::Decision,
             Op::Unreachable => Role::Unreachable,
             Op::Integer(operator) if operator.opcode == Opcode::Freeze => Role::Optional,
+            _ if is_plain_access(self.function, instruction) => {
+                if self.function.is_load(instruction) {
+                    Role::Load
+                } else {
+                    Role::Store
+                }
+            }
             _ if *node.model() == Model::Assume => Role::Optional,
             _ if is_pure_call(self.function, instruction) => Role::Optional,
             _ if node.is_speculatable() && node.attachments.get(MetadataKind::FloatMath).is_none() => Role::Free,
@@ -107,8 +188,7 @@ impl<'f> Survey<'f> {
                 break;
             }
         }
-        let point = self.positions.before(instruction);
-        let has_run = |&&call: &&Value| self.dominators.point_dominates(self.positions.after(call), point);
+        let has_run = |&&call: &&Value| self.exists(call, instruction);
         live.extend(self.pure_calls.iter().filter(has_run).take(MAX_PURE_CALLS));
         let mut layer: Vec<_> = live.iter().copied().collect();
         for _ in 0..MAX_DEPTH {

@@ -13,6 +13,7 @@ use thimble_ir::Traits;
 
 use crate::SymbolicPath;
 use crate::comparison::Canonical;
+use crate::effects::Answer;
 use crate::symbol::{Form, Operands};
 
 /// How many choices a path remembers.
@@ -61,12 +62,12 @@ impl SymbolicPath<'_> {
         self.choices[index].number
     }
 
-    /// Closes the open choices that some symbols rest on, and drops the leads that do the same for calls. If the
+    /// Closes the open choices that some symbols rest on, and likewise the answers of calls. If the
     /// original went by one, each of its paths could give it to another run of the result, and no run would fit all.
     pub(super) fn settle_choices(&mut self, tops: &[Symbol]) {
         let function = self.track(Side::Before).function;
-        let chooses = |lead: &crate::effects::Lead| function[lead.instruction].traits().contains(Traits::CHOOSES);
-        if self.choices.iter().all(|choice| choice.is_used[Side::After as usize]) && !self.leads.iter().any(chooses) {
+        let chooses = |it: &Answer| it.is_open && function[it.instruction].traits().contains(Traits::CHOOSES);
+        if self.choices.iter().all(|choice| choice.is_used[Side::After as usize]) && !self.answers.iter().any(chooses) {
             return;
         }
         let (mut pending, mut seen, mut numbers) = (tops.to_vec(), FxHashSet::default(), FxHashSet::default());
@@ -78,7 +79,7 @@ impl SymbolicPath<'_> {
             }
         }
         self.charge(seen.len() / 8);
-        self.leads.retain(|lead| !(chooses(lead) && seen.contains(&lead.result)));
+        self.answers.iter_mut().filter(|it| chooses(it) && seen.contains(&it.result)).for_each(|it| it.is_open = false);
         for choice in self.choices.iter_mut().filter(|choice| numbers.contains(&choice.number)) {
             choice.is_used[Side::After as usize] = true;
         }

@@ -28,6 +28,7 @@ use self::canonical::Modules;
 use self::metadata::Matcher;
 pub use self::mismatch::Mismatch;
 pub use self::pair::Pair;
+pub(crate) use self::pair::is_of_value;
 use self::promises::{Claim, Gain, Outcome};
 
 /// An original module and an optimizer's result. They may be one module.

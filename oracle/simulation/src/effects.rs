@@ -1,96 +1,121 @@
 //! The steps that run an instruction which is no jump, branch or switch.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Place, Progress, Side, Symbol, is_pure_call};
-use thimble_ir::{Model, Node, Op, POINTER_WIDTH, Traits, Type, Value};
-use thimble_semantics::{Flag, Special};
+use std::rc::Rc;
+
+use thimble_certificate::simulation::{
+    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_plain_access, is_pure_call,
+};
+use thimble_ir::{Inst, Model, Node, Op, Traits, Value};
+use thimble_semantics::{Attributes, Flag, ModRef, Special};
 use thimble_word::{Opcode, mask};
 
 use crate::SymbolicPath;
+use crate::accesses::is_transfer;
+use crate::address::{Extent, Location};
+use crate::memory::{Contents, Event, Write};
+use crate::objects::{Object, Voucher};
 use crate::path::{Stepped, require};
 use crate::sampling::Bound;
 use crate::symbol::{Form, Sort};
 
-/// An instruction that the original has run alone, and that the result may still run.
+/// A call without effects that the original has run.
 #[derive(Clone)]
-pub(super) struct Lead {
+pub(super) struct Answer {
     pub instruction: Value,
     operands: Vec<Symbol>,
     pub result: Symbol,
+    /// Whether a call of the result may still count as this one.
+    pub is_open: bool,
 }
 
 impl SymbolicPath<'_> {
     pub(super) fn run_original(&mut self) -> Stepped<Self> {
-        let (old, node) = self.next(Side::Before);
-        let is_harmless = node.is_removable() || *node.model() == Model::Assume;
-        require(is_harmless || self.always_goes_on(old), ObstacleKind::Unmatched)?;
-        self.is_doomed |= !is_harmless;
-        self.assume_defined(old);
-        if let Some(answer) = self.earlier_answer(old) {
-            // It leaves no lead, as a call of the result may answer otherwise.
-            self.advance(Side::Before, answer);
-            return Ok(Progress::Going);
-        }
-        // A second use of what is made anew each time, such as an alloca, would not be told from the first.
-        let inputs = self.start.inputs((Side::Before, old)).filter(|_| node.traits().contains(Traits::SPECULATABLE));
-        let (operands, is_free) = (self.operands(Side::Before), inputs.is_some());
-        if self.start.inputs((Side::Before, old)).is_none() {
-            // Its result will not show what it rests on.
-            self.settle_choices(&operands);
-        }
-        let result = match inputs {
-            Some(inputs) => self.computed(Side::Before, inputs),
-            None => self.execute(),
+        let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
+        let result = if is_plain_access(function, old) {
+            self.access_original()
+        } else if node.is_removable() || *node.model() == Model::Assume {
+            self.assume_defined(old);
+            self.compute_original()
+        } else {
+            require(
+                function.overwritten(old).is_some() && !node.traits().contains(Traits::TERMINATOR),
+                ObstacleKind::Unmatched,
+            )?;
+            self.assume_defined(old);
+            self.execute(Some(Side::Before))?
         };
-        if node.traits().contains(Traits::REPEATABLE) && !is_free {
-            self.leads.push(Lead { instruction: old, operands, result });
-        }
         self.advance(Side::Before, result);
         Ok(Progress::Going)
     }
 
-    /// What an equal pure call has given. The original may choose that this one gives the same.
-    fn earlier_answer(&self, call: Value) -> Option<Symbol> {
-        let (track, pair) = (self.track(Side::Before), &self.start.context.pair);
-        let operands =
-            |it: Value| track.function[it].operands.iter().map(|&operand| self.symbol(Side::Before, operand));
-        let is_equal = |&earlier: &Value| {
-            operands(earlier).eq(operands(call))
-                && pair.canonical(Side::Before, earlier) == pair.canonical(Side::Before, call)
-                && [earlier, call].iter().all(|&it| pair.is_told_in_full(Side::Before, it))
-        };
-        is_pure_call(track.function, call).then_some(())?;
-        Some(self.symbol(Side::Before, track.pure_calls_before(call).find(is_equal)?))
+    /// The result of the original's next instruction, which has no effect.
+    fn compute_original(&mut self) -> Symbol {
+        let (old, node) = self.next(Side::Before);
+        if let Some(answer) = self.earlier_answer(old) {
+            return answer;
+        }
+        let (inputs, operands) = (self.start.context.inputs((Side::Before, old)), self.operands(Side::Before));
+        if let Some(inputs) = inputs.filter(|_| node.traits().contains(Traits::SPECULATABLE)) {
+            return self.computed(Side::Before, inputs);
+        }
+        if inputs.is_none() {
+            // Its result will not show what it rests on.
+            self.settle_choices(&operands);
+        }
+        let result = self.result_of_original();
+        if node.traits().contains(Traits::REPEATABLE) {
+            let is_open = self.first_seen_write(old, &operands).is_none();
+            self.answers.push(Answer { instruction: old, operands, result, is_open });
+        }
+        result
     }
 
-    /// Whether undefined behaviour after an instruction of the original makes its effect void.
-    fn always_goes_on(&self, old: Value) -> bool {
+    /// What an equal call has given. The original may choose that this one gives the same, but then no call of the
+    /// result can count as this one.
+    fn earlier_answer(&self, call: Value) -> Option<Symbol> {
+        let (track, pair) = (self.track(Side::Before), &self.start.context.pair);
+        track.function.call(call).filter(|_| track.function[call].traits().contains(Traits::REPEATABLE))?;
+        let operands = |it: Value| self.symbols(Side::Before, &track.function[it].operands);
+        let is_alike = |earlier: Value| {
+            pair.canonical(Side::Before, earlier) == pair.canonical(Side::Before, call)
+                && [earlier, call].iter().all(|&it| pair.is_told_in_full(Side::Before, it))
+        };
+        if is_pure_call(track.function, call) {
+            let earlier = track.pure_calls_before(call).find(|&it| operands(it) == operands(call) && is_alike(it))?;
+            return Some(self.symbol(Side::Before, earlier));
+        }
+        let answers = self.answers.iter().filter(|_| track.function[call].traits().contains(Traits::READS));
+        answers.rev().find(|it| it.operands == operands(call) && is_alike(it.instruction)).map(|it| it.result)
+    }
+
+    /// Forgets the answers that rest on memory.
+    pub(super) fn forget_readings(&mut self) {
         let function = self.track(Side::Before).function;
-        function.access(old).is_some_and(|(_, access)| access.plain) || function.overwritten(old).is_some()
+        self.answers.retain(|answer| !function[answer.instruction].traits().contains(Traits::READS));
     }
 
     pub(super) fn run_result(&mut self, effort: Effort) -> Stepped<Self> {
-        let (new, node) = self.next(Side::After);
+        let ((new, node), function) = (self.next(Side::After), self.track(Side::After).function);
         let operands = self.operands(Side::After);
-        let result = match (&node.op, self.start.inputs((Side::After, new))) {
-            (Op::Integer(operator), _) if operator.opcode == Opcode::Freeze => {
-                let frozen = self.frozen(operands[0], node);
-                self.knowledge.assume_refinement(frozen, operands[0]);
-                frozen
+        let result = match (&node.op, self.start.context.inputs((Side::After, new))) {
+            (Op::Integer(operator), _) if operator.opcode == Opcode::Freeze => self.start.frozen(operands[0]),
+            _ if is_plain_access(function, new) => self.access_result(effort),
+            _ if is_transfer(function, new) && function.special(new) == Some(Special::MemSet) => {
+                self.fill_result(effort)?
             }
             _ if *node.model() == Model::Assume => {
-                let is_true = self.ask(effort, |inquiry| inquiry.holds(exactly(operands[0], 1)));
-                require(is_true, ObstacleKind::Undefined)?;
+                require(self.holds_exactly(operands[0], 1, effort), ObstacleKind::Undefined)?;
                 operands[0]
             }
             (_, Some(inputs)) => {
                 let is_defined = match self.trap(node, &operands) {
-                    Some(trap) => self.ask(effort, |inquiry| inquiry.holds(exactly(trap, 0))),
+                    Some(trap) => self.holds_exactly(trap, 0, effort),
                     None => self.start.context.pair.can_run_alone(new),
                 };
                 require(is_defined, ObstacleKind::Undefined)?;
                 self.computed(Side::After, inputs)
             }
-            _ if is_pure_call(self.track(Side::After).function, new) => {
+            _ if is_pure_call(function, new) => {
                 require(self.start.context.pair.can_run_alone(new), ObstacleKind::Unmatched)?;
                 self.start.unknown((Side::After, new))
             }
@@ -100,36 +125,64 @@ impl SymbolicPath<'_> {
         Ok(Progress::Going)
     }
 
-    pub(super) fn catch_up(&mut self, old: Value, effort: Effort) -> Stepped<Self> {
-        let number = self.leads.iter().rposition(|lead| lead.instruction == old).ok_or(ObstacleKind::Unmatched)?;
-        self.check_match([old, self.place[1]], [&self.leads[number].operands, &self.operands(Side::After)], effort)?;
-        // A second call could answer otherwise, so a lead serves once.
-        let lead = self.leads.remove(number);
-        self.advance(Side::After, lead.result);
+    pub(super) fn share(&mut self, old: Value, effort: Effort) -> Stepped<Self> {
+        let is_wanted = |answer: &Answer| answer.instruction == old && answer.is_open;
+        let number = self.answers.iter().rposition(is_wanted).ok_or(ObstacleKind::Unmatched)?;
+        self.check_match([old, self.place[1]], [&self.answers[number].operands, &self.operands(Side::After)], effort)?;
+        // A second call could answer otherwise, so an answer serves once.
+        self.answers[number].is_open = false;
+        self.advance(Side::After, self.answers[number].result);
+        Ok(Progress::Going)
+    }
+
+    /// Has the original's `freeze` give a value that is one of its choices.
+    pub(super) fn choose_frozen(&mut self, side: Side, value: Value, effort: Effort) -> Stepped<Self> {
+        let ((old, node), pair) = (self.next(Side::Before), &self.start.context.pair);
+        let exists = self.track(side).has_before(value, self.place[side as usize]);
+        require(node.op == Op::Integer(Opcode::Freeze.into()) && exists, ObstacleKind::Malformed)?;
+        require(pair.type_of(side, value) == pair.type_of(Side::Before, old), ObstacleKind::Malformed)?;
+        let (chosen, operand) = (self.symbol(side, value), self.symbol(Side::Before, node.operands[0]));
+        require(self.ask(effort, |it| it.is_settled(chosen) && it.refines(chosen, operand)), ObstacleKind::Operand(0))?;
+        self.settle_choices(&[chosen, operand]);
+        self.advance(Side::Before, chosen);
         Ok(Progress::Going)
     }
 
     pub(super) fn run_both(&mut self, effort: Effort) -> Stepped<Self> {
-        let ((old, node), height) = (self.next(Side::Before), self.knowledge.height());
-        require(self.debts.is_empty() || node.is_removable() || self.always_goes_on(old), ObstacleKind::Unmatched)?;
+        let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
+        require(!(is_plain_access(function, old) && function.is_load(old)), ObstacleKind::Unmatched)?;
         self.assume_defined(old);
         let [given, taken] = Side::BOTH.map(|side| self.operands(side));
-        self.check_match(self.place, [&given, &taken], effort).inspect_err(|_| self.knowledge.forget_from(height))?;
-        let result = self.execute();
-        let promise = self.callees_promise(result);
-        if !node.is_removable() {
-            self.leads.clear();
+        self.check_match(self.place, [&given, &taken], effort)?;
+        if !self.lets_doubts_pass(old) {
+            self.clear_doubts(effort)?;
         }
+        if let Some(write) = self.first_seen_write(old, &given) {
+            return Err(ObstacleKind::Memory(write.writer.0, write.writer.1));
+        }
+        let result = self.execute(None)?;
+        if !node.is_removable() {
+            self.answers.iter_mut().for_each(|answer| answer.is_open = false);
+        } else if node.traits().contains(Traits::REPEATABLE | Traits::READS) {
+            self.answers.push(Answer { instruction: old, operands: given, result, is_open: false });
+        }
+        Ok(self.go_on_together(result))
+    }
+
+    /// Takes both functions past an instruction that they have run.
+    fn go_on_together(&mut self, result: Symbol) -> Progress<Self> {
+        let ((old, node), promise) = (self.next(Side::Before), self.callees_promise(result));
+        let returns = self.track(Side::Before).function.call(old).is_none_or(|call| !call.has(Flag::NoReturn));
         Side::BOTH.into_iter().for_each(|side| self.bind(side, self.place[side as usize], result));
         if !node.traits().contains(Traits::TERMINATOR) {
             promise.into_iter().for_each(|bound| self.knowledge.assume(bound));
             Side::BOTH.into_iter().for_each(|side| self.advance(side, result));
-            return Ok(Progress::Going);
+            return if returns { Progress::Going } else { Progress::Forked(Vec::new()) };
         }
         let [old_successors, new_successors] =
             Side::BOTH.map(|side| self.track(side).function.successors(self.block(side)));
         let fork = |(old, new): (&thimble_ir::Successor, &thimble_ir::Successor)| {
-            let mut path = self.clone();
+            let mut path = self.forked();
             path.enter(Side::Before, old.edge);
             path.enter(Side::After, new.edge);
             path
@@ -137,7 +190,37 @@ impl SymbolicPath<'_> {
         let mut paths: Vec<_> = old_successors.iter().zip(new_successors).map(fork).collect();
         // An `invoke` has a result only on its normal edge.
         promise.into_iter().for_each(|bound| paths[0].knowledge.assume(bound));
-        Ok(Progress::Forked(paths))
+        Progress::Forked(paths)
+    }
+
+    /// A write of one function alone that an instruction of the original may show to anyone.
+    fn first_seen_write(&self, old: Value, operands: &[Symbol]) -> Option<&Write<'_>> {
+        let function = self.track(Side::Before).function;
+        let node = &function[old];
+        let is_hint = matches!(function.special(old), Some(Special::Assume | Special::DeclareScope));
+        let is_copy = function.overwritten(old).is_some()
+            && matches!(function.special(old), Some(Special::MemCopy | Special::MemMove));
+        let is_blind = (node.is_removable() && !node.traits().contains(Traits::READS))
+            || is_plain_access(function, old)
+            || (function.overwritten(old).is_some() && !is_copy)
+            || matches!(node.inst(), Some(Inst::LandingPad { .. }));
+        let leaves = node.op == Op::Return || matches!(node.inst(), Some(Inst::Resume));
+        let comes_back = function.call(old).is_some_and(|call| call.has(Flag::NoUnwind) && call.has(Flag::WillReturn));
+        let is_unseen = |write: &&Write<'_>| {
+            let is_local = self.objects(write.location.base).iter().all(|it| matches!(it, Object::Local(_)));
+            match () {
+                () if leaves => is_local,
+                () if is_copy => {
+                    self.are_apart(write.vouched(), (self.transfer(Side::Before, 1).location, Some(Voucher(None))))
+                }
+                () if self.is_hidden_from(old, write.vouched()) => is_local || comes_back,
+                () => {
+                    !node.traits().contains(Traits::EFFECT)
+                        && self.touches_only_strangers(old, operands, write.location, ModRef::all())
+                }
+            }
+        };
+        self.unshared().filter(|_| !is_blind && !is_hint).find(|write| !is_unseen(write))
     }
 
     /// A callee may promise more of its result than it did, which its own proof covers.
@@ -148,105 +231,119 @@ impl SymbolicPath<'_> {
         Some(Bound { symbol: result, intervals: promise.intervals[..].into(), allows_poison: true })
     }
 
-    /// Checks that an instruction of the result refines one of the original, on the operands that each has or had.
-    pub(super) fn check_match(
-        &self,
-        [old, new]: Place,
-        operands: [&[Symbol]; 2],
-        effort: Effort,
-    ) -> Result<(), ObstacleKind> {
-        let [before, after] = self.start.context.pair.functions();
-        let node = &after[new];
-        let is_same = match (&before[old].op, &node.op) {
-            (Op::Return, Op::Return) => operands[0].len() == operands[1].len(),
-            (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
-            _ => self.start.context.pair.matches([old, new]) && self.has_same_labels(old, new),
-        };
-        require(is_same && self.lives_as_long([old, new]), ObstacleKind::Unmatched)?;
-        for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {
-            let [old_demand, new_demand] =
-                [(before, old), (after, new)].map(|(function, it)| demand(function, it, number));
-            let is_demanded = !new_demand.is_empty() && new_demand != old_demand;
-            let (better, worse) = match is_demanded {
-                true => (self.start.restricted(better, new_demand), self.start.restricted(worse, old_demand)),
-                false => (better, worse),
-            };
-            let ty = before[before[old].operands[number]].ty;
-            let is_refined = ty == Type::METADATA
-                || ((!is_demanded || ty.width().is_some())
-                    && self.ask(effort, |inquiry| inquiry.refines(better, worse)));
-            require(is_refined && self.keeps_constant([old, new], number), ObstacleKind::Operand(number))?;
-        }
-        let is_scope = before.special(old) == Some(Special::DeclareScope);
-        let is_unique = before.call(old).is_some() && before[old].traits().contains(Traits::NO_COPY) && !is_scope;
-        require(
-            !is_unique || *self.start.context.partners.borrow_mut().entry(old).or_insert(new) == new,
-            ObstacleKind::Unmatched,
-        )
-    }
-
-    /// A lifetime marker makes an alloca begin dead, and `llvm.stackrestore` spares only those of the entry block.
-    fn lives_as_long(&self, [old, new]: Place) -> bool {
-        let [before, after] = Side::BOTH.map(|side| self.track(side));
-        (before.begins_dead(old) || !after.begins_dead(new)) && (after.is_static(new) || !before.is_static(old))
-    }
-
-    /// Some instructions go by how an operand is written: a lifetime marker does nothing to `poison`, and
-    /// `llvm.is.constant` is true of a literal. Another operand with a value as good does not refine those.
-    fn keeps_constant(&self, place: Place, operand: usize) -> bool {
-        let [old, new] = Side::BOTH.map(|side| {
-            let function = self.track(side).function;
-            let value = function[place[side as usize]].operands[operand];
-            let is_constant = function.as_constant(value).is_some() && function[value].ty != Type::METADATA;
-            is_constant.then(|| self.symbol(side, value))
-        });
-        let is_fixed = self.track(Side::Before).function[place[0]].traits().contains(Traits::FIXED_OPERANDS);
-        !is_fixed || old.is_none() || old == new
-    }
-
-    /// An `indirectbr` or `callbr` goes by the address of a block, and not by its place in the list.
-    fn has_same_labels(&self, old: Value, new: Value) -> bool {
-        let addresses = |side: Side, terminator: Value| {
-            let (track, pair) = (self.track(side), &self.start.context.pair);
-            let is_indirect = track.function[terminator].traits().contains(Traits::FIXED_EDGES);
-            let successors = track.function.successors(track.block_of(terminator)).iter().filter(move |_| is_indirect);
-            successors.map(move |successor| pair.address_number(side, track.function.target(successor.edge)))
-        };
-        addresses(Side::Before, old).eq(addresses(Side::After, new))
-    }
-
-    /// Assumes that an instruction of the original is not undefined on its present operands.
+    /// Assumes that the original's next instruction is not undefined on its operands.
     pub(super) fn assume_defined(&mut self, old: Value) {
         let function = self.track(Side::Before).function;
-        for operand in function.non_zero_operands(old) {
-            let intervals = [(1, mask(Sort::of(function[operand].ty).width()))].into();
-            self.knowledge.assume(Bound {
-                symbol: self.symbol(Side::Before, operand),
-                intervals,
-                allows_poison: false,
-            });
-        }
         let operands = self.symbols(Side::Before, &function[old].operands);
+        for operand in function.non_zero_operands(old) {
+            let (symbol, intervals) =
+                (self.symbol(Side::Before, operand), [(1, mask(Sort::of(function[operand].ty).width()))]);
+            self.knowledge.assume(Bound { symbol, intervals: intervals.into(), allows_poison: false });
+        }
         if let Some(trap) = self.trap(&function[old], &operands) {
-            self.knowledge.assume(exactly(trap, 0));
+            self.knowledge.assume(Bound::exactly(trap, 0));
+        }
+        let is_demanded = |number: usize| match function.call(old) {
+            Some(call) => number < call.arguments() && call.argument_is(number, Attributes::is_well_defined),
+            None if function[old].op == Op::Return => function.signature().promise.well_defined,
+            None => function.access(old).is_some_and(|(_, it)| it.size > Some(0)) && number + 1 == operands.len(),
+        };
+        (0..operands.len()).filter(|&number| is_demanded(number)).for_each(|it| self.assume_settled(operands[it]));
+        if self.moves_bytes(old) {
+            let pointers = if function.special(old) == Some(Special::MemSet) { 0..1 } else { 0..2 };
+            pointers.for_each(|argument| self.witness(self.transfer(Side::Before, argument)));
+        }
+    }
+
+    /// Whether the original's next instruction is this one, and is a `memcpy` or the like of at least one byte.
+    pub(super) fn moves_bytes(&self, old: Value) -> bool {
+        let function = self.track(Side::Before).function;
+        old == self.place[0] && is_transfer(function, old) && {
+            let length = function[old].operands[2];
+            let intervals = [(1, mask(Sort::of(function[length].ty).width()))].into();
+            let bound = Bound { symbol: self.symbol(Side::Before, length), intervals, allows_poison: true };
+            self.ask(Effort::Glance, |inquiry| inquiry.holds(bound))
         }
     }
 
     /// Whether a division is undefined.
-    fn trap(&self, node: &Node, operands: &[Symbol]) -> Option<Symbol> {
+    pub(super) fn trap(&self, node: &Node, operands: &[Symbol]) -> Option<Symbol> {
         let Op::Integer(operator) = node.op else { return None };
         operator.opcode.is_division().then(|| self.start.make(Form::Traps(operator.opcode), Sort::Integer(1), operands))
     }
 
-    /// Has the effect of the original's next instruction, and gives its result, which one run of the result may share.
-    fn execute(&mut self) -> Symbol {
-        let (old, node) = self.next(Side::Before);
-        self.write(old);
-        match (&node.op, self.start.inputs((Side::Before, old))) {
-            (_, Some(inputs)) => self.start.computed((Side::Before, old), &self.symbols(Side::Before, inputs), None),
-            (Op::Integer(_), _) => self.frozen(self.symbol(Side::Before, node.operands[0]), node),
-            _ => self.load(old).unwrap_or_else(|| self.start.unknown((Side::Before, old))),
+    /// Has the effect of the original's next instruction, which it runs alone or with the result, and gives its result.
+    fn execute(&mut self, owner: Option<Side>) -> Result<Symbol, ObstacleKind> {
+        let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
+        if is_plain_access(function, old) {
+            self.store_original(owner);
+        } else if let Some(write) = self.overwrite(owner)? {
+            self.record(write);
+        } else if node.traits().contains(Traits::WRITES) {
+            self.forget_readings();
+            self.history.push(Event::Effect(old, Rc::from(self.operands(Side::Before))));
         }
+        self.outdate_witnesses(old);
+        Ok(self.result_of_original())
+    }
+
+    /// What the original's next instruction writes, if it is a lifetime marker, a `memcpy` or the like.
+    fn overwrite(&self, owner: Option<Side>) -> Result<Option<Write<'static>>, ObstacleKind> {
+        let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
+        let Some((address, _)) = function.overwritten(old) else { return Ok(None) };
+        let (pointer, ty) =
+            (self.symbol(Side::Before, address), self.start.context.pair.type_of(Side::Before, address));
+        let mut voucher = Some(Voucher(None));
+        let (location, contents) = match function.special(old) {
+            Some(Special::MemSet) => {
+                (self.transfer(Side::Before, 0).location, Contents::Fill(self.symbol(Side::Before, node.operands[1])))
+            }
+            Some(Special::MemCopy | Special::MemMove) => (self.transfer(Side::Before, 0).location, Contents::Unknown),
+            special if function.allocation(address).is_some() => {
+                let starts = special == Some(Special::LifetimeStart);
+                self.start.context.lone_starts.borrow_mut().extend((starts && owner.is_some()).then_some(address));
+                (self.start.locate(pointer, ty, Extent::Whole), self.uninitialized(starts))
+            }
+            // Before LLVM 22 a marker may name anything.
+            _ => {
+                require(owner.is_none(), ObstacleKind::Unmatched)?;
+                voucher = None;
+                (self.start.locate(pointer, ty, Extent::Unknown), Contents::Unknown)
+            }
+        };
+        let contents = if location.extent == Extent::Unknown { Contents::Unknown } else { contents };
+        Ok(Some(Write { location, voucher, contents, owner, writer: (Side::Before, old) }))
+    }
+
+    /// What an alloca holds until it is written.
+    fn uninitialized(&self, is_alive: bool) -> Contents {
+        Contents::Fill(self.start.make(if is_alive { Form::Undef } else { Form::Poison }, Sort::Integer(8), &[]))
+    }
+
+    /// A symbol for the result of the original's next instruction, which one run of the result may share.
+    fn result_of_original(&mut self) -> Symbol {
+        let ((old, node), track) = (self.next(Side::Before), self.track(Side::Before));
+        let result = match (&node.op, self.start.context.inputs((Side::Before, old))) {
+            (_, Some(inputs)) => self.start.computed((Side::Before, old), &self.symbols(Side::Before, inputs), None),
+            (Op::Integer(_), _) => self.start.frozen(self.symbol(Side::Before, node.operands[0])),
+            _ => self.start.unknown((Side::Before, old)),
+        };
+        if track.function.allocation(old).is_some() {
+            let (location, contents) = (self.whole(old, result), self.uninitialized(!track.begins_dead(old)));
+            self.history.push(Event::Write(Write {
+                location,
+                voucher: None,
+                contents,
+                owner: None,
+                writer: (Side::Before, old),
+            }));
+        }
+        result
+    }
+
+    /// All of an alloca of the original that has a symbol.
+    pub(super) fn whole(&self, alloca: Value, symbol: Symbol) -> Location {
+        self.start.locate(symbol, self.start.context.pair.type_of(Side::Before, alloca), Extent::Whole)
     }
 
     /// The result of a computation that a function runs alone.
@@ -257,14 +354,6 @@ impl SymbolicPath<'_> {
         self.start.computed((side, value), &inputs, choice)
     }
 
-    fn frozen(&self, operand: Symbol, node: &Node) -> Symbol {
-        if self.pattern(operand).is_some() {
-            return operand;
-        }
-        let number = self.start.symbols.borrow().unused_number();
-        self.start.make(Form::Frozen(number), Sort::of(node.ty), &[operand])
-    }
-
     pub(super) fn operands(&self, side: Side) -> Vec<Symbol> {
         self.symbols(side, &self.next(side).1.operands)
     }
@@ -272,19 +361,4 @@ impl SymbolicPath<'_> {
     fn symbols(&self, side: Side, values: &[Value]) -> Vec<Symbol> {
         values.iter().map(|&value| self.symbol(side, value)).collect()
     }
-}
-
-/// The intervals outside which an argument or a returned value becomes poison, by the attributes that may differ.
-fn demand(function: &thimble_ir::Function, instruction: Value, operand: usize) -> &[(u128, u128)] {
-    const NON_NULL: &[(u128, u128)] = &[(1, u128::MAX >> (u128::BITS - POINTER_WIDTH))];
-    let attributes = function.call(instruction).map(|call| call.site.parameter(operand));
-    match function[instruction].op {
-        Op::Return => &function.signature().promise.intervals,
-        _ if attributes.is_some_and(|it| it.has(Flag::NonNull)) => NON_NULL,
-        _ => &[],
-    }
-}
-
-fn exactly(symbol: Symbol, pattern: u128) -> Bound {
-    Bound { symbol, intervals: [(pattern, pattern)].into(), allows_poison: false }
 }

@@ -1,56 +1,99 @@
 //! What is known on one path through two functions, and what follows from it.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Effort, Symbol};
-use thimble_ir::Value;
+use thimble_ir::{Inst, Value};
+use thimble_semantics::FloatOp;
 use thimble_smt::{Engine, Solver, Terms};
-use thimble_word::{Opcode, Operator, mask};
+use thimble_word::{Opcode, Operator, Predicate, Word, mask};
 
 use crate::sampling::{Bound, Question, Sampler};
 use crate::symbol::{Form, Sort, Symbols};
+use crate::unfolding::{Plan, Unfolding};
 use crate::world::World;
+
+/// How many bits the numbers of an example have, if that is possible.
+const SMALL_WIDTH: u32 = 12;
 
 /// How many steps a BDD may take, for less than a thorough effort.
 const GLANCE_STEPS: usize = 6_000;
 const QUICK_STEPS: usize = 40_000;
 
 /// How many definitions deep two symbols are compared operand by operand.
-const MAX_DEPTH: u32 = 12;
+const MAX_DEPTH: u32 = 200;
+/// How many of their parts the solver may be asked about in vain.
+const MAX_FAILURES: u32 = 4;
+/// How many symbols are marked for one that is settled.
+const MAX_SETTLED: usize = 24;
 
 /// It is cloned at each fork.
 #[derive(Clone, Default)]
 pub(crate) struct Knowledge {
-    bounds: Vec<Rc<Bound>>,
-    /// The symbols that a branch or switch has tested, and that so have one sample.
-    settled: Vec<Symbol>,
-    /// Each pair is a symbol and one that it refines.
-    refinements: Vec<(Symbol, Symbol)>,
+    pub bounds: Vec<Rc<Bound>>,
+    /// The symbols that have one sample, which is not poison; and the last of those that a branch or switch has tested.
+    settled: FxHashSet<Symbol>,
+    pub last_test: Option<Rc<Bound>>,
+    /// Each pair is a symbol and one that it is assumed to refine.
+    pub refinements: Vec<(Symbol, Symbol)>,
+    /// For a symbol, one that it has been shown to refine.
+    pub shown: RefCell<FxHashMap<Symbol, Symbol>>,
+    /// Pointers, with how many bytes their objects have from there on.
+    pub extents: Vec<(Symbol, u64)>,
 }
 
 impl Knowledge {
     pub fn assume(&mut self, bound: Bound) {
-        self.bounds.push(Rc::new(bound));
+        let is_same = |it: &Rc<Bound>| {
+            (it.symbol, &it.intervals, it.allows_poison) == (bound.symbol, &bound.intervals, bound.allows_poison)
+        };
+        if !self.bounds.last().is_some_and(is_same) {
+            self.bounds.push(Rc::new(bound));
+        }
     }
 
-    pub fn assume_tested(&mut self, bound: Bound) {
-        self.settled.push(bound.symbol);
-        self.assume(bound);
+    /// Assumes that a symbol has one sample, which is not poison. Nor is any operand that would have made it poison.
+    pub fn assume_settled(&mut self, symbols: &Symbols, symbol: Symbol) {
+        let mut pending = vec![symbol];
+        for _ in 0..MAX_SETTLED {
+            let Some(next) = pending.pop() else { return };
+            let expression = &symbols[next].expression;
+            let sources = match expression.form {
+                Form::Operation(operator) if operator.opcode == Opcode::Select => &expression.operands[..1],
+                Form::Operation(_) | Form::Restricted(_) | Form::Promised(_) => &expression.operands,
+                ref form if form.is_about_address() => &expression.operands,
+                _ => &[],
+            };
+            if symbols.pattern(next).is_none() && self.settled.insert(next) {
+                pending.extend(sources.iter().filter(|&&source| symbols[source].is_steady));
+            }
+        }
+    }
+
+    pub fn has_settled(&self, symbol: Symbol) -> bool {
+        self.settled.contains(&symbol)
+    }
+
+    pub fn assume_bytes(&mut self, pointer: Symbol, bytes: u64) {
+        self.extents.push((pointer, bytes));
     }
 
     pub fn assume_refinement(&mut self, new: Symbol, old: Symbol) {
         self.refinements.push((new, old));
     }
 
-    /// How many bounds it has, to come back to with [`Self::forget_from`].
-    pub fn height(&self) -> usize {
-        self.bounds.len()
+    pub fn size(&self) -> usize {
+        self.bounds.len() + self.settled.len() + self.shown.borrow().len()
     }
+}
 
-    pub fn forget_from(&mut self, height: usize) {
-        self.bounds.truncate(height);
-    }
+/// One comparison of two symbols, part by part.
+#[derive(Default)]
+struct Descent {
+    answers: FxHashMap<[Symbol; 2], bool>,
+    failures: u32,
 }
 
 /// Asks questions with one effort. An answer of no means only that yes is not shown.
@@ -80,7 +123,21 @@ impl Inquiry<'_> {
     }
 
     pub fn is_settled(&mut self, symbol: Symbol) -> bool {
-        self.knowledge.settled.contains(&symbol) || self.ask(Question::IsSettled(symbol))
+        self.knowledge.has_settled(symbol)
+            || self.symbols.pattern(symbol).is_some()
+            || match self.symbols.form(symbol) {
+                Form::Unknown(unknown) if !unknown.can_be_poison && !unknown.can_be_undef => true,
+                _ => self.ask(Question::IsSettled(symbol)),
+            }
+    }
+
+    pub fn answer(&mut self, question: &Question) -> bool {
+        match *question {
+            Question::Holds(ref bound) => self.holds(bound.clone()),
+            Question::Refines(new, old) => self.refines(new, old),
+            Question::IsSettled(symbol) => self.is_settled(symbol),
+            Question::IsImpossible => self.is_impossible(),
+        }
     }
 
     pub fn is_impossible(&mut self) -> bool {
@@ -88,36 +145,58 @@ impl Inquiry<'_> {
     }
 
     pub fn refines(&mut self, new: Symbol, old: Symbol) -> bool {
-        new == old || self.refines_within(new, old, MAX_DEPTH, &mut FxHashMap::default())
+        new == old || self.refines_within(new, old, 0, &mut Descent::default())
     }
 
-    fn refines_within(
-        &mut self,
-        new: Symbol,
-        old: Symbol,
-        depth: u32,
-        known: &mut FxHashMap<[Symbol; 2], bool>,
-    ) -> bool {
+    fn refines_within(&mut self, new: Symbol, old: Symbol, depth: u32, descent: &mut Descent) -> bool {
         let symbols = self.symbols;
-        let (better, worse) = (&symbols[new].expression, &symbols[old].expression);
-        if new == old || self.knowledge.refinements.contains(&(new, old)) {
+        let is_shown = self.knowledge.shown.borrow().get(&new) == Some(&old);
+        if new == old || is_shown || self.knowledge.refinements.contains(&(new, old)) {
             return true;
         }
-        if let Some(&answer) = known.get(&[new, old]).or((better.sort != worse.sort || depth == 0).then_some(&false)) {
+        let is_hopeless = symbols[new].expression.sort != symbols[old].expression.sort || depth == MAX_DEPTH;
+        if let Some(&answer) = descent.answers.get(&[new, old]).or(is_hopeless.then_some(&false)) {
             return answer;
         }
-        let mut operands = better.operands.iter().zip(&worse.operands);
-        let answer = match worse.form {
-            Form::Poison => true,
-            Form::Undef => self.holds(Bound { symbol: new, intervals: everything(better.sort), allows_poison: false }),
-            _ => {
-                // Every operation is monotone: better operands give a better result.
-                self.is_same_operation(new, old)
-                    && operands.all(|(&new, &old)| self.refines_within(new, old, depth - 1, known))
-                    || self.ask(Question::Refines(new, old))
+        self.solver.work += 1;
+        let answer = self.refines_by_parts(new, old, depth + 1, descent) || {
+            let answer = (depth == 0 || descent.failures < MAX_FAILURES) && self.ask(Question::Refines(new, old));
+            descent.failures += u32::from(!answer);
+            answer
+        };
+        if answer {
+            self.knowledge.shown.borrow_mut().insert(new, old);
+        }
+        *descent.answers.entry([new, old]).or_insert(answer)
+    }
+
+    /// Every operation is monotone: better operands give a better result.
+    fn refines_by_parts(&mut self, new: Symbol, old: Symbol, depth: u32, descent: &mut Descent) -> bool {
+        let symbols = self.symbols;
+        let (better, worse) = (&symbols[new].expression, &symbols[old].expression);
+        let (new_parts, old_parts) = (&better.operands[..], &worse.operands[..]);
+        let is_crossed = matches!((new_parts, old_parts), ([a, b], [c, d]) if a != c && b != d && (a == d || b == c));
+        let orders = match (&better.form, &worse.form) {
+            (_, Form::Poison) => return true,
+            (_, Form::Undef) => {
+                return self.holds(Bound { symbol: new, intervals: everything(better.sort), allows_poison: false });
+            }
+            (Form::Frozen(_), _) => return self.refines_within(new_parts[0], old, depth, descent),
+            (Form::Promised(kept), Form::Promised(given)) => [kept.iter().all(|it| given.implies(&it)), false],
+            (Form::Restricted(kept), Form::Restricted(given)) => [kept == given, false],
+            (_, Form::Promised(_) | Form::Restricted(_)) => {
+                return self.refines_within(new, old_parts[0], depth, descent);
+            }
+            (new_form, old_form) => {
+                let is_mirrored = is_mirror_image(new_form, old_form);
+                [!(is_crossed && is_mirrored) && self.is_same_operation(new, old), is_mirrored]
             }
         };
-        *known.entry([new, old]).or_insert(answer)
+        let mut all_refine = |pairs: &mut dyn Iterator<Item = (&Symbol, &Symbol)>| {
+            Iterator::all(&mut &mut *pairs, |(&new, &old)| self.refines_within(new, old, depth, descent))
+        };
+        (orders[0] && all_refine(&mut new_parts.iter().zip(old_parts)))
+            || (orders[1] && (is_crossed || !orders[0]) && all_refine(&mut new_parts.iter().rev().zip(old_parts)))
     }
 
     /// Whether the first would refine the second if it had the same operands.
@@ -130,7 +209,6 @@ impl Inquiry<'_> {
                     new.opcode == old.opcode
                         || (is_unsigned_form(*new, *old) && worse.operands.iter().all(|&it| self.is_natural(it)))
                 }
-                (Form::Restricted(new), Form::Restricted(old)) => new == old,
                 (Form::Opaque(new, choice), Form::Opaque(old, same)) => choice == same && old.allows(new),
                 _ => false,
             }
@@ -142,15 +220,12 @@ impl Inquiry<'_> {
     }
 
     fn ask(&mut self, question: Question) -> bool {
-        let effort = self.effort;
-        let mut attempt = |effort: Effort| {
-            let (terms, (assumptions, refiners)) = (Terms::default(), self.relevant(&question, effort));
-            let query =
-                terms.query(Sampler::new(self.symbols, self.world, refiners, &terms).deny(&question, &assumptions));
-            self.solver.is_impossible(query, engine(effort))
-        };
-        // Fewer assumptions are often easier, and what less effort shows must be shown again with more.
-        let is_shown = (effort == Effort::Thorough && attempt(Effort::Quick)) || attempt(effort);
+        let plans = Plan::all(self.symbols, self.knowledge, self.world, &question, self.effort);
+        let is_shown = plans.into_iter().any(|Plan { unfolding, assumptions, effort }| {
+            let terms = if unfolding.narrows { Terms::rewriting() } else { Terms::default() };
+            let mut sampler = Sampler::new(self.symbols, self.world, self.knowledge, unfolding, &terms);
+            self.solver.is_impossible(sampler.deny(&question, &assumptions), engine(effort))
+        });
         if !is_shown {
             self.unshown.get_or_insert(question);
         }
@@ -161,11 +236,15 @@ impl Inquiry<'_> {
     pub fn example(&mut self, question: &Question) -> Vec<(Value, Option<u128>)> {
         let assumptions: Vec<_> = self.knowledge.bounds.iter().rev().take(128).map(Rc::as_ref).collect();
         let terms = Terms::default();
-        let mut sampler = Sampler::new(self.symbols, self.world, FxHashMap::default(), &terms);
+        let mut sampler = Sampler::new(self.symbols, self.world, self.knowledge, Unfolding::default(), &terms);
         let formula = sampler.deny(question, &assumptions);
         let variables = sampler.variables();
         let wanted: Vec<_> = variables.iter().flat_map(|&(_, value, poison)| [value, poison.term()]).collect();
-        let found = self.solver.model(&terms, formula, &wanted).unwrap_or_default();
+        // A loop with a small bound can be run to its end.
+        let wide = variables.iter().map(|it| it.1).filter(|bits| bits.width() > SMALL_WIDTH);
+        let is_small = terms.all(wide.map(|bits| bits.unsigned_less(&terms.constant(bits.width(), 1 << SMALL_WIDTH))));
+        let mut formulas = [terms.all([formula, is_small]), formula].into_iter();
+        let found = formulas.find_map(|it| self.solver.model(&terms, it, &wanted)).unwrap_or_default();
         let assigned = |(&(value, ..), found): (&(Value, _, _), &[Option<u128>])| match found {
             [_, Some(1)] => Some((value, None)),
             _ => Some((value, Some(found[0]?))),
@@ -174,44 +253,35 @@ impl Inquiry<'_> {
     }
 }
 
-impl<'a> Inquiry<'a> {
-    /// The latest assumptions that share leaves with a question, or with those in turn; and the refiners to use.
-    fn relevant(&self, question: &Question, effort: Effort) -> (Vec<&'a Bound>, FxHashMap<Symbol, Symbol>) {
-        let (Knowledge { bounds, refinements, .. }, symbols) = (self.knowledge, self.symbols);
-        let (rounds, most) = if effort == Effort::Thorough { (4, 48) } else { (2, 12) };
-        let mut chosen: Vec<usize> = Vec::new();
-        let tops = match *question {
-            Question::Holds(Bound { symbol, .. }) | Question::IsSettled(symbol) => vec![symbol],
-            Question::Refines(new, old) => vec![new, old],
-            Question::IsImpossible => {
-                chosen.extend((0..bounds.len()).rev().take(if effort == Effort::Thorough { most / 3 } else { 1 }));
-                chosen.iter().map(|&number| bounds[number].symbol).collect()
-            }
-        };
-        let mut leaves: FxHashSet<_> =
-            tops.iter().flat_map(|&top| symbols[top].leaves.iter().copied().chain([top])).collect();
-        for _ in 0..rounds {
-            for &(new, old) in refinements {
-                let [new, old] = [new, old].map(|symbol| symbols.leaves_of_operand(symbol));
-                if new.iter().chain(&old).any(|leaf| leaves.contains(leaf)) {
-                    leaves.extend(new.into_iter().chain(old));
-                }
-            }
-            let is_related = |&number: &usize| {
-                !chosen.contains(&number)
-                    && symbols.leaves_of_operand(bounds[number].symbol).iter().any(|leaf| leaves.contains(leaf))
-            };
-            let related: Vec<_> = (0..bounds.len()).rev().filter(is_related).take(most - chosen.len()).collect();
-            leaves.extend(related.iter().flat_map(|&number| symbols.leaves_of_operand(bounds[number].symbol)));
-            chosen.extend(related);
+/// Whether the first form refines the second if their two operands change places.
+fn is_mirror_image(new: &Form, old: &Form) -> bool {
+    use Opcode::*;
+    match (new, old) {
+        (Form::Operation(new), Form::Operation(old)) if old.flags.contains(new.flags) => match old.opcode {
+            Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax => new.opcode == old.opcode,
+            ICmp(predicate) => new.opcode == ICmp(mirrored(predicate)),
+            _ => false,
+        },
+        (Form::Opaque(kept, choice), Form::Opaque(given, same)) => {
+            let commutes = matches!(old.instruction(), Some((Inst::Float(FloatOp::Add | FloatOp::Mul, _), ..)));
+            commutes && choice == same && given.allows(kept)
         }
-        // A refiner's samples hide what a symbol is computed from, which is worth it only for a `freeze` of `undef`.
-        let is_useful = |&&(new, old): &&(Symbol, Symbol)| match symbols.form(new) {
-            Form::Frozen(_) => !symbols[old].is_steady,
-            _ => matches!(symbols.form(old), Form::Unknown(_)),
-        };
-        let refiners = refinements.iter().filter(is_useful).map(|&(new, old)| (old, new)).collect();
-        (chosen.into_iter().map(|number| &*bounds[number]).collect(), refiners)
+        _ => false,
+    }
+}
+
+fn mirrored(predicate: Predicate) -> Predicate {
+    use Predicate::*;
+    match predicate {
+        Eq | Ne => predicate,
+        Ult => Ugt,
+        Ule => Uge,
+        Ugt => Ult,
+        Uge => Ule,
+        Slt => Sgt,
+        Sle => Sge,
+        Sgt => Slt,
+        Sge => Sle,
     }
 }
 

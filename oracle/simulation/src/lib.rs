@@ -1,37 +1,45 @@
 //! Checks that one function refines another that it shares no handle with, by a [`Simulation`].
 //!
 //! On a path from a cut point, each value of the original is a symbol with exactly its samples, and each value of the
-//! result refines its symbol. The result's memory refines the original's, as the two have the same effects in the same
-//! order on operands that do. The original may choose any edge at a branch, so all are followed; the result's branches
-//! must be shown to be defined. Both move between two arrivals, so if one goes on for ever, so does the other.
+//! result refines its symbol. The two have the same effects in the same order, on operands that refine each other, and
+//! wherever memory can be seen the result's refines the original's. The original may choose any edge at a branch, so all
+//! are followed; the result's branches must be shown to be defined. One function moves alone between two arrivals only
+//! while a rank falls, so if one goes on for ever, so does the other.
 
+mod accesses;
+mod address;
 mod choices;
 mod comparison;
 mod cut_point;
 mod effects;
 mod knowledge;
 mod loops;
+mod matching;
 mod memory;
+mod objects;
 mod path;
 mod sampling;
 mod symbol;
 mod track;
+mod unfolding;
 mod values;
 mod world;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{
-    CutPoint, Effort, Obstacle, ObstacleKind, Path, Place, Progress, Referee, Side, Simulation, Statement, Step,
+    CutPoint, Effort, Motion, Obstacle, ObstacleKind, Path, Place, Progress, Referee, Side, Simulation, Statement, Step,
 };
+use thimble_ir::Value;
 use thimble_smt::Solver;
 use thimble_symbolic::Aliases;
 
 pub use crate::comparison::{Comparison, Likeness, Mismatch, Pair};
 pub use crate::path::SymbolicPath;
 
+use crate::path::require;
 use crate::track::Track;
 use crate::world::World;
 
@@ -46,17 +54,28 @@ struct Context<'a> {
     world: World<'a>,
     solver: RefCell<Solver>,
     /// For each instruction of the original that must not be copied, the only one of the result that it may match.
-    partners: RefCell<FxHashMap<thimble_ir::Value, thimble_ir::Value>>,
+    partners: RefCell<FxHashMap<Value, Value>>,
+    /// The allocas whose lives the original has started alone, which is harmless only if the result's never end.
+    lone_starts: RefCell<FxHashSet<Value>>,
+    /// The allocas that are matched with one that has a lifetime marker.
+    marked_partners: RefCell<FxHashSet<Value>>,
+    /// Whether the original may free what a parameter points to.
+    freed: RefCell<FxHashMap<Value, bool>>,
 }
 
 impl<'a> Simulator<'a> {
     /// A checker. It starts Z3 only when a goal needs it.
     pub fn new(pair: Pair<'a>) -> Self {
-        let (solver, partners) = Default::default();
+        Self::assuming(pair, false)
+    }
+
+    /// A checker that may assume that no argument, loaded value or result of a call is `undef`.
+    pub fn assuming(pair: Pair<'a>, inputs_are_defined: bool) -> Self {
+        let (solver, partners, lone_starts, marked_partners, freed) = Default::default();
         let tracks = Side::BOTH.map(|side| Track::new(&pair, side));
         let aliases = Aliases::new(pair.functions()[0]);
-        let world = World::new(pair.types(), pair.functions());
-        Self(Rc::new(Context { pair, tracks, aliases, world, solver, partners }))
+        let world = World::new(pair.types(), pair.functions(), inputs_are_defined);
+        Self(Rc::new(Context { pair, tracks, aliases, world, solver, partners, lone_starts, marked_partners, freed }))
     }
 
     /// The same checker, which starts on no formula that is too large for what is left of so much work.
@@ -71,14 +90,18 @@ impl<'a> Simulator<'a> {
         let cut_points: FxHashMap<_, _> =
             simulation.cut_points.iter().map(|cut_point| (cut_point.place, cut_point)).collect();
         let starts_bare = cut_points.get(&start).is_some_and(|cut_point| cut_point.invariant.is_empty());
-        if !starts_bare || cut_points.len() != simulation.cut_points.len() {
+        let is_frank = simulation.assumes_defined_inputs || !self.0.world.inputs_are_defined;
+        if !starts_bare || !is_frank || cut_points.len() != simulation.cut_points.len() {
             return Err(ObstacleKind::Malformed.at(start));
         }
         if self.0.tracks[1].has_parallel_loop {
             return Err(ObstacleKind::LoopMark.at(start));
         }
-        self.0.partners.borrow_mut().clear();
-        simulation.cut_points.iter().try_for_each(|cut_point| self.check_cut_point(cut_point, &cut_points))
+        self.0.partners.take();
+        self.0.lone_starts.take();
+        simulation.cut_points.iter().try_for_each(|cut_point| self.check_cut_point(cut_point, &cut_points))?;
+        let lives_long = self.0.lone_starts.borrow().is_disjoint(&self.0.marked_partners.borrow());
+        if lives_long { Ok(()) } else { Err(ObstacleKind::Lifetime.at(start)) }
     }
 
     fn check_cut_point(&self, cut_point: &CutPoint, cut_points: &FxHashMap<Place, &CutPoint>) -> Result<(), Obstacle> {
@@ -88,20 +111,34 @@ impl<'a> Simulator<'a> {
         for &step in &cut_point.steps {
             let path = open.last_mut().ok_or(malformed)?;
             let place = path.place();
-            if step == Step::Arrive {
-                let invariant = &cut_points.get(&place).ok_or(malformed)?.invariant;
-                if !invariant.iter().all(|statement| path.shows(statement, Effort::Thorough)) {
-                    return Err(ObstacleKind::Invariant.at(place));
-                }
-            }
             let progress = path.take(step, Effort::Quick).or_else(|_| path.take(step, Effort::Thorough));
-            if let Progress::Forked(paths) = progress.map_err(|kind| kind.at(place))? {
+            let progress = progress.map_err(|kind| kind.at(place))?;
+            if step == Step::Arrive {
+                check_arrival(path, [cut_point, cut_points.get(&place).ok_or(malformed)?])
+                    .map_err(|kind| kind.at(place))?;
+            }
+            if let Progress::Forked(paths) = progress {
                 open.pop();
                 open.extend(paths.into_iter().rev());
             }
         }
         if open.is_empty() { Ok(()) } else { Err(malformed) }
     }
+}
+
+/// Checks that a path from the first cut point may end at the second.
+fn check_arrival(path: &SymbolicPath<'_>, [from, to]: [&CutPoint; 2]) -> Result<(), ObstacleKind> {
+    require(to.invariant.iter().all(|statement| path.shows(statement, Effort::Thorough)), ObstacleKind::Invariant)?;
+    if let Some(&(side, writer)) = path.unmatched_writes(&to.invariant).first() {
+        return Err(ObstacleKind::Memory(side, writer));
+    }
+    let falls_on_level = || match (&from.rank.measure, &to.rank.measure) {
+        (Some(first), Some(second)) => path.falls([first, second], Effort::Thorough),
+        (None, None) => path.motion() == Motion::Ending,
+        (Some(_), None) | (None, Some(_)) => false,
+    };
+    let falls = || to.rank.level < from.rank.level || to.rank.level == from.rank.level && falls_on_level();
+    require(path.motion() == Motion::Both || falls(), ObstacleKind::Stalled)
 }
 
 impl<'a> Referee for Simulator<'a> {

@@ -1,151 +1,327 @@
-//! What the original's memory is known to hold, so that the result may do without a load, or run one early.
+//! The memories of the two functions, as one history of what has happened since the cut point.
+//!
+//! Some memory at the cut point, with the shared events and the original's own writes, is exactly the original's. The
+//! same with the result's own writes is what the result's memory refines. So where neither has a write of its own, the
+//! result's memory refines the original's, and a call or the caller may look at it.
+//!
+//! A write becomes shared once the other function has made it too, and an unshared one is forgotten once a shared one
+//! has covered it. That is how stores are moved, merged, dropped and kept in registers.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol};
-use thimble_ir::{Node, Role, Traits, Type, Value};
-use thimble_semantics::Offset;
+use std::rc::Rc;
+
+use thimble_certificate::simulation::{Effort, Side, Symbol};
+use thimble_ir::{Shape, Type, Types, Value};
+use thimble_word::Opcode;
 
 use crate::SymbolicPath;
-use crate::path::{Stepped, require};
-use crate::symbol::{Form, Sort};
+use crate::address::{Extent, Location};
+use crate::objects::{Vouched, Voucher};
+use crate::symbol::{Form, Identity, Sort};
 
-/// How many accesses are remembered.
-const MAX_CELLS: usize = 32;
-/// Through how many `getelementptr`s an address is followed.
-const MAX_STEPS: usize = 8;
+/// How many events that are passed over count as one unit of work.
+const EVENTS_PER_WORK: usize = 32;
 
-/// Bytes that a plain load or store has touched, and that nothing has changed since.
-#[derive(Clone)]
-pub(super) struct Cell {
-    access: Value,
-    extent: Extent,
-    ty: Type,
-    contents: Symbol,
-    /// The stores since then that may have spared it only by their `!tbaa`, and so only for a load with a tag.
-    tagged_writers: Vec<(Value, Option<Extent>)>,
-}
-
+/// What a write leaves in its bytes.
 #[derive(Clone, Copy, PartialEq)]
-struct Extent {
-    base: Symbol,
-    /// The null pointers of all address spaces have one symbol.
-    address_space: u32,
-    offset: i32,
-    size: u16,
+pub(super) enum Contents {
+    Value(Type, Symbol),
+    /// This `i8` in each.
+    Fill(Symbol),
+    Unknown,
 }
 
-/// A load that the result has run ahead.
+#[derive(Clone, Copy)]
+pub(super) struct Write<'a> {
+    pub location: Location,
+    pub voucher: Option<Voucher<'a>>,
+    pub contents: Contents,
+    /// The function that alone has made it.
+    pub owner: Option<Side>,
+    /// The instruction that it is reported as.
+    pub writer: (Side, Value),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Read<'a> {
+    pub location: Location,
+    pub ty: Type,
+    pub contents: Symbol,
+    /// The function in whose memory it was seen.
+    pub reader: Side,
+    /// If it has one, the contents hold only for an access that promises as much.
+    pub premise: Option<Voucher<'a>>,
+}
+
 #[derive(Clone)]
-pub(super) struct Debt {
-    load: Value,
-    operands: Vec<Symbol>,
-    /// What the original's load is going to give.
-    result: Symbol,
-    /// What the original has written since.
-    writers: Vec<(Value, Option<Extent>)>,
+pub(super) enum Event<'a> {
+    Read(Read<'a>),
+    Write(Write<'a>),
+    /// Both have run an instruction that may write anywhere: the original's, on these operands.
+    Effect(Value, Rc<[Symbol]>),
 }
 
-impl SymbolicPath<'_> {
-    pub(super) fn borrow(&mut self) -> Stepped<Self> {
-        let (load, node) = self.next(Side::After);
-        require(
-            node.is_removable() && self.track(Side::After).function.access(load).is_some(),
-            ObstacleKind::Unmatched,
-        )?;
-        let result = self.start.unknown((Side::After, load));
-        self.debts.push(Debt { load, operands: self.operands(Side::After), result, writers: Vec::new() });
-        self.advance(Side::After, result);
-        Ok(Progress::Going)
-    }
-
-    pub(super) fn repay(&mut self, new: Value, effort: Effort) -> Stepped<Self> {
-        let number = self.debts.iter().position(|debt| debt.load == new).ok_or(ObstacleKind::Unmatched)?;
-        let (debt, old) = (&self.debts[number], self.place[0]);
-        self.check_match([old, new], [&self.operands(Side::Before), &debt.operands], effort)?;
-        let extent = self.extent(old).ok_or(ObstacleKind::Unmatched)?;
-        require(debt.writers.iter().all(|&writer| self.spares(writer, (old, extent))), ObstacleKind::Unmatched)?;
-        let result = self.debts.remove(number).result;
-        self.assume_defined(old);
-        self.advance(Side::Before, result);
-        Ok(Progress::Going)
-    }
-
-    fn spares(&self, (writer, written): (Value, Option<Extent>), (access, extent): (Value, Extent)) -> bool {
-        let precedes =
-            |low: Extent, high: Extent| i64::from(low.offset) + i64::from(low.size) <= i64::from(high.offset);
-        let has_same_base = |it: &Extent| (it.base, it.address_space) == (extent.base, extent.address_space);
-        written.filter(has_same_base).is_some_and(|it| precedes(it, extent) || precedes(extent, it))
-            || self.start.context.aliases.spares_object(writer, access)
-    }
-
-    /// The result of a plain load of the original, if that is what the instruction is.
-    pub(super) fn load(&mut self, load: Value) -> Option<Symbol> {
-        let function = self.track(Side::Before).function;
-        let node = &function[load];
-        let extent = self.extent(load).filter(|_| function.is_load(load) && !has_role(node, Role::Unknown))?;
-        let is_spared = |cell: &&Cell| cell.tagged_writers.iter().all(|&writer| self.spares(writer, (load, extent)));
-        let cell = self.cells.iter().rfind(|cell| cell.extent == extent && cell.ty == node.ty);
-        let known = cell.filter(is_spared).map(|cell| cell.contents);
-        let is_defined = node.promise().is_some_and(|promise| promise.well_defined);
-        let can_poison = !is_defined && has_role(node, Role::Poison);
-        let (contents, result);
-        if can_poison {
-            contents = known
-                .unwrap_or_else(|| self.start.make(Form::Unknown(self.start.anything(None)), Sort::of(node.ty), &[]));
-            result = self.start.unknown((Side::Before, load));
-            self.knowledge.assume_refinement(contents, result);
-        } else {
-            contents = known.unwrap_or_else(|| self.start.unknown((Side::Before, load)));
-            result = contents;
-        }
-        self.remember(Cell { access: load, extent, ty: node.ty, contents, tagged_writers: Vec::new() });
-        Some(result)
-    }
-
-    /// Forgets what an instruction of the original may overwrite, and remembers what it stores.
-    pub(super) fn write(&mut self, writer: Value) {
-        let function = self.track(Side::Before).function;
-        let node = &function[writer];
-        if !node.traits().contains(Traits::WRITES) {
-            return;
-        }
-        let written = self.extent(writer);
-        let mut cells = std::mem::take(&mut self.cells);
-        cells.retain(|cell| self.spares((writer, written), (cell.access, cell.extent)));
-        self.cells = cells;
-        let is_tagged = |access: Value| function.access_tag(access).is_some();
-        for cell in self.cells.iter_mut().filter(|cell| is_tagged(writer) && is_tagged(cell.access)) {
-            cell.tagged_writers.push((writer, written));
-        }
-        self.debts.iter_mut().for_each(|debt| debt.writers.push((writer, written)));
-        // What is stored under `!captures` is read back with fewer rights.
-        if let Some(extent) = written.filter(|_| !has_role(node, Role::Poison) && !has_role(node, Role::Unknown)) {
-            let (ty, contents) = (function[node.operands[0]].ty, self.symbol(Side::Before, node.operands[0]));
-            self.remember(Cell { access: writer, extent, ty, contents, tagged_writers: Vec::new() });
-        }
-    }
-
-    fn remember(&mut self, cell: Cell) {
-        self.cells.drain(..self.cells.len().saturating_sub(MAX_CELLS));
-        self.cells.push(cell);
-    }
-
-    /// Where a plain access of the original is about to go. Offsets are kept so small that no index wraps.
-    fn extent(&self, access: Value) -> Option<Extent> {
-        let function = self.track(Side::Before).function;
-        let (mut pointer, size) =
-            function.access(access).filter(|(_, access)| access.plain).map(|(it, how)| (it, how.size))?;
-        let address_space = function.types().address_space(function[pointer].ty)?;
-        (function.types().data_layout().index_width(address_space) >= 32).then_some(())?;
-        let mut offset = 0;
-        for _ in 0..MAX_STEPS {
-            let is_small = |step: &&Offset| step.strides.is_empty() && step.bytes.unsigned_abs() < 1 << 24;
-            let Some(step) = function.offset(pointer).filter(is_small) else { break };
-            (pointer, offset) = (function[pointer].operands[0], offset + step.bytes as i32);
-        }
-        Some(Extent { base: self.symbol(Side::Before, pointer), address_space, offset, size: size?.try_into().ok()? })
+impl<'a> Write<'a> {
+    pub fn vouched(&self) -> Vouched<'a> {
+        (self.location, self.voucher)
     }
 }
 
-fn has_role(node: &Node, role: Role) -> bool {
-    node.attachments.with_role(role).next().is_some()
+impl<'a> Event<'a> {
+    fn unshared(&self) -> Option<&Write<'a>> {
+        if let Self::Write(write @ Write { owner: Some(_), .. }) = self { Some(write) } else { None }
+    }
+}
+
+impl<'a> SymbolicPath<'a> {
+    /// The writes that only one function has made.
+    pub(super) fn unshared(&self) -> impl Iterator<Item = &Write<'a>> {
+        self.charge(self.history.len() / EVENTS_PER_WORK);
+        self.history.iter().filter_map(Event::unshared)
+    }
+
+    /// What a function's memory holds now, if that is known.
+    pub(super) fn look_up(&self, side: Side, wanted: Vouched<'_>, ty: Type) -> Option<Symbol> {
+        self.search(side, wanted, ty, true).or_else(|| self.constant_contents(wanted.0, ty))
+    }
+
+    /// Whether the original's bytes are just what a store of their value would leave. A load gives poison if one byte is.
+    pub(super) fn is_stored_whole(&self, wanted: Vouched<'_>, ty: Type) -> bool {
+        let is_settled = |contents: Symbol| self.ask(Effort::Glance, |inquiry| inquiry.is_settled(contents));
+        self.is_dense(ty)
+            && (self.search(Side::Before, wanted, ty, false).is_some()
+                || self.look_up(Side::Before, wanted, ty).is_some_and(is_settled))
+    }
+
+    /// Whether a type is a scalar without padding, which a store would leave `undef`.
+    fn is_dense(&self, ty: Type) -> bool {
+        let types = self.start.context.world.types;
+        types.scalar(ty) == ty && types.size(ty).is_some_and(|size| types.scalar_width(ty) == Some(8 * size))
+    }
+
+    /// What the last event that tells of a location says, unless a later one may have changed it.
+    fn search(&self, side: Side, wanted: Vouched<'_>, ty: Type, heeds_reads: bool) -> Option<Symbol> {
+        let history = &self.history;
+        self.charge(history.len() / EVENTS_PER_WORK);
+        let tells = |(number, event): (usize, &Event<'a>)| match event {
+            Event::Read(read) if heeds_reads && read.location == wanted.0 && read.ty == ty => {
+                self.serves(read, &history[..number], side, wanted).then_some((number, Some(read.contents)))
+            }
+            Event::Write(write) if write.owner != Some(side.other()) && write.location.covers(wanted.0) => {
+                Some((number, self.part(write, wanted.0, ty)))
+            }
+            Event::Read(_) | Event::Write(_) | Event::Effect(..) => None,
+        };
+        let found = history.iter().enumerate().rev().find_map(tells);
+        let since = found.and_then(|(number, contents)| Some((&history[number + 1..], contents?)));
+        let (later, contents) = since?;
+        let keeps = |event: &Event<'a>| {
+            self.spares(event, side, wanted) || self.writes_again(event, wanted.0, Contents::Value(ty, contents))
+        };
+        later.iter().all(keeps).then_some(contents)
+    }
+
+    /// Whether an event writes what a location holds, and goes either to just those bytes or to none of them.
+    fn writes_again(&self, event: &Event<'_>, location: Location, contents: Contents) -> bool {
+        let (Event::Write(write), Extent::Bytes(size)) = (event, location.extent) else { return false };
+        let is_aligned =
+            |location: Location| (size as u64).is_power_of_two() && self.alignment(location) >= size as u64;
+        write.contents == contents && is_aligned(write.location) && is_aligned(location)
+    }
+
+    /// Whether what was read after some events is what a function had there.
+    fn serves(&self, read: &Read<'_>, earlier: &[Event<'a>], side: Side, wanted: Vouched<'_>) -> bool {
+        let promises_as_much = |Voucher(premise): Voucher<'_>| {
+            let extends = |tag: &thimble_semantics::AccessTag| premise.is_some_and(|it| tag.steps.ends_with(&it.steps));
+            wanted.1.is_some_and(|Voucher(tag)| premise.is_none() || tag.is_some_and(extends))
+        };
+        let is_apart = |write: &Write<'_>| self.are_apart(write.vouched(), wanted);
+        read.premise.is_none_or(promises_as_much)
+            && (read.reader == side || earlier.iter().filter_map(Event::unshared).all(is_apart))
+    }
+
+    /// Whether an event leaves a location of one function's memory as it was.
+    fn spares(&self, event: &Event<'_>, side: Side, kept: Vouched<'_>) -> bool {
+        match event {
+            Event::Read(_) => true,
+            Event::Write(write) => write.owner == Some(side.other()) || self.are_apart(write.vouched(), kept),
+            Event::Effect(instruction, operands) => self.is_spared_by((*instruction, operands), kept),
+        }
+    }
+
+    /// The value of a type that some of a write's bytes hold.
+    fn part(&self, write: &Write<'_>, location: Location, ty: Type) -> Option<Symbol> {
+        let (start, world) = (&self.start, &self.start.context.world);
+        let fills_its_bytes = matches!(ty, Type::Integer(width) if width.is_multiple_of(8));
+        match write.contents {
+            Contents::Value(stored, value) if stored == ty && write.location == location => Some(value),
+            Contents::Value(Type::Integer(stored), value) if fills_its_bytes && stored.is_multiple_of(8) => {
+                // Bytes have neither a whole value's provenance, nor one choice of `undef` for all of them.
+                let is_plain = start.symbols.borrow()[value].is_steady && !start.symbols.borrow()[value].has_origin;
+                let (width, below) = (ty.width()?, 8 * (location.offset - write.location.offset) as u32);
+                let shift = if world.types.data_layout().big_endian { stored - width - below } else { below };
+                let shifted = || start.operate(Opcode::LShr, stored, &[value, start.integer(stored, shift.into())]);
+                is_plain.then(|| start.operate(Opcode::Trunc, width, &[if shift == 0 { value } else { shifted() }]))
+            }
+            Contents::Fill(byte) => {
+                let form = start.symbols.borrow().form(byte).clone();
+                match form {
+                    Form::Poison => Some(start.make(Form::Poison, Sort::of(ty), &[])),
+                    Form::Undef if ty.width().is_some() => Some(start.make(Form::Undef, Sort::of(ty), &[])),
+                    Form::Integer(0) if ty == Type::POINTER && world.null_is_unique && world.pointers_are_addresses => {
+                        Some(start.make(Form::Integer(0), Sort::Pointer, &[]))
+                    }
+                    Form::Integer(byte) if fills_its_bytes => {
+                        Some(start.integer(ty.width()?, byte * (u128::MAX / 255)))
+                    }
+                    _ => (ty == Type::Integer(8)).then_some(byte),
+                }
+            }
+            Contents::Value(..) | Contents::Unknown => None,
+        }
+    }
+
+    /// An integer that a constant variable holds.
+    fn constant_contents(&self, location: Location, ty: Type) -> Option<Symbol> {
+        let pair = &self.start.context.pair;
+        let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
+        let (Identity::Global(name), Type::Integer(width)) = (unknown.identity, ty) else { return None };
+        let anchor = self.start.addresses.borrow().anchor(location).clone();
+        let offset = u64::try_from(location.offset).ok().filter(|_| anchor.indices.is_empty() && anchor.far == 0)?;
+        let pattern = integer_at(pair.global(&name)?.0.types(), &*pair.constant_contents(&name)?, offset, ty)?;
+        Some(self.start.integer(width, pattern))
+    }
+
+    /// Adds a write, and shares all that it lets be shared.
+    pub(super) fn write(&mut self, write: Write<'a>) {
+        self.cut(write.location);
+        let Some(side) = write.owner else { return self.push_shared(write) };
+        let opposite = self.unshared().filter(|other| other.owner == Some(side.other()));
+        let ends: Vec<_> = opposite.filter_map(|other| other.location.span_beside(write.location)).flatten().collect();
+        for piece in self.pieces(write, &ends) {
+            if !self.share_with_earlier(side, piece) && !self.share_if_idle(side, piece) {
+                self.history.push(Event::Write(piece));
+            }
+        }
+    }
+
+    /// Cuts the unshared writes where a location begins and ends, so that each piece is all inside or all outside it.
+    fn cut(&mut self, location: Location) {
+        for number in (0..self.history.len()).rev() {
+            let Some(&write) = self.history[number].unshared() else { continue };
+            if let Some(ends) = location.span_beside(write.location) {
+                let pieces = self.pieces(write, &ends);
+                self.history.splice(number..=number, pieces.into_iter().map(Event::Write));
+            }
+        }
+    }
+
+    fn pieces(&self, write: Write<'a>, ends: &[i64]) -> Vec<Write<'a>> {
+        let Some([low, high]) = write.location.span_beside(write.location) else { return vec![write] };
+        let mut ends: Vec<_> =
+            ends.iter().copied().filter(|end| (low..high).contains(end)).chain([low, high]).collect();
+        ends.sort_unstable();
+        ends.dedup();
+        let piece = |ends: &[i64]| {
+            let location = Location { offset: ends[0], extent: Extent::Bytes(ends[1] - ends[0]), ..write.location };
+            let contents = match write.contents {
+                Contents::Value(Type::Integer(_), _) => {
+                    let ty = Type::Integer(8 * (ends[1] - ends[0]) as u32);
+                    self.part(&write, location, ty).map_or(Contents::Unknown, |part| Contents::Value(ty, part))
+                }
+                Contents::Value(..) | Contents::Unknown => Contents::Unknown,
+                fill @ Contents::Fill(_) => fill,
+            };
+            Write { location, contents, ..write }
+        };
+        if ends.len() > 2 { ends.windows(2).map(piece).collect() } else { vec![write] }
+    }
+
+    /// Counts a write of one function as made when the other function made it. Nothing in between may tell the difference.
+    fn share_with_earlier(&mut self, side: Side, write: Write<'a>) -> bool {
+        let is_counterpart = |other: &&Write<'_>| other.owner == Some(side.other()) && other.location == write.location;
+        let found = self
+            .history
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(number, it)| Some((number, *it.unshared().filter(is_counterpart)?)));
+        let Some((number, earlier)) = found else { return false };
+        let (old, new) = if side == Side::Before { (write, earlier) } else { (earlier, write) };
+        let moved = (write.location, old.voucher.or(new.voucher));
+        if !self.history[number + 1..].iter().all(|event| self.spares(event, side, moved))
+            || !self.refines_write(&new, &old)
+        {
+            return false;
+        }
+        // What this function has read since then came before its write.
+        let later = self.history.split_off(number + 1);
+        let is_stale = |read: &Read<'a>| read.reader == side && !self.are_apart(moved, (read.location, read.premise));
+        let later: Vec<_> =
+            later.into_iter().filter(|event| !matches!(event, Event::Read(read) if is_stale(read))).collect();
+        self.history.pop();
+        self.push_shared(old);
+        self.history.extend(later);
+        true
+    }
+
+    /// Shares a write that the other function need not make, as its memory already holds something as good or as bad.
+    fn share_if_idle(&mut self, side: Side, write: Write<'a>) -> bool {
+        let is_poison = |symbol: Symbol| *self.start.symbols.borrow().form(symbol) == Form::Poison;
+        let contents = match (write.contents, side) {
+            (Contents::Value(ty, _), _) if !self.is_dense(ty) => return false,
+            (Contents::Value(ty, _), Side::After) if !self.is_stored_whole(write.vouched(), ty) => return false,
+            (Contents::Value(_, value) | Contents::Fill(value), Side::Before) if is_poison(value) => write.contents,
+            (Contents::Value(ty, value), _) => {
+                let Some(present) = self.look_up(side.other(), write.vouched(), ty) else { return false };
+                let (old, new) = if side == Side::Before { (value, present) } else { (present, value) };
+                if !self.ask(Effort::Glance, |inquiry| inquiry.refines(new, old)) {
+                    return false;
+                }
+                Contents::Value(ty, old)
+            }
+            (Contents::Fill(_) | Contents::Unknown, _) => return false,
+        };
+        self.push_shared(Write { contents, ..write });
+        true
+    }
+
+    /// Whether the first of two writes to one location leaves something that refines what the second does.
+    fn refines_write(&self, new: &Write<'_>, old: &Write<'_>) -> bool {
+        let values = match (new.contents, old.contents) {
+            (Contents::Fill(new), Contents::Fill(old)) => Some((new, old)),
+            (Contents::Value(ty, _), _) | (_, Contents::Value(ty, _)) => {
+                self.part(new, new.location, ty).zip(self.part(old, old.location, ty))
+            }
+            _ => None,
+        };
+        values.is_some_and(|(new, old)| self.ask(Effort::Thorough, |inquiry| inquiry.refines(new, old)))
+    }
+
+    /// Adds a shared write, and forgets the unshared writes that it covers.
+    fn push_shared(&mut self, write: Write<'a>) {
+        self.charge(self.history.len() / EVENTS_PER_WORK);
+        self.history.retain(|event| event.unshared().is_none_or(|other| !write.location.covers(other.location)));
+        self.history.push(Event::Write(Write { owner: None, ..write }));
+    }
+}
+
+/// The integer of a type that is written at an offset in a constant.
+fn integer_at(types: &Types, constant: &thimble_ir::Expression, offset: u64, ty: Type) -> Option<u128> {
+    use thimble_ir::Form;
+    match (&constant.form, types.shape(constant.ty)) {
+        (Form::Integer(pattern), _) => (offset == 0 && constant.ty == ty).then_some(*pattern),
+        (Form::Bytes(bytes), _) if ty == Type::Integer(8) => {
+            bytes.get(usize::try_from(offset).ok()?).map(|&it| it.into())
+        }
+        (Form::Aggregate(elements), Some(&Shape::Array { element, .. })) => {
+            let stride = types.stride(element).filter(|&stride| stride > 0 && types.is_size_known(element))?;
+            integer_at(types, elements.get(usize::try_from(offset / stride).ok()?)?, offset % stride, ty)
+        }
+        (Form::Aggregate(fields), Some(Shape::Structure { .. })) if types.is_size_known(constant.ty) => {
+            let inside = |number: usize| Some((number, offset.checked_sub(types.field_offset(constant.ty, number)?)?));
+            let (number, offset) = (0..fields.len()).rev().find_map(inside)?;
+            integer_at(types, &fields[number], offset, ty)
+        }
+        _ => None,
+    }
 }

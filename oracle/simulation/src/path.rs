@@ -4,20 +4,23 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Place, Progress, Side, Statement, Step, Symbol};
-use thimble_ir::{Block, Edge, Node, Op, Value};
+use thimble_certificate::simulation::{
+    Effort, Expr, Motion, ObstacleKind, Path, Place, Progress, Side, Statement, Step, Symbol,
+};
+use thimble_ir::{Block, Edge, Node, Op, Type, Value};
 use thimble_semantics::FastMath;
 
+use crate::accesses::Access;
+use crate::address::Extent;
 use crate::choices::Choice;
-use crate::cut_point::is_well_formed;
-use crate::effects::Lead;
+use crate::effects::Answer;
 use crate::knowledge::{Inquiry, Knowledge};
 use crate::loops::EndingLoops;
-use crate::memory::{Cell, Debt};
+use crate::memory::Event;
 use crate::sampling::{Bound, Question};
 use crate::symbol::{Form, Sort};
 use crate::track::Track;
-use crate::values::{Named, Start};
+use crate::values::{Named, Start, Subject};
 
 pub(super) type Stepped<W> = Result<Progress<W>, ObstacleKind>;
 
@@ -29,15 +32,18 @@ pub struct SymbolicPath<'a> {
     /// The values that have been computed since the cut point.
     renewed: FxHashMap<Named, Symbol>,
     pub(super) knowledge: Knowledge,
-    pub(super) cells: Vec<Cell>,
-    pub(super) leads: Vec<Lead>,
-    pub(super) debts: Vec<Debt>,
+    pub(super) history: Vec<Event<'a>>,
+    /// The accesses of the original whose objects are still there.
+    pub(super) witnesses: Vec<Access>,
+    /// The accesses of the result that are not yet shown to be defined.
+    pub(super) doubts: Vec<Access>,
+    /// Its other instructions that are not, each with what would show it.
+    pub(super) ventures: Vec<(Value, Question)>,
+    pub(super) answers: Vec<Answer>,
     pub(super) choices: Vec<Choice>,
     has_moved: [bool; 2],
     /// For each function and each reading of the marks, the loop that must end, if it has stayed in one since the cut point.
     ending_loops: [EndingLoops; 2],
-    /// Whether the original has had an effect that the result has not, so that only undefined behaviour can follow.
-    pub(super) is_doomed: bool,
     /// What the last step failed to show.
     unshown: RefCell<Option<Question>>,
 }
@@ -46,21 +52,30 @@ impl<'a> SymbolicPath<'a> {
     pub(super) fn new(start: Start<'a>, place: Place) -> Self {
         let tracks = &start.context.tracks;
         let ending_loops = [0, 1].map(|side| tracks[side].ending_loops(tracks[side].block_of(place[side])));
-        let (renewed, knowledge, cells, leads, debts, choices, has_moved, is_doomed, unshown) = Default::default();
+        let (renewed, knowledge, history, witnesses, doubts, ventures, answers, choices, has_moved, unshown) =
+            Default::default();
+        let start = Rc::new(start);
         Self {
-            start: Rc::new(start),
+            start,
             place,
             renewed,
             knowledge,
-            cells,
-            leads,
-            debts,
+            history,
+            witnesses,
+            doubts,
+            ventures,
+            answers,
             choices,
             has_moved,
             ending_loops,
-            is_doomed,
             unshown,
         }
+    }
+
+    /// A copy, for one of the paths that go on from here.
+    pub(super) fn forked(&self) -> Self {
+        self.charge((self.renewed.len() + self.knowledge.size() + self.history.len() + self.witnesses.len()) / 32);
+        self.clone()
     }
 
     pub(super) fn track(&self, side: Side) -> &Track<'a> {
@@ -91,6 +106,11 @@ impl<'a> SymbolicPath<'a> {
         let answer = ask(&mut inquiry);
         self.unshown.replace(inquiry.unshown);
         answer
+    }
+
+    /// Whether a symbol is shown to have one bit pattern, and so to be neither poison nor `undef`.
+    pub(super) fn holds_exactly(&self, symbol: Symbol, pattern: u128, effort: Effort) -> bool {
+        self.ask(effort, |inquiry| inquiry.holds(Bound::exactly(symbol, pattern)))
     }
 
     pub(super) fn bind(&mut self, side: Side, value: Value, symbol: Symbol) {
@@ -135,17 +155,22 @@ impl<'a> SymbolicPath<'a> {
     }
 
     /// That the condition of an edge's source selects it, if there is one.
-    fn selection(&self, side: Side, edge: Edge) -> Option<Bound> {
+    pub(super) fn selection(&self, side: Side, edge: Edge) -> Option<Bound> {
         let track = self.track(side);
         let condition = track.function.condition(track.function.source(edge))?;
         self.charge(track.function.successor_numbers(edge).len());
         Some(Bound { symbol: self.symbol(side, condition), intervals: track.selecting(edge), allows_poison: false })
     }
 
-    pub(super) fn assume_taken(&mut self, side: Side, edge: Edge) {
-        if let Some(bound) = self.selection(side, edge) {
-            self.knowledge.assume_tested(bound);
-        }
+    pub(super) fn assume_settled(&mut self, symbol: Symbol) {
+        self.knowledge.assume_settled(&self.start.symbols.borrow(), symbol);
+    }
+
+    /// Assumes what a branch or switch has found, which is defined only if its condition is settled.
+    pub(super) fn assume_tested(&mut self, bound: Bound) {
+        self.assume_settled(bound.symbol);
+        self.knowledge.assume(bound);
+        self.knowledge.last_test = self.knowledge.bounds.last().cloned();
     }
 
     fn run(&mut self, side: Side, effort: Effort) -> Stepped<Self> {
@@ -183,14 +208,38 @@ impl<'a> SymbolicPath<'a> {
             self.settle_choices(&[condition]);
         }
         let is_undefined = matches!(self.start.symbols.borrow().form(condition), Form::Undef | Form::Poison);
+        Ok(Progress::Forked(if is_undefined { Vec::new() } else { self.on_each_edge(side, Self::assume_tested) }))
+    }
+
+    /// A path for each edge out of a branch or switch, which is told what selects that edge.
+    fn on_each_edge(&self, side: Side, assume: impl Fn(&mut Self, Bound)) -> Vec<Self> {
         let fork = |&edge: &Edge| {
-            self.charge(self.renewed.len() / 16 + self.knowledge.height() / 16);
-            let mut path = self.clone();
-            path.assume_taken(side, edge);
+            let mut path = self.forked();
+            assume(&mut path, self.selection(side, edge).expect("it is at a branch or switch"));
             path.enter(side, edge);
             path
         };
-        Ok(Progress::Forked(function.outgoing(block).iter().filter(|_| !is_undefined).map(fork).collect()))
+        self.track(side).function.outgoing(self.block(side)).iter().map(fork).collect()
+    }
+
+    /// Runs the result's next instruction, and leaves open whether that is defined. Nothing is assumed of that.
+    fn venture(&mut self) -> Stepped<Self> {
+        let ((new, node), operands) = (self.next(Side::After), self.operands(Side::After));
+        if let Some(trap) = self.trap(node, &operands) {
+            self.ventures.push((new, Question::Holds(Bound::exactly(trap, 0))));
+            self.advance(Side::After, self.start.computed((Side::After, new), &operands, None));
+            return Ok(Progress::Going);
+        }
+        // The result tests something that refines the symbol, which tells of the symbol only if that has one sample.
+        require(
+            self.is_at_decision(Side::After) && self.start.symbols.borrow()[operands[0]].is_steady,
+            ObstacleKind::Undefined,
+        )?;
+        let assume = |path: &mut Self, bound: Bound| {
+            path.ventures.push((new, Question::IsSettled(bound.symbol)));
+            path.knowledge.assume(Bound { allows_poison: true, ..bound });
+        };
+        Ok(Progress::Forked(self.on_each_edge(Side::After, assume)))
     }
 
     fn follow(&mut self, edge: Edge, effort: Effort) -> Stepped<Self> {
@@ -211,15 +260,14 @@ impl<'a> SymbolicPath<'a> {
     }
 
     fn identify(&mut self, new: Value, old: Value, effort: Effort) -> Stepped<Self> {
-        require(self.shows(&Statement::Stands(new, old), effort), ObstacleKind::Unmatched)?;
-        self.bind(Side::After, new, self.symbol(Side::Before, old));
+        require(self.shows(&Statement::Stands(new, old.into()), effort), ObstacleKind::Unmatched)?;
+        self.bind(Side::After, new, self.evaluate(&old.into()).ok_or(ObstacleKind::Malformed)?);
         Ok(Progress::Going)
     }
 
     /// If the result stays for ever in a loop that must end, the original does so too.
-    fn arrive(&self) -> Stepped<Self> {
-        require(self.has_moved == [true; 2], ObstacleKind::Stalled)?;
-        require(self.debts.is_empty(), ObstacleKind::Unmatched)?;
+    fn arrive(&mut self, effort: Effort) -> Stepped<Self> {
+        self.clear_doubts(effort)?;
         let [old, new] = self.ending_loops;
         let keeps_promise =
             old.iter().zip(new).all(|(old, new)| old.is_some() || new.is_none()) || self.start.context.pair.must_end();
@@ -234,11 +282,21 @@ impl Path for SymbolicPath<'_> {
     }
 
     fn symbol(&self, side: Side, value: Value) -> Symbol {
-        self.renewed.get(&(side, value)).copied().unwrap_or_else(|| self.start.initial((side, value)))
+        self.renewed.get(&(side, value)).copied().unwrap_or_else(|| self.start.initial(Subject::Value((side, value))))
     }
 
     fn pattern(&self, symbol: Symbol) -> Option<u128> {
         self.start.symbols.borrow().pattern(symbol)
+    }
+
+    fn evaluate(&self, expr: &Expr) -> Option<Symbol> {
+        self.start.context.type_of(expr, self.place[0])?;
+        self.start.express(expr, &|name| self.anticipate(name))
+    }
+
+    fn address(&self, pointer: Symbol) -> (u32, i64) {
+        let location = self.start.locate(pointer, Type::POINTER, Extent::Unknown);
+        (location.anchor, location.offset)
     }
 
     fn take(&mut self, step: Step, effort: Effort) -> Stepped<Self> {
@@ -247,35 +305,52 @@ impl Path for SymbolicPath<'_> {
         match step {
             Step::Impossible if self.ask(effort, |inquiry| inquiry.is_impossible()) => Ok(Progress::Forked(Vec::new())),
             Step::Impossible => Err(ObstacleKind::Reachable),
-            Step::Run(Side::Before) => self.run(Side::Before, effort),
-            Step::Fork(Side::Before) => self.fork(Side::Before, effort),
-            _ if self.is_doomed => Err(ObstacleKind::Unmatched),
             Step::Run(side) => self.run(side, effort),
             Step::Fork(side) => self.fork(side, effort),
             Step::Both => self.run_both(effort),
-            Step::CatchUp(old) => self.catch_up(old, effort),
-            Step::Borrow => self.borrow(),
-            Step::Repay(new) => self.repay(new, effort),
+            Step::Share(old) => self.share(old, effort),
+            Step::Equate(side, earlier) => self.equate(side, earlier, effort),
+            Step::Choose(side, value) => self.choose_frozen(side, value, effort),
             Step::Identify(new, old) => self.identify(new, old, effort),
+            Step::Venture => self.venture(),
             Step::Follow(edge) => self.follow(edge, effort),
-            Step::Arrive => self.arrive(),
+            Step::Arrive => self.arrive(effort),
         }
     }
 
     fn shows(&self, statement: &Statement, effort: Effort) -> bool {
         self.charge(1);
-        let old = |value: Value| self.symbol(Side::Before, value);
-        let refines = |better: Symbol, worse: Symbol| self.ask(effort, |inquiry| inquiry.refines(better, worse));
-        is_well_formed(&self.start.context, statement, self.place)
-            && match *statement {
-                Statement::Stands(new, value) => refines(self.symbol(Side::After, new), old(value)),
-                Statement::Same(value, other) => old(value) == old(other),
-                Statement::Refines(better, worse) => refines(old(better), old(worse)),
-                Statement::Within(value, ref intervals) => {
-                    let bound = Bound { symbol: old(value), intervals: intervals[..].into(), allows_poison: true };
-                    self.ask(effort, |inquiry| inquiry.holds(bound))
-                }
+        self.unshown.take();
+        self.start.context.is_well_formed(statement, self.place) && self.verify(statement, effort) == Some(true)
+    }
+
+    fn doubts(&self) -> Vec<Value> {
+        let open = self.ventures.iter().filter(|(_, question)| !self.ask(Effort::Glance, |it| it.answer(question)));
+        self.doubts.iter().map(|doubt| doubt.instruction).chain(open.map(|&(new, _)| new)).collect()
+    }
+
+    fn unmatched_writes(&self, invariant: &[Statement]) -> Vec<(Side, Value)> {
+        let differing = |statement: &Statement| match *statement {
+            Statement::Differs(writer) if self.start.context.is_well_formed(statement, self.place) => {
+                self.region(writer)
             }
+            _ => None,
+        };
+        let regions: Vec<_> = invariant.iter().filter_map(differing).collect();
+        let unmatched = self.unshared().filter(|write| !regions.iter().any(|region| region.covers(write.location)));
+        unmatched.map(|write| write.writer).collect()
+    }
+
+    fn motion(&self) -> Motion {
+        match self.has_moved {
+            [true, true] => Motion::Both,
+            [true, false] if self.start.context.pair.must_end() || self.ending_loops[0][0].is_some() => Motion::Ending,
+            [false, _] | [true, false] => Motion::Stalled,
+        }
+    }
+
+    fn falls(&self, measures: [&Expr; 2], effort: Effort) -> bool {
+        self.is_lower(measures, effort) == Some(true)
     }
 
     fn example(&self) -> Vec<(Value, Option<u128>)> {

@@ -6,17 +6,21 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
-use thimble_ir::Value;
-use thimble_semantics::Site;
+use thimble_ir::{Inst, Value};
+use thimble_semantics::{Cast, Domain, Site};
 use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::{Origin, Sample, Symbolic, within};
-use thimble_word::{Bit, Opcode, Word};
+use thimble_word::{Bit, Flags, Opcode, Operator, Word};
 
-use crate::symbol::{Expression, Form, Identity, Intervals, Sort, Symbols};
+use crate::knowledge::Knowledge;
+use crate::symbol::{Expression, Form, Identity, Intervals, Sort, Source, Symbols};
+use crate::unfolding::Unfolding;
 use crate::world::World;
 
 /// For how many samples of a leaf an assumption is stated.
 const MAX_DRAWS: usize = 4;
+/// After so many operations the rest are taken to be arbitrary. That bounds every formula.
+const MAX_OPERATIONS: usize = 2_000;
 
 /// That every sample of a symbol is in some intervals.
 #[derive(Clone, Debug)]
@@ -25,6 +29,12 @@ pub(crate) struct Bound {
     pub intervals: Intervals,
     /// Whether a sample may be poison instead.
     pub allows_poison: bool,
+}
+
+impl Bound {
+    pub fn exactly(symbol: Symbol, pattern: u128) -> Self {
+        Self { symbol, intervals: [(pattern, pattern)].into(), allows_poison: false }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,8 +62,9 @@ pub(super) struct Sampler<'a, 't> {
     symbols: &'a Symbols,
     world: &'a World<'a>,
     terms: &'t Terms,
-    /// For a symbol, one that refines it, and whose samples may so stand for its own.
-    refiners: FxHashMap<Symbol, Symbol>,
+    knowledge: &'a Knowledge,
+    unfolding: Unfolding,
+    operations: usize,
     samples: FxHashMap<Symbol, Vec<Sample<'t>>>,
     /// How often the original's value has named each symbol.
     matched: FxHashMap<Symbol, usize>,
@@ -65,11 +76,23 @@ impl<'a, 't> Sampler<'a, 't> {
     pub fn new(
         symbols: &'a Symbols,
         world: &'a World<'a>,
-        refiners: FxHashMap<Symbol, Symbol>,
+        knowledge: &'a Knowledge,
+        unfolding: Unfolding,
         terms: &'t Terms,
     ) -> Self {
-        let (samples, matched, draws) = Default::default();
-        Self { symbols, world, terms, refiners, samples, matched, draws, formula: terms.truth(true) }
+        let (samples, matched, draws, operations) = Default::default();
+        Self {
+            symbols,
+            world,
+            terms,
+            knowledge,
+            unfolding,
+            operations,
+            samples,
+            matched,
+            draws,
+            formula: terms.truth(true),
+        }
     }
 
     /// The formula that the answer is no, although the assumptions hold.
@@ -96,6 +119,11 @@ impl<'a, 't> Sampler<'a, 't> {
                 self.assert(is_bounded(&sample, bound));
             }
         }
+        for (pointer, bytes) in std::mem::take(&mut self.unfolding.extents) {
+            let sample = self.sample(pointer, Pick::Draw(0));
+            let has_bytes = self.has_bytes(&sample, bytes);
+            self.assert(sample.poison.not().and(&has_bytes));
+        }
         self.formula
     }
 
@@ -103,7 +131,9 @@ impl<'a, 't> Sampler<'a, 't> {
     pub fn variables(&self) -> Vec<(Value, Term<'t>, Truth<'t>)> {
         let variable = |(&symbol, samples): (&Symbol, &Vec<Sample<'t>>)| match self.symbols.form(symbol) {
             Form::Unknown(unknown) => match unknown.identity {
-                Identity::Numbered(_, value) => Some((symbol, (value?, samples[0].bits, samples[0].poison))),
+                Identity::Numbered(_, Source::Value(value)) => {
+                    Some((symbol, (value, samples[0].bits, samples[0].poison)))
+                }
                 _ => None,
             },
             _ => None,
@@ -123,15 +153,18 @@ impl<'a, 't> Sampler<'a, 't> {
     }
 
     fn sample(&mut self, symbol: Symbol, pick: Pick) -> Sample<'t> {
-        self.choose(symbol, pick, !self.symbols[symbol].is_large())
+        self.choose(symbol, pick, self.unfolding.unfolds(self.symbols, symbol) && self.operations < MAX_OPERATIONS)
     }
 
     fn choose(&mut self, symbol: Symbol, pick: Pick, unfolds: bool) -> Sample<'t> {
         let (entry, taken) = (&self.symbols[symbol], self.samples.get(&symbol).map_or(0, Vec::len));
         let is_leaf = !(unfolds && entry.expression.is_computed());
+        let is_steady = entry.is_steady || self.knowledge.has_settled(symbol);
+        let has_refiner = self.unfolding.refiners.contains_key(&symbol);
         match pick {
-            _ if entry.is_steady && taken > 0 => self.samples[&symbol][0],
+            _ if is_steady && taken > 0 => self.samples[&symbol][0],
             Pick::Any => self.new_sample(symbol, pick, unfolds),
+            _ if is_steady && !has_refiner => self.new_sample(symbol, pick, unfolds),
             Pick::Matching if taken > 0 => {
                 if unfolds {
                     // The result counted the occurrences in here too.
@@ -142,7 +175,7 @@ impl<'a, 't> Sampler<'a, 't> {
                 self.samples[&symbol][(*count - 1).min(taken - 1)]
             }
             Pick::Draw(draw) if taken > 0 => self.samples[&symbol][draw.min(taken - 1)],
-            Pick::Matching if !is_leaf && !self.refiners.contains_key(&symbol) => self.compute(symbol, pick),
+            Pick::Matching if !is_leaf && !has_refiner => self.compute(symbol, pick),
             Pick::Matching => self.in_draw(symbol, 0, unfolds),
             Pick::Draw(draw) => self.in_draw(symbol, draw, unfolds),
         }
@@ -155,9 +188,9 @@ impl<'a, 't> Sampler<'a, 't> {
         }
         let expression = &self.symbols[symbol].expression;
         // Taking the refiner out keeps two that refine each other from going round in a circle.
-        let sample = if let Some(refiner) = self.refiners.remove(&symbol) {
+        let sample = if let Some(refiner) = self.unfolding.refiners.remove(&symbol) {
             let better = self.sample(refiner, Pick::Draw(draw));
-            self.refiners.insert(symbol, refiner);
+            self.unfolding.refiners.insert(symbol, refiner);
             let sample = Sample { poison: better.poison.or(&self.terms.unknown_truth()), ..better };
             self.constrain(symbol, &sample);
             sample
@@ -181,28 +214,48 @@ impl<'a, 't> Sampler<'a, 't> {
                 let (operand, arbitrary) = (self.sample(expression.operands[0], pick), self.arbitrary(symbol));
                 Sample { poison: arbitrary.poison, ..Sample::select(&operand.poison, &arbitrary, &operand) }
             }
-            _ if unfolds && expression.form.is_in_bounds() => {
+            _ if unfolds && self.is_worked_out(expression) => {
                 self.address(expression, pick).unwrap_or_else(|| self.arbitrary(symbol))
             }
             _ => self.arbitrary(symbol),
         };
+        self.assert(sample.poison.and(&self.terms.truth(self.knowledge.has_settled(symbol))).not());
         self.samples.entry(symbol).or_default().push(sample);
         sample
     }
 
-    /// A sample of an `inbounds` address. Only its base and its constant indices are told.
+    fn is_worked_out(&self, expression: &Expression) -> bool {
+        expression.form.is_in_bounds() || self.unfolding.computes_addresses && expression.form.is_about_address()
+    }
+
+    /// A sample of an address. Unless addresses are computed, only its base and its constant indices are told.
     fn address(&mut self, expression: &Expression, pick: Pick) -> Option<Sample<'t>> {
-        let (inst, result, types) = expression.form.instruction()?;
+        let ((inst, result, types), is_exact) = (expression.form.instruction()?, self.unfolding.computes_addresses);
+        types.iter().try_for_each(|ty| ty.width().map(drop))?;
+        self.operations += 1;
         let mut operands = vec![self.sample(expression.operands[0], pick)];
         for (&index, ty) in expression.operands.iter().zip(types).skip(1) {
-            operands.push(match self.symbols.pattern(index) {
-                Some(pattern) => self.constant(Sort::of(*ty), pattern, false),
-                None => Sample::number(self.terms.variable(ty.width()?)),
+            operands.push(match is_exact || self.symbols.pattern(index).is_some() {
+                true => self.sample(index, pick),
+                // An index that is poison is among the reasons for poison that the step then leaves open.
+                false => Sample::number(self.terms.variable(ty.width()?)),
             });
         }
         let site = Site { types: self.world.types, environment: self.world.environment, result, operands: types };
-        // An index that is poison is among the reasons for poison that the step leaves open.
-        Symbolic::new(self.terms).run(&site, inst, &operands).ok()
+        let mut domain = Symbolic::new(self.terms);
+        domain.computes_addresses = is_exact;
+        let mut sample = domain.run(&site, inst, &operands).ok()?;
+        if expression.sort != Sort::Pointer {
+            // Whatever its width, the integer is based on the pointer wherever that can matter.
+            let is_based = self.world.integers_have_origins && matches!(inst, Inst::Cast(Cast::PointerToInteger));
+            sample.provenance = if is_based { operands[0].provenance.or(Origin::default()) } else { Origin::default() };
+        }
+        Some(sample)
+    }
+
+    fn has_bytes(&self, pointer: &Sample<'t>, bytes: u64) -> Truth<'t> {
+        let is_plain = self.world.pointers_are_addresses && !self.world.environment.null_is_valid;
+        Symbolic::new(self.terms).has_bytes(pointer, bytes, false, !is_plain)
     }
 
     fn constant(&self, sort: Sort, pattern: u128, poison: bool) -> Sample<'t> {
@@ -215,9 +268,14 @@ impl<'a, 't> Sampler<'a, 't> {
             Form::Unknown(unknown) => unknown.can_be_poison,
             form => !matches!(form, Form::Undef | Form::Frozen(_)),
         };
+        let has_bounds = expression.sort == Sort::Pointer && self.unfolding.computes_addresses;
+        let provenance = Origin {
+            is_singled_out: self.symbols[symbol].has_origin.then(|| terms.unknown_truth()),
+            bounds: has_bounds.then(|| [(); 2].map(|()| terms.variable(Sort::Pointer.width()))),
+        };
         let sample = Sample {
             poison: if can_be_poison { terms.unknown_truth() } else { terms.truth(false) },
-            provenance: Origin(self.symbols[symbol].has_origin.then(|| terms.unknown_truth())),
+            provenance,
             bits: terms.variable(expression.sort.width()),
         };
         self.constrain(symbol, &sample);
@@ -231,23 +289,34 @@ impl<'a, 't> Sampler<'a, 't> {
             if !unknown.intervals.is_empty() {
                 self.assert(sample.poison.or(&within(&sample.bits, &unknown.intervals)));
             }
+            if unknown.bytes > 0 && sample.provenance.bounds.is_some() {
+                self.assert(sample.poison.or(&self.has_bytes(sample, unknown.bytes)));
+            }
         }
     }
 
     fn compute(&mut self, symbol: Symbol, pick: Pick) -> Sample<'t> {
         let (entry, mut domain) = (&self.symbols[symbol], Symbolic::new(self.terms));
         let expression = &entry.expression;
+        self.operations += 1;
         let samples: Vec<_> = expression.operands.iter().map(|&operand| self.sample(operand, pick)).collect();
+        let [yes, no] = [1, 0].map(|pattern| self.constant(Sort::Integer(1), pattern, false));
         match expression.form {
             Form::Restricted(ref intervals) => samples[0].poisoned_if(&within(&samples[0].bits, intervals).not()),
+            Form::Promised(_) => samples[0].poisoned_if(&self.terms.unknown_truth()),
+            Form::HasBytes(bytes) => {
+                Sample::select(&self.has_bytes(&samples[0], bytes), &yes, &no).poisoned_if(&samples[0].poison)
+            }
             Form::Traps(opcode) => {
                 domain.operate(self.world.types, opcode.into(), &samples, samples[0].bits.width());
-                let [yes, no] = [1, 0].map(|pattern| self.constant(expression.sort, pattern, false));
                 Sample::select(&domain.undefined, &yes, &no)
             }
             Form::Operation(operator) => {
                 let mut result = domain.operate(self.world.types, operator, &samples, expression.sort.width());
-                self.assert(domain.lemmas);
+                match self.as_polynomial(operator, &samples) {
+                    Some(bits) => result.bits = bits,
+                    None => self.assert(domain.lemmas),
+                }
                 // An integer is based on every pointer that went into computing it.
                 if entry.has_origin && operator.opcode != Opcode::Select {
                     result.provenance = samples.iter().fold(Origin::default(), |all, it| all.or(it.provenance));
@@ -258,9 +327,21 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
+    /// The same bits as an operator gives where it is defined and gives no poison, in terms that a ring has laws for.
+    fn as_polynomial(&self, operator: Operator, samples: &[Sample<'t>]) -> Option<Term<'t>> {
+        let [Sample { bits: left, .. }, Sample { bits: right, .. }] = samples else { return None };
+        match operator.opcode {
+            Opcode::Or if operator.flags.contains(Flags::DISJOINT) && self.unfolding.has_sums => Some(left.add(right)),
+            Opcode::URem if self.unfolding.has_quotients => Some(left.sub(&left.udiv(right).mul(right))),
+            Opcode::SRem if self.unfolding.has_quotients => Some(left.sub(&left.sdiv(right).mul(right))),
+            _ => None,
+        }
+    }
+
     /// Equal bits make two values alike only if they are based on the same object.
     fn are_alike(&self, new: &Sample<'t>, old: &Sample<'t>, sort: Sort) -> Truth<'t> {
-        let [new_origin, old_origin] = [new, old].map(|it| it.provenance.0.unwrap_or(self.terms.truth(false)));
+        let [new_origin, old_origin] =
+            [new, old].map(|it| it.provenance.is_singled_out.unwrap_or(self.terms.truth(false)));
         let is_null = old.bits.is_zero().and(&self.terms.truth(sort == Sort::Pointer && self.world.null_is_unique));
         new.bits.equals(&old.bits).and(&new_origin.xor(&old_origin).not().or(&is_null.and(&new_origin.not())))
     }

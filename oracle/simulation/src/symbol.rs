@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, POINTER_WIDTH, Type, Value};
-use thimble_semantics::{Cast, GepFlags};
+use thimble_semantics::{Attributes, Cast, GepFlags};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
 
 use crate::comparison::Canonical;
 
-/// As an operand, an expression with more nodes than this is taken to be arbitrary. That bounds every formula.
+/// An expression with more nodes than this is taken to be arbitrary, unless a goal is about its parts.
 const MAX_SIZE: u32 = 32;
 /// The same for a condition, which tells nothing unless it is unfolded.
 const MAX_CONDITION_SIZE: u32 = 160;
@@ -62,6 +62,10 @@ pub(crate) enum Form {
     Traps(Opcode),
     /// Its operand where that is in these intervals, and otherwise poison.
     Restricted(Intervals),
+    /// Its operand where that keeps these promises, and otherwise poison. Which it is stays open.
+    Promised(Rc<Attributes>),
+    /// Whether so many bytes from its operand on lie in one object, be that alive or not.
+    HasBytes(u64),
     /// The result of the `freeze` of this number.
     Frozen(u32),
     /// An instruction that computes its result from its operands, and from the choice of this number if it makes one.
@@ -81,6 +85,15 @@ impl Form {
         if let (Inst::Gep(gep), Type::Pointer(_), _) = self.instruction()? { Some(gep.flags) } else { None }
     }
 
+    /// Whether it is a `getelementptr` that gives one pointer, or the address of one as an integer.
+    pub fn is_about_address(&self) -> bool {
+        self.address_flags().is_some()
+            || matches!(
+                self.instruction(),
+                Some((Inst::Cast(Cast::PointerToInteger | Cast::PointerToAddress), Type::Integer(_), _))
+            )
+    }
+
     /// Whether it is an `inbounds` address, which is null only if its base is.
     pub fn is_in_bounds(&self) -> bool {
         self.address_flags().is_some_and(|flags| flags.contains(GepFlags::INBOUNDS))
@@ -97,12 +110,25 @@ pub(crate) struct Unknown {
     pub can_be_poison: bool,
     /// Whether it is an integer that may be based on a pointer.
     pub has_origin: bool,
+    /// For a pointer that is not poison, how many bytes its object has from there on, at least.
+    pub bytes: u64,
+    /// And what its address is a multiple of.
+    pub alignment: u64,
+}
+
+/// Where an unknown value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// It is an instance of this value of the original.
+    Value(Value),
+    Memory,
+    Elsewhere,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Identity {
-    /// Unlike any other. It may be an instance of a value of the original.
-    Numbered(u32, Option<Value>),
+    /// Unlike any other.
+    Numbered(u32, Source),
     Global(std::sync::Arc<str>),
     Constant(Rc<Canonical>),
     Block(usize),
@@ -139,7 +165,10 @@ impl Entry {
 impl Expression {
     /// Whether its samples are computed from those of its operands.
     pub fn is_computed(&self) -> bool {
-        matches!(self.form, Form::Operation(_) | Form::Traps(_) | Form::Restricted(_))
+        matches!(
+            self.form,
+            Form::Operation(_) | Form::Traps(_) | Form::Restricted(_) | Form::Promised(_) | Form::HasBytes(_)
+        )
     }
 
     /// The operands that say something of its samples.
@@ -192,8 +221,7 @@ impl Symbols {
         let are_operands_steady = operands.iter().all(|&operand| self[operand].is_steady);
         let is_steady = match &expression.form {
             Form::Undef => false,
-            // Of these, only a `getelementptr` is known to make no `undef` of its own.
-            form @ Form::Opaque(..) => are_operands_steady && form.address_flags().is_some(),
+            form @ Form::Opaque(..) => are_operands_steady && keeps_steady(form),
             Form::Unknown(unknown) => !unknown.can_be_undef,
             Form::Frozen(_) => true,
             _ => are_operands_steady,
@@ -226,8 +254,28 @@ impl Symbols {
         if self[symbol].is_large() { [symbol].into_iter().collect() } else { self[symbol].leaves.clone() }
     }
 
+    /// The field that an `extractvalue` reads, if an `insertvalue` has put it there.
+    fn inserted(&mut self, mut aggregate: Symbol, indices: &[u32]) -> Option<Symbol> {
+        loop {
+            let Expression { form, operands, .. } = &self[aggregate].expression;
+            let (Inst::InsertValue(place), ..) = form.instruction()? else { return None };
+            if place == indices {
+                return Some(operands[1]);
+            }
+            place.iter().zip(indices).any(|(one, other)| one != other).then_some(())?;
+            aggregate = operands[0];
+        }
+    }
+
     /// A simpler symbol with the same samples.
     fn folded(&mut self, Expression { form, sort, operands }: &Expression) -> Option<Symbol> {
+        if let Some((Inst::ExtractValue(indices), ..)) = form.instruction() {
+            return self.inserted(operands[0], indices);
+        }
+        if let Form::Restricted(intervals) = form {
+            let is_inside = |pattern| intervals.iter().any(|&(low, high)| (low..=high).contains(&pattern));
+            return self.pattern(operands[0]).is_some_and(is_inside).then_some(operands[0]);
+        }
         let Form::Operation(operator) = *form else { return None };
         if operator.opcode == Opcode::Select {
             return self.pattern(operands[0]).map(|pattern| operands[if pattern == 1 { 1 } else { 2 }]);
@@ -240,4 +288,12 @@ impl Symbols {
         let form = if outcome.poison { Form::Poison } else { Form::Integer(outcome.value.pattern()) };
         (!outcome.undefined).then(|| self.make(form, *sort, &[]))
     }
+}
+
+/// Whether an opaque form is known to make no `undef` of its own. What it chooses is part of the form.
+fn keeps_steady(form: &Form) -> bool {
+    form.is_about_address()
+        || form.instruction().is_some_and(|(inst, ..)| {
+            matches!(inst, Inst::ExtractValue(_) | Inst::InsertValue(_) | Inst::FloatCompare(..) | Inst::Float(..))
+        })
 }

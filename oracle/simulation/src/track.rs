@@ -1,12 +1,14 @@
 //! One of the two functions, with the checker's own analyses of it.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Side, is_pure_call};
-use thimble_ir::{Block, Edge, Function, MetadataKind, Model, Op, Type, Value};
+use thimble_ir::{Block, Constant, Edge, Form, Function, Inst, MetadataKind, Model, Op, Type, Value};
 use thimble_semantics::Special;
 use thimble_symbolic::Subject;
-use thimble_word::mask;
+use thimble_word::{Opcode, mask};
 
 use crate::Pair;
 use crate::loops::{EndingLoops, ending_loops};
@@ -26,8 +28,10 @@ pub(super) struct Track<'a> {
     assumptions: Vec<Vec<Value>>,
     /// For each block, the loops around it that must end.
     ending_loops: Vec<EndingLoops>,
-    /// The allocas that a `llvm.lifetime.start` names, whether or not it ever runs.
-    marked_allocas: FxHashSet<Value>,
+    /// The allocas that a `llvm.lifetime.start` names, whether or not it ever runs; and those that an `end` names.
+    marked_allocas: [FxHashSet<Value>; 2],
+    /// The values that may be `undef` even if no input is.
+    own_undefs: OnceCell<FxHashSet<Value>>,
     /// For each callee, its pure calls. Each comes before those that it dominates.
     pure_calls: FxHashMap<Value, Vec<Value>>,
     /// Whether a loop promises that its accesses are independent, which no proof follows.
@@ -55,7 +59,8 @@ impl<'a> Track<'a> {
             |&block: &Block| pair.mentions_loop_property(side, block, "llvm.loop.parallel_accesses");
         let has_parallel_loop =
             function.blocks().iter().any(is_marked_parallel) || function.all_instructions().any(is_parallel);
-        let (marked_allocas, pure_calls) = (marked_allocas(function), pure_calls(&subject));
+        let marked_allocas = [Special::LifetimeStart, Special::LifetimeEnd].map(|it| marked_allocas(function, it));
+        let pure_calls = pure_calls(&subject);
         Self {
             function,
             subject,
@@ -64,6 +69,7 @@ impl<'a> Track<'a> {
             assumptions,
             ending_loops,
             marked_allocas,
+            own_undefs: OnceCell::new(),
             pure_calls,
             has_parallel_loop,
         }
@@ -109,7 +115,16 @@ impl<'a> Track<'a> {
     }
 
     pub fn begins_dead(&self, alloca: Value) -> bool {
-        self.marked_allocas.contains(&alloca)
+        self.marked_allocas[0].contains(&alloca)
+    }
+
+    pub fn has_marker(&self, alloca: Value) -> bool {
+        self.marked_allocas.iter().any(|marked| marked.contains(&alloca))
+    }
+
+    /// Whether a value may be `undef` even if no argument, loaded value or result of a call is.
+    pub fn has_own_undef(&self, value: Value) -> bool {
+        self.own_undefs.get_or_init(|| own_undefs(self.function)).contains(&value)
     }
 
     /// Whether an instruction is an `alloca` of a constant size in the entry block.
@@ -165,9 +180,9 @@ fn pure_calls(Subject { function, dominators, .. }: &Subject<'_>) -> FxHashMap<V
 }
 
 /// Before LLVM 22 a marker may name its alloca through casts, phis and the like.
-fn marked_allocas(function: &Function) -> FxHashSet<Value> {
-    let is_start = |&call: &Value| function.special(call) == Some(Special::LifetimeStart);
-    let mut pending: Vec<_> = function.all_instructions().filter(is_start).collect();
+fn marked_allocas(function: &Function, marker: Special) -> FxHashSet<Value> {
+    let is_marker = |&call: &Value| function.special(call) == Some(marker);
+    let mut pending: Vec<_> = function.all_instructions().filter(is_marker).collect();
     let mut sources = FxHashSet::default();
     while let Some(value) = pending.pop() {
         let pointers = function[value].operands.iter().filter(|&&it| matches!(function[it].ty, Type::Pointer(_)));
@@ -176,4 +191,49 @@ fn marked_allocas(function: &Function) -> FxHashSet<Value> {
     }
     sources.retain(|&value| function.allocation(value).is_some());
     sources
+}
+
+/// The constants that may hold `undef`, the instructions that may make one, and all that is computed from those.
+fn own_undefs(function: &Function) -> FxHashSet<Value> {
+    let makes_undef = |value: Value| match (function.as_constant(value), function[value].inst()) {
+        (Some(Constant::Undef), _) | (_, Some(Inst::Cast(thimble_semantics::Cast::AddressSpace))) => true,
+        (Some(Constant::Other(literal)), _) => holds_undef(literal.expression()),
+        _ => false,
+    };
+    let passes_on = |user: &Value| {
+        let is_input = function.is_load(*user) || function.call(*user).is_some_and(|call| call.intrinsic.is_none());
+        let is_well_defined = function[*user].promise().is_some_and(|promise| promise.well_defined);
+        !is_input && !is_well_defined && function[*user].op != Op::Integer(Opcode::Freeze.into())
+    };
+    let uses = |user: Value| function[user].operands.iter().map(move |&operand| (operand, user));
+    let mut uses: Vec<_> = function.all_instructions().filter(passes_on).flat_map(uses).collect();
+    uses.sort_unstable();
+    let mut pending: Vec<_> = (0..function.value_bound()).map(Value::new).filter(|&it| makes_undef(it)).collect();
+    let mut found: FxHashSet<_> = pending.iter().copied().collect();
+    while let Some(value) = pending.pop() {
+        let users = uses[uses.partition_point(|&(used, _)| used < value)..].iter().take_while(|it| it.0 == value);
+        pending.extend(users.map(|&(_, user)| user).filter(|&user| found.insert(user)));
+    }
+    found
+}
+
+pub(super) fn holds_undef(expression: &thimble_ir::Expression) -> bool {
+    match &expression.form {
+        Form::Undef => true,
+        Form::Splat(element) => holds_undef(element),
+        Form::Aggregate(parts) | Form::Operation { operands: parts, .. } | Form::Derived(_, parts) => {
+            parts.iter().any(holds_undef)
+        }
+        Form::Integer(_)
+        | Form::Wide(_)
+        | Form::Float(_)
+        | Form::Zero
+        | Form::Null
+        | Form::Poison
+        | Form::Global(_)
+        | Form::BlockAddress { .. }
+        | Form::Bytes(_)
+        | Form::Assembly { .. }
+        | Form::Metadata(_) => false,
+    }
 }

@@ -1,22 +1,42 @@
-//! The symbols of constants, of computed values and of the values that exist at a cut point.
+//! The symbols of constants, of computed values and of what exists at a cut point.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Place, Side, Symbol, is_pure_call};
-use thimble_ir::{Constant, Op, POINTER_WIDTH, Traits, Value};
+use thimble_certificate::simulation::{Expr, Name, Place, Side, Symbol, is_plain_access, is_pure_call};
+use thimble_ir::{Constant, Expression, GlobalKind, Inst, Op, POINTER_WIDTH, Role, Traits, Type, Value};
 use thimble_word::{Opcode, mask};
 
 use crate::Context;
+use crate::address::Addresses;
 use crate::comparison::Canonical;
-use crate::symbol::{Form, Identity, Intervals, Operands, Sort, Symbols, Unknown};
+use crate::symbol::{Form, Identity, Intervals, Operands, Sort, Source, Symbols, Unknown};
+use crate::track::holds_undef;
 
 /// How many instructions above a cut point are searched for choices.
 const MAX_SEARCHED: usize = 1024;
 
 /// A value of either function.
 pub(super) type Named = (Side, Value);
+
+/// What has a symbol at a cut point.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Value(Named),
+    /// As [`Name::Contents`].
+    Contents(Value),
+}
+
+impl From<Name> for Subject {
+    fn from(name: Name) -> Self {
+        match name {
+            Name::Value(value) => Self::Value((Side::Before, value)),
+            Name::Contents(access) => Self::Contents(access),
+        }
+    }
+}
 
 /// An operation, with the number of its choice.
 type Chosen = (Rc<Canonical>, u32);
@@ -25,11 +45,12 @@ type Chosen = (Rc<Canonical>, u32);
 pub(super) struct Start<'a> {
     pub context: Rc<Context<'a>>,
     pub symbols: RefCell<Symbols>,
-    /// The values that the invariant gives the symbol of a value of the original.
-    aliases: FxHashMap<Named, Value>,
+    pub addresses: RefCell<Addresses>,
+    /// What the invariant gives the symbol of an expression.
+    aliases: FxHashMap<Subject, Expr>,
     /// The symbols at the cut point that have been asked for.
-    initial: RefCell<FxHashMap<Named, Symbol>>,
-    place: Place,
+    initial: RefCell<FxHashMap<Subject, Symbol>>,
+    pub place: Place,
     /// How many choices have been numbered.
     choices: Cell<u32>,
     /// The operations that have made a choice before the cut point, under their operands. The result's come first.
@@ -37,10 +58,10 @@ pub(super) struct Start<'a> {
 }
 
 impl<'a> Start<'a> {
-    pub fn new(context: Rc<Context<'a>>, place: Place, aliases: FxHashMap<Named, Value>) -> Self {
+    pub fn new(context: Rc<Context<'a>>, place: Place, aliases: FxHashMap<Subject, Expr>) -> Self {
         let symbols = RefCell::new(Symbols::new(context.world.integers_have_origins));
-        let (initial, choices, earlier_choices) = Default::default();
-        Self { context, symbols, aliases, initial, place, choices, earlier_choices }
+        let (addresses, initial, choices, earlier_choices) = Default::default();
+        Self { context, symbols, addresses, aliases, initial, place, choices, earlier_choices }
     }
 
     /// A number that no choice has.
@@ -56,7 +77,7 @@ impl<'a> Start<'a> {
                 let track = &self.context.tracks[side as usize];
                 let above = track.above(self.place[side as usize]).take(MAX_SEARCHED);
                 for value in above.filter(|&value| track.function[value].traits().contains(Traits::CHOOSES)) {
-                    let (symbol, symbols) = (self.initial((side, value)), self.symbols.borrow());
+                    let (symbol, symbols) = (self.initial(Subject::Value((side, value))), self.symbols.borrow());
                     if let Form::Opaque(operation, Some(number)) = symbols.form(symbol) {
                         let operands = symbols[symbol].expression.operands.clone();
                         found.entry(operands).or_default().push((operation.clone(), *number));
@@ -72,59 +93,97 @@ impl<'a> Start<'a> {
         self.symbols.borrow_mut().make(form, sort, operands)
     }
 
-    /// The symbol that a value has at the cut point.
+    pub fn integer(&self, width: u32, pattern: u128) -> Symbol {
+        self.make(Form::Integer(pattern & mask(width)), Sort::Integer(width), &[])
+    }
+
+    pub fn operate(&self, opcode: Opcode, width: u32, operands: &[Symbol]) -> Symbol {
+        self.make(Form::Operation(opcode.into()), Sort::Integer(width), operands)
+    }
+
+    /// The symbol of an expression, from those of its names.
+    pub fn express(&self, expr: &Expr, symbol_of: &impl Fn(Name) -> Option<Symbol>) -> Option<Symbol> {
+        Some(match expr {
+            Expr::Name(name) => symbol_of(*name)?,
+            Expr::Constant(width, pattern) => self.integer(*width, *pattern),
+            Expr::Operation(operator, width, operands) => {
+                let operands: Option<Operands> = operands.iter().map(|it| self.express(it, symbol_of)).collect();
+                self.make(Form::Operation(*operator), Sort::Integer(*width), &operands?)
+            }
+        })
+    }
+
+    /// The symbol that an expression has at the cut point.
+    pub fn initially(&self, expr: &Expr) -> Symbol {
+        self.express(expr, &|name| Some(self.initial(name.into()))).expect("each name has a symbol")
+    }
+
+    /// The symbol that something has at the cut point.
     ///
     /// In SSA form the operands of a value that exists there have not changed since it was computed, so its definition
     /// still holds. Aliases that go round in a circle end in a value of which nothing is known.
-    pub fn initial(&self, named: Named) -> Symbol {
-        let known = |named: &Named| self.initial.borrow().get(named).copied();
-        if let Some(symbol) = known(&named) {
+    pub fn initial(&self, subject: Subject) -> Symbol {
+        let known = |subject: &Subject| self.initial.borrow().get(subject).copied();
+        if let Some(symbol) = known(&subject) {
             return symbol;
         }
-        let (mut pending, mut visited) = (vec![named], FxHashSet::default());
-        while let Some(&(side, value)) = pending.last() {
-            let sources: Vec<_> = match self.aliases.get(&(side, value)) {
-                Some(&alias) => vec![(Side::Before, alias)],
-                None => self.inputs((side, value)).unwrap_or_default().iter().map(|&input| (side, input)).collect(),
-            };
-            let symbols: Option<Vec<_>> = sources.iter().map(known).collect();
-            if symbols.is_none() && visited.insert((side, value)) {
-                pending.extend(sources.into_iter().filter(|source| known(source).is_none()));
+        let (mut pending, mut visited) = (vec![subject], FxHashSet::default());
+        while let Some(&subject) = pending.last() {
+            let sources = self.sources(subject);
+            let symbols: Option<Vec<_>> = sources.iter().flatten().map(known).collect();
+            if symbols.is_none() && visited.insert(subject) {
+                pending.extend(sources.into_iter().flatten().filter(|source| known(source).is_none()));
                 continue;
             }
             pending.pop();
-            if known(&(side, value)).is_none() {
-                let symbol = match symbols {
-                    Some(symbols) if self.aliases.contains_key(&(side, value)) => symbols[0],
-                    Some(symbols) if self.inputs((side, value)).is_some() => {
-                        self.computed((side, value), &symbols, None)
+            if known(&subject).is_none() {
+                let symbol = match (symbols.filter(|_| sources.is_some()), self.aliases.get(&subject), subject) {
+                    (Some(_), Some(alias), _) => self.initially(alias),
+                    (Some(symbols), None, Subject::Value(named)) => self.defined(named, &symbols),
+                    (_, _, Subject::Value(named)) => self.uncomputed(named),
+                    (_, _, Subject::Contents(access)) => {
+                        self.contents(self.context.accessed_type(Side::Before, access))
                     }
-                    _ => self.uncomputed((side, value)),
                 };
-                self.initial.borrow_mut().insert((side, value), symbol);
+                self.initial.borrow_mut().insert(subject, symbol);
                 self.context.solver.borrow_mut().work += 1;
             }
         }
-        self.initial.borrow()[&named]
+        self.initial.borrow()[&subject]
     }
 
-    /// The values that an instruction's result is a function of, if it is one.
-    pub fn inputs(&self, (side, value): Named) -> Option<&'a [Value]> {
-        let (function, pair) = (self.context.tracks[side as usize].function, &self.context.pair);
-        let node = &function[value];
-        match (&node.op, function.operation(value)) {
-            (Op::Integer(operator), _) => (operator.opcode != Opcode::Freeze).then_some(&node.operands),
-            (_, Some((_, operands))) => Some(operands),
-            (Op::Opaque(_), _) if !is_pure_call(function, value) => {
-                let is_function = node.traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE;
-                (is_function && node.is_removable() && pair.is_told_in_full(side, value)).then_some(&node.operands)
-            }
-            _ => None,
+    /// What the symbol of something at the cut point is made from, unless it is an unknown or a constant.
+    fn sources(&self, subject: Subject) -> Option<Vec<Subject>> {
+        if let Some(alias) = self.aliases.get(&subject) {
+            return Some(alias.names().into_iter().map(Subject::from).collect());
+        }
+        let Subject::Value((side, value)) = subject else { return None };
+        let track = &self.context.tracks[side as usize];
+        let node = &track.function[value];
+        if track.function.is_load(value) {
+            return (!self.exists((side, value))).then(|| vec![Subject::Contents(value)]);
+        }
+        let is_frozen = side == Side::After && node.op == Op::Integer(Opcode::Freeze.into());
+        let inputs = if is_frozen { &node.operands } else { self.context.inputs((side, value))? };
+        Some(inputs.iter().map(|&input| Subject::Value((side, input))).collect())
+    }
+
+    fn exists(&self, (side, value): Named) -> bool {
+        self.context.tracks[side as usize].has_before(value, self.place[side as usize])
+    }
+
+    /// The symbol of a value, from those of its [`Self::sources`].
+    fn defined(&self, (side, value): Named, sources: &[Symbol]) -> Symbol {
+        let function = self.context.tracks[side as usize].function;
+        match function[value].op {
+            _ if function.is_load(value) => self.promised((side, value), sources[0]),
+            Op::Integer(operator) if operator.opcode == Opcode::Freeze => self.frozen(sources[0]),
+            _ => self.computed((side, value), sources, None),
         }
     }
 
-    /// The result of an instruction, from the symbols of its [`Self::inputs`]. If it makes a choice and none is given,
-    /// it makes a new one.
+    /// The result of an instruction, from the symbols of its [`Context::inputs`]. If it makes a choice and none is
+    /// given, it makes a new one.
     pub fn computed(&self, (side, value): Named, inputs: &[Symbol], choice: Option<u32>) -> Symbol {
         let function = self.context.tracks[side as usize].function;
         let node = &function[value];
@@ -139,6 +198,34 @@ impl<'a> Start<'a> {
         self.restricted(result, node.promise().map_or(&[], |promise| &promise.intervals))
     }
 
+    /// The result of a new `freeze`.
+    pub fn frozen(&self, operand: Symbol) -> Symbol {
+        let (number, sort) = {
+            let symbols = self.symbols.borrow();
+            if symbols.pattern(operand).is_some() {
+                return operand;
+            }
+            (symbols.unused_number(), symbols[operand].expression.sort)
+        };
+        self.make(Form::Frozen(number), sort, &[operand])
+    }
+
+    /// What a load gives of some contents, unless it is undefined: they are poison if they break its promises.
+    pub fn promised(&self, (side, load): Named, contents: Symbol) -> Symbol {
+        let node = &self.context.tracks[side as usize].function[load];
+        let Some((opaque, promise)) = node.opaque().zip(node.promise()) else { return contents };
+        let mut promises = opaque.metadata().iter().filter(|it| it.role() == Role::Poison);
+        let count = promises.by_ref().count();
+        if promise.well_defined || count == 0 {
+            return contents;
+        }
+        let restricted = self.restricted(contents, &promise.intervals);
+        // The intervals tell a `!range` or a `!nonnull` in full, and a load has at most one of those.
+        let is_told = count == 1 && !promise.intervals.is_empty();
+        let form = Form::Promised(Rc::new(opaque.metadata().clone()));
+        if is_told { restricted } else { self.make(form, Sort::of(node.ty), &[restricted]) }
+    }
+
     /// A symbol that is poison outside some intervals, if there are any.
     pub fn restricted(&self, symbol: Symbol, intervals: &[(u128, u128)]) -> Symbol {
         let sort = self.symbols.borrow()[symbol].expression.sort;
@@ -147,58 +234,159 @@ impl<'a> Start<'a> {
 
     fn uncomputed(&self, (side, value): Named) -> Symbol {
         let function = self.context.tracks[side as usize].function;
-        let Some(constant) = function.as_constant(value) else { return self.unknown((side, value)) };
-        let (ty, pair) = (function[value].ty, &self.context.pair);
-        let is_float = function.types().float_format(ty).is_some();
-        let known = |identity, intervals: &[_], is_defined: bool| {
-            Form::Unknown(Unknown {
-                identity,
-                intervals: intervals.into(),
-                can_be_undef: !is_defined,
-                can_be_poison: !is_defined,
-                has_origin: self.context.world.integers_have_origins && !is_defined,
-            })
+        let ty = function[value].ty;
+        let Some(constant) = function.as_constant(value) else {
+            return if self.exists((side, value)) { self.unknown((side, value)) } else { self.anything(ty) };
         };
+        let (pair, is_float) = (&self.context.pair, function.types().float_format(ty).is_some());
         let form = match constant {
             Constant::Integer(pattern) => Form::Integer(*pattern),
             Constant::Poison => Form::Poison,
             Constant::Undef if is_float || ty.width().is_some() => Form::Undef,
-            Constant::Undef => known(Identity::Undef, &[], false),
-            Constant::Global { name, non_null } => {
-                known(Identity::Global(name.clone()), &[(u128::from(*non_null), mask(POINTER_WIDTH))], true)
-            }
+            Constant::Undef => Form::Unknown(self.arbitrary(Identity::Undef)),
+            Constant::Global { name, non_null } => return self.global(name, *non_null),
             Constant::BlockAddress(block) => match pair.address_number(side, *block) {
-                Some(number) => known(Identity::Block(number), &[], true),
+                Some(number) => Form::Unknown(self.well_defined(Identity::Block(number))),
                 None => return self.unknown((side, value)),
             },
             // The number of a node means nothing in the other module.
-            Constant::Other(_) if ty == thimble_ir::Type::METADATA => return self.unknown((side, value)),
-            Constant::Other(literal) => {
-                let is_number = matches!(literal.expression().form, thimble_ir::Form::Float(_));
-                known(Identity::Constant(pair.canonical(side, value)), &[], is_number)
-            }
+            Constant::Other(_) if ty == Type::METADATA => return self.unknown((side, value)),
+            Constant::Other(_) => return self.literal(pair.canonical(side, value), ty),
         };
         self.make(form, Sort::of(ty), &[])
+    }
+
+    /// A constant that has no handle of its own.
+    fn literal(&self, canonical: Rc<Canonical>, ty: Type) -> Symbol {
+        let Canonical::Constant(expression) = &*canonical else { unreachable!("it is a constant") };
+        if let Some(address) = self.constant_address(expression) {
+            return address;
+        }
+        let is_number = matches!(expression.form, thimble_ir::Form::Float(_));
+        let (can_be_undef, identity) = (holds_undef(expression), Identity::Constant(canonical.clone()));
+        let unknown =
+            if is_number { self.well_defined(identity) } else { Unknown { can_be_undef, ..self.arbitrary(identity) } };
+        self.make(Form::Unknown(unknown), Sort::of(ty), &[])
+    }
+
+    /// A constant `getelementptr` of a variable, with the symbol that the instruction would have.
+    fn constant_address(&self, expression: &Expression) -> Option<Symbol> {
+        let thimble_ir::Form::Operation { inst, operands, in_range: None } = &expression.form else { return None };
+        (matches!(**inst, Inst::Gep(_)) && expression.ty == Type::POINTER).then_some(())?;
+        let symbol = |operand: &Expression| match (&operand.form, operand.ty) {
+            (thimble_ir::Form::Integer(pattern), Type::Integer(width)) => Some(self.integer(width, *pattern)),
+            (thimble_ir::Form::Global(name), Type::POINTER) => {
+                self.context.pair.global(name)?.1.has_object().then(|| self.global(name, true))
+            }
+            _ => None,
+        };
+        let (symbols, types) = (operands.iter().map(symbol), operands.iter().map(|operand| operand.ty).collect());
+        let canonical = Canonical::Instruction { inst: (**inst).clone(), result: expression.ty, operands: types };
+        Some(self.make(Form::Opaque(Rc::new(canonical), None), Sort::Pointer, &symbols.collect::<Option<Operands>>()?))
+    }
+
+    fn global(&self, name: &Arc<str>, non_null: bool) -> Symbol {
+        let mut unknown = self.well_defined(Identity::Global(name.clone()));
+        unknown.intervals = [(u128::from(non_null), mask(POINTER_WIDTH))].into();
+        if let Some((module, global)) = self.context.pair.global(name).filter(|_| non_null)
+            && matches!(global.kind, GlobalKind::Variable | GlobalKind::Constant)
+            && global.has_object()
+        {
+            unknown.bytes =
+                module.types().size(global.ty).filter(|_| module.types().is_size_known(global.ty)).unwrap_or(0);
+            unknown.alignment = global.alignment.unwrap_or(1);
+        }
+        self.make(Form::Unknown(unknown), Sort::Pointer, &[])
     }
 
     /// A new symbol for an instance of a value. Of the original's, its attributes and its definedness are known.
     pub fn unknown(&self, (side, value): Named) -> Symbol {
         let track = &self.context.tracks[side as usize];
         let node = &track.function[value];
-        let mut unknown = self.anything(Some(value).filter(|_| side == Side::Before));
+        let source = if side == Side::Before { Source::Value(value) } else { Source::Elsewhere };
+        let mut unknown = self.arbitrary(self.numbered(source));
         unknown.has_origin = unknown.has_origin && track.subject.provenance.is_carried_by(track.function, value);
         if side == Side::Before {
             let definedness = track.subject.definedness();
+            let is_steady = self.context.world.inputs_are_defined && !track.has_own_undef(value);
             unknown.intervals = node.promise().map_or(Intervals::default(), |promise| promise.intervals[..].into());
-            unknown.can_be_undef = !definedness.is_never_undef(value);
+            unknown.can_be_undef = !is_steady && !definedness.is_never_undef(value);
             unknown.can_be_poison = !definedness.is_well_defined(value);
+            (unknown.bytes, unknown.alignment) = self.context.room_behind(value);
         }
         self.make(Form::Unknown(unknown), Sort::of(node.ty), &[])
     }
 
-    pub fn anything(&self, value: Option<Value>) -> Unknown {
-        let identity = Identity::Numbered(self.symbols.borrow().unused_number(), value);
-        let has_origin = self.context.world.integers_have_origins;
-        Unknown { identity, intervals: Intervals::default(), can_be_undef: true, can_be_poison: true, has_origin }
+    /// A new symbol for what some bytes hold.
+    pub fn contents(&self, ty: Type) -> Symbol {
+        let can_be_undef = !self.context.world.inputs_are_defined;
+        let unknown = Unknown { can_be_undef, ..self.arbitrary(self.numbered(Source::Memory)) };
+        self.make(Form::Unknown(unknown), Sort::of(ty), &[])
+    }
+
+    fn anything(&self, ty: Type) -> Symbol {
+        self.make(Form::Unknown(self.arbitrary(self.numbered(Source::Elsewhere))), Sort::of(ty), &[])
+    }
+
+    fn numbered(&self, source: Source) -> Identity {
+        Identity::Numbered(self.symbols.borrow().unused_number(), source)
+    }
+
+    fn arbitrary(&self, identity: Identity) -> Unknown {
+        let (has_origin, intervals) = (self.context.world.integers_have_origins, Intervals::default());
+        Unknown { identity, intervals, can_be_undef: true, can_be_poison: true, has_origin, bytes: 0, alignment: 1 }
+    }
+
+    fn well_defined(&self, identity: Identity) -> Unknown {
+        Unknown { can_be_undef: false, can_be_poison: false, has_origin: false, ..self.arbitrary(identity) }
+    }
+}
+
+impl<'a> Context<'a> {
+    /// The values that an instruction's result is a function of, if it is one.
+    pub(super) fn inputs(&self, (side, value): Named) -> Option<&'a [Value]> {
+        let function = self.tracks[side as usize].function;
+        let node = &function[value];
+        match (&node.op, function.operation(value)) {
+            (Op::Integer(operator), _) => (operator.opcode != Opcode::Freeze).then_some(&node.operands),
+            (_, Some((_, operands))) => Some(operands),
+            (Op::Opaque(_), _) if !is_pure_call(function, value) => {
+                let is_function = node.traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE;
+                (is_function && node.is_removable() && self.pair.is_told_in_full(side, value)).then_some(&node.operands)
+            }
+            _ => None,
+        }
+    }
+
+    /// The type of what a load or store moves, in the table that both functions share.
+    pub(super) fn accessed_type(&self, side: Side, access: Value) -> Type {
+        let function = self.tracks[side as usize].function;
+        self.pair.type_of(side, if function.is_load(access) { access } else { function[access].operands[0] })
+    }
+
+    /// The address of a plain access of the original.
+    pub(super) fn accessed_pointer(&self, access: Value) -> Option<Value> {
+        let function = self.tracks[0].function;
+        (function.has_value(access) && is_plain_access(function, access))
+            .then(|| function.access(access))?
+            .map(|it| it.0)
+    }
+
+    /// How many bytes an alloca or a parameter of the original is known to have, and its alignment.
+    fn room_behind(&self, pointer: Value) -> (u64, u64) {
+        let (function, types) = (self.tracks[0].function, self.tracks[0].function.types());
+        let size = |ty: Type| types.stride(ty).filter(|_| types.is_size_known(ty));
+        if let Some(alloca) = function.allocation(pointer) {
+            let count = function[pointer].operands.first().map_or(Some(1), |&count| function.as_integer(count));
+            let bytes = || size(alloca.element)?.checked_mul(count?.try_into().ok()?);
+            return (bytes().unwrap_or(0), alloca.alignment.unwrap_or(1));
+        }
+        match function.parameter_attributes(pointer).filter(|_| matches!(function[pointer].ty, Type::Pointer(_))) {
+            Some(attributes) => {
+                let copied = attributes.type_of(thimble_semantics::Typed::ByValue).and_then(|ty| types.size(ty));
+                (attributes.dereferenceable().max(copied.unwrap_or(0)), attributes.alignment().max(1))
+            }
+            None => (0, 1),
+        }
     }
 }

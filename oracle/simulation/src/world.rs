@@ -1,7 +1,7 @@
 //! What the two functions as a whole settle about their pointers.
 
 use rustc_hash::FxHashSet;
-use thimble_ir::{Function, Inst, Type, Types, Value};
+use thimble_ir::{Function, Inst, POINTER_WIDTH, Type, Types, Value};
 use thimble_semantics::{Cast, Environment, GepFlags};
 
 /// A pointer with more sources than this may be based on anything.
@@ -17,10 +17,14 @@ pub(crate) struct World<'a> {
     /// Whether equal integers may differ in what they are based on, as one may become a pointer here, or be the only
     /// way to a `noalias` object.
     pub integers_have_origins: bool,
+    /// Whether every pointer is an address of [`POINTER_WIDTH`] bits and nothing more, so that terms can work it out.
+    pub pointers_are_addresses: bool,
+    /// Whether it is assumed that no argument, loaded value or result of a call is `undef`.
+    pub inputs_are_defined: bool,
 }
 
 impl<'a> World<'a> {
-    pub fn new(types: &'a Types, [original, result]: [&Function; 2]) -> Self {
+    pub fn new(types: &'a Types, [original, result]: [&Function; 2], inputs_are_defined: bool) -> Self {
         let environment = original.signature().environment;
         let is_plain = |ty: Type| {
             let types = original.types();
@@ -32,8 +36,24 @@ impl<'a> World<'a> {
         let null_is_unique = !environment.null_is_valid
             && values().all(|value| is_plain(original[value].ty))
             && !result.all_instructions().any(|value| may_leave_null(result, value, integers_have_origins));
-        Self { types, environment, null_is_unique, integers_have_origins }
+        let pointers_are_addresses = has_only_addresses(original) && has_only_addresses(result);
+        Self { types, environment, null_is_unique, integers_have_origins, pointers_are_addresses, inputs_are_defined }
     }
+}
+
+fn has_only_addresses(function: &Function) -> bool {
+    let types = function.types();
+    let is_address = |&value: &Value| match function[value].ty {
+        ty @ Type::Pointer(_) => {
+            ty == Type::POINTER
+                && types.scalar_width(ty) == Some(POINTER_WIDTH.into())
+                && types.address_width(ty) == POINTER_WIDTH
+                && types.null_is_zero(ty)
+        }
+        Type::Void | Type::Integer(_) | Type::Token(_) | Type::Other(_) => true,
+    };
+    !types.data_layout().has_unstable_pointers
+        && function.all_instructions().all(|user| is_address(&user) && function[user].operands.iter().all(is_address))
 }
 
 fn converts_provenance(function: &Function, value: Value) -> bool {

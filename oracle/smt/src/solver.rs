@@ -13,7 +13,7 @@ use z3::{Config, Params, SatResult, Tactic};
 
 use super::bdd::{self, Attempt};
 use super::term::{Binary, Node, Query, Shape, TRUTH, Term, Terms, Truth};
-use super::{size, witness};
+use super::{merge, size, witness};
 
 /// About half a second of Z3's work. An ordinary obligation takes a hundredth of it.
 const DEFAULT_BUDGET: u32 = 1_500_000;
@@ -31,6 +31,8 @@ const Z3_WORK: [u64; 2] = [20_000, 500_000];
 const STEPS_PER_WORK: usize = 16;
 /// How many nodes that are evaluated do.
 const NODES_PER_WORK: usize = 256;
+/// What merging counts as for each node.
+const WORK_PER_MERGED_NODE: u64 = 2;
 /// How many steps a BDD may take for each node of a long formula, such as a huge switch gives. Z3 is slow on those.
 const STEPS_PER_NODE: usize = 64;
 
@@ -128,7 +130,8 @@ impl Solver {
     }
 
     /// Whether an engine shows a formula impossible. Most that are asked about here are not, so Z3 is spared those.
-    pub fn is_impossible(&mut self, query: Query, engine: Engine) -> bool {
+    pub fn is_impossible(&mut self, formula: Truth<'_>, engine: Engine) -> bool {
+        let query = formula.term().terms().query(formula);
         self.work += query.len() as u64;
         if let Some(&answer) = self.answers.get(&query) {
             return answer == Answer::Impossible;
@@ -145,10 +148,11 @@ impl Solver {
             self.answers.insert(query, Answer::Possible);
             return false;
         }
-        let answer = match self.draw(&query, steps) {
-            Attempt { is_impossible: true, .. } => Answer::Impossible,
-            Attempt { is_exact: true, .. } => Answer::Possible,
-            _ if engine == Engine::BddThenZ3 => self.consult_z3(&query),
+        self.work += query.len() as u64 * WORK_PER_MERGED_NODE;
+        let answer = match self.draw_merged(formula, steps) {
+            (Attempt { is_impossible: true, .. }, _) => Answer::Impossible,
+            (Attempt { is_exact: true, .. }, _) => Answer::Possible,
+            (_, merged) if engine == Engine::BddThenZ3 => self.consult_z3(&merged),
             _ => {
                 self.undecided.insert(query, steps);
                 return false;
@@ -167,6 +171,18 @@ impl Solver {
             let model = (solver.check() == SatResult::Sat).then(|| solver.get_model())??;
             Some(places.iter().map(|&place| translation.value(place?, &model)).collect())
         })
+    }
+
+    /// Draws a formula with its equal terms merged, and gives that form of it too.
+    fn draw_merged(&mut self, formula: Truth<'_>, most_steps: usize) -> (Attempt, Query) {
+        let (terms, merged) = (formula.term().terms(), merge::merged(formula));
+        let (query, informed) = (terms.query(merged), merge::with_congruence(merged));
+        let attempt = self.draw(&query, most_steps);
+        if attempt.is_impossible || attempt.is_exact || informed == merged {
+            return (attempt, query);
+        }
+        let query = terms.query(informed);
+        (self.draw(&query, most_steps), query)
     }
 
     fn draw(&mut self, query: &Query, most_steps: usize) -> Attempt {

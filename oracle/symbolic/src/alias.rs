@@ -80,16 +80,6 @@ impl<'a> Aliases<'a> {
 
     /// Whether `writer` leaves alone the bytes that `load` is going to read, which are at `address` when it runs.
     pub fn spares(&self, writer: Value, load: Value, address: &Address) -> bool {
-        self.spares_bytes(writer, load, address, true)
-    }
-
-    /// Whether `writer` leaves alone the bytes that a plain access has touched, whatever has been computed anew since.
-    pub fn spares_object(&self, writer: Value, access: Value) -> bool {
-        let address = self.function.access(access).map(|(pointer, _)| Address::of(self.function, pointer));
-        address.is_some_and(|address| self.spares_bytes(writer, access, &address, false))
-    }
-
-    fn spares_bytes(&self, writer: Value, load: Value, address: &Address, are_names_current: bool) -> bool {
         let (function, traits) = (self.function, self.function[writer].traits());
         if !traits.contains(Traits::WRITES) || function.is_never_written(address.base) {
             return true;
@@ -103,7 +93,6 @@ impl<'a> Aliases<'a> {
         };
         let written = Address::of(function, pointer);
         let sizes = size.zip(function.access(load).and_then(|(_, access)| access.size));
-        let sizes = sizes.filter(|_| are_names_current);
         sizes.is_some_and(|(written_size, size)| self.are_apart(&written, written_size, address, size))
             || (stored.is_some() && self.have_unrelated_tags(writer, load))
             || self.are_different_objects(written.base, address.base)
@@ -138,7 +127,7 @@ impl<'a> Aliases<'a> {
     }
 
     /// Whether `object` is an owned one that none of these values, and nothing in memory, can point to.
-    fn is_out_of_reach(&self, object: Value, values: &[Value]) -> bool {
+    pub fn is_out_of_reach(&self, object: Value, values: &[Value]) -> bool {
         self.function.owns(object) && {
             let mut table = self.derived.borrow_mut();
             let derived = table.entry(object).or_insert_with(|| self.derived_from(object).map(Rc::new));
@@ -173,7 +162,7 @@ impl<'a> Aliases<'a> {
         let (function, node) = (self.function, &self.function[user]);
         let is_harmless = |number: usize| match (function.access(user), function.call(user)) {
             (Some((_, access)), _) => access.plain && number + 1 == node.operands.len(),
-            (_, Some(call)) => call.leaves_no_copy(number),
+            (_, Some(call)) => call.leaves_no_copy(number) || function.overwritten(user).is_some(),
             _ => matches!(node.op, Op::Debug(_) | Op::Integer(Operator { opcode: Opcode::ICmp(_), .. })),
         };
         (0..node.operands.len()).all(|number| node.operands[number] != pointer || is_harmless(number))

@@ -10,21 +10,32 @@ use crate::bounds;
 /// What one use of an integer or a pointer sees.
 pub type Sample<'t> = Scalar<Term<'t>, Origin<'t>>;
 
-/// Whether a value is based on some one object. That is enough to tell two apart, and no goal compares more than two.
+/// What a value is based on.
 #[derive(Clone, Copy, Default)]
-pub struct Origin<'t>(pub Option<Truth<'t>>);
+pub struct Origin<'t> {
+    /// Whether that is some one object. This is enough to tell two apart, and no goal compares more than two.
+    pub is_singled_out: Option<Truth<'t>>,
+    /// The first address of its object and the one past its last, if those have terms. They cross if it has no object.
+    pub bounds: Option<[Term<'t>; 2]>,
+}
 
 impl<'t> Provenance<Truth<'t>> for Origin<'t> {
     fn select(condition: &Truth<'t>, then: &Self, otherwise: &Self) -> Self {
-        let then = Self(then.0.map(|then| condition.and(&then)));
-        then.or(Self(otherwise.0.map(|otherwise| condition.not().and(&otherwise))))
+        let only_if = |origin: &Self, condition: Truth<'t>| Self {
+            is_singled_out: origin.is_singled_out.map(|it| condition.and(&it)),
+            bounds: None,
+        };
+        let bounds = (then.bounds.zip(otherwise.bounds))
+            .map(|(then, otherwise)| [0, 1].map(|end| Word::select(condition, &then[end], &otherwise[end])));
+        Self { bounds, ..only_if(then, *condition).or(only_if(otherwise, condition.not())) }
     }
 }
 
 impl Origin<'_> {
-    /// That of a value which is based on what either is.
+    /// That of an integer which is based on what either is.
     pub fn or(self, other: Self) -> Self {
-        Self(self.0.into_iter().chain(other.0).reduce(|one, other| one.or(&other)))
+        let either = self.is_singled_out.into_iter().chain(other.is_singled_out);
+        Self { is_singled_out: either.reduce(|one, other| one.or(&other)), bounds: None }
     }
 }
 
@@ -39,12 +50,14 @@ pub struct Symbolic<'t> {
     pub undefined: Truth<'t>,
     /// What follows from the steps anyway, and spares the solver working it out.
     pub lemmas: Truth<'t>,
+    /// Whether addresses are worked out, which is right only if pointers are addresses of [`POINTER_WIDTH`] bits.
+    pub computes_addresses: bool,
 }
 
 impl<'t> Symbolic<'t> {
     /// A domain in which nothing has run.
     pub fn new(terms: &'t Terms) -> Self {
-        Self { terms, undefined: terms.truth(false), lemmas: terms.truth(true) }
+        Self { terms, undefined: terms.truth(false), lemmas: terms.truth(true), computes_addresses: false }
     }
 
     /// The step of an integer operator. A pointer counts as its address.
@@ -91,9 +104,16 @@ impl<'t> Domain for Symbolic<'t> {
         Unmodelled
     }
 
-    /// No object is known, but none is at null.
-    fn has_bytes(&mut self, pointer: &Sample<'t>, _: u64, _: bool, null_is_valid: bool) -> Truth<'t> {
-        self.terms.unknown_truth().and(&self.truth(null_is_valid).or(&pointer.bits.is_zero().not()))
+    /// No object is at null or fills half of all addresses. Whether one still lives is left to the caller.
+    fn has_bytes(&mut self, pointer: &Sample<'t>, size: u64, _: bool, null_is_valid: bool) -> Truth<'t> {
+        let avoids_null = |address: &Term<'t>| self.terms.truth(null_is_valid).or(&address.is_zero().not());
+        let (address, Some([start, end])) = (pointer.bits, pointer.provenance.bounds) else {
+            return self.terms.unknown_truth().and(&avoids_null(&pointer.bits));
+        };
+        let is_short = end.sub(&address).unsigned_less(&self.constant(address.width(), size.into()));
+        let is_outside = address.unsigned_less(&start).or(&end.unsigned_less(&address));
+        let is_outside = if size == 0 { is_outside } else { is_outside.or(&is_short) };
+        is_outside.or(&end.sub(&start).is_negative()).not().and(&avoids_null(&start))
     }
 
     fn address_width(&self, _: &Types, _: Type) -> u32 {
@@ -101,7 +121,7 @@ impl<'t> Domain for Symbolic<'t> {
     }
 
     fn coarsen(&mut self, word: Term<'t>) -> Term<'t> {
-        self.terms.variable(word.width())
+        if self.computes_addresses { word } else { self.terms.variable(word.width()) }
     }
 
     fn evaluate(&mut self, operator: Operator, operands: &[Operand<Term<'t>>], width: u32) -> Outcome<Term<'t>> {

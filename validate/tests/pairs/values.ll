@@ -233,8 +233,8 @@ define double @bad_float.1(double %x, ptr %p) {
 
 define double @bad_float.2(double %x, ptr %p) {
   %y = fadd nnan double %x, 1.0
-  %at = getelementptr inbounds nuw i8, ptr %p, i64 8
-  store double %y, ptr %at
+  %at = getelementptr inbounds i8, ptr %p, i64 8
+  store double %y, ptr %at, align 16
   ret double %y
 }
 

@@ -2,26 +2,45 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Place, Side};
-use thimble_ir::{Attachment, Block, Constant, Function, Linkage, Metadata, Module, Role, Type, Types, Value};
+use thimble_ir::{
+    Attachment, Block, Constant, Expression, Function, Global, GlobalKind, Linkage, Metadata, MetadataKind, Module,
+    Role, Type, Types, Value,
+};
 use thimble_semantics::{Attribute, Flag, Intrinsic, MemoryEffects};
 
 use super::canonical::{Canonical, Modules};
+use super::globals::is_final;
 use super::metadata::{Matcher, descendants};
 
+/// Whether an attribute of an argument says no more than what its value is like, which a proof can show.
+pub(crate) fn is_of_value(attribute: &Attribute) -> bool {
+    matches!(
+        attribute,
+        Attribute::Flag(Flag::NonNull | Flag::NoUndef)
+            | Attribute::Range { .. }
+            | Attribute::Align(_)
+            | Attribute::Dereferenceable(_)
+    )
+}
+
 /// An original function and an optimizer's result, from [`super::Comparison::likeness`].
+#[derive(Clone)]
 pub struct Pair<'m> {
     modules: &'m Modules<'m>,
     functions: [&'m Function; 2],
     matcher: RefCell<Matcher>,
     canonicals: RefCell<FxHashMap<(Side, Value), Rc<Canonical>>>,
+    constants: RefCell<FxHashMap<Arc<str>, Option<Rc<Expression>>>>,
 }
 
 impl<'m> Pair<'m> {
     pub(super) fn new(modules: &'m Modules<'m>, functions: [&'m Function; 2], matcher: Matcher) -> Self {
-        Self { modules, functions, matcher: RefCell::new(matcher), canonicals: RefCell::default() }
+        let (canonicals, constants) = Default::default();
+        Self { modules, functions, matcher: RefCell::new(matcher), canonicals, constants }
     }
 
     /// The original, then the result.
@@ -52,19 +71,17 @@ impl<'m> Pair<'m> {
     }
 
     /// Whether the result's opaque instruction does what the original's does, given operands that refine the original's
-    /// and are not null where it says so. Operands that are metadata are compared here.
+    /// and have what [`is_of_value`] lets it say of them. Operands that are metadata are compared here.
     pub(crate) fn matches(&self, [old, new]: Place) -> bool {
         let [before, after] = self.functions;
         let Some((given, kept)) = before[old].opaque().zip(after[new].opaque()) else { return false };
         let [from_old, from_new] = Side::BOTH.map(|side| self.modules.import(side));
-        let null_is_zero = |&ty: &Type| !matches!(ty, Type::Pointer(_)) || after.types().null_is_zero(ty);
-        let is_proved = |it: &Attribute| *it == Flag::NonNull.into() && kept.operand_types().iter().all(null_is_zero);
         let mut types = given.operand_types().iter().zip(kept.operand_types());
         given.inst().opcode() == kept.inst().opcode()
             && given.operand_types().len() == kept.operand_types().len()
             && self.are_same_type([before[old].ty, after[new].ty])
             && types.all(|(&old, &new)| self.are_same_type([old, new]))
-            && kept.inst().map_types(&from_new).refines(&given.inst().map_types(&from_old), is_proved)
+            && kept.inst().map_types(&from_new).refines(&given.inst().map_types(&from_old), is_of_value)
             && self.keeps_metadata([old, new])
     }
 
@@ -82,6 +99,52 @@ impl<'m> Pair<'m> {
                 before[old].ty != Type::METADATA
                     || constants().is_some_and(|(old, new)| matcher.are_same_constant(self.modules, [&old, &new]))
             })
+    }
+
+    /// Whether an access of the original has each promise of some kinds that one of the result has.
+    pub(crate) fn promises_as_much(&self, [old, new]: Place, kinds: &[MetadataKind]) -> bool {
+        let [before, after] = self.functions;
+        kinds.iter().all(|&kind| match (before[old].attachments.get(kind), after[new].attachments.get(kind)) {
+            (_, None) => true,
+            (None, Some(_)) => false,
+            (Some(given), Some(kept)) => {
+                self.matcher.borrow_mut().are_equal(self.modules, [given, kept], kind.role())
+                    || kind == MetadataKind::Tbaa && self.is_more_generic_tag([old, new], [given, kept]).is_some()
+            }
+        })
+    }
+
+    /// Whether the result's `!tbaa` names just the scalar type that the original's does, or one of its parents.
+    fn is_more_generic_tag(&self, [old, new]: Place, [given, kept]: [&Metadata; 2]) -> Option<()> {
+        let depth = self.functions[0].access_tag(old).zip(self.functions[1].access_tag(new))?.0.steps.len();
+        let kept = self.modules[Side::After].resolved(kept)?;
+        let [base, scalar, offset] = kept.elements() else { return None };
+        (base == scalar && offset.as_integer() == Some(0)).then_some(())?;
+        // The second element of a tag is its scalar type, and that of a scalar type is its parent.
+        let second = |node: &Metadata| self.modules[Side::Before].resolved(node)?.elements().get(1).cloned();
+        let is_same = |ty: &Metadata| self.matcher.borrow_mut().are_equal(self.modules, [ty, scalar], Role::Undefined);
+        std::iter::successors(second(given), second).take(depth).find(is_same).map(drop)
+    }
+
+    /// The variable or function of this name, as the original has it or else as the result does.
+    pub(crate) fn global(&self, name: &str) -> Option<(&'m Module, &'m Global)> {
+        let modules = self.modules;
+        Side::BOTH.into_iter().find_map(|side| Some((&modules[side], modules[side].global(name)?)))
+    }
+
+    /// What a constant variable holds, if no other definition can take its place. Its types are its own module's.
+    pub(crate) fn constant_contents(&self, name: &Arc<str>) -> Option<Rc<Expression>> {
+        let read = || {
+            let (module, global) = self.global(name)?;
+            let is_fixed = global.kind == GlobalKind::Constant && is_final(self.modules, global);
+            module.initializer(global).filter(|_| is_fixed && global.linkage != Linkage::Appending).map(Rc::new)
+        };
+        self.constants.borrow_mut().entry(name.clone()).or_insert_with(read).clone()
+    }
+
+    /// The type of a value, in the table of [`Self::types`].
+    pub(crate) fn type_of(&self, side: Side, value: Value) -> Type {
+        self.modules.import(side)(self.functions[side as usize][value].ty)
     }
 
     /// Whether an instruction of the result is harmless wherever it runs, by no promise that the result alone makes.

@@ -101,7 +101,7 @@ impl Decider {
         else {
             return false;
         };
-        if self.solver.is_impossible(terms.query(formula), Engine::Bdd(BDD_STEPS)) {
+        if self.solver.is_impossible(formula, Engine::Bdd(BDD_STEPS)) {
             return false;
         }
         let wanted: Vec<_> = variables.iter().map(|&(_, term)| term).collect();

@@ -1,0 +1,221 @@
+//! What the original has at a cut point that an invariant may speak of.
+
+use rustc_hash::FxHashSet;
+use thimble_certificate::simulation::{Expr, Name, Path, Side, Symbol};
+use thimble_ir::{Constant, Op, Type, Value};
+use thimble_word::Opcode;
+
+use crate::accesses::Target;
+use crate::ranges::Ranges;
+use crate::search::Scene;
+use crate::survey::{Role, Survey};
+
+/// Of how many places in memory an invariant may speak.
+const MAX_CONTENTS: usize = 48;
+/// For how many values of the result the original is searched for a computation, and among how many.
+const MAX_FORGOTTEN: usize = 16;
+
+/// A path that has come to a cut point.
+#[derive(Clone)]
+pub(crate) struct Arrival<'a, W> {
+    pub path: W,
+    pub ranges: Ranges<'a>,
+    /// The constants that the original's phis and memory may hold.
+    pub constants: Vec<Value>,
+    /// The accesses that either function has made, or that the invariant at the start spoke of.
+    pub accesses: Vec<(Side, Value, Target)>,
+}
+
+/// What a candidate is. Of several that are the same, the first in this order tells most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Constant,
+    Parameter,
+    Instruction,
+    /// An instruction that is still to run.
+    Anticipated,
+    /// A phi, at the width of one of the result's.
+    Widened,
+    Phi,
+    Contents,
+}
+
+pub(crate) struct Candidate {
+    pub expr: Expr,
+    pub ty: Type,
+    pub kind: Kind,
+    /// Whether it is `undef` or poison, which anything refines.
+    pub is_undefined: bool,
+}
+
+impl Candidate {
+    /// The value that it is, if that exists and is no constant.
+    pub fn variable(&self) -> Option<Value> {
+        let Expr::Name(Name::Value(value)) = self.expr else { return None };
+        matches!(self.kind, Kind::Parameter | Kind::Instruction | Kind::Phi).then_some(value)
+    }
+
+    /// The access whose contents it is.
+    pub fn access(&self) -> Option<Value> {
+        if let Expr::Name(Name::Contents(access)) = self.expr { Some(access) } else { None }
+    }
+
+    /// Its name, if it may be said to be something else.
+    pub fn alias(&self) -> Option<Name> {
+        self.variable().map(Name::Value).or(self.access().map(Name::Contents))
+    }
+
+    /// Whether it is an instruction whose result follows from its operands.
+    pub fn is_computed(&self, before: &Survey<'_>) -> bool {
+        self.kind == Kind::Anticipated || self.variable().is_some_and(|old| before.is_computed(old))
+    }
+
+    /// Whether a value of the result may be this, going by how each is made. A phi may be anything.
+    pub fn may_be_like(&self, Scene { surveys: [before, after], .. }: &Scene<'_>, new: Value) -> bool {
+        match (self.kind, self.variable(), &after.function[new].op) {
+            (Kind::Phi, ..) => true,
+            (Kind::Constant, ..) => self.is_undefined && after.function[new].is_phi(),
+            (_, _, Op::Phi) => true,
+            (_, Some(old), Op::Integer(_)) if matches!(before.function[old].op, Op::Integer(_)) => true,
+            (_, old, _) => old.is_some_and(|old| before.is_computed(old)) && after.is_computed(new),
+        }
+    }
+}
+
+/// The candidates on a first arrival, with those first that tell most. `news` are the result's values that matter.
+pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, news: &[Value]) -> Vec<Candidate> {
+    let ([before, after], path) = (scene.surveys, &arrival.path);
+    let held: FxHashSet<_> =
+        news.iter().chain(after.function.parameters()).map(|&new| path.symbol(Side::After, new)).collect();
+    let mut all = values(scene, arrival, &held);
+    all.extend(forgotten(scene, path, &all, news));
+    all.extend(widened(scene, arrival, &all, news));
+    all.extend(contents(scene, arrival, &held));
+    let of_original = all.iter().filter_map(|it| Some((it.ty, path.evaluate(&it.expr)?)));
+    let phis = news.iter().filter(|&&new| after.function[new].is_phi());
+    let symbols = of_original.chain(phis.map(|&new| (after.function[new].ty, path.symbol(Side::After, new))));
+    let integer =
+        |(ty, symbol)| if let Type::Integer(width) = ty { Some((width, path.pattern(symbol)?)) } else { None };
+    let mut integers: Vec<_> = symbols.filter_map(integer).collect();
+    integers.sort_unstable();
+    integers.dedup();
+    all.extend(
+        integers
+            .into_iter()
+            .map(|(width, pattern)| made(Expr::Constant(width, pattern), Type::Integer(width), Kind::Constant)),
+    );
+    let rank = |it: &Candidate| it.variable().map(|value| before.dominators.rank(before.block_of(value)));
+    all.sort_by_key(|it| (it.kind, rank(it)));
+    all
+}
+
+fn made(expr: Expr, ty: Type, kind: Kind) -> Candidate {
+    Candidate { expr, ty, kind, is_undefined: false }
+}
+
+/// The values that matter, and the computations just ahead whose results the result has already.
+fn values<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashSet<Symbol>) -> Vec<Candidate> {
+    let (before, path, place) = (&scene.surveys[0], &arrival.path, arrival.path.place()[0]);
+    let function = before.function;
+    let is_integer =
+        |value: Value| matches!(function[value].ty, Type::Integer(_)) && function.as_integer(value).is_some();
+    let mut olds = [&before.relevant(place)[..], &arrival.constants, function.parameters()].concat();
+    olds.retain(|&old| !is_integer(old));
+    olds.sort_unstable();
+    olds.dedup();
+    let existing = olds.into_iter().map(|old| {
+        let kind = match function[old].op {
+            Op::Constant(_) => Kind::Constant,
+            Op::Parameter(_) => Kind::Parameter,
+            Op::Phi => Kind::Phi,
+            _ => Kind::Instruction,
+        };
+        let is_undefined = matches!(function.as_constant(old), Some(Constant::Undef | Constant::Poison));
+        Candidate { is_undefined, ..made(old.into(), function[old].ty, kind) }
+    });
+    let is_ready = |&old: &Value| {
+        before.is_computed(old)
+            && !before.exists(old, place)
+            && path.evaluate(&old.into()).is_some_and(|it| held.contains(&it))
+    };
+    let ahead = before.ahead(place).filter(is_ready);
+    existing.chain(ahead.map(|old| made(old.into(), function[old].ty, Kind::Anticipated))).collect()
+}
+
+/// The computations that the original has made and no longer needs, while the result still has their values.
+fn forgotten(scene: &Scene<'_>, path: &impl Path, values: &[Candidate], news: &[Value]) -> Vec<Candidate> {
+    let ([before, after], place) = (scene.surveys, path.place()[0]);
+    let computations = values.iter().filter(|it| it.is_computed(before));
+    let known: FxHashSet<_> = computations.filter_map(|it| path.evaluate(&it.expr)).collect();
+    let is_alone = |&&new: &&Value| {
+        let symbol = path.symbol(Side::After, new);
+        after.is_computed(new) && path.pattern(symbol).is_none() && !known.contains(&symbol)
+    };
+    let find = |&new: &Value| {
+        let is_alike = |&old: &Value| {
+            before.function.operation(old).map(|it| it.0) == after.function.operation(new).map(|it| it.0)
+        };
+        let mut earlier =
+            before.above(place).filter(|&old| before.is_computed(old)).filter(is_alike).take(MAX_FORGOTTEN);
+        earlier.find(|&old| path.symbol(Side::Before, old) == path.symbol(Side::After, new))
+    };
+    let mut found: Vec<_> = news.iter().filter(is_alone).take(MAX_FORGOTTEN).filter_map(find).collect();
+    // What they were computed from may be what memory still holds.
+    let loads = found.iter().flat_map(|&old| &before.function[old].operands).filter(|&&it| before.function.is_load(it));
+    found
+        .extend(loads.copied().filter(|&load| values.iter().all(|it| it.variable() != Some(load))).collect::<Vec<_>>());
+    found.sort_unstable();
+    found.dedup();
+    found.into_iter().map(|old| made(old.into(), before.function[old].ty, Kind::Instruction)).collect()
+}
+
+/// The phis in focus, extended to the widths of the result's wider ones.
+fn widened<W: Path>(
+    scene: &Scene<'_>,
+    arrival: &Arrival<'_, W>,
+    values: &[Candidate],
+    news: &[Value],
+) -> Vec<Candidate> {
+    let (ranges, after) = (&arrival.ranges, scene.surveys[1].function);
+    let width = |ty: Type| if let Type::Integer(width @ 2..) = ty { Some(width) } else { None };
+    let mut widths: Vec<_> =
+        news.iter().filter(|&&new| after[new].is_phi()).filter_map(|&new| width(after[new].ty)).collect();
+    widths.sort_unstable();
+    widths.dedup();
+    let is_narrow = |it: &&Candidate| it.kind == Kind::Phi && it.variable().is_some_and(|old| ranges.focus.has(old));
+    let mut found = Vec::new();
+    for narrow in values.iter().filter(is_narrow).filter(|_| scene.has_widened) {
+        for &wide in widths.iter().filter(|&&wide| width(narrow.ty).is_some_and(|it| it < wide)) {
+            let extended = |opcode: Opcode| Expr::Operation(opcode.into(), wide, vec![narrow.expr.clone()]);
+            found.extend([Opcode::SExt, Opcode::ZExt].map(|it| made(extended(it), Type::Integer(wide), Kind::Widened)));
+        }
+    }
+    found
+}
+
+/// What memory holds where the original will go again, if that is a constant or the result has it in a value.
+fn contents<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashSet<Symbol>) -> Vec<Candidate> {
+    let (before, path, place) = (&scene.surveys[0], &arrival.path, arrival.path.place()[0]);
+    let named = |access: Value| Expr::Name(Name::Contents(access));
+    let constants: FxHashSet<_> = arrival.constants.iter().map(|&it| path.symbol(Side::Before, it)).collect();
+    let is_telling =
+        |symbol: Symbol| held.contains(&symbol) || constants.contains(&symbol) || path.pattern(symbol).is_some();
+    let is_worth_naming = |&access: &Value| path.evaluate(&named(access)).is_some_and(is_telling);
+    let (mut seen, mut accesses) = (FxHashSet::default(), Vec::new());
+    let is_unmatched = |access: Value| path.unmatched_writes(&[]).contains(&(Side::Before, access));
+    for &(side, access, target) in arrival.accesses.iter().rev().filter(|it| seen.insert(it.2)).take(MAX_CONTENTS) {
+        if side == Side::Before && scene.accesses.anticipated(path, access) == Some(target) && !is_worth_naming(&access)
+        {
+            continue;
+        }
+        let [load, store] = scene.accesses.successors(path, (side, access), target);
+        let is_promotable = load.is_some() && before.loops_around(place).next().is_some();
+        let own = Some(access).filter(|&it| side == Side::Before && is_unmatched(it));
+        accesses.extend(load.into_iter().chain(store.filter(|_| is_promotable).or(own)));
+    }
+    accesses.extend(before.ahead(place).filter(|&it| before.role(it) == Role::Load));
+    accesses.sort_unstable();
+    accesses.dedup();
+    accesses.retain(is_worth_naming);
+    accesses.into_iter().map(|access| made(named(access), before.access(access).1, Kind::Contents)).collect()
+}

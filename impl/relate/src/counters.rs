@@ -1,0 +1,169 @@
+//! What may be true of the counters of the original's loops: how they compare with their bounds, and what falls.
+
+use rustc_hash::FxHashMap;
+use thimble_certificate::simulation::{Expr, Statement};
+use thimble_ir::{Block, Function, Op, Type, Value};
+use thimble_word::{Opcode, Predicate, mask, to_signed};
+
+use crate::focus::Focus;
+use crate::survey::Survey;
+
+/// Of how many loops around a place the counters are looked at, and how many tests of each.
+const MAX_LOOPS: usize = 4;
+const MAX_TESTS: usize = 4;
+
+/// A comparison that leaves a loop, of a phi of its header, or of that plus a constant, with something else.
+#[derive(Clone, Copy)]
+struct ExitTest {
+    comparison: Value,
+    counter: Value,
+    bound: Value,
+}
+
+struct Induction {
+    phi: Value,
+    start: Value,
+    step: i128,
+    width: u32,
+}
+
+/// The exit tests of each loop, under its header.
+pub(crate) struct Counters<'a> {
+    survey: &'a Survey<'a>,
+    tests: FxHashMap<Block, Vec<ExitTest>>,
+}
+
+impl<'a> Counters<'a> {
+    pub fn new(survey: &'a Survey<'a>) -> Self {
+        let (function, mut tests) = (survey.function, FxHashMap::<_, Vec<_>>::default());
+        for &block in survey.dominators.reverse_postorder() {
+            let header = survey.loops.innermost(block).filter(|_| survey.is_exiting(function.terminator(block)));
+            let Some((header, condition)) = header.zip(function.condition(block)) else { continue };
+            tests.entry(header).or_default().extend(exit_tests(function, header, condition, 2));
+        }
+        Self { survey, tests }
+    }
+
+    /// The tests of the loops around a place whose bounds exist there.
+    fn around(&self, place: Value, loops: usize) -> impl Iterator<Item = ExitTest> {
+        let tests = self.survey.loops_around(place).take(loops).filter_map(|header| self.tests.get(&header));
+        tests
+            .flat_map(|tests| tests.iter().take(MAX_TESTS))
+            .copied()
+            .filter(move |it| self.survey.exists(it.bound, place))
+    }
+
+    /// That a counter is below its bound or its start, or above; each with the weaker statement that it may be equal.
+    /// And that the counters of a loop keep in step.
+    pub fn orders(&self, place: Value, focus: &Focus) -> Vec<Vec<Statement>> {
+        use Predicate::*;
+        let function = self.survey.function;
+        let holds = |predicate, operands: [Value; 2]| {
+            Statement::Within(
+                Expr::Operation(Opcode::ICmp(predicate).into(), 1, operands.map(Expr::from).into()),
+                vec![(1, 1)],
+            )
+        };
+        let orders = |ExitTest { counter, bound, .. }| {
+            let induction = self.induction(function.block_of(counter).expect("it is a phi"), counter);
+            let (up, down) = ([[Slt, Sle], [Ult, Ule]], [[Sgt, Sge], [Ugt, Uge]]);
+            let (to_bound, to_start) = match &induction {
+                Some(it) if it.step > 0 => (up.to_vec(), &down[..]),
+                Some(_) => (down.to_vec(), &up[..]),
+                None => ([up, down].concat(), &[][..]),
+            };
+            let starts = to_start
+                .iter()
+                .filter_map(|&[_, predicate]| Some(vec![holds(predicate, [counter, induction.as_ref()?.start])]));
+            let bounds =
+                to_bound.into_iter().map(|predicates| predicates.map(|it| holds(it, [counter, bound])).to_vec());
+            bounds.chain(starts).collect::<Vec<_>>()
+        };
+        let matters = |test: &ExitTest| focus.has(test.comparison) || focus.has(test.counter);
+        let is_alike = |test: &ExitTest| function[test.counter].ty == function[test.bound].ty;
+        let ties = self.survey.loops_around(place).take(MAX_LOOPS).flat_map(|header| self.ties(header, focus));
+        self.around(place, MAX_LOOPS)
+            .filter(matters)
+            .filter(is_alike)
+            .flat_map(orders)
+            .chain(ties.map(|it| vec![it]))
+            .collect()
+    }
+
+    /// That the counters of a loop keep in step with the first one that moves by one.
+    fn ties(&self, header: Block, focus: &Focus) -> Vec<Statement> {
+        let phis = self.survey.function.phis(header).iter().filter(|&&phi| focus.has(phi));
+        let counters: Vec<_> = phis.filter_map(|&phi| self.induction(header, phi)).take(MAX_TESTS).collect();
+        let Some(unit) = counters.iter().find(|it| it.step.abs() == 1) else { return Vec::new() };
+        let tie = |other: &Induction| {
+            let width = other.width.min(unit.width);
+            let operate = |opcode: Opcode, operands: Vec<Expr>| Expr::Operation(opcode.into(), width, operands);
+            let cut = |it: &Induction, value: Value| {
+                if it.width > width { operate(Opcode::Trunc, vec![value.into()]) } else { value.into() }
+            };
+            let [trips, moved] = [unit, other].map(|it| operate(Opcode::Sub, vec![cut(it, it.phi), cut(it, it.start)]));
+            let factor = other.step * unit.step;
+            let scaled = operate(Opcode::Mul, vec![trips, Expr::Constant(width, factor.unsigned_abs() & mask(width))]);
+            let balance = operate(if factor < 0 { Opcode::Add } else { Opcode::Sub }, vec![moved, scaled]);
+            Statement::Within(balance, vec![(0, 0)])
+        };
+        counters.iter().filter(|it| it.phi != unit.phi).map(tie).collect()
+    }
+
+    /// A phi as a counter, if it has one start and gains one constant on each trip.
+    fn induction(&self, header: Block, phi: Value) -> Option<Induction> {
+        let function = self.survey.function;
+        let (Type::Integer(width), &[first, second]) = (function[phi].ty, &function[phi].operands[..]) else {
+            return None;
+        };
+        let is_entry = !self.survey.loops.contains(header, function.source(function.incoming(header)[0]));
+        let (start, next) = if is_entry { (first, second) } else { (second, first) };
+        let (operator, &[counter, step]) = function.operation(next)? else { return None };
+        let step =
+            to_signed(function.as_integer(step).filter(|_| counter == phi && operator.opcode == Opcode::Add)?, width);
+        Some(Induction { phi, start, step, width }).filter(|_| i32::try_from(step).is_ok())
+    }
+
+    /// What may fall on each trip round the innermost loop.
+    pub fn measures(&self, place: Value) -> Vec<Expr> {
+        let function = self.survey.function;
+        let measures = |ExitTest { counter, bound, .. }| {
+            let Type::Integer(width) = function[counter].ty else { return Vec::new() };
+            let operate = |opcode: Opcode, left, right| Expr::Operation(opcode.into(), width, vec![left, right]);
+            let distances =
+                [(bound, counter), (counter, bound)].map(|(high, low)| operate(Opcode::Sub, high.into(), low.into()));
+            let inclusive = distances.clone().map(|distance| operate(Opcode::Add, distance, Expr::Constant(width, 1)));
+            [&distances[..], &inclusive, &[counter.into()]].concat()
+        };
+        self.around(place, 1).flat_map(measures).collect()
+    }
+}
+
+fn exit_tests(function: &Function, header: Block, condition: Value, depth: u32) -> Vec<ExitTest> {
+    let (Op::Integer(operator), operands) = (&function[condition].op, &function[condition].operands) else {
+        return Vec::new();
+    };
+    let test = |side: usize| {
+        Some(ExitTest {
+            comparison: condition,
+            counter: counter_of(function, header, operands[side])?,
+            bound: operands[1 - side],
+        })
+    };
+    match operator.opcode {
+        Opcode::ICmp(_) => (0..2).filter_map(test).collect(),
+        Opcode::And | Opcode::Or | Opcode::Select if depth > 0 => {
+            operands.iter().flat_map(|&part| exit_tests(function, header, part, depth - 1)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The phi of a header that a value is, or adds a constant to.
+fn counter_of(function: &Function, header: Block, value: Value) -> Option<Value> {
+    let is_counter = |&it: &Value| function[it].is_phi() && function.block_of(it) == Some(header);
+    let is_step = function.is_gep(value) || matches!(function[value].op, Op::Integer(_));
+    let (&first, rest) = function[value].operands.split_first()?;
+    let stepped = (is_step && rest.iter().all(|&it| function.as_integer(it).is_some())).then_some(first);
+    Some(value).into_iter().chain(stepped).find(is_counter)
+}

@@ -1,0 +1,414 @@
+//! The loads and stores that one function runs alone, and why those of the result are defined.
+//!
+//! The original's accesses are *witnesses*: had one been undefined, anything would be allowed. An access of the result
+//! is *doubtful* until a witness or the size of its object shows it to be defined. The witness may come later, but
+//! before anything that may not return.
+
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol, is_plain_access};
+use thimble_ir::{Function, Inst, MetadataKind, Role, Traits, Type, Value};
+use thimble_semantics::{Attribute, Attributes, CallForm, Convention, Flag, Location as Kind, ModRef, Special};
+use thimble_word::mask;
+
+use crate::SymbolicPath;
+use crate::address::{Extent, Location};
+use crate::memory::{Contents, Event, Read, Write};
+use crate::objects::{Object, Voucher};
+use crate::path::{Stepped, require};
+use crate::sampling::Bound;
+use crate::symbol::{Form, Sort};
+
+/// What an access promises of other accesses; the first needs no scope.
+const OF_ACCESS: [MetadataKind; 6] = {
+    use MetadataKind::*;
+    [Tbaa, AliasScope, NoAlias, InvariantLoad, NonTemporal, AccessGroup]
+};
+/// What a load promises of the value that it reads.
+const OF_CONTENTS: [MetadataKind; 7] = {
+    use MetadataKind::*;
+    [NoUndef, Range, NonNull, Align, NoFloatClass, Dereferenceable, DereferenceableOrNull]
+};
+
+/// One run of a load, a store, or one side of a `memcpy` or the like.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub instruction: Value,
+    pub pointer: Symbol,
+    pub location: Location,
+    pub alignment: u64,
+    pub is_write: bool,
+    /// What a load has read, as long as its promises of that hold.
+    pub contents: Option<Symbol>,
+    /// Whether no `noalias` scope has begun since.
+    pub is_in_scope: bool,
+}
+
+impl<'a> SymbolicPath<'a> {
+    /// A run of a plain load or store through a pointer.
+    pub(super) fn access(&self, side: Side, instruction: Value, pointer: Symbol) -> Access {
+        let function = self.track(side).function;
+        let (address, how) = function.access(instruction).expect("it is a load or a store");
+        let (Some(Inst::Load(access)) | Some(Inst::Store(access))) = function[instruction].inst() else {
+            unreachable!("it is a load or a store")
+        };
+        let location = self.start.locate(pointer, self.start.context.pair.type_of(side, address), Extent::of(how.size));
+        // An alignment that is not known is as small as can be for a witness, and too large for the result.
+        let alignment = access.alignment.unwrap_or(if side == Side::Before { 1 } else { u64::MAX });
+        let is_write = !function.is_load(instruction);
+        Access { instruction, pointer, location, alignment, is_write, contents: None, is_in_scope: true }
+    }
+
+    fn next_access(&self, side: Side) -> Access {
+        let (instruction, node) = self.next(side);
+        self.access(side, instruction, self.symbol(side, node.operands[node.operands.len() - 1]))
+    }
+
+    /// What the next `memcpy`, `memmove` or `memset` touches through one of its arguments.
+    pub(super) fn transfer(&self, side: Side, argument: usize) -> Access {
+        let ((instruction, node), function) = (self.next(side), self.track(side).function);
+        let (pointer, length) = (self.symbol(side, node.operands[argument]), self.symbol(side, node.operands[2]));
+        let extent = Extent::of(self.pattern(length).and_then(|length| length.try_into().ok()));
+        let location =
+            self.start.locate(pointer, self.start.context.pair.type_of(side, node.operands[argument]), extent);
+        let alignment = function.call(instruction).map_or(1, |call| call.site.parameter(argument).alignment().max(1));
+        Access {
+            instruction,
+            pointer,
+            location,
+            alignment,
+            is_write: argument == 0,
+            contents: None,
+            is_in_scope: false,
+        }
+    }
+
+    /// The voucher that an access of the original is for itself.
+    pub(super) fn own_voucher(&self, access: Value) -> Voucher<'a> {
+        let function = self.track(Side::Before).function;
+        Voucher(function.access_tag(access).filter(|_| function.access(access).is_some()))
+    }
+
+    /// The voucher that the original has given for a location so far.
+    pub(super) fn voucher(&self, location: Location) -> Option<Voucher<'a>> {
+        self.charge(self.witnesses.len() / 32);
+        self.witnesses.iter().rfind(|it| it.location.covers(location)).map(|it| self.own_voucher(it.instruction))
+    }
+
+    /// Assumes that an access of the original is defined.
+    pub(super) fn witness(&mut self, access: Access) {
+        self.assume_settled(access.pointer);
+        if let Extent::Bytes(size) = access.location.extent {
+            self.knowledge.assume_bytes(access.pointer, size as u64);
+            self.witnesses.push(access);
+        }
+        let pointer_type = self.start.addresses.borrow().anchor(access.location).pointer_type;
+        if pointer_type == Type::POINTER && !self.start.context.world.environment.null_is_valid {
+            let intervals = [(1, mask(Sort::Pointer.width()))].into();
+            self.knowledge.assume(Bound { symbol: access.pointer, intervals, allows_poison: false });
+        }
+        let mut doubts = std::mem::take(&mut self.doubts);
+        doubts
+            .retain(|doubt| doubt.location.anchor != access.location.anchor || !self.is_defined(doubt, Effort::Quick));
+        self.doubts = doubts;
+    }
+
+    /// Runs a plain load or store of the original.
+    pub(super) fn access_original(&mut self) -> Symbol {
+        let (access, (old, node)) = (self.next_access(Side::Before), self.next(Side::Before));
+        let (voucher, ty) = (Some(self.own_voucher(old)), self.start.context.accessed_type(Side::Before, old));
+        if access.is_write {
+            self.store_original(Some(Side::Before));
+            return access.pointer;
+        }
+        let promise = node.promise().expect("a load is opaque");
+        let tells_contents = promise.well_defined || node.attachments.with_role(Role::Poison).next().is_none();
+        let new_symbol =
+            || if tells_contents { self.start.unknown((Side::Before, old)) } else { self.start.contents(ty) };
+        let contents = self.look_up(Side::Before, (access.location, voucher), ty).unwrap_or_else(new_symbol);
+        if promise.well_defined {
+            self.assume_settled(contents);
+            let bound = Bound { symbol: contents, intervals: promise.intervals[..].into(), allows_poison: false };
+            Some(bound).filter(|it| !it.intervals.is_empty()).into_iter().for_each(|it| self.knowledge.assume(it));
+        }
+        let read = Read { location: access.location, ty, contents, reader: Side::Before, premise: None };
+        self.history.push(Event::Read(read));
+        self.witness(Access { contents: Some(contents), ..access });
+        self.start.promised((Side::Before, old), contents)
+    }
+
+    /// Has the effect of the original's next store, which it makes alone or with the result.
+    pub(super) fn store_original(&mut self, owner: Option<Side>) {
+        let (access, (old, node)) = (self.next_access(Side::Before), self.next(Side::Before));
+        let ty = self.start.context.accessed_type(Side::Before, old);
+        let contents = Contents::Value(ty, self.symbol(Side::Before, node.operands[0]));
+        self.witness(access);
+        let voucher = Some(self.own_voucher(old));
+        self.record(Write { location: access.location, voucher, contents, owner, writer: (Side::Before, old) });
+    }
+
+    /// Runs a plain load or store of the result.
+    pub(super) fn access_result(&mut self, effort: Effort) -> Symbol {
+        let (access, (new, node)) = (self.next_access(Side::After), self.next(Side::After));
+        let ty = self.start.context.accessed_type(Side::After, new);
+        // Code without a tag may be meant to read what any type has written.
+        let is_tagged = self.track(Side::After).function.access_tag(new).is_some();
+        let voucher =
+            self.voucher(access.location).map(|Voucher(tag)| Voucher(tag.filter(|_| is_tagged || access.is_write)));
+        if access.is_write {
+            let contents = Contents::Value(ty, self.symbol(Side::After, node.operands[0]));
+            self.write_result(access, contents, effort);
+            return access.pointer;
+        }
+        let contents = self.look_up(Side::After, (access.location, voucher), ty).unwrap_or_else(|| {
+            let contents = self.start.contents(ty);
+            let read = Read { location: access.location, ty, contents, reader: Side::After, premise: None };
+            self.history.push(Event::Read(read));
+            contents
+        });
+        self.doubt(Access { contents: Some(contents), ..access }, effort);
+        self.start.promised((Side::After, new), contents)
+    }
+
+    /// Runs a `memset` of the result, if it promises no more than a store would.
+    pub(super) fn fill_result(&mut self, effort: Effort) -> Result<Symbol, ObstacleKind> {
+        let ((new, node), function) = (self.next(Side::After), self.track(Side::After).function);
+        let (call, access) = (function.call(new).ok_or(ObstacleKind::Unmatched)?, self.transfer(Side::After, 0));
+        let Extent::Bytes(size @ 1..) = access.location.extent else { return Err(ObstacleKind::Unmatched) };
+        let is_implied = |attribute: Attribute| match attribute {
+            Attribute::Flag(Flag::NoUndef) | Attribute::Align(_) => true,
+            Attribute::Flag(Flag::NonNull) => {
+                !function.site(Type::POINTER, &[]).null_is_valid(function[node.operands[0]].ty)
+            }
+            Attribute::Dereferenceable(bytes) => bytes <= size as u64,
+            _ => false,
+        };
+        let is_plain = (call.form, &call.site.convention) == (CallForm::Call(None), &Convention::C)
+            && call.site.function.is_empty()
+            && call.site.parameter(0).iter().all(is_implied)
+            && call.site.parameters[1..].iter().all(|it| it.is_empty())
+            && self.start.context.pair.is_told_in_full(Side::After, new);
+        require(is_plain, ObstacleKind::Unmatched)?;
+        self.write_result(access, Contents::Fill(self.symbol(Side::After, node.operands[1])), effort);
+        Ok(access.pointer)
+    }
+
+    fn write_result(&mut self, access: Access, contents: Contents, effort: Effort) {
+        let (location, writer) = (access.location, (Side::After, access.instruction));
+        self.doubt(access, effort);
+        self.record(Write { location, voucher: self.voucher(location), contents, owner: Some(Side::After), writer });
+    }
+
+    /// Adds a write. A call that has read memory need not give the same again.
+    pub(super) fn record(&mut self, write: Write<'a>) {
+        self.forget_readings();
+        self.write(write);
+    }
+
+    fn doubt(&mut self, access: Access, effort: Effort) {
+        if !self.is_defined(&access, effort) {
+            self.doubts.push(access);
+        }
+    }
+
+    /// Requires that all that the result has run is defined.
+    pub(super) fn clear_doubts(&mut self, effort: Effort) -> Result<(), ObstacleKind> {
+        while let Some((new, question)) = self.ventures.last() {
+            require(self.ask(effort, |inquiry| inquiry.answer(question)), ObstacleKind::Doubt(*new))?;
+            self.ventures.pop();
+        }
+        while let Some(doubt) = self.doubts.last() {
+            require(self.is_defined(doubt, effort), ObstacleKind::Doubt(doubt.instruction))?;
+            self.doubts.pop();
+        }
+        Ok(())
+    }
+
+    /// Whether a witness after an instruction of the original still counts for the result's accesses before it.
+    pub(super) fn lets_doubts_pass(&self, old: Value) -> bool {
+        let [before, after] = self.start.context.pair.functions();
+        let is_scoped =
+            |it: &Access| OF_ACCESS[1..].iter().any(|&kind| after[it.instruction].attachments.get(kind).is_some());
+        match before.special(old) {
+            Some(Special::LifetimeStart | Special::LifetimeEnd) => self.doubts.iter().all(|doubt| !doubt.is_write),
+            Some(Special::DeclareScope) => !self.doubts.iter().any(is_scoped),
+            _ => before[old].is_removable() || is_plain_access(before, old) || before.overwritten(old).is_some(),
+        }
+    }
+
+    /// Forgets the witnesses that an instruction of the original may have made void.
+    pub(super) fn outdate_witnesses(&mut self, old: Value) {
+        let (function, mut witnesses) = (self.track(Side::Before).function, std::mem::take(&mut self.witnesses));
+        match (function.special(old), function.overwritten(old)) {
+            (Some(Special::DeclareScope), _) => witnesses.iter_mut().for_each(|it| it.is_in_scope = false),
+            (Some(Special::LifetimeStart | Special::LifetimeEnd), Some((alloca, _))) => {
+                let alloca = self.symbol(Side::Before, alloca);
+                witnesses.retain(|it| self.are_strangers(alloca, it.location.base, false));
+            }
+            _ if self.start.context.may_free(old) => {
+                witnesses.retain(|it| self.is_hidden_from(old, (it.location, Some(Voucher(None)))));
+                witnesses.iter_mut().for_each(|it| it.contents = None);
+            }
+            _ => {}
+        }
+        self.charge(witnesses.len() / 8);
+        self.witnesses = witnesses;
+    }
+
+    /// Takes the next access of one function to go where an earlier one of the other function went.
+    pub(super) fn equate(&mut self, side: Side, earlier: Value, effort: Effort) -> Stepped<Self> {
+        require(is_plain_access(self.track(side).function, self.place[side as usize]), ObstacleKind::Malformed)?;
+        let (next, list) = (self.next_access(side), if side == Side::After { &self.witnesses } else { &self.doubts });
+        let number = list.iter().rposition(|it| it.instruction == earlier).ok_or(ObstacleKind::Malformed)?;
+        let (old, new) = if side == Side::After { (list[number], next) } else { (next, list[number]) };
+        let pointer_type = |it: Access| self.start.addresses.borrow().anchor(it.location).pointer_type;
+        require(
+            pointer_type(old) == pointer_type(new) && (side == Side::After || !new.is_write),
+            ObstacleKind::Malformed,
+        )?;
+        if side == Side::Before {
+            self.assume_settled(old.pointer);
+        }
+        require(self.ask(effort, |inquiry| inquiry.refines(new.pointer, old.pointer)), ObstacleKind::Operand(0))?;
+        if side == Side::After {
+            let operands = &self.next(side).1.operands;
+            self.bind(side, operands[operands.len() - 1], old.pointer);
+            return Ok(Progress::Going);
+        }
+        let location = Location { extent: new.location.extent, ..old.location };
+        self.doubts[number] = Access { pointer: old.pointer, location, ..new };
+        for event in &mut self.history {
+            match event {
+                Event::Read(read) if read.location == new.location && read.reader == Side::After => {
+                    read.location = location
+                }
+                Event::Read(_) | Event::Write(_) | Event::Effect(..) => {}
+            }
+        }
+        Ok(Progress::Going)
+    }
+
+    /// Whether an access of the result is shown to be defined.
+    fn is_defined(&self, access: &Access, effort: Effort) -> bool {
+        self.charge(1 + self.witnesses.len() / 32);
+        let node = &self.track(Side::After).function[access.instruction];
+        let promises = OF_ACCESS.iter().any(|&kind| node.attachments.get(kind).is_some());
+        let is_twin = |it: &&Access| it.location.covers(access.location) && self.vouches(it, access);
+        let twins: Vec<_> = self.witnesses.iter().rev().filter(is_twin).collect();
+        let has_address = || match twins.iter().find(|twin| twin.location.offset == access.location.offset) {
+            Some(twin) => self.ask(effort, |inquiry| inquiry.refines(access.pointer, twin.pointer)),
+            None => self.ask(effort, |inquiry| inquiry.is_settled(access.pointer)),
+        };
+        self.alignment(access.location) >= access.alignment
+            && (!twins.is_empty() || !promises && self.has_room(access, effort))
+            && (access.is_write || self.may_read(access.location))
+            && has_address()
+            && access.contents.is_none_or(|contents| self.keeps_promises(access, contents, &twins, effort))
+    }
+
+    /// Whether what the result says of itself and its parameters lets it read a location, as it may if the original has.
+    fn may_read(&self, location: Location) -> bool {
+        let interface = &self.track(Side::After).function.signature().interface;
+        let reads = |kind: Kind| interface.function.memory().at(kind).contains(ModRef::READ);
+        let is_readable = |it: &Attributes| {
+            it.rights().contains(ModRef::READ)
+                && !it.with_arguments().iter().any(|it| matches!(it, Attribute::Initializes(_)))
+        };
+        let reads_arguments = || reads(Kind::Argument) && interface.parameters.iter().all(is_readable);
+        let is_allowed = |object: &Object| match object {
+            Object::Local(owner) => self.track(Side::Before).function.allocation(*owner).is_some() || reads_arguments(),
+            Object::Global(_) => reads(Kind::Other) || self.is_constant(location),
+            Object::Exclusive(_) | Object::Given => reads_arguments(),
+            Object::Allocated(_) | Object::Foreign | Object::Anything => reads(Kind::Other) && reads_arguments(),
+        };
+        self.witnesses.iter().any(|it| !it.is_write && it.location.covers(location))
+            || self.objects(location.base).iter().all(is_allowed)
+    }
+
+    /// Whether a witness does and promises all that an access of the result does.
+    fn vouches(&self, witness: &Access, access: &Access) -> bool {
+        let (pair, place) = (&self.start.context.pair, [witness.instruction, access.instruction]);
+        let lacks = |kinds: &[MetadataKind]| {
+            kinds.iter().all(|&it| pair.functions()[1][place[1]].attachments.get(it).is_none())
+        };
+        let is_access = pair.functions()[0].access(place[0]).is_some();
+        (witness.is_write || !access.is_write)
+            && (witness.is_in_scope || lacks(&OF_ACCESS[1..]))
+            && (is_access || lacks(&OF_ACCESS))
+            && pair.promises_as_much(place, &OF_ACCESS)
+    }
+
+    /// Whether the bytes of an access are there, and no other thread minds a write to them, if its address is defined.
+    pub(super) fn has_room(&self, access: &Access, effort: Effort) -> bool {
+        let (location, Extent::Bytes(size)) = (access.location, access.location.extent) else { return false };
+        let serving = || self.witnesses.iter().filter(|it| it.is_write || !access.is_write);
+        let past = |&offset: &i64| {
+            let spans = serving().filter_map(|it| it.location.span_beside(location));
+            spans.filter(|span| (span[0]..span[1]).contains(&offset)).map(|span| span[1]).max()
+        };
+        let is_covered = std::iter::successors(Some(location.offset), past).any(|end| end >= location.offset + size);
+        let is_alive = serving().any(|it| it.location.base == location.base);
+        let may_access = match (access.is_write, &self.objects(location.base)[..]) {
+            (false, _) => is_alive || self.is_never_freed(location.base),
+            (true, &[Object::Local(owner)]) => {
+                let is_always_alive = self.is_never_freed(location.base) && !self.track(Side::Before).has_marker(owner);
+                (is_alive || is_always_alive) && self.start.context.aliases.is_out_of_reach(owner, &[])
+            }
+            (true, _) => false,
+        };
+        let has_bytes = || self.start.make(Form::HasBytes(size as u64), Sort::Integer(1), &[access.pointer]);
+        is_covered || may_access && self.holds_exactly(has_bytes(), 1, effort)
+    }
+
+    /// What the address of a location is known to be a multiple of.
+    pub(super) fn alignment(&self, location: Location) -> u64 {
+        let lowest_bit = |number: u64| 1u64.checked_shl(number.trailing_zeros()).unwrap_or(1 << 63);
+        let anchor = self.start.addresses.borrow().anchor(location).clone();
+        let of_base = match self.start.symbols.borrow().form(location.base) {
+            Form::Unknown(unknown) => unknown.alignment,
+            _ => 1,
+        };
+        let parts = anchor.indices.iter().fold(of_base | anchor.far | location.offset as u64, |all, it| all | it.1);
+        let beside = self.witnesses.iter().filter(|it| it.location.anchor == location.anchor);
+        let shown = beside.map(|it| lowest_bit(it.alignment | (location.offset - it.location.offset) as u64));
+        shown.fold(lowest_bit(parts), u64::max)
+    }
+
+    /// Whether what a load of the result has read is as it promises, where anything else would be undefined.
+    fn keeps_promises(&self, load: &Access, contents: Symbol, twins: &[&Access], effort: Effort) -> bool {
+        let node = &self.track(Side::After).function[load.instruction];
+        let Some((opaque, promise)) = node.opaque().zip(node.promise()) else { return false };
+        let is_alike = |twin: &&Access| {
+            twin.contents == Some(contents)
+                && self.start.context.pair.promises_as_much([twin.instruction, load.instruction], &OF_CONTENTS)
+        };
+        let is_told = |attribute: Attribute| match attribute {
+            Attribute::Flag(Flag::NoUndef) => true,
+            Attribute::Flag(Flag::NonNull) | Attribute::Range { .. } => !promise.intervals.is_empty(),
+            _ => false,
+        };
+        let bound = Bound { symbol: contents, intervals: promise.intervals[..].into(), allows_poison: false };
+        !opaque.metadata().has_role(Role::Undefined)
+            || twins.iter().any(is_alike)
+            || opaque.metadata().iter().all(is_told)
+                && self.ask(effort, |it| it.is_settled(contents) && (bound.intervals.is_empty() || it.holds(bound)))
+    }
+
+    /// Whether the original has made an access like this one of its own, where that would go now.
+    pub(super) fn has_made(&self, access: &Access, effort: Effort) -> bool {
+        let Voucher(tag) = self.own_voucher(access.instruction);
+        let is_like = |it: &&Access| {
+            let Voucher(given) = self.own_voucher(it.instruction);
+            it.location == access.location
+                && (it.is_write || !access.is_write)
+                && tag.is_none_or(|tag| given.is_some_and(|given| given.steps.ends_with(&tag.steps)))
+        };
+        let twin = self.witnesses.iter().rfind(is_like).filter(|_| self.alignment(access.location) >= access.alignment);
+        twin.is_some_and(|twin| self.ask(effort, |inquiry| inquiry.refines(access.pointer, twin.pointer)))
+    }
+}
+
+/// Whether an instruction is a `memcpy`, `memmove` or `memset` that is not volatile.
+pub(super) fn is_transfer(function: &Function, value: Value) -> bool {
+    function.overwritten(value).is_some()
+        && !function[value].traits().contains(Traits::TERMINATOR)
+        && matches!(function.special(value), Some(Special::MemCopy | Special::MemMove | Special::MemSet))
+}

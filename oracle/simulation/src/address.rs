@@ -1,0 +1,238 @@
+//! Addresses as sums, so that two can be compared without a solver.
+//!
+//! A pointer is a base plus scaled indices plus a constant. The sum is right wherever the pointer is neither poison nor
+//! `undef`, as it is where an access is defined. An index that is poison makes the pointer poison.
+
+use rustc_hash::FxHashMap;
+use thimble_certificate::simulation::Symbol;
+use thimble_ir::{Model, Type};
+use thimble_semantics::{Attributes, Site, Summary};
+use thimble_word::{Flags, Opcode, mask, to_signed};
+
+use crate::symbol::{Form, Symbols};
+use crate::values::Start;
+use crate::world::World;
+
+/// How many operations of one address are taken apart.
+const MAX_OPERATIONS: u32 = 64;
+/// Offsets and sizes are kept below this, so that they never wrap in an address of 32 bits.
+const NEAR: i64 = 1 << 28;
+
+/// How an index reaches the width of an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Extension {
+    None,
+    Sign,
+    Zero,
+}
+
+/// An address but for a small constant.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Anchor {
+    pub base: Symbol,
+    /// The null pointers of all address spaces have one symbol.
+    pub pointer_type: Type,
+    /// Each index with its stride, sorted.
+    pub indices: Vec<((Symbol, Extension), u64)>,
+    /// A constant that is not small.
+    pub far: u64,
+}
+
+/// How many bytes a [`Location`] has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Bytes(i64),
+    /// All of its object.
+    Whole,
+    /// Some of its object.
+    Unknown,
+}
+
+impl Extent {
+    pub fn of(size: Option<u64>) -> Self {
+        size.filter(|&size| size < NEAR as u64).map_or(Self::Unknown, |size| Self::Bytes(size as i64))
+    }
+}
+
+/// Some bytes of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub base: Symbol,
+    /// The number of an [`Anchor`].
+    pub anchor: u32,
+    pub offset: i64,
+    pub extent: Extent,
+}
+
+impl Location {
+    /// The offsets of its first byte and of the one past its last, if another location has its anchor.
+    pub fn span_beside(self, other: Self) -> Option<[i64; 2]> {
+        let Extent::Bytes(size) = self.extent else { return None };
+        (self.anchor == other.anchor).then_some([self.offset, self.offset + size])
+    }
+
+    /// Whether it has each byte of another.
+    pub fn covers(self, other: Self) -> bool {
+        let spans = self.span_beside(other).zip(other.span_beside(self));
+        (self.extent == Extent::Whole && self.base == other.base)
+            || spans.is_some_and(|(outer, inner)| outer[0] <= inner[0] && inner[1] <= outer[1])
+    }
+}
+
+/// The sums of the pointers on the paths from one cut point.
+#[derive(Default)]
+pub(crate) struct Addresses {
+    anchors: Vec<Anchor>,
+    numbers: FxHashMap<Anchor, u32>,
+    known: FxHashMap<(Symbol, Type), (u32, i64)>,
+}
+
+impl Addresses {
+    pub fn anchor(&self, location: Location) -> &Anchor {
+        &self.anchors[location.anchor as usize]
+    }
+}
+
+impl Start<'_> {
+    /// Some bytes from a pointer of a type on.
+    pub fn locate(&self, pointer: Symbol, pointer_type: Type, extent: Extent) -> Location {
+        let Addresses { anchors, numbers, known } = &mut *self.addresses.borrow_mut();
+        let &mut (anchor, offset) = known.entry((pointer, pointer_type)).or_insert_with(|| {
+            let (anchor, offset) = Sum::of(&self.symbols.borrow(), &self.context.world, pointer, pointer_type);
+            let number = *numbers.entry(anchor).or_insert_with_key(|anchor| {
+                anchors.push(anchor.clone());
+                anchors.len() as u32 - 1
+            });
+            (number, offset)
+        });
+        Location { base: anchors[anchor as usize].base, anchor, offset, extent }
+    }
+
+    /// How far the second location is above the first, as an integer of an address's width. Both have one base.
+    pub fn distance(&self, first: Location, second: Location) -> Option<(Symbol, u32)> {
+        let [from, to] = [first, second].map(|location| self.addresses.borrow().anchor(location).clone());
+        let width = self.context.world.types.address_width(from.pointer_type);
+        (from.base == to.base && from.pointer_type == to.pointer_type && (32..=64).contains(&width)).then_some(())?;
+        let negated = from.indices.iter().map(|&(index, stride)| (index, stride.wrapping_neg()));
+        let constant = to.far.wrapping_sub(from.far).wrapping_add_signed(second.offset - first.offset);
+        let add = |total: Symbol, ((index, extension), stride): ((Symbol, Extension), u64)| {
+            let wide = match extension {
+                Extension::None => index,
+                Extension::Sign => self.operate(Opcode::SExt, width, &[index]),
+                Extension::Zero => self.operate(Opcode::ZExt, width, &[index]),
+            };
+            // A product with few bits set is easier for a BDD.
+            let stride = to_signed(u128::from(stride) & mask(width), width);
+            let scaled = self.operate(Opcode::Mul, width, &[wide, self.integer(width, stride.unsigned_abs())]);
+            self.operate(if stride < 0 { Opcode::Sub } else { Opcode::Add }, width, &[total, scaled])
+        };
+        let indices = gathered(negated.chain(to.indices).collect(), width);
+        Some((indices.into_iter().fold(self.integer(width, constant.into()), add), width))
+    }
+}
+
+/// Indices in their order, each once.
+fn gathered(mut indices: Vec<((Symbol, Extension), u64)>, width: u32) -> Vec<((Symbol, Extension), u64)> {
+    indices.sort_unstable();
+    let total = |run: &[(_, u64)]| run.iter().fold(0, |sum: u64, it| sum.wrapping_add(it.1)) & mask(width) as u64;
+    let runs = indices.chunk_by(|one, other| one.0 == other.0);
+    runs.map(|run| (run[0].0, total(run))).filter(|&(_, stride)| stride != 0).collect()
+}
+
+/// An address that is being taken apart.
+struct Sum<'a> {
+    symbols: &'a Symbols,
+    width: u32,
+    indices: Vec<((Symbol, Extension), u64)>,
+    constant: u64,
+    operations: u32,
+}
+
+impl<'a> Sum<'a> {
+    fn of(symbols: &'a Symbols, world: &World<'_>, mut base: Symbol, pointer_type: Type) -> (Anchor, i64) {
+        let width = world.types.address_width(pointer_type);
+        let mut sum = Self { symbols, width, indices: Vec::new(), constant: 0, operations: 0 };
+        while (32..=64).contains(&width)
+            && let Some(inner) = sum.step(world, base)
+        {
+            base = inner;
+        }
+        let (indices, constant) =
+            (gathered(sum.indices, width.min(64)), u128::from(sum.constant) & mask(width.min(64)));
+        let offset = Some(to_signed(constant, width.min(64)) as i64).filter(|it| (1 - NEAR..NEAR).contains(it));
+        let far = if offset.is_some() { 0 } else { constant as u64 };
+        (Anchor { base, pointer_type, indices, far }, offset.unwrap_or(0))
+    }
+
+    /// Adds what a pointer adds to another one, and gives that one.
+    fn step(&mut self, world: &World<'_>, pointer: Symbol) -> Option<Symbol> {
+        let expression = &self.symbols[pointer].expression;
+        if matches!(expression.form, Form::Restricted(_) | Form::Promised(_)) {
+            return Some(expression.operands[0]);
+        }
+        self.operations += 1;
+        let (inst, result, operands) = expression.form.instruction().filter(|_| self.operations < MAX_OPERATIONS)?;
+        let site = Site { types: world.types, environment: world.environment, result, operands };
+        let constant = |number: usize| self.symbols.pattern(expression.operands[number]);
+        let Model::Address(Some(offset)) = Summary::of(inst, &site, Attributes::NONE, &constant).model else {
+            return None;
+        };
+        self.constant = self.constant.wrapping_add_signed(offset.bytes);
+        for (number, stride) in offset.strides {
+            let is_narrow = operands[number].width() < Some(self.width);
+            self.add(
+                expression.operands[number],
+                if is_narrow { Extension::Sign } else { Extension::None },
+                stride as u64,
+            );
+        }
+        Some(expression.operands[0])
+    }
+
+    fn add(&mut self, index: Symbol, extension: Extension, stride: u64) {
+        self.operations += 1;
+        if let Some(constant) = self.extended(index, extension) {
+            self.constant = self.constant.wrapping_add(constant.wrapping_mul(stride));
+        } else if self.operations >= MAX_OPERATIONS || self.add_parts(index, extension, stride).is_none() {
+            self.indices.push(((index, extension), stride));
+        }
+    }
+
+    fn extended(&self, index: Symbol, extension: Extension) -> Option<u64> {
+        let (pattern, width) = (self.symbols.pattern(index)?, self.symbols[index].expression.sort.width());
+        Some(if extension == Extension::Sign { to_signed(pattern, width) as u64 } else { pattern as u64 })
+    }
+
+    /// Adds the operands of an index in its place, if its flags let the extension pass.
+    fn add_parts(&mut self, index: Symbol, extension: Extension, stride: u64) -> Option<()> {
+        let expression = &self.symbols[index].expression;
+        let operands = &expression.operands;
+        let operator = match expression.form {
+            Form::Operation(operator) => operator,
+            Form::Restricted(_) => return Some(self.add(operands[0], extension, stride)),
+            _ => return None,
+        };
+        let is_exact = match extension {
+            Extension::None => true,
+            Extension::Sign => operator.flags.contains(Flags::NSW),
+            Extension::Zero => operator.flags.contains(Flags::NUW),
+        };
+        let parts: &[(usize, Extension, u64)] = match operator.opcode {
+            Opcode::Or if operator.flags.contains(Flags::DISJOINT) => &[(0, extension, 1), (1, extension, 1)],
+            Opcode::Add if is_exact => &[(0, extension, 1), (1, extension, 1)],
+            Opcode::Sub if is_exact => &[(0, extension, 1), (1, extension, u64::MAX)],
+            Opcode::Mul if is_exact => &[(0, extension, self.extended(operands[1], extension)?)],
+            Opcode::Shl if is_exact => {
+                &[(0, extension, 1u64.checked_shl(self.symbols.pattern(operands[1])?.try_into().ok()?)?)]
+            }
+            Opcode::SExt if extension != Extension::Zero => &[(0, Extension::Sign, 1)],
+            Opcode::ZExt if operator.flags.contains(Flags::NNEG) => &[(0, Extension::Sign, 1)],
+            Opcode::ZExt => &[(0, Extension::Zero, 1)],
+            _ => return None,
+        };
+        for &(number, extension, factor) in parts {
+            self.add(operands[number], extension, stride.wrapping_mul(factor));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,256 @@
+//! Which objects a pointer may reach, and so which bytes an instruction leaves alone.
+//!
+//! Some rules rest on a promise of the original: `noalias`, and `!tbaa`. To break one is undefined only for accesses
+//! that really happen, so those rules need a [`Voucher`] for each of the two locations.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+use thimble_certificate::simulation::{Effort, Side, Symbol};
+use thimble_ir::{Constant, GlobalKind, Op, Traits, Type, Value};
+use thimble_semantics::{AccessTag, Flag, Intrinsic, Location as Kind, ModRef, Special, Typed};
+use thimble_word::{Opcode, mask};
+
+use crate::SymbolicPath;
+use crate::address::{Extent, Location};
+use crate::sampling::Bound;
+use crate::symbol::{Form, Identity, Source};
+
+/// A pointer with more sources than this may be based on anything.
+const MAX_SOURCES: usize = 32;
+
+/// That the original accesses a location, or is undefined before it matters; with the tag that the access has.
+#[derive(Clone, Copy)]
+pub(super) struct Voucher<'a>(pub Option<&'a AccessTag>);
+
+/// A location, with its voucher if it has one.
+pub(super) type Vouched<'a> = (Location, Option<Voucher<'a>>);
+
+/// What a pointer is based on.
+#[derive(Clone, PartialEq)]
+pub(super) enum Object {
+    /// An alloca or a `byval` copy, which ends with the function.
+    Local(Value),
+    /// The `noalias` result of a call.
+    Allocated(Value),
+    /// A `noalias` parameter.
+    Exclusive(Value),
+    /// Another parameter.
+    Given,
+    Global(Arc<str>),
+    /// A pointer that the original has from memory, a call or an integer. It reaches no object that was never let out.
+    Foreign,
+    Anything,
+}
+
+type Objects = SmallVec<[Object; 2]>;
+
+impl Object {
+    /// The value that is at first the only way to it. For a parameter that is a promise.
+    fn owner(&self, is_vouched: bool) -> Option<Value> {
+        match *self {
+            Self::Local(owner) | Self::Allocated(owner) => Some(owner),
+            Self::Exclusive(owner) => is_vouched.then_some(owner),
+            Self::Given | Self::Global(_) | Self::Foreign | Self::Anything => None,
+        }
+    }
+}
+
+impl<'a> SymbolicPath<'a> {
+    /// What a pointer may be based on.
+    pub(super) fn objects(&self, pointer: Symbol) -> Objects {
+        let symbols = self.start.symbols.borrow();
+        let (mut objects, mut pending, mut visited) = (Objects::new(), SmallVec::<[_; 4]>::from_elem(pointer, 1), 0);
+        while let Some(expression) = pending.pop().map(|symbol| &symbols[symbol].expression) {
+            visited += 1;
+            match &expression.form {
+                _ if visited > MAX_SOURCES => return smallvec![Object::Anything],
+                Form::Operation(operator) if operator.opcode == Opcode::Select => {
+                    pending.extend_from_slice(&expression.operands[1..])
+                }
+                Form::Restricted(_) | Form::Promised(_) => pending.push(expression.operands[0]),
+                form if form.address_flags().is_some() => pending.push(expression.operands[0]),
+                Form::Unknown(unknown) => match &unknown.identity {
+                    Identity::Numbered(_, Source::Value(value)) => objects.extend(self.objects_of_value(*value)),
+                    Identity::Numbered(_, Source::Memory) => objects.push(Object::Foreign),
+                    Identity::Global(name) if unknown.intervals[0].0 > 0 => objects.push(Object::Global(name.clone())),
+                    _ => objects.push(Object::Anything),
+                },
+                _ => objects.push(Object::Anything),
+            }
+        }
+        objects
+    }
+
+    /// The same for any instance of a value of the original.
+    fn objects_of_value(&self, pointer: Value) -> Objects {
+        let function = self.track(Side::Before).function;
+        let (mut objects, mut pending, mut seen) =
+            (Objects::new(), SmallVec::<[_; 4]>::from_elem(pointer, 1), FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            let (node, attributes) = (&function[value], function.parameter_attributes(value));
+            let sources = match &node.op {
+                Op::Phi => &node.operands[..],
+                Op::Integer(operator) if operator.opcode == Opcode::Select => &node.operands[1..],
+                _ => &node.operands[..usize::from(function.is_gep(value))],
+            };
+            pending.extend(sources.iter().copied().filter(|&source| seen.insert(source)));
+            objects.push(match (function.as_constant(value), attributes) {
+                _ if seen.len() > MAX_SOURCES => return smallvec![Object::Anything],
+                _ if !sources.is_empty() => continue,
+                (Some(Constant::Global { name, non_null: true }), _) => Object::Global(name.clone()),
+                (_, Some(attributes)) if attributes.type_of(Typed::ByValue).is_some() => Object::Local(value),
+                (_, Some(attributes)) if attributes.has(Flag::NoAlias) => Object::Exclusive(value),
+                (_, Some(_)) => Object::Given,
+                _ if function.allocation(value).is_some() => Object::Local(value),
+                _ if function.owns(value) => Object::Allocated(value),
+                _ => Object::Foreign,
+            });
+        }
+        objects
+    }
+
+    /// Whether two pointers reach no byte in common.
+    pub(super) fn are_strangers(&self, first: Symbol, second: Symbol, is_vouched: bool) -> bool {
+        let excludes = |one: &Object, other: &Object| match (one, one.owner(is_vouched), other) {
+            (Object::Global(name), _, Object::Global(other)) => name != other,
+            (_, None, _) | (_, _, Object::Anything) => false,
+            (_, Some(owner), Object::Foreign) => self.start.context.aliases.is_out_of_reach(owner, &[]),
+            (_, Some(_), _) => one != other,
+        };
+        let others = self.objects(second);
+        self.objects(first).iter().all(|one| others.iter().all(|other| excludes(one, other) || excludes(other, one)))
+    }
+
+    /// Whether a write to the first location leaves the second alone.
+    pub(super) fn are_apart(&self, (written, writer): Vouched<'_>, (kept, voucher): Vouched<'_>) -> bool {
+        self.charge(1);
+        if let Some((written, kept)) = written.span_beside(kept).zip(kept.span_beside(written)) {
+            return written[1] <= kept[0] || kept[1] <= written[0];
+        }
+        let vouchers = writer.zip(voucher);
+        are_of_other_types(writer, voucher)
+            || self.are_strangers(written.base, kept.base, vouchers.is_some())
+            || self.is_never_written(kept, voucher)
+            || self.are_far_apart(written, kept, vouchers.is_some())
+    }
+
+    /// Whether the indices of two locations with one base keep them apart.
+    fn are_far_apart(&self, first: Location, second: Location, is_vouched: bool) -> bool {
+        let (Extent::Bytes(first_size), Extent::Bytes(second_size)) = (first.extent, second.extent) else {
+            return false;
+        };
+        self.start.distance(first, second).is_some_and(|(symbol, width)| {
+            let intervals = [(first_size as u128, mask(width) + 1 - second_size.max(1) as u128)].into();
+            self.ask(Effort::Glance, |inquiry| inquiry.holds(Bound { symbol, intervals, allows_poison: is_vouched }))
+        })
+    }
+
+    pub(super) fn is_constant(&self, location: Location) -> bool {
+        self.is_never_written(location, None)
+    }
+
+    fn is_never_written(&self, location: Location, voucher: Option<Voucher<'_>>) -> bool {
+        self.objects(location.base).iter().all(|object| match object {
+            Object::Global(name) => {
+                self.start.context.pair.global(name).is_some_and(|(_, global)| global.kind == GlobalKind::Constant)
+            }
+            Object::Exclusive(owner) => voucher.is_some() && self.track(Side::Before).function.is_never_written(*owner),
+            Object::Local(_) | Object::Allocated(_) | Object::Given | Object::Foreign | Object::Anything => false,
+        })
+    }
+
+    /// Whether an instruction of the original has no way to a location, and no other thread has one.
+    pub(super) fn is_hidden_from(&self, instruction: Value, (location, voucher): Vouched<'_>) -> bool {
+        let node = &self.track(Side::Before).function[instruction];
+        let is_hidden = |owner: Value| self.start.context.aliases.is_out_of_reach(owner, &node.operands);
+        // A second return from `setjmp` comes after whatever the function did in between.
+        !node.traits().contains(Traits::NO_COPY)
+            && self.objects(location.base).iter().all(|object| object.owner(voucher.is_some()).is_some_and(is_hidden))
+    }
+
+    /// Whether an instruction of the original, which ran on some operands, has left a location as it was.
+    pub(super) fn is_spared_by(&self, (instruction, operands): (Value, &[Symbol]), kept: Vouched<'_>) -> bool {
+        self.charge(1);
+        let is_store = self.track(Side::Before).function.access(instruction).is_some_and(|(_, access)| access.plain);
+        is_store && are_of_other_types(Some(self.own_voucher(instruction)), kept.1)
+            || self.is_hidden_from(instruction, kept)
+            || self.is_never_written(kept.0, kept.1)
+            || self.touches_only_strangers(instruction, operands, kept.0, ModRef::WRITE)
+    }
+
+    /// Whether a call does something to no memory but what its arguments point to, and those are other objects.
+    pub(super) fn touches_only_strangers(
+        &self,
+        value: Value,
+        operands: &[Symbol],
+        location: Location,
+        how: ModRef,
+    ) -> bool {
+        let function = self.track(Side::Before).function;
+        let Some(call) = function.call(value) else { return false };
+        let is_plain = call.bundles.is_empty()
+            && !call.has(Flag::StrictFloat)
+            && !function[value].traits().intersects(Traits::NO_COPY | Traits::FIXED_OPERANDS | Traits::BEFORE_RETURN)
+            && matches!(
+                call.intrinsic,
+                None | Some(Intrinsic::Special(Special::MemCopy | Special::MemMove | Special::MemSet))
+            );
+        let elsewhere = call.memory().with(Kind::Argument, ModRef::empty()).with(Kind::Inaccessible, ModRef::empty());
+        let is_harmless = |number: usize| match function[function[value].operands[number]].ty {
+            Type::Integer(_) => true,
+            Type::Pointer(_) => {
+                let is_copied = call.argument_is(number, |it| it.type_of(Typed::ByValue).is_some());
+                let is_idle = !call.memory().at(Kind::Argument).intersects(how);
+                (is_idle && !is_copied) || self.are_strangers(operands[number], location.base, false)
+            }
+            ty => function.types().float_format(ty).is_some(),
+        };
+        is_plain && !elsewhere.anywhere().intersects(how) && (0..call.arguments()).all(is_harmless)
+    }
+
+    /// Whether nothing can have freed the object of a base. A load from an alloca that is dead gives poison.
+    pub(super) fn is_never_freed(&self, base: Symbol) -> bool {
+        let track = self.track(Side::Before);
+        let is_kept = |parameter: Value| {
+            let attributes = track.function.parameter_attributes(parameter);
+            attributes.is_some_and(|it| it.dereferenceable() > 0) && !self.start.context.may_be_freed(parameter)
+        };
+        let Form::Unknown(unknown) = self.start.symbols.borrow().form(base).clone() else { return false };
+        match (unknown.identity, &self.objects(base)[..]) {
+            (Identity::Global(_), [Object::Global(_)]) => true,
+            (_, &[Object::Local(owner)]) => track.function.allocation(owner).is_none() || track.is_static(owner),
+            (Identity::Numbered(_, Source::Value(parameter)), _) => is_kept(parameter),
+            _ => false,
+        }
+    }
+}
+
+/// Whether the tags of two accesses promise that they do not overlap.
+fn are_of_other_types(one: Option<Voucher<'_>>, other: Option<Voucher<'_>>) -> bool {
+    one.and_then(|it| it.0).zip(other.and_then(|it| it.0)).is_some_and(|(one, other)| one.excludes(other))
+}
+
+impl crate::Context<'_> {
+    /// Whether an instruction of the original may free an object that it can reach, or let another thread do so.
+    pub(super) fn may_free(&self, instruction: Value) -> bool {
+        let function = self.tracks[0].function;
+        let is_careful = |call: &thimble_semantics::Call| call.has(Flag::NoFree) && call.has(Flag::NoSync);
+        function[instruction].traits().contains(Traits::WRITES)
+            && !function.access(instruction).is_some_and(|(_, access)| access.plain)
+            && function.overwritten(instruction).is_none()
+            && !function.call(instruction).is_some_and(|call| call.intrinsic.is_none() && is_careful(call))
+    }
+
+    /// Whether the function may free what a parameter points to. To free a `noalias` object is to write it.
+    fn may_be_freed(&self, parameter: Value) -> bool {
+        let function = self.tracks[0].function;
+        let reaches = |it: Value| !self.aliases.is_out_of_reach(parameter, &function[it].operands);
+        let find = || {
+            !function.is_never_written(parameter)
+                && function.all_instructions().any(|it| self.may_free(it) && reaches(it))
+        };
+        *self.freed.borrow_mut().entry(parameter).or_insert_with(find)
+    }
+}

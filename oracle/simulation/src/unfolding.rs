@@ -1,0 +1,239 @@
+//! Which definitions and assumptions go into the formulas for a question.
+//!
+//! Any choice is sound: a symbol that is not unfolded is taken to be arbitrary, and an assumption may be left out. The
+//! aim is a small formula that has the reason for the answer, so the smallest is tried first.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use thimble_certificate::simulation::{Effort, Symbol};
+use thimble_word::Opcode;
+
+use crate::knowledge::Knowledge;
+use crate::sampling::{Bound, Question};
+use crate::symbol::{Form, Symbols};
+use crate::world::World;
+
+/// In how many operations two symbols may differ.
+const MAX_DIFFERENCE: usize = 300;
+/// How many accesses tell the sizes of objects.
+const MAX_EXTENTS: usize = 4;
+
+/// What a formula works out.
+#[derive(Clone, Default)]
+pub(crate) struct Unfolding {
+    /// Unfolded however large they are.
+    open: FxHashSet<Symbol>,
+    /// Not unfolded however small they are.
+    closed: FxHashSet<Symbol>,
+    /// For a symbol, one that refines it, and whose samples may so stand for its own.
+    pub refiners: FxHashMap<Symbol, Symbol>,
+    pub computes_addresses: bool,
+    /// Which of [`Knowledge::extents`] are assumed.
+    pub extents: Vec<(Symbol, u64)>,
+    /// Whether what differs has sums, or quotients, so that other operators are best written with those.
+    pub has_sums: bool,
+    pub has_quotients: bool,
+    /// Whether each operation is made as narrow as its operands allow, so that two at different widths become one.
+    pub narrows: bool,
+}
+
+impl Unfolding {
+    pub fn unfolds(&self, symbols: &Symbols, symbol: Symbol) -> bool {
+        self.open.contains(&symbol) || !(symbols[symbol].is_large() || self.closed.contains(&symbol))
+    }
+}
+
+/// One formula to try.
+pub(crate) struct Plan<'a> {
+    pub unfolding: Unfolding,
+    pub assumptions: Vec<&'a Bound>,
+    pub effort: Effort,
+}
+
+/// The operations that only one of two symbols has, and what those are computed from.
+struct Difference {
+    operations: FxHashSet<Symbol>,
+    frontier: FxHashSet<Symbol>,
+    /// The parts that are known to refine each other, and so count as the same.
+    refiners: FxHashMap<Symbol, Symbol>,
+}
+
+impl Difference {
+    /// Goes down from both at once. An operand is older than its user, so each symbol has all its marks when it is met.
+    fn of(symbols: &Symbols, tops: [Option<Symbol>; 2], shown: &FxHashMap<Symbol, Symbol>) -> Self {
+        let (mut pending, mut seen) = (BTreeMap::<Symbol, [bool; 2]>::new(), FxHashSet::default());
+        (0..2)
+            .filter_map(|side| Some((side, tops[side]?)))
+            .for_each(|(side, top)| pending.entry(top).or_default()[side] = true);
+        let (mut operations, mut frontier, mut refiners) =
+            (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
+        while let Some((symbol, marks)) = pending.pop_last() {
+            let expression = &symbols[symbol].expression;
+            let partner =
+                shown.get(&symbol).filter(|old| marks[0] && (pending.contains_key(old) || seen.contains(*old)));
+            refiners.extend(partner.map(|&old| (old, symbol)));
+            seen.insert(symbol);
+            let has_parts = expression.is_computed() || expression.form.is_about_address();
+            if !has_parts
+                || marks == [true; 2]
+                || refiners.contains_key(&symbol)
+                || partner.is_some()
+                || operations.len() >= MAX_DIFFERENCE
+            {
+                frontier.insert(symbol);
+                continue;
+            }
+            operations.insert(symbol);
+            for &operand in &expression.operands {
+                let known = pending.entry(operand).or_default();
+                *known = [0, 1].map(|side| known[side] || marks[side]);
+            }
+        }
+        Self { operations, frontier, refiners }
+    }
+
+    fn has(&self, symbols: &Symbols, is_of_kind: impl Fn(&Form) -> bool) -> bool {
+        self.operations.iter().any(|&symbol| is_of_kind(symbols.form(symbol)))
+    }
+
+    fn has_opcode(&self, symbols: &Symbols, opcodes: [Opcode; 2]) -> bool {
+        self.has(symbols, |form| matches!(form, Form::Operation(operator) if opcodes.contains(&operator.opcode)))
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// The formulas for a question, in the order in which to try them. What less effort shows, more shows too.
+    pub fn all(
+        symbols: &Symbols,
+        knowledge: &'a Knowledge,
+        world: &World<'_>,
+        question: &Question,
+        effort: Effort,
+    ) -> Vec<Self> {
+        let test = knowledge.last_test.as_deref();
+        let (tops, compares) = match *question {
+            Question::Refines(new, old) => ([Some(new), Some(old)], true),
+            Question::Holds(ref bound) => ([Some(bound.symbol), test.map(|it| it.symbol)], false),
+            Question::IsSettled(symbol) => ([Some(symbol), None], false),
+            Question::IsImpossible => ([None; 2], false),
+        };
+        let difference = Difference::of(symbols, tops, &knowledge.shown.borrow());
+        let is_about_address = |form: &Form| form.is_about_address() || matches!(form, Form::HasBytes(_));
+        let [has_quotients, has_remainders] =
+            [[Opcode::UDiv, Opcode::SDiv], [Opcode::URem, Opcode::SRem]].map(|it| difference.has_opcode(symbols, it));
+        let unfolding = Unfolding {
+            computes_addresses: world.pointers_are_addresses && difference.has(symbols, is_about_address),
+            has_sums: difference.has_opcode(symbols, [Opcode::Add, Opcode::Sub]),
+            has_quotients: compares && has_quotients && has_remainders,
+            open: difference.operations.clone(),
+            ..Unfolding::default()
+        };
+        let is_large = |it: &Symbol| symbols[*it].is_large() && !(compares && tops.contains(&Some(*it)));
+        let is_deep = difference.operations.iter().any(is_large);
+        let goes_further = is_deep || unfolding.computes_addresses || unfolding.has_quotients;
+        let bare = |effort| Self {
+            unfolding: Unfolding {
+                closed: difference.frontier.clone(),
+                refiners: difference.refiners.clone(),
+                ..unfolding.clone()
+            },
+            assumptions: test.filter(|_| !compares).into_iter().collect(),
+            effort,
+        };
+        let plain = |effort| {
+            Self::informed(
+                symbols,
+                knowledge,
+                question,
+                Unfolding { has_sums: unfolding.has_sums, ..Unfolding::default() },
+                effort,
+            )
+        };
+        let full = |effort| Self::informed(symbols, knowledge, question, unfolding.clone(), effort);
+        let (first, mut plans) = (if effort == Effort::Glance { effort } else { Effort::Quick }, Vec::new());
+        plans.extend((compares && (effort != Effort::Glance || is_deep)).then(|| bare(first)));
+        plans.push(plain(first));
+        plans.extend((!compares && is_deep && effort != Effort::Glance).then(|| bare(first)));
+        plans.extend((goes_further && effort != Effort::Glance).then(|| full(first)));
+        if effort != Effort::Glance
+            && (has_quotients || has_remainders || difference.has_opcode(symbols, [Opcode::Mul; 2]))
+        {
+            plans.push(Self::informed(
+                symbols,
+                knowledge,
+                question,
+                Unfolding { narrows: true, ..unfolding.clone() },
+                first,
+            ));
+        }
+        if effort == Effort::Thorough {
+            plans.extend((compares && goes_further).then(|| bare(effort)));
+            plans.extend((!compares || !goes_further).then(|| plain(effort)));
+            plans.extend((goes_further && (compares || !is_deep)).then(|| full(effort)));
+        }
+        plans
+    }
+
+    /// A formula with the latest assumptions that share leaves with a question, or with those in turn.
+    fn informed(
+        symbols: &Symbols,
+        knowledge: &'a Knowledge,
+        question: &Question,
+        mut unfolding: Unfolding,
+        effort: Effort,
+    ) -> Self {
+        let Knowledge { bounds, refinements, extents, .. } = knowledge;
+        let (rounds, most) = if effort == Effort::Thorough { (4, 48) } else { (2, 12) };
+        let mut chosen: Vec<usize> = Vec::new();
+        let mut tops = match *question {
+            Question::Holds(Bound { symbol, .. }) | Question::IsSettled(symbol) => vec![symbol],
+            Question::Refines(new, old) => vec![new, old],
+            Question::IsImpossible => {
+                chosen.extend((0..bounds.len()).rev().take(if effort == Effort::Thorough { most / 3 } else { 1 }));
+                chosen.iter().map(|&number| bounds[number].symbol).collect()
+            }
+        };
+        tops.extend(unfolding.open.iter().flat_map(|&it| &symbols[it].expression.operands));
+        let mut leaves: FxHashSet<_> =
+            tops.iter().flat_map(|&top| symbols[top].leaves.iter().copied().chain([top])).collect();
+        let touches = |symbol: Symbol, leaves: &FxHashSet<Symbol>| {
+            symbols.leaves_of_operand(symbol).iter().any(|it| leaves.contains(it))
+        };
+        if unfolding.computes_addresses {
+            let is_base =
+                |it: Symbol| symbols[it].expression.operands.first().is_some_and(|base| leaves.contains(base));
+            let related = extents
+                .iter()
+                .rev()
+                .filter(|it| leaves.contains(&it.0) || is_base(it.0) && symbols.form(it.0).is_about_address());
+            unfolding.extents =
+                related.copied().take(if effort == Effort::Thorough { MAX_EXTENTS } else { 1 }).collect();
+        }
+        // That an address which was accessed is not null costs much to say once addresses are computed.
+        let is_cheap =
+            |bound: &Rc<Bound>| !(unfolding.computes_addresses && symbols.form(bound.symbol).address_flags().is_some());
+        for _ in 0..rounds {
+            for &(new, old) in refinements.iter() {
+                if touches(new, &leaves) || touches(old, &leaves) {
+                    leaves.extend([new, old].into_iter().flat_map(|symbol| symbols.leaves_of_operand(symbol)));
+                }
+            }
+            let is_related = |&number: &usize| {
+                !chosen.contains(&number) && is_cheap(&bounds[number]) && touches(bounds[number].symbol, &leaves)
+            };
+            let related: Vec<_> = (0..bounds.len()).rev().filter(is_related).take(most - chosen.len()).collect();
+            leaves.extend(related.iter().flat_map(|&number| symbols.leaves_of_operand(bounds[number].symbol)));
+            chosen.extend(related);
+        }
+        // A refiner's samples hide what a symbol is computed from, which is worth it only for a `freeze` of `undef`.
+        let mut frozen: Vec<_> = leaves.into_iter().filter(|&it| matches!(symbols.form(it), Form::Frozen(_))).collect();
+        frozen.sort_unstable();
+        let frozen =
+            frozen.into_iter().map(|it| (it, symbols[it].expression.operands[0])).filter(|it| !symbols[it.1].is_steady);
+        let assumed = refinements.iter().copied().filter(|&(_, old)| matches!(symbols.form(old), Form::Unknown(_)));
+        unfolding.refiners = frozen.chain(assumed).map(|(new, old)| (old, new)).collect();
+        Self { unfolding, assumptions: chosen.into_iter().map(|number| &*bounds[number]).collect(), effort }
+    }
+}
