@@ -5,7 +5,7 @@ use thimble_reference::interpreter::{
     Argument, Choices, Counterexample, Datum, Difference, End, Frame, Input, Judgement, Observer, Program, Unjudged,
     judge,
 };
-use thimble_word::to_signed;
+use thimble_word::{mask, to_signed};
 
 use crate::inputs::{Changes, Effort, Place, Search, choose, choose_knowing, fit, loaded_from, separate, variants};
 use crate::{DEFAULT_BUDGET, Trial, Validator};
@@ -97,8 +97,11 @@ impl<'m> Runs<'m> {
         let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
         let numbers: Vec<_> = example.iter().filter_map(number).chain(known.iter().copied().take(MAX_KNOWN)).collect();
         let found = [0, 1].map(|side| self.choose(side, 1, thorough(), &numbers)).concat();
-        let vary =
-            |input| [self.following(example, input)].into_iter().chain(variants(self.programs[0], input, self.undef));
+        let examples: Vec<_> = [example.clone()].into_iter().chain(last_trips(function, example)).collect();
+        let vary = |input| {
+            let following = examples.iter().map(|example| self.following(example, input));
+            following.chain(variants(self.programs[0], input, self.undef)).collect::<Vec<_>>()
+        };
         let varied: Vec<_> = found.iter().take(VARIED).flat_map(vary).collect();
         let ordinary = found.iter().cloned().find_map(|input| self.try_input(input));
         // The variants leave half of the work to the solver.
@@ -201,6 +204,17 @@ pub fn have_same_types(programs: [Program<'_>; 2]) -> bool {
         types.chain([function.signature().result]).map(|ty| function.types().display(ty).to_string()).collect()
     };
     types(programs[0]) == types(programs[1])
+}
+
+/// An example with an argument just past a counter. A loop that it bounds ends before a later trip can hide the fault.
+fn last_trips(function: &Function, example: &Example) -> Vec<Example> {
+    let counters = example.iter().filter(|it| function[it.0].is_phi());
+    let pairs = counters.flat_map(|counter| function.parameters().iter().map(move |&bound| (counter, bound)));
+    let bounded = |(&(counter, pattern), bound): (&(Value, Option<u128>), Value)| {
+        let past = pattern?.wrapping_add(1) & mask(function[bound].ty.width()?);
+        (function[counter].ty == function[bound].ty).then(|| [&example[..], &[(bound, Some(past))]].concat())
+    };
+    pairs.filter_map(bounded).take(VARIED).collect()
 }
 
 fn thorough() -> Search {
