@@ -122,7 +122,7 @@ fn each_source_and_target_needs_its_partner() {
 #[test]
 fn no_agreeing_run_comes_with_its_reason() {
     let examples = [
-        ("%y = udiv i8 %x, 0", "s/udiv i8 %x, 0/urem i8 1, %x/; s/%x)/%x) nofree/", "the original has undefined"),
+        ("%y = udiv i8 %x, 0", "s/udiv i8 %x, 0/urem i8 1, %x/; s/%x)/%x) speculatable/", "the original has undefined"),
         ("%y = add i8 %x, 0", r#"s/%y = .*/%y = call i8 asm "", "=r,0"(i8 %x)/"#, "the result needs what"),
         ("%y = add i8 %x, 0", "s/%x)/%x, i8 %z)/", "the two take or return different types"),
     ];

@@ -215,7 +215,8 @@ fn arithmetic_may_be_said_in_other_words() {
 
 #[test]
 fn a_certificate_needs_its_ranks_and_what_it_says_of_memory() {
-    let forgeries: [(&str, &str, fn(&mut CutPoint)); 3] = [
+    type Forgery = fn(&mut CutPoint);
+    let forgeries: [(&str, &str, Forgery); 3] = [
         (include_str!("pairs/loops.ll"), "deleted", |it| it.rank = Rank::default()),
         (include_str!("pairs/stores.ll"), "register", |it| {
             it.invariant.retain(|it| !matches!(it, Statement::Differs(_)))

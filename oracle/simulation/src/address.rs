@@ -209,7 +209,10 @@ impl<'a> Sum<'a> {
         let operands = &expression.operands;
         let operator = match expression.form {
             Form::Operation(operator) => operator,
-            Form::Restricted(_) => return Some(self.add(operands[0], extension, stride)),
+            Form::Restricted(_) => {
+                self.add(operands[0], extension, stride);
+                return Some(());
+            }
             _ => return None,
         };
         let is_exact = match extension {
