@@ -195,7 +195,7 @@ fn equal_values_stand_for_each_other_only_with_one_origin() {
 
 #[test]
 fn stores_may_be_dropped_merged_and_moved_where_nobody_sees_it() {
-    assert_only_right_results_are_proved(include_str!("pairs/stores.ll"), [9, 13]);
+    assert_only_right_results_are_proved(include_str!("pairs/stores.ll"), [14, 19]);
 }
 
 #[test]

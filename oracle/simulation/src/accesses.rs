@@ -350,7 +350,7 @@ impl<'a> SymbolicPath<'a> {
             (false, _) => is_alive || self.is_never_freed(location.base),
             (true, &[Object::Local(owner)]) => {
                 let is_always_alive = self.is_never_freed(location.base) && !self.track(Side::Before).has_marker(owner);
-                (is_alive || is_always_alive) && self.start.context.aliases.is_out_of_reach(owner, &[])
+                (is_alive || is_always_alive) && self.start.context.is_scratch(owner)
             }
             (true, _) => false,
         };

@@ -213,7 +213,10 @@ impl SymbolicPath<'_> {
                 () if is_copy => {
                     self.are_apart(write.vouched(), (self.transfer(Side::Before, 1).location, Some(Voucher(None))))
                 }
-                () if self.is_hidden_from(old, write.vouched()) => is_local || comes_back,
+                // After a `longjmp` out of the call, the function may read its allocas again.
+                () if self.is_hidden_from(old, write.vouched()) => {
+                    comes_back || is_local && !self.track(Side::Before).may_return_twice
+                }
                 () => {
                     !node.traits().contains(Traits::EFFECT)
                         && self.touches_only_strangers(old, operands, write.location, ModRef::all())

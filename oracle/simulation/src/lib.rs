@@ -25,7 +25,7 @@ mod unfolding;
 mod values;
 mod world;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -61,6 +61,8 @@ struct Context<'a> {
     marked_partners: RefCell<FxHashSet<Value>>,
     /// Whether the original may free what a parameter points to.
     freed: RefCell<FxHashMap<Value, bool>>,
+    /// The accesses of the original that may promise that their memory does not change.
+    invariant_accesses: OnceCell<Vec<Value>>,
 }
 
 impl<'a> Simulator<'a> {
@@ -71,11 +73,22 @@ impl<'a> Simulator<'a> {
 
     /// A checker that may assume that no argument, loaded value or result of a call is `undef`.
     pub fn assuming(pair: Pair<'a>, inputs_are_defined: bool) -> Self {
-        let (solver, partners, lone_starts, marked_partners, freed) = Default::default();
+        let (solver, partners, lone_starts, marked_partners, freed, invariant_accesses) = Default::default();
         let tracks = Side::BOTH.map(|side| Track::new(&pair, side));
         let aliases = Aliases::new(pair.functions()[0]);
         let world = World::new(pair.types(), pair.functions(), inputs_are_defined);
-        Self(Rc::new(Context { pair, tracks, aliases, world, solver, partners, lone_starts, marked_partners, freed }))
+        Self(Rc::new(Context {
+            pair,
+            tracks,
+            aliases,
+            world,
+            solver,
+            partners,
+            lone_starts,
+            marked_partners,
+            freed,
+            invariant_accesses,
+        }))
     }
 
     /// The same checker, which starts on no formula that is too large for what is left of so much work.

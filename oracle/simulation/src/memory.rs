@@ -11,11 +11,12 @@ use std::rc::Rc;
 
 use thimble_certificate::simulation::{Effort, Side, Symbol};
 use thimble_ir::{Shape, Type, Types, Value};
+use thimble_semantics::{Attribute, Attributes};
 use thimble_word::Opcode;
 
 use crate::SymbolicPath;
 use crate::address::{Extent, Location};
-use crate::objects::{Vouched, Voucher};
+use crate::objects::{Object, Vouched, Voucher};
 use crate::symbol::{Form, Identity, Sort};
 
 /// How many events that are passed over count as one unit of work.
@@ -268,6 +269,7 @@ impl<'a> SymbolicPath<'a> {
     fn share_if_idle(&mut self, side: Side, write: Write<'a>) -> bool {
         let is_poison = |symbol: Symbol| *self.start.symbols.borrow().form(symbol) == Form::Poison;
         let contents = match (write.contents, side) {
+            (_, Side::Before) if self.may_initialize(write.location) => return false,
             (Contents::Value(ty, _), _) if !self.is_dense(ty) => return false,
             (Contents::Value(ty, _), Side::After) if !self.is_stored_whole(write.vouched(), ty) => return false,
             (Contents::Value(_, value) | Contents::Fill(value), Side::Before) if is_poison(value) => write.contents,
@@ -285,10 +287,19 @@ impl<'a> SymbolicPath<'a> {
         true
     }
 
+    /// Whether a write may be the one that `initializes` promises, before which an atomic or volatile store is undefined.
+    fn may_initialize(&self, location: Location) -> bool {
+        let parameters = &self.track(Side::After).function.signature().interface.parameters;
+        parameters.iter().flat_map(Attributes::with_arguments).any(|it| matches!(it, Attribute::Initializes(_)))
+            && !self.objects(location.base).iter().all(|it| matches!(it, Object::Global(_) | Object::Allocated(_)))
+    }
+
     /// Whether the first of two writes to one location leaves something that refines what the second does.
     fn refines_write(&self, new: &Write<'_>, old: &Write<'_>) -> bool {
         let values = match (new.contents, old.contents) {
             (Contents::Fill(new), Contents::Fill(old)) => Some((new, old)),
+            // A store of poison leaves its padding `undef`, and a fill of poison does not.
+            (Contents::Fill(_), Contents::Value(ty, _)) if !self.is_dense(ty) => None,
             (Contents::Value(ty, _), _) | (_, Contents::Value(ty, _)) => {
                 self.part(new, new.location, ty).zip(self.part(old, old.location, ty))
             }

@@ -220,7 +220,9 @@ impl<'a> SymbolicPath<'a> {
         let Form::Unknown(unknown) = self.start.symbols.borrow().form(base).clone() else { return false };
         match (unknown.identity, &self.objects(base)[..]) {
             (Identity::Global(_), [Object::Global(_)]) => true,
-            (_, &[Object::Local(owner)]) => track.function.allocation(owner).is_none() || track.is_static(owner),
+            (_, &[Object::Local(owner)]) => {
+                track.function.allocation(owner).is_none() || track.outlives_restores(owner)
+            }
             (Identity::Numbered(_, Source::Value(parameter)), _) => is_kept(parameter),
             _ => false,
         }
@@ -241,6 +243,17 @@ impl crate::Context<'_> {
             && !function.access(instruction).is_some_and(|(_, access)| access.plain)
             && function.overwritten(instruction).is_none()
             && !function.call(instruction).is_some_and(|call| call.intrinsic.is_none() && is_careful(call))
+    }
+
+    /// Whether a store that only the result makes to an alloca breaks no promise, and races with no other thread.
+    pub(super) fn is_scratch(&self, alloca: Value) -> bool {
+        let function = self.tracks[0].function;
+        let find =
+            || function.all_instructions().filter(|&it| self.pair.promises_invariance(Side::Before, it)).collect();
+        let is_elsewhere = |&access: &Value| self.aliases.is_out_of_reach(alloca, &function[access].operands);
+        function.allocation(alloca).is_some()
+            && self.aliases.is_out_of_reach(alloca, &[])
+            && self.invariant_accesses.get_or_init(find).iter().all(is_elsewhere)
     }
 
     /// Whether the function may free what a parameter points to. To free a `noalias` object is to write it.

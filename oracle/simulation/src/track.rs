@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Side, is_pure_call};
 use thimble_ir::{Block, Constant, Edge, Form, Function, Inst, MetadataKind, Model, Op, Type, Value};
-use thimble_semantics::Special;
+use thimble_semantics::{Flag, Intrinsic, Special};
 use thimble_symbolic::Subject;
 use thimble_word::{Opcode, mask};
 
@@ -36,6 +36,10 @@ pub(super) struct Track<'a> {
     pure_calls: FxHashMap<Value, Vec<Value>>,
     /// Whether a loop promises that its accesses are independent, which no proof follows.
     pub has_parallel_loop: bool,
+    /// Whether a call may return a second time, as `setjmp` does, from inside any later call.
+    pub may_return_twice: bool,
+    /// The first `llvm.stacksave` of the entry block.
+    first_save: Option<Value>,
 }
 
 impl<'a> Track<'a> {
@@ -61,6 +65,11 @@ impl<'a> Track<'a> {
             function.blocks().iter().any(is_marked_parallel) || function.all_instructions().any(is_parallel);
         let marked_allocas = [Special::LifetimeStart, Special::LifetimeEnd].map(|it| marked_allocas(function, it));
         let pure_calls = pure_calls(&subject);
+        let is_save = |&it: &Value| function.callee_name(it).is_some_and(|name| name.starts_with("llvm.stacksave"));
+        let first_save = function.code(function.entry()).find(is_save);
+        let mut calls = function.all_instructions().filter_map(|it| function.call(it));
+        let may_return_twice =
+            calls.any(|call| call.forbids(Flag::ReturnsTwice) || call.intrinsic == Some(Intrinsic::Pinned));
         Self {
             function,
             subject,
@@ -72,6 +81,8 @@ impl<'a> Track<'a> {
             own_undefs: OnceCell::new(),
             pure_calls,
             has_parallel_loop,
+            may_return_twice,
+            first_save,
         }
     }
 
@@ -133,6 +144,11 @@ impl<'a> Track<'a> {
         function.allocation(alloca).is_some()
             && self.block_of(alloca) == function.entry()
             && function[alloca].operands.iter().all(|&count| function.as_integer(count).is_some())
+    }
+
+    /// Whether an `alloca` is static and comes before any `llvm.stacksave`, so that no `llvm.stackrestore` frees it.
+    pub fn outlives_restores(&self, alloca: Value) -> bool {
+        self.is_static(alloca) && self.first_save.is_none_or(|save| self.has_before(alloca, save))
     }
 
     pub fn ending_loops(&self, block: Block) -> EndingLoops {

@@ -2,6 +2,9 @@
 
 declare void @other()
 declare void @look(ptr)
+declare i32 @setjmp(ptr) returns_twice
+declare ptr @llvm.stacksave.p0()
+declare void @llvm.stackrestore.p0(ptr)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.lifetime.start.p0(ptr)
@@ -285,3 +288,144 @@ define void @bad_revived.1() {
   store i32 1, ptr %slot
   ret void
 }
+
+define void @src_padding(ptr %p) {
+  store { i8, i32 } poison, ptr %p
+  ret void
+}
+
+define void @tgt_padding(ptr %p) {
+  store { i8, i32 } poison, ptr %p, align 1
+  ret void
+}
+
+; The padding was `undef`.
+define void @bad_padding.1(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 poison, i64 8, i1 false)
+  ret void
+}
+
+define void @src_invariant() {
+  %fixed = alloca i32
+  %tagged = alloca i32
+  %free = alloca i32
+  %a = load i32, ptr %fixed, !invariant.load !{}
+  %b = load i32, ptr %tagged, !tbaa !2
+  %c = load i32, ptr %free, !tbaa !3
+  ret void
+}
+
+define void @tgt_invariant() {
+  %fixed = alloca i32
+  %tagged = alloca i32
+  %free = alloca i32
+  %a = load i32, ptr %fixed, !invariant.load !{}
+  %b = load i32, ptr %tagged, !tbaa !2
+  %c = load i32, ptr %free, !tbaa !3
+  store i32 1, ptr %free
+  ret void
+}
+
+; A load has promised that the alloca does not change.
+define void @bad_invariant.1() {
+  %fixed = alloca i32
+  %tagged = alloca i32
+  %free = alloca i32
+  %a = load i32, ptr %fixed, !invariant.load !{}
+  %b = load i32, ptr %tagged, !tbaa !2
+  %c = load i32, ptr %free, !tbaa !3
+  store i32 1, ptr %fixed
+  ret void
+}
+
+define void @bad_invariant.2() {
+  %fixed = alloca i32
+  %tagged = alloca i32
+  %free = alloca i32
+  %a = load i32, ptr %fixed, !invariant.load !{}
+  %b = load i32, ptr %tagged, !tbaa !2
+  %c = load i32, ptr %free, !tbaa !3
+  store i32 1, ptr %tagged
+  ret void
+}
+
+define void @src_restored() {
+  %early = alloca i32
+  %stack = call ptr @llvm.stacksave.p0()
+  %late = alloca i32
+  call void @llvm.stackrestore.p0(ptr %stack)
+  ret void
+}
+
+define void @tgt_restored() {
+  %early = alloca i32
+  %stack = call ptr @llvm.stacksave.p0()
+  %late = alloca i32
+  call void @llvm.stackrestore.p0(ptr %stack)
+  store i32 1, ptr %early
+  ret void
+}
+
+; The alloca has been freed.
+define void @bad_restored.1() {
+  %early = alloca i32
+  %stack = call ptr @llvm.stacksave.p0()
+  %late = alloca i32
+  call void @llvm.stackrestore.p0(ptr %stack)
+  store i32 1, ptr %late
+  ret void
+}
+
+define void @src_initialized(ptr initializes((0, 4)) %p) {
+  store i32 poison, ptr %p
+  store atomic i32 2, ptr %p unordered, align 4
+  ret void
+}
+
+define void @tgt_initialized(ptr initializes((0, 4)) %p) {
+  store i32 0, ptr %p
+  store atomic i32 2, ptr %p unordered, align 4
+  ret void
+}
+
+; The first store must not be atomic.
+define void @bad_initialized.1(ptr initializes((0, 4)) %p) {
+  store atomic i32 2, ptr %p unordered, align 4
+  ret void
+}
+
+define i32 @src_jumped(ptr %buffer) {
+  %slot = alloca i32
+  store i32 0, ptr %slot
+  %again = call i32 @setjmp(ptr %buffer)
+  %seen = load i32, ptr %slot
+  store i32 1, ptr %slot
+  call void @other()
+  store i32 2, ptr %slot
+  ret i32 %seen
+}
+
+define i32 @tgt_jumped(ptr %buffer) {
+  %slot = alloca i32
+  store i32 0, ptr %slot
+  %again = call i32 @setjmp(ptr %buffer)
+  %seen = load i32, ptr %slot
+  store i32 1, ptr %slot
+  call void @other()
+  ret i32 %seen
+}
+
+; The last call may jump back, and the load then reads 1.
+define i32 @bad_jumped.1(ptr %buffer) {
+  %slot = alloca i32
+  store i32 0, ptr %slot
+  %again = call i32 @setjmp(ptr %buffer)
+  %seen = load i32, ptr %slot
+  call void @other()
+  ret i32 %seen
+}
+
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!1, !1, i64 0, i64 1}
+!3 = !{!1, !1, i64 0}

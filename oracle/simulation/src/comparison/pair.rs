@@ -202,6 +202,20 @@ impl<'m> Pair<'m> {
         mark.is_some_and(|mark| descendants(&self.modules[side], mark).any(is_named))
     }
 
+    /// Whether an instruction may promise that the memory it accesses does not change.
+    pub(crate) fn promises_invariance(&self, side: Side, instruction: Value) -> bool {
+        use thimble_ir::MetadataKind::{InvariantGroup, InvariantLoad, Tbaa};
+        let (function, module) = (self.functions[side as usize], &self.modules[side]);
+        let attachments = &function[instruction].attachments;
+        // The fourth element of an access tag says that the memory is constant.
+        let is_mutable = |tag: &Metadata| {
+            let has_no_flag = |tag: Metadata| tag.elements().iter().skip(3).all(|it| it.as_integer() == Some(0));
+            function.access_tag(instruction).is_some() && module.resolved(tag).is_some_and(has_no_flag)
+        };
+        [InvariantLoad, InvariantGroup].into_iter().any(|kind| attachments.get(kind).is_some())
+            || !attachments.get(Tbaa).is_none_or(is_mutable)
+    }
+
     /// Whether the `!llvm.loop` of a latch has a property, such as `llvm.loop.mustprogress`. What is in doubt counts for
     /// the result, and not for the original.
     pub(crate) fn has_loop_property(&self, side: Side, latch: Block, name: &str) -> bool {
