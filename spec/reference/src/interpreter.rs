@@ -147,6 +147,8 @@ pub struct Event {
     pub can_halt: bool,
     memory: Vec<Snapshot>,
     reach: Reach,
+    /// The arguments through which it only reads, and whose addresses it does not look at.
+    lent: Vec<usize>,
     /// What it prints, if that is all that it does.
     printed: Option<Vec<u8>>,
 }

@@ -260,6 +260,43 @@ fn volatile_accesses_are_events() {
     );
     let fill = "%s = alloca i32  call void @llvm.memset.p0.i64(ptr %s, i8 0, i64 4, i1 $)  ret i32 0";
     judged(fill, "true", &[("true", "Refines"), ("false", "Event(0)")]);
+    judged(&fill.replace("i64 4", "i64 0"), "true", &[("false", "Refines")]);
+    judged(
+        "%s = alloca i32  $  ret i32 0",
+        "call void @llvm.memset.p0.i64(ptr %s, i8 0, i64 4, i1 true)",
+        &[("store volatile i32 0, ptr %s", "Unsettled"), ("store i32 0, ptr %s", "Event(0)")],
+    );
+}
+
+#[test]
+fn a_callee_that_only_reads_may_get_the_source_of_a_copy() {
+    let lend =
+        "define void @f() { %copy = alloca i32  call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr @cell, i64 4, i1 false)
+        call void @keep(ptr PROMISES $)  ret void }";
+    judged(&lend.replace("PROMISES", "readonly captures(none)"), "%copy", &[("@cell", "Unsettled")]);
+    judged(&lend.replace("PROMISES", "readonly"), "%copy", &[("@cell", "Event(0)")]);
+}
+
+#[test]
+fn a_poison_pointer_may_become_one_that_a_callee_writes_through() {
+    let write = "define void @f() { call void @keep(ptr $) nounwind willreturn memory(argmem: write)  ret void }";
+    judged(write, "poison", &[("@cell", "Unsettled")]);
+    judged(write, "null", &[("@cell", "Memory")]);
+}
+
+#[test]
+fn the_zero_lanes_before_any_other_are_counted() {
+    let count = "%n = call i32 @llvm.experimental.cttz.elts.i32.v3i1($)  ret i32 %n";
+    runs(
+        count,
+        &[
+            ("<3 x i1> <i1 true, i1 false, i1 true>, i1 true", "returns i32 0"),
+            ("<3 x i1> <i1 false, i1 true, i1 true>, i1 true", "returns i32 1"),
+            ("<3 x i1> zeroinitializer, i1 false", "returns i32 3"),
+            ("<3 x i1> zeroinitializer, i1 true", "poison"),
+            ("<3 x i1> <i1 true, i1 poison, i1 true>, i1 false", "poison"),
+        ],
+    );
 }
 
 #[test]

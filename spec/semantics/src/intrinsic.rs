@@ -52,7 +52,7 @@ keywords! {
         MaskedScatter = "masked.scatter",
         VectorReverse = "vector.reverse", VectorExtract = "vector.extract", VectorInsert = "vector.insert",
         StepVector = "stepvector", UShlSat = "ushl.sat", SShlSat = "sshl.sat", PointerMask = "ptrmask",
-        ThreadLocalAddress = "threadlocal.address",
+        ThreadLocalAddress = "threadlocal.address", CountZeroLanes = "experimental.cttz.elts",
         Trap = "trap", UbsanTrap = "ubsantrap", DebugTrap = "debugtrap",
         DoNothing = "donothing", SideEffect = "sideeffect", PseudoProbe = "pseudoprobe", FakeUse = "fake.use",
         Prefetch = "prefetch", DeclareScope = "experimental.noalias.scope.decl",

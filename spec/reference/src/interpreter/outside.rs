@@ -9,8 +9,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use thimble_ir::Type;
 use thimble_semantics::{
-    Attribute, Call, CallForm, Domain, Flag, Interface, Location, MemoryEffects, ModRef, Ordering, Parameterized, Site,
-    Tail, Visible, filled, library,
+    Attribute, Call, CallForm, Captures, Domain, Flag, Interface, Location, MemoryEffects, ModRef, Ordering,
+    Parameterized, Site, Tail, Visible, filled, library,
 };
 use thimble_word::Bit;
 
@@ -152,12 +152,17 @@ impl Machine<'_> {
             }
             answer
         } else {
+            let is_lent = |&number: &usize| {
+                let attributes = interface.parameter(number);
+                attributes.captures() == Captures::NONE && !attributes.rights().contains(ModRef::WRITE)
+            };
             let event = Event {
                 name: name.clone(),
                 arguments,
                 can_halt: leeway.halts || leeway.unwinds,
                 memory: Vec::new(),
                 reach: Reach::default(),
+                lent: (0..interface.parameters.len()).filter(is_lent).collect(),
                 printed,
             };
             self.call_visibly(event, call, interface, leeway)?;
@@ -268,19 +273,22 @@ impl Machine<'_> {
             Scalar::number(bits).poisoned_if(&poison)
         };
         let may_write = interface.function.memory().at(Location::Argument).contains(ModRef::WRITE);
-        for (argument, attributes) in arguments.iter().zip(&interface.parameters).filter(|_| may_write) {
-            let Datum::Scalar(pointer) = argument else { continue };
+        let types = match self.types.shape(interface.ty) {
+            Some(thimble_ir::Shape::Function { parameters, .. }) if may_write => &parameters[..],
+            _ => &[],
+        };
+        for ((argument, attributes), ty) in arguments.iter().zip(&interface.parameters).zip(types) {
+            let (Datum::Scalar(pointer), Type::Pointer(_)) = (argument, ty) else { continue };
             let is_allowed = self.promises.memory() == MemoryEffects::ANY
                 && self.promises.leeway(pointer.provenance.borrow).0.contains(ModRef::WRITE);
             let is_writable =
                 self.memory.locate(pointer, 1).is_some_and(|(object, _)| self.memory[object].life == Life::Writable);
-            if attributes.rights().contains(ModRef::WRITE) && is_writable && super::datum::certain(pointer).is_some() {
-                // A version of the caller that promises less would see the write.
-                if is_allowed {
-                    self.write(pointer, &[answer(self, 8)])?;
-                } else {
-                    self.guess();
-                }
+            let is_certain = super::datum::certain(pointer).is_some();
+            match attributes.rights().contains(ModRef::WRITE) && (is_writable || !is_certain) {
+                true if is_allowed && is_certain => self.write(pointer, &[answer(self, 8)])?,
+                // A version of the caller that promises less, or that passes no poison, would see the write.
+                true => self.guess(),
+                false => {}
             }
         }
         filled(self, self.types, ty, &mut |machine, ty, width| match ty {
@@ -309,8 +317,8 @@ impl Machine<'_> {
             }
         };
         self.doubtful |= is_ruled_out;
-        let (memory, reach, printed) = Default::default();
-        self.record(Event { name: name.into(), arguments, can_halt: false, memory, reach, printed })
+        let (memory, reach, lent, printed) = Default::default();
+        self.record(Event { name: name.into(), arguments, can_halt: false, memory, reach, lent, printed })
     }
 
     fn record(&mut self, event: Event) -> Step<()> {

@@ -9,6 +9,7 @@ use std::fmt;
 use thimble_word::Word;
 
 use super::memory::{Byte, Snapshot};
+use super::outside::VOLATILE;
 use super::{Choices, Datum, End, Event, Input, Program, Run, Scalar};
 
 /// How many runs of the original are tried before giving up: enough for one `freeze` of a byte.
@@ -174,6 +175,11 @@ fn compare_steps(before: &Run, after: &Run) -> Result<Match, Difference> {
         if old.is_none_or(|old| old.name != new.name) && before.silent_callees.contains(&new.name) {
             return Ok(Match::Perhaps);
         }
+        // LLVM does not say which accesses a volatile transfer makes, and may respell it as any number of them.
+        let has_transfer = || before.events.iter().take(number + 1).any(|event| &*event.name == VOLATILE[2]);
+        if old.is_none_or(|old| old.name != new.name) && VOLATILE.contains(&&*new.name) && has_transfer() {
+            return Ok(Match::Perhaps);
+        }
         let old = old.ok_or(Difference::Event(number))?;
         match match_events(old, new) {
             Match::No if before.silent_callees.contains(&new.name) => return Ok(Match::Perhaps),
@@ -213,7 +219,12 @@ fn all_if(shapes_agree: bool, parts: impl IntoIterator<Item = Match>) -> Match {
 }
 
 fn match_events(old: &Event, new: &Event) -> Match {
-    let arguments = old.arguments.iter().zip(&new.arguments).map(|(old, new)| match_data(old, new));
+    let private = |argument: &Datum| argument.scalars().first().and_then(|scalar| scalar.provenance.private());
+    let arguments = old.arguments.iter().zip(&new.arguments).enumerate().map(|(number, (given, other))| {
+        // LLVM may lend the source of a copy in place of the copy.
+        let is_replaced = old.lent.contains(&number) && private(given).is_some() && private(other).is_none();
+        if is_replaced { Match::Perhaps } else { match_data(given, other) }
+    });
     match (&old.printed, &new.printed) {
         (Some(old), Some(new)) => all_if(old == new, []),
         _ => all_if(old.name == new.name && old.arguments.len() == new.arguments.len(), arguments),

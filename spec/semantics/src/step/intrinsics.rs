@@ -128,6 +128,7 @@ fn run_special<D: Domain>(
             let lane = |number| Scalar::number(resized(&domain.constant(64, number as u128), width)).into();
             Ok((0..lanes.map_or(0, |lanes| lanes.len())).map(lane).collect())
         }
+        Special::CountZeroLanes => count_zero_lanes(domain, site, arguments),
         Special::UShlSat | Special::SShlSat => lanewise(domain, arguments, |domain, lanes| {
             integers::shift_saturating(domain, lanes, special == Special::SShlSat)
         }),
@@ -149,6 +150,23 @@ fn run_special<D: Domain>(
     }
 }
 
+/// How many lanes come before the first that is not zero.
+fn count_zero_lanes<D: Domain>(domain: &mut D, site: &Site<'_>, arguments: &[ValueOf<D>]) -> Step<D, ValueOf<D>> {
+    let [vector, Value::Scalar(has_flag)] = arguments else { return Err(ill_typed(domain)) };
+    let (lanes, width) = (vector.scalars(), scalar_width(domain, site.types, site.result)?);
+    if width <= lanes.len().max(1).ilog2() {
+        return Err(domain.lacks(&"a count of lanes that its type cannot hold"));
+    }
+    let is_poison = domain.known(&has_flag.bits)? == 1;
+    let count = |domain: &D, number: usize| Scalar::number(resized(&domain.constant(64, number as u128), width));
+    let mut result = count(domain, lanes.len()).poisoned_if(&domain.truth(is_poison));
+    for (number, lane) in lanes.iter().enumerate().rev() {
+        let is_zero = domain.number(lane).is_zero();
+        result = Scalar::select(&is_zero, &result, &count(domain, number));
+    }
+    Ok(lanes.iter().fold(result, |result, lane| result.poisoned_if(&lane.poison)).into())
+}
+
 fn assume<D: Domain>(domain: &mut D, condition: &ScalarOf<D>) -> Step<D, ()> {
     decide(domain, condition, "an assumption of undef or poison")?;
     let is_false = domain.number(condition).is_zero();
@@ -159,7 +177,8 @@ fn transfer<D: Domain>(domain: &mut D, special: Special, arguments: &[ValueOf<D>
     let [Value::Scalar(to), Value::Scalar(source), Value::Scalar(size), Value::Scalar(is_volatile)] = arguments else {
         return Err(ill_typed(domain));
     };
-    if domain.known(&is_volatile.bits)? == 1 {
+    // A transfer of no bytes does nothing, even if it is volatile.
+    if domain.known(&is_volatile.bits)? == 1 && domain.pattern(&size.bits) != Some(0) {
         domain.show(Visible::VolatileTransfer)?;
     }
     match special {

@@ -133,6 +133,7 @@ fn is_determined(call: &Call) -> bool {
                         | VectorExtract
                         | VectorInsert
                         | StepVector
+                        | CountZeroLanes
                         | UShlSat
                         | SShlSat
                         | PointerMask
@@ -195,6 +196,7 @@ fn of_intrinsic(intrinsic: Intrinsic, call: &Call, declared: Traits) -> Traits {
         | VectorExtract
         | VectorInsert
         | StepVector
+        | CountZeroLanes
         | UShlSat
         | SShlSat
         | PointerMask

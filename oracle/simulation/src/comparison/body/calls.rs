@@ -68,6 +68,7 @@ fn of_intrinsic(
         | VectorExtract
         | VectorInsert
         | StepVector
+        | CountZeroLanes
         | UShlSat
         | SShlSat
         | IsConstant
