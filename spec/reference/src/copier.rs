@@ -1,7 +1,7 @@
 //! Applies one thread: each block of its path gets a private copy, and the last copy jumps straight to its target.
 
 use thimble_certificate::{Certificate, Copying, Drop, Proof, Rewrite};
-use thimble_ir::{Block, Dominators, Edge, Function, MetadataKind, Node, Op, Profile, Target, Type, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, LoopMarks, MetadataKind, Node, Op, Profile, Target, Type, Value};
 
 use crate::paths::Thread;
 use crate::ssa::{self, Variable};
@@ -23,6 +23,7 @@ pub(crate) fn apply(before: &Function, thread: &Thread) -> (Function, Certificat
     jump(&mut after, last, before.target(thread.taken));
     let families = families(&after, &blocks);
     remove_unreachable(&mut after);
+    remove_stray_marks(before, &mut after, &blocks);
     let phis = repair(&mut after, &families);
     ssa::forget_deleted_values(&mut after);
     let path = thread.path.iter().rev().copied().collect();
@@ -90,6 +91,18 @@ fn remove_unreachable(function: &mut Function) {
         function.append(block, Node::new(Op::Unreachable, Type::Void, &[]));
     }
     function.remove_blocks(&removed);
+}
+
+/// Removes each `!llvm.loop` that has come to speak of another loop, and every `!irr_loop`.
+fn remove_stray_marks(before: &Function, after: &mut Function, copies: &[(Block, Block)]) {
+    let origin = |block| Some(copies.iter().find(|&&(copy, _)| copy == block).map_or(block, |&(_, original)| original));
+    let strays = LoopMarks::new(before, &Dominators::new(before)).strays(after, origin);
+    for block in after.blocks().to_vec() {
+        let terminator = after.node_mut(after.terminator(block));
+        terminator.attachments = terminator.attachments.filtered(|kind| {
+            !(kind.is(MetadataKind::IrreducibleLoop) || kind.is(MetadataKind::Loop) && strays.contains(&block))
+        });
+    }
 }
 
 /// Returns the new phis, each with the original whose copies it joins.

@@ -116,6 +116,27 @@ fn only_enumeration_sees_through_a_range() {
 }
 
 #[test]
+fn the_threader_leaves_no_mark_on_another_loop() {
+    let text = "@cell = global i32 0
+        define void @f() {
+        entry: br label %loop
+        loop: %p = phi ptr [ @cell, %entry ], [ %p, %join ]
+          %i = phi i64 [ 9223372036854775804, %entry ], [ %next, %join ]
+          %is_set = icmp ne ptr %p, null
+          br i1 %is_set, label %then, label %join
+        then: br label %join
+        join: %next = add i64 %i, 1
+          %more = icmp ult i64 %next, -9223372036854775808
+          br i1 %more, label %loop, label %exit, !llvm.loop !0
+        exit: ret void
+        }
+        !0 = distinct !{!0, !{!\"llvm.loop.mustprogress\"}}";
+    let mut module = Module::parse(text).unwrap();
+    let report = threader::thread(&mut module.functions_mut()[0], false, Some(&mut Oracle::new()));
+    assert!(report.unwrap_or_else(|refuted| panic!("{}", refuted.reason)).threads > 0);
+}
+
+#[test]
 fn the_oracle_proves_what_the_threader_makes_of_the_saved_cases() {
     let mut threads = 0;
     for folder in ["dead", "traps"] {
