@@ -115,7 +115,7 @@ fn ctrl_c_ends_a_campaign_that_then_resumes() {
 fn each_kind_of_failure_is_told_apart() {
     let scratch =
         Scratch::new("define i32 @f(i32 %x) {\nb:\n  br label %c\nc:\n  %y = mul i32 %x, 3\n  ret i32 %y\n}\n");
-    let on_mul = |action| format!("m=$(cat); case $m in *mul*) {action};; esac; echo \"$m\"");
+    let on_mul = |action| format!("m=$(cat); case $m in *mul*) {action};; esac; printf %s \"$m\"");
     let commands = [
         (on_mul("kill -SEGV $$"), "crash"),
         (on_mul("sleep 99"), "hang"),
@@ -141,11 +141,11 @@ fn each_kind_of_failure_is_told_apart() {
 #[test]
 fn a_batch_that_crashes_is_split() {
     let scratch = Scratch::new("");
-    let command = "m=$(cat); case $m in *@f17\\(*) exit 9;; esac; echo \"$m\"";
+    let command = "m=$(cat); case $m in *@f17\\(*) exit 9;; esac; printf %s \"$m\"";
     scratch.run(1, &format!("thimble fuzz --seed 1 --cases 40 --out out --against '{command}'"));
     assert_eq!(scratch.record("out")["causes"][0]["cases"], serde_json::json!([17]));
     assert_eq!(scratch.first_finding("out").1["instructions"], 1);
-    let command = "m=$(cat); case $m in *@f1\\(*@f2\\(*) exit 9;; esac; echo \"$m\"";
+    let command = "m=$(cat); case $m in *@f1\\(*@f2\\(*) exit 9;; esac; printf %s \"$m\"";
     scratch.run(1, &format!("thimble fuzz --seed 1 --cases 4 --out pair --against '{command}'"));
     let (folder, finding) = scratch.first_finding("pair");
     assert!(finding["stage"] == "whole" && scratch.read(&format!("{folder}/before.ll")).contains("@f2("));

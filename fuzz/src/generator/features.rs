@@ -133,9 +133,9 @@ fn usual_percent(version: Version, feature: Features) -> u8 {
             Features::FASTMATH | Features::IRREDUCIBLE | Features::ATTRIBUTES => 35,
             Features::LIFETIMES | Features::ALIASING => 35,
             Features::FLOATS | Features::ASSUMPTIONS | Features::HINTS => 25,
-            Features::VECTORS | Features::LARGE => 20,
+            Features::VECTORS => 20,
             Features::AGGREGATES | Features::EXCEPTIONS | Features::CALLEES | Features::POISON => 15,
-            Features::UNDEF | Features::ATOMICS => 10,
+            Features::UNDEF | Features::ATOMICS | Features::LARGE => 10,
             _ => 50,
         },
     }

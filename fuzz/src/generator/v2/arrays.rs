@@ -22,6 +22,8 @@ struct Sweep {
     /// Values that no trip changes.
     invariants: [Value; 2],
     recurrences: Vec<Recurrence>,
+    /// If the loops are as plain as a textbook's, the one kind of their subscripts. Most passes over nests need that.
+    regular: Option<usize>,
     /// The counter of each enclosing loop, outermost first.
     indices: Vec<Index>,
 }
@@ -48,8 +50,14 @@ impl Writer<'_, '_> {
     pub(super) fn array_loops(&mut self) {
         let element = self.element_type();
         let least = 4 * self.size(element);
-        let mut arrays = vec![self.object_that(|object| object.is_writable && object.bytes >= least)];
-        arrays.extend((0..self.dice.below(3)).map(|_| self.object_that(|object| object.bytes >= least)));
+        let regular = self.dice.chance(45).then(|| 7 + self.dice.below(6));
+        // Two globals are known not to overlap.
+        let (has_globals, count) = (regular.is_some() && self.dice.chance(65), 1 + self.dice.below(3));
+        let array = |number| match has_globals {
+            true => self.global_array(),
+            false => self.object_that(|object| object.bytes >= least && (object.is_writable || number > 0)),
+        };
+        let arrays: Vec<_> = (0..count).map(array).collect();
         let room = arrays.iter().map(|array| array.bytes / self.size(element)).min().unwrap_or(0);
         // Only a few loops are long enough for wide vectors and a remainder, as their runs are slow.
         let room = room.min(self.dice.pick(&[10, 12, 14, 22]));
@@ -57,31 +65,32 @@ impl Writer<'_, '_> {
         let ty =
             if self.sometimes(Features::WIDTHS, 25) && self.class(element) == Class::Integer { LONG } else { element };
         let recurrences = if self.dice.chance(60) { self.begin_recurrences(ty, 2) } else { Vec::new() };
-        let mut sweep = Sweep { element, arrays, invariants, recurrences, indices: Vec::new() };
+        let mut sweep = Sweep { element, arrays, invariants, recurrences, regular, indices: Vec::new() };
         let counted =
             if self.has(Features::WIDTHS) { self.dice.pick(&[LONG, LONG, LONG, INT, INT, BYTE]) } else { INT };
         match self.dice.below(10) {
-            0..3 if room >= 8 => {
+            0..4 if room >= 8 => {
                 let inner = 2 + self.dice.below(room.isqrt() as usize - 1) as u64;
-                let ranges = [(room - MAX_OFFSET) / inner, inner].map(|length| self.range(counted, length.min(5)));
+                let ranges =
+                    [(room - MAX_OFFSET) / inner, inner].map(|length| self.range(counted, length.min(5), &sweep));
                 self.sweep_over(&ranges, &mut sweep);
             }
             kind => {
                 let length = room - MAX_OFFSET - self.dice.below(room as usize / 3) as u64;
-                let range = self.range(counted, length);
+                let range = self.range(counted, length, &sweep);
                 // Two loops with one range can be fused.
-                (0..1 + usize::from(kind == 9)).for_each(|_| self.sweep_over(&[range], &mut sweep));
+                (0..1 + usize::from(kind >= 8)).for_each(|_| self.sweep_over(&[range], &mut sweep));
             }
         }
         self.end_recurrences(&sweep.recurrences);
     }
 
-    fn range(&mut self, ty: Type, length: u64) -> Range {
+    fn range(&mut self, ty: Type, length: u64, sweep: &Sweep) -> Range {
         use Predicate::*;
         let (mut trips, mut may_be_empty) = (self.integer(ty, length.into()), false);
-        if self.dice.chance(55) {
+        if self.dice.chance(50) {
             let value = self.invariant(ty);
-            may_be_empty = self.dice.chance(50);
+            may_be_empty = self.is_irregular(sweep, 70);
             trips = match may_be_empty && self.has(Features::INTRINSICS) {
                 true => self.with_number(Opcode::UMin, value, length.into()),
                 false => self.index_below(value, length),
@@ -94,7 +103,8 @@ impl Writer<'_, '_> {
         let form = self
             .dice
             .pick(&[Form::Guarded, Form::While, Form::DoWhile, Form::DoWhile][..if may_be_empty { 2 } else { 4 }]);
-        let (zero, step) = (self.integer(ty, 0), self.dice.pick(&[1, 1, 1, 1, 1, 1, -1, -1, 2, 3]));
+        let (zero, step) =
+            (self.integer(ty, 0), if self.is_irregular(sweep, 55) { self.dice.pick(&[-1, -1, 2, 3]) } else { 1 });
         let (start, predicate, bound, holding) = match step {
             -1 => (self.with_number(Opcode::Add, trips, -1), Sge, zero, Flags::NSW),
             1 => (zero, self.dice.pick(&[Ult, Slt, Ne]), trips, Flags::NSW | Flags::NUW),
@@ -104,13 +114,17 @@ impl Writer<'_, '_> {
         Range { counter: Counter { start, stride, predicate, bound, needs_test: may_be_empty }, form, length, trips }
     }
 
+    fn is_irregular(&mut self, sweep: &Sweep, percent: usize) -> bool {
+        self.dice.chance(if sweep.regular.is_some() { percent / 8 } else { percent })
+    }
+
     /// A nest of loops, one for each range.
     fn sweep_over(&mut self, ranges: &[Range], sweep: &mut Sweep) {
         let Some((range, inner)) = ranges.split_first() else { return self.kernel(sweep) };
         let open = self.open_loop(range.counter, range.form, Vec::new(), &sweep.recurrences, false);
         sweep.indices.push(Index { value: self.variable(open.variable), length: range.length, trips: range.trips });
         self.sweep_over(inner, sweep);
-        if !inner.is_empty() && self.dice.chance(25) {
+        if !inner.is_empty() && self.is_irregular(sweep, 40) {
             self.array_store(sweep);
         }
         sweep.indices.pop();
@@ -123,7 +137,7 @@ impl Writer<'_, '_> {
     /// The body of the innermost loop.
     fn kernel(&mut self, sweep: &Sweep) {
         let count = sweep.indices[sweep.indices.len() - 1].value;
-        if self.dice.chance(20) {
+        if self.is_irregular(sweep, 30) {
             let (condition, stays) = (self.kernel_condition(sweep), self.dice.chance(50));
             let depth = self.dice.below(sweep.indices.len() + 1).min(self.dice.below(3));
             self.leave_unless(condition, stays, depth);
@@ -140,7 +154,7 @@ impl Writer<'_, '_> {
                 }
                 false => this.array_store(sweep),
             };
-            if (position != advances_at || !sweep.recurrences.is_empty()) && self.dice.chance(25) {
+            if (position != advances_at || !sweep.recurrences.is_empty()) && self.is_irregular(sweep, 35) {
                 let (condition, has_else) = (self.kernel_condition(sweep), self.dice.chance(30));
                 self.diamond(condition, has_else, &mut statement);
             } else {
@@ -171,9 +185,10 @@ impl Writer<'_, '_> {
     fn array_store(&mut self, sweep: &Sweep) {
         let array = Some(self.dice.pick(&sweep.arrays)).filter(|array| array.is_writable).unwrap_or(sweep.arrays[0]);
         let (place, ty) = (self.subscript(array, sweep), sweep.element);
-        let value = match self.dice.below(12) {
+        let value = match self.dice.below(14) {
             0 => self.dice.pick(&sweep.invariants),
-            1 => self.array_load(sweep),
+            12 => self.uniform(ty, 0),
+            1 | 13 => self.array_load(sweep),
             2 => self.dice.pick(&sweep.indices).value,
             // What a recurrence holds here is its value from the trip before, or from this one.
             3 | 4 if !sweep.recurrences.is_empty() => {
@@ -203,10 +218,11 @@ impl Writer<'_, '_> {
     fn subscript(&mut self, array: Object, sweep: &Sweep) -> Place {
         let (ty, size, mut base) = (sweep.element, self.size(sweep.element), array.address);
         let (room, offset) = (array.bytes / size, self.dice.pick(&[0, 0, 0, 1, 1, MAX_OFFSET]));
-        let index = match (&sweep.indices[..], self.dice.below(16)) {
+        let kind = sweep.regular.filter(|_| !self.dice.chance(8)).unwrap_or_else(|| self.dice.below(16));
+        let index = match (&sweep.indices[..], kind) {
             (_, 0) => self.integer(LONG, offset.into()),
             (&[first, second], kind @ 4..) => {
-                let [row, column] = if self.dice.chance(35) { [second, first] } else { [first, second] };
+                let [row, column] = if kind % 3 == 0 { [second, first] } else { [first, second] };
                 if kind < 10 {
                     let rows = self.builder.intern(Shape::Array { length: column.length, element: ty });
                     let [row, column] = [row, column].map(|index| self.as_index(index.value, false));

@@ -13,7 +13,7 @@ impl Writer<'_, '_> {
     pub(super) fn construct(&mut self) {
         self.draft.budget = self.draft.budget.saturating_sub(1);
         let (depth, is_in_loop) = (self.draft.loop_depth, usize::from(self.draft.loop_depth > 0));
-        let steps: [(usize, Step); 15] = [
+        let steps: [(usize, Step); 16] = [
             (4, Self::conditional),
             (8, Self::flag_then_test),
             (2, Self::speculatable_diamond),
@@ -25,6 +25,7 @@ impl Writer<'_, '_> {
             (self.weight(Features::DIVISION, 1 + 3 * is_in_loop), Self::guarded_division),
             (self.weight(Features::MEMORY, 2), Self::reload),
             (self.weight(Features::MEMORY, 2), Self::conditional_accesses),
+            (self.weight(Features::MEMORY, 1), Self::equal_fields),
             (self.weight(Features::MEMORY | Features::POINTERS, 2), Self::guarded_access),
             (self.weight(Features::MEMORY | Features::LIFETIMES, 4), Self::scoped_alloca),
             (self.weight(Features::ASSUMPTIONS, 1), Self::never),
@@ -204,6 +205,29 @@ impl Writer<'_, '_> {
             });
         }
         self.access(place);
+    }
+
+    /// Compares two objects element by element until one differs, which `memcmp` could do.
+    fn equal_fields(&mut self) {
+        let (objects, ty, no) = ([self.object(), self.object()], self.palette.stored, self.integer(Type::BOOLEAN, 0));
+        let (result, mut join) = (self.new_variable(no), self.label("join"));
+        let (fitting, first) = (objects[0].bytes.min(objects[1].bytes) / self.size(ty), self.dice.below(3) as u64);
+        for (index, is_last) in [(first, false), (first + self.dice.pick(&[1, 1, 1, 2]), true)] {
+            let [left, right] = objects.map(|object| {
+                let place = self.element_place(object, ty, index % fitting);
+                self.load(place)
+            });
+            let (is_equal, mut next) = (self.icmp(Predicate::Eq, left, right), self.label("next"));
+            if is_last {
+                self.assign(result, is_equal);
+            } else {
+                self.branch(is_equal, &mut next, &mut join);
+                self.begin(next);
+            }
+        }
+        self.fall_into(join);
+        let result = self.end_variable();
+        self.observe(result);
     }
 
     /// A branch to `unreachable`, at times after a call that need not return.

@@ -17,7 +17,7 @@ use crate::{Case, case_seed, entropy};
 const ATTEMPTS: [u64; 2] = [2, 8];
 
 /// No further variation is run after so many instructions, so that short runs get the most.
-const STEPS: u64 = 300;
+const STEPS: u64 = 250;
 
 /// The instructions that a candidate may run. Nearly all that end need far fewer.
 pub(in crate::generator) const FUEL: u64 = 1000;

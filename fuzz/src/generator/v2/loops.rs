@@ -68,10 +68,11 @@ pub(super) struct Recurrence {
 impl Writer<'_, '_> {
     pub(super) fn any_loop(&mut self) {
         let is_outermost = usize::from(self.draft.loop_depth == 0);
-        let steps: [(usize, Step); 4] = [
+        let steps: [(usize, Step); 5] = [
             (7, Self::general_loop),
             (self.weight(Features::SWITCHES, 2), Self::state_machine),
             (self.weight(Features::REDUCTIONS, 3), Self::counting_loop),
+            (self.weight(Features::MEMORY, 4), Self::memory_loop),
             (self.weight(Features::MEMORY | Features::ARRAYS, 2 + 16 * is_outermost), Self::array_loops),
         ];
         self.dice.weighted(&steps)(self);
@@ -125,6 +126,28 @@ impl Writer<'_, '_> {
         self.observe(last);
     }
 
+    /// A loop that accesses an invariant place, which could leave it, and another place that may overlap that.
+    fn memory_loop(&mut self) {
+        let (counter, [place, other], assignable) = (self.counter(), self.rival_places(), self.some_assignable());
+        let form = self.form(&counter);
+        let open = self.open_loop(counter, form, assignable, &[], false);
+        let (count, loaded) = (self.variable(open.variable), self.load(place));
+        self.keep(loaded);
+        for target in [other, place].into_iter().take(self.dice.pick(&[1, 1, 2])) {
+            let mut update = |this: &mut Self, _| {
+                let value = if this.dice.chance(60) { this.derive(loaded) } else { count };
+                this.store(value, target);
+            };
+            if self.dice.chance(35) {
+                let condition = self.condition();
+                self.diamond(condition, false, &mut update);
+            } else {
+                update(self, true);
+            }
+        }
+        self.close_loop(open);
+    }
+
     /// Something that loop passes look for: a test or an access that follows the counter, or work that is invariant.
     fn use_counter(&mut self, open: &OpenLoop) {
         let count = self.variable(open.variable);
@@ -144,9 +167,9 @@ impl Writer<'_, '_> {
             4 => self.test_against_last_trip(count),
             5 if self.has(Features::DIVISION) => self.guarded_division(),
             6 if self.has(Features::MEMORY | Features::POINTERS) => self.guarded_access(),
-            7 => {
-                let (derived, ty) = (self.derive(count), if self.has(Features::WIDTHS) { LONG } else { INT });
-                let widened = self.convert(derived, ty);
+            7 | 8 => {
+                let narrow = if self.dice.chance(40) { self.derive(count) } else { count };
+                let widened = self.convert(narrow, if self.has(Features::WIDTHS) { LONG } else { INT });
                 self.observe(widened);
             }
             _ => self.keep(count),

@@ -12,7 +12,7 @@ use super::{Features, Writer};
 pub(super) const POINTER_BYTES: u64 = 32;
 /// The bytes after a parameter of the entry point. The inputs give it 64, or all but 8 of another's.
 pub(super) const PARAMETER_BYTES: u64 = 56;
-/// The bytes after a parameter that is meant for long loops.
+/// The bytes of a parameter or a global that is meant for long loops.
 pub(super) const ARRAY_BYTES: u64 = 128;
 
 /// The types of C that objects have for `!tbaa`.
@@ -153,7 +153,7 @@ impl Writer<'_, '_> {
         let name = format!("{}{}", ["a", "b"][which], self.number);
         if self.globals.variable(&name).is_none() {
             let (element, is_long) = (self.element_type(), self.has(Features::LOOPS | Features::ARRAYS));
-            let length = (POINTER_BYTES / self.size(element)).max(if is_long { 24 } else { 0 });
+            let length = if is_long { ARRAY_BYTES } else { POINTER_BYTES } / self.size(element);
             let (value, is_internal) = (self.array_contents(length, element), self.dice.chance(15));
             self.define_global(
                 &name,

@@ -15,7 +15,7 @@ impl Writer<'_, '_> {
     pub(super) fn sequence(&mut self) {
         let steps: [(usize, Step); 8] = [
             (8, Self::mixed_accesses),
-            (4, Self::access_past_another),
+            (7, Self::access_past_another),
             (2, Self::parallel_lanes),
             (self.weight(Features::POINTERS, 2), Self::relate_addresses),
             (self.weight(Features::OVERLAPS, 2), Self::value_in_parts),
@@ -45,19 +45,19 @@ impl Writer<'_, '_> {
         loaded.into_iter().for_each(|value| self.observe(value));
     }
 
+    /// Two places that may overlap: within one object, or at the start of two that may be the same.
+    pub(super) fn rival_places(&mut self) -> [Place; 2] {
+        let (object, [ty, other_type]) = (self.object(), [(); 2].map(|()| self.stored_type()));
+        let other = if self.dice.chance(35) { object } else { self.object_that(|other| *other != object) };
+        if other != object && self.size(ty) <= object.bytes.min(other.bytes) && self.dice.chance(65) {
+            return [object, other].map(|object| self.element_place(object, ty, 0));
+        }
+        [self.place_in(object, ty), self.place_in(other, other_type)]
+    }
+
     /// Two accesses to one place, and between them one that may touch it through another pointer or in part.
     fn access_past_another(&mut self) {
-        let (object, ty) = (self.object(), self.stored_type());
-        let place = self.place_in(object, ty);
-        let other = if self.dice.chance(35) { object } else { self.object_that(|other| *other != object) };
-        let is_alike = self.size(place.ty) <= other.bytes && place.address == object.address;
-        let between = match is_alike && other != object {
-            true => Place { object: other, address: other.address, room: other.bytes, ..place },
-            false => {
-                let ty = self.stored_type();
-                self.place_in(other, ty)
-            }
-        };
+        let [place, between] = self.rival_places();
         let (places, mut loaded) = ([place, between, place], Vec::new());
         let values = places.map(|place| self.operand(place.ty));
         // Each says which of the three are stores.
@@ -81,7 +81,7 @@ impl Writer<'_, '_> {
     }
 
     /// The element of an array at a constant index.
-    fn element_place(&mut self, object: Object, ty: Type, index: u64) -> Place {
+    pub(super) fn element_place(&mut self, object: Object, ty: Type, index: u64) -> Place {
         let (offset, address) = (index * self.size(ty), self.element_at(object.address, ty, index.into()));
         Place { object, address, ty, alignment: alignment_at(offset | self.size(ty)), room: object.bytes - offset }
     }
