@@ -62,7 +62,8 @@ TARGETS = {
     **alone("loop-flatten loop-idiom indvars loop-reduce", 2, X86, ROTATE + ",loop({})"),
     **alone("simple-loop-unswitch<nontrivial> licm", 2, "", "loop-mssa({})"),
     **alone("loop-predication loop-versioning-licm loop-deletion loop-instsimplify loop-simplifycfg loop-rotate loop-term-fold "
-            "loop-unroll-full canon-freeze lnicm", 1, "", "loop-mssa(loop-rotate),loop-mssa({})"),
+            "loop-unroll-full canon-freeze", 1, "", ROTATE + ",loop({})"),
+    "lnicm": Target(f"{ROTATE},loop-mssa(lnicm)"),
     **alone("loop-unroll<O3;runtime;partial;peeling> loop-load-elim loop-versioning loop-sink", 1, X86, ROTATE + ",{}"),
     **alone("sroa early-cse<memssa> sccp ipsccp bdce adce correlated-propagation jump-threading tailcallelim sink mldst-motion "
             "callsite-splitting speculative-execution flatten-cfg infer-alignment move-auto-init inline function-attrs "
