@@ -17,7 +17,7 @@ fn json(scratch: &Scratch, name: &str) -> Value {
 #[test]
 fn shards_add_up_to_the_whole_and_keep_the_smallest_of_like_findings() {
     let scratch = Scratch::new("");
-    let crashes = "--against 'm=$(cat); case $m in *\" xor \"*) exit 9;; esac; echo \"$m\"'";
+    let crashes = "--against 'm=$(cat); case $m in *\" xor \"*) exit 9;; esac; printf %s \"$m\"'";
     for (out, shard) in [("whole", "0/1"), ("shards/even", "0/2"), ("shards/odd", "1/2")] {
         scratch.run(1, &format!("thimble fuzz --seed 3 --cases 16 --shard {shard} --out {out} {crashes}"));
     }

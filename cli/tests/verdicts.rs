@@ -47,7 +47,7 @@ fn a_weak_function_may_not_be_dropped() {
 #[test]
 fn a_campaign_that_tests_too_little_does_not_pass() {
     let declines = format!(
-        "m=$(cat); case $m in *select*|*switch*|*store*) echo 'did not reach a fixpoint' >&2; exit 1;; esac; echo \"$m\" | {BUSY}"
+        "m=$(cat); case $m in *select*|*switch*|*store*) echo 'did not reach a fixpoint' >&2; exit 1;; esac; printf %s \"$m\" | {BUSY}"
     );
     let campaigns = [
         ("cat", "--cases 20", "changed no case"),
@@ -82,7 +82,7 @@ fn a_temporary_folder_that_fails_midway_is_an_error() {
     let full = "echo 'No space left on device' >&2; exit 1";
     for fault in [full, "rm -r \"$TMPDIR\""] {
         let scratch =
-            with_pass(&format!("m=$(cat); case $m in *@f70\\(*|*@f\\(*) {fault};; esac; echo \"$m\" | {RIGHT}"));
+            with_pass(&format!("m=$(cat); case $m in *@f70\\(*|*@f\\(*) {fault};; esac; printf %s \"$m\" | {RIGHT}"));
         for command in ["fuzz --cases 80 -j 1 --out out", "gate --cases 80 -j 1", "reduce in.ll --interesting"] {
             let said = scratch.run(2, &format!("mkdir -p t; TMPDIR=$PWD/t thimble {command} --against 'sh pass'")).1;
             assert!(said.contains("temporary folder"), "{said}");
@@ -94,7 +94,7 @@ fn a_temporary_folder_that_fails_midway_is_an_error() {
 fn a_known_failure_that_is_gone_fails_until_the_baseline_is_updated() {
     let scratch = with_pass(WRONG);
     scratch.write("in.ll", include_str!("../../examples/rewrite.ll"));
-    let gate = "thimble gate --against 'sh pass' --baseline known.json";
+    let gate = "thimble gate --generator 1 --against 'sh pass' --baseline known.json";
     scratch.run(0, &format!("mkdir saved; cp in.ll saved; {gate} --saved saved --cases 30 --update"));
     assert!(scratch.run(0, &format!("{gate} --cases 12")).0.contains("saved/in.ll was not tested"));
     scratch.write("pass", RIGHT);
@@ -136,7 +136,9 @@ fn a_campaign_notices_a_change_that_no_file_shows() {
     ];
     for (old, code, new, sign) in changes {
         let scratch = with_pass("sed \"$EDIT\"");
-        let fuzz = |edit| format!("EDIT='{edit}' thimble fuzz --seed 1 --cases 20 --against 'sh pass' --out out");
+        let fuzz = |edit| {
+            format!("EDIT='{edit}' thimble fuzz --generator 1 --seed 1 --cases 20 --against 'sh pass' --out out")
+        };
         scratch.run(code, &format!("{}; {}", fuzz(old), fuzz(old)));
         let said = scratch.run(2, &fuzz(new)).1;
         assert!(said.contains(sign), "{said}");
