@@ -16,7 +16,7 @@ pub(super) const PARAMETER_BYTES: u64 = 56;
 pub(super) const ARRAY_BYTES: u64 = 128;
 
 /// The types of C that objects have for `!tbaa`.
-const TAGS: [&str; 3] = ["int", "long", "float"];
+const TAGS: [&str; 3] = ["int", "long", "short"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Object {
