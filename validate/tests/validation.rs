@@ -205,7 +205,7 @@ fn loads_may_be_reused_and_moved_where_they_are_defined() {
 
 #[test]
 fn loops_may_be_rewritten_if_both_end_alike() {
-    assert_only_right_results_are_proved(include_str!("pairs/loops.ll"), [6, 6]);
+    assert_only_right_results_are_proved(include_str!("pairs/loops.ll"), [7, 7]);
 }
 
 #[test]

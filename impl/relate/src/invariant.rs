@@ -142,14 +142,15 @@ impl Invariant {
             }
         }
         for (value, partners) in self.partners.iter_mut().filter(|it| is_counted(1, *new, it.0)) {
-            let has =
-                |computed: bool| partners.iter().any(|it| is_parted[it.number] && is_computed[it.number] == computed);
+            let has = |computed: bool| {
+                partners.iter().any(|it| it.is_exact && is_parted[it.number] && is_computed[it.number] == computed)
+            };
             let kind = |it: &Partner| self.candidates[it.number].kind;
             let (has_phi, has_computed) = (has(false), has(true));
             if !surveys[1].is_computed(*value) {
                 let is_kept = |it: &Partner| is_parted[it.number] && is_computed[it.number] != has_phi;
                 partners.retain(|it| !(has_phi || has_computed) || is_kept(it) || kind(it) == Kind::Contents);
-            } else if partners.iter().any(|it| kind(it) == Kind::Constant) {
+            } else if partners.iter().any(|it| it.is_exact && kind(it) == Kind::Constant) {
                 // A rotated loop has computed already what the original has in a phi. Any other follows from its operands.
                 partners.retain(|it| is_parted[it.number] && !has_computed);
             }

@@ -2,6 +2,7 @@
 
 declare void @use(i64)
 declare void @other()
+declare i32 @retry(i32)
 
 define void @src_widened(i32 %n) {
 entry:
@@ -203,6 +204,49 @@ define i32 @bad_early.1(ptr %p, i32 noundef %a, i32 noundef %b) {
   store i32 1, ptr %p
   %q = udiv i32 %a, %b
   ret i32 %q
+}
+
+; The `undef` that one phi begins with is no reason to take it for another.
+define i32 @src_retried(i32 noundef %first) {
+entry:
+  br label %again
+again:
+  %status = phi i32 [ %first, %entry ], [ %next, %latch ]
+  %kept = phi i32 [ undef, %entry ], [ %result, %latch ]
+  %next = call i32 @retry(i32 %status)
+  %is_done = icmp eq i32 %next, 0
+  br i1 %is_done, label %fetch, label %latch
+fetch:
+  br label %latch
+latch:
+  %result = phi i32 [ %status, %fetch ], [ %kept, %again ]
+  br i1 %is_done, label %out, label %again
+out:
+  ret i32 %result
+}
+
+define i32 @tgt_retried(i32 noundef %first) {
+entry:
+  br label %again
+again:
+  %status = phi i32 [ %first, %entry ], [ %next, %again ]
+  %next = call i32 @retry(i32 %status)
+  %is_done = icmp eq i32 %next, 0
+  br i1 %is_done, label %out, label %again
+out:
+  ret i32 %status
+}
+
+define i32 @bad_retried.1(i32 noundef %first) {
+entry:
+  br label %again
+again:
+  %status = phi i32 [ %first, %entry ], [ %next, %again ]
+  %next = call i32 @retry(i32 %status)
+  %is_done = icmp eq i32 %next, 0
+  br i1 %is_done, label %out, label %again
+out:
+  ret i32 %first
 }
 
 !0 = distinct !{!0, !1}
