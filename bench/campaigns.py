@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from common import ROOT, THIMBLE, build_thimble, parser
+from common import ROOT, THIMBLE, build_thimble, parser, print_heading, print_row
 
 X86 = "-mtriple=x86_64-unknown-linux-gnu -mcpu=x86-64-v3"
 ARM = "-mtriple=aarch64-unknown-linux-gnu"
@@ -98,9 +98,9 @@ def summarize(out: Path) -> None:
         for key in ("cases", "seconds", "findings"):
             totals[line["name"]][key] += line[key]
             totals["total"][key] += line[key]
-    print("| target | cases | seconds | findings |\n|---|--:|--:|--:|")
+    print_heading("target", "cases", "seconds", "findings")
     for name, total in sorted(totals.items(), key=lambda item: (item[0] == "total", item[0])):
-        print(f"| {name} | {total['cases']:,.0f} | {total['seconds']:,.0f} | {total['findings']:.0f} |")
+        print_row([name, f"{total['cases']:,.0f}", f"{total['seconds']:,.0f}", f"{total['findings']:.0f}"])
 
 
 def main() -> None:

@@ -15,14 +15,13 @@ use thimble_validate::{DEFAULT_BUDGET, Findings, Panicked, Validator};
 
 pub use self::listing::{gaps, runs};
 pub use self::sources::Sources;
+use crate::STACK_BYTES;
 use crate::fuzz::subject::parse_seconds;
 use crate::input::{is_standard, parse_function_name};
 use crate::outcome::{Failure, Outcome};
 use crate::output::{self, Files};
 use crate::terminal::progress;
 
-/// Z3 recurses on the depth of its terms. Only the part of a stack that is used takes memory.
-const STACK_BYTES: usize = 64 << 20;
 const MILLION: u64 = 1_000_000;
 
 const EXAMPLES: &str = "Examples:

@@ -29,6 +29,9 @@ use clap::{Parser, Subcommand};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// The stack of a thread that proves or interprets, as both recurse. Only the part that is used takes memory.
+const STACK_BYTES: usize = 64 << 20;
+
 /// Value ranges and jump threading for LLVM IR, with proofs.
 #[derive(Parser)]
 #[command(name = "thimble", version, after_help = outcome::EXIT_CODES)]

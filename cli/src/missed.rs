@@ -14,6 +14,7 @@ use thimble_ir::{Module, Quoted};
 
 use self::finding::{Finding, Optimizer};
 use self::sites::Site;
+use crate::STACK_BYTES;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::Files;
 use crate::terminal::{counted, say};
@@ -30,8 +31,6 @@ const MAX_TRIES: usize = 4;
 /// How the folder of each finding starts, and the files in it.
 const FOLDER_STEM: &str = "missed-";
 const FILES: [&str; 3] = ["before.ll", "after.ll", "issue.md"];
-/// The stack of a thread that shrinks, which interprets too.
-const STACK_BYTES: usize = 64 << 20;
 
 /// The arguments of `thimble missed`.
 #[derive(clap::Args)]

@@ -11,6 +11,7 @@ use indicatif::ProgressBar;
 use thimble_fuzz::shrink::{DEFAULT_TESTS, failing_part, shrink};
 use thimble_fuzz::{Case, Finding, Kind, Timed, instruction_count, test_catching_panics};
 
+use crate::STACK_BYTES;
 use crate::fuzz::files::{FUEL, case_of, is_campaign_file, read_trial, search};
 use crate::fuzz::progress::{catch_interrupts, is_interrupted};
 use crate::fuzz::subject::{Chosen, SubjectArguments};
@@ -27,8 +28,6 @@ Ctrl-C writes the smallest module so far, and exits with 3.";
 
 /// How soon Ctrl-C is noticed.
 const TICK: Duration = Duration::from_millis(100);
-/// The stack of the thread that shrinks, which interprets too.
-const STACK_BYTES: usize = 64 << 20;
 
 /// The arguments of `thimble reduce`.
 #[derive(clap::Args)]

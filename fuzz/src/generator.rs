@@ -100,11 +100,6 @@ impl Generator {
         Self { version, allowed: allowed & version.features(), chances: Chances::usual(version) }
     }
 
-    /// Its version.
-    pub fn version(&self) -> Version {
-        self.version
-    }
-
     /// The features that its cases may have.
     pub fn allowed(&self) -> Features {
         self.allowed

@@ -129,6 +129,11 @@ impl Dominators {
         self.is_reachable(source) && self.rank(function.target(edge)) <= self.rank(source)
     }
 
+    /// Whether a retreating edge enters a block. Every cycle has such a block.
+    pub fn heads_cycle(&self, function: &Function, block: Block) -> bool {
+        function.incoming(block).iter().any(|&edge| self.is_retreating(function, edge))
+    }
+
     /// The edges along which a block can be entered for the first time: all but its back edges and unreachable ones.
     pub fn entries(&self, function: &Function, block: Block) -> impl Iterator<Item = Edge> {
         function.incoming(block).iter().copied().filter(move |&edge| {

@@ -60,11 +60,6 @@ impl OptCommand {
         (self.is_plain && !is_alias(pass) && !pass.contains(['$', '`'])).then_some(pass)
     }
 
-    /// The first `opt`, as the shell is to read it.
-    pub fn program(&self) -> &str {
-        &self.text[self.stages[0].program.clone()]
-    }
-
     /// What follows the program in the text that was parsed, if that is one `opt` with its arguments and nothing else.
     pub fn arguments(&self) -> Option<&str> {
         self.is_plain.then(|| self.text[self.stages[0].program.end..self.stages[0].end].trim_start())

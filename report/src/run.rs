@@ -1,7 +1,7 @@
 //! An input, and what a run does on it, in lines for a person.
 
 use thimble_ir::{Function, Printer, Quoted, Type};
-use thimble_reference::interpreter::{Argument, Datum, Input, Region, Run, Shown};
+use thimble_reference::interpreter::{Argument, Datum, Input, Run, Shown};
 use thimble_word::to_signed;
 
 /// How many bytes of each object are shown.
@@ -77,10 +77,6 @@ fn describe(ty: Type, argument: &Argument, input: &Input) -> String {
 
 /// What an address is called, if it is in one of the input's objects or at the end of one.
 fn place(address: u64, input: &Input) -> Option<String> {
-    input.regions.iter().enumerate().find_map(|(number, region)| {
-        match address.checked_sub(Region::address(number))? {
-            0 => Some(format!("object {number}")),
-            offset => (offset <= region.bytes.len() as u64).then(|| format!("object {number} + {offset}")),
-        }
-    })
+    let (number, offset) = input.region_at(address)?;
+    Some(if offset == 0 { format!("object {number}") } else { format!("object {number} + {offset}") })
 }

@@ -98,17 +98,15 @@ impl<'m> Runs<'m> {
         let numbers: Vec<_> = example.iter().filter_map(number).chain(known.iter().copied().take(MAX_KNOWN)).collect();
         let found = [0, 1].map(|side| self.choose(side, 1, thorough(), &numbers)).concat();
         let examples: Vec<_> = [example.clone()].into_iter().chain(last_trips(function, example)).collect();
-        let vary = |input| {
-            let following = examples.iter().map(|example| self.following(example, input));
-            following.chain(variants(self.programs[0], input, self.undef)).collect::<Vec<_>>()
-        };
-        let varied: Vec<_> = found.iter().take(VARIED).flat_map(vary).collect();
         let ordinary = found.iter().cloned().find_map(|input| self.try_input(input));
         // The variants leave half of the work to the solver.
         let kept = self.work_left / 2;
-        ordinary
-            .or_else(|| varied.into_iter().find_map(|input| self.try_variant(input, kept)))
-            .or_else(|| self.solve(&found))
+        let try_variants = |input: &Input| {
+            let mut varied: Vec<_> = examples.iter().map(|example| self.following(example, input)).collect();
+            varied.extend(variants(self.programs[0], input, self.undef));
+            varied.into_iter().find_map(|input| self.try_variant(input, kept))
+        };
+        ordinary.or_else(|| found.iter().take(VARIED).find_map(try_variants)).or_else(|| self.solve(&found))
     }
 
     /// Inputs for one of the two functions, which take no more than a sixth of the work that is left.

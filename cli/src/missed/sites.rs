@@ -1,5 +1,6 @@
 //! What the passes remove from a function, and why: read off the certificates that the oracle has proved.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -57,7 +58,8 @@ impl Checker for Collector {
     fn check(&mut self, before: &Function, after: &Function, certificate: &Certificate) -> Verdict {
         let verdict = self.oracle.check(before, after, certificate);
         if verdict == Verdict::Proved {
-            self.sites.extend(Round { before, after, facts: &certificate.facts }.sites(&certificate.rewrite));
+            let round = Round { before, after, facts: &certificate.facts, dominators: OnceCell::new() };
+            self.sites.extend(round.sites(&certificate.rewrite));
         }
         verdict
     }
@@ -67,6 +69,8 @@ struct Round<'a> {
     before: &'a Function,
     after: &'a Function,
     facts: &'a [Fact],
+    /// Those of `before`, once a site needs them.
+    dominators: OnceCell<Dominators>,
 }
 
 impl Round<'_> {
@@ -147,7 +151,8 @@ impl Round<'_> {
         let function = self.before;
         let (cause, slice) = argument.map_or((kind.to_owned(), None), |(proof, observed)| {
             let grounds = Grounds::of(function, proof, self.facts);
-            (grounds.cause(function, kind), slice::of(function, &grounds, &observed))
+            let dominators = self.dominators.get_or_init(|| Dominators::new(function));
+            (grounds.cause(function, dominators, kind), slice::of(function, dominators, &grounds, &observed))
         });
         let location = function[instruction].attachments.get(MetadataKind::Debug).cloned();
         Site { function: function.signature().name.clone(), location, description, cause, slice }
@@ -199,15 +204,13 @@ impl Grounds {
     }
 
     /// The kind of a site, the method of its proof, and the operators that this looks through.
-    fn cause(&self, function: &Function, kind: &str) -> String {
+    fn cause(&self, function: &Function, dominators: &Dominators, kind: &str) -> String {
         let name = |&value: &Value| match function.operation(value) {
             Some((operator, _)) => Some(operator.opcode.name()),
             None => function[value].inst().filter(|_| slice::is_computed(function, value)).map(Inst::opcode),
         };
         let operators: BTreeSet<_> = self.definitions.iter().filter_map(name).filter(|&name| name != "icmp").collect();
-        let dominators = Dominators::new(function);
-        let heads_a_loop =
-            |&join: &Block| function.incoming(join).iter().any(|&edge| dominators.is_retreating(function, edge));
+        let heads_a_loop = |&join: &Block| dominators.heads_cycle(function, join);
         let methods = [
             (!self.edges.is_empty(), "earlier tests"),
             (!self.executed.is_empty(), "an access or an assumption"),

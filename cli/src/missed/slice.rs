@@ -38,7 +38,7 @@ pub fn is_computed(function: &Function, value: Value) -> bool {
 }
 
 /// The text of a module with the slice. `None` if that would be large, or the site is a phi's operand.
-pub fn of(function: &Function, grounds: &Grounds, observed: &Observed) -> Option<String> {
+pub fn of(function: &Function, dominators: &Dominators, grounds: &Grounds, observed: &Observed) -> Option<String> {
     let (root, place) = match *observed {
         Observed::Value(value, user) => {
             (value, user.filter(|&user| !function[user].is_phi()).or(user.is_none().then_some(value))?)
@@ -55,7 +55,7 @@ pub fn of(function: &Function, grounds: &Grounds, observed: &Observed) -> Option
         edges: BTreeSet::new(),
     };
     slice.keep_values(root);
-    let first = slice.keep_edges().filter(|_| slice.kept.len() <= MAX_INSTRUCTIONS)?;
+    let first = slice.keep_edges(dominators).filter(|_| slice.kept.len() <= MAX_INSTRUCTIONS)?;
     Some(slice.text(first))
 }
 
@@ -108,9 +108,8 @@ impl Slice<'_> {
     }
 
     /// Chooses the edges, and returns the block that comes first.
-    fn keep_edges(&mut self) -> Option<Block> {
-        let (function, dominators, site) =
-            (self.function, Dominators::new(self.function), self.function.block_of(self.place)?);
+    fn keep_edges(&mut self, dominators: &Dominators) -> Option<Block> {
+        let (function, site) = (self.function, self.function.block_of(self.place)?);
         let ways_in = self.grounds.joins.iter().flat_map(|&join| function.incoming(join));
         let mut needed: BTreeSet<Edge> = self.grounds.edges.iter().chain(ways_in).copied().collect();
         needed.retain(|&edge| dominators.is_reachable(function.source(edge)));

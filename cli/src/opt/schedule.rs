@@ -13,11 +13,9 @@ use thimble_ir::Function;
 use thimble_passes::{Refuted, Report};
 
 use super::bugs::Bug;
+use crate::STACK_BYTES;
 use crate::outcome::Failure;
 use crate::terminal::progress;
-
-/// Z3 recurses on the depth of its terms. Only the part of a stack that is used takes memory.
-const STACK_BYTES: usize = 64 << 20;
 
 /// What became of one function.
 pub type FunctionResult = Result<Report, Bug>;

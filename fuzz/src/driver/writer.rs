@@ -2,6 +2,7 @@
 
 use thimble_ir::{Function, GlobalKind, Module, Quoted, Shape, Type, Value};
 use thimble_reference::interpreter::{Argument, Input, Region};
+use thimble_word::mask;
 
 use super::Stub;
 
@@ -179,7 +180,7 @@ impl<'a> Writer<'a> {
         let types = self.module.types();
         if let Type::Integer(width) = ty {
             return self.print_integer(label, width, value);
-        } else if let Some(format) = types.float_format(ty).filter(|_| types.scalar(ty) == ty) {
+        } else if let Some(format) = types.float_format(ty) {
             let (bits, width) = (self.fresh(), format.width());
             let cast = format!("  {bits} = bitcast {} {value} to i{width}\n", format.name());
             return cast + &self.print_integer(label, width, &bits);
@@ -248,7 +249,7 @@ impl<'a> Writer<'a> {
             _ => 0,
         };
         *written += usize::from(is_scalar);
-        let (name, low_bits) = (self.type_name(ty)?, |width: u32| pattern & (u128::MAX >> (128 - width)));
+        let (name, low_bits) = (self.type_name(ty)?, |width: u32| pattern & mask(width));
         let [open, close] = match (ty, self.module.types().shape(ty)) {
             (Type::Integer(width), _) => return Some(format!("{name} {}", low_bits(width))),
             (Type::Pointer(_), _) => return Some(format!("{name} {}", pointer(pattern as u64)?)),
@@ -266,7 +267,7 @@ impl<'a> Writer<'a> {
     /// `None` for a type that is not driven, or that has a name, which the harness would have to define.
     fn type_name(&self, ty: Type) -> Option<String> {
         let is_scalar = matches!(ty, Type::Void | Type::Integer(_) | Type::POINTER)
-            || matches!(self.module.types().shape(ty), Some(Shape::Float(_)));
+            || self.module.types().float_format(ty).is_some();
         let is_driven = is_scalar || self.elements(ty)?.into_iter().all(|element| self.type_name(element).is_some());
         Some(self.module.types().display(ty).to_string()).filter(|name| is_driven && !name.contains('%'))
     }
@@ -274,9 +275,6 @@ impl<'a> Writer<'a> {
 
 /// A constant for an address in one of the input's regions.
 fn region_pointer(address: u64, input: &Input) -> Option<String> {
-    input.regions.iter().enumerate().find_map(|(number, region)| {
-        let offset =
-            address.checked_sub(Region::address(number)).filter(|&offset| offset <= region.bytes.len() as u64)?;
-        Some(format!("getelementptr (i8, ptr @drive.region{number}, i64 {offset})"))
-    })
+    let (number, offset) = input.region_at(address)?;
+    Some(format!("getelementptr (i8, ptr @drive.region{number}, i64 {offset})"))
 }

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Module, Printer, Quoted, Symbol, Type, Value};
-use thimble_reference::interpreter::{Argument, Datum, Region};
+use thimble_reference::interpreter::{Argument, Datum};
 use thimble_validate::Trial;
 
 use super::edit::{Edit, Substitute, used_values};
@@ -111,12 +111,7 @@ fn declarations(function: &Function, values: &[Value]) -> String {
 
 /// The argument that is like a value. A caller can pass no other address than one in its own objects.
 fn argument(datum: Option<&Datum>, ty: Type, trial: &Trial) -> Argument {
-    let is_in_region = |address: u128| {
-        let mut regions = trial.input.regions.iter().zip(0..);
-        regions.any(|(it, number)| {
-            address.checked_sub(Region::address(number).into()).is_some_and(|at| at <= it.bytes.len() as u128)
-        })
-    };
+    let is_in_region = |address: u128| u64::try_from(address).is_ok_and(|it| trial.input.region_at(it).is_some());
     match datum {
         Some(Datum::Elements(all)) => {
             Argument::Scalars(all.iter().map(|lane| argument(Some(lane), ty, trial)).collect())

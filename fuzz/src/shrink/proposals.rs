@@ -144,7 +144,7 @@ fn constant(function: &Function, ty: Type, datum: Option<&Datum>) -> Expression 
     let form = match ty {
         Type::Integer(_) => Form::Integer(pattern),
         Type::Pointer(_) => Form::Integer(0),
-        _ if types.scalar(ty) == ty && types.float_format(ty).is_some() => Form::Float(pattern),
+        _ if types.float_format(ty).is_some() => Form::Float(pattern),
         _ => Form::Zero,
     };
     Expression { ty, form }

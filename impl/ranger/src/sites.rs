@@ -150,8 +150,7 @@ impl Sites {
 
     fn watch_entry(&mut self, function: &Function, dominators: &Dominators, block: Block) {
         let entries = || dominators.entries(function, block);
-        self.heads_cycle[block.index()] =
-            function.incoming(block).iter().any(|&edge| dominators.is_retreating(function, edge));
+        self.heads_cycle[block.index()] = dominators.heads_cycle(function, block);
         // The ways into an irreducible cycle are not all known before the cycle itself is.
         if entries().any(|edge| dominators.is_retreating(function, edge)) {
             return;

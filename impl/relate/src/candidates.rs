@@ -142,7 +142,7 @@ fn values<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashSet
     existing.chain(ahead.map(|old| made(old.into(), function[old].ty, Kind::Anticipated))).collect()
 }
 
-/// The computations that the original has made and no longer needs, while the result still has their values.
+/// The original's computations that are dead at the cut point, and whose values are live in the result.
 fn forgotten(scene: &Scene<'_>, path: &impl Path, values: &[Candidate], news: &[Value]) -> Vec<Candidate> {
     let ([before, after], place) = (scene.surveys, path.place()[0]);
     let computations = values.iter().filter(|it| it.is_computed(before));

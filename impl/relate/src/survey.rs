@@ -173,7 +173,7 @@ impl<'f> Survey<'f> {
 
     /// Whether a block is on a cycle that is entered there. Every cycle has one.
     pub fn is_header(&self, block: Block) -> bool {
-        self.function.incoming(block).iter().any(|&edge| self.dominators.is_retreating(self.function, edge))
+        self.dominators.heads_cycle(self.function, block)
     }
 
     /// The values that an instruction or a later one may read, and those that they were computed from, sorted.

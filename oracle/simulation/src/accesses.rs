@@ -4,7 +4,9 @@
 //! is *doubtful* until a witness or the size of its object shows it to be defined. The witness may come later, but
 //! before anything that may not return.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol, is_plain_access};
+use thimble_certificate::simulation::{
+    Effort, OF_ACCESS, OF_CONTENTS, ObstacleKind, Path, Progress, Side, Symbol, is_plain_access,
+};
 use thimble_ir::{Function, Inst, MetadataKind, Role, Traits, Type, Value};
 use thimble_semantics::{Attribute, Attributes, CallForm, Convention, Flag, Location as Kind, ModRef, Special};
 use thimble_word::mask;
@@ -16,17 +18,6 @@ use crate::objects::{Object, Voucher};
 use crate::path::{Stepped, require};
 use crate::sampling::Bound;
 use crate::symbol::{Form, Sort};
-
-/// What an access promises of other accesses; the first needs no scope.
-const OF_ACCESS: [MetadataKind; 6] = {
-    use MetadataKind::*;
-    [Tbaa, AliasScope, NoAlias, InvariantLoad, NonTemporal, AccessGroup]
-};
-/// What a load promises of the value that it reads.
-const OF_CONTENTS: [MetadataKind; 7] = {
-    use MetadataKind::*;
-    [NoUndef, Range, NonNull, Align, NoFloatClass, Dereferenceable, DereferenceableOrNull]
-};
 
 /// One run of a load, a store, or one side of a `memcpy` or the like.
 #[derive(Clone, Copy)]
@@ -126,8 +117,10 @@ impl<'a> SymbolicPath<'a> {
         let contents = self.look_up(Side::Before, (access.location, voucher), ty).unwrap_or_else(new_symbol);
         if promise.well_defined {
             self.assume_settled(contents);
-            let bound = Bound { symbol: contents, intervals: promise.intervals[..].into(), allows_poison: false };
-            Some(bound).filter(|it| !it.intervals.is_empty()).into_iter().for_each(|it| self.knowledge.assume(it));
+            if !promise.intervals.is_empty() {
+                let intervals = promise.intervals[..].into();
+                self.knowledge.assume(Bound { symbol: contents, intervals, allows_poison: false });
+            }
         }
         let read = Read { location: access.location, ty, contents, reader: Side::Before, premise: None };
         self.history.push(Event::Read(read));

@@ -214,8 +214,7 @@ impl<'a> Start<'a> {
     pub fn promised(&self, (side, load): Named, contents: Symbol) -> Symbol {
         let node = &self.context.tracks[side as usize].function[load];
         let Some((opaque, promise)) = node.opaque().zip(node.promise()) else { return contents };
-        let mut promises = opaque.metadata().iter().filter(|it| it.role() == Role::Poison);
-        let count = promises.by_ref().count();
+        let count = opaque.metadata().iter().filter(|it| it.role() == Role::Poison).count();
         if promise.well_defined || count == 0 {
             return contents;
         }

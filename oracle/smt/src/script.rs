@@ -25,7 +25,7 @@ impl Script<'_> {
     /// Whether it has a solution, within this many of Z3's resource units. A solution in bit-vectors comes with the
     /// value of each variable.
     pub fn solve(&self, budget: u32) -> (Answer, Vec<u128>) {
-        let solve = || self.solve_here(budget).unwrap_or((Answer::Unknown, Vec::new()));
+        let solve = || self.solve_here(budget, self.has_vectors()).unwrap_or((Answer::Unknown, Vec::new()));
         // A context stays slow after a large query, but a new one costs more than a small query does.
         let is_wide = self.has_vectors() && self.variables.iter().any(|variable| variable.1 > NARROW_BITS);
         if is_wide || self.text.len() > SHORT_BYTES { z3::with_z3_config(&z3::Config::new(), solve) } else { solve() }
@@ -34,14 +34,7 @@ impl Script<'_> {
     /// As [`Self::solve`] in a context of its own, so that the answer depends on the script alone. A solution in
     /// integers has values too.
     pub(crate) fn solve_alone(&self, budget: u32) -> (Answer, Vec<u128>) {
-        let solve = || {
-            let solver = self.load(budget)?;
-            match solver.check() {
-                SatResult::Unsat => Some((Answer::Impossible, Vec::new())),
-                SatResult::Sat => Some((Answer::Possible, self.values(&solver)?)),
-                SatResult::Unknown => None,
-            }
-        };
+        let solve = || self.solve_here(budget, true);
         z3::with_z3_config(&z3::Config::new(), solve).unwrap_or((Answer::Unknown, Vec::new()))
     }
 
@@ -49,11 +42,11 @@ impl Script<'_> {
         self.logic.ends_with("BV")
     }
 
-    fn solve_here(&self, budget: u32) -> Option<(Answer, Vec<u128>)> {
+    fn solve_here(&self, budget: u32, wants_values: bool) -> Option<(Answer, Vec<u128>)> {
         let solver = self.load(budget)?;
         match solver.check() {
             SatResult::Unsat => Some((Answer::Impossible, Vec::new())),
-            SatResult::Sat if self.has_vectors() => Some((Answer::Possible, self.values(&solver)?)),
+            SatResult::Sat if wants_values => Some((Answer::Possible, self.values(&solver)?)),
             SatResult::Sat => Some((Answer::Possible, Vec::new())),
             SatResult::Unknown => None,
         }

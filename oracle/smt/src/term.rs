@@ -274,11 +274,7 @@ impl<'t> Term<'t> {
 
     /// At any width: its low bits, or padded with zeros.
     pub fn resize(self, width: u32) -> Self {
-        match width.cmp(&self.width()) {
-            std::cmp::Ordering::Less => self.truncate(width),
-            std::cmp::Ordering::Equal => self,
-            std::cmp::Ordering::Greater => self.zero_extend(width),
-        }
+        thimble_word::resized(&self, width)
     }
 
     /// Its bits, if it is a constant.

@@ -199,14 +199,14 @@ impl<'a, 't> Attempt<'a, 't> {
         Evaluator::new(formula.term().terms(), self.variables, &[formula.term()])
     }
 
-    fn walk(&self, start: Vec<u128>) -> Walk<'a> {
-        Walk::new(self.transfer, self.inputs, start, self.evaluator(self.fails).constants().collect())
+    fn walk(&self, start: Vec<u128>, fails: &Evaluator) -> Walk<'a> {
+        Walk::new(self.transfer, self.inputs, start, fails.constants().collect())
     }
 
     /// Walks over inputs by computing the formulas, which is far quicker than the interpreter.
     fn search(&self, start: &[u128], mut work: usize) -> Option<Vec<u128>> {
         let (mut premises, mut fails, mut doubts) = (self.evaluator(self.premises), self.evaluator(self.fails), 0);
-        self.walk(start.to_vec()).run(|input| {
+        self.walk(start.to_vec(), &fails).run(|input| {
             let is_met = premises.run(input) == [1];
             let cost = STEPS_PER_RUN as usize + premises.size() + if is_met { fails.size() } else { 0 };
             work = work.checked_sub(cost).filter(|_| doubts < MAX_DOUBTS)?;
@@ -222,7 +222,7 @@ impl<'a, 't> Attempt<'a, 't> {
 
     /// Walks over inputs in the interpreter. Tells how many passed, or else which one failed.
     fn test(&self, start: Vec<u128>, budget: Effort) -> Result<usize, Vec<u128>> {
-        let (mut walk, mut steps) = (self.walk(start), TEST_STEPS * u64::from(budget));
+        let (mut walk, mut steps) = (self.walk(start, &self.evaluator(self.fails)), TEST_STEPS * u64::from(budget));
         let failing = walk.run(|input| {
             let run = self.replay(input);
             let test = match run.outcome {

@@ -19,15 +19,23 @@ pub fn is_pure_call(function: &Function, value: Value) -> bool {
         && function.call(value).is_some_and(|call| call.intrinsic.is_none())
 }
 
+/// What an access promises of other accesses; the first needs no scope.
+pub const OF_ACCESS: [MetadataKind; 6] = {
+    use MetadataKind::*;
+    [Tbaa, AliasScope, NoAlias, InvariantLoad, NonTemporal, AccessGroup]
+};
+/// What a load promises of the value that it reads.
+pub const OF_CONTENTS: [MetadataKind; 7] = {
+    use MetadataKind::*;
+    [NoUndef, Range, NonNull, Align, NoFloatClass, Dereferenceable, DereferenceableOrNull]
+};
+
 /// Whether an instruction is a load or a store that either function may run alone: it is neither volatile nor atomic,
 /// and has no metadata but what the checker follows.
 pub fn is_plain_access(function: &Function, value: Value) -> bool {
-    use MetadataKind::*;
     let is_followed = |kind: &AttachmentKind| {
-        let of_contents = [Range, NonNull, Align, NoFloatClass, NoUndef, Dereferenceable, DereferenceableOrNull];
-        let of_access = [Tbaa, AliasScope, NoAlias, InvariantLoad, NonTemporal, AccessGroup];
         let is_among = |kinds: &[MetadataKind]| kinds.iter().any(|&it| kind.is(it));
-        kind.role() == Role::Hint || is_among(&of_access) || function.is_load(value) && is_among(&of_contents)
+        kind.role() == Role::Hint || is_among(&OF_ACCESS) || function.is_load(value) && is_among(&OF_CONTENTS)
     };
     function.access(value).is_some_and(|(_, access)| access.plain && access.size.is_some_and(|size| size > 0))
         && function[value].attachments.iter().all(|attachment| is_followed(&attachment.kind))

@@ -25,8 +25,7 @@ pub fn analyze(function: &Function) -> BTreeMap<Block, Knowledge<'_>> {
                 if !earlier.widen(&known) {
                     continue;
                 }
-                let closes_a_cycle =
-                    function.incoming(block).iter().any(|&edge| dominators.is_retreating(function, edge));
+                let closes_a_cycle = dominators.heads_cycle(function, block);
                 if closes_a_cycle && sweep >= SWEEPS_BEFORE_WIDENING {
                     known = earlier;
                 }

@@ -6,11 +6,10 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
-use thimble_word::{Bit, Flags, Opcode, Operator, Word};
+use thimble_word::{Bit, Flags, Opcode, Operator, Word, resized};
 
 use crate::keywords;
 use crate::step::{copy, displaced, fill, read_bytes};
-use crate::value::resized;
 use crate::{Domain, Inst, Lifetime, Scalar, ScalarOf, Site, Step, Storage, Type, Value, ValueOf, decide, step};
 
 /// The alignment that `malloc` gives.

@@ -213,15 +213,6 @@ fn count_parts(types: &Types, ty: Type, levels: usize, room: u64) -> Option<u64>
     (count <= room).then_some(count)
 }
 
-/// A word at another width: its low bits, or padded with zeros.
-pub(crate) fn resized<W: Word>(word: &W, width: u32) -> W {
-    match width.cmp(&word.width()) {
-        std::cmp::Ordering::Less => word.truncate(width),
-        std::cmp::Ordering::Equal => word.clone(),
-        std::cmp::Ordering::Greater => word.zero_extend(width),
-    }
-}
-
 /// A truth value as an `i1`.
 pub(crate) fn boolean<D: Domain>(domain: &D, truth: &crate::Truth<D>) -> D::Word {
     Word::select(truth, &domain.constant(1, 1), &domain.constant(1, 0))

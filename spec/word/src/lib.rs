@@ -10,7 +10,7 @@ pub use machine::MachineWord;
 pub use meaning::{Operand, Outcome, compare, evaluate, overflows};
 pub use operator::{Flags, Opcode, Operator, Overflow, Predicate};
 pub use relation::Relation;
-pub use word::{Bit, Word};
+pub use word::{Bit, Word, resized};
 
 /// The widest integer that Thimble models, in bits.
 pub const MAX_WIDTH: u32 = 128;

@@ -239,3 +239,12 @@ fn reverse_groups<W: Word>(word: &W, size: u32) -> W {
         result.or(&group.shl(&number(word, word.width() - (index + 1) * size)))
     })
 }
+
+/// A word at another width: its low bits, or padded with zeros.
+pub fn resized<W: Word>(word: &W, width: u32) -> W {
+    match width.cmp(&word.width()) {
+        std::cmp::Ordering::Less => word.truncate(width),
+        std::cmp::Ordering::Equal => word.clone(),
+        std::cmp::Ordering::Greater => word.zero_extend(width),
+    }
+}

@@ -8,9 +8,6 @@ use super::{GuidedPath, Moved, Route, Turn};
 use crate::focus::Focus;
 use crate::survey::Role;
 
-/// How many instructions one function may run to come to the other's branch.
-const MAX_APPROACH: usize = 64;
-
 impl<'a, W: Path> GuidedPath<'a, W> {
     fn condition(&self, route: &Route<'_>, side: Side) -> Option<Value> {
         let node = &route.survey(side).function[self.place()[side as usize]];
@@ -92,7 +89,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 || survey.function.overwritten(*it).is_some()
         };
         let (mut ahead, count) = (survey.ahead(instruction), survey.ahead(instruction).take_while(is_passed).count());
-        if count == 0 || count > MAX_APPROACH || ahead.nth(count).is_none_or(|it| survey.role(it) != Role::Decision) {
+        if count == 0 || ahead.nth(count).is_none_or(|it| survey.role(it) != Role::Decision) {
             return Err(ObstacleKind::Unmatched);
         }
         let (mut trial, length) = (self.clone(), route.steps.len());

@@ -86,9 +86,11 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             |old: Value| before.role(old) == Role::Store && route.scene.accesses.anticipated(path, old) == Some(target);
         let comes_later =
             before.ahead(self.place()[0]).skip(1).any(is_same) && self.target(route, Side::Before) != target;
-        let alone =
-            |guided: &mut Self, route: &mut Route<'_>| guided.attempt(route, Step::Run(Side::Before), Effort::Quick);
-        if comes_later { alone(self, route) } else { Err(ObstacleKind::Unmatched) }
+        if comes_later {
+            self.attempt(route, Step::Run(Side::Before), Effort::Quick)
+        } else {
+            Err(ObstacleKind::Unmatched)
+        }
     }
 
     /// Whether the result is at a `memset` or the like, which may stand for stores of the original.

@@ -105,9 +105,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             let trips = course.headers[index].len();
             let is_unrolled = side == Side::Before
                 && (course.has_counted && trips < MAX_TRIPS[0] || course.has_kept_up && trips < MAX_TRIPS[1]);
-            course.is_circling[index] |= course.headers[index].contains(&block) && !is_unrolled;
+            let is_reentered = course.headers[index].contains(&block);
+            course.is_circling[index] |= is_reentered && !is_unrolled;
             course.headers[index].push(block);
-            if side == Side::Before && block_is_reentered(&course.headers[index]) {
+            if side == Side::Before && is_reentered {
                 (course.has_counted, course.has_kept_up) = (false, false);
             }
         }
@@ -122,10 +123,6 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             self.state.ranges.take(earlier, edge);
         }
     }
-}
-
-fn block_is_reentered(headers: &[Block]) -> bool {
-    headers.split_last().is_some_and(|(last, earlier)| earlier.contains(last))
 }
 
 /// The functions that a step moves.

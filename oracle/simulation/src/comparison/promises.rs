@@ -7,6 +7,7 @@
 //! body whose callees had kept theirs, so this is sound for recursion too, as long as one failure voids the proofs of all
 //! callers. Endless recursion breaks no promise first, so `willreturn` and `norecurse` must rest on no cycle.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -143,6 +144,7 @@ fn founded(rules: &[(Fact, Vec<Fact>)]) -> FxHashSet<&Fact> {
 struct Prover<'a> {
     modules: &'a Modules<'a>,
     original: &'a Function,
+    original_body: OnceCell<Body<'a>>,
     body: Body<'a>,
     /// What the original states. To break that is undefined there, so the result may be taken not to.
     given: &'a Interface,
@@ -153,7 +155,14 @@ impl<'a> Prover<'a> {
     fn new(modules: &'a Modules<'a>, claim: &Claim<'a>) -> Self {
         let [original, result] = claim.functions;
         let body = Body::new(result, &modules[Side::After], &modules[Side::Before]);
-        Self { modules, original, body, given: &original.signature().interface, stated: &result.signature().interface }
+        Self {
+            modules,
+            original,
+            original_body: OnceCell::new(),
+            body,
+            given: &original.signature().interface,
+            stated: &result.signature().interface,
+        }
     }
 
     fn shows(&self, Gain { slot, attribute }: &Gain) -> bool {
@@ -191,7 +200,8 @@ impl<'a> Prover<'a> {
             // The simulation believes these of the result, so the result's own body is no witness.
             &Attribute::Flag(flag @ (Flag::NoUndef | Flag::NonNull)) => {
                 let module = &self.modules[Side::Before];
-                !is_copy && Body::new(self.original, module, module).demands(self.original.parameters()[number], flag)
+                let original = || self.original_body.get_or_init(|| Body::new(self.original, module, module));
+                !is_copy && original().demands(self.original.parameters()[number], flag)
             }
             Attribute::Flag(Flag::Returned) => !is_copy && body.returns(parameter),
             _ if !is_pointer => false,

@@ -40,6 +40,14 @@ pub struct Input {
 }
 
 impl Input {
+    /// The number of the region that an address is in or at the end of, and the offset there.
+    pub fn region_at(&self, address: u64) -> Option<(usize, u64)> {
+        self.regions.iter().enumerate().find_map(|(number, region)| {
+            let offset = address.checked_sub(Region::address(number))?;
+            (offset <= region.bytes.len() as u64).then_some((number, offset))
+        })
+    }
+
     /// The first contents of the region or variable that has an address of 64 bits, from there on.
     pub fn bytes_from(&self, address: u64) -> Option<&[u8]> {
         let (start, bytes) = match Region::near(address) {

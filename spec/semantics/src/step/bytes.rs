@@ -4,9 +4,9 @@
 //! little-endian target and the most significant on a big-endian one.
 
 use smallvec::SmallVec;
-use thimble_word::{Bit, Word};
+use thimble_word::{Bit, Word, resized};
 
-use crate::value::{ill_typed, parts, resized, scalar_width};
+use crate::value::{ill_typed, parts, scalar_width};
 use crate::{Domain, Provenance, Scalar, ScalarOf, Shape, Site, Step, Type, Types, Value, ValueOf};
 
 type Pieces<D> = SmallVec<[ScalarOf<D>; 1]>;

@@ -1,9 +1,9 @@
 //! What attributes and metadata do to a value: make it poison, or make behaviour undefined.
 
-use thimble_word::{Bit, Word};
+use thimble_word::{Bit, Word, resized};
 
 use super::floats;
-use crate::value::{ill_typed, resized};
+use crate::value::ill_typed;
 use crate::{Attribute, Attributes, Domain, Flag, Parameterized, ScalarOf, Site, Step, Truth, Typed, ValueOf};
 
 /// A parameter, argument or result of the site's result type, once some lists of attributes have had their say.

@@ -1,9 +1,9 @@
 //! The operators of [`thimble_word`], lifted to vectors, pointers and aggregates.
 
 use smallvec::SmallVec;
-use thimble_word::{Bit, Opcode, Operand, Operator, Word};
+use thimble_word::{Bit, Opcode, Operand, Operator, Word, resized};
 
-use crate::value::{ill_typed, lanewise, resized, scalar_width};
+use crate::value::{ill_typed, lanewise, scalar_width};
 use crate::{Domain, Scalar, ScalarOf, Site, Step, Truth, Type, Value, ValueOf};
 
 pub(super) fn operate<D: Domain>(

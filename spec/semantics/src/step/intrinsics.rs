@@ -1,10 +1,10 @@
 //! What each intrinsic does.
 
-use thimble_word::{Flags, Opcode, Operator, Word};
+use thimble_word::{Flags, Opcode, Operator, Word, resized};
 
 use super::floats::{self, Operation};
 use super::{accesses, decide, integers, pointers, vectors};
-use crate::value::{ill_typed, lanewise, parts, resized, scalar_width};
+use crate::value::{ill_typed, lanewise, parts, scalar_width};
 use crate::{
     Call, Domain, FloatIntrinsic, FloatOp, Intrinsic, Lifetime, Reduction, Scalar, ScalarOf, Site, Special, Step,
     Value, ValueOf, Visible,

@@ -1,9 +1,9 @@
 //! The instructions that make pointers and take them apart.
 
-use thimble_word::{Bit, Overflow, Word, overflows};
+use thimble_word::{Bit, Overflow, Word, overflows, resized};
 
 use super::decide;
-use crate::value::{boolean, ill_typed, lanewise, resized, scalar_width};
+use crate::value::{boolean, ill_typed, lanewise, scalar_width};
 use crate::{Alloca, Domain, Gep, GepFlags, Scalar, ScalarOf, Shape, Site, Step, Storage, Truth, Type, ValueOf};
 
 pub(super) fn gep<D: Domain>(

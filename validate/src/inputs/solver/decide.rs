@@ -29,19 +29,18 @@ pub(super) struct Decider {
     solver: Solver,
     /// What local search has cost.
     pub work: u64,
-    /// What BDDs and Z3 may cost. The last formula may take that much further.
-    solver_work: u64,
-    /// Whether the present goal is worth that.
+    /// Whether the present goal is worth BDDs and Z3.
     may_consult: bool,
     /// The cores of the present graph that have no answer, as far as is known.
     pub hopeless: FxHashSet<Id>,
 }
 
 impl Decider {
+    /// BDDs and Z3 may cost `solver_work`. The last formula may take that much further.
     pub fn new(seed: u64, solver_work: u64) -> Self {
         let mut solver = Solver::default();
         (solver.budget, solver.work_limit) = (Z3_BUDGET, solver_work);
-        Self { random: Random(seed), solver, work: 0, solver_work, may_consult: false, hopeless: FxHashSet::default() }
+        Self { random: Random(seed), solver, work: 0, may_consult: false, hopeless: FxHashSet::default() }
     }
 
     /// A solution of the goal's core that has as much of the rest as could be found. Even one that leaves the path is
@@ -96,7 +95,7 @@ impl Decider {
     /// Asks Z3 for values that make the roots hold. Pointers and floating-point results stay as they are in the run.
     fn consult(&mut self, assignment: &mut Assignment<'_>, nodes: &Nodes) -> bool {
         let terms = Terms::default();
-        let is_affordable = self.may_consult && self.solver.work < self.solver_work;
+        let is_affordable = self.may_consult && self.solver.work < self.solver.work_limit;
         let Some((formula, variables)) = is_affordable.then(|| translate(&terms, nodes, &assignment.roots)).flatten()
         else {
             return false;
@@ -138,6 +137,6 @@ fn translate<'t>(terms: &'t Terms, nodes: &Nodes, roots: &[Id]) -> Option<(Truth
         };
         translated.insert(id, term);
     }
-    let formula = roots.iter().fold(terms.truth(true), |all, root| all.and(&translated[root].is_zero().not()));
+    let formula = terms.all(roots.iter().map(|root| translated[root].is_zero().not()));
     Some((formula, variables))
 }

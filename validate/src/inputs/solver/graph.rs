@@ -120,11 +120,7 @@ impl Field {
     fn of<W: Word>(self, word: &W, width: u32) -> W {
         let number = |like: &W, pattern: u128| like.constant(like.width(), pattern);
         let low = word.lshr(&number(word, self.low.into())).and(&number(word, mask(self.length.into())));
-        let resized = match width.cmp(&word.width()) {
-            std::cmp::Ordering::Less => low.truncate(width),
-            std::cmp::Ordering::Equal => low,
-            std::cmp::Ordering::Greater => low.zero_extend(width),
-        };
+        let resized = thimble_word::resized(&low, width);
         resized.shl(&number(&resized, self.at.into()))
     }
 }

@@ -1,8 +1,8 @@
 //! The fields of a floating-point number.
 
-use thimble_word::{Bit, Word, mask};
+use thimble_word::{Bit, Word, mask, resized};
 
-use crate::value::{ill_typed, resized};
+use crate::value::ill_typed;
 use crate::{Domain, FloatClass, FloatFormat, Step};
 
 /// The bits of a number, with its format.
