@@ -11,6 +11,7 @@ use thimble_word::Opcode;
 
 use crate::accesses::Target;
 use crate::candidates::Arrival;
+use crate::focus::Focus;
 use crate::search::Scene;
 use crate::survey::{Role, Survey};
 
@@ -145,6 +146,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return led.map(Ok);
         }
         match (old, new) {
+            (Some(Role::Free), _) if chooses && self.is_folded() => {
+                let folded = self.attempt(route, Step::Fold, Effort::Quick);
+                Some(folded.or_else(|_| self.attempt(route, Step::Run(Side::Before), Effort::Quick)))
+            }
             (Some(Role::Free | Role::Unreachable), _) => {
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
@@ -154,6 +159,24 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             (_, Some(Role::Store)) => self.store_late(route).ok().map(Ok),
             _ => None,
         }
+    }
+
+    /// Whether the result may have folded the original's next instruction, as it has not made the same choice.
+    fn is_folded(&self) -> bool {
+        let is_unmatched = || {
+            let (mut path, old) = (self.state.path.clone(), self.place()[0]);
+            path.take(Step::Run(Side::Before), Effort::Quick).is_ok()
+                && self.course.computed.iter().all(|&new| path.symbol(Side::After, new) != path.symbol(Side::Before, old))
+        };
+        matches!(self.state.ranges.focus, Focus::Everything) && is_unmatched()
+    }
+
+    /// Has the original's open choices lead to an operand that the result has.
+    fn resolve(&mut self, route: &mut Route<'_>, kind: ObstacleKind) -> Moved<'a, W> {
+        let ObstacleKind::Operand(number) = kind else { return Err(kind) };
+        let operand = |side: Side| route.survey(side).function[self.place()[side as usize]].operands.get(number).copied();
+        let (old, new) = operand(Side::Before).zip(operand(Side::After)).ok_or(kind)?;
+        self.attempt(route, Step::Resolve(new, old), Effort::Thorough).map_err(|_| kind)
     }
 
     /// The move for two functions that have both come to something that matters.
@@ -197,6 +220,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.attempt(route, Step::Impossible, Effort::Quick)
             .or_else(|_| self.perish(route))
             .or_else(|_| self.move_result(route, roles[1], effort))
+            .or_else(|kind| self.resolve(route, kind))
             .or_else(|kind| self.attempt(route, Step::Impossible, effort).map_err(|_| kind))
             .or_else(|kind| self.write_alone(route, roles).map_err(|_| kind))
             .or_else(|kind| self.venture(route, roles[0]).map_err(|_| kind))

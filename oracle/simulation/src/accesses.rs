@@ -152,7 +152,7 @@ impl<'a> SymbolicPath<'a> {
             return access.pointer;
         }
         let contents = self.look_up(Side::After, (access.location, voucher), ty).unwrap_or_else(|| {
-            let contents = self.start.contents(ty);
+            let contents = self.table_entry(access.location, ty).unwrap_or_else(|| self.start.contents(ty));
             let read = Read { location: access.location, ty, contents, reader: Side::After, premise: None };
             self.history.push(Event::Read(read));
             contents

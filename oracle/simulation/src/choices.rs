@@ -8,12 +8,13 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{Side, Symbol};
-use thimble_ir::Traits;
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol};
+use thimble_ir::{Traits, Value};
 
 use crate::SymbolicPath;
 use crate::comparison::Canonical;
 use crate::effects::Answer;
+use crate::path::{Stepped, require};
 use crate::symbol::{Form, Operands};
 
 /// How many choices a path remembers.
@@ -70,18 +71,62 @@ impl SymbolicPath<'_> {
         if self.choices.iter().all(|choice| choice.is_used[Side::After as usize]) && !self.answers.iter().any(chooses) {
             return;
         }
-        let (mut pending, mut seen, mut numbers) = (tops.to_vec(), FxHashSet::default(), FxHashSet::default());
-        let symbols = self.start.symbols.borrow();
-        while let Some(symbol) = pending.pop() {
-            if seen.insert(symbol) {
-                numbers.extend(if let Form::Opaque(_, number) = symbols.form(symbol) { *number } else { None });
-                pending.extend(&symbols[symbol].expression.operands);
-            }
-        }
-        self.charge(seen.len() / 8);
+        let (seen, symbols) = (self.parts(tops), self.start.symbols.borrow());
+        let number = |&symbol: &Symbol| if let Form::Opaque(_, number) = symbols.form(symbol) { *number } else { None };
+        let numbers: FxHashSet<_> = seen.iter().filter_map(number).collect();
         self.answers.iter_mut().filter(|it| chooses(it) && seen.contains(&it.result)).for_each(|it| it.is_open = false);
         for choice in self.choices.iter_mut().filter(|choice| numbers.contains(&choice.number)) {
             choice.is_used[Side::After as usize] = true;
         }
+    }
+
+    /// Some symbols, and all that they are made of.
+    fn parts(&self, tops: &[Symbol]) -> FxHashSet<Symbol> {
+        let (mut pending, mut seen, symbols) = (tops.to_vec(), FxHashSet::default(), self.start.symbols.borrow());
+        while let Some(symbol) = pending.pop() {
+            if seen.insert(symbol) {
+                pending.extend(&symbols[symbol].expression.operands);
+            }
+        }
+        self.charge(seen.len() / 8);
+        seen
+    }
+
+    /// Has the original make the plainest choices in an operation on literals.
+    pub(super) fn fold(&mut self) -> Stepped<Self> {
+        let (old, node) = self.next(Side::Before);
+        let is_free = node.traits().contains(Traits::CHOOSES | Traits::SPECULATABLE);
+        let inputs = self.start.context.inputs((Side::Before, old)).filter(|_| is_free).ok_or(ObstacleKind::Malformed)?;
+        let inputs: Operands = inputs.iter().map(|&input| self.symbol(Side::Before, input)).collect();
+        let result = self.start.folded(self.start.computed((Side::Before, old), &inputs, None), true);
+        self.advance(Side::Before, result.ok_or(ObstacleKind::Unmatched)?);
+        Ok(Progress::Going)
+    }
+
+    /// Closes the open choices under a value of the original in such a way that a value of the result refines it.
+    pub(super) fn resolve(&mut self, new: Value, old: Value, effort: Effort) -> Stepped<Self> {
+        let exists = |side: Side, value| self.track(side).has_before(value, self.place[side as usize]);
+        require(exists(Side::After, new) && exists(Side::Before, old), ObstacleKind::Malformed)?;
+        let pair = &self.start.context.pair;
+        require(pair.type_of(Side::After, new) == pair.type_of(Side::Before, old), ObstacleKind::Malformed)?;
+        let (new, old) = (self.symbol(Side::After, new), self.symbol(Side::Before, old));
+        let mut open = self.parts(&[old]);
+        open.retain(|&symbol| self.is_open(symbol));
+        let can_refine = !open.is_empty() && self.ask(effort, |inquiry| inquiry.can_refine(new, old, &open));
+        require(can_refine, ObstacleKind::Unmatched)?;
+        self.settle_choices(&[new, old]);
+        self.knowledge.assume_refinement(new, old);
+        self.knowledge.shown.borrow_mut().insert(new, old);
+        Ok(Progress::Going)
+    }
+
+    /// Whether a symbol is the operation that has made a choice which is still open. Another may have copied its number.
+    fn is_open(&self, symbol: Symbol) -> bool {
+        let symbols = self.start.symbols.borrow();
+        let Form::Opaque(operation, Some(number)) = symbols.form(symbol) else { return false };
+        self.choices.iter().any(|choice| {
+            (choice.number, &choice.operation, &choice.operands) == (*number, operation, &symbols[symbol].expression.operands)
+                && !choice.is_used[Side::After as usize]
+        })
     }
 }

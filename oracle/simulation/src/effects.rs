@@ -240,7 +240,7 @@ impl SymbolicPath<'_> {
         let operands = self.symbols(Side::Before, &function[old].operands);
         for operand in function.non_zero_operands(old) {
             let (symbol, intervals) =
-                (self.symbol(Side::Before, operand), [(1, mask(Sort::of(function[operand].ty).width()))]);
+                (self.symbol(Side::Before, operand), [(1, mask(self.start.sort((Side::Before, operand)).width()))]);
             self.knowledge.assume(Bound { symbol, intervals: intervals.into(), allows_poison: false });
         }
         if let Some(trap) = self.trap(&function[old], &operands) {
@@ -263,7 +263,7 @@ impl SymbolicPath<'_> {
         let function = self.track(Side::Before).function;
         old == self.place[0] && is_transfer(function, old) && {
             let length = function[old].operands[2];
-            let intervals = [(1, mask(Sort::of(function[length].ty).width()))].into();
+            let intervals = [(1, mask(self.start.sort((Side::Before, length)).width()))].into();
             let bound = Bound { symbol: self.symbol(Side::Before, length), intervals, allows_poison: true };
             self.ask(Effort::Glance, |inquiry| inquiry.holds(bound))
         }

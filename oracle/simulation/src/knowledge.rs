@@ -11,7 +11,7 @@ use thimble_smt::{Engine, Solver, Terms};
 use thimble_word::{Opcode, Operator, Predicate, Word, mask};
 
 use crate::sampling::{Bound, Question, Sampler};
-use crate::symbol::{Form, Sort, Symbols};
+use crate::symbol::{Form, Symbols};
 use crate::unfolding::{Plan, Unfolding};
 use crate::world::World;
 
@@ -179,7 +179,7 @@ impl Inquiry<'_> {
         let orders = match (&better.form, &worse.form) {
             (_, Form::Poison) => return true,
             (_, Form::Undef) => {
-                return self.holds(Bound { symbol: new, intervals: everything(better.sort), allows_poison: false });
+                return self.holds(Bound { symbol: new, intervals: [(0, u128::MAX)].into(), allows_poison: false });
             }
             (Form::Frozen(_), _) => return self.refines_within(new_parts[0], old, depth, descent),
             (Form::Promised(kept), Form::Promised(given)) => [kept.iter().all(|it| given.implies(&it)), false],
@@ -219,8 +219,19 @@ impl Inquiry<'_> {
         self.holds(Bound { symbol, intervals: [(0, largest)].into(), allows_poison: true })
     }
 
+    /// Whether the operations among some symbols have choices with which the first symbol refines the second.
+    pub fn can_refine(&mut self, new: Symbol, old: Symbol, open: &FxHashSet<Symbol>) -> bool {
+        let question = Question::Refines(new, old);
+        let mut plans = Plan::stepping(self.symbols, self.knowledge, &question, self.effort);
+        plans.iter_mut().for_each(|plan| plan.unfolding.choosers.clone_from(open));
+        self.ask_by(plans, question)
+    }
+
     fn ask(&mut self, question: Question) -> bool {
-        let plans = Plan::all(self.symbols, self.knowledge, self.world, &question, self.effort);
+        self.ask_by(Plan::all(self.symbols, self.knowledge, self.world, &question, self.effort), question)
+    }
+
+    fn ask_by(&mut self, plans: Vec<Plan<'_>>, question: Question) -> bool {
         let is_shown = plans.into_iter().any(|Plan { unfolding, assumptions, effort }| {
             let terms = if unfolding.narrows { Terms::rewriting() } else { Terms::default() };
             let mut sampler = Sampler::new(self.symbols, self.world, self.knowledge, unfolding, &terms);
@@ -283,11 +294,6 @@ fn mirrored(predicate: Predicate) -> Predicate {
         Sgt => Slt,
         Sge => Sle,
     }
-}
-
-/// The intervals of all values of a sort.
-fn everything(sort: Sort) -> Rc<[(u128, u128)]> {
-    [(0, mask(sort.width()))].into()
 }
 
 /// Whether the two agree on operands that are not negative. The solver would take long to see that.

@@ -8,8 +8,10 @@
 
 mod accesses;
 mod address;
+mod bytes;
 mod choices;
 mod comparison;
+mod constants;
 mod cut_point;
 mod effects;
 mod knowledge;

@@ -10,14 +10,14 @@
 use std::rc::Rc;
 
 use thimble_certificate::simulation::{Effort, Side, Symbol};
-use thimble_ir::{Shape, Type, Types, Value};
+use thimble_ir::{Type, Value};
 use thimble_semantics::{Attribute, Attributes};
 use thimble_word::Opcode;
 
 use crate::SymbolicPath;
 use crate::address::{Extent, Location};
 use crate::objects::{Object, Vouched, Voucher};
-use crate::symbol::{Form, Identity, Sort};
+use crate::symbol::{Form, Sort};
 
 /// How many events that are passed over count as one unit of work.
 const EVENTS_PER_WORK: usize = 32;
@@ -82,7 +82,23 @@ impl<'a> SymbolicPath<'a> {
 
     /// What a function's memory holds now, if that is known.
     pub(super) fn look_up(&self, side: Side, wanted: Vouched<'_>, ty: Type) -> Option<Symbol> {
-        self.search(side, wanted, ty, true).or_else(|| self.constant_contents(wanted.0, ty))
+        let whole = |wanted: Vouched<'_>, ty| self.search(side, wanted, ty, true);
+        let (location, voucher) = wanted;
+        let byte = |number: u32| {
+            let location = Location { offset: location.offset + i64::from(number), extent: Extent::Bytes(1), ..location };
+            whole((location, voucher), Type::Integer(8))
+        };
+        whole(wanted, ty)
+            .or_else(|| self.constant_contents(location, ty))
+            .or_else(|| self.is_written_in_part(location).then(|| self.start.bytewise(ty, byte))?)
+    }
+
+    fn is_written_in_part(&self, location: Location) -> bool {
+        let overlaps = |write: &Write<'_>| {
+            let spans = write.location.span_beside(location).zip(location.span_beside(write.location));
+            spans.is_some_and(|(one, other)| one[0] < other[1] && other[0] < one[1]) && !write.location.covers(location)
+        };
+        self.history.iter().any(|event| matches!(event, Event::Write(write) if overlaps(write)))
     }
 
     /// Whether the original's bytes are just what a store of their value would leave. A load gives poison if one byte is.
@@ -99,16 +115,18 @@ impl<'a> SymbolicPath<'a> {
         types.scalar(ty) == ty && types.size(ty).is_some_and(|size| types.scalar_width(ty) == Some(8 * size))
     }
 
-    /// What the last event that tells of a location says, unless a later one may have changed it.
-    fn search(&self, side: Side, wanted: Vouched<'_>, ty: Type, heeds_reads: bool) -> Option<Symbol> {
+    /// What the last event that tells of a location says, unless a later one may have changed it. `is_for_load`
+    /// allows what tells only the result of a load, and not which of its bytes are poison.
+    fn search(&self, side: Side, wanted: Vouched<'_>, ty: Type, is_for_load: bool) -> Option<Symbol> {
         let history = &self.history;
         self.charge(history.len() / EVENTS_PER_WORK);
         let tells = |(number, event): (usize, &Event<'a>)| match event {
-            Event::Read(read) if heeds_reads && read.location == wanted.0 && read.ty == ty => {
+            Event::Read(read) if is_for_load && read.location == wanted.0 && read.ty == ty => {
                 self.serves(read, &history[..number], side, wanted).then_some((number, Some(read.contents)))
             }
             Event::Write(write) if write.owner != Some(side.other()) && write.location.covers(wanted.0) => {
-                Some((number, self.part(write, wanted.0, ty)))
+                let part = self.part(write, wanted.0, ty);
+                Some((number, part.or_else(|| is_for_load.then(|| self.reinterpreted(write, wanted.0, ty))?)))
             }
             Event::Read(_) | Event::Write(_) | Event::Effect(..) => None,
         };
@@ -166,8 +184,8 @@ impl<'a> SymbolicPath<'a> {
             Contents::Fill(byte) => {
                 let form = start.symbols.borrow().form(byte).clone();
                 match form {
-                    Form::Poison => Some(start.make(Form::Poison, Sort::of(ty), &[])),
-                    Form::Undef if ty.width().is_some() => Some(start.make(Form::Undef, Sort::of(ty), &[])),
+                    Form::Poison => Some(start.make(Form::Poison, world.sort(ty), &[])),
+                    Form::Undef if world.sort(ty) != Sort::Other => Some(start.undef(ty)),
                     Form::Integer(0) if ty == Type::POINTER && world.null_is_unique && world.pointers_are_addresses => {
                         Some(start.make(Form::Integer(0), Sort::Pointer, &[]))
                     }
@@ -181,15 +199,10 @@ impl<'a> SymbolicPath<'a> {
         }
     }
 
-    /// An integer that a constant variable holds.
-    fn constant_contents(&self, location: Location, ty: Type) -> Option<Symbol> {
-        let pair = &self.start.context.pair;
-        let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
-        let (Identity::Global(name), Type::Integer(width)) = (unknown.identity, ty) else { return None };
-        let anchor = self.start.addresses.borrow().anchor(location).clone();
-        let offset = u64::try_from(location.offset).ok().filter(|_| anchor.indices.is_empty() && anchor.far == 0)?;
-        let pattern = integer_at(pair.global(&name)?.0.types(), &*pair.constant_contents(&name)?, offset, ty)?;
-        Some(self.start.integer(width, pattern))
+    /// What a load of any type finds in some of a write's bytes.
+    fn reinterpreted(&self, write: &Write<'_>, location: Location, ty: Type) -> Option<Symbol> {
+        let offset = if let Contents::Value(..) = write.contents { location.offset - write.location.offset } else { 0 };
+        self.start.loaded(self.start.bytes(write.contents, location.extent)?, offset.try_into().ok()?, ty)
     }
 
     /// Adds a write, and shares all that it lets be shared.
@@ -305,6 +318,8 @@ impl<'a> SymbolicPath<'a> {
             }
             _ => None,
         };
+        let bytes = |write: &Write<'_>| self.start.bytes(write.contents, write.location.extent);
+        let values = values.or_else(|| bytes(new).zip(bytes(old)));
         values.is_some_and(|(new, old)| self.ask(Effort::Thorough, |inquiry| inquiry.refines(new, old)))
     }
 
@@ -313,26 +328,5 @@ impl<'a> SymbolicPath<'a> {
         self.charge(self.history.len() / EVENTS_PER_WORK);
         self.history.retain(|event| event.unshared().is_none_or(|other| !write.location.covers(other.location)));
         self.history.push(Event::Write(Write { owner: None, ..write }));
-    }
-}
-
-/// The integer of a type that is written at an offset in a constant.
-fn integer_at(types: &Types, constant: &thimble_ir::Expression, offset: u64, ty: Type) -> Option<u128> {
-    use thimble_ir::Form;
-    match (&constant.form, types.shape(constant.ty)) {
-        (Form::Integer(pattern), _) => (offset == 0 && constant.ty == ty).then_some(*pattern),
-        (Form::Bytes(bytes), _) if ty == Type::Integer(8) => {
-            bytes.get(usize::try_from(offset).ok()?).map(|&it| it.into())
-        }
-        (Form::Aggregate(elements), Some(&Shape::Array { element, .. })) => {
-            let stride = types.stride(element).filter(|&stride| stride > 0 && types.is_size_known(element))?;
-            integer_at(types, elements.get(usize::try_from(offset / stride).ok()?)?, offset % stride, ty)
-        }
-        (Form::Aggregate(fields), Some(Shape::Structure { .. })) if types.is_size_known(constant.ty) => {
-            let inside = |number: usize| Some((number, offset.checked_sub(types.field_offset(constant.ty, number)?)?));
-            let (number, offset) = (0..fields.len()).rev().find_map(inside)?;
-            integer_at(types, &fields[number], offset, ty)
-        }
-        _ => None,
     }
 }

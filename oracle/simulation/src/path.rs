@@ -18,7 +18,7 @@ use crate::knowledge::{Inquiry, Knowledge};
 use crate::loops::EndingLoops;
 use crate::memory::Event;
 use crate::sampling::{Bound, Question};
-use crate::symbol::{Form, Sort};
+use crate::symbol::Form;
 use crate::track::Track;
 use crate::values::{Named, Start, Subject};
 
@@ -147,7 +147,7 @@ impl<'a> SymbolicPath<'a> {
         }
         let operation = self.start.context.pair.canonical(side, phi);
         let choice = flags.contains(FastMath::NSZ).then(|| self.choose(side, operation.clone(), &[input]));
-        self.start.make(Form::Opaque(operation, choice), Sort::Other, &[input])
+        self.start.stepped(Form::Opaque(operation, choice), self.start.sort((side, phi)), &[input])
     }
 
     pub(super) fn charge(&self, work: usize) {
@@ -311,6 +311,8 @@ impl Path for SymbolicPath<'_> {
             Step::Share(old) => self.share(old, effort),
             Step::Equate(side, earlier) => self.equate(side, earlier, effort),
             Step::Choose(side, value) => self.choose_frozen(side, value, effort),
+            Step::Fold => self.fold(),
+            Step::Resolve(new, old) => self.resolve(new, old, effort),
             Step::Identify(new, old) => self.identify(new, old, effort),
             Step::Venture => self.venture(),
             Step::Follow(edge) => self.follow(edge, effort),

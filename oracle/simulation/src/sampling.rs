@@ -4,6 +4,9 @@
 //! time that it occurs there. The original's value need match in *some* sample, and an assumption holds of all, so for
 //! those any samples will do: they reuse the result's, which is where they tell most.
 
+mod freedom;
+mod lanes;
+
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, Value};
@@ -12,6 +15,8 @@ use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::{Origin, Sample, Symbolic, within};
 use thimble_word::{Bit, Flags, Opcode, Operator, Word};
 
+use self::freedom::Freedom;
+use self::lanes::{each, merged, scalar};
 use crate::knowledge::Knowledge;
 use crate::symbol::{Expression, Form, Identity, Intervals, Sort, Source, Symbols};
 use crate::unfolding::Unfolding;
@@ -21,6 +26,9 @@ use crate::world::World;
 const MAX_DRAWS: usize = 4;
 /// After so many operations the rest are taken to be arbitrary. That bounds every formula.
 const MAX_OPERATIONS: usize = 2_000;
+
+/// What one use of a value of any sort sees.
+pub(crate) type Datum<'t> = thimble_semantics::Value<Sample<'t>>;
 
 /// That every sample of a symbol is in some intervals.
 #[derive(Clone, Debug)]
@@ -65,10 +73,11 @@ pub(super) struct Sampler<'a, 't> {
     knowledge: &'a Knowledge,
     unfolding: Unfolding,
     operations: usize,
-    samples: FxHashMap<Symbol, Vec<Sample<'t>>>,
+    samples: FxHashMap<Symbol, Vec<Datum<'t>>>,
     /// How often the original's value has named each symbol.
     matched: FxHashMap<Symbol, usize>,
-    draws: FxHashMap<(Symbol, usize), Sample<'t>>,
+    draws: FxHashMap<(Symbol, usize), Datum<'t>>,
+    freedom: Freedom<'t>,
     formula: Truth<'t>,
 }
 
@@ -80,7 +89,7 @@ impl<'a, 't> Sampler<'a, 't> {
         unfolding: Unfolding,
         terms: &'t Terms,
     ) -> Self {
-        let (samples, matched, draws, operations) = Default::default();
+        let (samples, matched, draws, operations, freedom) = Default::default();
         Self {
             symbols,
             world,
@@ -91,6 +100,7 @@ impl<'a, 't> Sampler<'a, 't> {
             samples,
             matched,
             draws,
+            freedom,
             formula: terms.truth(true),
         }
     }
@@ -102,11 +112,14 @@ impl<'a, 't> Sampler<'a, 't> {
             Question::Refines(new, old) => {
                 let (new, sort) = (self.top(new, Pick::Any), self.symbols[old].expression.sort);
                 let old = self.top(old, Pick::Matching);
-                old.poison.or(&new.poison.not().and(&self.are_alike(&new, &old, sort)))
+                let refines = |(new, old): (&Sample<'t>, &Sample<'t>)| {
+                    old.poison.or(&new.poison.not().and(&self.are_alike(new, old, sort)))
+                };
+                self.freedom.allows(self.terms, pairs(&new, &old).map(refines).collect(), [&new, &old])
             }
             Question::IsSettled(symbol) => {
                 let [first, second] = [(); 2].map(|()| self.top(symbol, Pick::Any));
-                first.poison.not().and(&first.bits.equals(&second.bits))
+                self.terms.all(pairs(&first, &second).map(|(one, other)| one.poison.not().and(&one.bits.equals(&other.bits))))
             }
             Question::IsImpossible => self.terms.truth(false),
         };
@@ -120,7 +133,7 @@ impl<'a, 't> Sampler<'a, 't> {
             }
         }
         for (pointer, bytes) in std::mem::take(&mut self.unfolding.extents) {
-            let sample = self.sample(pointer, Pick::Draw(0));
+            let sample = scalar(&self.sample(pointer, Pick::Draw(0)));
             let has_bytes = self.has_bytes(&sample, bytes);
             self.assert(sample.poison.not().and(&has_bytes));
         }
@@ -129,10 +142,11 @@ impl<'a, 't> Sampler<'a, 't> {
 
     /// The variables for the first sample of each value of the original that the formula names.
     pub fn variables(&self) -> Vec<(Value, Term<'t>, Truth<'t>)> {
-        let variable = |(&symbol, samples): (&Symbol, &Vec<Sample<'t>>)| match self.symbols.form(symbol) {
+        let variable = |(&symbol, samples): (&Symbol, &Vec<Datum<'t>>)| match self.symbols.form(symbol) {
             Form::Unknown(unknown) => match unknown.identity {
                 Identity::Numbered(_, Source::Value(value)) => {
-                    Some((symbol, (value, samples[0].bits, samples[0].poison)))
+                    let Datum::Scalar(sample) = samples[0] else { return None };
+                    Some((symbol, (value, sample.bits, sample.poison)))
                 }
                 _ => None,
             },
@@ -148,79 +162,90 @@ impl<'a, 't> Sampler<'a, 't> {
     }
 
     /// A sample of the symbol at the top of a goal, which is unfolded however large it is.
-    fn top(&mut self, symbol: Symbol, pick: Pick) -> Sample<'t> {
+    fn top(&mut self, symbol: Symbol, pick: Pick) -> Datum<'t> {
         self.choose(symbol, pick, true)
     }
 
-    fn sample(&mut self, symbol: Symbol, pick: Pick) -> Sample<'t> {
+    fn sample(&mut self, symbol: Symbol, pick: Pick) -> Datum<'t> {
         self.choose(symbol, pick, self.unfolding.unfolds(self.symbols, symbol) && self.operations < MAX_OPERATIONS)
     }
 
-    fn choose(&mut self, symbol: Symbol, pick: Pick, unfolds: bool) -> Sample<'t> {
+    fn choose(&mut self, symbol: Symbol, pick: Pick, unfolds: bool) -> Datum<'t> {
         let (entry, taken) = (&self.symbols[symbol], self.samples.get(&symbol).map_or(0, Vec::len));
-        let is_leaf = !(unfolds && entry.expression.is_computed());
+        let is_leaf = !(unfolds && self.is_computed(symbol));
         let is_steady = entry.is_steady || self.knowledge.has_settled(symbol);
         let has_refiner = self.unfolding.refiners.contains_key(&symbol);
-        match pick {
-            _ if is_steady && taken > 0 => self.samples[&symbol][0],
+        let sample = match pick {
+            _ if is_steady && taken > 0 => self.samples[&symbol][0].clone(),
             Pick::Any => self.new_sample(symbol, pick, unfolds),
             _ if is_steady && !has_refiner => self.new_sample(symbol, pick, unfolds),
             Pick::Matching if taken > 0 => {
+                let parts = if entry.is_stepped && !is_leaf { entry.expression.arguments() } else { entry.expression.telling_operands() };
                 if unfolds {
                     // The result counted the occurrences in here too.
-                    entry.expression.telling_operands().iter().for_each(|&operand| _ = self.sample(operand, pick));
+                    parts.iter().for_each(|&operand| _ = self.sample(operand, pick));
                 }
                 let count = self.matched.entry(symbol).or_default();
                 *count += 1;
-                self.samples[&symbol][(*count - 1).min(taken - 1)]
+                self.samples[&symbol][(*count - 1).min(taken - 1)].clone()
             }
-            Pick::Draw(draw) if taken > 0 => self.samples[&symbol][draw.min(taken - 1)],
+            Pick::Draw(draw) if taken > 0 => self.samples[&symbol][draw.min(taken - 1)].clone(),
             Pick::Matching if !is_leaf && !has_refiner => self.compute(symbol, pick),
             Pick::Matching => self.in_draw(symbol, 0, unfolds),
             Pick::Draw(draw) => self.in_draw(symbol, draw, unfolds),
+        };
+        match (pick, &entry.expression.form) {
+            (Pick::Matching, Form::Undef) => self.freedom.undef(self.terms, &sample),
+            _ => sample,
         }
     }
 
+    fn is_computed(&self, symbol: Symbol) -> bool {
+        self.symbols[symbol].expression.is_computed() || self.unfolding.steps && self.symbols[symbol].is_stepped
+    }
+
     /// A sample of a symbol that the result has not sampled.
-    fn in_draw(&mut self, symbol: Symbol, draw: usize, unfolds: bool) -> Sample<'t> {
-        if let Some(&known) = self.draws.get(&(symbol, draw)) {
-            return known;
+    fn in_draw(&mut self, symbol: Symbol, draw: usize, unfolds: bool) -> Datum<'t> {
+        if let Some(known) = self.draws.get(&(symbol, draw)) {
+            return known.clone();
         }
         let expression = &self.symbols[symbol].expression;
         // Taking the refiner out keeps two that refine each other from going round in a circle.
         let sample = if let Some(refiner) = self.unfolding.refiners.remove(&symbol) {
             let better = self.sample(refiner, Pick::Draw(draw));
             self.unfolding.refiners.insert(symbol, refiner);
-            let sample = Sample { poison: better.poison.or(&self.terms.unknown_truth()), ..better };
+            let sample = each(&better, |it| it.poisoned_if(&self.terms.unknown_truth()));
             self.constrain(symbol, &sample);
             sample
         } else if expression.form == Form::Undef {
             self.constant(expression.sort, u128::from(draw == 1), false)
-        } else if unfolds && expression.is_computed() {
+        } else if unfolds && self.is_computed(symbol) {
             self.compute(symbol, Pick::Draw(draw))
         } else {
             self.new_sample(symbol, Pick::Draw(draw), unfolds)
         };
-        *self.draws.entry((symbol, draw)).or_insert(sample)
+        self.draws.entry((symbol, draw)).or_insert(sample).clone()
     }
 
-    fn new_sample(&mut self, symbol: Symbol, pick: Pick, unfolds: bool) -> Sample<'t> {
+    fn new_sample(&mut self, symbol: Symbol, pick: Pick, unfolds: bool) -> Datum<'t> {
         let expression = &self.symbols[symbol].expression;
         let sample = match expression.form {
             Form::Integer(pattern) => return self.constant(expression.sort, pattern, false),
             Form::Poison => return self.constant(expression.sort, 0, true),
-            _ if unfolds && expression.is_computed() => self.compute(symbol, pick),
+            _ if unfolds && self.is_computed(symbol) => self.compute(symbol, pick),
             Form::Frozen(_) if unfolds && self.symbols[expression.operands[0]].is_steady => {
                 let (operand, arbitrary) = (self.sample(expression.operands[0], pick), self.arbitrary(symbol));
-                Sample { poison: arbitrary.poison, ..Sample::select(&operand.poison, &arbitrary, &operand) }
+                merged(&arbitrary, &operand, |any, it| Sample { poison: any.poison, ..Sample::select(&it.poison, &any, &it) })
             }
             _ if unfolds && self.is_worked_out(expression) => {
-                self.address(expression, pick).unwrap_or_else(|| self.arbitrary(symbol))
+                self.address(expression, pick).map_or_else(|| self.arbitrary(symbol), Datum::Scalar)
             }
             _ => self.arbitrary(symbol),
         };
-        self.assert(sample.poison.and(&self.terms.truth(self.knowledge.has_settled(symbol))).not());
-        self.samples.entry(symbol).or_default().push(sample);
+        if self.knowledge.has_settled(symbol) {
+            sample.scalars().into_iter().for_each(|it| self.assert(it.poison.not()));
+        }
+        self.samples.entry(symbol).or_default().push(sample.clone());
         sample
     }
 
@@ -233,10 +258,10 @@ impl<'a, 't> Sampler<'a, 't> {
         let ((inst, result, types), is_exact) = (expression.form.instruction()?, self.unfolding.computes_addresses);
         types.iter().try_for_each(|ty| ty.width().map(drop))?;
         self.operations += 1;
-        let mut operands = vec![self.sample(expression.operands[0], pick)];
+        let mut operands = vec![scalar(&self.sample(expression.operands[0], pick))];
         for (&index, ty) in expression.operands.iter().zip(types).skip(1) {
             operands.push(match is_exact || self.symbols.pattern(index).is_some() {
-                true => self.sample(index, pick),
+                true => scalar(&self.sample(index, pick)),
                 // An index that is poison is among the reasons for poison that the step then leaves open.
                 false => Sample::number(self.terms.variable(ty.width()?)),
             });
@@ -258,11 +283,11 @@ impl<'a, 't> Sampler<'a, 't> {
         Symbolic::new(self.terms).has_bytes(pointer, bytes, false, !is_plain)
     }
 
-    fn constant(&self, sort: Sort, pattern: u128, poison: bool) -> Sample<'t> {
-        Sample::number(self.terms.constant(sort.width(), pattern)).poisoned_if(&self.terms.truth(poison))
+    fn constant(&self, sort: Sort, pattern: u128, poison: bool) -> Datum<'t> {
+        self.filled(sort, &|width| Sample::number(self.terms.constant(width, pattern)).poisoned_if(&self.terms.truth(poison)))
     }
 
-    fn arbitrary(&mut self, symbol: Symbol) -> Sample<'t> {
+    fn arbitrary(&mut self, symbol: Symbol) -> Datum<'t> {
         let (expression, terms) = (&self.symbols[symbol].expression, self.terms);
         let can_be_poison = match &expression.form {
             Form::Unknown(unknown) => unknown.can_be_poison,
@@ -273,18 +298,19 @@ impl<'a, 't> Sampler<'a, 't> {
             is_singled_out: self.symbols[symbol].has_origin.then(|| terms.unknown_truth()),
             bounds: has_bounds.then(|| [(); 2].map(|()| terms.variable(Sort::Pointer.width()))),
         };
-        let sample = Sample {
+        let sample = self.filled(expression.sort, &|width| Sample {
             poison: if can_be_poison { terms.unknown_truth() } else { terms.truth(false) },
             provenance,
-            bits: terms.variable(expression.sort.width()),
-        };
+            bits: terms.variable(width),
+        });
         self.constrain(symbol, &sample);
         sample
     }
 
     /// Assumes what is known of every sample of an unknown value.
-    fn constrain(&mut self, symbol: Symbol, sample: &Sample<'t>) {
-        if let Form::Unknown(unknown) = self.symbols.form(symbol) {
+    fn constrain(&mut self, symbol: Symbol, datum: &Datum<'t>) {
+        let Form::Unknown(unknown) = self.symbols.form(symbol) else { return };
+        for sample in datum.scalars() {
             self.assert(sample.poison.and(&self.terms.truth(!unknown.can_be_poison)).not());
             if !unknown.intervals.is_empty() {
                 self.assert(sample.poison.or(&within(&sample.bits, &unknown.intervals)));
@@ -295,15 +321,32 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
-    fn compute(&mut self, symbol: Symbol, pick: Pick) -> Sample<'t> {
+    fn compute(&mut self, symbol: Symbol, pick: Pick) -> Datum<'t> {
+        let entry = &self.symbols[symbol];
+        self.operations += 1;
+        match entry.expression.form {
+            _ if entry.is_stepped => self.step(symbol, pick).unwrap_or_else(|| self.arbitrary(symbol)),
+            Form::Promised(_) => {
+                each(&self.sample(entry.expression.operands[0], pick), |it| it.poisoned_if(&self.terms.unknown_truth()))
+            }
+            Form::Operation(_) if matches!(entry.expression.sort, Sort::Lanes(_)) => {
+                let [condition, then, otherwise] = [0, 1, 2].map(|it| self.sample(entry.expression.operands[it], pick));
+                let (condition, select) = (scalar(&condition), Operator::from(Opcode::Select));
+                merged(&then, &otherwise, |then, otherwise| {
+                    Symbolic::new(self.terms).operate(self.world.types, select, &[condition, then, otherwise], then.bits.width())
+                })
+            }
+            _ => self.compute_scalar(symbol, pick).into(),
+        }
+    }
+
+    fn compute_scalar(&mut self, symbol: Symbol, pick: Pick) -> Sample<'t> {
         let (entry, mut domain) = (&self.symbols[symbol], Symbolic::new(self.terms));
         let expression = &entry.expression;
-        self.operations += 1;
-        let samples: Vec<_> = expression.operands.iter().map(|&operand| self.sample(operand, pick)).collect();
-        let [yes, no] = [1, 0].map(|pattern| self.constant(Sort::Integer(1), pattern, false));
+        let samples: Vec<_> = expression.operands.iter().map(|&operand| scalar(&self.sample(operand, pick))).collect();
+        let [yes, no] = [1, 0].map(|pattern| Sample::number(self.terms.constant(1, pattern)));
         match expression.form {
             Form::Restricted(ref intervals) => samples[0].poisoned_if(&within(&samples[0].bits, intervals).not()),
-            Form::Promised(_) => samples[0].poisoned_if(&self.terms.unknown_truth()),
             Form::HasBytes(bytes) => {
                 Sample::select(&self.has_bytes(&samples[0], bytes), &yes, &no).poisoned_if(&samples[0].poison)
             }
@@ -347,7 +390,16 @@ impl<'a, 't> Sampler<'a, 't> {
     }
 }
 
-fn is_bounded<'t>(sample: &Sample<'t>, bound: &Bound) -> Truth<'t> {
-    let is_inside = within(&sample.bits, &bound.intervals);
-    if bound.allows_poison { sample.poison.or(&is_inside) } else { sample.poison.not().and(&is_inside) }
+fn is_bounded<'t>(datum: &Datum<'t>, bound: &Bound) -> Truth<'t> {
+    let is_bounded = |sample: &Sample<'t>| {
+        let is_inside = within(&sample.bits, &bound.intervals);
+        if bound.allows_poison { sample.poison.or(&is_inside) } else { sample.poison.not().and(&is_inside) }
+    };
+    datum.scalars().into_iter().map(is_bounded).reduce(|all, next| all.and(&next)).expect("no sort is empty")
+}
+
+/// The scalars of two samples of one sort, side by side.
+fn pairs<'d, 't>(one: &'d Datum<'t>, other: &'d Datum<'t>) -> impl Iterator<Item = (&'d Sample<'t>, &'d Sample<'t>)> {
+    assert_eq!(one.scalars().len(), other.scalars().len(), "both have one sort");
+    one.scalars().into_iter().zip(other.scalars())
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, POINTER_WIDTH, Type, Value};
-use thimble_semantics::{Attributes, Cast, GepFlags};
+use thimble_semantics::{Attributes, Cast, GepFlags, Intrinsic, Special};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
 
 use crate::comparison::Canonical;
@@ -18,6 +18,8 @@ use crate::comparison::Canonical;
 const MAX_SIZE: u32 = 32;
 /// The same for a condition, which tells nothing unless it is unfolded.
 const MAX_CONDITION_SIZE: u32 = 160;
+/// Through how many of its leaves an assumption about a step is found.
+const MAX_STEPPED_LEAVES: usize = 8;
 
 /// Inclusive intervals of bit patterns.
 pub(crate) type Intervals = Rc<[(u128, u128)]>;
@@ -27,35 +29,47 @@ pub(crate) type Operands = SmallVec<[Symbol; 3]>;
 pub(crate) enum Sort {
     Integer(u32),
     Pointer,
+    /// A float, or a small vector or aggregate of floats and integers. Each of its scalars has bits and poison of its own.
+    Lanes(Type),
+    /// So many bytes of memory.
+    Bytes(u32),
     /// Nothing is known of such a value but whether it is another one, or poison all over.
     Other,
 }
 
 impl Sort {
-    pub fn of(ty: Type) -> Self {
-        match ty {
-            Type::Integer(width) => Self::Integer(width),
-            Type::Pointer(_) => Self::Pointer,
-            _ => Self::Other,
-        }
-    }
-
-    /// One bit is enough to tell two other values apart, and no goal compares more than two.
+    /// That of an integer or an address. One bit is enough to tell two other values apart, and no goal compares more.
     pub fn width(self) -> u32 {
         match self {
             Self::Integer(width) => width,
             Self::Pointer => POINTER_WIDTH,
-            Self::Other => 1,
+            Self::Lanes(_) | Self::Bytes(_) | Self::Other => 1,
+        }
+    }
+
+    /// Its type, if its samples are bits and poison alone.
+    pub fn plain_type(self) -> Option<Type> {
+        match self {
+            Self::Integer(width) => Some(Type::Integer(width)),
+            Self::Lanes(ty) => Some(ty),
+            Self::Pointer | Self::Bytes(_) | Self::Other => None,
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Form {
+    /// The bits of an integer, a null pointer or a float.
     Integer(u128),
     Poison,
-    /// A scalar `undef`.
+    /// `undef` in each scalar.
     Undef,
+    /// A vector, an aggregate or a row of bytes whose elements are its operands.
+    Elements,
+    /// The bytes that a store of its first operand leaves. The second has those of the padding, if there is any.
+    Stored,
+    /// What a load finds at this offset in its operand's bytes.
+    Loaded(u32),
     Unknown(Unknown),
     Operation(Operator),
     /// Whether this division is undefined on its operands.
@@ -92,6 +106,15 @@ impl Form {
                 self.instruction(),
                 Some((Inst::Cast(Cast::PointerToInteger | Cast::PointerToAddress), Type::Integer(_), _))
             )
+    }
+
+    /// Whether it computes an instruction's result by arithmetic on floats, whose formula is large.
+    pub fn is_float_arithmetic(&self) -> bool {
+        self.instruction().is_some_and(|(inst, ..)| match inst {
+            Inst::Float(op, _) => *op != thimble_semantics::FloatOp::Neg,
+            Inst::Call(call) => matches!(call.intrinsic, Some(Intrinsic::Float(_) | Intrinsic::Reduce(_))),
+            _ => false,
+        })
     }
 
     /// Whether it is an `inbounds` address, which is null only if its base is.
@@ -150,6 +173,12 @@ pub(crate) struct Entry {
     pub is_steady: bool,
     /// Whether it may be based on an object.
     pub has_origin: bool,
+    /// Whether its samples follow from those of its [`Expression::arguments`] by a step on lanes, floats or bytes.
+    pub is_stepped: bool,
+    /// Whether that is so of it or of something that it is computed from.
+    pub has_steps: bool,
+    /// Whether each of its scalars is known bits or poison.
+    pub is_literal: bool,
     size: u32,
     /// The symbols in it that a formula has variables for.
     pub leaves: SmallVec<[Symbol; 4]>,
@@ -171,10 +200,19 @@ impl Expression {
         )
     }
 
+    /// Its operands, without the callee of a call.
+    pub fn arguments(&self) -> &[Symbol] {
+        match self.form.instruction() {
+            Some((Inst::Call(call), ..)) => &self.operands[..call.arguments()],
+            _ => &self.operands,
+        }
+    }
+
     /// The operands that say something of its samples.
     pub fn telling_operands(&self) -> &[Symbol] {
         match self.form {
             Form::Opaque(..) => &self.operands[..usize::from(self.form.is_in_bounds())],
+            Form::Elements | Form::Stored | Form::Loaded(_) => &[],
             _ => &self.operands,
         }
     }
@@ -219,9 +257,10 @@ impl Symbols {
         }
         let symbol = Symbol(self.unused_number());
         let are_operands_steady = operands.iter().all(|&operand| self[operand].is_steady);
+        let is_stepped = self.is_stepped(&expression);
         let is_steady = match &expression.form {
             Form::Undef => false,
-            form @ Form::Opaque(..) => are_operands_steady && keeps_steady(form),
+            form @ Form::Opaque(..) => are_operands_steady && (is_stepped || keeps_steady(form)),
             Form::Unknown(unknown) => !unknown.can_be_undef,
             Form::Frozen(_) => true,
             _ => are_operands_steady,
@@ -234,9 +273,36 @@ impl Symbols {
                 leaves.extend((!leaves.contains(&leaf)).then_some(leaf));
             }
         }
+        if is_stepped {
+            let inner = expression.arguments().iter().flat_map(|&it| &self[it].leaves);
+            leaves.extend(inner.copied().filter(|&it| !self[it].is_literal).take(MAX_STEPPED_LEAVES));
+        }
+        let has_steps = is_stepped || expression.is_computed() && operands.iter().any(|&it| self[it].has_steps);
+        let is_literal = matches!(expression.form, Form::Integer(_) | Form::Poison | Form::Elements)
+            && operands.iter().all(|&operand| self[operand].is_literal);
+        let has_origin = self.has_origin(&expression);
         self.numbers.insert(expression.clone(), symbol);
-        self.entries.push(Entry { has_origin: self.has_origin(&expression), expression, is_steady, size, leaves });
+        self.entries.push(Entry { expression, is_steady, has_origin, is_stepped, has_steps, is_literal, size, leaves });
         symbol
+    }
+
+    fn is_stepped(&self, expression: &Expression) -> bool {
+        let is_plain = |sort: Sort| sort.plain_type().is_some() || matches!(sort, Sort::Bytes(_));
+        let has_step = match &expression.form {
+            Form::Elements | Form::Stored | Form::Loaded(_) => true,
+            Form::Opaque(canonical, _) => match &**canonical {
+                // `undef` in a mask is poison, which a sample of it does not tell.
+                Canonical::Instruction { inst: Inst::ShuffleVector, .. } => self[expression.operands[2]].is_steady,
+                Canonical::Instruction { inst, .. } => only_computes(inst),
+                Canonical::Phi(..) => true,
+                Canonical::Constant(_) => false,
+            },
+            _ => false,
+        };
+        has_step
+            && !self.integers_have_origins
+            && is_plain(expression.sort)
+            && expression.arguments().iter().all(|&operand| is_plain(self[operand].expression.sort))
     }
 
     fn has_origin(&self, Expression { form, sort, operands }: &Expression) -> bool {
@@ -254,23 +320,28 @@ impl Symbols {
         if self[symbol].is_large() { [symbol].into_iter().collect() } else { self[symbol].leaves.clone() }
     }
 
-    /// The field that an `extractvalue` reads, if an `insertvalue` has put it there.
-    fn inserted(&mut self, mut aggregate: Symbol, indices: &[u32]) -> Option<Symbol> {
-        loop {
+    /// The field that an `extractvalue` reads, if an `insertvalue` or a constant has put it there.
+    fn inserted(&self, mut aggregate: Symbol, mut indices: &[u32]) -> Option<Symbol> {
+        while let Some((&first, rest)) = indices.split_first() {
             let Expression { form, operands, .. } = &self[aggregate].expression;
-            let (Inst::InsertValue(place), ..) = form.instruction()? else { return None };
-            if place == indices {
-                return Some(operands[1]);
-            }
-            place.iter().zip(indices).any(|(one, other)| one != other).then_some(())?;
-            aggregate = operands[0];
+            (aggregate, indices) = match form.instruction() {
+                Some((Inst::InsertValue(place), ..)) => match indices.strip_prefix(&place[..]) {
+                    Some(inner) => (operands[1], inner),
+                    None => (!place.starts_with(indices)).then_some((operands[0], indices))?,
+                },
+                _ => (*operands.get(first as usize).filter(|_| *form == Form::Elements)?, rest),
+            };
         }
+        Some(aggregate)
     }
 
     /// A simpler symbol with the same samples.
     fn folded(&mut self, Expression { form, sort, operands }: &Expression) -> Option<Symbol> {
         if let Some((Inst::ExtractValue(indices), ..)) = form.instruction() {
             return self.inserted(operands[0], indices);
+        }
+        if *form == Form::Elements && operands.iter().all(|&it| *self.form(it) == Form::Poison) {
+            return Some(self.make(Form::Poison, *sort, &[]));
         }
         if let Form::Restricted(intervals) = form {
             let is_inside = |pattern| intervals.iter().any(|&(low, high)| (low..=high).contains(&pattern));
@@ -296,4 +367,40 @@ fn keeps_steady(form: &Form) -> bool {
         || form.instruction().is_some_and(|(inst, ..)| {
             matches!(inst, Inst::ExtractValue(_) | Inst::InsertValue(_) | Inst::FloatCompare(..) | Inst::Float(..))
         })
+}
+
+/// Whether the step of an instruction needs nothing but the bits and the poison of its operands.
+fn only_computes(inst: &Inst) -> bool {
+    use Special::*;
+    match inst {
+        Inst::Int(operator) => operator.opcode != Opcode::Freeze,
+        Inst::Call(call) if call.bundles.is_empty() => match call.intrinsic {
+            Some(Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_)) => true,
+            Some(Intrinsic::Special(special)) => matches!(
+                special,
+                Expect
+                    | ExpectWithProbability
+                    | VectorReverse
+                    | VectorExtract
+                    | VectorInsert
+                    | StepVector
+                    | CountZeroLanes
+                    | UShlSat
+                    | SShlSat
+            ),
+            Some(Intrinsic::Pinned | Intrinsic::Other) | None => false,
+        },
+        _ => matches!(
+            inst,
+            Inst::FloatSelect(_)
+                | Inst::Float(..)
+                | Inst::FloatCompare(..)
+                | Inst::Cast(Cast::Bit)
+                | Inst::ExtractValue(_)
+                | Inst::InsertValue(_)
+                | Inst::ExtractElement
+                | Inst::InsertElement
+                | Inst::ShuffleVector
+        ),
+    }
 }

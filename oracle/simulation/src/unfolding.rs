@@ -37,11 +37,23 @@ pub(crate) struct Unfolding {
     pub has_quotients: bool,
     /// Whether each operation is made as narrow as its operands allow, so that two at different widths become one.
     pub narrows: bool,
+    /// Whether steps on lanes, floats and bytes are worked out.
+    pub steps: bool,
+    /// The operations of the original whose choices may be any that show the goal.
+    pub choosers: FxHashSet<Symbol>,
 }
 
 impl Unfolding {
+    /// One that works out steps, of which these may choose.
+    pub fn stepping(choosers: impl IntoIterator<Item = Symbol>) -> Self {
+        Self { steps: true, choosers: choosers.into_iter().collect(), ..Self::default() }
+    }
+
     pub fn unfolds(&self, symbols: &Symbols, symbol: Symbol) -> bool {
-        self.open.contains(&symbol) || !(symbols[symbol].is_large() || self.closed.contains(&symbol))
+        let (entry, form) = (&symbols[symbol], symbols.form(symbol));
+        self.open.contains(&symbol)
+            || *form == Form::Elements
+            || !(entry.is_large() || form.is_float_arithmetic() || self.closed.contains(&symbol))
     }
 }
 
@@ -62,7 +74,7 @@ struct Difference {
 
 impl Difference {
     /// Goes down from both at once. An operand is older than its user, so each symbol has all its marks when it is met.
-    fn of(symbols: &Symbols, tops: [Option<Symbol>; 2], shown: &FxHashMap<Symbol, Symbol>) -> Self {
+    fn of(symbols: &Symbols, tops: [Option<Symbol>; 2], shown: &FxHashMap<Symbol, Symbol>, steps: bool) -> Self {
         let (mut pending, mut seen) = (BTreeMap::<Symbol, [bool; 2]>::new(), FxHashSet::default());
         (0..2)
             .filter_map(|side| Some((side, tops[side]?)))
@@ -75,7 +87,7 @@ impl Difference {
                 shown.get(&symbol).filter(|old| marks[0] && (pending.contains_key(old) || seen.contains(*old)));
             refiners.extend(partner.map(|&old| (old, symbol)));
             seen.insert(symbol);
-            let has_parts = expression.is_computed() || expression.form.is_about_address();
+            let has_parts = expression.is_computed() || expression.form.is_about_address() || steps && symbols[symbol].is_stepped;
             if !has_parts
                 || marks == [true; 2]
                 || refiners.contains_key(&symbol)
@@ -113,13 +125,8 @@ impl<'a> Plan<'a> {
         effort: Effort,
     ) -> Vec<Self> {
         let test = knowledge.last_test.as_deref();
-        let (tops, compares) = match *question {
-            Question::Refines(new, old) => ([Some(new), Some(old)], true),
-            Question::Holds(ref bound) => ([Some(bound.symbol), test.map(|it| it.symbol)], false),
-            Question::IsSettled(symbol) => ([Some(symbol), None], false),
-            Question::IsImpossible => ([None; 2], false),
-        };
-        let difference = Difference::of(symbols, tops, &knowledge.shown.borrow());
+        let (tops, compares) = (tops(knowledge, question), matches!(question, Question::Refines(..)));
+        let difference = Difference::of(symbols, tops, &knowledge.shown.borrow(), false);
         let is_about_address = |form: &Form| form.is_about_address() || matches!(form, Form::HasBytes(_));
         let [has_quotients, has_remainders] =
             [[Opcode::UDiv, Opcode::SDiv], [Opcode::URem, Opcode::SRem]].map(|it| difference.has_opcode(symbols, it));
@@ -168,12 +175,37 @@ impl<'a> Plan<'a> {
                 first,
             ));
         }
+        plans.extend(Self::stepping(symbols, knowledge, question, effort));
         if effort == Effort::Thorough {
             plans.extend((compares && goes_further).then(|| bare(effort)));
             plans.extend((!compares || !goes_further).then(|| plain(effort)));
             plans.extend((goes_further && (compares || !is_deep)).then(|| full(effort)));
         }
         plans
+    }
+
+    /// The formulas that work out steps on lanes, floats and bytes, if a question has any.
+    pub fn stepping(symbols: &Symbols, knowledge: &'a Knowledge, question: &Question, effort: Effort) -> Vec<Self> {
+        let tops = match question {
+            Question::IsImpossible => [knowledge.bounds.last().map(|it| it.symbol), None],
+            _ => tops(knowledge, question),
+        };
+        let has_steps = tops.iter().flatten().any(|&top| symbols[top].has_steps);
+        let is_tested = || {
+            let is_related = |&leaf: &Symbol| tops.contains(&Some(leaf));
+            knowledge.bounds.iter().any(|it| symbols[it.symbol].has_steps && symbols[it.symbol].leaves.iter().any(is_related))
+        };
+        if effort == Effort::Glance || !(has_steps || is_tested()) {
+            return Vec::new();
+        }
+        let Difference { operations, frontier, refiners } = Difference::of(symbols, tops, &knowledge.shown.borrow(), true);
+        let unfolding = Unfolding { open: operations, ..Unfolding::stepping([]) };
+        let bare = matches!(question, Question::Refines(..)).then(|| Self {
+            unfolding: Unfolding { closed: frontier, refiners, ..unfolding.clone() },
+            assumptions: Vec::new(),
+            effort,
+        });
+        bare.into_iter().chain([Self::informed(symbols, knowledge, question, unfolding, effort)]).collect()
     }
 
     /// A formula with the latest assumptions that share leaves with a question, or with those in turn.
@@ -235,5 +267,15 @@ impl<'a> Plan<'a> {
         let assumed = refinements.iter().copied().filter(|&(_, old)| matches!(symbols.form(old), Form::Unknown(_)));
         unfolding.refiners = frozen.chain(assumed).map(|(new, old)| (old, new)).collect();
         Self { unfolding, assumptions: chosen.into_iter().map(|number| &*bounds[number]).collect(), effort }
+    }
+}
+
+/// The symbols that a question is about. A condition is mostly another form of the last test.
+fn tops(knowledge: &Knowledge, question: &Question) -> [Option<Symbol>; 2] {
+    match *question {
+        Question::Refines(new, old) => [Some(new), Some(old)],
+        Question::Holds(ref bound) => [Some(bound.symbol), knowledge.last_test.as_ref().map(|it| it.symbol)],
+        Question::IsSettled(symbol) => [Some(symbol), None],
+        Question::IsImpossible => [None; 2],
     }
 }

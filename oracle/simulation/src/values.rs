@@ -1,19 +1,17 @@
-//! The symbols of constants, of computed values and of what exists at a cut point.
+//! The symbols of computed values, and of what exists at a cut point.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Expr, Name, Place, Side, Symbol, is_plain_access, is_pure_call};
-use thimble_ir::{Constant, Expression, GlobalKind, Inst, Op, POINTER_WIDTH, Role, Traits, Type, Value};
+use thimble_ir::{Op, Role, Traits, Type, Value};
 use thimble_word::{Opcode, mask};
 
 use crate::Context;
 use crate::address::Addresses;
 use crate::comparison::Canonical;
 use crate::symbol::{Form, Identity, Intervals, Operands, Sort, Source, Symbols, Unknown};
-use crate::track::holds_undef;
 
 /// How many instructions above a cut point are searched for choices.
 const MAX_SEARCHED: usize = 1024;
@@ -194,7 +192,7 @@ impl<'a> Start<'a> {
                 Form::Opaque(self.context.pair.canonical(side, value), choice)
             }
         };
-        let result = self.make(form, Sort::of(node.ty), inputs);
+        let result = self.stepped(form, self.sort((side, value)), inputs);
         self.restricted(result, node.promise().map_or(&[], |promise| &promise.intervals))
     }
 
@@ -222,7 +220,7 @@ impl<'a> Start<'a> {
         // The intervals tell a `!range` or a `!nonnull` in full, and a load has at most one of those.
         let is_told = count == 1 && !promise.intervals.is_empty();
         let form = Form::Promised(Rc::new(opaque.metadata().clone()));
-        if is_told { restricted } else { self.make(form, Sort::of(node.ty), &[restricted]) }
+        if is_told { restricted } else { self.make(form, self.sort((side, load)), &[restricted]) }
     }
 
     /// A symbol that is poison outside some intervals, if there are any.
@@ -231,71 +229,17 @@ impl<'a> Start<'a> {
         if intervals.is_empty() { symbol } else { self.make(Form::Restricted(intervals.into()), sort, &[symbol]) }
     }
 
-    fn uncomputed(&self, (side, value): Named) -> Symbol {
+    fn uncomputed(&self, named @ (side, value): Named) -> Symbol {
         let function = self.context.tracks[side as usize].function;
-        let ty = function[value].ty;
-        let Some(constant) = function.as_constant(value) else {
-            return if self.exists((side, value)) { self.unknown((side, value)) } else { self.anything(ty) };
-        };
-        let (pair, is_float) = (&self.context.pair, function.types().float_format(ty).is_some());
-        let form = match constant {
-            Constant::Integer(pattern) => Form::Integer(*pattern),
-            Constant::Poison => Form::Poison,
-            Constant::Undef if is_float || ty.width().is_some() => Form::Undef,
-            Constant::Undef => Form::Unknown(self.arbitrary(Identity::Undef)),
-            Constant::Global { name, non_null } => return self.global(name, *non_null),
-            Constant::BlockAddress(block) => match pair.address_number(side, *block) {
-                Some(number) => Form::Unknown(self.well_defined(Identity::Block(number))),
-                None => return self.unknown((side, value)),
-            },
-            // The number of a node means nothing in the other module.
-            Constant::Other(_) if ty == Type::METADATA => return self.unknown((side, value)),
-            Constant::Other(_) => return self.literal(pair.canonical(side, value), ty),
-        };
-        self.make(form, Sort::of(ty), &[])
-    }
-
-    /// A constant that has no handle of its own.
-    fn literal(&self, canonical: Rc<Canonical>, ty: Type) -> Symbol {
-        let Canonical::Constant(expression) = &*canonical else { unreachable!("it is a constant") };
-        if let Some(address) = self.constant_address(expression) {
-            return address;
+        match function.as_constant(value) {
+            Some(constant) => self.constant(named, constant).unwrap_or_else(|| self.unknown(named)),
+            None if self.exists(named) => self.unknown(named),
+            None => self.make(Form::Unknown(self.arbitrary(self.numbered(Source::Elsewhere))), self.sort(named), &[]),
         }
-        let is_number = matches!(expression.form, thimble_ir::Form::Float(_));
-        let (can_be_undef, identity) = (holds_undef(expression), Identity::Constant(canonical.clone()));
-        let unknown =
-            if is_number { self.well_defined(identity) } else { Unknown { can_be_undef, ..self.arbitrary(identity) } };
-        self.make(Form::Unknown(unknown), Sort::of(ty), &[])
     }
 
-    /// A constant `getelementptr` of a variable, with the symbol that the instruction would have.
-    fn constant_address(&self, expression: &Expression) -> Option<Symbol> {
-        let thimble_ir::Form::Operation { inst, operands, in_range: None } = &expression.form else { return None };
-        (matches!(**inst, Inst::Gep(_)) && expression.ty == Type::POINTER).then_some(())?;
-        let symbol = |operand: &Expression| match (&operand.form, operand.ty) {
-            (thimble_ir::Form::Integer(pattern), Type::Integer(width)) => Some(self.integer(width, *pattern)),
-            (thimble_ir::Form::Global(name), Type::POINTER) => {
-                self.context.pair.global(name)?.1.has_object().then(|| self.global(name, true))
-            }
-            _ => None,
-        };
-        let (symbols, types) = (operands.iter().map(symbol), operands.iter().map(|operand| operand.ty).collect());
-        let canonical = Canonical::Instruction { inst: (**inst).clone(), result: expression.ty, operands: types };
-        Some(self.make(Form::Opaque(Rc::new(canonical), None), Sort::Pointer, &symbols.collect::<Option<Operands>>()?))
-    }
-
-    fn global(&self, name: &Arc<str>, non_null: bool) -> Symbol {
-        let mut unknown = self.well_defined(Identity::Global(name.clone()));
-        unknown.intervals = [(u128::from(non_null), mask(POINTER_WIDTH))].into();
-        if let Some((module, global)) = self.context.pair.global(name).filter(|_| non_null)
-            && matches!(global.kind, GlobalKind::Variable | GlobalKind::Constant)
-            && global.has_object()
-        {
-            unknown.bytes =
-                module.types().size(global.ty).filter(|_| module.types().is_size_known(global.ty)).unwrap_or(0);
-            unknown.alignment = global.alignment.unwrap_or(1);
-        }
-        self.make(Form::Unknown(unknown), Sort::Pointer, &[])
+    pub fn sort(&self, (side, value): Named) -> Sort {
+        self.context.world.sort(self.context.pair.type_of(side, value))
     }
 
     /// A new symbol for an instance of a value. Of the original's, its attributes and its definedness are known.
@@ -313,30 +257,26 @@ impl<'a> Start<'a> {
             unknown.can_be_poison = !definedness.is_well_defined(value);
             (unknown.bytes, unknown.alignment) = self.context.room_behind(value);
         }
-        self.make(Form::Unknown(unknown), Sort::of(node.ty), &[])
+        self.make(Form::Unknown(unknown), self.sort((side, value)), &[])
     }
 
     /// A new symbol for what some bytes hold.
     pub fn contents(&self, ty: Type) -> Symbol {
         let can_be_undef = !self.context.world.inputs_are_defined;
         let unknown = Unknown { can_be_undef, ..self.arbitrary(self.numbered(Source::Memory)) };
-        self.make(Form::Unknown(unknown), Sort::of(ty), &[])
-    }
-
-    fn anything(&self, ty: Type) -> Symbol {
-        self.make(Form::Unknown(self.arbitrary(self.numbered(Source::Elsewhere))), Sort::of(ty), &[])
+        self.make(Form::Unknown(unknown), self.context.world.sort(ty), &[])
     }
 
     fn numbered(&self, source: Source) -> Identity {
         Identity::Numbered(self.symbols.borrow().unused_number(), source)
     }
 
-    fn arbitrary(&self, identity: Identity) -> Unknown {
+    pub fn arbitrary(&self, identity: Identity) -> Unknown {
         let (has_origin, intervals) = (self.context.world.integers_have_origins, Intervals::default());
         Unknown { identity, intervals, can_be_undef: true, can_be_poison: true, has_origin, bytes: 0, alignment: 1 }
     }
 
-    fn well_defined(&self, identity: Identity) -> Unknown {
+    pub fn well_defined(&self, identity: Identity) -> Unknown {
         Unknown { can_be_undef: false, can_be_poison: false, has_origin: false, ..self.arbitrary(identity) }
     }
 }
@@ -351,7 +291,11 @@ impl<'a> Context<'a> {
             (_, Some((_, operands))) => Some(operands),
             (Op::Opaque(_), _) if !is_pure_call(function, value) => {
                 let is_function = node.traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE;
-                (is_function && node.is_removable() && self.pair.is_told_in_full(side, value)).then_some(&node.operands)
+                // The form of a call leaves out what its callee says, and a step does not look at the callee.
+                let callee = function.call(value).filter(|it| it.intrinsic.is_some()).and_then(|it| it.callee.as_ref());
+                let is_told = self.pair.is_told_in_full(side, value)
+                    && callee.is_none_or(|it| !it.parameters.iter().any(|it| it.has_role(Role::Poison)));
+                (is_function && node.is_removable() && is_told).then_some(&node.operands)
             }
             _ => None,
         }

@@ -1,11 +1,15 @@
-//! What the two functions as a whole settle about their pointers.
+//! What the two functions as a whole settle about their pointers, and so about the sorts of their values.
 
 use rustc_hash::FxHashSet;
-use thimble_ir::{Function, Inst, POINTER_WIDTH, Type, Types, Value};
+use thimble_ir::{FloatFormat, Function, Inst, POINTER_WIDTH, Shape, Type, Types, Value};
 use thimble_semantics::{Cast, Environment, GepFlags};
+
+use crate::symbol::Sort;
 
 /// A pointer with more sources than this may be based on anything.
 const MAX_SOURCES: usize = 256;
+/// A vector or aggregate with more parts than this, at all its levels, is not taken apart.
+const MAX_PARTS: usize = 80;
 
 pub(crate) struct World<'a> {
     /// The types of both functions.
@@ -39,12 +43,53 @@ impl<'a> World<'a> {
         let pointers_are_addresses = has_only_addresses(original) && has_only_addresses(result);
         Self { types, environment, null_is_unique, integers_have_origins, pointers_are_addresses, inputs_are_defined }
     }
+
+    /// The sort of a type of [`Self::types`]. A lane keeps no origin, so there are none if that could matter.
+    pub fn sort(&self, ty: Type) -> Sort {
+        let is_number = |&scalar: &Type| match self.types.float_format(scalar) {
+            Some(format) => format != FloatFormat::PpcFp128,
+            None => matches!(scalar, Type::Integer(_)),
+        };
+        match ty {
+            Type::Integer(width) => Sort::Integer(width),
+            Type::Pointer(_) => Sort::Pointer,
+            Type::Other(_) if !self.integers_have_origins && self.scalars(ty).is_some_and(|it| it.iter().all(is_number)) => {
+                Sort::Lanes(ty)
+            }
+            Type::Other(_) | Type::Void | Type::Token(_) => Sort::Other,
+        }
+    }
+
+    /// The types of the elements of a small vector or aggregate that is not empty.
+    pub fn elements(&self, ty: Type) -> Option<Vec<Type>> {
+        let elements = match *self.types.shape(ty)? {
+            Shape::Structure { ref fields, .. } if fields.len() <= MAX_PARTS => fields.clone(),
+            Shape::Array { length, element } | Shape::Vector { length, element, scalable: false } => {
+                vec![element; usize::try_from(length).ok().filter(|&length| length <= MAX_PARTS)?]
+            }
+            _ => Vec::new(),
+        };
+        (!elements.is_empty()).then_some(elements)
+    }
+
+    /// What is left of a type once it is taken apart as far as it goes, unless that is too many parts.
+    pub fn scalars(&self, ty: Type) -> Option<Vec<Type>> {
+        let (mut scalars, mut pending) = (Vec::new(), vec![ty]);
+        for _ in 0..=MAX_PARTS {
+            let Some(part) = pending.pop() else { return Some(scalars) };
+            match self.elements(part) {
+                Some(elements) => pending.extend(elements),
+                None => scalars.push(part),
+            }
+        }
+        None
+    }
 }
 
 fn has_only_addresses(function: &Function) -> bool {
     let types = function.types();
-    let is_address = |&value: &Value| match function[value].ty {
-        ty @ Type::Pointer(_) => {
+    let is_address = |ty: Type| match ty {
+        Type::Pointer(_) => {
             ty == Type::POINTER
                 && types.scalar_width(ty) == Some(POINTER_WIDTH.into())
                 && types.address_width(ty) == POINTER_WIDTH
@@ -52,17 +97,19 @@ fn has_only_addresses(function: &Function) -> bool {
         }
         Type::Void | Type::Integer(_) | Type::Token(_) | Type::Other(_) => true,
     };
-    !types.data_layout().has_unstable_pointers
-        && function.all_instructions().all(|user| is_address(&user) && function[user].operands.iter().all(is_address))
+    let values = function.all_instructions().flat_map(|user| function[user].operands.iter().copied().chain([user]));
+    // A constant may have a pointer inside.
+    !types.data_layout().has_unstable_pointers && values.map(|it| function[it].ty).chain([Type::POINTER]).all(is_address)
 }
 
 fn converts_provenance(function: &Function, value: Value) -> bool {
-    match function[value].inst() {
-        Some(Inst::Cast(Cast::IntegerToPointer)) => function.as_constant(function[value].operands[0]).is_none(),
-        Some(Inst::Cast(Cast::PointerToInteger)) => {
+    let Some(Inst::Cast(cast)) = function[value].inst() else { return false };
+    match cast {
+        Cast::IntegerToPointer => function.as_constant(function[value].operands[0]).is_none(),
+        Cast::PointerToInteger => {
             may_come_from(function, value, |source| function.owns(source) && function.allocation(source).is_none())
         }
-        _ => false,
+        Cast::Bit | Cast::PointerToAddress | Cast::AddressSpace => false,
     }
 }
 

@@ -227,6 +227,11 @@ impl<'t> Term<'t> {
         self.parts().filter(|part| matches!(part.node().shape, Shape::Variable(_))).collect()
     }
 
+    /// The same with other terms in place of some of its own.
+    pub fn substituted(self, pairs: &[(Self, Self)]) -> Self {
+        self.rebuilt(|part, _| pairs.iter().find(|(old, _)| *old == part).map(|&(_, new)| new))
+    }
+
     /// The term built anew from its leaves. `replace` sees each node with its new operands, and may give another term.
     pub(crate) fn rebuilt(self, mut replace: impl FnMut(Self, Shape) -> Option<Self>) -> Self {
         let mut new = vec![0; self.id as usize + 1];
@@ -348,7 +353,7 @@ impl<'t> Truth<'t> {
 
     /// The same with other terms in place of some of its own.
     pub fn substituted(self, pairs: &[(Term<'t>, Term<'t>)]) -> Self {
-        Truth(self.0.rebuilt(|part, _| pairs.iter().find(|(old, _)| *old == part).map(|&(_, new)| new)))
+        Truth(self.0.substituted(pairs))
     }
 }
 

@@ -1,11 +1,11 @@
-//! The domain in which both checkers run [`thimble_semantics::step`]: the solver's terms, without memory or floats.
+//! The domain in which both checkers run [`thimble_semantics::step`]: the solver's terms, without memory.
 
 use thimble_ir::{POINTER_WIDTH, Type, Types};
-use thimble_semantics::{Domain, Environment, Inst, Provenance, Scalar, Site, Value, step};
+use thimble_semantics::{Arithmetic, Domain, Environment, FloatFormat, Inst, Provenance, Scalar, Site, Value, step};
 use thimble_smt::{Term, Terms, Truth};
-use thimble_word::{Bit, Flags, Opcode, Operand, Operator, Outcome, Overflow, Word, evaluate};
+use thimble_word::{Bit, Flags, MAX_WIDTH, Opcode, Operand, Operator, Outcome, Overflow, Word, evaluate};
 
-use crate::bounds;
+use crate::{bounds, floats};
 
 /// What one use of an integer or a pointer sees.
 pub type Sample<'t> = Scalar<Term<'t>, Origin<'t>>;
@@ -52,12 +52,15 @@ pub struct Symbolic<'t> {
     pub lemmas: Truth<'t>,
     /// Whether addresses are worked out, which is right only if pointers are addresses of [`POINTER_WIDTH`] bits.
     pub computes_addresses: bool,
+    /// The variables for what the steps have chosen. Any values of them give a result that the steps may have.
+    pub choices: Vec<Term<'t>>,
 }
 
 impl<'t> Symbolic<'t> {
     /// A domain in which nothing has run.
     pub fn new(terms: &'t Terms) -> Self {
-        Self { terms, undefined: terms.truth(false), lemmas: terms.truth(true), computes_addresses: false }
+        let [undefined, lemmas] = [false, true].map(|value| terms.truth(value));
+        Self { terms, undefined, lemmas, computes_addresses: false, choices: Vec::new() }
     }
 
     /// The step of an integer operator. A pointer counts as its address.
@@ -92,7 +95,36 @@ impl<'t> Domain for Symbolic<'t> {
     }
 
     fn choose(&mut self, width: u32) -> Term<'t> {
-        self.terms.variable(width)
+        self.choices.push(self.terms.variable(width));
+        self.choices[self.choices.len() - 1]
+    }
+
+    fn may(&self, condition: &Truth<'t>) -> bool {
+        condition.known() != Some(false)
+    }
+
+    /// The exact result is allowed. Which others are is not known, so they are no choice.
+    fn approximate(&mut self, word: Term<'t>) -> Term<'t> {
+        Word::select(&self.choose(1).is_zero(), &word, &self.terms.variable(word.width()))
+    }
+
+    /// What has no circuit gives anything, unless its operands are known.
+    fn compute(
+        &mut self,
+        arithmetic: Arithmetic,
+        format: FloatFormat,
+        operands: &[Term<'t>],
+    ) -> Result<Term<'t>, Unmodelled> {
+        let width = arithmetic.width(format);
+        if width > MAX_WIDTH || !arithmetic.is_exact(format) {
+            return Err(Unmodelled);
+        }
+        let known: Option<Vec<_>> = operands.iter().map(|it| Some((it.width(), it.pattern()?))).collect();
+        let result = match known {
+            Some(patterns) => arithmetic.on_patterns(format, &patterns).map(|bits| self.constant(width, bits)),
+            None => floats::compute(arithmetic, format, operands),
+        };
+        Ok(result.unwrap_or_else(|| self.terms.variable(width)))
     }
 
     fn undefined_if(&mut self, condition: Truth<'t>, _: &'static str) -> Result<(), Unmodelled> {

@@ -3,6 +3,7 @@
 mod alias;
 mod bounds;
 mod domain;
+mod floats;
 mod subject;
 
 use thimble_word::{Bit, Word, mask};

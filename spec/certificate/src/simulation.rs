@@ -168,6 +168,11 @@ pub enum Step {
     Equate(Side, Value),
     /// The original's `freeze` chooses to give this value.
     Choose(Side, Value),
+    /// The original runs an instruction on constants, and makes the plainest choice: no flag of it changes the result,
+    /// and a NaN is the preferred one.
+    Fold,
+    /// The original's open choices are such that this value of the result refines this one of its own.
+    Resolve(Value, Value),
     /// From here on, a value of the result counts as this one of the original, which it refines.
     Identify(Value, Value),
     /// One function takes a branch or switch. It forks, unless the condition is a constant.

@@ -27,7 +27,6 @@
 //!
 //! What it does not model ends the run as [`End::Unsupported`]. `docs/interpreter.md` has the list.
 
-mod arithmetic;
 mod calls;
 mod choices;
 mod constants;
@@ -51,7 +50,6 @@ use std::sync::Arc;
 
 use thimble_ir::{Function, Module, Quoted, Value};
 
-pub use self::arithmetic::compute_float;
 pub use self::choices::Choices;
 pub use self::datum::{Datum, Origin, Scalar, Shown};
 use self::demand::Demand;

@@ -10,6 +10,7 @@
 mod attribute;
 mod call;
 mod domain;
+mod ieee;
 mod instruction;
 mod intrinsic;
 mod keywords;
@@ -34,7 +35,7 @@ pub use instruction::{
 };
 pub use intrinsic::{FloatIntrinsic, Intrinsic, Reduction, Special};
 pub use metadata::{AccessTag, MetadataKind, TagStep};
-pub use step::{constrain, decide, flagged, pass_by_value, step, write_value};
+pub use step::{constrain, decide, flagged, pass_by_value, read_value, step, write_value};
 pub use summary::{Extent, Model, Offset, Promise, Summary, Traits};
 pub use types::{DataLayout, FloatFormat, POINTER_WIDTH, Shape, Type, TypeId, Types};
 pub use value::{Scalar, ScalarOf, Value, ValueOf, filled};

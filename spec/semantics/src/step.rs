@@ -14,7 +14,7 @@ mod pointers;
 mod vectors;
 
 pub(crate) use self::accesses::{copy, fill, read_bytes};
-pub use self::bytes::write_value;
+pub use self::bytes::{read_value, write_value};
 pub use self::calls::pass_by_value;
 pub use self::constraints::{constrain, decide};
 pub use self::floats::flagged;

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 use thimble_ir::{FloatFormat, Shape, Type, Types};
-use thimble_reference::interpreter::compute_float;
 use thimble_semantics::Arithmetic;
 use thimble_word::MAX_WIDTH;
 
@@ -43,7 +42,7 @@ pub(super) const SPECIAL_FLOATS: [f64; 12] =
 pub(super) fn float_bits(format: FloatFormat, number: f64) -> u128 {
     match format {
         FloatFormat::Double => number.to_bits().into(),
-        _ => compute_float(Arithmetic::Convert(format), FloatFormat::Double, &[(64, number.to_bits().into())])
+        _ => Arithmetic::Convert(format).on_patterns(FloatFormat::Double, &[(64, number.to_bits().into())])
             .unwrap_or(0),
     }
 }

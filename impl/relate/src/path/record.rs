@@ -129,11 +129,11 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 fn movers(step: Step) -> &'static [Side] {
     match step {
         Step::Both => &Side::BOTH,
-        Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Choose(..) => &[Side::Before],
+        Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Choose(..) | Step::Fold => &[Side::Before],
         Step::Run(Side::After) | Step::Fork(Side::After) | Step::Follow(_) | Step::Share(_) | Step::Venture => {
             &[Side::After]
         }
-        Step::Identify(..) | Step::Equate(..) | Step::Impossible | Step::Arrive => &[],
+        Step::Identify(..) | Step::Resolve(..) | Step::Equate(..) | Step::Impossible | Step::Arrive => &[],
     }
 }
 

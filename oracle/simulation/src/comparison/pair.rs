@@ -132,12 +132,18 @@ impl<'m> Pair<'m> {
         Side::BOTH.into_iter().find_map(|side| Some((&modules[side], modules[side].global(name)?)))
     }
 
-    /// What a constant variable holds, if no other definition can take its place. Its types are its own module's.
+    pub(crate) fn has_global(&self, side: Side, name: &str) -> bool {
+        self.modules[side].global(name).is_some()
+    }
+
+    /// What a constant variable holds, in its canonical form, if no other definition can take its place.
     pub(crate) fn constant_contents(&self, name: &Arc<str>) -> Option<Rc<Expression>> {
         let read = || {
+            let side = Side::BOTH.into_iter().find(|&side| self.has_global(side, name))?;
             let (module, global) = self.global(name)?;
             let is_fixed = global.kind == GlobalKind::Constant && is_final(self.modules, global);
-            module.initializer(global).filter(|_| is_fixed && global.linkage != Linkage::Appending).map(Rc::new)
+            let contents = module.initializer(global).filter(|_| is_fixed && global.linkage != Linkage::Appending)?;
+            Some(Rc::new(self.modules.constant(side, &contents)))
         };
         self.constants.borrow_mut().entry(name.clone()).or_insert_with(read).clone()
     }

@@ -131,8 +131,9 @@ impl<'a> Machine<'a> {
                 }
                 None => self.fill_from_outside(object, super::choices::mix_name(&global.name)),
             }
-            let given = self.input.variables.get(&global.name).into_iter().flatten();
-            self.memory.contents(object).iter_mut().zip(given).for_each(|(to, &from)| *to = Byte::new(from));
+            if let Some(given) = self.input.variables.get(&global.name) {
+                self.memory.contents(object).iter_mut().zip(given).for_each(|(to, &from)| *to = Byte::new(from));
+            }
             if global.kind == GlobalKind::Constant {
                 self.memory[object].life = Life::Constant;
             }
@@ -148,6 +149,9 @@ impl<'a> Machine<'a> {
             return unsupported("an initial value that does not fit its global");
         }
         match (&value.form, types.shape(value.ty)) {
+            (Form::Zero, _) if range.len() as u64 == self.memory[object].size => {
+                self.memory[object].bytes = Byte::new(0).repeated(range.len() as u64);
+            }
             (Form::Zero, _) => self.memory.contents(object)[range].fill(Byte::new(0)),
             (Form::Undef, _) => {}
             (Form::Poison, _) => self.memory.contents(object)[range].fill(Byte::poison()),

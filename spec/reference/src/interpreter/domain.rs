@@ -9,7 +9,7 @@ use thimble_word::{MAX_WIDTH, Operand, Operator, Outcome, Predicate, Word};
 use super::machine::Machine;
 use super::memory::{Byte, Home, Life, Object};
 use super::promises::Borrow;
-use super::{Datum, End, Origin, Sample, SampleBit, Scalar, Step, Stop, arithmetic, undef, undefined};
+use super::{Datum, End, Origin, Sample, SampleBit, Scalar, Step, Stop, undef, undefined, unsupported};
 
 impl Domain for Machine<'_> {
     type Word = Sample;
@@ -104,7 +104,12 @@ impl Domain for Machine<'_> {
     }
 
     fn compute(&mut self, arithmetic: Arithmetic, format: FloatFormat, operands: &[Sample]) -> Step<Sample> {
-        arithmetic::compute(arithmetic, format, operands)
+        let patterns: Vec<_> = operands.iter().map(|operand| (operand.width(), operand.big())).collect();
+        let Some(bits) = arithmetic.on_bits(format, &patterns) else {
+            return unsupported("this floating-point operation at these types");
+        };
+        let open = if arithmetic.is_exact(format) { 0 } else { u128::MAX };
+        Ok(Sample::from_big(arithmetic.width(format), bits).opened(open, false).depending_on(operands))
     }
 
     fn resolve(&mut self, address: Scalar, address_width: u32) -> Step<Scalar> {

@@ -4,6 +4,7 @@
 //! are packed. The caller's regions and the globals that other modules see have the same address in any run of any
 //! module. Every other object is *private*: the compiler may move it, so what depends on its address is open.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -22,6 +23,9 @@ const VISIBLE: u8 = 0x52;
 pub(super) const PRIVATE: u8 = 0x53;
 const MAX_OBJECTS: usize = 1 << 21;
 const MAX_LIVE_BYTES: u64 = 1 << 24;
+/// The sizes of the objects whose first contents are kept for later runs, and how many are kept.
+const SHARED_SIZES: Range<u64> = 1 << 12..1 << 21;
+const MAX_SHARED: usize = 4;
 const MAX_MISSES: usize = 16;
 /// Narrower addresses below this are handed out in turn. From there on, a visible global has one of 2^12 places.
 const PACKED_END: u64 = 1 << 30;
@@ -87,6 +91,21 @@ impl Byte {
 
     pub fn poison() -> Self {
         Self { poison: SampleBit::certain(true), ..Self::new(0) }
+    }
+
+    /// The contents of an object that has this byte throughout. Runs share those of large objects until they write.
+    pub fn repeated(self, size: u64) -> Arc<Vec<Self>> {
+        thread_local!(static SHARED: RefCell<Vec<Arc<Vec<Byte>>>> = RefCell::default());
+        if !SHARED_SIZES.contains(&size) {
+            return Arc::new([self].repeat(size as usize));
+        }
+        SHARED.with_borrow_mut(|shared| {
+            let found = shared.iter().position(|bytes| bytes.len() as u64 == size && bytes[0] == self);
+            let bytes = found.map_or_else(|| Arc::new([self].repeat(size as usize)), |number| shared.remove(number));
+            shared.truncate(MAX_SHARED - 1);
+            shared.insert(0, bytes.clone());
+            bytes
+        })
     }
 
     /// A scalar of eight bits.
@@ -223,7 +242,7 @@ impl Memory {
         if self.by_base.insert(base, object).is_some() {
             return unsupported("two globals whose names give one address");
         }
-        let bytes = Arc::new(vec![Byte::undef(); size as usize]);
+        let bytes = Byte::undef().repeated(size);
         self.allocations.push(Allocation {
             base,
             size,

@@ -89,6 +89,9 @@ impl Sample {
     }
 
     pub(super) fn from_big(width: u32, number: BigUint) -> Self {
+        if let (..=MAX_WIDTH, Ok(bits)) = (width, u128::try_from(&number)) {
+            return Self::new(width, bits);
+        }
         let number = number & ((BigUint::from(1u8) << width) - 1u8);
         match u128::try_from(&number) {
             Ok(bits) => Self::new(width, bits),
@@ -319,12 +322,20 @@ impl Word for Sample {
         self.shifted(count, u128::checked_shr, |number, amount| number >> amount)
     }
 
+    #[inline]
     fn and(&self, other: &Self) -> Self {
+        if self.certain_with(other).is_some() {
+            return Self::new(self.width, self.bits & other.bits);
+        }
         let open = self.open & (other.bits | other.open) | other.open & self.bits;
         self.combine(other, Word::and, |left, right| left & right, open).keeping_undef([self, other], |bits| bits)
     }
 
+    #[inline]
     fn or(&self, other: &Self) -> Self {
+        if self.certain_with(other).is_some() {
+            return Self::new(self.width, self.bits | other.bits);
+        }
         let open = self.open & (!other.bits | other.open) | other.open & !self.bits;
         self.combine(other, Word::or, |left, right| left | right, open).keeping_undef([self, other], |bits| !bits)
     }

@@ -45,7 +45,7 @@ pub fn write_value<D: Domain>(
 }
 
 /// The value of type `ty` that starts at the first of `bytes`.
-pub(super) fn read_value<D: Domain>(
+pub fn read_value<D: Domain>(
     domain: &mut D,
     types: &Types,
     ty: Type,

@@ -4,7 +4,6 @@ use std::cell::{Ref, RefCell};
 
 use rustc_hash::FxHashMap;
 use thimble_ir::FloatFormat;
-use thimble_reference::interpreter::compute_float;
 use thimble_semantics::Arithmetic;
 use thimble_word::{MachineWord, Word, mask};
 
@@ -149,7 +148,7 @@ impl Nodes {
         if let Op::Float { number, arity } = node.op {
             let (arithmetic, format) = self.floats[number as usize];
             let operands: Vec<_> = (0..arity.into()).map(|number| (width(number), value(number))).collect();
-            return compute_float(arithmetic, format, &operands).unwrap_or(0);
+            return arithmetic.on_patterns(format, &operands).unwrap_or(0);
         }
         node.apply(|number| MachineWord::new(width(number), value(number))).map_or(0, MachineWord::pattern)
     }

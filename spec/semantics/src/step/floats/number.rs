@@ -79,13 +79,14 @@ impl<W: Word> Number<W> {
         let Fields { fraction_width, exponent, .. } = fields(self.format);
         let is_highest = self.bits.and(&self.constant(exponent)).equals(&self.constant(exponent));
         let (is_lowest, is_whole) = (self.is_clear(exponent), self.is_clear(mask(fraction_width)));
+        let is_negative = self.is_negative();
         // Each class has two kinds, of which the lower bit is for the signalling or the negative one.
         let kinds = [
             (FloatClass::NAN, is_highest.and(&is_whole.not()), self.is_clear(self.quiet_bit())),
-            (FloatClass::INFINITE, is_highest.and(&is_whole), self.is_negative()),
-            (FloatClass::NORMAL, is_highest.or(&is_lowest).not(), self.is_negative()),
-            (FloatClass::DENORMAL, is_lowest.and(&is_whole.not()), self.is_negative()),
-            (FloatClass::ZERO, is_lowest.and(&is_whole), self.is_negative()),
+            (FloatClass::INFINITE, is_highest.and(&is_whole), is_negative.clone()),
+            (FloatClass::NORMAL, is_highest.or(&is_lowest).not(), is_negative.clone()),
+            (FloatClass::DENORMAL, is_lowest.and(&is_whole.not()), is_negative.clone()),
+            (FloatClass::ZERO, is_lowest.and(&is_whole), is_negative),
         ];
         kinds.into_iter().fold(self.bits.truth(false), |found, (class, is_it, is_lower)| {
             match (classes & class).bits() {

@@ -1,19 +1,20 @@
-//! IEEE 754 in software, so that no result depends on the machine.
+//! IEEE 754 on known numbers, in software, so that no result depends on the machine.
 
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::ppc::DoubleDouble;
 use rustc_apfloat::{Float, FloatConvert, Round};
-use thimble_ir::FloatFormat;
-use thimble_semantics::{Arithmetic, Rounding};
-use thimble_word::{MAX_WIDTH, Word, to_signed};
+use thimble_word::MAX_WIDTH;
 
-use super::{Sample, Step, unsupported};
+use crate::{Arithmetic, FloatFormat, Rounding};
+
+/// A bit pattern with its width.
+pub type Bits = (u32, BigUint);
 
 /// More bits than any format has, with room to round.
 const KEPT_BITS: u32 = 120;
 /// Scaling by this power of two takes any number out of any format's range.
-const MAX_SCALE: i128 = 40_000;
+const MAX_SCALE: i32 = 40_000;
 
 /// Calls a function that is generic over the format.
 macro_rules! in_format {
@@ -30,29 +31,48 @@ macro_rules! in_format {
     };
 }
 
-/// The bits that an operation gives on patterns of these widths, if it has a meaning there.
-pub fn compute_float(arithmetic: Arithmetic, format: FloatFormat, operands: &[(u32, u128)]) -> Option<u128> {
-    let operands: Vec<_> = operands.iter().map(|&(width, pattern)| Sample::new(width, pattern)).collect();
-    compute(arithmetic, format, &operands).ok()?.pattern()
-}
+impl Arithmetic {
+    /// The width of its result in a format.
+    pub fn width(self, format: FloatFormat) -> u32 {
+        match self {
+            Self::Less | Self::FitsInteger { .. } => 1,
+            Self::ToInteger { width, .. } => width,
+            Self::Convert(to) => to.width(),
+            Self::Add
+            | Self::Sub
+            | Self::Mul
+            | Self::Div
+            | Self::Rem
+            | Self::FusedMulAdd
+            | Self::Sqrt
+            | Self::Scale
+            | Self::ToIntegral(_)
+            | Self::FromInteger { .. } => format.width(),
+        }
+    }
 
-pub(super) fn compute(arithmetic: Arithmetic, format: FloatFormat, operands: &[Sample]) -> Step<Sample> {
-    let result = match arithmetic {
-        Arithmetic::Convert(to) => convert(operands[0].bits, format, to),
-        // The sum of two doubles is no format of IEEE 754, and its results are not specified to the last bit.
-        _ => in_format!(format, operate(arithmetic, operands), {
-            operate::<DoubleDouble>(arithmetic, operands).map(|result| match arithmetic {
-                Arithmetic::Less => result,
-                _ => result.opened(u128::MAX, false),
-            })
-        }),
-    };
-    result
-        .map_or_else(|| unsupported("this floating-point operation at these types"), |it| Ok(it.depending_on(operands)))
+    /// Whether its result is specified to the last bit. The sum of two doubles is no format of IEEE 754.
+    pub fn is_exact(self, format: FloatFormat) -> bool {
+        format != FloatFormat::PpcFp128 || matches!(self, Self::Less | Self::Convert(_))
+    }
+
+    /// Its result on known operands, if it has a meaning in this format.
+    pub fn on_bits(self, format: FloatFormat, operands: &[Bits]) -> Option<BigUint> {
+        match self {
+            Self::Convert(to) => convert((&operands[0].1).try_into().ok()?, format, to).map(BigUint::from),
+            _ => in_format!(format, operate(self, operands), operate::<DoubleDouble>(self, operands)),
+        }
+    }
+
+    /// The same for operands and a result of up to 128 bits.
+    pub fn on_patterns(self, format: FloatFormat, operands: &[(u32, u128)]) -> Option<u128> {
+        let operands: Vec<_> = operands.iter().map(|&(width, pattern)| (width, pattern.into())).collect();
+        self.on_bits(format, &operands).filter(|_| self.width(format) <= MAX_WIDTH)?.try_into().ok()
+    }
 }
 
 /// Every other format is part of `fp128`, so going through that rounds once.
-fn convert(bits: u128, from: FloatFormat, to: FloatFormat) -> Option<Sample> {
+fn convert(bits: u128, from: FloatFormat, to: FloatFormat) -> Option<u128> {
     fn widened<F: FloatConvert<Quad>>(bits: u128) -> Option<Quad> {
         Some(F::from_bits(bits).convert(&mut false).value)
     }
@@ -65,11 +85,11 @@ fn convert(bits: u128, from: FloatFormat, to: FloatFormat) -> Option<Sample> {
     let quad = in_format!(from, widened(bits), None)?;
     // The first double of a pair holds all of a `double` or of anything narrower.
     let as_pair = narrowed::<Double>(quad).filter(|_| from.width() <= 64);
-    Some(Sample::new(to.width(), in_format!(to, narrowed(quad), as_pair)?))
+    in_format!(to, narrowed(quad), as_pair)
 }
 
-fn operate<F: Float>(arithmetic: Arithmetic, operands: &[Sample]) -> Option<Sample> {
-    let float = |number: usize| F::from_bits(operands[number].bits);
+fn operate<F: Float>(arithmetic: Arithmetic, operands: &[Bits]) -> Option<BigUint> {
+    let float = |number: usize| F::from_bits((&operands[number].1).try_into().expect("no format is wider"));
     let result = match arithmetic {
         Arithmetic::Add => (float(0) + float(1)).value,
         Arithmetic::Sub => (float(0) - float(1)).value,
@@ -79,21 +99,22 @@ fn operate<F: Float>(arithmetic: Arithmetic, operands: &[Sample]) -> Option<Samp
         Arithmetic::FusedMulAdd => float(0).mul_add(float(1), float(2)).value,
         Arithmetic::Sqrt => square_root(float(0)),
         Arithmetic::Scale => {
-            let exponent = to_signed(operands[1].pattern()?, operands[1].width());
-            float(0).scalbn(exponent.clamp(-MAX_SCALE, MAX_SCALE) as i32)
+            let exponent = integer(&operands[1], true).clamp((-MAX_SCALE).into(), MAX_SCALE.into());
+            float(0).scalbn(exponent.try_into().ok()?)
         }
         Arithmetic::ToIntegral(rounding) => float(0).round_to_integral(direction(rounding)).value,
-        Arithmetic::FromInteger { is_signed } => from_integer(&operands[0], is_signed),
-        Arithmetic::Less => return Some(Sample::new(1, (float(0) < float(1)).into())),
-        Arithmetic::ToInteger { is_signed, width } => {
-            return Some(to_integer(float(0), is_signed, width).0);
-        }
-        Arithmetic::FitsInteger { is_signed, width } => {
-            return Some(Sample::new(1, to_integer(float(0), is_signed, width).1.into()));
-        }
+        Arithmetic::FromInteger { is_signed } => from_integer(&integer(&operands[0], is_signed)),
+        Arithmetic::Less => return Some((float(0) < float(1)).into()),
+        Arithmetic::ToInteger { is_signed, width } => return Some(to_integer(float(0), is_signed, width).0),
+        Arithmetic::FitsInteger { is_signed, width } => return Some(to_integer(float(0), is_signed, width).1.into()),
         Arithmetic::Convert(_) => return None,
     };
-    Some(Sample::new(F::BITS as u32, result.to_bits()))
+    Some(result.to_bits().into())
+}
+
+fn integer((width, bits): &Bits, is_signed: bool) -> BigInt {
+    let is_negative = is_signed && bits.bit(u64::from(width - 1));
+    BigInt::from(bits.clone()) - (BigInt::from(is_negative) << width)
 }
 
 fn direction(rounding: Rounding) -> Round {
@@ -107,7 +128,7 @@ fn direction(rounding: Rounding) -> Round {
 }
 
 /// The nearest integer of a width toward zero, 0 for a NaN, and whether that needed no limit.
-fn to_integer<F: Float>(number: F, is_signed: bool, width: u32) -> (Sample, bool) {
+fn to_integer<F: Float>(number: F, is_signed: bool, width: u32) -> (BigUint, bool) {
     let power = |exponent: u32| BigUint::from(1u8) << exponent;
     let limit = match (is_signed, number.is_negative()) {
         _ if number.is_nan() => BigUint::ZERO,
@@ -120,13 +141,12 @@ fn to_integer<F: Float>(number: F, is_signed: bool, width: u32) -> (Sample, bool
         BigUint::from(number.abs().scalbn(-dropped).to_u128(MAX_WIDTH as usize).value) << dropped
     });
     let fitting = magnitude.filter(|magnitude| *magnitude <= limit);
-    let (fits, result) = (fitting.is_some(), Sample::from_big(width, fitting.unwrap_or(limit)));
-    (if number.is_negative() { result.neg() } else { result }, fits)
+    let (fits, magnitude) = (fitting.is_some(), fitting.unwrap_or(limit));
+    (if number.is_negative() { (power(width) - magnitude) % power(width) } else { magnitude }, fits)
 }
 
-fn from_integer<F: Float>(integer: &Sample, is_signed: bool) -> F {
-    let is_negative = is_signed && integer.is_negative().holds;
-    let magnitude = if is_negative { integer.neg().big() } else { integer.big() };
+fn from_integer<F: Float>(integer: &BigInt) -> F {
+    let (is_negative, magnitude) = (*integer < BigInt::ZERO, integer.magnitude());
     // The last bit that is kept says whether anything is left over.
     let dropped = magnitude.bits().saturating_sub(KEPT_BITS.into());
     let is_inexact = magnitude.trailing_zeros().is_some_and(|zeros| zeros < dropped);

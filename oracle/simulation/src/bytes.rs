@@ -1,0 +1,142 @@
+//! Memory that is read as another type than it was written as, and what constant variables hold.
+
+use std::borrow::Cow;
+
+use thimble_certificate::simulation::{Side, Symbol};
+use thimble_ir::{Expression, Shape, Type, Types};
+use thimble_word::{Opcode, Predicate};
+
+use crate::SymbolicPath;
+use crate::address::{Extent, Location};
+use crate::memory::Contents;
+use crate::symbol::{Form, Identity, Operands, Sort};
+use crate::values::Start;
+
+const BYTE: Type = Type::Integer(8);
+/// The most bytes that a value is put together from one by one.
+const MAX_JOINED: u64 = 32;
+/// The most entries of a table that is read at an index which is not known.
+const MAX_ENTRIES: u64 = 256;
+
+impl Start<'_> {
+    /// The size of a type whose values are whole bytes without origins, and how many of those bytes are no padding.
+    fn layout(&self, ty: Type) -> Option<[u32; 2]> {
+        let world = &self.context.world;
+        world.sort(ty).plain_type().filter(|_| !world.integers_have_origins && world.types.is_size_known(ty))?;
+        let bytes = |&scalar: &Type| Some(world.types.scalar_width(scalar).filter(|it| it.is_multiple_of(8))? / 8);
+        let filled: u64 = world.scalars(ty)?.iter().map(bytes).sum::<Option<_>>()?;
+        Some([world.types.size(ty).filter(|&size| size <= 32 * MAX_JOINED)? as u32, filled as u32])
+    }
+
+    /// The bytes that a write of so many leaves.
+    pub fn bytes(&self, contents: Contents, extent: Extent) -> Option<Symbol> {
+        match (contents, extent) {
+            (Contents::Value(ty, value), _) => {
+                let [size, filled] = self.layout(ty)?;
+                let padding = (filled < size).then(|| self.make(Form::Undef, Sort::Bytes(size), &[]));
+                Some(self.make(Form::Stored, Sort::Bytes(size), &[value].into_iter().chain(padding).collect::<Operands>()))
+            }
+            (Contents::Fill(byte), Extent::Bytes(size @ 1..)) if size as u64 <= 4 * MAX_JOINED => {
+                self.joined(&vec![byte; size as usize])
+            }
+            (Contents::Fill(_) | Contents::Unknown, _) => None,
+        }
+    }
+
+    /// A row of bytes. They are sampled apart, so no two may be parts of one sample of a value.
+    fn joined(&self, bytes: &[Symbol]) -> Option<Symbol> {
+        let is_apart = |&byte: &Symbol| self.symbols.borrow()[byte].is_steady || *self.symbols.borrow().form(byte) == Form::Undef;
+        bytes.iter().all(is_apart).then(|| self.make(Form::Elements, Sort::Bytes(bytes.len() as u32), bytes))
+    }
+
+    /// What a load finds at an offset in some bytes.
+    pub fn loaded(&self, bytes: Symbol, offset: u32, ty: Type) -> Option<Symbol> {
+        let ([size, _], sort) = (self.layout(ty)?, self.symbols.borrow()[bytes].expression.sort);
+        matches!(sort, Sort::Bytes(all) if offset.checked_add(size).is_some_and(|end| end <= all))
+            .then(|| self.stepped(Form::Loaded(offset), self.context.world.sort(ty), &[bytes]))
+    }
+
+    /// The value of a type whose bytes are found one by one.
+    pub fn bytewise(&self, ty: Type, byte: impl Fn(u32) -> Option<Symbol>) -> Option<Symbol> {
+        let [size, _] = self.layout(ty).filter(|&[size, _]| (2..=MAX_JOINED).contains(&size.into()))?;
+        self.loaded(self.joined(&(0..size).map(byte).collect::<Option<Operands>>()?)?, 0, ty)
+    }
+
+    /// The value of a type at an offset in a constant.
+    fn read_constant(&self, constant: &Expression, offset: u64, ty: Type) -> Option<Symbol> {
+        let types = self.context.world.types;
+        let (part, offset) = innermost(types, constant, offset, ty)?;
+        let whole = || {
+            let bytes = self.bytes(Contents::Value(part.ty, self.expression(&part)), Extent::Unknown)?;
+            // Whoever reads the padding of a variable finds zeros, and not `undef`.
+            self.loaded(bytes, offset.try_into().ok()?, ty).filter(|&it| self.symbols.borrow()[it].is_steady)
+        };
+        match part.ty == ty {
+            true => Some(self.expression(&part)),
+            false if types.element(part.ty, 0).is_none() || types.scalar(part.ty) != part.ty => whole(),
+            false => self.bytewise(ty, |number| self.read_constant(&part, offset + u64::from(number), BYTE)),
+        }
+    }
+}
+
+impl SymbolicPath<'_> {
+    /// What the constant variable that a location is in holds.
+    fn variable(&self, location: Location) -> Option<std::rc::Rc<Expression>> {
+        let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
+        let Identity::Global(name) = unknown.identity else { return None };
+        self.start.context.pair.constant_contents(&name)
+    }
+
+    /// What a constant variable holds at a known offset.
+    pub(super) fn constant_contents(&self, location: Location, ty: Type) -> Option<Symbol> {
+        let anchor = self.start.addresses.borrow().anchor(location).clone();
+        let offset = u64::try_from(location.offset).ok().filter(|_| anchor.indices.is_empty() && anchor.far == 0)?;
+        self.start.read_constant(&*self.variable(location)?, offset, ty)
+    }
+
+    /// What a table that only the result has holds at an offset that is not known, as a choice among its entries.
+    pub(super) fn table_entry(&self, location: Location, ty: Type) -> Option<Symbol> {
+        let (start, pair) = (&self.start, &self.start.context.pair);
+        let Form::Unknown(unknown) = start.symbols.borrow().form(location.base).clone() else { return None };
+        matches!(&unknown.identity, Identity::Global(name) if !pair.has_global(Side::Before, name)).then_some(())?;
+        let (table, types, sort) = (self.variable(location)?, start.context.world.types, start.context.world.sort(ty));
+        let stride = types.stride(ty).filter(|_| matches!(sort, Sort::Integer(_) | Sort::Pointer))?;
+        let entries = types.size(table.ty)?.checked_div(stride).filter(|&entries| entries <= MAX_ENTRIES)?;
+        let pointer_type = start.addresses.borrow().anchor(location).pointer_type;
+        let (offset, width) = start.distance(start.locate(location.base, pointer_type, Extent::Unknown), location)?;
+        (0..entries).try_fold(start.contents(ty), |otherwise, number| {
+            let place = start.integer(width, (number * stride).into());
+            let is_it = start.operate(Opcode::ICmp(Predicate::Eq), 1, &[offset, place]);
+            let entry = start.read_constant(&table, number * stride, ty)?;
+            Some(start.make(Form::Operation(Opcode::Select.into()), sort, &[is_it, entry, otherwise]))
+        })
+    }
+}
+
+/// The smallest part of a constant that holds all of a value at an offset, and the offset in that.
+fn innermost<'c>(types: &Types, constant: &'c Expression, offset: u64, ty: Type) -> Option<(Cow<'c, Expression>, u64)> {
+    use thimble_ir::Form;
+    let holds = |outer: Type, offset: u64| Some(offset.checked_add(types.size(ty)?)? <= types.size(outer)?);
+    (types.is_size_known(constant.ty) && holds(constant.ty, offset)?).then_some(())?;
+    let inner = match types.shape(constant.ty) {
+        _ if constant.ty == ty => None,
+        Some(&Shape::Array { element, .. }) => {
+            types.stride(element).filter(|&it| it > 0).map(|stride| (offset / stride, element, offset % stride))
+        }
+        Some(Shape::Structure { fields, .. }) => (0..fields.len()).rev().find_map(|number| {
+            Some((number as u64, fields[number], offset.checked_sub(types.field_offset(constant.ty, number)?)?))
+        }),
+        _ => None,
+    };
+    let Some((number, part, rest)) = inner.filter(|&(_, part, rest)| holds(part, rest) == Some(true)) else {
+        return Some((Cow::Borrowed(constant), offset));
+    };
+    let form = match &constant.form {
+        Form::Aggregate(parts) => return innermost(types, parts.get(usize::try_from(number).ok()?)?, rest, ty),
+        Form::Bytes(bytes) => Form::Integer((*bytes.get(usize::try_from(number).ok()?)?).into()),
+        Form::Zero if matches!(part, Type::Integer(_)) || part == Type::POINTER && types.null_is_zero(part) => Form::Integer(0),
+        Form::Zero => Form::Zero,
+        _ => return None,
+    };
+    innermost(types, &Expression { ty: part, form }, rest, ty).map(|(it, rest)| (Cow::Owned(it.into_owned()), rest))
+}

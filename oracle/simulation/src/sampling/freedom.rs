@@ -1,0 +1,104 @@
+//! What the original may choose so that the result refines it: its samples of `undef`, and its open choices.
+//!
+//! A goal need hold for only some values of those variables. Formulas have no quantifiers, so the goal is stated for
+//! several values, of which one must do. Any values are sound to try.
+
+use thimble_smt::{Term, Terms, Truth};
+use thimble_symbolic::Sample;
+use thimble_word::Word;
+
+use super::Datum;
+use super::lanes::each;
+
+/// Once a formula has so many terms, no further choice is tried both ways.
+const MAX_TERMS: usize = 30_000;
+/// The most choices that are.
+const MAX_CHOICES: usize = 48;
+/// After so many scalars, a sample of `undef` is just the likely one.
+const MAX_UNDEFS: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Freedom<'t> {
+    undefs: Vec<Undef<'t>>,
+    choices: Vec<Term<'t>>,
+}
+
+/// One scalar of one sample of `undef`.
+struct Undef<'t> {
+    variable: Term<'t>,
+    /// Its number among the scalars of the sample.
+    lane: usize,
+    /// What the result has taken for it.
+    likely: Term<'t>,
+}
+
+impl<'t> Freedom<'t> {
+    /// A free sample of `undef`, which is likely to be needed as another one.
+    pub fn undef(&mut self, terms: &'t Terms, likely: &Datum<'t>) -> Datum<'t> {
+        let first = self.undefs.len();
+        if first >= MAX_UNDEFS {
+            return likely.clone();
+        }
+        each(likely, |sample| {
+            let variable = terms.variable(sample.bits.width());
+            self.undefs.push(Undef { variable, lane: self.undefs.len() - first, likely: sample.bits });
+            Sample { bits: variable, ..sample }
+        })
+    }
+
+    pub fn add_choices(&mut self, choices: &[Term<'t>]) {
+        self.choices.extend(choices);
+    }
+
+    /// A sample with zero for each choice.
+    pub fn plainest(&self, sample: Sample<'t>) -> Sample<'t> {
+        let zeros = self.zeros();
+        Sample { bits: sample.bits.substituted(&zeros), poison: sample.poison.substituted(&zeros), ..sample }
+    }
+
+    fn zeros(&self) -> Vec<(Term<'t>, Term<'t>)> {
+        self.choices.iter().map(|&choice| (choice, choice.zero())).collect()
+    }
+
+    /// A truth that implies that some values of the free variables make all goals hold. The goals are about the scalars
+    /// of a sample of the result and one of the original.
+    pub fn allows(&self, terms: &'t Terms, goals: Vec<Truth<'t>>, samples: [&Datum<'t>; 2]) -> Truth<'t> {
+        let goal = self.for_some_choices(terms, goals);
+        if self.undefs.is_empty() {
+            return goal;
+        }
+        let guesses: Vec<_> = self.undefs.iter().map(|undef| self.guesses(undef, samples)).collect();
+        // Either all take the same guess, or only the first of each lane does.
+        let instance = |(number, is_for_all): (usize, bool)| {
+            let value = |(index, undef): (usize, &Undef<'t>)| {
+                let is_first = self.undefs[..index].iter().all(|earlier| earlier.lane != undef.lane);
+                (undef.variable, if is_for_all || is_first { guesses[index][number] } else { undef.variable.zero() })
+            };
+            goal.substituted(&self.undefs.iter().enumerate().map(value).collect::<Vec<_>>())
+        };
+        terms.any((0..guesses[0].len()).flat_map(|number| [(number, true), (number, false)]).map(instance))
+    }
+
+    /// Tries each choice both ways, the latest first. The goals that share one must agree on it.
+    fn for_some_choices(&self, terms: &'t Terms, mut goals: Vec<Truth<'t>>) -> Truth<'t> {
+        if self.choices.is_empty() {
+            return terms.all(goals);
+        }
+        for &choice in self.choices.iter().rev().take(MAX_CHOICES).take_while(|_| terms.size() < MAX_TERMS) {
+            let sharing = terms.all(goals.extract_if(.., |goal| goal.term().variables().contains(&choice)));
+            goals.push(terms.any([choice.zero(), choice.one()].map(|value| sharing.substituted(&[(choice, value)]))));
+        }
+        terms.all(goals).substituted(&self.zeros())
+    }
+
+    /// The values that an optimizer takes `undef` for, and those that lead a sum or an `xor` to the result's bits.
+    fn guesses(&self, &Undef { lane, likely, .. }: &Undef<'t>, samples: [&Datum<'t>; 2]) -> [Term<'t>; 9] {
+        let zeros: Vec<_> = self.undefs.iter().map(|it| (it.variable, it.variable.zero())).chain(self.zeros()).collect();
+        let [new, old] = samples.map(|sample| {
+            let scalars = sample.scalars();
+            scalars[lane % scalars.len()].bits.substituted(&zeros).resize(likely.width())
+        });
+        let (ones, least) = (likely.all_ones(), likely.signed_min());
+        [likely, likely.zero(), likely.one(), ones, least, new, new.sub(&old), old.sub(&new), new.xor(&old)]
+    }
+}

@@ -1,0 +1,215 @@
+//! IEEE 754's arithmetic as operations on words, so that a solver needs no theory of floats.
+//!
+//! A finite number is taken apart into an integer and a power of two. An operation works out its result on those, exactly
+//! or with a last bit that says whether anything is left over, and then rounds once.
+
+#[cfg(test)]
+mod tests;
+
+use thimble_semantics::{Arithmetic, FloatFormat};
+use thimble_word::{Bit, MAX_WIDTH, Word, mask, resized};
+
+/// Enough bits for the sum or difference of two exponents of `double`.
+const EXPONENT_WIDTH: u32 = 14;
+/// The bits below a significand that rounding needs.
+const GUARD_BITS: u32 = 3;
+
+/// The result of an operation, unless it or its format has no circuit here. Any NaN stands for all.
+pub(crate) fn compute<W: Word>(arithmetic: Arithmetic, format: FloatFormat, operands: &[W]) -> Option<W> {
+    let layout = Layout::of(format).filter(|_| arithmetic.width(format) <= MAX_WIDTH)?;
+    let number = |index: usize| layout.unpack(&operands[index]);
+    let as_word = |bit: W::Bit| W::select(&bit, &operands[0].constant(1, 1), &operands[0].constant(1, 0));
+    Some(match arithmetic {
+        Arithmetic::Add => layout.add(&operands[0], &operands[1]),
+        Arithmetic::Sub => layout.add(&operands[0], &operands[1].xor(&operands[1].signed_min())),
+        Arithmetic::Mul => layout.pack(product(number(0), number(1))),
+        Arithmetic::Div => layout.pack(quotient(number(0).normalized(), number(1).normalized())),
+        Arithmetic::Less => as_word(layout.less(&operands[0], &operands[1])),
+        Arithmetic::Convert(to) => Layout::of(to)?.pack(number(0)),
+        Arithmetic::FromInteger { is_signed } => layout.pack(from_integer(&operands[0], is_signed)),
+        Arithmetic::ToInteger { is_signed, width } => to_integer(&number(0), is_signed, width).0,
+        Arithmetic::FitsInteger { is_signed, width } => {
+            as_word((width <= MAX_WIDTH).then(|| to_integer(&number(0), is_signed, width).1)?)
+        }
+        Arithmetic::Rem | Arithmetic::FusedMulAdd | Arithmetic::Sqrt | Arithmetic::Scale | Arithmetic::ToIntegral(_) => {
+            return None;
+        }
+    })
+}
+
+/// A NaN, an infinity, or else `significand * 2^exponent`; with a sign.
+struct Number<W: Word> {
+    is_nan: W::Bit,
+    is_infinite: W::Bit,
+    is_negative: W::Bit,
+    significand: W,
+    exponent: W,
+}
+
+impl<W: Word> Number<W> {
+    fn is_zero(&self) -> W::Bit {
+        self.significand.is_zero().and(&self.is_nan.or(&self.is_infinite).not())
+    }
+
+    /// The same number, with the highest bit of its significand set unless it is zero.
+    fn normalized(self) -> Self {
+        let zeros = self.significand.leading_zeros();
+        let exponent = self.exponent.sub(&resized(&zeros, EXPONENT_WIDTH));
+        Self { significand: self.significand.shl(&zeros), exponent, ..self }
+    }
+}
+
+/// The widths of a format's fields.
+#[derive(Clone, Copy)]
+struct Layout {
+    exponent: u32,
+    fraction: u32,
+}
+
+impl Layout {
+    fn of(format: FloatFormat) -> Option<Self> {
+        let exponent = match format {
+            FloatFormat::Half => 5,
+            FloatFormat::BFloat | FloatFormat::Float => 8,
+            FloatFormat::Double => 11,
+            FloatFormat::X86Fp80 | FloatFormat::Fp128 | FloatFormat::PpcFp128 => return None,
+        };
+        Some(Self { exponent, fraction: format.width() - 1 - exponent })
+    }
+
+    fn bias(self) -> i32 {
+        (1 << (self.exponent - 1)) - 1
+    }
+
+    fn unpack<W: Word>(self, bits: &W) -> Number<W> {
+        let (field, fraction) = (high_bits(bits, self.fraction).truncate(self.exponent), bits.truncate(self.fraction));
+        let (is_special, is_denormal) = (field.equals(&field.all_ones()), field.is_zero());
+        let wide = fraction.zero_extend(self.fraction + 1);
+        let biased = W::select(&is_denormal, &field.one(), &field).zero_extend(EXPONENT_WIDTH);
+        Number {
+            is_nan: is_special.and(&fraction.is_zero().not()),
+            is_infinite: is_special.and(&fraction.is_zero()),
+            is_negative: bits.is_negative(),
+            significand: W::select(&is_denormal, &wide, &wide.or(&wide.signed_min())),
+            exponent: biased.sub(&exponent(bits, self.bias() + self.fraction as i32)),
+        }
+    }
+
+    /// The nearest number of this format; the even one of two.
+    fn pack<W: Word>(self, number: Number<W>) -> W {
+        let wide = number.significand.width().max(self.fraction + 1 + GUARD_BITS);
+        let number = Number { significand: resized(&number.significand, wide), ..number }.normalized();
+        let (like, width) = (&number.significand, 1 + self.exponent + self.fraction);
+        // The highest bit of a normal significand adds the last one to the exponent's field.
+        let field = number.exponent.add(&exponent(like, wide as i32 - 1 + self.bias() - 1));
+        let lost = W::select(&field.is_negative(), &field.neg(), &field.zero());
+        let aligned = shifted_down(like, &lost.add(&exponent(like, (wide - self.fraction - GUARD_BITS) as i32)));
+        let [sticky, half, odd] = [0, 1, 2].map(|index| high_bits(&aligned, index).truncate(1));
+        let rounded = resized(&high_bits(&aligned, 2), width).add(&half.and(&sticky.or(&odd)).zero_extend(width));
+        let shift = like.constant(width, self.fraction.into());
+        let finite = resized(&field.add(&lost), width).shl(&shift).add(&rounded);
+        let overflows = field.signed_less(&exponent(like, 2 * self.bias())).not().and(&like.is_zero().not());
+        let infinity = like.constant(width, mask(self.exponent) << self.fraction);
+        let magnitude = W::select(&like.is_zero(), &finite.zero(), &finite);
+        let magnitude = W::select(&number.is_infinite.or(&overflows), &infinity, &magnitude);
+        let signed = W::select(&number.is_negative, &magnitude.or(&magnitude.signed_min()), &magnitude);
+        W::select(&number.is_nan, &signed.all_ones(), &signed)
+    }
+
+    fn add<W: Word>(self, left: &W, right: &W) -> W {
+        let magnitude = |bits: &W| bits.truncate(bits.width() - 1);
+        let is_ordered = magnitude(left).unsigned_less(&magnitude(right));
+        let [large, small] = [[right, left], [left, right]].map(|[a, b]| self.unpack(&W::select(&is_ordered, a, b)));
+        let width = self.fraction + 2 + GUARD_BITS;
+        let widened = |it: &Number<W>| it.significand.zero_extend(width).shl(&left.constant(width, GUARD_BITS.into()));
+        let aligned = shifted_down(&widened(&small), &large.exponent.sub(&small.exponent));
+        let subtracts = large.is_negative.xor(&small.is_negative);
+        let significand = W::select(&subtracts, &widened(&large).sub(&aligned), &widened(&large).add(&aligned));
+        self.pack(Number {
+            is_nan: large.is_nan.or(&small.is_infinite.and(&subtracts)),
+            is_infinite: large.is_infinite,
+            is_negative: large.is_negative.and(&subtracts.and(&significand.is_zero()).not()),
+            exponent: large.exponent.sub(&exponent(left, GUARD_BITS as i32)),
+            significand,
+        })
+    }
+
+    fn less<W: Word>(self, left: &W, right: &W) -> W::Bit {
+        let rank = |bits: &W| {
+            let magnitude = bits.and(&bits.signed_min().not());
+            W::select(&bits.is_negative(), &magnitude.neg(), &magnitude)
+        };
+        rank(left).signed_less(&rank(right)).and(&self.unpack(left).is_nan.or(&self.unpack(right).is_nan).not())
+    }
+}
+
+fn product<W: Word>(left: Number<W>, right: Number<W>) -> Number<W> {
+    let (width, is_infinite) = (2 * left.significand.width(), left.is_infinite.or(&right.is_infinite));
+    Number {
+        is_nan: left.is_nan.or(&right.is_nan).or(&is_infinite.and(&left.is_zero().or(&right.is_zero()))),
+        is_infinite,
+        is_negative: left.is_negative.xor(&right.is_negative),
+        significand: left.significand.zero_extend(width).mul(&right.significand.zero_extend(width)),
+        exponent: left.exponent.add(&right.exponent),
+    }
+}
+
+/// That of two normalized numbers.
+fn quotient<W: Word>(left: Number<W>, right: Number<W>) -> Number<W> {
+    let (like, extra) = (&left.significand, left.significand.width() + GUARD_BITS);
+    let width = like.width() + extra;
+    let (dividend, divisor) =
+        (like.zero_extend(width).shl(&like.constant(width, extra.into())), right.significand.zero_extend(width));
+    let significand = with_sticky_bit(&dividend.udiv(&divisor).truncate(extra + 1), &dividend.urem(&divisor));
+    let is_invalid = left.is_infinite.and(&right.is_infinite).or(&left.is_zero().and(&right.is_zero()));
+    Number {
+        is_nan: left.is_nan.or(&right.is_nan).or(&is_invalid),
+        is_infinite: left.is_infinite.or(&right.is_zero()),
+        is_negative: left.is_negative.xor(&right.is_negative),
+        significand: W::select(&right.is_infinite, &significand.zero(), &significand),
+        exponent: left.exponent.sub(&right.exponent).sub(&exponent(like, extra as i32)),
+    }
+}
+
+fn from_integer<W: Word>(integer: &W, is_signed: bool) -> Number<W> {
+    Number {
+        is_nan: integer.truth(false),
+        is_infinite: integer.truth(false),
+        is_negative: integer.is_negative().and(&integer.truth(is_signed)),
+        significand: if is_signed { integer.magnitude() } else { integer.clone() },
+        exponent: exponent(integer, 0),
+    }
+}
+
+/// The nearest integer of a width toward zero, 0 for a NaN, and whether that needed no limit.
+fn to_integer<W: Word>(number: &Number<W>, is_signed: bool, width: u32) -> (W, W::Bit) {
+    let (like, wide) = (&number.significand, width.max(number.significand.width()).max(EXPONENT_WIDTH));
+    let (significand, distance) = (resized(like, wide), resized(&number.exponent.magnitude(), wide));
+    let is_fraction = number.exponent.is_negative();
+    let magnitude = W::select(&is_fraction, &significand.lshr(&distance), &significand.shl(&distance));
+    let is_exact = is_fraction.or(&magnitude.lshr(&distance).equals(&significand));
+    let [lowest, highest] = if is_signed { [1 << (width - 1), mask(width) >> 1] } else { [0, mask(width)] };
+    let limit = W::select(&number.is_negative, &like.constant(wide, lowest), &like.constant(wide, highest));
+    let fits = is_exact.and(&limit.unsigned_less(&magnitude).or(&number.is_nan).or(&number.is_infinite).not());
+    let limited = resized(&W::select(&fits, &magnitude, &W::select(&number.is_nan, &limit.zero(), &limit)), width);
+    (W::select(&number.is_negative, &limited.neg(), &limited), fits)
+}
+
+fn exponent<W: Word>(like: &W, number: i32) -> W {
+    like.constant(EXPONENT_WIDTH, number as u128 & mask(EXPONENT_WIDTH))
+}
+
+fn high_bits<W: Word>(word: &W, from: u32) -> W {
+    word.lshr(&word.constant(word.width(), from.into()))
+}
+
+/// A word shifted down by an exponent that is not negative. Its last bit says whether any bit was lost.
+fn shifted_down<W: Word>(word: &W, distance: &W) -> W {
+    let all = exponent(word, word.width() as i32);
+    let count = resized(&W::select(&distance.unsigned_less(&all), distance, &all), word.width());
+    with_sticky_bit(&word.lshr(&count), &word.and(&word.all_ones().shl(&count).not()))
+}
+
+fn with_sticky_bit<W: Word>(word: &W, left_over: &W) -> W {
+    word.or(&W::select(&left_over.is_zero(), &word.zero(), &word.one()))
+}
