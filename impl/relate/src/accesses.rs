@@ -94,6 +94,11 @@ fn looks(survey: &Survey<'_>, access: Value) -> Looks {
     (ty.width(), spelling(survey.function, pointer).1)
 }
 
+/// What a pointer is at an offset from, as far as it is written so.
+pub(crate) fn base(function: &Function, pointer: Value) -> Value {
+    spelling(function, pointer).0
+}
+
 fn spelling(function: &Function, mut pointer: Value) -> Spelling {
     let mut constant = Some(0i64);
     // An address in unreachable code may be computed from itself.

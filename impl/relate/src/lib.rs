@@ -10,6 +10,7 @@
 //! | `focus` | the values that what has changed rests on |
 //! | `twins` | the branches that have stayed where they were |
 //! | `accesses` | which loads and stores go to one place |
+//! | `allocas` | which allocas the result lacks |
 //! | `counters` | the counters of loops, their bounds, and what falls |
 //! | `path` | the choice of steps from one cut point to the next |
 //! | `ranges` | the ranges that a path has learned |
@@ -18,6 +19,7 @@
 //! | `search` | the cut points, explored until no invariant changes |
 
 mod accesses;
+mod allocas;
 mod candidates;
 mod counters;
 mod focus;

@@ -11,7 +11,6 @@ use thimble_word::Opcode;
 
 use crate::accesses::Target;
 use crate::candidates::Arrival;
-use crate::focus::Focus;
 use crate::search::Scene;
 use crate::survey::{Role, Survey};
 
@@ -153,6 +152,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             (Some(Role::Free | Role::Unreachable), _) => {
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
+            (Some(Role::Optional), _) if self.trusts_twins() && route.scene.dropped_allocas.contains(&self.place()[0]) => {
+                Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
+            }
             (Some(Role::Load), _) => Some(self.load_original(route)),
             (_, Some(Role::Free)) => self.run_alone(route, Effort::Quick).ok().map(Ok),
             (_, Some(Role::Load)) => self.load_result(route, roles[0]).ok().map(Ok),
@@ -168,7 +170,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             path.take(Step::Run(Side::Before), Effort::Quick).is_ok()
                 && self.course.computed.iter().all(|&new| path.symbol(Side::After, new) != path.symbol(Side::Before, old))
         };
-        matches!(self.state.ranges.focus, Focus::Everything) && is_unmatched()
+        !self.trusts_twins() && is_unmatched()
     }
 
     /// Has the original's open choices lead to an operand that the result has.

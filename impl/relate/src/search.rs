@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{
     CutPoint, Effort, Motion, Obstacle, ObstacleKind, Path, Place, Rank, Referee, Side, Simulation, Statement, Step,
 };
-use thimble_ir::Type;
+use thimble_ir::{Type, Value};
 
 use crate::ObstacleOnPath;
 use crate::accesses::Accesses;
@@ -32,6 +32,7 @@ pub(crate) struct Scene<'a> {
     pub accesses: Accesses<'a>,
     pub counters: Counters<'a>,
     pub twins: Twins,
+    pub dropped_allocas: FxHashSet<Value>,
     /// Whether the result has more phis of some width than the original, and fewer of a smaller one.
     pub has_widened: bool,
 }
@@ -53,6 +54,7 @@ impl<'a> Scene<'a> {
             accesses: Accesses::new(surveys),
             counters: Counters::new(&surveys[0]),
             twins: Twins::new(surveys),
+            dropped_allocas: crate::allocas::dropped(surveys.each_ref().map(|survey| survey.function)),
             has_widened,
         }
     }

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{is_plain_access, is_pure_call};
-use thimble_ir::{Block, Dominators, Function, LoopNest, MetadataKind, Model, Op, Positions, Traits, Type, Value};
+use thimble_certificate::simulation::{is_assumption, is_plain_access, is_pure_call};
+use thimble_ir::{Block, Dominators, Function, LoopNest, MetadataKind, Op, Positions, Traits, Type, Value};
 use thimble_word::Opcode;
 
 /// How many definitions above a live value still matter: the other function may compute it later, or in another way.
@@ -149,7 +149,7 @@ impl<'f> Survey<'f> {
                     Role::Store
                 }
             }
-            _ if *node.model() == Model::Assume => Role::Optional,
+            _ if is_assumption(self.function, instruction) => Role::Optional,
             _ if is_pure_call(self.function, instruction) => Role::Optional,
             _ if node.is_speculatable() && node.attachments.get(MetadataKind::FloatMath).is_none() => Role::Free,
             _ if node.is_removable() => Role::Optional,

@@ -9,7 +9,6 @@ use thimble_certificate::simulation::{
 };
 use thimble_ir::{Function, Inst, MetadataKind, Role, Traits, Type, Value};
 use thimble_semantics::{Attribute, Attributes, CallForm, Convention, Flag, Location as Kind, ModRef, Special};
-use thimble_word::mask;
 
 use crate::SymbolicPath;
 use crate::address::{Extent, Location};
@@ -87,14 +86,14 @@ impl<'a> SymbolicPath<'a> {
     /// Assumes that an access of the original is defined.
     pub(super) fn witness(&mut self, access: Access) {
         self.assume_settled(access.pointer);
+        self.knowledge.is_contradictory |= self.is_forbidden(&access);
         if let Extent::Bytes(size) = access.location.extent {
             self.knowledge.assume_bytes(access.pointer, size as u64);
             self.witnesses.push(access);
         }
         let pointer_type = self.start.addresses.borrow().anchor(access.location).pointer_type;
         if pointer_type == Type::POINTER && !self.start.context.world.environment.null_is_valid {
-            let intervals = [(1, mask(Sort::Pointer.width()))].into();
-            self.knowledge.assume(Bound { symbol: access.pointer, intervals, allows_poison: false });
+            self.knowledge.assume(self.non_zero(access.pointer));
         }
         let mut doubts = std::mem::take(&mut self.doubts);
         doubts
@@ -112,9 +111,10 @@ impl<'a> SymbolicPath<'a> {
         }
         let promise = node.promise().expect("a load is opaque");
         let tells_contents = promise.well_defined || node.attachments.with_role(Role::Poison).next().is_none();
-        let new_symbol =
-            || if tells_contents { self.start.unknown((Side::Before, old)) } else { self.start.contents(ty) };
-        let contents = self.look_up(Side::Before, (access.location, voucher), ty).unwrap_or_else(new_symbol);
+        let contents = self.find(Side::Before, (access.location, voucher), ty);
+        let contents = contents.unwrap_or_else(|| {
+            if tells_contents { self.start.unknown((Side::Before, old)) } else { self.start.contents(ty) }
+        });
         if promise.well_defined {
             self.assume_settled(contents);
             if !promise.intervals.is_empty() {
@@ -151,7 +151,7 @@ impl<'a> SymbolicPath<'a> {
             self.write_result(access, contents, effort);
             return access.pointer;
         }
-        let contents = self.look_up(Side::After, (access.location, voucher), ty).unwrap_or_else(|| {
+        let contents = self.find(Side::After, (access.location, voucher), ty).unwrap_or_else(|| {
             let contents = self.table_entry(access.location, ty).unwrap_or_else(|| self.start.contents(ty));
             let read = Read { location: access.location, ty, contents, reader: Side::After, premise: None };
             self.history.push(Event::Read(read));
@@ -348,7 +348,7 @@ impl<'a> SymbolicPath<'a> {
             (true, _) => false,
         };
         let has_bytes = || self.start.make(Form::HasBytes(size as u64), Sort::Integer(1), &[access.pointer]);
-        is_covered || may_access && self.holds_exactly(has_bytes(), 1, effort)
+        is_covered || !access.is_write && self.demands_bytes(location) || may_access && self.holds_exactly(has_bytes(), 1, effort)
     }
 
     /// What the address of a location is known to be a multiple of.
@@ -360,8 +360,9 @@ impl<'a> SymbolicPath<'a> {
             _ => 1,
         };
         let parts = anchor.indices.iter().fold(of_base | anchor.far | location.offset as u64, |all, it| all | it.1);
-        let beside = self.witnesses.iter().filter(|it| it.location.anchor == location.anchor);
-        let shown = beside.map(|it| lowest_bit(it.alignment | (location.offset - it.location.offset) as u64));
+        let promised = self.witnesses.iter().map(|it| (it.location, it.alignment)).chain(self.alignments.iter().copied());
+        let beside = promised.filter(|(other, _)| other.anchor == location.anchor);
+        let shown = beside.map(|(other, bytes)| lowest_bit(bytes | (location.offset - other.offset) as u64));
         shown.fold(lowest_bit(parts), u64::max)
     }
 

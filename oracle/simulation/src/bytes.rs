@@ -1,20 +1,25 @@
 //! Memory that is read as another type than it was written as, and what constant variables hold.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use thimble_certificate::simulation::{Side, Symbol};
-use thimble_ir::{Expression, Shape, Type, Types};
+use thimble_ir::{Expression, Inst, Shape, Type, Types};
 use thimble_word::{Opcode, Predicate};
 
 use crate::SymbolicPath;
 use crate::address::{Extent, Location};
-use crate::memory::Contents;
+use crate::comparison::Canonical;
+use crate::memory::{Contents, Event, Read};
+use crate::objects::Vouched;
 use crate::symbol::{Form, Identity, Operands, Sort};
 use crate::values::Start;
 
 const BYTE: Type = Type::Integer(8);
 /// The most bytes that a value is put together from one by one.
 const MAX_JOINED: u64 = 32;
+/// The most that a value has if it is taken apart.
+const MAX_STORED: u64 = 512;
 /// The most entries of a table that is read at an index which is not known.
 const MAX_ENTRIES: u64 = 256;
 
@@ -25,7 +30,33 @@ impl Start<'_> {
         world.sort(ty).plain_type().filter(|_| !world.integers_have_origins && world.types.is_size_known(ty))?;
         let bytes = |&scalar: &Type| Some(world.types.scalar_width(scalar).filter(|it| it.is_multiple_of(8))? / 8);
         let filled: u64 = world.scalars(ty)?.iter().map(bytes).sum::<Option<_>>()?;
-        Some([world.types.size(ty).filter(|&size| size <= 32 * MAX_JOINED)? as u32, filled as u32])
+        Some([world.types.size(ty).filter(|&size| size <= MAX_STORED)? as u32, filled as u32])
+    }
+
+    /// The type, offset and size of each element of a small vector or aggregate, if all are whole bytes.
+    pub fn places(&self, ty: Type) -> Option<Vec<(Type, i64, i64)>> {
+        let (world, types) = (&self.context.world, self.context.world.types);
+        types.size(ty).filter(|&size| size <= MAX_STORED && types.is_size_known(ty))?;
+        let place = |(number, element): (usize, Type)| {
+            let (size, is_lane) = (types.size(element).filter(|&size| size > 0)?, types.scalar(ty) != ty);
+            let stride = if is_lane { (types.scalar_width(element) == Some(8 * size)).then_some(size) } else { types.stride(element) };
+            Some((element, types.field_offset(ty, number).unwrap_or(number as u64 * stride?) as i64, size as i64))
+        };
+        world.elements(ty)?.into_iter().enumerate().map(place).collect()
+    }
+
+    /// An element of a vector or an aggregate.
+    pub fn element(&self, (ty, whole): (Type, Symbol), number: usize, result: Type) -> Symbol {
+        let canonical = Canonical::Instruction { inst: Inst::ExtractValue(vec![number as u32]), result, operands: vec![ty] };
+        self.stepped(Form::Opaque(Rc::new(canonical), None), self.context.world.sort(result), &[whole])
+    }
+
+    /// The part of a vector or an aggregate that has an offset and a type.
+    pub fn part_at(&self, whole @ (outer, _): (Type, Symbol), offset: i64, ty: Type) -> Option<Symbol> {
+        let has_offset = |&(_, (_, start, size)): &(usize, (Type, i64, i64))| (start..start + size).contains(&offset);
+        let (number, (element, start, _)) = self.places(outer)?.into_iter().enumerate().find(has_offset)?;
+        let part = self.element(whole, number, element);
+        if (element, start) == (ty, offset) { Some(part) } else { self.part_at((element, part), offset - start, ty) }
     }
 
     /// The bytes that a write of so many leaves.
@@ -36,7 +67,7 @@ impl Start<'_> {
                 let padding = (filled < size).then(|| self.make(Form::Undef, Sort::Bytes(size), &[]));
                 Some(self.make(Form::Stored, Sort::Bytes(size), &[value].into_iter().chain(padding).collect::<Operands>()))
             }
-            (Contents::Fill(byte), Extent::Bytes(size @ 1..)) if size as u64 <= 4 * MAX_JOINED => {
+            (Contents::Fill(byte), Extent::Bytes(size @ 1..)) if size as u64 <= MAX_STORED => {
                 self.joined(&vec![byte; size as usize])
             }
             (Contents::Fill(_) | Contents::Unknown, _) => None,
@@ -80,8 +111,26 @@ impl Start<'_> {
 }
 
 impl SymbolicPath<'_> {
+    /// What a load finds, if all of it or some of its elements are known. The other elements are then read.
+    pub(super) fn find(&mut self, side: Side, wanted @ (whole, voucher): Vouched<'_>, ty: Type) -> Option<Symbol> {
+        if let found @ Some(_) = self.look_up(side, wanted, ty) {
+            return found;
+        }
+        let located = |(ty, offset, size)| (Location { offset: whole.offset + offset, extent: Extent::Bytes(size), ..whole }, ty);
+        let places: Vec<_> = self.start.places(ty)?.into_iter().map(located).collect();
+        let known: Vec<_> = places.iter().map(|&(location, ty)| self.look_up(side, (location, voucher), ty)).collect();
+        known.iter().any(Option::is_some).then_some(())?;
+        let mut elements = Operands::new();
+        for ((location, ty), known) in places.into_iter().zip(known) {
+            let contents = known.unwrap_or_else(|| self.start.contents(ty));
+            self.history.push(Event::Read(Read { location, ty, contents, reader: side, premise: None }));
+            elements.push(contents);
+        }
+        Some(self.start.make(Form::Elements, self.start.context.world.sort(ty), &elements))
+    }
+
     /// What the constant variable that a location is in holds.
-    fn variable(&self, location: Location) -> Option<std::rc::Rc<Expression>> {
+    fn variable(&self, location: Location) -> Option<Rc<Expression>> {
         let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
         let Identity::Global(name) = unknown.identity else { return None };
         self.start.context.pair.constant_contents(&name)

@@ -111,7 +111,9 @@ impl Start<'_> {
         {
             unknown.bytes =
                 module.types().size(global.ty).filter(|_| module.types().is_size_known(global.ty)).unwrap_or(0);
-            unknown.alignment = global.alignment.unwrap_or(1);
+            // A variable that states no alignment has at least that of its type.
+            let natural = || module.types().alignment(global.ty).filter(|_| unknown.bytes > 0);
+            unknown.alignment = global.alignment.or_else(natural).unwrap_or(1);
         }
         self.make(Form::Unknown(unknown), Sort::Pointer, &[])
     }

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use thimble_certificate::simulation::{
-    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_plain_access, is_pure_call,
+    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_assumption, is_plain_access, is_pure_call, is_repeated_if_it_returns,
 };
-use thimble_ir::{Inst, Model, Node, Op, Traits, Value};
-use thimble_semantics::{Attributes, Flag, ModRef, Special};
-use thimble_word::{Opcode, mask};
+use thimble_ir::{Inst, Node, Op, Traits, Value};
+use thimble_semantics::{Attribute, Flag, ModRef, Parameterized, Special};
+use thimble_word::Opcode;
 
 use crate::SymbolicPath;
 use crate::accesses::is_transfer;
@@ -33,9 +33,11 @@ impl SymbolicPath<'_> {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         let result = if is_plain_access(function, old) {
             self.access_original()
-        } else if node.is_removable() || *node.model() == Model::Assume {
+        } else if node.is_removable() || is_assumption(function, old) {
             self.assume_defined(old);
             self.compute_original()
+        } else if is_repeated_if_it_returns(function, old) {
+            self.earlier_answer(old).ok_or(ObstacleKind::Unmatched)?
         } else {
             require(
                 function.overwritten(old).is_some() && !node.traits().contains(Traits::TERMINATOR),
@@ -74,7 +76,8 @@ impl SymbolicPath<'_> {
     /// result can count as this one.
     fn earlier_answer(&self, call: Value) -> Option<Symbol> {
         let (track, pair) = (self.track(Side::Before), &self.start.context.pair);
-        track.function.call(call).filter(|_| track.function[call].traits().contains(Traits::REPEATABLE))?;
+        let has_returned = is_repeated_if_it_returns(track.function, call);
+        track.function.call(call).filter(|_| has_returned || track.function[call].traits().contains(Traits::REPEATABLE))?;
         let operands = |it: Value| self.symbols(Side::Before, &track.function[it].operands);
         let is_alike = |earlier: Value| {
             pair.canonical(Side::Before, earlier) == pair.canonical(Side::Before, call)
@@ -84,7 +87,7 @@ impl SymbolicPath<'_> {
             let earlier = track.pure_calls_before(call).find(|&it| operands(it) == operands(call) && is_alike(it))?;
             return Some(self.symbol(Side::Before, earlier));
         }
-        let answers = self.answers.iter().filter(|_| track.function[call].traits().contains(Traits::READS));
+        let answers = self.answers.iter().filter(|_| has_returned || track.function[call].traits().contains(Traits::READS));
         answers.rev().find(|it| it.operands == operands(call) && is_alike(it.instruction)).map(|it| it.result)
     }
 
@@ -103,8 +106,8 @@ impl SymbolicPath<'_> {
             _ if is_transfer(function, new) && function.special(new) == Some(Special::MemSet) => {
                 self.fill_result(effort)?
             }
-            _ if *node.model() == Model::Assume => {
-                require(self.holds_exactly(operands[0], 1, effort), ObstacleKind::Undefined)?;
+            _ if is_assumption(function, new) => {
+                require(self.shows_assumption(effort), ObstacleKind::Undefined)?;
                 operands[0]
             }
             (_, Some(inputs)) => {
@@ -163,7 +166,10 @@ impl SymbolicPath<'_> {
         let result = self.execute(None)?;
         if !node.is_removable() {
             self.answers.iter_mut().for_each(|answer| answer.is_open = false);
-        } else if node.traits().contains(Traits::REPEATABLE | Traits::READS) {
+        }
+        if node.is_removable() && node.traits().contains(Traits::REPEATABLE | Traits::READS)
+            || is_repeated_if_it_returns(function, old)
+        {
             self.answers.push(Answer { instruction: old, operands: given, result, is_open: false });
         }
         Ok(self.go_on_together(result))
@@ -209,7 +215,7 @@ impl SymbolicPath<'_> {
         let is_unseen = |write: &&Write<'_>| {
             let is_local = self.objects(write.location.base).iter().all(|it| matches!(it, Object::Local(_)));
             match () {
-                () if leaves => is_local,
+                () if leaves => is_local || write.owner == Some(Side::Before) && self.is_dead_on_return(write.location),
                 () if is_copy => {
                     self.are_apart(write.vouched(), (self.transfer(Side::Before, 1).location, Some(Voucher(None))))
                 }
@@ -226,6 +232,11 @@ impl SymbolicPath<'_> {
         self.unshared().filter(|_| !is_blind && !is_hint).find(|write| !is_unseen(write))
     }
 
+    fn is_dead_on_return(&self, location: Location) -> bool {
+        let dead = Attribute::Parameterized(Parameterized::DeadOnReturn, "".into());
+        self.parameter_under(location).is_some_and(|attributes| attributes.with_arguments().contains(&dead))
+    }
+
     /// A callee may promise more of its result than it did, which its own proof covers.
     fn callees_promise(&self, result: Symbol) -> Option<Bound> {
         let (new, node) = self.next(Side::After);
@@ -234,37 +245,11 @@ impl SymbolicPath<'_> {
         Some(Bound { symbol: result, intervals: promise.intervals[..].into(), allows_poison: true })
     }
 
-    /// Assumes that the original's next instruction is not undefined on its operands.
-    pub(super) fn assume_defined(&mut self, old: Value) {
-        let function = self.track(Side::Before).function;
-        let operands = self.symbols(Side::Before, &function[old].operands);
-        for operand in function.non_zero_operands(old) {
-            let (symbol, intervals) =
-                (self.symbol(Side::Before, operand), [(1, mask(self.start.sort((Side::Before, operand)).width()))]);
-            self.knowledge.assume(Bound { symbol, intervals: intervals.into(), allows_poison: false });
-        }
-        if let Some(trap) = self.trap(&function[old], &operands) {
-            self.knowledge.assume(Bound::exactly(trap, 0));
-        }
-        let is_demanded = |number: usize| match function.call(old) {
-            Some(call) => number < call.arguments() && call.argument_is(number, Attributes::is_well_defined),
-            None if function[old].op == Op::Return => function.signature().promise.well_defined,
-            None => function.access(old).is_some_and(|(_, it)| it.size > Some(0)) && number + 1 == operands.len(),
-        };
-        (0..operands.len()).filter(|&number| is_demanded(number)).for_each(|it| self.assume_settled(operands[it]));
-        if self.moves_bytes(old) {
-            let pointers = if function.special(old) == Some(Special::MemSet) { 0..1 } else { 0..2 };
-            pointers.for_each(|argument| self.witness(self.transfer(Side::Before, argument)));
-        }
-    }
-
     /// Whether the original's next instruction is this one, and is a `memcpy` or the like of at least one byte.
     pub(super) fn moves_bytes(&self, old: Value) -> bool {
         let function = self.track(Side::Before).function;
         old == self.place[0] && is_transfer(function, old) && {
-            let length = function[old].operands[2];
-            let intervals = [(1, mask(self.start.sort((Side::Before, length)).width()))].into();
-            let bound = Bound { symbol: self.symbol(Side::Before, length), intervals, allows_poison: true };
+            let bound = Bound { allows_poison: true, ..self.non_zero(self.symbol(Side::Before, function[old].operands[2])) };
             self.ask(Effort::Glance, |inquiry| inquiry.holds(bound))
         }
     }
@@ -301,7 +286,9 @@ impl SymbolicPath<'_> {
             Some(Special::MemSet) => {
                 (self.transfer(Side::Before, 0).location, Contents::Fill(self.symbol(Side::Before, node.operands[1])))
             }
-            Some(Special::MemCopy | Special::MemMove) => (self.transfer(Side::Before, 0).location, Contents::Unknown),
+            Some(Special::MemCopy | Special::MemMove) => {
+                (self.transfer(Side::Before, 0).location, self.copied(self.transfer(Side::Before, 1).location))
+            }
             special if function.allocation(address).is_some() => {
                 let starts = special == Some(Special::LifetimeStart);
                 self.start.context.lone_starts.borrow_mut().extend((starts && owner.is_some()).then_some(address));
@@ -361,7 +348,7 @@ impl SymbolicPath<'_> {
         self.symbols(side, &self.next(side).1.operands)
     }
 
-    fn symbols(&self, side: Side, values: &[Value]) -> Vec<Symbol> {
+    pub(super) fn symbols(&self, side: Side, values: &[Value]) -> Vec<Symbol> {
         values.iter().map(|&value| self.symbol(side, value)).collect()
     }
 }

@@ -40,6 +40,8 @@ pub(crate) struct Knowledge {
     pub refinements: Vec<(Symbol, Symbol)>,
     /// For a symbol, one that it has been shown to refine.
     pub shown: RefCell<FxHashMap<Symbol, Symbol>>,
+    /// Whether the original is known to be undefined on this path.
+    pub is_contradictory: bool,
     /// Pointers, with how many bytes their objects have from there on.
     pub extents: Vec<(Symbol, u64)>,
 }
@@ -57,6 +59,7 @@ impl Knowledge {
     /// Assumes that a symbol has one sample, which is not poison. Nor is any operand that would have made it poison.
     pub fn assume_settled(&mut self, symbols: &Symbols, symbol: Symbol) {
         let mut pending = vec![symbol];
+        self.is_contradictory |= symbols.is_never_settled(symbol);
         for _ in 0..MAX_SETTLED {
             let Some(next) = pending.pop() else { return };
             let expression = &symbols[next].expression;
@@ -141,7 +144,7 @@ impl Inquiry<'_> {
     }
 
     pub fn is_impossible(&mut self) -> bool {
-        self.ask(Question::IsImpossible)
+        self.knowledge.is_contradictory || self.ask(Question::IsImpossible)
     }
 
     pub fn refines(&mut self, new: Symbol, old: Symbol) -> bool {
@@ -210,6 +213,7 @@ impl Inquiry<'_> {
                         || (is_unsigned_form(*new, *old) && worse.operands.iter().all(|&it| self.is_natural(it)))
                 }
                 (Form::Opaque(new, choice), Form::Opaque(old, same)) => choice == same && old.allows(new),
+                (Form::Elements | Form::Stored | Form::Loaded(_), _) => better.form == worse.form,
                 _ => false,
             }
     }

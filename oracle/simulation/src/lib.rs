@@ -8,6 +8,7 @@
 
 mod accesses;
 mod address;
+mod assumptions;
 mod bytes;
 mod choices;
 mod comparison;

@@ -3,10 +3,12 @@
 use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Place, Side, Symbol};
 use thimble_ir::{Function, Op, Promise, Role, Traits, Type, Value};
 use thimble_semantics::{Attribute, Attributes, Flag, Special};
+use thimble_word::{Opcode, Predicate};
 
 use crate::SymbolicPath;
 use crate::accesses::Access;
 use crate::address::Extent;
+use crate::assumptions::demanded_bytes;
 use crate::comparison::is_of_value;
 use crate::objects::Object;
 use crate::path::require;
@@ -29,7 +31,9 @@ impl SymbolicPath<'_> {
         require(is_same && self.lives_as_long([old, new]), ObstacleKind::Unmatched)?;
         for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {
             let is_refined = before[before[old].operands[number]].ty == Type::METADATA
-                || self.is_as_good([old, new], number, [worse, better], effort);
+                || self.is_as_good([old, new], number, [worse, better], effort)
+                || before.call(old).is_some_and(|call| call.arguments() == number && !call.is_assembly)
+                    && self.is_same_callee(new, [worse, better], effort);
             require(is_refined && self.keeps_constant([old, new], number), ObstacleKind::Operand(number))?;
         }
         if before.allocation(old).is_some() && self.track(Side::After).has_marker(new) {
@@ -40,12 +44,22 @@ impl SymbolicPath<'_> {
         require(!is_unique || *context.partners.borrow_mut().entry(old).or_insert(new) == new, ObstacleKind::Unmatched)
     }
 
+    /// Whether two callees are well defined and equal, as a call goes by the address alone. What only the result
+    /// declares could promise anything.
+    fn is_same_callee(&self, new: Value, pointers: [Symbol; 2], effort: Effort) -> bool {
+        let (world, pair) = (&self.start.context.world, &self.start.context.pair);
+        world.pointers_are_addresses
+            && pair.functions()[1].callee_name(new).is_none_or(|name| pair.has_global(Side::Before, name))
+            && self.holds_exactly(self.start.operate(Opcode::ICmp(Predicate::Eq), 1, &pointers), 1, effort)
+    }
+
     /// Whether an operand of the result refines the original's, once what each instruction says of it has had its say.
     fn is_as_good(&self, place: Place, number: usize, [worse, better]: [Symbol; 2], effort: Effort) -> bool {
         let [before, after] = self.start.context.pair.functions();
         let gains = gains([before, after], place, number);
         let demands = [0, 1].map(|side| demand([before, after][side], place[side], number));
         let is_demanded = match after[place[1]].op {
+            _ if self.pattern(worse).is_some() && worse != better => true,
             Op::Return => !demands[1].is_empty() && demands[1] != demands[0],
             _ => gains.iter().any(|it| matches!(it, Attribute::Flag(Flag::NonNull) | Attribute::Range { .. })),
         };
@@ -97,7 +111,8 @@ impl SymbolicPath<'_> {
         self.argument(old, number, pointer, bytes).is_some_and(|access| {
             let is_touched =
                 self.witnesses.iter().any(|it| (is_own(it) || it.is_write) && it.location.covers(access.location));
-            self.ask(effort, |inquiry| inquiry.is_settled(pointer))
+            old == self.place[0] && self.demands_bytes(access.location)
+                || self.ask(effort, |inquiry| inquiry.is_settled(pointer))
                 && (is_touched || !self.objects(pointer).iter().any(has_marker) && self.has_room(&access, effort))
         })
     }
@@ -114,6 +129,7 @@ impl SymbolicPath<'_> {
         let restricted = self.start.restricted(better, &demand);
         let is_address = matches!(before[before[old].operands[number]].ty, Type::Pointer(_));
         stated(before, old, number).is_well_defined()
+            || demanded_bytes(before, &stated(before, old, number)) > 0
             || is_address && self.moves_bytes(old)
             || stated(after, new, number).iter().all(is_harmless)
                 && self.ask(effort, |inquiry| inquiry.is_settled(worse) && inquiry.is_settled(restricted))

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use thimble_certificate::simulation::{Effort, Side, Symbol};
 use thimble_ir::{Constant, GlobalKind, Op, Traits, Type, Value};
-use thimble_semantics::{AccessTag, Flag, Intrinsic, Location as Kind, ModRef, Special, Typed};
+use thimble_semantics::{AccessTag, Attributes, Flag, Intrinsic, Location as Kind, ModRef, Special, Typed};
 use thimble_word::{Opcode, mask};
 
 use crate::SymbolicPath;
@@ -109,6 +109,13 @@ impl<'a> SymbolicPath<'a> {
             });
         }
         objects
+    }
+
+    /// The attributes of the original's parameter that a location is at an offset from.
+    pub(super) fn parameter_under(&self, location: Location) -> Option<&'a Attributes> {
+        let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
+        let Identity::Numbered(_, Source::Value(value)) = unknown.identity else { return None };
+        self.track(Side::Before).function.parameter_attributes(value)
     }
 
     /// Whether two pointers reach no byte in common.
@@ -215,7 +222,7 @@ impl<'a> SymbolicPath<'a> {
         let track = self.track(Side::Before);
         let is_kept = |parameter: Value| {
             let attributes = track.function.parameter_attributes(parameter);
-            attributes.is_some_and(|it| it.dereferenceable() > 0) && !self.start.context.may_be_freed(parameter)
+            attributes.is_some_and(|it| it.dereferenceable().max(it.dereferenceable_or_null()) > 0) && !self.start.context.may_be_freed(parameter)
         };
         let Form::Unknown(unknown) = self.start.symbols.borrow().form(base).clone() else { return false };
         match (unknown.identity, &self.objects(base)[..]) {

@@ -11,7 +11,7 @@ use thimble_ir::{Block, Edge, Node, Op, Type, Value};
 use thimble_semantics::FastMath;
 
 use crate::accesses::Access;
-use crate::address::Extent;
+use crate::address::{Extent, Location};
 use crate::choices::Choice;
 use crate::effects::Answer;
 use crate::knowledge::{Inquiry, Knowledge};
@@ -35,12 +35,16 @@ pub struct SymbolicPath<'a> {
     pub(super) history: Vec<Event<'a>>,
     /// The accesses of the original whose objects are still there.
     pub(super) witnesses: Vec<Access>,
+    /// Addresses, each with what the original has promised it to be a multiple of.
+    pub(super) alignments: Vec<(Location, u64)>,
     /// The accesses of the result that are not yet shown to be defined.
     pub(super) doubts: Vec<Access>,
     /// Its other instructions that are not, each with what would show it.
     pub(super) ventures: Vec<(Value, Question)>,
     pub(super) answers: Vec<Answer>,
     pub(super) choices: Vec<Choice>,
+    /// The instruction of the original that is assumed to be defined before it has run.
+    foreseen: Option<Value>,
     has_moved: [bool; 2],
     /// For each function and each reading of the marks, the loop that must end, if it has stayed in one since the cut point.
     ending_loops: [EndingLoops; 2],
@@ -62,6 +66,8 @@ impl<'a> SymbolicPath<'a> {
             knowledge,
             history,
             witnesses,
+            alignments: Vec::new(),
+            foreseen: None,
             doubts,
             ventures,
             answers,
@@ -121,6 +127,7 @@ impl<'a> SymbolicPath<'a> {
     pub(super) fn advance(&mut self, side: Side, result: Symbol) {
         let value = self.place[side as usize];
         self.bind(side, value, result);
+        self.foreseen.take_if(|_| side == Side::Before);
         self.place[side as usize] = self.track(side).after(value).expect("a path is at an instruction");
         self.has_moved[side as usize] = true;
     }
@@ -133,6 +140,7 @@ impl<'a> SymbolicPath<'a> {
         let phis: Vec<_> = function.phis(target).iter().map(assigned).collect();
         self.charge(phis.len());
         self.renewed.extend(phis);
+        self.foreseen.take_if(|_| side == Side::Before);
         self.place[index] = self.track(side).first_of(target);
         let (old, new) = (self.ending_loops[index], self.track(side).ending_loops(target));
         self.ending_loops[index] = std::array::from_fn(|reading| old[reading].filter(|_| old[reading] == new[reading]));
@@ -302,6 +310,10 @@ impl Path for SymbolicPath<'_> {
     fn take(&mut self, step: Step, effort: Effort) -> Stepped<Self> {
         self.charge(1);
         self.unshown.take();
+        // Whatever the result does, the original runs this next.
+        if effort == Effort::Thorough && self.foreseen.replace(self.place[0]).is_none() {
+            self.assume_defined(self.place[0]);
+        }
         match step {
             Step::Impossible if self.ask(effort, |inquiry| inquiry.is_impossible()) => Ok(Progress::Forked(Vec::new())),
             Step::Impossible => Err(ObstacleKind::Reachable),

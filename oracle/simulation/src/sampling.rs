@@ -316,7 +316,8 @@ impl<'a, 't> Sampler<'a, 't> {
                 self.assert(sample.poison.or(&within(&sample.bits, &unknown.intervals)));
             }
             if unknown.bytes > 0 && sample.provenance.bounds.is_some() {
-                self.assert(sample.poison.or(&self.has_bytes(sample, unknown.bytes)));
+                let is_excused = sample.poison.or(&sample.bits.is_zero().and(&self.terms.truth(unknown.may_lack_bytes)));
+                self.assert(is_excused.or(&self.has_bytes(sample, unknown.bytes)));
             }
         }
     }
@@ -326,8 +327,10 @@ impl<'a, 't> Sampler<'a, 't> {
         self.operations += 1;
         match entry.expression.form {
             _ if entry.is_stepped => self.step(symbol, pick).unwrap_or_else(|| self.arbitrary(symbol)),
-            Form::Promised(_) => {
-                each(&self.sample(entry.expression.operands[0], pick), |it| it.poisoned_if(&self.terms.unknown_truth()))
+            Form::Promised(ref promises) => {
+                let contents = self.sample(entry.expression.operands[0], pick);
+                let exact = self.constrained(entry.expression.sort, promises, contents.clone());
+                exact.unwrap_or_else(|| each(&contents, |it| it.poisoned_if(&self.terms.unknown_truth())))
             }
             Form::Operation(_) if matches!(entry.expression.sort, Sort::Lanes(_)) => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|it| self.sample(entry.expression.operands[it], pick));
@@ -355,6 +358,9 @@ impl<'a, 't> Sampler<'a, 't> {
                 Sample::select(&domain.undefined, &yes, &no)
             }
             Form::Operation(operator) => {
+                let arms = (1..3).filter(|_| operator.opcode == Opcode::Select);
+                let rivals = arms.filter(|&arm| *self.symbols.form(expression.operands[3 - arm]) == Form::Undef);
+                self.freedom.rivals.extend(rivals.map(|arm| samples[arm].bits));
                 let mut result = domain.operate(self.world.types, operator, &samples, expression.sort.width());
                 match self.as_polynomial(operator, &samples) {
                     Some(bits) => result.bits = bits,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, POINTER_WIDTH, Type, Value};
-use thimble_semantics::{Attributes, Cast, GepFlags, Intrinsic, Special};
+use thimble_semantics::{Attributes, Cast, GepFlags, Intrinsic};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
 
 use crate::comparison::Canonical;
@@ -135,6 +135,8 @@ pub(crate) struct Unknown {
     pub has_origin: bool,
     /// For a pointer that is not poison, how many bytes its object has from there on, at least.
     pub bytes: u64,
+    /// Whether it may be null instead.
+    pub may_lack_bytes: bool,
     /// And what its address is a multiple of.
     pub alignment: u64,
 }
@@ -315,6 +317,12 @@ impl Symbols {
         }
     }
 
+    /// Whether a symbol is poison or `undef`, or an address at an offset from one.
+    pub fn is_never_settled(&self, symbol: Symbol) -> bool {
+        let base = |&it: &Symbol| self.form(it).address_flags().map(|_| self[it].expression.operands[0]);
+        std::iter::successors(Some(symbol), base).take(MAX_SIZE as usize).any(|it| matches!(self.form(it), Form::Undef | Form::Poison))
+    }
+
     /// The leaves that a symbol brings into a formula, unless it is at the top of a goal.
     pub fn leaves_of_operand(&self, symbol: Symbol) -> SmallVec<[Symbol; 4]> {
         if self[symbol].is_large() { [symbol].into_iter().collect() } else { self[symbol].leaves.clone() }
@@ -340,12 +348,16 @@ impl Symbols {
         if let Some((Inst::ExtractValue(indices), ..)) = form.instruction() {
             return self.inserted(operands[0], indices);
         }
+        if matches!(form.instruction(), Some((Inst::Cast(Cast::Bit), result, &[operand])) if result == operand) {
+            return Some(operands[0]);
+        }
         if *form == Form::Elements && operands.iter().all(|&it| *self.form(it) == Form::Poison) {
             return Some(self.make(Form::Poison, *sort, &[]));
         }
         if let Form::Restricted(intervals) = form {
             let is_inside = |pattern| intervals.iter().any(|&(low, high)| (low..=high).contains(&pattern));
-            return self.pattern(operands[0]).is_some_and(is_inside).then_some(operands[0]);
+            let is_kept = is_inside(self.pattern(operands[0])?);
+            return Some(if is_kept { operands[0] } else { self.make(Form::Poison, *sort, &[]) });
         }
         let Form::Operation(operator) = *form else { return None };
         if operator.opcode == Opcode::Select {
@@ -371,25 +383,9 @@ fn keeps_steady(form: &Form) -> bool {
 
 /// Whether the step of an instruction needs nothing but the bits and the poison of its operands.
 fn only_computes(inst: &Inst) -> bool {
-    use Special::*;
     match inst {
         Inst::Int(operator) => operator.opcode != Opcode::Freeze,
-        Inst::Call(call) if call.bundles.is_empty() => match call.intrinsic {
-            Some(Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_)) => true,
-            Some(Intrinsic::Special(special)) => matches!(
-                special,
-                Expect
-                    | ExpectWithProbability
-                    | VectorReverse
-                    | VectorExtract
-                    | VectorInsert
-                    | StepVector
-                    | CountZeroLanes
-                    | UShlSat
-                    | SShlSat
-            ),
-            Some(Intrinsic::Pinned | Intrinsic::Other) | None => false,
-        },
+        Inst::Call(call) => call.bundles.is_empty() && call.intrinsic.is_some_and(Intrinsic::only_computes),
         _ => matches!(
             inst,
             Inst::FloatSelect(_)

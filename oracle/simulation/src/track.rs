@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Side, is_pure_call};
-use thimble_ir::{Block, Constant, Edge, Form, Function, Inst, MetadataKind, Model, Op, Type, Value};
+use thimble_certificate::simulation::{Side, is_assumption, is_pure_call};
+use thimble_ir::{Block, Constant, Edge, Form, Function, Inst, MetadataKind, Op, Type, Value};
 use thimble_semantics::{Flag, Intrinsic, Special};
 use thimble_symbolic::Subject;
 use thimble_word::{Opcode, mask};
@@ -53,8 +53,7 @@ impl<'a> Track<'a> {
                 if !function[value].is_phi() && !function[value].is_debug() {
                     next[value.index()] = first[block.index()].replace(value).or(Some(value));
                 }
-                let is_assumption = *function[value].model() == Model::Assume;
-                assumptions[block.index()].extend(is_assumption.then_some(value));
+                assumptions[block.index()].extend(is_assumption(function, value).then_some(value));
             }
         }
         let ending_loops = ending_loops(pair, side, &subject);

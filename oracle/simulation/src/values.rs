@@ -10,6 +10,7 @@ use thimble_word::{Opcode, mask};
 
 use crate::Context;
 use crate::address::Addresses;
+use crate::assumptions::{demanded_bytes, is_demanding};
 use crate::comparison::Canonical;
 use crate::symbol::{Form, Identity, Intervals, Operands, Sort, Source, Symbols, Unknown};
 
@@ -253,9 +254,10 @@ impl<'a> Start<'a> {
             let definedness = track.subject.definedness();
             let is_steady = self.context.world.inputs_are_defined && !track.has_own_undef(value);
             unknown.intervals = node.promise().map_or(Intervals::default(), |promise| promise.intervals[..].into());
-            unknown.can_be_undef = !is_steady && !definedness.is_never_undef(value);
-            unknown.can_be_poison = !definedness.is_well_defined(value);
-            (unknown.bytes, unknown.alignment) = self.context.room_behind(value);
+            let is_demanded = track.function.parameter_attributes(value).is_some_and(is_demanding);
+            unknown.can_be_undef = !is_steady && !is_demanded && !definedness.is_never_undef(value);
+            unknown.can_be_poison = !is_demanded && !definedness.is_well_defined(value);
+            self.context.describe_object(value, &mut unknown);
         }
         self.make(Form::Unknown(unknown), self.sort((side, value)), &[])
     }
@@ -273,7 +275,7 @@ impl<'a> Start<'a> {
 
     pub fn arbitrary(&self, identity: Identity) -> Unknown {
         let (has_origin, intervals) = (self.context.world.integers_have_origins, Intervals::default());
-        Unknown { identity, intervals, can_be_undef: true, can_be_poison: true, has_origin, bytes: 0, alignment: 1 }
+        Unknown { identity, intervals, can_be_undef: true, can_be_poison: true, has_origin, bytes: 0, may_lack_bytes: false, alignment: 1 }
     }
 
     pub fn well_defined(&self, identity: Identity) -> Unknown {
@@ -315,21 +317,23 @@ impl<'a> Context<'a> {
             .map(|it| it.0)
     }
 
-    /// How many bytes an alloca or a parameter of the original is known to have, and its alignment.
-    fn room_behind(&self, pointer: Value) -> (u64, u64) {
+    /// Notes how many bytes an alloca, a parameter or the result of a call is known to have, and its alignment.
+    fn describe_object(&self, pointer: Value, unknown: &mut Unknown) {
         let (function, types) = (self.tracks[0].function, self.tracks[0].function.types());
         let size = |ty: Type| types.stride(ty).filter(|_| types.is_size_known(ty));
         if let Some(alloca) = function.allocation(pointer) {
             let count = function[pointer].operands.first().map_or(Some(1), |&count| function.as_integer(count));
             let bytes = || size(alloca.element)?.checked_mul(count?.try_into().ok()?);
-            return (bytes().unwrap_or(0), alloca.alignment.unwrap_or(1));
+            (unknown.bytes, unknown.alignment) = (bytes().unwrap_or(0), alloca.alignment.unwrap_or(1));
         }
-        match function.parameter_attributes(pointer).filter(|_| matches!(function[pointer].ty, Type::Pointer(_))) {
-            Some(attributes) => {
-                let copied = attributes.type_of(thimble_semantics::Typed::ByValue).and_then(|ty| types.size(ty));
-                (attributes.dereferenceable().max(copied.unwrap_or(0)), attributes.alignment().max(1))
+        let of_call = function.call(pointer).into_iter().flat_map(|call| call.interfaces().map(|it| &it.result));
+        for attributes in of_call.chain(function.parameter_attributes(pointer)) {
+            if matches!(function[pointer].ty, Type::Pointer(_)) {
+                let (bytes, unless_null) = (demanded_bytes(function, attributes), attributes.dereferenceable_or_null());
+                unknown.may_lack_bytes |= unless_null > bytes;
+                unknown.bytes = unknown.bytes.max(bytes).max(unless_null);
+                unknown.alignment = unknown.alignment.max(attributes.alignment());
             }
-            None => (0, 1),
         }
     }
 }

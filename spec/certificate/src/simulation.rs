@@ -7,7 +7,8 @@
 
 use std::fmt;
 
-use thimble_ir::{AttachmentKind, Edge, Function, MetadataKind, Role, Traits, Value};
+use thimble_ir::{AttachmentKind, Edge, Function, MetadataKind, Role, Traits, Type, Value};
+use thimble_semantics::{Call, Special, Typed};
 use thimble_word::Operator;
 
 /// Whether an instruction calls something other than an intrinsic that has no effect and reads no memory.
@@ -17,6 +18,22 @@ use thimble_word::Operator;
 pub fn is_pure_call(function: &Function, value: Value) -> bool {
     function[value].traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE
         && function.call(value).is_some_and(|call| call.intrinsic.is_none())
+}
+
+/// Whether an instruction is a `call` of `llvm.assume`, with or without bundles, and has no other effect.
+pub fn is_assumption(function: &Function, value: Value) -> bool {
+    function.special(value) == Some(Special::Assume) && function[value].traits() == Traits::EFFECT
+}
+
+/// Whether a call may not return, but otherwise does what it has done before if its operands and memory are the same.
+pub fn is_repeated_if_it_returns(function: &Function, value: Value) -> bool {
+    let (environment, traits) = (function.signature().environment, function[value].traits());
+    let is_plain = |call: &Call| {
+        call.intrinsic.is_none() && !call.returns_new_object() && !call.site.values().any(|it| it.type_of(Typed::ByValue).is_some())
+    };
+    traits - Traits::READS == Traits::EFFECT
+        && function.call(value).is_some_and(is_plain)
+        && !(environment.is_strict || environment.is_coroutine || matches!(function[value].ty, Type::Token(_)))
 }
 
 /// What an access promises of other accesses; the first needs no scope.

@@ -1,9 +1,10 @@
 //! Calls, and what a caller and a callee say of each other.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::keywords;
-use crate::{Attribute, Attributes, FastMath, Flag, Intrinsic, MemoryEffects, Type};
+use crate::{Attribute, Attributes, FastMath, Flag, Intrinsic, MemoryEffects, Special, Type};
 
 /// A calling convention.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -110,6 +111,34 @@ pub struct Bundle {
     pub operands: usize,
 }
 
+/// What a bundle of `llvm.assume` says of its first operand. Behaviour is undefined unless that holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    /// Nothing.
+    Ignored,
+    /// It is neither `undef` nor poison, which the others say of all their operands too.
+    NoUndef,
+    /// It is not null.
+    NonNull,
+    /// Less the third operand, if there is one, it is a multiple of the second.
+    Aligned,
+    /// It points to as many bytes as the second says.
+    Dereferenceable,
+}
+
+impl Bundle {
+    fn assumption(&self) -> Option<Assumption> {
+        match (&*self.tag, self.operands) {
+            ("ignore", _) | ("cold", 0) => Some(Assumption::Ignored),
+            ("noundef", 1) => Some(Assumption::NoUndef),
+            ("nonnull", 1) => Some(Assumption::NonNull),
+            ("align", 2 | 3) => Some(Assumption::Aligned),
+            ("dereferenceable", 2) => Some(Assumption::Dereferenceable),
+            _ => None,
+        }
+    }
+}
+
 /// A `call`, `invoke` or `callbr`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
@@ -153,6 +182,15 @@ impl Call {
     #[inline]
     pub fn interfaces(&self) -> impl Iterator<Item = &Interface> {
         std::iter::once(&self.site).chain(self.callee.as_deref().filter(|callee| callee.ty == self.site.ty))
+    }
+
+    /// For each bundle, its meaning if this is `llvm.assume` and it has one, and the numbers of its operands.
+    pub fn assumptions(&self) -> impl Iterator<Item = (Option<Assumption>, Range<usize>)> {
+        let is_assume = self.intrinsic == Some(Intrinsic::Special(Special::Assume));
+        self.bundles.iter().scan(self.arguments() + 1, move |first, bundle| {
+            *first += bundle.operands;
+            Some((bundle.assumption().filter(|_| is_assume), *first - bundle.operands..*first))
+        })
     }
 
     /// Whether it or its callee has a function attribute.

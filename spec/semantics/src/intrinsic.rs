@@ -13,6 +13,8 @@ pub enum Intrinsic {
     Float(FloatIntrinsic),
     /// `llvm.vector.reduce.*`.
     Reduce(Reduction),
+    /// One of x86's on vectors of integers.
+    X86(X86),
     /// One with a rule of its own.
     Special(Special),
     /// One that jumps, or is tied to the frame that it stands in, whatever its declaration says.
@@ -61,6 +63,37 @@ keywords! {
     }
 }
 
+/// An instruction of SSE or AVX2, as Intel's manual defines it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum X86 {
+    /// A shift of all lanes by one count: a scalar, or the low 64 bits of a vector.
+    Shift(Opcode),
+    /// A shift of each lane by a count of its own.
+    ShiftLanes(Opcode),
+    /// `pavg`.
+    Average,
+    /// `pshufb`.
+    ShuffleBytes,
+}
+
+impl X86 {
+    fn named(name: &str) -> Option<Self> {
+        let (extension, rest) = name.strip_prefix("x86.")?.split_once('.')?;
+        let (operation, lanes) = rest.split_once('.')?;
+        let shift = [("psll", Opcode::Shl), ("psrl", Opcode::LShr), ("psra", Opcode::AShr)]
+            .into_iter()
+            .find_map(|(stem, opcode)| Some((opcode, operation.strip_prefix(stem)?)));
+        match (extension, operation, shift, lanes) {
+            ("sse2" | "avx2", "pavg", _, "b" | "w") => Some(Self::Average),
+            ("ssse3", "pshuf", _, "b.128") | ("avx2", "pshuf", _, "b") => Some(Self::ShuffleBytes),
+            (_, _, Some((Opcode::AShr, _)), "q" | "q.256") => None,
+            ("sse2" | "avx2", _, Some((opcode, "" | "i")), "w" | "d" | "q") => Some(Self::Shift(opcode)),
+            ("avx2", _, Some((opcode, "v")), "d" | "q" | "d.256" | "q.256") => Some(Self::ShiftLanes(opcode)),
+            _ => None,
+        }
+    }
+}
+
 const PINNED: [&str; 6] =
     ["gcroot", "stackprotector", "call.preallocated", "callbr", "experimental.convergence", "eh.sjlj"];
 
@@ -77,8 +110,30 @@ impl Intrinsic {
         let known = (Special::named(family.as_bytes()).map(Self::Special))
             .or_else(|| Opcode::all().find(|&it| Self::has_opcode(it) && it.name() == family).map(Self::Int))
             .or_else(|| FloatIntrinsic::named(family.as_bytes()).map(Self::Float))
+            .or_else(|| X86::named(name.strip_prefix("llvm.")?).map(Self::X86))
             .or_else(|| Reduction::named(reduction?.as_bytes()).map(Self::Reduce));
         Some(known.unwrap_or(if PINNED.iter().any(is_in) { Self::Pinned } else { Self::Other }))
+    }
+
+    /// Whether it does nothing but compute its result from the values of its arguments, whatever its declaration says.
+    pub fn only_computes(self) -> bool {
+        use Special::*;
+        match self {
+            Self::Int(_) | Self::Float(_) | Self::Reduce(_) | Self::X86(_) => true,
+            Self::Special(special) => matches!(
+                special,
+                Expect
+                    | ExpectWithProbability
+                    | VectorReverse
+                    | VectorExtract
+                    | VectorInsert
+                    | StepVector
+                    | CountZeroLanes
+                    | UShlSat
+                    | SShlSat
+            ),
+            Self::Pinned | Self::Other => false,
+        }
     }
 
     /// Whether LLVM has an operator only as an intrinsic.

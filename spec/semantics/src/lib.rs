@@ -25,7 +25,7 @@ pub use attribute::{
     Attribute, Attributes, Captured, Captures, DenormalMode, Denormals, Flag, Location, MemoryEffects, ModRef,
     Parameterized, Role, Typed,
 };
-pub use call::{Bundle, Call, CallForm, Convention, Interface, Tail};
+pub use call::{Assumption, Bundle, Call, CallForm, Convention, Interface, Tail};
 pub use domain::{
     Arithmetic, Domain, Environment, Lifetime, Provenance, Rounding, Site, Step, Storage, Truth, Visible,
 };
@@ -33,7 +33,7 @@ pub use instruction::{
     Access, Alloca, Atomic, Cast, Clause, FastMath, FloatClass, FloatOp, FloatPredicate, Funclet, Gep, GepFlags, Inst,
     Ordering, Update,
 };
-pub use intrinsic::{FloatIntrinsic, Intrinsic, Reduction, Special};
+pub use intrinsic::{FloatIntrinsic, Intrinsic, Reduction, Special, X86};
 pub use metadata::{AccessTag, MetadataKind, TagStep};
 pub use step::{constrain, decide, flagged, pass_by_value, read_value, step, write_value};
 pub use summary::{Extent, Model, Offset, Promise, Summary, Traits};

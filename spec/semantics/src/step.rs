@@ -12,6 +12,7 @@ mod integers;
 mod intrinsics;
 mod pointers;
 mod vectors;
+mod x86;
 
 pub(crate) use self::accesses::{copy, fill, read_bytes};
 pub use self::bytes::{read_value, write_value};

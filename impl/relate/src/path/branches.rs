@@ -21,7 +21,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     }
 
     /// Two branches may look alike by chance, so the search that spares no effort does not go by that.
-    fn trusts_twins(&self) -> bool {
+    pub(super) fn trusts_twins(&self) -> bool {
         !matches!(self.state.ranges.focus, Focus::Everything)
     }
 

@@ -157,9 +157,8 @@ impl<'m> Pair<'m> {
     pub(crate) fn can_run_alone(&self, new: Value) -> bool {
         let after = self.functions[1];
         let is_harmless = |call: &thimble_semantics::Call| match call.intrinsic {
-            Some(Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_)) => true,
-            Some(Intrinsic::Special(_) | Intrinsic::Other) | None => self.calls_harmless_function(new),
             Some(Intrinsic::Pinned) => false,
+            intrinsic => intrinsic.is_some_and(Intrinsic::only_computes) || self.calls_harmless_function(new),
         };
         after[new].is_speculatable() && after.call(new).is_none_or(is_harmless)
     }

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, Type};
-use thimble_semantics::{Site, flagged, read_value, step, write_value};
+use thimble_semantics::{Attributes, Site, constrain, flagged, read_value, step, write_value};
 use thimble_symbolic::{Sample, Symbolic};
 
 use super::{Datum, Pick, Sampler};
@@ -45,6 +45,13 @@ impl<'t> Sampler<'_, 't> {
             _ => Some(Datum::Scalar(**self.step_once(symbol, pick)?.scalars().get(number)?)),
         };
         (0..lanes.len()).map(lane).collect()
+    }
+
+    /// A sample of floats or lanes, with poison wherever it breaks some promises.
+    pub(super) fn constrained(&self, sort: Sort, promises: &Attributes, sample: Datum<'t>) -> Option<Datum<'t>> {
+        let Sort::Lanes(result) = sort else { return None };
+        let site = Site { types: self.world.types, environment: self.world.environment, result, operands: &[] };
+        constrain(&mut Symbolic::new(self.terms), &site, &[promises], sample).ok()
     }
 
     fn step_once(&mut self, symbol: Symbol, pick: Pick) -> Option<Datum<'t>> {

@@ -103,6 +103,11 @@ impl Attributes {
         self.largest(|it| if let Attribute::Dereferenceable(bytes) = it { *bytes } else { 0 })
     }
 
+    /// The bytes that `dereferenceable_or_null` states, or 0.
+    pub fn dereferenceable_or_null(&self) -> u64 {
+        self.largest(|it| if let Attribute::DereferenceableOrNull(bytes) = it { *bytes } else { 0 })
+    }
+
     /// The bytes that `align` states, or 0.
     pub fn alignment(&self) -> u64 {
         self.largest(|it| if let Attribute::Align(bytes) = it { *bytes } else { 0 })

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{accesses, constrain, flagged, intrinsics};
+use super::{accesses, constrain, decide, displaced, flagged, intrinsics};
 use crate::value::ill_typed;
-use crate::{Attributes, Call, CallForm, Domain, Flag, Lifetime, Scalar, Site, Step, Storage, Typed, ValueOf};
+use crate::{Assumption, Attribute, Attributes, Type, Call, CallForm, Domain, Flag, Lifetime, Scalar, Site, Step, Storage, Typed, ValueOf};
 
 pub(super) fn call<D: Domain>(
     domain: &mut D,
@@ -17,8 +17,14 @@ pub(super) fn call<D: Domain>(
     if call.is_assembly || matches!(call.form, CallForm::Branch(_)) {
         return Err(domain.lacks(&"inline assembly"));
     }
-    if !call.bundles.is_empty() || call.has_unknown() {
+    if call.has_unknown() {
         domain.unchecked();
+    }
+    for (assumption, numbers) in call.assumptions() {
+        match assumption.zip(operands.get(numbers.clone())) {
+            Some((assumption, operands)) => assume(domain, site, assumption, &site.operands[numbers], operands)?,
+            None => domain.unchecked(),
+        }
     }
     let result = match call.intrinsic {
         Some(intrinsic) if !intrinsics::traps(intrinsic) => intrinsics::run(domain, site, call, intrinsic, &arguments)?,
@@ -29,6 +35,40 @@ pub(super) fn call<D: Domain>(
     };
     domain.undefined_if(domain.truth(call.has(Flag::NoReturn)), "a `noreturn` call returns")?;
     constrain(domain, site, &call.interfaces().map(|it| &it.result).collect::<SmallVec<[_; 2]>>(), result)
+}
+
+/// A bundle of `llvm.assume`, with its operands and their types.
+#[inline(never)]
+fn assume<D: Domain>(
+    domain: &mut D,
+    site: &Site<'_>,
+    assumption: Assumption,
+    types: &[Type],
+    operands: &[ValueOf<D>],
+) -> Step<D, ()> {
+    if assumption == Assumption::Ignored {
+        return Ok(());
+    }
+    let (mut subject, mut numbers) = (operands[0].clone(), SmallVec::<[u64; 2]>::new());
+    for operand in &operands[1..] {
+        let scalar = operand.scalar(domain)?;
+        decide(domain, scalar, "an assumption of undef or poison")?;
+        numbers.push(domain.known(&scalar.bits)?.try_into().unwrap_or(u64::MAX));
+    }
+    let attribute = match (assumption, &numbers[..], types[0]) {
+        (Assumption::NoUndef, ..) => Flag::NoUndef.into(),
+        (Assumption::NonNull, _, Type::Pointer(_)) => Flag::NonNull.into(),
+        (Assumption::Dereferenceable, &[bytes], Type::Pointer(_)) if bytes > 0 => Attribute::Dereferenceable(bytes),
+        (Assumption::Aligned, &[bytes, ref offset @ ..], Type::Pointer(_)) if bytes.is_power_of_two() => {
+            subject = displaced(domain, subject.scalar(domain)?, offset.first().map_or(0, |it| it.wrapping_neg())).into();
+            Attribute::Align(bytes)
+        }
+        _ => {
+            domain.unchecked();
+            return Ok(());
+        }
+    };
+    constrain(domain, &site.giving(types[0]), &[&[attribute, Flag::NoUndef.into()].into_iter().collect()], subject).map(drop)
 }
 
 // An interpreter's calls nest through `call`, whose frame this keeps small.

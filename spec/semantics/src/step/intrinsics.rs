@@ -3,7 +3,7 @@
 use thimble_word::{Flags, Opcode, Operator, Word, resized};
 
 use super::floats::{self, Operation};
-use super::{accesses, decide, integers, pointers, vectors};
+use super::{accesses, decide, integers, pointers, vectors, x86};
 use crate::value::{ill_typed, lanewise, parts, scalar_width};
 use crate::{
     Call, Domain, FloatIntrinsic, FloatOp, Intrinsic, Lifetime, Reduction, Scalar, ScalarOf, Site, Special, Step,
@@ -27,6 +27,7 @@ pub(super) fn run<D: Domain>(
         Intrinsic::Int(opcode) => integer(domain, site, opcode, arguments),
         Intrinsic::Float(operation) => floats::operate(domain, site, operation.into(), call.fast_math, arguments),
         Intrinsic::Reduce(reduction) => reduce(domain, site, call, reduction, arguments),
+        Intrinsic::X86(instruction) => x86::run(domain, instruction, arguments),
         Intrinsic::Special(special) => run_special(domain, site, special, arguments),
         Intrinsic::Pinned | Intrinsic::Other => Err(domain.lacks(&"an intrinsic")),
     }

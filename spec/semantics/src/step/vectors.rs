@@ -36,7 +36,7 @@ pub(super) fn extract_element<D: Domain>(
 }
 
 /// The lane of some number; poison if there is none.
-fn lane_at<D: Domain>(domain: &mut D, lanes: &[&ScalarOf<D>], index: &ScalarOf<D>) -> Step<D, ScalarOf<D>> {
+pub(super) fn lane_at<D: Domain>(domain: &mut D, lanes: &[&ScalarOf<D>], index: &ScalarOf<D>) -> Step<D, ScalarOf<D>> {
     let (word, first) = (domain.number(index), lanes.first().ok_or_else(|| ill_typed(domain))?);
     let mut found = poison(domain, first.bits.width());
     for (number, lane) in lanes.iter().enumerate() {

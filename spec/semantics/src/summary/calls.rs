@@ -89,7 +89,12 @@ fn other(call: &Call, site: &Site<'_>) -> Traits {
     let any_argument =
         |holds: fn(&Attributes) -> bool| (0..call.arguments()).any(|number| call.argument_is(number, holds));
     let copies = any_argument(|it| it.type_of(Typed::ByValue).is_some());
-    let declared = by_attributes(call, copies);
+    // LLVM gives an intrinsic its attributes as it reads a module, so they need not be written.
+    let is_pure = call.intrinsic.is_some_and(Intrinsic::only_computes)
+        && call.bundles.is_empty()
+        && !(copies || site.environment.is_strict || forbids_copies(call))
+        && !(call.has(Flag::StrictFloat) || call.has(Flag::NoReturn));
+    let declared = if is_pure { Traits::empty() } else { by_attributes(call, copies) };
     let mut traits = call.intrinsic.map_or(declared, |intrinsic| of_intrinsic(intrinsic, call, declared));
     if call.is_assembly || call.has_unknown() {
         traits |= Traits::ANYTHING | Traits::NO_COPY | Traits::FIXED_OPERANDS;
@@ -104,7 +109,7 @@ fn other(call: &Call, site: &Site<'_>) -> Traits {
     let varies = is_fresh || site.environment.is_strict || site.environment.is_coroutine;
     if !varies && !traits.intersects(Traits::WRITES | Traits::EFFECT | Traits::NO_COPY | Traits::FIXED_OPERANDS) {
         // Only a declaration can say `speculatable`.
-        let is_speculatable = call.interfaces().skip(1).any(|callee| callee.function.has(Flag::Speculatable));
+        let is_speculatable = is_pure || call.interfaces().skip(1).any(|it| it.function.has(Flag::Speculatable));
         traits |= Traits::REPEATABLE
             | Traits::CHOOSES.when(!is_determined(call))
             | Traits::SPECULATABLE.when(is_speculatable && !traits.contains(Traits::READS));
@@ -118,7 +123,7 @@ fn is_determined(call: &Call) -> bool {
     use Special::*;
     let is_exact = !call.fast_math.intersects(FastMath::NSZ | FastMath::REWRITES);
     match call.intrinsic {
-        Some(Intrinsic::Int(_)) => true,
+        Some(Intrinsic::Int(_) | Intrinsic::X86(_)) => true,
         Some(Intrinsic::Float(it)) => {
             is_exact && matches!(it, Abs | CopySign | IsClass | ToUnsignedSaturating | ToSignedSaturating)
         }
@@ -167,7 +172,7 @@ fn of_intrinsic(intrinsic: Intrinsic, call: &Call, declared: Traits) -> Traits {
     let hint = (declared & Traits::NO_COPY) | Traits::EFFECT;
     let special = match intrinsic {
         Intrinsic::Special(special) => special,
-        Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_) => return declared,
+        Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_) | Intrinsic::X86(_) => return declared,
         Intrinsic::Pinned => return PINNED,
         Intrinsic::Other => {
             // Without `nounwind`, LLVM did not print this declaration, and may add `convergent` or `noduplicate` to it.

@@ -56,7 +56,7 @@ fn of_intrinsic(
     };
     let pure = || tame(ModRef::empty(), &[], Captures::ALL);
     let special = match intrinsic {
-        Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_) => return pure(),
+        Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_) | Intrinsic::X86(_) => return pure(),
         Intrinsic::Other => return Some(call.site.and(declared?)),
         Intrinsic::Pinned => return None,
         Intrinsic::Special(special) => special,
