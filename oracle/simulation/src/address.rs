@@ -71,6 +71,12 @@ impl Location {
         (self.anchor == other.anchor).then_some([self.offset, self.offset + size])
     }
 
+    /// Whether it is known to have a byte in common with another.
+    pub fn overlaps(self, other: Self) -> bool {
+        let spans = self.span_beside(other).zip(other.span_beside(self));
+        spans.is_some_and(|(one, other)| one[0].max(other[0]) < one[1].min(other[1]))
+    }
+
     /// Whether it has each byte of another.
     pub fn covers(self, other: Self) -> bool {
         let spans = self.span_beside(other).zip(other.span_beside(self));

@@ -35,6 +35,9 @@ impl SymbolicPath<'_> {
         if self.moves_bytes(old) {
             let pointers = if function.special(old) == Some(Special::MemSet) { 0..1 } else { 0..2 };
             pointers.for_each(|argument| self.witness(self.transfer(Side::Before, argument)));
+            let overlaps = |[to, from]: [Location; 2]| to.offset != from.offset && to.overlaps(from);
+            self.knowledge.is_contradictory |= function.special(old) == Some(Special::MemCopy)
+                && overlaps([0, 1].map(|argument| self.transfer(Side::Before, argument).location));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use thimble_certificate::simulation::{Side, Symbol};
 use thimble_ir::{Expression, Inst, Shape, Type, Types};
@@ -129,11 +130,14 @@ impl SymbolicPath<'_> {
         Some(self.start.make(Form::Elements, self.start.context.world.sort(ty), &elements))
     }
 
+    fn global_under(&self, location: Location) -> Option<Arc<str>> {
+        let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
+        if let Identity::Global(name) = unknown.identity { Some(name) } else { None }
+    }
+
     /// What the constant variable that a location is in holds.
     fn variable(&self, location: Location) -> Option<Rc<Expression>> {
-        let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
-        let Identity::Global(name) = unknown.identity else { return None };
-        self.start.context.pair.constant_contents(&name)
+        self.start.context.pair.constant_contents(&self.global_under(location)?)
     }
 
     /// What a constant variable holds at a known offset.
@@ -143,11 +147,10 @@ impl SymbolicPath<'_> {
         self.start.read_constant(&*self.variable(location)?, offset, ty)
     }
 
-    /// What a table that only the result has holds at an offset that is not known, as a choice among its entries.
+    /// What a table that only the result names holds at an offset that is not known, as a choice among its entries.
     pub(super) fn table_entry(&self, location: Location, ty: Type) -> Option<Symbol> {
-        let (start, pair) = (&self.start, &self.start.context.pair);
-        let Form::Unknown(unknown) = start.symbols.borrow().form(location.base).clone() else { return None };
-        matches!(&unknown.identity, Identity::Global(name) if !pair.has_global(Side::Before, name)).then_some(())?;
+        let start = &self.start;
+        self.global_under(location).filter(|name| !self.track(Side::Before).names(name))?;
         let (table, types, sort) = (self.variable(location)?, start.context.world.types, start.context.world.sort(ty));
         let stride = types.stride(ty).filter(|_| matches!(sort, Sort::Integer(_) | Sort::Pointer))?;
         let entries = types.size(table.ty)?.checked_div(stride).filter(|&entries| entries <= MAX_ENTRIES)?;

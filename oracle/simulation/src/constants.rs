@@ -74,7 +74,7 @@ impl Start<'_> {
             Undef => Some(self.undef(ty)),
             Poison => Some(self.make(Form::Poison, sort, &[])),
             Global(name) => {
-                (ty == Type::POINTER && self.context.pair.global(name)?.1.has_object()).then(|| self.global(name, true))
+                (ty == Type::POINTER && self.context.pair.global(name)?.1.has_object()).then(|| self.global(name, !world.environment.null_is_valid))
             }
             Bytes(bytes) => elements(&|number, _| Some(self.integer(8, (*bytes.get(number)?).into()))),
             Aggregate(parts) => elements(&|number, _| Some(self.expression(parts.get(number)?))),
@@ -93,7 +93,7 @@ impl Start<'_> {
             Inst::Int(operator) if matches!(operator.opcode, Opcode::Add | Opcode::Sub | Opcode::Xor | Opcode::Trunc) => {
                 Form::Operation(*operator)
             }
-            Inst::Gep(_) | Inst::Cast(Cast::PointerToInteger) if !world.types.data_layout().has_unstable_pointers => {
+            Inst::Gep(_) | Inst::Cast(Cast::PointerToInteger | Cast::IntegerToPointer) if !world.types.data_layout().has_unstable_pointers => {
                 Form::Opaque(Rc::new(Canonical::Instruction { inst: inst.clone(), result, operands: types }), None)
             }
             _ => return None,

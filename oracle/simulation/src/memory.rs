@@ -94,10 +94,7 @@ impl<'a> SymbolicPath<'a> {
     }
 
     fn is_written_in_part(&self, location: Location) -> bool {
-        let overlaps = |write: &Write<'_>| {
-            let spans = write.location.span_beside(location).zip(location.span_beside(write.location));
-            spans.is_some_and(|(one, other)| one[0] < other[1] && other[0] < one[1]) && !write.location.covers(location)
-        };
+        let overlaps = |write: &Write<'_>| write.location.overlaps(location) && !write.location.covers(location);
         self.history.iter().any(|event| matches!(event, Event::Write(write) if overlaps(write)))
     }
 

@@ -311,7 +311,7 @@ impl Path for SymbolicPath<'_> {
         self.charge(1);
         self.unshown.take();
         // Whatever the result does, the original runs this next.
-        if effort == Effort::Thorough && self.foreseen.replace(self.place[0]).is_none() {
+        if (effort == Effort::Thorough || step == Step::Arrive) && self.foreseen.replace(self.place[0]).is_none() {
             self.assume_defined(self.place[0]);
         }
         match step {

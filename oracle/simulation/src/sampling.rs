@@ -238,7 +238,7 @@ impl<'a, 't> Sampler<'a, 't> {
                 merged(&arbitrary, &operand, |any, it| Sample { poison: any.poison, ..Sample::select(&it.poison, &any, &it) })
             }
             _ if unfolds && self.is_worked_out(expression) => {
-                self.address(expression, pick).map_or_else(|| self.arbitrary(symbol), Datum::Scalar)
+                self.address(symbol, pick).map_or_else(|| self.arbitrary(symbol), Datum::Scalar)
             }
             _ => self.arbitrary(symbol),
         };
@@ -254,11 +254,17 @@ impl<'a, 't> Sampler<'a, 't> {
     }
 
     /// A sample of an address. Unless addresses are computed, only its base and its constant indices are told.
-    fn address(&mut self, expression: &Expression, pick: Pick) -> Option<Sample<'t>> {
+    fn address(&mut self, symbol: Symbol, pick: Pick) -> Option<Sample<'t>> {
+        let expression = &self.symbols[symbol].expression;
         let ((inst, result, types), is_exact) = (expression.form.instruction()?, self.unfolding.computes_addresses);
         types.iter().try_for_each(|ty| ty.width().map(drop))?;
         self.operations += 1;
         let mut operands = vec![scalar(&self.sample(expression.operands[0], pick))];
+        if *inst == Inst::Cast(Cast::IntegerToPointer) {
+            // Which object it is based on stays open.
+            let (bits, poison) = (operands[0].bits.resize(Sort::Pointer.width()), operands[0].poison);
+            return Some(Sample { bits, poison, ..scalar(&self.arbitrary(symbol)) });
+        }
         for (&index, ty) in expression.operands.iter().zip(types).skip(1) {
             operands.push(match is_exact || self.symbols.pattern(index).is_some() {
                 true => scalar(&self.sample(index, pick)),

@@ -99,12 +99,12 @@ impl Form {
         if let (Inst::Gep(gep), Type::Pointer(_), _) = self.instruction()? { Some(gep.flags) } else { None }
     }
 
-    /// Whether it is a `getelementptr` that gives one pointer, or the address of one as an integer.
+    /// Whether it is a `getelementptr` that gives one pointer, or a conversion between one and its address.
     pub fn is_about_address(&self) -> bool {
         self.address_flags().is_some()
             || matches!(
                 self.instruction(),
-                Some((Inst::Cast(Cast::PointerToInteger | Cast::PointerToAddress), Type::Integer(_), _))
+                Some((Inst::Cast(Cast::PointerToInteger | Cast::PointerToAddress), Type::Integer(_), _) | (Inst::Cast(Cast::IntegerToPointer), Type::Pointer(_), _))
             )
     }
 

@@ -32,6 +32,7 @@ pub(super) struct Track<'a> {
     marked_allocas: [FxHashSet<Value>; 2],
     /// The values that may be `undef` even if no input is.
     own_undefs: OnceCell<FxHashSet<Value>>,
+    globals: OnceCell<FxHashSet<&'a str>>,
     /// For each callee, its pure calls. Each comes before those that it dominates.
     pure_calls: FxHashMap<Value, Vec<Value>>,
     /// Whether a loop promises that its accesses are independent, which no proof follows.
@@ -78,6 +79,7 @@ impl<'a> Track<'a> {
             ending_loops,
             marked_allocas,
             own_undefs: OnceCell::new(),
+            globals: OnceCell::new(),
             pure_calls,
             has_parallel_loop,
             may_return_twice,
@@ -122,6 +124,17 @@ impl<'a> Track<'a> {
     pub fn pure_calls_before(&self, call: Value) -> impl Iterator<Item = Value> {
         let calls = self.function.callee(call).and_then(|callee| self.pure_calls.get(&callee));
         calls.into_iter().flatten().copied().take(MAX_PURE_CALLS).filter(move |&it| self.has_before(it, call))
+    }
+
+    /// Whether a global is an operand of an instruction.
+    pub fn names(&self, global: &str) -> bool {
+        let function = self.function;
+        let name = |&operand: &Value| match function.as_constant(operand)? {
+            Constant::Global { name, .. } => Some(&**name),
+            _ => None,
+        };
+        let find = || function.all_instructions().flat_map(|it| &function[it].operands).filter_map(name).collect();
+        self.globals.get_or_init(find).contains(global)
     }
 
     pub fn begins_dead(&self, alloca: Value) -> bool {
