@@ -39,6 +39,13 @@ fn the_cases_of_version_1_are_those_that_stored_baselines_name() {
 }
 
 #[test]
+fn the_modules_of_version_2_are_those_that_stored_baselines_name() {
+    let generator = Generator::new(Version::Two, Features::all());
+    let bytes: Vec<_> = (0..500).flat_map(|number| generator.case(1, number).module.to_bytes()).collect();
+    assert_eq!(digest(&bytes), 0);
+}
+
+#[test]
 fn the_features_of_a_case_follow_their_chances() {
     let generator = Generator::new(Version::LATEST, Features::all() - Features::UNDEF)
         .with_percent(Features::UNDEF | Features::VECTORS, 100)

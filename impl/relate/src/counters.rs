@@ -107,7 +107,25 @@ impl<'a> Counters<'a> {
             let balance = operate(if factor < 0 { Opcode::Add } else { Opcode::Sub }, vec![moved, scaled]);
             Statement::Within(balance, vec![(0, 0)])
         };
-        counters.iter().filter(|it| it.phi != unit.phi).map(tie).collect()
+        let shifted = self.survey.function.phis(header).iter().filter_map(|&phi| self.shift_limit(phi, unit));
+        counters.iter().filter(|it| it.phi != unit.phi).map(tie).chain(shifted).collect()
+    }
+
+    /// That a counter has made no more trips than bits have been shifted out of a phi.
+    fn shift_limit(&self, phi: Value, unit: &Induction) -> Option<Statement> {
+        let function = self.survey.function;
+        let zeros = |&next: &Value| match function.operation(next)? {
+            (_, &[shifted, count]) if shifted != phi || function.as_integer(count).is_none() => None,
+            (operator, _) if operator.opcode == Opcode::LShr => Some(Opcode::Ctlz),
+            (operator, _) => (operator.opcode == Opcode::Shl).then_some(Opcode::Cttz),
+        };
+        let (zeros, width) = (function[phi].operands.iter().find_map(zeros)?, function[phi].ty.width()?);
+        let zeros = Expr::Operation(zeros.into(), width, vec![phi.into()]);
+        let resize = if width < unit.width { Opcode::ZExt } else { Opcode::Trunc };
+        let zeros = if width == unit.width { zeros } else { Expr::Operation(resize.into(), unit.width, vec![zeros]) };
+        let ends = if unit.step > 0 { [unit.phi, unit.start] } else { [unit.start, unit.phi] };
+        let trips = Expr::Operation(Opcode::Sub.into(), unit.width, ends.map(Expr::from).into());
+        Some(Statement::Within(Expr::Operation(Opcode::ICmp(Predicate::Ule).into(), 1, vec![trips, zeros]), vec![(1, 1)]))
     }
 
     /// A phi as a counter, if it has one start and gains one constant on each trip.

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Effort, Expr, Name, ObstacleKind, Path, Place, Side, Statement, Symbol};
-use thimble_ir::{Block, Op, Type, Value};
+use thimble_ir::{Block, Type, Value};
 use thimble_range::Range;
-use thimble_word::{Opcode, mask};
+use thimble_word::mask;
 
 use crate::candidates::{Arrival, Candidate, Kind, candidates};
 use crate::search::Scene;
@@ -31,6 +31,8 @@ pub(crate) struct Invariant {
     partners: Vec<(Value, Vec<Partner>)>,
     /// Pairs of partners of one value, of which the first refines the second.
     refinements: Vec<(usize, usize)>,
+    /// Pairs of what was once the same, of which the first still refines the second. The result has only the first.
+    replacements: Vec<(usize, usize)>,
     /// Each with how often it has grown.
     ranges: Vec<(usize, Range, u8)>,
     /// How counters compare with their bounds, and what is well defined. The first of each list holds, and implies the others.
@@ -88,7 +90,7 @@ impl Invariant {
         for new in news {
             let (symbol, mut partners) = (path.symbol(Side::After, new), Vec::new());
             // A `freeze` keeps more by its definition than by standing for its operand.
-            let is_frozen = after[new].op == Op::Integer(Opcode::Freeze.into());
+            let is_frozen = scene.surveys[1].is_freeze(new);
             for (group, other) in self.groups.iter().filter_map(|group| Some((group, symbols[group[0]]?))) {
                 let (name, is_exact) = (&self.candidates[group[0]], symbol == other);
                 let is_special = |symbol: Symbol, others: &FxHashSet<Symbol>| {
@@ -131,11 +133,14 @@ impl Invariant {
         };
         let varying: Vec<_> = self.candidates.iter().map(varies).collect();
         let is_computed: Vec<_> = self.candidates.iter().map(|it| it.is_computed(&surveys[0])).collect();
+        let has_lost_phis = surveys[1].function.phis(*new).len() < surveys[0].function.phis(*old).len();
         let mut is_parted = vec![false; varying.len()];
         for number in 0..self.groups.len() {
             if self.candidates[self.groups[number][0]].kind == Kind::Constant {
                 let parted: Vec<_> = self.groups[number].extract_if(.., |it| varying[*it]).collect();
                 parted.iter().for_each(|&it| is_parted[it] = true);
+                let replaced = parted.iter().filter(|&&it| has_lost_phis && self.candidates[it].kind == Kind::Phi);
+                self.replacements.extend(replaced.map(|&it| (self.groups[number][0], it)));
                 // What is computed from a counter is not the counter, even if both begin at zero.
                 let (computed, phis): (Vec<_>, Vec<_>) = parted.into_iter().partition(|&it| is_computed[it]);
                 self.groups.extend(computed.into_iter().map(|it| vec![it]).chain([phis]).filter(|it| !it.is_empty()));
@@ -229,6 +234,7 @@ impl Invariant {
         self.find_refinements(path, |better, worse| {
             names[better] == names[worse] || earlier.binary_search(&(better, worse)).is_ok()
         });
+        self.weaken_replacements(arrival, &names);
         self.weaken_ranges(scene, arrival);
         self.weaken_facts(path);
         self.accessible.retain(|&access| path.shows(&Statement::Accessible(access), Effort::Glance));
@@ -248,6 +254,17 @@ impl Invariant {
                 symbol == other || *answers.entry(other).or_insert_with(ask)
             });
         }
+    }
+
+    /// A phi that the result lacks may still be refined by what it was the same as. `earlier` are the former names.
+    fn weaken_replacements<W: Path>(&mut self, Arrival { path, ranges, .. }: &Arrival<'_, W>, earlier: &[usize]) {
+        let (names, mut pairs) = (self.names(), std::mem::take(&mut self.replacements));
+        let is_phi = |it: &Candidate| it.kind == Kind::Phi && it.variable().is_some_and(|old| ranges.focus.has(old));
+        let parted = (0..names.len()).filter(|&it| names[it] != names[earlier[it]] && is_phi(&self.candidates[it]));
+        let has_partner = |number: usize| self.partners.iter().flat_map(|it| &it.1).any(|it| it.number == number);
+        pairs.extend(parted.filter(|&it| !has_partner(it)).map(|it| (earlier[it], it)));
+        pairs.retain(|&(better, worse)| path.shows(&Statement::Refines(self.expr(better), self.expr(worse)), Effort::Quick));
+        self.replacements = pairs;
     }
 
     fn weaken_facts(&mut self, path: &impl Path) {
@@ -307,8 +324,8 @@ impl Invariant {
 
     pub fn statements(&self) -> Vec<Statement> {
         let names = self.names();
-        let mut refinements: Vec<_> =
-            self.refinements.iter().map(|&(better, worse)| (names[better], names[worse])).collect();
+        let pairs = self.refinements.iter().chain(&self.replacements);
+        let mut refinements: Vec<_> = pairs.map(|&(better, worse)| (names[better], names[worse])).collect();
         refinements.sort_unstable();
         refinements.dedup();
         // A value can stand for one other, so it is the one that refines most of the rest.

@@ -6,8 +6,7 @@ mod record;
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Effort, Motion, ObstacleKind, Path, Place, Progress, Side, Step};
-use thimble_ir::{Block, Op, Traits, Value};
-use thimble_word::Opcode;
+use thimble_ir::{Block, Traits, Value};
 
 use crate::accesses::Target;
 use crate::candidates::Arrival;
@@ -18,6 +17,8 @@ use crate::survey::{Role, Survey};
 const LONG: usize = 400;
 /// How many of the latest instructions of one function the other may be matched with.
 const MAX_LEAD: usize = 24;
+/// How many earlier freezes of the result one of the original may have become.
+const MAX_HOISTED: usize = 4;
 /// How many instructions may precede the undefined behaviour that voids them.
 const MAX_DOOMED: usize = 32;
 /// How often a path may fork before the original makes an access that the result has made early.
@@ -266,16 +267,17 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 
     /// Runs an instruction of the original that the result lacks. A `freeze` gives what the result has in its place.
     fn run_optional(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
-        let [old, new] = Side::BOTH.map(|side| &route.survey(side).function[self.place()[side as usize]]);
-        let is_frozen = |node: &thimble_ir::Node| node.op == Op::Integer(Opcode::Freeze.into());
-        if is_frozen(old) {
-            if role == Role::Optional && is_frozen(new) {
+        let ([before, after], place) = (route.scene.surveys, self.place());
+        let (old, new) = (&before.function[place[0]], &after.function[place[1]]);
+        if before.is_freeze(place[0]) {
+            if role == Role::Optional && after.is_freeze(place[1]) {
                 return self
                     .attempt(route, Step::Choose(Side::Before, old.operands[0]), Effort::Quick)
                     .or_else(|_| self.run_alone(route, Effort::Quick));
             }
-            let of_result =
-                self.course.computed.iter().rev().chain(&new.operands).map(|&it| Step::Choose(Side::After, it));
+            let hoisted = after.above(place[1]).filter(|&it| after.is_freeze(it)).take(MAX_HOISTED);
+            let latest = self.course.computed.iter().rev().chain(&new.operands).copied();
+            let of_result = latest.chain(hoisted).map(|it| Step::Choose(Side::After, it));
             for step in [Step::Choose(Side::Before, old.operands[0])].into_iter().chain(of_result).collect::<Vec<_>>() {
                 if let Ok(turn) = self.attempt(route, step, Effort::Quick) {
                     return Ok(turn);

@@ -167,6 +167,10 @@ impl<'f> Survey<'f> {
         }
     }
 
+    pub fn is_freeze(&self, value: Value) -> bool {
+        self.function[value].op == Op::Integer(Opcode::Freeze.into())
+    }
+
     pub fn is_join(&self, block: Block) -> bool {
         self.function.predecessors(block).filter(|&from| self.dominators.is_reachable(from)).nth(1).is_some()
     }
@@ -192,7 +196,7 @@ impl<'f> Survey<'f> {
         live.extend(self.pure_calls.iter().filter(has_run).take(MAX_PURE_CALLS));
         let mut layer: Vec<_> = live.iter().copied().collect();
         for _ in 0..MAX_DEPTH {
-            let computed = layer.into_iter().filter(|&value| self.is_computed(value));
+            let computed = layer.into_iter().filter(|&value| self.is_computed(value) || self.is_freeze(value));
             layer = computed.flat_map(|value| self.variables(value)).filter(|&operand| live.insert(operand)).collect();
         }
         let mut relevant: Vec<_> = live.into_iter().collect();

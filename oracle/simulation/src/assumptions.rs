@@ -121,7 +121,8 @@ impl SymbolicPath<'_> {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         let Some(call) = function.call(old) else { return false };
         let demands = |number: usize| {
-            let bytes = call.interfaces().map(|it| demanded_bytes(function, it.parameter(number))).max();
+            let stated = call.interfaces().map(|it| demanded_bytes(function, it.parameter(number)));
+            let bytes = stated.chain([self.moves_bytes(old).into()]).max();
             let pointer = self.symbol(Side::Before, node.operands[number]);
             self.start.locate(pointer, Type::POINTER, Extent::of(bytes)).covers(location)
         };

@@ -2,7 +2,6 @@
 
 use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step};
 use thimble_ir::{Edge, Op, Value};
-use thimble_word::Opcode;
 
 use super::{GuidedPath, Moved, Route, Turn};
 use crate::focus::Focus;
@@ -132,7 +131,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return Ok(turn);
         }
         // A branch that the original lacks comes from a select, and is best taken before the original runs far ahead.
-        let is_frozen = |new: Value| route.survey(Side::After).function[new].op == Op::Integer(Opcode::Freeze.into());
+        let is_frozen = |new: Value| route.survey(Side::After).is_freeze(new);
         let is_ahead =
             !self.course.headers[0].is_empty() && route.survey(Side::Before).idle_loop(self.place()[0]).is_none();
         let is_new = |new: Value| match Side::BOTH.map(|side| self.is_kept(route, side)) {
