@@ -24,6 +24,12 @@ const MODULE: &str = "define i1 @f(i32 %x, i32 %y) {
 }
 ";
 
+const LIT_CONFIG: &str = "import lit.formats, os
+config.test_format = lit.formats.ShTest()
+config.suffixes = ['.ll']
+config.environment['PATH'] = os.environ['PATH']
+";
+
 fn scratch() -> Scratch {
     let scratch = Scratch::new(MODULE);
     scratch.write("opt-faulty", OPT);
@@ -122,9 +128,7 @@ fn a_lit_test_fails_until_the_bug_is_fixed() {
         "@g = global i8 0\ndeclare void @use(<2 x float>)\ndefine { i8, i1 } @f(i8 %x, <2 x float> %v) {\n  %y = add i8 %x, 1\n  \
          store i8 %y, ptr @g\n  %w = fneg <2 x float> %v\n  call void @use(<2 x float> %w)\n  ret { i8, i1 } zeroinitializer\n}\n",
     );
-    let config = "import lit.formats, os\nconfig.test_format = lit.formats.ShTest()\nconfig.suffixes = ['.ll']\n\
-                  config.environment['PATH'] = os.environ['PATH']\n";
-    scratch.write("lit.cfg", config);
+    scratch.write("lit.cfg", LIT_CONFIG);
     let faults = [
         ("sed 's/ = add / = sub /'", "runs the result with lli"),
         ("sed 's/fneg/freeze/'", "runs the result with lli"),
@@ -143,4 +147,51 @@ fn a_lit_test_fails_until_the_bug_is_fixed() {
         scratch.write("pass", "llvm-as-22");
         scratch.run(0, &lit);
     }
+}
+
+#[test]
+fn a_pass_that_only_feeds_a_faulty_program_is_not_blamed() {
+    let scratch = Scratch::new("define i8 @f(i8 %x) {\n  %r = mul i8 %x, 4\n  ret i8 %r\n}\n");
+    scratch.run(0, "thimble reduce in.ll --out out --against 'opt-22 -S -passes=instcombine | sed s/shl/lshr/'");
+    assert_eq!(json(&scratch, "out/wrong-result-reduced-0/finding.json")["pass"].as_str(), None);
+}
+
+#[test]
+fn the_mutants_of_one_function_are_blamed_apart() {
+    let scratch = scratch();
+    scratch.run(0, "mkdir corpus && cp in.ll corpus");
+    let fuzz = "thimble fuzz --seed 1 --cases 24 --shrink 1 --timeout 100 --corpus corpus --out out";
+    scratch.run(1, &format!("{fuzz} --against './opt-faulty -passes=dce,reassociate,adce'"));
+    assert_eq!(listed(&json(&scratch, "out/campaign.json"), "causes", "pass"), ["reassociate"]);
+}
+
+#[test]
+fn lit_takes_nothing_in_a_module_for_a_directive() {
+    let scratch = Scratch::new(MODULE.replace("@f(", "@\"RUN: false CHECK: never WRONG: never #\"("));
+    scratch.write("lit.cfg", LIT_CONFIG);
+    scratch.write("pass", "sed s/udiv/urem/");
+    scratch.run(0, "mkdir corpus && cp in.ll corpus");
+    scratch.run(1, "thimble fuzz --seed 1 --cases 4 --shrink 1 --corpus corpus --out out --against \"sh '$PWD/pass'\"");
+    let lit = "PATH=$(llvm-config-22 --bindir):$PATH; lit -v out/*/test.ll";
+    assert!(scratch.run(1, lit).0.contains("FAIL: "));
+    scratch.write("pass", "cat");
+    scratch.run(0, lit);
+}
+
+#[test]
+fn a_hang_that_needs_many_functions_is_a_finding() {
+    let scratch = Scratch::new("");
+    scratch.write("pass", "cat >module.$$; [ $(grep -c ^define module.$$) -lt 12 ] || exec sleep 100; cat module.$$");
+    scratch.run(1, "thimble fuzz --generator 1 --seed 1 --cases 12 --jobs 1 --timeout 1 --out out --against 'sh pass'");
+    assert_eq!(listed(&json(&scratch, "out/campaign.json"), "causes", "kind"), ["hang"]);
+}
+
+#[test]
+fn a_campaign_that_judges_none_of_the_changes_does_not_pass() {
+    let undefined = "define float @u(float %x) {\n  %r = fadd float %x, 1.0\n  unreachable\n}\n";
+    let scratch =
+        Scratch::new((0..4).map(|it| MODULE.replace("@f", &format!("@f{it}"))).collect::<String>() + undefined);
+    scratch.run(0, "mkdir corpus && cp in.ll corpus");
+    let (out, errors) = scratch.run(3, "thimble fuzz --seed 1 --cases 60 --corpus corpus --against 'sed s/fadd/fsub/'");
+    assert!((out + &errors).contains("most cases that the optimizer changed were not judged"));
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use thimble_ir::Module;
 use thimble_pipeline::OptCommand;
@@ -23,6 +23,9 @@ use crate::{Case, Failure, Kind, Outcome, Subject, case_seed};
 
 /// Starting LLVM costs about as much as optimizing this many functions.
 const BATCH_SIZE: usize = 64;
+
+/// A batch hangs if it takes so many times as long as its cases did one by one, and a time limit more.
+const PATIENCE: u32 = 4;
 
 const SHORTEST_LIMIT: Duration = Duration::from_millis(500);
 
@@ -170,10 +173,18 @@ impl External {
     fn split(&self, cases: &[Case], joined: Vec<u8>, failure: Failure) -> Vec<Outcome> {
         // Each half that hangs would cost a time limit.
         let size = if failure.kind == Kind::Hang { 1 } else { cases.len().div_ceil(2) };
+        let start = Instant::now();
         let mut outcomes: Vec<_> = cases.chunks(size).flat_map(|part| self.test_batch(part)).collect();
-        // A batch may merely take longer than any of its cases, or be unreadable for one that has no run to judge.
-        let is_excused = matches!(failure.kind, Kind::Hang | Kind::Unrunnable);
-        if !is_excused && !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_))) {
+        let is_excused = || match failure.kind {
+            // A batch may merely take longer than any of its cases.
+            Kind::Hang => {
+                let patient = Self { time_limit: self.time_limit + start.elapsed() * PATIENCE, ..self.clone() };
+                !patient.optimize(&joined).is_err_and(|again| again.kind == Kind::Hang)
+            }
+            // It may be unreadable for a case that has no run to judge.
+            kind => kind == Kind::Unrunnable,
+        };
+        if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_))) && !is_excused() {
             outcomes[0] = only_together(joined, failure);
         }
         outcomes

@@ -42,7 +42,7 @@ fn the_cases_of_version_1_are_those_that_stored_baselines_name() {
 fn the_modules_of_version_2_are_those_that_stored_baselines_name() {
     let generator = Generator::new(Version::Two, Features::all());
     let bytes: Vec<_> = (0..500).flat_map(|number| generator.case(1, number).module.to_bytes()).collect();
-    assert_eq!(digest(&bytes), 0);
+    assert_eq!(digest(&bytes), 2415094413853260392);
 }
 
 #[test]

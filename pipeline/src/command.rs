@@ -79,6 +79,14 @@ impl OptCommand {
         command
     }
 
+    /// The command up to its last pass, if it pipes that pass's result into another program.
+    pub fn without_rest_of_pipe(&self) -> Option<String> {
+        let last = self.stages.iter().rfind(|stage| !stage.pipeline.passes().is_empty())?;
+        self.text[last.end..].trim_start().strip_prefix('|').filter(|rest| !rest.starts_with('|'))?;
+        let stages = self.stages.iter().filter(|stage| stage.end <= last.end).cloned().collect();
+        Some(Self { text: self.text[..last.end].to_owned(), stages, is_plain: false }.to_string())
+    }
+
     /// The command with each pipeline as `opt` prints it: `-O2` becomes its passes, and each pass has its adaptors, so
     /// any of them can be dropped. This runs the command on an empty module. What `opt` cannot print stays as it is.
     pub fn expand(&self) -> Self {

@@ -6,6 +6,8 @@ use thimble_pipeline::OptCommand;
 
 /// The seconds after which a test takes a program for endless.
 const TIME_LIMIT: u32 = 10;
+/// `lit` reads no further than this, so it takes nothing in a module for a directive.
+const END: &str = "; END.\n";
 
 /// What a test demands of the optimizer.
 #[derive(Clone, Debug)]
@@ -75,14 +77,23 @@ impl<'a> LitTest<'a> {
 
     fn write_run(&self, out: &mut fmt::Formatter<'_>, harness: &Harness) -> fmt::Result {
         let limit = if harness.may_be_endless { format!("timeout {TIME_LIMIT} ") } else { String::new() };
+        let prefix = unused_prefix("CHECK", [self.command, self.module, &harness.text]);
         let check = match harness.lines[..] {
-            [] => "count 0",
-            _ => "FileCheck %s --match-full-lines --implicit-check-not='{{.}}'",
+            [] => "count 0".to_owned(),
+            _ => format!("FileCheck %s --check-prefix={prefix} --match-full-lines --implicit-check-not='{{{{.}}}}'"),
         };
         writeln!(out, "; RUN: split-file %s %t\n; RUN: {} < %t/original.ll > %t/result", self.optimizer())?;
-        writeln!(out, "; RUN: llvm-link %t/result %t/harness.ll | {limit}lli -O0 --entry-function=drive | {check}\n")?;
+        writeln!(
+            out,
+            "; RUN: llvm-link %t/result %t/harness.ll | {limit}lli -O0 --entry-function=drive | {check}\n{END}"
+        )?;
         for (label, number) in &harness.lines {
-            writeln!(out, "; CHECK: {} {}", literal(label), number.map_or("{{.*}}".to_owned(), |it| it.to_string()))?;
+            writeln!(
+                out,
+                "; {prefix}: {} {}",
+                literal(label),
+                number.map_or("{{.*}}".to_owned(), |it| it.to_string())
+            )?;
         }
         write!(out, "\n;--- original.ll\n{}\n;--- harness.ll\n{}", self.module, harness.text)
     }
@@ -92,7 +103,8 @@ impl<'a> LitTest<'a> {
         let optimizer = self.optimizer();
         let is_text = !wrong.starts_with("; ModuleID") || optimizer.starts_with("opt ") && optimizer.contains(" -S");
         writeln!(out, "; RUN: {optimizer} < %s{} > %t", if is_text { "" } else { " | opt -S" })?;
-        writeln!(out, "; RUN: not FileCheck %s --check-prefix=WRONG --match-full-lines < %t\n")?;
+        let prefix = unused_prefix("WRONG", [self.command, self.module, wrong]);
+        writeln!(out, "; RUN: not FileCheck %s --check-prefix={prefix} --match-full-lines < %t\n{END}")?;
         let mut follows = false;
         for line in wrong.lines().map(str::trim_end) {
             let is_checked = !line.is_empty()
@@ -101,7 +113,7 @@ impl<'a> LitTest<'a> {
             let (code, rest) =
                 line.split_once("; preds =").map_or((line, ""), |(label, _)| (label.trim_end(), "{{.*}}"));
             if is_checked {
-                writeln!(out, "; WRONG{} {}{rest}", if follows { "-NEXT:" } else { ":     " }, literal(code))?;
+                writeln!(out, "; {prefix}{} {}{rest}", if follows { "-NEXT:" } else { ":     " }, literal(code))?;
             }
             follows = is_checked;
         }
@@ -114,9 +126,12 @@ impl fmt::Display for LitTest<'_> {
         self.scope().lines().try_for_each(|line| writeln!(out, "; {line}"))?;
         let (optimizer, module) = (self.optimizer(), self.module);
         match &self.expectation {
-            Expectation::Ends => write!(out, "; RUN: timeout {TIME_LIMIT} {optimizer} < %s > %t\n\n{module}"),
+            Expectation::Ends => write!(out, "; RUN: timeout {TIME_LIMIT} {optimizer} < %s > %t\n{END}\n{module}"),
             Expectation::Succeeds => {
-                write!(out, "; RUN: {optimizer} < %s > %t\n; RUN: opt -passes=verify -disable-output %t\n\n{module}")
+                write!(
+                    out,
+                    "; RUN: {optimizer} < %s > %t\n; RUN: opt -passes=verify -disable-output %t\n{END}\n{module}"
+                )
             }
             Expectation::Prints(harness) => self.write_run(out, harness),
             Expectation::Differs(wrong) => self.write_refusal(out, wrong),
@@ -127,4 +142,10 @@ impl fmt::Display for LitTest<'_> {
 /// A pattern that FileCheck takes for this text.
 fn literal(text: &str) -> String {
     text.replace("{{", "{{[{][{]}}").replace("[[", r"{{\[\[}}")
+}
+
+/// A prefix for FileCheck's directives that none of some texts has.
+fn unused_prefix(stem: &str, texts: [&str; 3]) -> String {
+    let mut prefixes = [stem.to_owned()].into_iter().chain((2u64..).map(|number| format!("{stem}{number}")));
+    prefixes.find(|prefix| !texts.iter().any(|text| text.contains(prefix))).expect("the texts are finite")
 }

@@ -12,6 +12,8 @@ use crate::{DEFAULT_BUDGET, Trial, Validator};
 
 /// The instructions that a run may take: enough for some thousand trips of a loop.
 const FUEL: u64 = 100_000;
+/// Those that the first few runs may take, for each instruction of the function.
+const FIRST_FUEL: u64 = 50;
 /// Those that a slow result may take to repeat its state: enough for a counter of 16 bits.
 const ENDLESS_FUEL: u64 = 2_000_000;
 /// On how many inputs it gets those.
@@ -88,7 +90,10 @@ impl<'m> Runs<'m> {
     }
 
     pub fn try_a_few(&mut self) -> Option<Box<Divergence>> {
-        self.choose(0, 0, Search::default(), &[]).into_iter().find_map(|input| self.try_input(input))
+        let (search, size) = (Search::default(), self.programs[0].function.all_instructions().count() as u64);
+        // A small function may have a long chain of callees, which the runs of each of its links would go down again.
+        let search = Search { fuel: search.fuel.min(size * FIRST_FUEL), ..search };
+        self.choose(0, 0, search, &[]).into_iter().find_map(|input| self.try_input(input))
     }
 
     /// The result's own constants and branches lead to inputs too, as its mistake may hide behind one.

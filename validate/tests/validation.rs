@@ -214,6 +214,21 @@ fn arithmetic_may_be_said_in_other_words() {
 }
 
 #[test]
+fn floats_and_vectors_are_compared_lane_by_lane() {
+    assert_only_right_results_are_proved(include_str!("pairs/lanes.ll"), [15, 16]);
+}
+
+#[test]
+fn memory_may_be_read_and_written_as_other_types() {
+    assert_only_right_results_are_proved(include_str!("pairs/bytes.ll"), [9, 9]);
+}
+
+#[test]
+fn the_result_may_rely_on_what_the_original_demands() {
+    assert_only_right_results_are_proved(include_str!("pairs/demands.ll"), [9, 13]);
+}
+
+#[test]
 fn a_certificate_needs_its_ranks_and_what_it_says_of_memory() {
     type Forgery = fn(&mut CutPoint);
     let forgeries: [(&str, &str, Forgery); 3] = [

@@ -82,8 +82,15 @@ pub struct Tally {
     pub changed: u64,
     /// Those in which no run could be judged.
     pub unjudged: u64,
+    /// Those of them in which the optimizer changed a function.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub changed_unjudged: u64,
     /// Those that failed.
     pub failed: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Tally {
@@ -94,12 +101,16 @@ impl Tally {
 
     /// Why these cases are too few for a pass of this subject, if they are: any miscompile may hide in the rest.
     pub fn shortfall(self, origin: &Origin) -> Option<&'static str> {
-        let Self { cases, changed, unjudged, failed } = self;
+        let Self { cases, changed, unjudged, changed_unjudged, failed } = self;
         let minimums = [
             (cases == 0, "no case was run"),
             (self.is_vacuous(), "no case was judged"),
             (origin.is_optimizer() && unjudged > cases / 2, "most cases were not judged"),
             (origin.is_optimizer() && changed == 0, "the optimizer changed no case"),
+            (
+                origin.is_optimizer() && changed_unjudged > changed / 2,
+                "most cases that the optimizer changed were not judged",
+            ),
             (unjudged + failed >= cases, "no case was judged right"),
         ];
         minimums.into_iter().find_map(|(is_missed, reason)| is_missed.then_some(reason))
@@ -115,7 +126,9 @@ impl Tally {
                 None => (failure.after.is_some(), false, true),
             },
         };
-        Self { cases: 1, changed: changed.into(), unjudged: unjudged.into(), failed: failed.into() }
+        let [changed, unjudged, changed_unjudged, failed] =
+            [changed, unjudged, changed && unjudged, failed].map(u64::from);
+        Self { cases: 1, changed, unjudged, changed_unjudged, failed }
     }
 }
 
@@ -124,6 +137,7 @@ impl AddAssign for Tally {
         self.cases += other.cases;
         self.changed += other.changed;
         self.unjudged += other.unjudged;
+        self.changed_unjudged += other.changed_unjudged;
         self.failed += other.failed;
     }
 }

@@ -5,6 +5,8 @@
 
 use std::ops::RangeInclusive;
 
+use rustc_hash::FxHashSet;
+use thimble_ir::Module;
 use thimble_pipeline::{OptCommand, pass_name};
 
 use super::{External, join};
@@ -60,7 +62,7 @@ impl External {
         failure.pass = OptCommand::parse(&self.command).and_then(|it| Some(pass_name(it.sole_pass()?).to_owned()));
     }
 
-    /// Gives each failure its pass. The cases must be fit for one batch.
+    /// Gives each failure its pass.
     pub(crate) fn blame(&self, failed: &mut [(&Case, &mut Failure)]) {
         failed.iter_mut().for_each(|(_, failure)| self.sign(failure));
         let Some(command) = failed.first().and_then(|_| self.expanded()) else { return };
@@ -68,9 +70,16 @@ impl External {
         let mut failed: Vec<_> = failed.iter_mut().filter(|(_, failure)| failure.before.is_none()).collect();
         let suspects: Vec<_> = failed.iter().map(|(case, failure)| Suspect::new(case, failure)).collect();
         let prefixes = self.failing_prefixes(command, &suspects);
-        for ((_, failure), prefix) in failed.iter_mut().zip(prefixes) {
-            failure.pass = prefix.as_ref().and_then(last_pass);
-        }
+        let passes: Vec<_> =
+            prefixes.iter().zip(&suspects).map(|(it, suspect)| self.last_pass(it.as_ref()?, suspect)).collect();
+        failed.iter_mut().zip(passes).for_each(|((_, failure), pass)| failure.pass = pass);
+    }
+
+    /// The last pass of a command that fails, unless it only feeds a program that is at fault.
+    pub(crate) fn last_pass(&self, command: &OptCommand, suspect: &Suspect) -> Option<String> {
+        let fails = |shorter: String| suspect.failure_with(&self.with_command(shorter)).is_some();
+        let pass = command.passes().last().filter(|_| command.without_rest_of_pipe().is_none_or(fails))?;
+        Some(pass_name(pass).to_owned())
     }
 
     /// For each suspect, the command up to the pass at fault. `None` if it does not fail with all its passes.
@@ -96,7 +105,9 @@ impl External {
     /// Whether each suspect fails with this command. One run tells that of all wrong results.
     fn which_fail(&self, suspects: &[&Suspect]) -> Vec<bool> {
         let wrong: Vec<_> = suspects.iter().filter(|it| it.failure.kind.is_vague()).map(|it| &it.case.module).collect();
-        let after = (wrong.len() > 1).then(|| self.optimize(&join(wrong)).ok().flatten()).flatten();
+        let after = (wrong.len() > 1 && have_distinct_names(&wrong))
+            .then(|| self.optimize(&join(wrong)).ok().flatten())
+            .flatten();
         let fails = |suspect: &&Suspect| match after.as_ref().filter(|_| suspect.failure.kind.is_vague()) {
             Some(after) => like_failure(suspect.case.compare(after), suspect.failure).is_some(),
             None => suspect.failure_with(self).is_some(),
@@ -105,6 +116,9 @@ impl External {
     }
 }
 
-pub(crate) fn last_pass(command: &OptCommand) -> Option<String> {
-    command.passes().last().map(|pass| pass_name(pass).to_owned())
+/// Whether modules can be joined into one. The mutants of one function of a corpus cannot.
+fn have_distinct_names(modules: &[&Module]) -> bool {
+    let mut names = FxHashSet::default();
+    let mut defined = modules.iter().flat_map(|module| module.globals()).filter(|global| global.is_defined);
+    defined.all(|global| names.insert(&global.name))
 }

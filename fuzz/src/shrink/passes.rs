@@ -6,7 +6,7 @@
 use thimble_pipeline::OptCommand;
 
 use super::shrink_module;
-use crate::external::blame::{Suspect, last_pass, like_failure};
+use crate::external::blame::{Suspect, like_failure};
 use crate::{Case, External, Failure, Outcome, Subject};
 
 /// As [`super::shrink`], for a command.
@@ -39,7 +39,11 @@ fn needed_passes(whole: &External, command: &OptCommand, suspect: &Suspect) -> O
 fn with_shortest(whole: &External, command: &OptCommand, suspect: &Suspect) -> Option<Failure> {
     let failure_with = |command: &OptCommand| suspect.failure_with(&whole.with_command(command.to_string()));
     let shortest = needed_passes(whole, command, suspect)?.simplify(&mut |simpler| failure_with(simpler).is_some());
-    Some(Failure { command: Some(shortest.to_string()), pass: last_pass(&shortest), ..*failure_with(&shortest)? })
+    Some(Failure {
+        command: Some(shortest.to_string()),
+        pass: whole.last_pass(&shortest, suspect),
+        ..*failure_with(&shortest)?
+    })
 }
 
 /// Fails as the whole command does, but only on a run on which the short one fails too.

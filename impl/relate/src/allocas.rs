@@ -43,7 +43,10 @@ fn by_size(function: &Function) -> FxHashMap<Option<u64>, Vec<(Value, Uses)>> {
 fn unmatched(old: &[(Value, Uses)], new: &[(Value, Uses)]) -> Vec<Value> {
     // An optimizer seldom adds uses, and seldom keeps an alloca that has lost all of them.
     let cost = |old: &Uses, new: &Uses| -> u32 {
-        old.iter().zip(new).map(|(&old, &new)| old.saturating_sub(new).min(4) + 4 * new.saturating_sub(old).min(4)).sum()
+        old.iter()
+            .zip(new)
+            .map(|(&old, &new)| old.saturating_sub(new).min(4) + 4 * new.saturating_sub(old).min(4))
+            .sum()
     };
     // The least cost of matching the result's allocas from one on with the original's from one on.
     let mut least = vec![vec![u32::MAX / 2; new.len() + 1]; old.len() + 1];
@@ -56,7 +59,8 @@ fn unmatched(old: &[(Value, Uses)], new: &[(Value, Uses)]) -> Vec<Value> {
     }
     let mut second = 0;
     let is_left_over = |&(first, (_, uses)): &(usize, &(Value, Uses))| {
-        let fits = new.get(second).is_some_and(|it| least[first][second] == cost(uses, &it.1) + least[first + 1][second + 1]);
+        let fits =
+            new.get(second).is_some_and(|it| least[first][second] == cost(uses, &it.1) + least[first + 1][second + 1]);
         second += usize::from(fits);
         !fits
     };

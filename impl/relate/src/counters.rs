@@ -125,7 +125,10 @@ impl<'a> Counters<'a> {
         let zeros = if width == unit.width { zeros } else { Expr::Operation(resize.into(), unit.width, vec![zeros]) };
         let ends = if unit.step > 0 { [unit.phi, unit.start] } else { [unit.start, unit.phi] };
         let trips = Expr::Operation(Opcode::Sub.into(), unit.width, ends.map(Expr::from).into());
-        Some(Statement::Within(Expr::Operation(Opcode::ICmp(Predicate::Ule).into(), 1, vec![trips, zeros]), vec![(1, 1)]))
+        Some(Statement::Within(
+            Expr::Operation(Opcode::ICmp(Predicate::Ule).into(), 1, vec![trips, zeros]),
+            vec![(1, 1)],
+        ))
     }
 
     /// A phi as a counter, if it has one start and gains one constant on each trip.

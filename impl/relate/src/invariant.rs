@@ -13,6 +13,8 @@ use crate::search::Scene;
 const MAX_GROWTH: u8 = 3;
 /// How many pairs of values with different symbols are put to the referee on a first arrival.
 const MAX_GUESSES: usize = 200;
+/// How many partners of one value are tried as refining the others.
+const MAX_SOURCES: usize = 24;
 
 #[derive(Clone, Copy)]
 struct Partner {
@@ -165,10 +167,11 @@ impl Invariant {
     /// Lists the refinements that hold among the partners of one value, of those that `held` before.
     fn find_refinements(&mut self, path: &impl Path, held: impl Fn(usize, usize) -> bool) {
         let (names, mut pairs) = (self.names(), Vec::new());
-        for (_, partners) in &self.partners {
+        let are_mixed = |partners: &[Partner]| partners.iter().any(|it| names[it.number] != names[partners[0].number]);
+        for (_, partners) in self.partners.iter().filter(|(_, partners)| are_mixed(partners)) {
             // The value will stand for an exact partner if it has one, so only those need refine the others.
             let has_exact = partners.iter().any(|partner| partner.is_exact);
-            let sources = partners.iter().filter(|partner| partner.is_exact == has_exact);
+            let sources = partners.iter().filter(|partner| partner.is_exact == has_exact).take(MAX_SOURCES);
             let targets = || {
                 partners.iter().filter(|it| !matches!(self.candidates[it.number].kind, Kind::Widened | Kind::Constant))
             };
@@ -263,7 +266,9 @@ impl Invariant {
         let parted = (0..names.len()).filter(|&it| names[it] != names[earlier[it]] && is_phi(&self.candidates[it]));
         let has_partner = |number: usize| self.partners.iter().flat_map(|it| &it.1).any(|it| it.number == number);
         pairs.extend(parted.filter(|&it| !has_partner(it)).map(|it| (earlier[it], it)));
-        pairs.retain(|&(better, worse)| path.shows(&Statement::Refines(self.expr(better), self.expr(worse)), Effort::Quick));
+        pairs.retain(|&(better, worse)| {
+            path.shows(&Statement::Refines(self.expr(better), self.expr(worse)), Effort::Quick)
+        });
         self.replacements = pairs;
     }
 

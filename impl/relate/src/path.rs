@@ -153,7 +153,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             (Some(Role::Free | Role::Unreachable), _) => {
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
-            (Some(Role::Optional), _) if self.trusts_twins() && route.scene.dropped_allocas.contains(&self.place()[0]) => {
+            (Some(Role::Optional), _)
+                if self.trusts_twins() && route.scene.dropped_allocas.contains(&self.place()[0]) =>
+            {
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
             (Some(Role::Load), _) => Some(self.load_original(route)),
@@ -169,7 +171,11 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let is_unmatched = || {
             let (mut path, old) = (self.state.path.clone(), self.place()[0]);
             path.take(Step::Run(Side::Before), Effort::Quick).is_ok()
-                && self.course.computed.iter().all(|&new| path.symbol(Side::After, new) != path.symbol(Side::Before, old))
+                && self
+                    .course
+                    .computed
+                    .iter()
+                    .all(|&new| path.symbol(Side::After, new) != path.symbol(Side::Before, old))
         };
         !self.trusts_twins() && is_unmatched()
     }
@@ -177,7 +183,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     /// Has the original's open choices lead to an operand that the result has.
     fn resolve(&mut self, route: &mut Route<'_>, kind: ObstacleKind) -> Moved<'a, W> {
         let ObstacleKind::Operand(number) = kind else { return Err(kind) };
-        let operand = |side: Side| route.survey(side).function[self.place()[side as usize]].operands.get(number).copied();
+        let operand =
+            |side: Side| route.survey(side).function[self.place()[side as usize]].operands.get(number).copied();
         let (old, new) = operand(Side::Before).zip(operand(Side::After)).ok_or(kind)?;
         self.attempt(route, Step::Resolve(new, old), Effort::Thorough).map_err(|_| kind)
     }

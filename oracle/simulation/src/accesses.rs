@@ -348,7 +348,9 @@ impl<'a> SymbolicPath<'a> {
             (true, _) => false,
         };
         let has_bytes = || self.start.make(Form::HasBytes(size as u64), Sort::Integer(1), &[access.pointer]);
-        is_covered || !access.is_write && self.demands_bytes(location) || may_access && self.holds_exactly(has_bytes(), 1, effort)
+        is_covered
+            || !access.is_write && self.demands_bytes(location)
+            || may_access && self.holds_exactly(has_bytes(), 1, effort)
     }
 
     /// What the address of a location is known to be a multiple of.
@@ -360,7 +362,8 @@ impl<'a> SymbolicPath<'a> {
             _ => 1,
         };
         let parts = anchor.indices.iter().fold(of_base | anchor.far | location.offset as u64, |all, it| all | it.1);
-        let promised = self.witnesses.iter().map(|it| (it.location, it.alignment)).chain(self.alignments.iter().copied());
+        let promised =
+            self.witnesses.iter().map(|it| (it.location, it.alignment)).chain(self.alignments.iter().copied());
         let beside = promised.filter(|(other, _)| other.anchor == location.anchor);
         let shown = beside.map(|(other, bytes)| lowest_bit(bytes | (location.offset - other.offset) as u64));
         shown.fold(lowest_bit(parts), u64::max)

@@ -28,7 +28,8 @@ impl SymbolicPath<'_> {
             None => function.access(old).is_some_and(|(_, it)| it.size > Some(0)) && number + 1 == operands.len(),
         };
         (0..operands.len()).filter(|&number| is_demanded(number)).for_each(|it| self.assume_settled(operands[it]));
-        self.knowledge.is_contradictory |= function[old].op == Op::Return && function.signature().interface.function.has(Flag::NoReturn);
+        self.knowledge.is_contradictory |=
+            function[old].op == Op::Return && function.signature().interface.function.has(Flag::NoReturn);
         if let Some(call) = function.call(old) {
             self.assume_promises(old, call, &operands);
         }
@@ -50,11 +51,14 @@ impl SymbolicPath<'_> {
     fn assume_promises(&mut self, old: Value, call: &Call, operands: &[Symbol]) {
         let function = self.track(Side::Before).function;
         let is_pointer = |number: usize| function[function[old].operands[number]].ty == Type::POINTER;
-        for number in (0..call.arguments()).filter(|&it| is_pointer(it) && call.argument_is(it, Attributes::is_well_defined)) {
+        for number in
+            (0..call.arguments()).filter(|&it| is_pointer(it) && call.argument_is(it, Attributes::is_well_defined))
+        {
             // The alignment of a copy says nothing of the pointer to what is copied.
             let is_copied = call.argument_is(number, |it| it.type_of(Typed::ByValue).is_some());
             let alignment = call.interfaces().map(|it| it.parameter(number).alignment()).max().filter(|_| !is_copied);
-            self.alignments.extend(alignment.filter(|&it| it > 1).map(|bytes| (self.point(operands[number], 0), bytes)));
+            self.alignments
+                .extend(alignment.filter(|&it| it > 1).map(|bytes| (self.point(operands[number], 0), bytes)));
         }
         for (assumption, numbers) in call.assumptions() {
             match assumption.filter(|_| !numbers.is_empty() && is_pointer(numbers.start)) {
@@ -86,7 +90,9 @@ impl SymbolicPath<'_> {
     fn aligned(&self, operands: &[Symbol]) -> Option<(Location, u64)> {
         let bytes = u64::try_from(self.pattern(operands[1])?).ok().filter(|bytes| bytes.is_power_of_two())?;
         // An offset with its sign bit set may be meant as negative.
-        let offset = operands.get(2).map_or(Some(0), |&it| self.pattern(it).filter(|&offset| offset <= self.non_zero(it).intervals[0].1 / 2));
+        let offset = operands
+            .get(2)
+            .map_or(Some(0), |&it| self.pattern(it).filter(|&offset| offset <= self.non_zero(it).intervals[0].1 / 2));
         Some((self.point(operands[0], offset?.try_into().ok()?), bytes))
     }
 
@@ -111,8 +117,11 @@ impl SymbolicPath<'_> {
                 Some(Assumption::Dereferenceable) | None => false,
             }
         };
-        let is_bare = call.site.convention == Convention::C && call.site.function.is_empty() && call.site.values().all(Attributes::is_empty);
-        let is_plain = *node.model() == thimble_ir::Model::Assume || is_bare && call.arguments() == 1 && function[node.operands[0]].ty == Type::BOOLEAN;
+        let is_bare = call.site.convention == Convention::C
+            && call.site.function.is_empty()
+            && call.site.values().all(Attributes::is_empty);
+        let is_plain = *node.model() == thimble_ir::Model::Assume
+            || is_bare && call.arguments() == 1 && function[node.operands[0]].ty == Type::BOOLEAN;
         is_plain && self.holds_exactly(operands[0], 1, effort) && call.assumptions().all(is_shown)
     }
 

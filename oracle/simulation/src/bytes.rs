@@ -40,7 +40,11 @@ impl Start<'_> {
         types.size(ty).filter(|&size| size <= MAX_STORED && types.is_size_known(ty))?;
         let place = |(number, element): (usize, Type)| {
             let (size, is_lane) = (types.size(element).filter(|&size| size > 0)?, types.scalar(ty) != ty);
-            let stride = if is_lane { (types.scalar_width(element) == Some(8 * size)).then_some(size) } else { types.stride(element) };
+            let stride = if is_lane {
+                (types.scalar_width(element) == Some(8 * size)).then_some(size)
+            } else {
+                types.stride(element)
+            };
             Some((element, types.field_offset(ty, number).unwrap_or(number as u64 * stride?) as i64, size as i64))
         };
         world.elements(ty)?.into_iter().enumerate().map(place).collect()
@@ -48,7 +52,8 @@ impl Start<'_> {
 
     /// An element of a vector or an aggregate.
     pub fn element(&self, (ty, whole): (Type, Symbol), number: usize, result: Type) -> Symbol {
-        let canonical = Canonical::Instruction { inst: Inst::ExtractValue(vec![number as u32]), result, operands: vec![ty] };
+        let canonical =
+            Canonical::Instruction { inst: Inst::ExtractValue(vec![number as u32]), result, operands: vec![ty] };
         self.stepped(Form::Opaque(Rc::new(canonical), None), self.context.world.sort(result), &[whole])
     }
 
@@ -66,7 +71,11 @@ impl Start<'_> {
             (Contents::Value(ty, value), _) => {
                 let [size, filled] = self.layout(ty)?;
                 let padding = (filled < size).then(|| self.make(Form::Undef, Sort::Bytes(size), &[]));
-                Some(self.make(Form::Stored, Sort::Bytes(size), &[value].into_iter().chain(padding).collect::<Operands>()))
+                Some(self.make(
+                    Form::Stored,
+                    Sort::Bytes(size),
+                    &[value].into_iter().chain(padding).collect::<Operands>(),
+                ))
             }
             (Contents::Fill(byte), Extent::Bytes(size @ 1..)) if size as u64 <= MAX_STORED => {
                 self.joined(&vec![byte; size as usize])
@@ -77,7 +86,8 @@ impl Start<'_> {
 
     /// A row of bytes. They are sampled apart, so no two may be parts of one sample of a value.
     fn joined(&self, bytes: &[Symbol]) -> Option<Symbol> {
-        let is_apart = |&byte: &Symbol| self.symbols.borrow()[byte].is_steady || *self.symbols.borrow().form(byte) == Form::Undef;
+        let is_apart =
+            |&byte: &Symbol| self.symbols.borrow()[byte].is_steady || *self.symbols.borrow().form(byte) == Form::Undef;
         bytes.iter().all(is_apart).then(|| self.make(Form::Elements, Sort::Bytes(bytes.len() as u32), bytes))
     }
 
@@ -117,7 +127,8 @@ impl SymbolicPath<'_> {
         if let found @ Some(_) = self.look_up(side, wanted, ty) {
             return found;
         }
-        let located = |(ty, offset, size)| (Location { offset: whole.offset + offset, extent: Extent::Bytes(size), ..whole }, ty);
+        let located =
+            |(ty, offset, size)| (Location { offset: whole.offset + offset, extent: Extent::Bytes(size), ..whole }, ty);
         let places: Vec<_> = self.start.places(ty)?.into_iter().map(located).collect();
         let known: Vec<_> = places.iter().map(|&(location, ty)| self.look_up(side, (location, voucher), ty)).collect();
         known.iter().any(Option::is_some).then_some(())?;
@@ -186,7 +197,9 @@ fn innermost<'c>(types: &Types, constant: &'c Expression, offset: u64, ty: Type)
     let form = match &constant.form {
         Form::Aggregate(parts) => return innermost(types, parts.get(usize::try_from(number).ok()?)?, rest, ty),
         Form::Bytes(bytes) => Form::Integer((*bytes.get(usize::try_from(number).ok()?)?).into()),
-        Form::Zero if matches!(part, Type::Integer(_)) || part == Type::POINTER && types.null_is_zero(part) => Form::Integer(0),
+        Form::Zero if matches!(part, Type::Integer(_)) || part == Type::POINTER && types.null_is_zero(part) => {
+            Form::Integer(0)
+        }
         Form::Zero => Form::Zero,
         _ => return None,
     };

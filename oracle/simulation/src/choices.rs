@@ -96,7 +96,8 @@ impl SymbolicPath<'_> {
     pub(super) fn fold(&mut self) -> Stepped<Self> {
         let (old, node) = self.next(Side::Before);
         let is_free = node.traits().contains(Traits::CHOOSES | Traits::SPECULATABLE);
-        let inputs = self.start.context.inputs((Side::Before, old)).filter(|_| is_free).ok_or(ObstacleKind::Malformed)?;
+        let inputs =
+            self.start.context.inputs((Side::Before, old)).filter(|_| is_free).ok_or(ObstacleKind::Malformed)?;
         let inputs: Operands = inputs.iter().map(|&input| self.symbol(Side::Before, input)).collect();
         let result = self.start.folded(self.start.computed((Side::Before, old), &inputs, None), true);
         self.advance(Side::Before, result.ok_or(ObstacleKind::Unmatched)?);
@@ -125,7 +126,8 @@ impl SymbolicPath<'_> {
         let symbols = self.start.symbols.borrow();
         let Form::Opaque(operation, Some(number)) = symbols.form(symbol) else { return false };
         self.choices.iter().any(|choice| {
-            (choice.number, &choice.operation, &choice.operands) == (*number, operation, &symbols[symbol].expression.operands)
+            (choice.number, &choice.operation, &choice.operands)
+                == (*number, operation, &symbols[symbol].expression.operands)
                 && !choice.is_used[Side::After as usize]
         })
     }

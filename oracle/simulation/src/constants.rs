@@ -67,20 +67,23 @@ impl Start<'_> {
             Some(self.make(Form::Elements, sort, &elements?))
         };
         match form {
-            &Integer(pattern) | &Float(pattern) => (sort != Sort::Other).then(|| self.make(Form::Integer(pattern), sort, &[])),
+            &Integer(pattern) | &Float(pattern) => {
+                (sort != Sort::Other).then(|| self.make(Form::Integer(pattern), sort, &[]))
+            }
             Zero if sort == Sort::Pointer || sort == Sort::Other => None,
             Zero if world.elements(ty).is_none() => Some(self.make(Form::Integer(0), sort, &[])),
             Zero => elements(&|_, ty| self.taken_apart(&Expression { ty, form: Zero })),
             Undef => Some(self.undef(ty)),
             Poison => Some(self.make(Form::Poison, sort, &[])),
-            Global(name) => {
-                (ty == Type::POINTER && self.context.pair.global(name)?.1.has_object()).then(|| self.global(name, !world.environment.null_is_valid))
-            }
+            Global(name) => (ty == Type::POINTER && self.context.pair.global(name)?.1.has_object())
+                .then(|| self.global(name, !world.environment.null_is_valid)),
             Bytes(bytes) => elements(&|number, _| Some(self.integer(8, (*bytes.get(number)?).into()))),
             Aggregate(parts) => elements(&|number, _| Some(self.expression(parts.get(number)?))),
             Splat(lane) => elements(&|_, _| Some(self.expression(lane))),
             Operation { inst, operands, in_range: None } => self.operation(inst, ty, operands),
-            Operation { .. } | Wide(_) | Null | BlockAddress { .. } | Derived(..) | Assembly { .. } | Metadata(_) => None,
+            Operation { .. } | Wide(_) | Null | BlockAddress { .. } | Derived(..) | Assembly { .. } | Metadata(_) => {
+                None
+            }
         }
     }
 
@@ -90,10 +93,14 @@ impl Start<'_> {
         let is_scalar = |&ty: &Type| matches!(ty, Type::Integer(_)) || ty == Type::POINTER;
         types.iter().chain([&result]).all(is_scalar).then_some(())?;
         let form = match inst {
-            Inst::Int(operator) if matches!(operator.opcode, Opcode::Add | Opcode::Sub | Opcode::Xor | Opcode::Trunc) => {
+            Inst::Int(operator)
+                if matches!(operator.opcode, Opcode::Add | Opcode::Sub | Opcode::Xor | Opcode::Trunc) =>
+            {
                 Form::Operation(*operator)
             }
-            Inst::Gep(_) | Inst::Cast(Cast::PointerToInteger | Cast::IntegerToPointer) if !world.types.data_layout().has_unstable_pointers => {
+            Inst::Gep(_) | Inst::Cast(Cast::PointerToInteger | Cast::IntegerToPointer)
+                if !world.types.data_layout().has_unstable_pointers =>
+            {
                 Form::Opaque(Rc::new(Canonical::Instruction { inst: inst.clone(), result, operands: types }), None)
             }
             _ => return None,

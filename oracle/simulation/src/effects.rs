@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use thimble_certificate::simulation::{
-    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_assumption, is_plain_access, is_pure_call, is_repeated_if_it_returns,
+    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_assumption, is_plain_access, is_pure_call,
+    is_repeated_if_it_returns,
 };
 use thimble_ir::{Inst, Node, Op, Traits, Value};
 use thimble_semantics::{Attribute, Flag, ModRef, Parameterized, Special};
@@ -77,7 +78,10 @@ impl SymbolicPath<'_> {
     fn earlier_answer(&self, call: Value) -> Option<Symbol> {
         let (track, pair) = (self.track(Side::Before), &self.start.context.pair);
         let has_returned = is_repeated_if_it_returns(track.function, call);
-        track.function.call(call).filter(|_| has_returned || track.function[call].traits().contains(Traits::REPEATABLE))?;
+        track
+            .function
+            .call(call)
+            .filter(|_| has_returned || track.function[call].traits().contains(Traits::REPEATABLE))?;
         let operands = |it: Value| self.symbols(Side::Before, &track.function[it].operands);
         let is_alike = |earlier: Value| {
             pair.canonical(Side::Before, earlier) == pair.canonical(Side::Before, call)
@@ -87,7 +91,8 @@ impl SymbolicPath<'_> {
             let earlier = track.pure_calls_before(call).find(|&it| operands(it) == operands(call) && is_alike(it))?;
             return Some(self.symbol(Side::Before, earlier));
         }
-        let answers = self.answers.iter().filter(|_| has_returned || track.function[call].traits().contains(Traits::READS));
+        let answers =
+            self.answers.iter().filter(|_| has_returned || track.function[call].traits().contains(Traits::READS));
         answers.rev().find(|it| it.operands == operands(call) && is_alike(it.instruction)).map(|it| it.result)
     }
 
@@ -249,7 +254,8 @@ impl SymbolicPath<'_> {
     pub(super) fn moves_bytes(&self, old: Value) -> bool {
         let function = self.track(Side::Before).function;
         old == self.place[0] && is_transfer(function, old) && {
-            let bound = Bound { allows_poison: true, ..self.non_zero(self.symbol(Side::Before, function[old].operands[2])) };
+            let bound =
+                Bound { allows_poison: true, ..self.non_zero(self.symbol(Side::Before, function[old].operands[2])) };
             self.ask(Effort::Glance, |inquiry| inquiry.holds(bound))
         }
     }

@@ -113,7 +113,7 @@ impl SymbolicPath<'_> {
                 self.witnesses.iter().any(|it| (is_own(it) || it.is_write) && it.location.covers(access.location));
             old == self.place[0] && self.demands_bytes(access.location)
                 || self.ask(effort, |inquiry| inquiry.is_settled(pointer))
-                && (is_touched || !self.objects(pointer).iter().any(has_marker) && self.has_room(&access, effort))
+                    && (is_touched || !self.objects(pointer).iter().any(has_marker) && self.has_room(&access, effort))
         })
     }
 

@@ -85,7 +85,8 @@ impl<'a> SymbolicPath<'a> {
         let whole = |wanted: Vouched<'_>, ty| self.search(side, wanted, ty, true);
         let (location, voucher) = wanted;
         let byte = |number: u32| {
-            let location = Location { offset: location.offset + i64::from(number), extent: Extent::Bytes(1), ..location };
+            let location =
+                Location { offset: location.offset + i64::from(number), extent: Extent::Bytes(1), ..location };
             whole((location, voucher), Type::Integer(8))
         };
         whole(wanted, ty)
@@ -121,7 +122,9 @@ impl<'a> SymbolicPath<'a> {
             Event::Read(read) if is_for_load && (read.location == wanted.0 || read.location.covers(wanted.0)) => {
                 let contents = match (read.location, read.ty) == (wanted.0, ty) {
                     true => read.contents,
-                    false => self.start.part_at((read.ty, read.contents), wanted.0.offset - read.location.offset, ty)?,
+                    false => {
+                        self.start.part_at((read.ty, read.contents), wanted.0.offset - read.location.offset, ty)?
+                    }
                 };
                 self.serves(read, &history[..number], side, wanted).then_some((number, Some(contents)))
             }
@@ -203,15 +206,23 @@ impl<'a> SymbolicPath<'a> {
     /// What a load of any type finds in some of a write's bytes.
     fn reinterpreted(&self, write: &Write<'_>, location: Location, ty: Type) -> Option<Symbol> {
         let offset = if let Contents::Value(..) = write.contents { location.offset - write.location.offset } else { 0 };
-        let part = if let Contents::Value(stored, value) = write.contents { self.start.part_at((stored, value), offset, ty) } else { None };
-        part.or_else(|| self.start.loaded(self.start.bytes(write.contents, location.extent)?, offset.try_into().ok()?, ty))
+        let part = if let Contents::Value(stored, value) = write.contents {
+            self.start.part_at((stored, value), offset, ty)
+        } else {
+            None
+        };
+        part.or_else(|| {
+            self.start.loaded(self.start.bytes(write.contents, location.extent)?, offset.try_into().ok()?, ty)
+        })
     }
 
     /// What a `memcpy` of the original finds at a location, if one write has left all of it.
     pub(super) fn copied(&self, from: Location) -> Contents {
         let wanted = (from, Some(Voucher(None)));
         match self.history.iter().rfind(|event| !self.spares(event, Side::Before, wanted)) {
-            Some(Event::Write(write @ Write { contents: Contents::Fill(_), .. })) if write.location.covers(from) => write.contents,
+            Some(Event::Write(write @ Write { contents: Contents::Fill(_), .. })) if write.location.covers(from) => {
+                write.contents
+            }
             Some(Event::Write(write)) if write.location == from => write.contents,
             Some(Event::Read(_) | Event::Write(_) | Event::Effect(..)) | None => Contents::Unknown,
         }
@@ -268,16 +279,26 @@ impl<'a> SymbolicPath<'a> {
 
     /// A store of a vector or an aggregate as one for each element, and one of `undef` for each gap.
     fn elements(&self, write: Write<'a>) -> Option<Vec<Write<'a>>> {
-        let (Contents::Value(ty, value), Extent::Bytes(total)) = (write.contents, write.location.extent) else { return None };
+        let (Contents::Value(ty, value), Extent::Bytes(total)) = (write.contents, write.location.extent) else {
+            return None;
+        };
         let piece = |start: i64, end: i64, contents| {
-            let location = Location { offset: write.location.offset + start, extent: Extent::Bytes(end - start), ..write.location };
+            let location = Location {
+                offset: write.location.offset + start,
+                extent: Extent::Bytes(end - start),
+                ..write.location
+            };
             (start < end).then_some(Write { location, contents, ..write })
         };
         let (mut pieces, mut end, gap) = (Vec::new(), 0, Contents::Fill(self.start.undef(Type::Integer(8))));
         for (number, (element, start, size)) in self.start.places(ty)?.into_iter().enumerate() {
             pieces.extend(piece(end, start, gap));
             end = start + size;
-            pieces.extend(piece(start, end, Contents::Value(element, self.start.element((ty, value), number, element))));
+            pieces.extend(piece(
+                start,
+                end,
+                Contents::Value(element, self.start.element((ty, value), number, element)),
+            ));
         }
         pieces.extend(piece(end, total, gap));
         Some(pieces)

@@ -222,7 +222,8 @@ impl<'a> SymbolicPath<'a> {
         let track = self.track(Side::Before);
         let is_kept = |parameter: Value| {
             let attributes = track.function.parameter_attributes(parameter);
-            attributes.is_some_and(|it| it.dereferenceable().max(it.dereferenceable_or_null()) > 0) && !self.start.context.may_be_freed(parameter)
+            attributes.is_some_and(|it| it.dereferenceable().max(it.dereferenceable_or_null()) > 0)
+                && !self.start.context.may_be_freed(parameter)
         };
         let Form::Unknown(unknown) = self.start.symbols.borrow().form(base).clone() else { return false };
         match (unknown.identity, &self.objects(base)[..]) {

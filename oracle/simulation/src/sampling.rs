@@ -119,7 +119,8 @@ impl<'a, 't> Sampler<'a, 't> {
             }
             Question::IsSettled(symbol) => {
                 let [first, second] = [(); 2].map(|()| self.top(symbol, Pick::Any));
-                self.terms.all(pairs(&first, &second).map(|(one, other)| one.poison.not().and(&one.bits.equals(&other.bits))))
+                self.terms
+                    .all(pairs(&first, &second).map(|(one, other)| one.poison.not().and(&one.bits.equals(&other.bits))))
             }
             Question::IsImpossible => self.terms.truth(false),
         };
@@ -180,7 +181,11 @@ impl<'a, 't> Sampler<'a, 't> {
             Pick::Any => self.new_sample(symbol, pick, unfolds),
             _ if is_steady && !has_refiner => self.new_sample(symbol, pick, unfolds),
             Pick::Matching if taken > 0 => {
-                let parts = if entry.is_stepped && !is_leaf { entry.expression.arguments() } else { entry.expression.telling_operands() };
+                let parts = if entry.is_stepped && !is_leaf {
+                    entry.expression.arguments()
+                } else {
+                    entry.expression.telling_operands()
+                };
                 if unfolds {
                     // The result counted the occurrences in here too.
                     parts.iter().for_each(|&operand| _ = self.sample(operand, pick));
@@ -235,7 +240,10 @@ impl<'a, 't> Sampler<'a, 't> {
             _ if unfolds && self.is_computed(symbol) => self.compute(symbol, pick),
             Form::Frozen(_) if unfolds && self.symbols[expression.operands[0]].is_steady => {
                 let (operand, arbitrary) = (self.sample(expression.operands[0], pick), self.arbitrary(symbol));
-                merged(&arbitrary, &operand, |any, it| Sample { poison: any.poison, ..Sample::select(&it.poison, &any, &it) })
+                merged(&arbitrary, &operand, |any, it| Sample {
+                    poison: any.poison,
+                    ..Sample::select(&it.poison, &any, &it)
+                })
             }
             _ if unfolds && self.is_worked_out(expression) => {
                 self.address(symbol, pick).map_or_else(|| self.arbitrary(symbol), Datum::Scalar)
@@ -290,7 +298,9 @@ impl<'a, 't> Sampler<'a, 't> {
     }
 
     fn constant(&self, sort: Sort, pattern: u128, poison: bool) -> Datum<'t> {
-        self.filled(sort, &|width| Sample::number(self.terms.constant(width, pattern)).poisoned_if(&self.terms.truth(poison)))
+        self.filled(sort, &|width| {
+            Sample::number(self.terms.constant(width, pattern)).poisoned_if(&self.terms.truth(poison))
+        })
     }
 
     fn arbitrary(&mut self, symbol: Symbol) -> Datum<'t> {
@@ -322,7 +332,8 @@ impl<'a, 't> Sampler<'a, 't> {
                 self.assert(sample.poison.or(&within(&sample.bits, &unknown.intervals)));
             }
             if unknown.bytes > 0 && sample.provenance.bounds.is_some() {
-                let is_excused = sample.poison.or(&sample.bits.is_zero().and(&self.terms.truth(unknown.may_lack_bytes)));
+                let is_excused =
+                    sample.poison.or(&sample.bits.is_zero().and(&self.terms.truth(unknown.may_lack_bytes)));
                 self.assert(is_excused.or(&self.has_bytes(sample, unknown.bytes)));
             }
         }
@@ -342,7 +353,12 @@ impl<'a, 't> Sampler<'a, 't> {
                 let [condition, then, otherwise] = [0, 1, 2].map(|it| self.sample(entry.expression.operands[it], pick));
                 let (condition, select) = (scalar(&condition), Operator::from(Opcode::Select));
                 merged(&then, &otherwise, |then, otherwise| {
-                    Symbolic::new(self.terms).operate(self.world.types, select, &[condition, then, otherwise], then.bits.width())
+                    Symbolic::new(self.terms).operate(
+                        self.world.types,
+                        select,
+                        &[condition, then, otherwise],
+                        then.bits.width(),
+                    )
                 })
             }
             _ => self.compute_scalar(symbol, pick).into(),

@@ -104,7 +104,10 @@ impl Form {
         self.address_flags().is_some()
             || matches!(
                 self.instruction(),
-                Some((Inst::Cast(Cast::PointerToInteger | Cast::PointerToAddress), Type::Integer(_), _) | (Inst::Cast(Cast::IntegerToPointer), Type::Pointer(_), _))
+                Some(
+                    (Inst::Cast(Cast::PointerToInteger | Cast::PointerToAddress), Type::Integer(_), _)
+                        | (Inst::Cast(Cast::IntegerToPointer), Type::Pointer(_), _)
+                )
             )
     }
 
@@ -320,7 +323,9 @@ impl Symbols {
     /// Whether a symbol is poison or `undef`, or an address at an offset from one.
     pub fn is_never_settled(&self, symbol: Symbol) -> bool {
         let base = |&it: &Symbol| self.form(it).address_flags().map(|_| self[it].expression.operands[0]);
-        std::iter::successors(Some(symbol), base).take(MAX_SIZE as usize).any(|it| matches!(self.form(it), Form::Undef | Form::Poison))
+        std::iter::successors(Some(symbol), base)
+            .take(MAX_SIZE as usize)
+            .any(|it| matches!(self.form(it), Form::Undef | Form::Poison))
     }
 
     /// The leaves that a symbol brings into a formula, unless it is at the top of a goal.

@@ -87,7 +87,8 @@ impl Difference {
                 shown.get(&symbol).filter(|old| marks[0] && (pending.contains_key(old) || seen.contains(*old)));
             refiners.extend(partner.map(|&old| (old, symbol)));
             seen.insert(symbol);
-            let has_parts = expression.is_computed() || expression.form.is_about_address() || steps && symbols[symbol].is_stepped;
+            let has_parts =
+                expression.is_computed() || expression.form.is_about_address() || steps && symbols[symbol].is_stepped;
             if !has_parts
                 || marks == [true; 2]
                 || refiners.contains_key(&symbol)
@@ -193,12 +194,16 @@ impl<'a> Plan<'a> {
         let has_steps = tops.iter().flatten().any(|&top| symbols[top].has_steps);
         let is_tested = || {
             let is_related = |&leaf: &Symbol| tops.contains(&Some(leaf));
-            knowledge.bounds.iter().any(|it| symbols[it.symbol].has_steps && symbols[it.symbol].leaves.iter().any(is_related))
+            knowledge
+                .bounds
+                .iter()
+                .any(|it| symbols[it.symbol].has_steps && symbols[it.symbol].leaves.iter().any(is_related))
         };
         if effort == Effort::Glance || !(has_steps || is_tested()) {
             return Vec::new();
         }
-        let Difference { operations, frontier, refiners } = Difference::of(symbols, tops, &knowledge.shown.borrow(), true);
+        let Difference { operations, frontier, refiners } =
+            Difference::of(symbols, tops, &knowledge.shown.borrow(), true);
         let unfolding = Unfolding { open: operations, ..Unfolding::stepping([]) };
         let bare = matches!(question, Question::Refines(..)).then(|| Self {
             unfolding: Unfolding { closed: frontier, refiners, ..unfolding.clone() },

@@ -275,7 +275,16 @@ impl<'a> Start<'a> {
 
     pub fn arbitrary(&self, identity: Identity) -> Unknown {
         let (has_origin, intervals) = (self.context.world.integers_have_origins, Intervals::default());
-        Unknown { identity, intervals, can_be_undef: true, can_be_poison: true, has_origin, bytes: 0, may_lack_bytes: false, alignment: 1 }
+        Unknown {
+            identity,
+            intervals,
+            can_be_undef: true,
+            can_be_poison: true,
+            has_origin,
+            bytes: 0,
+            may_lack_bytes: false,
+            alignment: 1,
+        }
     }
 
     pub fn well_defined(&self, identity: Identity) -> Unknown {

@@ -53,7 +53,9 @@ impl<'a> World<'a> {
         match ty {
             Type::Integer(width) => Sort::Integer(width),
             Type::Pointer(_) => Sort::Pointer,
-            Type::Other(_) if !self.integers_have_origins && self.scalars(ty).is_some_and(|it| it.iter().all(is_number)) => {
+            Type::Other(_)
+                if !self.integers_have_origins && self.scalars(ty).is_some_and(|it| it.iter().all(is_number)) =>
+            {
                 Sort::Lanes(ty)
             }
             Type::Other(_) | Type::Void | Type::Token(_) => Sort::Other,
@@ -99,7 +101,8 @@ fn has_only_addresses(function: &Function) -> bool {
     };
     let values = function.all_instructions().flat_map(|user| function[user].operands.iter().copied().chain([user]));
     // A constant may have a pointer inside.
-    !types.data_layout().has_unstable_pointers && values.map(|it| function[it].ty).chain([Type::POINTER]).all(is_address)
+    !types.data_layout().has_unstable_pointers
+        && values.map(|it| function[it].ty).chain([Type::POINTER]).all(is_address)
 }
 
 fn converts_provenance(function: &Function, value: Value) -> bool {

@@ -31,7 +31,11 @@ pub(crate) fn compute<W: Word>(arithmetic: Arithmetic, format: FloatFormat, oper
         Arithmetic::FitsInteger { is_signed, width } => {
             as_word((width <= MAX_WIDTH).then(|| to_integer(&number(0), is_signed, width).1)?)
         }
-        Arithmetic::Rem | Arithmetic::FusedMulAdd | Arithmetic::Sqrt | Arithmetic::Scale | Arithmetic::ToIntegral(_) => {
+        Arithmetic::Rem
+        | Arithmetic::FusedMulAdd
+        | Arithmetic::Sqrt
+        | Arithmetic::Scale
+        | Arithmetic::ToIntegral(_) => {
             return None;
         }
     })

@@ -29,7 +29,9 @@ pub fn is_assumption(function: &Function, value: Value) -> bool {
 pub fn is_repeated_if_it_returns(function: &Function, value: Value) -> bool {
     let (environment, traits) = (function.signature().environment, function[value].traits());
     let is_plain = |call: &Call| {
-        call.intrinsic.is_none() && !call.returns_new_object() && !call.site.values().any(|it| it.type_of(Typed::ByValue).is_some())
+        call.intrinsic.is_none()
+            && !call.returns_new_object()
+            && !call.site.values().any(|it| it.type_of(Typed::ByValue).is_some())
     };
     traits - Traits::READS == Traits::EFFECT
         && function.call(value).is_some_and(is_plain)

@@ -42,8 +42,9 @@ pub(super) const SPECIAL_FLOATS: [f64; 12] =
 pub(super) fn float_bits(format: FloatFormat, number: f64) -> u128 {
     match format {
         FloatFormat::Double => number.to_bits().into(),
-        _ => Arithmetic::Convert(format).on_patterns(FloatFormat::Double, &[(64, number.to_bits().into())])
-            .unwrap_or(0),
+        _ => {
+            Arithmetic::Convert(format).on_patterns(FloatFormat::Double, &[(64, number.to_bits().into())]).unwrap_or(0)
+        }
     }
 }
 

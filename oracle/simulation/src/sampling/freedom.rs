@@ -71,7 +71,11 @@ impl<'t> Freedom<'t> {
         if self.undefs.is_empty() {
             return goal;
         }
-        let guesses: Vec<_> = self.undefs.iter().map(|undef| self.guesses(undef, samples, &self.rivals[..self.rivals.len().min(MAX_RIVALS)])).collect();
+        let guesses: Vec<_> = self
+            .undefs
+            .iter()
+            .map(|undef| self.guesses(undef, samples, &self.rivals[..self.rivals.len().min(MAX_RIVALS)]))
+            .collect();
         // Either all take the same guess, or only the first of each lane does.
         let instance = |(number, is_for_all): (usize, bool)| {
             let value = |(index, undef): (usize, &Undef<'t>)| {
@@ -96,14 +100,21 @@ impl<'t> Freedom<'t> {
     }
 
     /// The values that an optimizer takes `undef` for, and those that lead a sum or an `xor` to the result's bits.
-    fn guesses(&self, &Undef { lane, likely, .. }: &Undef<'t>, samples: [&Datum<'t>; 2], others: &[Term<'t>]) -> Vec<Term<'t>> {
-        let zeros: Vec<_> = self.undefs.iter().map(|it| (it.variable, it.variable.zero())).chain(self.zeros()).collect();
+    fn guesses(
+        &self,
+        &Undef { lane, likely, .. }: &Undef<'t>,
+        samples: [&Datum<'t>; 2],
+        others: &[Term<'t>],
+    ) -> Vec<Term<'t>> {
+        let zeros: Vec<_> =
+            self.undefs.iter().map(|it| (it.variable, it.variable.zero())).chain(self.zeros()).collect();
         let [new, old] = samples.map(|sample| {
             let scalars = sample.scalars();
             scalars[lane % scalars.len()].bits.substituted(&zeros).resize(likely.width())
         });
         let (ones, least) = (likely.all_ones(), likely.signed_min());
-        let usual = [likely, likely.zero(), likely.one(), ones, least, new, new.sub(&old), old.sub(&new), new.xor(&old)];
+        let usual =
+            [likely, likely.zero(), likely.one(), ones, least, new, new.sub(&old), old.sub(&new), new.xor(&old)];
         usual.into_iter().chain(others.iter().map(|other| other.resize(likely.width()))).collect()
     }
 }

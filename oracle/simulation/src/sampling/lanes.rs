@@ -22,7 +22,9 @@ impl<'t> Sampler<'_, 't> {
             Sort::Bytes(size) => (0..size).map(|_| make(8).into()).collect(),
             Sort::Lanes(ty) => match (self.world.types.float_format(ty), self.world.elements(ty)) {
                 (Some(format), _) => make(format.width()).into(),
-                (_, elements) => elements.into_iter().flatten().map(|it| self.filled(self.world.sort(it), make)).collect(),
+                (_, elements) => {
+                    elements.into_iter().flatten().map(|it| self.filled(self.world.sort(it), make)).collect()
+                }
             },
         }
     }
@@ -65,7 +67,8 @@ impl<'t> Sampler<'_, 't> {
             Form::Elements => Ok(operands.into_iter().collect()),
             Form::Stored => {
                 let ty = self.symbols[expression.operands[0]].expression.sort.plain_type()?;
-                let mut bytes = bytes(&operands.get(1).cloned().unwrap_or_else(|| self.constant(expression.sort, 0, true)));
+                let mut bytes =
+                    bytes(&operands.get(1).cloned().unwrap_or_else(|| self.constant(expression.sort, 0, true)));
                 write_value(&mut domain, types, ty, &operands[0], &mut bytes).ok()?;
                 Ok(bytes.into_iter().map(Datum::Scalar).collect())
             }
@@ -116,7 +119,11 @@ pub(super) fn each<'t>(datum: &Datum<'t>, mut change: impl FnMut(Sample<'t>) -> 
 }
 
 /// Two samples of one sort, combined scalar by scalar.
-pub(super) fn merged<'t>(one: &Datum<'t>, other: &Datum<'t>, merge: impl Fn(Sample<'t>, Sample<'t>) -> Sample<'t>) -> Datum<'t> {
+pub(super) fn merged<'t>(
+    one: &Datum<'t>,
+    other: &Datum<'t>,
+    merge: impl Fn(Sample<'t>, Sample<'t>) -> Sample<'t>,
+) -> Datum<'t> {
     let mut others = other.scalars().into_iter();
     each(one, |scalar| merge(scalar, *others.next().expect("both have one sort")))
 }

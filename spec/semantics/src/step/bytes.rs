@@ -45,12 +45,7 @@ pub fn write_value<D: Domain>(
 }
 
 /// The value of type `ty` that starts at the first of `bytes`.
-pub fn read_value<D: Domain>(
-    domain: &mut D,
-    types: &Types,
-    ty: Type,
-    bytes: &[ScalarOf<D>],
-) -> Step<D, ValueOf<D>> {
+pub fn read_value<D: Domain>(domain: &mut D, types: &Types, ty: Type, bytes: &[ScalarOf<D>]) -> Step<D, ValueOf<D>> {
     if let Some(parts) = fields(domain, types, ty)? {
         return parts.into_iter().map(|(part, at)| read_value(domain, types, part, &bytes[at as usize..])).collect();
     }

@@ -4,7 +4,10 @@ use smallvec::SmallVec;
 
 use super::{accesses, constrain, decide, displaced, flagged, intrinsics};
 use crate::value::ill_typed;
-use crate::{Assumption, Attribute, Attributes, Type, Call, CallForm, Domain, Flag, Lifetime, Scalar, Site, Step, Storage, Typed, ValueOf};
+use crate::{
+    Assumption, Attribute, Attributes, Call, CallForm, Domain, Flag, Lifetime, Scalar, Site, Step, Storage, Type,
+    Typed, ValueOf,
+};
 
 pub(super) fn call<D: Domain>(
     domain: &mut D,
@@ -60,7 +63,8 @@ fn assume<D: Domain>(
         (Assumption::NonNull, _, Type::Pointer(_)) => Flag::NonNull.into(),
         (Assumption::Dereferenceable, &[bytes], Type::Pointer(_)) if bytes > 0 => Attribute::Dereferenceable(bytes),
         (Assumption::Aligned, &[bytes, ref offset @ ..], Type::Pointer(_)) if bytes.is_power_of_two() => {
-            subject = displaced(domain, subject.scalar(domain)?, offset.first().map_or(0, |it| it.wrapping_neg())).into();
+            subject =
+                displaced(domain, subject.scalar(domain)?, offset.first().map_or(0, |it| it.wrapping_neg())).into();
             Attribute::Align(bytes)
         }
         _ => {
@@ -68,7 +72,8 @@ fn assume<D: Domain>(
             return Ok(());
         }
     };
-    constrain(domain, &site.giving(types[0]), &[&[attribute, Flag::NoUndef.into()].into_iter().collect()], subject).map(drop)
+    constrain(domain, &site.giving(types[0]), &[&[attribute, Flag::NoUndef.into()].into_iter().collect()], subject)
+        .map(drop)
 }
 
 // An interpreter's calls nest through `call`, whose frame this keeps small.
