@@ -4,11 +4,13 @@ mod inputs;
 mod listing;
 mod sources;
 mod statistics;
+mod stepwise;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::ArgGroup;
 use rayon::ThreadPoolBuilder;
 use thimble_ir::Quoted;
 use thimble_validate::{DEFAULT_BUDGET, Findings, Panicked, Validator};
@@ -20,6 +22,7 @@ use crate::fuzz::subject::parse_seconds;
 use crate::input::{is_standard, parse_function_name};
 use crate::outcome::{Failure, Outcome};
 use crate::output::{self, Files};
+use crate::steps;
 use crate::terminal::progress;
 
 const MILLION: u64 = 1_000_000;
@@ -27,7 +30,10 @@ const MILLION: u64 = 1_000_000;
 const EXAMPLES: &str = "Examples:
   thimble check before.ll after.ll
   thimble check before.ll --against 'opt-22 -S -passes=jump-threading'
-  thimble check rewrite.ll        # one file with @src and @tgt";
+  thimble check rewrite.ll        # one file with @src and @tgt
+  thimble check before.ll --pipeline 'default<O2>'
+  thimble check --compile 'clang -O2 -c x.c'
+  thimble check --lit llvm/test/Transforms/GVN";
 
 /// The arguments of `thimble check`.
 #[derive(clap::Args)]
@@ -39,8 +45,11 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
     /// Save the input of each refutation in this folder, for `thimble run --input`
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "stepwise")]
     inputs: Option<PathBuf>,
+    /// Where the findings of --pipeline, --compile and --lit go
+    #[arg(long, value_name = "DIR", default_value = "findings-check", requires = "stepwise")]
+    out: PathBuf,
     /// List the functions that are proved too
     #[arg(long, short)]
     verbose: bool,
@@ -48,18 +57,22 @@ pub struct Arguments {
 
 /// What to check, and how hard to try.
 #[derive(clap::Args)]
+#[command(group = ArgGroup::new("stepwise").conflicts_with_all(["after", "against"]))]
+#[command(group = ArgGroup::new("running").args(["against", "pipeline", "lit"]))]
 pub struct Question {
     /// The original module; alone, a module with functions @src and @tgt
-    #[arg(value_name = "BEFORE")]
-    before: PathBuf,
+    #[arg(value_name = "BEFORE", required_unless_present = "lit", conflicts_with = "lit")]
+    before: Option<PathBuf>,
     /// The optimizer's result
     #[arg(value_name = "AFTER", conflicts_with = "against")]
     after: Option<PathBuf>,
     /// Get the result from a shell command, which reads standard input and writes standard output
     #[arg(long, value_name = "CMD")]
     against: Option<String>,
-    /// How long the command may take
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "600", requires = "against")]
+    #[command(flatten)]
+    pub steps: steps::Flags,
+    /// How long the command may take, or one pass of a pipeline
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "600", requires = "running")]
     timeout: Duration,
     /// Check only this function; may be repeated
     #[arg(long, value_name = "NAME", value_parser = parse_function_name)]
@@ -78,7 +91,7 @@ pub struct Question {
 impl Question {
     /// What is read to answer it.
     pub fn files(&self) -> Files {
-        Files::default().inputs([&self.before]).inputs(&self.after).commands(&self.against)
+        Files::default().inputs(&self.before).inputs(&self.steps.lit).inputs(&self.after).commands(&self.against)
     }
 }
 
@@ -86,6 +99,9 @@ impl Question {
 pub fn run(arguments: &Arguments) -> Outcome {
     let files = arguments.question.files().folders(&arguments.inputs, inputs::is_numbered);
     files.results(&arguments.stats).listing().claim()?;
+    if arguments.question.is_stepwise() {
+        return stepwise::run(arguments);
+    }
     arguments.inputs.as_deref().map(inputs::clear).transpose()?;
     let sources = Sources::read(&arguments.question)?;
     let findings = judge(&arguments.question, &sources)?;

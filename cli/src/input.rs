@@ -19,9 +19,14 @@ const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
 /// Reads and verifies the module at `path`, or on standard input for `-`.
 pub fn read_module(path: &Path) -> Result<Module, Failure> {
     let name = display_name(path);
-    let source = read_bytes(path).map_err(|error| Failure::new(format_args!("cannot read {name}: {error}")))?;
-    let source = to_text(source).map_err(|cause| Failure::new(format_args!("{name} is bitcode, and {cause}")))?;
+    let source =
+        to_text(read_file(path)?).map_err(|cause| Failure::new(format_args!("{name} is bitcode, and {cause}")))?;
     Module::parse(source).map_err(|error| Failure::new(format_args!("{name}:{error}")))
+}
+
+/// The contents of a module's file, or of standard input for `-`.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, Failure> {
+    read_bytes(path).map_err(|error| Failure::new(format_args!("cannot read {}: {error}", display_name(path))))
 }
 
 /// Disassembles bitcode, and leaves anything else as it is.

@@ -19,6 +19,7 @@ mod ranges;
 mod reduce;
 mod report;
 mod run;
+mod steps;
 mod terminal;
 
 use std::process::ExitCode;

@@ -5,9 +5,9 @@ mod sites;
 mod slice;
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use rayon::prelude::*;
 use thimble_ir::{Module, Quoted};
@@ -118,7 +118,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn default_command() -> Result<String, Failure> {
-    let program = env::var("THIMBLE_OPT").unwrap_or_else(|_| "opt-22".to_owned());
+    let program = crate::steps::default_opt();
     Ok(format!("{} -S -O3", shlex::try_quote(&program).map_err(Failure::new)?))
 }
 

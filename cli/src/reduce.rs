@@ -172,14 +172,14 @@ fn reduce(
 }
 
 /// What shrinking has made of a case.
-enum Step {
+pub enum Step {
     /// The smallest so far.
     Smaller(Case),
     Last(Case, Box<thimble_fuzz::Failure>),
 }
 
 /// Shrinks on another thread, so that Ctrl-C need not wait for a test. Gives the last step that was made.
-fn shrink_until_interrupted(
+pub fn shrink_until_interrupted(
     chosen: &Chosen,
     case: Case,
     failure: thimble_fuzz::Failure,

@@ -3,7 +3,8 @@
 //! | to run | use |
 //! |---|---|
 //! | a program on this process's streams and terminal | [`status`], [`output`] |
-//! | a program from bytes to bytes | [`capture`] |
+//! | a program from bytes to bytes | [`capture`], [`capture_within`] |
+//! | a program whose messages are read while it runs | [`listen`] |
 //! | a user's shell command from bytes to bytes, within limits | [`Shell`] |
 //! | a user's shell command that answers lines | [`Dialogue`] |
 //!
@@ -19,7 +20,7 @@ mod warden;
 use std::io;
 use std::process::{Command, ExitStatus, Output};
 
-pub use self::capture::{Ending, Run, capture};
+pub use self::capture::{Ending, Run, capture, capture_within, listen};
 pub use self::dialogue::{Dialogue, Silence};
 pub use self::shell::Shell;
 use self::warden::Warden;

@@ -12,7 +12,7 @@ use crate::pairing::{Pairing, Unpaired, definitions};
 use crate::{Cause, Excuse, ObstacleReport, Validator, Verdict};
 
 /// Through how many functions a local one is run.
-const MAX_CALLERS: usize = 4;
+pub(crate) const MAX_CALLERS: usize = 4;
 
 /// The verdict on one function.
 pub struct Judged {

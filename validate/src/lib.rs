@@ -25,5 +25,6 @@ pub use context::Excuse;
 pub use findings::{Conclusion, Findings, Judged, Panicked, judge};
 pub use pairing::{NotPaired, Pairing, Unpaired};
 pub use runs::{Divergence, have_same_types};
+pub use thimble_simulation::Mismatch;
 pub use trial::{Trial, parse_argument};
-pub use validator::{Cause, DEFAULT_BUDGET, ObstacleReport, Validator, Verdict};
+pub use validator::{Attempt, Cause, DEFAULT_BUDGET, ObstacleReport, Refutation, Validator, Verdict};

@@ -1,5 +1,7 @@
 //! The verdict on one function.
 
+mod stages;
+
 use std::fmt::Write;
 use std::sync::{Arc, OnceLock};
 
@@ -9,6 +11,7 @@ use thimble_reference::interpreter::Program;
 use thimble_relate::relate;
 use thimble_simulation::{Comparison, Likeness, Mismatch, Pair, Simulator};
 
+pub use self::stages::{Attempt, Refutation};
 use crate::context::{Context, Excuse};
 use crate::runs::{Divergence, Example, Runs};
 

@@ -19,10 +19,11 @@ pub struct Sources {
 impl Sources {
     /// Reads the files, and runs the optimizer if there is one.
     pub fn read(question: &Question) -> Result<Self, Failure> {
-        if is_standard(&question.before) && question.after.as_deref().is_some_and(is_standard) {
+        let path = question.before.as_deref().expect("the flags require it");
+        if is_standard(path) && question.after.as_deref().is_some_and(is_standard) {
             return Err(Failure::new("only one of BEFORE and AFTER can be standard input"));
         }
-        let before = read_module(&question.before)?;
+        let before = read_module(path)?;
         let after = match (&question.after, &question.against) {
             (Some(path), _) => Some(read_module(path)?),
             (_, Some(command)) => {
@@ -36,7 +37,7 @@ impl Sources {
             }
             _ => None,
         };
-        Ok(Self { before, after, name: display_name(&question.before) })
+        Ok(Self { before, after, name: display_name(path) })
     }
 
     pub fn modules(&self) -> [&Module; 2] {

@@ -78,6 +78,11 @@ impl Chosen {
 }
 
 impl SubjectArguments {
+    /// Just `--against` with this command.
+    pub fn of_command(command: &str) -> Self {
+        Self { against: Some(command.to_owned()), prove: false, checks: None, timeout: None, memory: DEFAULT_MEMORY }
+    }
+
     /// Makes the subject. A command is first tried on a trivial module.
     pub fn choose(&self, seed: u64) -> Result<Chosen, Failure> {
         let mut versions = BTreeMap::new();

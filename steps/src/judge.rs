@@ -1,0 +1,271 @@
+//! The verdicts on one change: a proof in the least context, and without one, runs in all the context that they need.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+use serde::{Deserialize, Serialize};
+use thimble_ir::{Module, Quoted};
+use thimble_validate::{Attempt, DEFAULT_BUDGET, Divergence, Mismatch, Refutation, Validator};
+
+use crate::change::{Change, Part};
+use crate::{Cache, Name, Watcher};
+
+/// What is judged, and how hard a proof is sought.
+#[non_exhaustive]
+pub struct Judge {
+    /// The work for each step of each function, as [`Validator::with_budget`] takes it.
+    pub budget: u64,
+    /// Whether a proof may assume that no input is `undef`.
+    pub defined_inputs: bool,
+    /// The only functions to judge; all if there are none.
+    pub functions: Vec<String>,
+    /// Where verdicts are remembered.
+    pub cache: Option<Cache>,
+}
+
+/// What is known of one function that has changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "lowercase")]
+#[allow(missing_docs, reason = "the manual describes each")]
+pub enum Verdict {
+    Identical,
+    Proved { assumes_defined_inputs: bool },
+    Unknown { reason: String },
+    Refuted { difference: String },
+}
+
+/// The verdict on a function.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ruling {
+    /// Its name.
+    pub function: Name,
+    /// What is known of it.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// What refutes it.
+    #[serde(skip)]
+    pub evidence: Option<Evidence>,
+}
+
+/// A run that differs, of the function that is refuted or of a caller.
+#[derive(Clone)]
+pub struct Evidence {
+    /// The original and the result, with all that the run needs.
+    pub modules: Arc<[Vec<u8>; 2]>,
+    /// The run.
+    pub divergence: Box<Divergence>,
+}
+
+/// A change that is not proved, and that is not of a function's body or header.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    /// The global that it is about, unless it is about the whole module.
+    pub global: Option<Name>,
+    /// The same for a person.
+    pub reason: String,
+}
+
+/// The verdicts on a change.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Rulings {
+    /// On each function that has changed.
+    pub functions: Vec<Ruling>,
+    /// What else has.
+    pub differences: Vec<Difference>,
+}
+
+impl Default for Judge {
+    fn default() -> Self {
+        Self { budget: DEFAULT_BUDGET, defined_inputs: false, functions: Vec::new(), cache: None }
+    }
+}
+
+impl Judge {
+    /// The verdicts on a change, on the current pool of threads. `None` if the watcher has stopped the work.
+    pub(crate) fn change(&self, change: &Change, watcher: &dyn Watcher) -> Option<Rulings> {
+        let mut parts = change.parts();
+        if !self.functions.is_empty() {
+            parts.iter_mut().for_each(|part| part.functions.retain(|name| self.wants(name)));
+            parts.retain(|part| !part.functions.is_empty());
+        }
+        let judged: Option<Vec<_>> =
+            parts.par_iter().with_max_len(1).map(|it| self.part(change, it, watcher)).collect();
+        let mut all = Rulings::default();
+        judged?.into_iter().for_each(|rulings| all.add(rulings));
+        let lost = change.lost_functions().filter(|name| self.wants(name));
+        all.functions
+            .extend(lost.map(|name| Ruling::unknown(name, "its definition is gone, and may be needed".into())));
+        Some(all)
+    }
+
+    pub(crate) fn wants(&self, name: &str) -> bool {
+        self.functions.is_empty() || self.functions.iter().any(|wanted| wanted == name)
+    }
+
+    fn part(&self, change: &Change, part: &Part, watcher: &dyn Watcher) -> Option<Rulings> {
+        let judge = AssertUnwindSafe(|| self.try_part(change, part, watcher));
+        let judged = panic::catch_unwind(judge).unwrap_or_else(|_| Err("a bug in Thimble stopped its check".into()));
+        let rulings = judged.unwrap_or_else(|reason| Rulings {
+            functions: part.functions.iter().map(|name| Ruling::unknown(name, reason.clone())).collect(),
+            differences: vec![Difference { global: None, reason }],
+        });
+        (!watcher.is_stopped()).then_some(rulings)
+    }
+
+    /// The rulings are incomplete if the watcher has stopped the work.
+    fn try_part(&self, change: &Change, part: &Part, watcher: &dyn Watcher) -> Result<Rulings, String> {
+        let small = change.for_proof(part);
+        let Some(cache) = &self.cache else { return Ok(self.decide(change, part, &small, watcher)?.0) };
+        // A proof depends on the small modules alone, and any other verdict on the large ones too.
+        let question =
+            format!("{} {} {:?} {}", self.budget, self.defined_inputs, part.functions, change.functions.len() > 1);
+        let narrow_key = cache.key(&[question.as_bytes(), &small[0], &small[1]]);
+        let wide_key = || {
+            let large = change.for_runs(&part.functions);
+            cache.key(&[narrow_key.as_bytes(), &large[0], &large[1]])
+        };
+        if let Some(known) = cache.get(&narrow_key).or_else(|| cache.get(&wide_key())) {
+            return Ok(known);
+        }
+        let (rulings, is_narrow) = self.decide(change, part, &small, watcher)?;
+        // A refutation is found anew, for its evidence.
+        if !watcher.is_stopped() && rulings.functions.iter().all(|ruling| ruling.evidence.is_none()) {
+            cache.put(&if is_narrow { narrow_key } else { wide_key() }, &rulings);
+        }
+        Ok(rulings)
+    }
+
+    /// Also tells whether the small modules were enough.
+    fn decide(
+        &self,
+        change: &Change,
+        part: &Part,
+        small: &[Vec<u8>; 2],
+        watcher: &dyn Watcher,
+    ) -> Result<(Rulings, bool), String> {
+        let modules = read(small)?;
+        let validator = self.validator(&modules[0], &modules[1]);
+        let attempt = |name: &Name| (name.clone(), validator.attempt(name).expect("it has bodies"));
+        let attempts = part.functions.par_iter().with_max_len(1).filter(|_| !watcher.is_stopped()).map(attempt);
+        let attempts: Vec<_> = attempts.collect();
+        let differences = validator.mismatches().iter().map(Difference::new).collect();
+        let mut functions: Vec<_> =
+            attempts.iter().map(|(name, attempt)| Ruling::new(name, &attempt.verdict)).collect();
+        if functions.iter().all(|ruling| ruling.verdict.is_right()) {
+            return Ok((Rulings { functions, differences }, true));
+        }
+        let texts = Arc::new(change.for_runs(&part.functions));
+        let modules = read(&texts)?;
+        let context = Context { validator: self.validator(&modules[0], &modules[1]), texts, change };
+        let is_open = |(name, attempt): &&(Name, Attempt)| {
+            !Ruling::new(name, &attempt.verdict).verdict.is_right() && !watcher.is_stopped()
+        };
+        let open = attempts.par_iter().with_max_len(1).filter(is_open);
+        let later: Vec<_> = open.filter_map(|(name, attempt)| context.settle(name, attempt)).collect();
+        later.into_iter().for_each(|ruling| amend(&mut functions, ruling));
+        Ok((Rulings { functions, differences }, false))
+    }
+
+    fn validator<'m>(&self, before: &'m Module, after: &'m Module) -> Validator<'m> {
+        Validator::new(before, after).with_budget(self.budget).with_defined_inputs(self.defined_inputs)
+    }
+}
+
+/// The large modules of a part.
+struct Context<'a> {
+    validator: Validator<'a>,
+    texts: Arc<[Vec<u8>; 2]>,
+    change: &'a Change,
+}
+
+impl Context<'_> {
+    /// What more there is to say of a function that is not proved alone.
+    fn settle(&self, name: &Name, attempt: &Attempt) -> Option<Ruling> {
+        match self.validator.refute(name, attempt) {
+            Refutation::Found(divergence) => {
+                // If a caller differs, any function that has changed may be the cause.
+                let run = &divergence.trial.function;
+                let function = if self.change.functions.len() > 1 { run.clone() } else { name.clone() };
+                let through = if function == *run { String::new() } else { format!("through @{}: ", Quoted(run)) };
+                let verdict = Verdict::Refuted { difference: format!("{through}{}", divergence.difference) };
+                Some(Ruling { function, verdict, evidence: Some(Evidence { modules: self.texts.clone(), divergence }) })
+            }
+            Refutation::Excused(excuse, divergence) => {
+                Some(Ruling::unknown(name, format!("a run differs, but {excuse}\n{}", divergence.difference)))
+            }
+            Refutation::None => None,
+        }
+    }
+}
+
+fn read([before, after]: &[Vec<u8>; 2]) -> Result<[Module; 2], String> {
+    let read =
+        |text: &[u8], side| Module::parse(text).map_err(|error| format!("the {side} cannot be read: {}", error.cause));
+    Ok([read(before, "original")?, read(after, "result")?])
+}
+
+/// Adds a ruling, or puts it in the place of the one on its function. Nothing takes the place of a refutation.
+fn amend(rulings: &mut Vec<Ruling>, new: Ruling) {
+    match rulings.iter_mut().find(|old| old.function == new.function) {
+        Some(old) if old.evidence.is_some() => {}
+        Some(old) => *old = new,
+        None => rulings.push(new),
+    }
+}
+
+impl Verdict {
+    /// Whether the result is shown to refine the original.
+    pub fn is_right(&self) -> bool {
+        match self {
+            Self::Identical | Self::Proved { .. } => true,
+            Self::Unknown { .. } | Self::Refuted { .. } => false,
+        }
+    }
+
+    /// Its one word.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Identical => "identical",
+            Self::Proved { .. } => "proved",
+            Self::Unknown { .. } => "unknown",
+            Self::Refuted { .. } => "refuted",
+        }
+    }
+}
+
+impl Ruling {
+    fn new(name: &Name, verdict: &thimble_validate::Verdict) -> Self {
+        use thimble_validate::Verdict as Own;
+        let verdict = match verdict {
+            Own::Identical => Verdict::Identical,
+            Own::Proved(proof) => Verdict::Proved { assumes_defined_inputs: proof.assumes_defined_inputs },
+            Own::Unknown(report) => Verdict::Unknown { reason: report.explanation.clone() },
+            Own::Refuted(divergence) => Verdict::Refuted { difference: divergence.difference.clone() },
+        };
+        Self { function: name.clone(), verdict, evidence: None }
+    }
+
+    pub(crate) fn unknown(name: &Name, reason: String) -> Self {
+        Self { function: name.clone(), verdict: Verdict::Unknown { reason }, evidence: None }
+    }
+}
+
+impl Difference {
+    fn new(mismatch: &Mismatch) -> Self {
+        let global =
+            if let Mismatch::Global(name, _) | Mismatch::Removed(name) = mismatch { Some(name.clone()) } else { None };
+        Self { global, reason: mismatch.to_string() }
+    }
+}
+
+impl Rulings {
+    fn add(&mut self, other: Self) {
+        other.functions.into_iter().for_each(|ruling| amend(&mut self.functions, ruling));
+        for difference in other.differences {
+            if !self.differences.contains(&difference) {
+                self.differences.push(difference);
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The verdict on each step of an optimizer: of a pipeline of `opt`, of a compiler's command, or of a lit test.
+//!
+//! | module | job |
+//! |---|---|
+//! | `optimizer`, `trace` | run LLVM, and get the module between its passes |
+//! | `snapshot`, `change` | tell what a pass has changed, and cut out what a verdict on that needs |
+//! | `judge`, `cache` | the verdicts on one change |
+//! | `follow`, `chain` | the verdicts on a whole pipeline, and what they add up to |
+//! | [`lit`] | the `RUN` lines of a test |
+
+mod cache;
+mod chain;
+mod change;
+mod follow;
+mod judge;
+pub mod lit;
+mod optimizer;
+mod snapshot;
+mod trace;
+
+use std::io;
+use std::sync::Arc;
+
+pub use cache::Cache;
+pub use follow::{Course, Step, follow};
+pub use judge::{Difference, Evidence, Judge, Ruling, Rulings, Verdict};
+pub use optimizer::{Opt, Optimizer};
+pub use trace::{Crash, Pass};
+
+/// The name of a global, as [`thimble_ir::Global::name`] has it.
+pub type Name = Arc<str>;
+
+/// Why nothing, or not all, could be judged.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A program cannot be started, or refuses its arguments or its input.
+    #[error("{0}")]
+    Program(String),
+    /// A fault of the machine.
+    #[error("{0}")]
+    Machine(#[from] io::Error),
+}
+
+/// Sees how far the work has come, and can stop it.
+pub trait Watcher: Sync {
+    /// Whether to stop, and keep the verdicts so far.
+    fn is_stopped(&self) -> bool {
+        false
+    }
+
+    /// So many more units of work are to be done.
+    fn expect(&self, _units: usize) {}
+
+    /// One of them is done.
+    fn advance(&self) {}
+}
+
+impl Watcher for () {}

@@ -1,0 +1,140 @@
+//! The programs that run LLVM's passes, and how each is given options and made to write its result as text.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+use std::{fmt, fs, io};
+
+use thimble_process::{Ending, Run, capture_within};
+
+use crate::Error;
+
+/// LLVM's `opt`, with the arguments that it always gets.
+#[derive(Clone, Debug)]
+pub struct Opt {
+    /// The program, and then those arguments.
+    pub words: Vec<String>,
+    /// How long one pass may take, or one command of a test.
+    pub patience: Duration,
+}
+
+/// One run of a pipeline on one module.
+#[derive(Clone, Debug)]
+pub struct Optimizer {
+    pub(crate) kind: Kind,
+    pub(crate) words: Vec<String>,
+    /// Its standard input.
+    pub(crate) input: Vec<u8>,
+    pub(crate) patience: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Opt,
+}
+
+impl Opt {
+    /// The program at this path, or else the program and the arguments that a shell would make of this text.
+    pub fn new(text: &str, patience: Duration) -> Result<Self, Error> {
+        let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
+        let words = words.filter(|words| !words.is_empty()).map(|words| words.iter().map(|it| anchored(it)).collect());
+        Ok(Self { words: words.ok_or_else(|| Error::Program(format!("`{text}` names no program")))?, patience })
+    }
+
+    /// A run of these passes on a module, which may be bitcode.
+    pub fn running(&self, passes: &str, module: &[u8]) -> Optimizer {
+        let words = [&self.words[..], &[format!("-passes={passes}")]].concat();
+        Optimizer { kind: Kind::Opt, words, input: without_mark(module).into(), patience: self.patience }
+    }
+
+    /// What it says of its version, its build and its targets.
+    pub fn version(&self) -> Result<String, Error> {
+        ask(&self.words, &["--version"], self.patience).map(|run| String::from_utf8_lossy(&run.output).into_owned())
+    }
+}
+
+impl fmt::Display for Opt {
+    /// As a shell takes it.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&shlex::try_join(self.words.iter().map(String::as_str)).unwrap_or_default())
+    }
+}
+
+impl Optimizer {
+    /// The command that has these options of LLVM's too, and writes its result to a file as text. The options go into a
+    /// file beside that one, as they may be too long for a command line.
+    pub(crate) fn command(&self, options: &[String], result: &Path) -> io::Result<Command> {
+        let (mut command, responses) = (command(&self.words), result.with_extension("options"));
+        let quoted = |option: &String| format!("\"{}\"", option.replace('\\', "\\\\").replace('"', "\\\""));
+        let line = |option: &String| match self.kind {
+            Kind::Opt => format!("{}\n", quoted(option)),
+        };
+        fs::write(&responses, options.iter().map(line).collect::<String>())?;
+        match self.kind {
+            Kind::Opt => command.args(["-S", "-o"]).arg(result),
+        };
+        command.arg(format!("@{}", responses.display()));
+        Ok(command)
+    }
+}
+
+/// A word that means the same in any folder, if it or what follows its `=` is a path with a `/`.
+pub(crate) fn anchored(word: &str) -> String {
+    let (option, value) = word.split_at(word.find('=').filter(|_| word.starts_with('-')).map_or(0, |place| place + 1));
+    let path = std::path::absolute(value).ok().filter(|path| value.contains('/') && path.exists());
+    path.map_or_else(|| word.to_owned(), |path| format!("{option}{}", path.display()))
+}
+
+/// A module without the byte order mark that an editor may have given it, and that LLVM refuses.
+pub(crate) fn without_mark(module: &[u8]) -> &[u8] {
+    module.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(module)
+}
+
+pub(crate) fn command(words: &[String]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
+}
+
+/// Runs a program with more arguments and without input. It must succeed.
+pub(crate) fn ask(words: &[String], more: &[&str], patience: Duration) -> Result<Run, Error> {
+    let run =
+        capture_within(command(words).args(more), b"", patience).map_err(|error| cannot_run(&words[0], &error))?;
+    match run.ending {
+        Ending::Success => Ok(run),
+        ending => Err(failed(&words[0], ending, &run.messages)),
+    }
+}
+
+pub(crate) fn cannot_run(program: &str, error: &io::Error) -> Error {
+    Error::Program(format!("cannot run {program}: {error}"))
+}
+
+pub(crate) fn failed(program: &str, ending: Ending, messages: &str) -> Error {
+    Error::Program(format!("{program} {}", describe(ending, messages)))
+}
+
+/// How a program has ended, as the rest of a sentence about it.
+pub(crate) fn describe(ending: Ending, messages: &str) -> String {
+    match ending {
+        Ending::Success => "ended without a result".to_owned(),
+        Ending::Failure(status) if messages.trim().is_empty() => format!("ended with {status}"),
+        Ending::Failure(status) => format!("ended with {status}: {:.2000}", messages.trim()),
+        Ending::TimedOut => "did not end in time".to_owned(),
+    }
+}
+
+/// Whether a program that has ended so has a bug, and has not just declined its input.
+pub(crate) fn is_crash(ending: Ending, messages: &str) -> bool {
+    const SIGNS: [&str; 2] = ["PLEASE submit a bug report", "Broken module found"];
+    // `-passes=instcombine` stops if a second iteration would find more, a check that is off in LLVM's pipelines.
+    let is_refusal = messages.contains("did not reach a fixpoint");
+    match ending {
+        Ending::Success => false,
+        Ending::Failure(status) => {
+            // A shell that wraps the program gives 128 and more for a signal.
+            !is_refusal && (status.code().is_none_or(|code| code > 128) || SIGNS.iter().any(|it| messages.contains(it)))
+        }
+        Ending::TimedOut => true,
+    }
+}

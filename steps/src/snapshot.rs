@@ -1,0 +1,225 @@
+//! A module between two passes, as LLVM prints it, cut into its globals.
+//!
+//! Most of a module is the same after a pass as before it, so this reads no instruction. It only finds the lines of each
+//! global, and the *form* of those: their text with the attribute groups and metadata that they name, numbered anew.
+//! A global has changed if its form has. A line of a kind that is not known belongs to the module's own form.
+//!
+//! Comments, the source's name, debug records and debug locations are in no form, and in nothing that is cut out.
+
+mod excerpt;
+mod tokens;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use memchr::memmem;
+use rustc_hash::FxHashMap;
+use thimble_ir::Linkage;
+
+pub use self::excerpt::Extent;
+use self::excerpt::Writer;
+use self::tokens::{Token, global_name, name_length, number, tokens};
+use crate::Name;
+
+/// The lines that mean nothing to a program.
+const IGNORED: [&[u8]; 3] = [b";", b"source_filename = ", b"!llvm.dbg.cu = "];
+
+type Span = Range<usize>;
+
+#[derive(Default)]
+pub struct Snapshot {
+    text: Vec<u8>,
+    /// The target, the assembly, the named metadata, and what is not known.
+    own_lines: Vec<Span>,
+    pub own_form: Arc<Form>,
+    /// Types and comdats, by their tokens.
+    named: FxHashMap<Box<[u8]>, Span>,
+    /// What follows the `=` of each attribute group and of each metadata node.
+    groups: FxHashMap<u32, Span>,
+    nodes: FxHashMap<u32, Span>,
+    /// In the order written.
+    pub globals: Vec<Global>,
+    places: FxHashMap<Name, usize>,
+}
+
+pub struct Global {
+    pub name: Name,
+    pub linkage: Linkage,
+    /// Its first line, which is all that a global without a body has.
+    header: Span,
+    end: usize,
+    pub header_form: Arc<Form>,
+    pub form: Arc<Form>,
+    /// The identifiers of types that it has in common with the header of another global: that one, and which of its nodes.
+    pub shared: Vec<(Name, usize)>,
+}
+
+/// What some lines say, whatever numbers their module gives to attribute groups and metadata.
+#[derive(Default)]
+pub struct Form {
+    pub text: Vec<u8>,
+    /// The globals that it names, sorted.
+    pub names: Vec<Name>,
+    pub has_block_address: bool,
+    /// The numbers that it was made from.
+    groups: Vec<u32>,
+    nodes: Vec<u32>,
+    /// Those of the nodes that have nothing but their identity.
+    identifiers: Vec<u32>,
+}
+
+impl Snapshot {
+    /// Reads LLVM's output. The forms of an earlier snapshot save work.
+    pub fn new(text: Vec<u8>, earlier: Option<&Self>) -> Self {
+        let (mut snapshot, mut start) = (Self::default(), 0);
+        while start < text.len() {
+            start = snapshot.read_entity(&text, start) + 1;
+        }
+        snapshot.text = text;
+        snapshot.own_form = snapshot.form_of(&snapshot.own_lines);
+        for place in 0..snapshot.globals.len() {
+            let forms = snapshot.forms(&snapshot.globals[place], earlier);
+            let global = &mut snapshot.globals[place];
+            [global.header_form, global.form] = forms;
+        }
+        snapshot.note_shared_identifiers();
+        snapshot
+    }
+
+    /// The whole module, as it was printed.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub fn global(&self, name: &str) -> Option<&Global> {
+        self.places.get(name).map(|&place| &self.globals[place])
+    }
+
+    /// Whether a type or a comdat is defined in another way than in `other`.
+    pub fn redefines(&self, other: &Self) -> bool {
+        let differs = |own: &Span, theirs: &Span| self.text[own.clone()] != other.text[theirs.clone()];
+        self.named.iter().any(|(name, own)| other.named.get(name).is_some_and(|theirs| differs(own, theirs)))
+    }
+
+    /// Whether a function's body is nothing but `unreachable`.
+    pub fn is_hollow(&self, function: &Global) -> bool {
+        let lines = self.text[function.header.end..function.end].split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        lines.filter(|line| !line.is_empty() && !line.ends_with(b":")).eq([&b"unreachable"[..], b"}"])
+    }
+
+    /// Notes what starts at a place, and gives its end.
+    fn read_entity(&mut self, text: &[u8], start: usize) -> usize {
+        let end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
+        let line = &text[start..end];
+        if line.is_empty() || IGNORED.iter().any(|prefix| line.starts_with(prefix)) {
+            return end;
+        }
+        self.read_definition(text, start..end).unwrap_or_else(|| {
+            self.own_lines.push(start..end);
+            end
+        })
+    }
+
+    /// The same for a first line that defines something for the first time.
+    fn read_definition(&mut self, text: &[u8], span: Span) -> Option<usize> {
+        let line = &text[span.clone()];
+        let numbered = |table: &mut FxHashMap<u32, Span>, prefix: &str| {
+            let (key, length) = number(line.strip_prefix(prefix.as_bytes())?)?;
+            let value = line[prefix.len() + length..].strip_prefix(b" = ").filter(|_| !table.contains_key(&key))?;
+            table.insert(key, span.end - value.len()..span.end);
+            Some(span.end)
+        };
+        match line[0] {
+            b'!' => numbered(&mut self.nodes, "!"),
+            b'a' => numbered(&mut self.groups, "attributes #"),
+            b'%' | b'$' => {
+                let name = Some(&line[..1 + name_length(&line[1..])]).filter(|&name| !self.named.contains_key(name))?;
+                self.named.insert(name.into(), span.clone());
+                Some(span.end)
+            }
+            b'@' => self.add_global(line, span.clone(), span.end),
+            _ if line.starts_with(b"declare ") => self.add_global(line, span.clone(), span.end),
+            _ if line.starts_with(b"define ") && line.ends_with(b"{") => {
+                let end = span.end + memmem::find(&text[span.end..], b"\n}")? + "\n}".len();
+                self.add_global(line, span, end)
+            }
+            _ => None,
+        }
+    }
+
+    fn add_global(&mut self, line: &[u8], header: Span, end: usize) -> Option<usize> {
+        let (_, token) = tokens(line).find(|(token, _)| *token == Token::Global)?;
+        let name = Some(global_name(&line[token.clone()])).filter(|name| !self.places.contains_key(name))?;
+        // The linkage follows `define`, `declare` or the `=` of a variable.
+        let words = if token.start == 0 { line[token.end..].trim_ascii_start() } else { line };
+        let linkage = words.split(|&byte| byte == b' ').nth(1).and_then(Linkage::named).unwrap_or(Linkage::External);
+        self.places.insert(name.clone(), self.globals.len());
+        let (header_form, form, shared) = Default::default();
+        self.globals.push(Global { name, linkage, header, end, header_form, form, shared });
+        Some(end)
+    }
+
+    /// The forms of a global's header and of all of it.
+    fn forms(&self, global: &Global, earlier: Option<&Self>) -> [Arc<Form>; 2] {
+        let known = earlier.and_then(|earlier| {
+            let old = earlier.global(&global.name)?;
+            let is_same = earlier.text[old.span()] == self.text[global.span()]
+                && old.form.groups.iter().all(|&number| earlier.group(number) == self.group(number))
+                && old.form.nodes.iter().all(|&number| earlier.node(number) == self.node(number));
+            is_same.then(|| [old.header_form.clone(), old.form.clone()])
+        });
+        known.unwrap_or_else(|| {
+            let header = self.form_of(std::slice::from_ref(&global.header));
+            [header.clone(), if global.has_body() { self.form_of(&[global.span()]) } else { header }]
+        })
+    }
+
+    fn form_of(&self, spans: &[Span]) -> Arc<Form> {
+        let mut writer = Writer::new(self);
+        spans.iter().for_each(|span| writer.line(&self.text[span.clone()]));
+        Arc::new(writer.into_form())
+    }
+
+    /// A form cannot tell one `distinct !{}` from another, yet `!type` ties a variable to its users by such a node.
+    fn note_shared_identifiers(&mut self) {
+        let mut owners = FxHashMap::default();
+        for global in &self.globals {
+            for (place, &node) in global.header_form.identifiers.iter().enumerate() {
+                owners.entry(node).or_insert_with(|| (global.name.clone(), place));
+            }
+        }
+        for global in &mut self.globals {
+            global.shared = global.form.identifiers.iter().filter_map(|node| owners.get(node).cloned()).collect();
+        }
+    }
+
+    fn group(&self, number: u32) -> Option<&[u8]> {
+        self.groups.get(&number).map(|span| &self.text[span.clone()])
+    }
+
+    /// What a node holds. A source location, as a loop has, holds nothing here.
+    fn node(&self, number: u32) -> Option<&[u8]> {
+        let text = &self.text[self.nodes.get(&number)?.clone()];
+        let is_location = text.strip_prefix(b"distinct ").unwrap_or(text).starts_with(b"!DILocation(");
+        Some(if is_location { b"!{}" } else { text })
+    }
+}
+
+impl Global {
+    pub fn has_body(&self) -> bool {
+        self.end > self.header.end
+    }
+
+    /// The other globals without which it cannot be read or compared.
+    pub fn needs(&self) -> impl Iterator<Item = &Name> {
+        self.form.names.iter().chain(self.shared.iter().map(|(owner, _)| owner))
+    }
+
+    pub fn names(&self, name: &Name) -> bool {
+        self.form.names.binary_search(name).is_ok()
+    }
+
+    fn span(&self) -> Span {
+        self.header.start..self.end
+    }
+}
