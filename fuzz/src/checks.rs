@@ -108,7 +108,7 @@ impl Check {
             Self::Diagrams => return oracle::check(case, Method::CrossChecked),
             Self::Lattice => lattice::check(dice),
             Self::Operators => operators::check(dice),
-            Self::Ranges => runs::check(case),
+            Self::Ranges => runs::check(case, false),
             Self::Analysis => each_function(case, analysis::check),
             Self::Threads => each_function(case, threads::check),
             Self::Ssa => each_function(case, |function| ssa::check(function, dice)),

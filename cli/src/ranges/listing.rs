@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
 use thimble_ir::Type;
-use thimble_ranger::Range;
+use thimble_ranger::{FloatRange, Range};
 
 /// The column at which the comment after an instruction starts, if there is room.
 const COMMENT_COLUMN: usize = 50;
@@ -75,6 +75,15 @@ pub struct Set {
     intervals: Vec<[String; 2]>,
     zeros: String,
     ones: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    float: Option<FloatSet>,
+}
+
+/// What a range of floats says. Its bit patterns are then all that there are.
+#[derive(Serialize)]
+struct FloatSet {
+    numbers: Option<[String; 2]>,
+    nan: bool,
 }
 
 impl Set {
@@ -88,9 +97,20 @@ impl Set {
             _ if is_pointer && *range == Range::full(width).without(&[0]) => "not null".to_owned(),
             _ => range.to_string(),
         };
+        Some(Self::spelled(range, text))
+    }
+
+    /// The same for a float of this width.
+    pub fn of_floats(range: &FloatRange, width: u32) -> Option<Self> {
+        let numbers = range.numbers.map(|(low, high)| [low, high].map(|end| format!("{end:?}")));
+        let float = Some(FloatSet { numbers, nan: range.nan });
+        (!range.is_full()).then(|| Self { float, ..Self::spelled(&Range::full(width), range.to_string()) })
+    }
+
+    fn spelled(range: &Range, text: String) -> Self {
         let intervals = range.intervals().map(|(low, high)| [low.to_string(), high.to_string()]).collect();
         let [zeros, ones] = [range.known_zeros(), range.known_ones()].map(|bits| format!("{bits:#x}"));
-        Some(Self { text, width, intervals, zeros, ones })
+        Self { text, width: range.width(), intervals, zeros, ones, float: None }
     }
 }
 

@@ -3,6 +3,8 @@
 //! Every value that exists in a block has a range there, and to list them all would take quadratic time and room. So a
 //! block shows the values that it reads, and those that the branch before it, or the branches of the path, tested.
 
+mod floats;
+
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 
@@ -108,13 +110,15 @@ impl Surveyor<'_> {
         let edge = |&edge: &Edge| {
             self.edge(edge, taken.contains(&edge), at_end, |value| ranger.range_on_edge(value, edge).range)
         };
-        BlockListing {
+        let mut listing = BlockListing {
             ranges: self.ranges(&outside, |value| Some(ranger.range_at(value, Point::start(block)).range)),
             relations: self.pairs(block, &outside).into_iter().filter_map(order).collect(),
             edges: function.outgoing(block).iter().filter(|_| chosen.is_some()).map(edge).collect(),
             invariants: invariants.iter().map(|invariant| spell_invariant(invariant, &self.printer)).collect(),
             ..self.reached(block, |value| self.range_of(value))
-        }
+        };
+        self.add_floats(&mut listing, block, None);
+        listing
     }
 
     fn range_of(&self, value: Value) -> Range {
@@ -148,6 +152,7 @@ impl Surveyor<'_> {
             listing.edges.push(self.edge(edge, is_chosen, before, |value| path.range(value).range));
             path.pop_to(height);
         }
+        self.add_floats(&mut listing, block, Some(earlier));
         listing
     }
 
@@ -191,17 +196,20 @@ impl Surveyor<'_> {
 
     /// The values from before a block that it reads or tests, or that these earlier blocks tested.
     fn outside_values(&self, block: Block, earlier: &[Block]) -> Vec<Value> {
-        let function = self.function;
-        let read = self
-            .function
-            .code(block)
-            .filter(|&user| !function[user].is_phi())
-            .flat_map(|user| &function[user].operands);
-        let tested = earlier.iter().chain([&block]).flat_map(|&branch| exports(function, branch));
-        let exists =
-            |value| function.block_of(value).is_none_or(|home| self.dominators.strictly_dominates(home, block));
-        let values = read.copied().chain(tested).filter(|&value| self.is_variable(value) && exists(value));
+        let tested = earlier.iter().chain([&block]).flat_map(|&branch| exports(self.function, branch));
+        let values =
+            self.read_by(block).chain(tested).filter(|&it| self.is_variable(it) && self.is_from_before(it, block));
         values.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The operands of a block's instructions, but for those of its phis.
+    fn read_by(&self, block: Block) -> impl Iterator<Item = Value> {
+        let users = self.function.code(block).filter(|&user| !self.function[user].is_phi());
+        users.flat_map(|user| &self.function[user].operands).copied()
+    }
+
+    fn is_from_before(&self, value: Value, block: Block) -> bool {
+        self.function.block_of(value).is_none_or(|home| self.dominators.strictly_dominates(home, block))
     }
 
     /// The pairs that a test has compared, and among the values shown each operation's operands and result.

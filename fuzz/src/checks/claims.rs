@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use thimble_certificate::linear::Invariant;
+use thimble_certificate::linear::floats::{format_of, rank_of};
+use thimble_certificate::linear::{Invariant, Variable};
 use thimble_ir::{Block, Constant, Dominators, Edge, Function, Op, Point, Printer, Value};
 use thimble_range::Range;
-use thimble_ranger::{Ranger, Relations, Settings, spell_invariant};
+use thimble_ranger::{FloatRange, Ranger, Relations, Settings, spell_invariant};
 use thimble_reference::analysis::analyze;
+use thimble_reference::differences;
 use thimble_reference::interpreter::{Datum, Frame, Shown};
 use thimble_reference::knowledge::Knowledge;
 use thimble_reference::set::Set;
@@ -26,6 +28,7 @@ pub(super) enum Statement {
     Member(Value, Set),
     Related(Value, Relation, Value),
     Linear(Invariant),
+    Float(Value, FloatRange),
     /// No run is here.
     Impossible,
 }
@@ -42,12 +45,11 @@ impl Statement {
                 patterns.is_none_or(|(left, right)| relation.contains(Relation::between(left, right, width)))
             }
             Self::Linear(Invariant { sum, modulus, .. }) => {
-                let mut terms = sum.numbers().zip(sum.terms()).map(|((value, sign), (_, factor))| {
-                    Some(factor * sign.read(certain(frame, value)?, frame.function[value].ty.width()?))
-                });
+                let mut terms = sum.terms().iter().map(|&(variable, factor)| Some(factor * number(frame, variable)?));
                 let total = terms.try_fold(sum.constant(), |total, term| Some(total + term?));
                 total.is_none_or(|total| modulus.map_or(total >= 0, |modulus| total % i128::from(modulus) == 0))
             }
+            Self::Float(value, range) => float(frame, *value).is_none_or(|number| range.contains(number)),
             Self::Impossible => false,
         }
     }
@@ -61,9 +63,10 @@ impl Statement {
             Self::Member(value, set) => format!("{} is in {set}", shown(*value)),
             Self::Related(left, relation, right) => format!("{} and {} are {relation}", shown(*left), shown(*right)),
             Self::Linear(invariant) => {
-                let values: Vec<String> = invariant.sum.numbers().map(|(value, _)| shown(value)).collect();
+                let values: Vec<String> = invariant.sum.values().map(shown).collect();
                 format!("{} satisfy {}", values.join(" "), spell_invariant(invariant, &printer))
             }
+            Self::Float(value, range) => format!("{} is in {range}", shown(*value)),
             Self::Impossible => "no run gets there".to_owned(),
         }
     }
@@ -72,6 +75,7 @@ impl Statement {
         match self {
             Self::Within(_, range) => !range.is_full(),
             Self::Related(_, relation, _) => !relation.is_all(),
+            Self::Float(_, range) => !range.is_full(),
             Self::Member(..) | Self::Linear(_) | Self::Impossible => true,
         }
     }
@@ -83,6 +87,18 @@ fn certain(frame: &Frame, value: Value) -> Option<u128> {
         // What a `freeze` picks is only a sample to the interpreter, but every use sees it.
         Datum::Scalar(scalar) => frame.certain(value).or_else(|| scalar.bits.pattern().filter(|_| is_freeze())),
         _ => frame.function.as_integer(value),
+    }
+}
+
+fn float(frame: &Frame, value: Value) -> Option<f64> {
+    Some(format_of(frame.function, value)?.decode(frame.settled(value)? as u64))
+}
+
+fn number(frame: &Frame, variable: Variable) -> Option<i128> {
+    match variable {
+        Variable::Number(value, sign) => Some(sign.read(certain(frame, value)?, frame.function[value].ty.width()?)),
+        Variable::Rank(value) => float(frame, value).map(rank_of),
+        _ => panic!("{variable:?} is no variable of an invariant"),
     }
 }
 
@@ -99,12 +115,18 @@ pub(super) struct Analyses<'f> {
     dominators: &'f Dominators,
     ranger: Ranger<'f>,
     dense: Option<BTreeMap<Block, Knowledge<'f>>>,
+    /// Whether linear relations are also asked what takes many searches: paths, and the ranges of floats.
+    is_thorough: bool,
 }
 
 impl<'f> Analyses<'f> {
     pub fn new(function: &'f Function, dominators: &'f Dominators, settings: Settings, with_dense: bool) -> Self {
         let ranger = Ranger::new(function, dominators, settings);
-        Self { function, dominators, ranger, dense: with_dense.then(|| analyze(function)) }
+        Self { function, dominators, ranger, dense: with_dense.then(|| analyze(function)), is_thorough: false }
+    }
+
+    pub fn thorough(self, is_thorough: bool) -> Self {
+        Self { is_thorough, ..self }
     }
 
     /// What holds when a value has just been defined.
@@ -121,7 +143,11 @@ impl<'f> Analyses<'f> {
         if self.function[value].ty.width() == Some(1) {
             let outcome = Relations::new(ranger).decide(value, ranger.positions().after(value));
             claims.extend(outcome.map(|(outcome, _)| ("decide", Statement::Within(value, Range::boolean(outcome)))));
+            let block = self.function.block_of(value);
+            let plain = block.and_then(|block| differences::decide(self.function, self.dominators, value, block));
+            claims.extend(plain.map(|it| ("the plain differences", Statement::Within(value, Range::boolean(it)))));
         }
+        claims.extend(self.float_range(value, ranger.positions().after(value), &[], None));
         telling(claims)
     }
 
@@ -142,6 +168,7 @@ impl<'f> Analyses<'f> {
             let invariants = Relations::new(ranger).invariants(block);
             claims.extend(invariants.into_iter().map(|invariant| ("invariants", Statement::Linear(invariant))));
         }
+        claims.extend(self.compared(block).filter_map(|value| self.float_range(value, end, &[], Some(edge))));
         let mut pairs = self.pairs(&values);
         for &value in &values {
             claims.push(("range_at", Statement::Within(value, ranger.range_at(value, end).range)));
@@ -173,7 +200,31 @@ impl<'f> Analyses<'f> {
         let ranges = values.iter().take(VALUES_ON_PATH).map(|&value| Statement::Within(value, path.range(value).range));
         let related = |(left, right)| Statement::Related(left, path.relation(left, right).relation, right);
         let statements = ranges.chain(self.pairs(&values).into_iter().map(related));
-        telling(statements.map(|statement| ("the path solver", statement)).collect())
+        telling(statements.map(|statement| ("the path solver", statement)).chain(self.by_sums(edges, next)).collect())
+    }
+
+    /// The same for linear relations.
+    fn by_sums(&self, edges: &[Edge], next: Edge) -> Vec<Claim> {
+        let (function, block) = (self.function, self.function.source(next));
+        let (branch, successors) = (&function[function.terminator(block)], function.successor_numbers(next));
+        let (Op::Branch, &[successor], true) = (&branch.op, successors, self.is_thorough) else { return Vec::new() };
+        let (path, end): (Vec<Edge>, _) = (edges.iter().rev().copied().collect(), Point::end(block));
+        let other_way = Relations::new(&self.ranger).prove(branch.operands[0], successor != 0, end, &path);
+        let ranges = self.compared(block).take(1).filter_map(|value| self.float_range(value, end, &path, None));
+        other_way.map(|_| ("prove", Statement::Impossible)).into_iter().chain(ranges).collect()
+    }
+
+    /// The operands of a block's condition.
+    fn compared(&self, block: Block) -> impl Iterator<Item = Value> {
+        let condition = self.function.condition(block).filter(|&it| !self.function[it].is_phi());
+        let operands = condition.into_iter().flat_map(|it| &self.function[it].operands).copied();
+        operands.filter(|&it| self.function.as_constant(it).is_none())
+    }
+
+    fn float_range(&self, value: Value, point: Point, path: &[Edge], leaving: Option<Edge>) -> Option<Claim> {
+        format_of(self.function, value).filter(|_| self.is_thorough)?;
+        let range = Relations::new(&self.ranger).float_range(value, point, path, leaving)?;
+        Some(("float_range", Statement::Float(value, range)))
     }
 
     /// Whether some value is ruled out for a phi that reads `undef`, and so any value, on an edge.

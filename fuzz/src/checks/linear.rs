@@ -1,6 +1,7 @@
 //! Linear relations, on programs that count and index, or bound floats. The generator's own programs seldom give
 //! them anything to do.
 
+mod chains;
 mod floats;
 mod programs;
 
@@ -13,15 +14,20 @@ use thimble_validate::inputs::Search;
 use super::{Compared, damage, oracle, runs};
 use crate::{Case, Failure, Outcome};
 
-/// Makes a program, and holds the analysis and the oracle against its runs.
+/// Makes a program, and holds the analysis and the oracle against its runs. A chain is held against the reference too.
 pub(super) fn check(dice: &mut Dice) -> Compared {
-    let (seed, text) =
-        (dice.bits(64) as u64, if dice.chance(25) { floats::program(dice) } else { programs::program(dice) });
+    let (seed, is_chain) = (dice.bits(64) as u64, dice.chance(15));
+    let text = match dice.chance(35) {
+        _ if is_chain => chains::program(dice),
+        true => floats::program(dice),
+        false => programs::program(dice),
+    };
     let module =
         Module::parse(text.as_str()).unwrap_or_else(|error| panic!("a counting program is bad IR: {error}\n{text}"));
     let case = Case::new(module, seed, Search { wanted: 12, attempts: 24, fuel: 2000, ..Search::default() });
-    let compared = runs::check(&case).and_then(|compared| match oracle::check(&case, Method::BddsFirst) {
+    let compared = runs::check(&case, true).and_then(|compared| match oracle::check(&case, Method::BddsFirst) {
         Outcome::Failed(failure) => Err(failure),
+        _ if is_chain => Ok(compared + super::each_function(&case, chains::check)?),
         _ => Ok(compared + damage::check(&case, dice)?),
     });
     // The failure is not of the campaign's case, so it carries its own program and no trial.

@@ -23,14 +23,15 @@ enum Place {
     Path(Vec<Edge>),
 }
 
-pub(super) fn check(case: &Case) -> Compared {
+/// If `is_thorough`, linear relations are asked all that they can answer.
+pub(super) fn check(case: &Case, is_thorough: bool) -> Compared {
     // The threader's ranger is quick and that of `vrp` is not. The dense analysis is slow.
     let quick = Settings::default().quickly().ignoring_loops(case.seed & 8 == 0);
     let settings = if case.seed & 1 == 0 { Settings::default() } else { quick };
     let with_dense = case.seed & 6 == 0;
     super::each_function(case, |function| {
         let dominators = Dominators::new(function);
-        Watch::new(function, Analyses::new(function, &dominators, settings, with_dense)).run(case)
+        Watch::new(function, Analyses::new(function, &dominators, settings, with_dense).thorough(is_thorough)).run(case)
     })
 }
 

@@ -37,7 +37,7 @@ use std::cell::{Cell, OnceCell};
 
 pub use branches::Choices;
 pub use evidence::{Argument, Known, Related, Why};
-pub use linear::{Relations, spell_invariant};
+pub use linear::{FloatRange, Relations, spell_invariant};
 pub use path::Path;
 pub use sites::{dependencies, exports, imports};
 use thimble_certificate::{Fact, Proof};

@@ -9,6 +9,7 @@
 //! | `conditions` | the tests of each value; which conditions are worth a search |
 //! | `search`, `clauses`, `simplex` | one derivation, by splitting on cases and solving bounds |
 //! | `guesses`, `conjectures` | what may hold round a loop; which of that does |
+//! | `float_ranges` | the range of a float, from many searches |
 //!
 //! It misses whatever needs a product of two variables, and an invariant that is no guess. Unlike a range, an answer may
 //! depend on earlier questions, since they share guesses and fuel.
@@ -16,6 +17,7 @@
 mod clauses;
 mod conditions;
 mod conjectures;
+mod float_ranges;
 mod guesses;
 mod search;
 mod simplex;
@@ -33,6 +35,7 @@ use thimble_word::mask;
 use self::clauses::{Clauses, Compiled};
 use self::conditions::{Conditions, sources};
 use self::conjectures::Conjectures;
+pub use self::float_ranges::FloatRange;
 use self::guesses::Loop;
 use self::search::{Place, Workspace};
 pub use self::spelling::spell_invariant;
@@ -42,6 +45,8 @@ use crate::{Argument, Ranger};
 const QUESTION_FUEL: u32 = 20_000;
 /// The fuel of a function, beyond that of a few questions, for each of its values.
 const FUEL_PER_VALUE: u32 = 24;
+/// The same for the ranges of floats. One range may take over a hundred searches.
+const FLOAT_FUEL_PER_VALUE: u32 = 4000;
 /// How many values behind a condition are searched for the phi of a loop.
 const MAX_WISH_DISTANCE: usize = 8;
 
@@ -56,6 +61,7 @@ pub struct Relations<'r> {
     ranges: FxHashMap<(Value, Sign), Rc<Compiled>>,
     workspace: Workspace,
     fuel: u32,
+    float_fuel: u32,
 }
 
 impl<'r> Relations<'r> {
@@ -72,6 +78,7 @@ impl<'r> Relations<'r> {
             ranges: FxHashMap::default(),
             workspace: Workspace::default(),
             fuel: size.saturating_mul(FUEL_PER_VALUE).saturating_add(4 * QUESTION_FUEL),
+            float_fuel: size.saturating_mul(FLOAT_FUEL_PER_VALUE).saturating_add(40 * QUESTION_FUEL),
         }
     }
 
@@ -90,9 +97,14 @@ impl<'r> Relations<'r> {
         }
         let denial = Clause::denying_constant(self.function, condition, outcome.into())?;
         self.wish(condition, outcome);
+        self.refute(Place { point, leaving: None, path }, &denial)
+    }
+
+    /// Why a denial is false, by a derivation all of whose guesses are proved.
+    fn refute(&mut self, place: Place<'_>, denial: &Clause) -> Option<Argument> {
         self.with_fuel(|this, fuel| {
             loop {
-                let derivation = search::refute(this, Place { point, leaving: None, path }, denial.clone(), fuel)?;
+                let derivation = search::refute(this, place, denial.clone(), fuel)?;
                 if this.establish(&this.conjectures.used_by(&derivation), fuel) {
                     return Some(Argument::Linear(derivation));
                 }

@@ -221,7 +221,7 @@ impl Prover<'_> {
                     is_modelled(left) && is_modelled(right) && function[left].ty.width() == function[right].ty.width()
                 }
                 Statement::Linear(ref invariant) => {
-                    invariant.is_well_formed(function) && invariant.values().all(is_modelled)
+                    invariant.is_well_formed(function) && invariant.values().all(|it| subject.exists_at(it, fact.point))
                 }
                 Statement::Unreachable => true,
             }

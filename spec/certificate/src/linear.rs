@@ -12,12 +12,14 @@
 //! things that the function may do. No rule speaks of the constants `undef` and `poison`.
 
 pub mod floats;
+mod format;
 pub mod intervals;
 mod operators;
 mod rules;
 mod sum;
 
 use thimble_ir::{Block, Edge, Function, Value};
+use thimble_semantics::FastMath;
 
 pub use self::rules::{Clause, bounds, hull, number, unwrapped, width_of};
 pub use self::sum::{Constraint, Sum, gcd};
@@ -70,7 +72,7 @@ pub enum Variable {
 /// What a linear fact says.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Invariant {
-    /// A sum of [`Variable::Number`]s.
+    /// A sum of [`Variable::Number`]s, or one [`Variable::Rank`] and a constant.
     pub sum: Sum,
     /// The sum is a multiple of this. Without one, it is not negative.
     pub modulus: Option<u32>,
@@ -81,18 +83,20 @@ pub struct Invariant {
 impl Invariant {
     /// The values that it names.
     pub fn values(&self) -> impl Iterator<Item = Value> {
-        self.sum.numbers().map(|(value, _)| value).chain(self.guards.iter().copied())
+        self.sum.values().chain(self.guards.iter().copied())
     }
 
     /// Whether it is of a form and a size that rules can be made of.
     pub fn is_well_formed(&self, function: &Function) -> bool {
-        let is_variable = |value: Value| {
-            function.has_value(value) && width_of(function, value).is_some() && rules::is_variable(function, value)
+        let is_variable = |value: Value| function.has_value(value) && rules::is_variable(function, value);
+        let is_readable = match *self.sum.terms() {
+            [(Variable::Rank(value), _)] => is_variable(value) && floats::format_of(function, value).is_some(),
+            ref terms => {
+                let is_number = |&(value, _): &_| is_variable(value) && width_of(function, value).is_some();
+                self.sum.numbers().filter(is_number).count() == terms.len()
+            }
         };
-        self.sum.is_small()
-            && self.sum.numbers().count() == self.sum.terms().len()
-            && self.modulus != Some(0)
-            && self.values().all(is_variable)
+        is_readable && self.sum.is_small() && self.modulus != Some(0) && self.values().all(is_variable)
     }
 
     /// What must hold on an edge for this to hold at the start of its target: the phis there become their inputs.
@@ -103,8 +107,14 @@ impl Invariant {
         };
         let mut sum = Sum::from(self.sum.constant());
         for &(variable, factor) in self.sum.terms() {
-            let Variable::Number(value, sign) = variable else { return None };
-            sum = sum.plus(factor, &number(function, input(value), sign)?);
+            let read = match variable {
+                Variable::Number(value, sign) => number(function, input(value), sign),
+                // Under `nsz` a phi need not be its input.
+                Variable::Rank(value) if function[value].attachments.fast_math().contains(FastMath::NSZ) => None,
+                Variable::Rank(value) => floats::rank(function, input(value)),
+                _ => None,
+            };
+            sum = sum.plus(factor, &read?);
         }
         let guards = self.guards.iter().map(|&guard| input(guard));
         let guards = guards.filter(|&guard| function.as_constant(guard).is_none()).collect();

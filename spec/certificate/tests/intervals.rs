@@ -2,7 +2,8 @@
 
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
-use thimble_certificate::linear::intervals::{Format, Image, Interval, Kernel};
+use thimble_certificate::linear::floats::Format;
+use thimble_certificate::linear::intervals::{Image, Interval, Kernel};
 use thimble_ir::FloatFormat;
 
 type Arithmetic<F> = fn(F, F) -> F;
@@ -12,7 +13,8 @@ fn wide<F: Float + FloatConvert<Double>>(number: F) -> f64 {
 }
 
 fn allows(image: Image, result: f64) -> bool {
-    if result.is_nan() { image.nan } else { image.numbers.is_some_and(|(low, high)| low <= result && result <= high) }
+    let (low, high) = image.numbers;
+    if result.is_nan() { image.nan } else { low.total_cmp(&result).is_le() && result.total_cmp(&high).is_le() }
 }
 
 /// The numbers at which something changes, and some between, in rising order.
@@ -20,7 +22,7 @@ fn landmarks<F: Float>(count: usize) -> Vec<F> {
     let [one, three] = [1, 3].map(|number| F::from_u128(number).value);
     let positive = [F::INFINITY, F::largest(), F::SMALLEST, three, (one / three).value, one, one.next_up().value];
     let positive = &positive[..count];
-    let mut all: Vec<F> = positive.iter().flat_map(|&number| [number, -number]).chain([F::ZERO, -F::ZERO]).collect();
+    let mut all: Vec<F> = positive.iter().flat_map(|&number| [number, -number]).chain([-F::ZERO, F::ZERO]).collect();
     all.sort_by(|first, second| first.partial_cmp(second).unwrap());
     all
 }
@@ -41,10 +43,10 @@ fn check_arithmetic<F: Float + FloatConvert<Double>>(format: FloatFormat) {
     ];
     for (kernel, compute) in kernels {
         for (first, lefts) in intervals(&numbers) {
-            let square = format.image(kernel, &[first, first], true);
-            assert!(lefts.iter().all(|&a| allows(square, wide(compute(a, a)))), "{kernel:?} of {first:?} and itself");
+            let square = Kernel::Square.image(format, &[first, first]).unwrap();
+            assert!(lefts.iter().all(|&a| allows(square, wide((a * a).value))), "the square of {first:?}");
             for (second, rights) in intervals(&numbers) {
-                let image = format.image(kernel, &[first, second], false);
+                let image = kernel.image(format, &[first, second]).unwrap();
                 let holds = |&a: &F| rights.iter().all(|&b| allows(image, wide(compute(a, b))));
                 assert!(lefts.iter().all(holds), "{kernel:?} of {first:?} and {second:?} in {format:?}");
             }
@@ -52,11 +54,11 @@ fn check_arithmetic<F: Float + FloatConvert<Double>>(format: FloatFormat) {
     }
     for (first, lefts) in intervals(&few) {
         for ((second, rights), &c) in intervals(&few).into_iter().flat_map(|it| few.iter().map(move |c| (it, c))) {
-            let image = |is_square| format.image(Kernel::MulAdd, &[first, second, (wide(c), wide(c))], is_square);
+            let image = |kernel: Kernel| kernel.image(format, &[first, second, (wide(c), wide(c))]).unwrap();
             let holds =
                 |a: F, b: F, image| [a.mul_add(b, c), (a * b).value + c].iter().all(|it| allows(image, wide(it.value)));
-            let (product, square) = (image(false), image(first == second));
-            let is_right = |&a: &F| rights.iter().all(|&b| holds(a, b, product) && (a != b || holds(a, b, square)));
+            let (product, square) = (image(Kernel::MulAdd), image(Kernel::SquareAdd));
+            let is_right = |&a: &F| holds(a, a, square) && rights.iter().all(|&b| holds(a, b, product));
             assert!(lefts.iter().all(is_right), "{first:?} * {second:?} + {c} in {format:?}");
         }
     }
@@ -83,7 +85,7 @@ fn every_half_is_decoded_and_rounded_to() {
         for between in [decoded.next_up(), next.next_down()] {
             assert_eq!((format.floor(between), format.ceiling(between)), (decoded, next), "{between}");
         }
-        let image = |kernel| format.image(kernel, &[(decoded, decoded)], false);
+        let image = |kernel: Kernel| kernel.image(format, &[(decoded, decoded)]).unwrap();
         let rounded = [Round::TowardNegative, Round::TowardPositive].map(|round| number.round_to_integral(round).value);
         assert!(rounded.iter().all(|&whole| allows(image(Kernel::ToIntegral), wide(whole))));
         let root: Half = Double::from_bits(decoded.sqrt().to_bits().into()).convert(&mut false).value;
@@ -94,10 +96,14 @@ fn every_half_is_decoded_and_rounded_to() {
 #[test]
 fn images_are_tight() {
     let format = Format::of(FloatFormat::Float).unwrap();
-    let image = |kernel, operands: &[Interval], is_square| format.image(kernel, operands, is_square);
-    let just = |low, high| Image { numbers: Some((low, high)), nan: false };
-    assert_eq!(image(Kernel::MulAdd, &[(0.0, 1.0), (255.0, 255.0), (0.5, 0.5)], false), just(0.5, 255.5));
-    assert_eq!(image(Kernel::Mul, &[(-3.0, 2.0); 2], true), just(0.0, 9.0));
-    assert_eq!(image(Kernel::Mul, &[(-3.0, 2.0); 2], false), just(-6.0, 9.0));
-    assert_eq!(image(Kernel::Sqrt, &[(-1.0, 4.0)], false), Image { nan: true, ..just(0.0, 2.0) });
+    let image = |kernel: Kernel, operands: &[Interval]| {
+        let Image { numbers: (low, high), nan } = kernel.image(format, operands).unwrap();
+        format!("{low} {high} {nan}")
+    };
+    assert_eq!(image(Kernel::MulAdd, &[(0.0, 1.0), (255.0, 255.0), (0.5, 0.5)]), "0.5 255.5 false");
+    assert_eq!(image(Kernel::Square, &[(-3.0, 2.0); 2]), "0 9 false");
+    assert_eq!(image(Kernel::Mul, &[(-3.0, 2.0); 2]), "-6 9 false");
+    assert_eq!(image(Kernel::Sqrt, &[(-1.0, 4.0)]), "-0 2 true");
+    assert_eq!(image(Kernel::Add, &[(-0.0, 1.0), (0.0, 0.0)]), "0 1 false");
+    assert_eq!(image(Kernel::Div, &[(1.0, 1.0), (-4.0, -0.0)]), "-inf -0.25 false");
 }

@@ -2,6 +2,7 @@
 
 pub mod analysis;
 mod copier;
+pub mod differences;
 pub mod interpreter;
 pub mod knowledge;
 pub mod paths;

@@ -92,7 +92,7 @@ impl Conjectures {
 
     fn set(&mut self, fact: usize, status: Status) {
         let conjecture = self.by_fact.get_mut(&fact).expect("the fact is a conjecture");
-        let is_weakest = conjecture.invariant.guards.len() == conjecture.invariant.sum.terms().len();
+        let is_weakest = conjecture.invariant.guards.len() == conjecture.invariant.sum.numbers().count();
         self.entries[conjecture.entry].has_failed |= status == Status::Failed && is_weakest;
         conjecture.status = status;
     }

@@ -6,6 +6,8 @@
 //! | how two or three phis step on each way round | a sum of them never falls below its start |
 //! | a test on the way round, or the question itself | it holds at the header too, give or take a step |
 
+mod floats;
+
 use smallvec::{SmallVec, smallvec};
 use thimble_certificate::linear::{Sign, Sum, Variable, gcd, number, unwrapped, width_of};
 use thimble_ir::{Block, Edge, Function, Op, Value};
@@ -310,6 +312,7 @@ impl<'r> Loop<'r> {
                 self.phis[..second].iter().for_each(|third| self.guess_triple([phi, other, third], &mut guesses));
             }
         }
+        self.guess_floats(&mut guesses);
         guesses
     }
 
@@ -318,6 +321,7 @@ impl<'r> Loop<'r> {
         let (mut orders, mut guesses) = (Vec::new(), Vec::new());
         Order::collect(self.ranger.function, condition, outcome, 3, &mut orders);
         orders.iter().for_each(|order| self.guess_order(order, None, &mut guesses));
+        self.wish_floats(condition, &mut guesses);
         guesses
     }
 

@@ -374,7 +374,11 @@ impl Search<'_, '_> {
     fn violated_guess(&mut self, offer: usize) -> Option<(Rc<Compiled>, usize)> {
         let Offer { kind: Kind::Guess(number), joins, .. } = self.space.offers[offer] else { return None };
         let guess = self.relations.conjectures.guess(number)?;
-        let terms = guess.sum.terms().iter().map(|&(variable, factor)| self.value_of(variable).saturating_mul(factor));
+        let terms = guess.sum.terms().iter().map(|&(variable, factor)| match variable {
+            // Arithmetic on floats goes by bounds, so it is not enough that the solution obeys.
+            Variable::Rank(_) => self.bounds_of(&(&Sum::from(variable) * factor)).map_or(0, |(low, _)| low),
+            _ => self.value_of(variable).saturating_mul(factor),
+        });
         let value = terms.fold(guess.sum.constant(), i128::saturating_add);
         if guess.modulus.map_or(value >= 0, |modulus| value % i128::from(modulus) == 0) {
             return None;

@@ -1,31 +1,45 @@
 //! Floating-point values as whole numbers.
 //!
-//! The *rank* of a number counts the `double`s from zero to it, so comparing numbers is comparing ranks. Both zeros have
-//! rank 0, and every NaN has the rank just above infinity. Nothing is said in a function that may flush denormals or
-//! change the rounding, or of an instruction whose flags or metadata may allow a sloppy result.
+//! The *rank* of a number is its place among all `double`s: 0 for +0, -1 for -0, and so on outward. Every NaN has the
+//! rank just above infinity, whatever its sign. Nothing is said in a function that may flush denormals or change the
+//! rounding, or of an instruction whose flags or metadata may allow a sloppy result.
+
+mod cases;
 
 use thimble_ir::{Attachment, Constant, Form, Function, Inst, MetadataKind, Op, Role, Value};
-use thimble_semantics::{Environment, FastMath, FloatIntrinsic, FloatOp, FloatPredicate, Intrinsic};
+use thimble_semantics::{Cast, Environment, FastMath, FloatIntrinsic, FloatOp, FloatPredicate, Intrinsic};
 use thimble_word::Opcode;
 
-use super::intervals::{Format, Image, Interval, Kernel};
+pub(super) use self::cases::copy_of;
+pub use super::format::Format;
+use super::intervals::{Image, Interval, Kernel};
 use super::rules::{Cases, is_poison, number, width_of};
 use super::{Sign, Sum, Variable};
 
 /// The rank of infinity.
 pub const INFINITY: i128 = f64::INFINITY.to_bits() as i128;
+/// The rank of minus infinity, which is the least.
+pub const NEG_INFINITY: i128 = -1 - INFINITY;
 /// The rank of a NaN.
 pub const NAN: i128 = INFINITY + 1;
+
+/// The least and the greatest of some ranks or integers.
+pub type Bounds = (i128, i128);
 
 /// The rank of a number.
 pub fn rank_of(number: f64) -> i128 {
     let magnitude = i128::from(number.abs().to_bits()).min(NAN);
-    if number < 0.0 { -magnitude } else { magnitude }
+    if number.is_sign_negative() && !number.is_nan() { -1 - magnitude } else { magnitude }
 }
 
 /// The number of a rank that is no NaN's.
 pub fn of_rank(rank: i128) -> f64 {
-    f64::from_bits(rank.unsigned_abs() as u64).copysign(rank as f64)
+    if rank < 0 { -f64::from_bits((-1 - rank) as u64) } else { f64::from_bits(rank as u64) }
+}
+
+/// Bounds on ranks that allow both zeros if they allowed one.
+pub fn with_both_zeros((low, high): Bounds) -> Bounds {
+    (if low == 0 { -1 } else { low }, if high == -1 { 0 } else { high })
 }
 
 /// The format of a value that has a rank.
@@ -38,7 +52,7 @@ pub fn format_of(function: &Function, value: Value) -> Option<Format> {
 }
 
 /// The rank of a value: a constant or a variable.
-pub(super) fn rank(function: &Function, value: Value) -> Option<Sum> {
+pub fn rank(function: &Function, value: Value) -> Option<Sum> {
     let format = format_of(function, value)?;
     match function.as_constant(value) {
         None => Some(Variable::Rank(value).into()),
@@ -58,9 +72,12 @@ enum Kind {
     Select,
     Negate,
     Magnitude,
+    CopySign,
     Extend,
-    /// The minimum if this is 1, and the maximum if it is -1.
-    Extremum(i128),
+    /// A `bitcast` to an integer or from one.
+    Bits,
+    /// The minimum if this is 1, and the maximum if it is -1; and whether -0 is sure to count as less than +0.
+    Extremum(i128, bool),
     Rounded(Kernel),
     FromInteger(Sign),
     /// With whether it saturates, or else is poison if the number does not fit.
@@ -72,6 +89,7 @@ pub struct FloatOperation<'f> {
     function: &'f Function,
     value: Value,
     kind: Kind,
+    flags: FastMath,
     /// What it reads.
     pub operands: &'f [Value],
 }
@@ -88,6 +106,7 @@ impl<'f> FloatOperation<'f> {
             (_, Some(&Inst::FloatSelect(flags))) => (Kind::Select, flags, &node.operands[..]),
             (_, Some(&Inst::FloatCompare(predicate, flags))) => (Kind::Compare(predicate), flags, &node.operands[..]),
             (_, Some(&Inst::Float(op, flags))) => (Kind::of_instruction(op)?, flags, &node.operands[..]),
+            (_, Some(Inst::Cast(Cast::Bit))) => (Kind::Bits, FastMath::empty(), &node.operands[..]),
             (_, Some(Inst::Call(call))) if call.bundles.is_empty() => {
                 let Some(Intrinsic::Float(intrinsic)) = call.intrinsic else { return None };
                 (Kind::of_intrinsic(intrinsic)?, call.fast_math, node.operands.get(..call.arguments())?)
@@ -102,7 +121,7 @@ impl<'f> FloatOperation<'f> {
             && values().all(is_scalar)
             && !flags.intersects(FastMath::REWRITES)
             && node.attachments.iter().all(is_exact);
-        is_modelled.then_some(Self { function, value, kind, operands })
+        is_modelled.then_some(Self { function, value, kind, flags, operands })
     }
 
     /// Whether [`super::Rule::Image`] says something of it.
@@ -127,78 +146,27 @@ impl<'f> FloatOperation<'f> {
         }
     }
 
-    /// The cases of [`super::Rule::Definition`]. Of arithmetic they say only that a NaN goes through.
-    pub(super) fn cases(&self) -> Option<Cases> {
-        let (result, operand) = (self.result()?, |index| self.operand(index));
-        let (is_nan, is_number) = (|it: &Sum| it.clone().at_least(NAN), |it: &Sum| it.clone().at_most(INFINITY));
-        let gives = |it: &Sum| (&result - it).is(0);
-        Some(match self.kind {
-            Kind::Compare(predicate) => {
-                let (a, b) = (operand(0)?, operand(1)?);
-                // A predicate has a bit for each of equal, greater, less and unordered.
-                let on = |bit: u8| result.clone().is((predicate as u8 >> bit & 1).into());
-                let orders = [(&a - &b).is(0), (&a - &b).at_least(1), (&a - &b).at_most(-1)];
-                let ordered = (0..).zip(orders).map(|(bit, order)| vec![on(bit), is_number(&a), is_number(&b), order]);
-                ordered.chain([&a, &b].map(|it| vec![on(3), is_nan(it)])).collect()
-            }
-            Kind::Classify => self.classes(&result)?,
-            Kind::Select => {
-                let condition = number(self.function, self.operands[0], Sign::Unsigned)?;
-                vec![vec![condition.clone().is(1), gives(&operand(1)?)], vec![condition.is(0), gives(&operand(2)?)]]
-            }
-            Kind::Negate | Kind::Magnitude => {
-                let a = operand(0)?;
-                let last_negated = if matches!(self.kind, Kind::Negate) { INFINITY } else { -1 };
-                vec![
-                    vec![a.clone().at_most(last_negated), gives(&-&a)],
-                    vec![a.clone().at_least(last_negated + 1), gives(&a)],
-                ]
-            }
-            Kind::Extend => vec![vec![gives(&operand(0)?)]],
-            Kind::Extremum(order) => {
-                let (a, b) = (operand(0)?, operand(1)?);
-                let takes = |(one, other): (&Sum, &Sum)| {
-                    let is_extreme = (&(other - one) * order).at_least(0);
-                    let numbers = vec![is_number(one), is_number(other), is_extreme, gives(one)];
-                    [numbers, vec![is_nan(other), gives(one)], vec![is_nan(other), is_nan(&result)]]
-                };
-                [(&a, &b), (&b, &a)].into_iter().flat_map(takes).collect()
-            }
-            Kind::Rounded(_) => {
-                let numbers = (0..self.operands.len()).map(|index| Some(is_number(&operand(index)?)));
-                vec![numbers.chain([Some(is_number(&result))]).collect::<Option<_>>()?, vec![is_nan(&result)]]
-            }
-            Kind::FromInteger(_) => vec![vec![is_number(&result)]],
-            Kind::ToInteger(..) => return None,
-        })
-    }
-
-    /// A case for each class of `llvm.is.fpclass`. The two zeros are one class here, and so are all NaNs.
-    fn classes(&self, result: &Sum) -> Option<Cases> {
-        let (number, wanted) = (self.operand(0)?, self.function.as_integer(*self.operands.get(1)?)?);
-        let normal = rank_of(format_of(self.function, self.operands[0])?.least_normal());
-        let starts = [-INFINITY, 1 - INFINITY, 1 - normal, 0, 1, normal, INFINITY, NAN, NAN + 1];
-        let case = |(bits, ends): (u128, &[i128])| {
-            let outcome =
-                (wanted & bits == 0 || wanted & bits == bits).then(|| result.clone().is((wanted & bits != 0).into()));
-            outcome.into_iter().chain([number.clone().within(ends[0], ends[1] - 1)]).collect()
-        };
-        Some([0x4, 0x8, 0x10, 0x60, 0x80, 0x100, 0x200, 0x3].into_iter().zip(starts.windows(2)).map(case).collect())
-    }
-
     /// Where the result lies if each operand is within its bounds, none of which may allow a NaN: its bounds if it has
     /// any, and whether it may instead be a NaN or, if it is an integer, poison.
-    pub fn image(&self, bounds: &[(i128, i128)]) -> Option<(Option<(i128, i128)>, bool)> {
-        let interval = |(&operand, &(low, high)): (&Value, &(i128, i128))| match format_of(self.function, operand) {
+    pub fn image(&self, bounds: &[Bounds]) -> Option<(Option<Bounds>, bool)> {
+        let as_flags_allow = |it: Bounds| if self.flags.contains(FastMath::NSZ) { with_both_zeros(it) } else { it };
+        let interval = |(&operand, &(low, high)): (&Value, &Bounds)| match format_of(self.function, operand) {
             _ if low > high || low < -(1 << 64) || high > 1 << 64 => None,
-            Some(_) if low < -INFINITY || high > INFINITY => None,
-            Some(format) => Some((format.ceiling(of_rank(low)), format.floor(of_rank(high)))),
+            Some(_) if low < NEG_INFINITY || high > INFINITY => None,
+            Some(format) => {
+                let (low, high) = as_flags_allow((low, high));
+                Some((format.ceiling(of_rank(low)), format.floor(of_rank(high))))
+            }
             None => Some((low as f64, high as f64)),
         };
         let intervals: Vec<Interval> = self.operands.iter().zip(bounds).map(interval).collect::<Option<_>>()?;
+        let ranks = |(low, high): Interval| Some((rank_of(low), rank_of(high))).filter(|(low, high)| low <= high);
+        let is_square = self.operands.get(1) == self.operands.first();
         let kernel = match self.kind {
             _ if bounds.len() != self.operands.len() => return None,
-            _ if intervals.iter().any(|(low, high)| low > high) => return Some((None, false)),
+            _ if intervals.iter().any(|&interval| ranks(interval).is_none()) => return Some((None, false)),
+            Kind::Rounded(Kernel::Mul) if is_square => Kernel::Square,
+            Kind::Rounded(Kernel::MulAdd) if is_square => Kernel::SquareAdd,
             Kind::Rounded(kernel) => kernel,
             Kind::FromInteger(_) => Kernel::Convert,
             Kind::ToInteger(sign, saturates) => {
@@ -209,13 +177,12 @@ impl<'f> FloatOperation<'f> {
             }
             _ => return None,
         };
-        let is_square = self.operands.get(1) == self.operands.first();
-        let Image { numbers, nan } = format_of(self.function, self.value)?.image(kernel, &intervals, is_square);
-        Some((numbers.map(|(low, high)| (rank_of(low), rank_of(high))), nan))
+        let Image { numbers, nan } = kernel.image(format_of(self.function, self.value)?, &intervals)?;
+        Some((ranks(numbers).map(as_flags_allow), nan))
     }
 
     /// The cases of [`super::Rule::Image`]. The last is that of the result's bounds.
-    pub(super) fn image_cases(&self, bounds: &[(i128, i128)]) -> Option<Cases> {
+    pub(super) fn image_cases(&self, bounds: &[Bounds]) -> Option<Cases> {
         let (result, (within, otherwise), mut cases) = (self.result()?, self.image(bounds)?, Vec::new());
         for (index, &(low, high)) in bounds.iter().enumerate() {
             cases.extend([vec![self.operand(index)?.at_most(low - 1)], vec![self.operand(index)?.at_least(high + 1)]]);
@@ -255,11 +222,15 @@ impl Kind {
             Sqrt => Self::Rounded(Kernel::Sqrt),
             Fma | MulAdd => Self::Rounded(Kernel::MulAdd),
             Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven => Self::Rounded(Kernel::ToIntegral),
-            MinNum | Minimum | MinimumNumber => Self::Extremum(1),
-            MaxNum | Maximum | MaximumNumber => Self::Extremum(-1),
+            CopySign => Self::CopySign,
+            // Targets and versions of LLVM differ on which zero `minnum` and `maxnum` give.
+            MinNum => Self::Extremum(1, false),
+            MaxNum => Self::Extremum(-1, false),
+            Minimum | MinimumNumber => Self::Extremum(1, true),
+            Maximum | MaximumNumber => Self::Extremum(-1, true),
             ToUnsignedSaturating => Self::ToInteger(Sign::Unsigned, true),
             ToSignedSaturating => Self::ToInteger(Sign::Signed, true),
-            CopySign | Canonicalize | Ldexp => return None,
+            Canonicalize | Ldexp => return None,
         })
     }
 }

@@ -1,20 +1,104 @@
 //! Where the result of floating-point arithmetic lies, given an interval for each operand.
 //!
-//! Every `half`, `bfloat` and `float` is a `double` too, so all ends are those. Each operation rises or falls with each
-//! operand, and so does rounding, which puts the least and the greatest result at corners. Those are computed in `double`,
-//! and then rounded outward to the format. The two zeros count as one number.
+//! Every `half`, `bfloat` and `float` is a `double` too, so all ends are those, and -0 is below +0. Each operation rises
+//! or falls with each operand, and so does rounding, which puts the least and the greatest result at corners. Those are
+//! computed in `double`, and then rounded outward to the format.
+//!
+//! Nothing here branches on a number. On `f64` this is the code that ships, and on symbolic numbers it is the theorem.
 
-use thimble_ir::FloatFormat;
+use thimble_word::Bit;
+
+use super::format::Format;
+
+/// What the kernels need of a `double`. Its arithmetic is that of IEEE 754, and rounds to nearest.
+#[allow(missing_docs, reason = "each other method is the operation of that name")]
+pub trait Double: Copy {
+    type Bit: Bit + Copy;
+
+    fn truth(self, value: bool) -> Self::Bit;
+    /// +0.
+    fn zero(self) -> Self;
+    fn infinity(self) -> Self;
+    fn select(condition: Self::Bit, then: Self, otherwise: Self) -> Self;
+    fn is_nan(self) -> Self::Bit;
+    /// Whether it is less than another, or is -0 while that is +0. Of a NaN this says nothing.
+    fn is_below(self, other: Self) -> Self::Bit;
+
+    fn negated(self) -> Self;
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn over(self, other: Self) -> Self;
+    /// A product and a sum, rounded once.
+    fn fused(self, factor: Self, addend: Self) -> Self;
+    fn root(self) -> Self;
+    /// The greatest whole number that is not above it.
+    fn whole_floor(self) -> Self;
+    /// As [`Format::floor`].
+    fn floor_in(self, format: Format) -> Self;
+}
+
+impl Double for f64 {
+    type Bit = bool;
+
+    fn truth(self, value: bool) -> bool {
+        value
+    }
+
+    fn zero(self) -> Self {
+        0.0
+    }
+
+    fn infinity(self) -> Self {
+        Self::INFINITY
+    }
+
+    fn select(condition: bool, then: Self, otherwise: Self) -> Self {
+        if condition { then } else { otherwise }
+    }
+
+    fn is_nan(self) -> bool {
+        Self::is_nan(self)
+    }
+
+    fn is_below(self, other: Self) -> bool {
+        self.total_cmp(&other).is_lt()
+    }
+
+    fn negated(self) -> Self {
+        -self
+    }
+
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
+
+    fn times(self, other: Self) -> Self {
+        self * other
+    }
+
+    fn over(self, other: Self) -> Self {
+        self / other
+    }
+
+    fn fused(self, factor: Self, addend: Self) -> Self {
+        self.mul_add(factor, addend)
+    }
+
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    fn whole_floor(self) -> Self {
+        self.floor()
+    }
+
+    fn floor_in(self, format: Format) -> Self {
+        format.floor(self)
+    }
+}
 
 /// The numbers from one to another, which may be infinite and are not NaN.
-pub type Interval = (f64, f64);
-
-/// A format all of whose numbers are `double`s.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Format {
-    fraction_width: i32,
-    exponent_width: i32,
-}
+pub type Interval<D = f64> = (D, D);
 
 /// An operation whose result is rounded to the nearest number of a format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,124 +107,133 @@ pub enum Kernel {
     Add,
     Sub,
     Mul,
+    /// A product of a number and itself.
+    Square,
     Div,
     /// A product and a sum, rounded once or twice.
     MulAdd,
+    /// The same with a square.
+    SquareAdd,
     Sqrt,
     /// Rounding to a whole number, in any direction.
     ToIntegral,
+    /// The ends of the operand may have been rounded to the nearest `double`.
     Convert,
 }
 
 /// What an operation can give.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Image {
-    /// The numbers, if there are any.
-    pub numbers: Option<Interval>,
+pub struct Image<D: Double = f64> {
+    /// The numbers. If there are none, the second end is below the first.
+    pub numbers: Interval<D>,
     /// Whether it can give a NaN.
-    pub nan: bool,
+    pub nan: D::Bit,
 }
 
-impl Format {
-    /// `None` for those that are wider than `double`.
-    pub fn of(format: FloatFormat) -> Option<Self> {
-        let (fraction_width, exponent_width) = match format {
-            FloatFormat::Half => (10, 5),
-            FloatFormat::BFloat => (7, 8),
-            FloatFormat::Float => (23, 8),
-            FloatFormat::Double => (52, 11),
-            FloatFormat::X86Fp80 | FloatFormat::Fp128 | FloatFormat::PpcFp128 => return None,
+impl Kernel {
+    /// What it gives in a format, if it takes so many operands. A square has its factor twice.
+    pub fn image<D: Double>(self, format: Format, operands: &[Interval<D>]) -> Option<Image<D>> {
+        let Image { numbers: (low, high), nan } = match (self, operands) {
+            (Self::Add, &[a, b]) => sum(a, b),
+            (Self::Sub, &[a, b]) => sum(a, (b.1.negated(), b.0.negated())),
+            (Self::Mul, &[a, b]) => product(a, b),
+            (Self::Square, &[a, _]) => square(a),
+            (Self::Div, &[a, b]) => quotient(a, b),
+            (Self::MulAdd, &[a, b, c]) => multiply_add(format, &corners(a, b), product(a, b), c),
+            (Self::SquareAdd, &[a, _, c]) => multiply_add(format, &square_corners(a), square(a), c),
+            (Self::Sqrt, &[(low, high)]) => {
+                hull([low.root(), clamp(low.zero().negated(), (low, high)).root(), high.root()])
+            }
+            (Self::ToIntegral, &[(low, high)]) => hull([low.whole_floor(), high.negated().whole_floor().negated()]),
+            (Self::Convert, &[(low, high)]) => hull([low, high]),
+            _ => return None,
         };
-        Some(Self { fraction_width, exponent_width })
-    }
-
-    fn bias(self) -> i32 {
-        (1 << (self.exponent_width - 1)) - 1
-    }
-
-    /// Its least positive number that is normal.
-    pub fn least_normal(self) -> f64 {
-        power_of_two(1 - self.bias())
-    }
-
-    /// The number that some bits stand for.
-    pub fn decode(self, bits: u64) -> f64 {
-        let field = |start: i32, width: i32| bits >> start & ((1 << width) - 1);
-        let (fraction, exponent) =
-            (field(0, self.fraction_width), field(self.fraction_width, self.exponent_width) as i32);
-        let fraction = fraction as f64 * power_of_two(-self.fraction_width);
-        let magnitude = match exponent {
-            0 => fraction * self.least_normal(),
-            _ if exponent <= 2 * self.bias() => (1.0 + fraction) * power_of_two(exponent - self.bias()),
-            _ if fraction == 0.0 => f64::INFINITY,
-            _ => f64::NAN,
-        };
-        if field(self.fraction_width + self.exponent_width, 1) == 1 { -magnitude } else { magnitude }
-    }
-
-    /// Its greatest number that is not above this one.
-    pub fn floor(self, number: f64) -> f64 {
-        if self.fraction_width == 52 || number.is_infinite() {
-            return number;
-        }
-        let exponent = (number.abs().to_bits() >> 52) as i32 - 1023;
-        let step = power_of_two(exponent.max(1 - self.bias()) - self.fraction_width);
-        let greatest = (2.0 - power_of_two(-self.fraction_width)) * power_of_two(self.bias());
-        let floor = (number / step).floor() * step;
-        if floor < -greatest { f64::NEG_INFINITY } else { floor.min(greatest) }
-    }
-
-    /// Its least number that is not below this one.
-    pub fn ceiling(self, number: f64) -> f64 {
-        -self.floor(-number)
-    }
-
-    /// What an operation gives in this format. With `is_square`, the first two operands are the same number.
-    pub fn image(self, kernel: Kernel, operands: &[Interval], is_square: bool) -> Image {
-        let has_zero = |(low, high): Interval| low <= 0.0 && 0.0 <= high;
-        let has_infinity = |(low, high): Interval| low.is_infinite() || high.is_infinite();
-        let corners = |(a, b): Interval, (c, d): Interval| [(a, c), (a, d), (b, c), (b, d)];
-        let factors = |a: Interval, b: Interval| match is_square {
-            true => [a.0, a.1, 0f64.clamp(a.0, a.1), a.1].map(|factor| (factor, factor)),
-            false => corners(a, b),
-        };
-        // Beside a corner where a product or a quotient is NaN, it may be 0.
-        let or_zero = |results: [f64; 4]| results.map(|result| if result.is_nan() { 0.0 } else { result });
-        match (kernel, operands) {
-            (Kernel::Add, &[a, b]) => self.around(corners(a, b).map(|(a, b)| a + b), false),
-            (Kernel::Sub, &[a, b]) => self.around(corners(a, b).map(|(a, b)| a - b), false),
-            (Kernel::Mul, &[a, b]) => {
-                let nan = !is_square && ((has_zero(a) && has_infinity(b)) || (has_infinity(a) && has_zero(b)));
-                self.around(or_zero(factors(a, b).map(|(a, b)| a * b)), nan)
-            }
-            (Kernel::Div, &[a, b]) if !has_zero(b) => {
-                self.around(or_zero(corners(a, b).map(|(a, b)| a / b)), has_infinity(a) && has_infinity(b))
-            }
-            (Kernel::MulAdd, &[a, b, c]) if ![a, b, c].into_iter().any(has_infinity) => {
-                let fused = factors(a, b).into_iter().flat_map(|(a, b)| [a.mul_add(b, c.0), a.mul_add(b, c.1)]);
-                let product = self.image(Kernel::Mul, &[a, b], is_square).numbers;
-                self.around(fused.chain(product.into_iter().flat_map(|(low, high)| [low + c.0, high + c.1])), false)
-            }
-            (Kernel::Sqrt, &[(low, high)]) => self.around([low.max(0.0).min(high).sqrt(), high.sqrt()], low < 0.0),
-            (Kernel::ToIntegral, &[(low, high)]) => self.around([low.floor(), high.ceil()], false),
-            (Kernel::Convert, &[(low, high)]) => self.around([low, high], false),
-            _ => Image { numbers: Some((f64::NEG_INFINITY, f64::INFINITY)), nan: true },
-        }
-    }
-
-    /// All from the least of some results to the greatest.
-    fn around(self, results: impl IntoIterator<Item = f64>, nan: bool) -> Image {
-        results.into_iter().fold(Image { numbers: None, nan }, |image, result| {
-            if result.is_nan() {
-                return Image { nan: true, ..image };
-            }
-            let (low, high) = (self.floor(result), self.ceiling(result));
-            Image { numbers: Some(image.numbers.map_or((low, high), |it| (it.0.min(low), it.1.max(high)))), ..image }
-        })
+        Some(Image { numbers: outward(format, (low, high)), nan })
     }
 }
 
-/// For the exponent of a normal `double`.
-fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
+fn outward<D: Double>(format: Format, (low, high): Interval<D>) -> Interval<D> {
+    (low.floor_in(format), high.negated().floor_in(format).negated())
+}
+
+/// All from the least of some results to the greatest.
+fn hull<D: Double>(results: impl IntoIterator<Item = D>) -> Image<D> {
+    let mut results = results.into_iter().peekable();
+    let infinity = results.peek().expect("an operation has a corner").infinity();
+    let none = Image { numbers: (infinity, infinity.negated()), nan: infinity.truth(false) };
+    results.fold(none, |Image { numbers: (low, high), nan }, result| {
+        let is_number = result.is_nan().not();
+        let low = D::select(is_number.and(&result.is_below(low)), result, low);
+        let high = D::select(is_number.and(&high.is_below(result)), result, high);
+        Image { numbers: (low, high), nan: nan.or(&result.is_nan()) }
+    })
+}
+
+fn corners<D: Double>((a, b): Interval<D>, (c, d): Interval<D>) -> [(D, D); 4] {
+    [(a, c), (a, d), (b, c), (b, d)]
+}
+
+fn square_corners<D: Double>(a: Interval<D>) -> [(D, D); 3] {
+    [a.0, a.1, clamp(a.0.zero(), a)].map(|factor| (factor, factor))
+}
+
+fn clamp<D: Double>(number: D, (low, high): Interval<D>) -> D {
+    D::select(number.is_below(low), low, D::select(high.is_below(number), high, number))
+}
+
+/// Whether its sign bit is set.
+fn is_negative<D: Double>(number: D) -> D::Bit {
+    number.is_below(number.zero())
+}
+
+fn has_zero<D: Double>((low, high): Interval<D>) -> D::Bit {
+    low.zero().is_below(low).or(&high.is_below(high.zero().negated())).not()
+}
+
+fn has_infinity<D: Double>((low, high): Interval<D>) -> D::Bit {
+    low.infinity().negated().is_below(low).and(&high.is_below(high.infinity())).not()
+}
+
+/// Beside a corner where a product or a quotient is NaN, it may be a zero of the usual sign.
+fn or_zero<D: Double>(result: D, (a, b): (D, D)) -> D {
+    let zero = D::select(is_negative(a).xor(&is_negative(b)), a.zero().negated(), a.zero());
+    D::select(result.is_nan(), zero, result)
+}
+
+fn sum<D: Double>(a: Interval<D>, b: Interval<D>) -> Image<D> {
+    hull(corners(a, b).map(|(a, b)| a.plus(b)))
+}
+
+fn product<D: Double>(a: Interval<D>, b: Interval<D>) -> Image<D> {
+    let nan = has_zero(a).and(&has_infinity(b)).or(&has_infinity(a).and(&has_zero(b)));
+    Image { nan, ..hull(corners(a, b).map(|(a, b)| or_zero(a.times(b), (a, b)))) }
+}
+
+fn square<D: Double>(a: Interval<D>) -> Image<D> {
+    hull(square_corners(a).map(|(a, b)| a.times(b)))
+}
+
+/// A divisor that may have either sign gives anything.
+fn quotient<D: Double>(a: Interval<D>, b: Interval<D>) -> Image<D> {
+    let (low, high) = hull(corners(a, b).map(|(a, b)| or_zero(a.over(b), (a, b)))).numbers;
+    let (has_both_signs, infinity) = (is_negative(b.0).xor(&is_negative(b.1)), low.infinity());
+    Image {
+        numbers: (D::select(has_both_signs, infinity.negated(), low), D::select(has_both_signs, infinity, high)),
+        nan: has_zero(a).and(&has_zero(b)).or(&has_infinity(a).and(&has_infinity(b))),
+    }
+}
+
+/// If an operand may be infinite, all that is known is that a product of one sign moves the sum to that side.
+fn multiply_add<D: Double>(format: Format, factors: &[(D, D)], product: Image<D>, c: Interval<D>) -> Image<D> {
+    let (least, greatest) = outward(format, product.numbers);
+    let fused = factors.iter().flat_map(|&(a, b)| [a.fused(b, c.0), a.fused(b, c.1)]);
+    let (low, high) = hull(fused.chain([least.plus(c.0), greatest.plus(c.1)])).numbers;
+    let infinite = factors.iter().flat_map(|&(a, b)| [(a, a), (b, b)]).map(has_infinity);
+    let (is_infinite, infinity) = (infinite.fold(has_infinity(c), |any, next| any.or(&next)), low.infinity());
+    let loose_low = D::select(is_negative(least), infinity.negated(), c.0);
+    let loose_high = D::select(is_negative(greatest), c.1, infinity);
+    Image {
+        numbers: (D::select(is_infinite, loose_low, low), D::select(is_infinite, loose_high, high)),
+        nan: is_infinite,
+    }
 }

@@ -44,7 +44,7 @@ impl Clause {
             Rule::Input(phi, operand, sign) => {
                 let input = *function[phi].operands.get(operand).filter(|_| function[phi].is_phi())?;
                 let read = |value: Value| number(function, value, sign).or_else(|| floats::rank(function, value));
-                Some(vec![vec![(&read(phi)? - &read(input)?).is(0)]])
+                Some(floats::copy_of(&read(phi)?, &read(input)?, function[phi].attachments.fast_math()))
             }
             Rule::Image(value, ref bounds) => FloatOperation::of(function, value)?.image_cases(bounds),
             Rule::Readings(value) => readings(function, value),
@@ -94,6 +94,11 @@ impl Clause {
         Self::new(vec![invariant.guards.iter().map(|&guard| is_defined(guard)).chain([fails]).collect()])
     }
 
+    /// That a float is not poison, and has a rank within these bounds.
+    pub fn denying_gap(function: &Function, value: Value, (low, high): floats::Bounds) -> Option<Self> {
+        Some(Self::new(vec![vec![is_defined(value), floats::rank(function, value)?.within(low, high)]]))
+    }
+
     /// That a value is not poison, and has other bits than these.
     pub fn denying_constant(function: &Function, value: Value, pattern: u128) -> Option<Self> {
         let width = width_of(function, value).filter(|&width| pattern <= mask(width))?;
@@ -135,7 +140,7 @@ pub fn number(function: &Function, value: Value, sign: Sign) -> Option<Sum> {
 pub fn bounds(function: &Function, variable: Variable) -> Option<(i128, i128)> {
     match variable {
         Variable::Number(value, sign) if function.has_value(value) => Some(sign.limits(width_of(function, value)?)),
-        Variable::Rank(_) => Some((-floats::INFINITY, floats::NAN)),
+        Variable::Rank(_) => Some((floats::NEG_INFINITY, floats::NAN)),
         Variable::Defined(_) => Some((0, 1)),
         Variable::Number(..) | Variable::Quotient(..) | Variable::FactQuotient(_) | Variable::GoalQuotient => None,
     }
@@ -168,7 +173,7 @@ pub fn unwrapped(function: &Function, value: Value, sign: Sign) -> Option<Sum> {
     Operation::of(function, value)?.unwrapped(sign)
 }
 
-fn is_defined(value: Value) -> Constraint {
+pub(super) fn is_defined(value: Value) -> Constraint {
     Sum::from(Variable::Defined(value)).at_least(1)
 }
 
@@ -211,8 +216,11 @@ fn wrapped(function: &Function, value: Value, sign: Sign, sum: &Sum) -> Option<C
 }
 
 fn promises(function: &Function, value: Value, sign: Sign) -> Option<Cases> {
-    let (node, width) = (&function[value], width_of(function, value)?);
-    let (result, mut kept) = (number(function, value, sign)?, Vec::new());
+    let mut kept = FloatOperation::of(function, value).map_or(Vec::new(), |operation| operation.promises());
+    let (Some(width), Some(result)) = (width_of(function, value), number(function, value, sign)) else {
+        return (!kept.is_empty()).then(|| vec![vec![is_poison(value)], kept]);
+    };
+    let node = &function[value];
     let sources = match (function.operation(value), node.inst()) {
         (Some((operator, _)), _) if operator.opcode == Opcode::Freeze => return Some(vec![vec![is_defined(value)]]),
         (Some((operator, operands)), _) if operator.opcode == Opcode::Select => &operands[..1],

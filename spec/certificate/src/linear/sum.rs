@@ -53,6 +53,14 @@ impl Sum {
         })
     }
 
+    /// The values whose numbers or ranks it reads.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.terms.iter().filter_map(|term| match term.0 {
+            Variable::Number(value, _) | Variable::Rank(value) => Some(value),
+            _ => None,
+        })
+    }
+
     /// Whether it leaves room to put numbers of 64 bits in place of its variables.
     pub fn is_small(&self) -> bool {
         self.terms.len() <= 64

@@ -70,6 +70,12 @@ impl Frame<'_> {
         if let Datum::Scalar(scalar) = self.datum(value) { datum::certain(scalar) } else { None }
     }
 
+    /// The bit pattern that every use of a scalar sees in this run, unless it may be poison. Other choices may give another.
+    pub fn settled(&self, value: Value) -> Option<u128> {
+        let Datum::Scalar(Scalar { bits, poison, .. }) = self.datum(value) else { return None };
+        bits.pattern().filter(|_| !bits.is_loose && !bits.has_undef() && !poison.holds && !poison.is_open())
+    }
+
     /// A bit pattern that an integer or pointer has now, unless it is poison or has no value yet. Its `undef` bits are
     /// zero: the inputs of generated cases rest on that.
     pub fn pattern(&self, value: Value) -> Option<u128> {

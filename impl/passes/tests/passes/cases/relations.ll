@@ -8,6 +8,12 @@ declare void @llvm.trap() noreturn nounwind
 declare void @warn() nounwind
 declare double @llvm.fabs.f64(double)
 declare double @llvm.sqrt.f64(double)
+declare double @llvm.copysign.f64(double, double)
+declare double @llvm.fmuladd.f64(double, double, double)
+declare double @llvm.maximum.f64(double, double)
+declare double @llvm.maxnum.f64(double, double)
+declare i1 @llvm.is.fpclass.f64(double, i32)
+declare double @measure()
 
 define void @offset_and_length(i64 %size, i64 %offset, i64 %length, i64 %at) { ; true
   %starts = icmp ule i64 %offset, %size ; not: %starts = icmp ne i64 %offset, %size
@@ -275,6 +281,91 @@ body:
   call void @report(i1 %is)
   ret void
 done:
+  ret void
+}
+
+define void @positive_zero(double %x) { ; true
+  %positive = fcmp oge double %x, 0.0
+  br i1 %positive, label %body, label %done
+body:
+  %sum = fadd double %x, 0.0 ; not: %sum = fadd double %x, -0.0
+  %inverse = fdiv double 1.0, %sum ; not: %inverse = fdiv nsz double 1.0, %sum
+  %is = fcmp oge double %inverse, 0.0
+  call void @report(i1 %is)
+  ret void
+done:
+  ret void
+}
+
+define void @zeros_are_equal(double %x, double %y) { ; false
+  %first = call i1 @llvm.is.fpclass.f64(double %x, i32 32) ; not: %first = call i1 @llvm.is.fpclass.f64(double %x, i32 48)
+  %second = call i1 @llvm.is.fpclass.f64(double %y, i32 64)
+  %both = and i1 %first, %second
+  br i1 %both, label %body, label %done
+body:
+  %is = fcmp olt double %x, %y
+  call void @report(i1 %is)
+  ret void
+done:
+  ret void
+}
+
+define void @sign_bit(double %x, double %y) { ; true
+  %negative = fcmp olt double %x, 0.0 ; not: %negative = fcmp ole double %x, 0.0
+  %number = fcmp ord double %y, 0.0
+  %both = and i1 %negative, %number
+  br i1 %both, label %body, label %done
+body:
+  %signed = call double @llvm.copysign.f64(double %y, double %x) ; not: %signed = call nsz double @llvm.copysign.f64(double %y, double %x)
+  %product = fmul double %signed, 0.5 ; not: %product = fmul double %signed, 0.0
+  %bits = bitcast double %product to i64
+  %is = icmp slt i64 %bits, 0
+  call void @report(i1 %is)
+  ret void
+done:
+  ret void
+}
+
+define void @greater_zero(double %x) { ; false
+  %greater = call double @llvm.maximum.f64(double %x, double 0.0) ; not: %greater = call double @llvm.maxnum.f64(double %x, double 0.0)
+  %is = call i1 @llvm.is.fpclass.f64(double %greater, i32 32)
+  call void @report(i1 %is)
+  ret void
+}
+
+define void @sum_of_squares() { ; false
+entry:
+  br label %head
+head:
+  %sum = phi double [ 0.0, %entry ], [ %next, %head ] ; not: %sum = phi double [ -1.0, %entry ], [ %next, %head ]
+  %x = call double @measure()
+  %next = call double @llvm.fmuladd.f64(double %x, double %x, double %sum) ; not: %next = fadd double %x, %sum
+  %more = call i1 @flip()
+  br i1 %more, label %head, label %done
+done:
+  %is = fcmp olt double %next, 0.0
+  call void @report(i1 %is)
+  ret void
+}
+
+define void @decay() { ; true
+entry:
+  br label %head
+head:
+  %level = phi float [ 1.0, %entry ], [ %next, %head ]
+  %is = fcmp ole float %level, 1.0 ; not: %is = fcmp ogt float %level, 0.0
+  call void @report(i1 %is)
+  %next = fmul float %level, 0.5 ; not: %next = fmul float %level, -1.5
+  %more = call i1 @flip()
+  br i1 %more, label %head, label %done
+done:
+  ret void
+}
+
+define void @promised_number(float %x, float %y) { ; true
+  %sum = fadd nnan float %x, %y ; not: %sum = fadd ninf float %x, %y
+  %is = fcmp oeq float %sum, %sum
+  call void @report(i1 %is)
   ret void
 }
 

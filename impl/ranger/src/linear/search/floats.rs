@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use thimble_certificate::linear::floats::{FloatOperation, INFINITY};
+use thimble_certificate::linear::floats::{Bounds, FloatOperation, INFINITY};
 use thimble_certificate::linear::{Rule, Sum, Variable, bounds};
 
 use super::{Kind, Offer, Search};
@@ -14,8 +14,6 @@ use crate::linear::clauses::{Compiled, Form, FormId};
 const MAX_DEPTH: usize = 5;
 /// How many sums one search may trace in all.
 const MAX_TRACED: u32 = 20_000;
-
-type Bounds = (i128, i128);
 
 impl Search<'_, '_> {
     /// A clause about floats that is still to be split. That the solution satisfies it gives no bounds.
@@ -93,7 +91,7 @@ impl<'r> Search<'_, 'r> {
         Some((operation, operands, result))
     }
 
-    fn bounds_of(&self, sum: &Sum) -> Option<Bounds> {
+    pub(super) fn bounds_of(&self, sum: &Sum) -> Option<Bounds> {
         sum.limits(|variable| match self.relations.clauses.find(variable).filter(|&form| self.known(form).is_some()) {
             Some(form) => Some(self.traced_bounds(form, &mut SmallVec::new())),
             None => bounds(self.relations.function, variable),

@@ -130,7 +130,7 @@ impl Search<'_, '_> {
         }
         let is_exact =
             |opcode| matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Select | Opcode::ZExt | Opcode::SExt);
-        if !is_truth && opcode.map_or(function[value].is_phi(), |opcode| !is_exact(opcode)) {
+        if width_of(function, value) > Some(1) && opcode.map_or(function[value].is_phi(), |opcode| !is_exact(opcode)) {
             self.offer(Kind::Range(value, sign));
         }
     }
@@ -178,10 +178,7 @@ impl Search<'_, '_> {
             };
             let is_offered =
                 || self.space.offers.iter().any(|offer| matches!(offer.kind, Kind::Guess(it) if it == number));
-            if guess.sum.numbers().any(|(value, _)| value == phi)
-                && guess.untested.iter().all(is_wanted)
-                && !is_offered()
-            {
+            if guess.sum.values().any(|value| value == phi) && guess.untested.iter().all(is_wanted) && !is_offered() {
                 pending.extend(guess.sum.terms().iter().map(|term| (self.relations.clauses.variable(term.0), point)));
                 self.offer(Kind::Guess(number));
             }

@@ -1,0 +1,85 @@
+//! The range of a floating-point value. The search answers only yes or no, so each end is found by halving.
+
+use std::fmt;
+
+use thimble_certificate::linear::Clause;
+use thimble_certificate::linear::floats::{Bounds, Format, INFINITY, NAN, NEG_INFINITY, format_of, of_rank, rank_of};
+use thimble_ir::{Edge, Point, Value};
+
+use super::Relations;
+use super::search::Place;
+
+/// The numbers that a floating-point value may be, unless it is poison.
+#[derive(Clone, Copy, Debug)]
+pub struct FloatRange {
+    /// The least and the greatest, if there are any. -0 is below +0.
+    pub numbers: Option<(f64, f64)>,
+    /// Whether it may be a NaN.
+    pub nan: bool,
+}
+
+impl FloatRange {
+    /// Whether it holds this number or NaN.
+    pub fn contains(&self, number: f64) -> bool {
+        let is_within = |(low, high)| (rank_of(low)..=rank_of(high)).contains(&rank_of(number));
+        if number.is_nan() { self.nan } else { self.numbers.is_some_and(is_within) }
+    }
+
+    /// Whether it says nothing.
+    pub fn is_full(&self) -> bool {
+        [f64::NEG_INFINITY, f64::INFINITY, f64::NAN].into_iter().all(|number| self.contains(number))
+    }
+}
+
+/// As `[-0.0, 2.5] or NaN`.
+impl fmt::Display for FloatRange {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.numbers {
+            Some((low, high)) => write!(out, "[{low:?}, {high:?}]{}", if self.nan { " or NaN" } else { "" }),
+            None => out.write_str(if self.nan { "NaN" } else { "empty" }),
+        }
+    }
+}
+
+impl Relations<'_> {
+    /// The range of a value at a point that is reached along these edges, the last first, and is perhaps being left along
+    /// another. `None` unless it is a float of which something may be known.
+    pub fn float_range(
+        &mut self,
+        value: Value,
+        point: Point,
+        path: &[Edge],
+        leaving: Option<Edge>,
+    ) -> Option<FloatRange> {
+        let (function, format) = (self.function, format_of(self.function, value)?);
+        let forward = path.iter().take_while(|&&edge| !self.ranger.dominators.is_retreating(function, edge)).count();
+        let place = Place { point, leaving, path: &path[..forward] };
+        // These questions are many, and must leave the fuel of the others alone.
+        std::mem::swap(&mut self.fuel, &mut self.float_fuel);
+        let mut excludes = |ranks: Bounds| {
+            Clause::denying_gap(function, value, ranks).is_some_and(|denial| self.refute(place, &denial).is_some())
+        };
+        let nan = !excludes((NAN, NAN));
+        let numbers = (!excludes((NEG_INFINITY, INFINITY))).then(|| {
+            let low = least(format, |rank| excludes((NEG_INFINITY, rank)));
+            (low, -least(format, |rank| excludes((-1 - rank, INFINITY))))
+        });
+        std::mem::swap(&mut self.fuel, &mut self.float_fuel);
+        Some(FloatRange { numbers: numbers.filter(|&(low, high)| rank_of(low) <= rank_of(high)), nan })
+    }
+}
+
+/// A number of a format below which all are ruled out, given a test of all up to a rank.
+fn least(format: Format, mut excludes_up_to: impl FnMut(i128) -> bool) -> f64 {
+    // Most values have no bound at all, so the first test is of infinity alone.
+    let (mut low, mut middle, mut high) = (NEG_INFINITY, NEG_INFINITY, INFINITY);
+    while low < high {
+        if excludes_up_to(middle) {
+            low = rank_of(format.ceiling(of_rank(middle + 1)));
+        } else {
+            high = middle;
+        }
+        middle = rank_of(format.floor(of_rank((low + high) >> 1)));
+    }
+    of_rank(low)
+}
