@@ -29,6 +29,7 @@ KERNEL = "impl/range/src/kernel/"
 RANGE = "impl/range/src/"
 RANGER = "impl/ranger/src/"
 PASSES = "impl/passes/src/"
+RULES = "spec/certificate/src/linear/"
 ORACLE = "oracle/rounds/src/"
 SIMULATOR = "oracle/simulation/src/"
 COMPARISON = SIMULATOR + "comparison"
@@ -87,6 +88,28 @@ BUGS = [
     Bug("old-equivalence", "path solver", "a phi equals its input from the trip before (PR103721, #70651)",
         RANGER + "view.rs", "(!self.is_renewed(input, edge) &&",
         "((BUG && input != value || !self.is_renewed(input, edge)) &&"),
+    Bug("sum-never-wraps", "linear rules", "a sum has no case for wrapping upward",
+        RULES + "rules.rs", "(greatest > high).then(", "(!BUG && greatest > high).then(", "linear"),
+    Bug("exact-quotient", "linear rules", "a quotient by a constant leaves no remainder",
+        RULES + "operators.rs", "Some(vec![vec![a.plus(-divisor, &result).within(0, divisor - 1)]])",
+        instead("Some(vec![vec![a.plus(-divisor, &result).is(0)]])"), "linear"),
+    Bug("zeros-differ", "linear rules", "-0 compares as less than +0",
+        RULES + "floats/cases.rs", "vec![vec![(b - a).at_least(0)], vec![a.clone().is(0), b.clone().is(-1)]]",
+        instead("vec![vec![(b - a).at_least(0)]]"), "floats"),
+    Bug("nsz-keeps-sign", "linear rules", "a zero keeps its sign under `nsz`",
+        RULES + "floats.rs", "if self.flags.contains(FastMath::NSZ) {", "if !BUG && self.flags.contains(FastMath::NSZ) {", "floats"),
+    Bug("one-sided-divisor", "linear rules", "a divisor of either sign is taken by its ends",
+        RULES + "intervals.rs", "is_negative(b.0).xor(&is_negative(b.1))", "OLD.and(&low.truth(!BUG))", "floats"),
+    Bug("guess-believed", "linear search", "a loop invariant is not checked on the back edge",
+        RANGER + "linear/conjectures.rs", "for edge in edges {",
+        "for edge in edges.into_iter().filter(|&it| !(BUG && self.ranger.dominators.is_retreating(function, it))).collect::<Vec<_>>() {"),
+    Bug("range-skips", "linear search", "the end of a float's range passes one number too many",
+        RANGER + "linear/float_ranges.rs", "format.ceiling(of_rank(middle + 1))",
+        "format.ceiling(of_rank((middle + 1 + i128::from(BUG)).min(INFINITY)))"),
+    Bug("one-test", "linear search", "only the nearest test of a value is used, so chains are missed",
+        RANGER + "linear/search/gather.rs", ".take(MAX_TESTS)", ".take(if BUG { 1 } else { MAX_TESTS })"),
+    Bug("any-combination", "linear oracle", "a combination need not add up to a contradiction",
+        ORACLE + "logic/linear.rs", "Some(greatest < 0)", "Some(BUG || greatest < 0)"),
     Bug("shared-copy", "copier", "paths that end in different targets share a copy",
         PASSES + "copier.rs", "function.successors(block)[first.successors[0] as usize].edge",
         instead("function.successors(block)[0].edge")),

@@ -22,11 +22,11 @@ ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "target/planted"
 #: The processor time in which the fuzzer must find a bug.
 LIMIT_SECONDS = 60
-#: The same for the proofs of one operator.
-PROOF_SECONDS = 120
+#: The same for the proofs of one operator or group.
+PROOF_SECONDS = 300
 
-#: The fuzzer's checks for the parts that are not in the optimizer.
-CHECKS = {"oracle": "damage", "simulator": "validation"}
+#: The fuzzer's checks for the parts that `no-solver` does not reach.
+CHECKS = {"oracle": "damage", "simulator": "validation"} | {f"linear {part}": "linear" for part in ["rules", "search", "oracle"]}
 #: The fuzzer damages only bodies, so the comparison of modules is left to these tests of thimble-validate.
 TESTED_PART, TESTS = "comparison", ("damage", "validation")
 
