@@ -3,11 +3,12 @@
 //! The abstracted functions get their definitions here, and every fact that a word states must hold as well.
 
 use thimble_range::kernel::KernelWord;
-use thimble_word::{Bit, MachineWord, mask};
+use thimble_word::{Bit, MachineWord, Word, mask};
 
 use crate::symbolic::integer::{self, Integer};
 use crate::symbolic::script::{Functions, Script, Truth};
 use crate::symbolic::vector::Vector;
+use crate::symbolic::whole::Whole;
 use crate::symbolic::{Query, Symbolic};
 
 /// Every method that one of the words implements itself. The others are the same text for all.
@@ -111,6 +112,32 @@ impl Primitive {
     }
 }
 
+/// A query that fails if an integer of one width differs from the machine's word on one of `pairs`. The second operand is
+/// a constant, and the first is taken for a variable. A divisor is taken for either.
+pub(crate) fn whole_words(width: u32, pairs: &[(u128, u128)]) -> Query {
+    fn results<W: Word>(a: &W, constant: &W, b: &W) -> Vec<W> {
+        let tests = [a.equals(b), a.unsigned_less(b), a.signed_less(b), a.unsigned_mul_overflows(constant)];
+        let mut results: Vec<_> = tests.iter().map(|bit| W::select(bit, &a.one(), &a.zero())).collect();
+        results.extend([W::mul, W::udiv, W::urem, W::shl, W::lshr, W::and, W::or, W::xor].map(|it| it(a, constant)));
+        results.extend([W::add, W::sub, W::udiv, W::urem].map(|it| it(a, b)));
+        results.extend([a.not(), a.zero_extend(a.width() + 2), a.sign_extend(a.width() + 2)]);
+        results.extend((1..a.width()).take(3).map(|narrow| a.truncate(narrow)));
+        results
+    }
+    let script = Script::new(Functions::Defined);
+    let differs = pairs.iter().fold(script.literal(false), |differs, &(a, b)| {
+        let ([a, b], [x, y]) =
+            ([a, b].map(|it| MachineWord::new(width, it)), [a, b].map(|it| Whole::literal(&script, width, it)));
+        results(&a, &b, &b).iter().zip(results(&x.hidden(), &y, &y.hidden())).fold(
+            differs,
+            |differs, (expected, found)| {
+                differs.or(&found.equals(&found.constant(expected.width(), expected.pattern())).not())
+            },
+        )
+    });
+    Query { logic: "QF_NIA", ..script.query(script.literal(true), differs) }
+}
+
 /// Every pair of values of `width` bits.
 pub(crate) fn all_pairs(width: u32) -> Vec<(u128, u128)> {
     (0..=mask(width)).flat_map(|a| (0..=mask(width)).map(move |b| (a, b))).collect()
@@ -134,6 +161,9 @@ mod tests {
                     assert!(matches!(refute(&query), Answer::Unsatisfiable), "{primitive:?} i{width} {}", query.logic);
                 }
             }
+            let pairs: Vec<_> =
+                (0..12).map(|it| (random.pattern(width), random.pattern(width) >> (it % 2 * (width - 3)))).collect();
+            assert!(width > 64 || matches!(refute(&whole_words(width, &pairs)), Answer::Unsatisfiable), "i{width}");
         }
     }
 }

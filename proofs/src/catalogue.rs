@@ -3,7 +3,7 @@
 use thimble_range::kernel::{known, order};
 use thimble_word::{MAX_WIDTH, Opcode, Operator, Relation};
 
-use crate::agreement::{Primitive, all_pairs};
+use crate::agreement::{Primitive, all_pairs, whole_words};
 use crate::claims::algebra::AlgebraClaim;
 use crate::claims::lattice::LatticeClaim;
 use crate::claims::linear::LinearClaim;
@@ -13,9 +13,10 @@ use crate::claims::transfer::{BackwardIsSound, ForwardIsSound, SelectGivesAnArm,
 use crate::symbolic::{lemmas, vector};
 use crate::theorem::Theorem;
 use crate::widths::{Coverage, Domain};
+use crate::{floats, rules};
 
 /// The groups that are about no single operator.
-pub const FOUNDATIONS: [&str; 4] = ["lattice", "relations", "lemmas", "words"];
+pub const FOUNDATIONS: [&str; 6] = ["lattice", "relations", "linear", "floats", "lemmas", "words"];
 
 /// Up to this width, the words are compared on every value.
 const AGREEMENT_WIDTH: u32 = 3;
@@ -51,6 +52,7 @@ pub fn operators(names: &[impl AsRef<str>]) -> Result<Vec<Operator>, UnknownOper
 pub fn theorems(names: &[impl AsRef<str>]) -> Result<Vec<Theorem>, UnknownOperator> {
     let names = selected(names)?;
     let mut theorems: Vec<_> = Operator::all().flat_map(of_operator).chain(of_orders()).chain(foundations()).collect();
+    theorems.extend(floats::theorems().chain(rules::theorems()));
     theorems.retain(|theorem| names.contains(&theorem.group));
     let groups = groups();
     theorems.sort_by_key(|theorem| groups.iter().position(|&group| group == theorem.group));
@@ -126,9 +128,13 @@ fn foundations() -> impl Iterator<Item = Theorem> {
             widths.clone().flat_map(|width| primitive.queries(width, &all_pairs(width))).collect()
         })
     });
+    let (name, widths) = ("the words agree: integers of one width".to_owned(), 1..=AGREEMENT_WIDTH);
+    let whole = Theorem::of_queries("words", name, Coverage::Listed(widths.clone().collect()), move || {
+        widths.clone().map(|width| whole_words(width, &all_pairs(width))).collect()
+    });
     let every_width = Coverage::Listed((1..=MAX_WIDTH).collect());
     let division = Theorem::of_queries("lemmas", "division-by-powers".to_owned(), every_width, || {
         vec![vector::division_by_powers()]
     });
-    lattice.into_iter().chain(algebra).chain(linear).chain(lemmas).chain([division]).chain(words)
+    lattice.into_iter().chain(algebra).chain(linear).chain(lemmas).chain([division]).chain(words).chain([whole])
 }

@@ -65,8 +65,16 @@ pub struct Theorem {
 }
 
 impl Theorem {
+    pub(crate) fn new(
+        group: &'static str,
+        name: String,
+        procedure: impl Fn(Widths, Record<'_>) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        Self { group, name, procedure: Box::new(procedure) }
+    }
+
     pub(crate) fn of_claim(group: &'static str, name: String, claim: impl Claim + Send + Sync + 'static) -> Self {
-        Self { group, name, procedure: Box::new(move |widths, record| prove_claim(&claim, widths, record)) }
+        Self::new(group, name, move |widths, record| prove_claim(&claim, widths, record))
     }
 
     /// A theorem that is given as its queries.
@@ -76,7 +84,7 @@ impl Theorem {
         coverage: Coverage,
         queries: impl Fn() -> Vec<Query> + Send + Sync + 'static,
     ) -> Self {
-        Self { group, name, procedure: Box::new(move |_, record| prove_queries(&queries(), &coverage, record)) }
+        Self::new(group, name, move |_, record| prove_queries(&queries(), &coverage, record))
     }
 
     /// Tries to prove it, and hands `keep` the script of each part that was proved.
@@ -100,7 +108,11 @@ pub(crate) fn prove_queries(queries: &[Query], coverage: &Coverage, record: Reco
 }
 
 pub(crate) fn prove_claim(claim: &impl Claim, widths: Widths, record: Record<'_>) -> Verdict {
-    let verdict = for_all_widths(claim, record).unwrap_or_else(|| width_by_width(claim, widths, record));
+    given_lemmas(for_all_widths(claim, record).unwrap_or_else(|| width_by_width(claim, widths, record)))
+}
+
+/// A verdict that rests on the lemmas, which are proved once.
+pub(crate) fn given_lemmas(verdict: Verdict) -> Verdict {
     match verdict {
         Verdict::Proved(_) if !lemmas_hold() => Verdict::Unknown("the solver did not confirm a lemma".to_owned()),
         verdict => verdict,

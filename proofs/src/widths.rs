@@ -19,7 +19,7 @@ pub enum Widths {
 }
 
 impl Widths {
-    fn list(self) -> impl Iterator<Item = u32> {
+    pub(crate) fn list(self) -> impl Iterator<Item = u32> {
         (1..=MAX_WIDTH).filter(move |&width| self == Self::All || width <= 8 || width.is_power_of_two())
     }
 }

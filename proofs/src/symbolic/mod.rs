@@ -6,12 +6,16 @@
 
 pub(crate) mod integer;
 pub(crate) mod lemmas;
+mod numbers;
+pub(crate) mod real;
 pub(crate) mod script;
 pub(crate) mod vector;
+pub(crate) mod whole;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lemmas::Lemma;
+pub(crate) use numbers::Numbers;
 use script::{GiveUp, Script, Truth};
 use thimble_range::kernel::KernelWord;
 use thimble_word::Bit;
@@ -41,7 +45,7 @@ pub(crate) trait Symbolic<'a>: KernelWord<Bit = Truth<'a>> {
 }
 
 /// A question for a solver.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Query {
     /// The SMT-LIB logic.
     pub logic: &'static str,

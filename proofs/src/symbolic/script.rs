@@ -20,6 +20,10 @@ const MAX_BRANCHES: usize = 256;
 pub(crate) enum GiveUp {
     #[error("it needs bit-vectors")]
     NeedsVectors,
+    #[error("it needs integers")]
+    NeedsIntegers,
+    #[error("it panics")]
+    Panics,
     #[error("it has too many paths")]
     TooManyPaths,
     #[error("it states a premise after a branch")]
@@ -131,6 +135,11 @@ impl Script {
         })
     }
 
+    /// The text that a word's term stands for.
+    pub(crate) fn definition(&self, Term(index): Term) -> String {
+        self.state.borrow().definitions[index as usize - 2].clone()
+    }
+
     pub(crate) fn truth(&self, text: String) -> Truth<'_> {
         Truth { script: self, term: self.term(text) }
     }
@@ -185,6 +194,7 @@ impl Script {
             Functions::Defined => (premise.to_string(), format!("(or {failure} (not (and true true{facts})))")),
         };
         let logic = match (state.text.contains("(power"), state.text.contains("declare-fun"), self.functions) {
+            _ if state.definitions.iter().any(|text| text.contains("to_fp")) => "QF_BVFP",
             (false, false, _) => "QF_BV",
             (false, true, _) => "QF_UFBV",
             (true, _, Functions::Abstract) => "QF_UFLIA",

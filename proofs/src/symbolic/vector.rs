@@ -3,11 +3,14 @@
 //! Up to [`EXACT_WIDTH`] every operation is exact, so a model is a real counterexample. Above that, solvers cannot
 //! cope with products, quotients and counts of set bits, and these become unknown functions with a few facts.
 
+mod numbers;
+
 use std::fmt;
 
 use thimble_range::kernel::KernelWord;
 use thimble_word::{Bit, MAX_WIDTH, Word};
 
+pub(crate) use self::numbers::to_float;
 use super::script::{Application, Script, Term, Truth};
 use super::{Query, Symbolic};
 
