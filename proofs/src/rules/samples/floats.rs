@@ -113,7 +113,7 @@ fn in_each_format(forms: &Forms) -> Vec<Sample> {
     FORMATS
         .into_iter()
         .filter(is_wanted)
-        .map(|format| Sample { is_hard: is_binary(&forms[0]), ..sample(forms, format, &FLAGS) })
+        .map(|format| Sample { is_hard: is_binary(&forms[0]) && has("call"), ..sample(forms, format, &FLAGS) })
         .collect()
 }
 
