@@ -154,7 +154,7 @@ BUGS = [
     Bug("any-store-spares", "simulator", "a load may move past a store to the same bytes",
         SIMULATOR + "memory.rs", "write.owner == Some(side.other()) || self.are_apart(write.vouched(), kept)", "BUG || OLD"),
     Bug("last-store-dropped", "simulator", "a store that the caller can see need not be made",
-        SIMULATOR + "effects.rs", "() if leaves => is_local,", "() if leaves => BUG || is_local,"),
+        SIMULATOR + "effects.rs", "() if leaves => is_local", "() if leaves => BUG || is_local"),
     Bug("any-access", "simulator", "the result may load or store where the original does not",
         SIMULATOR + "accesses.rs", "if !self.is_defined(&access, effort) {", "if !BUG && !self.is_defined(&access, effort) {"),
     Bug("any-rank", "simulator", "one function may go round a loop alone for ever",
