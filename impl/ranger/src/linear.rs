@@ -46,7 +46,7 @@ const QUESTION_FUEL: u32 = 20_000;
 /// The fuel of a function, beyond that of a few questions, for each of its values.
 const FUEL_PER_VALUE: u32 = 24;
 /// The same for the ranges of floats. One range may take over a hundred searches.
-const FLOAT_FUEL_PER_VALUE: u32 = 4000;
+const FLOAT_FUEL_PER_VALUE: u32 = 200;
 /// How many values behind a condition are searched for the phi of a loop.
 const MAX_WISH_DISTANCE: usize = 8;
 
@@ -78,7 +78,7 @@ impl<'r> Relations<'r> {
             ranges: FxHashMap::default(),
             workspace: Workspace::default(),
             fuel: size.saturating_mul(FUEL_PER_VALUE).saturating_add(4 * QUESTION_FUEL),
-            float_fuel: size.saturating_mul(FLOAT_FUEL_PER_VALUE).saturating_add(40 * QUESTION_FUEL),
+            float_fuel: size.saturating_mul(FLOAT_FUEL_PER_VALUE).saturating_add(20 * QUESTION_FUEL),
         }
     }
 

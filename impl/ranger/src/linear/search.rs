@@ -92,6 +92,8 @@ pub(super) struct Search<'a, 'r> {
     space: &'a mut Workspace,
     fuel: &'a mut u32,
     cuts: u32,
+    /// How many parts of operands have been ruled out by their images.
+    backward_images: u32,
     /// How many sums bounds have been traced through.
     traced: Cell<u32>,
 }
@@ -106,7 +108,8 @@ pub(super) fn refute(
     let mut space = std::mem::take(&mut relations.workspace);
     let granted = MAX_FUEL.min(*fuel);
     let mut left = granted;
-    let mut search = Search { relations, space: &mut space, fuel: &mut left, cuts: 0, traced: Cell::new(0) };
+    let mut search =
+        Search { relations, space: &mut space, fuel: &mut left, cuts: 0, backward_images: 0, traced: Cell::new(0) };
     search.start(place, denial);
     let found = search.refute(Ok(()));
     search.clear();

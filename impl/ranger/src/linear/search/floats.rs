@@ -14,6 +14,8 @@ use crate::linear::clauses::{Compiled, Form, FormId};
 const MAX_DEPTH: usize = 5;
 /// How many sums one search may trace in all.
 const MAX_TRACED: u32 = 20_000;
+/// How often one search may go backward. Two operands can otherwise shrink each other in tiny steps until its fuel is gone.
+const MAX_BACKWARD_IMAGES: u32 = 16;
 
 impl Search<'_, '_> {
     /// A clause about floats that is still to be split. That the solution satisfies it gives no bounds.
@@ -41,7 +43,8 @@ impl Search<'_, '_> {
 
     /// An image that rules out the solution's value of an operand, with all on one side of it.
     pub(super) fn backward_image(&mut self, offer: usize) -> Option<(Rc<Compiled>, usize)> {
-        let (operation, operands, (least, greatest)) = self.operation(offer)?;
+        let (operation, operands, (least, greatest)) =
+            (self.backward_images < MAX_BACKWARD_IMAGES).then(|| self.operation(offer))??;
         let misses = |operands: &[Bounds]| match operation.image(operands) {
             Some((within, _)) => within.is_none_or(|(low, high)| high < least || low > greatest),
             None => false,
@@ -61,7 +64,7 @@ impl Search<'_, '_> {
                 let middle = missed.midpoint(kept);
                 *(if misses(&with(end, middle)) { &mut missed } else { &mut kept }) = middle;
             }
-            self.image(offer, &with(end, missed))
+            self.image(offer, &with(end, missed)).inspect(|_| self.backward_images += 1)
         })
     }
 
