@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 5;
 /// How many sums one search may trace in all.
 const MAX_TRACED: u32 = 20_000;
 /// How often one search may go backward. Two operands can otherwise shrink each other in tiny steps until its fuel is gone.
-const MAX_BACKWARD_IMAGES: u32 = 16;
+const MAX_BACKWARD_IMAGES: u32 = 4;
 
 impl Search<'_, '_> {
     /// A clause about floats that is still to be split. That the solution satisfies it gives no bounds.
