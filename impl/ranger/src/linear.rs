@@ -62,6 +62,8 @@ pub struct Relations<'r> {
     workspace: Workspace,
     fuel: u32,
     float_fuel: u32,
+    /// Where the ranges of floats are likely to end. Made when first needed.
+    landmarks: Option<Rc<[i128]>>,
 }
 
 impl<'r> Relations<'r> {
@@ -77,6 +79,7 @@ impl<'r> Relations<'r> {
             loops: FxHashMap::default(),
             ranges: FxHashMap::default(),
             workspace: Workspace::default(),
+            landmarks: None,
             fuel: size.saturating_mul(FUEL_PER_VALUE).saturating_add(4 * QUESTION_FUEL),
             float_fuel: size.saturating_mul(FLOAT_FUEL_PER_VALUE).saturating_add(20 * QUESTION_FUEL),
         }

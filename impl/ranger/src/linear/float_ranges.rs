@@ -1,10 +1,14 @@
 //! The range of a floating-point value. The search answers only yes or no, so each end is found by halving.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::rc::Rc;
 
 use thimble_certificate::linear::Clause;
-use thimble_certificate::linear::floats::{Bounds, Format, INFINITY, NAN, NEG_INFINITY, format_of, of_rank, rank_of};
-use thimble_ir::{Edge, Point, Value};
+use thimble_certificate::linear::floats::{
+    Bounds, Format, INFINITY, NAN, NEG_INFINITY, format_of, of_rank, rank, rank_of,
+};
+use thimble_ir::{Edge, Function, Point, Value};
 
 use super::Relations;
 use super::search::Place;
@@ -56,21 +60,31 @@ impl Relations<'_> {
         let place = Place { point, leaving, path: &path[..forward] };
         // These questions are many, and must leave the fuel of the others alone.
         std::mem::swap(&mut self.fuel, &mut self.float_fuel);
+        let landmarks = self.landmarks.get_or_insert_with(|| landmarks(function)).clone();
         let mut excludes = |ranks: Bounds| {
             Clause::denying_gap(function, value, ranks).is_some_and(|denial| self.refute(place, &denial).is_some())
         };
         let nan = !excludes((NAN, NAN));
         let numbers = (!excludes((NEG_INFINITY, INFINITY))).then(|| {
-            let low = least(format, |rank| excludes((NEG_INFINITY, rank)));
-            (low, -least(format, |rank| excludes((-1 - rank, INFINITY))))
+            let low = least(format, &landmarks, |rank| excludes((NEG_INFINITY, rank)));
+            (low, -least(format, &landmarks, |rank| excludes((-1 - rank, INFINITY))))
         });
         std::mem::swap(&mut self.fuel, &mut self.float_fuel);
         Some(FloatRange { numbers: numbers.filter(|&(low, high)| rank_of(low) <= rank_of(high)), nan })
     }
 }
 
-/// A number of a format below which all are ruled out, given a test of all up to a rank.
-fn least(format: Format, mut excludes_up_to: impl FnMut(i128) -> bool) -> f64 {
+/// The ranks at which a range is likely to end, in order: around zero, infinity and each constant, with either sign.
+fn landmarks(function: &Function) -> Rc<[i128]> {
+    let operands =
+        function.blocks().iter().flat_map(|&it| function.instructions(it)).flat_map(|&it| &function[it].operands);
+    let constants = operands.filter_map(|&operand| rank(function, operand)?.as_constant()).chain([0, INFINITY]);
+    let around = constants.flat_map(|it| [it, -1 - it]).flat_map(|it| [it - 1, it, it + 1]);
+    around.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// A number of a format below which all are ruled out, given a test of all up to a rank. It halves the landmarks first.
+fn least(format: Format, landmarks: &[i128], mut excludes_up_to: impl FnMut(i128) -> bool) -> f64 {
     // Most values have no bound at all, so the first test is of infinity alone.
     let (mut low, mut middle, mut high) = (NEG_INFINITY, NEG_INFINITY, INFINITY);
     while low < high {
@@ -79,7 +93,9 @@ fn least(format: Format, mut excludes_up_to: impl FnMut(i128) -> bool) -> f64 {
         } else {
             high = middle;
         }
-        middle = rank_of(format.floor(of_rank((low + high) >> 1)));
+        let [first, end] = [low, high].map(|bound| landmarks.partition_point(|&it| it < bound));
+        let next = if first < end { landmarks[first.midpoint(end)] } else { (low + high) >> 1 };
+        middle = rank_of(format.floor(of_rank(next)));
     }
     of_rank(low)
 }
