@@ -22,6 +22,15 @@ function tableSection({ title, head, rows }) {
   return rows.length > 0 ? [html("h2", {}, [title]), table] : [];
 }
 
+/** @param {Row} row */
+function rowSection({ title, chips }) {
+  const chip = (/** @type {Chip} */ { label, title, tone, entry }) =>
+    entry === null
+      ? html("span", { class: tone, title }, [label])
+      : html("a", { class: tone, title, href: `#${entry}` }, [label]);
+  return html("div", { class: "steps" }, [html("code", {}, [title]), html("div", {}, chips.map(chip))]);
+}
+
 /** @param {Page} page */
 function overview(page) {
   const cards = [...grouped(page.entries.entries(), ([, entry]) => entry.group).values()].map((members) => {
@@ -32,6 +41,7 @@ function overview(page) {
     html("h1", {}, [page.title]),
     ...page.summary.map((line) => html("p", {}, [line])),
     html("div", { class: "cards" }, cards),
+    ...page.rows.map(rowSection),
     ...page.tables.flatMap(tableSection),
   ]);
 }

@@ -2,7 +2,9 @@
 
 declare const dagre: typeof import("@dagrejs/dagre");
 
-interface Page { title: string; summary: string[]; tables: Table[]; entries: Entry[] }
+interface Page { title: string; summary: string[]; rows: Row[]; tables: Table[]; entries: Entry[] }
+interface Row { title: string; chips: Chip[] }
+interface Chip { label: string; title: string; tone: string; entry: number | null }
 interface Table { title: string; head: string[]; rows: string[][] }
 interface Entry { name: string; group: string; tone: string; summary: string }
 interface Details {

@@ -25,7 +25,7 @@ use crate::output::{self, Files};
 use crate::steps;
 use crate::terminal::progress;
 
-const MILLION: u64 = 1_000_000;
+pub const MILLION: u64 = 1_000_000;
 
 const EXAMPLES: &str = "Examples:
   thimble check before.ll after.ll
@@ -58,10 +58,10 @@ pub struct Arguments {
 /// What to check, and how hard to try.
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("stepwise").conflicts_with_all(["after", "against"]))]
-#[command(group = ArgGroup::new("running").args(["against", "pipeline", "lit"]))]
+#[command(group = ArgGroup::new("running").args(["against", "pipeline", "compile", "lit"]))]
 pub struct Question {
     /// The original module; alone, a module with functions @src and @tgt
-    #[arg(value_name = "BEFORE", required_unless_present = "lit", conflicts_with = "lit")]
+    #[arg(value_name = "BEFORE", required_unless_present_any = ["lit", "compile"], conflicts_with_all = ["lit", "compile"])]
     before: Option<PathBuf>,
     /// The optimizer's result
     #[arg(value_name = "AFTER", conflicts_with = "against")]
@@ -71,6 +71,12 @@ pub struct Question {
     against: Option<String>,
     #[command(flatten)]
     pub steps: steps::Flags,
+    /// Judge each step of this command of clang or rustc, and leave its outputs alone
+    #[arg(long, value_name = "CMD", group = "stepwise")]
+    compile: Option<String>,
+    /// A shell command that succeeds if the compiled program behaves; the passes are then bisected too
+    #[arg(long, value_name = "CMD", requires = "compile")]
+    run: Option<String>,
     /// How long the command may take, or one pass of a pipeline
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "600", requires = "running")]
     timeout: Duration,
@@ -91,7 +97,11 @@ pub struct Question {
 impl Question {
     /// What is read to answer it.
     pub fn files(&self) -> Files {
-        Files::default().inputs(&self.before).inputs(&self.steps.lit).inputs(&self.after).commands(&self.against)
+        Files::default()
+            .inputs(&self.before)
+            .inputs(&self.steps.lit)
+            .inputs(&self.after)
+            .commands(self.against.iter().chain(&self.compile).chain(&self.run))
     }
 }
 

@@ -7,6 +7,7 @@ pub mod folder;
 mod junit;
 mod kernels;
 mod report;
+mod stepwise;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -14,8 +15,7 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
-use thimble_code::DEFAULT_BUDGET;
+use clap::{ArgGroup, ValueEnum};
 use thimble_fuzz::Stored;
 use thimble_fuzz::generator::Version;
 
@@ -28,6 +28,7 @@ use crate::fuzz::subject::{SubjectArguments, parse_generator};
 use crate::input::is_standard;
 use crate::outcome::{Failure, Outcome, Status};
 use crate::output::{self, Files};
+use crate::steps;
 use crate::terminal::counted;
 
 const EXAMPLES: &str = "Examples:
@@ -35,21 +36,37 @@ const EXAMPLES: &str = "Examples:
   thimble gate --against ./my-pass --baseline gate.json --junit gate.xml
   thimble gate --against new/my-pass --base old/my-pass
   thimble gate --code transfer.c --junit gate.xml -- -Iinclude
+  thimble gate --lit test --baseline lit.json --junit lit.xml
+  thimble gate modules --pipeline 'default<O2>' --baseline steps.json
 
 Exit codes: 1 if a failure is new or a known one is gone, and else 0; 2 bad usage or input.";
+
+/// The flags that are about the other parts.
+const NOT_STEPWISE: [&str; 10] =
+    ["against", "checks", "memory", "code", "base", "saved", "seed", "cases", "generator", "skip"];
 
 /// The arguments of `thimble gate`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(group = ArgGroup::new("stepwise").conflicts_with_all(NOT_STEPWISE))]
+#[command(group = ArgGroup::new("proving").args(["code", "pipeline", "lit"]).multiple(true))]
 pub struct Arguments {
+    /// The modules for --pipeline, or folders of them
+    #[arg(value_name = "IN", requires = "pipeline")]
+    modules: Vec<PathBuf>,
+    #[command(flatten)]
+    steps: steps::Flags,
+    /// With --lit or --pipeline, assume that no argument, loaded value or result of a call is `undef`
+    #[arg(long, requires = "stepwise")]
+    defined_inputs: bool,
     #[command(flatten)]
     subject: SubjectArguments,
     /// Prove your own transfer functions, as `prove --code` does, in place of testing Thimble; may be repeated
     #[arg(long, value_name = "FILE", conflicts_with_all = ["skip", "checks"])]
     code: Vec<PathBuf>,
-    /// How much the solver may spend on each function of --code, in steps of roughly a tenth of a second
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET, requires = "code")]
-    budget: NonZeroU32,
+    /// The work for each function, as `prove --code` or `check` takes it [default: theirs]
+    #[arg(long, value_name = "N", requires = "proving")]
+    budget: Option<NonZeroU32>,
     /// The findings that are known, and pass [default: none is]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -100,13 +117,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let updated = arguments.baseline.as_deref().filter(|_| arguments.update);
     arguments.claim_files()?;
     let (subjects, has_campaigns) = (code::subjects(arguments)?, arguments.has_campaigns()?);
-    if has_campaigns {
+    if has_campaigns || arguments.is_stepwise() {
         folder::set_earlier_runs_aside(&arguments.out, &arguments.saved)?;
     }
-    let baseline = Baseline::for_run(arguments)?;
+    let mut baseline = Baseline::for_run(arguments)?;
     let campaigns = has_campaigns.then(|| Campaigns::prepare(arguments, &baseline)).transpose()?;
     let mut report = Report::new(!arguments.junit.as_deref().into_iter().chain(updated).any(is_standard_output));
-    let runs = |part| arguments.subject.against.is_none() && subjects.is_empty() && !arguments.skip.contains(&part);
+    let is_about_thimble = arguments.subject.against.is_none() && subjects.is_empty() && !arguments.is_stepwise();
+    let runs = |part| is_about_thimble && !arguments.skip.contains(&part);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(job_count(arguments.jobs)).build().map_err(Failure::new)?;
     if !subjects.is_empty() {
         report.add(kernels::PROOFS, || code::proofs(arguments, &subjects, &baseline))?;
@@ -118,6 +136,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
         report.add("precision", || Ok(pool.install(kernels::precision)))?;
     }
     campaigns.map_or(Ok(()), |campaigns| campaigns.run(&mut report))?;
+    if arguments.is_stepwise() {
+        baseline.judged = stepwise::run(arguments, &baseline, &mut report)?;
+    }
     if let Some(path) = &arguments.junit {
         output::write(path, |out| junit::write(out, &report))?;
     }
@@ -130,15 +151,24 @@ pub fn run(arguments: &Arguments) -> Outcome {
         output::write(path, |out| out.write_all(baseline.with_results_of(&report).to_json().as_bytes()))?;
         report.print(format_args!("{} now has {}.", path.display(), counted(known, "known failure")))?;
     } else {
-        baseline.gone_from(&report).try_for_each(|name| report.print(format_args!("note: {name} was not tested")))?;
+        // What was unknown may be proved, or be another shard's.
+        let mut gone = baseline.gone_from(&report).filter(|_| !arguments.is_stepwise());
+        gone.try_for_each(|name| report.print(format_args!("note: {name} was not tested")))?;
         report.print(format_args!("The gate passes: nothing new, {known} known."))?;
     }
     Ok(Status::Done)
 }
 
 impl Arguments {
+    fn is_stepwise(&self) -> bool {
+        self.steps.pipeline.is_some() || !self.steps.lit.is_empty()
+    }
+
     /// Whether an optimizer is tested. With `--code` alone none is, so a flag that is about one would go unheeded.
     fn has_campaigns(&self) -> Result<bool, Failure> {
+        if self.is_stepwise() {
+            return Ok(false);
+        }
         let has_campaigns = self.code.is_empty() || self.subject.against.is_some();
         if !has_campaigns && (self.base.is_some() || !self.saved.is_empty() || self.cases.is_some()) {
             return Err(Failure::new("beside `--code`, the flags `--base`, `--saved` and `--cases` need `--against`"));
@@ -147,11 +177,22 @@ impl Arguments {
     }
 
     fn claim_files(&self) -> Result<(), Failure> {
-        refuse_as_input(&self.out, &self.saved)?;
+        if self.steps.pipeline.is_some() && self.modules.is_empty() {
+            return Err(Failure::new("--pipeline needs the modules to run it on"));
+        } else if self.update && self.steps.shard.is_some() {
+            return Err(Failure::new(
+                "a baseline is of all shards, so --update takes no --shard; their --cache makes it quick",
+            ));
+        }
+        refuse_as_input(&self.out, self.saved.iter().chain(&self.modules).chain(&self.steps.lit))?;
         let files = Files::default().commands(self.subject.against.iter().chain(&self.base));
         let files = files.folders(&self.saved, is_case_file).folders([&self.out], is_campaign_file);
         let files = if self.update { files.products(&self.baseline) } else { files.inputs(&self.baseline) };
-        files.inputs(&self.code).results(&self.junit).listing().claim()
+        files
+            .inputs(self.code.iter().chain(&self.modules).chain(&self.steps.lit))
+            .results(&self.junit)
+            .listing()
+            .claim()
     }
 }
 

@@ -5,6 +5,7 @@ mod check;
 mod claims;
 mod optimization;
 mod page;
+mod steps;
 mod wording;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ const EXAMPLES: &str = "Examples:
   thimble report opt program.ll -o program.html
   thimble report opt program.ll --passes thread --function main
   thimble report check before.ll after.ll
+  thimble report check before.ll --pipeline 'default<O2>'
   thimble report campaign findings-7
 
 The exit code is that of `opt`, `check` or `merge` on the same input.";
@@ -76,6 +78,7 @@ pub fn run(Arguments { topic, output, source }: &Arguments) -> Outcome {
     }
     let (page, status) = match topic {
         Topic::Opt(arguments) => with_deep_stack(|| optimization::page(arguments, source))?,
+        Topic::Check(question) if question.is_stepwise() => steps::page(question)?,
         Topic::Check(question) => check::page(question, source)?,
         Topic::Campaign { folder } => campaign::page(folder)?,
     };

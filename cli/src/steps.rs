@@ -1,5 +1,6 @@
 //! `thimble check --pipeline`, `--compile` and `--lit`: the verdict on each step of an optimizer.
 
+pub mod compile;
 pub mod findings;
 pub mod lit;
 pub mod pipeline;

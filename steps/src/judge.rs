@@ -9,6 +9,7 @@ use thimble_ir::{Module, Quoted};
 use thimble_validate::{Attempt, DEFAULT_BUDGET, Divergence, Mismatch, Refutation, Validator};
 
 use crate::change::{Change, Part};
+use crate::inline::expansions;
 use crate::{Cache, Name, Watcher};
 
 /// What is judged, and how hard a proof is sought.
@@ -157,7 +158,13 @@ impl Judge {
         }
         let texts = Arc::new(change.for_runs(&part.functions));
         let modules = read(&texts)?;
-        let context = Context { validator: self.validator(&modules[0], &modules[1]), texts, change };
+        let context = Context {
+            judge: self,
+            modules: &modules,
+            validator: self.validator(&modules[0], &modules[1]),
+            texts,
+            change,
+        };
         let is_open = |(name, attempt): &&(Name, Attempt)| {
             !Ruling::new(name, &attempt.verdict).verdict.is_right() && !watcher.is_stopped()
         };
@@ -174,6 +181,8 @@ impl Judge {
 
 /// The large modules of a part.
 struct Context<'a> {
+    judge: &'a Judge,
+    modules: &'a [Module; 2],
     validator: Validator<'a>,
     texts: Arc<[Vec<u8>; 2]>,
     change: &'a Change,
@@ -182,6 +191,25 @@ struct Context<'a> {
 impl Context<'_> {
     /// What more there is to say of a function that is not proved alone.
     fn settle(&self, name: &Name, attempt: &Attempt) -> Option<Ruling> {
+        let mut likeliest = None;
+        for original in expansions(self.modules.each_ref(), name) {
+            let mut ruling =
+                Ruling::new(name, &self.judge.validator(&original, &self.modules[1]).attempt(name)?.verdict);
+            match &mut ruling.verdict {
+                Verdict::Identical => ruling.verdict = Verdict::Proved { assumes_defined_inputs: false },
+                Verdict::Unknown { reason } => reason.insert_str(0, "with its calls expanded, "),
+                Verdict::Proved { .. } | Verdict::Refuted { .. } => {}
+            }
+            if ruling.verdict.is_right() {
+                return Some(ruling);
+            }
+            likeliest.get_or_insert(ruling);
+        }
+        self.run(name, attempt).or(likeliest)
+    }
+
+    /// What the runs of a function show, if any differs.
+    fn run(&self, name: &Name, attempt: &Attempt) -> Option<Ruling> {
         match self.validator.refute(name, attempt) {
             Refutation::Found(divergence) => {
                 // If a caller differs, any function that has changed may be the cause.

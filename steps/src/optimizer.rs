@@ -31,6 +31,9 @@ pub struct Optimizer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Opt,
+    /// `clang -cc1`, or the driver in a [`crate::compiler::Compiler`].
+    Clang,
+    Rustc,
 }
 
 impl Opt {
@@ -68,10 +71,16 @@ impl Optimizer {
         let quoted = |option: &String| format!("\"{}\"", option.replace('\\', "\\\\").replace('"', "\\\""));
         let line = |option: &String| match self.kind {
             Kind::Opt => format!("{}\n", quoted(option)),
+            Kind::Clang => format!("-mllvm {}\n", quoted(option)),
+            Kind::Rustc => format!("-Cllvm-args={option}\n"),
         };
         fs::write(&responses, options.iter().map(line).collect::<String>())?;
         match self.kind {
             Kind::Opt => command.args(["-S", "-o"]).arg(result),
+            Kind::Clang => command.args(["-emit-llvm", "-o"]).arg(result),
+            Kind::Rustc => {
+                command.arg(format!("--emit=llvm-ir={}", result.display())).arg("--out-dir").args(result.parent())
+            }
         };
         command.arg(format!("@{}", responses.display()));
         Ok(command)
@@ -117,7 +126,8 @@ pub(crate) fn failed(program: &str, ending: Ending, messages: &str) -> Error {
 /// How a program has ended, as the rest of a sentence about it.
 pub(crate) fn describe(ending: Ending, messages: &str) -> String {
     match ending {
-        Ending::Success => "ended without a result".to_owned(),
+        Ending::Success if messages.trim().is_empty() => "ended without a result".to_owned(),
+        Ending::Success => format!("ended without a result: {:.2000}", messages.trim()),
         Ending::Failure(status) if messages.trim().is_empty() => format!("ended with {status}"),
         Ending::Failure(status) => format!("ended with {status}: {:.2000}", messages.trim()),
         Ending::TimedOut => "did not end in time".to_owned(),

@@ -11,13 +11,14 @@ use crate::fuzz::progress::is_interrupted;
 use crate::input::is_standard;
 use crate::outcome::{Failure, Outcome};
 use crate::output::{self, Sink};
+use crate::steps::compile::Behaviour;
 use crate::steps::findings::{Lead, save_all};
 use crate::steps::pipeline::{self, Followed, Statistics};
 use crate::steps::{Session, Tally};
 
 impl Question {
     pub fn is_stepwise(&self) -> bool {
-        self.steps.pipeline.is_some() || !self.steps.lit.is_empty()
+        self.steps.pipeline.is_some() || self.compile.is_some() || !self.steps.lit.is_empty()
     }
 
     pub fn session(&self) -> Result<Session, Failure> {
@@ -28,17 +29,19 @@ impl Question {
     }
 
     /// Follows each module of the pipeline or the compiler.
-    pub fn follow(&self, session: &Session) -> Result<Vec<Followed>, Failure> {
+    pub fn follow(&self, session: &Session) -> Result<(Vec<Followed>, Behaviour), Failure> {
         if self.steps.shard.is_some() {
             return Err(Failure::new("--shard divides the files of a suite, so `check` takes it only with --lit"));
         }
-        let (path, passes) = self.before.as_ref().zip(self.steps.pipeline.as_ref()).expect("the flags require both");
-        let modules = vec![session.follow_file(path, passes)?];
+        let (modules, behaviour) = match self.before.as_ref().zip(self.steps.pipeline.as_ref()) {
+            Some((path, passes)) => (vec![session.follow_file(path, passes)?], Behaviour::default()),
+            None => session.compile(self.compile.as_ref().expect("the flags require it"), self.run.as_deref())?,
+        };
         let is_defined =
             |name: &&String| modules.iter().flat_map(|it| &it.course.functions).any(|own| **own == ***name);
         match self.function.iter().find(|name| !is_defined(name) && !is_interrupted()) {
             Some(name) => Err(Failure::new(format_args!("@{} is not defined", thimble_ir::Quoted(name)))),
-            None => Ok(modules),
+            None => Ok((modules, behaviour)),
         }
     }
 }
@@ -52,16 +55,17 @@ pub fn run(arguments: &Arguments) -> Outcome {
         output.deliver(&tested.statistics(), |out| tested.list(out, is_verbose), tested.leads().collect())?;
         return Ok(tested.status());
     }
-    let modules = question.follow(&session)?;
+    let (modules, behaviour) = question.follow(&session)?;
     let list = |out: &mut Sink| {
         modules.iter().try_for_each(|module| {
             (modules.len() > 1).then(|| writeln!(out, "== {}", module.name)).transpose()?;
             module.list(out, is_verbose)
-        })
+        })?;
+        behaviour.list(out, &modules)
     };
     let output = Output { arguments, session: &session, tally: pipeline::total(&modules) };
-    output.deliver(&Statistics::new(&modules), list, modules.iter().flat_map(Followed::leads).collect())?;
-    Ok(pipeline::status(&modules))
+    output.deliver(&Statistics::new(&modules, &behaviour), list, modules.iter().flat_map(Followed::leads).collect())?;
+    Ok(behaviour.status(pipeline::status(&modules)))
 }
 
 struct Output<'a> {

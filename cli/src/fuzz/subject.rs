@@ -33,7 +33,7 @@ pub struct SubjectArguments {
     checks: Option<Checks>,
     /// How long one test may take before it is a hang [default: 5 for a command, otherwise 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// The memory that each process of the command may use; 0 for no limit
     #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MEMORY)]
     memory: u64,

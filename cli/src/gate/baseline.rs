@@ -9,10 +9,12 @@ use std::num::NonZeroU64;
 use serde::{Deserialize, Serialize};
 use thimble_fuzz::generator::Version;
 use thimble_fuzz::{Kind, Stored};
+use thimble_steps::Name;
 
 use super::Arguments;
 use super::kernels::PROOFS;
 use super::report::{Problem, Report};
+use super::stepwise::Judged;
 use crate::outcome::Failure;
 
 const DEFAULT_SEED: u64 = 1;
@@ -30,6 +32,9 @@ pub struct Baseline {
     /// The theorems that must be there.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     theorems: BTreeSet<String>,
+    /// What `--lit` or `--pipeline` has judged. Of that, all is proved that is not known to fail.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub judged: Judged,
     /// Whether this run asks for proofs, without which no case is unproved.
     #[serde(skip)]
     needs_proofs: bool,
@@ -61,8 +66,8 @@ impl Baseline {
         let stored_version = stored.as_ref().and_then(|stored| Version::try_from(stored.generator).ok());
         let generator = arguments.generator.or(stored_version).unwrap_or(Version::LATEST).into();
         let (needs_proofs, knows_all) = (arguments.subject.needs_proofs(), arguments.update);
-        let (known, theorems) = Default::default();
-        let empty = Self { generator, seed, cases, known, theorems, needs_proofs, knows_all };
+        let (known, theorems, judged) = Default::default();
+        let empty = Self { generator, seed, cases, known, theorems, judged, needs_proofs, knows_all };
         match stored {
             None => Ok(empty),
             Some(Self { theorems, .. }) if arguments.update => Ok(Self { theorems, ..empty }),
@@ -99,6 +104,11 @@ impl Baseline {
         self.known.keys().filter_map(move |name| name.strip_prefix(part)?.strip_prefix('/'))
     }
 
+    /// The functions of a part's unit that were judged, if it was.
+    pub fn judged(&self, part: &str, unit: &str) -> Option<&BTreeSet<Name>> {
+        self.judged.get(&format!("{part}/{unit}"))
+    }
+
     /// The theorems that must be there. While the baseline is being updated, none must.
     pub fn theorems(&self) -> impl Iterator<Item = &String> {
         self.theorems.iter().filter(|_| !self.knows_all)
@@ -111,7 +121,12 @@ impl Baseline {
             .map(|(name, problem)| (name, Known { kind: problem.kind.clone(), cause: problem.cause.clone() }));
         let proofs = report.parts.iter().find(|part| part.name == PROOFS);
         let theorems = proofs.map(|part| part.results.tests.iter().map(|(name, _)| name.clone()).collect());
-        Self { known: known.collect(), theorems: theorems.unwrap_or_else(|| self.theorems.clone()), ..*self }
+        Self {
+            known: known.collect(),
+            theorems: theorems.unwrap_or_else(|| self.theorems.clone()),
+            judged: self.judged.clone(),
+            ..*self
+        }
     }
 
     /// The known failures that a run did not have.

@@ -21,8 +21,9 @@ pub fn proofs(arguments: &Arguments, subjects: &[(&Path, Subject)], baseline: &B
     let (pool, mut theorems) = (pool(arguments.jobs)?, Vec::new());
     for (path, subject) in subjects {
         let transfers: Vec<_> = subject.transfers().iter().collect();
-        let verdicts =
-            judge_all(&pool, path, &transfers, |it| thimble_code::prove(subject, it, arguments.budget.get()))?;
+        let verdicts = judge_all(&pool, path, &transfers, |it| {
+            thimble_code::prove(subject, it, arguments.budget.unwrap_or(thimble_code::DEFAULT_BUDGET).get())
+        })?;
         let names = transfers.iter().map(|transfer| format!("{}: {}", path.display(), transfer.name()));
         theorems.extend(names.zip(verdicts.iter().map(problem)));
     }

@@ -14,6 +14,10 @@ use crate::terminal::say;
 /// The parts that are campaigns.
 pub const SAVED: &str = "saved";
 pub const FUZZ: &str = "fuzz";
+/// The findings of `--lit` and `--pipeline`, which have no record.
+pub const STEPS: &str = "steps";
+/// Where those keep their verdicts, unless a flag says otherwise.
+pub const CACHE: &str = "cache";
 
 /// How many random letters follow the name of a part in that of its folder.
 const RANDOM_LETTERS: usize = 6;
@@ -32,12 +36,17 @@ pub fn create(out: &Path, part: &str) -> Result<PathBuf, Failure> {
     create().map_err(|error| unwritable(out, &error))
 }
 
-/// The folders of the parts that had findings in the last run.
+/// The folders of the campaigns that had findings in the last run.
 pub fn last_run(out: &Path) -> Vec<PathBuf> {
+    folders_of(out, &[SAVED, FUZZ]).into_iter().filter(|path| path.join(RECORD_FILE).exists()).collect()
+}
+
+/// The folders that the last run has made for some parts.
+fn folders_of(out: &Path, parts: &[&str]) -> Vec<PathBuf> {
     let is_part = |path: &PathBuf| {
         let name = path.file_name().and_then(|name| name.to_str()?.split_once('-'));
-        name.is_some_and(|(part, letters)| [SAVED, FUZZ].contains(&part) && letters.len() == RANDOM_LETTERS)
-            && path.join(RECORD_FILE).exists()
+        name.is_some_and(|(part, letters)| parts.contains(&part) && letters.len() == RANDOM_LETTERS)
+            && path.is_dir()
             && !path.join(EARLIER_NOTE).exists()
     };
     let entries = fs::read_dir(out).into_iter().flatten().flatten();
@@ -50,7 +59,7 @@ pub fn last_run(out: &Path) -> Vec<PathBuf> {
 /// has touched, or that this run reads as one of `saved`, stays where it is and gets a note.
 pub fn set_earlier_runs_aside(out: &Path, saved: &[PathBuf]) -> Result<(), Failure> {
     let saved: Vec<_> = saved.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-    for part in last_run(out) {
+    for part in last_run(out).into_iter().chain(folders_of(out, &[STEPS])) {
         let set_aside = || {
             // Another gate may be running in it.
             if flock(File::open(&part)?, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK)

@@ -33,6 +33,7 @@ pub fn page(folder: &Path) -> Result<(Page, Status), Failure> {
         Ok(Entry::new(name, (finding.kind.name(), Tone::Bad), headline(finding), &details(finding, own)?))
     };
     let page = Page {
+        rows: Vec::new(),
         title: match campaigns[0].campaigns() {
             [only] => format!("Campaign with seed {}", only.origin.seed),
             several => format!("{} campaigns", several.len()),

@@ -34,7 +34,7 @@ pub fn page(question: &Question, source: Option<&Path>) -> Result<(Page, Status)
         }
     }
     Ok((
-        Page { title: format!("{}, checked", sources.name()), summary, tables: Vec::new(), entries },
+        Page { title: format!("{}, checked", sources.name()), summary, rows: Vec::new(), tables: Vec::new(), entries },
         findings.conclusion().into(),
     ))
 }

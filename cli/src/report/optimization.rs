@@ -93,6 +93,7 @@ pub fn page(arguments: &Arguments, source: Option<&Path>) -> Result<(Page, Statu
     entries.sort_by(|(rank, entry), (other_rank, other)| (rank, &entry.name).cmp(&(other_rank, &other.name)));
     let reports: Vec<&Report> = results.iter().flatten().collect();
     let page = Page {
+        rows: Vec::new(),
         title: format!("{name}, optimized"),
         summary: summary(&arguments.passes, &reports, entries.len()),
         tables: vec![refusals(&reports)],

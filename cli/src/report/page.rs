@@ -31,9 +31,27 @@ pub struct Page {
     pub title: String,
     pub summary: Vec<String>,
     /// What the overview shows.
+    pub rows: Vec<Row>,
     pub tables: Vec<Table>,
     /// Those of one group are adjacent, and the most notable come first.
     pub entries: Vec<Entry>,
+}
+
+/// The steps of a function in a pipeline, or the functions of a test.
+#[derive(Serialize)]
+pub struct Row {
+    pub title: String,
+    pub chips: Vec<Chip>,
+}
+
+#[derive(Serialize)]
+pub struct Chip {
+    pub label: String,
+    /// What its tooltip says.
+    pub title: String,
+    pub tone: Tone,
+    /// The number of the entry that it leads to.
+    pub entry: Option<usize>,
 }
 
 #[derive(Serialize)]

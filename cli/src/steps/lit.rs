@@ -28,7 +28,10 @@ pub struct Tested {
 pub fn files_under(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>, Failure> {
     let mut files = Vec::new();
     for path in paths {
-        let is_searched = |entry: &DirEntry| entry.depth() == 0 || !AUXILIARY.iter().any(|it| entry.file_name() == *it);
+        let is_searched = |entry: &DirEntry| {
+            let is_finding = || entry.file_type().is_dir() && entry.path().join("finding.json").exists();
+            entry.depth() == 0 || !AUXILIARY.iter().any(|it| entry.file_name() == *it) && !is_finding()
+        };
         let count = files.len();
         for entry in WalkDir::new(path).into_iter().filter_entry(is_searched) {
             let entry = entry.map_err(|error| Failure::new(format_args!("cannot read {}: {error}", path.display())))?;
@@ -63,7 +66,7 @@ impl Session {
 }
 
 impl Tested {
-    fn runs(&self) -> impl Iterator<Item = (&Path, &Run)> {
+    pub fn runs(&self) -> impl Iterator<Item = (&Path, &Run)> {
         self.tests.iter().flat_map(|(path, runs)| runs.iter().map(move |run| (&**path, run)))
     }
 

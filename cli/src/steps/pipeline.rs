@@ -8,6 +8,7 @@ use serde::Serialize;
 use thimble_ir::Quoted;
 use thimble_steps::{Course, Optimizer, Pass, Ruling, follow};
 
+use super::compile::{self, Behaviour};
 use super::findings::{Lead, Trouble};
 use super::{Progress, Session, Tally, tally};
 use crate::input::{display_name, read_file};
@@ -143,6 +144,8 @@ pub struct Statistics<'a> {
     crashes: Vec<String>,
     /// By module.
     end_to_end: BTreeMap<&'a str, &'a [thimble_steps::Name]>,
+    #[serde(flatten)]
+    behaviour: compile::Statistics<'a>,
     interrupted: bool,
 }
 
@@ -157,7 +160,7 @@ struct Entry<'a, T> {
 }
 
 impl<'a> Statistics<'a> {
-    pub fn new(modules: &'a [Followed]) -> Self {
+    pub fn new(modules: &'a [Followed], behaviour: &'a Behaviour) -> Self {
         Self {
             version: VERSION,
             tally: total(modules),
@@ -165,6 +168,7 @@ impl<'a> Statistics<'a> {
             differences: entries(modules, |rulings| &rulings.differences),
             crashes: modules.iter().filter_map(Followed::crash).collect(),
             end_to_end: modules.iter().map(|module| (&*module.name, &*module.course.proved)).collect(),
+            behaviour: behaviour.statistics(),
             interrupted: modules.iter().any(|module| module.course.is_stopped),
         }
     }

@@ -1,0 +1,148 @@
+//! Finds the pass from which on a program misbehaves, by building it with ever other values of `-opt-bisect-limit`.
+//!
+//! The user's test looks for the program where the command puts it. So what is there is moved aside, and put back.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Instant;
+use std::{fs, io};
+
+use thimble_process::{Ending, listen};
+
+use super::Compiler;
+use crate::optimizer::{cannot_run, describe};
+use crate::{Error, Pass, Watcher};
+
+/// What a shell exits with if it cannot run a command, or cannot find it.
+const NOT_RUN: [i32; 2] = [126, 127];
+const MAX_MESSAGE_BYTES: usize = 2000;
+
+/// What the builds of a program show.
+#[derive(Debug)]
+pub enum Bisection {
+    /// It behaves with all passes.
+    Behaves,
+    /// It misbehaves without any that can be skipped. The test ends so, as the rest of a sentence about it.
+    AlwaysFails(String),
+    /// It behaves up to a limit, and not with the next pass too. Each source that has so many has one.
+    Turns(Vec<Pass>),
+    /// The watcher has stopped the work.
+    Stopped,
+}
+
+impl Compiler {
+    /// Bisects the passes, those of code generation included. `test` is for `sh`, and succeeds if the program behaves.
+    pub fn bisect(&self, test: &str, watcher: &dyn Watcher) -> Result<Bisection, Error> {
+        let _saved = self
+            .outputs()?
+            .into_iter()
+            .filter_map(|path| Saved::new(path).transpose())
+            .collect::<io::Result<Vec<_>>>()?;
+        let bisection = self.search(test, watcher);
+        if watcher.is_stopped() { Ok(Bisection::Stopped) } else { bisection }
+    }
+
+    fn search(&self, test: &str, watcher: &dyn Watcher) -> Result<Bisection, Error> {
+        let mut last = self.build(-1, watcher)?;
+        if self.failure(test, watcher)?.is_none() {
+            return Ok(Bisection::Behaves);
+        }
+        self.build(0, watcher)?;
+        if let Some(description) = self.failure(test, watcher)? {
+            return Ok(Bisection::AlwaysFails(description));
+        }
+        let (mut good, mut bad) = (0, last.first().map_or(0, |pass| pass.number));
+        watcher.expect(bad.next_power_of_two().ilog2() as usize);
+        while good + 1 < bad && !watcher.is_stopped() {
+            let limit = good.midpoint(bad);
+            let passes = self.build(limit as i64, watcher)?;
+            match self.failure(test, watcher)? {
+                Some(_) => (bad, last) = (limit, passes),
+                None => good = limit,
+            }
+            watcher.advance();
+        }
+        Ok(Bisection::Turns(last))
+    }
+
+    /// Builds the program, and gives the passes with the highest number that have run.
+    fn build(&self, limit: i64, watcher: &dyn Watcher) -> Result<Vec<Pass>, Error> {
+        let mut last: Vec<Pass> = Vec::new();
+        let (ending, messages) = self.run(&mut self.limited(limit), watcher, &mut |pass| {
+            last.retain(|other| other.number >= pass.number);
+            last.extend(last.iter().all(|other| other.number == pass.number).then_some(pass));
+        })?;
+        let refusal = || format!("with -opt-bisect-limit={limit}, {} {}", self.words[0], describe(ending, &messages));
+        if ending == Ending::Success { Ok(last) } else { Err(Error::Program(refusal())) }
+    }
+
+    /// How the test fails, if it does.
+    fn failure(&self, test: &str, watcher: &dyn Watcher) -> Result<Option<String>, Error> {
+        let (ending, messages) = self.run(Command::new("sh").args(["-c", test]), watcher, &mut drop)?;
+        match ending {
+            Ending::Failure(status) if status.code().is_some_and(|code| NOT_RUN.contains(&code)) => {
+                Err(Error::Program(format!("the test cannot be run: it {}", describe(ending, &messages))))
+            }
+            Ending::Failure(_) | Ending::TimedOut => Ok(Some(describe(ending, &messages))),
+            Ending::Success => Ok(None),
+        }
+    }
+
+    /// How a command ends, and what it prints besides the passes that it runs.
+    fn run(
+        &self,
+        command: &mut Command,
+        watcher: &dyn Watcher,
+        see: &mut dyn FnMut(Pass),
+    ) -> Result<(Ending, String), Error> {
+        let (start, mut messages) = (Instant::now(), String::new());
+        let ending = listen(command, b"", self.patience, &mut |line| {
+            let line = String::from_utf8_lossy(line.unwrap_or_default());
+            if line.starts_with("BISECT: ") {
+                Pass::announced(line.trim_end()).into_iter().for_each(&mut *see);
+            } else if messages.len() < MAX_MESSAGE_BYTES {
+                messages += &line;
+            }
+            if watcher.is_stopped() || start.elapsed() > self.patience {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        Ok((ending.map_err(|error| cannot_run(&command.get_program().to_string_lossy(), &error))?, messages))
+    }
+}
+
+/// An output that is as it was again when this is dropped.
+struct Saved {
+    path: PathBuf,
+    /// Where it is until then, if there was one.
+    aside: Option<PathBuf>,
+}
+
+impl Saved {
+    /// `None` for what is no file, such as `/dev/null`.
+    fn new(path: PathBuf) -> io::Result<Option<Self>> {
+        if path.exists() && !path.is_file() {
+            return Ok(None);
+        }
+        let aside = PathBuf::from(format!("{}.thimble-saved", path.display()));
+        if aside.exists() {
+            let (path, aside) = (path.display(), aside.display());
+            return Err(io::Error::other(format!(
+                "{aside} is what {path} was before a run that was killed; move it back"
+            )));
+        }
+        let aside =
+            (path.exists() || path.is_symlink()).then(|| fs::rename(&path, &aside).map(|()| aside)).transpose()?;
+        Ok(Some(Self { path, aside }))
+    }
+}
+
+impl Drop for Saved {
+    fn drop(&mut self) {
+        // If this fails, the next run says where the file is.
+        let _ = self.aside.as_ref().map_or_else(|| fs::remove_file(&self.path), |aside| fs::rename(aside, &self.path));
+    }
+}
