@@ -27,12 +27,14 @@ PARTS = [
     ("the checker of simulations", ["oracle/simulation/src/*"], ["check"]),
     ("the interpreter, for *refuted*", ["spec/reference/src/interpreter*"], ["check", "code"]),
     ("from proofs and runs to verdicts", ["validate/src/*"], ["check"]),
+    ("the steps of a pipeline, and inlining", ["steps/src/*"], ["check"]),
     ("the theorems, and symbolic words", ["proofs/src/*"], ["prove"]),
     ("the executor, and theorems about code", ["proofs/code/src/*"], ["code"]),
     ("the driver and the storage of ranges", ["impl/range/src/*"], ["prove"]),
 ]
 # These are proved, or only guess.
 UNTRUSTED = ["impl/range/src/kernel/*", "validate/src/inputs*", "validate/src/dice.rs", "*/tests.rs"]
+UNTRUSTED += ["steps/src/inline/guess.rs", "steps/src/lit/*", "steps/src/compiler/*"]
 UNTRUSTED += [f"proofs/code/src/{name}.rs" for name in ["debug", "native", "search", "show", "unrolling"]]
 
 

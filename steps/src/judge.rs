@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use thimble_ir::{Module, Quoted};
 use thimble_validate::{Attempt, DEFAULT_BUDGET, Divergence, Mismatch, Refutation, Validator};
 
+use crate::chain::Chain;
 use crate::change::{Change, Part};
 use crate::inline::expansions;
+use crate::snapshot::Snapshot;
 use crate::{Cache, Name, Watcher};
 
 /// What is judged, and how hard a proof is sought.
@@ -83,6 +85,16 @@ impl Default for Judge {
 }
 
 impl Judge {
+    /// The functions of an original, and the verdicts on those that differ in its result. Both must be as LLVM prints
+    /// them. It works on the current pool of threads, and gives `None` if the watcher has stopped the work.
+    pub fn result(&self, modules: [Vec<u8>; 2], watcher: &dyn Watcher) -> Option<(Vec<Name>, Rulings)> {
+        let change = Change::new(modules.map(|text| Arc::new(Snapshot::new(text, None))));
+        let (mut chain, mut rulings) = (Chain::new(&change.snapshots[0]), self.change(&change, watcher)?);
+        rulings.differences.extend(chain.extend(&change, self).into_iter().chain(chain.close(&change.snapshots[1])));
+        chain.functions.retain(|name| self.wants(name));
+        Some((chain.functions, rulings))
+    }
+
     /// The verdicts on a change, on the current pool of threads. `None` if the watcher has stopped the work.
     pub(crate) fn change(&self, change: &Change, watcher: &dyn Watcher) -> Option<Rulings> {
         let mut parts = change.parts();

@@ -17,10 +17,7 @@ use thimble_process::{Ending, capture_within};
 use self::features::Features;
 use self::script::Script;
 use self::shell::Stage;
-use crate::chain::Chain;
-use crate::change::Change;
 use crate::optimizer::{cannot_run, command, describe, is_crash};
-use crate::snapshot::Snapshot;
 use crate::{Crash, Error, Judge, Name, Opt, Rulings, Watcher};
 
 /// The programs that give the module that they are given. They are not run, as `opt` reads both text and bitcode.
@@ -185,15 +182,13 @@ impl Test<'_> {
             Ok(after) => self.run_opt(&target_options(options), input)?.map(|before| [before, after]),
             Err(outcome) => Err(outcome),
         };
-        let [before, after] = match modules {
-            Ok(modules) => modules.map(|text| Arc::new(Snapshot::new(text, None))),
+        let modules = match modules {
+            Ok(modules) => modules,
             Err(outcome) => return Ok((run(outcome), None)),
         };
-        let (mut chain, change) = (Chain::new(&before), Change::new([before, after.clone()]));
-        let Some(mut rulings) = judge.change(&change, watcher) else { return Ok((None, None)) };
-        rulings.differences.extend(chain.extend(&change, judge).into_iter().chain(chain.close(&after)));
-        chain.functions.retain(|name| judge.wants(name));
-        Ok((run(Outcome::Judged(chain.functions, rulings)), Some(after.text().into())))
+        let result = modules[1][..].into();
+        let judged = judge.result(modules, watcher);
+        Ok((judged.and_then(|(functions, rulings)| run(Outcome::Judged(functions, rulings))), Some(result)))
     }
 
     fn run_opt(&self, options: &[String], input: &[u8]) -> Result<Result<Vec<u8>, Outcome>, Error> {

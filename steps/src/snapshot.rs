@@ -86,11 +86,6 @@ impl Snapshot {
         snapshot
     }
 
-    /// The whole module, as it was printed.
-    pub fn text(&self) -> &[u8] {
-        &self.text
-    }
-
     pub fn global(&self, name: &str) -> Option<&Global> {
         self.places.get(name).map(|&place| &self.globals[place])
     }

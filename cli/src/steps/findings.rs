@@ -45,7 +45,11 @@ impl Lead<'_> {
     pub fn save(&self, out: &Path) -> Result<Option<PathBuf>, Failure> {
         let Some(case) = self.case() else { return Ok(None) };
         let mut commands = self.commands().into_iter().take_while(|_| !is_interrupted());
-        let (mut finding, case, fault) = match commands.find_map(|command| self.reproduce(&command, &case)) {
+        let mut shows = |command: &OptCommand| self.reproduce(&command.to_string(), &case).is_some();
+        let showing = commands.find(|command| self.reproduce(command, &case).is_some());
+        let simplest =
+            showing.map(|it| OptCommand::parse(&it).map_or(it, |command| command.simplify(&mut shows).to_string()));
+        let (mut finding, case, fault) = match simplest.and_then(|command| self.reproduce(&command, &case)) {
             Some((chosen, fault)) => self.shrink(&chosen, case, fault)?,
             None => {
                 let Some(fault) = self.fault(&case) else { return Ok(None) };

@@ -58,10 +58,15 @@ fn surplus(expansion: &Expansion<'_>, result: &Function) -> Vec<(Vec<Value>, Vec
     for (name, call) in result.all_instructions().filter_map(|it| Some((result.callee_name(it)?, it))) {
         calls.entry(name).or_default().1.push(call);
     }
-    let is_expanded = |(old, new): &(Vec<Value>, Vec<Value>)| {
-        old.len() > new.len() && old.iter().all(|&call| expansion.callee(call).is_some())
+    let expandable = |(mut old, mut new): (Vec<Value>, Vec<Value>)| {
+        // One that cannot be expanded is taken to be among those that are kept.
+        for call in old.extract_if(.., |call| expansion.callee(*call).is_none()) {
+            new.sort_by_key(|&kept| likeness([original, result], [call, kept]));
+            new.pop();
+        }
+        (old.len() > new.len()).then_some((old, new))
     };
-    calls.into_values().filter(is_expanded).collect()
+    calls.into_values().filter(|(old, new)| old.len() > new.len()).filter_map(expandable).collect()
 }
 
 /// In how many things two calls are alike.

@@ -38,7 +38,8 @@ impl Snapshot {
         let first = self.own_lines.iter().filter(|span| !is_metadata(span)).cloned();
         let first = first.chain(writer.named.into_iter().flatten().map(|(start, end)| start..end));
         let mut text: Vec<u8> = first.flat_map(|span| [&self.text[span], b"\n"].concat()).collect();
-        text.extend(writer.text);
+        // The reader takes an empty file for a mistake.
+        text.extend(if writer.text.is_empty() { b"source_filename = \"\"\n".into() } else { writer.text });
         text
     }
 }
