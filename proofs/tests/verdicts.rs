@@ -176,3 +176,13 @@ fn each_theorem_has_its_own_name() {
     let all = theorems(&[""; 0]).unwrap();
     assert_eq!(all.iter().map(|theorem| &theorem.name).collect::<HashSet<_>>().len(), all.len());
 }
+
+/// A few theorems of each kind. All of both groups take minutes.
+#[test]
+fn linear_rules_and_float_kernels_are_proved() {
+    let starts = ["add nsw:", "udiv:", "and:", "getelementptr inbounds:", "calls", "facts", "fdiv: forward", "fneg", "sqrt", "a double"];
+    let mut chosen = theorems(&["linear", "floats"]).unwrap();
+    chosen.retain(|theorem| starts.iter().any(|start| theorem.name.starts_with(start)));
+    let verdicts = prove_all(&chosen, Widths::Common, |_, _| {});
+    assert!(verdicts.len() == 15 && verdicts.iter().all(|it| matches!(it, Verdict::Proved(_))), "{verdicts:?}");
+}
