@@ -24,6 +24,9 @@ use crate::symbolic::{Numbers, Query};
 use crate::theorem::{Record, Verdict, given_lemmas};
 use crate::widths::{Coverage, Shape};
 
+/// In the search for a counterexample, choices repeat after so many.
+const CHOICES: u32 = 2;
+
 /// What makes the clause of a rule. That is [`Clause::of`], but in tests.
 type Rules = fn(&Function, &Rule) -> Option<Clause>;
 
@@ -98,16 +101,18 @@ impl Sample {
                 .collect()
         });
         let count = self.function.parameters().len();
-        let ways = || (0..=count).rev().flat_map(|poisoned| [0, u128::MAX].map(|choice| (poisoned, choice)));
+        let ways = || (0..=count).rev().flat_map(|poisoned| (0..1 << CHOICES).map(move |choices| (poisoned, choices)));
         operands
             .iter()
-            .find_map(|bits| ways().find_map(|(poisoned, choice)| self.replay(rules, bits, poisoned, choice)))
+            .find_map(|bits| ways().find_map(|(poisoned, choices)| self.replay(rules, bits, poisoned, choices)))
     }
 
-    /// Runs it with one parameter poison, unless there is none of that number, and with the same bits for each choice.
-    fn replay(&self, rules: Rules, bits: &[u128], poisoned: usize, choice: u128) -> Option<Counterexample> {
-        let mut patterns = (0..bits.len()).flat_map(|index| [bits[index], (index == poisoned).into()]);
-        let mut input = |_: &str, width| MachineWord::new(width, patterns.next().unwrap_or(choice));
+    /// Runs it with one parameter poison, unless there is none of that number, and with one bit of `choices` for
+    /// each choice in turn.
+    fn replay(&self, rules: Rules, bits: &[u128], poisoned: usize, choices: u32) -> Option<Counterexample> {
+        let chosen = (0..CHOICES).cycle().map(|place| if choices >> place & 1 == 1 { u128::MAX } else { 0 });
+        let mut patterns = (0..bits.len()).flat_map(|index| [bits[index], (index == poisoned).into()]).chain(chosen);
+        let mut input = |_: &str, width| MachineWord::new(width, patterns.next().expect("choices do not end"));
         let obligations = Run::new(self, MachineWord::new(1, 0), &mut input).obligations(rules);
         let Obligation { subject, .. } = obligations.into_iter().find(|it| it.applies && !it.holds)?;
         let printer = Printer::new(&self.function);

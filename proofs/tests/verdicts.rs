@@ -180,7 +180,18 @@ fn each_theorem_has_its_own_name() {
 /// A few theorems of each kind. All of both groups take minutes.
 #[test]
 fn linear_rules_and_float_kernels_are_proved() {
-    let starts = ["add nsw:", "udiv:", "and:", "getelementptr inbounds:", "calls", "facts", "fdiv: forward", "fneg", "sqrt", "a double"];
+    let starts = [
+        "add nsw:",
+        "udiv:",
+        "and:",
+        "getelementptr inbounds:",
+        "calls",
+        "facts",
+        "fdiv: forward",
+        "fneg",
+        "sqrt",
+        "a double",
+    ];
     let mut chosen = theorems(&["linear", "floats"]).unwrap();
     chosen.retain(|theorem| starts.iter().any(|start| theorem.name.starts_with(start)));
     let verdicts = prove_all(&chosen, Widths::Common, |_, _| {});

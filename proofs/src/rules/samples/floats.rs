@@ -13,7 +13,7 @@ const CONSTANTS: [f64; 6] = [0.0, -0.0, 1.0, -2.5, f64::INFINITY, f64::NAN];
 /// The intervals of operands whose images are proved. Some ends lie between two numbers of `half`.
 const INTERVALS: [(f64, f64); 4] = [(0.0, 0.1), (-3.0, -0.0), (-1.0e-7, 300.5), (1000.1, f64::INFINITY)];
 
-const ROUNDINGS: [&str; 7] = ["floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"];
+const ROUNDINGS: [&str; 6] = ["floor", "ceil", "rint", "nearbyint", "round", "roundeven"];
 const EXTREMA: [&str; 6] = ["minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"];
 
 /// Instructions in which `TYPE`, `SUFFIX`, `WIDTH` and `FLAGS` are still to be filled in.
@@ -85,6 +85,7 @@ fn rounded() -> Vec<(&'static str, Forms)> {
     all.extend(["fptosi", "fptoui"].map(|name| (name, vec![format!("{name} TYPE %a to i8")])));
     all.extend(["sitofp", "uitofp"].map(|name| (name, vec![format!("{name} iWIDTH %bits to TYPE")])));
     all.extend(ROUNDINGS.map(|name| (name, vec![call(name, 1)])));
+    all.push(("trunc of floats", vec![call("trunc", 1)]));
     all
 }
 
