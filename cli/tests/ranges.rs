@@ -119,3 +119,27 @@ fn a_wrong_name_or_path_gets_its_cause() {
         assert!(shown.is_empty() && said.contains(cause), "{flags}: {said}");
     }
 }
+
+#[test]
+fn floats_have_ranges_with_signed_zeros() {
+    let module = "
+define float @scale(float %x) {
+entry:
+  %positive = fcmp oge float %x, 0.0
+  br i1 %positive, label %add, label %join
+add:
+  %sum = fadd float %x, 0.0
+  br label %join
+join:
+  %result = phi float [ %sum, %add ], [ -2.0, %entry ]
+  ret float %result
+}";
+    let shown = ranges(module, "", 0).0;
+    for line in ["to %add: %x is [-0.0, inf]\n", "range: %x is [-0.0, inf]\n", "; [0.0, inf]\n", "; [-2.0, inf]\n"] {
+        assert!(shown.contains(line), "{line} is not in {shown}");
+    }
+    let below = &blocks(module, "")[0]["edges"][1]["ranges"][0]["range"];
+    assert_eq!(below["float"], json!({ "numbers": ["-inf", "-1.401298464324817e-45"], "nan": true }));
+    assert_eq!(below["intervals"], json!([["0", "4294967295"]]));
+    assert_eq!(blocks(module, "--path entry,join")[1]["code"][0]["range"]["text"], "[-2.0, -2.0]");
+}

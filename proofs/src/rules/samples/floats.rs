@@ -34,7 +34,7 @@ pub(super) fn all() -> Vec<(String, Samples)> {
         all.push((format!("{name}: linear rules"), Box::new(move |_| in_each_format(&forms))));
         all.push((
             format!("{name}: images of listed bounds"),
-            Box::new(move |_| images.iter().map(with_images).collect()),
+            Box::new(move |_| images.iter().map(|form| with_images(form)).collect()),
         ));
     }
     all
@@ -94,7 +94,7 @@ fn is_binary(form: &str) -> bool {
 }
 
 /// Those that read two floats, with each constant for the first and for the second.
-fn with_constants(forms: &Forms) -> Vec<Forms> {
+fn with_constants(forms: &[String]) -> Vec<Forms> {
     let binary = || forms.iter().filter(|form| is_binary(form));
     let with = |(name, constant): (&str, f64)| {
         binary().map(|form| form.replace(name, &format!("0x{:016X}", constant.to_bits()))).collect::<Forms>()
@@ -103,7 +103,7 @@ fn with_constants(forms: &Forms) -> Vec<Forms> {
     choices.map(with).filter(|forms| !forms.is_empty()).collect()
 }
 
-fn in_each_format(forms: &Forms) -> Vec<Sample> {
+fn in_each_format(forms: &[String]) -> Vec<Sample> {
     let has = |text: &str| forms.iter().any(|form| form.contains(text));
     let is_wanted = |&(ty, ..): &(&str, &str, u32)| match ty {
         "double" => !has("double"),
@@ -119,8 +119,8 @@ fn in_each_format(forms: &Forms) -> Vec<Sample> {
 }
 
 /// One instruction in `half`, with its arithmetic spelled out.
-fn with_images(form: &String) -> Sample {
-    let sample = sample(&vec![form.clone()], FORMATS[0], &FLAGS[..2]);
+fn with_images(form: &str) -> Sample {
+    let sample = sample(&[form.to_owned()], FORMATS[0], &FLAGS[..2]);
     let arity = form.matches('%').count();
     let bounds = |index: usize| {
         let (low, high) = INTERVALS[index % INTERVALS.len()];
@@ -130,7 +130,7 @@ fn with_images(form: &String) -> Sample {
     Sample { images: (0..INTERVALS.len()).map(image).collect(), is_hard: true, ..sample }
 }
 
-fn sample(forms: &Forms, (ty, suffix, width): (&str, &str, u32), flags: &[&str]) -> Sample {
+fn sample(forms: &[String], (ty, suffix, width): (&str, &str, u32), flags: &[&str]) -> Sample {
     let mut lines: Vec<String> =
         forms.iter().flat_map(|form| flags.iter().map(|it| form.replace("FLAGS", it))).collect();
     lines.dedup();
