@@ -89,6 +89,8 @@ impl<'m> Expansion<'m> {
         let (site, name) = (self.function.call(call)?, self.function.callee_name(call)?);
         let (header, callee) = (self.module.global(name)?, self.module.function(name)?);
         let (own, theirs) = (self.function.signature(), callee.signature());
+        // These may be promises, such as `"no-nans-fp-math"`, so the caller may have none that the callee lacks either.
+        let is_quoted = |it: &Attribute| matches!(it, Attribute::Quoted(..));
         let is_shared = |it: Attribute| is_dispensable(&it) || own.interface.function.iter().any(|own| own == it);
         let values = || [&site.site, &*theirs.interface].into_iter().flat_map(Interface::values);
         let copies = |it: &Interface| Vec::from_iter(it.parameters.iter().map(|it| it.type_of(Typed::ByValue)));
@@ -103,6 +105,7 @@ impl<'m> Expansion<'m> {
             && PLAIN.contains(theirs.traits)
             && own.environment == theirs.environment
             && site.site.function.iter().chain(theirs.interface.function.iter()).all(is_shared)
+            && own.interface.function.iter().filter(is_quoted).eq(theirs.interface.function.iter().filter(is_quoted))
             && values().flat_map(Attributes::iter).all(|attribute| is_of_plain_value(&attribute))
             && !callee.blocks().iter().any(|&block| callee.is_address_taken(block))
             && callee.all_instructions().all(|value| can_move(callee, value, site.form));

@@ -3,11 +3,12 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, IntoParallelRefMutIterator, ParallelIterator};
 use serde::{Deserialize, Serialize};
 use thimble_ir::{Module, Quoted};
 use thimble_validate::{Attempt, DEFAULT_BUDGET, Divergence, Mismatch, Refutation, Validator};
 
+use crate::callers::specialized;
 use crate::chain::Chain;
 use crate::change::{Change, Part};
 use crate::inline::expansions;
@@ -98,14 +99,12 @@ impl Judge {
     /// The verdicts on a change, on the current pool of threads. `None` if the watcher has stopped the work.
     pub(crate) fn change(&self, change: &Change, watcher: &dyn Watcher) -> Option<Rulings> {
         let mut parts = change.parts();
-        if !self.functions.is_empty() {
-            parts.iter_mut().for_each(|part| part.functions.retain(|name| self.wants(name)));
-            parts.retain(|part| !part.functions.is_empty());
-        }
+        parts.iter_mut().for_each(|part| part.functions.retain(|name| self.wants(name)));
         let judged: Option<Vec<_>> =
             parts.par_iter().with_max_len(1).map(|it| self.part(change, it, watcher)).collect();
         let mut all = Rulings::default();
         judged?.into_iter().for_each(|rulings| all.add(rulings));
+        all.differences.retain(|difference| difference.global.as_ref().is_none_or(|name| self.wants(name)));
         let lost = change.lost_functions().filter(|name| self.wants(name));
         all.functions
             .extend(lost.map(|name| Ruling::unknown(name, "its definition is gone, and may be needed".into())));
@@ -131,8 +130,7 @@ impl Judge {
         let small = change.for_proof(part);
         let Some(cache) = &self.cache else { return Ok(self.decide(change, part, &small, watcher)?.0) };
         // A proof depends on the small modules alone, and any other verdict on the large ones too.
-        let question =
-            format!("{} {} {:?} {}", self.budget, self.defined_inputs, part.functions, change.functions.len() > 1);
+        let question = format!("{} {} {:?}", self.budget, self.defined_inputs, part.functions);
         let narrow_key = cache.key(&[question.as_bytes(), &small[0], &small[1]]);
         let wide_key = || {
             let large = change.for_runs(&part.functions);
@@ -162,7 +160,7 @@ impl Judge {
         let attempt = |name: &Name| (name.clone(), validator.attempt(name).expect("it has bodies"));
         let attempts = part.functions.par_iter().with_max_len(1).filter(|_| !watcher.is_stopped()).map(attempt);
         let attempts: Vec<_> = attempts.collect();
-        let differences = validator.mismatches().iter().map(Difference::new).collect();
+        let mut differences = Difference::all(&validator);
         let mut functions: Vec<_> =
             attempts.iter().map(|(name, attempt)| Ruling::new(name, &attempt.verdict)).collect();
         if functions.iter().all(|ruling| ruling.verdict.is_right()) {
@@ -177,10 +175,11 @@ impl Judge {
             texts,
             change,
         };
-        let is_open = |(name, attempt): &&(Name, Attempt)| {
-            !Ruling::new(name, &attempt.verdict).verdict.is_right() && !watcher.is_stopped()
-        };
-        let open = attempts.par_iter().with_max_len(1).filter(is_open);
+        let explained = context.prove_with_callers(&part.functions, &mut functions, watcher).unwrap_or_default();
+        differences.retain(|difference| !explained.contains(difference));
+        let open = attempts.par_iter().zip(&functions).with_max_len(1);
+        let open =
+            open.filter(|(_, ruling)| !ruling.verdict.is_right() && !watcher.is_stopped()).map(|(attempt, _)| attempt);
         let later: Vec<_> = open.filter_map(|(name, attempt)| context.settle(name, attempt)).collect();
         later.into_iter().for_each(|ruling| amend(&mut functions, ruling));
         Ok((Rulings { functions, differences }, false))
@@ -201,16 +200,41 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Proves what rests on the arguments that all callers pass. Gives the differences that go with that.
+    fn prove_with_callers(
+        &self,
+        names: &[Name],
+        rulings: &mut [Ruling],
+        watcher: &dyn Watcher,
+    ) -> Option<Vec<Difference>> {
+        let mut assumes = false;
+        let original = specialized(self.modules.each_ref(), names, &mut |[before, after], name| {
+            let attempt = (!watcher.is_stopped()).then(|| self.judge.validator(before, after).attempt(name)).flatten();
+            let verdict = attempt.map(|attempt| Ruling::new(name, &attempt.verdict).verdict);
+            assumes |= verdict == Some(Verdict::Proved { assumes_defined_inputs: true });
+            verdict.is_some_and(|verdict| verdict.is_right())
+        })?;
+        let validator = self.judge.validator(&original, &self.modules[1]);
+        rulings.par_iter_mut().with_max_len(1).filter(|it| !it.verdict.is_right() && !watcher.is_stopped()).for_each(
+            |ruling| {
+                let attempt = validator.attempt(&ruling.function).expect("it has bodies");
+                ruling.verdict = Ruling::new(&ruling.function, &attempt.verdict).verdict.of_rewritten(assumes);
+            },
+        );
+        let (mut explained, left) = (Difference::all(&self.validator), Difference::all(&validator));
+        explained.retain(|old| left.iter().all(|new| new.global != old.global));
+        Some(explained)
+    }
+
     /// What more there is to say of a function that is not proved alone.
     fn settle(&self, name: &Name, attempt: &Attempt) -> Option<Ruling> {
         let mut likeliest = None;
         for original in expansions(self.modules.each_ref(), name) {
             let mut ruling =
                 Ruling::new(name, &self.judge.validator(&original, &self.modules[1]).attempt(name)?.verdict);
-            match &mut ruling.verdict {
-                Verdict::Identical => ruling.verdict = Verdict::Proved { assumes_defined_inputs: false },
-                Verdict::Unknown { reason } => reason.insert_str(0, "with its calls expanded, "),
-                Verdict::Proved { .. } | Verdict::Refuted { .. } => {}
+            ruling.verdict = ruling.verdict.of_rewritten(false);
+            if let Verdict::Unknown { reason } = &mut ruling.verdict {
+                reason.insert_str(0, "with its calls expanded, ");
             }
             if ruling.verdict.is_right() {
                 return Some(ruling);
@@ -263,6 +287,17 @@ impl Verdict {
         }
     }
 
+    /// The verdict on an original, if this is that on a rewritten one. The rewriting may have assumed defined inputs.
+    fn of_rewritten(self, assumes: bool) -> Self {
+        match self {
+            Self::Identical => Self::Proved { assumes_defined_inputs: assumes },
+            Self::Proved { assumes_defined_inputs } => {
+                Self::Proved { assumes_defined_inputs: assumes_defined_inputs || assumes }
+            }
+            Self::Unknown { .. } | Self::Refuted { .. } => self,
+        }
+    }
+
     /// Its one word.
     pub fn name(&self) -> &'static str {
         match self {
@@ -292,6 +327,10 @@ impl Ruling {
 }
 
 impl Difference {
+    fn all(validator: &Validator<'_>) -> Vec<Self> {
+        validator.mismatches().iter().map(Self::new).collect()
+    }
+
     fn new(mismatch: &Mismatch) -> Self {
         let global =
             if let Mismatch::Global(name, _) | Mismatch::Removed(name) = mismatch { Some(name.clone()) } else { None };

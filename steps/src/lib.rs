@@ -4,12 +4,13 @@
 //! |---|---|
 //! | `optimizer`, `trace` | run LLVM, and get the module between its passes |
 //! | `snapshot`, `change` | tell what a pass has changed, and cut out what a verdict on that needs |
-//! | `judge`, `inline`, `cache` | the verdicts on one change |
+//! | `judge`, `inline`, `callers`, `cache` | the verdicts on one change |
 //! | `follow`, `chain` | the verdicts on a whole pipeline, and what they add up to |
 //! | [`compiler`] | the modules of a command of clang or rustc, and the runs of its program |
 //! | [`lit`] | the `RUN` lines of a test |
 
 mod cache;
+mod callers;
 mod chain;
 mod change;
 pub mod compiler;

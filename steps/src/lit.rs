@@ -12,12 +12,12 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::TempDir;
-use thimble_process::{Ending, capture_within};
+use thimble_process::Ending;
 
 use self::features::Features;
 use self::script::Script;
 use self::shell::Stage;
-use crate::optimizer::{cannot_run, command, describe, is_crash};
+use crate::optimizer::{command, describe, is_crash, watch};
 use crate::{Crash, Error, Judge, Name, Opt, Rulings, Watcher};
 
 /// The programs that give the module that they are given. They are not run, as `opt` reads both text and bitcode.
@@ -178,30 +178,34 @@ impl Test<'_> {
         let command = format!("{} -S {}", self.suite.opt, shlex::try_join(words).unwrap_or_default());
         let run = |outcome| Some(Run { line, command, outcome });
         // The original is what `opt` makes of the input without any pass.
-        let modules = match self.run_opt(options, input)? {
-            Ok(after) => self.run_opt(&target_options(options), input)?.map(|before| [before, after]),
+        let modules = match self.run_opt(options, input, watcher)? {
+            Ok(after) => self.run_opt(&target_options(options), input, watcher)?.map(|before| [before, after]),
             Err(outcome) => Err(outcome),
         };
         let modules = match modules {
             Ok(modules) => modules,
-            Err(outcome) => return Ok((run(outcome), None)),
+            Err(outcome) => return Ok((run(outcome).filter(|_| !watcher.is_stopped()), None)),
         };
         let result = modules[1][..].into();
         let judged = judge.result(modules, watcher);
         Ok((judged.and_then(|(functions, rulings)| run(Outcome::Judged(functions, rulings))), Some(result)))
     }
 
-    fn run_opt(&self, options: &[String], input: &[u8]) -> Result<Result<Vec<u8>, Outcome>, Error> {
+    fn run_opt(
+        &self,
+        options: &[String],
+        input: &[u8],
+        watcher: &dyn Watcher,
+    ) -> Result<Result<Vec<u8>, Outcome>, Error> {
         let (opt, result) = (&self.suite.opt, self.scratch.path().join("result.ll"));
         let mut command = command(&opt.words);
         command.args(options).args(["-S", "-o"]).arg(&result).current_dir(self.scratch.path());
-        let run =
-            capture_within(&mut command, input, opt.patience).map_err(|error| cannot_run(&opt.words[0], &error))?;
-        let (module, description) = (fs::read(&result).ok(), describe(run.ending, &run.messages));
+        let (ending, messages) = watch(&mut command, input, opt.patience, watcher, &mut drop)?;
+        let (module, description) = (fs::read(&result).ok(), describe(ending, &messages));
         module.is_some().then(|| fs::remove_file(&result)).transpose()?;
-        Ok(match module.filter(|module| run.ending == Ending::Success && !module.is_empty()) {
+        Ok(match module.filter(|module| ending == Ending::Success && !module.is_empty()) {
             Some(module) => Ok(module),
-            None if is_crash(run.ending, &run.messages) => {
+            None if is_crash(ending, &messages) => {
                 Err(Outcome::Crashed(Crash { pass: None, description, module: input.to_vec() }))
             }
             None => Err(Outcome::Failed(format!("opt {description}"))),

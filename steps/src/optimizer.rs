@@ -1,13 +1,18 @@
 //! The programs that run LLVM's passes, and how each is given options and made to write its result as text.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, fs, io};
 
-use thimble_process::{Ending, Run, capture_within};
+use thimble_process::{Ending, Run, capture_within, listen};
 
-use crate::Error;
+use crate::{Error, Pass, Watcher};
+
+/// How the lines of `-opt-bisect-limit` start.
+pub(crate) const BISECT: &str = "BISECT: ";
+pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 16;
 
 /// LLVM's `opt`, with the arguments that it always gets.
 #[derive(Clone, Debug)]
@@ -115,6 +120,32 @@ pub(crate) fn ask(words: &[String], more: &[&str], patience: Duration) -> Result
     }
 }
 
+/// Runs a command until it ends, its time is up or the watcher stops it. `see` gets the passes that `-opt-bisect-limit`
+/// announces. Gives how it ends, and what else it has printed to standard error.
+pub(crate) fn watch(
+    command: &mut Command,
+    input: &[u8],
+    patience: Duration,
+    watcher: &dyn Watcher,
+    see: &mut dyn FnMut(Pass),
+) -> Result<(Ending, String), Error> {
+    let (start, mut messages) = (Instant::now(), String::new());
+    let ending = listen(command, input, patience, &mut |line| {
+        let line = String::from_utf8_lossy(line.unwrap_or_default());
+        if let Some(start) = line.find(BISECT) {
+            Pass::announced(line[start..].trim_end()).into_iter().for_each(&mut *see);
+        } else if messages.len() < MAX_MESSAGE_BYTES {
+            messages += &line;
+        }
+        if watcher.is_stopped() || start.elapsed() > patience {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    });
+    Ok((ending.map_err(|error| cannot_run(&command.get_program().to_string_lossy(), &error))?, messages))
+}
+
 pub(crate) fn cannot_run(program: &str, error: &io::Error) -> Error {
     Error::Program(format!("cannot run {program}: {error}"))
 }
@@ -137,8 +168,9 @@ pub(crate) fn describe(ending: Ending, messages: &str) -> String {
 /// Whether a program that has ended so has a bug, and has not just declined its input.
 pub(crate) fn is_crash(ending: Ending, messages: &str) -> bool {
     const SIGNS: [&str; 2] = ["PLEASE submit a bug report", "Broken module found"];
-    // `-passes=instcombine` stops if a second iteration would find more, a check that is off in LLVM's pipelines.
-    let is_refusal = messages.contains("did not reach a fixpoint");
+    // `-passes=instcombine` stops if a second iteration would find more, a check that is off in LLVM's pipelines. And a
+    // full disk is no bug.
+    let is_refusal = messages.contains("did not reach a fixpoint") || messages.contains("IO failure on output stream");
     match ending {
         Ending::Success => false,
         Ending::Failure(status) => {

@@ -15,12 +15,13 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use thimble_process::{Ending, listen};
 
-use crate::optimizer::{cannot_run, describe, failed, is_crash};
+use crate::optimizer::{BISECT, MAX_MESSAGE_BYTES, cannot_run, describe, failed, is_crash};
 use crate::{Error, Optimizer, Watcher};
 
 /// A module of up to this many bytes is printed before every pass, which saves the first run.
 const SMALL_BYTES: usize = 16 << 10;
-const MAX_MESSAGE_BYTES: usize = 1 << 16;
+/// How the lines of `-print-pass-numbers` start.
+const RUNNING: &str = " Running pass ";
 
 /// One run of a pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -203,9 +204,12 @@ struct Reader {
 impl Reader {
     fn read(&mut self, line: &str, see: &mut dyn FnMut(Event<'_>) -> Result<(), Error>) -> Result<(), Error> {
         let text = line.trim_end_matches('\n');
-        if text.starts_with("BISECT: ") {
+        // A pass may have printed something without ending its line. A module may have any text in its strings.
+        let start = [BISECT, RUNNING].iter().find_map(|it| text.rfind(it)).filter(|&at| !text[..at].contains('"'));
+        let text = &text[start.unwrap_or(0)..];
+        if text.starts_with(BISECT) {
             self.announced = Pass::announced(text);
-        } else if let Some(mut pass) = text.strip_prefix(" Running pass ").and_then(|rest| Pass::parse(rest, " ")) {
+        } else if let Some(mut pass) = text.strip_prefix(RUNNING).and_then(|rest| Pass::parse(rest, " ")) {
             if pass.number != self.last.as_ref().map_or(1, |last| last.number + 1) {
                 return Err(Error::Program("the command optimizes more than one module at a time".into()));
             }

@@ -159,6 +159,35 @@ fn what_follows_from_all_callers_is_never_refuted() {
 }
 
 #[test]
+fn what_all_callers_pass_is_proved_with_them() {
+    let module = "declare void @use(i8, i8, i1)
+        define internal void @g(i8 %known, i8 %small, ptr %p) { %c = icmp ult i8 %small, 8  call void @use(i8 %known, i8 %small, i1 %c)
+          br i1 %c, label %end, label %again  again: call void @g(i8 4, i8 %small, ptr %p)  br label %end  end: ret void }
+        define void @f(i8 noundef %x, ptr nonnull %p) { %y = and i8 %x, 7  call void @g(i8 4, i8 %y, ptr %p)  ret void }";
+    let result = |module: &str| {
+        let header = edited(module, ("i8 %small, ptr %p) {", "i8 range(i8 0, 8) %small, ptr nonnull %p) {"));
+        edited(&header, ("@use(i8 %known, i8 %small, i1 %c)", "@use(i8 4, i8 %small, i1 true)"))
+    };
+    assert_eq!(doubts(module, &result(module)).0, [""; 0]);
+    assert_eq!(doubts(module, &opt("ipsccp", module)).0, [""; 0]);
+    for edit in [
+        ("and i8 %x, 7", "and i8 %x, 15"),
+        ("@g(i8 4, i8 %y", "@g(i8 5, i8 %y"),
+        ("%x, ptr nonnull %p", "%x, ptr %p"),
+        (
+            "br i1 %c, label %end, label %again  again: call void @g(i8 4, i8 %small",
+            "br label %again again: call void @g(i8 4, i8 9",
+        ),
+        ("internal ", ""),
+        ("declare void", "@table = global ptr @g declare void"),
+        ("%y = and", "call void @g(i8 5)  %y = and"),
+    ] {
+        let module = edited(module, edit);
+        assert!(!doubts(&module, &result(&module)).0.is_empty(), "{edit:?}");
+    }
+}
+
+#[test]
 fn a_change_outside_the_text_of_a_function_is_seen() {
     let module = "@v = global i8 1  @t = global i8 0, !type !1  @u = global i8 0, !type !3  %pair = type { i8, i8 }
         declare void @use(ptr)  declare i1 @llvm.type.test(ptr, metadata)

@@ -2,21 +2,18 @@
 //!
 //! The user's test looks for the program where the command puts it. So what is there is moved aside, and put back.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Instant;
 use std::{fs, io};
 
-use thimble_process::{Ending, listen};
+use thimble_process::Ending;
 
 use super::Compiler;
-use crate::optimizer::{cannot_run, describe};
+use crate::optimizer::{describe, watch};
 use crate::{Error, Pass, Watcher};
 
 /// What a shell exits with if it cannot run a command, or cannot find it.
 const NOT_RUN: [i32; 2] = [126, 127];
-const MAX_MESSAGE_BYTES: usize = 2000;
 
 /// What the builds of a program show.
 #[derive(Debug)]
@@ -69,7 +66,7 @@ impl Compiler {
     /// Builds the program, and gives the passes with the highest number that have run.
     fn build(&self, limit: i64, watcher: &dyn Watcher) -> Result<Vec<Pass>, Error> {
         let mut last: Vec<Pass> = Vec::new();
-        let (ending, messages) = self.run(&mut self.limited(limit), watcher, &mut |pass| {
+        let (ending, messages) = watch(&mut self.limited(limit), b"", self.patience, watcher, &mut |pass| {
             last.retain(|other| other.number >= pass.number);
             last.extend(last.iter().all(|other| other.number == pass.number).then_some(pass));
         })?;
@@ -79,7 +76,7 @@ impl Compiler {
 
     /// How the test fails, if it does.
     fn failure(&self, test: &str, watcher: &dyn Watcher) -> Result<Option<String>, Error> {
-        let (ending, messages) = self.run(Command::new("sh").args(["-c", test]), watcher, &mut drop)?;
+        let (ending, messages) = watch(Command::new("sh").args(["-c", test]), b"", self.patience, watcher, &mut drop)?;
         match ending {
             Ending::Failure(status) if status.code().is_some_and(|code| NOT_RUN.contains(&code)) => {
                 Err(Error::Program(format!("the test cannot be run: it {}", describe(ending, &messages))))
@@ -87,30 +84,6 @@ impl Compiler {
             Ending::Failure(_) | Ending::TimedOut => Ok(Some(describe(ending, &messages))),
             Ending::Success => Ok(None),
         }
-    }
-
-    /// How a command ends, and what it prints besides the passes that it runs.
-    fn run(
-        &self,
-        command: &mut Command,
-        watcher: &dyn Watcher,
-        see: &mut dyn FnMut(Pass),
-    ) -> Result<(Ending, String), Error> {
-        let (start, mut messages) = (Instant::now(), String::new());
-        let ending = listen(command, b"", self.patience, &mut |line| {
-            let line = String::from_utf8_lossy(line.unwrap_or_default());
-            if line.starts_with("BISECT: ") {
-                Pass::announced(line.trim_end()).into_iter().for_each(&mut *see);
-            } else if messages.len() < MAX_MESSAGE_BYTES {
-                messages += &line;
-            }
-            if watcher.is_stopped() || start.elapsed() > self.patience {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        });
-        Ok((ending.map_err(|error| cannot_run(&command.get_program().to_string_lossy(), &error))?, messages))
     }
 }
 
