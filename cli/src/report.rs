@@ -46,7 +46,7 @@ enum Topic {
     Opt(optimization::Arguments),
     /// Check any optimizer's result, and show each verdict
     #[command(after_help = EXAMPLES)]
-    Check(crate::check::Question),
+    Check(Box<crate::check::Question>),
     /// Show the findings of a campaign, and what its cases covered
     #[command(after_help = EXAMPLES)]
     Campaign {

@@ -75,7 +75,7 @@ impl Flags {
 
 impl Session {
     pub fn keep_verdicts_in(&mut self, folder: &Path) -> Result<(), Failure> {
-        let cache = Cache::open(folder, &thimble_smt::solver_version().to_string());
+        let cache = Cache::open(folder, thimble_smt::solver_version());
         let refusal = |error| Failure::new(format_args!("cannot keep verdicts in {}: {error}", folder.display()));
         self.judge.cache = Some(cache.map_err(refusal)?);
         Ok(())

@@ -148,7 +148,7 @@ fn a_program_that_is_undefined_is_told_so() {
     };
     let found = undefined("int x = 2147483647; puts(\"\");\n  x++;\n  if (x > 0) puts(\"\");").unwrap();
     assert!(found.contains("x.c:5:") && found.contains("made at x.c:4:"), "{found}");
-    assert_eq!(undefined("int x = other(); return 1 / (x - x + 0 * x) ;"), None);
+    assert_eq!(undefined("return 1 / other();"), None);
 }
 
 #[test]

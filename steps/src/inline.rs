@@ -4,27 +4,18 @@
 //! thing: whichever calls it is told to expand, the function refines what it was. It may therefore lose any promise, and
 //! it refuses whatever it does not know. Which calls the optimizer has expanded is a guess, and a wrong one proves nothing.
 
+mod callee;
+mod copy;
 mod guess;
 mod scopes;
 
-use rustc_hash::FxHashMap;
-use thimble_ir::{
-    Block, Companion, Constant, Expression, Form, Function, FunctionTraits, Global, Inst, Marker, Module, Node, Op,
-    Profile, Property, Role, Setting, Shape, Target, Type, Value,
-};
-use thimble_semantics::{
-    Alloca, Attribute, Attributes, Call, CallForm, Flag, Interface, Intrinsic, MemoryEffects, Parameterized, Special,
-    Tail, Typed,
-};
+use thimble_ir::{Block, Constant, Expression, Form, Function, Global, Inst, Module, Node, Op, Shape, Type, Value};
+use thimble_semantics::{Alloca, Attribute, Attributes, Call, CallForm, Flag, Interface, Intrinsic, Tail, Typed};
 
+use self::callee::is_personality;
+use self::copy::{Copied, Pad, jump, split};
 pub use self::guess::expansions;
 use self::scopes::Nodes;
-
-/// What a callee may ask of a pass, if its caller asks the same.
-const PLAIN: FunctionTraits = FunctionTraits::OPTSIZE
-    .union(FunctionTraits::MINSIZE)
-    .union(FunctionTraits::NULL_IS_VALID)
-    .union(FunctionTraits::SANITIZED);
 
 /// A function in which calls are being expanded.
 struct Expansion<'m> {
@@ -82,44 +73,6 @@ impl<'m> Expansion<'m> {
             editor.set_global(&self.header);
         }
         editor.finish().ok()
-    }
-
-    /// The function that a call is certain to run, if its body means the same in the place of the call.
-    fn callee(&self, call: Value) -> Option<&'m Function> {
-        let (site, name) = (self.function.call(call)?, self.function.callee_name(call)?);
-        let (header, callee) = (self.module.global(name)?, self.module.function(name)?);
-        let (own, theirs) = (self.function.signature(), callee.signature());
-        // These may be promises, such as `"no-nans-fp-math"`, so the caller may have none that the callee lacks either.
-        let is_quoted = |it: &Attribute| matches!(it, Attribute::Quoted(..));
-        let is_shared = |it: Attribute| is_dispensable(&it) || own.interface.function.iter().any(|own| own == it);
-        let values = || [&site.site, &*theirs.interface].into_iter().flat_map(Interface::values);
-        let copies = |it: &Interface| Vec::from_iter(it.parameters.iter().map(|it| it.type_of(Typed::ByValue)));
-        let is_plain = !header.linkage.is_interposable()
-            && (header.linkage.is_local() || header.has(Marker::DsoLocal) || !has_interposition(self.module))
-            && header.properties.iter().all(|property| self.can_inherit(property))
-            && matches!(site.form, CallForm::Invoke | CallForm::Call(None | Some(Tail::May | Tail::Never)))
-            && site.bundles.is_empty()
-            && (site.site.ty, &site.site.convention) == (theirs.interface.ty, &theirs.interface.convention)
-            && matches!(callee.types().shape(site.site.ty), Some(Shape::Function { variadic: false, .. }))
-            && copies(&site.site) == copies(&theirs.interface)
-            && PLAIN.contains(theirs.traits)
-            && own.environment == theirs.environment
-            && site.site.function.iter().chain(theirs.interface.function.iter()).all(is_shared)
-            && own.interface.function.iter().filter(is_quoted).eq(theirs.interface.function.iter().filter(is_quoted))
-            && values().flat_map(Attributes::iter).all(|attribute| is_of_plain_value(&attribute))
-            && !callee.blocks().iter().any(|&block| callee.is_address_taken(block))
-            && callee.all_instructions().all(|value| can_move(callee, value, site.form));
-        is_plain.then_some(callee)
-    }
-
-    fn can_inherit(&self, property: &Property) -> bool {
-        match property {
-            Property::Marker(_) | Property::Setting(Setting::Comdat | Setting::Section, _) => true,
-            Property::Companion(Companion::Personality, _) => {
-                self.header.properties.iter().find(|own| is_personality(own)).is_none_or(|own| own == property)
-            }
-            Property::Setting(..) | Property::Companion(..) | Property::Attribute(_) => false,
-        }
     }
 
     /// Puts the body of the callee in the place of a call. After `None`, the expansion is of no use.
@@ -257,211 +210,4 @@ impl<'m> Expansion<'m> {
             &[arguments, &[callee]].concat(),
         ))
     }
-}
-
-/// The body of a callee in its caller.
-struct Copied<'m> {
-    callee: &'m Function,
-    blocks: FxHashMap<Block, Block>,
-    values: FxHashMap<Value, Value>,
-}
-
-impl<'m> Copied<'m> {
-    /// Copies the blocks and the instructions, which have neither successors nor operands yet.
-    fn new(function: &mut Function, callee: &'m Function) -> Self {
-        let mut copy = Self { callee, blocks: FxHashMap::default(), values: FxHashMap::default() };
-        for &block in callee.blocks() {
-            let new = function.add_block(None);
-            copy.blocks.insert(block, new);
-            for value in callee.code(block) {
-                let node = Node { operands: Default::default(), name: None, ..callee[value].clone() };
-                copy.values.insert(value, function.append(new, node));
-            }
-        }
-        copy
-    }
-
-    /// Each instruction of the callee with its copy.
-    fn instructions(&self) -> impl Iterator<Item = (Value, Value)> {
-        self.callee.blocks().iter().flat_map(|&block| self.callee.code(block)).map(|value| (value, self.values[&value]))
-    }
-
-    /// Moves the variables to the caller's entry, and gives those whose lifetime the callee does not start itself.
-    fn hoist_allocas(&self, function: &mut Function) -> Vec<Value> {
-        let callee = self.callee;
-        let allocas: Vec<_> =
-            self.instructions().filter(|&(original, _)| callee.allocation(original).is_some()).collect();
-        let copies: Vec<_> = allocas.iter().map(|&(_, copy)| copy).collect();
-        let entry = self.blocks[&callee.entry()];
-        let others: Vec<_> = function.take_instructions(entry).into_iter().filter(|it| !copies.contains(it)).collect();
-        function.insert(entry, 0, &others);
-        function.insert(function.entry(), 0, &copies);
-        let starts =
-            || callee.all_instructions().filter(|&value| callee.special(value) == Some(Special::LifetimeStart));
-        allocas
-            .into_iter()
-            .filter(|(it, _)| !starts().any(|start| callee[start].operands.contains(it)))
-            .map(|it| it.1)
-            .collect()
-    }
-
-    /// Gives the copies their successors and operands. The parameters must have values by now.
-    fn connect(&self, function: &mut Function) {
-        let callee = self.callee;
-        let mapped = |function: &mut Function, value: Value| match callee.as_constant(value) {
-            Some(constant) => function.constant(callee[value].ty, constant.clone()),
-            None => self.values[&value],
-        };
-        for &block in callee.blocks() {
-            let targets = callee.targets(block).into_iter().map(|it| Target { block: self.blocks[&it.block], ..it });
-            function.set_targets(self.blocks[&block], &Vec::from_iter(targets), callee.profile(block));
-        }
-        for (original, copy) in self.instructions() {
-            let operands: Vec<_> = callee[original].operands.iter().map(|&it| mapped(function, it)).collect();
-            if !callee[original].is_phi() {
-                function.node_mut(copy).operands = operands.into();
-                continue;
-            }
-            let block = callee.block_of(original).expect("it was placed");
-            for (source, input) in callee.predecessors(block).zip(operands) {
-                let edge = function.edge_between(self.blocks[&source], self.blocks[&block]).expect("it was copied");
-                function.set_phi_input(copy, edge, input);
-            }
-        }
-    }
-}
-
-/// Where an `invoke` has unwound to, and what the phis there have read from it.
-struct Pad {
-    block: Block,
-    inputs: Vec<(Value, Value)>,
-}
-
-impl Pad {
-    /// Leaves an empty block, which has the successors of an `invoke`, with a jump to the first.
-    fn take(function: &mut Function, rest: Block) -> Self {
-        let [normal, unwind] = [0, 1].map(|number| function.successors(rest)[number].edge);
-        let block = function.target(unwind);
-        let inputs = function.phis(block).iter().map(|&phi| (phi, function.phi_input(phi, unwind))).collect();
-        jump(function, rest, function.target(normal));
-        Self { block, inputs }
-    }
-
-    /// Makes a call the end of its block, with the successors of an `invoke`.
-    fn guard(&self, function: &mut Function, call: Value) -> Option<()> {
-        let (block, rest) = (function.block_of(call)?, split(function, call)?);
-        function.insert(block, function.instructions(block).len(), &[call]);
-        function.set_targets(block, &[rest.into(), self.block.into()], Profile::None);
-        let edge = function.edge_between(block, self.block)?;
-        self.inputs.iter().for_each(|&(phi, input)| function.set_phi_input(phi, edge, input));
-        Some(())
-    }
-}
-
-/// Takes an instruction out of its block, and gives a new block with all that came after it.
-fn split(function: &mut Function, value: Value) -> Option<Block> {
-    let (block, rest) = (function.block_of(value)?, function.add_block(None));
-    let all = function.take_instructions(block);
-    let place = all.iter().position(|&other| other == value)?;
-    function.insert(block, 0, &all[..place]);
-    function.insert(rest, 0, &all[place + 1..]);
-    function.move_outgoing(block, rest);
-    Some(rest)
-}
-
-fn jump(function: &mut Function, block: Block, target: Block) {
-    function.append(block, Node::new(Op::Jump, Type::Void, &[]));
-    function.set_targets(block, &[target.into()], Profile::None);
-}
-
-/// Whether an instruction means the same in the frame of a caller, whose call has this form.
-fn can_move(callee: &Function, value: Value, form: CallForm) -> bool {
-    let Some(inst) = callee[value].inst() else { return true };
-    match inst {
-        Inst::Alloca(alloca) => {
-            let is_static = callee[value].operands.iter().all(|&count| callee.as_integer(count).is_some());
-            is_static
-                && callee.block_of(value) == Some(callee.entry())
-                && callee[value].ty == Type::POINTER
-                && !alloca.holds_arguments
-        }
-        Inst::Call(call) => {
-            let is_free = match call.intrinsic {
-                None | Some(Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_) | Intrinsic::X86(_)) => true,
-                Some(Intrinsic::Special(it)) => {
-                    ![Special::LocalEscape, Special::Deoptimize, Special::Guard].contains(&it)
-                }
-                // That leaves out those that look at the frame, such as `llvm.returnaddress`.
-                Some(Intrinsic::Other) => call.has(Flag::Speculatable) && call.memory() == MemoryEffects::NONE,
-                Some(Intrinsic::Pinned) => false,
-            };
-            let has_plain_bundles =
-                call.bundles.is_empty() || call.intrinsic == Some(Intrinsic::Special(Special::Assume));
-            is_free
-                && has_plain_bundles
-                && matches!(call.form, CallForm::Invoke | CallForm::Call(None | Some(Tail::May | Tail::Never)))
-                && !call.forbids(Flag::ReturnsTwice)
-                && !call.forbids(Flag::NoDuplicate)
-        }
-        Inst::LandingPad { .. } | Inst::Resume => form != CallForm::Invoke,
-        Inst::IndirectBranch(_) | Inst::Funclet { .. } => false,
-        Inst::Int(_)
-        | Inst::FloatSelect(_)
-        | Inst::Float(..)
-        | Inst::FloatCompare(..)
-        | Inst::Cast(_)
-        | Inst::Gep(_)
-        | Inst::ExtractValue(_)
-        | Inst::InsertValue(_)
-        | Inst::ExtractElement
-        | Inst::InsertElement
-        | Inst::ShuffleVector
-        | Inst::Load(_)
-        | Inst::Store(_)
-        | Inst::Update(..)
-        | Inst::CompareExchange { .. }
-        | Inst::Fence(_)
-        | Inst::VariableArgument
-        | Inst::WideSwitch(_) => true,
-    }
-}
-
-/// Whether code may be taken out of a function with this attribute into one without.
-fn is_dispensable(attribute: &Attribute) -> bool {
-    match attribute.role() {
-        Role::Poison | Role::Undefined | Role::Hint => true,
-        Role::Directive => {
-            matches!(attribute, Attribute::Flag(Flag::AlwaysInline | Flag::OptSize | Flag::MinSize | Flag::NonLazyBind))
-                || matches!(attribute, Attribute::Parameterized(Parameterized::UnwindTable, _))
-        }
-        Role::Abi | Role::Unknown => false,
-    }
-}
-
-/// Whether a value with this attribute arrives as it was passed, or else as a copy.
-fn is_of_plain_value(attribute: &Attribute) -> bool {
-    match attribute.role() {
-        Role::Poison | Role::Undefined | Role::Hint => true,
-        Role::Abi => {
-            matches!(attribute, Attribute::Flag(Flag::ZeroExtend | Flag::SignExtend | Flag::InRegister))
-                || matches!(attribute, Attribute::Typed(Typed::ByValue | Typed::StructReturn, _))
-        }
-        Role::Directive | Role::Unknown => false,
-    }
-}
-
-fn is_personality(property: &Property) -> bool {
-    matches!(property, Property::Companion(Companion::Personality, _))
-}
-
-/// Whether the loader may replace a function that is not `dso_local`.
-fn has_interposition(module: &Module) -> bool {
-    let is_it = |flag| {
-        module
-            .resolved(flag)
-            .is_none_or(|it| it.elements().iter().any(|it| it.as_text() == Some("SemanticInterposition")))
-    };
-    let lists: Vec<_> =
-        module.named_metadata().filter(|(name, _)| &***name == "llvm.module.flags").map(|it| it.1).collect();
-    lists.iter().any(|list| list.as_ref().is_none_or(|list| list.elements().iter().any(is_it)))
 }

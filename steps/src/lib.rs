@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `optimizer`, `trace` | run LLVM, and get the module between its passes |
 //! | `snapshot`, `change` | tell what a pass has changed, and cut out what a verdict on that needs |
-//! | `judge`, `inline`, `callers`, `cache` | the verdicts on one change |
+//! | `judge`, `inline`, `callers`, `rulings`, `cache` | the verdicts on one change |
 //! | `follow`, `chain` | the verdicts on a whole pipeline, and what they add up to |
 //! | [`compiler`] | the modules of a command of clang or rustc, and the runs of its program |
 //! | [`lit`] | the `RUN` lines of a test |
@@ -19,6 +19,7 @@ mod inline;
 mod judge;
 pub mod lit;
 mod optimizer;
+mod rulings;
 mod snapshot;
 mod trace;
 
@@ -27,8 +28,9 @@ use std::sync::Arc;
 
 pub use cache::Cache;
 pub use follow::{Course, Step, follow};
-pub use judge::{Difference, Evidence, Judge, Ruling, Rulings, Verdict};
+pub use judge::Judge;
 pub use optimizer::{Opt, Optimizer};
+pub use rulings::{Difference, Evidence, Ruling, Rulings, Verdict};
 pub use trace::{Crash, Pass};
 
 /// The name of a global, as [`thimble_ir::Global::name`] has it.

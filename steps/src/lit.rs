@@ -88,8 +88,10 @@ impl Suite {
     }
 }
 
+/// Text or bitcode.
+type Module = Arc<[u8]>;
 /// A module, or why there is none.
-type Contents = Result<Arc<[u8]>, String>;
+type Contents = Result<Module, String>;
 
 /// A test that is being followed.
 struct Test<'s> {
@@ -138,7 +140,7 @@ impl Test<'_> {
     }
 
     /// The input of an `opt`, whose words are left with only its options.
-    fn prepare(&self, stage: &mut Stage, piped: Option<Contents>) -> Result<Arc<[u8]>, Outcome> {
+    fn prepare(&self, stage: &mut Stage, piped: Option<Contents>) -> Result<Module, Outcome> {
         if stage.is_negated {
             return Err(Outcome::Skipped("it expects opt to fail".into()));
         }
@@ -173,7 +175,7 @@ impl Test<'_> {
         input: &[u8],
         judge: &Judge,
         watcher: &dyn Watcher,
-    ) -> Result<(Option<Run>, Option<Arc<[u8]>>), Error> {
+    ) -> Result<(Option<Run>, Option<Module>), Error> {
         let words = options.iter().map(String::as_str);
         let command = format!("{} -S {}", self.suite.opt, shlex::try_join(words).unwrap_or_default());
         let run = |outcome| Some(Run { line, command, outcome });

@@ -169,3 +169,22 @@ test("a campaign shows its findings, their runs and what was covered", async () 
     assert.ok((await marked(page, 0)).length > 0 && (await marked(page, 1)).length > 0);
   });
 });
+
+test("a pipeline is a row of steps, and a refuted one leads to its run", async () => {
+  write("steps.ll", readFileSync(new URL("../../../tests/llvm-faults/newgvn-drops-call.ll", import.meta.url), "utf8"));
+  await report(1, ["check", "steps.ll", "--pipeline", "newgvn,simplifycfg"], async (page) => {
+    assert.deepEqual(await texts(page, ".steps .bad"), ["newgvn"]);
+    assert.deepEqual(await texts(page, ".steps .good"), ["simplifycfg"]);
+    await page.locator(".steps a").click();
+    await page.locator("header h1", { hasText: "newgvn, pass 1 of 2" }).waitFor();
+    assert.match(await page.locator("main").innerText(), /The run that differs/i);
+  });
+});
+
+test("a step without graphs shows its reason", async () => {
+  write("skipped.ll", "; RUN: not opt %s\n");
+  await report(3, ["check", "--lit", "skipped.ll"], async (page) => {
+    await openEntry(page, "skipped.ll:1");
+    assert.match(await page.locator("main").innerText(), /it expects opt to fail/);
+  });
+});

@@ -214,7 +214,9 @@ fn bases(function: &Function, value: Value) -> &[Value] {
 fn roots(function: &Function, mut pending: Vec<Value>) -> FxHashSet<Value> {
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
-        pending.extend(seen.insert(value).then(|| bases(function, value)).unwrap_or_default());
+        if seen.insert(value) {
+            pending.extend(bases(function, value));
+        }
     }
     let is_void = |value| matches!(function.as_constant(value), Some(Constant::Poison | Constant::Undef));
     seen.into_iter().filter(|&value| bases(function, value).is_empty() && !is_void(value)).collect()
