@@ -36,6 +36,25 @@ fn a_result_that_cannot_be_run_is_a_finding() {
 }
 
 #[test]
+fn what_the_original_may_do_with_another_choice_is_no_finding() {
+    let scratch = Scratch::new(
+        "define void @f() {
+  %bit = and i32 undef, 1
+  %less = add i32 %bit, -1
+  %is_set = icmp sge i32 %less, 0
+  br i1 %is_set, label %store, label %end
+store:
+  store volatile i32 0, ptr null
+  br label %end
+end:
+  ret void
+}
+",
+    );
+    scratch.run(1, "thimble reduce in.ll --interesting --against cat");
+}
+
+#[test]
 fn a_weak_function_may_not_be_dropped() {
     let scratch = with_pass("sed '/@f/,/^}/d'; echo 'declare void @g()'");
     for (linkage, code) in [("weak_odr", 0), ("linkonce_odr", 1)] {

@@ -119,6 +119,10 @@ impl Case {
     /// The failure of a result that the interpreter gives up on, if it runs the original to its end.
     fn unrunnable(&self, result: Program, trial: &Trial) -> Option<Failure> {
         let old = self.program(trial).observe(&trial.input, self.fuel, Choices::always(0), &mut ());
+        // With other choices the original may go the same way as the result.
+        if old.doubtful && old.choices.any() {
+            return None;
+        }
         let fuel = self.fuel.max(FUEL).saturating_mul(RESULT_FUEL_FACTOR);
         [Choices::always(0), Choices::always(u128::MAX), Choices::random(1)].into_iter().find_map(|choices| {
             let new = result.observe(&trial.input, fuel, choices, &mut ());

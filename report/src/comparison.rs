@@ -252,7 +252,7 @@ fn first_unlike_step(rows: &[Located], [old, new]: &[Trace; 2]) -> Option<(usize
             _ => return None,
         };
         let (was, is) = (shown(before, own.1, earlier), shown(after, place.1, step));
-        let when = if turn == 0 { String::new() } else { format!("After {turn} like turns, ") };
+        let when = if turn == 0 { String::new() } else { format!("On trip {}, ", turn + 1) };
         let the = if turn == 0 { "The" } else { "the" };
         Some((row.number, format!("{when}{the} original {verb} {was}, but the result {verb} {is}.")))
     })
