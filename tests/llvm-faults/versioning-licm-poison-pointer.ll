@@ -1,7 +1,8 @@
 ; wrong-result: opt-22 -S -passes=loop-versioning-licm
-; If %index is out of bounds and %write is false, the original returns, and the result branches on poison.
-define void @f(ptr %base, i64 %index, ptr %from, i1 noundef %write) {
+; If %count is 64 or more and %write is false, the original returns, and the result branches on poison.
+define void @f(ptr %base, i64 %count, ptr %from, i1 noundef %write) {
 entry:
+  %index = shl i64 1, %count
   %to = getelementptr inbounds i32, ptr %base, i64 %index
   br label %loop
 loop:
