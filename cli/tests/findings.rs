@@ -64,7 +64,7 @@ fn the_gate_sets_earlier_findings_aside_and_a_report_shows_the_last() {
     scratch.run(1, &format!("mkdir saved; cp in.ll saved; {GATE} --saved saved"));
     let said = scratch.run(1, "thimble report campaign findings-gate").1;
     assert!(said.contains("cases: saved cases") && said.contains("cases: generated"), "{said}");
-    scratch.write("pass", "sed 's/ nsw//'");
+    scratch.write("pass", r"sed 's/^  br /  freeze i1 true\n&/'");
     assert_kept(&scratch, "findings-gate/saved-*/wrong-*", TOUCHES[0], 0, GATE);
     scratch.run(0, "cd findings-gate; ! ls -d fuzz-* && ls earlier/fuzz-*/wrong-*/before.ll saved-*/EARLIER.txt");
     scratch.run(2, "thimble report campaign findings-gate");

@@ -19,7 +19,9 @@ fn each_reproducer_is_listed_and_fails_as_its_first_line_says() {
         assert!(page.contains(&format!("(../tests/llvm-faults/{name})")), "{name} is not listed");
         let (kind, command) = text.lines().next().unwrap().trim_start_matches("; ").split_once(": ").unwrap();
         let check = match kind {
-            "wrong-result" | "endless" => format!("thimble reduce in.ll --interesting --kind {kind} --against \"{command}\""),
+            "wrong-result" | "endless" => {
+                format!("thimble reduce in.ll --interesting --kind {kind} --against \"{command}\"")
+            }
             // Use after free ends in a signal or in the verifier's error, and to name the frames would take seconds.
             "crash" => format!("LLVM_DISABLE_SYMBOLIZATION=1 {command} in.ll 2>&1 | grep -q 'Stack dump'"),
             "hang" => format!("timeout 1 {command} in.ll; test $? = 124"),

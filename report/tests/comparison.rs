@@ -47,11 +47,7 @@ exit:
 #[test]
 fn the_first_difference_is_a_value_a_branch_an_end_or_an_effect() {
     let faults = [
-        (
-            "add i8",
-            "add nsw i8",
-            "add nsw i8 %i, 1\nOn trip 3, the original gives -128, but the result gives poison.",
-        ),
+        ("add i8", "add nsw i8", "add nsw i8 %i, 1\nOn trip 3, the original gives -128, but the result gives poison."),
         ("br i1 %done", "br i1 true", "The original goes to %loop, but the result goes to %exit."),
         ("ret i8 %next", "ret i8 %i", "ret i8 %i\nHere the original returns i8 -128, but the result returns i8 127."),
         ("@use(float %real)", "@use(float 0.0)", "No value differs, but this has changed"),

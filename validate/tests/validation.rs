@@ -229,6 +229,11 @@ fn the_result_may_rely_on_what_the_original_demands() {
 }
 
 #[test]
+fn a_call_may_gain_tail_and_a_guard_tells_its_condition() {
+    assert_only_right_results_are_proved(include_str!("pairs/tails.ll"), [5, 8]);
+}
+
+#[test]
 fn a_certificate_needs_its_ranks_and_what_it_says_of_memory() {
     type Forgery = fn(&mut CutPoint);
     let forgeries: [(&str, &str, Forgery); 3] = [

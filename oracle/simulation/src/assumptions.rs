@@ -42,6 +42,13 @@ impl SymbolicPath<'_> {
         }
     }
 
+    /// Assumes that a guard of the original has returned. It branches on its condition.
+    pub(super) fn assume_passed(&mut self, guard: Value) {
+        let condition = self.symbol(Side::Before, self.track(Side::Before).function[guard].operands[0]);
+        self.settle_choices(&[condition]);
+        self.assume_tested(Bound::exactly(condition, 1));
+    }
+
     pub(super) fn non_zero(&self, symbol: Symbol) -> Bound {
         let width = self.start.symbols.borrow()[symbol].expression.sort.width();
         Bound { symbol, intervals: [(1, mask(width))].into(), allows_poison: false }

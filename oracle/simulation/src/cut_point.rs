@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Effort, Expr, Name, Path, Place, Side, Statement, Symbol};
+use thimble_certificate::simulation::{Effort, Expr, Name, Path, Place, Side, Statement, Symbol, is_guard};
 use thimble_ir::{Op, Traits, Type, Value};
 use thimble_word::{MAX_WIDTH, Opcode, Predicate, mask};
 
@@ -206,7 +206,13 @@ impl<'a> SymbolicPath<'a> {
                 let test = dominators.sole_entry(track.function, block).and_then(|edge| self.selection(side, edge));
                 test.into_iter().for_each(|test| self.assume_test(side, test));
                 let assumptions = track.assumptions(block).iter().take(MAX_DOMINATORS).filter(|_| side == Side::Before);
-                assumptions.filter(|&&it| track.has_before(it, instruction)).for_each(|&it| self.assume_defined(it));
+                for &assumption in assumptions.filter(|&&it| track.has_before(it, instruction)) {
+                    if is_guard(track.function, assumption) {
+                        self.assume_passed(assumption);
+                    } else {
+                        self.assume_defined(assumption);
+                    }
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use thimble_certificate::simulation::{
-    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_assumption, is_plain_access, is_pure_call,
+    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_assumption, is_guard, is_plain_access, is_pure_call,
     is_repeated_if_it_returns,
 };
 use thimble_ir::{Inst, Node, Op, Traits, Value};
@@ -30,13 +30,17 @@ pub(super) struct Answer {
 }
 
 impl SymbolicPath<'_> {
-    pub(super) fn run_original(&mut self) -> Stepped<Self> {
+    pub(super) fn run_original(&mut self, effort: Effort) -> Stepped<Self> {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         let result = if is_plain_access(function, old) {
             self.access_original()
         } else if node.is_removable() || is_assumption(function, old) {
             self.assume_defined(old);
             self.compute_original()
+        } else if is_guard(function, old) {
+            // It may fail for no reason, but need not.
+            require(self.holds_exactly(self.operands(Side::Before)[0], 1, effort), ObstacleKind::Unmatched)?;
+            self.start.unknown((Side::Before, old))
         } else if is_repeated_if_it_returns(function, old) {
             self.earlier_answer(old).ok_or(ObstacleKind::Unmatched)?
         } else {
@@ -169,6 +173,9 @@ impl SymbolicPath<'_> {
             return Err(ObstacleKind::Memory(write.writer.0, write.writer.1));
         }
         let result = self.execute(None)?;
+        if is_guard(function, old) {
+            self.assume_passed(old);
+        }
         if !node.is_removable() {
             self.answers.iter_mut().for_each(|answer| answer.is_open = false);
         }

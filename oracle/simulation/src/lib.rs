@@ -15,6 +15,7 @@ mod comparison;
 mod constants;
 mod cut_point;
 mod effects;
+mod frame;
 mod knowledge;
 mod loops;
 mod matching;
@@ -66,6 +67,8 @@ struct Context<'a> {
     freed: RefCell<FxHashMap<Value, bool>>,
     /// The accesses of the original that may promise that their memory does not change.
     invariant_accesses: OnceCell<Vec<Value>>,
+    /// The calls of the result that may be marked `tail`.
+    tail_calls: OnceCell<FxHashSet<Value>>,
 }
 
 impl<'a> Simulator<'a> {
@@ -76,7 +79,8 @@ impl<'a> Simulator<'a> {
 
     /// A checker that may assume that no argument, loaded value or result of a call is `undef`.
     pub fn assuming(pair: Pair<'a>, inputs_are_defined: bool) -> Self {
-        let (solver, partners, lone_starts, marked_partners, freed, invariant_accesses) = Default::default();
+        let (solver, partners, lone_starts, marked_partners, freed, invariant_accesses, tail_calls) =
+            Default::default();
         let tracks = Side::BOTH.map(|side| Track::new(&pair, side));
         let aliases = Aliases::new(pair.functions()[0]);
         let world = World::new(pair.types(), pair.functions(), inputs_are_defined);
@@ -91,6 +95,7 @@ impl<'a> Simulator<'a> {
             marked_partners,
             freed,
             invariant_accesses,
+            tail_calls,
         }))
     }
 

@@ -10,6 +10,7 @@ use crate::accesses::Access;
 use crate::address::Extent;
 use crate::assumptions::demanded_bytes;
 use crate::comparison::is_of_value;
+use crate::frame::calls_apart_from_frame;
 use crate::objects::Object;
 use crate::path::require;
 
@@ -23,10 +24,12 @@ impl SymbolicPath<'_> {
     ) -> Result<(), ObstacleKind> {
         let (context, [before, after]) = (&self.start.context, self.start.context.pair.functions());
         let node = &after[new];
+        let may_gain_tail =
+            || context.tail_calls.get_or_init(|| calls_apart_from_frame(&context.tracks[1])).contains(&new);
         let is_same = match (&before[old].op, &node.op) {
             (Op::Return, Op::Return) => operands[0].len() == operands[1].len(),
             (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),
-            _ => context.pair.matches([old, new]) && self.has_same_labels(old, new),
+            _ => context.pair.matches([old, new], may_gain_tail) && self.has_same_labels(old, new),
         };
         require(is_same && self.lives_as_long([old, new]), ObstacleKind::Unmatched)?;
         for (number, (&worse, &better)) in operands[0].iter().zip(operands[1]).enumerate() {

@@ -185,7 +185,7 @@ impl<'a> SymbolicPath<'a> {
         match (side, &self.next(side).1.op) {
             (_, Op::Jump) => self.enter(side, self.track(side).function.outgoing(self.block(side))[0]),
             (Side::Before, Op::Unreachable) => return Ok(Progress::Forked(Vec::new())),
-            (Side::Before, _) => return self.run_original(),
+            (Side::Before, _) => return self.run_original(effort),
             (Side::After, _) => return self.run_result(effort),
         }
         Ok(Progress::Going)

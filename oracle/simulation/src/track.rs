@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Side, is_assumption, is_pure_call};
+use thimble_certificate::simulation::{Side, is_assumption, is_guard, is_pure_call};
 use thimble_ir::{Block, Constant, Edge, Form, Function, Inst, MetadataKind, Op, Type, Value};
 use thimble_semantics::{Flag, Intrinsic, Special};
 use thimble_symbolic::Subject;
@@ -24,7 +24,7 @@ pub(super) struct Track<'a> {
     next: Vec<Option<Value>>,
     /// For each block, the first of those.
     first: Vec<Option<Value>>,
-    /// For each block, its calls of `llvm.assume`.
+    /// For each block, its calls of `llvm.assume` and its guards.
     assumptions: Vec<Vec<Value>>,
     /// For each block, the loops around it that must end.
     ending_loops: Vec<EndingLoops>,
@@ -54,7 +54,8 @@ impl<'a> Track<'a> {
                 if !function[value].is_phi() && !function[value].is_debug() {
                     next[value.index()] = first[block.index()].replace(value).or(Some(value));
                 }
-                assumptions[block.index()].extend(is_assumption(function, value).then_some(value));
+                assumptions[block.index()]
+                    .extend(Some(value).filter(|&it| is_assumption(function, it) || is_guard(function, it)));
             }
         }
         let ending_loops = ending_loops(pair, side, &subject);

@@ -135,20 +135,27 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    fn derived_from(&self, object: Value) -> Option<FxHashSet<Value>> {
+    /// The pointers that are derived from some objects, and the instructions that let one of those out.
+    pub fn spread(&self, objects: Vec<Value>) -> (FxHashSet<Value>, FxHashSet<Value>) {
         let uses = self.uses.get_or_init(|| pointer_uses(self.function));
-        let (mut derived, mut pending) = (FxHashSet::from_iter([object]), vec![object]);
+        let (mut derived, mut escapes) = (FxHashSet::from_iter(objects.iter().copied()), FxHashSet::default());
+        let mut pending = objects;
         while let Some(pointer) = pending.pop() {
             let first = uses.partition_point(|&(used, _)| used < pointer);
             for &(_, user) in uses[first..].iter().take_while(|&&(used, _)| used == pointer) {
                 if !self.passes_on(user) {
-                    self.keeps_no_copy(user, pointer).then_some(())?;
+                    escapes.extend((!self.keeps_no_copy(user, pointer)).then_some(user));
                 } else if derived.insert(user) {
                     pending.push(user);
                 }
             }
         }
-        Some(derived)
+        (derived, escapes)
+    }
+
+    fn derived_from(&self, object: Value) -> Option<FxHashSet<Value>> {
+        let (derived, escapes) = self.spread(vec![object]);
+        escapes.is_empty().then_some(derived)
     }
 
     fn passes_on(&self, user: Value) -> bool {

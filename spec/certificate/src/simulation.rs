@@ -25,6 +25,14 @@ pub fn is_assumption(function: &Function, value: Value) -> bool {
     function.special(value) == Some(Special::Assume) && function[value].traits() == Traits::EFFECT
 }
 
+/// Whether an instruction is a call of `llvm.experimental.guard`, which returns only if its first argument is true.
+pub fn is_guard(function: &Function, value: Value) -> bool {
+    let node = &function[value];
+    function.special(value) == Some(Special::Guard)
+        && !node.traits().contains(Traits::TERMINATOR)
+        && (node.ty, function[node.operands[0]].ty) == (Type::Void, Type::BOOLEAN)
+}
+
 /// Whether a call may not return, but otherwise does what it has done before if its operands and memory are the same.
 pub fn is_repeated_if_it_returns(function: &Function, value: Value) -> bool {
     let (environment, traits) = (function.signature().environment, function[value].traits());

@@ -1,6 +1,6 @@
 //! The moves at loads and stores, which an optimizer may have dropped, added or moved.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step, is_repeated_if_it_returns};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step, is_guard, is_repeated_if_it_returns};
 use thimble_ir::Value;
 
 use super::{GuidedPath, Moved, Route};
@@ -124,6 +124,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             }
             _ if is_repeated_if_it_returns(route.survey(Side::Before).function, self.place()[0]) => {
                 self.attempt(route, Step::Run(Side::Before), Effort::Quick)
+            }
+            _ if is_guard(route.survey(Side::Before).function, self.place()[0]) => {
+                self.attempt(route, Step::Run(Side::Before), Effort::Thorough)
             }
             _ => Err(ObstacleKind::Unmatched),
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Side;
 use thimble_ir::{Expression, Form, Function, Inst, Module, Shape, Type, Types, Value};
-use thimble_semantics::{Cast, FastMath};
+use thimble_semantics::{CallForm, Cast, FastMath, Intrinsic, Tail};
 
 use super::addresses::Addresses;
 use super::linking::module_flag;
@@ -101,6 +101,11 @@ impl<'m> Modules<'m> {
             let mut inst = opaque.inst().map_types(&import);
             if let Inst::Call(call) = &mut inst {
                 call.callee = None;
+                // `tail` says nothing of what only computes.
+                if call.form == CallForm::Call(Some(Tail::May)) && call.intrinsic.is_some_and(Intrinsic::only_computes)
+                {
+                    call.form = CallForm::Call(None);
+                }
             }
             let operands = opaque.operand_types().iter().map(|&ty| import(ty)).collect();
             return Canonical::Instruction { inst, result: import(node.ty), operands };

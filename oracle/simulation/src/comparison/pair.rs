@@ -10,7 +10,7 @@ use thimble_ir::{
     Attachment, Block, Constant, Expression, Function, Global, GlobalKind, Linkage, Metadata, MetadataKind, Module,
     Role, Type, Types, Value,
 };
-use thimble_semantics::{Attribute, Flag, Intrinsic, MemoryEffects};
+use thimble_semantics::{Attribute, CallForm, Flag, Inst, Intrinsic, MemoryEffects, Tail};
 
 use super::canonical::{Canonical, Modules};
 use super::globals::is_final;
@@ -72,16 +72,23 @@ impl<'m> Pair<'m> {
 
     /// Whether the result's opaque instruction does what the original's does, given operands that refine the original's
     /// and have what [`is_of_value`] lets it say of them. Operands that are metadata are compared here.
-    pub(crate) fn matches(&self, [old, new]: Place) -> bool {
+    pub(crate) fn matches(&self, [old, new]: Place, may_gain_tail: impl Fn() -> bool) -> bool {
         let [before, after] = self.functions;
         let Some((given, kept)) = before[old].opaque().zip(after[new].opaque()) else { return false };
         let [from_old, from_new] = Side::BOTH.map(|side| self.modules.import(side));
         let mut types = given.operand_types().iter().zip(kept.operand_types());
+        let mut inst = kept.inst().map_types(&from_new);
+        if let (Inst::Call(given), Inst::Call(kept)) = (given.inst(), &mut inst)
+            && (given.form, kept.form) == (CallForm::Call(None), CallForm::Call(Some(Tail::May)))
+            && may_gain_tail()
+        {
+            kept.form = given.form;
+        }
         given.inst().opcode() == kept.inst().opcode()
             && given.operand_types().len() == kept.operand_types().len()
             && self.are_same_type([before[old].ty, after[new].ty])
             && types.all(|(&old, &new)| self.are_same_type([old, new]))
-            && kept.inst().map_types(&from_new).refines(&given.inst().map_types(&from_old), is_of_value)
+            && inst.refines(&given.inst().map_types(&from_old), is_of_value)
             && self.keeps_metadata([old, new])
     }
 
