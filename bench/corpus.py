@@ -29,7 +29,7 @@ class Program:
     crate: str = ""  # name@version
     folder: str = ""
     sources: str = ""  # globs below folder, separated by spaces
-    flags: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # {folder} stands for the folder of the sources
     debug: bool = True
 
 
@@ -40,6 +40,10 @@ PROGRAMS = {
     "lua": Program(WORKLOADS / "lua.c", "lua-src@551.1.1", "lua-5.4.9", "*.c", ("-Dluai_makeseed(L)=1u",)),
     "sqlite": Program(WORKLOADS / "sqlite.c", "libsqlite3-sys@0.41.0", "sqlite3", "sqlite3.c",
                       ("-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"), debug=False),
+    "pcre2": Program(WORKLOADS / "pcre2.c", "pcre2-sys@0.2.10", "upstream/src",
+                     "pcre2_[a-ik-t]*.c pcre2_jit_compile.c pcre2_ucd.c pcre2_[vx]*.c",
+                     ("-DPCRE2_CODE_UNIT_WIDTH=8", "-DHAVE_CONFIG_H", "-DPCRE2_STATIC", "-DSUPPORT_UNICODE", "-I{folder}/../include"),
+                     debug=False),
     "stl": Program(WORKLOADS / "stl.cpp", flags=("-std=c++17",)),
     "rust": Program(WORKLOADS / "rust.rs"),
 }
@@ -70,7 +74,8 @@ def unoptimized(program: Program, scratch: Path, debug: list[str]) -> Path:
     for index, source in enumerate([program.driver, *sources]):
         units.append(scratch / f"{index}.bc")
         run("clang-22", "-O2", "-w", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", *debug,
-            *program.flags, f"-I{folder}", f"-I{WORKLOADS}", source, "-o", units[-1])
+            *(flag.format(folder=folder) for flag in program.flags),
+            f"-I{folder}", f"-I{WORKLOADS}", source, "-o", units[-1])
     run("llvm-link-22", "-S", *units, "-o", linked)
     return linked
 
