@@ -1,4 +1,4 @@
-// Answers `thimble prove --against` with LLVM's ConstantRange. docs/prove.md describes the protocol.
+// Answers `thimble prove --against` with LLVM's ConstantRange. docs/reference/prove.md describes the protocol.
 //
 //   clang++-22 -O1 examples/constant-range.cpp $(llvm-config-22 --cxxflags --ldflags --libs) -o constant-range
 //   thimble prove --against ./constant-range

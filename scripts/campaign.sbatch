@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# One shard of a campaign, as one task of a Slurm job array. docs/cluster.md has the rest.
+# One shard of a campaign, as one task of a Slurm job array. docs/tasks/cluster.md has the rest.
 #
 #   sbatch --array=0-15 scripts/campaign.sbatch 16 shards --seed 1 --cases 100000000
 #

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# One shard of the gate on a suite, as one task of a Slurm job array. docs/cluster.md has the rest.
+# One shard of the gate on a suite, as one task of a Slurm job array. docs/tasks/cluster.md has the rest.
 #
 #   sbatch --array=0-15 scripts/suite.sbatch 16 shards --lit llvm/test/Transforms --baseline lit.json
 #

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Counts the lines that a verdict rests on, and writes the table in docs/trust.md."""
+"""Counts the lines that a verdict rests on, and writes the table in docs/reference/trust.md."""
 
 import argparse
 import re
@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-DOCUMENT = ROOT / "docs/trust.md"
+DOCUMENT = ROOT / "docs/reference/trust.md"
 HEADER = "| part | files | lines | `prove` | `opt` | `check` | `prove --code` |\n|---|---|--:|:-:|:-:|:-:|:-:|\n"
 COMMANDS = ["prove", "opt", "check", "code"]
 
@@ -75,7 +75,7 @@ def main() -> None:
     old = DOCUMENT.read_text(encoding="utf-8")
     new, found = re.subn(re.escape(HEADER) + r"(\|.*\n)*", lambda _: table(), old)
     if found != 1:
-        sys.exit("docs/trust.md must have the table once")
+        sys.exit("docs/reference/trust.md must have the table once")
     if not is_check:
         DOCUMENT.write_text(new, encoding="utf-8")
     elif new != old:

@@ -1,4 +1,4 @@
-//! Each fault that `docs/llvm-faults.md` lists still shows under LLVM 22.
+//! Each fault that `docs/reference/llvm-faults.md` lists still shows under LLVM 22.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
 mod common;
@@ -11,12 +11,12 @@ use common::Scratch;
 #[test]
 fn each_reproducer_is_listed_and_fails_as_its_first_line_says() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let page = fs::read_to_string(root.join("docs/llvm-faults.md")).unwrap();
+    let page = fs::read_to_string(root.join("docs/reference/llvm-faults.md")).unwrap();
     let paths: Vec<_> = root.join("tests/llvm-faults").read_dir().unwrap().map(|file| file.unwrap().path()).collect();
-    assert_eq!(page.matches("(../tests/llvm-faults/").count(), paths.len());
+    assert_eq!(page.matches("(../../tests/llvm-faults/").count(), paths.len());
     for path in paths {
         let (name, text) = (path.file_name().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
-        assert!(page.contains(&format!("(../tests/llvm-faults/{name})")), "{name} is not listed");
+        assert!(page.contains(&format!("(../../tests/llvm-faults/{name})")), "{name} is not listed");
         let (kind, command) = text.lines().next().unwrap().trim_start_matches("; ").split_once(": ").unwrap();
         let check = match kind {
             "wrong-result" | "endless" => {

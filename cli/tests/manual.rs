@@ -16,8 +16,9 @@ fn root() -> PathBuf {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.chain([root().join("README.md")]).collect()
+    let parts = ["docs/tasks", "docs/reference", "docs/internals"].map(|part| fs::read_dir(root().join(part)).unwrap());
+    let docs = parts.into_iter().flatten().map(|entry| entry.unwrap().path());
+    docs.chain([root().join("docs/formats.md"), root().join("README.md")]).collect()
 }
 
 /// Each block's language and text.

@@ -16,7 +16,7 @@ use crate::terminal::counted;
 /// The version of the JSON. Keys may be added without a new one.
 pub const VERSION: u32 = 1;
 
-/// `docs/opt.md` describes each field.
+/// `docs/reference/opt.md` describes each field.
 #[derive(Default, Serialize)]
 pub struct Statistics {
     version: u32,

@@ -15,7 +15,7 @@ use crate::outcome::{Failure, Outcome, Status};
 use crate::output;
 use crate::terminal::{counted, progress, say};
 
-/// `docs/prove.md` describes each field.
+/// `docs/reference/prove.md` describes each field.
 #[derive(Serialize)]
 struct Statistics {
     version: u32,

@@ -136,7 +136,7 @@ fn list(out: &mut impl Write, judged: &[(&str, Verdict)], folder: Option<&Path>)
     Ok(())
 }
 
-/// `docs/code.md` describes each field.
+/// `docs/reference/prove-code.md` describes each field.
 #[derive(Serialize)]
 struct Statistics<'a> {
     version: u32,

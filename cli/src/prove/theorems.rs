@@ -62,7 +62,7 @@ fn list(out: &mut impl Write, theorems: &[Theorem], verdicts: &[Verdict]) -> io:
     claims.try_for_each(|(theorem, verdict)| writeln!(out, "{:column$}  {verdict}", theorem.name))
 }
 
-/// `docs/prove.md` describes each field.
+/// `docs/reference/prove.md` describes each field.
 #[derive(Serialize)]
 struct Statistics {
     version: u32,

@@ -1,4 +1,4 @@
-//! Simplifies control flow, in two groups of phases that run in a fixed order. `docs/cfg.md` is their contract.
+//! Simplifies control flow, in two groups of phases that run in a fixed order. `docs/reference/cfg.md` is their contract.
 //!
 //! Each phase plans on the whole function, in reverse postorder and so whatever the order of its blocks, and then makes
 //! all of its changes in one round.

@@ -1,6 +1,6 @@
 //! Proves transfer functions that are given as LLVM IR, from whatever language.
 //!
-//! A [`Subject`] is a module that follows the contract of `docs/code.md`. For each of its [`Transfer`] functions the
+//! A [`Subject`] is a module that follows the contract of `docs/reference/prove-code.md`. For each of its [`Transfer`] functions the
 //! executor runs the code on symbols, and a solver shows that no input breaks the theorem. *Proved* rests on the executor,
 //! on `theorem` and on the solver. *Refuted* rests on a run in the interpreter. The searches need no trust.
 

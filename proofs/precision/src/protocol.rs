@@ -1,4 +1,4 @@
-//! The lines that pass between Thimble and another compiler. `docs/prove.md` describes them.
+//! The lines that pass between Thimble and another compiler. `docs/reference/prove.md` describes them.
 
 use std::fmt::Write;
 

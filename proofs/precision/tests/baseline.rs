@@ -10,7 +10,11 @@ fn assert_as_stored(suites: &[Suite]) {
         let mut rows = 0;
         for operator in Operator::all() {
             for (key, totals) in measure(&[operator], &[suite]).unwrap_or_else(|unsound| panic!("{unsound}")).rows() {
-                assert_eq!(Some(totals), baseline.get(key), "{key}: docs/precision.md says how to store a new table");
+                assert_eq!(
+                    Some(totals),
+                    baseline.get(key),
+                    "{key}: docs/reference/precision.md says how to store a new table"
+                );
                 rows += 1;
             }
         }

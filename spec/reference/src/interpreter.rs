@@ -25,7 +25,7 @@
 //!    behaviour is defined, could change, the run is [`Run::doubtful`]. The exception is a `freeze` of a few bits, whose
 //!    choices are recorded in [`Choices`] so that all can be tried.
 //!
-//! What it does not model ends the run as [`End::Unsupported`]. `docs/interpreter.md` has the list.
+//! What it does not model ends the run as [`End::Unsupported`]. `docs/reference/interpreter.md` has the list.
 
 mod calls;
 mod choices;
