@@ -80,7 +80,7 @@ fn cargo_links_through_thimble() {
     scratch.write("src/main.rs", "fn main() { println!(\"{}\", part::digits(\"a1b22\")); }");
     scratch.write("part/Cargo.toml", "[package]\nname = \"part\"\nedition = \"2021\"");
     scratch.write("part/src/lib.rs", "pub fn digits(text: &str) -> usize { text.matches(char::is_numeric).count() }");
-    let page = include_str!("../../docs/reference/cc.md");
+    let page = include_str!("../../docs/tasks/build.md");
     let (_, recipe) =
         page.split("```").find(|code| code.contains("linker-plugin-lto")).unwrap().split_once('\n').unwrap();
     let setting = "export CARGO_TARGET_DIR=target THIMBLE_FLAGS=\"--passes thread --no-check --stats $PWD/stats.json\"";

@@ -1,4 +1,4 @@
-// A pass plugin for LLVM 22, with a bug that can be switched on. docs/reference/steps.md checks it.
+// A pass plugin for LLVM 22, with a bug that can be switched on. docs/tasks/miscompile.md checks it.
 //
 //   clang++-22 -shared -fPIC $(llvm-config-22 --cxxflags) examples/plugin/shift.cpp -o shift.so
 //
