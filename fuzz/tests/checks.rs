@@ -124,7 +124,7 @@ fn checks_are_read_as_they_are_written() {
     assert!("ssa,lattce".parse::<Checks>().unwrap_err().contains("no check `lattce`"));
 }
 
-/// `docs/internals/testing.md` has the figures, which `--nocapture` shows.
+/// `docs/reference/precision.md` has the figures, which `--nocapture` shows.
 #[test]
 fn the_range_ops_are_close_to_exact() {
     let distance = Distance::measure(1, 4000);
