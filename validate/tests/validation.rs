@@ -229,6 +229,19 @@ fn the_result_may_rely_on_what_the_original_demands() {
 }
 
 #[test]
+fn the_original_chooses_once_and_only_what_is_its_to_choose() {
+    assert_only_right_results_are_proved(include_str!("pairs/freedom.ll"), [2, 11]);
+}
+
+#[test]
+fn some_targets_give_a_nan_any_payload() {
+    let pair = "define i32 @src_nan() { ret i32 0 }
+        define i32 @tgt_nan() { %a = fdiv float 0.0, 0.0  %i = bitcast float %a to i32  %r = and i32 %i, 2  ret i32 %r }";
+    assert_only_right_results_are_proved(&format!("target triple = \"x86_64\" {pair}"), [1, 0]);
+    assert_only_right_results_are_proved(&format!("target triple = \"wasm32\" {}", pair.replace("tgt", "bad")), [0, 1]);
+}
+
+#[test]
 fn a_call_may_gain_tail_and_a_guard_tells_its_condition() {
     assert_only_right_results_are_proved(include_str!("pairs/tails.ll"), [5, 8]);
 }

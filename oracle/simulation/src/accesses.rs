@@ -85,6 +85,7 @@ impl<'a> SymbolicPath<'a> {
 
     /// Assumes that an access of the original is defined.
     pub(super) fn witness(&mut self, access: Access) {
+        self.settle_choices(&[access.pointer]);
         self.assume_settled(access.pointer);
         self.knowledge.is_contradictory |= self.is_forbidden(&access);
         if let Extent::Bytes(size) = access.location.extent {

@@ -11,7 +11,7 @@ use thimble_word::{Opcode, Predicate};
 use crate::SymbolicPath;
 use crate::address::{Extent, Location};
 use crate::comparison::Canonical;
-use crate::memory::{Contents, Event, Read};
+use crate::memory::{Contents, Event, Read, Write};
 use crate::objects::Vouched;
 use crate::symbol::{Form, Identity, Operands, Sort};
 use crate::values::Start;
@@ -91,6 +91,14 @@ impl Start<'_> {
         bytes.iter().all(is_apart).then(|| self.make(Form::Elements, Sort::Bytes(bytes.len() as u32), bytes))
     }
 
+    /// Whether a symbol may be taken from a larger one with several samples, and so be tied to the other parts of that.
+    fn is_part_of_a_sample(&self, symbol: Symbol) -> bool {
+        let symbols = self.symbols.borrow();
+        let form = symbols.form(symbol);
+        !symbols[symbol].is_steady
+            && (matches!(form, Form::Loaded(_)) || matches!(form.instruction(), Some((Inst::ExtractValue(_), ..))))
+    }
+
     /// What a load finds at an offset in some bytes.
     pub fn loaded(&self, bytes: Symbol, offset: u32, ty: Type) -> Option<Symbol> {
         let ([size, _], sort) = (self.layout(ty)?, self.symbols.borrow()[bytes].expression.sort);
@@ -127,11 +135,16 @@ impl SymbolicPath<'_> {
         if let found @ Some(_) = self.look_up(side, wanted, ty) {
             return found;
         }
+        let is_own = |write: &Write<'_>| write.owner == Some(Side::Before) && !self.are_apart(write.vouched(), wanted);
+        if side == Side::Before && self.has_open_choices() && self.unshared().any(is_own) {
+            self.settle_all_choices();
+        }
         let located =
             |(ty, offset, size)| (Location { offset: whole.offset + offset, extent: Extent::Bytes(size), ..whole }, ty);
         let places: Vec<_> = self.start.places(ty)?.into_iter().map(located).collect();
         let known: Vec<_> = places.iter().map(|&(location, ty)| self.look_up(side, (location, voucher), ty)).collect();
         known.iter().any(Option::is_some).then_some(())?;
+        (side == Side::After || !known.iter().flatten().any(|&it| self.start.is_part_of_a_sample(it))).then_some(())?;
         let mut elements = Operands::new();
         for ((location, ty), known) in places.into_iter().zip(known) {
             let contents = known.unwrap_or_else(|| self.start.contents(ty));

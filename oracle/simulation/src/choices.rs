@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol};
-use thimble_ir::{Traits, Value};
+use thimble_ir::{Function, Traits, Value};
 
 use crate::SymbolicPath;
 use crate::comparison::Canonical;
@@ -66,11 +66,11 @@ impl SymbolicPath<'_> {
     /// Closes the open choices that some symbols rest on, and likewise the answers of calls. If the
     /// original went by one, each of its paths could give it to another run of the result, and no run would fit all.
     pub(super) fn settle_choices(&mut self, tops: &[Symbol]) {
-        let function = self.track(Side::Before).function;
-        let chooses = |it: &Answer| it.is_open && function[it.instruction].traits().contains(Traits::CHOOSES);
-        if self.choices.iter().all(|choice| choice.is_used[Side::After as usize]) && !self.answers.iter().any(chooses) {
+        if !self.has_open_choices() {
             return;
         }
+        let function = self.track(Side::Before).function;
+        let chooses = |it: &Answer| is_open_choice(function, it);
         let (seen, symbols) = (self.parts(tops), self.start.symbols.borrow());
         let number = |&symbol: &Symbol| if let Form::Opaque(_, number) = symbols.form(symbol) { *number } else { None };
         let numbers: FxHashSet<_> = seen.iter().filter_map(number).collect();
@@ -80,16 +80,22 @@ impl SymbolicPath<'_> {
         }
     }
 
-    /// Some symbols, and all that they are made of.
+    /// Closes all open choices, for a value of the original that may follow from any without showing it.
+    pub(super) fn settle_all_choices(&mut self) {
+        let function = self.track(Side::Before).function;
+        self.choices.iter_mut().for_each(|choice| choice.is_used[Side::After as usize] = true);
+        self.answers.iter_mut().filter(|it| is_open_choice(function, it)).for_each(|answer| answer.is_open = false);
+    }
+
+    pub(super) fn has_open_choices(&self) -> bool {
+        self.choices.iter().any(|choice| !choice.is_used[Side::After as usize])
+            || self.answers.iter().any(|answer| is_open_choice(self.track(Side::Before).function, answer))
+    }
+
     fn parts(&self, tops: &[Symbol]) -> FxHashSet<Symbol> {
-        let (mut pending, mut seen, symbols) = (tops.to_vec(), FxHashSet::default(), self.start.symbols.borrow());
-        while let Some(symbol) = pending.pop() {
-            if seen.insert(symbol) {
-                pending.extend(&symbols[symbol].expression.operands);
-            }
-        }
-        self.charge(seen.len() / 8);
-        seen
+        let parts = self.start.symbols.borrow().parts(tops);
+        self.charge(parts.len() / 8);
+        parts
     }
 
     /// Has the original make the plainest choices in an operation on literals.
@@ -112,13 +118,22 @@ impl SymbolicPath<'_> {
         require(pair.type_of(Side::After, new) == pair.type_of(Side::Before, old), ObstacleKind::Malformed)?;
         let (new, old) = (self.symbol(Side::After, new), self.symbol(Side::Before, old));
         let mut open = self.parts(&[old]);
-        open.retain(|&symbol| self.is_open(symbol));
+        open.retain(|&symbol| self.is_open(symbol) && self.may_follow(symbol, new));
         let can_refine = !open.is_empty() && self.ask(effort, |inquiry| inquiry.can_refine(new, old, &open));
         require(can_refine, ObstacleKind::Unmatched)?;
         self.settle_choices(&[new, old]);
         self.knowledge.assume_refinement(new, old);
         self.knowledge.shown.borrow_mut().insert(new, old);
         Ok(Progress::Going)
+    }
+
+    /// Whether an operation may choose to suit each sample of a symbol. It chooses once unless an operand has several
+    /// samples, so the symbol must have one unless an operand has too.
+    fn may_follow(&self, chooser: Symbol, new: Symbol) -> bool {
+        let symbols = self.start.symbols.borrow();
+        let operands = &symbols[chooser].expression.operands;
+        let is_given = |it: Symbol| symbols[it].is_steady || self.knowledge.has_settled(it) || operands.contains(&it);
+        symbols.parts_down_to(&[new], is_given).into_iter().all(|part| !symbols[part].has_own_undef)
     }
 
     /// Whether a symbol is the operation that has made a choice which is still open. Another may have copied its number.
@@ -131,4 +146,8 @@ impl SymbolicPath<'_> {
                 && !choice.is_used[Side::After as usize]
         })
     }
+}
+
+fn is_open_choice(original: &Function, answer: &Answer) -> bool {
+    answer.is_open && original[answer.instruction].traits().contains(Traits::CHOOSES)
 }

@@ -69,9 +69,12 @@ impl SymbolicPath<'_> {
             // Its result will not show what it rests on.
             self.settle_choices(&operands);
         }
+        let is_open = self.first_seen_write(old, &operands).is_none();
+        if !is_open {
+            self.settle_all_choices();
+        }
         let result = self.result_of_original();
         if node.traits().contains(Traits::REPEATABLE) {
-            let is_open = self.first_seen_write(old, &operands).is_none();
             self.answers.push(Answer { instruction: old, operands, result, is_open });
         }
         result

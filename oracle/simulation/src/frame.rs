@@ -1,7 +1,7 @@
 //! Which calls have no way to the stack frame of their caller, and so may be marked `tail`.
 
 use rustc_hash::FxHashSet;
-use thimble_ir::{Block, Function, Shape, Value};
+use thimble_ir::{Block, Function, Shape, Type, Value};
 use thimble_semantics::{Attributes, Call, Intrinsic, MemoryEffects, Typed};
 use thimble_symbolic::Aliases;
 
@@ -32,7 +32,13 @@ fn objects_of_frame(function: &Function) -> Vec<Value> {
     };
     let parameters = function.parameters().iter().copied();
     let arguments = parameters.filter(|&it| function.parameter_attributes(it).is_some_and(is_on_stack));
-    arguments.chain(function.all_instructions().filter(|&it| function.allocation(it).is_some())).collect()
+    // An intrinsic such as `llvm.frameaddress` gives a pointer into the frame too.
+    let may_be_in_frame = |&value: &Value| {
+        function.allocation(value).is_some()
+            || matches!(function[value].ty, Type::Pointer(_))
+                && function.call(value).is_some_and(|it| it.intrinsic.is_some())
+    };
+    arguments.chain(function.all_instructions().filter(may_be_in_frame)).collect()
 }
 
 fn is_variadic(function: &Function) -> bool {

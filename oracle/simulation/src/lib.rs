@@ -83,7 +83,7 @@ impl<'a> Simulator<'a> {
             Default::default();
         let tracks = Side::BOTH.map(|side| Track::new(&pair, side));
         let aliases = Aliases::new(pair.functions()[0]);
-        let world = World::new(pair.types(), pair.functions(), inputs_are_defined);
+        let world = World::new(&pair, inputs_are_defined);
         Self(Rc::new(Context {
             pair,
             tracks,

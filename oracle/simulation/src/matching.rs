@@ -36,7 +36,7 @@ impl SymbolicPath<'_> {
             let is_refined = before[before[old].operands[number]].ty == Type::METADATA
                 || self.is_as_good([old, new], number, [worse, better], effort)
                 || before.call(old).is_some_and(|call| call.arguments() == number && !call.is_assembly)
-                    && self.is_same_callee(new, [worse, better], effort);
+                    && self.is_same_callee([old, new], [worse, better], effort);
             require(is_refined && self.keeps_constant([old, new], number), ObstacleKind::Operand(number))?;
         }
         if before.allocation(old).is_some() && self.track(Side::After).has_marker(new) {
@@ -48,10 +48,11 @@ impl SymbolicPath<'_> {
     }
 
     /// Whether two callees are well defined and equal, as a call goes by the address alone. What only the result
-    /// declares could promise anything.
-    fn is_same_callee(&self, new: Value, pointers: [Symbol; 2], effort: Effort) -> bool {
+    /// declares could promise anything, and what the original's declaration demands of a call must not be lost.
+    fn is_same_callee(&self, [old, new]: Place, pointers: [Symbol; 2], effort: Effort) -> bool {
         let (world, pair) = (&self.start.context.world, &self.start.context.pair);
         world.pointers_are_addresses
+            && pair.functions()[0].callee_name(old).is_none()
             && pair.functions()[1].callee_name(new).is_none_or(|name| pair.has_global(Side::Before, name))
             && self.holds_exactly(self.start.operate(Opcode::ICmp(Predicate::Eq), 1, &pointers), 1, effort)
     }

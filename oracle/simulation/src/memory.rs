@@ -282,6 +282,9 @@ impl<'a> SymbolicPath<'a> {
         let (Contents::Value(ty, value), Extent::Bytes(total)) = (write.contents, write.location.extent) else {
             return None;
         };
+        // The pieces are sampled apart, which must give the original no further contents.
+        (write.owner == Some(Side::After) || self.start.symbols.borrow().has_independent_elements(value))
+            .then_some(())?;
         let piece = |start: i64, end: i64, contents| {
             let location = Location {
                 offset: write.location.offset + start,

@@ -205,6 +205,14 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
+    /// Notes that a variable stands for something that follows from these symbols.
+    fn hide(&mut self, symbols: &[Symbol]) {
+        if !self.unfolding.choosers.is_empty() {
+            let parts = self.symbols.parts(symbols);
+            self.unfolding.choosers.intersection(&parts).for_each(|&chooser| self.freedom.withdraw(chooser));
+        }
+    }
+
     fn is_computed(&self, symbol: Symbol) -> bool {
         self.symbols[symbol].expression.is_computed() || self.unfolding.steps && self.symbols[symbol].is_stepped
     }
@@ -267,6 +275,7 @@ impl<'a, 't> Sampler<'a, 't> {
         let ((inst, result, types), is_exact) = (expression.form.instruction()?, self.unfolding.computes_addresses);
         types.iter().try_for_each(|ty| ty.width().map(drop))?;
         self.operations += 1;
+        self.hide(&[symbol]);
         let mut operands = vec![scalar(&self.sample(expression.operands[0], pick))];
         if *inst == Inst::Cast(Cast::IntegerToPointer) {
             // Which object it is based on stays open.
@@ -304,6 +313,7 @@ impl<'a, 't> Sampler<'a, 't> {
     }
 
     fn arbitrary(&mut self, symbol: Symbol) -> Datum<'t> {
+        self.hide(&[symbol]);
         let (expression, terms) = (&self.symbols[symbol].expression, self.terms);
         let can_be_poison = match &expression.form {
             Form::Unknown(unknown) => unknown.can_be_poison,
@@ -347,7 +357,10 @@ impl<'a, 't> Sampler<'a, 't> {
             Form::Promised(ref promises) => {
                 let contents = self.sample(entry.expression.operands[0], pick);
                 let exact = self.constrained(entry.expression.sort, promises, contents.clone());
-                exact.unwrap_or_else(|| each(&contents, |it| it.poisoned_if(&self.terms.unknown_truth())))
+                exact.unwrap_or_else(|| {
+                    self.hide(&[symbol]);
+                    each(&contents, |it| it.poisoned_if(&self.terms.unknown_truth()))
+                })
             }
             Form::Operation(_) if matches!(entry.expression.sort, Sort::Lanes(_)) => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|it| self.sample(entry.expression.operands[it], pick));

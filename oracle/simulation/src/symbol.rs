@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, POINTER_WIDTH, Type, Value};
@@ -176,6 +176,8 @@ pub(crate) struct Entry {
     pub expression: Expression,
     /// Whether it has one sample only, which may be poison.
     pub is_steady: bool,
+    /// Whether it may have several although each of its operands has one.
+    pub has_own_undef: bool,
     /// Whether it may be based on an object.
     pub has_origin: bool,
     /// Whether its samples follow from those of its [`Expression::arguments`] by a step on lanes, floats or bytes.
@@ -263,13 +265,13 @@ impl Symbols {
         let symbol = Symbol(self.unused_number());
         let are_operands_steady = operands.iter().all(|&operand| self[operand].is_steady);
         let is_stepped = self.is_stepped(&expression);
-        let is_steady = match &expression.form {
-            Form::Undef => false,
-            form @ Form::Opaque(..) => are_operands_steady && (is_stepped || keeps_steady(form)),
-            Form::Unknown(unknown) => !unknown.can_be_undef,
-            Form::Frozen(_) => true,
-            _ => are_operands_steady,
+        let has_own_undef = match &expression.form {
+            Form::Undef => true,
+            form @ Form::Opaque(..) => !is_stepped && !keeps_steady(form),
+            Form::Unknown(unknown) => unknown.can_be_undef,
+            _ => false,
         };
+        let is_steady = !has_own_undef && (are_operands_steady || matches!(expression.form, Form::Frozen(_)));
         let (mut size, mut leaves) = (1, SmallVec::new());
         leaves.extend((!expression.is_computed() && !matches!(expression.form, Form::Integer(_))).then_some(symbol));
         for &operand in expression.telling_operands() {
@@ -287,7 +289,17 @@ impl Symbols {
             && operands.iter().all(|&operand| self[operand].is_literal);
         let has_origin = self.has_origin(&expression);
         self.numbers.insert(expression.clone(), symbol);
-        self.entries.push(Entry { expression, is_steady, has_origin, is_stepped, has_steps, is_literal, size, leaves });
+        self.entries.push(Entry {
+            expression,
+            is_steady,
+            has_own_undef,
+            has_origin,
+            is_stepped,
+            has_steps,
+            is_literal,
+            size,
+            leaves,
+        });
         symbol
     }
 
@@ -318,6 +330,27 @@ impl Symbols {
             _ if matches!(form.instruction(), Some((Inst::Cast(Cast::PointerToAddress), ..))) => false,
             _ => self.integers_have_origins && operands.iter().any(|&operand| self[operand].has_origin),
         }
+    }
+
+    /// Some symbols, and all that they are made of.
+    pub fn parts(&self, tops: &[Symbol]) -> FxHashSet<Symbol> {
+        self.parts_down_to(tops, |_| false)
+    }
+
+    /// The same without the symbols at which to stop, and what only those are made of.
+    pub fn parts_down_to(&self, tops: &[Symbol], stops: impl Fn(Symbol) -> bool) -> FxHashSet<Symbol> {
+        let (mut pending, mut seen) = (tops.to_vec(), FxHashSet::default());
+        while let Some(symbol) = pending.pop() {
+            if !stops(symbol) && seen.insert(symbol) {
+                pending.extend(&self[symbol].expression.operands);
+            }
+        }
+        seen
+    }
+
+    /// Whether the elements of each sample of a vector or an aggregate go with those of any other.
+    pub fn has_independent_elements(&self, symbol: Symbol) -> bool {
+        self[symbol].is_steady || matches!(self.form(symbol), Form::Undef | Form::Elements)
     }
 
     /// Whether a symbol is poison or `undef`, or an address at an offset from one.

@@ -4,8 +4,11 @@ use rustc_hash::FxHashSet;
 use thimble_ir::{FloatFormat, Function, Inst, POINTER_WIDTH, Shape, Type, Types, Value};
 use thimble_semantics::{Cast, Environment, GepFlags};
 
+use crate::comparison::Pair;
 use crate::symbol::Sort;
 
+/// How the triples start of the targets that give a NaN no payload of their own.
+const PLAIN_NANS: [&str; 7] = ["x86", "i386", "i586", "i686", "arm", "thumb", "aarch64"];
 /// A pointer with more sources than this may be based on anything.
 const MAX_SOURCES: usize = 256;
 /// A vector or aggregate with more parts than this, at all its levels, is not taken apart.
@@ -28,8 +31,11 @@ pub(crate) struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(types: &'a Types, [original, result]: [&Function; 2], inputs_are_defined: bool) -> Self {
-        let environment = original.signature().environment;
+    pub fn new(pair: &Pair<'a>, inputs_are_defined: bool) -> Self {
+        let (types, [original, result]) = (pair.types(), pair.functions());
+        let mut environment = original.signature().environment;
+        environment.has_extra_nans =
+            pair.triple().is_some_and(|it| !PLAIN_NANS.iter().any(|start| it.starts_with(start)));
         let is_plain = |ty: Type| {
             let types = original.types();
             let is_only_address = || types.scalar_width(ty) == Some(types.address_width(ty).into());

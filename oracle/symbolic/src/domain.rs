@@ -54,13 +54,25 @@ pub struct Symbolic<'t> {
     pub computes_addresses: bool,
     /// The variables for what the steps have chosen. Any values of them give a result that the steps may have.
     pub choices: Vec<Term<'t>>,
+    /// Whether the steps choose the exact result wherever a sloppy one would do.
+    pub is_exact: bool,
+    /// Whether a variable stands for something that may follow from the operands.
+    pub hides_operands: bool,
 }
 
 impl<'t> Symbolic<'t> {
     /// A domain in which nothing has run.
     pub fn new(terms: &'t Terms) -> Self {
         let [undefined, lemmas] = [false, true].map(|value| terms.truth(value));
-        Self { terms, undefined, lemmas, computes_addresses: false, choices: Vec::new() }
+        Self {
+            terms,
+            undefined,
+            lemmas,
+            computes_addresses: false,
+            choices: Vec::new(),
+            is_exact: false,
+            hides_operands: false,
+        }
     }
 
     /// The step of an integer operator. A pointer counts as its address.
@@ -99,13 +111,18 @@ impl<'t> Domain for Symbolic<'t> {
         self.choices[self.choices.len() - 1]
     }
 
+    fn unknown(&mut self, width: u32) -> Term<'t> {
+        self.hides_operands = true;
+        self.terms.variable(width)
+    }
+
     fn may(&self, condition: &Truth<'t>) -> bool {
         condition.known() != Some(false)
     }
 
     /// The exact result is allowed. Which others are is not known, so they are no choice.
     fn approximate(&mut self, word: Term<'t>) -> Term<'t> {
-        Word::select(&self.choose(1).is_zero(), &word, &self.terms.variable(word.width()))
+        if self.is_exact { word } else { self.unknown(word.width()) }
     }
 
     /// What has no circuit gives anything, unless its operands are known.
@@ -124,7 +141,7 @@ impl<'t> Domain for Symbolic<'t> {
             Some(patterns) => arithmetic.on_patterns(format, &patterns).map(|bits| self.constant(width, bits)),
             None => floats::compute(arithmetic, format, operands),
         };
-        Ok(result.unwrap_or_else(|| self.terms.variable(width)))
+        Ok(result.unwrap_or_else(|| self.unknown(width)))
     }
 
     fn undefined_if(&mut self, condition: Truth<'t>, _: &'static str) -> Result<(), Unmodelled> {
@@ -153,7 +170,7 @@ impl<'t> Domain for Symbolic<'t> {
     }
 
     fn coarsen(&mut self, word: Term<'t>) -> Term<'t> {
-        if self.computes_addresses { word } else { self.terms.variable(word.width()) }
+        if self.computes_addresses { word } else { self.unknown(word.width()) }
     }
 
     fn evaluate(&mut self, operator: Operator, operands: &[Operand<Term<'t>>], width: u32) -> Outcome<Term<'t>> {

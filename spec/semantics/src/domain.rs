@@ -24,6 +24,8 @@ pub struct Environment {
     pub is_strict: bool,
     /// Whether the function may go on in another thread.
     pub is_coroutine: bool,
+    /// Whether the target may give a NaN a payload of its own. A function's attributes do not tell that.
+    pub has_extra_nans: bool,
     denormals: Option<Denormals>,
     single_denormals: Option<Denormals>,
 }
@@ -189,8 +191,13 @@ pub trait Domain: Sized {
     /// The bits of a word, if it is known to be that constant.
     fn pattern(&self, word: &Self::Word) -> Option<u128>;
 
-    /// Any bits, chosen once.
+    /// Any bits, chosen once. Each choice must be one that an implementation may make, as a proof may pick it.
     fn choose(&mut self, width: u32) -> Self::Word;
+
+    /// Bits that the machine or the target decides, and that no optimizer may pick.
+    fn unknown(&mut self, width: u32) -> Self::Word {
+        self.choose(width)
+    }
 
     /// Behaviour is undefined if the condition holds.
     fn undefined_if(&mut self, condition: Truth<Self>, reason: &'static str) -> Step<Self, ()>;

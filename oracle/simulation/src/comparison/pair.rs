@@ -139,6 +139,10 @@ impl<'m> Pair<'m> {
         Side::BOTH.into_iter().find_map(|side| Some((&modules[side], modules[side].global(name)?)))
     }
 
+    pub(crate) fn triple(&self) -> Option<&'m str> {
+        self.modules[Side::Before].triple().filter(|triple| !triple.is_empty())
+    }
+
     pub(crate) fn has_global(&self, side: Side, name: &str) -> bool {
         self.modules[side].global(name).is_some()
     }

@@ -2,7 +2,12 @@
 //!
 //! A goal need hold for only some values of those variables. Formulas have no quantifiers, so the goal is stated for
 //! several values, of which one must do. Any values are sound to try.
+//!
+//! The choices are picked after all other variables of the formula. So an operation's are free only if no other
+//! variable stands for the same choices, or for something that follows from them.
 
+use rustc_hash::FxHashSet;
+use thimble_certificate::simulation::Symbol;
 use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::Sample;
 use thimble_word::Word;
@@ -22,7 +27,10 @@ const MAX_RIVALS: usize = 3;
 #[derive(Default)]
 pub(super) struct Freedom<'t> {
     undefs: Vec<Undef<'t>>,
-    choices: Vec<Term<'t>>,
+    /// Each with the operation that makes it.
+    choices: Vec<(Symbol, Term<'t>)>,
+    /// The operations that have been stepped, or that a variable may depend on.
+    taken: FxHashSet<Symbol>,
     /// What the other arm is of each `select` that has `undef` for one.
     pub rivals: Vec<Term<'t>>,
 }
@@ -50,8 +58,18 @@ impl<'t> Freedom<'t> {
         })
     }
 
-    pub fn add_choices(&mut self, choices: &[Term<'t>]) {
-        self.choices.extend(choices);
+    pub fn add_choices(&mut self, chooser: Symbol, choices: &[Term<'t>]) {
+        if self.taken.insert(chooser) {
+            self.choices.extend(choices.iter().map(|&choice| (chooser, choice)));
+        } else {
+            self.withdraw(chooser);
+        }
+    }
+
+    /// Has the goal hold for all choices of an operation.
+    pub fn withdraw(&mut self, chooser: Symbol) {
+        self.taken.insert(chooser);
+        self.choices.retain(|&(own, _)| own != chooser);
     }
 
     /// A sample with zero for each choice.
@@ -61,7 +79,7 @@ impl<'t> Freedom<'t> {
     }
 
     fn zeros(&self) -> Vec<(Term<'t>, Term<'t>)> {
-        self.choices.iter().map(|&choice| (choice, choice.zero())).collect()
+        self.choices.iter().map(|&(_, choice)| (choice, choice.zero())).collect()
     }
 
     /// A truth that implies that some values of the free variables make all goals hold. The goals are about the scalars
@@ -92,7 +110,7 @@ impl<'t> Freedom<'t> {
         if self.choices.is_empty() {
             return terms.all(goals);
         }
-        for &choice in self.choices.iter().rev().take(MAX_CHOICES).take_while(|_| terms.size() < MAX_TERMS) {
+        for &(_, choice) in self.choices.iter().rev().take(MAX_CHOICES).take_while(|_| terms.size() < MAX_TERMS) {
             let sharing = terms.all(goals.extract_if(.., |goal| goal.term().variables().contains(&choice)));
             goals.push(terms.any([choice.zero(), choice.one()].map(|value| sharing.substituted(&[(choice, value)]))));
         }

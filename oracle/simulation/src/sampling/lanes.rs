@@ -40,8 +40,10 @@ impl<'t> Sampler<'_, 't> {
         let entry = &self.symbols[symbol];
         let is_shuffle = matches!(entry.expression.form.instruction(), Some((Inst::ShuffleVector, ..)));
         let first = self.step_once(symbol, pick)?;
-        let (Datum::Elements(lanes), true) = (&first, is_shuffle && !entry.is_steady) else { return Some(first) };
-        // Each lane of a shuffle is a use of its own, so two copies of an `undef` lane may differ.
+        // Each lane of a shuffle may be a use of its own, so two copies of an `undef` lane may differ. That is feared of
+        // the result, and not relied on in the original.
+        let is_apart = is_shuffle && !entry.is_steady && matches!(pick, Pick::Any);
+        let (Datum::Elements(lanes), true) = (&first, is_apart) else { return Some(first) };
         let lane = |number: usize| match number {
             0 => Some(lanes[0].clone()),
             _ => Some(Datum::Scalar(**self.step_once(symbol, pick)?.scalars().get(number)?)),
@@ -62,7 +64,8 @@ impl<'t> Sampler<'_, 't> {
         let mut operands: Vec<_> = expression.arguments().iter().map(|&it| self.sample(it, pick)).collect();
         let bytes = |datum: &Datum<'t>| datum.scalars().into_iter().copied().collect::<Vec<_>>();
         let site = |result: Type, operands| Site { types, environment: self.world.environment, result, operands };
-        let mut domain = Symbolic::new(self.terms);
+        let (mut domain, is_chooser) = (Symbolic::new(self.terms), self.unfolding.choosers.contains(&symbol));
+        domain.is_exact = is_chooser;
         let result = match &expression.form {
             Form::Elements => Ok(operands.into_iter().collect()),
             Form::Stored => {
@@ -86,8 +89,11 @@ impl<'t> Sampler<'_, 't> {
             },
             _ => return None,
         };
-        if self.unfolding.choosers.contains(&symbol) {
-            self.freedom.add_choices(&domain.choices);
+        if is_chooser {
+            self.freedom.add_choices(symbol, &domain.choices);
+        }
+        if domain.hides_operands {
+            self.hide(expression.arguments());
         }
         self.assert(domain.lemmas);
         result.ok().filter(|result| has_shape_of(result, &self.constant(expression.sort, 0, false)))

@@ -147,6 +147,10 @@ impl<D: Domain> Lane<'_, D> {
         self.domain.choose(1).is_zero().not()
     }
 
+    fn unknown(&mut self) -> Truth<D> {
+        self.domain.unknown(1).is_zero().not()
+    }
+
     fn compute(&mut self, operation: Operation) -> Step<D, D::Word> {
         use FloatIntrinsic::*;
         let floats = self.floats.clone();
@@ -223,8 +227,7 @@ impl<D: Domain> Lane<'_, D> {
         }
     }
 
-    /// An operation of IEEE 754 on so many operands. LLVM may drop one that changes nothing, such as `x * 1.0`, and with
-    /// it the flushing of a denormal operand.
+    /// An operation of IEEE 754 on so many operands.
     fn math(&mut self, arithmetic: Arithmetic, arity: usize) -> Step<D, D::Word> {
         let floats = self.floats.clone();
         let fits = floats.len() + self.integers.len() == arity && floats.iter().all(|it| it.format == floats[0].format);
@@ -232,30 +235,35 @@ impl<D: Domain> Lane<'_, D> {
             return Err(ill_typed(self.domain));
         };
         let mode = self.site.environment.denormals(first.format).input;
-        let mut operands: SmallVec<[_; 3]> = floats.iter().map(|it| self.flushed(it, mode, false).bits).collect();
+        let mut operands: SmallVec<[_; 3]> =
+            floats.iter().map(|it| self.flushed(it, mode, Flush::UnlessDropped).bits).collect();
         operands.extend(self.integers.iter().cloned());
         let bits = self.domain.compute(arithmetic, first.format, &operands)?;
-        let result = self.flushed(&Number { format, bits }, self.site.environment.denormals(format).output, false);
+        let result = self.flushed(&Number { format, bits }, self.site.environment.denormals(format).output, Flush::May);
         let is_nan = any(self.domain, floats.iter().chain([&result]).map(|it| it.is_in(FloatClass::NAN)));
         Ok(self.nan_if(&is_nan, &result))
     }
 
     /// A number, or the zero that it may or must be flushed to if it is denormal.
-    fn flushed(&mut self, number: &Number<D::Word>, mode: DenormalMode, must: bool) -> Number<D::Word> {
+    fn flushed(&mut self, number: &Number<D::Word>, mode: DenormalMode, flush: Flush) -> Number<D::Word> {
         let is_denormal = number.is_in(FloatClass::DENORMAL);
         let keeps_sign = match mode {
             DenormalMode::Ieee => return number.clone(),
             _ if !self.domain.may(&is_denormal) => return number.clone(),
             DenormalMode::PreserveSign => self.domain.truth(true),
             DenormalMode::PositiveZero => self.domain.truth(false),
-            DenormalMode::Dynamic => self.choice(),
+            DenormalMode::Dynamic => self.unknown(),
         };
-        let flushes = if must && mode != DenormalMode::Dynamic { is_denormal } else { is_denormal.and(&self.choice()) };
+        let flushes = is_denormal.and(&match (flush, mode) {
+            (Flush::UnlessDropped, _) | (_, DenormalMode::Dynamic) => self.unknown(),
+            (Flush::May, _) => self.choice(),
+            (Flush::Must, _) => self.domain.truth(true),
+        });
         let zero = number.with(number.bits.zero()).negated_if(&keeps_sign.and(&number.is_negative()));
         number.with(Word::select(&flushes, &zero.bits, &number.bits))
     }
 
-    /// A NaN of either sign, whose payload is the preferred one or that of an operand, quiet or as it was.
+    /// A NaN of either sign, whose payload is the preferred one, the target's or that of an operand, quiet or as it was.
     fn nan_if(&mut self, condition: &Truth<D>, otherwise: &Number<D::Word>) -> D::Word {
         if !self.domain.may(condition) {
             return otherwise.bits.clone();
@@ -267,6 +275,10 @@ impl<D: Domain> Lane<'_, D> {
                 let propagated = otherwise.nan_from(&operand, &self.choice());
                 nan = nan.with(Word::select(&is_nan.and(&self.choice()), &propagated.bits, &nan.bits));
             }
+        }
+        if self.site.environment.has_extra_nans {
+            let extra = self.domain.unknown(nan.bits.width()).or(&otherwise.preferred_nan().bits);
+            nan = nan.with(Word::select(&self.choice(), &extra, &nan.bits));
         }
         Word::select(condition, &nan.negated_if(&self.choice()).bits, &otherwise.bits)
     }
@@ -285,7 +297,7 @@ impl<D: Domain> Lane<'_, D> {
         right: &Number<D::Word>,
     ) -> Step<D, D::Word> {
         let mode = self.site.environment.denormals(left.format).input;
-        let [left, right] = [left, right].map(|number| self.flushed(number, mode, true));
+        let [left, right] = [left, right].map(|number| self.flushed(number, mode, Flush::Must));
         let is_unordered = left.is_in(FloatClass::NAN).or(&right.is_in(FloatClass::NAN));
         let (is_less, is_greater) =
             (self.test(Arithmetic::Less, &left, &right)?, self.test(Arithmetic::Less, &right, &left)?);
@@ -298,7 +310,7 @@ impl<D: Domain> Lane<'_, D> {
     fn extremum(&mut self, kind: FloatIntrinsic, left: &Number<D::Word>, right: &Number<D::Word>) -> Step<D, D::Word> {
         use FloatIntrinsic::*;
         let mode = self.site.environment.denormals(left.format).input;
-        let [left, right] = [left, right].map(|number| self.flushed(number, mode, false));
+        let [left, right] = [left, right].map(|number| self.flushed(number, mode, Flush::UnlessDropped));
         let [first, second] =
             if matches!(kind, MinNum | Minimum | MinimumNumber) { [&left, &right] } else { [&right, &left] };
         let is_below =
@@ -320,8 +332,8 @@ impl<D: Domain> Lane<'_, D> {
 
     fn canonicalize(&mut self, number: &Number<D::Word>) -> Step<D, D::Word> {
         let denormals = self.site.environment.denormals(number.format);
-        let flushed = self.flushed(number, denormals.input, true);
-        let flushed = self.flushed(&flushed, denormals.output, false);
+        let flushed = self.flushed(number, denormals.input, Flush::Must);
+        let flushed = self.flushed(&flushed, denormals.output, Flush::May);
         let (is_nan, bits) = (number.is_in(FloatClass::NAN), self.nan_if(&number.is_in(FloatClass::NAN), &flushed));
         Ok(Word::select(&is_nan, &bits.or(&number.preferred_nan().bits), &bits))
     }
@@ -335,4 +347,14 @@ impl<D: Domain> Lane<'_, D> {
         let unfused = self.math(Arithmetic::Add, 2)?;
         Ok(Word::select(&self.choice(), &fused, &unfused))
     }
+}
+
+/// How a mode that flushes denormal numbers applies to one number.
+#[derive(Clone, Copy)]
+enum Flush {
+    Must,
+    /// To a result.
+    May,
+    /// To an operand of arithmetic. LLVM may drop an operation that changes nothing, such as `x * 1.0`.
+    UnlessDropped,
 }

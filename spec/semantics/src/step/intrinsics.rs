@@ -134,7 +134,7 @@ fn run_special<D: Domain>(
             integers::shift_saturating(domain, lanes, special == Special::SShlSat)
         }),
         Special::PointerMask => lanewise(domain, arguments, pointers::mask),
-        Special::IsConstant => Ok(Scalar::number(domain.choose(1)).into()),
+        Special::IsConstant => Ok(Scalar::number(domain.unknown(1)).into()),
         Special::DoNothing
         | Special::SideEffect
         | Special::PseudoProbe
