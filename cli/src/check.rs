@@ -100,6 +100,7 @@ impl Question {
         Files::default()
             .inputs(&self.before)
             .inputs(&self.steps.lit)
+            .folders(&self.steps.lit, crate::steps::lit::is_input)
             .inputs(&self.after)
             .commands(self.against.iter().chain(&self.compile).chain(&self.run))
     }

@@ -190,6 +190,7 @@ impl Arguments {
         let files = if self.update { files.products(&self.baseline) } else { files.inputs(&self.baseline) };
         files
             .inputs(self.code.iter().chain(&self.modules).chain(&self.steps.lit))
+            .folders(self.modules.iter().chain(&self.steps.lit), crate::steps::lit::is_input)
             .results(&self.junit)
             .listing()
             .claim()

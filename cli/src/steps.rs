@@ -92,13 +92,10 @@ pub fn default_opt() -> String {
     env::var("THIMBLE_OPT").unwrap_or_else(|_| "opt-22".to_owned())
 }
 
-/// A value that is a path is made absolute, as a test runs in a folder of its own.
 fn parse_substitution(text: &str) -> Result<(String, String), &'static str> {
     let parts = text.split_once('=').filter(|(name, _)| name.len() > 1 && name.starts_with('%'));
     let (name, value) = parts.ok_or("a substitution is %NAME=TEXT, such as %shlibdir=build/lib")?;
-    let path = std::path::absolute(value).ok().filter(|path| path.exists());
-    let quoted = path.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned()));
-    Ok((name.to_owned(), quoted.unwrap_or_else(|| value.to_owned())))
+    Ok((name.to_owned(), value.to_owned()))
 }
 
 /// A progress bar whose end is not known at first, and Ctrl-C.

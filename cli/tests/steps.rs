@@ -98,6 +98,41 @@ fn a_caller_of_what_is_in_doubt_is_not_proved_from_end_to_end() {
 }
 
 #[test]
+fn only_a_pass_that_sees_no_caller_is_refuted_on_a_local_function_alone() {
+    let caller = "define i8 @caller() {\n  %y = call i8 @f(i8 0)\n  ret i8 %y\n}\n";
+    let scratch = Scratch::new(SUM.replace("define", "define internal") + caller);
+    write_editing_opt(&scratch, "s/icmp slt/icmp sle/");
+    let check = "thimble check in.ll --opt ./editing --budget 1 --stats stats.json --pipeline";
+    scratch.run(1, &format!("{check} 'function(instsimplify)' --function f"));
+    scratch.run(0, "grep -q 'icmp slt' findings-check/wrong-result-*/before.ll");
+    scratch.run(0, &format!("{check} 'function(instsimplify),globaldce'; [ $? != 1 ]"));
+}
+
+#[test]
+fn a_change_that_no_pass_reports_is_judged() {
+    let scratch = Scratch::new(SUM);
+    // As a pass would that LLVM takes for a pass manager.
+    let script = "#!/bin/sh\ncase \"$*\" in *-passes*) sed s/slt/sle/;; *) cat;; esac | opt-22 \"$@\"\n";
+    scratch.write("hiding", script);
+    scratch.run(1, "chmod +x hiding; thimble check in.ll --pipeline instsimplify --opt ./hiding --stats stats.json");
+    assert_eq!(steps(&scratch, "refuted"), ["(unreported) f"]);
+}
+
+#[test]
+fn a_function_is_in_doubt_if_what_it_names_is() {
+    let module = "@c = internal constant i8 5\ndefine i8 @f() {\n  %x = load i8, ptr @c\n  ret i8 %x\n}\n";
+    let emptied = "define internal void @g() section \".init\" {\n  ret void\n}\ndefine void @h() {\n  ret void\n}\n";
+    let scratch = Scratch::new(format!("{module}{emptied}"));
+    let check = "thimble check in.ll --pipeline lcssa --opt ./editing";
+    write_editing_opt(&scratch, "s/constant i8 5/constant i8 6/");
+    for (code, flags) in [(1, ""), (1, "--function f"), (0, "--function h")] {
+        scratch.run(code, &format!("{check} {flags}"));
+    }
+    write_editing_opt(&scratch, "/@g/,/^}/s/ret void/unreachable/");
+    assert!(scratch.run(3, check).0.contains("the body of @g was emptied"));
+}
+
+#[test]
 fn what_cannot_be_run_gets_its_cause() {
     let scratch = Scratch::new(SUM);
     scratch.write("bad.c", "int f(void) { return missing; }");
@@ -106,6 +141,8 @@ fn what_cannot_be_run_gets_its_cause() {
         ("in.ll --pipeline novel", "unknown pass name 'novel'"),
         ("in.ll --pipeline gvn --opt ./absent", "cannot run ./absent"),
         ("in.ll --pipeline gvn --function absent", "@absent is not defined"),
+        ("--lit in.ll --opt 'opt-22 -O2'", "`-O2` chooses passes"),
+        ("--lit . --stats in.ll", "cannot write to in.ll"),
         ("bad.c --pipeline gvn", "expected top-level entity"),
         ("--compile 'clang-22 -O2 -c bad.c'", "undeclared identifier"),
         ("--compile 'clang-22 -O2 -c absent.c'", "no such file"),
@@ -124,8 +161,8 @@ fn what_cannot_be_run_gets_its_cause() {
 #[test]
 fn one_command_names_the_faulty_pass_inside_clang() {
     let scratch = with_plugin();
-    scratch.write("average", "mine");
-    let compile = "clang-22 -O2 -fpass-plugin=./shift.so -mllvm -shift-hastily -MD average.c -o average";
+    ["average", "average.s", "average.json"].into_iter().for_each(|name| scratch.write(name, "mine"));
+    let compile = "clang-22 -O2 -fpass-plugin=./shift.so -mllvm -shift-hastily -MD -MJ average.json -save-temps average.c -o average";
     let (listing, _) =
         scratch.run(1, &format!("thimble check --compile '{compile}' --run ./average --budget 1 --stats stats.json"));
     assert_eq!(steps(&scratch, "refuted"), ["shift average"]);
@@ -134,7 +171,8 @@ fn one_command_names_the_faulty_pass_inside_clang() {
         "{listing}"
     );
     assert!(scratch.run(0, "cat findings-check/wrong-result-shift-*/issue.md").0.contains("-passes=shift "));
-    assert!(scratch.read("average") == "mine" && !scratch.path("average.d").exists());
+    assert!(["average", "average.s", "average.json"].into_iter().all(|name| scratch.read(name) == "mine"));
+    assert!(!scratch.path("average.d").exists());
 }
 
 #[test]
@@ -149,6 +187,13 @@ fn a_program_that_is_undefined_is_told_so() {
     let found = undefined("int x = 2147483647; puts(\"\");\n  x++;\n  if (x > 0) puts(\"\");").unwrap();
     assert!(found.contains("x.c:5:") && found.contains("made at x.c:4:"), "{found}");
     assert_eq!(undefined("return 1 / other();"), None);
+    scratch.write("weak.c", "__attribute__((weak)) int *get(void) { return 0; }\nint main(void) { return *get(); }");
+    scratch.write("set.c", "extern int *p; int x; __attribute__((constructor)) void set(void) { p = &x; }");
+    scratch.write("use.c", "int *p; int main(void) { return *p; }");
+    for sources in ["weak.c", "use.c set.c"] {
+        scratch.run(0, &format!("thimble check --compile 'clang-22 -O1 -c {sources}' --stats stats.json; true"));
+        assert_eq!(scratch.statistics()["undefined"], Value::Null, "{sources}");
+    }
 }
 
 #[test]
@@ -205,6 +250,45 @@ fn run_lines_are_followed_and_only_opt_is_run() {
         assert!(listing.contains(line), "{line}\n{listing}");
     }
     assert!(!scratch.path("a suite/ran").exists());
+}
+
+#[test]
+fn each_opt_of_a_test_is_judged_on_its_whole_input_or_listed() {
+    let scratch = Scratch::new("");
+    scratch.run(0, "mkdir suite elsewhere; ln -s ../elsewhere suite/linked");
+    scratch.write("first.txt", SUM.replace("@f", "@g"));
+    let flushed = "define float @f() {\n  %x = fmul float 0x3800000000000000, 1.0\n  ret float %x\n}\n";
+    let tests = [
+        ("cat %S/../first.txt %s | opt -passes=instsimplify", SUM, "@f: proved"),
+        ("opt %s -o %t && opt -passes=instsimplify -pass-remarks-output %t %s", SUM, "@f: proved"),
+        ("opt -passes=instsimplify %s\n; REQUIRES: target={{(x86_64|aarch64).*}}", SUM, "@f: proved"),
+        ("opt -passes=instcombine -denormal-fp-math=preserve-sign %s", flushed, "@f: unknown"),
+        ("%{novel} -passes=gvn %s", SUM, "skipped: `%{novel}` has no value"),
+        ("sh -c 'opt -passes=gvn %s'", SUM, "skipped: it calls opt through `sh`"),
+        ("opt -passes=instsimplify -exec-on-ir-change=true %s", SUM, "skipped: `-exec-on-ir-change=true` would"),
+    ];
+    let texts = tests.map(|(line, module, _)| format!("; RUN: {line}\n{module}"));
+    texts.iter().enumerate().for_each(|(number, text)| scratch.write(&format!("suite/{number}.ll"), text));
+    scratch.write("elsewhere/far.ll", &texts[2]);
+    let (listing, _) = scratch.run(3, "thimble check --lit suite -v");
+    for (number, (_, _, verdict)) in tests.iter().enumerate() {
+        assert!(listing.contains(&format!("suite/{number}.ll:1: {verdict}")), "{number}\n{listing}");
+        assert_eq!(scratch.read(&format!("suite/{number}.ll")), texts[number]);
+    }
+    assert!(listing.contains("linked/far.ll:1: @f: proved"), "{listing}");
+}
+
+#[test]
+fn the_gate_knows_a_function_whatever_command_judges_it() {
+    let test = |lines: &str| format!("{lines}; RUN: opt -passes=instsimplify %s\n{SUM}");
+    let scratch = Scratch::new(test(""));
+    write_editing_opt(&scratch, "");
+    let gate = "thimble gate --opt ./editing --baseline both.json";
+    scratch.run(0, &format!("{gate} --lit in.ll --update && {gate} in.ll --pipeline instsimplify --update"));
+    scratch.write("in.ll", test("; RUN: opt %s\n"));
+    write_editing_opt(&scratch, "s/zext/novel/");
+    assert!(scratch.run(1, &format!("{gate} --lit in.ll")).0.contains("NEW in.ll#2 @f: unknown: no longer proved"));
+    scratch.run(2, &format!("{gate} --lit \"$PWD/in.ll\" --shard 0/1"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! The proof of a step takes the other functions for what they are at that point: it believes their attributes, and
 //! inlines their bodies. So a function is *proved from end to end* only if no step is in doubt of any global that it has
 //! ever named, directly or not. A local variable whose header changes is taken to name all that have ever named it, since
-//! it may be constant only because a wrong step has dropped a store.
+//! it may be constant only because a wrong step has dropped a store. So is a function that is specialized to its callers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -42,21 +42,20 @@ impl Chain {
             differences.extend(global.needs().filter(|name| self.retired.contains(*name)).map(emptied));
         }
         for name in change.headers.iter().filter(|it| change.versions(it).any(is_local_variable)) {
-            for user in self.dependants.get(name).cloned().unwrap_or_default() {
-                self.dependants.entry(user).or_default().insert(name.clone());
-            }
+            self.depend_on_users(name);
         }
         self.doubted.extend(changed().chain(&change.removed).filter(|name| !judge.wants(name)).cloned());
         differences
     }
 
-    /// The differences that the last module has from emptied functions, which other modules may link to.
+    /// The differences that the last module has from emptied functions, which something may still call.
     pub fn close(&self, last: &Snapshot) -> Vec<Difference> {
-        let is_visible = |global: &&Global| self.retired.contains(&global.name) && !global.linkage.is_local();
-        last.globals.iter().filter(is_visible).map(|global| emptied(&global.name)).collect()
+        let is_open = |global: &&Global| self.retired.contains(&global.name) && !last.is_out_of_reach(global);
+        last.globals.iter().filter(is_open).map(|global| emptied(&global.name)).collect()
     }
 
     pub fn note(&mut self, rulings: &Rulings) {
+        rulings.specialized.iter().for_each(|name| self.depend_on_users(name));
         self.doubted.extend(rulings.functions.iter().filter(|it| !it.verdict.is_right()).map(|it| it.function.clone()));
         self.doubted.extend(rulings.differences.iter().filter_map(|difference| difference.global.clone()));
         self.is_all_doubted |= rulings.differences.iter().any(|difference| difference.global.is_none());
@@ -71,6 +70,12 @@ impl Chain {
             }
         }
         self.functions.iter().filter(|name| !self.is_all_doubted && !doubted.contains(name)).cloned().collect()
+    }
+
+    fn depend_on_users(&mut self, name: &Name) {
+        for user in self.dependants.get(name).cloned().unwrap_or_default() {
+            self.dependants.entry(user).or_default().insert(name.clone());
+        }
     }
 
     fn note_uses(&mut self, global: &Global) {

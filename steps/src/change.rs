@@ -23,6 +23,8 @@ pub struct Change {
     pub removed: Vec<Name>,
     /// The functions that nothing names, and whose bodies are emptied. LLVM's inliner does so before it removes them.
     pub retired: Vec<Name>,
+    /// Whether it is known to be the work of a pass that has seen only the function which it has changed.
+    pub is_intraprocedural: bool,
     /// Whether something differs that belongs to no global.
     is_module_changed: bool,
 }
@@ -30,6 +32,8 @@ pub struct Change {
 /// What is judged together.
 pub struct Part {
     pub functions: Vec<Name>,
+    /// The other functions that name a variable or a declaration that has changed.
+    pub users: Vec<Name>,
     /// The globals whose changes it covers.
     roots: Vec<Name>,
 }
@@ -58,14 +62,14 @@ impl Change {
         }
         let added = after.globals.iter().map(|new| new.name.clone()).filter(|it| before.global(it).is_none()).collect();
         let is_module_changed = before.own_form.text != after.own_form.text;
-        Self { snapshots, functions, headers, added, removed, retired, is_module_changed }
+        Self { snapshots, functions, headers, added, removed, retired, is_intraprocedural: false, is_module_changed }
     }
 
     /// Parts that cover all of the change. Bodies are judged one by one, unless a header has changed too.
     pub fn parts(&self) -> Vec<Part> {
         let is_entangled = self.is_module_changed || !self.headers.is_empty();
         let (together, alone) = self.functions.split_at(if is_entangled { self.functions.len() } else { 0 });
-        let part = |name: &Name| Part { functions: vec![name.clone()], roots: vec![name.clone()] };
+        let part = |name: &Name| Part { functions: vec![name.clone()], users: Vec::new(), roots: vec![name.clone()] };
         let mut parts: Vec<_> = alone.iter().map(part).collect();
         let is_covered = |name: &Name| self.versions_of(alone).any(|function| function.names(name));
         let added = self.added.iter().filter(|name| !is_covered(name));
@@ -76,9 +80,28 @@ impl Change {
             roots.extend(self.snapshots[1].globals.iter().map(|global| global.name.clone()));
         }
         if is_entangled || !roots.is_empty() {
-            parts.push(Part { functions: together.to_vec(), roots });
+            parts.push(Part { functions: together.to_vec(), users: self.unchanged_users(), roots });
         }
         parts
+    }
+
+    fn unchanged_users(&self) -> Vec<Name> {
+        let ([before, after], changed) = (&self.snapshots, FxHashSet::from_iter(&self.functions));
+        let is_altered = |name: &Name| self.headers.contains(name) && self.versions(name).all(|it| !it.has_body());
+        let is_kept = |name: &Name| !changed.contains(name) && after.global(name).is_some_and(Global::has_body);
+        let users = before.globals.iter().filter(|old| old.has_body() && old.needs().any(is_altered));
+        users.map(|old| old.name.clone()).filter(is_kept).collect()
+    }
+
+    /// Some globals and all that they name on either side, directly or not.
+    pub fn reach(&self, roots: impl Iterator<Item = Name>) -> FxHashSet<Name> {
+        let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
+        while let Some(name) = pending.pop() {
+            if reached.insert(name.clone()) {
+                pending.extend(self.versions(&name).flat_map(Global::needs).cloned());
+            }
+        }
+        reached
     }
 
     /// The two modules in which a part is proved.
@@ -87,9 +110,10 @@ impl Change {
         self.excerpts(roots.chain(part.functions.iter().map(|name| (name, Extent::Whole))), Extent::Header)
     }
 
-    /// Two modules with all that some functions may run, and with the callers of those that are local.
-    pub fn for_runs(&self, functions: &[Name]) -> [Vec<u8>; 2] {
-        let (mut roots, mut pending) = (FxHashSet::default(), Vec::from_iter(functions.iter().chain(&self.headers)));
+    /// Two modules with all that a part's functions may run, and with the callers of those that are local.
+    pub fn for_runs(&self, part: &Part) -> [Vec<u8>; 2] {
+        let functions = part.functions.iter().chain(&part.users);
+        let (mut roots, mut pending) = (FxHashSet::default(), Vec::from_iter(functions.chain(&self.headers)));
         // A pass may fold a constructor into a variable, and drop the list of those.
         pending.extend(self.added.iter().chain(&self.removed).filter(|name| self.has(name, Linkage::Appending)));
         while let Some(name) = pending.pop() {

@@ -3,6 +3,7 @@
 mod bisect;
 mod undefined;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -67,6 +68,7 @@ impl Compiler {
             version if version.contains("clang version") => Kind::Clang,
             _ => return Err(Error::Program(format!("{} is neither clang nor rustc", words[0]))),
         };
+        let words = if kind == Kind::Rustc { joined(words) } else { without_side_files(words) };
         Ok(Self { kind, words, patience })
     }
 
@@ -87,11 +89,9 @@ impl Compiler {
 
     /// The jobs of clang's driver, which names the files that pass between them in `scratch`.
     fn jobs(&self, scratch: &TempDir) -> Result<Vec<Vec<String>>, Error> {
-        // That flag splits a compilation into jobs that read each other's files.
-        let words: Vec<_> =
-            self.words.iter().filter(|word| !word.trim_start_matches('-').starts_with("save-temps")).cloned().collect();
+        let words = &self.words;
         let (listing, mut command) = (scratch.path().join("jobs"), std::process::Command::new("sh"));
-        command.args(["-c", "exec \"$@\" '-###' 2>\"$0\""]).arg(&listing).args(&words).env("TMPDIR", scratch.path());
+        command.args(["-c", "exec \"$@\" '-###' 2>\"$0\""]).arg(&listing).args(words).env("TMPDIR", scratch.path());
         let run = capture_within(&mut command, b"", self.patience).map_err(|error| cannot_run("sh", &error))?;
         let listing = String::from_utf8_lossy(&std::fs::read(listing)?).into_owned();
         let errors: Vec<_> =
@@ -113,7 +113,7 @@ impl Compiler {
     }
 
     fn rust_unit(&self) -> Unit {
-        let mut words = self.joined();
+        let mut words = self.words.clone();
         take_values(&mut words, &["-o", "--out-dir", "--emit", "-Cincremental", "-Ccodegen-units"]);
         let values = |flag| take_values(&mut words.clone(), &[flag]);
         let stated = values("-Copt-level").last().and_then(|stated| level(stated));
@@ -126,50 +126,63 @@ impl Compiler {
         Unit { name, optimizer: self.optimizer(words), opt_arguments }
     }
 
-    /// The words of a command of rustc, with each `-C` joined to its option.
-    fn joined(&self) -> Vec<String> {
-        let mut words: Vec<String> = Vec::new();
-        for word in &self.words {
-            match words.last_mut().filter(|last| *last == "-C" || *last == "--codegen") {
-                Some(last) => *last = format!("-C{word}"),
-                None => words.push(word.clone()),
-            }
-        }
-        words
-    }
-
     fn optimizer(&self, words: Vec<String>) -> Optimizer {
         Optimizer { kind: self.kind, words, input: Vec::new(), patience: self.patience }
     }
 
     /// The files that the command writes.
-    fn outputs(&self) -> Result<Vec<PathBuf>, Error> {
+    fn outputs(&self) -> Result<BTreeSet<PathBuf>, Error> {
         if self.kind == Kind::Clang {
             let scratch = TempDir::with_prefix("thimble-")?;
             let all = self.jobs(&scratch)?.into_iter().flat_map(|mut job| take_values(&mut job, &CLANG_OUTPUTS));
             return Ok(all.map(PathBuf::from).filter(|path| !path.starts_with(scratch.path())).collect());
         }
+        let emitted = take_values(&mut self.words.clone(), &["--emit"]).join(",");
+        if !emitted.is_empty() && emitted.split(',').all(|kind| kind != "link") {
+            return Err(Error::Program("--run needs a command of rustc that links, and names its output by -o".into()));
+        }
         let value = |flag| take_values(&mut self.words.clone(), &[flag]).pop();
         if let Some(path) = value("-o") {
-            return Ok(vec![path.into()]);
+            return Ok([path.into()].into());
         }
         let (folder, names) =
             (value("--out-dir").unwrap_or_default(), ask(&self.words, &["--print=file-names"], self.patience)?);
         Ok(String::from_utf8_lossy(&names.output).lines().map(|name| Path::new(&folder).join(name)).collect())
     }
 
-    /// The command as it was given, but for the passes past a limit.
+    /// The command as it was given, but for the passes past a limit. Rustc writes only what it links.
     fn limited(&self, limit: i64) -> std::process::Command {
         let option = format!("-opt-bisect-limit={limit}");
-        let mut words = if self.kind == Kind::Rustc { self.joined() } else { self.words.clone() };
+        let mut words = self.words.clone();
         if self.kind == Kind::Rustc {
-            take_values(&mut words, &["-Cincremental", "-Ccodegen-units"]);
+            take_values(&mut words, &["--emit", "-Cincremental", "-Ccodegen-units"]);
             words.extend([ONE_UNIT.into(), format!("-Cllvm-args={option}")]);
         } else {
             words.extend(["-mllvm".into(), option]);
         }
         command(&words)
     }
+}
+
+/// A command of rustc with each `-C` joined to its option, `-o` apart from its file, and no files kept in between.
+fn joined(given: Vec<String>) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    for word in given {
+        match (words.last_mut().filter(|last| *last == "-C" || *last == "--codegen"), word.strip_prefix("-o")) {
+            (Some(last), _) => *last = format!("-C{word}"),
+            (None, Some(file)) if !file.is_empty() => words.extend(["-o".to_owned(), file.to_owned()]),
+            (None, _) => words.push(word),
+        }
+    }
+    words.retain(|word| !word.starts_with("-Csave-temps"));
+    words
+}
+
+/// A command of clang without the flags by which its driver writes or removes files, even when it only lists its jobs.
+fn without_side_files(mut words: Vec<String>) -> Vec<String> {
+    take_values(&mut words, &["-MJ", "-gen-cdb-fragment-path"]);
+    words.retain(|word| !word.starts_with("-MJ") && !word.trim_start_matches('-').starts_with("save-temps"));
+    words
 }
 
 /// The level of `opt` for what follows a compiler's `-O`.

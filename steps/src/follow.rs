@@ -7,15 +7,13 @@ use rayon::ThreadPool;
 use crate::chain::Chain;
 use crate::change::Change;
 use crate::snapshot::Snapshot;
-use crate::trace::Trace;
+use crate::trace::{Trace, UNREPORTED};
 use crate::{Crash, Error, Judge, Name, Optimizer, Pass, Rulings, Watcher};
 
 /// How many changes may wait or be judged for each thread. Each holds two modules.
 const CHANGES_PER_THREAD: usize = 2;
 /// How many refuted steps of one pass keep their evidence, which may be as large as the module.
 const EVIDENCE_PER_PASS: usize = 3;
-/// Stands for the name of a pass that has changed more than LLVM has reported.
-const UNREPORTED: &str = "(unreported)";
 
 /// What one run of a pass has changed.
 pub struct Step {
@@ -56,7 +54,10 @@ pub fn follow(optimizer: &Optimizer, judge: &Judge, pool: &ThreadPool, watcher: 
                 chain = Chain::new(&after);
                 return watcher.advance();
             };
-            let change = Change::new([before, after]);
+            let mut change = Change::new([before, after]);
+            change.is_intraprocedural = pass.is_intraprocedural()
+                && change.headers.is_empty()
+                && matches!(&change.functions[..], [only] if pass.may_change(only));
             let differences = chain.extend(&change, judge);
             let is_alone = earlier.map_or(0, |earlier| earlier.number) + 1 == pass.number;
             enter.send(()).expect("the channel is open");
@@ -74,7 +75,7 @@ pub fn follow(optimizer: &Optimizer, judge: &Judge, pool: &ThreadPool, watcher: 
     let is_stopped = watcher.is_stopped();
     let is_whole = crash.is_none() && !is_stopped;
     if let Some((Some(pass), snapshot)) = last.filter(|_| is_whole) {
-        steps.add(pass, Rulings { functions: Vec::new(), differences: chain.close(&snapshot) }, true);
+        steps.add(pass, Rulings { differences: chain.close(&snapshot), ..Rulings::default() }, true);
     }
     let steps = steps.0.into_inner().expect("no thread has panicked");
     steps.iter().for_each(|step| chain.note(&step.rulings));
@@ -91,7 +92,7 @@ impl Steps {
     fn add(&self, pass: Pass, mut rulings: Rulings, is_alone: bool) {
         let is_foreign = |ruling: &mut crate::Ruling| !is_alone && !pass.may_change(&ruling.function);
         let foreign =
-            Rulings { functions: rulings.functions.extract_if(.., is_foreign).collect(), differences: Vec::new() };
+            Rulings { functions: rulings.functions.extract_if(.., is_foreign).collect(), ..Rulings::default() };
         self.insert(Step {
             pass: Pass { name: UNREPORTED.into(), bisect_limit: None, ..pass.clone() },
             rulings: foreign,

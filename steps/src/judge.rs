@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, IntoParallelRefMutIterator, ParallelIterator};
 use thimble_ir::{Module, Quoted};
-use thimble_validate::{Attempt, DEFAULT_BUDGET, Refutation, Validator};
+use thimble_validate::{Attempt, DEFAULT_BUDGET, Excuse, Refutation, Validator};
 
 use crate::callers::specialized;
 use crate::chain::Chain;
@@ -14,6 +14,9 @@ use crate::inline::expansions;
 use crate::rulings::amend;
 use crate::snapshot::Snapshot;
 use crate::{Cache, Difference, Evidence, Name, Ruling, Rulings, Verdict, Watcher};
+
+/// How many unchanged functions are run for the differences of one step.
+const MAX_USERS: usize = 4;
 
 /// What is judged, and how hard a proof is sought.
 #[non_exhaustive]
@@ -48,12 +51,17 @@ impl Judge {
     /// The verdicts on a change, on the current pool of threads. `None` if the watcher has stopped the work.
     pub(crate) fn change(&self, change: &Change, watcher: &dyn Watcher) -> Option<Rulings> {
         let mut parts = change.parts();
-        parts.iter_mut().for_each(|part| part.functions.retain(|name| self.wants(name)));
+        for names in parts.iter_mut().flat_map(|part| [&mut part.functions, &mut part.users]) {
+            names.retain(|name| self.wants(name));
+        }
         let judged: Option<Vec<_>> =
             parts.par_iter().with_max_len(1).map(|it| self.part(change, it, watcher)).collect();
         let mut all = Rulings::default();
         judged?.into_iter().for_each(|rulings| all.add(rulings));
-        all.differences.retain(|difference| difference.global.as_ref().is_none_or(|name| self.wants(name)));
+        if !self.functions.is_empty() && !all.differences.is_empty() {
+            let reached = change.reach(self.functions.iter().map(|name| Name::from(&**name)));
+            all.differences.retain(|difference| difference.global.as_ref().is_none_or(|name| reached.contains(name)));
+        }
         let lost = change.lost_functions().filter(|name| self.wants(name));
         all.functions
             .extend(lost.map(|name| Ruling::unknown(name, "its definition is gone, and may be needed".into())));
@@ -70,6 +78,7 @@ impl Judge {
         let rulings = judged.unwrap_or_else(|reason| Rulings {
             functions: part.functions.iter().map(|name| Ruling::unknown(name, reason.clone())).collect(),
             differences: vec![Difference { global: None, reason }],
+            specialized: Vec::new(),
         });
         (!watcher.is_stopped()).then_some(rulings)
     }
@@ -79,11 +88,11 @@ impl Judge {
         let small = change.for_proof(part);
         let Some(cache) = &self.cache else { return Ok(self.decide(change, part, &small, watcher)?.0) };
         // A proof depends on the small modules alone, and any other verdict on the large ones too.
-        let question = format!("{} {} {:?}", self.budget, self.defined_inputs, part.functions);
+        let question = format!("{} {} {:?} {:?}", self.budget, self.defined_inputs, part.functions, part.users);
         let narrow_key = cache.key(&[question.as_bytes(), &small[0], &small[1]]);
         let wide_key = || {
-            let large = change.for_runs(&part.functions);
-            cache.key(&[narrow_key.as_bytes(), &large[0], &large[1]])
+            let large = change.for_runs(part);
+            cache.key(&[narrow_key.as_bytes(), &[change.is_intraprocedural.into()], &large[0], &large[1]])
         };
         if let Some(known) = cache.get(&narrow_key).or_else(|| cache.get(&wide_key())) {
             return Ok(known);
@@ -112,10 +121,11 @@ impl Judge {
         let mut differences = Difference::all(&validator);
         let mut functions: Vec<_> =
             attempts.iter().map(|(name, attempt)| Ruling::new(name, &attempt.verdict)).collect();
-        if functions.iter().all(|ruling| ruling.verdict.is_right()) {
-            return Ok((Rulings { functions, differences }, true));
+        let open: Vec<_> = functions.iter().filter(|it| !it.verdict.is_right()).map(|it| it.function.clone()).collect();
+        if open.is_empty() && (differences.is_empty() || part.users.is_empty()) {
+            return Ok((Rulings { functions, differences, specialized: Vec::new() }, true));
         }
-        let texts = Arc::new(change.for_runs(&part.functions));
+        let texts = Arc::new(change.for_runs(part));
         let modules = read(&texts)?;
         let context = Context {
             judge: self,
@@ -126,12 +136,15 @@ impl Judge {
         };
         let explained = context.prove_with_callers(&part.functions, &mut functions, watcher).unwrap_or_default();
         differences.retain(|difference| !explained.contains(difference));
+        let right = functions.iter().filter(|ruling| ruling.verdict.is_right()).map(|ruling| ruling.function.clone());
+        let specialized = right.filter(|name| open.contains(name)).collect();
         let open = attempts.par_iter().zip(&functions).with_max_len(1);
         let open =
             open.filter(|(_, ruling)| !ruling.verdict.is_right() && !watcher.is_stopped()).map(|(attempt, _)| attempt);
         let later: Vec<_> = open.filter_map(|(name, attempt)| context.settle(name, attempt)).collect();
-        later.into_iter().for_each(|ruling| amend(&mut functions, ruling));
-        Ok((Rulings { functions, differences }, false))
+        let of_users = context.run_users(&part.users, &differences);
+        later.into_iter().chain(of_users).for_each(|ruling| amend(&mut functions, ruling));
+        Ok((Rulings { functions, differences, specialized }, false))
     }
 
     fn validator<'m>(&self, before: &'m Module, after: &'m Module) -> Validator<'m> {
@@ -193,9 +206,23 @@ impl Context<'_> {
         self.run(name, attempt).or(likeliest)
     }
 
+    /// The refutation of an unchanged function by a difference in something that it names.
+    fn run_users(&self, users: &[Name], differences: &[Difference]) -> Option<Ruling> {
+        let differing = || differences.iter().filter_map(|difference| difference.global.as_ref());
+        let is_affected = |user: &&Name| self.change.versions(user).any(|it| differing().any(|name| it.names(name)));
+        let refute = |user| self.run(user, &self.validator.attempt(user)?).filter(|ruling| ruling.evidence.is_some());
+        users.iter().filter(is_affected).take(MAX_USERS).find_map(refute)
+    }
+
     /// What the runs of a function show, if any differs.
     fn run(&self, name: &Name, attempt: &Attempt) -> Option<Ruling> {
-        match self.validator.refute(name, attempt) {
+        let refutation = match self.validator.refute(name, attempt) {
+            Refutation::Excused(Excuse::Local, divergence) if self.change.is_intraprocedural => {
+                Refutation::Found(divergence)
+            }
+            other => other,
+        };
+        match refutation {
             Refutation::Found(divergence) => {
                 // If a caller differs, any function that has changed may be the cause.
                 let run = &divergence.trial.function;

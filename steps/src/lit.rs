@@ -3,6 +3,7 @@
 //! No other command of a test is run. What `opt` writes to a pipe or a file is kept in memory, for a later `opt` to read.
 
 mod features;
+mod options;
 mod script;
 mod shell;
 
@@ -15,23 +16,22 @@ use tempfile::TempDir;
 use thimble_process::Ending;
 
 use self::features::Features;
+use self::options::{calls_opt, is_opt};
 use self::script::Script;
-use self::shell::Stage;
-use crate::optimizer::{command, describe, is_crash, watch};
+use self::shell::{Paths, Stage};
+use crate::optimizer::{command, describe, is_crash, watch, without_mark};
 use crate::{Crash, Error, Judge, Name, Opt, Rulings, Watcher};
 
 /// The programs that give the module that they are given. They are not run, as `opt` reads both text and bitcode.
-const CONVERTERS: [&str; 3] = ["llvm-as", "llvm-dis", "cat"];
-/// The options that change a module as it is read.
-const TARGET_OPTIONS: [&str; 5] = ["mtriple", "march", "mcpu", "mattr", "data-layout"];
-/// The options that only say in what form the result is written.
-const OUTPUT_OPTIONS: [&str; 4] = ["S", "f", "disable-output", ""];
+const CONVERTERS: [&str; 2] = ["llvm-as", "llvm-dis"];
 
 /// What the tests of a suite have in common.
 pub struct Suite {
     opt: Opt,
     features: Features,
-    substitutions: Vec<(String, String)>,
+    /// The substitutions that stand for a part of a command, and those that stand for a path.
+    texts: Vec<(String, String)>,
+    paths: Vec<(String, PathBuf)>,
 }
 
 /// What became of a command of a test that calls `opt`, or of a whole test that has none to follow.
@@ -58,20 +58,23 @@ pub enum Outcome {
 
 impl Suite {
     /// A suite in which `opt` stands for this program. Each substitution is a text such as `%shlibdir` and its value.
+    /// A value that is a path is made absolute, as a test runs in a folder of its own.
     pub fn new(opt: Opt, mut substitutions: Vec<(String, String)>) -> Result<Self, Error> {
         substitutions.sort_by_key(|(pattern, _)| std::cmp::Reverse(pattern.len()));
-        Ok(Self { features: Features::new(&opt.version()?), opt, substitutions })
+        let (paths, texts): (Vec<_>, _) = substitutions.into_iter().partition(|(_, value)| Path::new(value).exists());
+        let paths = paths.into_iter().map(|(name, value)| Ok((name, path::absolute(value)?)));
+        Ok(Self { features: Features::new(&opt.version()?), opt, texts, paths: paths.collect::<Result<_, Error>>()? })
     }
 
     /// Follows a test, on the current pool of threads. `None` if the watcher has stopped the work.
     pub fn test(&self, path: &Path, judge: &Judge, watcher: &dyn Watcher) -> Result<Option<Vec<Run>>, Error> {
         let whole = |line, outcome| Ok(Some(vec![Run { line, command: String::new(), outcome }]));
         let script = match fs::read(path) {
-            Ok(text) => Script::read(&String::from_utf8_lossy(&text), &self.substitutions),
+            Ok(text) => Script::read(&String::from_utf8_lossy(&text), &self.texts),
             Err(error) => return whole(1, Outcome::Failed(format!("it cannot be read: {error}"))),
         };
-        if let Some((line, reason)) = script.exclusion(&self.features) {
-            return whole(line, Outcome::Skipped(reason));
+        if let Some((line, outcome)) = script.exclusion(&self.features) {
+            return whole(line, outcome);
         }
         let scratch = TempDir::with_prefix("thimble-")?;
         let mut test =
@@ -107,9 +110,9 @@ impl Test<'_> {
     /// Follows one `RUN` line. `None` if the watcher has stopped the work.
     fn follow(&mut self, line: usize, text: &str, judge: &Judge, watcher: &dyn Watcher) -> Result<Option<()>, Error> {
         let unrun = |outcome| Run { line, command: String::new(), outcome };
-        let Some(stages) = shell::stages(text, &self.path, &self.scratch.path().join("t")) else {
-            let calls_opt = text.split_whitespace().any(is_opt);
-            self.runs.extend(calls_opt.then(|| unrun(Outcome::Failed("its command is not understood".into()))));
+        let paths = Paths { test: &self.path, temporary: &self.scratch.path().join("t"), named: &self.suite.paths };
+        let Some(stages) = shell::stages(text, &paths) else {
+            self.runs.extend(calls_opt(text).then(|| unrun(Outcome::Failed("its command is not understood".into()))));
             return Ok(Some(()));
         };
         let mut piped = None;
@@ -126,11 +129,10 @@ impl Test<'_> {
                 result.ok_or_else(|| format!("its input comes from the opt of line {line}, which gave none"))
             } else if CONVERTERS.contains(&&*program) {
                 self.take_input(&mut stage, given)
+            } else if program == "cat" {
+                self.concatenate(&stage, given)
             } else {
-                if stage.words.iter().any(|word| is_opt(word)) && program != "FileCheck" && program != "grep" {
-                    self.runs
-                        .push(unrun(Outcome::Failed(format!("it calls opt through `{program}`, which is not run"))));
-                }
+                self.runs.extend(hidden_opt(&stage).map(|reason| unrun(Outcome::Failed(reason))));
                 Err(format!("its input comes from `{program}`, which is not run"))
             };
             self.files.extend(output.map(|name| (name, result.clone())));
@@ -145,25 +147,51 @@ impl Test<'_> {
             return Err(Outcome::Skipped("it expects opt to fail".into()));
         }
         if let Some(name) = &stage.unknown_substitution {
-            return Err(Outcome::Failed(format!("`{name}` has no value; --substitute gives it one")));
+            return Err(Outcome::Failed(lacks_value(name)));
         }
-        stage.words.retain(|word| option_name(word).is_none_or(|name| !OUTPUT_OPTIONS.contains(&name)));
-        self.take_input(stage, piped).map_err(Outcome::Failed)
+        if let Some(word) = stage.words.iter().find(|word| options::runs_a_program(word)) {
+            return Err(Outcome::Failed(format!("`{word}` would have opt run another program")));
+        }
+        let input = self.take_input(stage, piped).map_err(Outcome::Failed);
+        stage.words.retain(|word| !options::is_about_output(word));
+        input
     }
 
+    /// The module that a program reads. Its words are left with a `-` for that, so that `opt` refuses any other input.
     fn take_input(&self, stage: &mut Stage, piped: Option<Contents>) -> Contents {
-        let is_module = |word: &String| {
+        let is_module = |word: &str| {
             let has_suffix = word.ends_with(".ll") || word.ends_with(".bc");
             !word.starts_with('-') && (has_suffix || Path::new(word) == self.path || self.files.contains_key(word))
         };
-        let named = stage.words.iter().skip(1).position(is_module).map(|place| stage.words.remove(place + 1));
-        let Some(name) = named.or(stage.input.take()) else {
-            return piped.unwrap_or_else(|| Err("it has no input that a followed command has written".into()));
-        };
-        self.files.get(&name).cloned().unwrap_or_else(|| {
-            let bytes =
-                fs::read(self.scratch.path().join(&name)).map_err(|error| format!("cannot read {name}: {error}"))?;
-            Ok(crate::optimizer::without_mark(&bytes).into())
+        let place = options::input_place(&stage.words, is_module, piped.is_some() || stage.input.is_some())?;
+        if let Some(place) = place {
+            return self.read(&std::mem::replace(&mut stage.words[place], "-".into()));
+        }
+        if stage.words.iter().all(|word| word != "-") {
+            stage.words.insert(1, "-".into());
+        }
+        self.standard_input(stage, piped)
+    }
+
+    fn standard_input(&self, stage: &Stage, piped: Option<Contents>) -> Contents {
+        let given = stage.input.as_ref().map(|name| self.read(name)).or(piped);
+        given.unwrap_or_else(|| Err("it has no input that a followed command has written".into()))
+    }
+
+    /// What a `cat` would write.
+    fn concatenate(&self, stage: &Stage, piped: Option<Contents>) -> Contents {
+        let read =
+            |word: &String| if word == "-" { self.standard_input(stage, piped.clone()) } else { self.read(word) };
+        match &stage.words[1..] {
+            [] => self.standard_input(stage, piped),
+            names => Ok(names.iter().map(read).collect::<Result<Vec<_>, _>>()?.concat().into()),
+        }
+    }
+
+    fn read(&self, name: &str) -> Contents {
+        self.files.get(name).cloned().unwrap_or_else(|| {
+            let bytes = fs::read(self.scratch.path().join(name));
+            Ok(without_mark(&bytes.map_err(|error| format!("cannot read {name}: {error}"))?).into())
         })
     }
 
@@ -181,7 +209,7 @@ impl Test<'_> {
         let run = |outcome| Some(Run { line, command, outcome });
         // The original is what `opt` makes of the input without any pass.
         let modules = match self.run_opt(options, input, watcher)? {
-            Ok(after) => self.run_opt(&target_options(options), input, watcher)?.map(|before| [before, after]),
+            Ok(after) => self.run_opt(&options::of_reader(options), input, watcher)?.map(|before| [before, after]),
             Err(outcome) => Err(outcome),
         };
         let modules = match modules {
@@ -215,25 +243,16 @@ impl Test<'_> {
     }
 }
 
-/// Whether a word stands for `opt`, as `opt`, `opt-22` and `%opt` do.
-fn is_opt(word: &str) -> bool {
-    let version = word.rsplit('/').next().and_then(|name| name.trim_start_matches('%').strip_prefix("opt"));
-    version.is_some_and(|it| it.is_empty() || it.strip_prefix('-').is_some_and(|it| it.parse::<u32>().is_ok()))
+/// Why a program that is not run may stand for an `opt`, or call one.
+fn hidden_opt(stage: &Stage) -> Option<String> {
+    let program = stage.words.first().filter(|program| !["FileCheck", "grep"].contains(&program.as_str()))?;
+    match &stage.unknown_substitution {
+        Some(name) if program.contains(name) => Some(lacks_value(name)),
+        Some(_) | None => (stage.words.iter().any(|word| calls_opt(word)))
+            .then(|| format!("it calls opt through `{program}`, which is not run")),
+    }
 }
 
-/// What stands between the dashes and the `=` of an option.
-fn option_name(word: &str) -> Option<&str> {
-    word.strip_prefix('-')?.trim_start_matches('-').split('=').next()
-}
-
-fn target_options(options: &[String]) -> Vec<String> {
-    let is_target = |word: &String| option_name(word).is_some_and(|name| TARGET_OPTIONS.contains(&name));
-    let is_value =
-        |place: usize| options[..place].last().is_some_and(|option| is_target(option) && !option.contains('='));
-    options
-        .iter()
-        .enumerate()
-        .filter(|&(place, word)| is_target(word) || is_value(place))
-        .map(|it| it.1.clone())
-        .collect()
+fn lacks_value(name: &str) -> String {
+    format!("`{name}` has no value; --substitute gives it one")
 }

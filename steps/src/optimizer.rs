@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fmt, fs, io};
 
+use tempfile::TempDir;
 use thimble_process::{Ending, Run, capture_within, listen};
 
 use crate::{Error, Pass, Watcher};
@@ -13,6 +14,8 @@ use crate::{Error, Pass, Watcher};
 /// How the lines of `-opt-bisect-limit` start.
 pub(crate) const BISECT: &str = "BISECT: ";
 pub(crate) const MAX_MESSAGE_BYTES: usize = 1 << 16;
+/// The options by which `opt` is given its passes.
+const PASS_OPTIONS: [&str; 8] = ["passes", "p", "O0", "O1", "O2", "O3", "Os", "Oz"];
 
 /// LLVM's `opt`, with the arguments that it always gets.
 #[derive(Clone, Debug)]
@@ -27,6 +30,7 @@ pub struct Opt {
 #[derive(Clone, Debug)]
 pub struct Optimizer {
     pub(crate) kind: Kind,
+    /// The program and its arguments. The last of `opt`'s has the passes.
     pub(crate) words: Vec<String>,
     /// Its standard input.
     pub(crate) input: Vec<u8>,
@@ -44,9 +48,19 @@ pub(crate) enum Kind {
 impl Opt {
     /// The program at this path, or else the program and the arguments that a shell would make of this text.
     pub fn new(text: &str, patience: Duration) -> Result<Self, Error> {
-        let words = if Path::new(text).is_file() { Some(vec![text.to_owned()]) } else { shlex::split(text) };
-        let words = words.filter(|words| !words.is_empty()).map(|words| words.iter().map(|it| anchored(it)).collect());
-        Ok(Self { words: words.ok_or_else(|| Error::Program(format!("`{text}` names no program")))?, patience })
+        let words = if Path::new(text).is_file() {
+            vec![std::path::absolute(text)?.display().to_string()]
+        } else {
+            shlex::split(text).unwrap_or_default().iter().map(|word| anchored(word)).collect()
+        };
+        if words.is_empty() {
+            return Err(Error::Program(format!("`{text}` names no program")));
+        }
+        // They would run on the original too, which would then look like the result.
+        match words.iter().find(|word| option_name(word).is_some_and(|name| PASS_OPTIONS.contains(&name))) {
+            Some(word) => Err(Error::Program(format!("`{word}` chooses passes, so opt cannot always be given it"))),
+            None => Ok(Self { words, patience }),
+        }
     }
 
     /// A run of these passes on a module, which may be bitcode.
@@ -90,6 +104,28 @@ impl Optimizer {
         command.arg(format!("@{}", responses.display()));
         Ok(command)
     }
+
+    /// The module that the passes are given, with what these arguments add to it. There is none for rustc, which
+    /// makes another module if it is to run no passes.
+    pub(crate) fn original(&self, arguments: &[&str]) -> Result<Option<Vec<u8>>, Error> {
+        let mut plain = self.clone();
+        match self.kind {
+            Kind::Opt => drop(plain.words.pop()),
+            Kind::Clang => plain.words.push("-disable-llvm-passes".into()),
+            Kind::Rustc => return Ok(None),
+        }
+        let (scratch, program) = (TempDir::with_prefix("thimble-")?, &self.words[0]);
+        let result = scratch.path().join("original.ll");
+        let run = capture_within(plain.command(&[], &result)?.args(arguments), &self.input, self.patience);
+        let run = run.map_err(|error| cannot_run(program, &error))?;
+        let module = fs::read(result).ok().filter(|_| run.ending == Ending::Success);
+        module.map(Some).ok_or_else(|| failed(program, run.ending, &run.messages))
+    }
+}
+
+/// What stands between the dashes and the `=` of an option.
+pub(crate) fn option_name(word: &str) -> Option<&str> {
+    word.strip_prefix('-')?.trim_start_matches('-').split('=').next()
 }
 
 /// A word that means the same in any folder, if it or what follows its `=` is a path with a `/`.

@@ -56,6 +56,8 @@ pub struct Rulings {
     pub functions: Vec<Ruling>,
     /// What else has.
     pub differences: Vec<Difference>,
+    /// The functions whose proofs rest on what their callers pass.
+    pub(crate) specialized: Vec<Name>,
 }
 
 /// Adds a ruling, or puts it in the place of the one on its function. Nothing takes the place of a refutation.
@@ -130,6 +132,7 @@ impl Difference {
 impl Rulings {
     pub(crate) fn add(&mut self, other: Self) {
         other.functions.into_iter().for_each(|ruling| amend(&mut self.functions, ruling));
+        self.specialized.extend(other.specialized);
         for difference in other.differences {
             if !self.differences.contains(&difference) {
                 self.differences.push(difference);

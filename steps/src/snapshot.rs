@@ -102,6 +102,16 @@ impl Snapshot {
         lines.filter(|line| !line.is_empty() && !line.ends_with(b":")).eq([&b"unreachable"[..], b"}"])
     }
 
+    /// Whether only other globals can lead to one: it is local, in no section, and named by no assembly or metadata.
+    pub fn is_out_of_reach(&self, global: &Global) -> bool {
+        let is_assembly = |span: &&Span| self.text[span.start..].starts_with(b"module asm");
+        global.linkage.is_local()
+            && memmem::find(&self.text[global.header.clone()], b" section \"").is_none()
+            && !self.own_form.names.contains(&global.name)
+            && (self.own_lines.iter().filter(is_assembly))
+                .all(|span| memmem::find(&self.text[span.clone()], global.name.as_bytes()).is_none())
+    }
+
     /// Notes what starts at a place, and gives its end.
     fn read_entity(&mut self, text: &[u8], start: usize) -> usize {
         let end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);

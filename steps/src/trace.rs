@@ -22,6 +22,8 @@ use crate::{Error, Optimizer, Watcher};
 const SMALL_BYTES: usize = 16 << 10;
 /// How the lines of `-print-pass-numbers` start.
 const RUNNING: &str = " Running pass ";
+/// Stands for the name of a pass that has changed more than LLVM has reported.
+pub(crate) const UNREPORTED: &str = "(unreported)";
 
 /// One run of a pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,13 +109,25 @@ impl<'a> Trace<'a> {
             format!("-print-before-pass-number={}", chosen.iter().map(usize::to_string).collect::<Vec<_>>().join(","))
         });
         let options = vec![which, "-print-module-scope".into(), format!("-ir-dump-directory={}", folder.display())];
+        // LLVM does not report a pass whose class is named like a pass manager, so one may have run before the first dump.
+        let mut is_first = true;
+        let mut see = |(earlier, module): Dump| -> Result<(), Error> {
+            let original = std::mem::take(&mut is_first).then(|| self.optimizer.original(&[])).transpose()?.flatten();
+            let earlier = original.map_or(earlier, |original| {
+                self.watcher.expect(1);
+                see((None, original));
+                Some(Pass { number: 0, bisect_limit: None, name: UNREPORTED.into(), unit: "[module]".into() })
+            });
+            see((earlier, module));
+            Ok(())
+        };
         // The module before a pass is whole once the next pass has started.
         let (mut earlier, mut running): (Option<Pass>, Option<Pass>) = (None, None);
         let exit = self.listen(options, &mut |event| {
             let Event::Starts(next) = event else { return Ok(()) };
             if let Some(pass) = running.replace(next.clone()) {
                 let module = self.take_dump(&folder, &pass)?;
-                module.into_iter().for_each(|module| see((earlier.clone(), module)));
+                module.into_iter().try_for_each(|module| see((earlier.clone(), module)))?;
                 earlier = Some(pass);
             }
             Ok(())
@@ -127,13 +141,13 @@ impl<'a> Trace<'a> {
             return Err(failed(self.program(), ending, &messages));
         };
         let module = self.take_dump(&folder, &last)?;
-        module.iter().for_each(|module| see((earlier.clone(), module.clone())));
+        module.iter().try_for_each(|module| see((earlier.clone(), module.clone())))?;
         if ending != Ending::Success {
             let pass = (!messages.contains("Broken module found")).then_some(last);
             let description = describe(ending, &messages);
             return Ok((count, Some(Crash { pass, description, module: module.unwrap_or_default() })));
         }
-        see((Some(last), fs::read(self.result()).map_err(|_| failed(self.program(), ending, &messages))?));
+        see((Some(last), fs::read(self.result()).map_err(|_| failed(self.program(), ending, &messages))?))?;
         Ok((count, None))
     }
 
@@ -243,8 +257,13 @@ impl Pass {
         Some(Self { number: number.parse().ok()?, bisect_limit: None, name: name.to_owned(), unit: unit.to_owned() })
     }
 
+    /// Whether its unit is a function or a loop, so that it cannot know what any caller passes.
+    pub(crate) fn is_intraprocedural(&self) -> bool {
+        !self.unit.starts_with(['[', '('])
+    }
+
     /// Whether its unit may have a function in it. A name with an escape is spelled otherwise there.
     pub(crate) fn may_change(&self, function: &str) -> bool {
-        self.unit.starts_with(['[', '(']) || self.unit.ends_with(function) || function.contains('\\')
+        !self.is_intraprocedural() || self.unit.ends_with(function) || function.contains('\\')
     }
 }

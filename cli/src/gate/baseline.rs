@@ -14,7 +14,7 @@ use thimble_steps::Name;
 use super::Arguments;
 use super::kernels::PROOFS;
 use super::report::{Problem, Report};
-use super::stepwise::Judged;
+use super::stepwise::{self, Judged};
 use crate::outcome::Failure;
 
 const DEFAULT_SEED: u64 = 1;
@@ -41,9 +41,12 @@ pub struct Baseline {
     /// While it is being updated, everything is known.
     #[serde(skip)]
     knows_all: bool,
+    /// What an update keeps, as it is about another kind of gate.
+    #[serde(skip)]
+    kept: (BTreeMap<String, Known>, Judged),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Known {
     kind: String,
     /// For the reader only.
@@ -66,11 +69,17 @@ impl Baseline {
         let stored_version = stored.as_ref().and_then(|stored| Version::try_from(stored.generator).ok());
         let generator = arguments.generator.or(stored_version).unwrap_or(Version::LATEST).into();
         let (needs_proofs, knows_all) = (arguments.subject.needs_proofs(), arguments.update);
-        let (known, theorems, judged) = Default::default();
-        let empty = Self { generator, seed, cases, known, theorems, judged, needs_proofs, knows_all };
+        let (known, theorems, judged, kept) = Default::default();
+        let empty = Self { generator, seed, cases, known, theorems, judged, needs_proofs, knows_all, kept };
         match stored {
             None => Ok(empty),
-            Some(Self { theorems, .. }) if arguments.update => Ok(Self { theorems, ..empty }),
+            Some(Self { theorems, mut known, mut judged, .. }) if arguments.update => {
+                let part_of =
+                    |name: &str| stepwise::PARTS.into_iter().find(|&part| name.split('/').next() == Some(part));
+                known.retain(|name, _| part_of(name) != stepwise::part(arguments));
+                judged.retain(|name, _| part_of(name) != stepwise::part(arguments));
+                Ok(Self { theorems, kept: (known, judged), ..empty })
+            }
             Some(stored) if (stored.generator, stored.seed) == (generator, seed) => {
                 Ok(Self { cases, needs_proofs, ..stored })
             }
@@ -104,9 +113,9 @@ impl Baseline {
         self.known.keys().filter_map(move |name| name.strip_prefix(part)?.strip_prefix('/'))
     }
 
-    /// The functions of a part's unit that were judged, if it was.
-    pub fn judged(&self, part: &str, unit: &str) -> Option<&BTreeSet<Name>> {
-        self.judged.get(&format!("{part}/{unit}"))
+    /// The functions of a part's file that were judged, if it was.
+    pub fn judged(&self, part: &str, file: &str) -> Option<&BTreeSet<Name>> {
+        self.judged.get(&format!("{part}/{file}"))
     }
 
     /// The theorems that must be there. While the baseline is being updated, none must.
@@ -122,9 +131,10 @@ impl Baseline {
         let proofs = report.parts.iter().find(|part| part.name == PROOFS);
         let theorems = proofs.map(|part| part.results.tests.iter().map(|(name, _)| name.clone()).collect());
         Self {
-            known: known.collect(),
+            known: self.kept.0.clone().into_iter().chain(known).collect(),
             theorems: theorems.unwrap_or_else(|| self.theorems.clone()),
-            judged: self.judged.clone(),
+            judged: self.kept.1.clone().into_iter().chain(self.judged.clone()).collect(),
+            kept: Default::default(),
             ..*self
         }
     }

@@ -28,8 +28,10 @@ const REFUTED: &str = "refuted";
 const CRASH: &str = "crash";
 const UNKNOWN: &str = "unknown";
 const SKIPPED: &str = "skipped";
+/// The names of the two parts.
+pub const PARTS: [&str; 2] = ["pipeline", "lit"];
 
-/// The functions that were judged, by `part/unit`. A unit is a module of a pipeline, or one `opt` of a test.
+/// The functions that were judged, by `part/file`.
 pub type Judged = BTreeMap<String, BTreeSet<Name>>;
 
 /// The tests of a part, as they are being gathered.
@@ -38,7 +40,7 @@ struct Tests<'a> {
     baseline: &'a Baseline,
     all: BTreeMap<String, Option<Problem>>,
     judged: Judged,
-    /// The units that have something newly refuted, or a new crash.
+    /// The modules and the commands of tests that have something newly refuted, or a new crash.
     faulty: BTreeSet<String>,
 }
 
@@ -51,13 +53,22 @@ pub fn run(arguments: &Arguments, baseline: &Baseline, report: &mut Report) -> R
     if arguments.steps.cache.is_none() {
         session.keep_verdicts_in(&arguments.out.join(folder::CACHE))?;
     }
-    let part = if arguments.steps.pipeline.is_some() { "pipeline" } else { "lit" };
+    let part = part(arguments).expect("the gate is on steps");
+    let files = match arguments.steps.pipeline {
+        Some(_) => files_under(&arguments.modules, lit::MODULES)?,
+        None => files_under(&arguments.steps.lit, lit::TESTS)?,
+    };
+    let is_compared = arguments.baseline.is_some() && !arguments.update;
+    if is_compared && files.iter().all(|path| baseline.judged(part, &unit_name(path)).is_none()) {
+        let advice = "give the paths that it was written with, or --update";
+        return Err(Failure::new(format_args!("the baseline has none of these files; {advice}")));
+    }
     let mut tests = Tests { part, baseline, all: BTreeMap::new(), judged: Judged::new(), faulty: BTreeSet::new() };
     let mut lines = Vec::new();
     report.add(part, || {
         let summary = match &arguments.steps.pipeline {
             Some(passes) => {
-                let files = arguments.steps.share(files_under(&arguments.modules, &["ll", "bc"])?);
+                let files = arguments.steps.share(files);
                 let follow = |path: &PathBuf| Ok((unit_name(path), session.follow_file(path, passes)?));
                 let followed = files.iter().take_while(|_| !is_interrupted()).map(follow);
                 let (units, modules): (Vec<_>, Vec<_>) = followed.collect::<Result<_, Failure>>()?;
@@ -78,6 +89,11 @@ pub fn run(arguments: &Arguments, baseline: &Baseline, report: &mut Report) -> R
     Ok(tests.judged)
 }
 
+/// The part that the flags ask for, if it is one of these.
+pub fn part(arguments: &Arguments) -> Option<&'static str> {
+    arguments.is_stepwise().then(|| PARTS[usize::from(arguments.steps.pipeline.is_none())])
+}
+
 fn summary(start: &str, tally: Tally, session: &Session) -> String {
     format!("{start}; {tally}; {} from the cache", session.cached())
 }
@@ -94,12 +110,11 @@ fn unit_name(path: &Path) -> String {
 impl Tests<'_> {
     /// Adds a test for each pass on each function, and gives the findings that are to be made.
     fn add_module<'m>(&mut self, unit: &str, module: &'m Followed) -> Vec<Lead<'m>> {
-        self.judged.insert(format!("{}/{unit}", self.part), module.course.functions.iter().cloned().collect());
-        module
-            .course
-            .steps
-            .iter()
-            .for_each(|step| self.add_rulings(unit, &format!(" {}", step.pass.name), &step.rulings));
+        self.note_judged(unit, &module.course.functions);
+        // What is refuted comes first, so that its tests keep their names whatever else is unknown.
+        let mut steps = Vec::from_iter(&module.course.steps);
+        steps.sort_by_key(|step| Tally::of([&step.rulings]).refuted == 0);
+        steps.iter().for_each(|step| self.add_rulings(unit, unit, &format!(" {}", step.pass.name), &step.rulings));
         module.crash().into_iter().for_each(|crash| self.add_fault(unit, unit.to_owned(), CRASH, &crash));
         if self.faulty.contains(unit) { module.leads() } else { Vec::new() }
     }
@@ -111,15 +126,16 @@ impl Tests<'_> {
         for (path, (run, number)) in
             tested.tests.iter().flat_map(|(path, runs)| runs.iter().zip(1..).map(move |it| (path, it)))
         {
-            let unit = format!("{}#{number}", unit_name(path));
+            let file = unit_name(path);
+            let unit = format!("{file}#{number}");
             match &run.outcome {
                 Outcome::Judged(functions, rulings) => {
-                    self.judged.insert(format!("{}/{unit}", self.part), functions.iter().cloned().collect());
+                    self.note_judged(&file, functions);
                     self.all.insert(unit.clone(), None);
-                    self.add_rulings(&unit, "", rulings);
+                    self.add_rulings(&file, &unit, "", rulings);
                 }
                 Outcome::Skipped(reason) | Outcome::Failed(reason) => {
-                    self.add_gap(&unit, None, unit.clone(), SKIPPED, reason)
+                    self.add_gap(&file, None, unit.clone(), SKIPPED, reason)
                 }
                 Outcome::Crashed(crash) => {
                     self.add_fault(&unit, unit.clone(), CRASH, &format!("opt {}", crash.description))
@@ -130,55 +146,61 @@ impl Tests<'_> {
         leads
     }
 
-    fn add_rulings(&mut self, unit: &str, suffix: &str, rulings: &Rulings) {
+    fn note_judged<'n>(&mut self, file: &str, functions: impl IntoIterator<Item = &'n Name>) {
+        self.judged.entry(format!("{}/{file}", self.part)).or_default().extend(functions.into_iter().cloned());
+    }
+
+    fn add_rulings(&mut self, file: &str, unit: &str, suffix: &str, rulings: &Rulings) {
+        // A pass may have made the function.
+        self.note_judged(file, rulings.functions.iter().map(|ruling| &ruling.function));
         for ruling in &rulings.functions {
             let test = format!("{unit} @{}{suffix}", Quoted(&ruling.function));
             match &ruling.verdict {
                 Verdict::Identical | Verdict::Proved { .. } => _ = self.all.entry(test).or_default(),
-                Verdict::Unknown { reason } => self.add_gap(unit, Some(&ruling.function), test, UNKNOWN, reason),
+                Verdict::Unknown { reason } => self.add_gap(file, Some(&ruling.function), test, UNKNOWN, reason),
                 Verdict::Refuted { difference } => self.add_fault(unit, test, REFUTED, difference),
             }
         }
         for difference in &rulings.differences {
             let subject = difference.global.as_ref().map_or("module".to_owned(), |name| format!("@{}", Quoted(name)));
-            self.add_gap(unit, None, format!("{unit} {subject}{suffix}"), UNKNOWN, &difference.reason);
+            self.add_gap(file, None, format!("{unit} {subject}{suffix}"), UNKNOWN, &difference.reason);
         }
     }
 
     fn add_fault(&mut self, unit: &str, test: String, kind: &str, detail: &str) {
+        let test = self.free_name(test);
         let is_known = self.baseline.knows(self.part, &test, kind);
         self.faulty.extend((!is_known).then(|| unit.to_owned()));
         self.all.insert(test, Some(problem(kind, detail, is_known)));
     }
 
-    /// Adds what is not proved, unless worse is known of its test.
-    fn add_gap(&mut self, unit: &str, function: Option<&Name>, test: String, kind: &str, detail: &str) {
-        let judged = self.baseline.judged(self.part, unit);
+    /// Adds what is not proved.
+    fn add_gap(&mut self, file: &str, function: Option<&Name>, test: String, kind: &str, detail: &str) {
+        let (test, judged) = (self.free_name(test), self.baseline.judged(self.part, file));
         let was_judged = judged.is_some_and(|functions| function.is_none_or(|name| functions.contains(name)));
         let is_known = !was_judged || self.baseline.knows(self.part, &test, kind);
         let mut problem = problem(kind, detail, is_known);
         problem.cause.insert_str(0, if is_known { "" } else { "no longer proved: " });
-        self.all.entry(test).or_default().get_or_insert(problem);
+        self.all.insert(test, Some(problem));
+    }
+
+    /// A pass may run on a function many times. Each problem gets a test of its own, so that a known one hides no other.
+    fn free_name(&self, test: String) -> String {
+        let mut names = [test.clone()].into_iter().chain((2..).map(|number| format!("{test} ({number})")));
+        names.find(|name| self.all.get(name).is_none_or(Option::is_none)).expect("the names are endless")
     }
 
     fn finish(&mut self, summary: String, arguments: &Arguments) -> Result<Results, Failure> {
         if is_interrupted() {
             return Err(Failure::new("interrupted; the cache has the verdicts so far"));
         }
-        let units = || self.judged.keys().map(|key| &key[self.part.len() + 1..]);
-        let is_compared = arguments.baseline.is_some() && !arguments.update && arguments.steps.shard.is_none();
-        if is_compared
-            && units().next().is_some()
-            && units().all(|unit| self.baseline.judged(self.part, unit).is_none())
-        {
-            return Err(Failure::new(
-                "the baseline has none of these files; give the paths that it was written with, or --update",
-            ));
-        }
+        let files = || self.judged.keys().map(|key| &key[self.part.len() + 1..]);
         for test in self.baseline.known_tests(self.part) {
             let was_fault = [REFUTED, CRASH].iter().any(|kind| self.baseline.knows(self.part, test, kind));
-            let has_run =
-                || units().any(|unit| test.strip_prefix(unit).is_some_and(|it| it.is_empty() || it.starts_with(" @")));
+            let has_run = || {
+                files()
+                    .any(|file| test.strip_prefix(file).is_some_and(|it| it.is_empty() || it.starts_with([' ', '#'])))
+            };
             if was_fault && self.all.get(test).is_none_or(Option::is_none) && has_run() {
                 self.all.insert(test.to_owned(), self.baseline.unexpected_pass(self.part, test));
             }

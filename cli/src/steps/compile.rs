@@ -37,11 +37,12 @@ impl Session {
     pub fn compile(&self, command: &str, test: Option<&str>) -> Result<(Vec<Followed>, Behaviour), Failure> {
         let compiler = Compiler::new(command, self.opt.patience).map_err(Failure::new)?;
         let (mut modules, mut behaviour) = (Vec::new(), Behaviour::default());
-        for unit in compiler.units().map_err(Failure::new)? {
+        let units = compiler.units().map_err(Failure::new)?;
+        for unit in &units {
             let arguments = shlex::try_join(unit.opt_arguments.iter().map(String::as_str)).map_err(Failure::new)?;
             let module = self.follow(unit.name.clone(), format!("{} -S {arguments}", self.opt), &unit.optimizer)?;
             if module.course.functions.iter().any(|name| &**name == "main") && !module.course.is_stopped {
-                behaviour.undefined = unit.undefined().map_err(Failure::new)?;
+                behaviour.undefined = unit.undefined(&units).map_err(Failure::new)?;
             }
             modules.push(module);
         }
@@ -57,10 +58,12 @@ impl Behaviour {
     /// The status of a check whose steps have this one.
     pub fn status(&self, of_steps: Status) -> Status {
         match self.bisection {
+            // The test may give the program arguments that it cannot do without.
+            Some(Bisection::Behaves) => of_steps,
             _ if of_steps == Status::Finding || self.undefined.is_some() => Status::Finding,
             Some(Bisection::Turns(_)) => Status::Finding,
             Some(Bisection::AlwaysFails(_) | Bisection::Stopped) => Status::Unknown,
-            Some(Bisection::Behaves) | None => of_steps,
+            None => of_steps,
         }
     }
 

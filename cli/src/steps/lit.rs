@@ -17,6 +17,9 @@ use crate::terminal::counted;
 const VERSION: u32 = 1;
 /// The folders in which lit looks for no tests.
 const AUXILIARY: [&str; 2] = ["Inputs", "Output"];
+/// The extensions of tests, and of the modules for a pipeline.
+pub const TESTS: &[&str] = &["ll", "test"];
+pub const MODULES: &[&str] = &["ll", "bc"];
 
 /// The tests that were followed, in order.
 pub struct Tested {
@@ -33,7 +36,7 @@ pub fn files_under(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf
             entry.depth() == 0 || !AUXILIARY.iter().any(|it| entry.file_name() == *it) && !is_finding()
         };
         let count = files.len();
-        for entry in WalkDir::new(path).into_iter().filter_entry(is_searched) {
+        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_searched) {
             let entry = entry.map_err(|error| Failure::new(format_args!("cannot read {}: {error}", path.display())))?;
             let is_wanted = entry.path().extension().is_some_and(|own| extensions.iter().any(|it| own == *it));
             files.extend((!entry.path().is_dir() && (is_wanted || entry.depth() == 0)).then(|| entry.into_path()));
@@ -47,10 +50,15 @@ pub fn files_under(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf
     Ok(files)
 }
 
+/// Whether a file in a folder of tests or modules may be one.
+pub fn is_input(path: &Path) -> bool {
+    path.extension().is_some_and(|own| TESTS.iter().chain(MODULES).any(|it| own == *it))
+}
+
 impl Session {
     /// Follows the tests that the flags name.
     pub fn test(&self, flags: &Flags) -> Result<Tested, Failure> {
-        let files = flags.share(files_under(&flags.lit, &["ll", "test"])?);
+        let files = flags.share(files_under(&flags.lit, TESTS)?);
         let suite = Suite::new(self.opt.clone(), flags.substitute.clone()).map_err(Failure::new)?;
         let progress = Progress::new("checking");
         progress.expect(files.len());
@@ -74,13 +82,15 @@ impl Tested {
         self.runs().filter(|(_, run)| is_wanted(&run.outcome)).count()
     }
 
-    /// The functions that `opt` has left as they were count as identical.
+    /// The functions that `opt` has left as they were count as identical, unless what they name may differ.
     pub fn tally(&self) -> Tally {
         let mut tally = Tally::default();
         for (_, run) in self.runs() {
             if let Outcome::Judged(functions, rulings) = &run.outcome {
                 tally.add(rulings);
-                tally.identical += functions.len().saturating_sub(rulings.functions.len());
+                if rulings.differences.is_empty() {
+                    tally.identical += functions.len().saturating_sub(rulings.functions.len());
+                }
             }
         }
         tally
@@ -169,7 +179,7 @@ enum Details<'a> {
 
 fn details(run: &Run) -> Details<'_> {
     match &run.outcome {
-        Outcome::Judged(_, Rulings { functions, differences }) => Details::Judged { functions, differences },
+        Outcome::Judged(_, Rulings { functions, differences, .. }) => Details::Judged { functions, differences },
         Outcome::Skipped(reason) => Details::Skipped { reason },
         Outcome::Failed(reason) => Details::Failed { reason },
         Outcome::Crashed(crash) => Details::Crashed { reason: &crash.description },

@@ -4,13 +4,10 @@
 
 use std::fmt;
 
-use tempfile::TempDir;
 use thimble_ir::{Function, GlobalKind, MetadataKind, Module, Printer, Quoted, Type, Value};
-use thimble_process::{Ending, capture_within};
 use thimble_reference::interpreter::{Argument, Choices, End, Frame, Input, Observer, Program, Region};
 
 use super::Unit;
-use crate::optimizer::{Kind, cannot_run, failed};
 use crate::{Error, Name};
 
 const FUEL: u64 = 20_000_000;
@@ -30,28 +27,26 @@ pub struct Undefined {
 }
 
 impl Unit {
-    /// The undefined behaviour of `main` without arguments, if the unit is of clang, has that, and it is seen to have any.
-    pub fn undefined(&self) -> Result<Option<Undefined>, Error> {
-        if self.optimizer.kind != Kind::Clang {
-            return Ok(None);
+    /// The undefined behaviour of `main` without arguments, if this unit of a command has that, and is seen to have any.
+    pub fn undefined(&self, all: &[Self]) -> Result<Option<Undefined>, Error> {
+        let mut main = None;
+        for unit in all {
+            let text = unit.optimizer.original(&["-debug-info-kind=line-tables-only", "-dwarf-version=5"])?;
+            // A constructor in any unit may prepare what `main` relies on.
+            let module = text.and_then(|text| Module::parse(text).ok());
+            let Some(module) = module.filter(|it| it.global("llvm.global_ctors").is_none()) else { return Ok(None) };
+            main = main.or(std::ptr::eq(unit, self).then_some(module));
         }
-        let (scratch, program) = (TempDir::with_prefix("thimble-")?, &self.optimizer.words[0]);
-        let result = scratch.path().join("result.ll");
-        let mut command = self.optimizer.command(&[], &result)?;
-        command.args(["-disable-llvm-passes", "-debug-info-kind=line-tables-only", "-dwarf-version=5"]);
-        let run =
-            capture_within(&mut command, b"", self.optimizer.patience).map_err(|error| cannot_run(program, &error))?;
-        if run.ending != Ending::Success {
-            return Err(failed(program, run.ending, &run.messages));
-        }
-        Ok(Module::parse(std::fs::read(result)?).ok().and_then(|module| undefined(&module)))
+        Ok(main.as_ref().and_then(undefined))
     }
 }
 
 fn undefined(module: &Module) -> Option<Undefined> {
-    let is_foreign =
-        |it: &thimble_ir::Global| !it.is_defined && it.kind != GlobalKind::Function && !STREAMS.contains(&&*it.name);
-    let program = Program::named(module, "main").filter(|_| module.global("llvm.global_ctors").is_none())?;
+    let is_foreign = |it: &thimble_ir::Global| match it.is_defined {
+        true => it.linkage.is_interposable(),
+        false => it.kind != GlobalKind::Function && !STREAMS.contains(&&*it.name),
+    };
+    let program = Program::named(module, "main")?;
     let mut watch = Watch { module, is_foreign, poison: None, is_made_up: false };
     let run = program.observe(&without_arguments(program.function)?, FUEL, Choices::random(0), &mut watch);
     let End::Undefined(reason) = run.end else { return None };
@@ -85,7 +80,7 @@ fn describe(module: &Module, (name, value): &(Name, Value)) -> Option<String> {
 
 struct Watch<'m, F> {
     module: &'m Module,
-    /// Whether another module has the value of a global.
+    /// Whether another module may have the value of a global.
     is_foreign: F,
     poison: Option<(Name, Value)>,
     /// Whether the run has named such a global, or has used what a printer returns.

@@ -1,6 +1,9 @@
 //! The features that `REQUIRES`, `UNSUPPORTED` and `XFAIL` ask about, as far as `opt --version` tells them.
 
 use std::iter::Peekable;
+use std::sync::LazyLock;
+
+use regex_lite::{Regex, escape};
 
 /// What every machine has that Thimble runs on.
 const ALWAYS: [&str; 7] = ["*", "true", "shell", "system-linux", "plugins", "default_triple", "native"];
@@ -15,6 +18,9 @@ const FAMILIES: [(&str, &str); 6] = [
 ];
 /// No real expression nests deeper.
 const MAX_DEPTH: usize = 64;
+/// An operator, a name that may have regular expressions in `{{ }}`, or a stray character.
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"&&|\|\||(?:\{\{.+?\}\}|[-+=.*\w])+|\S").expect("the pattern is valid"));
 
 pub struct Features(Vec<String>);
 
@@ -33,10 +39,7 @@ impl Features {
 
     /// The value of an expression with `!`, `&&`, `||` and parentheses. `None` if it is not understood.
     pub fn have(&self, expression: &str) -> Option<bool> {
-        let spaced = ["&&", "||", "!", "(", ")"]
-            .iter()
-            .fold(expression.to_owned(), |text, it| text.replace(it, &format!(" {it} ")));
-        let mut tokens = spaced.split_whitespace().peekable();
+        let mut tokens = TOKEN.find_iter(expression).map(|token| token.as_str()).peekable();
         self.any(&mut tokens, 0).filter(|_| tokens.next().is_none())
     }
 
@@ -53,17 +56,17 @@ impl Features {
         match tokens.next().filter(|_| depth < MAX_DEPTH)? {
             "!" => self.one(tokens, depth + 1).map(|value| !value),
             "(" => self.any(tokens, depth + 1).filter(|_| tokens.next() == Some(")")),
-            // Of regular expressions, only `{{.*}}` is known.
-            pattern if pattern.replace("{{.*}}", "").contains("{{") => None,
-            pattern => Some(self.0.iter().any(|feature| matches(pattern, feature))),
+            name => pattern_of(name).map(|pattern| self.0.iter().any(|feature| pattern.is_match(feature))),
         }
     }
 }
 
-fn matches(pattern: &str, text: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once("{{.*}}") else { return pattern == text };
-    text.strip_prefix(start)
-        .is_some_and(|text| (0..=text.len()).filter_map(|at| text.get(at..)).any(|it| matches(rest, it)))
+/// What a name matches. Every other part of it is a regular expression.
+fn pattern_of(name: &str) -> Option<Regex> {
+    let parts = name.split("{{").flat_map(|part| part.split("}}")).enumerate();
+    let pattern: String =
+        parts.map(|(place, it)| if place % 2 == 0 { escape(it) } else { format!("(?:{it})") }).collect();
+    Regex::new(&format!("^{pattern}$")).ok()
 }
 
 #[cfg(test)]
@@ -80,7 +83,8 @@ mod tests {
             ("(shell || asserts) && zlib", Some(false)),
             ("target=x86_64-{{.*}}", Some(true)),
             ("target={{.*}}-aix{{.*}}", Some(false)),
-            ("target={{x86.+}}", None),
+            ("target={{(x86_64|aarch64)}}-{{.+}}", Some(true)),
+            ("target={{x86(}}", None),
             ("(shell", None),
         ] {
             assert_eq!(features.have(expression), value, "{expression}");

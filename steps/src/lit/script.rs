@@ -1,5 +1,6 @@
 //! The directives in the comments of a test.
 
+use super::Outcome;
 use super::features::Features;
 
 const KEYWORDS: [&str; 7] = ["RUN:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "DEFINE:", "REDEFINE:", "END."];
@@ -36,16 +37,19 @@ impl Script {
     }
 
     /// The line by which the test is not to be run, or not expected to work, and the reason.
-    pub fn exclusion(&self, features: &Features) -> Option<(usize, String)> {
+    pub fn exclusion(&self, features: &Features) -> Option<(usize, Outcome)> {
         self.conditions.iter().find_map(|(line, keyword, text)| {
-            let mut terms = text.split(',').map(str::trim).filter(|term| !term.is_empty());
-            let (term, reason) = match *keyword {
-                "REQUIRES:" => (terms.find(|term| features.have(term) != Some(true))?, "it requires"),
-                "UNSUPPORTED:" => (terms.find(|term| features.have(term) == Some(true))?, "it is unsupported with"),
-                "XFAIL:" => (terms.find(|term| features.have(term) == Some(true))?, "it is expected to fail with"),
+            let (excluding, reason) = match *keyword {
+                "REQUIRES:" => (false, "it requires"),
+                "UNSUPPORTED:" => (true, "it is unsupported with"),
+                "XFAIL:" => (true, "it is expected to fail with"),
                 _ => return None,
             };
-            Some((*line, format!("{reason} `{term}`")))
+            let outcome = |term| match features.have(term) {
+                Some(value) => (value == excluding).then(|| Outcome::Skipped(format!("{reason} `{term}`"))),
+                None => Some(Outcome::Failed(format!("its condition `{term}` is not understood"))),
+            };
+            Some((*line, text.split(',').map(str::trim).filter(|term| !term.is_empty()).find_map(outcome)?))
         })
     }
 }

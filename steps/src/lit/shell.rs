@@ -1,6 +1,8 @@
 //! The commands of a `RUN` line, as lit's own shell reads them. Paths are substituted into words, so they need no quotes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use crate::optimizer::option_name;
 
 /// Each operator comes before those that it starts with.
 const OPERATORS: [&str; 15] =
@@ -21,8 +23,15 @@ pub struct Stage {
     pub unknown_substitution: Option<String>,
 }
 
-/// The stages of a line in a test, where `%t` is `temporary`. `None` if a quote is open, or a redirection has no file.
-pub fn stages(mut text: &str, test: &Path, temporary: &Path) -> Option<Vec<Stage>> {
+/// What `%s`, `%t` and the user's names for paths stand for.
+pub struct Paths<'a> {
+    pub test: &'a Path,
+    pub temporary: &'a Path,
+    pub named: &'a [(String, PathBuf)],
+}
+
+/// The stages of a line in a test. `None` if a quote is open, or a redirection has no file.
+pub fn stages(mut text: &str, paths: &Paths<'_>) -> Option<Vec<Stage>> {
     let (mut stages, mut redirection) = (vec![Stage::default()], None);
     loop {
         text = text.trim_start();
@@ -41,7 +50,7 @@ pub fn stages(mut text: &str, test: &Path, temporary: &Path) -> Option<Vec<Stage
             }
             continue;
         }
-        let word = stage.substitute(&take_word(&mut text)?, test, temporary);
+        let word = stage.substitute(&take_word(&mut text)?, paths);
         match redirection.take() {
             Some("<") => stage.input = Some(word),
             Some("2>" | "2>>") => {}
@@ -76,7 +85,7 @@ fn take_word(text: &mut &str) -> Option<String> {
 impl Stage {
     /// The file that it writes, whose `-o` is taken from its words.
     pub fn take_output(&mut self) -> Option<String> {
-        let place = self.words.iter().position(|word| super::option_name(word) == Some("o"));
+        let place = self.words.iter().position(|word| option_name(word) == Some("o"));
         let named = place.and_then(|place| match self.words.remove(place).split_once('=') {
             Some((_, name)) => Some(name.to_owned()),
             None => (place < self.words.len()).then(|| self.words.remove(place)),
@@ -84,13 +93,14 @@ impl Stage {
         named.filter(|name| name != "-").or(self.output.take())
     }
 
-    fn substitute(&mut self, mut word: &str, test: &Path, temporary: &Path) -> String {
+    fn substitute(&mut self, mut word: &str, &Paths { test, temporary, named }: &Paths<'_>) -> String {
         let mut result = String::new();
         while let Some((start, rest)) = word.split_once('%') {
             result += start;
             let name =
                 &rest[..rest.find(|it: char| !it.is_alphanumeric() && !"_{}".contains(it)).unwrap_or(rest.len())];
-            let (length, value) = match name {
+            let own = named.iter().find(|(name, _)| rest.starts_with(&name[1..]));
+            let (length, value) = own.map(|(name, path)| (name.len() - 1, &**path)).unwrap_or_else(|| match name {
                 "" if rest.starts_with('%') => (1, Path::new("%")),
                 "s" => (1, test),
                 "S" | "p" => (1, test.parent().unwrap_or(test)),
@@ -103,7 +113,7 @@ impl Stage {
                         self.unknown_substitution.take().or((!is_known).then(|| format!("%{name}")));
                     (0, Path::new("%"))
                 }
-            };
+            });
             result += &value.to_string_lossy();
             word = &rest[length..];
         }
