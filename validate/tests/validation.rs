@@ -242,8 +242,8 @@ fn some_targets_give_a_nan_any_payload() {
 }
 
 #[test]
-fn a_call_may_gain_tail_and_a_guard_tells_its_condition() {
-    assert_only_right_results_are_proved(include_str!("pairs/tails.ll"), [5, 8]);
+fn a_call_may_change_its_form_and_a_guard_tells_its_condition() {
+    assert_only_right_results_are_proved(include_str!("pairs/tails.ll"), [7, 14]);
 }
 
 #[test]

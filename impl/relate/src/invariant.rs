@@ -56,7 +56,7 @@ impl Invariant {
         invariant.groups = invariant.split(&symbols, &(0..symbols.len()).collect::<Vec<_>>());
         invariant.guess_partners(scene, path, &symbols, news);
         if closes_loop {
-            invariant.expect_change(scene, path.place());
+            invariant.expect_change(scene, arrival);
         }
         invariant.find_refinements(path, |_, _| true);
         let accesses = invariant.candidates.iter().filter_map(Candidate::access);
@@ -117,7 +117,8 @@ impl Invariant {
     }
 
     /// Parts what a loop computes from the constants that it is on the first trip, unless the result has unrolled the loop.
-    fn expect_change(&mut self, Scene { surveys, .. }: &Scene<'_>, place: Place) {
+    fn expect_change<W: Path>(&mut self, Scene { surveys, .. }: &Scene<'_>, arrival: &Arrival<'_, W>) {
+        let place = arrival.path.place();
         let headers = [0, 1].map(|side| surveys[side].loops_around(place[side]).collect::<Vec<_>>());
         let ([old, ..], [new, ..], true) = (&headers[0][..], &headers[1][..], headers[0].len() <= headers[1].len())
         else {
@@ -130,8 +131,15 @@ impl Invariant {
             let is_carried = surveys[side].function.phis(header).contains(&value);
             is_carried || surveys[side].is_computed(value) && is_inside(side, header, value)
         };
+        let is_constant = |value: Value| {
+            let (node, point) = (&surveys[0].function[value], surveys[0].positions.before(place[0]));
+            node.is_phi()
+                && node.ty.width().is_some()
+                && arrival.ranges.in_general(value, point).as_constant().is_some()
+        };
         let varies = |candidate: &Candidate| {
-            candidate.expr.names().iter().any(|name| matches!(*name, Name::Value(value) if is_counted(0, *old, value)))
+            let changes = |value| is_counted(0, *old, value) && !is_constant(value);
+            candidate.expr.names().iter().any(|name| matches!(*name, Name::Value(value) if changes(value)))
         };
         let varying: Vec<_> = self.candidates.iter().map(varies).collect();
         let is_computed: Vec<_> = self.candidates.iter().map(|it| it.is_computed(&surveys[0])).collect();

@@ -68,8 +68,6 @@ struct Course {
     unpaired: Vec<(Value, Target)>,
     /// The latest values of the result, which a `freeze` of the original may give.
     computed: Vec<Value>,
-    /// The conditions of the latest selects of the original.
-    selections: Vec<Value>,
     /// The loop headers that each function has entered.
     headers: [Vec<Block>; 2],
     /// Whether a function has entered one twice, and is not to be unrolled further.

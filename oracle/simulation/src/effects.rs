@@ -200,6 +200,13 @@ impl SymbolicPath<'_> {
             Side::BOTH.into_iter().for_each(|side| self.advance(side, result));
             return if returns { Progress::Going } else { Progress::Forked(Vec::new()) };
         }
+        if !self.next(Side::After).1.traits().contains(Traits::TERMINATOR) {
+            // An `invoke` that cannot unwind has become a call.
+            promise.into_iter().for_each(|bound| self.knowledge.assume(bound));
+            self.enter(Side::Before, self.track(Side::Before).function.successors(self.block(Side::Before))[0].edge);
+            self.advance(Side::After, result);
+            return if returns { Progress::Going } else { Progress::Forked(Vec::new()) };
+        }
         let [old_successors, new_successors] =
             Side::BOTH.map(|side| self.track(side).function.successors(self.block(side)));
         let fork = |(old, new): (&thimble_ir::Successor, &thimble_ir::Successor)| {

@@ -79,3 +79,51 @@ define void @src_twice(i1 %c) {
   ret void
 }
 define void @tgt_twice(i1 %c) { call void (i1, ...) @llvm.experimental.guard(i1 %c) [ "deopt"() ]  ret void }
+
+; A call gains `nounwind`, and an `invoke` becomes a call.
+declare i32 @__gxx_personality_v0(...)
+declare i8 @safe() nounwind
+declare i8 @unsafe()
+
+define void @src_last() nounwind { call void @work()  ret void }
+define void @tgt_last() nounwind { call void @work() nounwind  ret void }
+define void @src_passing() { call void @work()  ret void }
+define void @bad_passing.1() { call void @work() nounwind  ret void }
+
+define i8 @src_invoked() personality ptr @__gxx_personality_v0 {
+  %x = invoke i8 @safe() to label %next unwind label %pad
+next:
+  ret i8 %x
+pad:
+  %e = landingpad { ptr, i32 } cleanup
+  ret i8 0
+}
+define i8 @tgt_invoked() personality ptr @__gxx_personality_v0 { %x = call i8 @safe()  ret i8 %x }
+define i8 @bad_invoked.1() personality ptr @__gxx_personality_v0 { %x = call i8 @safe()  ret i8 0 }
+
+; Structured exception handling catches a trap too.
+declare i32 @__C_specific_handler(...)
+define i8 @src_trapping() personality ptr @__C_specific_handler {
+  %x = invoke i8 @safe() to label %next unwind label %pad
+next:
+  ret i8 %x
+pad:
+  %e = landingpad { ptr, i32 } catch ptr null
+  ret i8 0
+}
+define i8 @bad_trapping.1() personality ptr @__C_specific_handler { %x = call i8 @safe()  ret i8 %x }
+
+define i8 @src_caught() nounwind personality ptr @__gxx_personality_v0 {
+  %x = invoke i8 @unsafe() to label %next unwind label %pad
+next:
+  ret i8 %x
+pad:
+  %e = landingpad { ptr, i32 } catch ptr null
+  ret i8 0
+}
+define i8 @bad_caught.1() nounwind personality ptr @__gxx_personality_v0 { %x = call i8 @unsafe()  ret i8 %x }
+define i8 @bad_caught.2() nounwind personality ptr @__gxx_personality_v0 { %x = call i8 @unsafe() nounwind  ret i8 %x }
+
+declare ptr @llvm.frameaddress.p0(i32)
+define void @src_frame() { %p = call ptr @llvm.frameaddress.p0(i32 0)  call void @look(ptr %p)  ret void }
+define void @bad_frame.1() { %p = call ptr @llvm.frameaddress.p0(i32 0)  tail call void @look(ptr %p)  ret void }

@@ -105,12 +105,6 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     /// The move for an original that is at a branch or switch.
     pub(super) fn decide(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
         let (is_open, is_shared) = (!self.is_decided(route, Side::Before), self.shares_condition(route));
-        if !is_shared
-            && self.is_at_unfolded_select(route)
-            && let Ok(turn) = self.fork(route, Side::After, Effort::Quick)
-        {
-            return Ok(turn);
-        }
         let are_twins = self.is_at_twins(route);
         let is_unrolled = !is_open && self.may_unroll(route);
         self.course.has_counted |= is_unrolled && route.survey(Side::Before).is_exiting(self.place()[0]);
@@ -153,18 +147,6 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return Ok(turn);
         }
         self.fork(route, Side::Before, Effort::Quick)
-    }
-
-    /// Whether the result is at a branch that stands for a select which the original has run. A cut point before that
-    /// branch would leave the result a step behind.
-    fn is_at_unfolded_select(&self, route: &Route<'_>) -> bool {
-        let path = &self.state.path;
-        let is_selected = |new: Value| {
-            self.course.selections.iter().any(|&old| path.symbol(Side::Before, old) == path.symbol(Side::After, new))
-        };
-        path.doubts().is_empty()
-            && !self.is_kept(route, Side::After)
-            && self.condition(route, Side::After).is_some_and(is_selected)
     }
 
     /// Whether the original is in a loop that the result is about to enter, on one edge or the other.

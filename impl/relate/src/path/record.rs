@@ -1,8 +1,7 @@
 //! Takes a step, and keeps track of what it has done.
 
 use thimble_certificate::simulation::{Effort, Path, Place, Progress, Side, Step};
-use thimble_ir::{Block, Edge, Op, Value};
-use thimble_word::Opcode;
+use thimble_ir::{Block, Edge, Value};
 
 use super::{GuidedPath, MAX_LEAD, Moved, Route, Turn};
 use crate::accesses::Target;
@@ -11,7 +10,7 @@ use crate::survey::{Role, Survey};
 
 /// How many trips of the original's loops a path follows while constants decide them, or else while the result keeps up.
 const MAX_TRIPS: [usize; 2] = [300, 8];
-/// How many of the result's values a `freeze` of the original is tried with, and how many selects a branch is.
+/// How many of the result's values a `freeze` of the original is tried with.
 const MAX_COMPUTED: usize = 6;
 
 impl<'a, W: Path> GuidedPath<'a, W> {
@@ -59,10 +58,6 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 push_latest(&mut self.course.computed, instruction, MAX_COMPUTED);
             } else {
                 self.state.ranges.compute(&self.state.path, instruction);
-                let node = &survey.function[instruction];
-                if matches!(node.op, Op::Integer(operator) if operator.opcode == Opcode::Select) {
-                    push_latest(&mut self.course.selections, node.operands[0], MAX_COMPUTED);
-                }
             }
         }
         let before = route.survey(Side::Before);

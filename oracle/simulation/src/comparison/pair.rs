@@ -7,14 +7,17 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Place, Side};
 use thimble_ir::{
-    Attachment, Block, Constant, Expression, Function, Global, GlobalKind, Linkage, Metadata, MetadataKind, Module,
-    Role, Type, Types, Value,
+    Attachment, Block, Companion, Constant, Expression, Form, Function, Global, GlobalKind, Linkage, Metadata,
+    MetadataKind, Module, Property, Role, Type, Types, Value,
 };
-use thimble_semantics::{Attribute, CallForm, Flag, Inst, Intrinsic, MemoryEffects, Tail};
+use thimble_semantics::{Attribute, Call, CallForm, Flag, Inst, Intrinsic, MemoryEffects, Tail};
 
 use super::canonical::{Canonical, Modules};
 use super::globals::is_final;
 use super::metadata::{Matcher, descendants};
+
+/// The personalities of C, C++ and Rust, which catch no asynchronous exception.
+const SYNCHRONOUS_PERSONALITIES: [&str; 3] = ["__gcc_personality_v0", "__gxx_personality_v0", "rust_eh_personality"];
 
 /// Whether an attribute of an argument says no more than what its value is like, which a proof can show.
 pub(crate) fn is_of_value(attribute: &Attribute) -> bool {
@@ -77,19 +80,45 @@ impl<'m> Pair<'m> {
         let Some((given, kept)) = before[old].opaque().zip(after[new].opaque()) else { return false };
         let [from_old, from_new] = Side::BOTH.map(|side| self.modules.import(side));
         let mut types = given.operand_types().iter().zip(kept.operand_types());
-        let mut inst = kept.inst().map_types(&from_new);
-        if let (Inst::Call(given), Inst::Call(kept)) = (given.inst(), &mut inst)
-            && (given.form, kept.form) == (CallForm::Call(None), CallForm::Call(Some(Tail::May)))
-            && may_gain_tail()
-        {
-            kept.form = given.form;
+        let (mut given_inst, inst) = (given.inst().map_types(&from_old), kept.inst().map_types(&from_new));
+        if let (Inst::Call(given), Inst::Call(kept)) = (&mut given_inst, &inst) {
+            self.respell(given, kept, may_gain_tail);
         }
-        given.inst().opcode() == kept.inst().opcode()
+        given_inst.opcode() == inst.opcode()
             && given.operand_types().len() == kept.operand_types().len()
             && self.are_same_type([before[old].ty, after[new].ty])
             && types.all(|(&old, &new)| self.are_same_type([old, new]))
-            && inst.refines(&given.inst().map_types(&from_old), is_of_value)
+            && inst.refines(&given_inst, is_of_value)
             && self.keeps_metadata([old, new])
+    }
+
+    /// Makes a call of the original more like the result's, in ways that do not change what it does.
+    fn respell(&self, given: &mut Call, kept: &Call, may_gain_tail: impl Fn() -> bool) {
+        // To unwind out of a `nounwind` function is undefined.
+        let is_last_to_unwind = self.functions[0].signature().interface.function.has(Flag::NoUnwind);
+        if is_last_to_unwind && matches!(given.form, CallForm::Call(_)) && kept.site.function.has(Flag::NoUnwind) {
+            given.site.function.set(Flag::NoUnwind);
+        }
+        let is_same = match (given.form, kept.form) {
+            (CallForm::Call(None), CallForm::Call(Some(Tail::May))) => may_gain_tail(),
+            (CallForm::Invoke, CallForm::Call(None)) => {
+                given.has(Flag::NoUnwind) && given.bundles.is_empty() && self.catches_only_what_is_thrown()
+            }
+            _ => false,
+        };
+        if is_same {
+            given.form = kept.form;
+        }
+    }
+
+    /// Under a scheme such as SEH, a trap in a `nounwind` callee still takes the unwind edge.
+    fn catches_only_what_is_thrown(&self) -> bool {
+        let is_synchronous = |property: &Property| {
+            matches!(property, Property::Companion(Companion::Personality, Expression { form: Form::Global(name), .. })
+                if SYNCHRONOUS_PERSONALITIES.contains(&&**name))
+        };
+        let header = self.modules[Side::Before].global(&self.functions[0].signature().name);
+        header.is_some_and(|header| header.properties.iter().any(is_synchronous))
     }
 
     fn keeps_metadata(&self, [old, new]: Place) -> bool {
