@@ -19,12 +19,13 @@ use crate::tidy;
 /// A block, and how many labels it needs at most.
 type Narrowed = (Block, usize);
 
-/// Linear relations cost more than all else here, and are looked for only `with_relations`.
-pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>, with_relations: bool) -> Checked<()> {
+/// Only the last run in a pipeline pays for linear relations and for the ranger's full precision.
+pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>, is_last: bool) -> Checked<()> {
     ends::run(function, rounds)?;
     let dominators = Dominators::new(function);
-    let ranger = Ranger::new(function, &dominators, rounds.ranger_settings());
-    let findings = values::find(function, &dominators, &ranger, with_relations);
+    let settings = if is_last { rounds.ranger_settings() } else { rounds.ranger_settings().quickly() };
+    let ranger = Ranger::new(function, &dominators, settings);
+    let findings = values::find(function, &dominators, &ranger, is_last);
     let is_switch = |block: &&Block| matches!(function[function.terminator(**block)].op, Op::Switch);
     let switches = dominators.reverse_postorder().iter().filter(is_switch);
     let mut narrowed: Vec<Narrowed> = switches.map(|&block| (block, ranger.choices(block).successors.len())).collect();

@@ -43,6 +43,8 @@ use crate::{Argument, Ranger};
 
 /// The fuel of one question. A unit is a case that is assumed or a step of the simplex method.
 const QUESTION_FUEL: u32 = 20_000;
+/// The same with a quick ranger, whose client asks about many paths.
+const QUICK_QUESTION_FUEL: u32 = 120;
 /// The fuel of a function, beyond that of a few questions, for each of its values.
 const FUEL_PER_VALUE: u32 = 24;
 /// The same for the ranges of floats. One range may take over a hundred searches.
@@ -127,7 +129,7 @@ impl<'r> Relations<'r> {
     }
 
     fn with_fuel<T>(&mut self, question: impl FnOnce(&mut Self, &mut u32) -> Option<T>) -> Option<T> {
-        let granted = self.fuel.min(QUESTION_FUEL);
+        let granted = self.fuel.min(if self.ranger.settings.quick { QUICK_QUESTION_FUEL } else { QUESTION_FUEL });
         let mut fuel = granted;
         let answer = question(self, &mut fuel);
         self.fuel -= granted - fuel;
@@ -142,15 +144,17 @@ impl<'r> Relations<'r> {
         }
         let homes =
             values.into_iter().filter(|&value| function[value].is_phi()).filter_map(|phi| function.block_of(phi));
-        if let Some(header) =
-            homes.filter(|&block| self.is_header(block)).max_by_key(|&block| self.ranger.dominators.rank(block))
-        {
+        let headers = homes.filter(|&block| self.is_header(block) && !self.ranger.settings.ignores_loops);
+        if let Some(header) = headers.max_by_key(|&block| self.ranger.dominators.rank(block)) {
             self.guesses_at(header);
             self.conjectures.add(header, self.loops[&header].wishes(condition, outcome));
         }
     }
 
     fn guesses_at(&mut self, header: Block) -> SmallVec<[usize; 16]> {
+        if self.ranger.settings.ignores_loops {
+            return SmallVec::new();
+        }
         self.loops.entry(header).or_insert_with(|| {
             let mut found = Loop::new(self.ranger, header);
             self.conjectures.add(header, found.guesses());
