@@ -1,4 +1,4 @@
-//! Brings any intervals and bits into the one form of their members, and coarsens them if there are too many.
+//! Converts intervals and known bits into the canonical form of their set, and merges intervals if there are too many.
 
 use thimble_word::{MachineWord, Word};
 
@@ -28,14 +28,15 @@ impl Builder {
         Self { width, list: List::new() }
     }
 
-    /// The range of its values.
+    /// The range of the emitted values.
     #[inline]
     pub(crate) fn finish(self) -> Range {
         let unknown = Bits::unknown(MachineWord::new(self.width, 0));
         self.finish_with(unknown, None)
     }
 
-    /// The range of its values that have `bits`. If they all lie in `outer`, so does what coarsening adds.
+    /// The range of the emitted values that match `bits`. If they all lie in `outer`, so do the values that coarsening
+    /// adds.
     pub(crate) fn finish_with(mut self, bits: Bits<MachineWord>, outer: Option<&Range>) -> Range {
         let Some(bits) = self.snap(bits) else { return Range::empty(self.width) };
         if self.list.len() > 1 {
@@ -46,7 +47,7 @@ impl Builder {
         Range::store(self.width, &self.list, bits.zeros.pattern(), bits.ones.pattern())
     }
 
-    /// The values that it shares with `outer` and that have `bits`, as a subset of `outer`.
+    /// The emitted values that lie in `outer` and match `bits`. The result is a subset of `outer`.
     pub(crate) fn finish_within(mut self, bits: Bits<MachineWord>, outer: &Range) -> Range {
         if outer.is_full() {
             return self.finish_with(bits, None);
@@ -63,7 +64,8 @@ impl Builder {
         both.finish_with(bits.meet(outer.bits()), Some(outer))
     }
 
-    /// Moves each end inward to a value that has `bits`. Gives all the bits that the values share, if any is left.
+    /// Moves each bound inward to a value that matches `bits`. Returns the known bits of the remaining values, or
+    /// `None` if none remain.
     #[inline]
     fn snap(&mut self, bits: Bits<MachineWord>) -> Option<Bits<MachineWord>> {
         if bits.is_contradictory() {
@@ -80,7 +82,8 @@ impl Builder {
         shared
     }
 
-    /// Joins each sorted interval to the one before, if `fills` says so of its index and the gap between them.
+    /// Merges each interval of the sorted list into the previous one, if `fills` accepts its index and the gap between
+    /// them.
     #[inline]
     fn merge(&mut self, fills: impl Fn(usize, Option<Interval<MachineWord>>) -> bool) {
         let (list, mut last) = (self.list.as_mut_slice(), 0);
@@ -96,7 +99,8 @@ impl Builder {
         self.list.truncate(last + 1);
     }
 
-    /// Fills the narrowest gaps, the lowest first, but none across a gap of `outer`; that leaves few enough.
+    /// Fills gaps until few enough intervals remain: the narrowest first, and the lowest on a tie. It fills none that
+    /// crosses a gap of `outer`, and the limit can always be met without those.
     fn coarsen(&mut self, outer: Option<&Range>) {
         if self.list.len() <= Range::MAX_INTERVALS {
             return;

@@ -1,6 +1,7 @@
-//! Lifts the kernels to whole ranges: the union of the rules for intervals over all pieces, met with the rule for bits.
+//! Lifts the kernels to whole ranges. The result is the union of the interval rule over all combinations of pieces,
+//! intersected with the known-bits rule.
 //!
-//! Operands with few members are instead evaluated one by one, which is exact.
+//! Operands with few members are instead evaluated member by member, which is exact.
 
 use smallvec::SmallVec;
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
@@ -15,7 +16,7 @@ const MAX_EVALUATIONS: usize = 16;
 
 /// The results of `operator` that are not poison, for operands in their ranges.
 ///
-/// A `select` with an empty, and so poison, arm gives the other arm. A `freeze` may give anything.
+/// An empty arm of a `select` is poison, so the result is the other arm. A `freeze` may give anything.
 pub fn forward(operator: Operator, operands: &[&Range], result_width: u32) -> Range {
     if gives_anything(operator, operands) {
         return Range::full(result_width);
@@ -28,7 +29,8 @@ pub fn forward(operator: Operator, operands: &[&Range], result_width: u32) -> Ra
     results.finish()
 }
 
-/// The members of `operands[index]` for which the operation can be defined, and give a member of `result`, not poison.
+/// The members of `operands[index]` for which the operation can give a member of `result`, without poison or undefined
+/// behaviour.
 ///
 /// The operand of a `freeze`, and an arm that a `select` need not take, may be poison, and are left as they are.
 pub fn backward(operator: Operator, index: usize, result: &Range, operands: &[&Range]) -> Range {
@@ -125,7 +127,7 @@ fn select_backward(index: usize, result: &Range, operands: &[&Range]) -> Range {
     }
 }
 
-/// The commonest operations whose result is known to be full without any work.
+/// A fast path: recognizes the most common operations whose result is the full range.
 #[inline]
 fn gives_anything(operator: Operator, operands: &[&Range]) -> bool {
     use Opcode::*;
@@ -139,7 +141,7 @@ fn gives_anything(operator: Operator, operands: &[&Range]) -> bool {
     }
 }
 
-/// Whether all operands give a result.
+/// Whether the operator has a result, without poison or undefined behaviour, for all operand values.
 #[inline]
 fn is_total(operator: Operator) -> bool {
     use Opcode::*;

@@ -1,4 +1,5 @@
-//! Union, intersection and inclusion. A meet only shrinks; a join unites all of its inputs, and coarsens once.
+//! Union, intersection and inclusion. A meet never adds members to its first operand. A join takes the union of all its
+//! inputs, and coarsens only once.
 
 use smallvec::SmallVec;
 use thimble_word::{MachineWord, mask};
@@ -19,7 +20,7 @@ impl Range {
         builder.finish()
     }
 
-    /// The values met in counting up from `first` to `last`, wrapping if need be.
+    /// The values from `first` up to `last`, wrapping around if `last` is below `first`.
     pub fn from_arc(width: u32, first: u128, last: u128) -> Self {
         let mut builder = Builder::new(width);
         builder.arc(MachineWord::new(width, first), MachineWord::new(width, last));
@@ -32,7 +33,7 @@ impl Range {
         if both == self.bits() { self.clone() } else { self.builder().finish_with(both, Some(self)) }
     }
 
-    /// The members of both. If that takes too many intervals, some more members of `self`.
+    /// The intersection. If that needs too many intervals, the result also has some other members of `self`.
     #[inline]
     pub fn intersect(&self, other: &Self) -> Self {
         assert_eq!(self.width(), other.width());
@@ -67,7 +68,8 @@ impl Range {
 
     /// A range that holds the members of all, whatever their order.
     ///
-    /// It is exact if it fits, unless an input has more than [`Self::MAX_INTERVALS`] runs and loses a known bit.
+    /// The union is exact if it fits, unless an input has more than [`Self::MAX_INTERVALS`] runs and one of its known
+    /// bits is not shared by the others.
     pub fn union_all<'a>(width: u32, ranges: impl IntoIterator<Item = &'a Self>) -> Self {
         let ranges: SmallVec<[&Self; 8]> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
         assert!(ranges.iter().all(|range| range.width() == width));
@@ -79,14 +81,15 @@ impl Range {
         };
         let mut builder = Builder::new(width);
         for range in ranges {
-            // The holes that a lost bit stood for must be spelled out.
+            // If the union loses a known bit, the values that this bit excluded must become explicit gaps.
             let limit = if range.bits() == shared { 0 } else { Self::MAX_INTERVALS };
             range.finest_intervals(limit).into_iter().for_each(|ends| builder.emit(interval(width, ends)));
         }
         builder.finish_with(shared, None)
     }
 
-    /// Its members other than `sorted_points`, which ascend. If that takes too many intervals, some of those stay.
+    /// The members other than `sorted_points`, which must be ascending. If that needs too many intervals, some of the
+    /// points remain.
     pub fn without(&self, sorted_points: &[u128]) -> Self {
         debug_assert!(sorted_points.is_sorted());
         let width = self.width();

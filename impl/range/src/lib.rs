@@ -1,4 +1,4 @@
-//! Sets of integers, and what each operator makes of them. Knows no IR.
+//! The abstract domain of integer ranges, and its transfer functions. It does not depend on the IR.
 //!
 //! A [`Range`] means "one of these values, or poison". The functions in [`kernel`] do the arithmetic on single
 //! intervals and known bits, and are proved. The rest of the crate lifts them to whole ranges, and is tested.

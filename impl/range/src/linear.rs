@@ -6,9 +6,9 @@ use thimble_word::{MachineWord, Relation};
 
 use crate::kernel::Linear;
 
-/// That some value is at most a linear function, with rational coefficients, of another value `x`.
+/// A bound which says that some value is at most a linear function, with rational coefficients, of another value `x`.
 ///
-/// Each step restates the bound in terms of a value that bounds `x`. It gives nothing if its numbers grow too large.
+/// Each step restates the bound in terms of a value that bounds `x`. It returns `None` if a coefficient would overflow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LinearBound(Linear<MachineWord>);
 
@@ -44,7 +44,7 @@ impl LinearBound {
         self.0.factor != ONE || self.0.divisor != ONE
     }
 
-    /// How the bounded value stands to `x`.
+    /// The relation of the bounded value to `x`.
     pub fn relation(self) -> Relation {
         self.0.relation()
     }

@@ -6,7 +6,8 @@ use crate::Range;
 use crate::kernel::{Bits, Piece};
 use crate::range::{List, ends, interval};
 
-/// The most combinations of pieces that one operation tries. Beyond that, the most ragged range is taken by its hull.
+/// The maximum number of combinations of pieces for one operation. Beyond that, the range with the most pieces is
+/// replaced by its hull.
 const MAX_COMBINATIONS: usize = 64;
 
 /// A sparse range with at most this many runs is cut into them, so that `{0, 256}` is not taken for `[0, 256]`.
@@ -20,7 +21,7 @@ pub(crate) struct Cut<'a> {
 }
 
 impl<'a> Cut<'a> {
-    /// As finely as it is known.
+    /// Cuts a range into its runs if there are few, and otherwise into its intervals.
     #[inline]
     pub(crate) fn fine(range: &'a Range, by_sign: bool) -> Self {
         let mut intervals = range.finest_intervals(MAX_RUNS);
@@ -35,7 +36,7 @@ impl<'a> Cut<'a> {
         Self { range, by_sign, intervals }
     }
 
-    /// Into its hull, or one hull for each sign.
+    /// Covers a range by its hull, or by one hull for each sign.
     #[inline]
     pub(crate) fn coarse(range: &'a Range, by_sign: bool) -> Self {
         let intervals = if by_sign {

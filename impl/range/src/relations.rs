@@ -1,4 +1,4 @@
-//! Lifts the kernels about relations to whole ranges. A relation speaks only of values that are not poison.
+//! Lifts the kernels for relations to whole ranges. A relation constrains only values that are not poison.
 
 use smallvec::SmallVec;
 use thimble_word::{MachineWord, Opcode, Operator, Relation, mask};
@@ -26,13 +26,13 @@ pub fn relation_of_ranges(a: &Range, b: &Range) -> Relation {
     if relation.contains(Relation::EQUAL) && !a.intersects(b) { relation - Relation::EQUAL } else { relation }
 }
 
-/// The members of `a` that stand in `relation` to some member of `b`.
+/// The members of `a` that satisfy `relation` with some member of `b`.
 pub fn narrow_by_relation(a: &Range, relation: Relation, b: &Range) -> Range {
     assert_eq!(a.width(), b.width());
     if relation == Relation::EQUAL {
         return a.intersect(b);
     }
-    // With an order allowed too, the holes in `b` lie among the partners anyway.
+    // If the relation allows less or greater as well as equal, the values in the gaps of `b` satisfy it anyway.
     let by_hulls = !relation.contains(Relation::EQUAL) || relation.intersects(Relation::LESS | Relation::GREATER);
     let mut partners = Builder::new(a.width());
     let mut add = |part| order::partners(relation, part, &mut partners);
@@ -45,7 +45,7 @@ pub fn narrow_by_relation(a: &Range, relation: Relation, b: &Range) -> Range {
     partners.finish_within(Bits::unknown(MachineWord::new(a.width(), 0)), a)
 }
 
-/// How a result of `operator` that is not poison stands to operand `index`, which has the result's width.
+/// The relation of a non-poison result of `operator` to operand `index`, which must have the result's width.
 pub fn relation_to_operand(operator: Operator, index: usize, operands: &[&Range]) -> Relation {
     if operator.opcode == Opcode::Select && arms(operands[0]).all(|(_, arm)| arm == index) {
         return Relation::EQUAL;
@@ -67,7 +67,7 @@ pub fn relation_to_operand(operator: Operator, index: usize, operands: &[&Range]
     relation
 }
 
-/// As [`forward`], when the first operand stands in `relation` to the second.
+/// Like [`forward`], given the `relation` of the first operand to the second.
 pub fn forward_related(operator: Operator, operands: &[&Range], relation: Relation, result_width: u32) -> Range {
     let &[a, b] = operands else { return forward(operator, operands, result_width) };
     let possible = relation_of_ranges(a, b);
@@ -99,8 +99,8 @@ pub fn forward_related(operator: Operator, operands: &[&Range], relation: Relati
     unrelated.intersect(&Range::union_all(result_width, &cases))
 }
 
-/// How `op(a, k)` stands to `op(b, k)`, or `op(a)` to `op(b)`, when `a` stands in `relation` to `b` and neither
-/// result is poison.
+/// The relation of `op(a, k)` to `op(b, k)`, or of `op(a)` to `op(b)`, given the `relation` of `a` to `b` and that
+/// neither result is poison.
 pub fn relation_of_results(operator: Operator, relation: Relation) -> Relation {
     relation.iter().map(|outcome| related::between_results(operator, outcome)).collect()
 }

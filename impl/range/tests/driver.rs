@@ -1,4 +1,5 @@
-//! The driver is not proved. It is tested on every set of up to 2 bits, every arc of 3, and samples at all widths.
+//! The driver is not proved. It is tested on every set of up to 2 bits, every wrapped interval of 3 bits, and samples
+//! at all widths.
 
 mod common;
 

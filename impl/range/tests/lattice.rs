@@ -1,4 +1,5 @@
-//! The lattice against plain sets: exhaustively at 3 and 4 bits, and on ragged samples where it must coarsen.
+//! Tests the lattice against plain sets: exhaustively at 3 and 4 bits, and on fragmented samples that force it to
+//! coarsen.
 
 mod common;
 
@@ -25,7 +26,7 @@ fn every_set_of_four_bits_reads_back() {
     }
 }
 
-/// Comparing with `==` also shows that each set has one spelling.
+/// Comparing with `==` also shows that each set has only one representation.
 #[test]
 fn operations_on_three_bits_are_those_of_sets() {
     let sets = all_sets(3);

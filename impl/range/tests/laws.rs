@@ -1,4 +1,5 @@
-//! The laws of a lattice, on ranges that are simple enough for every result to fit, and what is left of them beyond.
+//! Tests the lattice laws on ranges that are simple enough for every result to be exact, and the weaker laws that hold
+//! for other ranges.
 
 mod common;
 

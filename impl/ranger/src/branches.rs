@@ -1,4 +1,4 @@
-//! Between a condition's values and the edges that they select.
+//! Relates the values of a branch or switch condition to the edges that they select.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -15,16 +15,16 @@ use crate::sites::dependencies;
 use crate::view::View;
 use crate::{Known, Ranger, Related, Why};
 
-/// The labels that a branch or switch can choose.
+/// The successors that a branch or switch can take.
 #[derive(Clone, Debug)]
 pub struct Choices {
-    /// The numbers of their successors, in rising order. There are none if the block cannot be left.
+    /// Their numbers, in ascending order. The list is empty if the block cannot be left.
     pub successors: SmallVec<[u32; 2]>,
-    /// Why it chooses no other.
+    /// The evidence that no other successor is taken.
     pub why: Why,
 }
 
-/// The cases of each switch that was looked at, sorted, with their successors.
+/// For each switch that has been queried, its sorted case values with their successor numbers.
 #[derive(Default)]
 pub(crate) struct Switches(RefCell<FxHashMap<Block, Cases>>);
 
@@ -41,7 +41,7 @@ impl Ranger<'_> {
         self.switches.0.borrow_mut().entry(block).or_insert_with(sorted).clone()
     }
 
-    /// Drops a label of a two-way branch if solving backward from it leads to a contradiction.
+    /// Removes a successor of a two-way branch if solving backward from its edge leads to a contradiction.
     pub(crate) fn without_contradictions(&self, block: Block, choices: Choices) -> Choices {
         if choices.successors.len() == 2 && !self.is_switch(block) {
             for (successor, other) in self.function.successors(block).iter().zip([1, 0]) {
@@ -53,11 +53,12 @@ impl Ranger<'_> {
         choices
     }
 
-    /// Why the condition of an edge's source cannot select it, if that is known.
+    /// The evidence that the condition of an edge's source block cannot select that edge, if there is any.
     pub(crate) fn contradiction(&self, edge: Edge) -> Option<Why> {
         let (function, block) = (self.function, self.function.source(edge));
         let condition = function.condition(block)?;
-        // Folding is exact for a test of values that are not computed, and is needed anyway.
+        // If the condition's operands are not computed from other values, forward evaluation is exact, and its result
+        // is needed anyway.
         let is_plain =
             dependencies(function, condition).iter().all(|&operand| dependencies(function, operand).is_empty());
         match function.successor_numbers(edge) {
@@ -76,7 +77,8 @@ impl Ranger<'_> {
 }
 
 impl View<'_> {
-    /// The values of the condition that select an edge, and whether that had to leave in some that do not.
+    /// The values of the condition that select an edge, and whether that range is an over-approximation: it may be
+    /// unable to exclude every case that leads elsewhere.
     pub fn selecting(self, edge: Edge, condition: Value) -> (Known, bool) {
         let function = self.ranger.function;
         let (block, numbers) = (function.source(edge), function.successor_numbers(edge));
@@ -100,13 +102,14 @@ impl View<'_> {
         (Known { range, ..known }, leaves_cases_in)
     }
 
-    /// That a value differs from a constant, if a switch on it has taken the default and not that case.
+    /// The relation `value != constant`, if a switch on `value` has taken its default edge and not the case for
+    /// `constant`.
     pub fn excluded_case(self, value: Value, constant: Value) -> Option<Related> {
         let pattern = self.ranger.function.as_integer(constant)?;
         Some(Related { relation: !Relation::EQUAL, why: self.why_excluded(&self.links(value), pattern)? })
     }
 
-    /// Why a value with these links is not `pattern`, if one of them is a default that excludes it.
+    /// The evidence that a value with these links is not `pattern`, if one of them is a default edge that excludes it.
     fn why_excluded(self, links: &[Link], pattern: u128) -> Option<Why> {
         let function = self.ranger.function;
         links.iter().find_map(|link| {
@@ -118,7 +121,7 @@ impl View<'_> {
         })
     }
 
-    /// The labels that a block can choose, or nothing if they must lead along one edge and do not.
+    /// The successors that a block can take. With `one_edge`, returns `None` unless they all share one edge.
     pub fn choices(self, block: Block, one_edge: bool) -> Option<Choices> {
         let condition = self.ranger.function.condition(block).expect("the block ends in a branch or a switch");
         let Known { range, mut why } = self.range(condition);
@@ -139,7 +142,7 @@ impl View<'_> {
         numbers.iter().all(|&number| edge(number) == edge(numbers[0]))
     }
 
-    /// As [`Self::choices`], adding to `why` each earlier default that rules out a case.
+    /// Like [`Self::choices`], for a switch. Adds to `why` each earlier default edge that rules out a case.
     fn switch_choices(self, block: Block, range: &Range, one_edge: bool, why: &mut Why) -> Option<SmallVec<[u32; 2]>> {
         let (cases, links) = (self.ranger.cases(block), self.links(self.ranger.function.condition(block)?));
         let (mut successors, mut in_range, mut cited) = (SmallVec::new(), 0, SmallVec::<[Why; 2]>::new());

@@ -1,10 +1,12 @@
-//! The tables: ranges at definitions and at sites, what each edge implies, and which blocks cannot be reached.
+//! The ranger's cache, also called its *tables*: ranges at definitions and at sites, what each edge implies, and which
+//! blocks are unreachable.
 //!
-//! An entry is computed when it is first read, from entries that come earlier in reverse postorder; only the phis of a
-//! loop look ahead, and [`crate::cycles`] stands in for those reads. So no entry depends on what was asked before.
+//! An entry is computed when it is first read, from entries that come earlier in reverse postorder. Only loop phis
+//! depend on later entries, and [`crate::cycles`] answers those reads with guesses. So no entry depends on the order of
+//! queries.
 //!
-//! Reads nest to a small depth. Past it a read is *deferred*: it gives a stand-in, whatever was being computed is thrown
-//! away, and a loop at the top fills the missing entries before it tries again.
+//! Reads recurse only to a small depth. A deeper read is *deferred*: it returns a placeholder, the computation in
+//! progress is discarded, and a top-level worklist fills in the missing entries before it retries.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -25,7 +27,7 @@ const MAX_NESTING: u32 = 12;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Query {
     Definition(Value),
-    /// A value at its site of this number.
+    /// The range of a value at the site with this number.
     Site(Value, u32),
     /// A value at a point, narrowed by its operands and related values to this depth.
     Refined(Value, Point, u8),
@@ -36,11 +38,11 @@ pub(crate) enum Query {
 #[derive(Clone, Copy)]
 pub(crate) enum Task {
     Query(Query),
-    /// Solving the region of loops of this number.
+    /// Solving the loop region with this number.
     Region(usize),
 }
 
-/// A value's range and links, from its definition or from a site on.
+/// A value's range and links, which hold from its definition or from one of its sites onward.
 #[derive(Clone)]
 pub(crate) struct Entry {
     pub known: Known,
@@ -55,14 +57,14 @@ enum Answer {
 }
 
 pub(crate) struct Cache {
-    /// These four hold one more than an index into `answers`, or 0.
+    /// These four tables hold an index into `answers` plus one, or 0 for no entry.
     definitions: Vec<Cell<u32>>,
     edges: Vec<Cell<u32>>,
     blocks: Vec<Cell<u32>>,
     others: RefCell<FxHashMap<Query, u32>>,
-    /// Each with the guesses that it rests on.
+    /// Each answer, with the bit set of the guesses that it depends on.
     answers: RefCell<Vec<(Answer, u64)>>,
-    /// The places in `answers` of the entries that were forgotten.
+    /// The slots in `answers` that were freed by invalidation.
     vacant: RefCell<Vec<usize>>,
     nesting: Cell<u32>,
     deferred: RefCell<Vec<Task>>,
@@ -85,7 +87,7 @@ impl Cache {
         }
     }
 
-    /// Whether a read has been deferred, so that the result in progress is worthless.
+    /// Whether a read has been deferred, so that the result in progress must be discarded.
     #[inline]
     pub fn is_incomplete(&self) -> bool {
         !self.deferred.borrow().is_empty()
@@ -95,7 +97,7 @@ impl Cache {
         self.deferred.borrow_mut().push(task);
     }
 
-    /// Forgets an entry if it rests on one of these guesses, and tells whether it did.
+    /// Invalidates an entry if it depends on one of these guesses, and returns whether it did.
     pub fn forget_if_resting_on(&self, query: Query, guesses: u64) -> bool {
         let resting = self.slot(query).filter(|&slot| self.answers.borrow()[slot].1 & guesses != 0);
         if let Some(slot) = resting {
@@ -105,7 +107,7 @@ impl Cache {
         resting.is_some()
     }
 
-    /// Records that the guesses under an entry were right.
+    /// Marks an entry as final, because the guesses that it depends on were right.
     pub fn confirm(&self, query: Query) {
         if let Some(slot) = self.slot(query) {
             self.answers.borrow_mut()[slot].1 = 0;
@@ -156,7 +158,7 @@ impl Ranger<'_> {
         }
     }
 
-    /// What the tables hold for a value at a point.
+    /// The cached range and links of a value at a point.
     #[inline]
     pub(crate) fn cached(&self, value: Value, point: Point) -> Entry {
         self.at_site(value, self.nearest_site(value, point).map(|(_, site)| site))
@@ -169,7 +171,7 @@ impl Ranger<'_> {
         }
     }
 
-    /// What the tables hold for a value at a point, narrowed by its operands and related values to some depth.
+    /// The cached range of a value at a point, narrowed by its operands and related values to the given depth.
     pub(crate) fn refined(&self, value: Value, point: Point, depth: u8) -> Known {
         self.entry(Query::Refined(value, self.first_alike(point), depth), value).known
     }
@@ -182,7 +184,7 @@ impl Ranger<'_> {
         }
     }
 
-    /// Why an edge is never taken, if the tests on the way to it show that.
+    /// The evidence that an edge is never taken, if the conditions on the way to it show that.
     pub(crate) fn why_never_taken(&self, edge: Edge) -> Option<Why> {
         if self.settings.quick {
             return None;
@@ -211,7 +213,7 @@ impl Ranger<'_> {
         }
     }
 
-    /// An entry, or nothing if it was deferred.
+    /// Reads an entry, or returns `None` if the read was deferred.
     #[inline]
     fn read(&self, query: Query) -> Option<Answer> {
         let cache = &self.cache;
@@ -224,7 +226,7 @@ impl Ranger<'_> {
     fn fill(&self, query: Query) -> Option<usize> {
         match self.cache.nesting.get() {
             0 => self.run(Task::Query(query)),
-            // These nest no deeper than their own depth.
+            // The depth in a `Refined` query bounds its own recursion, so it does not count toward the nesting limit.
             _ if matches!(query, Query::Refined(..)) && !self.cache.is_incomplete() => {
                 self.store(query, || self.compute(query))
             }

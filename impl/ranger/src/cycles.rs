@@ -1,12 +1,12 @@
-//! The phis of loops, irreducible ones too.
+//! Solves the ranges of loop phis by widening and narrowing. Irreducible loops are included.
 //!
-//! Retreating edges span stretches of the reverse postorder; stretches that overlap form a *region*. When a phi with a
-//! retreating edge is first read, all such phis of its region are solved together, in a fixed order.
+//! Each retreating edge spans an interval of the reverse postorder, and overlapping intervals form a *region*. When a
+//! phi with a retreating edge is first read, all such phis of its region are solved together, in a fixed order.
 //!
-//! Each has a guess for what its retreating edges carry, at first nothing. A round computes what they would carry
-//! under the guesses. Guesses that were too small are widened, until all hold; then they are narrowed, as long as all
-//! still hold. Between rounds the cache forgets just the entries that rest on a changed guess. The last round is a
-//! proof by induction.
+//! Each phi has a *guess* for the range of its inputs on retreating edges, which starts empty. A round computes those
+//! inputs under the current guesses. Guesses that were too small are widened until all of them hold, and are then
+//! narrowed for as long as they all still hold. Between rounds, the cache invalidates only the entries that depend on a
+//! changed guess. The last round is a proof by induction.
 
 use std::cell::{Cell, LazyCell, RefCell};
 
@@ -19,21 +19,21 @@ use crate::cache::{Query, Task};
 use crate::widen::Widener;
 use crate::{Ranger, Why};
 
-/// After this many rounds, an edge is taken to be possible unless that is ruled out without any guess.
+/// After this many rounds, an edge counts as executable unless it can be ruled out without any guess.
 const OPTIMISTIC_ROUNDS: u32 = 14;
-/// After this many rounds, every guess is given up.
+/// After this many rounds, every guess is set to the full range.
 const MAX_ROUNDS: u32 = 32;
-/// How often the guesses are narrowed.
+/// The maximum number of narrowing rounds.
 const NARROWING_ROUNDS: u32 = 2;
-/// The phis of a loop that is nested deeper are taken to be anything. The rounds would run out on the way there.
+/// The phis of a more deeply nested loop get the full range, because the rounds would run out before they reached it.
 const MAX_DEPTH: u32 = 16;
 
 pub(crate) struct Cycles {
     regions: Vec<Region>,
-    /// For each block that a retreating edge enters, its region, unless it lies too deep.
+    /// For each target of a retreating edge, its region, or `None` if it is nested too deeply.
     region_of: FxHashMap<Block, Option<usize>>,
     guesses: RefCell<FxHashMap<Value, Range>>,
-    /// The regions being solved. Each but the last waits for the next, which precedes it in the function.
+    /// The stack of regions being solved. Each but the last waits for the next, which precedes it in the function.
     active: RefCell<Vec<Solving>>,
 }
 
@@ -61,17 +61,17 @@ struct Solving {
 enum Phase {
     #[default]
     Widening,
-    /// With the number of rounds left, and the guesses that last held.
+    /// Holds the number of rounds left, and the last guesses that were valid.
     Narrowing(u32, Vec<(Value, Range)>),
 }
 
 /// What one round found for one phi.
 struct Trip {
     phi: Value,
-    /// Its range under the guesses, and the fact that says so.
+    /// The phi's range under the current guesses, and the fact that states it.
     assumed: Range,
     fact: Why,
-    /// What its retreating edges then carry.
+    /// The union of its inputs on retreating edges, under the same guesses.
     carried: Range,
     cases: Vec<(Edge, Why)>,
 }
@@ -101,7 +101,7 @@ impl Cycles {
         Self { regions, region_of, guesses: RefCell::default(), active: RefCell::default() }
     }
 
-    /// Records that an entry rests on a guess of the region being solved.
+    /// Records that a cache entry depends on a guess of the region being solved.
     pub fn note_provisional(&self, query: Query) {
         self.with_solving(|solving| solving.provisional.push(query));
     }
@@ -116,7 +116,7 @@ fn bit(phi: Value) -> u64 {
 }
 
 impl Ranger<'_> {
-    /// What a phi's retreating edges carry, or nothing if its region is not solved.
+    /// The range of a phi's inputs on retreating edges, or `None` if its region is not solved.
     pub(crate) fn carried(&self, phi: Value) -> Option<Range> {
         if let Some(&region) = self.cycles.region_of.get(&self.positions.after(phi).block) {
             self.cut_short.set(self.cut_short.get() || region.is_none());
@@ -133,7 +133,7 @@ impl Ranger<'_> {
         Some(self.guess(phi))
     }
 
-    /// The result of `work`, unless it rests on a guess of a region that has had its optimistic rounds.
+    /// The result of `work`, or `None` if it depends on a guess and the region has used up its optimistic rounds.
     pub(crate) fn unless_guessed(&self, work: impl FnOnce() -> Option<Why>) -> Option<Why> {
         if self.cycles.active.borrow().last().is_none_or(|solving| solving.rounds < OPTIMISTIC_ROUNDS) {
             return work();
@@ -174,14 +174,14 @@ impl Ranger<'_> {
         let assumed = self.defined(phi);
         let edges = self.function.incoming(self.positions.after(phi).block).iter().copied();
         let retreating = edges.filter(|&edge| self.dominators.is_retreating(self.function, edge));
-        // A phi that is anything on entry stays so. Any other full range may still be narrowed.
+        // A phi whose range is full on loop entry stays full. Any other full range may still be narrowed.
         let is_lost = assumed.range.is_full() && self.guess(phi).is_empty() && !self.cache.is_incomplete();
         let start = if is_lost { assumed.range.clone() } else { Range::empty(self.width(phi)) };
         let (carried, cases) = self.unite(retreating, start, |edge| self.function.phi_input(phi, edge));
         Trip { phi, assumed: assumed.range, fact: assumed.why, carried, cases }
     }
 
-    /// Changes the guesses for another round. Tells whether there is one; if not, all of these trips hold.
+    /// Updates the guesses, and returns whether another round is needed. If none is, all of `trips` hold.
     fn revise(&self, solving: &mut Solving, trips: &[Trip]) -> bool {
         solving.rounds += 1;
         let all_hold = trips.iter().all(Trip::holds);

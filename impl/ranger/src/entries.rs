@@ -1,4 +1,4 @@
-//! How each entry of the tables is computed: at a definition, at a site, and for a block that may be unreachable.
+//! Computes the cache entries: a range at a definition, a range at a site, and whether a block is unreachable.
 
 use thimble_certificate::{Premise, Statement};
 use thimble_ir::{Block, Edge, Model, Point, Type, Value};
@@ -10,7 +10,7 @@ use crate::sites::Site;
 use crate::view::View;
 use crate::{Argument, Known, Ranger, Why};
 
-/// How many links of a value are carried down from site to site, nearest first.
+/// How many of a value's links are propagated from one site to the next, nearest first.
 const MAX_LINKS: usize = 12;
 
 impl Ranger<'_> {
@@ -42,7 +42,8 @@ impl Ranger<'_> {
         self.evidence.state_range(phi, point, range, Argument::Cases(point.block, cases))
     }
 
-    /// The union of `start` and the range of a value on each edge, with the evidence for each unless it is full.
+    /// The union of `start` and the range of a value on each edge. Unless the union is full, the evidence for each edge
+    /// is returned too.
     pub(crate) fn unite(
         &self,
         edges: impl Iterator<Item = Edge>,
@@ -52,7 +53,7 @@ impl Ranger<'_> {
         let width = start.width();
         let (mut ranges, mut cases) = (smallvec::SmallVec::<[Range; 4]>::from_elem(start, 1), Vec::new());
         for edge in edges {
-            // Going on while reads are deferred collects them all for one retry.
+            // Once a read has been deferred, keep going, so that one retry covers all the deferred reads.
             if ranges.last().is_some_and(Range::is_full) && !self.cache.is_incomplete() {
                 return (Range::full(width), cases);
             }
@@ -68,7 +69,7 @@ impl Ranger<'_> {
         (Range::union_all(width, &ranges), cases)
     }
 
-    /// As [`Self::range_on_edge`], without solving an edge that has nothing to say.
+    /// Like [`Self::range_on_edge`], but skips solving an edge whose condition cannot narrow the value.
     fn arriving(&self, value: Value, edge: Edge) -> Known {
         let source = self.function.source(edge);
         let view = View::for_tables(self, Point::end(source));
@@ -86,7 +87,7 @@ impl Ranger<'_> {
         let (above, point) = (self.at_site(value, sites.above(site)), sites.point(site));
         match *sites.item(site) {
             Site::Edge(edge) => self.narrowed(value, point, above, &self.implications(edge)),
-            // Most accesses go through a pointer that is known not to be null already.
+            // Most accesses use a pointer that is already known to be non-null.
             Site::After(access) if !above.known.range.contains(0) && self.is_pointer_for(value, access) => above,
             Site::After(instruction) => {
                 let implications =
@@ -97,7 +98,7 @@ impl Ranger<'_> {
         }
     }
 
-    /// Whether all that an instruction can say of a value is that it is not null.
+    /// Whether the only thing that executing an instruction can show about a value is that it is non-null.
     fn is_pointer_for(&self, value: Value, instruction: Value) -> bool {
         self.function[value].ty == Type::POINTER
             && self.function[instruction]
@@ -154,7 +155,8 @@ impl Ranger<'_> {
         Some(why)
     }
 
-    /// Completes a fact at a join that nothing below the join can change: on each back edge it is its own proof.
+    /// Adds the back-edge cases to the proof of a fact at a join. Nothing that the join dominates can change the fact,
+    /// so each back edge cites the fact itself.
     fn keep_on_back_edges(&self, fact: Why, join: Block) {
         let edges = self.function.incoming(join).iter().copied();
         let back_edges = edges.filter(|&edge| self.dominators.dominates(join, self.function.source(edge)));

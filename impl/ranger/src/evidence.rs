@@ -1,7 +1,7 @@
-//! Why each answer holds: the premises that it was derived from, kept only when a checker will ask.
+//! The evidence for each answer: the premises that it was derived from. It is recorded only if a checker is attached.
 //!
-//! Evidence is a graph in one growing table, so joining two pieces costs one entry. When a piece grows heavy it is
-//! stated as a fact and cited as one premise from then on. Every proof obligation so stays small.
+//! Evidence is a DAG in one append-only table, so combining two pieces costs one entry. A piece with too many premises
+//! is stated as a fact, and is cited as a single premise from then on. This keeps every proof obligation small.
 
 use std::cell::RefCell;
 
@@ -12,18 +12,18 @@ use thimble_ir::{Block, Edge, Point, Value};
 use thimble_range::Range;
 use thimble_word::Relation;
 
-/// How many premises a remembered range may rest on before it becomes a fact. A solver's fixed cost per query makes
-/// fewer, larger obligations the cheaper, up to about this size.
+/// How many premises a cached range may depend on before it becomes a fact. A solver has a fixed cost per query, so
+/// fewer and larger obligations are cheaper, up to about this size.
 const MAX_WEIGHT: u32 = 12;
-/// How many steps of some evidence are searched for a premise.
+/// How many nodes of the evidence graph are searched for a premise.
 const MAX_SEARCHED: usize = 96;
 
-/// A handle on the evidence for an answer, good for the ranger that gave it.
+/// A handle to the evidence for an answer. It is valid only for the ranger that returned it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Why(u32);
 
 impl Why {
-    /// The evidence for what needs none.
+    /// The empty evidence, for an answer that needs no premises.
     pub const NOTHING: Self = Self(0);
 }
 
@@ -32,7 +32,7 @@ impl Why {
 pub struct Known {
     /// The value is one of these, or poison.
     pub range: Range,
-    /// Why.
+    /// The evidence for the range.
     pub why: Why,
 }
 
@@ -49,9 +49,9 @@ impl Known {
 /// A relation and its evidence.
 #[derive(Clone, Copy, Debug)]
 pub struct Related {
-    /// The two values stand in it, or one is poison.
+    /// The two values satisfy this relation, or one of them is poison.
     pub relation: Relation,
-    /// Why.
+    /// The evidence for the relation.
     pub why: Why,
 }
 
@@ -75,7 +75,7 @@ pub enum Argument {
     From(Why),
     /// As [`Proof::Cases`], with the evidence on each edge into the block.
     Cases(Block, Vec<(Edge, Why)>),
-    /// The same, where a case may have cases of its own.
+    /// A proof by cases in which each case may be split further.
     Nested(Block, Vec<(Edge, Argument)>),
     /// As [`Proof::Linear`].
     Linear(Derivation),
@@ -121,7 +121,7 @@ impl Evidence {
         }
     }
 
-    /// What two ranges of one value say together, citing both only if both matter.
+    /// Intersects two ranges of one value, and cites the evidence of both only if both contribute.
     pub fn meet(&self, first: Known, second: &Known) -> Known {
         if second.range.is_full() {
             return first;
@@ -143,7 +143,7 @@ impl Evidence {
         }
     }
 
-    /// The same knowledge, stated as a fact at `point` if its evidence is heavy.
+    /// Returns the same range, restated as a fact at `point` if its evidence has too many premises.
     pub fn condense(&self, value: Value, point: Point, known: Known) -> Known {
         if self.weight(known.why) <= MAX_WEIGHT {
             return known;
@@ -169,7 +169,8 @@ impl Evidence {
         self.add(Step::Premise(Premise::Fact(lemmas.len() - 1)), 1)
     }
 
-    /// States a fact that linear derivations can cite by the number returned. It must be justified before it is certified.
+    /// States a fact, and returns the number by which linear derivations can cite it. It must be justified before it is
+    /// certified.
     pub fn announce(&self, point: Point, statement: Statement) -> usize {
         let mut lemmas = self.lemmas.borrow_mut();
         lemmas.push(Lemma { point, statement, argument: Argument::From(Why::NOTHING) });
@@ -180,7 +181,8 @@ impl Evidence {
         self.lemmas.borrow_mut()[fact].argument = argument;
     }
 
-    /// Whether the definition of a value that passes `is_wanted` is among the premises, or those of the nearest facts.
+    /// Whether the premises, or those of the nearest facts that they cite, include the definition of a value that
+    /// satisfies `is_wanted`.
     pub fn cites_definition(&self, why: Why, is_wanted: impl Fn(Value) -> bool) -> bool {
         let (mut pending, mut next) = (vec![why], 0);
         while let Some(&why) = pending.get(next).filter(|_| next < MAX_SEARCHED) {
@@ -199,7 +201,7 @@ impl Evidence {
         false
     }
 
-    /// Adds cases to a fact that was stated without them, because they may cite it.
+    /// Adds cases to the proof of a fact. The fact had to be stated first, because these cases may cite it.
     pub fn complete(&self, fact: Why, more: impl IntoIterator<Item = (Edge, Why)>) {
         if fact != Why::NOTHING
             && let Step::Premise(Premise::Fact(number)) = self.step(fact).0
@@ -217,7 +219,7 @@ impl Evidence {
         while let Some(number) = cited.pop() {
             needed.entry(number).or_insert_with(|| self.proof(&lemmas[number].argument, &mut cited));
         }
-        // A fact was stated after those of its own point that it cites, so this order has no circles.
+        // Each fact was stated after the facts at the same point that it cites, so this order has no cycles.
         let mut needed: Vec<(usize, Proof)> = needed.into_iter().collect();
         needed.sort_unstable_by_key(|(number, _)| *number);
         let numbers: Vec<usize> = needed.iter().map(|(number, _)| *number).collect();
@@ -245,7 +247,8 @@ impl Evidence {
             Argument::Linear(derivation) => {
                 derivation.for_each_rule(&mut |rule| match rule {
                     Rule::Fact(number, _) => cited.push(*number),
-                    // A cut may name the quotient of a fact that is not used, which needs a number all the same.
+                    // A cut may name the quotient variable of an otherwise unused fact, which then still needs a
+                    // number.
                     Rule::Cut(sum) => cited.extend(sum.terms().iter().filter_map(|term| match term.0 {
                         Variable::FactQuotient(number) => Some(number),
                         _ => None,

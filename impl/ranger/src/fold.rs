@@ -1,4 +1,4 @@
-//! Forward: the range of a value from those of its operands.
+//! Forward evaluation: computes the range of a value from the ranges of its operands.
 
 use smallvec::SmallVec;
 use thimble_certificate::Premise;
@@ -51,7 +51,8 @@ impl View<'_> {
         }
     }
 
-    /// Narrows what is known of an operation by the relation of its operands, searching joins and loops for that.
+    /// Narrows the range of an operation by the relation between its operands, which is sought through joins and loops
+    /// too.
     pub fn sharpen(self, value: Value, known: Known) -> Known {
         match self.ranger.function.operation(value) {
             Some((operator, operands))
@@ -76,7 +77,8 @@ impl View<'_> {
         found
     }
 
-    /// The operator, with the flag that it has earned if it is the result of an intrinsic that did not overflow.
+    /// The operator, with `nuw` or `nsw` added if `value` is the result of a `with.overflow` call that did not
+    /// overflow.
     pub fn without_overflow(self, value: Value, operator: Operator, operands: &[Value]) -> (Operator, Why) {
         let function = self.ranger.function;
         if matches!(operator.opcode, Opcode::Add | Opcode::Sub | Opcode::Mul)
@@ -93,7 +95,7 @@ impl View<'_> {
         (operator, Why::NOTHING)
     }
 
-    /// Whether it is known if the intrinsic behind a first field overflows.
+    /// Whether the overflow flag is known for the `with.overflow` call whose arithmetic result is `field`.
     pub fn is_overflow_known(self, field: Value) -> bool {
         let function = self.ranger.function;
         let pair = &function[function[field].operands[0]];
@@ -147,13 +149,14 @@ impl View<'_> {
         self.ranger.evidence.meet(known, &Known::new(range, self.ranger.both(found.why, related.why)))
     }
 
-    /// An `and` or `or` of conditions: the second matters only when the first does not decide.
+    /// Evaluates an `and` or `or` of conditions. The second operand matters only where the first does not decide the
+    /// result.
     fn fold_logic(self, value: Value, operator: Operator, operands: &[Value], first: Value, arms: [Arm; 2]) -> Known {
         let plain = self.fold_operation(value, operator, operands);
         if plain.range.is_full() { self.defining(value, self.fold_choice(first, arms, 1)) } else { plain }
     }
 
-    /// Whether a condition may say something of an arm. A quick ranger looks only for a value that both read.
+    /// Whether a condition may narrow an arm. A quick ranger requires that both are computed from a common value.
     fn may_depend_on(self, arm: Value, condition: Value) -> bool {
         let function = self.ranger.function;
         let shares_a_value = || {
@@ -163,7 +166,7 @@ impl View<'_> {
         function.as_constant(arm).is_none() && (!self.ranger.settings.quick || shares_a_value())
     }
 
-    /// The union of two arms, each under the outcome of the condition that selects it.
+    /// The union of the ranges of two arms, each evaluated under the outcome of the condition that selects it.
     fn fold_choice(self, condition: Value, arms: [Arm; 2], width: u32) -> Known {
         let outcomes = self.range(condition);
         let mut result = Known::plainly(Range::empty(width));

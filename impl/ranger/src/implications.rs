@@ -1,4 +1,4 @@
-//! What follows from a condition.
+//! The ranges and relations that a condition implies.
 
 use smallvec::SmallVec;
 use thimble_ir::{Edge, Value};
@@ -7,7 +7,7 @@ use thimble_word::Relation;
 use crate::evidence::Evidence;
 use crate::{Known, Why};
 
-/// Something known of a value that its range cannot say.
+/// A fact about a value that its range cannot express.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Link {
     pub kind: LinkKind,
@@ -16,16 +16,16 @@ pub(crate) struct Link {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum LinkKind {
-    /// It stands in this relation to another value, which is not poison unless it is itself.
+    /// The value has this relation to another value, which is poison only if the value itself is.
     Related(Relation, Value),
     /// It is an operand of this `with.overflow` call, which did not overflow.
     NoOverflow(Value),
-    /// A switch on it took this default edge, and has more cases than a range can leave out.
+    /// A switch on the value took this default edge, and has more cases than a range can exclude.
     Default(Edge),
 }
 
 impl Link {
-    /// The value that it compares with.
+    /// The other value, if the link is a relation.
     pub fn other(&self) -> Option<Value> {
         match self.kind {
             LinkKind::Related(_, other) => Some(other),
@@ -36,7 +36,7 @@ impl Link {
 
 pub(crate) type Links = SmallVec<[Link; 4]>;
 
-/// What holds wherever some condition does. No value that it names is poison there.
+/// The facts that hold wherever some condition holds. None of the values that they mention is poison there.
 #[derive(Clone, Default)]
 pub(crate) struct Implications {
     pub ranges: SmallVec<[(Value, Known); 2]>,
@@ -72,7 +72,7 @@ impl Implications {
         self.links.push((right, Link { kind: LinkKind::Related(relation.swapped(), left), why }));
     }
 
-    /// What holds when one of two conditions does.
+    /// The join of two sets of implications: what holds if either condition does.
     pub fn either(self, other: Self, evidence: &Evidence) -> Self {
         match (self.contradiction, other.contradiction) {
             (Some(why), _) => other.citing(why, evidence),

@@ -1,8 +1,8 @@
-//! Relations behind joins: two values are ordered at a join as they are on every edge into it.
+//! Relations across joins: a relation between two values holds at a join if it holds on every incoming edge.
 //!
-//! At a loop header the relation found on the way in is assumed for the trip before, and loosened until it holds on the
-//! back edges too. That finds `i <= n` and `write <= read`. Nothing is remembered between questions, so each has a
-//! budget of its own.
+//! At a loop header, the relation on the entry edges is the induction hypothesis for the previous iteration. It is
+//! weakened until it holds on the back edges too, which finds invariants such as `i <= n` and `write <= read`. Nothing
+//! is cached between queries, so each query has its own budget.
 
 use std::cell::{Cell, RefCell};
 
@@ -15,17 +15,17 @@ use crate::sites::Site;
 use crate::view::View;
 use crate::{Argument, Related, Why};
 
-/// On how many edges one question may look for a relation.
+/// How many edges one query may examine.
 const MAX_EDGES: u32 = 64;
-/// How many joins deep it may look.
+/// How many nested joins one query may look through.
 const MAX_JOINS: usize = 5;
-/// How many of the values that each side reaches are paired up.
+/// How many of the values related to each side are paired with those of the other side.
 const MAX_PAIRED: usize = 3;
 
-/// The state of one question.
+/// The state of one query.
 #[derive(Default)]
 pub(crate) struct Induction {
-    /// The joins being looked behind, outermost first, each with what is assumed of its earlier trips.
+    /// The joins being examined, outermost first, each with its induction hypothesis.
     hypotheses: RefCell<Vec<(Pair, Related)>>,
     edges_seen: Cell<u32>,
 }
@@ -57,7 +57,7 @@ impl View<'_> {
         related
     }
 
-    /// The nearest join where two values both exist and may be related differently on each way in.
+    /// The nearest join at which both values exist and their relation may differ between the incoming edges.
     fn join_of(self, left: Value, right: Value) -> Option<Block> {
         let ranger = self.ranger;
         let (first, second) = (ranger.positions.after(left), ranger.positions.after(right));
@@ -111,7 +111,7 @@ impl View<'_> {
         }
     }
 
-    /// Loosens a relation until it holds on all these edges, unless that leaves no order.
+    /// Weakens a relation until it holds on all these edges. Returns `None` if it then implies no `icmp` predicate.
     fn on_edges(
         self,
         pair: Pair,

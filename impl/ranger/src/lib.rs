@@ -1,20 +1,20 @@
 //! On-demand ranges and relations for the values of one function.
 //!
-//! A [`Ranger`] answers questions about a value at a point, on an edge or along a [`Path`]. It computes only what an
-//! answer needs, and remembers it. An answer means "one of these values, or poison", and comes with a [`Why`] that
+//! A [`Ranger`] answers queries about a value at a point, on an edge or along a [`Path`]. It computes only what an
+//! answer needs, and caches it. An answer means "one of these values, or poison", and comes with a [`Why`] that
 //! [`Ranger::certify`] turns into proofs for a checker.
 //!
 //! | module | job |
 //! |---|---|
 //! | `sites` | where each value can be narrowed; imports and exports |
-//! | `cache`, `entries` | the tables, filled without deep recursion; what goes into them |
-//! | `cycles` | the phis of a loop, by widening and narrowing |
-//! | `view` | what is known at one place: the tables under a stack of layers |
-//! | `fold`, `solve` | forward through a definition, backward from a condition |
-//! | `relations`, `scaling`, `induction` | orders between values; through arithmetic; through joins and loops |
-//! | `linear` | [`Relations`] among several values, for the conditions that all the above leave open |
+//! | `cache`, `entries` | the cache (the *tables*), filled without deep recursion; how its entries are computed |
+//! | `cycles` | the ranges of loop phis, by widening and narrowing |
+//! | `view` | what is known at one point: the cache plus a stack of temporary assumptions (*layers*) |
+//! | `fold`, `solve` | forward evaluation of a definition; backward solving from a condition |
+//! | `relations`, `scaling`, `induction` | relations between two values; through arithmetic; through joins and loops |
+//! | `linear` | [`Relations`] among several values, for the conditions that the other modules cannot decide |
 //!
-//! Answers depend on the function alone, never on earlier queries. Each budget that runs out gives a wider answer.
+//! Answers depend only on the function, never on earlier queries. When a budget runs out, the answer is a wider range.
 
 mod branches;
 mod cache;
@@ -53,10 +53,10 @@ use crate::view::View;
 pub struct Settings {
     /// Keep the evidence for each answer, so that it can be certified.
     pub record: bool,
-    /// Save time on the tables, for a client that asks about paths. Each entry is then computed from its operands'
-    /// entries alone, every edge into a phi counts as one that can be taken, and few bounds are tried for a counter.
+    /// Fill the cache faster and less precisely, for a client that queries paths. Each entry is then computed only from
+    /// its operands' entries, every edge into a phi counts as executable, and widening tries few thresholds.
     pub quick: bool,
-    /// Save more: take the phis of loops to be anything.
+    /// Save more time by giving loop phis the full range.
     pub ignores_loops: bool,
 }
 
@@ -66,7 +66,7 @@ impl Settings {
         Self { record, ..self }
     }
 
-    /// The same settings, saving time.
+    /// The same settings, in quick mode.
     pub fn quickly(self) -> Self {
         Self { quick: true, ..self }
     }
@@ -79,7 +79,7 @@ impl Settings {
 
 /// The analysis of one function, which must be valid.
 ///
-/// Every query takes an integer or pointer value that exists at a reachable place, and panics on others.
+/// Every query takes an integer or pointer value that exists at a reachable point, and panics on any other.
 pub struct Ranger<'f> {
     function: &'f Function,
     dominators: &'f Dominators,
@@ -112,7 +112,7 @@ impl<'f> Ranger<'f> {
         }
     }
 
-    /// The range of a value where it is defined, and so everywhere.
+    /// The range of a value at its definition, which holds everywhere.
     pub fn range_of(&self, value: Value) -> Known {
         self.defined(value)
     }
@@ -128,13 +128,13 @@ impl<'f> Ranger<'f> {
         View::at(self, Point::end(self.function.source(edge))).assuming(&implications).range(value)
     }
 
-    /// How two values of one type are ordered at a point, by everything known, loop invariants included.
+    /// The relation between two values of one type at a point, using everything known, including loop invariants.
     pub fn relation_at(&self, left: Value, right: Value, point: Point) -> Related {
         View::at(self, point).thorough_relation(left, right)
     }
 
-    /// How two values are ordered at a point by the tests that compared them. If that says anything, the right one is
-    /// not poison there unless the left one is.
+    /// The relation between two values at a point, using only the conditions that compared them. If the relation is not
+    /// trivial, `right` is poison there only if `left` is.
     pub fn tested_relation(&self, left: Value, right: Value, point: Point) -> Related {
         View::at(self, point).links(left).iter().fold(Related::UNKNOWN, |related, link| match link.kind {
             implications::LinkKind::Related(relation, other) if other == right => {
@@ -144,8 +144,8 @@ impl<'f> Ranger<'f> {
         })
     }
 
-    /// The range of an instruction's result, with the loop invariants that relate its operands. This costs more than
-    /// [`Self::range_of`], and is not remembered.
+    /// The range of an instruction's result, using the loop invariants that relate its operands. This costs more than
+    /// [`Self::range_of`], and is not cached.
     pub fn thorough_range_of(&self, value: Value) -> Known {
         let known = self.defined(value);
         View::at(self, self.positions.before(value)).sharpen(value, known)
@@ -162,27 +162,27 @@ impl<'f> Ranger<'f> {
         self.without_contradictions(block, choices)
     }
 
-    /// Whether the tests on the way to a block show that it never runs. A quick ranger does not look.
+    /// Whether the conditions on the way to a block show that it never runs. A quick ranger always returns false.
     pub fn is_unreachable(&self, block: Block) -> bool {
         !self.settings.quick && self.why_unreachable(block).is_some()
     }
 
-    /// An operand that an operation gives back unchanged, unless its result is poison.
+    /// An operand that always equals the operation's result, unless the result is poison.
     pub fn unchanged_operand(&self, value: Value) -> Option<(Value, Why)> {
         View::at(self, self.positions.before(value)).unchanged_operand(value)
     }
 
-    /// Whether the flag is known that goes with this first field of a `with.overflow` result.
+    /// Whether the overflow flag is known for the `with.overflow` call whose first field is `field`.
     pub fn is_overflow_known(&self, field: Value) -> bool {
         View::at(self, self.positions.before(field)).is_overflow_known(field)
     }
 
-    /// A path that is at the end of a block, having come there in any way.
+    /// A path that starts at the end of a block, with no assumption about how the block was reached.
     pub fn path_from(&self, block: Block) -> Path<'_> {
         Path::new(self, block)
     }
 
-    /// Whether anything but this block's own terminator tests a value, or shows something of it by running.
+    /// Whether anything but this block's own terminator may narrow a value, by testing it or by executing.
     pub fn is_narrowed_outside(&self, value: Value, block: Block) -> bool {
         self.sites.has_cause_outside(value, block)
     }
@@ -192,7 +192,7 @@ impl<'f> Ranger<'f> {
         self.nearest_site(value, point).is_some()
     }
 
-    /// Whether an edge into a join may know more of a value than the join's immediate dominator does.
+    /// Whether a value's range may be narrower on an edge into a join than at the join's immediate dominator.
     pub fn is_narrowed_on_way_in(&self, value: Value, edge: Edge) -> bool {
         let (source, join) = (self.function.source(edge), self.function.target(edge));
         let nearest = self.last_narrowing(value, Point::end(source));
@@ -200,12 +200,12 @@ impl<'f> Ranger<'f> {
             || self.exports_any(source, |export| export == value)
     }
 
-    /// Whether a block's branch or switch tells something about a value that passes `is_wanted`.
+    /// Whether a block's branch or switch exports a value that satisfies `is_wanted`.
     pub fn exports_any(&self, block: Block, is_wanted: impl Fn(Value) -> bool) -> bool {
         self.sites.exports_of(block).iter().any(|&value| is_wanted(value))
     }
 
-    /// Where the function's instructions stand.
+    /// The positions of the function's instructions.
     pub fn positions(&self) -> &Positions {
         &self.positions
     }
@@ -225,7 +225,7 @@ impl<'f> Ranger<'f> {
         self.evidence.both(first, second)
     }
 
-    /// Whether evidence rests on a wide product or quotient, which a solver of bit-vectors may not settle.
+    /// Whether evidence depends on a wide product or quotient, which may be too hard for a bit-vector solver.
     pub fn rests_on_wide_arithmetic(&self, why: Why) -> bool {
         let is_hard = |opcode: Opcode| opcode == Opcode::Mul || opcode.is_division();
         self.evidence.cites_definition(why, |value| {
@@ -240,7 +240,7 @@ impl<'f> Ranger<'f> {
         self.evidence.certify(arguments)
     }
 
-    /// Whether freezing a value leaves it as it is. `vrp` removes such a freeze, so a quick ranger does not look.
+    /// Whether a `freeze` of this operand has no effect. `vrp` removes such a freeze, so a quick ranger does not check.
     fn sees_through_freeze(&self, operand: Value) -> bool {
         !self.settings.quick && self.definedness().is_well_defined(operand)
     }

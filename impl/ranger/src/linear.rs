@@ -1,18 +1,19 @@
-//! Linear relations: decides conditions such as `3 * i + 2 < n` or `p + length <= end`, which need several values at
-//! once, and finds the loop invariants that they rest on.
+//! Linear relations: decides conditions such as `3 * i + 2 < n` or `p + length <= end`, which involve several values at
+//! once, and finds the loop invariants that they depend on.
 //!
-//! What each instruction means in linear terms is stated by the rules of [`thimble_certificate::linear`]. Here is only
-//! the search for a derivation from them.
+//! The rules of [`thimble_certificate::linear`] state what each instruction means as linear constraints. This module
+//! only searches for a derivation from those rules. A candidate loop invariant is called a *guess*, and the negation of
+//! a goal is called its *denial*.
 //!
 //! | module | job |
 //! |---|---|
-//! | `conditions` | the tests of each value; which conditions are worth a search |
-//! | `search`, `clauses`, `simplex` | one derivation, by splitting on cases and solving bounds |
-//! | `guesses`, `conjectures` | what may hold round a loop; which of that does |
+//! | `conditions` | the conditions that test each value; which comparisons are worth a search |
+//! | `search`, `clauses`, `simplex` | the search for one derivation, by case splitting and the simplex method |
+//! | `guesses`, `conjectures` | candidate loop invariants; their proofs by induction |
 //! | `float_ranges` | the range of a float, from many searches |
 //!
-//! It misses whatever needs a product of two variables, and an invariant that is no guess. Unlike a range, an answer may
-//! depend on earlier questions, since they share guesses and fuel.
+//! It misses anything that needs a product of two variables, or an invariant that is not among the guesses. Unlike a
+//! range, an answer may depend on earlier queries, because they share guesses and fuel.
 
 mod clauses;
 mod conditions;
@@ -41,15 +42,15 @@ use self::search::{Place, Workspace};
 pub use self::spelling::spell_invariant;
 use crate::{Argument, Ranger};
 
-/// The fuel of one question. A unit is a case that is assumed or a step of the simplex method.
+/// The fuel for one query. Assuming a case costs one unit, and so does a step of the simplex method.
 const QUESTION_FUEL: u32 = 20_000;
-/// The same with a quick ranger, whose client asks about many paths.
+/// The fuel for one query with a quick ranger, whose client asks about many paths.
 const QUICK_QUESTION_FUEL: u32 = 120;
-/// The fuel of a function, beyond that of a few questions, for each of its values.
+/// The fuel that a function gets for each of its values, on top of enough for a few queries.
 const FUEL_PER_VALUE: u32 = 24;
-/// The same for the ranges of floats. One range may take over a hundred searches.
+/// The fuel per value for the ranges of floats. One range may take over a hundred searches.
 const FLOAT_FUEL_PER_VALUE: u32 = 200;
-/// How many values behind a condition are searched for the phi of a loop.
+/// How many of the values that a condition is computed from are searched for a loop phi.
 const MAX_WISH_DISTANCE: usize = 8;
 
 /// The linear relations of one function.
@@ -64,7 +65,7 @@ pub struct Relations<'r> {
     workspace: Workspace,
     fuel: u32,
     float_fuel: u32,
-    /// Where the ranges of floats are likely to end. Made when first needed.
+    /// The likely bounds of float ranges, as ranks. Computed when first needed.
     landmarks: Option<Rc<[i128]>>,
 }
 
@@ -87,7 +88,8 @@ impl<'r> Relations<'r> {
         }
     }
 
-    /// The outcome that a truth value has at a point unless it is poison, if relations tell and ranges may not.
+    /// The outcome of a condition at a point, unless it is poison. Only conditions that relations might decide and
+    /// ranges might not are tried.
     pub fn decide(&mut self, condition: Value, point: Point) -> Option<(bool, Argument)> {
         if self.fuel == 0 || !self.conditions.is_promising(condition, point) {
             return None;
@@ -95,7 +97,8 @@ impl<'r> Relations<'r> {
         [true, false].into_iter().find_map(|outcome| Some((outcome, self.prove(condition, outcome, point, &[])?)))
     }
 
-    /// Why a truth value is poison or has this outcome at a point that is reached along these edges, the last first.
+    /// Proves that a condition is poison or has this outcome at a point. `path` lists the edges that lead to the point,
+    /// the last one first.
     pub fn prove(&mut self, condition: Value, outcome: bool, point: Point, path: &[Edge]) -> Option<Argument> {
         if path.iter().any(|&edge| self.ranger.dominators.is_retreating(self.function, edge)) {
             return None;
@@ -105,7 +108,7 @@ impl<'r> Relations<'r> {
         self.refute(Place { point, leaving: None, path }, &denial)
     }
 
-    /// Why a denial is false, by a derivation all of whose guesses are proved.
+    /// Refutes a negated goal by a derivation, and proves all the candidate invariants that the derivation uses.
     fn refute(&mut self, place: Place<'_>, denial: &Clause) -> Option<Argument> {
         self.with_fuel(|this, fuel| {
             loop {
@@ -117,7 +120,8 @@ impl<'r> Relations<'r> {
         })
     }
 
-    /// The guesses at the start of a loop's header that can be proved. Each holds unless one of its values is poison.
+    /// The candidate invariants that can be proved at the start of a loop header. Each holds unless one of its values
+    /// is poison.
     pub fn invariants(&mut self, header: Block) -> Vec<Invariant> {
         let guesses = if self.is_header(header) { self.guesses_at(header) } else { SmallVec::new() };
         let mut proved = |number: usize| {
@@ -136,7 +140,8 @@ impl<'r> Relations<'r> {
         answer
     }
 
-    /// Guesses that a condition has an outcome because it has on every trip of the innermost loop that it depends on.
+    /// Adds the goal itself as a candidate invariant of the innermost loop that it depends on: the condition may have
+    /// this outcome on every iteration.
     fn wish(&mut self, condition: Value, outcome: bool) {
         let (function, mut values): (_, SmallVec<[Value; 16]>) = (self.function, smallvec![condition]);
         for next in 0..MAX_WISH_DISTANCE {
@@ -163,7 +168,7 @@ impl<'r> Relations<'r> {
         self.conjectures.at(header).into()
     }
 
-    /// The clause of a fact that says no more of a value's range than these bounds.
+    /// The clause of a fact which states only that a value lies within these bounds.
     fn range(&mut self, value: Value, sign: Sign, (low, high): (i128, i128)) -> Option<Rc<Compiled>> {
         if let Some(known) = self.ranges.get(&(value, sign)) {
             return Some(known.clone());

@@ -1,4 +1,5 @@
-//! The path solver: layers of knowledge over the ranger, pushed as a path goes on and popped to try another way.
+//! The path solver. It keeps a stack of temporary assumptions (*layers*) on top of the ranger, pushes them as the path
+//! is extended, and pops them to backtrack.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -10,10 +11,11 @@ use crate::implications::Implications;
 use crate::view::{Layer, View};
 use crate::{Choices, Known, Range, Ranger, Related, Why};
 
-/// What is known after starting at the end of one block and going some way on.
+/// What is known along a path that starts at the end of one block.
 ///
-/// Values from before the path are read from the ranger's tables. A path may cross back edges: a name that it defines
-/// again is a new value from there on. Pushing a layer costs what is learned in it, and popping frees that.
+/// Values defined before the path are read from the ranger's cache. A path may cross back edges: an SSA name that it
+/// defines again denotes a new value from there on. The cost of pushing a layer is proportional to what the layer adds,
+/// and popping it frees that.
 pub struct Path<'r> {
     ranger: &'r Ranger<'r>,
     start: Point,
@@ -25,18 +27,19 @@ impl<'r> Path<'r> {
         Self { ranger, start: Point::end(start), layers: Vec::new() }
     }
 
-    /// Goes along an edge out of the block where the path is, to the end of its target.
+    /// Extends the path along an edge out of its current block, to the end of the edge's target.
     pub fn follow(&mut self, edge: Edge) {
         self.assume(edge);
         self.enter(edge);
     }
 
-    /// Learns what taking an edge says. It must leave the block where the path is or, when the path goes on down the
-    /// dominator tree without entering more blocks, be the only way into the next block there.
+    /// Assumes the condition of an edge. The edge must leave the path's current block. Or, if the path continues down
+    /// the dominator tree without entering more blocks, it must be the only edge into the next block there.
     pub fn assume(&mut self, edge: Edge) {
         let source = self.ranger.function.source(edge);
         if self.ranger.function.condition(source).is_some() {
-            // What the tables hold for an edge is as good, unless the path has something to add.
+            // The cached implications of the edge are just as precise, unless the path knows more about one of its
+            // exports.
             let is_affected = self.ranger.exports_any(source, |value| self.has_news_of(value));
             let is_tabled = !is_affected && !self.ranger.sites.exports_of(source).is_empty();
             let implications =
@@ -45,14 +48,14 @@ impl<'r> Path<'r> {
         }
     }
 
-    /// Learns that a condition is well defined and has an outcome, as if a branch had tested it. The evidence of later
-    /// answers does not show this, so they cannot be certified.
+    /// Assumes that a condition is well defined and has this outcome, as if a branch had tested it. The assumption is
+    /// not recorded in the evidence, so later answers cannot be certified.
     pub fn suppose(&mut self, condition: Value, outcome: bool) {
         let implications = self.view().solve(condition, Known::plainly(Range::boolean(outcome)));
         self.layers.push(Layer::Assumed(Rc::new(implications)));
     }
 
-    /// Learns that two integers of one type are equal. As with [`Self::suppose`], later answers cannot be certified.
+    /// Assumes that two integers of one type are equal. As with [`Self::suppose`], later answers cannot be certified.
     pub fn suppose_equal(&mut self, left: Value, right: Value) {
         let both = self.ranger.evidence.meet(self.range(left), &self.range(right));
         let mut implications = Implications::default();
@@ -74,12 +77,12 @@ impl<'r> Path<'r> {
         })
     }
 
-    /// Goes along an edge without learning from its condition.
+    /// Extends the path along an edge, without assuming the edge's condition.
     pub fn enter(&mut self, edge: Edge) {
         self.layers.push(Layer::Entered { edge, ranges: RefCell::default() });
     }
 
-    /// How many layers the path has, to come back to with [`Self::pop_to`].
+    /// The number of layers, to return to with [`Self::pop_to`].
     pub fn height(&self) -> usize {
         self.layers.len()
     }
@@ -89,7 +92,7 @@ impl<'r> Path<'r> {
         self.layers.truncate(height);
     }
 
-    /// Why no run takes this path, if that is known.
+    /// The evidence that the path is infeasible, if there is any.
     pub fn why_impossible(&self) -> Option<Why> {
         self.layers.iter().find_map(|layer| match layer {
             Layer::Assumed(implications) => implications.contradiction,
@@ -97,17 +100,17 @@ impl<'r> Path<'r> {
         })
     }
 
-    /// The range of a value that exists where the path is.
+    /// The range of a value at the end of the path. The value must exist there.
     pub fn range(&self, value: Value) -> Known {
         self.view().range(value)
     }
 
-    /// How two values are ordered where the path is.
+    /// The relation between two values at the end of the path.
     pub fn relation(&self, left: Value, right: Value) -> Related {
         self.view().relation(left, right)
     }
 
-    /// The labels that the block where the path is can choose, if they all lead along one edge.
+    /// The successors that the path's current block can take, if they all share one edge.
     pub fn decision(&self, block: Block) -> Option<Choices> {
         self.view().choices(block, true)
     }

@@ -1,8 +1,8 @@
-//! How two values are ordered, found on request by searching outward from both until the searches meet.
+//! Finds the relation between two values on demand, by searching outward from both until the searches meet.
 //!
-//! A search steps along links, which tests have left, and from an operation down to its operands. Either kind of step
-//! reaches a value that is not poison unless the start is, which is what makes chaining sound. Nothing is closed in
-//! advance, so the order in which relations were learned cannot matter.
+//! A search follows links, which record earlier comparisons, and goes from an operation to its operands. Either kind of
+//! step reaches a value that is poison only if the start is, which makes it sound to compose the relations. No
+//! transitive closure is computed in advance, so the order in which relations were learned cannot matter.
 
 use std::cell::LazyCell;
 
@@ -19,20 +19,20 @@ use crate::{Related, Why};
 
 /// How many values one search reaches.
 const MAX_REACH: usize = 16;
-/// How many times a question may be reduced to one about operands.
+/// How many times a query may be reduced to a query about operands.
 const MAX_REDUCTIONS: u32 = 3;
 
 /// The values that a search has reached, nearest first, each with how the start relates to it.
 pub(crate) type Reach = SmallVec<[(Value, Related); 6]>;
 
 impl View<'_> {
-    /// How two values are ordered, without looking behind joins.
+    /// The relation between two values, without looking through joins.
     pub fn relation(self, left: Value, right: Value) -> Related {
         let reductions = if self.is_recomputing() { 1 } else { MAX_REDUCTIONS - u32::from(self.ranger.settings.quick) };
         self.relate(left, right, reductions, None)
     }
 
-    /// How two values are ordered, by all that is known.
+    /// The relation between two values, looking through joins and loops too.
     pub fn thorough_relation(self, left: Value, right: Value) -> Related {
         self.relation_by(left, right, &Induction::default())
     }
@@ -73,7 +73,7 @@ impl View<'_> {
         }
     }
 
-    /// An operand that an operation gives back unchanged.
+    /// An operand that always equals the operation's result.
     pub fn unchanged_operand(self, value: Value) -> Option<(Value, Why)> {
         let (operator, operands) = self.ranger.function.operation(value)?;
         let is_equal = |(_, related): &(Value, Related)| related.relation == Relation::EQUAL;
@@ -99,7 +99,7 @@ impl View<'_> {
         })
     }
 
-    /// From `a` to `b` and from `b` to `c`: from `a` to `c`.
+    /// Composes the relation of `a` to `b` with that of `b` to `c`, which gives the relation of `a` to `c`.
     pub fn chain(self, first: Related, second: Related) -> Related {
         match first.relation.then(second.relation) {
             relation if relation.is_all() => Related::UNKNOWN,
@@ -112,7 +112,8 @@ impl View<'_> {
         Related { relation: relation_of_ranges(&left.range, &right.range), why: self.ranger.both(left.why, right.why) }
     }
 
-    /// Whether searches from two values could meet. This works out no range, so it is much cheaper than they are.
+    /// Whether the searches from two values could meet. This computes no ranges, so it is much cheaper than the
+    /// searches.
     fn may_meet(self, left: Value, right: Value) -> bool {
         let (from_left, from_right) = (self.neighbourhood(left), self.neighbourhood(right));
         from_left.len().max(from_right.len()) >= MAX_REACH || from_left.iter().any(|value| from_right.contains(value))
@@ -180,7 +181,8 @@ impl View<'_> {
         steps
     }
 
-    /// One more than a smaller value is at most the other, and likewise one less than a greater one.
+    /// Relates an increment or a decrement to another value: `a < b` gives `a + 1 <= b`, and `a > b` gives
+    /// `a - 1 >= b`.
     fn by_step(self, stepped: Value, other: Value, ask: impl Fn(Self, Value, Value) -> Related) -> Related {
         let function = self.ranger.function;
         let Some((operator, &[start, step])) = function.operation(stepped) else { return Related::UNKNOWN };
@@ -195,7 +197,8 @@ impl View<'_> {
         self.defined_by(&[stepped], relation_after_step(before.relation, upward), before.why)
     }
 
-    /// Two results of one operation, with the same second operand if there is one, may keep the order of the first.
+    /// Relates two results of the same operation, which may preserve the order of their first operands. Any other
+    /// operands must be identical.
     fn by_same_operation(self, left: Value, right: Value, ask: impl Fn(Self, Value, Value) -> Related) -> Related {
         let function = self.ranger.function;
         let is_stable = |value: &Value| matches!(function.as_constant(*value), None | Some(Constant::Integer(_)));
@@ -215,7 +218,7 @@ impl View<'_> {
         }
     }
 
-    /// On a path, two phis are ordered as the inputs that they took.
+    /// On a path, two phis have the same relation as their inputs on the last edge.
     fn before_last_edge(self, left: Value, right: Value, ask: impl Fn(Self, Value, Value) -> Related) -> Related {
         let Some((edge, below)) = self.last_entry() else { return Related::UNKNOWN };
         match (self.before_edge(left, edge), self.before_edge(right, edge)) {

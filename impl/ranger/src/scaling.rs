@@ -1,4 +1,4 @@
-//! Orders that survive scaling: `i < n / 4` gives `4 * i + 3 < n`, and `5 * n / 7` is at most `n`.
+//! Relations through scaling by constants: `i < n / 4` gives `4 * i + 3 < n`, and `5 * n / 7` is at most `n`.
 
 use thimble_certificate::Premise;
 use thimble_ir::Value;
@@ -20,7 +20,7 @@ impl View<'_> {
         found.and_then(|(value, bound, why)| self.carry(value, bound, why, high, MAX_STEPS)).unwrap_or(Related::UNKNOWN)
     }
 
-    /// Carries a bound in terms of `value` on, until it is in terms of `high`.
+    /// Rewrites a bound in terms of `value` through definitions and links, until it is in terms of `high`.
     fn carry(self, value: Value, bound: LinearBound, why: Why, high: Value, steps: u32) -> Option<Related> {
         if value == high {
             return Some(Related { relation: bound.relation(), why }).filter(|related| !related.relation.is_all());

@@ -3,9 +3,9 @@
 //! A branch *exports* its condition and the values that the condition is computed from: taking an edge may tell
 //! something about each. Its *imports* are those exports that the block does not compute itself.
 //!
-//! A value's range changes only at its *sites*: below an edge that exports it, after an instruction that would be
-//! undefined on some of its values, and at a join that has a site on every way in. Ranges are cached by site, never by
-//! block, so a value that is tested once costs one entry however far it lives.
+//! A value's range changes only at its *sites*: after an edge that exports it, after an instruction that would have
+//! undefined behaviour for some of its values, and at a join that has a site on every incoming edge. Ranges are cached
+//! per site and not per block, so a value that is tested once needs one entry, however long it is live.
 
 use std::cell::{Cell, OnceCell};
 
@@ -18,9 +18,9 @@ use crate::Ranger;
 
 /// How many values one condition exports, nearest first.
 const MAX_EXPORTS: usize = 24;
-/// How many dominators above a join's nearest way in are searched for a site.
+/// How many dominators above a join's watched edge are searched for a site.
 const MAX_JOIN_DISTANCE: usize = 32;
-/// Through how many joins in a row one site's knowledge is carried.
+/// Through how many consecutive joins the range from one site is propagated.
 const MAX_JOIN_CHAIN: u32 = 16;
 /// How many instructions before a point are searched for a site.
 const MAX_ALIKE: usize = 32;
@@ -47,18 +47,19 @@ enum Cause {
 
 pub(crate) struct Sites {
     causes: Lists<Cause>,
-    /// For each value, a rank in reverse postorder before which it has no site. Most questions end here.
+    /// For each value, a rank in reverse postorder before which it has no site. This check answers most queries.
     first_ranks: Vec<u32>,
     exports: Vec<Value>,
     export_spans: Vec<(u32, u32)>,
-    /// For each block, its one way in or, at a join, the way in that leaves the shallowest block. A join is only a site
-    /// if all ways in are narrowed, so it is enough to watch this one.
+    /// For each block, its *watched* edge and whether it is a join. That is its only incoming edge or, at a join, the
+    /// one whose source is shallowest in the dominator tree. A join is a site only if the value is narrowed on all its
+    /// incoming edges, so it is enough to watch one.
     watched_entries: Vec<Option<(Edge, bool)>>,
-    /// For each block, the joins whose watched edge it dominates and which it does not.
+    /// For each block, the joins that it does not dominate but whose watched edge it does.
     watching_joins: Lists<Block>,
-    /// Whether each block has a retreating edge.
+    /// Whether each block is the target of a retreating edge.
     heads_cycle: Vec<bool>,
-    /// Whether each instruction is a cause.
+    /// Whether each instruction narrows an operand by executing.
     constrains: Vec<bool>,
     scopes: Vec<OnceCell<Box<Scopes<Site>>>>,
     cut_short: Cell<bool>,
@@ -151,7 +152,7 @@ impl Sites {
     fn watch_entry(&mut self, function: &Function, dominators: &Dominators, block: Block) {
         let entries = || dominators.entries(function, block);
         self.heads_cycle[block.index()] = dominators.heads_cycle(function, block);
-        // The ways into an irreducible cycle are not all known before the cycle itself is.
+        // The ranges on the edges into an irreducible cycle cannot all be computed before those of the cycle itself.
         if entries().any(|edge| dominators.is_retreating(function, edge)) {
             return;
         }
@@ -174,7 +175,7 @@ impl Sites {
         &self.exports[start as usize..end as usize]
     }
 
-    /// The edge that every path to the block has taken.
+    /// The edge that every path to the block takes, if there is only one.
     pub fn sole_entry(&self, block: Block) -> Option<Edge> {
         self.watched_entries[block.index()].filter(|(_, is_join)| !is_join).map(|(edge, _)| edge)
     }
@@ -228,7 +229,8 @@ impl Ranger<'_> {
         self.nearest_site(value, point).map(|(sites, site)| sites.point(site))
     }
 
-    /// A point a little before this one in its block, with no site between. Points that share one share their answers.
+    /// An earlier point in the same block, within a limited distance and with no site in between. Points that map to
+    /// the same one share their cached answers.
     pub(crate) fn first_alike(&self, point: Point) -> Point {
         let body = &self.function.instructions(point.block)[self.function.phis(point.block).len()..];
         let passed = &body[..(point.position as usize).min(body.len() - 1)];
@@ -278,7 +280,7 @@ impl Ranger<'_> {
     }
 }
 
-/// The values that the edges out of a block may tell something about.
+/// The values whose ranges the edges out of a block may narrow.
 pub fn exports(function: &Function, block: Block) -> Vec<Value> {
     function.condition(block).map(|condition| definition_chain(function, condition).to_vec()).unwrap_or_default()
 }
@@ -304,7 +306,7 @@ pub fn dependencies(function: &Function, value: Value) -> &[Value] {
     }
 }
 
-/// The operands that an instruction shows not to be zero just by running.
+/// The operands that must be non-zero if an instruction executes without undefined behaviour.
 #[inline(always)]
 pub(crate) fn constrained_by(function: &Function, instruction: Value) -> SmallVec<[Value; 2]> {
     let node = &function[instruction];
@@ -317,7 +319,7 @@ pub(crate) fn constrained_by(function: &Function, instruction: Value) -> SmallVe
     }
 }
 
-/// The variables among a value and all that it is computed from, nearest first.
+/// A value and all the values that it is computed from, nearest first and without constants.
 pub(crate) fn definition_chain(function: &Function, root: Value) -> SmallVec<[Value; 8]> {
     let (mut chain, mut values) = (SmallVec::new(), std::slice::from_ref(&root));
     for next in 0.. {
@@ -332,7 +334,7 @@ pub(crate) fn definition_chain(function: &Function, root: Value) -> SmallVec<[Va
     chain
 }
 
-/// A list for each of some keys, all in one table. Each is read backward.
+/// One linked list per key, all stored in one vector. A list is read in reverse order of insertion.
 struct Lists<T> {
     /// One more than an index into `cells`, or 0.
     heads: Vec<u32>,

@@ -1,7 +1,8 @@
-//! Backward: what the outcome of a condition says about the values that it was computed from.
+//! Backward solving: what the outcome of a condition implies about the values that it was computed from.
 //!
-//! The walk only ever holds values that are not poison: a branch on poison is undefined, and an operation that is not
-//! poison has no poison operand. So flags count. A select's other arm, and the operand of a freeze, are not followed.
+//! The walk visits only values that are not poison: a branch on poison is undefined behaviour, and an operation whose
+//! result is not poison has no poison operand. So flags such as `nsw` can be relied on. The arm that a select does not
+//! take and the operand of a `freeze` may be poison, and are not followed.
 
 use thimble_certificate::Premise;
 use thimble_ir::{Edge, Value};
@@ -73,7 +74,7 @@ impl Solver<'_> {
         }
         let Some(steps_left) = self.steps_left.checked_sub(1) else { return ranger.cut_short.set(true) };
         self.steps_left = steps_left;
-        // What folding a test would show, solving it mostly shows too.
+        // Solving a comparison backward finds most of what evaluating it would, so a quick ranger skips the evaluation.
         let is_test = required.range.width() == 1 && ranger.function.operation(value).is_some();
         let current =
             if is_test && ranger.settings.quick { Known::plainly(Range::full(1)) } else { self.view().range(value) };
@@ -148,7 +149,7 @@ impl Solver<'_> {
         }
     }
 
-    /// Keeps what two alternatives have in common. Each is a list of values and the ranges that they then lie in.
+    /// Solves two alternatives, and keeps what holds in both. Each is a list of values with their required ranges.
     fn either<const FIRST: usize, const SECOND: usize>(
         &mut self,
         first: [(Value, Known); FIRST],
@@ -165,7 +166,7 @@ impl Solver<'_> {
         requirements.into_iter().for_each(|(value, known)| self.narrow(value, known));
     }
 
-    /// Records what a test says that no range can.
+    /// Records as links what a test implies that a range cannot express.
     fn link(&mut self, value: Value, operator: Operator, operands: &[Value], outcome: bool, why: Why) {
         let function = self.view.ranger.function;
         let predicate = match operator.opcode {

@@ -1,7 +1,8 @@
-//! What is known at one place: the ranger's tables at a point, under a stack of layers.
+//! What is known at one point: the ranger's cache, plus a stack of *layers* that hold temporary assumptions.
 //!
-//! Folding, solving and relating read values only through a [`View`], so the whole function, an edge, one arm of a
-//! select and a path all share them. A layer holds only what it adds, and asks the view below it for the rest.
+//! Forward evaluation, backward solving and relations read values only through a [`View`], so the same code serves the
+//! whole function, an edge, one arm of a select and a path. A layer holds only what it adds, and asks the view below it
+//! for the rest.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -16,22 +17,24 @@ use crate::implications::{Implications, Link, LinkKind, Links};
 use crate::sites::dependencies;
 use crate::{Known, Ranger, Why};
 
-/// Through how many definitions a narrowed value is followed to those computed from it.
+/// Through how many definitions the narrowing of a value is propagated to the values computed from it.
 const RECOMPUTE_DEPTH: u8 = 4;
 /// The same for a quick ranger.
 const QUICK_RECOMPUTE_DEPTH: u8 = 2;
 /// Through how many definitions in the blocks of a path a value is followed.
 const PATH_DEPTH: u8 = 8;
-/// How much of [`RECOMPUTE_DEPTH`] a step to a related value takes. Each link has its reverse, so they must be few.
+/// How much of [`RECOMPUTE_DEPTH`] a step to a related value uses up. Each link has a reverse link, so only a few such
+/// steps can be allowed.
 const BOUND_STEP: u8 = 2;
-/// By how many of its own related values a related value is bounded, nearest first.
+/// How many links are used to bound a related value in turn, nearest first.
 const MAX_FAR_BOUNDS: usize = 3;
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each block of each path")]
 pub(crate) enum Layer {
     /// A condition holds.
     Assumed(Rc<Implications>),
-    /// A block was entered. Its values, and all below it, are new ones: what was known under their names is not.
+    /// A block was entered. Its values, and those of the blocks that it dominates, are defined anew, so earlier facts
+    /// about their names no longer apply.
     Entered { edge: Edge, ranges: RefCell<SmallVec<[(Value, Known); 4]>> },
 }
 
@@ -42,7 +45,7 @@ pub(crate) struct View<'a> {
     layers: &'a [Layer],
     /// One more assumption, above the layers.
     pending: Option<&'a Implications>,
-    /// Whether values are read as the tables hold them, and never computed anew or related.
+    /// Whether ranges are read from the cache as they are, without recomputing them or using relations.
     pub is_shallow: bool,
     recompute_depth: u8,
     path_depth: u8,
@@ -70,7 +73,7 @@ impl<'a> View<'a> {
         Self { is_shallow: ranger.settings.quick, ..Self::at(ranger, base) }
     }
 
-    /// This view, following a narrowed value only to those computed straight from it.
+    /// This view, with narrowing propagated only to a value's direct users.
     pub fn nearsighted(self) -> Self {
         Self { recompute_depth: 1, ..self }
     }
@@ -84,12 +87,12 @@ impl<'a> View<'a> {
         Self { pending: Some(implications), ..self }
     }
 
-    /// Whether this view is for computing a value anew, which does not pay for the costlier rules.
+    /// Whether this view is used to recompute a value, where the more expensive rules are not worth their cost.
     pub fn is_recomputing(self) -> bool {
         self.pending.is_some() || self.recompute_depth < full_depth(self.ranger)
     }
 
-    /// The point whose tables lie under all layers.
+    /// The point at which the cache is read, below all layers.
     pub fn base(self) -> Point {
         self.base
     }
@@ -146,7 +149,7 @@ impl<'a> View<'a> {
         if may_narrow { self.ranger.refined(value, self.base, self.recompute_depth) } else { known }
     }
 
-    /// Computes what [`Ranger::refined`] remembers.
+    /// Computes the range that [`Ranger::refined`] caches.
     pub fn refine(self, value: Value, recompute_depth: u8) -> Known {
         let (view, Entry { mut known, links }) =
             (Self { recompute_depth, ..self }, self.ranger.cached(value, self.base));
@@ -156,7 +159,7 @@ impl<'a> View<'a> {
         view.bounded_by(links.iter().flat_map(|links| links.iter().copied()), known, |_| true)
     }
 
-    /// Whether a value that `value` is computed from has been narrowed since.
+    /// Whether a value that `value` is computed from has been narrowed since `value` was defined.
     fn has_news_in_tables(self, value: Value, depth: u8) -> bool {
         let ranger = self.ranger;
         let defined_at = ranger.positions.after(value);
@@ -208,7 +211,7 @@ impl<'a> View<'a> {
         self.ranger.evidence.meet(known, &again)
     }
 
-    /// Narrows a value by the ranges of those related values that pass `is_news`.
+    /// Narrows a value by the ranges of those related values that satisfy `is_news`.
     fn bounded_by(self, links: impl Iterator<Item = Link>, mut known: Known, is_news: impl Fn(Value) -> bool) -> Known {
         let Some(recompute_depth) = self.recompute_depth.checked_sub(BOUND_STEP) else { return known };
         let evidence = &self.ranger.evidence;
@@ -228,13 +231,14 @@ impl<'a> View<'a> {
         known
     }
 
-    /// Whether taking an edge gives a value's name a new meaning, or none.
+    /// Whether taking an edge redefines a value or takes it out of scope.
     pub fn is_renewed(self, value: Value, edge: Edge) -> bool {
         let function = self.ranger.function;
         function.block_of(value).is_some_and(|block| self.ranger.dominators.dominates(function.target(edge), block))
     }
 
-    /// What a value is called just before an edge is taken, if it exists then.
+    /// Translates a value to just before an edge: a phi of the edge's target becomes its input. `None` if the value
+    /// does not exist there.
     pub fn before_edge(self, value: Value, edge: Edge) -> Option<Value> {
         let function = self.ranger.function;
         if function[value].is_phi() && function.block_of(value) == Some(function.target(edge)) {
@@ -259,7 +263,7 @@ impl<'a> View<'a> {
         self.after_accesses(value, edge, known)
     }
 
-    /// Adds that a pointer is not null if the block that was entered accesses it.
+    /// Excludes null from a pointer's range if the entered block accesses memory through it.
     fn after_accesses(self, value: Value, edge: Edge, known: Known) -> Known {
         let (ranger, end) = (self.ranger, Point::end(self.ranger.function.target(edge)));
         let is_accessed_here =
@@ -270,7 +274,8 @@ impl<'a> View<'a> {
         known
     }
 
-    /// The input that a phi on the view's path took, if that still has its name. The two are then the same value.
+    /// The input that a phi took on the view's path, unless that input has been redefined since. The two are then the
+    /// same value.
     pub fn alias(self, value: Value) -> Option<Value> {
         if self.layers.is_empty() || !self.ranger.function[value].is_phi() {
             return None;

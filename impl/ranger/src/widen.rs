@@ -1,4 +1,4 @@
-//! How a guess for a loop's phi grows when it proves too small.
+//! Widening: how the guessed range of a loop phi grows when it turns out to be too small.
 
 use rustc_hash::FxHashSet;
 use thimble_ir::Value;
@@ -7,15 +7,15 @@ use thimble_word::{Opcode, Predicate, mask};
 
 use crate::Ranger;
 
-/// How many values are looked at to tell a state from a counter.
+/// How many values are examined to tell a state variable from a counter.
 const MAX_CHOICES: usize = 256;
-/// How many of the branches that test a phi lend their constants as bounds.
+/// How many of the branches that test a phi contribute their constants as widening thresholds.
 const MAX_TESTS: usize = 32;
 
-/// The ways to grow a guess, each tried a few times before the next.
+/// The widening strategy for one phi. Each stage is tried a few times before the next, coarser one.
 pub(crate) struct Widener {
     steps: u32,
-    /// Until this step the guess takes just the values that were seen.
+    /// Up to this step, the guess grows only by the values that were seen.
     exact_steps: u32,
     /// Then, until this step, it grows to the nearest of `bounds`.
     bounded_steps: u32,
@@ -35,7 +35,7 @@ impl Widener {
         self.steps > self.exact_steps
     }
 
-    /// A guess that holds both the phi's range so far and what came round the loop.
+    /// A guess that contains both the phi's range so far and its inputs on retreating edges.
     pub fn widen(&mut self, assumed: &Range, carried: &Range) -> Range {
         self.steps += 1;
         let seen = assumed.union(carried);
@@ -48,7 +48,8 @@ impl Widener {
     }
 }
 
-/// Moves each end of `seen` that is new out to the next bound, old end or change of sign. A stride's low bits stay known.
+/// Widens each new bound of `seen` to the next threshold, old bound or sign boundary. Known low bits are kept, which
+/// preserves a stride.
 fn stretch(assumed: &Range, seen: &Range, bounds: &[u128]) -> Range {
     let top = mask(seen.width());
     let old_ends = || assumed.intervals().flat_map(|(low, high)| [low, high]);
@@ -64,7 +65,8 @@ fn stretch(assumed: &Range, seen: &Range, bounds: &[u128]) -> Range {
         .with_bits(seen.known_zeros() & low_bits, seen.known_ones() & low_bits)
 }
 
-/// Whether a phi is only ever chosen from among other values, and never computed. Its values are then few or arbitrary.
+/// Whether a phi is a state variable, which is only selected from other values and never computed by arithmetic. It
+/// then has either a few values or arbitrary ones.
 fn is_state(ranger: &Ranger<'_>, phi: Value) -> bool {
     let function = ranger.function;
     let (mut seen, mut pending) = (FxHashSet::from_iter([phi]), vec![phi]);

@@ -1,10 +1,10 @@
-//! Known bits, and the exchange of knowledge between them and intervals.
+//! Known bits, and the conversions between them and intervals.
 
 use thimble_word::Bit;
 
 use super::{Interval, KernelWord};
 
-/// The bits that are known to be clear, and those known to be set. No value has a bit that is in both.
+/// The bits that are known to be clear, and those known to be set. If a bit is in both masks, no value matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bits<W> {
     /// The bits known to be clear.
@@ -57,13 +57,13 @@ impl<W: KernelWord> Bits<W> {
         self.zeros.not()
     }
 
-    /// What either knows.
+    /// The bits that are known in either.
     #[inline]
     pub fn meet(self, other: Self) -> Self {
         Self { zeros: self.zeros.or(&other.zeros), ones: self.ones.or(&other.ones) }
     }
 
-    /// What both know.
+    /// The bits that are known, with the same value, in both.
     #[inline]
     pub fn join(self, other: Self) -> Self {
         Self { zeros: self.zeros.and(&other.zeros), ones: self.ones.and(&other.ones) }
@@ -75,13 +75,13 @@ impl<W: KernelWord> Bits<W> {
         Self { zeros: self.ones, ones: self.zeros }
     }
 
-    /// Both masks, moved alike.
+    /// Applies one function to both masks.
     #[inline]
     pub fn map(self, moved: impl Fn(W) -> W) -> Self {
         Self { zeros: moved(self.zeros), ones: moved(self.ones) }
     }
 
-    /// The least value from `start` on that has these bits, which are not contradictory.
+    /// The least value at or above `start` that matches these bits. The bits must not be contradictory.
     #[inline]
     pub fn first_from(self, start: W) -> Option<W> {
         let (excess, missing) = (start.and(&self.zeros), start.not().and(&self.ones));
@@ -94,12 +94,12 @@ impl<W: KernelWord> Bits<W> {
             // Setting the highest wrong bit makes the value larger, so all below it may be as small as they can.
             return Some(start.and(&tail.not()).or(&self.ones));
         }
-        // Clearing it makes the value smaller, so carry into the free bits above.
+        // Clearing the highest wrong bit makes the value smaller, so carry into the unknown bits above it.
         let carried = start.or(&tail).or(&self.known()).next();
         (!carried.vanishes()).then(|| carried.and(&self.possible()).or(&self.ones))
     }
 
-    /// From the least to the greatest value of `interval` that has these bits, which are not contradictory.
+    /// Shrinks `interval` to its least and greatest values that match these bits. The bits must not be contradictory.
     #[inline]
     pub fn snap(self, interval: Interval<W>) -> Option<Interval<W>> {
         let low = self.first_from(interval.low).filter(|low| low.at_most(interval.high))?;

@@ -1,4 +1,5 @@
-//! Truncation and extension. Forward they are exact; backward, a truncation is exact only across two of its periods.
+//! Truncation and extension. The forward rules are exact. The backward rule for a truncation is exact only if the
+//! operand spans at most two periods, which are runs of values with the same high bits.
 
 use thimble_word::{Flags, Opcode, Operator};
 
@@ -38,7 +39,7 @@ fn solve_truncation<W: KernelWord>(flags: Flags, result: Interval<W>, a: Interva
     } else if flags.contains(Flags::NUW) {
         return out.emit(unsigned);
     }
-    // The result recurs once in each period. Keep the first apart, and take the hull of the others.
+    // The result's interval recurs once in each period. Emit the first occurrence exactly, and the hull of the others.
     let start = |value: W| value.sub(&value.truncate_as(&result.low).zero_extend_as(&value));
     let (first, last) = (start(a.low), start(a.high));
     out.emit(Interval::new(first.add(&unsigned.low), first.add(&unsigned.high)));

@@ -20,7 +20,7 @@ pub(super) fn backward<W: KernelWord>(operator: Operator, result: Interval<W>, o
     let Some(Interval { low, high }) = result.intersect(Interval::up_to(most)) else { return };
     let low_bits = |count: W| count.power_of_two().previous();
     out.emit(match operator.opcode {
-        // For a count of the width, the exponent wraps and its power is zero.
+        // If the count equals the width, the exponent wraps around, and `power_of_two` gives zero.
         Opcode::Ctlz => Interval::new(width.sub(&high).previous().power_of_two(), low_bits(width.sub(&low))),
         Opcode::Cttz if high.below(width) => Interval::at_least(low.power_of_two()),
         Opcode::Cttz => Interval::full(low),
@@ -39,7 +39,8 @@ fn trailing_zeros<W: KernelWord>(a: Piece<W>, out: &mut impl Sink<W>) {
     }
 }
 
-/// A value that is not the least that its bits allow has one more bit set; likewise for the greatest.
+/// Bounds the population count. Any value above the least that its known bits allow has at least one more bit set, and
+/// any value below the greatest has at least one fewer.
 fn set_bits<W: KernelWord>(a: Piece<W>) -> Interval<W> {
     let (least, greatest) = (a.bits.ones, a.bits.possible());
     let (fewest, most) = (least.count_ones(), greatest.count_ones());

@@ -1,6 +1,6 @@
 //! Minimum, maximum and absolute value. All are exact.
 //!
-//! Each of the four extrema is the unsigned minimum, once the values are renamed so that its order is the unsigned one.
+//! Each of `smin`, `smax`, `umin` and `umax` reduces to `umin`, by a bijection that maps its order to the unsigned one.
 
 use thimble_word::{Flags, Opcode};
 
@@ -13,7 +13,7 @@ pub(super) fn forward<W: KernelWord>(opcode: Opcode, a: Interval<W>, b: Interval
 
 pub(super) fn backward<W: KernelWord>(opcode: Opcode, result: Interval<W>, other: Interval<W>, out: &mut impl Sink<W>) {
     let (result, other) = (ranks(opcode, result), ranks(opcode, other));
-    // If the other operand can be the result, this one need only be no better.
+    // If the other operand can be the result, this one only has to be at least the result, in the mapped order.
     let own = match result.intersect(other) {
         Some(_) => Interval::at_least(result.low),
         None => result.clip(Interval::up_to(other.high)),
@@ -35,7 +35,7 @@ fn allowed_magnitudes<W: KernelWord>(flags: Flags, like: W) -> Interval<W> {
     if flags.contains(Flags::EDGE_POISON) { Interval::half(like, false) } else { Interval::full(like) }
 }
 
-/// Renames the ends so that `opcode` picks the lower. Renaming twice gives the values back.
+/// Maps the bounds to an order in which `opcode` picks the unsigned minimum. The mapping is its own inverse.
 pub(super) fn ranks<W: KernelWord>(opcode: Opcode, interval: Interval<W>) -> Interval<W> {
     let Interval { low, high } =
         if matches!(opcode, Opcode::UMax | Opcode::SMax) { interval.flipped() } else { interval };

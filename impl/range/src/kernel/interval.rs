@@ -6,7 +6,7 @@ use super::KernelWord;
 
 /// The patterns from `low` to `high`, both included, in unsigned order.
 ///
-/// A kernel never gets an empty one, with `low` above `high`; it may emit one.
+/// A kernel never receives an empty interval, with `low` above `high`, but it may emit one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interval<W> {
     /// The least pattern.
@@ -70,7 +70,7 @@ impl<W: KernelWord> Interval<W> {
         self.low.is(self.high)
     }
 
-    /// The sign of an interval that has one.
+    /// Whether the interval is negative. It must not cross the sign boundary.
     #[inline]
     pub fn is_negative(self) -> bool {
         W::decide(self.low.is_negative())
@@ -94,7 +94,8 @@ impl<W: KernelWord> Interval<W> {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
 
-    /// The values after this interval and before `later`, which starts no lower. With none, their hull is their union.
+    /// The gap between this interval and `later`, which must not start lower. If there is none, their hull is their
+    /// union.
     #[inline]
     pub fn gap(self, later: Self) -> Option<Self> {
         let apart = self.high.below(later.low) && self.high.next().below(later.low);
@@ -116,13 +117,14 @@ impl<W: KernelWord> Interval<W> {
         [self.intersect(Self::half(self.low, false)), self.intersect(Self::half(self.low, true))]
     }
 
-    /// The distances from zero, of an interval that has one sign.
+    /// The absolute values. The interval must not cross the sign boundary.
     #[inline]
     pub fn magnitudes(self) -> Self {
         if self.is_negative() { Self::new(self.high.neg(), self.low.neg()) } else { self }
     }
 
-    /// The magnitudes of its values that have the given sign or are zero, of an interval that has one sign.
+    /// The absolute values of the members that have the given sign or are zero. The interval must not cross the sign
+    /// boundary.
     #[inline]
     pub fn magnitudes_toward(self, negative: bool) -> Option<Self> {
         if self.is_negative() == negative {

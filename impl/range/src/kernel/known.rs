@@ -1,4 +1,5 @@
-//! The rules for known bits. Each gets whole operands, as one piece each, and answers `None` if it knows nothing.
+//! The transfer functions for known bits. Each takes every operand as a single piece, and returns `None` if it can
+//! derive nothing.
 //!
 //! Leading bits that follow from bounds are left to the rules for intervals.
 
@@ -92,7 +93,7 @@ pub fn backward<W: KernelWord>(
     })
 }
 
-/// Long multiplication part way through. The product is `sum + multiplier * multiplicand`.
+/// An intermediate state of long multiplication. The product is `sum + multiplier * multiplicand`.
 #[derive(Clone, Copy, Debug)]
 pub struct LongMultiplication<W> {
     /// The rows added so far.
@@ -197,7 +198,7 @@ fn constant<W: KernelWord>(piece: &Piece<W>) -> Option<W> {
     piece.interval.is_point().then_some(piece.interval.low)
 }
 
-/// The value of a divisor that is a constant power of two, or zero, which gives no result.
+/// The value of a divisor that is a constant power of two. Zero is accepted too, because dividing by it has no result.
 fn power_of_two<W: KernelWord>(piece: &Piece<W>) -> Option<W> {
     constant(piece).filter(|value| value.trailing_zeros().power_of_two().is(*value))
 }

@@ -4,9 +4,9 @@ use thimble_word::{Overflow, Predicate, Relation, overflows};
 
 use super::KernelWord;
 
-/// That `divisor * v + debit <= factor * x + credit` in whole numbers, for a bounded value `v` and another value `x`.
+/// The bound `divisor * v + debit <= factor * x + credit` over the integers, of a value `v` in terms of a value `x`.
 ///
-/// Each step restates the bound in terms of a value that bounds `x`. It gives nothing if a coefficient would not fit.
+/// Each step restates the bound in terms of a value that bounds `x`. It returns `None` if a coefficient would overflow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the inequality defines them")]
 pub struct Linear<W> {
@@ -41,7 +41,7 @@ impl<W: KernelWord> Linear<W> {
         Some(Self { divisor: scaled(self.divisor)?, debit: scaled(self.debit)?, credit: scaled(self.credit)?, ..self })
     }
 
-    /// How `v` stands to `x`.
+    /// The relation of `v` to `x` that the bound implies.
     pub fn relation(self) -> Relation {
         match self.factor.at_most(self.divisor) {
             true if self.credit.below(self.debit) => Relation::of(Predicate::Ult),

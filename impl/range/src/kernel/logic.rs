@@ -34,7 +34,7 @@ pub(super) fn backward<W: KernelWord>(
     });
 }
 
-/// Moving bits around keeps zero and all ones, and nothing else becomes one of them.
+/// A permutation of bits maps zero and all-ones to themselves, and maps no other value to either.
 pub(super) fn permuted<W: KernelWord>(a: Interval<W>, out: &mut impl Sink<W>) {
     let one = a.low.one();
     out.emit(Interval::new(a.low.min(one), a.high.not().min(one).not()));
@@ -45,7 +45,7 @@ impl<W: KernelWord> Piece<W> {
         Self { interval: self.interval.flipped(), bits: self.bits.flipped() }
     }
 
-    /// Whether its values and its ends differ only in bits of `mask`.
+    /// Whether its members and its bounds differ from each other only in the bits of `mask`.
     fn varies_within(self, mask: W) -> bool {
         let ends_fit = self.bits.contains(self.interval.low).and(&self.bits.contains(self.interval.high));
         W::decide(self.bits.known().or(&mask).not().is_zero().and(&ends_fit))
@@ -74,7 +74,7 @@ fn or<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
 
 fn xor<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
     for (value, mask) in [(a, b), (b, a)] {
-        // A constant that flips all of the varying bits, or none, keeps the values together.
+        // A constant that flips all of the varying bits, or none of them, maps the interval to an interval.
         let [low, high] = [value.interval.low, value.interval.high].map(|end| end.xor(&mask.bits.ones));
         if mask.bits.known().not().vanishes() {
             if value.varies_within(mask.bits.zeros) {
@@ -87,7 +87,7 @@ fn xor<W: KernelWord>(a: Piece<W>, b: Piece<W>) -> Interval<W> {
     bounds(known::xor(a.bits, b.bits))
 }
 
-/// The values that `mask` can turn into `result`: those and the bits that it clears add up to them.
+/// The values whose `and` with `mask` can lie in `result`. Each is a result plus the bits that the mask cleared.
 fn masked<W: KernelWord>(result: Piece<W>, own: Piece<W>, mask: Piece<W>) -> Interval<W> {
     let cleared = own.bits.possible().and(&mask.bits.ones.not());
     Interval::new(result.interval.low, result.interval.high.saturating_add(cleared))

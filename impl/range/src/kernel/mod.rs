@@ -1,8 +1,9 @@
 //! The transfer functions, on single intervals and known bits.
 //!
-//! Every kernel is pure and generic over [`KernelWord`]. On machine words it is the production code; on symbolic words
-//! it is a theorem. A kernel that uses only arithmetic and never asks for a width's number is proved for all widths at
-//! once, so the rules for intervals are kept apart from those for [`known`] bits.
+//! Every kernel is pure and generic over [`KernelWord`]. With machine words it is the production code, and with
+//! symbolic words it produces the formulas that are proved. A kernel that uses only arithmetic, and never reads the
+//! width as a number, is proved for all widths at once. That is why the rules for intervals are kept apart from those
+//! for [`known`] bits.
 //!
 //! Where [`splits_by_sign`] says so, each interval that a kernel gets lies on one side of the sign boundary. It is then
 //! ordered both as signed and as unsigned, and a signed operator is the unsigned one on magnitudes.
@@ -31,7 +32,7 @@ pub use sink::Sink;
 use thimble_word::{Opcode, Operator, Overflow};
 pub use word::KernelWord;
 
-/// The values of an interval that have some known bits.
+/// The values of an interval that match some known bits.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece<W> {
     /// Its bounds.

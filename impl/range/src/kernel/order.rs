@@ -1,6 +1,8 @@
-//! Comparisons, and how results are ordered against operands. Every interval here has one sign.
+//! Comparisons, and the relations between results and their operands. No interval here crosses the sign boundary.
 //!
-//! A comparison's result depends only on the outcome of its operands, so one table serves it in both directions.
+//! An *outcome* is one of the basic cases of a `Relation`: equal, less or greater with the same sign, or only one side
+//! negative. A comparison's result depends only on the outcome of its operands, so one table serves both the forward
+//! and the backward rule.
 
 use thimble_word::{Flags, Opcode, Operator, Overflow, Predicate, Relation};
 
@@ -40,7 +42,7 @@ pub fn outcomes<W: KernelWord>(a: Interval<W>, b: Interval<W>) -> Relation {
     outcomes
 }
 
-/// Emits the values that stand in `relation` to some value of `b`.
+/// Emits the values that satisfy `relation` with some value of `b`.
 #[inline]
 pub fn partners<W: KernelWord>(relation: Relation, b: Interval<W>, out: &mut impl Sink<W>) {
     let negative = b.is_negative();
@@ -78,9 +80,9 @@ pub fn relates_to_operand(opcode: Opcode, index: usize) -> bool {
     }
 }
 
-/// How a result that is not poison stands to operand `index`, for an operand that [`relates_to_operand`].
+/// The relation of a non-poison result to operand `index`, which must satisfy [`relates_to_operand`].
 ///
-/// What follows from the result's own bounds is left out: the caller asks [`outcomes`] for that.
+/// What follows from the result's own bounds is left out, because the caller gets that from [`outcomes`].
 pub fn to_operand<W: KernelWord>(operator: Operator, index: usize, operands: &[Piece<W>]) -> Relation {
     use {Opcode::*, Predicate::*};
     let (own, other) = (&operands[index], &operands[operands.len() - 1 - index]);

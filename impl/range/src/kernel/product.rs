@@ -1,13 +1,14 @@
 //! Multiplication and its overflow bits.
 //!
-//! A product is bounded twice, as unsigned and by magnitudes, wherever that reading cannot wrap. One that may wrap in
-//! both readings gets no bounds here; its low bits come from [`super::known`].
+//! A product is bounded in two ways, as unsigned numbers and by sign and magnitude, and each bound applies only if that
+//! multiplication cannot wrap. A product that may wrap in both gets no bounds here. Its low bits come from
+//! [`super::known`].
 
 use thimble_word::{Flags, Overflow, overflows};
 
 use super::{Equation, Interval, KernelWord, Sink};
 
-/// An operand in both readings.
+/// An operand, both as an unsigned interval and as a sign and magnitudes.
 #[derive(Clone, Copy)]
 pub(super) struct Factor<W> {
     unsigned: Interval<W>,

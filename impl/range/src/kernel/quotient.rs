@@ -1,4 +1,4 @@
-//! Division and remainder. The signed forms are the unsigned ones on magnitudes; a zero divisor is left out.
+//! Division and remainder. The signed forms apply the unsigned rules to magnitudes. A zero divisor is excluded.
 
 use thimble_word::{Flags, Opcode, Operator};
 
@@ -12,7 +12,7 @@ pub(super) fn forward<W: KernelWord>(operator: Operator, a: Interval<W>, b: Inte
         Opcode::UDiv | Opcode::SDiv => quotients(operator.flags, signs.magnitudes(a), divisor),
         _ => remainders(signs.magnitudes(a), divisor),
     };
-    // The one positive quotient that does not fit is undefined behaviour.
+    // The only positive quotient that does not fit, the signed minimum divided by -1, is undefined behaviour.
     let limit = if signs.signed && !signs.result { Interval::half(a.low, false) } else { Interval::full(a.low) };
     out.signed(signs.result).emit(magnitudes.clip(limit));
 }
@@ -30,7 +30,7 @@ pub(super) fn backward<W: KernelWord>(operator: Operator, equation: Equation<W>,
     }
 }
 
-/// How to read a division's operands, and the sign of a result that is not zero.
+/// Whether a division is signed, and whether a non-zero result is negative.
 #[derive(Clone, Copy)]
 struct Signs {
     signed: bool,

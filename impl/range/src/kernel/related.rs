@@ -1,4 +1,4 @@
-//! What the outcome of comparing two values says about results computed from them.
+//! What the relation between two values implies about the results that are computed from them.
 
 use thimble_word::{Flags, Opcode, Operator, Overflow, Predicate, Relation};
 
@@ -13,7 +13,8 @@ pub enum Consequence<W> {
     Operand(usize),
 }
 
-/// The result of `operator` when its first operand has the single `outcome` with its second. `like` has its width.
+/// The result of `operator` when the relation of its first operand to its second is the single `outcome`. `like` has
+/// the result's width.
 ///
 /// Where the signs differ, the operands' bounds already say all there is to say about a difference.
 pub fn consequence<W: KernelWord>(operator: Operator, outcome: Relation, like: W) -> Option<Consequence<W>> {
@@ -43,7 +44,8 @@ pub fn consequence<W: KernelWord>(operator: Operator, outcome: Relation, like: W
     })
 }
 
-/// How `op(a, k)` stands to `op(b, k)`, neither being poison, when `a` has the single `outcome` with `b`.
+/// The relation of `op(a, k)` to `op(b, k)`, if neither is poison and the relation of `a` to `b` is the single
+/// `outcome`.
 pub fn between_results(operator: Operator, outcome: Relation) -> Relation {
     use {Opcode::*, Predicate::*};
     let order = |less, greater| Relation::of(if Relation::of(less).contains(outcome) { less } else { greater });
@@ -69,7 +71,7 @@ pub fn between_results(operator: Operator, outcome: Relation) -> Relation {
     }
 }
 
-/// If `a` stands in `relation` to `b`, how `a + 1` does, or `a - 1` if the step is not `upward`.
+/// Given the `relation` of `a` to `b`, the relation of `a + 1` to `b`, or that of `a - 1` if the step is not `upward`.
 ///
 /// A value that is strictly below another has room for one step up, so the step cannot wrap.
 pub fn relation_after_step(relation: Relation, upward: bool) -> Relation {

@@ -1,6 +1,7 @@
-//! Shifts, as multiplication and division by a power of two. A count of the width or more is left out.
+//! Shifts, as multiplication and division by a power of two. A count of the width or more gives poison, and is
+//! excluded.
 //!
-//! A negative number shifts right as its complement does.
+//! An arithmetic right shift of a negative number is computed as the complement of the shifted complement.
 
 use thimble_word::{Flags, Opcode, Operator};
 

@@ -1,8 +1,8 @@
-//! Where a kernel puts its answer: the union of the intervals that it emits.
+//! The output of a kernel. Its answer is the union of the intervals that it emits.
 
 use super::{Interval, KernelWord};
 
-/// Takes intervals. Any closure over an [`Interval`] is one.
+/// A consumer of intervals. Any closure that takes an [`Interval`] is a sink.
 pub trait Sink<W: KernelWord>: Sized {
     /// Adds `interval`, which may be empty.
     fn emit(&mut self, interval: Interval<W>);
@@ -13,7 +13,7 @@ pub trait Sink<W: KernelWord>: Sized {
         self.emit(Interval::full(like));
     }
 
-    /// Adds the values met in counting up from `first` to `last`, wrapping if need be.
+    /// Adds the values from `first` up to `last`, wrapping around if `last` is below `first`.
     #[inline]
     fn arc(&mut self, first: W, last: W) {
         if first.at_most(last) {

@@ -1,6 +1,7 @@
 //! Addition and subtraction: wrapping, with flags, saturating, and their overflow bits. All are exact.
 //!
-//! Whether a sum wraps follows from three signs: those of its operands and its result. So a flag only rules out signs.
+//! Whether a sum wraps follows from the signs of its two operands and its result. So `nuw` and `nsw` only rule out
+//! combinations of signs.
 
 use thimble_word::{Flags, Opcode, Overflow, overflows};
 
@@ -37,7 +38,7 @@ pub(super) fn backward<W: KernelWord>(subtract: bool, flags: Flags, equation: Eq
     }
 }
 
-/// The overflow bit is monotone while the signs stay, so the extreme operands give all of its values.
+/// For fixed operand signs the overflow bit is monotone, so the extreme operands give all of its values.
 pub(super) fn overflow<W: KernelWord>(kind: Overflow, a: Interval<W>, b: Interval<W>, like: W, out: &mut impl Sink<W>) {
     for (left, right) in extremes(subtracts(kind), a, b) {
         out.emit(Interval::point(W::select(&overflows(kind, &left, &right), &like.one(), &like.zero())));

@@ -1,8 +1,8 @@
-//! The word that a kernel computes with: one that it may branch on.
+//! The word type of the kernels, which adds branching on comparisons.
 
 use thimble_word::{MachineWord, Word};
 
-/// A [`Word`] whose comparisons can steer an ordinary `if`.
+/// A [`Word`] whose comparisons can be the condition of an ordinary `if`.
 ///
 /// A symbolic word answers [`Self::decide`] both ways, in separate runs of the kernel.
 pub trait KernelWord: Word + Copy {

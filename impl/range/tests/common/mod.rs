@@ -1,4 +1,4 @@
-//! Ranges to test with, and the results that they must hold.
+//! Ranges to test with, and the concrete results that the computed ranges must contain.
 
 #![allow(dead_code, reason = "each test file uses a part")]
 

@@ -1,4 +1,4 @@
-//! The clauses of a function's rules, made once, with a number for each sum that they bound.
+//! The clauses of a function's rules. Each is compiled once, and each linear sum that they bound gets a number.
 
 use std::rc::Rc;
 
@@ -23,11 +23,11 @@ pub(super) struct Atom {
     pub form: FormId,
     pub low: i128,
     pub high: i128,
-    /// Its place in its case.
+    /// The index of the constraint in its case.
     pub index: usize,
 }
 
-/// A clause without the constraints whose numbers are too large to work with.
+/// A clause, without the constraints whose coefficients or bounds are too large for the simplex solver.
 pub(super) struct Compiled {
     pub rule: Rule,
     pub clause: Clause,
@@ -45,7 +45,7 @@ pub(super) struct Clauses {
 }
 
 impl Clauses {
-    /// The clause of a rule that the function alone gives.
+    /// The clause of a rule that depends only on the function.
     pub fn of(&mut self, function: &Function, rule: Rule) -> Option<Rc<Compiled>> {
         if let Some(known) = self.by_rule.get(&rule) {
             return known.clone();

@@ -1,4 +1,4 @@
-//! Which tests speak of each value, and which comparisons are worth a search.
+//! Indexes the conditions that test each value, and decides which comparisons are worth a search.
 
 use std::cell::OnceCell;
 
@@ -13,11 +13,11 @@ use crate::Ranger;
 
 /// How many of the values that a condition is computed from count as tested by it, nearest first.
 const MAX_TESTED: usize = 12;
-/// How many values behind a comparison are looked at to judge it.
+/// How many values of a comparison's backward slice are examined to decide whether it is worth a search.
 const MAX_JUDGED: usize = 24;
-/// How many blocks before a way into a join have their tests used.
+/// How many dominators above an edge into a join contribute their conditions.
 const MAX_DISTANCE: usize = 4;
-/// The most ways into a join that is a test.
+/// A join with more incoming edges than this does not count as a test.
 const MAX_WAYS: usize = 3;
 
 type Chain = SmallVec<[Value; MAX_TESTED]>;
@@ -27,14 +27,14 @@ type Chain = SmallVec<[Value; MAX_TESTED]>;
 pub(super) enum Test {
     Edge(Edge),
     Assume(Value),
-    /// Each way into this block has passed some.
+    /// Each edge into this block is guarded by some test.
     Join(Block),
 }
 
 struct Entry {
     point: Point,
     test: Test,
-    /// Whether the condition depends on several values that are not computed.
+    /// Whether the condition depends on several leaves, which are values that are not computed from others.
     relates: bool,
 }
 
@@ -46,7 +46,7 @@ pub(super) struct Conditions<'r> {
     scopes: Vec<OnceCell<Box<Scopes<u32>>>>,
 }
 
-/// The values that a number is computed from, unless it is a phi.
+/// The operands that a number is computed from. A phi has none.
 pub(super) fn sources(function: &Function, value: Value) -> &[Value] {
     match (function.operation(value), function[value].inst()) {
         (Some((operator, _)), _) if operator.opcode == Opcode::Freeze => &[],
@@ -59,7 +59,8 @@ pub(super) fn sources(function: &Function, value: Value) -> &[Value] {
     }
 }
 
-/// An edge into a join, and the last edges that every path to it has taken since the join's dominator.
+/// An edge into a join, followed by the nearest edges that every path from the join's immediate dominator to that edge
+/// takes.
 pub(super) fn tests_on_way_in<'r>(ranger: &'r Ranger<'r>, edge: Edge) -> impl Iterator<Item = Edge> {
     let (function, dominators) = (ranger.function, ranger.dominators);
     let above = std::iter::successors(Some(function.source(edge)), |&block| dominators.parent(block));
@@ -115,8 +116,8 @@ impl<'r> Conditions<'r> {
         self.entries.push(Entry { point, test, relates: leaves > 1 });
     }
 
-    /// A join says something of what its dominator tests if a way in tests that again. It also shows that a tested
-    /// address is not poison, and so has not wrapped.
+    /// Records a join as a test of those values that its immediate dominator tests and that are tested again on the way
+    /// to an incoming edge. The join also shows that a tested address is not poison, and so has not wrapped.
     fn add_join(&mut self, join: Block) -> Option<()> {
         let (ranger, function) = (self.ranger, self.ranger.function);
         let first = function
@@ -137,7 +138,7 @@ impl<'r> Conditions<'r> {
 
     fn visible(&self, value: Value, point: Point) -> SmallVec<[&Entry; 8]> {
         let (dominators, entry) = (self.ranger.dominators, |number: u32| &self.entries[number as usize]);
-        // A few tests are quicker to look through than to arrange. They are in reverse postorder.
+        // For a few tests, a linear scan is faster than building an index. They are in reverse postorder.
         if self.entries_of(value).nth(8).is_none() {
             let mut found: SmallVec<[_; 8]> =
                 self.entries_of(value).map(entry).filter(|it| dominators.point_dominates(it.point, point)).collect();
@@ -153,13 +154,13 @@ impl<'r> Conditions<'r> {
             .collect()
     }
 
-    /// The nearest tests of a value on every path to a point, nearest first.
+    /// The nearest tests of a value that dominate a point, nearest first.
     pub fn at(&self, value: Value, point: Point) -> impl Iterator<Item = Test> {
         self.visible(value, point).into_iter().map(|entry| entry.test)
     }
 
-    /// Whether relations could decide a condition that ranges do not: some of its values must be tied to others, and
-    /// none may be free to make it true or false alone.
+    /// Whether relations might decide a condition that ranges do not. Some of its values must be related to others, and
+    /// none may be so unconstrained that it alone can make the condition true or false.
     pub fn is_promising(&self, condition: Value, point: Point) -> bool {
         let function = self.ranger.function;
         let mut slice = Slice { function, values: smallvec![Seen::new(condition, point)] };
@@ -173,7 +174,7 @@ impl<'r> Conditions<'r> {
                 Some(block) => {
                     let edges = function.incoming(block).iter().take(MAX_JUDGED);
                     for &edge in edges.filter(|&&edge| self.ranger.dominators.is_reachable(function.source(edge))) {
-                        // The edge's own test is visible nowhere, if it leads to a join.
+                        // The condition of an edge into a join dominates no point, so it has to be checked for here.
                         let (input, source) = (function.phi_input(value, edge), function.source(edge));
                         let is_tested =
                             function.condition(source).is_some_and(|it| chain(function, it).contains(&input));
@@ -184,7 +185,7 @@ impl<'r> Conditions<'r> {
             }
             next += 1;
         }
-        // What another phi of a loop starts as may bound this one, if the two move in step.
+        // The initial value of another phi of the loop may bound this one, if the two advance in step.
         let homes = slice
             .values
             .iter()
@@ -207,7 +208,7 @@ impl<'r> Conditions<'r> {
 struct Seen {
     value: Value,
     point: Point,
-    /// Whether it is tested, or read twice.
+    /// Whether the value is constrained: it is tested, or used twice.
     is_bound: bool,
 }
 
@@ -217,7 +218,7 @@ impl Seen {
     }
 }
 
-/// The values behind a condition.
+/// The backward slice of a condition.
 struct Slice<'f> {
     function: &'f Function,
     values: SmallVec<[Seen; MAX_JUDGED]>,
@@ -227,7 +228,7 @@ impl Slice<'_> {
     /// Adds a value, and tells whether it was there already.
     fn reach(&mut self, seen: Seen) -> bool {
         if let Some(earlier) = self.values.iter_mut().find(|earlier| earlier.value == seen.value) {
-            // A loop's phi is always read again by its own next value.
+            // A loop phi is always used again to compute its next value, so that use does not constrain it.
             earlier.is_bound |= !self.function[seen.value].is_phi();
             return true;
         }
@@ -239,7 +240,7 @@ impl Slice<'_> {
         false
     }
 
-    /// Whether a value can be about anything, whatever the others are.
+    /// Whether a value is nearly unconstrained, whatever the other values are.
     fn is_free(&self, value: Value, from: usize) -> bool {
         let function = self.function;
         let Some(index) = self.values.iter().position(|seen| seen.value == value).filter(|&index| index >= from) else {
@@ -252,7 +253,7 @@ impl Slice<'_> {
             _ if self.values[index].is_bound => false,
             _ if function[value].is_phi() => function[value].operands.iter().take(MAX_JUDGED).any(is_free),
             _ if operands.is_empty() => true,
-            // A magnitude, a root or a conversion says something of any operand.
+            // An absolute value, a square root or a conversion has a restricted result for any operand.
             None if format_of(function, value).is_some() && (operands.len() == 1 || function.call(value).is_some()) => {
                 false
             }

@@ -1,8 +1,8 @@
-//! Guesses that a derivation has used, and their proof by induction.
+//! Proves, by induction, the candidate invariants (*guesses*) that a derivation has used.
 //!
-//! A search may use any guess that has not failed. Those that it did use must then hold on each edge into their header,
-//! where they may use guesses in turn. One that does not is dropped, and what used it is tried again. So no guess is
-//! checked unless a goal needs it, and the depth of a nest of loops does not matter.
+//! A search may assume any guess that has not failed. Each guess that it did use must then be proved on every edge into
+//! its loop header, and those proofs may assume guesses in turn. A guess that fails is dropped, and the proofs that
+//! used it are retried. So a guess is checked only if a goal needs it, and the depth of a loop nest does not matter.
 
 use std::rc::Rc;
 
@@ -23,13 +23,13 @@ const MAX_GUESSES: usize = 64;
 struct Entry {
     header: Block,
     guess: Guess,
-    /// The facts that state it, each with other guards.
+    /// The facts that state this guess, each with a different set of guards.
     facts: Vec<usize>,
-    /// Whether it failed with all its values as guards, and so would with any.
+    /// Whether it failed with all its values as guards. That is its weakest form, so every other form would fail too.
     has_failed: bool,
 }
 
-/// A guess with guards, stated as a fact.
+/// A guess, stated as a fact. It is claimed to hold only where none of its *guards* is poison.
 struct Conjecture {
     entry: usize,
     invariant: Invariant,
@@ -103,7 +103,7 @@ impl Conjectures {
 }
 
 impl Relations<'_> {
-    /// The clause of a guess with no more guards than these, unless that is known to fail.
+    /// The clause of a guess whose guards are a subset of `guards`, or `None` if that is known to fail.
     pub(super) fn conjecture(&mut self, number: usize, guards: Vec<Value>) -> Option<Rc<Compiled>> {
         let Conjectures { entries, by_fact, .. } = &mut self.conjectures;
         let (entry, is_within) =
@@ -128,7 +128,7 @@ impl Relations<'_> {
         Some(compiled)
     }
 
-    /// Proves some conjectures with all that they rest on, or else finds that one of them fails.
+    /// Proves some conjectures and all that they depend on. Returns false if one of them fails or the fuel runs out.
     pub(super) fn establish(&mut self, facts: &[usize], fuel: &mut u32) -> bool {
         'again: while !facts.iter().any(|&fact| self.conjectures.has_failed(fact)) {
             let (mut pending, mut seen) = (facts.to_vec(), FxHashSet::default());
@@ -141,7 +141,7 @@ impl Relations<'_> {
                     }
                     _ => self.check(fact, fuel).map_or(Status::Failed, Status::Follows),
                 };
-                // What failed for want of fuel may yet be proved for another goal.
+                // A conjecture that failed for lack of fuel may still be proved for another goal.
                 if *fuel == 0 {
                     return false;
                 }
@@ -155,7 +155,7 @@ impl Relations<'_> {
         false
     }
 
-    /// Argues for a conjecture on each edge into its header, and returns the conjectures that this uses.
+    /// Proves a conjecture on each edge into its header, and returns the conjectures that those proofs assume.
     fn check(&mut self, fact: usize, fuel: &mut u32) -> Option<Vec<usize>> {
         let (function, conjecture) = (self.function, &self.conjectures.by_fact[&fact]);
         let (header, invariant) = (self.conjectures.entries[conjecture.entry].header, conjecture.invariant.clone());

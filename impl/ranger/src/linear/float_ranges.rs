@@ -1,4 +1,4 @@
-//! The range of a floating-point value. The search answers only yes or no, so each end is found by halving.
+//! The range of a floating-point value. The search answers only yes or no, so each bound is found by bisection.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -23,19 +23,19 @@ pub struct FloatRange {
 }
 
 impl FloatRange {
-    /// Whether it holds this number or NaN.
+    /// Whether the range contains `number`, which may be a NaN.
     pub fn contains(&self, number: f64) -> bool {
         let is_within = |(low, high)| (rank_of(low)..=rank_of(high)).contains(&rank_of(number));
         if number.is_nan() { self.nan } else { self.numbers.is_some_and(is_within) }
     }
 
-    /// Whether it says nothing.
+    /// Whether the range contains every number, and NaN.
     pub fn is_full(&self) -> bool {
         [f64::NEG_INFINITY, f64::INFINITY, f64::NAN].into_iter().all(|number| self.contains(number))
     }
 }
 
-/// As `[-0.0, 2.5] or NaN`.
+/// Prints, for example, `[-0.0, 2.5] or NaN`.
 impl fmt::Display for FloatRange {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.numbers {
@@ -46,8 +46,9 @@ impl fmt::Display for FloatRange {
 }
 
 impl Relations<'_> {
-    /// The range of a value at a point that is reached along these edges, the last first, and is perhaps being left along
-    /// another. `None` unless it is a float of which something may be known.
+    /// The range of a value at a point. `path` lists the edges that lead to the point, the last one first, and
+    /// `leaving` is the edge that is taken from it, if any. Returns `None` unless the value is a float that the
+    /// analysis supports.
     pub fn float_range(
         &mut self,
         value: Value,
@@ -58,7 +59,7 @@ impl Relations<'_> {
         let (function, format) = (self.function, format_of(self.function, value)?);
         let forward = path.iter().take_while(|&&edge| !self.ranger.dominators.is_retreating(function, edge)).count();
         let place = Place { point, leaving, path: &path[..forward] };
-        // These questions are many, and must leave the fuel of the others alone.
+        // A float range takes many queries, so they have their own fuel and do not use up that of other queries.
         std::mem::swap(&mut self.fuel, &mut self.float_fuel);
         let landmarks = self.landmarks.get_or_insert_with(|| landmarks(function)).clone();
         let mut excludes = |ranks: Bounds| {
@@ -74,7 +75,7 @@ impl Relations<'_> {
     }
 }
 
-/// The ranks at which a range is likely to end, in order: around zero, infinity and each constant, with either sign.
+/// The likely bounds of a range, as sorted ranks: those around zero, infinity and each constant, with either sign.
 fn landmarks(function: &Function) -> Rc<[i128]> {
     let operands =
         function.blocks().iter().flat_map(|&it| function.instructions(it)).flat_map(|&it| &function[it].operands);
@@ -83,9 +84,10 @@ fn landmarks(function: &Function) -> Rc<[i128]> {
     around.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// A number of a format below which all are ruled out, given a test of all up to a rank. It halves the landmarks first.
+/// Finds a lower bound in a format by bisection, first over the landmarks. `excludes_up_to` tests whether all values up
+/// to a rank are ruled out.
 fn least(format: Format, landmarks: &[i128], mut excludes_up_to: impl FnMut(i128) -> bool) -> f64 {
-    // Most values have no bound at all, so the first test is of infinity alone.
+    // Most values have no bound at all, so the first test covers only infinity.
     let (mut low, mut middle, mut high) = (NEG_INFINITY, NEG_INFINITY, INFINITY);
     while low < high {
         if excludes_up_to(middle) {

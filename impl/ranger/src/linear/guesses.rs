@@ -1,10 +1,10 @@
-//! Guesses at the invariants of a loop. None is believed before it is proved, so wrapping is ignored here.
+//! Generates candidate loop invariants (*guesses*). Each is proved before it is relied on, so wrapping is ignored here.
 //!
-//! | from | guess |
+//! | source | guess |
 //! |---|---|
-//! | how a phi steps | it stays on one side of its start, and a multiple of its stride away |
-//! | how two or three phis step on each way round | a sum of them never falls below its start |
-//! | a test on the way round, or the question itself | it holds at the header too, give or take a step |
+//! | the steps of a phi | it stays on one side of its initial value, at a multiple of its stride from it |
+//! | the steps of two or three phis on each path | a weighted sum of them never falls below its initial value |
+//! | a condition on the path to the latch, or the goal | it also holds at the header, adjusted by up to one step |
 
 mod floats;
 
@@ -17,35 +17,35 @@ use crate::Ranger;
 
 /// How many phis of one header have guesses.
 const MAX_PHIS: usize = 10;
-/// How many ways round a loop are told apart for one phi.
+/// How many paths through the loop body are distinguished for one phi.
 const MAX_WAYS: usize = 12;
 /// How many definitions one sum may look through.
 const MAX_STEPS: u32 = 48;
-/// How many blocks before a latch have their tests looked at.
+/// How many of the conditions that dominate a latch are examined.
 const MAX_DISTANCE: usize = 16;
 /// How many ratios are tried for two phis.
 const MAX_RATIOS: usize = 6;
 /// How many back edges of one header are looked at.
 const MAX_LATCHES: usize = 4;
 
-/// What may hold at the start of a header.
+/// A candidate invariant at the start of a loop header.
 #[derive(Clone, PartialEq)]
 pub(super) struct Guess {
     /// As in an [`thimble_certificate::linear::Invariant`].
     pub sum: Sum,
     pub modulus: Option<u32>,
-    /// Those of its phis that no test of the loop bounds.
+    /// The phis in the sum that no condition of the loop bounds.
     pub untested: SmallVec<[Value; 2]>,
 }
 
-/// What chooses between ways round a loop.
+/// A join or a condition that selects between paths through the loop body.
 #[derive(Clone, Copy, PartialEq)]
 enum Fork {
     Join(Block),
     Condition(Value),
 }
 
-/// A sum that a value is if some forks go certain ways.
+/// A value as a linear sum, on the paths that take the given side of each fork.
 #[derive(Clone)]
 struct Way {
     forks: SmallVec<[(Fork, usize); 3]>,
@@ -55,11 +55,11 @@ struct Way {
 struct Phi {
     value: Value,
     sign: Sign,
-    /// What it is on the first trip.
+    /// Its value on the first iteration.
     start: Option<Value>,
-    /// What it is on the next trip.
+    /// Its value on the next iteration, for each path.
     next: Vec<Way>,
-    /// What a trip adds to it.
+    /// What one iteration adds to it, for each path.
     steps: Vec<Way>,
     is_tested: bool,
 }
@@ -76,25 +76,25 @@ pub(super) struct Loop<'r> {
 struct Order {
     sides: [Value; 2],
     sign: Option<Sign>,
-    /// What the greater exceeds the lesser by at least; `None` if they only differ.
+    /// The minimum difference between the greater and the lesser; `None` if they are only known to be unequal.
     gap: Option<i128>,
 }
 
-/// A sum of the header's phis and of older values, while it is read off a test.
+/// A linear sum of the header's phis and of values defined before the loop, while it is being built from a comparison.
 struct Reading {
     sum: Sum,
-    /// The back edge that the test comes before, if the sum is wanted after the trip.
+    /// The back edge that follows the comparison, if the sum is to hold after the iteration.
     latch: Option<Edge>,
-    /// The most that the sum falls in one trip; `None` if that is not known.
+    /// The largest decrease of the sum in one iteration; `None` if that is not known.
     fall: Option<i128>,
-    /// The part of that which comes after the test.
+    /// The part of that decrease which happens after the comparison.
     late_fall: i128,
-    /// Whether an older address is still to be read as its base and offset.
+    /// Whether an address defined before the loop still has to be expanded into its base and offset.
     splits_address: bool,
     fuel: u32,
 }
 
-/// The reading in which the operands of an `icmp eq` or `ne` seem to be meant.
+/// Guesses whether the operands of an `icmp eq` or `ne` are meant as signed or as unsigned.
 pub(super) fn sign_of_equality(function: &Function, comparison: Value) -> Sign {
     let is_signed = |&operand: &Value| seems_signed(function, operand);
     if function[comparison].operands.iter().any(is_signed) { Sign::Signed } else { Sign::Unsigned }
@@ -118,7 +118,7 @@ fn expanded(function: &Function, value: Value, sign: Sign) -> Option<Sum> {
 }
 
 impl Order {
-    /// Adds what a condition says if it has this outcome.
+    /// Adds the orderings that a condition implies if it has this outcome.
     fn collect(function: &Function, condition: Value, outcome: bool, depth: u32, orders: &mut Vec<Self>) {
         let Some((operator, operands)) = function.operation(condition).filter(|_| depth > 0) else { return };
         let is = |value: Value, truth: bool| function.as_integer(value) == Some(truth.into());
@@ -160,7 +160,7 @@ impl Way {
         Self { forks: SmallVec::new(), sum }
     }
 
-    /// Its sum and a multiple of another's, if one trip can go both ways.
+    /// This sum plus `factor` times the other's, or `None` if no iteration can take both paths.
     fn plus(&self, factor: i128, other: &Self) -> Option<Self> {
         let mut forks = self.forks.clone();
         for &(fork, way) in &other.forks {
@@ -173,7 +173,7 @@ impl Way {
         Some(Self { forks, sum: self.sum.clone().checked_plus(factor, &other.sum).filter(Sum::is_small)? })
     }
 
-    /// Whether its sum is plainly not negative, taking values not to be.
+    /// Whether the sum is obviously non-negative, assuming that its variables are.
     fn rises(&self) -> bool {
         self.sum.constant() >= 0 && self.sum.terms().iter().all(|term| term.1 > 0)
     }
@@ -183,7 +183,7 @@ impl Way {
     }
 }
 
-/// The ways of a sum of things that each have some.
+/// The cases of a weighted sum whose terms each have several cases: one for each compatible combination.
 fn combined<'a>(constant: i128, parts: impl IntoIterator<Item = (i128, &'a [Way])>) -> Vec<Way> {
     parts.into_iter().fold(vec![Way::of(constant.into())], |ways, (factor, more)| {
         ways.iter()
@@ -202,7 +202,7 @@ impl Phi {
             .filter(|steps| !steps.is_empty())
     }
 
-    /// Whether some trip gives it a value that is not computed from its last.
+    /// Whether some iteration gives the phi a value that is not computed from its previous one.
     fn jumps(&self) -> bool {
         self.steps.iter().any(|way| way.sum.numbers().any(|(value, _)| value == self.value))
     }
@@ -237,7 +237,7 @@ impl<'r> Loop<'r> {
             .is_none_or(|home| self.ranger.dominators.strictly_dominates(home, self.header))
     }
 
-    /// What a value of the loop may be, in terms of the header's phis and of values that are not looked through.
+    /// The value on each path through the loop, as a sum of the header's phis and of values that are not expanded.
     fn ways(&self, value: Value, fuel: &mut u32) -> Vec<Way> {
         let function = self.ranger.function;
         if let Some(sum) = function.as_integer(value).and_then(|_| number(function, value, Sign::Signed)) {
@@ -290,7 +290,7 @@ impl<'r> Loop<'r> {
         all
     }
 
-    /// All guesses that do not depend on a question.
+    /// All the guesses that do not depend on a particular goal.
     pub fn guesses(&mut self) -> Vec<Guess> {
         let mut guesses = Vec::new();
         for latch in self.latches.clone() {
@@ -332,7 +332,7 @@ impl<'r> Loop<'r> {
             above.take_while(|&block| dominators.strictly_dominates(self.header, block)).take(4 * MAX_DISTANCE);
         let mut edges: Vec<Edge> =
             [latch].into_iter().chain(inside.filter_map(|block| self.ranger.sites.sole_entry(block))).collect();
-        // The tests that end a loop are mostly the first or the last.
+        // A loop's exit tests are usually among its first or last conditions.
         if edges.len() > MAX_DISTANCE {
             edges.drain(MAX_DISTANCE / 2..edges.len() - MAX_DISTANCE / 2);
         }
@@ -345,11 +345,13 @@ impl<'r> Loop<'r> {
         orders
     }
 
-    /// Guesses that an order holds at the header: after a trip that tested it and ends along `latch`, or else as it is.
+    /// Guesses that an ordering holds at the header. With a `latch`, it is adjusted for an iteration that tested it and
+    /// then took that edge. Without one, it is used unchanged.
     fn guess_order(&self, order: &Order, latch: Option<Edge>, guesses: &mut Vec<Guess>) {
         let (function, sign) = (self.ranger.function, order.sign.unwrap_or_else(|| self.sign_of_sides(order, latch)));
         let directions = [1, -1].into_iter().take(if order.gap.is_some() { 1 } else { 2 });
-        // Until a latch has tested the end of an array, that may be poison, and so say nothing of the array's length.
+        // An array's end pointer may be poison until a latch has tested it, and then says nothing about the array's
+        // length. So it is also tried as its base plus its offset.
         let has_end = order.sides.iter().any(|&side| function.is_gep(side) && self.is_older(side));
         let forms = [false, true].into_iter().take(1 + usize::from(has_end));
         for (direction, splits_address) in directions.flat_map(|it| forms.clone().map(move |form| (it, form))) {
@@ -366,7 +368,7 @@ impl<'r> Loop<'r> {
             if !is_read || reading.fall.is_some_and(|fall| fall <= 0) {
                 continue;
             }
-            // A sum that differs from 0 and comes down to it in strides is at least one stride.
+            // A non-zero sum that decreases to 0 in strides is at least one stride.
             let least = order.gap.unwrap_or(reading.late_fall.max(1)) - reading.late_fall;
             let weaker = (least > 0 && latch.is_some()).then_some(0);
             for least in [least].into_iter().chain(weaker) {
@@ -375,20 +377,21 @@ impl<'r> Loop<'r> {
         }
     }
 
-    /// The reading of the phi that an equality tests, or else that in which its sides seem to be meant.
+    /// The signedness for an equality: that of the phi which it tests, or else a guess from its operands.
     fn sign_of_sides(&self, order: &Order, latch: Option<Edge>) -> Sign {
         let is_side = |phi: &&Phi| order.sides.iter().any(|&side| self.stands_for(phi, side, latch).is_some());
         let is_signed = order.sides.iter().any(|&side| seems_signed(self.ranger.function, side));
         self.phis.iter().find(is_side).map_or(if is_signed { Sign::Signed } else { Sign::Unsigned }, |phi| phi.sign)
     }
 
-    /// Whether a value is a phi's next value, if it is that or the phi itself.
+    /// `Some(true)` if a value is the phi's input on `latch`, `Some(false)` if it is the phi itself, and otherwise
+    /// `None`.
     fn stands_for(&self, phi: &Phi, value: Value, latch: Option<Edge>) -> Option<bool> {
         let is_next = latch.is_some_and(|latch| self.ranger.function.phi_input(phi.value, latch) == value);
         (is_next || phi.value == value).then_some(is_next)
     }
 
-    /// Adds a multiple of a value.
+    /// Adds `factor` times a value to the sum in `reading`.
     fn read(&self, (value, sign): (Value, Sign), factor: i128, reading: &mut Reading) -> Option<()> {
         let function = self.ranger.function;
         let named = self.phis.iter().filter_map(|phi| Some((phi, self.stands_for(phi, value, reading.latch)?)));
@@ -419,7 +422,7 @@ impl<'r> Loop<'r> {
         Some(())
     }
 
-    /// Guesses that a sum of phis is never below what it starts as, or differs from that by a multiple.
+    /// Guesses that a sum of phis is never below its initial value or, with a `modulus`, is congruent to it.
     fn guess_from_start(&self, parts: &[(i128, &Phi)], modulus: Option<u32>, guesses: &mut Vec<Guess>) {
         let function = self.ranger.function;
         let moved = |sum: Sum, &(factor, phi): &(i128, &Phi)| {
@@ -456,12 +459,13 @@ impl<'r> Loop<'r> {
         for (one, other) in ratios(first, second).into_iter().flat_map(|(one, other)| [(one, other), (-one, -other)]) {
             let parts = [(one, first), (other, second)];
             let steps = Self::steps(&parts);
-            // Where the steps are not known, one may stay behind another that it starts beside, or at times keeps up with.
+            // Even if the steps are unknown, one phi may never overtake another, if the two start alike or advance
+            // equally on some path.
             let may_follow = is_irregular
                 && !steps.iter().any(Way::falls)
                 && ((start_alike && one.signum() != other.signum())
                     || steps.iter().any(|way| way.sum.as_constant() == Some(0)));
-            // A loop that is rotated often carries a value beside another that is computed from it.
+            // A rotated loop often has one phi for a value and another for something that is computed from it.
             let is_tied = || {
                 let next = combined(0, [(one, &first.next[..]), (other, &second.next[..])]);
                 next.iter().all(|way| way.sum.numbers().all(|(value, _)| self.is_older(value)))
@@ -473,7 +477,8 @@ impl<'r> Loop<'r> {
         }
     }
 
-    /// One phi may count the trips on which either of two others moves. Tests mostly see to it that one does.
+    /// Guesses that one phi counts the iterations in which either of two others advances. The loop's conditions usually
+    /// ensure that one of them does.
     fn guess_triple(&self, phis: [&Phi; 3], guesses: &mut Vec<Guess>) {
         let stride = |phi: &Phi| phi.constant_steps()?.into_iter().find(|&step| step != 0).map(i128::signum);
         let pauses = |phi: &Phi| phi.steps.iter().any(|way| way.sum.as_constant() == Some(0));
@@ -493,7 +498,7 @@ impl<'r> Loop<'r> {
     }
 }
 
-/// Factors for two phis with which their steps, or else their next values, may cancel.
+/// Coefficients for two phis that may make their steps, or else their next values, cancel.
 fn ratios(first: &Phi, second: &Phi) -> SmallVec<[(i128, i128); MAX_RATIOS]> {
     let mut ratios: SmallVec<_> = smallvec![(1, -1), (1, 1)];
     let lead = |way: &Way| way.sum.terms().last().map_or(way.sum.constant(), |term| term.1);

@@ -1,8 +1,9 @@
-//! The search for one derivation.
+//! The search for one derivation, by case splitting over the simplex solver.
 //!
-//! It assumes the cases that are forced, solves, and splits on something that the solution violates. If nothing is
-//! violated the goal may be false, which most goals are, so that is found after one case of each split. A split that a
-//! contradiction did not use is left out of the derivation, and its other cases are not tried.
+//! It assumes the cases that are forced (unit propagation), solves the constraints, and splits on a clause that the
+//! solution violates. If none is violated, the goal may be false. Most goals are, and the search finds that out after
+//! only one case of each split. A split that a contradiction did not use is left out of the derivation, and its other
+//! cases are skipped (backjumping).
 
 mod floats;
 mod gather;
@@ -20,9 +21,9 @@ use super::simplex::{Failure, Simplex, Unknown};
 
 /// How many cases may be assumed at once.
 const MAX_LEVELS: usize = 320;
-/// How often one search may split between two whole numbers.
+/// How often one search may split between two adjacent integers, to exclude a fractional solution.
 const MAX_CUTS: u32 = 24;
-/// The fuel of one search, so that a hard guess does not use up that of its question.
+/// The fuel for one search, so that a hard guess does not use up the fuel of the whole query.
 const MAX_FUEL: u32 = 3000;
 
 /// Where a derivation starts.
@@ -31,11 +32,11 @@ pub(super) struct Place<'a> {
     pub point: Point,
     /// The edge that is being taken from there.
     pub leaving: Option<Edge>,
-    /// The edges that led there, the last first. None retreats.
+    /// The edges that led there, the last one first. None of them is a retreating edge.
     pub path: &'a [Edge],
 }
 
-/// The tables of a search, kept from one to the next for their memory.
+/// The tables of a search. They are kept between searches to reuse their allocations.
 #[derive(Default)]
 pub(super) struct Workspace {
     simplex: Simplex,
@@ -48,14 +49,14 @@ pub(super) struct Workspace {
     gathered: Vec<FormId>,
     offers: Vec<Offer>,
     levels: Vec<Level>,
-    /// The joins that are split on, outermost first: the level, and the edge that is assumed.
+    /// The joins that have been split on, outermost first, each as its decision level and the assumed edge.
     entered: Vec<(Option<usize>, Edge)>,
 }
 
-/// Something that can be split on.
+/// A candidate for a case split.
 struct Offer {
     kind: Kind,
-    /// How many of the entered joins it may owe its place on the trail to.
+    /// How many of the entered joins it may depend on: it may apply only on paths that take their assumed edges.
     joins: usize,
     is_split: bool,
 }
@@ -63,16 +64,16 @@ struct Offer {
 #[derive(Clone)]
 enum Kind {
     Clause(Rc<Compiled>),
-    /// The guess of this number, which becomes a clause when it is violated.
+    /// The guess with this number, which becomes a clause when it is violated.
     Guess(usize),
-    /// The ranger's range of a value, likewise.
+    /// The ranger's range of a value, which also becomes a clause when it is violated.
     Range(Value, Sign),
     /// Floating-point arithmetic, which gives a clause for each new set of bounds on its operands.
     Image(Value),
     Join(Block),
 }
 
-/// One assumed case, and what to go back to.
+/// A decision level: one assumed case, and the state to restore on backtracking.
 struct Level {
     offer: usize,
     case: usize,
@@ -81,7 +82,7 @@ struct Level {
     gathered: usize,
 }
 
-/// A derivation, and the levels that it rests on, in rising order.
+/// A derivation, and the decision levels that it depends on, in ascending order.
 struct Found {
     derivation: Derivation,
     levels: Vec<usize>,
@@ -92,13 +93,13 @@ pub(super) struct Search<'a, 'r> {
     space: &'a mut Workspace,
     fuel: &'a mut u32,
     cuts: u32,
-    /// How many parts of operands have been ruled out by their images.
+    /// How many times backward propagation has excluded part of a float operand's range.
     backward_images: u32,
-    /// How many sums bounds have been traced through.
+    /// How many sums have been visited while propagating bounds.
     traced: Cell<u32>,
 }
 
-/// Looks for a derivation that refutes a denial.
+/// Searches for a derivation that refutes `denial`, the negation of a goal.
 pub(super) fn refute(
     relations: &mut Relations<'_>,
     place: Place<'_>,
@@ -130,7 +131,8 @@ impl Search<'_, '_> {
         space.entered.clear();
     }
 
-    /// Refutes what is assumed, given how the last case went. On success, the levels are as they were.
+    /// Refutes the current assumptions. `outcome` is the result of assuming the last case. On success, the decision
+    /// levels are as they were before the call.
     fn refute(&mut self, mut outcome: Result<(), Failure>) -> Option<Found> {
         let (start, mut cursor) = (self.space.levels.len(), 0);
         let mut found = loop {
@@ -160,7 +162,8 @@ impl Search<'_, '_> {
         Some(found)
     }
 
-    /// Takes back the last level, which `found` refutes.
+    /// Retracts the last decision level, whose case `found` refutes. If `found` depends on it, refutes its other cases
+    /// too.
     fn refute_other_cases(&mut self, found: Found) -> Option<Found> {
         let (offer, done) = self.retract();
         let level = self.space.levels.len();
@@ -222,7 +225,8 @@ impl Search<'_, '_> {
         *self.fuel = self.fuel.checked_sub(1).filter(|_| level < MAX_LEVELS).ok_or(Failure::Limit)?;
         match space.offers[offer].kind.clone() {
             Kind::Clause(compiled) => {
-                // A case that the bounds rule out gets its short refutation, before a row is made for it.
+                // Assert first a constraint that contradicts the current bounds. That gives a short refutation, and
+                // adds no row to the tableau.
                 let atoms = &compiled.cases[case];
                 for atom in atoms.iter().find(|atom| self.is_ruled_out(atom)).into_iter().chain(atoms) {
                     let unknown = self.unknown(atom.form)?;
@@ -284,7 +288,7 @@ impl Search<'_, '_> {
         !case.iter().any(|atom| self.is_ruled_out(atom))
     }
 
-    /// What the solution makes of a form. A variable that nothing has bounded is 0.
+    /// The value of a form in the current solution. A variable that nothing has bounded is 0.
     fn value(&self, form: FormId) -> i128 {
         match &self.relations.clauses.forms[form] {
             Form::Variable(_) => self.known(form).map_or(0, |unknown| self.space.simplex.value(unknown)),
@@ -298,7 +302,7 @@ impl Search<'_, '_> {
         self.relations.clauses.find(variable).map_or(0, |form| self.value(form))
     }
 
-    /// The next clause from `cursor` on, and round to it again, that has no more than one case left.
+    /// The next clause that has at most one case left. The scan starts at `cursor` and wraps around.
     fn forced(&self, cursor: &mut usize) -> Option<(usize, usize)> {
         let count = self.space.offers.len();
         let forced = (*cursor..count).chain(0..count.min(*cursor)).find_map(|offer| {
@@ -330,7 +334,7 @@ impl Search<'_, '_> {
             if let Some(split) = self.open_float_clause() {
                 return Some(split);
             }
-            // What is gathered last is computed first.
+            // Operands are gathered after their users, so reverse order visits them first.
             compiled = offers.clone().rev().find_map(|offer| self.forward_image(offer));
             compiled = compiled.or_else(|| offers.into_iter().find_map(|offer| self.backward_image(offer)));
         }
@@ -345,7 +349,7 @@ impl Search<'_, '_> {
         Some((offer, compiled.cases.iter().rposition(|case| self.is_open(case)).unwrap_or(0)))
     }
 
-    /// The open case of a clause that the solution comes closest to, unless it satisfies one.
+    /// The remaining case of a clause that the solution is closest to satisfying, or `None` if it satisfies one.
     fn nearest_case(&self, offer: usize) -> Option<usize> {
         let Offer { kind: Kind::Clause(compiled), is_split: false, .. } = &self.space.offers[offer] else {
             return None;
@@ -372,13 +376,13 @@ impl Search<'_, '_> {
         self.space.offers.iter().any(|offer| matches!(&offer.kind, Kind::Clause(compiled) if compiled.rule == *rule))
     }
 
-    /// A guess is taken to hold only where none of its values that are known not to be poison here is, which is the
-    /// easiest form to prove that is of use.
+    /// The clause of a guess that the solution violates. Its guards are all those of its values that are known not to
+    /// be poison here. That is the weakest form that is still useful, and so the easiest to prove.
     fn violated_guess(&mut self, offer: usize) -> Option<(Rc<Compiled>, usize)> {
         let Offer { kind: Kind::Guess(number), joins, .. } = self.space.offers[offer] else { return None };
         let guess = self.relations.conjectures.guess(number)?;
         let terms = guess.sum.terms().iter().map(|&(variable, factor)| match variable {
-            // Arithmetic on floats goes by bounds, so it is not enough that the solution obeys.
+            // Float arithmetic works on bounds, so the bounds must satisfy the guess, and not only the solution.
             Variable::Rank(_) => self.bounds_of(&(&Sum::from(variable) * factor)).map_or(0, |(low, _)| low),
             _ => self.value_of(variable).saturating_mul(factor),
         });
@@ -403,7 +407,7 @@ impl Search<'_, '_> {
         (!self.is_offered(&compiled.rule)).then_some((compiled, joins))
     }
 
-    /// A split that rules out the solution, if that is not in whole numbers.
+    /// A split that excludes the current solution, if that solution is not integral.
     fn cut(&mut self) -> Option<(Rc<Compiled>, usize)> {
         let (terms, below) = self.space.simplex.fraction().filter(|_| self.cuts < MAX_CUTS)?;
         self.cuts += 1;

@@ -1,7 +1,8 @@
 //! Bounds on sums, solved over the rationals by the simplex method of Dutertre and de Moura.
 //!
-//! Each sum is an unknown of its own, so a constraint is a bound on one unknown, and taking it back costs nothing. The
-//! tableau has a row for each basic unknown, in whole numbers over a denominator. All others are at whole values.
+//! Each sum gets its own slack variable, so a constraint is a bound on one unknown, and retracting it costs nothing.
+//! The tableau has a row for each basic unknown, with integer coefficients over a common denominator. Non-basic
+//! unknowns always have integer values.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -15,7 +16,7 @@ pub(super) const MAX_BOUND: i128 = 1 << 88;
 /// The index of a variable or a sum.
 pub(super) type Unknown = usize;
 
-/// What asserted a bound, in the caller's numbering. The bounds of a type have none.
+/// The assertion that set a bound, in the caller's numbering. The bounds of a type have none.
 pub(super) type Reason = Option<u32>;
 
 /// Bounds that contradict each other, with their factors: positive for a lower bound, and negative for an upper.
@@ -24,7 +25,7 @@ pub(super) type Conflict = Vec<(u32, i128)>;
 /// Unknowns with their factors.
 type Terms = SmallVec<[(Unknown, i64); 4]>;
 
-/// Why the bounds have no solution to offer.
+/// Why no solution was found.
 pub(super) enum Failure {
     Conflict(Conflict),
     /// The numbers or the tableau grew too large, or the fuel ran out.
@@ -39,7 +40,7 @@ struct Bound {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
-    /// A variable that no sum reads yet.
+    /// A variable that does not occur in any sum yet.
     Outside,
     Column(usize),
     Row(usize),
@@ -47,7 +48,7 @@ enum Place {
 
 #[derive(Clone, Copy)]
 struct State {
-    /// The numerator, if it is basic.
+    /// The current value. For a basic unknown, this is the numerator over its row's denominator.
     value: i128,
     low: Bound,
     high: Bound,
@@ -79,7 +80,7 @@ impl Simplex {
         self.undo.clear();
     }
 
-    /// Adds a variable, within limits that allow 0.
+    /// Adds a variable. Its limits must include 0.
     pub fn add_variable(&mut self, limits: Option<(i128, i128)>) -> Unknown {
         let (low, high) = limits.unwrap_or((i128::MIN, i128::MAX));
         let bound = |limit| Bound { limit, reason: None };
@@ -131,7 +132,7 @@ impl Simplex {
         }
     }
 
-    /// A mark for [`Self::loosen_to`].
+    /// The height of the undo stack, to return to with [`Self::loosen_to`].
     pub fn height(&self) -> usize {
         self.undo.len()
     }
@@ -166,7 +167,7 @@ impl Simplex {
         Ok(())
     }
 
-    /// Moves an unknown that is not basic.
+    /// Sets the value of a non-basic unknown, and updates the basic ones.
     fn assign(&mut self, unknown: Unknown, value: i128) {
         let change = value - std::mem::replace(&mut self.states[unknown].value, value);
         if let (Place::Column(column), true) = (self.states[unknown].place, change != 0) {
@@ -182,11 +183,11 @@ impl Simplex {
         self.states[self.rows[row].basic].value = value;
     }
 
-    /// Finds values within all bounds. Always taking the first unknown that will do keeps it from cycling.
+    /// Finds values within all bounds. Bland's rule, which picks the first eligible unknown, prevents cycling.
     pub fn solve(&mut self, fuel: &mut u32) -> Result<(), Failure> {
         while let Some((row, side)) = self.violated_row() {
             *fuel = fuel.checked_sub(1).ok_or(Failure::Limit)?;
-            // The bound that stops a column from moving the row toward its own.
+            // The bound that limits how far a column's unknown can move the row toward its violated bound.
             let stop = |column: usize| {
                 let (state, rises) = (&self.states[self.columns[column]], self.rows[row].cells[column] * side > 0);
                 (if rises { state.high } else { state.low }, state.value)
@@ -221,7 +222,7 @@ impl Simplex {
         self.rows.iter().enumerate().filter_map(side).min_by_key(|&(index, _)| self.rows[index].basic)
     }
 
-    /// Makes a column's unknown basic in place of a row's, which goes to this value.
+    /// Pivots: the column's unknown becomes basic, and the row's unknown becomes non-basic with this value.
     fn pivot(&mut self, index: usize, column: usize, value: i128) -> Result<(), Failure> {
         let (width, entering, row) = (self.columns.len(), self.columns[column], &mut self.rows[index]);
         let (leaving, cell) = (std::mem::replace(&mut row.basic, entering), row.cells[column]);
@@ -244,8 +245,8 @@ impl Simplex {
         Ok(())
     }
 
-    /// A sum of unknowns that is a whole number in every solution in whole numbers, with the number just below its
-    /// present value. That is a basic unknown without the whole part of its row.
+    /// A sum to branch on, with the floor of its current, fractional value. The sum is an integer in every integer
+    /// solution: it is a basic unknown minus the terms of its row that have integer coefficients.
     pub fn fraction(&self) -> Option<(Terms, i128)> {
         let is_fractional =
             |row: &&Row| row.denominator > 1 && self.states[row.basic].value % i128::from(row.denominator) != 0;

@@ -1,4 +1,4 @@
-//! Invariants as a person would write them.
+//! Prints invariants in a readable form.
 
 use thimble_certificate::linear::floats::{INFINITY, NEG_INFINITY, of_rank};
 use thimble_certificate::linear::{Invariant, Sign, Sum, Variable};

@@ -1,4 +1,5 @@
-//! Guesses at the floats of a loop: that a phi keeps its sign, is no NaN, or stays on one side of a constant.
+//! Candidate invariants for floating-point loop phis: a phi keeps its sign, is not NaN, or stays on one side of a
+//! constant.
 
 use smallvec::SmallVec;
 use thimble_certificate::linear::floats::{INFINITY, format_of, rank};
@@ -10,13 +11,13 @@ use crate::linear::conditions::sources;
 
 /// How many floating-point phis of one header have guesses.
 const MAX_PHIS: usize = 4;
-/// How many values behind a phi or a condition are searched for constants.
+/// How many values in the backward slice of a phi or a condition are searched for constants.
 const MAX_VALUES: usize = 16;
 /// How many of those constants are tried.
 const MAX_CONSTANTS: usize = 4;
 
 impl Loop<'_> {
-    /// The constants are those that a phi starts as, is computed from or is tested against.
+    /// Guesses bounds for each float phi, from the constants that it starts at, is computed from or is compared with.
     pub(super) fn guess_floats(&self, guesses: &mut Vec<Guess>) {
         let function = self.ranger.function;
         let tests = self.latches.iter().filter_map(|&latch| function.condition(function.source(latch)));
@@ -29,7 +30,7 @@ impl Loop<'_> {
         }
     }
 
-    /// Guesses that the phis behind a condition stay on one side of its constants.
+    /// Guesses that the phis that a condition depends on stay on one side of the condition's constants.
     pub(super) fn wish_floats(&self, condition: Value, guesses: &mut Vec<Guess>) {
         let function = self.ranger.function;
         let constants = sources(function, condition).iter().filter_map(|&it| rank(function, it)?.as_constant());

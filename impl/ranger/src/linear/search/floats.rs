@@ -1,5 +1,6 @@
-//! Floating-point arithmetic, which is not linear: the bounds that its operands have by now give bounds on its result.
-//! Backward, the part of an operand's bounds whose image misses the result's is ruled out.
+//! Floating-point arithmetic, which is not linear and is handled by interval arithmetic. Forward, the current bounds of
+//! the operands give bounds on the result, called their *image*. Backward, a part of an operand's interval is excluded
+//! if its image does not intersect the result's interval.
 
 use std::rc::Rc;
 
@@ -10,15 +11,17 @@ use thimble_certificate::linear::{Rule, Sum, Variable, bounds};
 use super::{Kind, Offer, Search};
 use crate::linear::clauses::{Compiled, Form, FormId};
 
-/// Through how many sums the bounds of a variable are traced.
+/// The longest chain of sums through which the bounds of a variable are propagated.
 const MAX_DEPTH: usize = 5;
-/// How many sums one search may trace in all.
+/// How many sums one search may visit in total while propagating bounds.
 const MAX_TRACED: u32 = 20_000;
-/// How often one search may go backward. Two operands can otherwise shrink each other in tiny steps until its fuel is gone.
+/// How often one search may propagate backward. Without a limit, two operands can narrow each other in tiny steps until
+/// the fuel runs out.
 const MAX_BACKWARD_IMAGES: u32 = 4;
 
 impl Search<'_, '_> {
-    /// A clause about floats that is still to be split. That the solution satisfies it gives no bounds.
+    /// A clause about floats that has not been split yet. Even if the solution satisfies it, only a split yields
+    /// bounds.
     pub(super) fn open_float_clause(&self) -> Option<(usize, usize)> {
         let has_rank = |&form: &FormId| matches!(self.relations.clauses.forms[form], Form::Variable(Variable::Rank(_)));
         let is_float = |compiled: &Compiled| compiled.variables.iter().any(has_rank);
@@ -41,7 +44,7 @@ impl Search<'_, '_> {
         within.is_none_or(|within| within.0 > low || within.1 < high).then(|| self.image(offer, &operands))?
     }
 
-    /// An image that rules out the solution's value of an operand, with all on one side of it.
+    /// An image that excludes an operand's value in the current solution, together with all values on one side of it.
     pub(super) fn backward_image(&mut self, offer: usize) -> Option<(Rc<Compiled>, usize)> {
         let (operation, operands, (least, greatest)) =
             (self.backward_images < MAX_BACKWARD_IMAGES).then(|| self.operation(offer))??;
@@ -79,7 +82,8 @@ impl Search<'_, '_> {
 }
 
 impl<'r> Search<'_, 'r> {
-    /// An operation whose operands may all be numbers, with their bounds if they are, and those of its result.
+    /// A float operation, the non-NaN bounds of its operands, and the bounds of its result. `None` if an operand can
+    /// only be NaN.
     fn operation(&self, offer: usize) -> Option<(FloatOperation<'r>, SmallVec<[Bounds; 3]>, Bounds)> {
         let Kind::Image(value) = self.space.offers[offer].kind else { return None };
         let operation = FloatOperation::of(self.relations.function, value)?;
@@ -101,7 +105,8 @@ impl<'r> Search<'_, 'r> {
         })
     }
 
-    /// The bounds of a variable, with what the bounded sums that read it add. `passed` are the sums on the way here.
+    /// The bounds of a variable, tightened by the bounded sums in which it occurs. `passed` holds the sums that the
+    /// recursion is already in.
     fn traced_bounds(&self, variable: FormId, passed: &mut SmallVec<[FormId; 8]>) -> Bounds {
         let own = |form: FormId| self.known(form).map_or((i128::MIN, i128::MAX), |it| self.space.simplex.bounds(it));
         let (mut low, mut high) = own(variable);
@@ -126,7 +131,7 @@ impl<'r> Search<'_, 'r> {
         (low, high)
     }
 
-    /// Counts a step of tracing, and tells whether the search has made too many.
+    /// Counts one step of bound propagation, and returns whether the search has exceeded its limit.
     fn is_tired(&self) -> bool {
         self.traced.replace(self.traced.get() + 1) > MAX_TRACED
     }

@@ -1,5 +1,5 @@
-//! Which rules a search may use: those of the goal's values, of the tests of those, of their values in turn, and so on
-//! outward, up to a limit.
+//! Collects the rules that a search may use, breadth first and up to a limit: those for the goal's values, then those
+//! for the conditions that test these values, then those for the values in these conditions, and so on.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -18,10 +18,10 @@ use crate::linear::conditions::{Test, tests_on_way_in};
 const MAX_NUMBERS: usize = 40;
 /// How many tests of one value are used, nearest first.
 const MAX_TESTS: usize = 6;
-/// The most ways into a join that are split on.
+/// A join with more incoming edges than this is not split on.
 const MAX_WAYS: usize = 8;
 
-/// The variables whose rules are still to be gathered, each with a point on the trail where its value exists.
+/// The variables whose rules are still to be gathered, each with a point on the assumed path at which its value exists.
 type Pending = VecDeque<(FormId, Point)>;
 
 impl Search<'_, '_> {
@@ -62,7 +62,7 @@ impl Search<'_, '_> {
         }
     }
 
-    /// The value that a variable is a number or the rank of.
+    /// The IR value and signedness that a variable stands for, if it is an integer's value or a float's rank.
     fn reading(&self, form: FormId) -> Option<(Value, Sign)> {
         match self.relations.clauses.forms[form] {
             Form::Variable(Variable::Number(value, sign)) => Some((value, sign)),
@@ -135,7 +135,8 @@ impl Search<'_, '_> {
         }
     }
 
-    /// The reading in which an equality's operands are already known, or else computed.
+    /// The signedness for an equality: the one in which an operand has already been gathered, or else a guess from how
+    /// the operands are computed.
     fn sign_of_equality(&self, comparison: Value) -> Sign {
         let function = self.relations.function;
         let is_known =
@@ -168,7 +169,8 @@ impl Search<'_, '_> {
         }
     }
 
-    /// A guess about several phis is of use only if the others are bounded by a test, or wanted anyway.
+    /// Offers the guesses about a phi. One that involves other phis is useful only if those are bounded by a condition,
+    /// or have been gathered anyway.
     fn gather_guesses(&mut self, phi: Value, point: Point, pending: &mut Pending) {
         let function = self.relations.function;
         for number in self.relations.guesses_at(function.block_of(phi).expect("a phi is in a block")) {
