@@ -21,7 +21,7 @@ use crate::rounds::{Checked, Rounds};
 use crate::{Loops, tidy};
 use region::Planner;
 
-/// How often a group's phases repeat. Each repeat reaches one level of nesting further out.
+/// The maximum number of times that a group's phases repeat. Each repetition handles one more level of nesting.
 const MAX_ROUNDS: usize = 6;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
@@ -33,12 +33,12 @@ pub(crate) fn clean(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Che
     repeat(function, rounds, &[needless::fold_branches, needless::share_phis, empty::skip]).map(drop)
 }
 
-/// Tells whether anything was hoisted or speculated.
+/// Returns whether anything was hoisted or speculated.
 pub(crate) fn speculate(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
     repeat(function, rounds, &[hoist::run, flatten::run])
 }
 
-/// A phase tells whether it changed the function.
+/// A phase returns whether it changed the function.
 type Phase = fn(&mut Function, &Dominators, &mut Rounds<'_, '_>) -> Checked<bool>;
 
 fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]) -> Checked<bool> {
@@ -59,7 +59,7 @@ fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]
     Ok(has_changed)
 }
 
-/// A quick test that each branch passes for which [`Forecast::would_speculate`] holds: it or a block after it can move.
+/// A cheap necessary condition for [`Forecast::would_speculate`]: the block or one of its successors can be speculated.
 pub(crate) fn may_speculate(function: &Function, block: Block) -> bool {
     let can_move = |block: Block| {
         let mut body = function.code(block).rev().skip(1);
@@ -68,7 +68,7 @@ pub(crate) fn may_speculate(function: &Function, block: Block) -> bool {
     function.outgoing(block).len() == 2 && (can_move(block) || function.successor_blocks(block).any(can_move))
 }
 
-/// Which of some branches the next round of speculation would remove or merge. Making it takes linear time.
+/// Predicts which of some branches the next round of speculation would remove or merge. It is built in linear time.
 pub(crate) struct Forecast(Vec<bool>);
 
 impl Forecast {
@@ -92,7 +92,7 @@ impl Forecast {
     }
 }
 
-/// For each value, how many operands name it, those of debug records aside.
+/// For each value, its number of uses, not counting debug records.
 fn count_uses(function: &Function) -> Vec<u32> {
     let mut uses = vec![0; function.value_bound()];
     let users = function.all_instructions().filter(|&user| !function[user].is_debug());
@@ -100,7 +100,7 @@ fn count_uses(function: &Function) -> Vec<u32> {
     uses
 }
 
-/// Whether a block begins a trip of some cycle.
+/// For each block, whether it is the target of a retreating edge.
 fn heads_a_cycle(function: &Function, dominators: &Dominators) -> Vec<bool> {
     let mut heads = vec![false; function.block_bound()];
     for &edge in dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block)) {

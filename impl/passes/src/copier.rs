@@ -1,8 +1,9 @@
-//! Applies shortcuts: copies their paths, drops the edges that they rule out, and repairs SSA form.
+//! Applies *shortcuts* (threaded paths and folded branches): copies their paths, removes the edges that they rule out,
+//! and repairs SSA form.
 //!
-//! The shortcuts that begin with one edge form a tree. Equal subtrees are one *state*, and each state that can be
-//! reached becomes one copy of its block. So paths that end alike share their copies, and a state machine gets one copy
-//! for each block and next state. An edge that leaves a path may begin another shortcut.
+//! The shortcuts that begin with the same edge form a trie. Equal subtrees are merged into one *state*, and each
+//! reachable state becomes one copy of its block. So paths with a common suffix share their copies, and a state machine
+//! gets one copy for each block and next state. An edge that leaves a path may begin another shortcut.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -15,7 +16,7 @@ use crate::rounds::Applied;
 use crate::ssa::Updater;
 use crate::tidy::forget_deleted_values;
 
-/// A block that, when reached along a path, chooses among fewer labels.
+/// A block that can take only some of its successors when it is reached along a path.
 #[derive(Clone)]
 pub(crate) struct Shortcut {
     /// The edges that lead to the block, in order. Their targets are copied. Empty if it holds on every path.
@@ -25,9 +26,10 @@ pub(crate) struct Shortcut {
     pub successors: SmallVec<[u32; 2]>,
     /// Whether one of those successors closes a cycle, so that the loop's metadata stays.
     pub continues_loop: bool,
-    /// Whether its maker has seen that no `!llvm.loop` can stray, which spares the copier a dominator tree.
+    /// Whether the caller has checked that no `!llvm.loop` can end up on the wrong loop. The copier then needs no
+    /// dominator tree for that check.
     pub spares_marks: bool,
-    /// The share of the block's runs that come along the path.
+    /// The fraction of the block's executions that arrive along the path.
     pub share: f64,
     pub proof: Proof,
 }
@@ -53,7 +55,7 @@ struct State {
     block: Block,
     /// The edge that a shortcut which ends here takes.
     decided: Option<Edge>,
-    /// Where the shortcuts that go on lead, sorted.
+    /// For the shortcuts that continue past this block, each next edge with its state, sorted.
     onward: Vec<(Edge, usize)>,
 }
 
@@ -75,7 +77,7 @@ struct Automaton<'a> {
     folds: FxHashMap<Block, usize>,
 }
 
-/// An edge of the result that the function does not have yet, with what the phis of its target read on it.
+/// An edge that has yet to be added to the function, with the inputs of its target's phis.
 struct NewEdge {
     from: Place,
     original: Edge,
@@ -137,7 +139,7 @@ impl<'a> Automaton<'a> {
         automaton
     }
 
-    /// The states that sorted shortcuts enter with their edge of this number.
+    /// Groups sorted shortcuts by their edge at index `step`, and returns each such edge with the state that it enters.
     fn branch_out(&mut self, function: &Function, numbers: &[usize], step: usize) -> Vec<(Edge, usize)> {
         let shortcuts = self.shortcuts;
         let edge = |number: usize| shortcuts[number].path[step];
@@ -167,7 +169,7 @@ impl<'a> Automaton<'a> {
         }
     }
 
-    /// The shortcuts that say which labels a place keeps. They agree.
+    /// The shortcuts that determine which successors a place keeps. They all agree.
     fn deciding(&self, place: Place) -> &[usize] {
         match place {
             Place::Copy(state) if !self.ending[state].is_empty() => &self.ending[state],
@@ -225,7 +227,7 @@ impl<'a> Automaton<'a> {
         (places, edges)
     }
 
-    /// Adds the claims for the places that lose labels, and returns the shortcut behind each.
+    /// Adds a claim to the certificate for each place that loses successors, and returns the shortcut for each claim.
     fn claim(&self, places: &[Place], block_at: impl Fn(Place) -> Block, drops: &mut Vec<Drop>) -> Vec<usize> {
         let mut plan_of_claim = Vec::new();
         for &place in places {
@@ -243,7 +245,7 @@ impl<'a> Automaton<'a> {
     }
 
     fn connect(&self, function: &mut Function, places: &[Place], edges: &[NewEdge], block_at: impl Fn(Place) -> Block) {
-        // All labels are worked out before the first one changes.
+        // Compute all new terminators before changing any of them.
         let changed =
             places.iter().filter(|&&place| matches!(place, Place::Copy(_)) || !self.deciding(place).is_empty());
         let endings: Vec<_> = changed.map(|&place| (place, self.ending_of(function, place, &block_at))).collect();
@@ -267,7 +269,7 @@ impl<'a> Automaton<'a> {
         }
     }
 
-    /// The terminator of a place, with its labels.
+    /// The new terminator of a place, with its successors and profile.
     fn ending_of(
         &self,
         function: &Function,
@@ -303,7 +305,7 @@ impl<'a> Automaton<'a> {
         (Node { attachments, ..terminator.clone() }, targets, function.profile(block))
     }
 
-    /// Subtracts the runs that take a shortcut from the weight of its label in the original block.
+    /// Subtracts the flow along each shortcut from the branch weight of its successor in the original block.
     fn take_flow_off_originals(&self, function: &mut Function, places: &[Place]) {
         let mut totals = FxHashMap::default();
         for &place in places {
@@ -359,7 +361,8 @@ fn remove_all_but(function: &mut Function, kept: impl Iterator<Item = Block>) {
     function.remove_blocks(&removed);
 }
 
-/// Makes each use of a copied value read the copy that ran last. Returns the new phis, each with its original.
+/// Repairs SSA form, so that each use of a copied value gets its reaching definition. Returns the new phis, each with
+/// its original value.
 fn repair(function: &mut Function, copied_values: &[(Value, Value)]) -> Vec<(Value, Value)> {
     let (mut updater, mut originals) = (Updater::default(), FxHashMap::default());
     let mut variable_of = vec![None; function.value_bound()];
@@ -381,7 +384,7 @@ fn repair(function: &mut Function, copied_values: &[(Value, Value)]) -> Vec<(Val
     updater.finish(function, &dominators).into_iter().map(|(phi, variable)| (phi, originals[&variable])).collect()
 }
 
-/// Writes each copy just after a block that leads to it.
+/// Places each copy just after one of its predecessors in the block order.
 fn lay_out(function: &mut Function, copies: &[(Block, Block)]) {
     let mut ranks = vec![0; function.block_bound()];
     for (rank, block) in function.blocks().iter().enumerate() {

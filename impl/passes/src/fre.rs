@@ -1,15 +1,15 @@
 //! Redundancy elimination: reuses what was computed, loaded or stored before.
 //!
-//! Three steps feed each other, and are repeated while one of them gains something.
+//! Its three steps create opportunities for each other, and repeat as long as one of them finds something.
 //!
 //! | module | step |
 //! |---|---|
-//! | `loads` | numbers values in one sweep, and finds each load's value in earlier accesses, behind joins too |
-//! | `equivalences` | gives one name to values that a test has shown to be equal |
-//! | `optimistic` | numbers values again, leaving out the edges that it has not seen taken, until nothing changes; `guided` lets it ask the ranger |
+//! | `loads` | numbers values in one sweep, and finds each load's value in earlier accesses, across joins too |
+//! | `equivalences` | replaces a value by another that a dominating condition shows to be equal |
+//! | `optimistic` | numbers values to a fixed point, ignoring edges not yet found executable; `guided` adds ranges |
 //!
-//! A load whose value arrives on different paths becomes a phi, which is what lets the threader see through memory.
-//! A branch that ranges decide without the help of numbering is left to `vrp`.
+//! A load whose value differs between paths becomes a phi, which lets the threader follow values through memory. A
+//! branch that ranges decide without value numbering is left to `vrp`.
 
 mod alias;
 mod apply;
@@ -28,7 +28,8 @@ use thimble_ir::{Function, Value};
 use crate::rounds::{Checked, Rounds};
 use crate::tidy;
 
-/// How often the steps are repeated. Each follows whole chains, so only what feeds back around a loop waits.
+/// How often the steps are repeated. Each step handles whole dependence chains, so only what feeds back around a loop
+/// needs another round.
 const MAX_ROUNDS: usize = 3;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {

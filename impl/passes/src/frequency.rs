@@ -1,13 +1,13 @@
-//! How often blocks and edges run for each call of a function, from branch weights or else from its shape.
+//! Estimates how often blocks and edges run per call of a function, from branch weights or else from the CFG.
 
 use cranelift_entity::EntityRef;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Op, Profile};
 
-/// How many trips a loop is taken to make.
+/// The assumed trip count of a loop.
 const TRIPS: f64 = 8.0;
 /// Without weights, an edge that ends in `unreachable` or unwinds is this much less likely than another.
 const COLD: f64 = 1.0 / 1024.0;
-/// Keeps deep nests finite.
+/// Keeps the frequencies in deep loop nests finite.
 const MAX_FREQUENCY: f64 = 1e12;
 
 pub(crate) struct Frequencies {
@@ -29,7 +29,7 @@ impl Frequencies {
             frequencies.share_out(function, block, |edge| guessed_weight(function, loops, &doomed, edge));
             for &edge in function.outgoing(block).iter().filter(|&&edge| !dominators.is_retreating(function, edge)) {
                 let flow = frequencies.of_edge(function, edge);
-                // No more leaves a loop than entered it.
+                // The flow out of a loop cannot exceed the flow into it.
                 let left = loops.innermost(block).filter(|&header| !loops.contains(header, function.target(edge)));
                 inflow[function.target(edge).index()] += left.map_or(flow, |header| flow.min(inflow[header.index()]));
             }

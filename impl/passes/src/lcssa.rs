@@ -1,7 +1,8 @@
-//! Loop-closed SSA form: what a loop computes is read outside it only by phis of its exit blocks.
+//! Loop-closed SSA form: a value defined in a loop is used outside it only by phis in the loop's exit blocks.
 //!
-//! Each value that escapes becomes a variable of the SSA updater, with one definition and a gate at each exit of the
-//! loops that it leaves. The updater makes just the phis that a use needs. The graph does not change.
+//! Each value that is used outside its loop becomes a variable of the SSA updater. It has one definition, and a *gate*,
+//! which forces a phi, at each exit of the loops that it leaves. The updater creates only the phis that a use needs.
+//! The CFG does not change.
 //!
 //! Tokens, and values that an instruction must name directly, cannot pass through a phi and are left as they are.
 
@@ -26,7 +27,7 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     let dominators = Dominators::new(function);
     let nest = LoopNest::new(function, &dominators);
     let mut exits = None;
-    // A new phi can lie in another loop, and escape from that.
+    // A new phi can lie in another loop and be used outside that one, so repeat.
     loop {
         let escapes = escapes(function, &dominators, &nest);
         if escapes.is_empty() {
@@ -65,7 +66,7 @@ struct Exits<'a> {
     nest: &'a LoopNest,
     /// For each loop, the blocks outside it that it has an edge to.
     of_loop: FxHashMap<Block, Vec<Block>>,
-    /// The source and target of each exit edge that is the only way into its target.
+    /// The source and target of each exit edge that is the only edge into its target.
     sole_ways: Scopes<(Block, Block)>,
 }
 
@@ -100,7 +101,8 @@ impl<'a> Exits<'a> {
         gates
     }
 
-    /// The exit through which every way from `home` to `place` leaves all the loops that it must, if that is plain.
+    /// The one exit through which every path from `home` to `place` leaves all the loops that it has to leave, if a
+    /// cheap test finds it.
     fn only_way(&self, home: Block, place: Block) -> Option<Block> {
         let &(source, exit) = self.sole_ways.visible(self.dominators, Point::end(place)).next()?;
         let holds =

@@ -56,7 +56,7 @@ impl Pass {
     /// Every pass.
     pub const ALL: &[Self] =
         &[Self::Thread, Self::Vrp, Self::Fre, Self::Cfg, Self::CfgClean, Self::CfgSpeculate, Self::Lcssa];
-    /// The order that removes the most.
+    /// The default order of the passes, which removes the most code.
     pub const DEFAULT_PIPELINE: &[Self] = &[Self::Vrp, Self::Fre, Self::Thread, Self::Fre, Self::Vrp, Self::Cfg];
 
     /// Its name on the command line.
@@ -110,7 +110,7 @@ pub enum Loops {
     /// Leave them fit for loop optimizers: add no loop, latch or entry, and neither peel nor rotate.
     #[default]
     Keep,
-    /// Anything that pays. For after the loop optimizers.
+    /// Allow any profitable change. This is meant for use after the loop optimizers.
     Free,
 }
 

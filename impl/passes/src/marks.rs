@@ -1,4 +1,5 @@
-//! Takes the metadata about loops off the branches where it may have become false.
+//! Removes loop metadata from the branches where it may have become false. A *mark* is an `!llvm.loop` attachment, and
+//! it *strays* if a change of the CFG leaves it on the latch of a loop that it does not describe.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::Rewrite;
@@ -6,7 +7,7 @@ use thimble_ir::{Block, Dominators, Function, LoopMarks, MetadataKind};
 
 use crate::rounds::{Checked, Rounds};
 
-/// Drops each `!irr_loop`. Any change of the graph can give its loop a single entry, or another header.
+/// Drops every `!irr_loop`, because any change of the CFG can give its loop a single entry, or another header.
 pub(crate) fn remove_irreducible(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
     let headers: Vec<Block> = function.marked_irreducible().collect();
     if headers.is_empty() {
@@ -21,7 +22,7 @@ pub(crate) fn remove_irreducible(function: &mut Function, rounds: &mut Rounds<'_
     })
 }
 
-/// The marks before some edges are dropped and these blocks are copied, unless none can stray.
+/// Records the marks before some edges are removed and the `copied` blocks are copied. `None` if no mark can stray.
 pub(crate) fn at_risk(
     function: &Function,
     dominators: &Dominators,
@@ -32,7 +33,8 @@ pub(crate) fn at_risk(
 
 /// Whether a mark can stray when some edges are dropped and these blocks are copied.
 ///
-/// None can if every cycle is a loop whose latches agree, and no header is copied: loops then only shrink or vanish.
+/// None can if every cycle is a natural loop whose latches all have the same mark, and no header is copied. Loops can
+/// then only shrink or disappear.
 pub(crate) fn can_stray(function: &Function, dominators: &Dominators, mut copied: impl Iterator<Item = Block>) -> bool {
     let mut marks = FxHashMap::default();
     let edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
@@ -45,7 +47,7 @@ pub(crate) fn can_stray(function: &Function, dominators: &Dominators, mut copied
     !is_safe && function.has_loop_marks()
 }
 
-/// `copies` has each new block with its original.
+/// Removes the marks that have strayed. `copies` pairs each new block with its original.
 pub(crate) fn remove_strays(function: &mut Function, marks: Option<LoopMarks>, copies: &[(Block, Block)]) {
     let Some(marks) = marks else { return };
     let originals: FxHashMap<Block, Block> = copies.iter().copied().collect();

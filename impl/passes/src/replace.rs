@@ -1,4 +1,4 @@
-//! Applies replacements: makes instructions read other values, and deletes what nothing needs then.
+//! Applies replacements: rewrites operands, and deletes the code that becomes dead.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use thimble_ir::{Block, Function, Value};
 
 use crate::tidy::forget_deleted_values;
 
-/// Which value stands for which.
+/// A map from each value to its replacement.
 pub(crate) struct Substitution(Vec<Value>);
 
 impl Substitution {
@@ -68,7 +68,7 @@ fn place_new_instructions(function: &mut Function, replacements: &[Replacement])
     }
 }
 
-/// For each value, whether it is an instruction that no effect depends on.
+/// For each value, whether it is a dead instruction: one that no side effect depends on.
 pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
     let mut is_dead = vec![false; function.value_bound()];
     let mut needed = Vec::new();

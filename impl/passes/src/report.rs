@@ -15,7 +15,7 @@ pub struct Report {
     pub threads: usize,
     /// How many threads, folds and replacements the checker proved. The clean-up after them is checked, but not counted.
     pub proved: usize,
-    /// How many it could not settle. They were not made.
+    /// How many the checker could neither prove nor refute. Those rewrites were not made.
     pub unknown: usize,
     /// Its size before the first pass.
     pub size: Size,
@@ -99,7 +99,7 @@ pub enum Skip {
     Naked,
     /// It is a coroutine that has not been split; its suspend edges must not gain code.
     Coroutine,
-    /// It runs in lockstep with other threads, which new edges could part.
+    /// It runs in lockstep with other threads, and new edges could make them diverge.
     Convergent,
     /// It handles exceptions with funclets.
     Funclets,

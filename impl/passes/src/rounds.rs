@@ -1,4 +1,5 @@
-//! Apply, check, and do again without what stayed unknown: the one way in which a pass changes a function.
+//! Every change that a pass makes goes through a round: apply the plans, check them, and retry without those that the
+//! checker could not prove.
 
 use thimble_certificate::{Certificate, Checker, Fact, Proof, Rewrite, Verdict};
 use thimble_ir::Function;
@@ -7,7 +8,7 @@ use thimble_ranger::{Argument, Ranger, Settings};
 use crate::remark::Place;
 use crate::{Options, Pass, Refuted, Remark, RemarkKind, Report};
 
-/// How often a round is tried. Leaving a plan out changes no other proof, so the second try nearly always stands.
+/// How often a round is tried. Leaving a plan out changes no other proof, so the second try nearly always succeeds.
 const MAX_TRIES: usize = 4;
 
 pub(crate) type Checked<T> = Result<T, Box<Refuted>>;
@@ -19,7 +20,7 @@ pub(crate) struct Applied {
     pub plan_of_claim: Vec<usize>,
 }
 
-/// One pass at work on one function.
+/// The context of one pass while it runs on one function.
 pub(crate) struct Rounds<'a, 'checker> {
     pass: Pass,
     pub options: &'a Options,
@@ -102,8 +103,8 @@ impl<'a, 'checker> Rounds<'a, 'checker> {
         Ok(())
     }
 
-    /// As [`Self::apply_plainly`], for a search that edits as it goes. `search` gives the rewrite and how many
-    /// findings it has, or nothing if it made no edit. Tells whether the function changed.
+    /// Like [`Self::apply_plainly`], for a search that edits as it goes. `search` returns the rewrite and its number of
+    /// findings, or `None` if it made no edit. Returns whether the function changed.
     pub fn apply_any(
         &mut self,
         function: &mut Function,
@@ -117,7 +118,7 @@ impl<'a, 'checker> Rounds<'a, 'checker> {
         Ok(stands)
     }
 
-    /// The claims that stayed unknown. Unless there are none, the function is put back as it was.
+    /// Checks a round, and returns the claims that could not be proved. If there are any, the function is restored.
     fn check(
         &mut self,
         before: Option<Function>,
@@ -146,7 +147,7 @@ impl<'a, 'checker> Rounds<'a, 'checker> {
         }
     }
 
-    /// Says so if a ranger's answers were wider than they might have been.
+    /// Adds a remark if the ranger reached a limit, so that its answers may be wider than necessary.
     pub fn note_budget(&mut self, ranger: &Ranger<'_>) {
         let is_said = |remark: &Remark| remark.pass == self.pass && remark.name == "BudgetUsedUp";
         if ranger.was_cut_short() && !self.report.remarks.iter().any(is_said) {

@@ -1,9 +1,9 @@
 //! Puts a function back into SSA form, for any number of variables at once.
 //!
-//! A client declares variables, says which values define each and which operands read it, and calls
-//! [`Updater::finish`]. Dominators and the index of frontiers are built once for all variables, and variables that are
-//! defined in the same blocks share their joins. A phi is made only where a use needs it, and no block is visited just
-//! because a variable is live there.
+//! A client declares variables, says which values define each and which operands use it, and calls [`Updater::finish`].
+//! Dominators and dominance frontiers are computed once for all variables, and variables that are defined in the same
+//! blocks share their iterated dominance frontier (their *joins*). A phi is created only where a use needs it, and no
+//! block is visited just because a variable is live there.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -49,12 +49,13 @@ impl Updater {
         Variable(self.variables.len() - 1)
     }
 
-    /// Says that a block sets a variable to a value: where that is computed if it is in the block, else at the end.
+    /// Records that a block assigns a value to a variable. The assignment is at the value's definition if that is in
+    /// the block, and otherwise at the end of the block.
     pub fn define(&mut self, variable: Variable, block: Block, value: Value) {
         self.variables[variable.0].definitions.push((block, value));
     }
 
-    /// Says that a variable enters a reachable block only through a phi, even if just one definition reaches it.
+    /// Forces a variable to enter a reachable block through a phi, even if only one definition reaches the block.
     pub fn gate(&mut self, variable: Variable, block: Block) {
         self.variables[variable.0].gates.push(block);
     }
@@ -67,7 +68,7 @@ impl Updater {
         self.variables[variable.0].uses.push((user, operand));
     }
 
-    /// Sets every use to the definition that reaches it. Returns the phis that this took.
+    /// Sets every use to the definition that reaches it. Returns the phis that were inserted.
     pub fn finish(self, function: &mut Function, dominators: &Dominators) -> Vec<(Value, Variable)> {
         let (frontiers, positions) = (Frontiers::new(function, dominators), Positions::new(function));
         let mut joins_of = FxHashMap::<Vec<Block>, Rc<[Block]>>::default();
@@ -83,7 +84,7 @@ impl Updater {
                 .map(|&(block, _)| block)
                 .chain(declaration.gates.iter().copied())
                 .collect();
-            // The joins of a variable can run on to the end of the function, though no use needs one.
+            // Skip the iterated frontier if no use needs a phi, because it can extend to the end of the function.
             let blocks = if declaration.is_read_locally(function, &positions) { Vec::new() } else { blocks };
             let joins = joins_of.entry(blocks).or_insert_with_key(|blocks| frontiers.joins(blocks).into());
             let made = Repair::new(function, dominators, &positions, &declaration, joins).run();
@@ -104,7 +105,7 @@ struct Repair<'a> {
     dominators: &'a Dominators,
     positions: &'a Positions,
     declaration: &'a Declaration,
-    /// The definitions, and the joins where a phi would be one.
+    /// The definitions, and the joins at which a phi would be a new definition.
     places: Scopes<Option<Value>>,
     /// For each of those, its value once it has one.
     values: Vec<Option<Value>>,

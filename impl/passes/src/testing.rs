@@ -55,7 +55,8 @@ pub fn refutation_of(before: &Function, after: &Function, certificate: &Certific
     }
 }
 
-/// What a pass makes of a function. The oracle must prove all of it, and the result must be the same without.
+/// The result of a pass on a function. The oracle must prove every rewrite, and the result must be the same without the
+/// oracle.
 pub fn optimized(function: &Function, pass: Pass, loops: Loops) -> Function {
     let (mut proved, mut unchecked, options) =
         (function.clone(), function.clone(), Options { loops, ..Options::default() });
@@ -79,7 +80,7 @@ pub fn changes(text: &str, pass: Pass) -> String {
     functions(text).iter().filter_map(change).collect()
 }
 
-/// The two sides and the certificate of a pass's first round, which the oracle must prove.
+/// The function before and after a pass's first round, and the round's certificate. The oracle must prove it.
 pub fn first_round(function: &Function, pass: Pass) -> (Function, Function, Certificate) {
     struct Recorder(Option<(Function, Function, Certificate)>);
     impl Checker for Recorder {

@@ -36,7 +36,8 @@ use policy::{Policy, Refusal};
 use registry::Budget;
 use search::{Findings, Plan, Search};
 
-/// Later rounds find ever less, and a loop could be peeled for ever.
+/// The maximum number of rounds. Each round finds less than the last, and without a limit a loop could be peeled
+/// forever.
 const MAX_ROUNDS: usize = 6;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
@@ -69,7 +70,7 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     Ok(())
 }
 
-/// What one round is to do, and what it is not.
+/// The rewrites that one round will make, and the paths that it refused.
 #[derive(Default)]
 struct Round {
     shortcuts: Vec<Shortcut>,
@@ -126,12 +127,12 @@ impl Round {
     }
 }
 
-/// Solving loops doubles the time. It pays only where paths may go round them.
+/// Solving loop phis doubles the time, and pays only if paths may cross back edges.
 fn ranger_settings(settings: Settings, loops: Loops) -> Settings {
     settings.quickly().ignoring_loops(loops == Loops::Keep)
 }
 
-/// Tells whether any shortcut was taken.
+/// Applies the shortcuts, and returns whether any took effect.
 fn apply(
     function: &mut Function,
     shortcuts: Vec<Shortcut>,

@@ -1,4 +1,4 @@
-//! The clean-up after a round: unreachable blocks, phis that choose nothing, dead code, and jumps that join nothing.
+//! The clean-up after a round: removes unreachable blocks, trivial phis and dead code, and merges chains of blocks.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Reason, Replacement, Rewrite};
@@ -8,7 +8,8 @@ use crate::copier;
 use crate::replace::{self, Substitution};
 use crate::rounds::{Checked, Rounds};
 
-/// How often phis are looked over. Each sweep removes whole chains; only phis that feed each other around a loop wait.
+/// The maximum number of sweeps over the phis. A sweep removes whole chains, so only phis that feed each other around a
+/// loop need another.
 const MAX_SWEEPS: usize = 3;
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
@@ -30,7 +31,7 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     Ok(())
 }
 
-/// Whether a block cannot be reached, and is more than a lone `unreachable` that a `blockaddress` names.
+/// Whether some block is unreachable, other than a lone `unreachable` that a `blockaddress` names.
 fn has_stray_blocks(function: &Function, reachable: &[Block]) -> bool {
     let is_needless = |block: &&Block| !function.is_address_taken(**block) || !function.outgoing(**block).is_empty();
     reachable.len() < function.blocks().len()
@@ -50,7 +51,7 @@ pub(crate) fn forget_deleted_values(function: &mut Function) {
     }
 }
 
-/// The phis that read one value, apart from themselves.
+/// The trivial phis: those that have only one distinct input, apart from themselves.
 fn needless_phis(function: &Function, order: &[Block]) -> Vec<Replacement> {
     let mut phis: Vec<Value> = order.iter().flat_map(|&block| function.phis(block)).copied().collect();
     let (mut substitution, mut replacements) = (Substitution::new(function), Vec::new());
@@ -74,7 +75,7 @@ fn only_one(mut values: impl Iterator<Item = Value>) -> Option<Value> {
     values.next().filter(|&first| values.all(|other| other == first))
 }
 
-/// The runs of blocks in which each jumps to the next and is its only way in.
+/// The chains of blocks in which each branches unconditionally to the next, and is its only predecessor.
 fn chains(function: &Function, order: &[Block]) -> Vec<Vec<Block>> {
     let (mut chains, mut chain_ending_in) = (Vec::<Vec<Block>>::new(), FxHashMap::default());
     for &block in order {

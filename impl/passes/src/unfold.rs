@@ -22,7 +22,8 @@ use thimble_word::Opcode;
 
 use crate::rounds::{Checked, Rounds};
 
-/// Unfolds those of the values that are [`Function::as_choice`] and stand after their block's [`Function::first_cut`].
+/// Unfolds each of `selects` that [`Function::as_choice`] accepts and that comes after its block's
+/// [`Function::first_cut`].
 pub(crate) fn apply(function: &mut Function, rounds: &mut Rounds<'_, '_>, selects: &[Value]) -> Checked<()> {
     let selects: FxHashSet<Value> = selects.iter().copied().collect();
     let blocks: BTreeSet<Block> = selects.iter().filter_map(|&select| function.block_of(select)).collect();
@@ -55,9 +56,10 @@ pub(crate) fn apply(function: &mut Function, rounds: &mut Rounds<'_, '_>, select
 struct Group {
     condition: Value,
     selects: Vec<(Value, Choice)>,
-    /// Where the branch goes: at one of the selects, after all that they read and before all that reads them.
+    /// The position of the branch. It is that of one of the selects, after all their operands and before all their
+    /// users.
     position: usize,
-    /// Whether something reads one of them, so that the branch cannot move further down.
+    /// Whether one of the selects has a user already, so that the branch cannot move further down.
     is_read: bool,
     needs_freeze: bool,
 }
@@ -133,7 +135,7 @@ fn forget_late_selects(function: &mut Function, record: Value, unfolded: &FxHash
     }
 }
 
-/// Ends `piece` in a branch, and returns the join, which has its old labels.
+/// Ends `piece` with a branch, and returns the new join block, which takes over the old successors of `piece`.
 fn add_triangle(function: &mut Function, piece: Block, tested: Value, group: &Group) -> Block {
     let first = function[group.selects[0].0].clone();
     let [side, join] = ["true", "join"]
@@ -144,7 +146,7 @@ fn add_triangle(function: &mut Function, piece: Block, tested: Value, group: &Gr
     });
     function.append(piece, Node { attachments, ..Node::new(Op::Branch, Type::Void, &[tested]) });
     function.append(side, Node::new(Op::Jump, Type::Void, &[]));
-    // The edge from `side` comes first, as the arm for true does.
+    // The edge from `side` is added first, so that the phi inputs are in the same order as the select's arms.
     function.set_targets(side, &[join.into()], Profile::None);
     function.set_targets(piece, &[side.into(), join.into()], Profile::None);
     for (position, &(select, choice)) in group.selects.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! Value-range propagation: folds what ranges and relations decide on every path.
 //!
 //! The first round replaces values: by constants, by the arm that a select takes, and by the operand that a mask or a
-//! minimum leaves unchanged. The second drops the labels that branches and switches never choose.
+//! minimum leaves unchanged. The second removes the successors that branches and switches never take.
 
 mod cases;
 mod ends;
@@ -16,7 +16,7 @@ use crate::remark::rewrites::on_shortcuts;
 use crate::rounds::{Checked, Rounds};
 use crate::tidy;
 
-/// A block, and how many labels it needs at most.
+/// A block, and an upper bound on the number of successors that it can take.
 type Narrowed = (Block, usize);
 
 /// Only the last run in a pipeline pays for linear relations and for the ranger's full precision.
@@ -58,7 +58,8 @@ fn drop_labels(
     if narrowed.is_empty() {
         return Ok(false);
     }
-    // The proofs must speak of the function as it is now. A quick ranger nearly always finds them again.
+    // The proofs must refer to the function as it is after the first round. A quick ranger nearly always finds them
+    // again.
     let choose = |settings| {
         let ranger = Ranger::new(function, dominators, settings);
         let choices: Vec<_> = narrowed.iter().map(|&(block, _)| (block, ranger.choices(block))).collect();

@@ -1,14 +1,14 @@
-//! The one cost model of speculation: what a run through some code is expected to cost, in simple instructions.
+//! The cost model for speculation: the expected cost of executing some code, in units of one simple instruction.
 
 use thimble_ir::{Function, Inst, Model, Type, Value};
 use thimble_semantics::FloatOp;
 use thimble_word::{Opcode, Operator};
 
-/// What a choice costs on top of its instruction, be it a branch, a select or a logical `and`: what follows must wait
-/// for its condition, and other optimizers must reason by cases.
+/// The extra cost of a branch, a select or a logical `and`, on top of the instruction itself. Later code must wait for
+/// its condition, and other optimizers must reason by cases.
 const DECISION: f64 = 2.0;
-/// What it costs that a branch goes its less likely way, outside loops. In a loop a predictor has the trips before to
-/// go by, so nothing is charged, and only fewer decisions or instructions pay.
+/// The misprediction penalty when a branch outside loops takes its less likely edge. In a loop, the predictor learns
+/// from earlier iterations, so there is no penalty, and flattening pays only if it saves decisions or instructions.
 const SURPRISE: f64 = 3.0;
 /// Floating-point division, and an intrinsic that is not on integers.
 const SLOW: f64 = 8.0;

@@ -1,6 +1,6 @@
-//! Removes the blocks that hold only phis and a jump, and leads their edges on to where the jump goes.
+//! Removes the blocks that hold only phis and an unconditional branch, and redirects their predecessors to its target.
 //!
-//! A block stays if a predecessor would then reach the target in two ways that its phis tell apart.
+//! A block stays if a predecessor would then have two edges to the target that need different phi inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ use crate::rounds::{Checked, Rounds};
 use crate::tidy::forget_deleted_values;
 use crate::{Loops, marks};
 
-/// How many blocks in a row one round may remove. A checker need not follow a longer run.
+/// How many consecutive blocks one round may remove, so that a checker never has to follow a longer chain.
 const MAX_RUN: usize = 8;
 /// How many operands the target's phis may gain for each block that is removed.
 const MAX_NEW_INPUTS: usize = 256;
@@ -22,7 +22,7 @@ const MAX_NEW_INPUTS: usize = 256;
 /// Where the edges into an empty block go instead.
 struct Bypass {
     target: Block,
-    /// What the target's phis read. This may name phis of the empty block.
+    /// The inputs for the target's phis. They may include phis of the empty block.
     inputs: Vec<Value>,
     run: usize,
 }
@@ -40,7 +40,7 @@ pub(super) fn skip(function: &mut Function, dominators: &Dominators, rounds: &mu
     if bypasses.is_empty() {
         return Ok(false);
     }
-    // A cycle that loses one of its entries can become a loop.
+    // An irreducible cycle that loses one of its entries can become a natural loop.
     let loop_marks = marks::at_risk(function, dominators, std::iter::empty());
     let apply = |function: &mut Function| {
         let rewrite = apply(function, &bypasses, &inputs);
@@ -65,7 +65,7 @@ struct Planner<'a> {
     uses: Vec<u32>,
     edges: FxHashMap<(Block, Block), Edge>,
     bypasses: BTreeMap<Block, Bypass>,
-    /// For the source and target of each new edge, what the target's phis read on it.
+    /// For the source and target of each new edge, the inputs of the target's phis on it.
     inputs: FxHashMap<(Block, Block), Vec<Value>>,
 }
 
@@ -123,7 +123,7 @@ impl<'a> Planner<'a> {
         let (function, enters_cycle) = (self.function, self.heads_a_cycle[target.index()]);
         let matters = |source: Block| match &self.nest {
             Some(nest) => enters_cycle || nest.innermost(source) != nest.innermost(block),
-            // As the latch of a second loop, it would lend that one the metadata of the first.
+            // The predecessor would become the latch of a second loop, which would then get the first loop's metadata.
             None => enters_cycle && function.loop_mark(source).is_some(),
         };
         self.heads_a_cycle[block.index()] || function.predecessors(block).any(matters)
@@ -134,7 +134,7 @@ fn inputs_on(function: &Function, edge: Edge) -> Vec<Value> {
     function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge)).collect()
 }
 
-/// The values, as they are when an empty block is entered along `edge`.
+/// Translates values across `edge`: each phi of the empty block that it enters becomes its input on that edge.
 fn through(function: &Function, values: &[Value], edge: Edge) -> Vec<Value> {
     let is_set_here = |value: Value| function.block_of(value) == Some(function.target(edge));
     values.iter().map(|&value| if is_set_here(value) { function.phi_input(value, edge) } else { value }).collect()

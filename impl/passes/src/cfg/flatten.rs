@@ -1,4 +1,4 @@
-//! The one routine that speculates: it moves the blocks of a region into its head.
+//! If-conversion: moves the blocks of a region into its head. No other code speculates instructions.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Region, Rewrite};
@@ -71,7 +71,7 @@ fn flatten(function: &mut Function, plan: &Plan) -> Region {
     Region { head, blocks: plan.blocks.clone(), phis }
 }
 
-/// A merged branch has weights if one of its parts had. They count as measured only if none is a guess.
+/// A merged branch has weights if one of the original branches had. They count as measured only if all of those were.
 fn profile_of(function: &Function, plan: &Plan) -> Profile {
     let branches = plan.blocks.iter().chain([&plan.head]).filter(|&&block| function.condition(block).is_some());
     let profiles: Vec<Profile> = branches.map(|&block| function.profile(block)).collect();
@@ -99,7 +99,7 @@ struct Writer<'a> {
     plan: &'a Plan,
     /// The source line of the head's branch, which the new instructions take over.
     line: Attachments,
-    /// The steps that have been written.
+    /// The value of each step that has been emitted.
     values: Vec<Option<Value>>,
 }
 

@@ -1,7 +1,8 @@
-//! Formulas for what a region computes: choices on its conditions, in one normal form.
+//! Formulas for what a region computes: selects on its conditions, in a normal form.
 //!
-//! Equal formulas are one [`Id`], so phis share their conditions. A choice reads an arm only if it takes it, as the
-//! branch did, so no rule here lets poison through. The functions recurse no deeper than a region has blocks.
+//! Equal formulas have the same [`Id`], so phis share their conditions. Like the branch that it replaces, a choice
+//! depends only on the arm that it takes, so no rule here propagates poison from the other arm. The recursion depth is
+//! at most the number of blocks in a region.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,14 +20,14 @@ enum Formula {
     Integer(Type, u128),
     /// A value that was branched on, so that it is well defined wherever the formula matters.
     Tested(Value),
-    /// Whether an integer whose comparisons were branched on lies in a span.
+    /// Whether an integer lies in a span. It replaces comparisons of the integer that were branched on.
     Within(Value, Span),
     Not(Id),
-    /// A condition that is no `Not`, and what true and false choose.
+    /// A select: its condition, which is never a `Not`, and its true and false arms.
     Choice(Id, Id, Id),
 }
 
-/// A formula, spelled in instructions. Operands are the numbers of earlier steps.
+/// One step of a formula that has been lowered to instructions. Operands are the numbers of earlier steps.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Step {
     Value(Value),
@@ -134,7 +135,7 @@ impl<'a> Formulas<'a> {
         }
     }
 
-    /// The width of an integer that is the same unknown on all paths.
+    /// The width of a non-constant integer that has the same value on all paths through the region.
     fn variable_width(&self, value: Value) -> Option<u32> {
         let function = self.function;
         let is_chosen =
@@ -143,7 +144,8 @@ impl<'a> Formulas<'a> {
         (!is_chosen && function.as_constant(value).is_none()).then_some(width)
     }
 
-    /// `c && !d` is `!(c ? d : true)`. A branch or a choice then takes the negation in, by swapping its sides.
+    /// `c && !d` is `!(c ? d : true)`. A branch or select that uses the result absorbs the negation by swapping its
+    /// sides.
     fn with_negation_outside(&mut self, condition: Id, if_true: Id, if_false: Id) -> Option<Id> {
         let is_free_to_negate = |arm: Id| self.negated(arm).is_some() || self.as_truth(arm).is_some();
         (is_free_to_negate(if_true) && is_free_to_negate(if_false)).then(|| {
@@ -198,7 +200,7 @@ impl<'a> Formulas<'a> {
         self.apply(Opcode::ICmp(predicate), Type::BOOLEAN, &operands)
     }
 
-    /// `c ? x + 1 : x` is `x + zext c`, and `c ? x - 1 : x` is `x + sext c`. Neither decides anything.
+    /// `c ? x + 1 : x` is `x + zext c`, and `c ? x - 1 : x` is `x + sext c`. Neither form needs a select.
     fn spell_as_sum(&mut self, condition: Id, if_true: Id, if_false: Id) -> Option<usize> {
         let mut ways = [(if_true, if_false, true), (if_false, if_true, false)].into_iter();
         let ((extension, ty), base, side) =
@@ -215,7 +217,7 @@ impl<'a> Formulas<'a> {
         Some(self.apply(Opcode::Add, ty, &operands))
     }
 
-    /// The extension of true that is `sum - base`, and its type.
+    /// The extension, `zext` or `sext`, that turns `true` into `sum - base`, and its result type.
     fn extension(&self, sum: Id, base: Id) -> Option<(Opcode, Type)> {
         let (width, difference) = match (self.formulas[sum.0], self.formulas[base.0]) {
             (Formula::Integer(Type::Integer(width @ 2..), sum), Formula::Integer(_, base)) => {

@@ -1,7 +1,7 @@
-//! Moves the instructions that both sides of a branch begin with above it.
+//! Hoists the instructions with which both successors of a branch begin.
 //!
-//! Every run executes what it did before, so this is always worth its smaller size. What stays behind is cheaper to
-//! speculate.
+//! Every path executes the same instructions as before and the code gets smaller, so this always pays. The code that
+//! remains is also cheaper to speculate.
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::Rewrite;
@@ -10,7 +10,7 @@ use thimble_ir::{AttachmentKind, Attachments, Block, Dominators, Function, Metad
 use crate::replace::Substitution;
 use crate::rounds::{Checked, Rounds};
 
-/// A branch, its sides, and each instruction that the first begins with beside its twin in the second.
+/// A branch, its two successors, and the pairs of identical instructions with which they begin.
 struct Row {
     head: Block,
     sides: [Block; 2],
@@ -63,7 +63,7 @@ fn are_alike(function: &Function, first: Value, twin: Value, substitution: &mut 
         && function.can_hoist(twin)
 }
 
-/// The values that some instruction must go on reading.
+/// The values that have a use which cannot be replaced.
 fn pinned_values(function: &Function) -> FxHashSet<Value> {
     let uses = function.all_instructions().flat_map(|user| function[user].operands.iter().map(move |&it| (user, it)));
     uses.filter(|&(user, operand)| !function.can_replace_operand(user, operand)).map(|(_, operand)| operand).collect()

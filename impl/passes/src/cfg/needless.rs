@@ -1,4 +1,4 @@
-//! Branches that choose nothing, and phis that repeat another.
+//! Removes branches that have only one possible target, and duplicate phis.
 
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -9,7 +9,7 @@ use crate::copier::{self, Shortcut};
 use crate::replace;
 use crate::rounds::{Checked, Rounds};
 
-/// Turns a branch or switch into a jump if its labels agree or its condition is a constant.
+/// Turns a branch or switch into an unconditional branch if it has only one target or its condition is a constant.
 pub(super) fn fold_branches(
     function: &mut Function,
     dominators: &Dominators,

@@ -2,10 +2,11 @@
 
 use thimble_ir::{Block, Constant, Function, Op, Value};
 
-/// New records for a place that all paths share, in place of those of `block`.
+/// Creates the debug records that replace those of `block` at a position that all paths share.
 ///
-/// A value that was assigned on one path only is not known there, and to drop its record would leave the variable with
-/// a stale one. So it becomes poison. A declaration holds everywhere, and a label goes with its block.
+/// A value that was assigned on only one path is not known there, and dropping its record would leave the variable with
+/// a stale value. So its operands become poison. A declaration holds everywhere and is kept, and a label is dropped
+/// with its block.
 pub(super) fn for_all_paths(function: &mut Function, block: Block) -> Vec<Value> {
     let mut records = Vec::new();
     for index in 0..function.instructions(block).len() {

@@ -1,8 +1,9 @@
 //! Chooses what to speculate.
 //!
-//! A *region* is a branch, its *head*, with some blocks without effect that only it leads to, and one or two *exits*.
-//! A triangle or a diamond has one exit; two branches with a common destination have two. Every region of a head is
-//! priced as it is and as one block, and the one that saves most is taken.
+//! A *region* consists of a branch (its *head*), some blocks without side effects that are reachable only through it,
+//! and one or two *exits*. A triangle or a diamond has one exit, and two branches with a common destination have two.
+//! For every region of a head, the current cost is compared with the cost as a single block, and the region that saves
+//! most is chosen.
 
 mod plan_builder;
 
@@ -18,15 +19,15 @@ use plan_builder::PlanBuilder;
 
 /// How many blocks a region may have besides its head. All subsets of them are tried.
 const MAX_BLOCKS: usize = 6;
-/// No block with more instructions could pay.
+/// Speculating a block with more instructions than this can never pay.
 const MAX_INSTRUCTIONS: usize = 12;
 /// A smaller saving is a tie, and leaves the code as it is.
 const MIN_SAVING: f64 = 0.01;
 
-/// How to make one block of a region.
+/// How to flatten a region into one block.
 pub(super) struct Plan {
     pub head: Block,
-    /// Each after its predecessors.
+    /// The blocks other than the head, in topological order.
     pub blocks: Vec<Block>,
     pub steps: Vec<Step>,
     /// The instructions of those blocks that are still needed, in order; each phi with the step that replaces it.
@@ -34,7 +35,7 @@ pub(super) struct Plan {
     /// The step that the new branch tests, if there are two exits.
     pub condition: Option<usize>,
     pub exits: Vec<Exit>,
-    /// What a run through the head is expected to save.
+    /// The expected saving for each execution of the head.
     pub saving: f64,
 }
 
@@ -75,12 +76,12 @@ impl<'a> Planner<'a> {
         Self { function, dominators, nest, frequencies, loops, can_move, uses: count_uses(function) }
     }
 
-    /// Regions that pay and do not overlap. Outer ones have the first choice.
+    /// Profitable regions that do not overlap. Outer regions take priority.
     pub fn plans(&self) -> Vec<Plan> {
         self.plans_for(|_| true)
     }
 
-    /// Some of [`Self::plans`], with all those that hold one of these blocks.
+    /// A subset of [`Self::plans`] that includes every plan whose region contains one of these blocks.
     pub fn plans_around(&self, blocks: &[Block]) -> Vec<Plan> {
         let mut matters = vec![false; self.function.block_bound()];
         for &block in blocks {

@@ -2,7 +2,7 @@
 
 use thimble_word::{MachineWord, Predicate, compare, mask};
 
-/// The integers from `first` up to, but without, `end`. It is neither empty nor full.
+/// The integers from `first` up to but excluding `end`. A span is neither empty nor full.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Span {
     width: u32,
@@ -26,7 +26,7 @@ impl Set {
         Self::sampled(width, points, |point| compare(predicate, &MachineWord::new(width, point), &bound))
     }
 
-    /// What `if_true` holds of `condition`, and `if_false` of the rest, if that is simple too.
+    /// The members of `if_true` inside `condition` and those of `if_false` outside it, if they form a `Set` too.
     pub fn choose(condition: Span, if_true: Self, if_false: Self) -> Option<Self> {
         let spans = [Self::Span(condition), if_true, if_false].into_iter().filter_map(Self::span);
         let points = spans.flat_map(|span| [span.first, span.end]).collect();
@@ -34,7 +34,8 @@ impl Set {
         Self::sampled(condition.width, points, |point| side(point).contains(point))
     }
 
-    /// The set whose membership changes only at some of the points.
+    /// The set that `contains` describes, given that membership changes only at `points`. `None` if it needs several
+    /// spans.
     fn sampled(width: u32, mut points: Vec<u128>, contains: impl Fn(u128) -> bool) -> Option<Self> {
         let sample = contains(points[0]);
         points.sort_unstable();

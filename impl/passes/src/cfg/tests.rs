@@ -177,7 +177,8 @@ fn a_flag_on_a_new_sum_is_refuted() {
     assert!(matches!(reason, Refutation::WrongOperand { .. }), "{reason}");
 }
 
-/// Moves the code of some blocks into the entry, which then hands `%end`'s phi what `choose` makes.
+/// Flattens some blocks into the entry by hand, with the node from `choose` as the input of `%end`'s phi. Returns the
+/// oracle's refutation.
 fn flattened(before: &Function, blocks: &[Block], choose: impl FnOnce(&mut Function) -> Node) -> Refutation {
     let (mut after, head, end) = (before.clone(), before.entry(), block(before, "end"));
     let node = choose(&mut after);
@@ -202,7 +203,7 @@ fn speculating_what_can_be_undefined_is_refuted() {
     }
 }
 
-/// Its second trip swaps the phis. To set them one after the other would give 2.
+/// The second iteration swaps the phis. Assigning them one after the other, and not in parallel, would give 2.
 #[test]
 fn a_region_with_a_cycle_is_refuted() {
     let text = "define i8 @f() { entry: br label %trip

@@ -12,7 +12,7 @@ use thimble_word::{Opcode, mask, to_signed};
 
 use super::numbers::Numbers;
 
-/// An address that takes more `getelementptr`s than this is not taken apart.
+/// An address that is a chain of more `getelementptr`s than this is not decomposed.
 const MAX_STEPS: usize = 32;
 
 /// A base, plus each index times its stride, plus a constant. All values are leaders.
@@ -46,7 +46,7 @@ impl Location {
         std::iter::once(self.base).chain(self.indices.iter().map(|&(index, _)| index))
     }
 
-    /// The location that other values give in place of its own.
+    /// This location, with each of its values replaced through `rename`.
     pub fn renamed(&self, function: &Function, numbers: &Numbers, rename: impl Fn(Value) -> Value) -> Self {
         let mut location = Self::of(function, numbers, rename(self.base));
         location.offset = location.offset.wrapping_add(self.offset);
@@ -74,7 +74,7 @@ pub(super) struct Bytes {
 }
 
 pub(super) struct Aliases {
-    /// For each pointer, the owned object that it may be derived from. It is right for all that are private.
+    /// For each pointer, the owned object that it may be derived from. This is reliable for all private objects.
     owners: Vec<Option<Value>>,
     has_escaped: Vec<bool>,
 }
@@ -108,7 +108,8 @@ impl Aliases {
     /// Whether writing some bytes may change others.
     pub fn may_overlap(&self, function: &Function, written: &Bytes, read: &Bytes) -> bool {
         let (first, second) = (&written.location, &read.location);
-        // Where the addresses tell, they outrank the tags, so plain type punning stays as it was meant.
+        // If the addresses decide the question, they take precedence over `!tbaa`, so that simple type punning works as
+        // intended.
         if first.base == second.base && first.indices == second.indices {
             return !are_apart(function, written, read);
         }
@@ -117,7 +118,7 @@ impl Aliases {
             || function.is_never_written(second.base))
     }
 
-    /// Whether an instruction that may write anything within its reach may change these bytes.
+    /// Whether an instruction that may write any memory that it can reach may change these bytes.
     pub fn may_reach(&self, function: &Function, writer: Value, read: &Bytes) -> bool {
         let (base, node) = (read.location.base, &function[writer]);
         let is_handed = || node.operands.iter().any(|&operand| self.owner(operand) == Some(base));
@@ -164,7 +165,7 @@ fn derives(function: &Function, pointer: Value) -> bool {
     }
 }
 
-/// Whether an instruction may leave a copy of an operand where others can find it.
+/// Whether an instruction may capture its operand at index `number`.
 fn may_keep(function: &Function, user: Value, number: usize) -> bool {
     if let Some(call) = function.call(user) {
         return !call.leaves_no_copy(number);

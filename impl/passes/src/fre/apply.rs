@@ -1,11 +1,12 @@
-//! The edits at the end of a sweep. None deletes an instruction: the checker reads the replaced ones.
+//! The edits that are made at the end of a sweep. None deletes an instruction, because the checker needs the replaced
+//! ones.
 
 use thimble_ir::{Dominators, Edge, Function, MetadataKind, Node, Op, Profile, Type, Value};
 
 use super::numbers::Numbers;
 use crate::marks;
 
-/// Makes every instruction read leaders, wherever LLVM allows it.
+/// Replaces every operand by its leader, wherever LLVM allows it.
 pub(super) fn substitute(function: &mut Function, numbers: &Numbers) {
     for user in function.all_instructions().collect::<Vec<_>>() {
         for number in 0..function[user].operands.len() {
@@ -17,7 +18,7 @@ pub(super) fn substitute(function: &mut Function, numbers: &Numbers) {
     }
 }
 
-/// Turns the branch or switch that each edge leaves into a jump along it.
+/// Replaces the branch or switch at the source of each edge by an unconditional branch along that edge.
 pub(super) fn make_jumps(function: &mut Function, dominators: &Dominators, edges: &[Edge]) {
     let loop_marks = edges.first().and_then(|_| marks::at_risk(function, dominators, std::iter::empty()));
     edges.iter().for_each(|&edge| make_jump(function, dominators, edge));

@@ -1,8 +1,8 @@
 //! Conditional equivalences.
 //!
-//! Below a test that shows two integers to be equal, their difference is 0, and the older stands for the younger, so
-//! that what is computed from either is congruent. Pointers, and integers that carry their provenance, are left
-//! alone: equal addresses may belong to different objects.
+//! Where a dominating condition shows that two integers are equal, their difference is 0, and the one defined later is
+//! replaced by the one defined earlier. Values computed from either then become congruent. Pointers, and integers that
+//! carry a pointer's provenance, are left alone, because equal addresses may belong to different objects.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Proof, Reason, Replacement, Rewrite};
@@ -18,7 +18,7 @@ const MAX_TESTS: usize = 4;
 
 struct Finding {
     old: Value,
-    /// `None` for 0.
+    /// The replacement, or `None` for the constant 0.
     new: Option<Value>,
     only: Option<(Value, usize)>,
     argument: Argument,
@@ -62,7 +62,7 @@ struct Finder<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
     ranger: &'a Ranger<'a>,
-    /// For each value, the older ones that a test has compared it with, from there on.
+    /// For each value, the earlier values that it is compared with, each in scope from its comparison onward.
     tests: FxHashMap<Value, Scopes<Value>>,
 }
 
@@ -99,7 +99,8 @@ impl<'a> Finder<'a> {
         findings
     }
 
-    /// That a difference is 0. Unlike a substitution, this holds for what may be undef.
+    /// Finds that a `sub` or `xor` of two equal values is 0. Unlike a substitution, this is valid even if they may be
+    /// undef.
     fn cancelled(&self, value: Value) -> Option<Finding> {
         let (operator, &[left, right]) = self.function.operation(value)? else { return None };
         let point = self.ranger.positions().before(value);

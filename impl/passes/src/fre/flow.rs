@@ -1,25 +1,25 @@
-//! Which edges a sweep counts as taken, and dominance when the others are left out.
+//! Tracks which edges a sweep treats as executable (*live*), and dominance in the graph of those edges.
 
 use cranelift_entity::EntityRef;
 use thimble_ir::{Block, Dominators, Edge, Function, Op};
 
-/// Through how many joins with one live way in dominance is followed.
+/// Through how many joins with a single live incoming edge a dominance query looks.
 const MAX_LIFTS: usize = 8;
 
 pub(super) struct Flow<'a> {
     pub dominators: &'a Dominators,
     is_live: Vec<bool>,
-    /// For each block, where the one live way comes from into the nearest join above it that has lost the others.
+    /// For each block, the only live predecessor of the nearest dominating join that has just one.
     lifts: Vec<Option<Block>>,
 }
 
 impl<'a> Flow<'a> {
-    /// No edge is taken yet.
+    /// The optimistic start, in which no edge is live yet.
     pub fn hopeful(function: &Function, dominators: &'a Dominators) -> Self {
         Self { dominators, is_live: vec![false; function.edge_bound()], lifts: vec![None; function.block_bound()] }
     }
 
-    /// Every edge out of a reachable block is taken.
+    /// The pessimistic start, in which every edge out of a reachable block is live.
     pub fn plain(function: &Function, dominators: &'a Dominators) -> Self {
         let mut flow = Self::hopeful(function, dominators);
         for &edge in dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block)) {
@@ -32,12 +32,12 @@ impl<'a> Flow<'a> {
         self.is_live[edge.index()]
     }
 
-    /// Tells whether that is news.
+    /// Sets whether an edge is live, and returns whether that changed it.
     pub fn set_live(&mut self, edge: Edge, is_live: bool) -> bool {
         std::mem::replace(&mut self.is_live[edge.index()], is_live) != is_live
     }
 
-    /// Comes to a block in reverse postorder, and tells whether it runs.
+    /// Visits a block, and returns whether it is executable. Blocks must be visited in reverse postorder.
     pub fn enter(&mut self, function: &Function, block: Block) -> bool {
         let Some(parent) = self.dominators.parent(block) else { return true };
         let mut entries = self.dominators.entries(function, block).filter(|&edge| self.is_live(edge));

@@ -1,15 +1,15 @@
-//! Wires the ranger into optimistic numbering, for the branches that a sweep's guesses do not make constant.
+//! Lets optimistic value numbering query the ranger about the branches that a sweep's assumptions do not make constant.
 //!
 //! ```text
 //! for (i = j = 0; i < n; i++, j++)      `j == i` as long as the test fails,
 //!     if (j >= n) j = next();           and the test fails as long as `j == i`
 //! ```
 //!
-//! The guesses become layers over the ranger, and are popped after each question. So its tables never hold a guess,
-//! and nothing is stale when the next sweep has other ones.
+//! The optimistic assumptions are pushed onto the ranger as temporary layers, and popped after each query. So they
+//! never enter its cache, and nothing is stale when the next sweep makes different assumptions.
 //!
-//! Answers under such layers prove nothing. So the result is built, with the untaken edges gone and one name for equal
-//! values, and a new ranger must decide the same branches there. Its evidence is what the checker gets.
+//! An answer that depends on such assumptions is not a proof. So the result is built first, with dead edges removed and
+//! equal values merged, and a new ranger must decide the same branches there. The checker gets that ranger's evidence.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -27,16 +27,18 @@ use super::numbers::Numbers;
 use super::{optimistic, tested};
 use crate::rounds::{Applied, Checked, Rounds};
 
-/// How many other values of its class are looked at for each value that a branch tests, the latest first.
+/// How many other members of its congruence class are tried for each value that a branch tests, the latest first.
 const MAX_MATES: usize = 8;
 
-/// Follows the sweeps, and puts their questions to the ranger.
+/// Tracks the congruence classes of each sweep, and queries the ranger on its behalf.
 pub(super) struct Guide<'a> {
     dominators: &'a Dominators,
-    /// A copy for the ranger to read, since the sweeps add constants to the function. Both wait for a question.
+    /// A copy of the function for the ranger, because the sweeps add constants to the original. The copy and the ranger
+    /// are created on the first query.
     copy: &'a OnceCell<Function>,
     ranger: OnceCell<Ranger<'a>>,
-    /// For each leader, the values that this sweep has given it so far. Set only if layers can pay.
+    /// For each leader, the members of its class so far in this sweep. `None` if assuming equalities is unlikely to
+    /// help.
     classes: Option<FxHashMap<Value, Vec<Value>>>,
     /// The branches that this sweep has decided by ranges, with the values of their conditions.
     pub decided: BTreeMap<Block, u128>,
@@ -59,7 +61,7 @@ impl<'a> Guide<'a> {
         }
     }
 
-    /// The value of a block's condition, if the sweep's guesses are right.
+    /// The value of a block's condition under the sweep's optimistic assumptions.
     pub fn decide(&mut self, function: &Function, numbers: &Numbers, block: Block) -> Option<u128> {
         let pattern = self.by_bound(function, numbers, block).or_else(|| self.by_layers(function, numbers, block))?;
         self.decided.insert(block, pattern);
@@ -72,7 +74,8 @@ impl<'a> Guide<'a> {
         self.ranger.get_or_init(|| Ranger::new(copy(), self.dominators, settings))
     }
 
-    /// Compares what is guessed to be a constant, as a counter is on its first trip, with the range of its bound.
+    /// Decides a comparison between a value that is assumed constant, such as a counter on its first iteration, and the
+    /// range of its bound.
     fn by_bound(&self, function: &Function, numbers: &Numbers, block: Block) -> Option<u128> {
         let (operator, &[left, right]) = function.operation(function.condition(block)?)? else { return None };
         let Opcode::ICmp(predicate) = operator.opcode else { return None };
@@ -87,7 +90,8 @@ impl<'a> Guide<'a> {
         (holds.contains(relation) != (!holds).contains(relation)).then(|| holds.contains(relation).into())
     }
 
-    /// Asks with a layer for each value that the branch tests and each other that is guessed to equal it.
+    /// Queries the ranger under the assumption that each value that the branch tests equals the other members of its
+    /// class.
     fn by_layers(&self, function: &Function, numbers: &Numbers, block: Block) -> Option<u128> {
         let (classes, mut pairs) = (self.classes.as_ref()?, Vec::new());
         let is_at_hand = |&mate: &Value| {
@@ -107,7 +111,7 @@ impl<'a> Guide<'a> {
     }
 }
 
-/// Makes what the sweeps found with a guide's decisions, if those can be proved. Tells whether it did.
+/// Applies the sweeps' result together with the guide's decisions, if those can be proved. Returns whether it did.
 pub(super) fn apply(
     function: &mut Function,
     numbers: &Numbers,
@@ -128,7 +132,7 @@ pub(super) fn apply(
     Ok(!rounds.apply(function, vec![()], facts, apply)?.is_empty())
 }
 
-/// Why each condition has its value at the end of its block, if the ranger can show that for all.
+/// Proves that each condition has the given value at the end of its block. `None` if the ranger fails on any of them.
 fn confirm(
     after: &Function,
     tests: &[(Block, Value, u128)],
@@ -149,7 +153,7 @@ fn confirm(
     Some((decisions.collect(), facts))
 }
 
-/// Whether some loop has two integers that start alike, and that both decide branches.
+/// Whether some loop has two integer phis that have the same initial value and that both feed branch conditions.
 fn has_tested_twins(function: &Function, dominators: &Dominators) -> bool {
     let mut is_tested = None;
     dominators.reverse_postorder().iter().filter(|&&block| function.phis(block).len() > 1).any(|&block| {

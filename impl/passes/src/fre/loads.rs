@@ -1,8 +1,8 @@
-//! Replaces loads by what was stored or loaded before.
+//! Load elimination: replaces a load by a value that was stored or loaded earlier.
 //!
-//! One sweep in reverse postorder numbers values and looks up loads, so a reloaded pointer has its leader before the
-//! loads through it are looked at. Where different values arrive at a join, a phi is made there at once, for the same
-//! reason. Loads that are moved to edges wait until the end, which keeps the graph as it is during the sweep.
+//! One sweep in reverse postorder both numbers values and looks up loads, so a reloaded pointer has its leader before
+//! the loads through it are examined. For the same reason, a phi is created immediately where different values meet at
+//! a join. Loads that move to edges are inserted only at the end, so the CFG does not change during the sweep.
 
 use std::collections::BTreeMap;
 
@@ -35,12 +35,12 @@ struct Sweep<'a> {
     /// How many accesses have been visited.
     visited: usize,
     mover: Mover<'a>,
-    /// The instructions that wait to be put on each edge.
+    /// The instructions to insert on each edge at the end of the sweep.
     waiting: BTreeMap<Edge, Vec<Value>>,
     moved: Vec<(Value, Value)>,
 }
 
-/// What the bytes hold at a block entry.
+/// What the loaded bytes hold at a block entry.
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Unseen,
@@ -104,7 +104,7 @@ impl<'a> Sweep<'a> {
         Some(self.join(load, &block_entries))
     }
 
-    /// The value at the first block entry, once every way to it brings one.
+    /// The value at the first block entry, with new phis where needed. Every path to it must provide a value.
     fn join(&mut self, load: Value, block_entries: &[BlockEntry]) -> Value {
         let contents = self.contents(block_entries);
         let (ty, name) = (self.function[load].ty, self.function[load].name.clone());
@@ -127,12 +127,13 @@ impl<'a> Sweep<'a> {
         value(self.function, contents[0])
     }
 
-    /// Assumes that no block entry needs a phi until two contents meet there. Those that the first does not need stay unseen.
+    /// Computes the content at each block entry, optimistically assuming that none needs a phi until two different
+    /// contents meet there. Entries that the first one does not depend on stay `Unseen`.
     fn contents(&self, block_entries: &[BlockEntry]) -> Vec<Content> {
         let mut order = needed(block_entries);
         order.sort_unstable_by_key(|&number| self.flow.dominators.rank(block_entries[number].block));
         let mut contents = vec![Content::Unseen; block_entries.len()];
-        // A load that waits on an edge can only be read by a phi.
+        // A load that has yet to be inserted on an edge can only be used by a phi.
         let is_waiting = |content| matches!(content, Content::Value(value) if !self.function.has_value(value));
         loop {
             let mut has_changed = false;
@@ -162,7 +163,7 @@ fn brought(arrival: Arrival, contents: &[Content]) -> Content {
     }
 }
 
-/// The block entries that the first one's content comes through.
+/// The block entries that the content of the first one depends on.
 fn needed(block_entries: &[BlockEntry]) -> Vec<usize> {
     let (mut is_needed, mut order, mut next) = (vec![false; block_entries.len()], vec![0], 0);
     is_needed[0] = true;

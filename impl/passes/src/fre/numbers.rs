@@ -1,7 +1,7 @@
 //! Value numbers. A value's number is its *leader*: a constant, or an equal value that dominates it, or else itself.
 //!
-//! Leaders dominate, so once every use reads its leader, congruent instructions are literally the same. A leader has no
-//! flag or metadata that those it stands for lack. Two freezes are never congruent.
+//! Because leaders dominate, congruent instructions are identical once every operand is replaced by its leader. A
+//! leader has no flag or metadata that the values it replaces lack. Two `freeze` instructions are never congruent.
 
 use std::hash::{Hash, Hasher};
 
@@ -20,7 +20,7 @@ type Operands = SmallVec<[Value; 4]>;
 
 pub(super) struct Numbers {
     leaders: Vec<Value>,
-    /// For each hash of an expression, the latest leader that has it, as a place in `candidates`.
+    /// For each expression hash, the index in `candidates` of the latest leader that has it.
     latest: FxHashMap<u64, usize>,
     candidates: Vec<Candidate>,
     provenance: Provenance,
@@ -43,22 +43,22 @@ impl Numbers {
         self.leaders.get(value.index()).copied().unwrap_or(value)
     }
 
-    /// Whether the function had a value when numbering began.
+    /// Whether a value already existed when numbering began.
     pub fn is_original(&self, value: Value) -> bool {
         value.index() < self.leaders.len()
     }
 
-    /// Tells whether that is news.
+    /// Sets a value's leader, and returns whether that changed it.
     pub fn set(&mut self, value: Value, leader: Value) -> bool {
         std::mem::replace(&mut self.leaders[value.index()], leader) != leader
     }
 
-    /// Each value that has another for its leader, with that.
+    /// Each value that is not its own leader, paired with its leader.
     pub fn replaced(&self) -> Vec<(Value, Value)> {
         (0..).map(Value::new).zip(self.leaders.iter().copied()).filter(|(value, leader)| value != leader).collect()
     }
 
-    /// Starts another sweep. The leaders stay, as guesses for what comes around loops.
+    /// Starts another sweep. The leaders are kept, as optimistic assumptions about the values on back edges.
     pub fn forget_expressions(&mut self) {
         self.latest.clear();
         self.candidates.clear();
@@ -90,7 +90,8 @@ impl Numbers {
         value
     }
 
-    /// The leaders of what an instruction reads: for a phi on live edges only, and sorted where order means nothing.
+    /// The leaders of an instruction's operands. Those of a phi are limited to live edges, and those of a commutative
+    /// operator are sorted.
     fn operands(&self, function: &Function, flow: &Flow<'_>, block: Block, value: Value) -> Operands {
         let node = &function[value];
         let leaders = node.operands.iter().map(|&operand| self.leader(operand));
@@ -166,7 +167,7 @@ fn hash(node: &Node, block: Block, operands: &[Value]) -> u64 {
     hasher.finish()
 }
 
-/// Whether `leader` gives, on the same operands, what `node` does, and promises no more.
+/// Whether `leader` computes the same as `node` on the same operands, and has no flag or metadata that `node` lacks.
 fn can_stand_for(leader: &Node, node: &Node) -> bool {
     let is_same = match (&leader.op, &node.op) {
         (Op::Integer(first), Op::Integer(second)) => {

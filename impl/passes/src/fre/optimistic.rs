@@ -1,11 +1,12 @@
 //! Optimistic value numbering.
 //!
-//! The first sweep takes no loop to go round, so each phi of a header is what enters it. Each further sweep reads what
-//! the last one found on the retreating edges. A branch on a constant leaves its other edges out. When a sweep changes
-//! nothing, the guesses have proved themselves: two counters that start alike and step alike are one, even if a test of
-//! the two guards the only place where they could part.
+//! The first sweep assumes that no back edge is taken, so each header phi equals its input from outside the loop. Each
+//! later sweep uses what the previous one found on the retreating edges. A branch on a constant makes its other edges
+//! dead. When a sweep changes nothing, the assumptions are a fixed point, and so are valid. This merges two counters
+//! with the same start and step, even if a comparison of the two guards the only code that could make them differ.
 //!
-//! If that takes too long, one sweep with every edge counts instead, so iterating never loses anything.
+//! If the iteration does not converge in time, one pessimistic sweep with all edges live is used instead. So iterating
+//! never finds less than that sweep.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -19,7 +20,7 @@ use super::numbers::Numbers;
 use super::{apply, guided};
 use crate::rounds::{Checked, Rounds};
 
-/// How many sweeps are tried. A nest needs about one for each level, and so does a chain of phis for each link.
+/// The maximum number of sweeps. It takes about one for each level of a loop nest, and one for each phi in a chain.
 const MAX_SWEEPS: usize = 12;
 
 pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
@@ -40,8 +41,8 @@ pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     })
 }
 
-/// Makes instructions read leaders, and jumps of the branches on constants and of those that a guide has decided. Tells
-/// what that did and how many findings it has, unless there are none.
+/// Replaces operands by their leaders, and folds the branches on constants and those in `decided`. Returns the rewrite
+/// and its number of findings, or `None` if there are none.
 pub(super) fn apply(
     function: &mut Function,
     numbers: &Numbers,
@@ -63,7 +64,7 @@ pub(super) fn apply(
     })
 }
 
-/// The guesses that a sweep leaves as they are, unless there are too many sweeps.
+/// Sweeps until a fixed point is reached. Returns `None` if that takes too many sweeps.
 pub(super) fn iterated<'a>(
     function: &mut Function,
     dominators: &'a Dominators,
@@ -83,7 +84,7 @@ pub(super) fn swept_once<'a>(function: &mut Function, dominators: &'a Dominators
     (numbers, flow)
 }
 
-/// Tells whether it changed a leader or an edge.
+/// Runs one sweep, and returns whether it changed a leader or the liveness of an edge.
 fn sweep(
     function: &mut Function,
     numbers: &mut Numbers,

@@ -1,8 +1,8 @@
-//! Partial redundancy: moves a load to the edges that lack its value, so that it has one on every path.
+//! Partial redundancy elimination: moves a load to the edges on which its value is not available.
 //!
-//! A load moves only to an edge from which every run is sure to reach it, with no effect and no loop on the way. So it
-//! is never speculated, and no path loads more often than before. A load out of a loop that never changes its bytes is
-//! the case in which the edge that lacks it is the loop's entry.
+//! A load moves only to an edge from which every execution reaches the load, with no side effect and no loop in
+//! between. So it is never speculated, and no path executes more loads than before. Hoisting a loop-invariant load is
+//! the special case in which the value is missing only on the loop's entry edge.
 
 use std::cell::OnceCell;
 
@@ -16,7 +16,8 @@ use super::sources::{Arrival, BlockEntry};
 use super::tested;
 use crate::Loops;
 
-/// To how many edges a load may move if a branch tests it. Any other may move to one, which adds no load to the code.
+/// To how many edges a load may move if a branch tests it. Any other load may move to only one, which adds no load to
+/// the code.
 const MAX_COPIES: usize = 3;
 /// How many `getelementptr`s may move with a load.
 const MAX_STEPS: usize = 4;
@@ -33,7 +34,7 @@ pub(super) struct Mover<'a> {
     loops: Loops,
     /// For each block, whether a load may move up through all of it.
     goes_on: Vec<bool>,
-    /// For each instruction, whether a load may move from there to the start of its block.
+    /// For each instruction, whether a load at that position may move up to the start of the block.
     is_reached: Vec<bool>,
     is_tested: OnceCell<Vec<bool>>,
 }
@@ -50,8 +51,8 @@ impl<'a> Mover<'a> {
         Self { dominators, loops, goes_on, is_reached, is_tested: OnceCell::new() }
     }
 
-    /// What it takes for a load to have a value on every path, if that is possible and pays. The instructions are made
-    /// but not placed.
+    /// The loads to insert so that a load's value is available on every path, if that is possible and profitable. The
+    /// instructions are created but not inserted.
     pub fn fill_gaps(
         &self,
         function: &mut Function,
@@ -79,7 +80,7 @@ impl<'a> Mover<'a> {
         gaps.into_iter().map(fill).collect()
     }
 
-    /// The earliest edges that lack the value, short of a join where some path has it.
+    /// The earliest edges that lack the value and that enter a join where another path has it.
     fn gaps(
         &self,
         function: &Function,
@@ -104,7 +105,7 @@ impl<'a> Mover<'a> {
         is_mixed[0].then_some(gaps)
     }
 
-    /// The block entries from which every run goes on to the load, each after all that it leads to.
+    /// The block entries from which every execution reaches the load. Each is listed after all of its successors.
     fn bound_for_load(&self, function: &Function, block_entries: &[BlockEntry]) -> Vec<usize> {
         let (mut sure_edges, mut order, mut next) = (vec![0; block_entries.len()], vec![0], 0);
         while let Some(&number) = order.get(next) {
@@ -127,7 +128,8 @@ impl<'a> Mover<'a> {
             let source = function.source(edge);
             let is_empty = || function.code(source).count() == 1;
             let harms_latch = || self.loops == Loops::Keep && (needs_block(function, edge) || is_empty());
-            // On a retreating edge the load still runs on each trip, so only a test of it can gain.
+            // A load that moves to a retreating edge still runs on each iteration, so this pays only if a branch tests
+            // its value.
             function.can_redirect(edge)
                 && (!self.dominators.is_retreating(function, edge) || (is_tested() && !harms_latch()))
         };
@@ -156,7 +158,7 @@ fn lacking(block_entries: &[BlockEntry]) -> Vec<bool> {
     }
 }
 
-/// The blocks that a run can pass from `first` until it is in `last`.
+/// The blocks that execution can pass through from `first` until it reaches `last`, both included.
 fn way_to(function: &Function, first: Block, last: Block) -> FxHashSet<Block> {
     let (mut way, mut pending) = (FxHashSet::default(), vec![first]);
     while let Some(block) = pending.pop() {
@@ -167,7 +169,7 @@ fn way_to(function: &Function, first: Block, last: Block) -> FxHashSet<Block> {
     way
 }
 
-/// Computes on an edge what the blocks behind it are going to.
+/// Copies a load and its address computation to an earlier edge.
 struct Copier<'a> {
     function: &'a mut Function,
     numbers: &'a Numbers,
@@ -181,7 +183,7 @@ impl Copier<'_> {
         let node = self.function[value].clone();
         let operands = node.operands.iter().map(|&operand| self.ahead(self.numbers.leader(operand), depth));
         let operands = operands.collect::<Option<_>>()?;
-        // The copy may be outside the loop whose accesses that groups.
+        // The copy may be outside the loop that its `!llvm.access.group` refers to.
         let attachments = node.attachments.filtered(|kind| !kind.is(MetadataKind::AccessGroup));
         let copy = self.function.create(Node { operands, attachments, ..node });
         self.instructions.push(copy);

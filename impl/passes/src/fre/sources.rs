@@ -1,8 +1,8 @@
-//! Where the bytes that a load reads come from: a bounded walk back through the accesses that precede it.
+//! Finds where the bytes that a load reads come from, by a bounded backward walk over the preceding accesses.
 //!
-//! The walk leaves a *block entry* at the start of each block that it passes, with the location as it is called there. On an
-//! edge, the phis in a location become their inputs. A block has one block entry, so a location that moves with each trip
-//! is not followed around its loop.
+//! The walk records a *block entry* at the start of each block that it passes, with the location as it is expressed
+//! there. Across an edge, the phis in a location are replaced by their inputs (phi translation). A block has only one
+//! block entry, so a location that changes on each iteration is not followed around its loop.
 
 use std::ops::Range;
 
@@ -21,12 +21,12 @@ const MAX_BLOCK_ENTRIES: usize = 100;
 enum Touch {
     Load(Bytes),
     Store(Bytes),
-    /// Bytes are overwritten with what is not followed.
+    /// The bytes are overwritten with contents that are not tracked.
     Fill(Bytes),
     Anything,
 }
 
-/// What an edge into a block entry brings.
+/// What is known about the bytes on an edge into a block entry.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Arrival {
     /// The bytes hold this value.
@@ -52,7 +52,7 @@ pub(super) enum Sources {
     None,
     /// An access earlier in the load's own block gives its value.
     Local(Value),
-    /// The first block entry is that of the load's own block.
+    /// The block entries that the walk passed. The first is that of the load's own block.
     Behind(Vec<BlockEntry>),
 }
 
@@ -64,7 +64,7 @@ pub(super) struct Accesses<'a> {
     spans: Vec<Range<usize>>,
     /// The loads that are going to be put on edges.
     on_edges: FxHashMap<Edge, Vec<(Value, Location)>>,
-    /// For each block, its number in the last walk that passed it.
+    /// For each block, the index of its block entry in the last walk that passed it.
     block_entries: Vec<usize>,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Accesses<'a> {
         self.all.get(number).is_some_and(|(access, _)| *access == value)
     }
 
-    /// Spells an access's location with the leaders that are known by now.
+    /// Recomputes the location of an access from the current leaders.
     pub fn refresh(&mut self, function: &Function, numbers: &Numbers, number: usize) {
         if let (access, Touch::Load(bytes) | Touch::Store(bytes) | Touch::Fill(bytes)) = &mut self.all[number] {
             let pointer = function.access(*access).map(|(pointer, _)| pointer);
@@ -146,7 +146,7 @@ impl<'a> Accesses<'a> {
         {
             return Arrival::Holding(load);
         }
-        // A load that waits on this edge does not exist in the block before it.
+        // A load that has yet to be inserted on this edge does not exist in the edge's source block.
         if walk.bytes.location.values().any(|value| !function.has_value(value)) {
             return Arrival::Missing;
         }
@@ -169,7 +169,7 @@ impl<'a> Accesses<'a> {
         }
     }
 
-    /// Goes back through some accesses of a block. Gives nothing if the walk can go on from the block's start.
+    /// Scans some accesses of a block backward. Returns `None` if the walk can continue from the start of the block.
     fn scan(&self, walk: &mut Walk<'_>, block: Block, span: Range<usize>) -> Option<Arrival> {
         let (function, numbers) = (walk.function, walk.numbers);
         for (access, touch) in self.all[span].iter().rev() {
@@ -208,7 +208,7 @@ impl Walk<'_> {
         self.function[value].ty == self.function[self.load].ty
     }
 
-    /// Whether another load of the same bytes can stand for this one: it must not be poison more often.
+    /// Whether another load of the same bytes can replace this one: it must not be poison in more cases.
     fn accepts(&self, other: Value) -> bool {
         let (own, theirs) = (&self.function[self.load].attachments, &self.function[other].attachments);
         let is_defined = self.function[other].promise().is_some_and(|promise| promise.well_defined);
@@ -220,8 +220,8 @@ impl Walk<'_> {
         self.has_type(other) && theirs.iter().all(is_harmless)
     }
 
-    /// Whether the value of a store to the same bytes can stand for this load. `!captures` only takes rights from the copy
-    /// in memory, so the value itself is no worse.
+    /// Whether the value of a store to the same bytes can replace this load. `!captures` restricts only the copy of the
+    /// pointer in memory, so the stored value itself is a valid replacement.
     fn accepts_stored(&self, store: Value) -> bool {
         let node = &self.function[store];
         self.has_type(node.operands[0]) && node.attachments.with_role(Role::Unknown).next().is_none()

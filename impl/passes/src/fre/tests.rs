@@ -11,7 +11,7 @@ use crate::{Loops, Pass};
 const VALUES: &str = include_str!("values.ll");
 const LOADS: &str = include_str!("loads.ll");
 
-/// Why the oracle refutes that each second value stands for the first, in a function that is ready for that.
+/// Replaces the first value of each pair by the second in `after`, and returns the oracle's refutation of that reuse.
 fn refuted_reuse(before: &Function, mut after: Function, pairs: &[(&str, &str)], reuse: Reuse) -> Refutation {
     let replaced: Vec<_> = pairs.iter().map(|&(old, new)| (named(&after, old), named(&after, new))).collect();
     after.map_operands(|operand| replaced.iter().find(|&&(old, _)| old == operand).map_or(operand, |&(_, new)| new));
@@ -23,7 +23,7 @@ fn reuse_of(certificate: &mut Certificate) -> &mut Reuse {
     reuse
 }
 
-/// A loop in which a change takes one trip for each of its phis to reach the last, and which computes a sum twice.
+/// A loop with a chain of phis, along which a change advances by one phi per iteration. It computes one sum twice.
 fn relay(length: usize) -> Function {
     let phis: String =
         (1..=length).rev().map(|it| format!("%p{it} = phi i8 [ 0, %entry ], [ %p{}, %loop ]\n", it - 1)).collect();

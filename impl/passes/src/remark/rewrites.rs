@@ -1,4 +1,4 @@
-//! Remarks on decided branches, and the words for a proof. Names are those of the function just before the round.
+//! Remarks on decided branches, and descriptions of proofs. Names are those of the function just before the round.
 
 use std::collections::BTreeSet;
 
@@ -33,7 +33,7 @@ pub(crate) fn on_shortcuts(function: &Function, shortcuts: &[Shortcut], rounds: 
     }
 }
 
-/// What the path makes of the value that the block tests.
+/// Describes the value of the block's condition on the path.
 fn reason(function: &Function, printer: &Printer<'_>, shortcut: &Shortcut) -> String {
     let terminator = &function[function.terminator(shortcut.block)];
     let case = |&successor: &u32| match (&terminator.op, successor) {

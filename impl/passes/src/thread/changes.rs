@@ -1,4 +1,5 @@
-//! Which branches are worth another search after a round: those a short way below a block whose ways in have changed.
+//! Finds the branches that are worth searching again after a round: those shortly after a block whose edges have
+//! changed.
 
 use std::hash::BuildHasher;
 
@@ -9,7 +10,7 @@ use thimble_ir::{Block, Function};
 /// How many edges below a change a branch is searched again.
 const REACH: usize = 3;
 
-/// A digest of each block's ways in and out, as the last search saw them.
+/// For each block, a hash of its incoming and outgoing edges at the time of the last search.
 #[derive(Default)]
 pub(super) struct Changes(Vec<Option<u64>>);
 

@@ -16,7 +16,7 @@ const MAX_AFTER_SELECT: u32 = 8;
 
 pub(super) struct Costs<'a> {
     function: &'a Function,
-    /// Few blocks are ever asked about.
+    /// The size of each block. It is computed lazily, because few blocks are ever queried.
     sizes: Vec<OnceCell<u32>>,
     /// How often each value is read, up to 2.
     uses: Vec<u8>,
@@ -44,13 +44,13 @@ impl<'a> Costs<'a> {
         *self.sizes[block.index()].get_or_init(|| size_of_block(self.function, block))
     }
 
-    /// The cost of a copy whose branch is decided. The branch goes, and with it the code that only it reads.
+    /// The cost of a copy whose branch is decided. The branch is removed, and so is the code that only the branch uses.
     pub fn of_decided_copy(&self, block: Block) -> u32 {
         let freed = self.dying(block).filter(|&value| !is_free(self.function, value)).count() as u32;
         self.of_copy(block) - freed - size_of_cases(self.function, block)
     }
 
-    /// A block's terminator, and those of its instructions that only that reads.
+    /// A block's terminator, and the instructions of the block that become dead without it.
     fn dying(&self, block: Block) -> impl Iterator<Item = Value> {
         let function = self.function;
         let dies = move |operand: &Value| {
@@ -90,7 +90,7 @@ pub(super) fn size_of_block(function: &Function, block: Block) -> u32 {
     counted.count() as u32 + size_of_cases(function, block)
 }
 
-/// What a terminator costs for its labels beyond two.
+/// The extra cost of a terminator that has more than two successors.
 fn size_of_cases(function: &Function, block: Block) -> u32 {
     function.successors(block).len().saturating_sub(2) as u32 / 2
 }

@@ -1,4 +1,4 @@
-//! Keeps the number of a loop's latches when one has been copied: all its back edges then share one new block.
+//! Keeps a loop from gaining latches when a latch is copied, by routing all its back edges through one new block.
 
 use cranelift_entity::EntityRef;
 use thimble_certificate::Rewrite;
@@ -57,7 +57,8 @@ fn share_latch(function: &mut Function, back_edges: &[Edge]) {
     }
 }
 
-/// The `!llvm.loop` of some back edges. What only some of them promise does not hold of the whole loop.
+/// The `!llvm.loop` that all these back edges share, if any. Metadata on only some of them does not hold for the whole
+/// loop.
 fn common_mark(function: &Function, back_edges: &[Edge]) -> Attachments {
     let first = function.source(back_edges[0]);
     let agree = back_edges.iter().all(|&edge| function.loop_mark(function.source(edge)) == function.loop_mark(first));

@@ -7,7 +7,7 @@ use thimble_ir::{Block, Dominators, Function, LoopNest};
 
 use crate::Loops;
 
-/// The rule that stopped a path.
+/// The reason why a path was not threaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Refusal {
     Hazard,
@@ -59,7 +59,8 @@ impl<'a> Policy<'a> {
     pub fn new(function: &'a Function, dominators: &Dominators, nest: &'a LoopNest, loops: Loops) -> Self {
         let mut shapes_a_loop = vec![false; function.block_bound()];
         if loops == Loops::Keep {
-            // A cycle with several entries lies between the ends of its retreating edges, and is left whole.
+            // In reverse postorder, an irreducible cycle lies between the ends of its retreating edges. None of those
+            // blocks is copied.
             let mut irreducible_until = None;
             for &block in dominators.reverse_postorder() {
                 let closing =
@@ -74,7 +75,7 @@ impl<'a> Policy<'a> {
         Self { function, shapes_a_loop, kept_loops: (loops == Loops::Keep).then_some(nest) }
     }
 
-    /// Whether a block's test may become several. A loop that is to be kept gains no exit that way.
+    /// Whether a block's branch may be duplicated or split. That must not add an exit to a loop whose shape is kept.
     pub fn may_split_test(&self, block: Block) -> bool {
         let innermost = self.kept_loops.and_then(|nest| Some((nest, nest.innermost(block)?)));
         innermost
@@ -91,7 +92,8 @@ impl<'a> Policy<'a> {
     }
 }
 
-/// The own blocks of each loop that holds one other, and tests nothing but its exit and whether to skip that one.
+/// The blocks that belong directly to the outer loop of a perfect nest. Such a loop contains exactly one other, and
+/// branches only to exit or to skip the inner loop.
 fn around_perfect_nests(function: &Function, nest: &LoopNest) -> impl Iterator<Item = Block> {
     let (mut inner_loops, mut tests) = (vec![0; function.block_bound()], vec![0; function.block_bound()]);
     for &block in function.blocks() {

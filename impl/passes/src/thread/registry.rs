@@ -1,4 +1,5 @@
-//! Chooses among plans: the most decisions saved for each instruction copied come first, until the budget is spent.
+//! Chooses among the plans greedily, by branch executions saved per copied instruction, until the growth budget is
+//! spent.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::{Block, Edge, Function};
@@ -9,14 +10,14 @@ use super::search::Plan;
 use crate::cfg::{Forecast, may_speculate};
 use crate::frequency::Frequencies;
 
-/// By what share of its size a function may grow, and by how many instructions more.
+/// A function may grow by this fraction of its size, plus a fixed number of instructions.
 const GROWTH_SHARE: f64 = 0.25;
 const GROWTH_ALLOWANCE: f64 = 16.0;
 /// What a copied block costs beyond its instructions. Without this, empty blocks could be copied without end.
 const BLOCK_COST: f64 = 0.25;
 /// A plan that copies no more than this is always worth it: the branch that it saves costs about as much.
 const FREE_INSTRUCTIONS: f64 = 2.0;
-/// Beyond that, a plan must save this many decisions in each call of the function, times the square of the excess.
+/// A larger plan must save this many branch executions per call of the function, times the square of its excess size.
 const MIN_GAIN: f64 = 1.0 / 1024.0;
 
 /// How much a function may still grow.
@@ -39,10 +40,11 @@ impl Budget {
     }
 }
 
-/// The copy of one block, by the rest of its path and the successor that this ends in. Plans that need the same share it.
+/// Identifies the copy of a block by the block, the rest of its path and the final successor. Plans with the same tail
+/// share the copy.
 type Tail<'a> = (Block, &'a [Edge], u32);
 
-/// Takes out the plans that copy code for a branch which speculation removes anyway.
+/// Removes the plans that copy code for a branch which speculation would remove anyway.
 pub(super) fn leave_to_speculation(
     function: &Function,
     plans: &mut Vec<Plan>,
@@ -60,7 +62,8 @@ pub(super) fn leave_to_speculation(
     refusals.extend(plans.extract_if(.., is_speculated).map(|plan| (plan.block, Refusal::Speculated)));
 }
 
-/// Whether a plan copies more than jumps and the phis that its branch tests. Any other phi must be joined again.
+/// Whether a plan copies more than jumps and the phis that its branch tests. Any other phi counts, because its copies
+/// must be merged by a new phi.
 fn copies_code(function: &Function, costs: &Costs<'_>, plan: &Plan) -> bool {
     let Some((_, before_last)) = plan.path.split_last() else { return false };
     let tested = thimble_ranger::exports(function, plan.block);
@@ -103,7 +106,7 @@ struct Registry<'a> {
     function: &'a Function,
     costs: &'a Costs<'a>,
     paid: FxHashSet<Tail<'a>>,
-    /// For each block, the ways in that now lead to a copy.
+    /// For each block, the incoming edges that now lead to a copy.
     taken_entries: FxHashMap<Block, FxHashSet<Edge>>,
 }
 
@@ -114,7 +117,7 @@ impl<'a> Registry<'a> {
             .map(move |step| (function.target(plan.path[step]), &plan.path[step + 1..], plan.successors[0]))
     }
 
-    /// The instructions and the blocks that a plan adds to those of the plans admitted.
+    /// The instructions and blocks that a plan adds to those of the plans already accepted.
     fn price(&self, plan: &'a Plan) -> (f64, f64) {
         self.tails(plan).filter(|tail| !self.paid.contains(tail)).fold(
             (0.0, 0.0),
@@ -125,7 +128,8 @@ impl<'a> Registry<'a> {
         )
     }
 
-    /// Admits a plan. Returns the size of its first block if nothing leads to the original any more.
+    /// Accepts a plan. Returns the size of its first block if the original of that block becomes unreachable, and
+    /// otherwise 0.
     fn admit(&mut self, plan: &'a Plan) -> f64 {
         self.paid.extend(self.tails(plan));
         let Some(&entry) = plan.path.first() else { return 0.0 };

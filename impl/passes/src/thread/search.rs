@@ -1,8 +1,9 @@
 //! Finds the paths on which a branch is decided, by walking backward from it.
 //!
-//! The walk carries the values that matter to the branch, renamed through each phi that it passes. It asks the path
-//! solver only on an edge into a join that can tell something about one of them: above a block with one way in, the
-//! ranger knows as much as any path. A path that decides the branch is not made longer, so the shortest wins.
+//! The walk tracks the values that the branch depends on, and translates them through each phi that it passes. It
+//! queries the path solver only on an edge into a join that may constrain one of them, because for a block with a
+//! single predecessor the ranger knows as much as any path. A path that decides the branch is not extended, so the
+//! shortest one is found.
 
 mod leads;
 
@@ -20,17 +21,17 @@ use leads::Input;
 pub(super) const MAX_LENGTH: usize = 6;
 /// Into how many blocks the walk from one branch may go.
 const MAX_VISITS: u32 = 48;
-/// How many long paths may decide nothing before the walk from one branch goes into no more blocks.
+/// How many long paths may fail to decide the branch before its walk stops entering new blocks.
 const MAX_FAILURES: u32 = 8;
 /// How many values it keeps track of.
 const MAX_VALUES: usize = 24;
-/// How many edges all walks together may look at, for each edge that the function has and to begin with.
+/// All walks together may examine this many edges for each edge of the function, plus a fixed number.
 const FUEL_PER_EDGE: usize = 16;
 const BASE_FUEL: usize = 4096;
 
-/// A path and the label that its last block takes.
+/// A path, and the successor that its last block takes.
 pub(super) struct Plan {
-    /// Empty if the block takes the label on every path.
+    /// Empty if the block takes that successor on every path.
     pub path: Vec<Edge>,
     pub block: Block,
     pub successors: SmallVec<[u32; 2]>,
@@ -49,7 +50,7 @@ impl Plan {
 #[derive(Default)]
 pub(super) struct Findings {
     pub plans: Vec<Plan>,
-    /// The selects that, if they were branches, would begin a short path that decides another.
+    /// The selects that, once unfolded into branches, would begin a short path that decides another branch.
     pub selects: Vec<Value>,
     /// The branches for which a promising path was refused.
     pub refusals: Vec<(Block, Refusal)>,
@@ -80,7 +81,8 @@ pub(super) struct Search<'a> {
     branch: Block,
     steps: Vec<Step>,
     spent: Spent,
-    /// Whether the branch compares with a value of which nothing can be known, so that only a constant could decide it.
+    /// Whether one operand of the branch's comparison is unconstrained, so that only a constant could decide the
+    /// branch.
     has_free_side: bool,
 }
 
@@ -119,7 +121,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The same search for all paths up to a length, whatever they cost to find and to copy.
+    /// The same search, for all paths up to a length, whatever they cost to find and to copy.
     pub fn exhaustive(self, length: usize) -> Self {
         Self { fuel: usize::MAX, exhaustive_length: Some(length), ..self }
     }
@@ -148,14 +150,14 @@ impl<'a> Search<'a> {
         if self.is_hopeful(&values) {
             self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
         }
-        // Nothing is copied for a branch that needs no path.
+        // If the branch is decided on all paths, prefer that plan, which copies nothing.
         if !is_plain && (plans, selects) != (self.found.plans.len(), self.found.selects.len()) {
             let paths = self.found.plans.split_off(plans);
             if self.try_path() { self.found.selects.truncate(selects) } else { self.found.plans.extend(paths) }
         }
     }
 
-    /// Tries each way into `head`, the first block of the path so far. `cost` counts its copy.
+    /// Tries each edge into `head`, the first block of the path so far. `cost` includes the copy of `head`.
     fn extend(&mut self, head: Block, values: &Values, cost: u32) {
         let incoming = self.function.incoming(head);
         self.spent.visits += 1;
@@ -206,7 +208,8 @@ impl<'a> Search<'a> {
             && (has_room || self.chases_a_phi())
     }
 
-    /// What a value at the branch is at the start of the path, unless the path computes it.
+    /// Translates a value through the phis from the branch back to the start of the path. `None` if the path computes
+    /// it.
     fn origin(&self, mut value: Value) -> Option<Value> {
         let function = self.function;
         for step in &self.steps {
@@ -217,7 +220,8 @@ impl<'a> Search<'a> {
         Some(value)
     }
 
-    /// Notes a refusal where a phi of the block is a constant on some way in, which is what a user would look at.
+    /// Records a refusal, but only if a tracked phi of the block has a constant input. Those are the cases that a user
+    /// would expect to be threaded.
     fn refuse(&mut self, head: Block, values: &Values, refusal: Refusal) {
         let function = self.function;
         let is_promising = |&value: &Value| {
@@ -230,7 +234,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Solves the path so far. Tells whether it is settled: it decides the branch, or no run takes it.
+    /// Solves the path so far, and returns whether it decides the branch or is infeasible.
     fn try_path(&mut self) -> bool {
         let choices = match self.function.condition(self.branch) {
             Some(_) => self.solve(),
@@ -239,7 +243,8 @@ impl<'a> Search<'a> {
         let decided = choices
             .map(|Choices { successors, why }| (successors, Argument::From(why)))
             .or_else(|| self.solve_linearly());
-        // Short paths do not count: the ways into a state machine's latch are many, and some fail.
+        // Short paths do not count as failures, because a state machine's latch has many incoming edges and some of
+        // them fail.
         self.spent.failures += u32::from(decided.is_none() && self.steps.len() > 2);
         let Some((successors, argument)) = decided else { return false };
         if !successors.is_empty() {
@@ -249,7 +254,8 @@ impl<'a> Search<'a> {
         true
     }
 
-    /// The successor that linear relations show the path so far to take, or none if no run takes the path.
+    /// The successor that the path so far takes according to linear relations. The list is empty if the path is
+    /// infeasible.
     fn solve_linearly(&mut self) -> Option<(SmallVec<[u32; 2]>, Argument)> {
         let condition = self.function.condition(self.branch).filter(|&condition| self.needs_sums(condition))?;
         let (path, point): (SmallVec<[Edge; MAX_LENGTH]>, _) =
@@ -278,7 +284,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Notes the selects near the end of the block where the path starts, one of whose outcomes decides the branch.
+    /// Records a select near the end of the path's first block, if one of its outcomes decides the branch.
     fn look_for_selects(&mut self, block: Block, values: &Values, path_cost: u32) {
         let function = self.function;
         let room = self.costs.limit_after_select(self.branch).saturating_sub(path_cost);
@@ -297,13 +303,13 @@ impl<'a> Search<'a> {
             let is_hopeful = is_tracked && (!self.has_free_side || arms.into_iter().any(is_constant));
             let likelier = !is_constant(arms[1]);
             if is_hopeful && function.as_constant(condition).is_none() && (decides(likelier) || decides(!likelier)) {
-                // One at a time: those before it are looked at again once this one's paths are threaded.
+                // Take only one select. Earlier ones are examined again once the paths of this one are threaded.
                 return self.found.selects.push(select);
             }
         }
     }
 
-    /// The label of a computed goto, if the phis on the path make its address a constant.
+    /// The successor of a computed goto, if the phis on the path make its address a constant.
     fn known_address(&self) -> Option<Choices> {
         let function = self.function;
         let address = self.origin(function.decider(self.branch)?)?;

@@ -1,4 +1,4 @@
-//! The threader's search and cost model on their own, to hold against other threaders.
+//! Exposes the threader's search and cost model on their own, for comparison with other threaders.
 
 use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest};
@@ -69,7 +69,7 @@ impl<'a> Survey<'a> {
 
 /// Each branch that the search decides, with a shortest path of at most `max_length` edges on which it does.
 ///
-/// Paths that the ranger shows no run takes are left out, and so are those that must not be copied.
+/// Paths that the ranger shows to be infeasible are left out, and so are those that must not be copied.
 pub fn decided_paths(
     function: &Function,
     dominators: &Dominators,

@@ -1,7 +1,8 @@
-//! Decides a branch by cases on how the joins above it were entered.
+//! Decides a branch by a case split on the incoming edges of the joins that dominate it.
 //!
-//! A test below a join may rule out some ways into it, and the others may agree: `kind == 2` leaves only the way on
-//! which `length` is small. Threading finds that too, but has to copy all that lies between.
+//! A condition after a join may rule out some of its incoming edges, and the remaining ones may all decide the branch
+//! the same way. For example, `kind == 2` may leave only the edge on which `length` is small. Threading finds that too,
+//! but has to copy all the code in between.
 
 use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Edge, Function, Value};
@@ -9,7 +10,7 @@ use thimble_ranger::{Argument, Ranger, exports};
 
 /// How many dominators above a branch are looked at.
 const MAX_DISTANCE: usize = 6;
-/// The most ways into a join that are tried.
+/// A join with more incoming edges than this is not split on.
 const MAX_CASES: usize = 8;
 
 /// The successor that a two-way branch takes in every case.
@@ -46,8 +47,9 @@ struct Split<'a> {
 }
 
 impl Split<'_> {
-    /// Whether cases may know more than the ranger, which has united each value on its own: the branch must read two
-    /// values that differ between the ways in, or one, below a test that some way in could fail.
+    /// Whether a case split may be more precise than the ranger, which joins the range of each value separately. The
+    /// branch must depend on two values that differ between the incoming edges, or on one such value after a condition
+    /// that some incoming edge could fail.
     fn is_promising(&self, join: Block, tests: &[Edge]) -> bool {
         let (function, ranger) = (self.function, self.ranger);
         let is_phi = |value: Value| function[value].is_phi() && function.block_of(value) == Some(join);
@@ -66,14 +68,16 @@ impl Split<'_> {
         }
     }
 
-    /// Argues for each way into a join, from where the run goes on along `onward`, if there is one, and past the tests.
+    /// Proves the branch's outcome for each edge into a join. From the join, the path follows `onward`, if given, and
+    /// then `tests`.
     fn by_cases(&mut self, join: Block, onward: Option<Edge>, tests: &[Edge]) -> Option<Argument> {
         let (function, dominators) = (self.function, self.dominators);
         let entries =
             function.incoming(join).iter().copied().filter(|&edge| dominators.is_reachable(function.source(edge)));
         let case = |entry: Edge| {
             let argument = self.on_path(entry, onward, tests).or_else(|| {
-                // What a loop's phis carry round is mostly chosen together, at the last join before its back edge.
+                // The back-edge inputs of a loop's phis are usually selected together, at the last join before the back
+                // edge.
                 let above = std::iter::successors(Some(function.source(entry)), |&block| dominators.parent(block));
                 let latch = above.take(MAX_DISTANCE).find(|&block| function.incoming(block).len() > 1)?;
                 let chooses = !function.phis(latch).is_empty() && function.incoming(latch).len() <= MAX_CASES;

@@ -1,4 +1,4 @@
-//! Ends each block at its first call that cannot return, so that what follows is no way into anything.
+//! Ends each block at its first `noreturn` call, so that the code after the call no longer reaches any join.
 
 use thimble_ir::{Block, Dominators, Function, LoopMarks, Node, Op, Profile, Traits, Type, Value};
 use thimble_semantics::Flag;
@@ -27,7 +27,8 @@ pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     tidy::run(function, rounds)
 }
 
-/// How many instructions of a block can run, if it has more than an `unreachable` after those.
+/// How many of a block's instructions can execute, if it has a `noreturn` call that is not already followed by
+/// `unreachable`.
 fn end(function: &Function, block: Block) -> Option<usize> {
     let never_returns = |&value: &Value| function.call(value).is_some_and(|call| call.has(Flag::NoReturn));
     let instructions = function.instructions(block);

@@ -1,4 +1,4 @@
-//! Finds the values that something simpler can stand for.
+//! Finds the values that can be replaced by something simpler.
 
 pub(super) mod remarks;
 
@@ -89,8 +89,8 @@ fn create_plain(function: &mut Function, field: Value, operator: Operator) -> Va
     function.create(Node { name, attachments, ..Node::new(Op::Integer(operator), *ty, operands) })
 }
 
-/// The conditions that alone can end a loop. Each takes both values in any loop that is one and ends, so the costlier
-/// arguments are not tried on them.
+/// The conditions that are the only exit test of a loop. In a loop that both repeats and terminates, such a condition
+/// takes both values, so the more expensive methods are not tried on it.
 fn only_exit_tests(function: &Function, dominators: &Dominators) -> FxHashSet<Value> {
     let nest = LoopNest::new(function, dominators);
     let mut exits = FxHashMap::<Block, Option<Value>>::default();
@@ -123,7 +123,8 @@ struct Finder<'a> {
     with_relations: bool,
     /// Made when first needed.
     relations: Option<Relations<'a>>,
-    /// For arguments that only a checker needs. They must not use up the fuel of the others.
+    /// A separate instance for the proofs that only a checker needs, so that they do not use up the fuel of
+    /// `relations`.
     second_relations: Option<Relations<'a>>,
     is_replaced: Vec<bool>,
     ends_a_loop: FxHashSet<Value>,
@@ -156,7 +157,8 @@ impl Finder<'_> {
             .then(|| self.relations.get_or_insert_with(|| Relations::new(self.ranger)).decide(condition, point))?
     }
 
-    /// The ranger's argument for a condition's outcome, or a linear one where that may spare the solver a wide product.
+    /// The ranger's proof of a condition's outcome, or a linear proof if that may save the SMT solver a wide
+    /// multiplication.
     fn easiest_argument(&mut self, condition: Value, outcome: bool, point: Point, why: Why) -> Argument {
         let is_hard = self.ranger.rests_on_wide_arithmetic(why);
         is_hard
@@ -190,7 +192,7 @@ impl Finder<'_> {
         self.arm_by(value, |condition| self.ranger.range_at(condition, point)).or_else(|| self.as_only_arm(value))
     }
 
-    /// The arm of a select whose other arm is the same, undef or poison.
+    /// The arm that can replace a select, because the other arm is the same value, undef or poison.
     fn as_only_arm(&self, value: Value) -> Option<(Simpler, Why)> {
         let &[_, if_true, if_false] = select_operands(self.function, value)?;
         let is_only = |&(arm, other): &(Value, Value)| {
@@ -218,7 +220,8 @@ impl Finder<'_> {
         if self.function.as_constant(operand).is_some() && self.function.as_integer(operand).is_none() {
             return None;
         }
-        // Each use of undef may differ, so what was a mask of one choice would become any other.
+        // Each use of undef may see a different value. The operation restricts one such value, but after the
+        // replacement its users could see any.
         self.ranger.definedness().is_never_undef(operand).then_some((Simpler::Operand(operand), why))
     }
 
@@ -228,7 +231,7 @@ impl Finder<'_> {
         (is_first_field && self.ranger.is_overflow_known(value)).then_some((Simpler::Plain(operator), Why::NOTHING))
     }
 
-    /// Resolves the selects and conditions that an instruction reads under a test of theirs.
+    /// Replaces an instruction's use of a select or a condition, if a dominating test decides it at that use.
     fn look_at_uses(&mut self, user: Value) {
         let (function, ranger) = (self.function, self.ranger);
         if function[user].is_debug() || self.is_replaced[user.index()] {
@@ -258,7 +261,7 @@ impl Finder<'_> {
             && function.can_replace_operand(user, old)
     }
 
-    /// Makes a branch's condition a constant if it is one on every way to it.
+    /// Replaces a branch's condition by a constant, if it has that value on every path to the branch.
     fn look_at_branch(&mut self, block: Block) {
         let (function, branch) = (self.function, self.function.terminator(block));
         let Some(old) = function.condition(block).filter(|_| matches!(function[branch].op, Op::Branch)) else { return };

@@ -1,4 +1,4 @@
-//! Tests of `thread` and `vrp` under the oracle, with LLVM 22's tools as referees.
+//! Tests of `thread` and `vrp` under the oracle. LLVM 22's tools check the results.
 
 mod collections;
 mod examples;

@@ -62,7 +62,7 @@ pub(crate) struct Round {
     pub certificate: Certificate,
 }
 
-/// A checker that believes every round, and keeps it.
+/// A checker that accepts every round, and records it.
 struct Recorder(Vec<Round>);
 
 impl Checker for Recorder {
@@ -127,7 +127,7 @@ fn at_most(value: Value, limit: u128, point: Point, proof: Proof) -> Fact {
 #[test]
 fn a_dropped_edge_that_can_be_taken() {
     let mut round = Round::first(THREADED, Pass::Thread);
-    // Now only 21 tells the two apart.
+    // After this change, 21 is the only value for which the dropped edge is taken.
     let is_small = round.value("is_small");
     for function in [&mut round.before, &mut round.after] {
         let ty = function[function[is_small].operands[0]].ty;
@@ -203,7 +203,7 @@ fn a_proof_by_cases_that_leaves_out_the_back_edge() {
 
 #[test]
 fn a_stale_value_after_ssa_repair() {
-    // The value of the trip before dominates its use, so the result is valid IR.
+    // The value from the previous iteration dominates its use, so the result is valid IR.
     let source = "
         define i32 @f() {
         entry:

@@ -89,7 +89,7 @@ fn first_round(name: &str) -> Round {
     Round::first(&alone(CASES, name), Pass::Vrp)
 }
 
-/// Makes the same change to a value before and after the round, so that only the logic can object.
+/// Makes the same change to a value before and after the round, so that only the check of the proof can fail.
 fn changed(name: &str, value: &str, change: impl Fn(&mut Function, thimble_ir::Value)) -> Verdict {
     let mut round = first_round(name);
     let value = round.value(value);
@@ -167,7 +167,8 @@ fn a_combination_uses_only_what_is_assumed() {
     assert!(matches!(round.refutation(), Refutation::FalseClaim(_)));
 }
 
-/// Whether the oracle lets the claim of a round split on a rule with so many cases, and go on as before in each.
+/// Whether the oracle accepts a round's claim after it is split on a rule, with the old derivation in each of the
+/// `cases`.
 fn may_split(mut round: Round, rule: Rule, cases: usize) -> bool {
     let derivation = derivation(&mut round);
     *derivation = Derivation::Split(rule, vec![derivation.clone(); cases]);

@@ -1,8 +1,8 @@
 //! Works out what one region would be as a single block, and what that would save.
 //!
-//! The paths through a region form a tree of decisions. Each phi, and the choice of the exit, is a function of the
-//! path, and folding the tree gives its formula. So the result depends on what the region computes, and not on which
-//! empty blocks it has or where its comparisons stand.
+//! The paths through a region form a decision tree. The value of each phi, and the choice of the exit, is a function of
+//! the path, and folding the tree gives its formula. So the result depends only on what the region computes, and not on
+//! its empty blocks or the placement of its comparisons.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -27,10 +27,10 @@ pub(super) struct PlanBuilder<'a> {
     head: Block,
     blocks: &'a [Block],
     exits: SmallVec<[Block; 2]>,
-    /// Each after its subtrees.
+    /// The nodes of the decision tree, in postorder.
     trees: Vec<Tree>,
     formulas: Formulas<'a>,
-    /// What a run through the region is expected to cost as it is.
+    /// The expected cost of executing the region before it is flattened.
     old_cost: f64,
 }
 
@@ -56,7 +56,7 @@ impl<'a> PlanBuilder<'a> {
         let exits = self.exits.clone().into_iter().map(|block| self.exit(block)).collect::<Option<Vec<_>>>()?;
         let (mut needed, mut moved) = (self.read_outside()?, Vec::new());
         let mut spelled = 0;
-        // Users come first, so that what only the old branches and phis read is left behind.
+        // Visit users before their operands, so that an instruction used only by the old branches and phis is dropped.
         for value in self.blocks.iter().rev().flat_map(|&block| body(function, block).rev()) {
             self.note_operands(&mut spelled, &mut needed);
             if needed.contains(&value) && function[value].is_phi() {
@@ -106,7 +106,7 @@ impl<'a> PlanBuilder<'a> {
         tree
     }
 
-    /// The formula that is `on_path` on each path for which that is something.
+    /// A formula that equals `on_path` on each path for which that returns `Some`.
     fn fold(&mut self, on_path: impl Fn(&mut Formulas<'a>, &[Edge]) -> Option<Id>) -> Option<Id> {
         let mut results: Vec<Option<Id>> = Vec::with_capacity(self.trees.len());
         for tree in &self.trees {
@@ -156,7 +156,7 @@ impl<'a> PlanBuilder<'a> {
         Some(self.formulas.spell(formula))
     }
 
-    /// The instructions of the region that something outside it reads, unless one is a phi.
+    /// The instructions of the region that are used outside it, or `None` if one of them is a phi.
     fn read_outside(&self) -> Option<FxHashSet<Value>> {
         let function = self.function;
         let mut inner_uses = FxHashMap::<Value, u32>::default();
@@ -174,7 +174,7 @@ impl<'a> PlanBuilder<'a> {
         read.map(|value| (!function[value].is_phi()).then_some(value)).collect()
     }
 
-    /// Marks what the steps from `spelled` on read.
+    /// Adds to `needed` the values that are used by the steps from index `spelled` on.
     fn note_operands(&self, spelled: &mut usize, needed: &mut FxHashSet<Value>) {
         let steps = &self.formulas.steps;
         let value = |step: &Step| if let Step::Value(value) = *step { Some(value) } else { None };
@@ -222,7 +222,7 @@ fn end(function: &Function, path: &[Edge]) -> Block {
     function.target(path[path.len() - 1])
 }
 
-/// What a value is at the end of a path, if it is one of the phis on it.
+/// Translates a value backward along a path: a phi on the path becomes the input that it takes.
 fn resolve(function: &Function, path: &[Edge], value: Value) -> Value {
     path.iter().rev().fold(value, |value, &edge| {
         let is_set_here = function[value].is_phi() && function.block_of(value) == Some(function.target(edge));

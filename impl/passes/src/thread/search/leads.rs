@@ -1,4 +1,4 @@
-//! The values that a walk keeps track of, and the cheap tests that tell whether the path solver is worth asking.
+//! The values that a walk tracks, and the cheap tests that decide whether to query the path solver.
 
 use thimble_ir::{Block, Edge, Op, Point, Value};
 use thimble_ranger::{dependencies, exports};
@@ -6,20 +6,21 @@ use thimble_word::{Opcode, Operator};
 
 use super::{MAX_VALUES, Search, Values};
 
-/// What a phi takes on an edge.
+/// The kind of input that a phi takes on an edge.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Input {
     Arbitrary,
-    /// A value that something may be known of.
+    /// A value about which something may be known.
     Telling,
     Constant,
 }
 
 impl Search<'_> {
-    /// Whether one path could differ from another in any of these values.
+    /// Whether any of these values could have a different range on one path than on another.
     pub(super) fn is_hopeful(&self, values: &Values) -> bool {
         values.iter().any(|&value| self.function[value].is_phi() || self.ranger.is_narrowed_outside(value, self.branch))
-            // To save time, no walk goes round a loop just for what the branch itself chose on the trip before.
+            // To save time, a normal walk does not follow a back edge only to use the branch's own outcome on the
+            // previous iteration.
             || (self.exhaustive_length.is_some() && self.ranger.exports_any(self.branch, |value| values.contains(&value)))
     }
 
@@ -38,7 +39,8 @@ impl Search<'_> {
         }
     }
 
-    /// The values that matter before an edge, and the best input that a phi among them takes.
+    /// The tracked values, translated to before an edge, and the most informative input that a phi among them takes on
+    /// it.
     pub(super) fn values_before(&self, values: &Values, edge: Edge) -> (Values, Input) {
         let is_local = |value: &&Value| self.function.block_of(**value) == Some(self.function.target(edge));
         let mut earlier: Values = values.iter().filter(|value| !is_local(value)).copied().collect();
@@ -55,7 +57,7 @@ impl Search<'_> {
         (earlier, best)
     }
 
-    /// Whether a value is opaque, promises nothing and has not been tested on the way to an edge.
+    /// Whether a value is opaque, has no range from attributes or metadata, and has not been narrowed before an edge.
     fn is_arbitrary(&self, value: Value, edge: Edge) -> bool {
         self.is_opaque(value) && !self.ranger.is_narrowed_at(value, Point::end(self.function.source(edge)))
     }
@@ -65,7 +67,8 @@ impl Search<'_> {
             && dependencies(self.function, value).is_empty()
     }
 
-    /// Whether a glance suggests that the branch is decided on every path. To save time, `vrp` gets the other such.
+    /// Whether a cheap test suggests that the branch is decided on every path. To save time, other such branches are
+    /// left to `vrp`.
     pub(super) fn is_plainly_promising(&self, values: &Values) -> bool {
         let tested = if values.len() <= 2 { &values[..] } else { &values[..1] };
         values.is_empty()
@@ -79,8 +82,8 @@ impl Search<'_> {
         sides.iter().any(|&side| self.is_opaque(side) && self.costs.is_read_once(side))
     }
 
-    /// Whether a two-way branch and a test on the path compare much the same values, one of them through a sum or a
-    /// difference of two. Linear relations cost too much to be asked about any other path.
+    /// Whether a two-way branch and a condition on the path share at least two values, and one of the two compares a
+    /// sum or difference of variables. Linear relations are too expensive to try on any other path.
     pub(super) fn needs_sums(&self, condition: Value) -> bool {
         let function = self.function;
         let is_sum = |&side: &Value| match function.operation(side) {
@@ -103,8 +106,8 @@ impl Search<'_> {
             })
     }
 
-    /// Whether the branch, along the path so far, tests a phi or compares one with a constant. Such a walk is cheap and
-    /// mostly ends well, so it goes on past the limits.
+    /// Whether the branch, translated along the path so far, tests a phi or compares one with a constant. Such a walk
+    /// is cheap and usually succeeds, so it continues past the limits on visits and failures.
     pub(super) fn chases_a_phi(&self) -> bool {
         let function = self.function;
         let tested = function.decider(self.branch).map(|decider| match function.operation(decider) {

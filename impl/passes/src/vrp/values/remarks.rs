@@ -8,7 +8,7 @@ use crate::RemarkKind;
 use crate::remark::rewrites::describe_proof;
 use crate::rounds::Rounds;
 
-/// `function` is a copy for this purpose, since a constant has to be in a function to be shown.
+/// `function` is a scratch copy, because a constant must be added to a function before it can be printed.
 pub(in crate::vrp) fn on_replacements(mut function: Function, plans: &[(Finding, Proof)], rounds: &mut Rounds<'_, '_>) {
     let replacement = |(finding, _): &(Finding, Proof)| match finding.new {
         Simpler::Constant(pattern) => Ok(function.integer(function[finding.old].ty, pattern)),
