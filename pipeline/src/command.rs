@@ -1,6 +1,6 @@
 //! A shell command that runs `opt`, once or in several stages, with pipelines that can be changed.
 //!
-//! It knowingly misses an `opt` that a script, `sh -c` or a command substitution runs.
+//! It does not find an `opt` that is run by a script, by `sh -c` or in a command substitution.
 
 use std::fmt;
 use std::ops::Range;
@@ -12,7 +12,7 @@ use crate::Pipeline;
 use crate::pipeline::is_alias;
 use crate::words::{SimpleCommand, Word, simple_commands};
 
-/// The programs and keywords that run the command among their arguments.
+/// The programs and shell keywords that run the rest of their arguments as a command.
 const WRAPPERS: [&str; 11] =
     ["env", "exec", "command", "nice", "timeout", "time", "taskset", "{", "then", "else", "do"];
 const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
@@ -20,7 +20,7 @@ const LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 const VERIFY: &str = "verify";
 const EXPANSION_LIMIT: Duration = Duration::from_secs(60);
 
-/// A command with at least one `opt` in it. Its `Display` is the command with the pipelines that it has by then.
+/// A command with at least one `opt` in it. `Display` prints the command with its current pipelines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OptCommand {
     text: String,
@@ -28,7 +28,7 @@ pub struct OptCommand {
     is_plain: bool,
 }
 
-/// One run of `opt`. The ranges are those of the command's text.
+/// One run of `opt`. The ranges are byte offsets in the command's text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Stage {
     program: Range<usize>,
@@ -39,7 +39,7 @@ pub(crate) struct Stage {
 }
 
 impl OptCommand {
-    /// `None` if no `opt` is seen in the command. One that only verifies does not count.
+    /// Parses a command, or returns `None` if no `opt` is found in it. An `opt` that only verifies does not count.
     pub fn parse(text: &str) -> Option<Self> {
         let commands = simple_commands(text)?;
         let stages: Vec<_> =
@@ -53,26 +53,26 @@ impl OptCommand {
         self.stages.iter().flat_map(|stage| stage.pipeline.passes())
     }
 
-    /// Its pass, if it is one `opt` with one pass, so that nothing else can be at fault.
+    /// The only pass, if the command is a single `opt` with a single pass, so that nothing else can be at fault.
     pub fn sole_pass(&self) -> Option<&str> {
         let passes: Vec<_> = self.passes().collect();
         let &[pass] = &passes[..] else { return None };
         (self.is_plain && !is_alias(pass) && !pass.contains(['$', '`'])).then_some(pass)
     }
 
-    /// What follows the program in the text that was parsed, if that is one `opt` with its arguments and nothing else.
+    /// The arguments as they were in the parsed text, if the command is a single `opt` and nothing else.
     pub fn arguments(&self) -> Option<&str> {
         self.is_plain.then(|| self.text[self.stages[0].program.end..self.stages[0].end].trim_start())
     }
 
-    /// The command with this pipeline in its first `opt` that has none, if there is such.
+    /// The command with this pipeline given to the first `opt` that has none. `None` if every `opt` has one.
     pub fn with_pipeline(&self, pipeline: Pipeline) -> Option<Self> {
         let mut command = self.clone();
         command.stages.iter_mut().find(|stage| stage.pipeline.passes().is_empty())?.pipeline = pipeline;
         Some(command)
     }
 
-    /// The command with only those of [`Self::passes`] whose numbers are chosen.
+    /// The command with only those of [`Self::passes`] whose indices satisfy `is_kept`.
     pub fn keeping(&self, is_kept: impl Fn(usize) -> bool) -> Self {
         let (mut command, mut numbers) = (self.clone(), 0..);
         command.stages.iter_mut().for_each(|stage| stage.pipeline.retain(&mut || numbers.next().is_some_and(&is_kept)));
@@ -93,7 +93,7 @@ impl OptCommand {
         let mut expanded = self.clone();
         for (index, stage) in expanded.stages.iter_mut().enumerate().filter(|(_, it)| !it.pipeline.passes().is_empty())
         {
-            // The pass of a plugin may have no name to be printed by.
+            // A plugin's pass may have no printable name, so fall back to expanding each part separately.
             let by_part =
                 || stage.pipeline.parts().map(|part| self.printed(index, Some(&part)).unwrap_or(part)).collect();
             stage.pipeline = self.printed(index, None).unwrap_or_else(by_part);
@@ -101,7 +101,8 @@ impl OptCommand {
         expanded
     }
 
-    /// How a stage prints its own pipeline, or another. The whole command runs, as it may set a folder or variables.
+    /// A stage's own pipeline, or the given one, as its `opt` prints it. This runs the whole command, which may change
+    /// the directory or set variables.
     fn printed(&self, index: usize, pipeline: Option<&Pipeline>) -> Option<Pipeline> {
         let stage = &self.stages[index];
         let mut edits = pipeline.map_or(Vec::new(), |pipeline| stage.edits(pipeline));
@@ -146,7 +147,7 @@ impl Stage {
         Some(Self { program: words[0].span.clone(), options, end: command.end, pipeline })
     }
 
-    /// What makes the stage run this pipeline.
+    /// The edits to the command's text that make the stage run this pipeline.
     fn edits(&self, pipeline: &Pipeline) -> Vec<(Range<usize>, String)> {
         let (text, space) = (pipeline.to_string(), if self.options[0].is_empty() { " " } else { "" });
         let quoted = shlex::try_quote(if text.is_empty() { VERIFY } else { &text }).unwrap_or_default();
@@ -155,7 +156,7 @@ impl Stage {
     }
 }
 
-/// The words from the program on, if that is an `opt`.
+/// The words of a command from its program on, if the program is an `opt`. Assignments and wrappers are skipped.
 fn from_opt(words: &[Word]) -> Option<&[Word]> {
     let is_assignment = |word: &Word| word.value.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
     let words = &words[words.iter().position(|word| !is_assignment(word))?..];

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 /// The names that stand for a whole pipeline, as in `default<O2>`.
 const ALIASES: [&str; 6] = ["default", "thinlto-pre-link", "thinlto", "lto-pre-link", "lto", "fatlto-pre-link"];
-/// LLVM's own pipelines nest five deep.
+/// The limit on the nesting of adaptors. LLVM's own pipelines nest five deep.
 const MAX_DEPTH: usize = 64;
 
 /// A list of passes and adaptors. No adaptor in it is empty.
@@ -45,7 +45,8 @@ impl Pipeline {
         self.0.iter().map(|element| Self(vec![element.clone()]))
     }
 
-    /// Asks `keep` once for each of [`Self::passes`], and drops the others and the adaptors that they leave empty.
+    /// Calls `keep` once for each of [`Self::passes`]. Removes the passes that it rejects, and the adaptors that become
+    /// empty.
     pub fn retain(&mut self, keep: &mut dyn FnMut() -> bool) {
         self.0.retain_mut(|element| match &mut element.inner {
             Some(inner) => {
@@ -106,7 +107,7 @@ fn end_of_name(text: &str) -> Result<usize, &'static str> {
 }
 
 impl Element {
-    /// What may take its place, the simplest first.
+    /// The lists of elements that may replace this one, the simplest first.
     fn simplifications(&self) -> Vec<Vec<Self>> {
         let mut all = Vec::from_iter(self.inner.clone().map(|inner| inner.0));
         if let (name, Some(parameters)) = split_parameters(&self.text) {

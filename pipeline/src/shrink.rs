@@ -1,9 +1,9 @@
-//! Makes a command shorter while a test holds of it. The test must hold of the command itself.
+//! Reduces a command while a predicate still holds for it. The predicate must hold for the initial command.
 
 use crate::OptCommand;
 
 impl OptCommand {
-    /// Drops passes until each that is left is needed. Few of many mostly are, so it starts with long runs of them.
+    /// Removes passes until each remaining one is needed. Usually only a few are, so it starts by removing long runs.
     pub fn shrink(&self, holds: &mut dyn FnMut(&Self) -> bool) -> Self {
         let mut kept: Vec<usize> = (0..self.passes().count()).collect();
         let with = |kept: &[usize]| self.keeping(|number| kept.binary_search(&number).is_ok());
@@ -27,7 +27,7 @@ impl OptCommand {
     pub fn simplify(&self, holds: &mut dyn FnMut(&Self) -> bool) -> Self {
         let mut command = self.clone();
         for index in 0..self.stages.len() {
-            // Those that were refused come first in the next list too, and are not tried again.
+            // Simplifications that were rejected also come first in the next list, so they are skipped.
             let mut refused = 0;
             while let Some(pipeline) = command.stages[index].pipeline.simplifications().into_iter().nth(refused) {
                 let mut simpler = command.clone();

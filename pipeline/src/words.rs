@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-/// A word, and where the text has it.
+/// A word, and its position in the text.
 pub(crate) struct Word {
     pub span: Range<usize>,
     /// The word without its quotes. Nothing in it is expanded.
@@ -56,7 +56,7 @@ pub(crate) fn simple_commands(text: &str) -> Option<Vec<SimpleCommand>> {
     Some(commands)
 }
 
-/// `None` if a quote or a substitution is not closed.
+/// The length of the word at the start of `bytes`, or `None` if a quote or a substitution is not closed.
 fn word_length(bytes: &[u8]) -> Option<usize> {
     let (mut closers, mut at) = (Vec::new(), 0);
     while let Some(&byte) = bytes.get(at) {

@@ -1,4 +1,4 @@
-//! Finds the loads and stores of the original that may go where another access has gone.
+//! Finds the loads and stores of the original that may have the same address as another access.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Path, Side};
@@ -6,19 +6,19 @@ use thimble_ir::{Function, Value};
 
 use crate::survey::{Role, Survey};
 
-/// How many accesses with different addresses that look alike are tried.
+/// How many similar-looking accesses with different address expressions are tried.
 const MAX_TRIED: usize = 24;
 
-/// Where an access goes on a path, and the width of what it moves.
+/// The symbolic address of an access on a path, and the width of the value that it loads or stores.
 pub(crate) type Target = ((u32, i64), Option<u32>);
 
-/// How an address is written: its base, and its constant unless it has a variable index.
+/// The syntactic form of an address: its base, and its constant offset unless it has a variable index.
 type Spelling = (Value, Option<i64>);
 
-/// The width that an access moves, and the constant of its address.
+/// The width of an access, and the constant offset of its address.
 type Looks = (Option<u32>, Option<i64>);
 
-/// The accesses of the original, under the widths that they move and the constants in their addresses.
+/// The accesses of the original, indexed by their widths and constant offsets.
 pub(crate) struct Accesses<'a> {
     surveys: &'a [Survey<'a>; 2],
     alike: FxHashMap<Looks, Vec<Value>>,
@@ -40,30 +40,31 @@ impl<'a> Accesses<'a> {
         Self { surveys, alike, spare_stores }
     }
 
-    /// Whether the result has fewer stores that look like one of the original.
+    /// Whether the result has fewer stores with this store's width and offset than the original has.
     pub fn has_spare_store(&self, store: Value) -> bool {
         self.spare_stores[&looks(&self.surveys[0], store)] > 0
     }
 
-    /// Where an access of either function goes, if its address exists.
+    /// The target of an access of either function. Its pointer operand must exist on the path.
     pub fn target(&self, path: &impl Path, side: Side, access: Value) -> Target {
         let (pointer, ty) = self.surveys[side as usize].access(access);
         (path.address(path.symbol(side, pointer)), ty.width())
     }
 
-    /// Where an access of the original would go now.
+    /// The target that an access of the original would have if it ran now.
     pub fn anticipated(&self, path: &impl Path, access: Value) -> Option<Target> {
         let (pointer, ty) = self.surveys[0].access(access);
         Some((path.address(path.evaluate(&pointer.into())?), ty.width()))
     }
 
-    /// The next load of the original that would go now where an access of either function has gone, and the next store.
+    /// The next load and the next store of the original that, if they ran now, would have the same target as an access
+    /// of either function.
     pub fn successors(&self, path: &impl Path, (side, access): (Side, Value), target: Target) -> [Option<Value>; 2] {
         let (survey, function, place) = (&self.surveys[0], self.surveys[side as usize].function, path.place()[0]);
         let offset = spelling(function, self.surveys[side as usize].access(access).0).1;
         let alike = self.alike.get(&(target.1, offset)).map_or(&[][..], Vec::as_slice);
         let rank = |access: Value| survey.dominators.rank(survey.block_of(access));
-        // What comes earlier in the order of blocks can follow only round a loop.
+        // An access that is earlier in reverse postorder can come next only through a back edge.
         let earliest = survey.loops_around(place).last().map_or(rank(place), |header| survey.dominators.rank(header));
         let [first, here] = [earliest, rank(place)].map(|least| alike.partition_point(|&it| rank(it) < least));
         let (mut found, mut tried) = ([None; 2], Vec::new());
@@ -81,7 +82,7 @@ impl<'a> Accesses<'a> {
         found
     }
 
-    /// The alloca that a write of the original goes to, as far as its address shows.
+    /// The alloca that a write of the original modifies, if the syntactic base of its address is one.
     pub fn alloca_under(&self, writer: Value) -> Option<Value> {
         let function = self.surveys[0].function;
         let pointer = function.access(writer).map(|it| it.0).or(function.overwritten(writer).map(|it| it.0));
@@ -94,7 +95,7 @@ fn looks(survey: &Survey<'_>, access: Value) -> Looks {
     (ty.width(), spelling(survey.function, pointer).1)
 }
 
-/// What a pointer is at an offset from, as far as it is written so.
+/// The base of a pointer, after stripping the offsets that are explicit in its definition.
 pub(crate) fn base(function: &Function, pointer: Value) -> Value {
     spelling(function, pointer).0
 }

@@ -1,5 +1,5 @@
-//! Which allocas of the original the result lacks. Two of one type look alike where they are made, but not where they
-//! are used.
+//! Finds the allocas of the original that the result lacks. Two allocas of one type have identical definitions, so they
+//! are told apart by their uses.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::{Function, Value};
@@ -10,7 +10,8 @@ const MAX_ALLOCAS: usize = 200;
 /// How often an alloca is loaded from, stored to, passed to a call and otherwise used.
 type Uses = [u32; 4];
 
-/// The allocas that are left over once the result's are matched, in their order, with those that are used most alike.
+/// The allocas of the original that are left over after those of the result are matched, in order, with the ones whose
+/// uses are most similar.
 pub(crate) fn dropped(functions: [&Function; 2]) -> FxHashSet<Value> {
     let [old, new] = functions.map(by_size);
     let left_over = |(size, old): (&Option<u64>, &Vec<(Value, Uses)>)| {
@@ -48,7 +49,7 @@ fn unmatched(old: &[(Value, Uses)], new: &[(Value, Uses)]) -> Vec<Value> {
             .map(|(&old, &new)| old.saturating_sub(new).min(4) + 4 * new.saturating_sub(old).min(4))
             .sum()
     };
-    // The least cost of matching the result's allocas from one on with the original's from one on.
+    // `least[i][j]` is the least cost of matching the result's allocas from `j` on with the original's from `i` on.
     let mut least = vec![vec![u32::MAX / 2; new.len() + 1]; old.len() + 1];
     for first in (0..=old.len()).rev() {
         least[first][new.len()] = 0;

@@ -1,4 +1,4 @@
-//! What the original has at a cut point that an invariant may speak of.
+//! The *candidates* at a cut point: the values and memory contents of the original that its invariant may mention.
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Expr, Name, Path, Side, Symbol};
@@ -10,9 +10,10 @@ use crate::ranges::Ranges;
 use crate::search::Scene;
 use crate::survey::{Role, Survey};
 
-/// Of how many places in memory an invariant may speak.
+/// How many memory locations an invariant may mention.
 const MAX_CONTENTS: usize = 48;
-/// For how many values of the result the original is searched for a computation, and among how many.
+/// For how many values of the result a matching dead computation of the original is sought, and how many computations
+/// are tried for each.
 const MAX_FORGOTTEN: usize = 16;
 
 /// A path that has come to a cut point.
@@ -22,19 +23,19 @@ pub(crate) struct Arrival<'a, W> {
     pub ranges: Ranges<'a>,
     /// The constants that the original's phis and memory may hold.
     pub constants: Vec<Value>,
-    /// The accesses that either function has made, or that the invariant at the start spoke of.
+    /// The accesses that either function has made, or that the invariant at the start of the path mentions.
     pub accesses: Vec<(Side, Value, Target)>,
 }
 
-/// What a candidate is. Of several that are the same, the first in this order tells most.
+/// The kind of a candidate. Among equal candidates, the one whose kind comes first is the most informative.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Constant,
     Parameter,
     Instruction,
-    /// An instruction that is still to run.
+    /// An instruction that has not run yet.
     Anticipated,
-    /// A phi, at the width of one of the result's.
+    /// A phi, extended to the width of one of the result's phis.
     Widened,
     Phi,
     Contents,
@@ -49,18 +50,18 @@ pub(crate) struct Candidate {
 }
 
 impl Candidate {
-    /// The value that it is, if that exists and is no constant.
+    /// The value of the original that this is, if it already exists and is not a constant.
     pub fn variable(&self) -> Option<Value> {
         let Expr::Name(Name::Value(value)) = self.expr else { return None };
         matches!(self.kind, Kind::Parameter | Kind::Instruction | Kind::Phi).then_some(value)
     }
 
-    /// The access whose contents it is.
+    /// The access whose memory contents this is, if any.
     pub fn access(&self) -> Option<Value> {
         if let Expr::Name(Name::Contents(access)) = self.expr { Some(access) } else { None }
     }
 
-    /// Its name, if it may be said to be something else.
+    /// Its name, if an invariant may equate it with another expression.
     pub fn alias(&self) -> Option<Name> {
         self.variable().map(Name::Value).or(self.access().map(Name::Contents))
     }
@@ -70,7 +71,8 @@ impl Candidate {
         self.kind == Kind::Anticipated || self.variable().is_some_and(|old| before.is_computed(old))
     }
 
-    /// Whether a value of the result may be this, going by how each is made. A phi may be anything.
+    /// Whether a value of the result may correspond to this candidate, judging by how each is defined. A phi may
+    /// correspond to anything.
     pub fn may_be_like(&self, Scene { surveys: [before, after], .. }: &Scene<'_>, new: Value) -> bool {
         match (self.kind, self.variable(), &after.function[new].op) {
             (Kind::Phi, ..) => true,
@@ -82,7 +84,8 @@ impl Candidate {
     }
 }
 
-/// The candidates on a first arrival, with those first that tell most. `news` are the result's values that matter.
+/// The candidates on the first arrival at a cut point, the most informative first. `news` are the relevant values of
+/// the result.
 pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, news: &[Value]) -> Vec<Candidate> {
     let ([before, after], path) = (scene.surveys, &arrival.path);
     let held: FxHashSet<_> =
@@ -113,7 +116,7 @@ fn made(expr: Expr, ty: Type, kind: Kind) -> Candidate {
     Candidate { expr, ty, kind, is_undefined: false }
 }
 
-/// The values that matter, and the computations just ahead whose results the result has already.
+/// The relevant values of the original, and its upcoming computations whose values the result already has.
 fn values<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashSet<Symbol>) -> Vec<Candidate> {
     let (before, path, place) = (&scene.surveys[0], &arrival.path, arrival.path.place()[0]);
     let function = before.function;
@@ -160,7 +163,7 @@ fn forgotten(scene: &Scene<'_>, path: &impl Path, values: &[Candidate], news: &[
         earlier.find(|&old| path.symbol(Side::Before, old) == path.symbol(Side::After, new))
     };
     let mut found: Vec<_> = news.iter().filter(is_alone).take(MAX_FORGOTTEN).filter_map(find).collect();
-    // What they were computed from may be what memory still holds.
+    // Add the loads that they were computed from, because memory may still hold those values.
     let loads = found.iter().flat_map(|&old| &before.function[old].operands).filter(|&&it| before.function.is_load(it));
     found
         .extend(loads.copied().filter(|&load| values.iter().all(|it| it.variable() != Some(load))).collect::<Vec<_>>());
@@ -193,7 +196,8 @@ fn widened<W: Path>(
     found
 }
 
-/// What memory holds where the original will go again, if that is a constant or the result has it in a value.
+/// The contents of the locations that the original will access again, if they are constant or the result holds them in
+/// an SSA value.
 fn contents<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashSet<Symbol>) -> Vec<Candidate> {
     let (before, path, place) = (&scene.surveys[0], &arrival.path, arrival.path.place()[0]);
     let named = |access: Value| Expr::Name(Name::Contents(access));

@@ -1,4 +1,5 @@
-//! What may be true of the counters of the original's loops: how they compare with their bounds, and what falls.
+//! Candidate facts about the counters of the original's loops: how they compare with their bounds, and which
+//! expressions may serve as ranking functions.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Expr, Statement};
@@ -8,11 +9,11 @@ use thimble_word::{Opcode, Predicate, mask, to_signed};
 use crate::focus::Focus;
 use crate::survey::Survey;
 
-/// Of how many loops around a place the counters are looked at, and how many tests of each.
+/// How many of the loops around a place are examined for counters, and how many exit tests of each.
 const MAX_LOOPS: usize = 4;
 const MAX_TESTS: usize = 4;
 
-/// A comparison that leaves a loop, of a phi of its header, or of that plus a constant, with something else.
+/// A comparison that exits a loop. It compares a header phi, possibly plus a constant, with a bound.
 #[derive(Clone, Copy)]
 struct ExitTest {
     comparison: Value,
@@ -27,7 +28,7 @@ struct Induction {
     width: u32,
 }
 
-/// The exit tests of each loop, under its header.
+/// The exit tests of each loop, indexed by its header.
 pub(crate) struct Counters<'a> {
     survey: &'a Survey<'a>,
     tests: FxHashMap<Block, Vec<ExitTest>>,
@@ -53,8 +54,9 @@ impl<'a> Counters<'a> {
             .filter(move |it| self.survey.exists(it.bound, place))
     }
 
-    /// That a counter is below its bound or its start, or above; each with the weaker statement that it may be equal.
-    /// And that the counters of a loop keep in step.
+    /// Candidate invariants that order each counter against its bound and its initial value, and that relate the
+    /// counters of one loop. Each list has the strongest statement first, so a strict order precedes the non-strict
+    /// one.
     pub fn orders(&self, place: Value, focus: &Focus) -> Vec<Vec<Statement>> {
         use Predicate::*;
         let function = self.survey.function;
@@ -90,7 +92,7 @@ impl<'a> Counters<'a> {
             .collect()
     }
 
-    /// That the counters of a loop keep in step with the first one that moves by one.
+    /// Candidate invariants that relate the counters of a loop linearly to the first counter whose step is 1 or -1.
     fn ties(&self, header: Block, focus: &Focus) -> Vec<Statement> {
         let phis = self.survey.function.phis(header).iter().filter(|&&phi| focus.has(phi));
         let counters: Vec<_> = phis.filter_map(|&phi| self.induction(header, phi)).take(MAX_TESTS).collect();
@@ -111,7 +113,8 @@ impl<'a> Counters<'a> {
         counters.iter().filter(|it| it.phi != unit.phi).map(tie).chain(shifted).collect()
     }
 
-    /// That a counter has made no more trips than bits have been shifted out of a phi.
+    /// The candidate invariant that the iteration count, as measured by `unit`, is at most the number of zero bits that
+    /// have been shifted into a phi.
     fn shift_limit(&self, phi: Value, unit: &Induction) -> Option<Statement> {
         let function = self.survey.function;
         let zeros = |&next: &Value| match function.operation(next)? {
@@ -131,7 +134,7 @@ impl<'a> Counters<'a> {
         ))
     }
 
-    /// A phi as a counter, if it has one start and gains one constant on each trip.
+    /// A phi as an induction variable, if it has one initial value and a constant step.
     fn induction(&self, header: Block, phi: Value) -> Option<Induction> {
         let function = self.survey.function;
         let (Type::Integer(width), &[first, second]) = (function[phi].ty, &function[phi].operands[..]) else {
@@ -145,7 +148,7 @@ impl<'a> Counters<'a> {
         Some(Induction { phi, start, step, width }).filter(|_| i32::try_from(step).is_ok())
     }
 
-    /// What may fall on each trip round the innermost loop.
+    /// Candidate ranking functions: expressions that may decrease on each iteration of the innermost loop.
     pub fn measures(&self, place: Value) -> Vec<Expr> {
         let function = self.survey.function;
         let measures = |ExitTest { counter, bound, .. }| {

@@ -1,11 +1,12 @@
-//! The values of the original whose ranges and relations are worth guessing: those that what has changed rests on.
+//! The *focus*: the values of the original whose ranges and relations are worth guessing, because a changed instruction
+//! depends on them.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use thimble_ir::{Function, Inst, Op, Value};
 
-/// How many definitions above a changed instruction matter.
+/// How many levels of operands of a changed instruction are in focus.
 const MAX_DEPTH: usize = 8;
 
 pub(crate) enum Focus {
@@ -43,7 +44,7 @@ impl Focus {
     }
 }
 
-/// A digest of an instruction and its constant operands, which means the same in both modules.
+/// A hash of an instruction and its constant operands, which is comparable between the two modules.
 fn looks(function: &Function, value: Value) -> u64 {
     let node = &function[value];
     let operator = if let Op::Integer(operator) = node.op { Some(operator) } else { None };

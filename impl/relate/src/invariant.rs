@@ -1,4 +1,5 @@
-//! What has held on every arrival at a cut point. It only ever weakens, and each arrival has shown all that is left.
+//! The invariant of a cut point: the statements that have held on every arrival so far. It only ever weakens, so
+//! whatever remains has been shown on each arrival.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Effort, Expr, Name, ObstacleKind, Path, Place, Side, Statement, Symbol};
@@ -9,9 +10,9 @@ use thimble_word::mask;
 use crate::candidates::{Arrival, Candidate, Kind, candidates};
 use crate::search::Scene;
 
-/// How often a range may grow before it becomes the ranger's for every path.
+/// How often a range may grow before it is widened to the ranger's range, which holds on every path.
 const MAX_GROWTH: u8 = 3;
-/// How many pairs of values with different symbols are put to the referee on a first arrival.
+/// How many pairs of values with different symbols the referee is asked about on a first arrival.
 const MAX_GUESSES: usize = 200;
 /// How many partners of one value are tried as refining the others.
 const MAX_SOURCES: usize = 24;
@@ -20,24 +21,26 @@ const MAX_SOURCES: usize = 24;
 struct Partner {
     /// The number of a candidate.
     number: usize,
-    /// Whether it has always had the same symbol.
+    /// Whether it has had the same symbol as the result's value on every arrival.
     is_exact: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Invariant {
     candidates: Vec<Candidate>,
-    /// Their numbers, grouped by being the same. The first of each group names it.
+    /// The candidates' numbers, partitioned into classes of equal values. The first member represents its class.
     groups: Vec<Vec<usize>>,
     /// Each value of the result, with the candidates that it refines.
     partners: Vec<(Value, Vec<Partner>)>,
     /// Pairs of partners of one value, of which the first refines the second.
     refinements: Vec<(usize, usize)>,
-    /// Pairs of what was once the same, of which the first still refines the second. The result has only the first.
+    /// Pairs of candidates that used to be equal, of which the first still refines the second. The result has only the
+    /// first.
     replacements: Vec<(usize, usize)>,
-    /// Each with how often it has grown.
+    /// The range of a candidate, with the number of times that it has grown.
     ranges: Vec<(usize, Range, u8)>,
-    /// How counters compare with their bounds, and what is well defined. The first of each list holds, and implies the others.
+    /// How counters compare with their bounds, and which values are well defined. The first statement of each list
+    /// holds, and implies the others.
     facts: Vec<Vec<Statement>>,
     /// The accesses that the original has made.
     accessible: Vec<Value>,
@@ -46,7 +49,7 @@ pub(crate) struct Invariant {
 }
 
 impl Invariant {
-    /// All that is found to hold on a first arrival.
+    /// The strongest invariant that is found on a first arrival.
     pub fn new<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, closes_loop: bool) -> Result<Self, ObstacleKind> {
         let (path, after) = (&arrival.path, &scene.surveys[1]);
         let mut news = after.relevant(path.place()[1]);
@@ -69,7 +72,8 @@ impl Invariant {
         self.candidates.iter().map(|candidate| path.evaluate(&candidate.expr)).collect()
     }
 
-    /// Groups candidates by their types and symbols, keeping their order. A constant names its group, so no two share one.
+    /// Groups candidates by type and symbol, keeping their order. A constant must represent its group, so each constant
+    /// starts a new one.
     fn split(&self, symbols: &[Option<Symbol>], numbers: &[usize]) -> Vec<Vec<usize>> {
         let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), FxHashMap::default());
         for (number, symbol) in numbers.iter().filter_map(|&number| Some((number, symbols[number]?))) {
@@ -82,7 +86,8 @@ impl Invariant {
         groups
     }
 
-    /// Values with one symbol are partners. One without such a partner, or a constant, may refine or be refined by any.
+    /// Finds the *partners* of each value of the result: the candidates that it refines. Those with the same symbol are
+    /// always tried. Other pairs are tried if either side has no such match, or is a constant.
     fn guess_partners(&mut self, scene: &Scene<'_>, path: &impl Path, symbols: &[Option<Symbol>], news: Vec<Value>) {
         let after = scene.surveys[1].function;
         let taken: FxHashSet<_> =
@@ -91,7 +96,7 @@ impl Invariant {
         let mut guesses = 0;
         for new in news {
             let (symbol, mut partners) = (path.symbol(Side::After, new), Vec::new());
-            // A `freeze` keeps more by its definition than by standing for its operand.
+            // The definition of a `freeze` says more than the fact that it refines its operand.
             let is_frozen = scene.surveys[1].is_freeze(new);
             for (group, other) in self.groups.iter().filter_map(|group| Some((group, symbols[group[0]]?))) {
                 let (name, is_exact) = (&self.candidates[group[0]], symbol == other);
@@ -116,7 +121,8 @@ impl Invariant {
         }
     }
 
-    /// Parts what a loop computes from the constants that it is on the first trip, unless the result has unrolled the loop.
+    /// Separates the values that vary in a loop from the constants that they equal on its first iteration, unless the
+    /// result has unrolled the loop.
     fn expect_change<W: Path>(&mut self, Scene { surveys, .. }: &Scene<'_>, arrival: &Arrival<'_, W>) {
         let place = arrival.path.place();
         let headers = [0, 1].map(|side| surveys[side].loops_around(place[side]).collect::<Vec<_>>());
@@ -151,7 +157,7 @@ impl Invariant {
                 parted.iter().for_each(|&it| is_parted[it] = true);
                 let replaced = parted.iter().filter(|&&it| has_lost_phis && self.candidates[it].kind == Kind::Phi);
                 self.replacements.extend(replaced.map(|&it| (self.groups[number][0], it)));
-                // What is computed from a counter is not the counter, even if both begin at zero.
+                // A value that is computed from a counter is not the counter, even if both start at zero.
                 let (computed, phis): (Vec<_>, Vec<_>) = parted.into_iter().partition(|&it| is_computed[it]);
                 self.groups.extend(computed.into_iter().map(|it| vec![it]).chain([phis]).filter(|it| !it.is_empty()));
             }
@@ -166,18 +172,20 @@ impl Invariant {
                 let is_kept = |it: &Partner| is_parted[it.number] && is_computed[it.number] != has_phi;
                 partners.retain(|it| !(has_phi || has_computed) || is_kept(it) || kind(it) == Kind::Contents);
             } else if partners.iter().any(|it| it.is_exact && kind(it) == Kind::Constant) {
-                // A rotated loop has computed already what the original has in a phi. Any other follows from its operands.
+                // A rotated loop has already computed the value that the original has in a phi. Any other computed
+                // value follows from its operands, and needs no partner.
                 partners.retain(|it| is_parted[it.number] && !has_computed);
             }
         }
     }
 
-    /// Lists the refinements that hold among the partners of one value, of those that `held` before.
+    /// Finds the refinements that hold among the partners of each value. Only pairs that `held` before are considered.
     fn find_refinements(&mut self, path: &impl Path, held: impl Fn(usize, usize) -> bool) {
         let (names, mut pairs) = (self.names(), Vec::new());
         let are_mixed = |partners: &[Partner]| partners.iter().any(|it| names[it.number] != names[partners[0].number]);
         for (_, partners) in self.partners.iter().filter(|(_, partners)| are_mixed(partners)) {
-            // The value will stand for an exact partner if it has one, so only those need refine the others.
+            // The invariant will relate the value to an exact partner if it has one, so only those need to refine the
+            // others.
             let has_exact = partners.iter().any(|partner| partner.is_exact);
             let sources = partners.iter().filter(|partner| partner.is_exact == has_exact).take(MAX_SOURCES);
             let targets = || {
@@ -205,7 +213,7 @@ impl Invariant {
             } else {
                 ranges.at(path, old, point)
             };
-            // The referee knows more of null than the ranger does.
+            // The referee can show that a pointer is non-null in more cases than the ranger.
             let non_null = matches!(candidate.ty, Type::Pointer(_)).then(|| range.without(&[0]));
             let mut guesses = non_null.into_iter().chain([range]).filter(|range| !range.is_full());
             Some((number, guesses.find(|range| path.shows(&within(old.into(), range), Effort::Quick))?, 0))
@@ -219,13 +227,14 @@ impl Invariant {
         self.weaken_facts(path);
     }
 
-    /// Lets the memories differ wherever they do on an arrival.
+    /// Weakens the invariant so that the two memories may differ wherever they do on this arrival.
     fn allow_differences(&mut self, scene: &Scene<'_>, path: &impl Path) -> Result<(), ObstacleKind> {
         let unmatched = |differing: &[Value]| {
             path.unmatched_writes(&differing.iter().map(|&it| Statement::Differs(it)).collect::<Vec<_>>())
         };
         while let left @ [(side, writer), ..] = &unmatched(&self.differing)[..] {
-            // A store that the invariant names already tells what the original's memory holds there.
+            // Prefer a store that the invariant already mentions, because it says what the original's memory holds
+            // there.
             let named = self.candidates.iter().filter_map(Candidate::access);
             let own = (*side == Side::Before).then(|| [Some(*writer), scene.accesses.alloca_under(*writer)]);
             let mut regions = named.chain(own.into_iter().flatten().flatten());
@@ -267,7 +276,8 @@ impl Invariant {
         }
     }
 
-    /// A phi that the result lacks may still be refined by what it was the same as. `earlier` are the former names.
+    /// A phi that the result lacks may still be refined by a candidate that it used to equal. `earlier` has each
+    /// candidate's former representative.
     fn weaken_replacements<W: Path>(&mut self, Arrival { path, ranges, .. }: &Arrival<'_, W>, earlier: &[usize]) {
         let (names, mut pairs) = (self.names(), std::mem::take(&mut self.replacements));
         let is_phi = |it: &Candidate| it.kind == Kind::Phi && it.variable().is_some_and(|old| ranges.focus.has(old));
@@ -305,14 +315,15 @@ impl Invariant {
         self.partners.iter().any(|(value, partners)| *value == new && !partners.is_empty())
     }
 
-    /// Each phi of the result that stands for one of the original, with that.
+    /// Each phi of the result that refines a phi of the original, paired with that phi.
     pub fn partnered_phis(&self, scene: &Scene<'_>) -> Vec<(Value, Expr)> {
         let phis = self.partners.iter().filter(|(new, _)| scene.surveys[1].function[*new].is_phi());
         let is_phi = |it: &&Partner| self.candidates[it.number].kind == Kind::Phi;
         phis.filter_map(|(new, partners)| Some((*new, self.expr(partners.iter().find(is_phi)?.number)))).collect()
     }
 
-    /// For each candidate, the first of its group; for one that is lost, itself.
+    /// For each candidate, the representative of its group. A candidate that is no longer in any group represents
+    /// itself.
     fn names(&self) -> Vec<usize> {
         let mut names: Vec<_> = (0..self.candidates.len()).collect();
         self.groups.iter().for_each(|group| group.iter().for_each(|&number| names[number] = group[0]));
@@ -323,7 +334,8 @@ impl Invariant {
         self.candidates[number].expr.clone()
     }
 
-    /// A value can stand for only one extension of a phi. If it has refined both, the phi is not negative.
+    /// The invariant can relate a value to only one extension of a phi. If the value has refined both the `sext` and
+    /// the `zext`, this states that the phi is non-negative.
     fn sign_of_widened(&self, partners: &[Partner]) -> Option<Statement> {
         let narrow = |partner: &Partner| match &self.candidates[partner.number] {
             Candidate { kind: Kind::Widened, expr: Expr::Operation(_, _, operands), .. } => operands.first(),
@@ -341,7 +353,7 @@ impl Invariant {
         let mut refinements: Vec<_> = pairs.map(|&(better, worse)| (names[better], names[worse])).collect();
         refinements.sort_unstable();
         refinements.dedup();
-        // A value can stand for one other, so it is the one that refines most of the rest.
+        // The invariant can relate a value to only one partner, so choose the one that refines most of the others.
         let merit = |partner: &&Partner| {
             let refined = refinements.iter().filter(|&&(better, _)| better == names[partner.number]).count();
             (partner.is_exact, refined, std::cmp::Reverse(partner.number))
@@ -369,7 +381,7 @@ impl Invariant {
         self.ranges.iter().filter_map(|(number, range, _)| Some((self.candidates[*number].variable()?, range)))
     }
 
-    /// The constants of the original that something is the same as.
+    /// The constants of the original that some other candidate is equal to.
     pub fn constants(&self) -> Vec<Value> {
         let names = self.groups.iter().filter(|group| group.len() > 1).map(|group| &self.candidates[group[0]]);
         let constant = |it: &Candidate| if let Expr::Name(Name::Value(value)) = it.expr { Some(value) } else { None };
@@ -377,7 +389,7 @@ impl Invariant {
     }
 }
 
-/// Whether a value is computed in a loop around a place, so that its range would grow with each trip.
+/// Whether a value is computed in a loop around a place, so that its range would grow with each iteration.
 fn is_counter(Scene { surveys: [before, _], .. }: &Scene<'_>, value: Value, place: Place) -> bool {
     let header = before.function.block_of(value).and_then(|block| before.loops.innermost(block));
     header.is_some_and(|header| before.loops.contains(header, before.block_of(place[0])))

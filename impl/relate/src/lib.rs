@@ -1,22 +1,24 @@
-//! Finds a [`Simulation`] between a function and what any optimizer made of it, with no help from the optimizer.
+//! Searches for a [`Simulation`] between a function (the *original*) and any optimizer's output for it (the *result*),
+//! with no help from the optimizer.
 //!
-//! It runs the two side by side under a [`Referee`], which accepts or refuses each step, and reads no names. Where they
-//! are in step after a join it makes a cut point. A cut point's invariant is whatever has held on every arrival so far: which
-//! values stand for which, what memory holds, and ranges. Nothing here is trusted; a wrong guess only loses the proof.
+//! It executes the two side by side under a [`Referee`], which accepts or refuses each step, and it ignores the names
+//! in the IR. It places a cut point wherever the two are at corresponding positions after a join. A cut point's
+//! invariant is whatever has held on every arrival so far: which values refine which, what memory holds, and ranges.
+//! Nothing here is trusted, so a wrong guess can only make the proof fail.
 //!
 //! | module | job |
 //! |---|---|
-//! | `survey` | what kind of instruction is next, and which values matter there |
-//! | `focus` | the values that what has changed rests on |
-//! | `twins` | the branches that have stayed where they were |
-//! | `accesses` | which loads and stores go to one place |
+//! | `survey` | classifies instructions, and finds the values that are relevant at each |
+//! | `focus` | the values that the changed instructions depend on |
+//! | `twins` | the branches that the optimizer has left in place |
+//! | `accesses` | which loads and stores have the same address |
 //! | `allocas` | which allocas the result lacks |
-//! | `counters` | the counters of loops, their bounds, and what falls |
+//! | `counters` | loop counters, their bounds, and candidate ranking functions |
 //! | `path` | the choice of steps from one cut point to the next |
-//! | `ranges` | the ranges that a path has learned |
-//! | `candidates` | what an invariant may speak of |
+//! | `ranges` | the ranges that are known on one path |
+//! | `candidates` | the values and memory contents that an invariant may mention |
 //! | `invariant` | what has held on every arrival at a cut point |
-//! | `search` | the cut points, explored until no invariant changes |
+//! | `search` | explores the cut points until no invariant changes |
 
 mod accesses;
 mod allocas;
@@ -45,7 +47,7 @@ use self::survey::Survey;
 pub struct ObstacleOnPath<W> {
     /// What the referee would not accept.
     pub obstacle: Obstacle,
-    /// The path that is stuck there, whose example may be an input that goes wrong.
+    /// The path that is stuck there. Its example may be an input on which the result is wrong.
     pub path: Option<W>,
 }
 
@@ -59,6 +61,6 @@ pub fn relate<R: Referee>(
     let scene = Scene::new(&surveys);
     let ranger = Ranger::new(functions[0], &surveys[0].dominators, Settings::default());
     let search = |focus: &Focus| Search::new(&scene, referee, Ranges::new(functions[0], &ranger, focus), budget).run();
-    // Most proofs need the ranges of few values, and are many times quicker without the others.
+    // Most proofs need the ranges of only a few values, and are many times faster without the others.
     search(&Focus::on_changes(functions)).or_else(|stuck| search(&Focus::Everything).map_err(|_| stuck))
 }

@@ -1,4 +1,5 @@
-//! The choice of steps from one cut point to the next. The original leads, and the result follows where it can.
+//! Chooses the proof steps from one cut point to the next. The original advances first, and the result follows where it
+//! can.
 
 mod branches;
 mod memory;
@@ -13,13 +14,14 @@ use crate::candidates::Arrival;
 use crate::search::Scene;
 use crate::survey::{Role, Survey};
 
-/// After this many steps a path ends where it next can.
+/// After this many steps, a path ends at the next possible cut point.
 const LONG: usize = 400;
-/// How many of the latest instructions of one function the other may be matched with.
+/// How many of one function's latest unmatched instructions are kept for the other function to match.
 const MAX_LEAD: usize = 24;
-/// How many earlier freezes of the result one of the original may have become.
+/// How many earlier `freeze` instructions of the result are tried as the hoisted form of one in the original.
 const MAX_HOISTED: usize = 4;
-/// How many instructions may precede the undefined behaviour that voids them.
+/// How many instructions the original may run ahead to reach undefined behaviour, which makes matching them
+/// unnecessary.
 const MAX_DOOMED: usize = 32;
 /// How often a path may fork before the original makes an access that the result has made early.
 const MAX_FORKS_IN_DOUBT: usize = 6;
@@ -28,7 +30,7 @@ const MAX_FORKS_IN_DOUBT: usize = 6;
 pub(crate) struct Route<'a> {
     pub scene: &'a Scene<'a>,
     pub start: Place,
-    /// The places where a cut point is known to lose too much.
+    /// The places where a cut point is known to lose facts that the proof needs. Paths continue through them.
     pub bypassed: &'a FxHashSet<Place>,
     pub steps: Vec<Step>,
 }
@@ -39,12 +41,12 @@ impl<'a> Route<'a> {
     }
 }
 
-/// What a move leads to.
+/// The outcome of a move.
 pub(crate) enum Turn<'a, W> {
     Going,
-    /// These paths go on in its place, in order.
+    /// The path is replaced by these paths, in order.
     Forked(Vec<GuidedPath<'a, W>>),
-    /// It is at a cut point. One that closes a loop cannot be bypassed.
+    /// The path has reached a cut point. One that closes a loop cannot be bypassed.
     Arrived {
         closes_loop: bool,
     },
@@ -52,38 +54,39 @@ pub(crate) enum Turn<'a, W> {
 
 type Moved<'a, W> = Result<Turn<'a, W>, ObstacleKind>;
 
-/// One path on from a cut point.
+/// One path from a cut point, with the state that guides its steps.
 #[derive(Clone)]
 pub(crate) struct GuidedPath<'a, W> {
     pub state: Arrival<'a, W>,
     course: Course,
 }
 
-/// What the choice of steps goes by.
+/// The history of a path, which the heuristics use to choose its next step.
 #[derive(Clone, Default)]
 struct Course {
     /// The calls that the original has run alone since the last effect.
     calls: Vec<Value>,
     /// The accesses of the original that the result has not made.
     unpaired: Vec<(Value, Target)>,
-    /// The latest values of the result, which a `freeze` of the original may give.
+    /// The result's latest values, which a `freeze` of the original may choose as its result.
     computed: Vec<Value>,
     /// The loop headers that each function has entered.
     headers: [Vec<Block>; 2],
-    /// Whether a function has entered one twice, and is not to be unrolled further.
+    /// For each function, whether it has re-entered a loop header and must not be unrolled further.
     is_circling: [bool; 2],
-    /// Whether a constant has kept the original in a loop since it entered a header.
+    /// Whether an exit test of the original has had a constant condition since the original last re-entered a header,
+    /// in a loop that the result may have unrolled.
     has_counted: bool,
-    /// Whether both functions have had an effect since then.
+    /// Whether both functions have run an effect together since the original last re-entered a header.
     has_kept_up: bool,
     has_joined: [bool; 2],
     /// Whether one function has forked where the other did not.
     has_strayed: bool,
-    /// What the last fork leaves to do first.
+    /// A step that the last fork has scheduled to be tried first.
     duty: Option<Step>,
-    /// Whether the original has taken the twin of the result's branch.
+    /// Whether the original has taken the twin of the result's branch, so that the result must take its own next.
     must_follow: bool,
-    /// How often it has forked since an access of the result is in doubt.
+    /// How often the path has forked while an access of the result has not yet been shown to be defined.
     forks_in_doubt: usize,
     length: usize,
 }
@@ -118,7 +121,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return self.arrive(route);
         }
         if self.course.forks_in_doubt > MAX_FORKS_IN_DOUBT {
-            // No path can end here, so the paths would multiply.
+            // No path can end while an access is not shown to be defined, so give up before the paths multiply.
             self.state.path.clone().take(Step::Arrive, Effort::Thorough)?;
             self.course.forks_in_doubt = 0;
         }
@@ -135,7 +138,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     /// Runs an instruction that needs no counterpart, if either function is at one.
     fn run_freely(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Option<Moved<'a, W>> {
         let [old, new] = [0, 1].map(|side| Some(roles[side]).filter(|_| !self.course.is_circling[side]));
-        // The original can follow a choice of the result, such as of a NaN's bits, best if that has been made.
+        // If the original's instruction is nondeterministic, as in the bits of a NaN, run the result first. The
+        // original can then copy its choice.
         let chooses = route.survey(Side::Before).function[self.place()[0]].traits().contains(Traits::CHOOSES);
         let led = match new.filter(|_| chooses) {
             Some(Role::Free) => self.run_alone(route, Effort::Quick).ok(),
@@ -166,7 +170,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
-    /// Whether the result may have folded the original's next instruction, as it has not made the same choice.
+    /// Whether the result may have constant-folded the original's next instruction, because none of its latest values
+    /// made the same nondeterministic choice.
     fn is_folded(&self) -> bool {
         let is_unmatched = || {
             let (mut path, old) = (self.state.path.clone(), self.place()[0]);
@@ -180,7 +185,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         !self.trusts_twins() && is_unmatched()
     }
 
-    /// Has the original's open choices lead to an operand that the result has.
+    /// After an operand mismatch, tries to fix the original's open nondeterministic choices so that the result's
+    /// operand refines the original's.
     fn resolve(&mut self, route: &mut Route<'_>, kind: ObstacleKind) -> Moved<'a, W> {
         let ObstacleKind::Operand(number) = kind else { return Err(kind) };
         let operand =
@@ -189,7 +195,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.attempt(route, Step::Resolve(new, old), Effort::Thorough).map_err(|_| kind)
     }
 
-    /// The move for two functions that have both come to something that matters.
+    /// Chooses the move when neither function is at an instruction that it can simply run alone.
     fn choose(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Moved<'a, W> {
         let quick = Effort::Quick;
         if !roles.contains(&Role::Decision) {
@@ -221,7 +227,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
-    /// Tries harder where no quick move works.
+    /// Tries the more expensive moves, after all quick ones have failed.
     fn insist(&mut self, route: &mut Route<'_>, roles: [Role; 2], kind: ObstacleKind) -> Moved<'a, W> {
         let effort = Effort::Thorough;
         if kind == ObstacleKind::LoopMark {
@@ -234,7 +240,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             .or_else(|kind| self.attempt(route, Step::Impossible, effort).map_err(|_| kind))
             .or_else(|kind| self.write_alone(route, roles).map_err(|_| kind))
             .or_else(|kind| self.venture(route, roles[0]).map_err(|_| kind))
-            // The path gives examples for the step that failed last.
+            // Repeat this move last, because the path's counterexample is for the step that failed most recently.
             .or_else(|_| self.move_result(route, roles[1], effort))
     }
 
@@ -253,7 +259,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
-    /// Runs an instruction of the result that may be undefined, if the original may come to its own before any call.
+    /// Runs an instruction of the result that may have undefined behaviour, if the original may reach its counterpart
+    /// before any call.
     fn venture(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
         let function = route.survey(Side::Before).function;
         let goes_on = role == Role::Store || function.special(self.place()[0]).is_some();
@@ -272,7 +279,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
-    /// Runs an instruction of the original that the result lacks. A `freeze` gives what the result has in its place.
+    /// Runs an instruction of the original that the result lacks. A `freeze` chooses the value that the result uses in
+    /// its place.
     fn run_optional(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
         let ([before, after], place) = (route.scene.surveys, self.place());
         let (old, new) = (&before.function[place[0]], &after.function[place[1]]);
@@ -294,7 +302,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.attempt(route, Step::Run(Side::Before), Effort::Quick)
     }
 
-    /// Runs the result's next instruction as a call that the original has run, the earliest that fits.
+    /// Matches the result's next instruction with the earliest suitable call that the original has already run alone.
     fn share(&mut self, route: &mut Route<'_>, effort: Effort) -> Moved<'a, W> {
         let mut kind = ObstacleKind::Unmatched;
         for number in 0..self.course.calls.len() {
@@ -307,7 +315,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         Err(kind)
     }
 
-    /// Ends a path on which the original goes straight on to undefined behaviour.
+    /// Ends a path on which the original reaches undefined behaviour in straight-line code.
     fn perish(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let mut path = self.state.path.clone();
         for count in 1..MAX_DOOMED {
@@ -335,7 +343,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.course.is_circling.contains(&true) || self.course.headers.iter().all(|headers| !headers.is_empty())
     }
 
-    /// Whether other paths may have come here, so that it pays to meet them.
+    /// Whether to place a cut point here: the path closes a loop, or is long, or may have come to where other paths
+    /// merge with it.
     fn is_due(&self, route: &Route<'_>) -> bool {
         let Course { has_joined, has_strayed, length, .. } = self.course;
         let has_met = has_joined[1] || (has_joined[0] && has_strayed);
@@ -345,7 +354,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     }
 
     fn arrive(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
-        // Nothing is known to fall while the result goes round a loop alone.
+        // There is no ranking function for a loop that the result runs while the original waits.
         if self.course.is_circling[1] && self.state.path.motion() != Motion::Both {
             return Err(ObstacleKind::Stalled);
         }

@@ -1,4 +1,4 @@
-//! The ranges of the original's values that one path has learned, beyond what the ranger knows on every path.
+//! The ranges of the original's values on one path, where they are narrower than the ranger's, which hold on all paths.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Path, Side, Symbol};
@@ -30,7 +30,7 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// The values in focus that a block tests, or hands to the phis at the end of an edge.
+    /// The values in focus that an edge's source block tests, or passes to the phis of its target.
     fn passed(&self, edge: Edge) -> impl Iterator<Item = Value> {
         let function = self.function;
         let inputs = function.phis(function.target(edge)).iter().map(move |&phi| function.phi_input(phi, edge));
@@ -42,19 +42,19 @@ impl<'a> Ranges<'a> {
             .filter(|&it| self.focus.has(it))
     }
 
-    /// Whether an edge out of a block may tell anything.
+    /// Whether an edge out of a block may narrow a value in focus.
     pub fn learns_from(&self, block: Block) -> bool {
         self.function.outgoing(block).iter().any(|&edge| self.passed(edge).next().is_some())
     }
 
-    /// Learns from an edge that a path is about to take.
+    /// Narrows the ranges by an edge that a path is about to take.
     pub fn take(&mut self, path: &impl Path, edge: Edge) {
         for value in self.passed(edge).collect::<Vec<_>>() {
             self.narrow(path.symbol(Side::Before, value), &self.ranger.range_on_edge(value, edge).range);
         }
     }
 
-    /// Learns from an instruction that a path has just run.
+    /// Computes the range of an instruction that a path has just run.
     pub fn compute(&mut self, path: &impl Path, value: Value) {
         let Some((operator, operands)) = self.function.operation(value).filter(|_| self.focus.has(value)) else {
             return;
@@ -68,7 +68,7 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// The range of an integer or pointer where a path is.
+    /// The range of an integer or pointer at the path's current point.
     pub fn at(&self, path: &impl Path, value: Value, point: Point) -> Range {
         let (general, symbol) = (self.in_general(value, point), path.symbol(Side::Before, value));
         match (path.pattern(symbol), self.narrowed.get(&symbol)) {
@@ -78,13 +78,13 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// Its range at a point, on every path there.
+    /// The range of a value at a point, on every path to that point.
     pub fn in_general(&self, value: Value, point: Point) -> Range {
         without_bits(&self.ranger.range_at(value, point).range)
     }
 }
 
-/// An invariant states intervals alone.
+/// Drops the known bits of a range, because an invariant can state only intervals.
 fn without_bits(range: &Range) -> Range {
     Range::from_intervals(range.width(), range.intervals())
 }

@@ -1,7 +1,8 @@
 //! Explores each cut point until no invariant changes.
 //!
-//! A cut point forgets whatever does not hold on all paths to it. If exploring it then fails, it is *bypassed*: the paths that
-//! arrived there go on, each with all that it knows.
+//! The invariant of a cut point keeps only what holds on all paths to it, so it can lose a fact that the proof needs.
+//! If exploring from the cut point then fails, the cut point is *bypassed*: it is removed, and each path that arrived
+//! there continues separately, with everything that is known on that path.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +22,7 @@ use crate::ranges::Ranges;
 use crate::survey::Survey;
 use crate::twins::Twins;
 
-/// How many cut points may be bypassed for the sake of one obstacle.
+/// How many times cut points may be bypassed to get past one obstacle.
 const MAX_BYPASSES: usize = 24;
 /// How many cut points may follow each other while one function waits.
 const MAX_LEVELS: usize = 64;
@@ -65,7 +66,7 @@ struct Candidate {
     invariant: Invariant,
     rank: Rank,
     steps: Vec<Step>,
-    /// The cut points that its steps arrive at, and how.
+    /// The cut points that its paths arrive at, and which functions have moved on each path.
     successors: Vec<(Place, Motion)>,
     predecessors: BTreeSet<Place>,
     is_needed: bool,
@@ -76,15 +77,16 @@ type Stuck<R> = ObstacleOnPath<<R as Referee>::Path>;
 pub(crate) struct Search<'a, R: Referee> {
     scene: &'a Scene<'a>,
     referee: &'a R,
-    /// Those that every path starts with.
+    /// The ranges that every path starts with.
     ranges: Ranges<'a>,
     budget: u64,
     candidates: FxHashMap<Place, Candidate>,
-    /// The cut points to explore, the result's earliest first.
+    /// The worklist of cut points, in the result's reverse postorder.
     pending: BTreeSet<([u32; 2], Place)>,
     bypassed: FxHashSet<Place>,
     setbacks: FxHashMap<Place, usize>,
-    /// For a cut point, the arrival on which a phi lost its last partner. That is where a wrong result first shows.
+    /// For a cut point, the arrival on which a phi of the result stopped refining any value of the original. That is
+    /// where a miscompilation first becomes visible.
     losses: FxHashMap<Place, R::Path>,
 }
 
@@ -98,7 +100,8 @@ impl<'a, R: Referee> Search<'a, R> {
         let start = self.scene.surveys.each_ref().map(Survey::start);
         self.candidates.insert(start, Candidate { is_needed: true, ..Candidate::default() });
         self.schedule(start);
-        // Bypassing leads far from the cause, so the first obstacle that is never got past tells most.
+        // After bypassing, failures occur far from their cause. So report the first obstacle that the search never got
+        // past.
         let mut first: Option<(Place, Stuck<R>)> = None;
         while let Some((_, place)) = self.pending.pop_first() {
             if place != start && !self.is_arrived_at(place) {
@@ -115,7 +118,7 @@ impl<'a, R: Referee> Search<'a, R> {
         Ok(self.certificate(start))
     }
 
-    /// Bypasses cut points after exploring one has failed. Tells whether that is worth another try.
+    /// Bypasses cut points after exploring one has failed. Returns whether another try is worthwhile.
     fn retreat(&mut self, place: Place, obstacle: Obstacle) -> bool {
         let suspects = self.suspects(place);
         let setbacks = self.setbacks.entry(obstacle.place).or_default();
@@ -143,7 +146,7 @@ impl<'a, R: Referee> Search<'a, R> {
         self.candidates.get(&place).is_some_and(|candidate| candidate.predecessors.iter().any(arrives))
     }
 
-    /// The cut points to bypass when exploring one fails: itself or, if a loop needs it, those just before it.
+    /// The cut points to bypass when exploring one fails: that cut point or, if it closes a loop, its predecessors.
     fn suspects(&self, place: Place) -> Vec<Place> {
         let can_go = |place: &Place| self.candidates.get(place).is_some_and(|candidate| !candidate.is_needed);
         if can_go(&place) {
@@ -153,13 +156,13 @@ impl<'a, R: Referee> Search<'a, R> {
         }
     }
 
-    /// Forgets a cut point, and has the paths that arrived there followed again.
+    /// Removes a cut point, and schedules its predecessors to be explored again.
     fn withdraw(&mut self, place: Place) {
         let predecessors = self.candidates.remove(&place).into_iter().flat_map(|candidate| candidate.predecessors);
         predecessors.for_each(|from| self.schedule(from));
     }
 
-    /// Follows every path on from a cut point. The cut points at their ends learn of them only if all succeed.
+    /// Follows every path from a cut point. The invariants at their ends are updated only if all paths succeed.
     fn explore(&mut self, place: Place) -> Result<(), Stuck<R>> {
         let mut route = Route { scene: self.scene, start: place, bypassed: &self.bypassed, steps: Vec::new() };
         let first = self.depart(place).map_err(|kind| stuck_at(kind, place))?;
@@ -186,7 +189,7 @@ impl<'a, R: Referee> Search<'a, R> {
         arrivals.iter().try_for_each(|(arrival, closes_loop)| self.receive(place, arrival, *closes_loop))
     }
 
-    /// A rank for a cut point, given the paths that lead from it to itself.
+    /// Finds a ranking function for a cut point, given the paths that lead from it back to itself.
     fn rank(&self, place: Place, mut circles: Vec<&R::Path>) -> Option<Rank> {
         circles.retain(|path| path.motion() != Motion::Both);
         if circles.iter().all(|path| path.motion() == Motion::Ending) {
@@ -223,7 +226,7 @@ impl<'a, R: Referee> Search<'a, R> {
                 let partnered = invariant.partnered_phis(self.scene);
                 let has_news = invariant.weaken(self.scene, arrival);
                 let lost = partnered.iter().find(|(phi, _)| !invariant.has_partner(*phi));
-                // Asking again makes it the question that the path gives examples for.
+                // Repeat the query, because the path's counterexample is for its most recent one.
                 if lost.is_some_and(|(phi, old)| {
                     !arrival.path.shows(&Statement::Stands(*phi, old.clone()), Effort::Glance)
                 }) {
@@ -246,7 +249,7 @@ impl<'a, R: Referee> Search<'a, R> {
         Ok(())
     }
 
-    /// The cut points that can be reached from the start.
+    /// Builds the certificate from the cut points that are reachable from the start.
     fn certificate(mut self, start: Place) -> Simulation {
         self.raise_levels();
         let (mut cut_points, mut pending) = (Vec::new(), vec![start]);
@@ -259,7 +262,7 @@ impl<'a, R: Referee> Search<'a, R> {
         Simulation { cut_points, assumes_defined_inputs: false }
     }
 
-    /// Puts each cut point above those that it leads to while one function waits.
+    /// Raises the rank level of each cut point above the levels of those that it leads to while one function waits.
     fn raise_levels(&mut self) {
         let waits = |from: Place| {
             move |&(to, motion): &(Place, Motion)| (motion != Motion::Both && to != from).then_some((from, to, motion))

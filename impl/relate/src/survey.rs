@@ -1,4 +1,4 @@
-//! One of the two functions: what kind of instruction is next, and which values matter there.
+//! The analysis of one of the two functions: the role of each instruction, and the values that are relevant there.
 
 use std::cell::OnceCell;
 
@@ -8,32 +8,35 @@ use thimble_certificate::simulation::{is_assumption, is_plain_access, is_pure_ca
 use thimble_ir::{Block, Dominators, Function, LoopNest, MetadataKind, Op, Positions, Traits, Type, Value};
 use thimble_word::Opcode;
 
-/// How many definitions above a live value still matter: the other function may compute it later, or in another way.
+/// How many levels of operands of a live value are still relevant. The other function may compute the value later, or
+/// in another way.
 const MAX_DEPTH: usize = 3;
-/// How many live values are listed for one block and for all. Past that a proof is lost, and memory is not.
+/// How many live values are recorded for one block, and for all blocks. Beyond that the proof may fail, but memory use
+/// stays bounded.
 const MAX_LIVE: [usize; 2] = [2_000, 20_000_000];
 
-/// How many pure calls are kept in mind after their last use.
+/// How many pure calls stay relevant after their last use.
 const MAX_PURE_CALLS: usize = 64;
-/// Among how many those are sought.
+/// How many of the function's pure calls are searched for those.
 const MAX_SEARCHED_CALLS: usize = 1024;
-/// How many instructions count as being just ahead.
+/// How many instructions `ahead` looks at.
 const MAX_AHEAD: usize = 48;
-/// How many count as being just above.
+/// How many instructions `above` looks at.
 const MAX_ABOVE: usize = 256;
 
 /// How an instruction takes part in a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// A jump, or a computation that can run anywhere.
+    /// An unconditional branch, or a computation that can be speculated.
     Free,
     /// A load that either function may run alone.
     Load,
     /// A store that either function may run alone.
     Store,
-    /// One that an optimizer may drop, but not add or repeat: a division, an assumption, a call without effects.
+    /// An instruction that an optimizer may remove, but not add or duplicate: a division, an assumption, a call without
+    /// effects.
     Optional,
-    /// One that both functions must run.
+    /// An instruction that both functions must run.
     Effect,
     /// A branch or a switch.
     Decision,
@@ -47,9 +50,9 @@ pub(crate) struct Survey<'f> {
     pub loops: LoopNest,
     /// The headers of the loops that have a store or an effect.
     busy_loops: FxHashSet<Block>,
-    /// For each block, the values that are needed after its end or by a phi beyond it.
+    /// For each block, the values that are live at its end, including the inputs of its successors' phis.
     live_out: OnceCell<Vec<Vec<Value>>>,
-    /// The other function may use the result of one of these in place of a later call's.
+    /// The pure calls. The other function may reuse the result of one of these in place of a later call.
     pure_calls: Vec<Value>,
 }
 
@@ -97,7 +100,7 @@ impl<'f> Survey<'f> {
         self.loops.innermost(block).is_some_and(leaves)
     }
 
-    /// An instruction and those that follow it for certain, but for phis.
+    /// An instruction and those that certainly follow it, without phis.
     pub fn ahead(&self, instruction: Value) -> impl Iterator<Item = Value> {
         let (function, first) = (self.function, self.block_of(instruction));
         let next = |&block: &Block| {
@@ -107,7 +110,7 @@ impl<'f> Survey<'f> {
         code.skip_while(move |&value| value != instruction).filter(|&value| !function[value].is_phi()).take(MAX_AHEAD)
     }
 
-    /// The latest instructions that every path to one has run.
+    /// The instructions that dominate an instruction, nearest first.
     pub fn above(&self, instruction: Value) -> impl Iterator<Item = Value> {
         let blocks = std::iter::successors(Some(self.block_of(instruction)), |&block| self.dominators.parent(block));
         let code = blocks.flat_map(|block| self.function.code(block).rev()).skip_while(move |&it| it != instruction);
@@ -118,7 +121,7 @@ impl<'f> Survey<'f> {
         self.dominators.point_dominates(self.positions.after(value), self.positions.before(instruction))
     }
 
-    /// The address of a load or a store, and the type that it moves.
+    /// The address of a load or a store, and the type that it loads or stores.
     pub fn access(&self, access: Value) -> (Value, Type) {
         let node = &self.function[access];
         let moved = if self.function.is_load(access) { access } else { node.operands[0] };
@@ -175,12 +178,12 @@ impl<'f> Survey<'f> {
         self.function.predecessors(block).filter(|&from| self.dominators.is_reachable(from)).nth(1).is_some()
     }
 
-    /// Whether a block is on a cycle that is entered there. Every cycle has one.
+    /// Whether a block is the target of a retreating edge. Every cycle has such a block.
     pub fn is_header(&self, block: Block) -> bool {
         self.dominators.heads_cycle(self.function, block)
     }
 
-    /// The values that an instruction or a later one may read, and those that they were computed from, sorted.
+    /// The values that are live just before an instruction, and those that they were computed from, sorted.
     pub fn relevant(&self, instruction: Value) -> Vec<Value> {
         let (function, block) = (self.function, self.block_of(instruction));
         let live_out = self.live_out.get_or_init(|| self.find_live_out());

@@ -1,7 +1,8 @@
-//! Which branches the optimizer has left where they were, going by what follows them.
+//! Finds the branches that the optimizer has left in place, by hashing the code that follows each. Two such
+//! corresponding branches are *twins*.
 //!
-//! Most passes keep nearly all of the graph. Two such branches must go together, so the search need not try to take one
-//! without the other, which leads far from the cause of a failure and costs much.
+//! Most passes keep nearly all of the CFG. Twins must be taken together, so the search need not try to take one without
+//! the other. Such attempts are expensive, and lead far from the cause of a failure.
 
 use std::hash::BuildHasher;
 
@@ -12,15 +13,15 @@ use thimble_ir::{Block, Op};
 
 use crate::survey::{Role, Survey};
 
-/// Through how many further branches a branch's surroundings are followed.
+/// How many levels of branches a branch's hash covers.
 const DEPTH: usize = 3;
-/// And through how many jumps between two of those.
+/// How many unconditional branches are followed between two of those levels.
 const MAX_JUMPS: usize = 16;
 
 pub(crate) struct Twins {
-    /// For each block of each function, a digest of what follows its terminator.
+    /// For each block of each function, a hash of what follows its terminator.
     digests: [Vec<u64>; 2],
-    /// How many more branches with a digest the original has than the result.
+    /// For each hash, how many more branches have it in the original than in the result.
     surplus: FxHashMap<u64, i32>,
 }
 
@@ -35,7 +36,7 @@ impl Twins {
         Self { digests, surplus }
     }
 
-    /// Whether both functions have as many branches like the one that ends a block.
+    /// Whether both functions have the same number of branches with the hash of this block's branch.
     pub fn is_kept(&self, side: Side, block: Block) -> bool {
         self.surplus.get(&self.digests[side as usize][block.index()]) == Some(&0)
     }
@@ -67,7 +68,8 @@ fn digests(survey: &Survey<'_>) -> Vec<u64> {
     digests
 }
 
-/// A digest of the calls from a block on up to the next choice of an edge, and the block that ends in that.
+/// A hash of the calls from a block up to the next terminator that is not an unconditional branch, and the block with
+/// that terminator.
 fn stretch(survey: &Survey<'_>, first: Block) -> (u64, Block) {
     let function = survey.function;
     let next = |&block: &Block| {

@@ -19,12 +19,12 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.condition(route, side).is_some_and(|condition| path.pattern(path.symbol(side, condition)).is_some())
     }
 
-    /// Two branches may look alike by chance, so the search that spares no effort does not go by that.
+    /// Whether to rely on twins. Two branches may look alike by chance, so the second, unfocused search does not.
     pub(super) fn trusts_twins(&self) -> bool {
         !matches!(self.state.ranges.focus, Focus::Everything)
     }
 
-    /// Whether a function is at a branch or switch that the other has too.
+    /// Whether a function is at a branch or switch that the other function has too.
     pub(super) fn is_kept(&self, route: &Route<'_>, side: Side) -> bool {
         let block = route.survey(side).block_of(self.place()[side as usize]);
         self.trusts_twins() && self.condition(route, side).is_some() && route.scene.twins.is_kept(side, block)
@@ -43,7 +43,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.trusts_twins() && self.condition(route, Side::After).is_some() && route.scene.twins.are_twins(blocks)
     }
 
-    /// Forks the original, and requires the result to go with it at once.
+    /// Forks the original, and requires the result to take its twin branch next.
     fn fork_twins(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let mut turn = self.fork(route, Side::Before, Effort::Quick)?;
         match &mut turn {
@@ -55,7 +55,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         Ok(turn)
     }
 
-    /// Has the result take the branch whose twin the original has taken.
+    /// Makes the result take the branch whose twin the original has taken.
     pub(super) fn follow_twin(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let effort = Effort::Thorough;
         self.follow(route, Effort::Quick).or_else(|kind| {
@@ -66,7 +66,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         })
     }
 
-    /// Whether both functions are about to test the same thing.
+    /// Whether both functions are about to branch on the same condition.
     fn shares_condition(&mut self, route: &mut Route<'_>) -> bool {
         let [Some(old), Some(new)] = Side::BOTH.map(|side| self.condition(route, side)) else { return false };
         self.state.path.symbol(Side::After, new) == self.state.path.symbol(Side::Before, old)
@@ -74,7 +74,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 && self.attempt(route, Step::Identify(new, old), Effort::Quick).is_ok())
     }
 
-    /// Has one function make its stores alone, if that brings it to the branch at which the other waits.
+    /// Runs one function's stores alone, if that brings it to the branch at which the other is waiting.
     pub(super) fn run_to_decision(&mut self, route: &mut Route<'_>, side: Side) -> Moved<'a, W> {
         let (survey, instruction) = (route.survey(side), self.place()[side as usize]);
         if self.is_kept(route, side.other())
@@ -102,7 +102,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         Err(ObstacleKind::Unmatched)
     }
 
-    /// The move for an original that is at a branch or switch.
+    /// Chooses the move when the original is at a branch or switch.
     pub(super) fn decide(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
         let (is_open, is_shared) = (!self.is_decided(route, Side::Before), self.shares_condition(route));
         let are_twins = self.is_at_twins(route);
@@ -130,7 +130,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         {
             return Ok(turn);
         }
-        // A branch that the original lacks comes from a select, and is best taken before the original runs far ahead.
+        // A branch that only the result has comes from a select. It is best to fork on it before the original runs far
+        // ahead.
         let is_frozen = |new: Value| route.survey(Side::After).is_freeze(new);
         let is_ahead =
             !self.course.headers[0].is_empty() && route.survey(Side::Before).idle_loop(self.place()[0]).is_none();
@@ -149,7 +150,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.fork(route, Side::Before, Effort::Quick)
     }
 
-    /// Whether the original is in a loop that the result is about to enter, on one edge or the other.
+    /// Whether the original is in a loop that the result is about to enter through one of its successors.
     fn is_before_loop(&self, route: &Route<'_>) -> bool {
         let after = route.survey(Side::After);
         let leads_in = |block| {
@@ -161,7 +162,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         !self.course.headers[0].is_empty() && successors.any(|block| after.is_header(block) || leads_in(block))
     }
 
-    /// Forks one function, and ends the paths that are plainly impossible.
+    /// Forks one function, and schedules the end of the paths that are quickly shown to be infeasible.
     pub(super) fn fork(&mut self, route: &mut Route<'_>, side: Side, effort: Effort) -> Moved<'a, W> {
         let mut turn = self.attempt(route, Step::Fork(side), effort)?;
         if let Turn::Forked(guided_paths) = &mut turn {
@@ -175,7 +176,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         Ok(turn)
     }
 
-    /// Forks the original on a condition that the result tests too, and has that take the edge for the same case.
+    /// Forks the original on a condition that the result tests too, and schedules the result's edge for the same case.
     fn fork_together(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let [before, after] = Side::BOTH.map(|side| route.survey(side).function);
         let [old, new] = Side::BOTH.map(|side| route.survey(side).block_of(self.place()[side as usize]));

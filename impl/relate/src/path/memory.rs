@@ -1,4 +1,4 @@
-//! The moves at loads and stores, which an optimizer may have dropped, added or moved.
+//! The moves at loads and stores, which an optimizer may have removed, added or moved.
 
 use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step, is_guard, is_repeated_if_it_returns};
 use thimble_ir::Value;
@@ -7,7 +7,7 @@ use super::{GuidedPath, Moved, Route};
 use crate::accesses::Target;
 use crate::survey::Role;
 
-/// With how many accesses of the other function the referee compares an address that none has on its face.
+/// If an address matches no access of the other function syntactically, the referee compares it with this many of them.
 const MAX_COMPARED: usize = 6;
 
 impl<'a, W: Path> GuidedPath<'a, W> {
@@ -15,18 +15,19 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         route.scene.accesses.target(&self.state.path, side, self.place()[side as usize])
     }
 
-    /// Whether the original has made an access to a target, or the invariant speaks of it.
+    /// Whether the original has accessed a target, or the invariant mentions it.
     pub(super) fn has_visited(&self, target: Target) -> bool {
         self.state.accesses.iter().rev().any(|&(side, _, other)| side == Side::Before && other == target)
     }
 
-    /// Has the next access of one function go where one of some accesses of the other has gone.
+    /// Tries to prove that one function's next access has the same address as one of `others`, which are accesses of
+    /// the other function.
     fn equate(&mut self, route: &mut Route<'_>, side: Side, others: Vec<Value>, effort: Effort) -> bool {
         let most = if effort == Effort::Thorough { 1 } else { MAX_COMPARED };
         others.into_iter().take(most).any(|other| self.attempt(route, Step::Equate(side, other), effort).is_ok())
     }
 
-    /// The accesses of the original that the result's next one may be, by their kinds and widths.
+    /// The unmatched accesses of the original that have the same kind and width as the result's next one.
     fn unpaired(&self, route: &Route<'_>) -> Vec<Value> {
         let [before, after] = Side::BOTH.map(|side| route.survey(side).function);
         let (is_load, width) = (after.is_load(self.place()[1]), self.target(route, Side::After).1);
@@ -35,7 +36,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         alike.map(|&(old, _)| old).collect()
     }
 
-    /// Runs a load of the original, which may be one that the result has run early.
+    /// Runs a load of the original, which may be one that the result has hoisted and already run.
     pub(super) fn load_original(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let (mut doubts, target) = (self.state.path.doubts(), self.target(route, Side::Before));
         if !doubts.is_empty() && !self.state.accesses.iter().any(|it| it.2 == target) {
@@ -46,7 +47,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.attempt(route, Step::Run(Side::Before), Effort::Quick)
     }
 
-    /// Runs a load of the result, unless the original should come to its own first.
+    /// Runs a load of the result, unless the original should reach the corresponding load first.
     pub(super) fn load_result(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
         let (before, target, [old, new]) = (route.survey(Side::Before), self.target(route, Side::After), self.place());
         if !self.has_visited(target) {
@@ -71,7 +72,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let (unmatched, target) = (self.state.path.unmatched_writes(&[]), self.target(route, Side::After));
         let is_owed = |&(side, old, other): &(Side, Value, Target)| other == target && unmatched.contains(&(side, old));
         let is_next = self.roles(route)[0] == Role::Store && self.target(route, Side::Before) == target;
-        // A loop that keeps a value in a register makes no store until it has ended.
+        // A loop that keeps a memory value in a register stores it only after the loop has ended.
         let is_early = self.is_in_deeper_loop(route);
         if unmatched.is_empty() || is_next || is_early || !self.state.accesses.iter().any(is_owed) {
             return Err(ObstacleKind::Unmatched);
@@ -79,7 +80,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.run_alone(route, Effort::Quick)
     }
 
-    /// The move for two stores that are not plainly the same.
+    /// Handles two stores that do not obviously match: the original runs its store alone if it makes the result's store
+    /// later.
     pub(super) fn store_either(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let (before, target, path) = (route.survey(Side::Before), self.target(route, Side::After), &self.state.path);
         let is_same =
@@ -93,19 +95,21 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
-    /// Whether the result is at a `memset` or the like, which may stand for stores of the original.
+    /// Whether the result is at a `memset` or a similar call, which may replace stores of the original.
     pub(super) fn is_at_fill(&self, route: &Route<'_>) -> bool {
         let function = route.survey(Side::After).function;
         function.overwritten(self.place()[1]).is_some_and(|(_, length)| length.is_some())
     }
 
-    /// The last resort: one function writes alone, in the hope that the other does so later or that nobody looks.
+    /// The last resort: one function writes alone, in the hope that the other makes the same write later or that the
+    /// write is never observed.
     pub(super) fn write_alone(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Moved<'a, W> {
         let writes = |side: Side| {
             let function = route.survey(side).function;
             roles[side as usize] == Role::Store || function.overwritten(self.place()[side as usize]).is_some()
         };
-        // Two stores to one place are meant to be the same, unless the original has more stores like them.
+        // Two stores to the same address are expected to match, unless the original has more such stores than the
+        // result.
         if roles == [Role::Store; 2]
             && self.target(route, Side::Before) == self.target(route, Side::After)
             && !route.scene.accesses.has_spare_store(self.place()[0])

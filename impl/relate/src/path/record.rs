@@ -1,4 +1,4 @@
-//! Takes a step, and keeps track of what it has done.
+//! Takes a step, and records its effects in the path's history.
 
 use thimble_certificate::simulation::{Effort, Path, Place, Progress, Side, Step};
 use thimble_ir::{Block, Edge, Value};
@@ -8,9 +8,10 @@ use crate::accesses::Target;
 use crate::candidates::Arrival;
 use crate::survey::{Role, Survey};
 
-/// How many trips of the original's loops a path follows while constants decide them, or else while the result keeps up.
+/// How many iterations of the original's loops a path unrolls: first, while their exit tests are constant; second,
+/// while the result matches their effects.
 const MAX_TRIPS: [usize; 2] = [300, 8];
-/// How many of the result's values a `freeze` of the original is tried with.
+/// How many of the result's latest values are tried as the value of a `freeze` of the original.
 const MAX_COMPUTED: usize = 6;
 
 impl<'a, W: Path> GuidedPath<'a, W> {
@@ -40,7 +41,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         Ok(Turn::Forked(paths.into_iter().map(fork).collect()))
     }
 
-    /// Keeps track of a step that was taken from a place. `earlier` is the path as it was there.
+    /// Records a step that was taken from the place `from`. `earlier` is the path as it was before the step.
     fn note(&mut self, route: &Route<'_>, step: Step, from: Place, earlier: Option<&W>) {
         self.course.length += 1;
         for &side in movers(step) {
@@ -114,7 +115,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
-    /// Learns from an edge that the original has taken.
+    /// Records the constants and ranges that follow from an edge that the original has taken.
     fn cross(&mut self, survey: &Survey<'_>, edge: Edge, earlier: Option<&W>) {
         let function = survey.function;
         let inputs = function.phis(function.target(edge)).iter().map(|&phi| function.phi_input(phi, edge));
