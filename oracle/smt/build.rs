@@ -1,6 +1,7 @@
 //! Chooses the Z3 to link: the system's or, where that is too old, the one that `scripts/install.sh` has fetched.
 //!
-//! If there is neither, it says what to install. The linker's own complaint would come last, and name no package.
+//! If there is neither, it says what to install. The linker's own error would only come at the end of the build, and
+//! would not name a package.
 
 use std::path::PathBuf;
 use std::{env, fs};

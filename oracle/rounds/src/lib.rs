@@ -1,12 +1,12 @@
-//! Checks that one round of rewriting is a refinement, for any number of loop trips.
+//! Checks that one round of rewriting is a refinement, for any number of loop iterations.
 //!
-//! The check has two halves. `structure` compares the two functions instruction by instruction, refutes any difference
-//! that the certificate does not declare, and turns each declared claim into a goal. `logic` proves those goals, and the
-//! facts that they cite, about the function before.
+//! The check has two halves. `structure` compares the two functions instruction by instruction, rejects any difference
+//! that the certificate does not declare, and turns each declared claim into a proof goal. `logic` proves those goals,
+//! and the facts that they cite, about the original function.
 //!
 //! Another optimizer's result has no rounds. `thimble-simulation` checks it as a whole, with the same solver.
 //!
-//! Nothing here knows how the passes work. What is trusted is this crate and those that it depends on.
+//! This crate does not know how the passes work. The trusted base is this crate and its dependencies.
 
 mod logic;
 mod structure;

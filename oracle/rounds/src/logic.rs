@@ -1,12 +1,12 @@
-//! The half of the check that proves claims, and the facts that they cite, about the function before.
+//! The half of the check that proves claims, and the facts that they cite, about the original function.
 //!
-//! A goal is proved for an arbitrary moment at which a run is at some point. A path, or a proof by cases, says how that
-//! run got there, as a list of *frames*: the goal's own, then one on each edge that the run took, going back in time.
-//! A premise is assumed in each frame where it is known to hold.
+//! A goal is proved for an arbitrary moment at which execution is at a given program point. A path, or a proof by
+//! cases, says how execution got there, as a list of *frames*: first the goal's own, then one for each edge that was
+//! taken, going back in time. A premise is assumed in each frame where it is known to hold.
 //!
-//! All facts are proved together, by induction on time. In the goal's own frame a proof may cite a fact of a point that
-//! strictly dominates, or a lower-numbered one of its own point. Every other frame is earlier, so there it may cite any
-//! fact that dominates, even itself. This is why loops need no unrolling.
+//! All facts are proved together, by induction on time. In the goal's own frame, a proof may cite a fact at a strictly
+//! dominating point, or a lower-numbered fact at the same point. Every other frame is earlier in time, so there it may
+//! cite any dominating fact, even the one being proved. This is why loops need no unrolling.
 
 mod encode;
 mod linear;

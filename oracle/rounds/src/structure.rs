@@ -49,8 +49,8 @@ fn compare<'a>(subject: &Subject<'_>, after: &Function, rewrite: &'a Rewrite) ->
     }
 }
 
-/// Checks that no `!llvm.loop` has come to speak of another loop, or of more of one, and that no `!irr_loop` is left
-/// in a graph that may have no such loop.
+/// Checks that no `!llvm.loop` now applies to a different loop, or to more of a loop than before, and that no
+/// `!irr_loop` is left in a CFG that may no longer have such a loop.
 fn check_loop_marks(subject: &Subject<'_>, after: &Function, rewrite: &Rewrite) -> Result {
     // These keep the graph, and add no metadata to a terminator.
     if matches!(rewrite, Rewrite::Replace(_) | Rewrite::Hoist(_)) {

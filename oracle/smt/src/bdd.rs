@@ -1,8 +1,9 @@
-//! Shows a formula impossible by reducing it to the empty BDD.
+//! Proves a formula unsatisfiable by reducing it to the false BDD.
 //!
-//! The bits of all variables are interleaved, highest on top. Comparisons, sums and masks then have BDDs of linear
-//! size, and those make up nearly every obligation. This only ever proves: where a BDD grows too large, or shows a
-//! solution, Z3 is asked. A quotient, or a product of two variables, is taken to be arbitrary, which loses no solution.
+//! The bits of all variables are interleaved, with the most significant on top. Comparisons, sums and masks then have
+//! BDDs of linear size, and nearly every obligation consists of those. The BDD is only used to prove: if it grows too
+//! large or has a solution, Z3 is asked. A quotient, or a product of two variables, is replaced by a fresh variable,
+//! which can only add solutions.
 
 mod solutions;
 mod table;
@@ -16,13 +17,13 @@ use table::{Bdd, FALSE, TRUE, Table};
 /// A BDD for each bit of a term, lowest first. A truth value has one.
 type Bits = Vec<Bdd>;
 
-/// How many steps a BDD is worth: it then has taken about as long as starting Z3 does.
+/// The step limit of a BDD. This many steps take about as long as starting Z3.
 pub(super) const MAX_STEPS: usize = 200_000;
 
 /// The most bits that a constant factor may have set for its product to be worked out.
 const MAX_FACTOR_BITS: usize = 8;
 
-/// What drawing a formula's BDD has shown.
+/// The outcome of building a formula's BDD.
 pub(super) struct Attempt {
     pub is_impossible: bool,
     /// Whether nothing was cut short or taken to be arbitrary, so that Z3 could prove no more.
@@ -58,7 +59,7 @@ fn is_impossible(query: &Query, circuit: &mut Circuit<'_>) -> bool {
     false
 }
 
-/// For each node, the variables under it. Variables may share a bit.
+/// For each node, a bit set of the variables that it depends on. Several variables may share a bit.
 fn variables_of(query: &Query) -> Vec<u128> {
     let (mut variables, mut count) = (Vec::<u128>::with_capacity(query.len()), 0);
     for node in query {
@@ -165,7 +166,7 @@ impl<'a> Circuit<'a> {
             }
             Binary::UnsignedLess => vec![self.less(&left, &right)],
             Binary::SignedLess => {
-                // A set sign makes a number smaller, so the two signs change sides.
+                // A set sign bit makes a number smaller, so swap the two sign bits and compare as unsigned.
                 std::mem::swap(left.last_mut()?, right.last_mut()?);
                 vec![self.less(&left, &right)]
             }

@@ -1,4 +1,4 @@
-//! Computes terms on numbers.
+//! Evaluates terms on concrete values.
 
 use crate::term::{Id, Query, Shape, Term, Terms};
 use crate::witness;

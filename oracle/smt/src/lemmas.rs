@@ -1,9 +1,10 @@
-//! Weakens a formula so that no solver has to multiply or divide wide words.
+//! Abstracts a formula so that no solver has to multiply or divide wide words.
 //!
-//! Each such product and quotient becomes a new variable, tied down by lemmas that hold of the real one. So every
-//! solution of the formula gives one of the result, and if the result has none, the formula has none.
+//! Each such product and quotient becomes a fresh variable, constrained by lemmas that hold for the real operation. So
+//! every solution of the formula gives a solution of the abstraction, and if the abstraction is unsatisfiable, so is
+//! the formula.
 //!
-//! All products are taken at one width, that of the widest, so that those of different widths can be compared.
+//! All products are extended to the width of the widest, so that products of different widths can be compared.
 
 pub(crate) mod residues;
 #[cfg(test)]
@@ -15,9 +16,9 @@ use crate::term::{Binary, Shape, Term, Truth};
 
 /// Up to this width, a solver does better with the real circuit.
 pub(crate) const NARROW: u32 = 8;
-/// The lemmas about pairs are left out where there are more of a kind than this.
+/// The lemmas that relate pairs of operations are omitted if there are more than this many of one kind.
 const MAX_RELATED: usize = 24;
-/// So many of the constants that a formula compares with serve as bounds on factors.
+/// How many of the constants that a formula compares with are used as bounds on factors.
 const MAX_LANDMARKS: usize = 8;
 
 /// Which lemmas to use. More of them prove more, and take longer.
@@ -80,8 +81,8 @@ pub(crate) fn abstracted(formula: Truth<'_>, lemmas: Lemmas) -> Truth<'_> {
     Truth(weakened).and(&formula.0.terms.all(facts))
 }
 
-/// The formula with a variable for each sum, difference, product and quotient of unknowns, and no lemma. That leaves the
-/// reasoning about bits, where the formula itself already says enough of those results.
+/// The formula with a fresh variable for each wide sum, difference, product and quotient of unknowns, and no lemmas.
+/// This leaves only the bit-level reasoning, which suffices if the formula itself constrains those results enough.
 pub(crate) fn without_arithmetic(formula: Truth<'_>) -> Truth<'_> {
     Truth(formula.0.rebuilt(|part, _| match part.node().shape {
         Shape::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::UDiv | Binary::URem, left, right)
@@ -229,7 +230,7 @@ impl<'t> Abstraction<'t> {
     }
 }
 
-/// A number that a term equals, or is the negation of where the truth holds.
+/// A magnitude and a sign: the term equals the magnitude, negated if the sign is true.
 fn magnitude_and_sign(term: Term<'_>) -> (Term<'_>, Truth<'_>) {
     let is_magnitude = term.choice().is_some_and(|(.., inner)| inner.magnitude() == term);
     if is_magnitude { (term, term.truth(false)) } else { (term.narrow_magnitude(), term.is_negative()) }
@@ -259,7 +260,7 @@ impl<'t> Product<'t> {
         is_below.and(&other.overflows.not()).implies(follows).and(&is_same.implies(self.low.equals(&other.low)))
     }
 
-    /// Each step by which a factor grows adds the other factor.
+    /// Increasing one factor by 1 increases the product by the other factor.
     fn steps(self, other: Self) -> Truth<'t> {
         let gain = other.low.sub(&self.low);
         let by = |[factor, greater]: [Term<'t>; 2], [rest, more]: [Term<'t>; 2]| {

@@ -1,7 +1,7 @@
-//! Rewrites a formula word by word, where that is cheap and working bit by bit is not.
+//! Simplifies a formula at the word level, where that is cheap and bit-level reasoning is not.
 //!
-//! Terms that are equal by the laws of a ring, or by the order of the operands of `and`, `or` and `xor`, become one
-//! term. Nothing else about them changes, so the formula gets no harder for a BDD or for Z3.
+//! Terms that are equal by the ring laws, or up to the order of the operands of `and`, `or` and `xor`, are merged into
+//! one term. Nothing else about them changes, so the formula gets no harder for a BDD or for Z3.
 
 #[cfg(test)]
 mod tests;
@@ -13,19 +13,19 @@ use thimble_word::{Bit, Word, mask};
 
 use crate::term::{Binary, Id, Shape, TRUTH, Term, Truth};
 
-/// A sum or a chain with more parts than this counts as one part of those above it.
+/// A sum or a chain with more parts than this is treated as an atom by the terms that contain it.
 const MAX_PARTS: usize = 96;
-/// So does a product with more factors.
+/// A product with more factors than this is treated as an atom.
 const MAX_DEGREE: usize = 4;
-/// How often the conjuncts are put into each other.
+/// How many rounds of substituting the conjuncts into each other are made.
 const ROUNDS: usize = 3;
-/// Of how many products and quotients each is compared with each.
+/// How many products and quotients get pairwise congruence lemmas.
 const MAX_COMPARED: usize = 8;
 
 /// The coefficient of each product of terms. None is zero.
 type Polynomial = BTreeMap<Vec<Id>, u128>;
 
-/// What all terms that are known to be equal have in common.
+/// A normal form. Terms with the same key are equal.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Polynomial(u32, Polynomial),
@@ -51,8 +51,8 @@ pub(crate) fn merged(formula: Truth<'_>) -> Truth<'_> {
     formula
 }
 
-/// The same formula, which also says that products and quotients of equal numbers are equal, whatever their widths.
-/// A BDD takes each of them to be arbitrary, and Z3 would work each one out.
+/// Adds lemmas that products and quotients of equal operands are equal, even at different widths. Without them, a BDD
+/// leaves each one unconstrained, and Z3 would bit-blast each one.
 pub(crate) fn with_congruence<'t>(formula: Truth<'t>) -> Truth<'t> {
     let hard = |part: Term<'t>| match part.node().shape {
         Shape::Binary(binary @ (Binary::Mul | Binary::UDiv | Binary::URem), left, right) => {
@@ -71,7 +71,7 @@ pub(crate) fn with_congruence<'t>(formula: Truth<'t>) -> Truth<'t> {
     formula.and(&formula.0.terms.all(lemmas))
 }
 
-/// Each is two operands and their result.
+/// The congruence lemma for two operations, each given as its two operands and its result.
 fn congruence<'t>(binary: Binary, first: [Term<'t>; 3], second: [Term<'t>; 3]) -> Truth<'t> {
     let (narrow, wide) = if first[0].width() <= second[0].width() { (first, second) } else { (second, first) };
     let agree = |one: usize, other: usize| match (narrow[one].width(), wide[other].width()) {
@@ -86,8 +86,8 @@ fn congruence<'t>(binary: Binary, first: [Term<'t>; 3], second: [Term<'t>; 3]) -
     are_alike.not().or(&agree(2, 2))
 }
 
-/// A formula with its equal terms merged. `literals` are its conjuncts: each is stated once, and is a constant wherever
-/// another one names it.
+/// The formula with its equal terms merged. `literals` are its conjuncts: each is asserted once, and is replaced by a
+/// constant wherever it occurs inside another.
 fn rebuilt<'t>(formula: Truth<'t>, literals: &FxHashMap<Id, bool>) -> Truth<'t> {
     let (mut merger, mut stated) = (Merger::default(), formula.0.truth(true));
     let rest = formula.0.rebuilt(|part, shape| {
@@ -111,7 +111,7 @@ struct Merger<'t> {
 }
 
 impl<'t> Merger<'t> {
-    /// The first term that is known to equal one which applies an operator to two operands.
+    /// The first term seen that is known to equal `term`, which applies `binary` to `operands`.
     fn first_like(&mut self, term: Term<'t>, binary: Binary, operands: [Term<'t>; 2]) -> Term<'t> {
         let width = operands[0].width();
         let Some(polynomial) = self.combined(binary, operands) else {

@@ -1,7 +1,8 @@
-//! Decides formulas that are too hard for any one method, by trying several with budgets that grow.
+//! A portfolio solver for formulas that are too hard for any one method. It tries several, with growing budgets.
 //!
-//! A method may see a weaker formula than was asked. So "impossible" carries over from any of them, and a solution counts
-//! only once the real formula is computed to hold on it. Every budget is in steps, and Z3 starts afresh each time.
+//! A method may be given an over-approximation of the formula. So "unsatisfiable" from any method is valid, but a
+//! solution counts only after the real formula has been evaluated on it. Every budget is in steps, and Z3 starts afresh
+//! each time.
 
 mod plan;
 
@@ -17,10 +18,10 @@ use crate::{Answer, Evaluator, Script, bdd, size};
 const BDD_STEPS: usize = 100_000;
 const VECTOR_STEPS: u32 = 600_000;
 const INTEGER_STEPS: u32 = 600_000;
-/// How many gates may be bit-blasted for each unit, and at most. Z3's own budget hardly counts that.
+/// How many gates may be bit-blasted per unit of effort, and at most. Z3's own budget barely counts bit-blasting.
 const GATES: u64 = 40_000;
 const MAX_GATES: u64 = 600_000;
-/// No BDD takes more steps, each of which needs some fifty bytes.
+/// The step limit of any BDD. Each step needs about fifty bytes.
 const MAX_BDD_STEPS: usize = 8_000_000;
 
 /// How much each method may spend. A unit is roughly a tenth of a second.
@@ -74,10 +75,10 @@ impl Method {
     }
 }
 
-/// A method with what it sees of the formula, and how far it has got.
+/// One method applied to one form of the formula, with its progress so far.
 struct Attack<'t> {
     method: Method,
-    /// It has a solution if the formula has one.
+    /// An over-approximation: it is satisfiable if the formula is.
     form: Truth<'t>,
     split: Option<plan::Split<'t>>,
     /// The cases that have been shown impossible.
@@ -88,14 +89,14 @@ struct Attack<'t> {
 
 /// Decides formulas over one table of terms, and remembers how far it got with each.
 pub struct Prover<'t> {
-    /// How much more effort may be spent in vain.
+    /// How much more effort may be spent on attempts that decide nothing.
     pub budget: Effort,
     attacks: FxHashMap<Id, Vec<Attack<'t>>>,
     proofs: FxHashMap<Id, Proof>,
 }
 
 impl<'t> Prover<'t> {
-    /// One that gives up once so much effort has decided nothing.
+    /// A prover that gives up once it has spent `budget` on attempts that decided nothing.
     pub fn new(budget: Effort) -> Self {
         Self { budget, attacks: FxHashMap::default(), proofs: FxHashMap::default() }
     }
@@ -132,7 +133,7 @@ impl<'t> Prover<'t> {
 impl<'t> Attack<'t> {
     fn run(&mut self, formula: Truth<'t>, wanted: &[Term<'t>], effort: Effort) -> Decision {
         let (terms, variables) = (formula.0.terms, formula.0.variables());
-        // The cases share the effort, and one that is settled stays so.
+        // The cases share the effort, and a case that is already proved is not tried again.
         let cases = self.split.map_or(1, plan::Split::cases);
         let share = effort.div_ceil(cases.isqrt() as Effort / 4 + 1);
         while self.settled.len() < cases {
@@ -154,7 +155,7 @@ impl<'t> Attack<'t> {
                     if found.remove(0) == 1 {
                         return Decision::Possible(found);
                     }
-                    // The form is too weak, so more effort would not help.
+                    // The solution is spurious because the abstraction is too coarse, so more effort would not help.
                     self.failed_with = Effort::MAX;
                     return Decision::Unknown;
                 }

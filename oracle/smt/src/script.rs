@@ -1,6 +1,6 @@
 //! Decides formulas that are given as SMT-LIB text, so that Z3 reads the very text that another solver can be given.
 //!
-//! Nothing is charged for bit-blasting here: this is for theorems, not for formulas that a program's size decides.
+//! Bit-blasting is not budgeted here, because this is for fixed theorems and not for formulas that grow with a program.
 
 use z3::ast::{BV, Int};
 use z3::{Params, SatResult, Solver, Tactic};

@@ -10,7 +10,7 @@ use crate::term::{Binary, Id, Node, Query, Shape, TRUTH};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Theory {
     Vectors,
-    /// Integers without products of unknowns. What they cannot say is left open.
+    /// Integers without products of unknowns. Whatever they cannot express is left unconstrained.
     Linear,
     /// Integers with products and quotients.
     Nonlinear,

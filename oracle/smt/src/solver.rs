@@ -1,8 +1,8 @@
-//! Decides formulas: by their folded form, by a BDD, or else by Z3.
+//! Decides formulas: by constant folding, by a BDD, or else by Z3.
 //!
-//! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer depends
-//! on the formula alone, and not on the machine's load or on what was asked before. Those units hardly count
-//! bit-blasting, so a formula that is too large for that is only rewritten, word by word.
+//! Z3 gets a new context for each formula and a budget in its own resource units, never in seconds. So an answer
+//! depends on the formula alone, and not on the machine's load or on earlier queries. Those units barely count
+//! bit-blasting, so a formula that is too large to bit-blast only gets word-level simplification.
 
 #[cfg(test)]
 mod tests;
@@ -20,18 +20,19 @@ const DEFAULT_BUDGET: u32 = 1_500_000;
 
 /// The most gates that are bit-blasted. Z3 4.8 takes half a gigabyte for so many, and Z3 5 half as much.
 const MAX_GATES: u64 = 150_000;
-/// So many are bit-blasted even beyond [`Solver::work_limit`]: one division of 64 bits, as a counterexample may need.
+/// This many gates are bit-blasted even beyond [`Solver::work_limit`]. That is enough for one 64-bit division, which a
+/// counterexample may need.
 const FEW_GATES: u64 = 40_000;
 /// What each gate counts as in [`Solver::work`].
 const WORK_PER_GATE: u64 = 4;
 
 /// What starting Z3 counts as in [`Solver::work`], and what using up its budget does.
 const Z3_WORK: [u64; 2] = [20_000, 500_000];
-/// How many steps of a BDD count as one unit of it.
+/// How many BDD steps count as one unit of work.
 const STEPS_PER_WORK: usize = 16;
-/// How many nodes that are evaluated do.
+/// How many evaluated nodes count as one unit of work.
 const NODES_PER_WORK: usize = 256;
-/// What merging counts as for each node.
+/// The work that is charged per node for merging equal terms.
 const WORK_PER_MERGED_NODE: u64 = 2;
 /// How many steps a BDD may take for each node of a long formula, such as a huge switch gives. Z3 is slow on those.
 const STEPS_PER_NODE: usize = 64;
@@ -56,7 +57,7 @@ pub enum Engine {
     BddThenZ3,
 }
 
-/// Who decides the obligations.
+/// Which solver decides the obligations.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
@@ -85,16 +86,16 @@ pub struct Tally {
 pub struct Solver {
     /// How many of its resource units Z3 gets for each formula.
     pub budget: u32,
-    /// Who decides.
+    /// Which solver decides.
     pub method: Method,
-    /// Who has decided so far.
+    /// How the formulas so far were decided.
     pub tally: Tally,
     /// What has been done so far, in units of roughly a microsecond.
     pub work: u64,
     /// No large formula is bit-blasted if that would take [`Self::work`] beyond this.
     pub work_limit: u64,
     answers: FxHashMap<Query, Answer>,
-    /// The formulas that Z3 has not been asked about, with how many steps of a BDD did not decide them.
+    /// The formulas that a BDD left undecided and that Z3 was not asked about, with the step limit that was tried.
     undecided: FxHashMap<Query, usize>,
 }
 
@@ -129,7 +130,8 @@ impl Solver {
         })
     }
 
-    /// Whether an engine shows a formula impossible. Most that are asked about here are not, so Z3 is spared those.
+    /// Whether an engine proves a formula unsatisfiable. Most formulas here are satisfiable, so cheap checks filter
+    /// those out before Z3 is asked.
     pub fn is_impossible(&mut self, formula: Truth<'_>, engine: Engine) -> bool {
         let query = formula.term().terms().query(formula);
         self.work += query.len() as u64;
@@ -173,7 +175,7 @@ impl Solver {
         })
     }
 
-    /// Draws a formula with its equal terms merged, and gives that form of it too.
+    /// Builds the BDD of a formula after merging its equal terms, and also returns the query that was used.
     fn draw_merged(&mut self, formula: Truth<'_>, most_steps: usize) -> (Attempt, Query) {
         let (terms, merged) = (formula.term().terms(), merge::merged(formula));
         let (query, informed) = (terms.query(merged), merge::with_congruence(merged));
@@ -226,7 +228,7 @@ impl Solver {
     }
 }
 
-/// How far Z3 may take a formula apart.
+/// Whether Z3 may bit-blast a formula, or only simplify it at the word level.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Depth {
     Words,

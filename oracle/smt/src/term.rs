@@ -1,5 +1,5 @@
-//! Bit-vector terms. Equal terms are one node, and constants are folded as terms are built, which alone settles a
-//! branch on a phi of constants.
+//! Hash-consed bit-vector terms. Constants are folded as terms are built, which is already enough to decide a branch on
+//! a phi of constants.
 
 mod range;
 mod rewrite;
@@ -75,7 +75,8 @@ impl Shape {
     }
 }
 
-/// A formula, as its last node and those that it needs. It holds no name from the program, so equal questions are equal.
+/// A formula as a list of nodes, with the root last. It contains no names from the program, so equal obligations give
+/// equal queries.
 pub type Query = Vec<Node>;
 
 /// The terms of one obligation.
@@ -152,12 +153,12 @@ impl Terms {
         self.query_with(formula, &[]).0
     }
 
-    /// A formula, and where in it some terms are, if they are.
+    /// The query for a formula, and the index in it of each of `wanted` that occurs there.
     pub fn query_with(&self, formula: Truth<'_>, wanted: &[Term<'_>]) -> (Query, Vec<Option<Id>>) {
         self.extract(&[formula.0], wanted)
     }
 
-    /// The nodes that some terms need, and where among them some others are.
+    /// The nodes that `roots` depend on, and the index among them of each of `wanted`.
     pub(crate) fn extract(&self, roots: &[Term<'_>], wanted: &[Term<'_>]) -> (Query, Vec<Option<Id>>) {
         let is_needed = self.needed_by(roots);
         let nodes = &self.nodes.borrow()[..is_needed.len()];
@@ -407,7 +408,7 @@ impl<'t> Word for Term<'t> {
     }
 
     fn equals(&self, other: &Self) -> Truth<'t> {
-        // A comparison's result is a choice between two constants, and is mostly compared with one again.
+        // An `icmp` is encoded as a select between two constants, and is usually compared with a constant again.
         if let (Shape::Select(condition, then, otherwise), Some(wanted)) = (self.node().shape, other.pattern())
             && let (Some(then), Some(otherwise)) = (self.at(then).pattern(), self.at(otherwise).pattern())
         {

@@ -1,6 +1,6 @@
-//! Looks for a solution of a formula by trying likely values. That is far quicker than a BDD where there is one.
+//! Looks for a solution of a formula by trying likely values. If there is one, this is far quicker than a BDD.
 //!
-//! Nothing is proved by this: a solution only spares the attempt at a proof that cannot succeed.
+//! This proves nothing: finding a solution only avoids a proof attempt that cannot succeed.
 
 use thimble_word::{MachineWord, Word, mask};
 
@@ -10,7 +10,8 @@ use super::term::{Binary, Node, Query, Shape};
 /// How many assignments are tried.
 pub(super) const TRIES: usize = 160;
 
-/// Changes one variable of a false conjunct at a time, and keeps each change that makes no more of them false.
+/// A local search. It changes one variable of a false conjunct at a time, and keeps each change that does not increase
+/// the number of false conjuncts.
 pub(super) fn has_solution(query: &Query) -> bool {
     let conjuncts = conjuncts_of(query);
     let constant = |node: &Node| if let Shape::Constant(pattern) = node.shape { Some(pattern) } else { None };

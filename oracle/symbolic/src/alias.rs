@@ -1,11 +1,12 @@
-//! Which bytes an instruction cannot change.
+//! Alias analysis: which bytes an instruction cannot modify.
 //!
-//! An address is a base plus scaled indices plus a constant. All names mean their latest instances at one moment, so
-//! two addresses that differ only in the constant are that far apart. An access is undefined on an address that is
-//! undef or poison, so neither needs thought. The other rules are LLVM's, and each is enough on its own:
+//! An address is a base plus scaled indices plus a constant. Every SSA value denotes its latest instance at the same
+//! moment, so two addresses that differ only in the constant are exactly that far apart. An access through an undef or
+//! poison address is undefined behaviour, so those cases can be ignored. The other rules are LLVM's, and each is
+//! sufficient on its own:
 //!
 //! - An address reaches only the object that its base points to, and different objects do not overlap.
-//! - An object that the function owns is out of reach of any pointer not derived from it, unless one was let out.
+//! - An object that the function owns can only be reached by pointers derived from it, unless one of those escapes.
 //! - Accesses whose `!tbaa` tags are unrelated do not overlap, or behaviour is undefined.
 
 use std::cell::{OnceCell, RefCell};
@@ -68,7 +69,7 @@ pub struct Aliases<'a> {
     function: &'a Function,
     /// Each pointer with each of its users, sorted.
     uses: OnceCell<Vec<(Value, Value)>>,
-    /// For each owned object, the pointers derived from it, unless one is let out.
+    /// For each owned object, the pointers derived from it, or `None` if one of them escapes.
     derived: RefCell<FxHashMap<Value, Option<Rc<FxHashSet<Value>>>>>,
 }
 
@@ -78,7 +79,7 @@ impl<'a> Aliases<'a> {
         Self { function, uses: OnceCell::new(), derived: RefCell::default() }
     }
 
-    /// Whether `writer` leaves alone the bytes that `load` is going to read, which are at `address` when it runs.
+    /// Whether `writer` cannot clobber the bytes that `load` will read, which are at `address` when `writer` runs.
     pub fn spares(&self, writer: Value, load: Value, address: &Address) -> bool {
         let (function, traits) = (self.function, self.function[writer].traits());
         if !traits.contains(Traits::WRITES) || function.is_never_written(address.base) {
@@ -88,7 +89,7 @@ impl<'a> Aliases<'a> {
         let Some((pointer, size)) =
             stored.map(|(pointer, access)| (pointer, access.size)).or(function.overwritten(writer))
         else {
-            // A second return from `setjmp` comes after whatever the function did in between.
+            // `setjmp` may return a second time, after any write that the function has made in between.
             return !traits.contains(Traits::NO_COPY) && self.is_out_of_reach(address.base, &function[writer].operands);
         };
         let written = Address::of(function, pointer);
@@ -135,7 +136,7 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    /// The pointers that are derived from some objects, and the instructions that let one of those out.
+    /// The pointers that are derived from some objects, and the instructions through which one of them escapes.
     pub fn spread(&self, objects: Vec<Value>) -> (FxHashSet<Value>, FxHashSet<Value>) {
         let uses = self.uses.get_or_init(|| pointer_uses(self.function));
         let (mut derived, mut escapes) = (FxHashSet::from_iter(objects.iter().copied()), FxHashSet::default());

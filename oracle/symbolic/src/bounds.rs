@@ -1,5 +1,5 @@
-//! Simple bounds on quotients, remainders and products. They follow from the operators' meaning, so assuming them adds nothing;
-//! but most obligations need no more than these, and are then settled without working one out.
+//! Simple bounds on quotients, remainders and products. They follow from the operators' semantics, so assuming them is
+//! sound. Most obligations need only these bounds, and are then decided without bit-blasting the operation.
 
 use thimble_word::{Bit, Opcode, Word};
 

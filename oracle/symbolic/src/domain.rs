@@ -13,9 +13,9 @@ pub type Sample<'t> = Scalar<Term<'t>, Origin<'t>>;
 /// What a value is based on.
 #[derive(Clone, Copy, Default)]
 pub struct Origin<'t> {
-    /// Whether that is some one object. This is enough to tell two apart, and no goal compares more than two.
+    /// Whether it is based on one distinguished object. That tells two origins apart, and no goal compares more.
     pub is_singled_out: Option<Truth<'t>>,
-    /// The first address of its object and the one past its last, if those have terms. They cross if it has no object.
+    /// The start and end addresses of its object, if they are modelled. Without an object, the end is below the start.
     pub bounds: Option<[Term<'t>; 2]>,
 }
 
@@ -39,24 +39,24 @@ impl Origin<'_> {
     }
 }
 
-/// A step needs what the terms do not model.
+/// The error for an instruction that terms cannot model.
 #[derive(Debug)]
 pub struct Unmodelled;
 
-/// Runs steps on terms, and collects what they tell.
+/// Executes instructions on terms, and collects their undefined behaviour, lemmas and nondeterministic choices.
 pub struct Symbolic<'t> {
     terms: &'t Terms,
-    /// When one of the steps is undefined.
+    /// The condition under which one of the executed instructions has undefined behaviour.
     pub undefined: Truth<'t>,
-    /// What follows from the steps anyway, and spares the solver working it out.
+    /// Facts that the instructions imply anyway, and that save the solver from deriving them.
     pub lemmas: Truth<'t>,
     /// Whether addresses are worked out, which is right only if pointers are addresses of [`POINTER_WIDTH`] bits.
     pub computes_addresses: bool,
     /// The variables for what the steps have chosen. Any values of them give a result that the steps may have.
     pub choices: Vec<Term<'t>>,
-    /// Whether the steps choose the exact result wherever a sloppy one would do.
+    /// Whether the exact result is chosen wherever an approximate one is allowed.
     pub is_exact: bool,
-    /// Whether a variable stands for something that may follow from the operands.
+    /// Whether some fresh variable abstracts a value that may depend on the operands.
     pub hides_operands: bool,
 }
 
@@ -120,12 +120,12 @@ impl<'t> Domain for Symbolic<'t> {
         condition.known() != Some(false)
     }
 
-    /// The exact result is allowed. Which others are is not known, so they are no choice.
+    /// Only the exact result is known to be allowed, so any other is an unknown value and not a free choice.
     fn approximate(&mut self, word: Term<'t>) -> Term<'t> {
         if self.is_exact { word } else { self.unknown(word.width()) }
     }
 
-    /// What has no circuit gives anything, unless its operands are known.
+    /// An operation that has no circuit yields an unknown value, unless its operands are constants.
     fn compute(
         &mut self,
         arithmetic: Arithmetic,
@@ -153,7 +153,7 @@ impl<'t> Domain for Symbolic<'t> {
         Unmodelled
     }
 
-    /// No object is at null or fills half of all addresses. Whether one still lives is left to the caller.
+    /// No object is at null or spans half of the address space. The caller must check that the object is still alive.
     fn has_bytes(&mut self, pointer: &Sample<'t>, size: u64, _: bool, null_is_valid: bool) -> Truth<'t> {
         let avoids_null = |address: &Term<'t>| self.terms.truth(null_is_valid).or(&address.is_zero().not());
         let (address, Some([start, end])) = (pointer.bits, pointer.provenance.bounds) else {

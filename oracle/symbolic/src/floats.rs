@@ -1,7 +1,7 @@
-//! IEEE 754's arithmetic as operations on words, so that a solver needs no theory of floats.
+//! IEEE 754 arithmetic as bit-vector operations, so that the solver needs no floating-point theory.
 //!
-//! A finite number is taken apart into an integer and a power of two. An operation works out its result on those, exactly
-//! or with a last bit that says whether anything is left over, and then rounds once.
+//! A finite number is unpacked into an integer significand and a power of two. An operation computes its result on
+//! those, either exactly or with a sticky bit, and then rounds once.
 
 #[cfg(test)]
 mod tests;
@@ -99,12 +99,12 @@ impl Layout {
         }
     }
 
-    /// The nearest number of this format; the even one of two.
+    /// Rounds to the nearest number of this format, with ties to even.
     fn pack<W: Word>(self, number: Number<W>) -> W {
         let wide = number.significand.width().max(self.fraction + 1 + GUARD_BITS);
         let number = Number { significand: resized(&number.significand, wide), ..number }.normalized();
         let (like, width) = (&number.significand, 1 + self.exponent + self.fraction);
-        // The highest bit of a normal significand adds the last one to the exponent's field.
+        // The leading bit of a normal significand later carries into the exponent field, so the field is one less here.
         let field = number.exponent.add(&exponent(like, wide as i32 - 1 + self.bias() - 1));
         let lost = W::select(&field.is_negative(), &field.neg(), &field.zero());
         let aligned = shifted_down(like, &lost.add(&exponent(like, (wide - self.fraction - GUARD_BITS) as i32)));
@@ -158,7 +158,7 @@ fn product<W: Word>(left: Number<W>, right: Number<W>) -> Number<W> {
     }
 }
 
-/// That of two normalized numbers.
+/// The quotient of two normalized numbers.
 fn quotient<W: Word>(left: Number<W>, right: Number<W>) -> Number<W> {
     let (like, extra) = (&left.significand, left.significand.width() + GUARD_BITS);
     let width = like.width() + extra;
@@ -185,7 +185,7 @@ fn from_integer<W: Word>(integer: &W, is_signed: bool) -> Number<W> {
     }
 }
 
-/// The nearest integer of a width toward zero, 0 for a NaN, and whether that needed no limit.
+/// Converts to an integer, rounding toward zero and saturating, with 0 for a NaN. Also returns whether it fits.
 fn to_integer<W: Word>(number: &Number<W>, is_signed: bool, width: u32) -> (W, W::Bit) {
     let (like, wide) = (&number.significand, width.max(number.significand.width()).max(EXPONENT_WIDTH));
     let (significand, distance) = (resized(like, wide), resized(&number.exponent.magnitude(), wide));
@@ -207,7 +207,7 @@ fn high_bits<W: Word>(word: &W, from: u32) -> W {
     word.lshr(&word.constant(word.width(), from.into()))
 }
 
-/// A word shifted down by an exponent that is not negative. Its last bit says whether any bit was lost.
+/// Shifts a word right by a non-negative amount. The lowest bit is sticky: it is set if any set bit was shifted out.
 fn shifted_down<W: Word>(word: &W, distance: &W) -> W {
     let all = exponent(word, word.width() as i32);
     let count = resized(&W::select(&distance.unsigned_less(&all), distance, &all), word.width());

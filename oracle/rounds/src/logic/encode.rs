@@ -1,11 +1,12 @@
 //! Turns one obligation into a formula that has no solution if the goal follows from the premises.
 //!
-//! A value means its latest instance in a frame. Between two frames the run took an edge into a block: a value from
-//! strictly above that block is the same in both, a phi of the block is its input in the earlier one, and any other
-//! value is new. So a name that a path defines twice is two terms.
+//! In each frame, an SSA value denotes its latest dynamic instance. Between two frames, execution took an edge into a
+//! block. A value defined in a strict dominator of that block is the same in both frames, a phi of the block equals its
+//! incoming value in the earlier frame, and any other value gets a fresh term. So a value that is defined twice along a
+//! path has two terms.
 //!
-//! Each term has a poison bit. For `undef`, the formula speaks of one choice per value among those that the value allows.
-//! A branch must go the same way for every choice, so what holds for all such choices holds of the run.
+//! Each term has a poison bit. For `undef`, the formula models one arbitrary choice per value. A branch is only defined
+//! if it goes the same way for every choice, so whatever holds for all choices holds for the execution.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::{Fact, Premise, Statement};
@@ -91,7 +92,7 @@ impl<'a, 't> Encoder<'a, 't> {
         let function = self.subject.function;
         match premise {
             Premise::Definition(value) => _ = self.instance(value, frame),
-            // What a step has found to be undefined still is, even if it then needs memory.
+            // The undefined behaviour that `step` has found so far still counts if it then stops at a memory access.
             Premise::Executed(instruction) if function[instruction].opaque().is_some() => {
                 _ = self.step(instruction, frame);
             }
@@ -125,7 +126,7 @@ impl<'a, 't> Encoder<'a, 't> {
                 let (left, right) = (self.instance(left, frame), self.instance(right, frame));
                 left.poison.or(&right.poison).or(&related(&left.value, relation, &right.value))
             }
-            // Only a linear derivation proves or uses one. Here it is neither a premise nor a goal that can be met.
+            // Only linear derivations prove or use these. Here one adds nothing as a premise and fails as a goal.
             Statement::Linear(_) => {
                 self.is_complete = false;
                 self.terms.unknown_truth()
@@ -273,7 +274,7 @@ impl<'a, 't> Encoder<'a, 't> {
         result.ok()?.scalar(&domain).ok().map(|result| Operand { value: result.bits, poison: result.poison })
     }
 
-    /// A `getelementptr` over a type without a fixed size, as one that adds an unknown number of bytes.
+    /// Models a `getelementptr` over a type without a fixed size as adding an unknown number of bytes.
     fn moved_somehow(&mut self, value: Value, frame: usize) -> Option<Instance<'t>> {
         let (function, node) = (self.subject.function, &self.subject.function[value]);
         let Inst::Gep(gep) = node.inst()? else { return None };

@@ -1,9 +1,11 @@
-//! Replays a linear derivation: each rule must apply, each case must be refuted, and each combination must add up.
+//! Replays a linear derivation: each rule must apply, each case must be refuted, and each linear combination must yield
+//! a contradiction.
 //!
-//! A variable speaks of one instance of its value. Go back in time from the goal: from each block to the one that the
-//! run came from, or to the last run of its immediate dominator if it came along a retreating edge. That *trail* has
-//! no block twice, since ranks fall along it, and it has all dominators of each of its blocks, in their latest run.
-//! A value means its instance on the trail, and a rule applies if the frames show that its subject is on the trail.
+//! A variable denotes one dynamic instance of its value, chosen as follows. Walk back in time from the goal: from each
+//! block to the predecessor that execution came from or, if it came along a retreating edge, to the last execution of
+//! the block's immediate dominator. This *trail* contains no block twice, since reverse postorder numbers decrease
+//! along it, and it contains the latest execution of every dominator of its blocks. A value denotes its instance on the
+//! trail, and a rule applies if the frames show that the value or edge it is about lies on the trail.
 
 use thimble_certificate::linear::{Clause, Constraint, Derivation, Rule, Sum, bounds};
 use thimble_certificate::{Premise, Refutation, Statement};
@@ -28,7 +30,7 @@ pub(super) fn check(
     let Subject { function, dominators, .. } = prover.subject;
     let mut trail: Vec<_> = frames.iter().enumerate().map(|(number, &frame)| (frame, number == 0)).collect();
     let denial = match (goal, frames) {
-        // A fact at the start of a block is proved on each way in, where its phis are still their inputs.
+        // A fact at the start of a block is proved on each incoming edge, with phis replaced by their inputs.
         (Goal::Holds(Statement::Linear(invariant)), &[own, Frame { edge: Some(edge), .. }])
             if own.point == Point::start(function.target(edge)) =>
         {
@@ -61,8 +63,8 @@ struct Replay<'a, 'p> {
     prover: &'a mut Prover<'p>,
     item: Item,
     denial: Clause,
-    /// The moments that are known to be on the trail, each with whether it is the goal's own. The run went on from
-    /// every other along its edge.
+    /// The frames that are known to be on the trail, each with whether it is the goal's own frame. Execution left every
+    /// other frame along that frame's edge.
     trail: Vec<(Frame, bool)>,
     assumed: Vec<Constraint>,
 }
@@ -156,7 +158,8 @@ impl Replay<'_, '_> {
         })
     }
 
-    /// Each part gives a sum that is not negative. So must their total be, for some values of the variables' types.
+    /// Whether a linear combination of assumed constraints is contradictory. Each part yields a non-negative sum, so
+    /// their total must be non-negative too, which is impossible if it is negative over the variables' whole ranges.
     fn is_contradiction(&self, parts: &[(i128, Constraint)]) -> Option<bool> {
         let mut total = Sum::default();
         for (factor, constraint) in parts {

@@ -1,10 +1,10 @@
-//! Copying blocks and dropping edges.
+//! Checks a round that copies blocks and removes edges.
 //!
-//! Every reachable block of the result has an *origin*: itself, or the block that it copies. The result runs in step
-//! with the original if each block has its origin's instructions, each label leads to a block with the right origin,
-//! and each operand is the latest copy of the right value. A block may lack labels only if a claim covers every way to
-//! it, and says that the origin takes none of them then. It may end in `unreachable` just after a call that cannot
-//! return.
+//! Every reachable block of the result has an *origin*: itself, or the block that it is a copy of. The result runs in
+//! lockstep with the original if each block has the instructions of its origin, each successor has the right origin,
+//! and each operand is the latest copy of the right value. A block may lack some successors only if every path to it is
+//! covered by a claim that the origin takes none of them on that path. A block may also end in `unreachable` right
+//! after a call that cannot return.
 
 use std::collections::BTreeMap;
 
@@ -138,7 +138,7 @@ impl<'a> Origins<'a> {
             .map(|()| None)
     }
 
-    /// What must hold of the origin for a block's labels to be enough, unless it has them all.
+    /// The goal that justifies the successors that a block has lost, or `None` if it has all those of its origin.
     fn compare_labels(&self, block: Block) -> Result<Option<Goal>> {
         let (before, after, origin) = (self.before, self.after, self.of(block));
         let (old_successors, new_successors) = (before.successors(origin), after.successors(block));
@@ -172,7 +172,7 @@ impl<'a> Origins<'a> {
         Ok(Some(Goal::Takes { cases: cases.iter().map(|successor| successor.case).collect(), otherwise }))
     }
 
-    /// Whether every way to some blocks is a path of one of the drops, which all agree on their first `depth` edges.
+    /// Whether every path to `blocks` is covered by one of the drops, which all agree on their first `depth` edges.
     fn is_covered(&self, blocks: &[Block], drops: Vec<&Drop>, depth: usize) -> bool {
         if drops.iter().any(|drop| drop.path.len() == depth) {
             return true;

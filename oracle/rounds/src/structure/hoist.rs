@@ -1,7 +1,8 @@
-//! Moving what both sides of a branch begin with above the branch.
+//! Checks a round that hoists the common leading instructions (a *row*) of a branch's two successors above the branch.
 //!
-//! Nothing else leads to either side, so every run that passes the branch runs one of the two equal rows next. A branch
-//! computes nothing and has no effect, so it may as well come after the row. If it is undefined, so was the original.
+//! Neither successor has another predecessor, so every execution of the branch is followed by one of the two equal
+//! rows. A branch computes nothing and has no effect, so it may just as well come after the row. If the branch has
+//! undefined behaviour, the original has it too.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::Refutation;

@@ -1,12 +1,12 @@
-//! That every operand is the copy of its original value that ran last: the check of SSA repair.
+//! Checks SSA repair: every operand must be the most recently executed copy of its original value.
 //!
-//! The copies of one value and the phis that join them form a *family*. Where different copies may have run last is the
-//! iterated dominance frontier of their blocks. So an operand is right if, going up the dominator tree from its use, it
-//! is met before any other member of the family and before any such join that has no phi. The inputs of a joining phi
-//! are uses like any other.
+//! The copies of one value and the phis that merge them form a *family*. Different copies can meet at the iterated
+//! dominance frontier of their blocks (the *joins*). So an operand is correct if a walk up the dominator tree from its
+//! use reaches it before any other member of the family, and before any join that has no phi. The inputs of a merging
+//! phi are checked like any other use.
 //!
-//! A block holds at most one copy of a value, so a copy that stands before its use in the same block is the latest. The
-//! joins of a family can run on to the end of the function, and are found only if it has another use.
+//! A block holds at most one copy of a value, so a copy that precedes its use in the same block is the latest. The
+//! joins of a family can extend to the end of the function, so they are only computed if some use is not of that kind.
 
 use std::cell::LazyCell;
 
@@ -131,7 +131,7 @@ impl<'a> Copies<'a> {
     ) -> Scopes<Option<Value>> {
         let blocks: Vec<_> = copies.iter().map(|&copy| positions.after(copy).block).collect();
         let joins = frontiers.joins(&blocks).into_iter().map(|join| (Point::start(join), None));
-        // At the start of a block, a joining phi hides the join, and a copied phi hides both.
+        // At the start of a block, a merging phi shadows the join's `None`, and a copied phi shadows both.
         let members = phis.iter().chain(copies).map(|&member| (positions.after(member), Some(member)));
         Scopes::new(self.dominators, joins.chain(members))
     }

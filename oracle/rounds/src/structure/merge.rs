@@ -1,5 +1,5 @@
-//! Merging blocks and skipping empty ones. Both functions run the same instructions on the same values, so the check
-//! serves for splitting as well, with its sides exchanged.
+//! Checks a round that merges blocks and skips empty ones. Both functions execute the same instructions on the same
+//! values, so the same check, with the two functions swapped, covers block splitting.
 
 use smallvec::SmallVec;
 use thimble_certificate::Refutation;
@@ -7,7 +7,7 @@ use thimble_ir::{Block, Dominators, Edge, Function, Op, Traits, Value};
 
 use super::{Result, require, same_operand, same_operation};
 
-/// How many empty blocks one edge may skip in one round. An endless run of them must stay endless.
+/// How many empty blocks one edge may skip in one round. An infinite loop of empty blocks must stay infinite.
 const MAX_SKIPPED: usize = 16;
 
 /// Checks that `coarse` is `fine` with fewer blocks on its paths.
@@ -85,7 +85,7 @@ impl Pair<'_> {
         while reached != target {
             let phis = fine.phis(reached).len();
             let is_empty = fine.code(reached).nth(phis).is_some_and(|value| matches!(fine[value].op, Op::Jump));
-            // If a block with phis stayed for other edges, this one would leave them with old values.
+            // If a block with phis remained for other edges, skipping it would leave those phis with stale values.
             let is_skippable = is_empty && (phis == 0 || !self.coarse.has_block(reached)) && fine.can_redirect(first);
             if !is_skippable || way.len() > MAX_SKIPPED {
                 return None;

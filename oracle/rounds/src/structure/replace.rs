@@ -1,4 +1,4 @@
-//! Replacing operands, and adding or deleting instructions without effect, in an unchanged graph.
+//! Checks a round that replaces operands, and adds or deletes instructions without side effects, in an unchanged CFG.
 //!
 //! By induction over a run, each value of the result refines the same value of the original: its operands do, or are
 //! replacements, and each replacement is refined by a value that was computed no later.
@@ -187,7 +187,7 @@ impl<'a> Round<'a> {
         }
     }
 
-    /// Whether all of a phi's inputs end in the value that it ends in, and that is computed before its block.
+    /// Whether a phi and all its inputs resolve to the same replacement, which is defined before the phi's block.
     fn is_only_input(&self, phi: Value) -> bool {
         let (before, only) = (self.before, self.resolved(phi));
         let Some(block) = before.block_of(phi).filter(|_| before[phi].is_phi() && before.has_value(only)) else {

@@ -1,14 +1,16 @@
-//! Reusing earlier values: congruent instructions and phis, and redundant loads.
+//! Checks a round that reuses earlier values: congruent instructions and phis, and redundant loads.
 //!
 //! The result keeps every instruction, the replaced ones too, so each claim is a statement about the result alone:
 //! whenever the old value is computed there, the new one refines it. Then, by induction over a run, each value of the
 //! result refines the same value of the original, and so does memory.
 //!
-//! No claim assumes another of the same moment. Optimism needs no trust: once `j` is replaced by `i` everywhere, their
-//! phis read the very same values if the guess was right, and differ if it was wrong.
+//! No claim assumes another claim about the same moment. Optimistic value numbering need not be trusted: once `j` is
+//! replaced by `i` everywhere, their phis have identical inputs if the optimistic assumption was right, and different
+//! ones if it was wrong.
 //!
-//! A branch may become a jump if its condition, which is still computed, is a constant in every run of the result. Up to
-//! that branch the two functions have run alike, so the original takes the same edge, or is undefined.
+//! A branch may become a jump if its condition, which is still computed, is a constant in every execution of the
+//! result. Up to that branch the two functions behave alike, so the original takes the same edge or has undefined
+//! behaviour.
 
 mod congruence;
 mod memory;
@@ -49,7 +51,7 @@ pub(super) fn check<'a>(before: &Function, after: &Function, reuse: &'a Reuse) -
 struct Round<'a> {
     before: &'a Function,
     after: &'a Function,
-    /// Those of the result.
+    /// The dominator tree of the result.
     dominators: Dominators,
     positions: Positions,
     replacements: Vec<Option<Value>>,
@@ -94,7 +96,7 @@ impl<'a> Round<'a> {
         self.replacements.get(value.index()).copied().flatten().unwrap_or(value)
     }
 
-    /// Whether `new` exists whenever `old` does, and is not computed anew unless `old` is before it is read again.
+    /// Whether `new` dominates `old`, so that `new` cannot be recomputed between `old` and a use of `old`.
     fn precedes(&self, new: Value, old: Value) -> bool {
         new != old && self.dominators.point_dominates(self.positions.after(new), self.positions.before(old))
     }
@@ -105,7 +107,8 @@ impl<'a> Round<'a> {
         if self.before.has_block(target) { Some(target) } else { self.after.successor_blocks(target).next() }
     }
 
-    /// The edge of the original that an edge of the result into one of its blocks is, or is the second half of.
+    /// The edge of the original that corresponds to an edge of the result, which may be the second half of a split
+    /// edge.
     fn original_edge(&self, edge: Edge) -> Option<Edge> {
         let source = self.after.source(edge);
         let source = if self.before.has_block(source) { source } else { self.after.predecessors(source).next()? };

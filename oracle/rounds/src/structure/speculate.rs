@@ -1,10 +1,11 @@
-//! Moving the blocks of a region into its head, with selects in place of their branches and phis.
+//! Checks if-conversion: a region's blocks move into its head, and selects replace their branches and phis.
 //!
-//! Only the head leads into a region, and its blocks hold nothing that has an effect or can be undefined. So the head
-//! may run all of their instructions, and new ones of that kind. What is left to show is that the choices agree, and
-//! that is done path by path. On each path through the original region, the new terminator must choose the same exit,
-//! and each phi of the region and of that exit must get the same value. An instruction of the path then reads what it
-//! read before. What the others compute, poison included, is never looked at: see [`path`].
+//! A region is entered only from its head, and its blocks contain nothing with side effects or undefined behaviour. So
+//! the head may execute all of their instructions, and new ones of the same kind. It remains to show that the selects
+//! agree with the branches, which is done path by path. On each path through the original region, the new terminator
+//! must choose the same exit, and each phi of the region and of that exit must get the same value. Each instruction on
+//! the path then has the same operands as before. The results of the other instructions, which may be poison, are never
+//! inspected: see [`path`].
 
 mod path;
 

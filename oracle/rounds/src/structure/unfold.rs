@@ -1,13 +1,14 @@
-//! Turning selects into a branch and phis.
+//! Checks a round that turns selects into a branch and phis.
 //!
-//! Each block becomes a row of pieces with a triangle between each two: a new branch, an empty block for true, and a
-//! join whose phis were selects of that block. The pieces hold the block's other instructions in order, so every effect
-//! stays. A select has no effect, so it may be computed wherever in its block its operands exist, which the verifier
-//! has checked.
+//! Each block is split into a sequence of pieces, with a triangle between neighbours: a new branch, an empty block on
+//! its true edge, and a join whose phis were selects of the original block. The pieces hold the block's other
+//! instructions in order, so every side effect is preserved. A select has no side effect, so it may be computed
+//! anywhere in its block where its operands are available, which the verifier has checked.
 //!
 //! If the select's condition is well defined, the phi takes the same arm. If it is poison, so was the select, and if it
-//! is undef, the select could take either arm; a frozen condition is right for both. One that is not frozen must be
-//! well defined, or else the original must be bound for undefined behaviour at the end of the block.
+//! is undef, the select could take either arm; branching on the frozen condition is correct in both cases. A condition
+//! that is not frozen must be well defined, or else the original must be certain to reach undefined behaviour at the
+//! end of the block.
 
 use thimble_certificate::Refutation;
 use thimble_ir::{Arm, Block, Demands, Edge, Function, MetadataKind, Op, Value};

@@ -1,4 +1,4 @@
-//! Solves a whole formula by its BDD, with narrow products and quotients worked out, and with quantifiers.
+//! Solves a whole formula with its BDD. Narrow products and quotients are exact, and quantifiers are supported.
 
 use rustc_hash::FxHashMap;
 
@@ -9,11 +9,11 @@ use crate::term::{Id, Query};
 
 /// The widest product or quotient of unknowns whose BDD is small enough.
 const EXACT_WIDTH: usize = 8;
-/// The greatest constant divisor of a wider word whose BDD is.
+/// The most bits that a constant divisor of a wider word may have for its BDD to stay small enough.
 const MAX_DIVISOR_BITS: usize = 6;
 
-/// Whether a formula has a solution, and the value of the variable at each place in the least one. A wide product is
-/// taken to be arbitrary, so a solution may be none of the real formula.
+/// Whether a formula is satisfiable, with the value of the variable at each of `places` in the least solution. A wide
+/// product is left unconstrained, so the solution may be spurious.
 pub(crate) fn solve(query: &Query, places: &[Option<Id>], most_steps: usize) -> (Answer, Vec<u128>) {
     let mut circuit = Circuit { exact_width: EXACT_WIDTH, ..Circuit::new(query, most_steps) };
     let all = conjuncts_of(query).into_iter().rev().fold(TRUE, |all, conjunct| {
@@ -23,7 +23,8 @@ pub(crate) fn solve(query: &Query, places: &[Option<Id>], most_steps: usize) -> 
     circuit.answer(all, places)
 }
 
-/// The same for `outer` and, for all values of the variables at `bound`, each of `inner`. Nothing may be arbitrary here.
+/// Solves `outer` together with each of `inner`, which are universally quantified over the variables at `bound`. The
+/// answer is unknown unless every operation is encoded exactly.
 pub(crate) fn solve_for_all(
     query: &Query,
     (outer, inner, bound): (Id, &[Id], &[Id]),

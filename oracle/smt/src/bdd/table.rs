@@ -11,7 +11,7 @@ pub(super) const TRUE: Bdd = 1;
 /// How many variables a table may have, which bounds the depth of recursion.
 const MAX_VARIABLES: usize = 4096;
 
-/// A test of the variable at a level, and what follows if it is set or clear. Their levels are lower.
+/// A BDD node: the level of its variable, and its children for a set and a clear bit, which have lower levels.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Test {
     level: u64,

@@ -6,7 +6,7 @@ use super::{MAX_STEPS, attempt};
 use crate::solver::{Answer, Depth, ask_z3};
 use crate::term::{Query, Terms};
 
-/// How many formulas the referee of the BDDs must find a solution of.
+/// The minimum number of formulas that the reference solver must find satisfiable.
 const SOLVED: usize = 10;
 
 /// Operations on two variables, constants and earlier results, and a constant that the last result is to equal.
@@ -55,8 +55,9 @@ fn keeps_width(opcode: Opcode) -> bool {
     !matches!(opcode, Trunc | ZExt | SExt | Select | Freeze | SCmp | UCmp | Bswap)
 }
 
-/// Checks formulas of some widths with `is_possible`, that the BDDs prove a fair share of them, and that
-/// `is_possible` confirms nearly all of those. It must also solve some of the rest, or it might deny everything.
+/// Checks random formulas of some widths against `is_possible`. The BDDs must prove a fair share of them, and
+/// `is_possible` must confirm nearly all of those. It must also satisfy some of the rest, which shows that it does not
+/// just reject everything.
 fn check(widths: &[u32], count: usize, is_possible: impl Fn(&Formula, &Query) -> Option<bool>) {
     let mut state: u64 = 7;
     let mut next = move || {

@@ -1,8 +1,8 @@
-//! Weakens a formula about congruences, so that no solver has to divide.
+//! Abstracts a formula about modular congruences, so that no solver has to divide.
 //!
-//! It takes the divisor of the formula's last remainder as the modulus. Each remainder and product becomes a new
-//! variable, and each term that takes part in one gets another for its residue. The lemmas say how residues pass through
-//! sums, products and remainders. That is enough for Euclid's algorithm.
+//! The modulus is the divisor of the formula's last remainder. Each remainder and product becomes a fresh variable, and
+//! each term involved in one gets another variable for its residue. The lemmas say how residues propagate through sums,
+//! products and remainders. That is enough for Euclid's algorithm.
 
 #[cfg(test)]
 mod tests;
@@ -12,7 +12,7 @@ use thimble_word::{Bit, MAX_WIDTH, Word, mask};
 use super::at_most;
 use crate::term::{Binary, Shape, Term, Truth};
 
-/// No more terms get a residue.
+/// The maximum number of terms that get a residue.
 const MAX_TERMS: usize = 48;
 
 /// An operator, its operands and its result, at their own width.
@@ -66,7 +66,7 @@ pub(crate) fn abstracted<'t>(formula: Truth<'t>) -> Option<Truth<'t>> {
     Some(Truth(weakened).and(&formula.0.terms.all(facts)).and(&modulus.is_zero().or(&modular)))
 }
 
-/// What has been found, at the width of the modulus.
+/// The operations in `found`, extended to the width of the modulus.
 fn operations<'t>(found: &[Found<'t>], modulus: Term<'t>) -> Vec<Operation<'t>> {
     let wide = |term: Term<'t>| term.resize(modulus.width());
     let operation = |&(binary, left, right, result): &Found<'t>| {

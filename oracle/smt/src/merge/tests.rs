@@ -1,4 +1,4 @@
-//! Merging and congruence keep the solutions of seeded random formulas, and settle what they are for.
+//! Merging and congruence lemmas preserve the solutions of seeded random formulas, and decide their intended cases.
 
 use thimble_word::{Bit, Word};
 

@@ -1,4 +1,4 @@
-//! Chooses the attacks on a formula by what it is made of.
+//! Chooses the solving methods (*attacks*) for a formula, based on the operators that it contains.
 
 use thimble_word::{Bit, Word};
 
@@ -11,9 +11,9 @@ const VECTORS: Method = Method::Z3(Theory::Vectors);
 const LINEAR: Method = Method::Z3(Theory::Linear);
 const NONLINEAR: Method = Method::Z3(Theory::Nonlinear);
 
-/// A formula is split into cases only after it has withstood this much effort whole.
+/// A formula is split into cases only once the effort exceeds this.
 const SPLIT_AFTER: Effort = 1;
-/// With more masks than this, as a count of bits has, integers are the worse choice.
+/// With more `and`s than this, as in a population count, bit-vectors are tried before integers.
 const MANY_MASKS: usize = 12;
 /// A longer formula is not split.
 const MAX_SPLIT_NODES: usize = 3000;
@@ -67,7 +67,7 @@ fn forms(formula: Truth<'_>) -> Vec<(Method, Truth<'_>)> {
     forms
 }
 
-/// Ways to split a formula into cases, by the count that most of its wide shifts have.
+/// Ways to split a formula into cases, on the most common shift amount of its wide shifts.
 fn splits<'t>(formula: Truth<'t>) -> Vec<(Method, Split<'t>)> {
     let parts: Vec<_> = formula.0.parts().collect();
     if parts.len() > MAX_SPLIT_NODES {

@@ -1,7 +1,7 @@
-//! Words as integers from 0 to `2^width - 1`, on which chains of comparisons and sums are easy at any width.
+//! Encodes words as integers from 0 to `2^width - 1`, for which chains of comparisons and sums are easy at any width.
 //!
-//! What integers cannot say, such as most bitwise operators, becomes a new variable with some bounds. That can only add
-//! solutions.
+//! Whatever integers cannot express, such as most bitwise operators, becomes a fresh variable with some bounds. That
+//! can only add solutions.
 
 use thimble_word::mask;
 
@@ -13,7 +13,7 @@ fn power(exponent: u32) -> String {
     1u128.checked_shl(exponent).map_or("340282366920938463463374607431768211456".to_owned(), |it| it.to_string())
 }
 
-/// A number that is not negative, modulo a power of two. Most fit, and a solver is spared the division for those.
+/// A non-negative number modulo `2^width`. Most numbers already fit, and the `ite` spares the solver a division then.
 fn wrapped(number: &str, width: u32) -> String {
     let modulus = power(width);
     format!("(ite (< {number} {modulus}) {number} (mod {number} {modulus}))")
@@ -42,7 +42,7 @@ impl Encoder<'_> {
         if let Shape::Constant(pattern) = self.query[id as usize].shape { Some(pattern) } else { None }
     }
 
-    /// A node by its name, or by its number, which a linear logic needs for a factor.
+    /// The name of a node or, for a constant, its numeral, because a linear logic needs a literal factor.
     fn operand(&self, id: Id) -> String {
         self.constant(id).map_or_else(|| super::name(id), |pattern| pattern.to_string())
     }
@@ -99,7 +99,7 @@ impl Encoder<'_> {
         }
     }
 
-    /// A shift by an unknown count. That of a constant is a table.
+    /// A shift by an unknown amount. If the shifted value is a constant, the result is an exact table.
     fn shift(&mut self, binary: Binary, value: Id, count: &str) -> String {
         let Some(pattern) = self.constant(value) else {
             let open = self.open();

@@ -121,7 +121,7 @@ fn compare<'t>(binary: Binary, left: Term<'t>, right: Term<'t>) -> Option<Truth<
         return Some(left.truth(value));
     }
     if binary == Binary::SignedLess {
-        // These are how the overflow of a sum and of a difference is tested.
+        // These patterns are the overflow checks of a sum and of a difference.
         if let Some(change) = left.exact_change(Binary::Add, right).or_else(|| right.exact_change(Binary::Sub, left)) {
             return Some(change.is_negative());
         } else if a >= 0 && c >= 0 {
@@ -254,7 +254,7 @@ impl<'t> Term<'t> {
         Some((Truth(self.at(condition)), self.at(then), self.at(otherwise)))
     }
 
-    /// A choice between two constants, with each changed.
+    /// Applies `change` to both arms of a select between two constants.
     fn map_constants(self, change: impl Fn(Self) -> Self) -> Option<Self> {
         let (condition, then, otherwise) = self.choice()?;
         then.pattern().and(otherwise.pattern()).map(|_| Self::select(&condition, &change(then), &change(otherwise)))

@@ -36,7 +36,7 @@ fn refines_phi(function: &Function, new: Value, phi: Value, dominators: &Dominat
 fn repeats(function: &Function, new: Value, old: Value) -> bool {
     let (first, second) = (&function[new], &function[old]);
     let is_same = match (&first.op, &second.op) {
-        // Each freeze makes its own choice.
+        // Two `freeze`s may pick different values, so they are never congruent.
         (Op::Integer(one), Op::Integer(other)) => {
             one.opcode == other.opcode && one.opcode != Opcode::Freeze && other.flags.contains(one.flags)
         }
@@ -56,7 +56,7 @@ fn is_commutative(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Add | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::ICmp(Eq | Ne))
 }
 
-/// Whether the new value has no metadata, but for its place in the source, that the old one lacks.
+/// Whether the old value has all the metadata of the new one, apart from the debug location.
 fn claims_no_more(function: &Function, new: Value, old: Value) -> bool {
     let mut claims = function[new].attachments.iter().filter(|attachment| !attachment.kind.is(MetadataKind::Debug));
     claims.all(|claim| function[old].attachments.has(claim))

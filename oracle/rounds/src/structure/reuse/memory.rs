@@ -1,10 +1,10 @@
-//! What memory holds where a load runs, and where a load may run ahead of its time.
+//! Checks what memory holds when a load executes, and whether a load may be moved to an earlier point.
 //!
-//! The goal "this value refines the bytes at this address" is carried backward from the load. It is met at a store of
-//! the value, or at a load that is or was replaced by the value. It passes an instruction that spares those bytes. At
-//! the start of a block it goes to each predecessor, with the block's phis renamed to their inputs; it fails if it names
-//! another value of the block. A goal that was met before at the same place is assumed: it then speaks of an earlier
-//! moment, and so does the claim of a replaced load, so this is induction on time.
+//! The goal "this value refines the bytes at this address" is propagated backward from the load. It is discharged at a
+//! store of the value, or at a load that is the value or was replaced by it. It passes over any instruction that does
+//! not clobber those bytes. At the start of a block it is phi-translated into each predecessor, and fails if it
+//! mentions a non-phi value of the block. A goal that was already seen at the same place is assumed. It then refers to
+//! an earlier moment, as does the claim of a replaced load, so this is an induction on time.
 
 use std::cell::OnceCell;
 
@@ -85,7 +85,7 @@ impl<'a> Memory<'a> {
         let (function, node) = (self.round.after, &self.round.after[access]);
         let gives_value = match node.inst() {
             _ if node.attachments.with_role(Role::Unknown).next().is_some() => false,
-            // `!captures` only takes rights from the copy in memory, so the value itself refines that.
+            // `!captures` only restricts the copy in memory, so the stored value itself refines that copy.
             Some(Inst::Store(_)) => node.operands[0] == goal.value,
             Some(Inst::Load(_)) => {
                 let is_shared = |attachment| function[load].attachments.has(attachment);
@@ -117,8 +117,8 @@ impl<'a> Memory<'a> {
         Some(Goal { address, value: renamed(goal.value).filter(|_| is_plain)? })
     }
 
-    /// Whether the new load `early` is undefined only if `load` is going to be: it is the same instruction, on the same
-    /// address and the same bytes, and every run goes on from one to the other.
+    /// Whether the new load `early` has undefined behaviour only if `load` would have it later. It must be the same
+    /// instruction, read the same address and the same bytes, and always be followed by `load`.
     pub fn runs_ahead_of(&self, early: Value, load: Value) -> bool {
         let function = self.round.after;
         let is_original = self.round.before.block_of(load).is_some() && function.block_of(load).is_some();
@@ -141,7 +141,7 @@ impl<'a> Memory<'a> {
             })
     }
 
-    /// The blocks from `start` to a load, if they have no cycle, and nothing that leaves them or changes its bytes.
+    /// The blocks from `start` to a load, if they form no cycle, always reach the load and do not clobber its bytes.
     fn way_to(&self, start: Block, load: Value) -> Option<FxHashSet<Block>> {
         let (function, address) = (self.round.after, self.plain_address(load)?);
         let last = function.block_of(load)?;
@@ -169,7 +169,7 @@ impl<'a> Memory<'a> {
         Some(is_finished.into_keys().collect())
     }
 
-    /// Whether `early`, before an edge into a way, is what `late` is going to be at its end.
+    /// Whether `early`, evaluated before `edge`, equals what `late` will be after the blocks of `way` have run.
     fn is_computed_ahead(&self, early: Value, late: Value, edge: Edge, way: &FxHashSet<Block>) -> bool {
         let function = self.round.after;
         let (mut pending, mut steps) = (vec![(early, late)], 0);

@@ -1,9 +1,10 @@
 //! What is known on one path through a region, and what the new instructions compute there.
 //!
-//! A branch on undef or poison is undefined, so each condition of the path is well defined and has the path's value.
-//! If it compares an integer with a constant, then that integer is not poison, and all that it can be passes the test.
-//! Nothing is known of any other value, so a new instruction that needs one has no meaning. This is why `and c, d` does
-//! not pass where `c` is false, and `select c, d, false` does.
+//! A branch on undef or poison is undefined behaviour, so each branch condition on the path is well defined and has the
+//! value that the path implies. If it compares an integer with a constant, that integer is not poison, and every value
+//! that it can take satisfies the comparison. Nothing is known about any other value, so a new instruction that depends
+//! on one has an unknown result. This is why `and c, d` is rejected where `c` is false, while `select c, d, false` is
+//! accepted.
 
 use rustc_hash::FxHashMap;
 use thimble_ir::{Edge, Function, Op, Type, Value};
@@ -46,7 +47,7 @@ impl Test {
 #[derive(Clone)]
 pub(super) struct Path<'a> {
     kept: &'a Kept<'a>,
-    /// What the phis of the region have read. These three name values of the original.
+    /// The value that each phi of the region has taken. This and the next two fields refer to the original's values.
     inputs: FxHashMap<Value, Value>,
     conditions: Vec<(Value, bool)>,
     tests: Vec<(Value, Test, bool)>,
@@ -178,7 +179,7 @@ impl<'a> Path<'a> {
         outcomes.all(|other| other == first).then_some(Meaning::Integer(first.into()))
     }
 
-    /// One integer of each stretch that the path allows, and on which neither its tests nor `another` change.
+    /// One representative of each interval that the path allows and on which its tests and `another` are constant.
     fn samples(&self, is_it: impl Fn(Value) -> bool, another: Test) -> Vec<u128> {
         let tests = || self.tests.iter().filter(|&&(tested, ..)| is_it(tested));
         let points = tests().flat_map(|(_, test, _)| test.turning_points()).chain(another.turning_points());
