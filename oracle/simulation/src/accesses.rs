@@ -1,8 +1,8 @@
-//! The loads and stores that one function runs alone, and why those of the result are defined.
+//! Loads and stores that only one function executes, and the proof that those of the result are defined.
 //!
-//! The original's accesses are *witnesses*: had one been undefined, anything would be allowed. An access of the result
-//! is *doubtful* until a witness or the size of its object shows it to be defined. The witness may come later, but
-//! before anything that may not return.
+//! The original's accesses are *witnesses*: they can be assumed to be defined, since otherwise any result is allowed.
+//! An access of the result is a *doubt* until a witness or the size of its object shows that it is defined. The witness
+//! may come later, but it must come before any instruction that may not return.
 
 use thimble_certificate::simulation::{
     Effort, OF_ACCESS, OF_CONTENTS, ObstacleKind, Path, Progress, Side, Symbol, is_plain_access,
@@ -26,7 +26,7 @@ pub(super) struct Access {
     pub location: Location,
     pub alignment: u64,
     pub is_write: bool,
-    /// What a load has read, as long as its promises of that hold.
+    /// The value that a load has read, for as long as the load's metadata about that value still holds.
     pub contents: Option<Symbol>,
     /// Whether no `noalias` scope has begun since.
     pub is_in_scope: bool,
@@ -41,7 +41,7 @@ impl<'a> SymbolicPath<'a> {
             unreachable!("it is a load or a store")
         };
         let location = self.start.locate(pointer, self.start.context.pair.type_of(side, address), Extent::of(how.size));
-        // An alignment that is not known is as small as can be for a witness, and too large for the result.
+        // An unknown alignment is treated conservatively: minimal for a witness, unprovably large for the result.
         let alignment = access.alignment.unwrap_or(if side == Side::Before { 1 } else { u64::MAX });
         let is_write = !function.is_load(instruction);
         Access { instruction, pointer, location, alignment, is_write, contents: None, is_in_scope: true }
@@ -71,13 +71,13 @@ impl<'a> SymbolicPath<'a> {
         }
     }
 
-    /// The voucher that an access of the original is for itself.
+    /// The voucher (evidence for alias analysis, with any `!tbaa` tag) that an access of the original provides.
     pub(super) fn own_voucher(&self, access: Value) -> Voucher<'a> {
         let function = self.track(Side::Before).function;
         Voucher(function.access_tag(access).filter(|_| function.access(access).is_some()))
     }
 
-    /// The voucher that the original has given for a location so far.
+    /// The voucher of the original's latest witness that covers a location.
     pub(super) fn voucher(&self, location: Location) -> Option<Voucher<'a>> {
         self.charge(self.witnesses.len() / 32);
         self.witnesses.iter().rfind(|it| it.location.covers(location)).map(|it| self.own_voucher(it.instruction))
@@ -129,7 +129,7 @@ impl<'a> SymbolicPath<'a> {
         self.start.promised((Side::Before, old), contents)
     }
 
-    /// Has the effect of the original's next store, which it makes alone or with the result.
+    /// Executes the original's next store, either alone or together with the result.
     pub(super) fn store_original(&mut self, owner: Option<Side>) {
         let (access, (old, node)) = (self.next_access(Side::Before), self.next(Side::Before));
         let ty = self.start.context.accessed_type(Side::Before, old);
@@ -143,7 +143,7 @@ impl<'a> SymbolicPath<'a> {
     pub(super) fn access_result(&mut self, effort: Effort) -> Symbol {
         let (access, (new, node)) = (self.next_access(Side::After), self.next(Side::After));
         let ty = self.start.context.accessed_type(Side::After, new);
-        // Code without a tag may be meant to read what any type has written.
+        // An untagged load may be meant to read what a store of any type wrote, so it must not inherit a tag.
         let is_tagged = self.track(Side::After).function.access_tag(new).is_some();
         let voucher =
             self.voucher(access.location).map(|Voucher(tag)| Voucher(tag.filter(|_| is_tagged || access.is_write)));
@@ -162,7 +162,7 @@ impl<'a> SymbolicPath<'a> {
         self.start.promised((Side::After, new), contents)
     }
 
-    /// Runs a `memset` of the result, if it promises no more than a store would.
+    /// Executes a `memset` of the result, if its attributes promise no more than a store would.
     pub(super) fn fill_result(&mut self, effort: Effort) -> Result<Symbol, ObstacleKind> {
         let ((new, node), function) = (self.next(Side::After), self.track(Side::After).function);
         let (call, access) = (function.call(new).ok_or(ObstacleKind::Unmatched)?, self.transfer(Side::After, 0));
@@ -191,7 +191,7 @@ impl<'a> SymbolicPath<'a> {
         self.record(Write { location, voucher: self.voucher(location), contents, owner: Some(Side::After), writer });
     }
 
-    /// Adds a write. A call that has read memory need not give the same again.
+    /// Records a write, after which a call that reads memory need not return the same value again.
     pub(super) fn record(&mut self, write: Write<'a>) {
         self.forget_readings();
         self.write(write);
@@ -203,7 +203,7 @@ impl<'a> SymbolicPath<'a> {
         }
     }
 
-    /// Requires that all that the result has run is defined.
+    /// Requires that every instruction that the result has executed so far is shown to be defined.
     pub(super) fn clear_doubts(&mut self, effort: Effort) -> Result<(), ObstacleKind> {
         while let Some((new, question)) = self.ventures.last() {
             require(self.ask(effort, |inquiry| inquiry.answer(question)), ObstacleKind::Doubt(*new))?;
@@ -216,7 +216,7 @@ impl<'a> SymbolicPath<'a> {
         Ok(())
     }
 
-    /// Whether a witness after an instruction of the original still counts for the result's accesses before it.
+    /// Whether doubts may stay pending across this instruction of the original, to be cleared by a later witness.
     pub(super) fn lets_doubts_pass(&self, old: Value) -> bool {
         let [before, after] = self.start.context.pair.functions();
         let is_scoped =
@@ -228,7 +228,7 @@ impl<'a> SymbolicPath<'a> {
         }
     }
 
-    /// Forgets the witnesses that an instruction of the original may have made void.
+    /// Drops or weakens the witnesses that an instruction of the original may have invalidated.
     pub(super) fn outdate_witnesses(&mut self, old: Value) {
         let (function, mut witnesses) = (self.track(Side::Before).function, std::mem::take(&mut self.witnesses));
         match (function.special(old), function.overwritten(old)) {
@@ -247,7 +247,7 @@ impl<'a> SymbolicPath<'a> {
         self.witnesses = witnesses;
     }
 
-    /// Takes the next access of one function to go where an earlier one of the other function went.
+    /// Shows that one function's next access has the address of an earlier access of the other, and unifies the two.
     pub(super) fn equate(&mut self, side: Side, earlier: Value, effort: Effort) -> Stepped<Self> {
         require(is_plain_access(self.track(side).function, self.place[side as usize]), ObstacleKind::Malformed)?;
         let (next, list) = (self.next_access(side), if side == Side::After { &self.witnesses } else { &self.doubts });
@@ -298,7 +298,8 @@ impl<'a> SymbolicPath<'a> {
             && access.contents.is_none_or(|contents| self.keeps_promises(access, contents, &twins, effort))
     }
 
-    /// Whether what the result says of itself and its parameters lets it read a location, as it may if the original has.
+    /// Whether the attributes of the result and its parameters allow it to read a location. They always do if the
+    /// original has read it.
     fn may_read(&self, location: Location) -> bool {
         let interface = &self.track(Side::After).function.signature().interface;
         let reads = |kind: Kind| interface.function.memory().at(kind).contains(ModRef::READ);
@@ -317,7 +318,7 @@ impl<'a> SymbolicPath<'a> {
             || self.objects(location.base).iter().all(is_allowed)
     }
 
-    /// Whether a witness does and promises all that an access of the result does.
+    /// Whether a witness is at least as strong as an access of the result, in its kind and in its metadata.
     fn vouches(&self, witness: &Access, access: &Access) -> bool {
         let (pair, place) = (&self.start.context.pair, [witness.instruction, access.instruction]);
         let lacks = |kinds: &[MetadataKind]| {
@@ -330,7 +331,7 @@ impl<'a> SymbolicPath<'a> {
             && pair.promises_as_much(place, &OF_ACCESS)
     }
 
-    /// Whether the bytes of an access are there, and no other thread minds a write to them, if its address is defined.
+    /// Whether an access with a well-defined address is dereferenceable and, if it writes, cannot cause a data race.
     pub(super) fn has_room(&self, access: &Access, effort: Effort) -> bool {
         let (location, Extent::Bytes(size)) = (access.location, access.location.extent) else { return false };
         let serving = || self.witnesses.iter().filter(|it| it.is_write || !access.is_write);
@@ -370,7 +371,7 @@ impl<'a> SymbolicPath<'a> {
         shown.fold(lowest_bit(parts), u64::max)
     }
 
-    /// Whether what a load of the result has read is as it promises, where anything else would be undefined.
+    /// Whether the value loaded by the result satisfies the metadata whose violation would be undefined behaviour.
     fn keeps_promises(&self, load: &Access, contents: Symbol, twins: &[&Access], effort: Effort) -> bool {
         let node = &self.track(Side::After).function[load.instruction];
         let Some((opaque, promise)) = node.opaque().zip(node.promise()) else { return false };
@@ -390,7 +391,7 @@ impl<'a> SymbolicPath<'a> {
                 && self.ask(effort, |it| it.is_settled(contents) && (bound.intervals.is_empty() || it.holds(bound)))
     }
 
-    /// Whether the original has made an access like this one of its own, where that would go now.
+    /// Whether the original has already made an access that is at least as strong as this one, at the same location.
     pub(super) fn has_made(&self, access: &Access, effort: Effort) -> bool {
         let Voucher(tag) = self.own_voucher(access.instruction);
         let is_like = |it: &&Access| {

@@ -1,7 +1,7 @@
-//! Addresses as sums, so that two can be compared without a solver.
+//! Addresses as linear sums, so that two can be compared without a solver.
 //!
-//! A pointer is a base plus scaled indices plus a constant. The sum is right wherever the pointer is neither poison nor
-//! `undef`, as it is where an access is defined. An index that is poison makes the pointer poison.
+//! A pointer is a base plus scaled indices plus a constant. The sum is exact whenever the pointer is neither poison nor
+//! `undef`, which holds at any defined access. An index that is poison makes the pointer poison.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
@@ -15,7 +15,7 @@ use crate::world::World;
 
 /// How many operations of one address are taken apart.
 const MAX_OPERATIONS: u32 = 64;
-/// Offsets and sizes are kept below this, so that they never wrap in an address of 32 bits.
+/// The bound on offsets and sizes, which ensures that they never wrap in a 32-bit address.
 const NEAR: i64 = 1 << 28;
 
 /// How an index reaches the width of an address.
@@ -26,7 +26,7 @@ pub(crate) enum Extension {
     Zero,
 }
 
-/// An address but for a small constant.
+/// An address without its small constant offset.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Anchor {
     pub base: Symbol,
@@ -42,9 +42,9 @@ pub(crate) struct Anchor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Extent {
     Bytes(i64),
-    /// All of its object.
+    /// The whole object.
     Whole,
-    /// Some of its object.
+    /// An unknown part of the object.
     Unknown,
 }
 
@@ -65,7 +65,7 @@ pub(crate) struct Location {
 }
 
 impl Location {
-    /// The offsets of its first byte and of the one past its last, if another location has its anchor.
+    /// Its start and end offsets, if `other` has the same anchor.
     pub fn span_beside(self, other: Self) -> Option<[i64; 2]> {
         let Extent::Bytes(size) = self.extent else { return None };
         (self.anchor == other.anchor).then_some([self.offset, self.offset + size])
@@ -100,7 +100,7 @@ impl Addresses {
 }
 
 impl Start<'_> {
-    /// Some bytes from a pointer of a type on.
+    /// The location of `extent` bytes that start at a pointer.
     pub fn locate(&self, pointer: Symbol, pointer_type: Type, extent: Extent) -> Location {
         let Addresses { anchors, numbers, known } = &mut *self.addresses.borrow_mut();
         let &mut (anchor, offset) = known.entry((pointer, pointer_type)).or_insert_with(|| {
@@ -137,7 +137,7 @@ impl Start<'_> {
     }
 }
 
-/// Indices in their order, each once.
+/// Sorts the indices and merges equal ones by adding their strides.
 fn gathered(mut indices: Vec<((Symbol, Extension), u64)>, width: u32) -> Vec<((Symbol, Extension), u64)> {
     indices.sort_unstable();
     let total = |run: &[(_, u64)]| run.iter().fold(0, |sum: u64, it| sum.wrapping_add(it.1)) & mask(width) as u64;
@@ -170,7 +170,7 @@ impl<'a> Sum<'a> {
         (Anchor { base, pointer_type, indices, far }, offset.unwrap_or(0))
     }
 
-    /// Adds what a pointer adds to another one, and gives that one.
+    /// Adds the offset of a pointer from its base operand to the sum, and returns that operand.
     fn step(&mut self, world: &World<'_>, pointer: Symbol) -> Option<Symbol> {
         let expression = &self.symbols[pointer].expression;
         if matches!(expression.form, Form::Restricted(_) | Form::Promised(_)) {
@@ -209,7 +209,7 @@ impl<'a> Sum<'a> {
         Some(if extension == Extension::Sign { to_signed(pattern, width) as u64 } else { pattern as u64 })
     }
 
-    /// Adds the operands of an index in its place, if its flags let the extension pass.
+    /// Replaces an index by its operands in the sum, if its flags let the extension distribute over the operation.
     fn add_parts(&mut self, index: Symbol, extension: Extension, stride: u64) -> Option<()> {
         let expression = &self.symbols[index].expression;
         let operands = &expression.operands;

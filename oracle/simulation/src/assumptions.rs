@@ -1,4 +1,4 @@
-//! What an instruction of the original rules out by being defined, and the assumptions that the result may add.
+//! What follows from an instruction of the original being defined, and which `llvm.assume`s the result may add.
 
 use thimble_certificate::simulation::{Effort, Path, Side, Symbol};
 use thimble_ir::{Op, Type, Value};
@@ -42,7 +42,7 @@ impl SymbolicPath<'_> {
         }
     }
 
-    /// Assumes that a guard of the original has returned. It branches on its condition.
+    /// Assumes that a guard of the original has returned, so its condition is true and well defined.
     pub(super) fn assume_passed(&mut self, guard: Value) {
         let condition = self.symbol(Side::Before, self.track(Side::Before).function[guard].operands[0]);
         self.settle_choices(&[condition]);
@@ -61,7 +61,7 @@ impl SymbolicPath<'_> {
         for number in
             (0..call.arguments()).filter(|&it| is_pointer(it) && call.argument_is(it, Attributes::is_well_defined))
         {
-            // The alignment of a copy says nothing of the pointer to what is copied.
+            // On a `byval` argument, `align` describes the copy and not the pointer that is passed.
             let is_copied = call.argument_is(number, |it| it.type_of(Typed::ByValue).is_some());
             let alignment = call.interfaces().map(|it| it.parameter(number).alignment()).max().filter(|_| !is_copied);
             self.alignments
@@ -132,7 +132,7 @@ impl SymbolicPath<'_> {
         is_plain && self.holds_exactly(operands[0], 1, effort) && call.assumptions().all(is_shown)
     }
 
-    /// Whether the original's next instruction is a call that demands the bytes of a location to be there.
+    /// Whether the original's next instruction is a call that requires a location to be dereferenceable.
     pub(super) fn demands_bytes(&self, location: Location) -> bool {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         let Some(call) = function.call(old) else { return false };
@@ -148,7 +148,7 @@ impl SymbolicPath<'_> {
     /// Whether an access of the original goes against what its object allows.
     pub(super) fn is_forbidden(&self, access: &Access) -> bool {
         let rights = self.parameter_under(access.location).map_or(ModRef::all(), Attributes::rights);
-        // To read what is `writeonly` is not undefined.
+        // Reading through a `writeonly` pointer is not undefined behaviour.
         rights.is_empty() || access.is_write && (!rights.contains(ModRef::WRITE) || self.is_constant(access.location))
     }
 }
@@ -158,7 +158,7 @@ pub(super) fn is_demanding(attributes: &Attributes) -> bool {
     attributes.is_well_defined() || attributes.dereferenceable_or_null() > 0
 }
 
-/// How many bytes a pointer with these attributes has.
+/// How many bytes these attributes require to be dereferenceable.
 pub(super) fn demanded_bytes(function: &thimble_ir::Function, attributes: &Attributes) -> u64 {
     let copied = attributes.type_of(Typed::ByValue).filter(|&ty| function.types().is_size_known(ty));
     attributes.dereferenceable().max(copied.and_then(|ty| function.types().size(ty)).unwrap_or(0))

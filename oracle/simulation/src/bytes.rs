@@ -1,4 +1,4 @@
-//! Memory that is read as another type than it was written as, and what constant variables hold.
+//! Memory that is loaded with a different type than it was stored with, and the contents of constant globals.
 
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -19,13 +19,13 @@ use crate::values::Start;
 const BYTE: Type = Type::Integer(8);
 /// The most bytes that a value is put together from one by one.
 const MAX_JOINED: u64 = 32;
-/// The most that a value has if it is taken apart.
+/// The largest value, in bytes, that is split into parts.
 const MAX_STORED: u64 = 512;
 /// The most entries of a table that is read at an index which is not known.
 const MAX_ENTRIES: u64 = 256;
 
 impl Start<'_> {
-    /// The size of a type whose values are whole bytes without origins, and how many of those bytes are no padding.
+    /// The size of a type that consists of whole bytes without provenance, and how many of those bytes are not padding.
     fn layout(&self, ty: Type) -> Option<[u32; 2]> {
         let world = &self.context.world;
         world.sort(ty).plain_type().filter(|_| !world.integers_have_origins && world.types.is_size_known(ty))?;
@@ -65,7 +65,7 @@ impl Start<'_> {
         if (element, start) == (ty, offset) { Some(part) } else { self.part_at((element, part), offset - start, ty) }
     }
 
-    /// The bytes that a write of so many leaves.
+    /// The bytes that a write of this extent leaves in memory.
     pub fn bytes(&self, contents: Contents, extent: Extent) -> Option<Symbol> {
         match (contents, extent) {
             (Contents::Value(ty, value), _) => {
@@ -84,14 +84,15 @@ impl Start<'_> {
         }
     }
 
-    /// A row of bytes. They are sampled apart, so no two may be parts of one sample of a value.
+    /// Concatenates bytes. Each is sampled independently, so no two may be parts of the same sample of a value.
     fn joined(&self, bytes: &[Symbol]) -> Option<Symbol> {
         let is_apart =
             |&byte: &Symbol| self.symbols.borrow()[byte].is_steady || *self.symbols.borrow().form(byte) == Form::Undef;
         bytes.iter().all(is_apart).then(|| self.make(Form::Elements, Sort::Bytes(bytes.len() as u32), bytes))
     }
 
-    /// Whether a symbol may be taken from a larger one with several samples, and so be tied to the other parts of that.
+    /// Whether a symbol may be extracted from a larger value with several samples, and so be correlated with its other
+    /// parts.
     fn is_part_of_a_sample(&self, symbol: Symbol) -> bool {
         let symbols = self.symbols.borrow();
         let form = symbols.form(symbol);
@@ -118,7 +119,7 @@ impl Start<'_> {
         let (part, offset) = innermost(types, constant, offset, ty)?;
         let whole = || {
             let bytes = self.bytes(Contents::Value(part.ty, self.expression(&part)), Extent::Unknown)?;
-            // Whoever reads the padding of a variable finds zeros, and not `undef`.
+            // A load from the padding of a global yields zeros, not `undef`.
             self.loaded(bytes, offset.try_into().ok()?, ty).filter(|&it| self.symbols.borrow()[it].is_steady)
         };
         match part.ty == ty {
@@ -130,7 +131,7 @@ impl Start<'_> {
 }
 
 impl SymbolicPath<'_> {
-    /// What a load finds, if all of it or some of its elements are known. The other elements are then read.
+    /// The value of a load, if all of it or some of its elements are known. Unknown elements are recorded as new reads.
     pub(super) fn find(&mut self, side: Side, wanted @ (whole, voucher): Vouched<'_>, ty: Type) -> Option<Symbol> {
         if let found @ Some(_) = self.look_up(side, wanted, ty) {
             return found;
@@ -171,7 +172,8 @@ impl SymbolicPath<'_> {
         self.start.read_constant(&*self.variable(location)?, offset, ty)
     }
 
-    /// What a table that only the result names holds at an offset that is not known, as a choice among its entries.
+    /// Models a load at an unknown offset from a table that only the result uses, as a chain of selects over its
+    /// entries.
     pub(super) fn table_entry(&self, location: Location, ty: Type) -> Option<Symbol> {
         let start = &self.start;
         self.global_under(location).filter(|name| !self.track(Side::Before).names(name))?;

@@ -1,9 +1,10 @@
-//! What an instruction chooses each time that it runs, such as the bits of a NaN or the sign of a zero under `nsz`.
+//! Nondeterministic choices that an instruction makes on each execution, such as the bits of a NaN or the sign of a
+//! zero under `nsz`.
 //!
-//! A choice has a number, and an operation's result follows from its operands and that number. No two runs of the
-//! result's instructions share a number, as they need not agree. The original may choose as it likes, so it may take
-//! any number: one that the result has used, or an open one that the result takes later. Any guess at which is sound,
-//! as long as the path does not rest on an open one.
+//! Each choice has a number, and an operation's result is a function of its operands and that number. No two executions
+//! of the result's instructions share a number, since they need not agree. The checker may pick the original's choices,
+//! so the original may take any number: one that the result has used, or an *open* one that the result takes later. Any
+//! such pairing is sound, as long as the path does not depend on a choice that is still open.
 
 use std::rc::Rc;
 
@@ -39,7 +40,7 @@ impl SymbolicPath<'_> {
         };
         let is_open = |choice: &Choice| !choice.is_used[side as usize] && fits(choice);
         let exact = self.choices.iter().position(|choice| choice.operands[..] == *operands && is_open(choice));
-        // Two phis with one input are seldom merged, but two operations often are.
+        // Optimizers often merge two equal operations, but seldom two phis with the same input.
         if exact.is_none() && side == Side::Before && !matches!(*operation, Canonical::Phi(..)) {
             let earlier = self.choices.iter().rfind(|choice| choice.operands[..] == *operands && fits(choice));
             if let Some(number) =
@@ -63,8 +64,9 @@ impl SymbolicPath<'_> {
         self.choices[index].number
     }
 
-    /// Closes the open choices that some symbols rest on, and likewise the answers of calls. If the
-    /// original went by one, each of its paths could give it to another run of the result, and no run would fit all.
+    /// Closes the open choices, and the open call results, that these symbols depend on. If the original branched on an
+    /// open choice, each path could pair it with a different operation of the result, and no single execution of the
+    /// original would fit all of them.
     pub(super) fn settle_choices(&mut self, tops: &[Symbol]) {
         if !self.has_open_choices() {
             return;
@@ -80,7 +82,7 @@ impl SymbolicPath<'_> {
         }
     }
 
-    /// Closes all open choices, for a value of the original that may follow from any without showing it.
+    /// Closes all open choices. This is for a value of the original whose symbol does not show which it depends on.
     pub(super) fn settle_all_choices(&mut self) {
         let function = self.track(Side::Before).function;
         self.choices.iter_mut().for_each(|choice| choice.is_used[Side::After as usize] = true);
@@ -98,7 +100,7 @@ impl SymbolicPath<'_> {
         parts
     }
 
-    /// Has the original make the plainest choices in an operation on literals.
+    /// Constant-folds the original's next operation, taking the simplest option for each nondeterministic choice.
     pub(super) fn fold(&mut self) -> Stepped<Self> {
         let (old, node) = self.next(Side::Before);
         let is_free = node.traits().contains(Traits::CHOOSES | Traits::SPECULATABLE);
@@ -110,7 +112,7 @@ impl SymbolicPath<'_> {
         Ok(Progress::Going)
     }
 
-    /// Closes the open choices under a value of the original in such a way that a value of the result refines it.
+    /// Fixes the open choices that a value of the original depends on, such that a value of the result refines it.
     pub(super) fn resolve(&mut self, new: Value, old: Value, effort: Effort) -> Stepped<Self> {
         let exists = |side: Side, value| self.track(side).has_before(value, self.place[side as usize]);
         require(exists(Side::After, new) && exists(Side::Before, old), ObstacleKind::Malformed)?;
@@ -127,8 +129,8 @@ impl SymbolicPath<'_> {
         Ok(Progress::Going)
     }
 
-    /// Whether an operation may choose to suit each sample of a symbol. It chooses once unless an operand has several
-    /// samples, so the symbol must have one unless an operand has too.
+    /// Whether the choice of `chooser` may depend on the sample of `new`. An operation chooses only once unless an
+    /// operand has several samples, so `new` may have several samples only through such an operand.
     fn may_follow(&self, chooser: Symbol, new: Symbol) -> bool {
         let symbols = self.start.symbols.borrow();
         let operands = &symbols[chooser].expression.operands;
@@ -136,7 +138,7 @@ impl SymbolicPath<'_> {
         symbols.parts_down_to(&[new], is_given).into_iter().all(|part| !symbols[part].has_own_undef)
     }
 
-    /// Whether a symbol is the operation that has made a choice which is still open. Another may have copied its number.
+    /// Whether a symbol is the operation that made a choice that is still open. Other operations may reuse its number.
     fn is_open(&self, symbol: Symbol) -> bool {
         let symbols = self.start.symbols.borrow();
         let Form::Opaque(operation, Some(number)) = symbols.form(symbol) else { return false };

@@ -1,8 +1,9 @@
-//! What two modules have in common, whatever numbers and names they give their metadata, attribute groups and types.
+//! Compares two modules, regardless of how they number and name their metadata, attribute groups and types.
 //!
-//! Two functions can be compared only if they have one target, if the result's interface promises no more than the
-//! original's or what is proved of its body, and if all that they name means the same in both modules. The body of a
-//! callee is left to that function's own verdict. All of this reads the data of the modules, and never their source.
+//! Two functions can be compared only if they have the same target, if the result's interface promises no more than the
+//! original's or than is proved of its body, and if every global that they refer to means the same in both modules. The
+//! body of a callee is covered by that function's own verdict. The comparison uses the parsed modules, never their
+//! source text.
 
 mod addresses;
 mod body;
@@ -36,8 +37,8 @@ pub struct Comparison<'m> {
     modules: Modules<'m>,
     /// The distinct nodes that globals and named metadata pair, such as the identifiers of types.
     matcher: Matcher,
-    /// What both have, differently. Whatever names one of these in its initial value, or in a body whose promises are
-    /// in question, is one of these.
+    /// The globals that differ between the modules. A global also counts if it refers to one of these in its
+    /// initializer, or in a body whose new attributes need a proof.
     changed: FxHashMap<Arc<str>, Mismatch>,
     /// The globals that differ harmlessly, as by promises that are lost or proved.
     adjusted: FxHashSet<Arc<str>>,
@@ -55,7 +56,7 @@ pub enum Likeness<'m> {
     Adjusted,
     /// They differ, and a proof may relate them.
     Comparable(Box<Pair<'m>>),
-    /// No proof can.
+    /// No proof can relate them, for this reason.
     Incomparable(Mismatch),
 }
 
@@ -140,7 +141,7 @@ impl<'m> Comparison<'m> {
         Ok(Likeness::Comparable(Box::new(Pair::new(&self.modules, [old?, new?], matcher))))
     }
 
-    /// Whether the promises that a function gains are proved, or else are left to the simulation.
+    /// Whether a function's new attributes are all proved (`true`), or some are left to the simulation (`false`).
     fn settles(&self, headers @ [old, new]: [&Global; 2], gains: Vec<Gain>) -> Result<bool, String> {
         let Some(claim) = claim(&self.modules, headers, gains)? else { return Ok(true) };
         if old.name == new.name {
@@ -195,7 +196,7 @@ fn claim<'a>(modules: &'a Modules<'_>, headers: [&Global; 2], gains: Vec<Gain>) 
     Ok(Some(Claim { functions: [old?, new?], gains }))
 }
 
-/// A function, if all that gives it its meaning is in its interface and its instructions.
+/// The named function, if its behaviour is fully described by its interface and its instructions.
 fn modelled<'a>(modules: &'a Modules<'_>, side: Side, name: &str) -> Result<&'a Function, Mismatch> {
     let module = &modules[side];
     let function = module.function(name).ok_or_else(|| {
@@ -215,7 +216,7 @@ fn modelled<'a>(modules: &'a Modules<'_>, side: Side, name: &str) -> Result<&'a 
     }
 }
 
-/// What a function may ask of a pass and still mean no more than its instructions do, one after the other.
+/// The function traits that leave a function's behaviour equal to the sequential execution of its instructions.
 const MODELLED: FunctionTraits = FunctionTraits::OPTNONE
     .union(FunctionTraits::OPTSIZE)
     .union(FunctionTraits::MINSIZE)
@@ -224,8 +225,8 @@ const MODELLED: FunctionTraits = FunctionTraits::OPTNONE
     .union(FunctionTraits::NULL_IS_VALID)
     .union(FunctionTraits::TYPES_SANITIZED);
 
-/// The name of a kind of metadata that no proof would look at. Only that of opaque instructions is matched, and
-/// `!irr_loop` speaks of the whole graph.
+/// The name of a metadata kind on this instruction that a proof would overlook. Metadata is only compared on opaque
+/// instructions, and `!irr_loop` is a statement about the whole CFG.
 fn unmodelled_metadata(side: Side, node: &Node) -> Option<&str> {
     let is_unmodelled = |kind: &&thimble_ir::AttachmentKind| match kind.role() {
         Role::Hint => false,

@@ -38,7 +38,7 @@ impl Start<'_> {
         Some(self.make(form, self.sort(named), &[]))
     }
 
-    /// One bit cannot tell which parts of a value are poison, so `undef` of such a value is only an unknown.
+    /// The symbol of `undef`. A type whose parts cannot be tracked with a single poison bit only gets an unknown value.
     pub fn undef(&self, ty: Type) -> Symbol {
         let world = &self.context.world;
         let is_told = world.sort(ty) != Sort::Other || world.types.float_format(ty).is_some();
@@ -131,12 +131,12 @@ impl Start<'_> {
         self.folded(symbol, false).unwrap_or(symbol)
     }
 
-    /// The literal that a step on literals gives; if it `may_choose`, with zero for each choice.
+    /// Constant-folds a `step` on literals. If `may_choose` is set, each nondeterministic choice is taken to be zero.
     pub fn folded(&self, symbol: Symbol, may_choose: bool) -> Option<Symbol> {
         let (terms, knowledge, symbols) = (Terms::default(), Knowledge::default(), self.symbols.borrow());
         let (entry, world) = (&symbols[symbol], &self.context.world);
         let ty = entry.expression.sort.plain_type().filter(|_| entry.is_stepped)?;
-        // The bytes of a literal are no literal, as they have no type.
+        // A literal's stored bytes have no type and so are not a literal themselves, but they are known.
         let is_known = |&it: &Symbol| match symbols.form(it) {
             Form::Stored => symbols[symbols[it].expression.operands[0]].is_literal,
             _ => symbols[it].is_literal,

@@ -1,6 +1,7 @@
-//! What an invariant means: what a path may assume where it starts, and what it must show where it arrives.
+//! The meaning of an invariant: what a path may assume at the cut point where it starts, and what it must prove at the
+//! one where it arrives.
 //!
-//! A path also starts with the tests on every way to its place.
+//! A path also assumes the branch conditions that dominate its starting place.
 
 use std::rc::Rc;
 
@@ -160,8 +161,8 @@ impl<'a> SymbolicPath<'a> {
             };
             names.into_iter().for_each(|name| context.list_reads(name, self.place[0], &mut reads));
         }
-        // What a store would find is what memory really holds, so the order of those writes does not matter. Whole
-        // objects come first, and the result's unknown writes before those that its stores are to be matched with.
+        // These writes leave the value that memory really holds, so their order does not matter. Whole objects come
+        // first, and the result's unknown writes precede the writes that its stores are to be matched with.
         writers.sort_by_key(|&writer| function.access(writer).is_some());
         for (owner, instructions) in [(None, &stores), (Some(Side::After), &writers), (Some(Side::Before), &writers)] {
             for &writer in instructions {
@@ -184,7 +185,7 @@ impl<'a> SymbolicPath<'a> {
         self.access(Side::Before, access, self.start.initially(&pointer.into()))
     }
 
-    /// A write to where a store would go, or to all of an alloca. If it is known, it leaves what is there.
+    /// A write to the location of a store, or to a whole alloca. If `is_known`, it writes the current contents.
     fn initial_write(&self, writer: Value, is_known: bool) -> Write<'a> {
         let location = match self.track(Side::Before).function.allocation(writer) {
             Some(_) => self.whole(writer, self.start.initially(&writer.into())),
@@ -196,7 +197,7 @@ impl<'a> SymbolicPath<'a> {
         Write { location, voucher: self.voucher(location), contents, owner: None, writer: (Side::Before, writer) }
     }
 
-    /// Assumes the edges that every way to the place has taken, and the assumptions that it has run.
+    /// Assumes the branch conditions, guards and `llvm.assume`s that dominate the place.
     fn assume_tests(&mut self) {
         let context = self.start.context.clone();
         for (side, track) in Side::BOTH.into_iter().zip(&context.tracks) {
@@ -217,7 +218,8 @@ impl<'a> SymbolicPath<'a> {
         }
     }
 
-    /// The result has tested something that refines a symbol, which tells of the symbol only if that has one sample.
+    /// Assumes a branch condition. The result only tested a value that refines the symbol, which constrains the symbol
+    /// itself only if that has a single sample.
     fn assume_test(&mut self, side: Side, test: Bound) {
         if side == Side::Before {
             self.assume_tested(test);

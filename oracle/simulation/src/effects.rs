@@ -1,4 +1,4 @@
-//! The steps that run an instruction which is no jump, branch or switch.
+//! The proof steps that execute an instruction other than a jump, branch or switch.
 
 use std::rc::Rc;
 
@@ -38,7 +38,7 @@ impl SymbolicPath<'_> {
             self.assume_defined(old);
             self.compute_original()
         } else if is_guard(function, old) {
-            // It may fail for no reason, but need not.
+            // A guard may fail spuriously, but the original is free to pass it when its condition is true.
             require(self.holds_exactly(self.operands(Side::Before)[0], 1, effort), ObstacleKind::Unmatched)?;
             self.start.unknown((Side::Before, old))
         } else if is_repeated_if_it_returns(function, old) {
@@ -66,7 +66,7 @@ impl SymbolicPath<'_> {
             return self.computed(Side::Before, inputs);
         }
         if inputs.is_none() {
-            // Its result will not show what it rests on.
+            // The symbol of its result will not show which choices it depends on.
             self.settle_choices(&operands);
         }
         let is_open = self.first_seen_write(old, &operands).is_none();
@@ -80,8 +80,8 @@ impl SymbolicPath<'_> {
         result
     }
 
-    /// What an equal call has given. The original may choose that this one gives the same, but then no call of the
-    /// result can count as this one.
+    /// The result of an earlier equal call. The original may choose to return the same value again, but then no call of
+    /// the result can be matched with this one.
     fn earlier_answer(&self, call: Value) -> Option<Symbol> {
         let (track, pair) = (self.track(Side::Before), &self.start.context.pair);
         let has_returned = is_repeated_if_it_returns(track.function, call);
@@ -144,13 +144,13 @@ impl SymbolicPath<'_> {
         let is_wanted = |answer: &Answer| answer.instruction == old && answer.is_open;
         let number = self.answers.iter().rposition(is_wanted).ok_or(ObstacleKind::Unmatched)?;
         self.check_match([old, self.place[1]], [&self.answers[number].operands, &self.operands(Side::After)], effort)?;
-        // A second call could answer otherwise, so an answer serves once.
+        // A second call could return a different value, so each call of the original is matched only once.
         self.answers[number].is_open = false;
         self.advance(Side::After, self.answers[number].result);
         Ok(Progress::Going)
     }
 
-    /// Has the original's `freeze` give a value that is one of its choices.
+    /// Picks the result of the original's `freeze`: an existing value that the `freeze` is allowed to return.
     pub(super) fn choose_frozen(&mut self, side: Side, value: Value, effort: Effort) -> Stepped<Self> {
         let ((old, node), pair) = (self.next(Side::Before), &self.start.context.pair);
         let exists = self.track(side).has_before(value, self.place[side as usize]);
@@ -221,7 +221,7 @@ impl SymbolicPath<'_> {
         Progress::Forked(paths)
     }
 
-    /// A write of one function alone that an instruction of the original may show to anyone.
+    /// The first write made by only one of the functions that this instruction of the original may make observable.
     fn first_seen_write(&self, old: Value, operands: &[Symbol]) -> Option<&Write<'_>> {
         let function = self.track(Side::Before).function;
         let node = &function[old];
@@ -259,7 +259,7 @@ impl SymbolicPath<'_> {
         self.parameter_under(location).is_some_and(|attributes| attributes.with_arguments().contains(&dead))
     }
 
-    /// A callee may promise more of its result than it did, which its own proof covers.
+    /// The range that the result's callee promises for its return value. The callee's own proof covers any gain.
     fn callees_promise(&self, result: Symbol) -> Option<Bound> {
         let (new, node) = self.next(Side::After);
         let is_exact = self.start.context.pair.has_exact_callee(new);
@@ -283,7 +283,7 @@ impl SymbolicPath<'_> {
         operator.opcode.is_division().then(|| self.start.make(Form::Traps(operator.opcode), Sort::Integer(1), operands))
     }
 
-    /// Has the effect of the original's next instruction, which it runs alone or with the result, and gives its result.
+    /// Executes the original's next instruction, alone or together with the result, and returns its value.
     fn execute(&mut self, owner: Option<Side>) -> Result<Symbol, ObstacleKind> {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         if is_plain_access(function, old) {

@@ -1,4 +1,4 @@
-//! Which calls have no way to the stack frame of their caller, and so may be marked `tail`.
+//! Finds the calls that cannot access their caller's stack frame, and so may be marked `tail`.
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Block, Function, Shape, Type, Value};
@@ -11,7 +11,8 @@ use crate::track::Track;
 pub(super) fn calls_apart_from_frame(track: &Track<'_>) -> FxHashSet<Value> {
     let function = track.function;
     let (pointers, escapes) = Aliases::new(function).spread(objects_of_frame(function));
-    // Pointers to variable arguments come out of memory, and a second return from `setjmp` follows no edge.
+    // Give up on variadic functions, whose argument pointers come from memory, and on `setjmp`, whose second return
+    // follows no CFG edge.
     let is_followed = !is_variadic(function) && !track.may_return_twice;
     let (exposed, mut calls) = (blocks_after(function, &escapes), FxHashSet::default());
     for &block in function.blocks() {
@@ -56,7 +57,7 @@ fn blocks_after(function: &Function, instructions: &FxHashSet<Value>) -> FxHashS
     entered
 }
 
-/// Whether a call needs a pointer to reach an object. Assembly and `llvm.stackrestore`, for instance, do not.
+/// Whether a call needs a pointer to reach an object. Inline assembly and `llvm.stackrestore`, for example, do not.
 fn is_ordinary(call: &Call) -> bool {
     use thimble_semantics::Special::*;
     let is_known = match call.intrinsic {

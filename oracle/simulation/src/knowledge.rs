@@ -24,16 +24,17 @@ const QUICK_STEPS: usize = 40_000;
 
 /// How many definitions deep two symbols are compared operand by operand.
 const MAX_DEPTH: u32 = 200;
-/// How many of their parts the solver may be asked about in vain.
+/// How many solver queries about their subexpressions may fail.
 const MAX_FAILURES: u32 = 4;
-/// How many symbols are marked for one that is settled.
+/// How many symbols are marked as well defined when one symbol is assumed to be.
 const MAX_SETTLED: usize = 24;
 
-/// It is cloned at each fork.
+/// The facts that are known on one path. This is cloned at each fork.
 #[derive(Clone, Default)]
 pub(crate) struct Knowledge {
     pub bounds: Vec<Rc<Bound>>,
-    /// The symbols that have one sample, which is not poison; and the last of those that a branch or switch has tested.
+    /// The *settled* symbols, which have a single sample that is not poison. `last_test` is the latest of them that a
+    /// branch or switch has tested.
     settled: FxHashSet<Symbol>,
     pub last_test: Option<Rc<Bound>>,
     /// Each pair is a symbol and one that it is assumed to refine.
@@ -99,14 +100,14 @@ struct Descent {
     failures: u32,
 }
 
-/// Asks questions with one effort. An answer of no means only that yes is not shown.
+/// Answers queries at one effort level. `false` only means that the property was not proved.
 pub(crate) struct Inquiry<'a> {
     pub knowledge: &'a Knowledge,
     pub symbols: &'a Symbols,
     pub world: &'a World<'a>,
     pub solver: &'a mut Solver,
     pub effort: Effort,
-    /// The first question that was put to the solver in vain.
+    /// The first query that the solver failed to prove.
     pub unshown: Option<Question>,
 }
 
@@ -173,7 +174,7 @@ impl Inquiry<'_> {
         *descent.answers.entry([new, old]).or_insert(answer)
     }
 
-    /// Every operation is monotone: better operands give a better result.
+    /// Compares operand by operand. Every operation is monotone: refining its operands refines its result.
     fn refines_by_parts(&mut self, new: Symbol, old: Symbol, depth: u32, descent: &mut Descent) -> bool {
         let symbols = self.symbols;
         let (better, worse) = (&symbols[new].expression, &symbols[old].expression);
@@ -223,7 +224,7 @@ impl Inquiry<'_> {
         self.holds(Bound { symbol, intervals: [(0, largest)].into(), allows_poison: true })
     }
 
-    /// Whether the operations among some symbols have choices with which the first symbol refines the second.
+    /// Whether the operations in `open` can make their nondeterministic choices such that `new` refines `old`.
     pub fn can_refine(&mut self, new: Symbol, old: Symbol, open: &FxHashSet<Symbol>) -> bool {
         let question = Question::Refines(new, old);
         let mut plans = Plan::stepping(self.symbols, self.knowledge, &question, self.effort);
@@ -247,7 +248,7 @@ impl Inquiry<'_> {
         is_shown
     }
 
-    /// Values of the original for which the answer to a question is no, and all that is known holds.
+    /// A counterexample to a query: values of the original that falsify it and satisfy what is known on the path.
     pub fn example(&mut self, question: &Question) -> Vec<(Value, Option<u128>)> {
         let assumptions: Vec<_> = self.knowledge.bounds.iter().rev().take(128).map(Rc::as_ref).collect();
         let terms = Terms::default();
@@ -255,7 +256,7 @@ impl Inquiry<'_> {
         let formula = sampler.deny(question, &assumptions);
         let variables = sampler.variables();
         let wanted: Vec<_> = variables.iter().flat_map(|&(_, value, poison)| [value, poison.term()]).collect();
-        // A loop with a small bound can be run to its end.
+        // Prefer small numbers, so that a loop that they bound can be run to completion.
         let wide = variables.iter().map(|it| it.1).filter(|bits| bits.width() > SMALL_WIDTH);
         let is_small = terms.all(wide.map(|bits| bits.unsigned_less(&terms.constant(bits.width(), 1 << SMALL_WIDTH))));
         let mut formulas = [terms.all([formula, is_small]), formula].into_iter();

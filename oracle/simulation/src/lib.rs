@@ -1,10 +1,11 @@
-//! Checks that one function refines another that it shares no handle with, by a [`Simulation`].
+//! Checks that one function refines another by verifying a [`Simulation`]. The two functions share no handles.
 //!
-//! On a path from a cut point, each value of the original is a symbol with exactly its samples, and each value of the
-//! result refines its symbol. The two have the same effects in the same order, on operands that refine each other, and
-//! wherever memory can be seen the result's refines the original's. The original may choose any edge at a branch, so all
-//! are followed; the result's branches must be shown to be defined. One function moves alone between two arrivals only
-//! while a rank falls, so if one goes on for ever, so does the other.
+//! On a path from a cut point, each value of the original has a symbol that describes exactly the values (*samples*)
+//! that a use of it can observe, and each value of the result refines its symbol. The two functions have the same side
+//! effects in the same order, with the result's operands refining the original's, and wherever memory is observable,
+//! the result's refines the original's. Every edge of a branch in the original is followed, and the result's branches
+//! must be shown to be defined. One function may advance alone between two cut points only while a ranking function
+//! decreases, so if one runs forever, so does the other.
 
 mod accesses;
 mod address;
@@ -59,9 +60,10 @@ struct Context<'a> {
     solver: RefCell<Solver>,
     /// For each instruction of the original that must not be copied, the only one of the result that it may match.
     partners: RefCell<FxHashMap<Value, Value>>,
-    /// The allocas whose lives the original has started alone, which is harmless only if the result's never end.
+    /// The allocas for which only the original has executed `llvm.lifetime.start`. That is harmless only if the
+    /// matching alloca of the result has no lifetime markers.
     lone_starts: RefCell<FxHashSet<Value>>,
-    /// The allocas that are matched with one that has a lifetime marker.
+    /// The allocas of the original whose counterpart in the result has a lifetime marker.
     marked_partners: RefCell<FxHashSet<Value>>,
     /// Whether the original may free what a parameter points to.
     freed: RefCell<FxHashMap<Value, bool>>,
@@ -99,7 +101,7 @@ impl<'a> Simulator<'a> {
         }))
     }
 
-    /// The same checker, which starts on no formula that is too large for what is left of so much work.
+    /// The same checker with a work budget. It does not start on a formula that is too large for the remaining budget.
     pub fn with_budget(self, budget: u64) -> Self {
         self.0.solver.borrow_mut().work_limit = budget;
         self
@@ -126,7 +128,7 @@ impl<'a> Simulator<'a> {
     }
 
     fn check_cut_point(&self, cut_point: &CutPoint, cut_points: &FxHashMap<Place, &CutPoint>) -> Result<(), Obstacle> {
-        // A place that is not there cannot be shown to anyone.
+        // The cut point's place may not exist and could then not be printed, so the error is reported at the entry.
         let malformed = ObstacleKind::Malformed.at(self.0.tracks.each_ref().map(Track::start));
         let mut open = vec![self.start(cut_point.place, &cut_point.invariant).map_err(|_| malformed)?];
         for &step in &cut_point.steps {

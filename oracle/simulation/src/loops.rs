@@ -1,8 +1,9 @@
-//! Which loops are undefined if they go on for ever.
+//! Finds the loops in which running forever is undefined behaviour, because of `llvm.loop.mustprogress`.
 //!
-//! A mark belongs on every latch of its loop, but LLVM's passes make more of a partial one: they merge latches under
-//! one mark, fold an empty latch into a marked block, give an irreducible cycle a header, and hand properties on to the
-//! loops that they make. So marks are read in three ways, and a proof must hold on each.
+//! The metadata belongs on every latch of its loop, but LLVM's passes can turn partial metadata into complete metadata:
+//! they merge latches under one node, fold an empty latch into a block that has the metadata, give an irreducible cycle
+//! a header, and pass properties on to the loops that they create. So the metadata is interpreted in three ways
+//! (*readings*), and a proof must hold under each.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
@@ -14,10 +15,11 @@ use crate::Pair;
 
 const MUST_PROGRESS: &str = "llvm.loop.mustprogress";
 
-/// The outermost loop around a block that must end: if all its latches say so, if one does, and if any block mentions it.
+/// The outermost loop around a block that must terminate, under each reading: all latches have the property, some latch
+/// has it, or any block mentions it.
 pub(super) type EndingLoops = [Option<Block>; 3];
 
-/// Those of each block.
+/// The loops that must terminate around each block, indexed by block.
 pub(super) fn ending_loops(pair: &Pair<'_>, side: Side, subject: &Subject<'_>) -> Vec<EndingLoops> {
     let Subject { function, dominators, .. } = subject;
     let (nest, mut loops) = (LoopNest::new(function, dominators), vec![[None; 3]; function.block_bound()]);
@@ -45,7 +47,7 @@ pub(super) fn ending_loops(pair: &Pair<'_>, side: Side, subject: &Subject<'_>) -
     loops
 }
 
-/// At least the blocks that share an irreducible cycle with a marked block which is no latch.
+/// A superset of the blocks that share an irreducible cycle with a block that has the metadata but is not a latch.
 fn on_irreducible_cycles(subject: &Subject<'_>, mut marked: Vec<Block>) -> Vec<Block> {
     let Subject { function, dominators, .. } = subject;
     let goes_back = |edge| dominators.dominates(function.target(edge), function.source(edge));

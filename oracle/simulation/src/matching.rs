@@ -47,8 +47,9 @@ impl SymbolicPath<'_> {
         require(!is_unique || *context.partners.borrow_mut().entry(old).or_insert(new) == new, ObstacleKind::Unmatched)
     }
 
-    /// Whether two callees are well defined and equal, as a call goes by the address alone. What only the result
-    /// declares could promise anything, and what the original's declaration demands of a call must not be lost.
+    /// Whether two callees are well defined and equal, which suffices because a call depends only on the address. A
+    /// function that only the result declares is excluded, since it could have any attributes. So is a direct call in
+    /// the original, since what its callee's declaration requires of the call must not be lost.
     fn is_same_callee(&self, [old, new]: Place, pointers: [Symbol; 2], effort: Effort) -> bool {
         let (world, pair) = (&self.start.context.world, &self.start.context.pair);
         world.pointers_are_addresses
@@ -57,7 +58,7 @@ impl SymbolicPath<'_> {
             && self.holds_exactly(self.start.operate(Opcode::ICmp(Predicate::Eq), 1, &pointers), 1, effort)
     }
 
-    /// Whether an operand of the result refines the original's, once what each instruction says of it has had its say.
+    /// Whether an operand of the result refines the original's, taking each instruction's attributes into account.
     fn is_as_good(&self, place: Place, number: usize, [worse, better]: [Symbol; 2], effort: Effort) -> bool {
         let [before, after] = self.start.context.pair.functions();
         let gains = gains([before, after], place, number);
@@ -98,7 +99,7 @@ impl SymbolicPath<'_> {
         })
     }
 
-    /// Whether an argument of the original is poison or a multiple of so many bytes.
+    /// Whether an argument of the original is either poison or aligned to `bytes`.
     fn is_aligned(&self, old: Value, number: usize, pointer: Symbol, bytes: u64) -> bool {
         let is_steady = self.start.symbols.borrow()[pointer].is_steady || self.knowledge.has_settled(pointer);
         let known = self.argument(old, number, pointer, 0).filter(|_| is_steady).map(|it| self.alignment(it.location));
@@ -106,7 +107,7 @@ impl SymbolicPath<'_> {
     }
 
     fn is_dereferenceable(&self, old: Value, number: usize, pointer: Symbol, bytes: u64, effort: Effort) -> bool {
-        // A load may go to a dead alloca, but a `dereferenceable` pointer may not.
+        // A load may read a dead alloca, but a `dereferenceable` pointer may not point to one.
         let has_marker = |it: &Object| match *it {
             Object::Local(owner) => self.track(Side::Before).has_marker(owner),
             _ => false,
@@ -121,7 +122,8 @@ impl SymbolicPath<'_> {
         })
     }
 
-    /// Whether an argument of the result that refines the original's is neither `undef` nor poison, or made poison.
+    /// Whether an argument of the result, which refines the original's, is neither `undef` nor poison, even after its
+    /// attributes are applied.
     fn is_well_defined(&self, [old, new]: Place, number: usize, [worse, better]: [Symbol; 2], effort: Effort) -> bool {
         let [before, after] = self.start.context.pair.functions();
         let demand = demand(after, new, number);
@@ -139,14 +141,15 @@ impl SymbolicPath<'_> {
                 && self.ask(effort, |inquiry| inquiry.is_settled(worse) && inquiry.is_settled(restricted))
     }
 
-    /// A lifetime marker makes an alloca begin dead, and `llvm.stackrestore` spares only those of the entry block.
+    /// Whether the result's alloca lives at least as long as the original's. A `llvm.lifetime.start` makes an alloca
+    /// dead initially, and only static allocas are safe from `llvm.stackrestore`.
     fn lives_as_long(&self, [old, new]: Place) -> bool {
         let [before, after] = Side::BOTH.map(|side| self.track(side));
         (before.begins_dead(old) || !after.begins_dead(new)) && (after.is_static(new) || !before.is_static(old))
     }
 
-    /// Some instructions go by how an operand is written: a lifetime marker does nothing to `poison`, and
-    /// `llvm.is.constant` is true of a literal. Another operand with a value as good does not refine those.
+    /// Whether a constant operand is preserved where its form matters: a lifetime marker ignores `poison`, and
+    /// `llvm.is.constant` is true of a literal. Replacing such an operand by a refining value is not a refinement.
     fn keeps_constant(&self, place: Place, operand: usize) -> bool {
         let [old, new] = Side::BOTH.map(|side| {
             let function = self.track(side).function;
@@ -158,7 +161,8 @@ impl SymbolicPath<'_> {
         !is_fixed || old.is_none() || old == new
     }
 
-    /// An `indirectbr` or `callbr` goes by the address of a block, and not by its place in the list.
+    /// Whether the successors of an `indirectbr` or `callbr` match. They are selected by block address, not by
+    /// position.
     fn has_same_labels(&self, old: Value, new: Value) -> bool {
         let addresses = |side: Side, terminator: Value| {
             let (track, pair) = (self.track(side), &self.start.context.pair);
@@ -170,14 +174,14 @@ impl SymbolicPath<'_> {
     }
 }
 
-/// What a call and its callee say of an argument.
+/// The attributes of an argument, from both the call site and the callee.
 fn stated(function: &Function, call: Value, number: usize) -> Attributes {
     let interfaces =
         function.call(call).filter(|call| number < call.arguments()).into_iter().flat_map(|it| it.interfaces());
     interfaces.fold(Attributes::default(), |all, it| all.and(it.parameter(number)))
 }
 
-/// What a call of the result says of an argument's value, and the original's does not.
+/// The attributes about an argument's value that the result's call has and the original's does not imply.
 fn gains([before, after]: [&Function; 2], [old, new]: Place, number: usize) -> Vec<Attribute> {
     let Some(kept) = after.call(new).map(|call| call.site.parameter(number)).filter(|it| !it.is_empty()) else {
         return Vec::new();
@@ -186,7 +190,7 @@ fn gains([before, after]: [&Function; 2], [old, new]: Place, number: usize) -> V
     kept.iter().filter(|it| is_of_value(it) && !given.implies(it)).collect()
 }
 
-/// The intervals outside which an argument or a returned value becomes poison, if `range` or `nonnull` tells any.
+/// The intervals outside which `range` or `nonnull` makes an argument or a returned value poison, if there are any.
 fn demand(function: &Function, instruction: Value, number: usize) -> Vec<(u128, u128)> {
     if function[instruction].op == Op::Return {
         return function.signature().promise.intervals.clone();

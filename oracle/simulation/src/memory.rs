@@ -1,11 +1,12 @@
-//! The memories of the two functions, as one history of what has happened since the cut point.
+//! The memories of both functions, represented as one history of events since the cut point.
 //!
-//! Some memory at the cut point, with the shared events and the original's own writes, is exactly the original's. The
-//! same with the result's own writes is what the result's memory refines. So where neither has a write of its own, the
-//! result's memory refines the original's, and a call or the caller may look at it.
+//! The original's memory is exactly some initial memory at the cut point, updated by the shared events and by the
+//! writes that only the original has made. The result's memory refines the same initial memory, updated by the shared
+//! events and by the result's own writes. So wherever neither function has an unshared write, the result's memory
+//! refines the original's, and a callee or the caller may observe it.
 //!
-//! A write becomes shared once the other function has made it too, and an unshared one is forgotten once a shared one
-//! has covered it. That is how stores are moved, merged, dropped and kept in registers.
+//! A write becomes shared once the other function has made it too, and an unshared write is dropped once a shared one
+//! overwrites it. This is how the checker accepts stores that are moved, merged, deleted or promoted to registers.
 
 use std::rc::Rc;
 
@@ -19,7 +20,7 @@ use crate::address::{Extent, Location};
 use crate::objects::{Object, Vouched, Voucher};
 use crate::symbol::{Form, Sort};
 
-/// How many events that are passed over count as one unit of work.
+/// How many scanned events count as one unit of work.
 const EVENTS_PER_WORK: usize = 32;
 
 /// What a write leaves in its bytes.
@@ -36,7 +37,7 @@ pub(super) struct Write<'a> {
     pub location: Location,
     pub voucher: Option<Voucher<'a>>,
     pub contents: Contents,
-    /// The function that alone has made it.
+    /// The only function that has made this write, or `None` if the write is shared.
     pub owner: Option<Side>,
     /// The instruction that it is reported as.
     pub writer: (Side, Value),
@@ -49,7 +50,7 @@ pub(super) struct Read<'a> {
     pub contents: Symbol,
     /// The function in whose memory it was seen.
     pub reader: Side,
-    /// If it has one, the contents hold only for an access that promises as much.
+    /// If set, the contents are valid only for an access whose voucher is at least as strong as this one.
     pub premise: Option<Voucher<'a>>,
 }
 
@@ -57,7 +58,7 @@ pub(super) struct Read<'a> {
 pub(super) enum Event<'a> {
     Read(Read<'a>),
     Write(Write<'a>),
-    /// Both have run an instruction that may write anywhere: the original's, on these operands.
+    /// Both functions have executed an instruction that may write anywhere. Holds the original's, with its operands.
     Effect(Value, Rc<[Symbol]>),
 }
 
@@ -99,7 +100,8 @@ impl<'a> SymbolicPath<'a> {
         self.history.iter().any(|event| matches!(event, Event::Write(write) if overlaps(write)))
     }
 
-    /// Whether the original's bytes are just what a store of their value would leave. A load gives poison if one byte is.
+    /// Whether the original's bytes are exactly what storing the loaded value would leave. They need not be, because a
+    /// single poison byte makes the whole load poison.
     pub(super) fn is_stored_whole(&self, wanted: Vouched<'_>, ty: Type) -> bool {
         let is_settled = |contents: Symbol| self.ask(Effort::Glance, |inquiry| inquiry.is_settled(contents));
         self.is_dense(ty)
@@ -113,8 +115,9 @@ impl<'a> SymbolicPath<'a> {
         types.scalar(ty) == ty && types.size(ty).is_some_and(|size| types.scalar_width(ty) == Some(8 * size))
     }
 
-    /// What the last event that tells of a location says, unless a later one may have changed it. `is_for_load`
-    /// allows what tells only the result of a load, and not which of its bytes are poison.
+    /// The contents of a location according to the latest event that determines them, unless a later event may have
+    /// changed them. `is_for_load` also accepts events that determine only the loaded value, and not which bytes are
+    /// poison.
     fn search(&self, side: Side, wanted: Vouched<'_>, ty: Type, is_for_load: bool) -> Option<Symbol> {
         let history = &self.history;
         self.charge(history.len() / EVENTS_PER_WORK);
@@ -143,7 +146,7 @@ impl<'a> SymbolicPath<'a> {
         later.iter().all(keeps).then_some(contents)
     }
 
-    /// Whether an event writes what a location holds, and goes either to just those bytes or to none of them.
+    /// Whether an event rewrites a location's contents, and is aligned so that it overlaps it fully or not at all.
     fn writes_again(&self, event: &Event<'_>, location: Location, contents: Contents) -> bool {
         let (Event::Write(write), Extent::Bytes(size)) = (event, location.extent) else { return false };
         let is_aligned =
@@ -151,7 +154,8 @@ impl<'a> SymbolicPath<'a> {
         write.contents == contents && is_aligned(write.location) && is_aligned(location)
     }
 
-    /// Whether what was read after some events is what a function had there.
+    /// Whether a read that followed the `earlier` events also gives the contents of this function's memory at that
+    /// time.
     fn serves(&self, read: &Read<'_>, earlier: &[Event<'a>], side: Side, wanted: Vouched<'_>) -> bool {
         let promises_as_much = |Voucher(premise): Voucher<'_>| {
             let extends = |tag: &thimble_semantics::AccessTag| premise.is_some_and(|it| tag.steps.ends_with(&it.steps));
@@ -178,7 +182,7 @@ impl<'a> SymbolicPath<'a> {
         match write.contents {
             Contents::Value(stored, value) if stored == ty && write.location == location => Some(value),
             Contents::Value(Type::Integer(stored), value) if fills_its_bytes && stored.is_multiple_of(8) => {
-                // Bytes have neither a whole value's provenance, nor one choice of `undef` for all of them.
+                // Extracted bytes keep neither the whole value's provenance nor a common choice of `undef`.
                 let is_plain = start.symbols.borrow()[value].is_steady && !start.symbols.borrow()[value].has_origin;
                 let (width, below) = (ty.width()?, 8 * (location.offset - write.location.offset) as u32);
                 let shift = if world.types.data_layout().big_endian { stored - width - below } else { below };
@@ -216,7 +220,7 @@ impl<'a> SymbolicPath<'a> {
         })
     }
 
-    /// What a `memcpy` of the original finds at a location, if one write has left all of it.
+    /// The contents that a `memcpy` of the original reads from a location, if a single write produced all of them.
     pub(super) fn copied(&self, from: Location) -> Contents {
         let wanted = (from, Some(Voucher(None)));
         match self.history.iter().rfind(|event| !self.spares(event, Side::Before, wanted)) {
@@ -228,7 +232,7 @@ impl<'a> SymbolicPath<'a> {
         }
     }
 
-    /// Adds a write, and shares all that it lets be shared.
+    /// Records a write, and marks as shared every piece of it that can be.
     pub(super) fn write(&mut self, write: Write<'a>) {
         self.cut(write.location);
         let Some(side) = write.owner else { return self.push_shared(write) };
@@ -277,12 +281,12 @@ impl<'a> SymbolicPath<'a> {
         }
     }
 
-    /// A store of a vector or an aggregate as one for each element, and one of `undef` for each gap.
+    /// Splits a store of a vector or an aggregate into a store for each element, and a store of `undef` for each gap.
     fn elements(&self, write: Write<'a>) -> Option<Vec<Write<'a>>> {
         let (Contents::Value(ty, value), Extent::Bytes(total)) = (write.contents, write.location.extent) else {
             return None;
         };
-        // The pieces are sampled apart, which must give the original no further contents.
+        // The pieces are sampled independently, which must not add to the contents that the original can produce.
         (write.owner == Some(Side::After) || self.start.symbols.borrow().has_independent_elements(value))
             .then_some(())?;
         let piece = |start: i64, end: i64, contents| {
@@ -307,7 +311,8 @@ impl<'a> SymbolicPath<'a> {
         Some(pieces)
     }
 
-    /// Counts a write of one function as made when the other function made it. Nothing in between may tell the difference.
+    /// Pairs a write with an earlier write of the other function, as if both had happened at the earlier time. No event
+    /// in between may clobber the location.
     fn share_with_earlier(&mut self, side: Side, write: Write<'a>) -> bool {
         let is_counterpart = |other: &&Write<'_>| other.owner == Some(side.other()) && other.location == write.location;
         let found = self
@@ -324,7 +329,7 @@ impl<'a> SymbolicPath<'a> {
         {
             return false;
         }
-        // What this function has read since then came before its write.
+        // This function's reads since then happened before its write, so those that may overlap it are stale.
         let later = self.history.split_off(number + 1);
         let is_stale = |read: &Read<'a>| read.reader == side && !self.are_apart(moved, (read.location, read.premise));
         let later: Vec<_> =
@@ -335,7 +340,7 @@ impl<'a> SymbolicPath<'a> {
         true
     }
 
-    /// Shares a write that the other function need not make, as its memory already holds something as good or as bad.
+    /// Marks a write as shared without a counterpart, if the result's memory still refines the original's afterwards.
     fn share_if_idle(&mut self, side: Side, write: Write<'a>) -> bool {
         let is_poison = |symbol: Symbol| *self.start.symbols.borrow().form(symbol) == Form::Poison;
         let contents = match (write.contents, side) {
@@ -357,7 +362,7 @@ impl<'a> SymbolicPath<'a> {
         true
     }
 
-    /// Whether a write may be the one that `initializes` promises, before which an atomic or volatile store is undefined.
+    /// Whether a write may be the one that `initializes` promises. An atomic or volatile store before it is undefined.
     fn may_initialize(&self, location: Location) -> bool {
         let parameters = &self.track(Side::After).function.signature().interface.parameters;
         parameters.iter().flat_map(Attributes::with_arguments).any(|it| matches!(it, Attribute::Initializes(_)))

@@ -1,7 +1,7 @@
-//! Which objects a pointer may reach, and so which bytes an instruction leaves alone.
+//! Alias analysis: which objects a pointer may point into, and so which bytes an instruction cannot modify.
 //!
-//! Some rules rest on a promise of the original: `noalias`, and `!tbaa`. To break one is undefined only for accesses
-//! that really happen, so those rules need a [`Voucher`] for each of the two locations.
+//! Some rules rely on the original's `noalias` attributes and `!tbaa` tags. Violating those is undefined behaviour only
+//! for accesses that really happen, so these rules need a [`Voucher`] for each of the two locations.
 
 use std::sync::Arc;
 
@@ -20,7 +20,8 @@ use crate::symbol::{Form, Identity, Source};
 /// A pointer with more sources than this may be based on anything.
 const MAX_SOURCES: usize = 32;
 
-/// That the original accesses a location, or is undefined before it matters; with the tag that the access has.
+/// Evidence that the original accesses a location, or has undefined behaviour before that matters. It holds the `!tbaa`
+/// tag of the access, if there is one.
 #[derive(Clone, Copy)]
 pub(super) struct Voucher<'a>(pub Option<&'a AccessTag>);
 
@@ -39,7 +40,7 @@ pub(super) enum Object {
     /// Another parameter.
     Given,
     Global(Arc<str>),
-    /// A pointer that the original has from memory, a call or an integer. It reaches no object that was never let out.
+    /// A pointer that the original got from memory, a call or an integer. It cannot point to a non-escaping object.
     Foreign,
     Anything,
 }
@@ -47,7 +48,7 @@ pub(super) enum Object {
 type Objects = SmallVec<[Object; 2]>;
 
 impl Object {
-    /// The value that is at first the only way to it. For a parameter that is a promise.
+    /// The value that is initially the only pointer to the object. For a `noalias` parameter, this needs a voucher.
     fn owner(&self, is_vouched: bool) -> Option<Value> {
         match *self {
             Self::Local(owner) | Self::Allocated(owner) => Some(owner),
@@ -83,7 +84,7 @@ impl<'a> SymbolicPath<'a> {
         objects
     }
 
-    /// The same for any instance of a value of the original.
+    /// What any dynamic instance of a value of the original may be based on.
     fn objects_of_value(&self, pointer: Value) -> Objects {
         let function = self.track(Side::Before).function;
         let (mut objects, mut pending, mut seen) =
@@ -111,14 +112,14 @@ impl<'a> SymbolicPath<'a> {
         objects
     }
 
-    /// The attributes of the original's parameter that a location is at an offset from.
+    /// The attributes of the original's parameter that is the base of a location, if the base is one.
     pub(super) fn parameter_under(&self, location: Location) -> Option<&'a Attributes> {
         let Form::Unknown(unknown) = self.start.symbols.borrow().form(location.base).clone() else { return None };
         let Identity::Numbered(_, Source::Value(value)) = unknown.identity else { return None };
         self.track(Side::Before).function.parameter_attributes(value)
     }
 
-    /// Whether two pointers reach no byte in common.
+    /// Whether two pointers cannot alias, judging by the objects that they are based on.
     pub(super) fn are_strangers(&self, first: Symbol, second: Symbol, is_vouched: bool) -> bool {
         let excludes = |one: &Object, other: &Object| match (one, one.owner(is_vouched), other) {
             (Object::Global(name), _, Object::Global(other)) => name != other,
@@ -168,11 +169,11 @@ impl<'a> SymbolicPath<'a> {
         })
     }
 
-    /// Whether an instruction of the original has no way to a location, and no other thread has one.
+    /// Whether a location is inaccessible both to an instruction of the original and to other threads.
     pub(super) fn is_hidden_from(&self, instruction: Value, (location, voucher): Vouched<'_>) -> bool {
         let node = &self.track(Side::Before).function[instruction];
         let is_hidden = |owner: Value| self.start.context.aliases.is_out_of_reach(owner, &node.operands);
-        // A second return from `setjmp` comes after whatever the function did in between.
+        // `setjmp` may return a second time, after any write that the function has made in between.
         !node.traits().contains(Traits::NO_COPY)
             && self.objects(location.base).iter().all(|object| object.owner(voucher.is_some()).is_some_and(is_hidden))
     }
@@ -187,7 +188,7 @@ impl<'a> SymbolicPath<'a> {
             || self.touches_only_strangers(instruction, operands, kept.0, ModRef::WRITE)
     }
 
-    /// Whether a call does something to no memory but what its arguments point to, and those are other objects.
+    /// Whether a call's accesses of kind `how` only go through arguments that cannot alias a location.
     pub(super) fn touches_only_strangers(
         &self,
         value: Value,
@@ -217,7 +218,7 @@ impl<'a> SymbolicPath<'a> {
         is_plain && !elsewhere.anywhere().intersects(how) && (0..call.arguments()).all(is_harmless)
     }
 
-    /// Whether nothing can have freed the object of a base. A load from an alloca that is dead gives poison.
+    /// Whether the object of a base pointer cannot have been freed. A load from a dead alloca merely yields poison.
     pub(super) fn is_never_freed(&self, base: Symbol) -> bool {
         let track = self.track(Side::Before);
         let is_kept = |parameter: Value| {
@@ -253,7 +254,7 @@ impl crate::Context<'_> {
             && !function.call(instruction).is_some_and(|call| call.intrinsic.is_none() && is_careful(call))
     }
 
-    /// Whether a store that only the result makes to an alloca breaks no promise, and races with no other thread.
+    /// Whether the result may add a store to an alloca without violating an invariance promise or causing a data race.
     pub(super) fn is_scratch(&self, alloca: Value) -> bool {
         let function = self.tracks[0].function;
         let find =
@@ -264,7 +265,7 @@ impl crate::Context<'_> {
             && self.invariant_accesses.get_or_init(find).iter().all(is_elsewhere)
     }
 
-    /// Whether the function may free what a parameter points to. To free a `noalias` object is to write it.
+    /// Whether the function may free what a parameter points to. Freeing a `noalias` object counts as writing it.
     fn may_be_freed(&self, parameter: Value) -> bool {
         let function = self.tracks[0].function;
         let reaches = |it: Value| !self.aliases.is_out_of_reach(parameter, &function[it].operands);

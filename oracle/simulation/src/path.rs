@@ -1,4 +1,4 @@
-//! One path on from a cut point, and the steps that move it between blocks.
+//! The state of one path from a cut point, and the proof steps that move it between blocks.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -33,20 +33,21 @@ pub struct SymbolicPath<'a> {
     renewed: FxHashMap<Named, Symbol>,
     pub(super) knowledge: Knowledge,
     pub(super) history: Vec<Event<'a>>,
-    /// The accesses of the original whose objects are still there.
+    /// The accesses of the original whose objects have not been freed since.
     pub(super) witnesses: Vec<Access>,
-    /// Addresses, each with what the original has promised it to be a multiple of.
+    /// Addresses with the alignment that the original has promised for them.
     pub(super) alignments: Vec<(Location, u64)>,
     /// The accesses of the result that are not yet shown to be defined.
     pub(super) doubts: Vec<Access>,
-    /// Its other instructions that are not, each with what would show it.
+    /// The result's other instructions that are not yet shown to be defined, each with the query that would show it.
     pub(super) ventures: Vec<(Value, Question)>,
     pub(super) answers: Vec<Answer>,
     pub(super) choices: Vec<Choice>,
-    /// The instruction of the original that is assumed to be defined before it has run.
+    /// The original's next instruction, if it has already been assumed to be defined.
     foreseen: Option<Value>,
     has_moved: [bool; 2],
-    /// For each function and each reading of the marks, the loop that must end, if it has stayed in one since the cut point.
+    /// For each function and each reading of `llvm.loop.mustprogress`, the loop that must terminate, if the function
+    /// has stayed in one since the cut point.
     ending_loops: [EndingLoops; 2],
     /// What the last step failed to show.
     unshown: RefCell<Option<Question>>,
@@ -123,7 +124,7 @@ impl<'a> SymbolicPath<'a> {
         self.renewed.insert((side, value), symbol);
     }
 
-    /// Goes past an instruction that is no terminator.
+    /// Advances past a non-terminator, and binds its result.
     pub(super) fn advance(&mut self, side: Side, result: Symbol) {
         let value = self.place[side as usize];
         self.bind(side, value, result);
@@ -162,7 +163,7 @@ impl<'a> SymbolicPath<'a> {
         self.start.context.solver.borrow_mut().work += work as u64;
     }
 
-    /// That the condition of an edge's source selects it, if there is one.
+    /// The constraint that taking an edge puts on the branch condition, or `None` if the edge is unconditional.
     pub(super) fn selection(&self, side: Side, edge: Edge) -> Option<Bound> {
         let track = self.track(side);
         let condition = track.function.condition(track.function.source(edge))?;
@@ -174,7 +175,7 @@ impl<'a> SymbolicPath<'a> {
         self.knowledge.assume_settled(&self.start.symbols.borrow(), symbol);
     }
 
-    /// Assumes what a branch or switch has found, which is defined only if its condition is settled.
+    /// Assumes the outcome of a branch or switch, and that its condition is neither `undef` nor poison.
     pub(super) fn assume_tested(&mut self, bound: Bound) {
         self.assume_settled(bound.symbol);
         self.knowledge.assume(bound);
@@ -219,7 +220,7 @@ impl<'a> SymbolicPath<'a> {
         Ok(Progress::Forked(if is_undefined { Vec::new() } else { self.on_each_edge(side, Self::assume_tested) }))
     }
 
-    /// A path for each edge out of a branch or switch, which is told what selects that edge.
+    /// Forks a path for each edge of a branch or switch, and calls `assume` on it with the edge's condition.
     fn on_each_edge(&self, side: Side, assume: impl Fn(&mut Self, Bound)) -> Vec<Self> {
         let fork = |&edge: &Edge| {
             let mut path = self.forked();
@@ -230,7 +231,7 @@ impl<'a> SymbolicPath<'a> {
         self.track(side).function.outgoing(self.block(side)).iter().map(fork).collect()
     }
 
-    /// Runs the result's next instruction, and leaves open whether that is defined. Nothing is assumed of that.
+    /// Executes the result's next instruction, and defers the proof that it is defined without assuming that it is.
     fn venture(&mut self) -> Stepped<Self> {
         let ((new, node), operands) = (self.next(Side::After), self.operands(Side::After));
         if let Some(trap) = self.trap(node, &operands) {
@@ -238,7 +239,7 @@ impl<'a> SymbolicPath<'a> {
             self.advance(Side::After, self.start.computed((Side::After, new), &operands, None));
             return Ok(Progress::Going);
         }
-        // The result tests something that refines the symbol, which tells of the symbol only if that has one sample.
+        // The result tests a refinement of the symbol, which constrains the symbol only if that has a single sample.
         require(
             self.is_at_decision(Side::After) && self.start.symbols.borrow()[operands[0]].is_steady,
             ObstacleKind::Undefined,
@@ -255,7 +256,7 @@ impl<'a> SymbolicPath<'a> {
         require(self.is_at_decision(Side::After), ObstacleKind::Malformed)?;
         require(function.has_edge(edge) && function.source(edge) == self.block(Side::After), ObstacleKind::Malformed)?;
         let bound = self.selection(Side::After, edge).ok_or(ObstacleKind::Malformed)?;
-        // To test `undef` is undefined even if all its samples select one edge.
+        // Branching on `undef` is undefined behaviour even if all its samples select the same edge.
         let (condition, is_one_value) = (bound.symbol, matches!(bound.intervals[..], [(low, high)] if low == high));
         require(self.ask(effort, |inquiry| inquiry.holds(bound)), ObstacleKind::Direction)?;
         let is_constant = self.pattern(condition).is_some();
@@ -273,7 +274,7 @@ impl<'a> SymbolicPath<'a> {
         Ok(Progress::Going)
     }
 
-    /// If the result stays for ever in a loop that must end, the original does so too.
+    /// Ends the path at a cut point. If the result has stayed in a loop that must terminate, so must the original.
     fn arrive(&mut self, effort: Effort) -> Stepped<Self> {
         self.clear_doubts(effort)?;
         let [old, new] = self.ending_loops;
@@ -310,7 +311,7 @@ impl Path for SymbolicPath<'_> {
     fn take(&mut self, step: Step, effort: Effort) -> Stepped<Self> {
         self.charge(1);
         self.unshown.take();
-        // Whatever the result does, the original runs this next.
+        // The original executes this instruction next whatever the result does, so assume now that it is defined.
         if (effort == Effort::Thorough || step == Step::Arrive) && self.foreseen.replace(self.place[0]).is_none() {
             self.assume_defined(self.place[0]);
         }

@@ -1,8 +1,8 @@
-//! Turns a question about symbols into a formula that has no solution if the answer is yes.
+//! Turns a query about symbols into a formula that is unsatisfiable only if the answer is yes.
 //!
-//! A goal must hold for *every* sample of the result's value, so each leaf that can be `undef` gets new variables each
-//! time that it occurs there. The original's value need match in *some* sample, and an assumption holds of all, so for
-//! those any samples will do: they reuse the result's, which is where they tell most.
+//! A goal must hold for *every* sample of the result's value, so each leaf that can be `undef` gets fresh variables at
+//! each occurrence there. The original's value only has to match in *some* sample, and an assumption holds for all
+//! samples, so for those any samples are sound. They reuse the result's samples, which are the most useful ones.
 
 mod freedom;
 mod lanes;
@@ -24,7 +24,7 @@ use crate::world::World;
 
 /// For how many samples of a leaf an assumption is stated.
 const MAX_DRAWS: usize = 4;
-/// After so many operations the rest are taken to be arbitrary. That bounds every formula.
+/// After this many operations, the remaining ones are left unconstrained. This bounds the size of every formula.
 const MAX_OPERATIONS: usize = 2_000;
 
 /// What one use of a value of any sort sees.
@@ -62,7 +62,7 @@ enum Pick {
     Any,
     /// The one that the result took for the same occurrence.
     Matching,
-    /// The result's sample of this number, for each symbol that has so many.
+    /// The result's sample with this index, or its last one if it has fewer.
     Draw(usize),
 }
 
@@ -74,7 +74,7 @@ pub(super) struct Sampler<'a, 't> {
     unfolding: Unfolding,
     operations: usize,
     samples: FxHashMap<Symbol, Vec<Datum<'t>>>,
-    /// How often the original's value has named each symbol.
+    /// How many occurrences of each symbol in the original's value have been sampled so far.
     matched: FxHashMap<Symbol, usize>,
     draws: FxHashMap<(Symbol, usize), Datum<'t>>,
     freedom: Freedom<'t>,
@@ -105,7 +105,7 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
-    /// The formula that the answer is no, although the assumptions hold.
+    /// A formula that says that the assumptions hold and the answer is no.
     pub fn deny(&mut self, question: &Question, assumptions: &[&Bound]) -> Truth<'t> {
         let holds = match *question {
             Question::Holds(ref bound) => is_bounded(&self.top(bound.symbol, Pick::Any), bound),
@@ -125,7 +125,7 @@ impl<'a, 't> Sampler<'a, 't> {
             Question::IsImpossible => self.terms.truth(false),
         };
         self.assert(holds.not());
-        // Two draws at least, in which `undef` is 0 and 1: a branch that tells them apart is undefined.
+        // Use at least two draws, with `undef` as 0 and as 1, so that a branch that tells them apart is undefined.
         let draws = self.samples.values().map(Vec::len).max().unwrap_or(0).clamp(2, MAX_DRAWS);
         for bound in assumptions {
             for draw in 0..draws {
@@ -187,7 +187,7 @@ impl<'a, 't> Sampler<'a, 't> {
                     entry.expression.telling_operands()
                 };
                 if unfolds {
-                    // The result counted the occurrences in here too.
+                    // The result's samples include the occurrences inside this symbol, so count those too.
                     parts.iter().for_each(|&operand| _ = self.sample(operand, pick));
                 }
                 let count = self.matched.entry(symbol).or_default();
@@ -205,7 +205,7 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
-    /// Notes that a variable stands for something that follows from these symbols.
+    /// Notes that a fresh variable abstracts a function of these symbols, so the choices in them are no longer free.
     fn hide(&mut self, symbols: &[Symbol]) {
         if !self.unfolding.choosers.is_empty() {
             let parts = self.symbols.parts(symbols);
@@ -223,7 +223,7 @@ impl<'a, 't> Sampler<'a, 't> {
             return known.clone();
         }
         let expression = &self.symbols[symbol].expression;
-        // Taking the refiner out keeps two that refine each other from going round in a circle.
+        // Remove the refiner meanwhile, so that two symbols that refine each other do not recurse forever.
         let sample = if let Some(refiner) = self.unfolding.refiners.remove(&symbol) {
             let better = self.sample(refiner, Pick::Draw(draw));
             self.unfolding.refiners.insert(symbol, refiner);
@@ -269,7 +269,7 @@ impl<'a, 't> Sampler<'a, 't> {
         expression.form.is_in_bounds() || self.unfolding.computes_addresses && expression.form.is_about_address()
     }
 
-    /// A sample of an address. Unless addresses are computed, only its base and its constant indices are told.
+    /// A sample of an address. Unless addresses are computed exactly, only its base and constant indices are modelled.
     fn address(&mut self, symbol: Symbol, pick: Pick) -> Option<Sample<'t>> {
         let expression = &self.symbols[symbol].expression;
         let ((inst, result, types), is_exact) = (expression.form.instruction()?, self.unfolding.computes_addresses);
@@ -278,14 +278,14 @@ impl<'a, 't> Sampler<'a, 't> {
         self.hide(&[symbol]);
         let mut operands = vec![scalar(&self.sample(expression.operands[0], pick))];
         if *inst == Inst::Cast(Cast::IntegerToPointer) {
-            // Which object it is based on stays open.
+            // Its provenance is left unconstrained.
             let (bits, poison) = (operands[0].bits.resize(Sort::Pointer.width()), operands[0].poison);
             return Some(Sample { bits, poison, ..scalar(&self.arbitrary(symbol)) });
         }
         for (&index, ty) in expression.operands.iter().zip(types).skip(1) {
             operands.push(match is_exact || self.symbols.pattern(index).is_some() {
                 true => scalar(&self.sample(index, pick)),
-                // An index that is poison is among the reasons for poison that the step then leaves open.
+                // The step then leaves it open whether the result is poison, which covers a poison index.
                 false => Sample::number(self.terms.variable(ty.width()?)),
             });
         }
@@ -411,7 +411,7 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
-    /// The same bits as an operator gives where it is defined and gives no poison, in terms that a ring has laws for.
+    /// An operator rewritten with ring operations. The two agree wherever the operator is defined and not poison.
     fn as_polynomial(&self, operator: Operator, samples: &[Sample<'t>]) -> Option<Term<'t>> {
         let [Sample { bits: left, .. }, Sample { bits: right, .. }] = samples else { return None };
         match operator.opcode {

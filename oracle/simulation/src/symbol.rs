@@ -1,7 +1,7 @@
-//! The values of two functions that run side by side, as expressions. Equal expressions are one symbol.
+//! Symbolic expressions for the values of both functions. They are hash-consed, so equal expressions are one symbol.
 //!
-//! A symbol stands for a set of *samples*: what one use of the value can see. It has several if `undef` went into it.
-//! The operands of an operation are sampled independently, as LLVM has it.
+//! A symbol stands for a set of *samples*: the values that one use can observe. It has several if it depends on
+//! `undef`. As in LLVM, the operands of an operation are sampled independently.
 
 use std::rc::Rc;
 
@@ -16,9 +16,9 @@ use crate::comparison::Canonical;
 
 /// An expression with more nodes than this is taken to be arbitrary, unless a goal is about its parts.
 const MAX_SIZE: u32 = 32;
-/// The same for a condition, which tells nothing unless it is unfolded.
+/// The size limit for a condition. It is higher because a condition is useless unless it is unfolded.
 const MAX_CONDITION_SIZE: u32 = 160;
-/// Through how many of its leaves an assumption about a step is found.
+/// How many leaves of a stepped symbol's operands are recorded, in order to find related assumptions.
 const MAX_STEPPED_LEAVES: usize = 8;
 
 /// Inclusive intervals of bit patterns.
@@ -33,12 +33,13 @@ pub(crate) enum Sort {
     Lanes(Type),
     /// So many bytes of memory.
     Bytes(u32),
-    /// Nothing is known of such a value but whether it is another one, or poison all over.
+    /// An unmodelled value. All that is tracked is whether it equals another one, and whether it is entirely poison.
     Other,
 }
 
 impl Sort {
-    /// That of an integer or an address. One bit is enough to tell two other values apart, and no goal compares more.
+    /// The width of an integer or an address. Other sorts get one bit, since no goal compares more than two such
+    /// values.
     pub fn width(self) -> u32 {
         match self {
             Self::Integer(width) => width,
@@ -76,9 +77,9 @@ pub(crate) enum Form {
     Traps(Opcode),
     /// Its operand where that is in these intervals, and otherwise poison.
     Restricted(Intervals),
-    /// Its operand where that keeps these promises, and otherwise poison. Which it is stays open.
+    /// Its operand if that satisfies these attributes, and otherwise poison. The condition may be left unmodelled.
     Promised(Rc<Attributes>),
-    /// Whether so many bytes from its operand on lie in one object, be that alive or not.
+    /// Whether this many bytes, starting at its operand, lie within one object, whether or not that is alive.
     HasBytes(u64),
     /// The result of the `freeze` of this number.
     Frozen(u32),
@@ -126,7 +127,7 @@ impl Form {
     }
 }
 
-/// A value of which no more is known than this.
+/// An unknown value, with all that is known about it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Unknown {
     pub identity: Identity,
@@ -136,11 +137,11 @@ pub(crate) struct Unknown {
     pub can_be_poison: bool,
     /// Whether it is an integer that may be based on a pointer.
     pub has_origin: bool,
-    /// For a pointer that is not poison, how many bytes its object has from there on, at least.
+    /// For a pointer that is not poison, a lower bound on the bytes between it and the end of its object.
     pub bytes: u64,
-    /// Whether it may be null instead.
+    /// Whether it may be null instead of having those bytes.
     pub may_lack_bytes: bool,
-    /// And what its address is a multiple of.
+    /// The known alignment of a pointer.
     pub alignment: u64,
 }
 
@@ -180,9 +181,9 @@ pub(crate) struct Entry {
     pub has_own_undef: bool,
     /// Whether it may be based on an object.
     pub has_origin: bool,
-    /// Whether its samples follow from those of its [`Expression::arguments`] by a step on lanes, floats or bytes.
+    /// Whether its samples are computed from its [`Expression::arguments`] by `step` on lanes, floats or bytes.
     pub is_stepped: bool,
-    /// Whether that is so of it or of something that it is computed from.
+    /// Whether it is stepped, or is computed from a symbol that is.
     pub has_steps: bool,
     /// Whether each of its scalars is known bits or poison.
     pub is_literal: bool,
@@ -215,7 +216,7 @@ impl Expression {
         }
     }
 
-    /// The operands that say something of its samples.
+    /// The operands that constrain its samples.
     pub fn telling_operands(&self) -> &[Symbol] {
         match self.form {
             Form::Opaque(..) => &self.operands[..usize::from(self.form.is_in_bounds())],
@@ -308,7 +309,7 @@ impl Symbols {
         let has_step = match &expression.form {
             Form::Elements | Form::Stored | Form::Loaded(_) => true,
             Form::Opaque(canonical, _) => match &**canonical {
-                // `undef` in a mask is poison, which a sample of it does not tell.
+                // An `undef` mask element yields poison, which a sample of the mask would not show.
                 Canonical::Instruction { inst: Inst::ShuffleVector, .. } => self[expression.operands[2]].is_steady,
                 Canonical::Instruction { inst, .. } => only_computes(inst),
                 Canonical::Phi(..) => true,
@@ -337,7 +338,7 @@ impl Symbols {
         self.parts_down_to(tops, |_| false)
     }
 
-    /// The same without the symbols at which to stop, and what only those are made of.
+    /// The subexpressions of some symbols, without including or descending into those for which `stops` holds.
     pub fn parts_down_to(&self, tops: &[Symbol], stops: impl Fn(Symbol) -> bool) -> FxHashSet<Symbol> {
         let (mut pending, mut seen) = (tops.to_vec(), FxHashSet::default());
         while let Some(symbol) = pending.pop() {
@@ -348,7 +349,8 @@ impl Symbols {
         seen
     }
 
-    /// Whether the elements of each sample of a vector or an aggregate go with those of any other.
+    /// Whether the elements of a vector or an aggregate vary independently, so that mixing samples gives another
+    /// sample.
     pub fn has_independent_elements(&self, symbol: Symbol) -> bool {
         self[symbol].is_steady || matches!(self.form(symbol), Form::Undef | Form::Elements)
     }
@@ -411,7 +413,7 @@ impl Symbols {
     }
 }
 
-/// Whether an opaque form is known to make no `undef` of its own. What it chooses is part of the form.
+/// Whether an opaque form is known not to introduce `undef`. Its nondeterministic choices are part of the form.
 fn keeps_steady(form: &Form) -> bool {
     form.is_about_address()
         || form.instruction().is_some_and(|(inst, ..)| {

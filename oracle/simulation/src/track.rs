@@ -22,20 +22,21 @@ pub(super) struct Track<'a> {
     pub subject: Subject<'a>,
     /// For each instruction that a path can be at, the next one of its block, or itself if it is the last.
     next: Vec<Option<Value>>,
-    /// For each block, the first of those.
+    /// For each block, its first instruction that is neither a phi nor a debug record.
     first: Vec<Option<Value>>,
     /// For each block, its calls of `llvm.assume` and its guards.
     assumptions: Vec<Vec<Value>>,
     /// For each block, the loops around it that must end.
     ending_loops: Vec<EndingLoops>,
-    /// The allocas that a `llvm.lifetime.start` names, whether or not it ever runs; and those that an `end` names.
+    /// The allocas that a `llvm.lifetime.start` refers to, even one that never runs, and likewise for
+    /// `llvm.lifetime.end`.
     marked_allocas: [FxHashSet<Value>; 2],
     /// The values that may be `undef` even if no input is.
     own_undefs: OnceCell<FxHashSet<Value>>,
     globals: OnceCell<FxHashSet<&'a str>>,
     /// For each callee, its pure calls. Each comes before those that it dominates.
     pure_calls: FxHashMap<Value, Vec<Value>>,
-    /// Whether a loop promises that its accesses are independent, which no proof follows.
+    /// Whether a loop's metadata says that its accesses are independent, which the checker cannot verify.
     pub has_parallel_loop: bool,
     /// Whether a call may return a second time, as `setjmp` does, from inside any later call.
     pub may_return_twice: bool,

@@ -1,7 +1,7 @@
-//! Which definitions and assumptions go into the formulas for a question.
+//! Chooses which definitions and assumptions go into the formulas for a query.
 //!
-//! Any choice is sound: a symbol that is not unfolded is taken to be arbitrary, and an assumption may be left out. The
-//! aim is a small formula that has the reason for the answer, so the smallest is tried first.
+//! Any choice is sound: a symbol that is not unfolded is unconstrained, and an assumption may be left out. The aim is a
+//! small formula that still suffices for the proof, so the smallest is tried first.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -17,34 +17,34 @@ use crate::world::World;
 
 /// In how many operations two symbols may differ.
 const MAX_DIFFERENCE: usize = 300;
-/// How many accesses tell the sizes of objects.
+/// How many accesses are used as evidence for the sizes of objects.
 const MAX_EXTENTS: usize = 4;
 
-/// What a formula works out.
+/// Which parts of a query a formula encodes exactly.
 #[derive(Clone, Default)]
 pub(crate) struct Unfolding {
     /// Unfolded however large they are.
     open: FxHashSet<Symbol>,
     /// Not unfolded however small they are.
     closed: FxHashSet<Symbol>,
-    /// For a symbol, one that refines it, and whose samples may so stand for its own.
+    /// For a symbol, one that refines it, and whose samples can therefore be used in place of its own.
     pub refiners: FxHashMap<Symbol, Symbol>,
     pub computes_addresses: bool,
     /// Which of [`Knowledge::extents`] are assumed.
     pub extents: Vec<(Symbol, u64)>,
-    /// Whether what differs has sums, or quotients, so that other operators are best written with those.
+    /// Whether the differing part has sums, or quotients. Other operators are then rewritten in terms of those.
     pub has_sums: bool,
     pub has_quotients: bool,
     /// Whether each operation is made as narrow as its operands allow, so that two at different widths become one.
     pub narrows: bool,
     /// Whether steps on lanes, floats and bytes are worked out.
     pub steps: bool,
-    /// The operations of the original whose choices may be any that show the goal.
+    /// The operations of the original whose nondeterministic choices may be picked to suit the goal.
     pub choosers: FxHashSet<Symbol>,
 }
 
 impl Unfolding {
-    /// One that works out steps, of which these may choose.
+    /// An unfolding that encodes steps exactly, and in which the choices of `choosers` are free.
     pub fn stepping(choosers: impl IntoIterator<Item = Symbol>) -> Self {
         Self { steps: true, choosers: choosers.into_iter().collect(), ..Self::default() }
     }
@@ -73,7 +73,8 @@ struct Difference {
 }
 
 impl Difference {
-    /// Goes down from both at once. An operand is older than its user, so each symbol has all its marks when it is met.
+    /// Walks down from both symbols at once, newest first. An operand is older than its users, so by the time a symbol
+    /// is visited, it is known which of the two contain it.
     fn of(symbols: &Symbols, tops: [Option<Symbol>; 2], shown: &FxHashMap<Symbol, Symbol>, steps: bool) -> Self {
         let (mut pending, mut seen) = (BTreeMap::<Symbol, [bool; 2]>::new(), FxHashSet::default());
         (0..2)
@@ -117,7 +118,7 @@ impl Difference {
 }
 
 impl<'a> Plan<'a> {
-    /// The formulas for a question, in the order in which to try them. What less effort shows, more shows too.
+    /// The formulas for a query, in the order in which to try them. A higher effort proves all that a lower one does.
     pub fn all(
         symbols: &Symbols,
         knowledge: &'a Knowledge,
@@ -213,7 +214,7 @@ impl<'a> Plan<'a> {
         bare.into_iter().chain([Self::informed(symbols, knowledge, question, unfolding, effort)]).collect()
     }
 
-    /// A formula with the latest assumptions that share leaves with a question, or with those in turn.
+    /// A formula with the most recent assumptions that share leaves with a query, directly or through each other.
     fn informed(
         symbols: &Symbols,
         knowledge: &'a Knowledge,
@@ -248,7 +249,7 @@ impl<'a> Plan<'a> {
             unfolding.extents =
                 related.copied().take(if effort == Effort::Thorough { MAX_EXTENTS } else { 1 }).collect();
         }
-        // That an address which was accessed is not null costs much to say once addresses are computed.
+        // Once addresses are computed exactly, assuming that an accessed address is not null is expensive.
         let is_cheap =
             |bound: &Rc<Bound>| !(unfolding.computes_addresses && symbols.form(bound.symbol).address_flags().is_some());
         for _ in 0..rounds {
@@ -264,7 +265,7 @@ impl<'a> Plan<'a> {
             leaves.extend(related.iter().flat_map(|&number| symbols.leaves_of_operand(bounds[number].symbol)));
             chosen.extend(related);
         }
-        // A refiner's samples hide what a symbol is computed from, which is worth it only for a `freeze` of `undef`.
+        // Using a refiner's samples hides how a symbol is computed, which only pays for a `freeze` of `undef`.
         let mut frozen: Vec<_> = leaves.into_iter().filter(|&it| matches!(symbols.form(it), Form::Frozen(_))).collect();
         frozen.sort_unstable();
         let frozen =
@@ -275,7 +276,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The symbols that a question is about. A condition is mostly another form of the last test.
+/// The symbols that a query is about. A condition usually restates the last branch condition, so that is included.
 fn tops(knowledge: &Knowledge, question: &Question) -> [Option<Symbol>; 2] {
     match *question {
         Question::Refines(new, old) => [Some(new), Some(old)],

@@ -45,7 +45,7 @@ pub(super) struct Start<'a> {
     pub context: Rc<Context<'a>>,
     pub symbols: RefCell<Symbols>,
     pub addresses: RefCell<Addresses>,
-    /// What the invariant gives the symbol of an expression.
+    /// The values and memory contents that the invariant equates with an expression.
     aliases: FxHashMap<Subject, Expr>,
     /// The symbols at the cut point that have been asked for.
     initial: RefCell<FxHashMap<Subject, Symbol>>,
@@ -119,8 +119,8 @@ impl<'a> Start<'a> {
 
     /// The symbol that something has at the cut point.
     ///
-    /// In SSA form the operands of a value that exists there have not changed since it was computed, so its definition
-    /// still holds. Aliases that go round in a circle end in a value of which nothing is known.
+    /// In SSA form, the operands of a value that is available there have not changed since it was computed, so its
+    /// definition still holds. A cycle of aliases is broken with an unknown value.
     pub fn initial(&self, subject: Subject) -> Symbol {
         let known = |subject: &Subject| self.initial.borrow().get(subject).copied();
         if let Some(symbol) = known(&subject) {
@@ -209,7 +209,7 @@ impl<'a> Start<'a> {
         self.make(Form::Frozen(number), sort, &[operand])
     }
 
-    /// What a load gives of some contents, unless it is undefined: they are poison if they break its promises.
+    /// The result of a defined load of `contents`, which is poison if they violate the load's metadata.
     pub fn promised(&self, (side, load): Named, contents: Symbol) -> Symbol {
         let node = &self.context.tracks[side as usize].function[load];
         let Some((opaque, promise)) = node.opaque().zip(node.promise()) else { return contents };
@@ -218,7 +218,7 @@ impl<'a> Start<'a> {
             return contents;
         }
         let restricted = self.restricted(contents, &promise.intervals);
-        // The intervals tell a `!range` or a `!nonnull` in full, and a load has at most one of those.
+        // The intervals fully describe a `!range` or a `!nonnull`, and a load has at most one of those.
         let is_told = count == 1 && !promise.intervals.is_empty();
         let form = Form::Promised(Rc::new(opaque.metadata().clone()));
         if is_told { restricted } else { self.make(form, self.sort((side, load)), &[restricted]) }
@@ -243,7 +243,7 @@ impl<'a> Start<'a> {
         self.context.world.sort(self.context.pair.type_of(side, value))
     }
 
-    /// A new symbol for an instance of a value. Of the original's, its attributes and its definedness are known.
+    /// A fresh symbol for an instance of a value. For a value of the original, it records attributes and definedness.
     pub fn unknown(&self, (side, value): Named) -> Symbol {
         let track = &self.context.tracks[side as usize];
         let node = &track.function[value];
@@ -302,7 +302,7 @@ impl<'a> Context<'a> {
             (_, Some((_, operands))) => Some(operands),
             (Op::Opaque(_), _) if !is_pure_call(function, value) => {
                 let is_function = node.traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE;
-                // The form of a call leaves out what its callee says, and a step does not look at the callee.
+                // The canonical form of a call omits its callee's attributes, and `step` ignores them too.
                 let callee = function.call(value).filter(|it| it.intrinsic.is_some()).and_then(|it| it.callee.as_ref());
                 let is_told = self.pair.is_told_in_full(side, value)
                     && callee.is_none_or(|it| !it.parameters.iter().any(|it| it.has_role(Role::Poison)));

@@ -1,4 +1,4 @@
-//! What the two functions as a whole settle about their pointers, and so about the sorts of their values.
+//! Whole-function facts about the pointers of both functions, which also determine the sorts of their values.
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{FloatFormat, Function, Inst, POINTER_WIDTH, Shape, Type, Types, Value};
@@ -7,7 +7,7 @@ use thimble_semantics::{Cast, Environment, GepFlags};
 use crate::comparison::Pair;
 use crate::symbol::Sort;
 
-/// How the triples start of the targets that give a NaN no payload of their own.
+/// The triple prefixes of the targets that have no extra NaN payloads.
 const PLAIN_NANS: [&str; 7] = ["x86", "i386", "i586", "i686", "arm", "thumb", "aarch64"];
 /// A pointer with more sources than this may be based on anything.
 const MAX_SOURCES: usize = 256;
@@ -18,11 +18,11 @@ pub(crate) struct World<'a> {
     /// The types of both functions.
     pub types: &'a Types,
     pub environment: Environment,
-    /// Whether `null` is as good as any pointer that equals it: that has no bits beside its address, and the result
-    /// does not move a `null` to where the original's pointer would be back in its object.
+    /// Whether `null` refines any pointer that equals it. This requires that pointers have no bits besides their
+    /// address, and that the result never offsets a `null` to where the original's pointer would be back in its object.
     pub null_is_unique: bool,
-    /// Whether equal integers may differ in what they are based on, as one may become a pointer here, or be the only
-    /// way to a `noalias` object.
+    /// Whether equal integers may differ in provenance, because one may be converted to a pointer here, or may be the
+    /// only way to reach a `noalias` object.
     pub integers_have_origins: bool,
     /// Whether every pointer is an address of [`POINTER_WIDTH`] bits and nothing more, so that terms can work it out.
     pub pointers_are_addresses: bool,
@@ -50,7 +50,7 @@ impl<'a> World<'a> {
         Self { types, environment, null_is_unique, integers_have_origins, pointers_are_addresses, inputs_are_defined }
     }
 
-    /// The sort of a type of [`Self::types`]. A lane keeps no origin, so there are none if that could matter.
+    /// The sort of a type of [`Self::types`]. Lanes do not track provenance, so they are not used if integers have it.
     pub fn sort(&self, ty: Type) -> Sort {
         let is_number = |&scalar: &Type| match self.types.float_format(scalar) {
             Some(format) => format != FloatFormat::PpcFp128,
@@ -80,7 +80,7 @@ impl<'a> World<'a> {
         (!elements.is_empty()).then_some(elements)
     }
 
-    /// What is left of a type once it is taken apart as far as it goes, unless that is too many parts.
+    /// The scalar types that a type flattens to, or `None` if it has too many parts.
     pub fn scalars(&self, ty: Type) -> Option<Vec<Type>> {
         let (mut scalars, mut pending) = (Vec::new(), vec![ty]);
         for _ in 0..=MAX_PARTS {
@@ -135,7 +135,7 @@ fn may_come_from(function: &Function, value: Value, is_of_kind: impl Fn(Value) -
     false
 }
 
-/// Whether an instruction may make from `null` what would be a usable pointer if that were based on an object.
+/// Whether an instruction may derive a pointer from `null` that would be usable if `null` had an object's provenance.
 fn may_leave_null(function: &Function, value: Value, makes_pointers: bool) -> bool {
     let Some(inst) = function[value].inst() else { return false };
     let may_be_null = || may_come_from(function, value, |source| function.as_integer(source).is_some());

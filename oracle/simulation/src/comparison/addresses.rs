@@ -1,4 +1,4 @@
-//! What the result as a whole does with the address of each global.
+//! How the result module as a whole uses the address of each global.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(super) struct Address {
     pub callers: FxHashSet<Arc<str>>,
 }
 
-/// The addresses that are never *exposed*: compared, or let go where they are not followed.
+/// The addresses that are never *exposed*, which means compared, or passed where their uses cannot be tracked.
 #[derive(Default)]
 pub(super) struct Addresses(FxHashMap<Arc<str>, Address>);
 
@@ -37,7 +37,7 @@ impl Addresses {
             } else if let Some(value) = module.written_value(global) {
                 value.for_each_global(&mut |name| all.expose(name));
             } else if global.is_defined {
-                // What is not understood may name anything.
+                // A definition that the reader does not understand may refer to any global.
                 let Some(fragments) = module.fragments(&global.name) else { return Self::default() };
                 for fragment in fragments {
                     if let Fragment::Global(name) = fragment {
@@ -75,7 +75,7 @@ impl Addresses {
         for touch in body.touches(&[pointer]) {
             let Some(address) = self.0.get_mut(name) else { return };
             let call = function.call(touch.user).filter(|call| !matches!(call.intrinsic, Some(Intrinsic::Special(_))));
-            // What a function promises of an argument may be in question, so only the known intrinsics are believed.
+            // A callee's parameter attributes may still be unproved, so only known intrinsics are trusted.
             if touch.usage.captures != Captures::NONE || call.is_some_and(|call| touch.operand != call.arguments()) {
                 return self.expose(name);
             }
@@ -89,7 +89,7 @@ impl Addresses {
     }
 }
 
-/// Whether a call names its callee, has its convention, and is free to have another than its caller.
+/// Whether a call is direct, uses its callee's calling convention, and is neither `musttail` nor to an intrinsic.
 pub(super) fn is_regular_call(function: &Function, value: Value) -> bool {
     function.call(value).is_some_and(|call| {
         call.callee.as_ref().is_some_and(|callee| callee.convention == call.site.convention)

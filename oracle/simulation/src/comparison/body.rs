@@ -1,6 +1,6 @@
-//! What the body of a function can do, by analyses that look at each instruction and solve nothing.
+//! Simple analyses of what a function body can do. They inspect each instruction and use no solver.
 //!
-//! A call does what it and its callee state. Whoever asks must see to it that those statements are true.
+//! A call is assumed to obey the attributes of the call site and the callee. Users must ensure that those are true.
 
 mod calls;
 mod effects;

@@ -101,7 +101,7 @@ impl<'m> Modules<'m> {
             let mut inst = opaque.inst().map_types(&import);
             if let Inst::Call(call) = &mut inst {
                 call.callee = None;
-                // `tail` says nothing of what only computes.
+                // `tail` has no meaning on an intrinsic that only computes a value.
                 if call.form == CallForm::Call(Some(Tail::May)) && call.intrinsic.is_some_and(Intrinsic::only_computes)
                 {
                     call.form = CallForm::Call(None);
@@ -165,7 +165,7 @@ fn changes_nothing(inst: &Inst, ty: Type, operands: &[Expression]) -> bool {
             .is_some_and(|(first, rest)| first.ty == ty && rest.iter().all(|it| it.form == Form::Integer(0)))
 }
 
-/// The one word for elements that are all zero, all `undef` or all poison.
+/// The single constant (`zeroinitializer`, `undef` or `poison`) that stands for all these elements, if there is one.
 fn uniform(elements: &[Expression]) -> Option<Form> {
     let all = |form: Form| elements.iter().all(|element| element.form == form).then_some(form);
     let is_zero = |element: &Expression| matches!(element.form, Form::Integer(0) | Form::Float(0) | Form::Zero);

@@ -82,8 +82,8 @@ pub(super) fn is_final(modules: &Modules<'_>, global: &Global) -> bool {
     global.is_defined && is_bound_here && !global.linkage.is_interposable()
 }
 
-/// Whether this is the very definition that the program will use. Another copy of a `linkonce_odr` function refines the
-/// source too, but need not keep a promise that is true of this one.
+/// Whether this is the exact definition that the program will use. Another copy of a `linkonce_odr` function also
+/// refines the source, but need not satisfy an attribute that holds for this copy.
 pub(super) fn is_exact(modules: &Modules<'_>, global: &Global) -> bool {
     is_final(modules, global) && (global.linkage.is_local() || global.linkage == Linkage::External)
 }
@@ -99,7 +99,8 @@ fn own_address<'a>(modules: &'a Modules<'_>, global: &Global) -> Option<&'a Addr
     global.linkage.is_local().then(|| modules.addresses().hidden(&global.name))?
 }
 
-/// A variable provides its alignment. In a section, its neighbours may count on having no padding between them.
+/// Whether a variable's alignment is raised harmlessly. In an explicit section, its neighbours may rely on having no
+/// padding between them.
 fn is_better_aligned(modules: &Modules<'_>, [old, new]: [&Global; 2]) -> bool {
     old.alignment.is_some()
         && new.alignment > old.alignment
@@ -113,7 +114,7 @@ fn insignificance(global: &Global) -> Option<Marker> {
     [Marker::UnnamedAddress, Marker::LocalUnnamedAddress].into_iter().find(|&marker| global.has(marker))
 }
 
-/// An address does not matter where nothing looks at it.
+/// Checks a new `unnamed_addr` or `local_unnamed_addr`, which is allowed if nothing observes the address.
 fn compare_significance(modules: &Modules<'_>, [old, new]: [&Global; 2]) -> Result<(), String> {
     let Some(marker) = insignificance(new) else { return Ok(()) };
     let holds = old.has(Marker::UnnamedAddress)
@@ -155,7 +156,7 @@ fn compare_properties(
                 constant.for_each_global(note_use);
                 Some(Property::Companion(*kind, modules.constant(side, constant)))
             }
-            // Of two of a kind, the last counts.
+            // If a setting appears twice, the last one counts.
             Property::Setting(kind, name) if global.setting(*kind) != Some(name) => None,
             Property::Marker(Marker::DsoLocal) if is_bound_implicitly(global) => None,
             Property::Marker(Marker::UnnamedAddress | Marker::LocalUnnamedAddress) => None,

@@ -97,7 +97,8 @@ static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
         .expect("it is valid")
 });
 
-/// What the original declares of a function, with those of the result's attributes that its name makes true.
+/// The original's declaration of a function, plus those of the result's attributes that hold for the C library function
+/// of that name.
 pub(super) fn completed(types: &Types, old: &Global, mut given: Interface, stated: &Interface) -> Interface {
     let forbids = |it: &Attribute| matches!(it, Attribute::Quoted(key, _) if key.starts_with("no-builtin"));
     let is_own = old.is_defined || given.function.has(Flag::NoBuiltin) || given.function.iter().any(|it| forbids(&it));

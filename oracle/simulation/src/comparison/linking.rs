@@ -67,8 +67,8 @@ pub(super) fn module_flag(module: &Module, key: &str) -> Option<Metadata> {
     module.resolved(&flag)?.elements().get(2).cloned()
 }
 
-/// The module flags and the operands of other named metadata, under whether they are flags and their names. `None`
-/// stands for what is not understood.
+/// The module flags and the operands of other named metadata, keyed by whether they are flags and by their name. `None`
+/// stands for metadata that is not understood.
 fn statements(module: &Module) -> BTreeMap<(bool, Arc<str>), Vec<Option<Metadata>>> {
     let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (name, list) in module.named_metadata().filter(|(name, _)| !DESCRIPTIVE_NAMES.contains(&&***name)) {

@@ -24,7 +24,7 @@ impl Matcher {
         }
     }
 
-    /// The name of a kind that counts, and in which two sets of attachments differ.
+    /// The name of a metadata kind in which two sets of attachments differ, among those that `counts` accepts.
     pub fn difference(
         &mut self,
         modules: &Modules<'_>,
@@ -58,7 +58,7 @@ impl Matcher {
         true
     }
 
-    /// Compares the tops of two pieces, and leaves their parts pending.
+    /// Compares the top level of two pieces of metadata, and adds their operands to `pending`.
     fn unfold(
         &mut self,
         modules: &Modules<'_>,
@@ -73,7 +73,7 @@ impl Matcher {
         }
         let (old, new) = (node(&modules[Side::Before], &pair[0], role)?, node(&modules[Side::After], &pair[1], role)?);
         match (&old.contents, &new.contents) {
-            // As a hint, all debug information is alike. A directive may name a type by it, as BPF's do.
+            // In a hint, all debug information counts as equal. A directive, as in BPF, may use it to identify a type.
             (Metadata::Debug(given), Metadata::Debug(kept)) => {
                 return (role == Role::Hint || given == kept).then_some(());
             }
@@ -109,7 +109,7 @@ impl Matcher {
     }
 }
 
-/// What a piece holds. LLVM does not merge a node that leads back to itself with its like, so that counts as distinct.
+/// The contents of a piece of metadata. LLVM does not unique a self-referential node, so one counts as distinct.
 fn node(module: &Module, piece: &Metadata, role: Role) -> Option<MetadataNode> {
     let &Metadata::Node(number) = piece else {
         return Some(MetadataNode { is_distinct: false, contents: piece.clone() });

@@ -56,7 +56,7 @@ impl<'m> Pair<'m> {
         &self.modules.types
     }
 
-    /// Whether the original's own attributes make every loop undefined that goes on for ever without an effect.
+    /// Whether the original's attributes make an infinite loop without side effects undefined behaviour.
     pub(crate) fn must_end(&self) -> bool {
         let attributes = &self.functions[0].signature().interface.function;
         attributes.has(Flag::MustProgress) || attributes.has(Flag::WillReturn)
@@ -68,13 +68,13 @@ impl<'m> Pair<'m> {
         self.canonicals.borrow_mut().entry((side, value)).or_insert_with(make).clone()
     }
 
-    /// Whether an opaque instruction's [`Self::canonical`] form tells all that it does, so that no metadata matters.
+    /// Whether an opaque instruction's [`Self::canonical`] form describes it fully, because its metadata is only hints.
     pub(crate) fn is_told_in_full(&self, side: Side, value: Value) -> bool {
         self.functions[side as usize][value].attachments.iter().all(|attachment| attachment.kind.role() == Role::Hint)
     }
 
-    /// Whether the result's opaque instruction does what the original's does, given operands that refine the original's
-    /// and have what [`is_of_value`] lets it say of them. Operands that are metadata are compared here.
+    /// Whether the result's opaque instruction behaves like the original's, assuming that its operands refine the
+    /// original's and satisfy the attributes that [`is_of_value`] accepts. Metadata operands are compared here.
     pub(crate) fn matches(&self, [old, new]: Place, may_gain_tail: impl Fn() -> bool) -> bool {
         let [before, after] = self.functions;
         let Some((given, kept)) = before[old].opaque().zip(after[new].opaque()) else { return false };
@@ -94,7 +94,7 @@ impl<'m> Pair<'m> {
 
     /// Makes a call of the original more like the result's, in ways that do not change what it does.
     fn respell(&self, given: &mut Call, kept: &Call, may_gain_tail: impl Fn() -> bool) {
-        // To unwind out of a `nounwind` function is undefined.
+        // Unwinding out of a `nounwind` function is undefined behaviour, so its calls may be treated as `nounwind`.
         let is_last_to_unwind = self.functions[0].signature().interface.function.has(Flag::NoUnwind);
         if is_last_to_unwind && matches!(given.form, CallForm::Call(_)) && kept.site.function.has(Flag::NoUnwind) {
             given.site.function.set(Flag::NoUnwind);
@@ -111,7 +111,7 @@ impl<'m> Pair<'m> {
         }
     }
 
-    /// Under a scheme such as SEH, a trap in a `nounwind` callee still takes the unwind edge.
+    /// Whether the personality is synchronous. Under SEH, a trap in a `nounwind` callee still takes the unwind edge.
     fn catches_only_what_is_thrown(&self) -> bool {
         let is_synchronous = |property: &Property| {
             matches!(property, Property::Companion(Companion::Personality, Expression { form: Form::Global(name), .. })
@@ -193,7 +193,8 @@ impl<'m> Pair<'m> {
         self.modules.import(side)(self.functions[side as usize][value].ty)
     }
 
-    /// Whether an instruction of the result is harmless wherever it runs, by no promise that the result alone makes.
+    /// Whether an instruction of the result is safe to speculate, without relying on attributes that only the result
+    /// has.
     pub(crate) fn can_run_alone(&self, new: Value) -> bool {
         let after = self.functions[1];
         let is_harmless = |call: &thimble_semantics::Call| match call.intrinsic {
@@ -203,15 +204,15 @@ impl<'m> Pair<'m> {
         after[new].is_speculatable() && after.call(new).is_none_or(is_harmless)
     }
 
-    /// Whether the original lets the callee run anywhere. One with a body may be, or call, the function itself, whose
-    /// promise would then justify itself.
+    /// Whether the original declares the callee speculatable. A callee with a body must not be, or call, the function
+    /// being checked, because the attribute would then justify itself.
     fn calls_harmless_function(&self, call: Value) -> bool {
         let after = self.functions[1];
         let Some(Constant::Global { name, .. }) = after.callee(call).and_then(|callee| after.as_constant(callee))
         else {
             return false;
         };
-        // What the original demands of the arguments must still stand, for the call's summary to have seen it.
+        // The original's parameter attributes must be unchanged, so that the call's summary has accounted for them.
         let [old, new] = Side::BOTH.map(|side| {
             let global = self.modules[side].global(name).filter(|global| global.has_object())?;
             Some(global.interface.as_ref()?.map_types(&self.modules.import(side)))
@@ -261,8 +262,8 @@ impl<'m> Pair<'m> {
             || !attachments.get(Tbaa).is_none_or(is_mutable)
     }
 
-    /// Whether the `!llvm.loop` of a latch has a property, such as `llvm.loop.mustprogress`. What is in doubt counts for
-    /// the result, and not for the original.
+    /// Whether the `!llvm.loop` of a latch has a property, such as `llvm.loop.mustprogress`. If the metadata is
+    /// unclear, the answer is conservative: yes for the result, and no for the original.
     pub(crate) fn has_loop_property(&self, side: Side, latch: Block, name: &str) -> bool {
         let Some(mark) = self.functions[side as usize].loop_mark(latch) else { return false };
         let (module, in_doubt) = (&self.modules[side], side == Side::After);

@@ -1,11 +1,13 @@
-//! Proves the promises that functions gain.
+//! Proves the attributes (*promises*) that functions gain.
 //!
-//! The simulation shows that a body without its new promises refines the original. Here each is shown to change nothing:
-//! the result's body keeps it, or, if it binds the caller, the original's body is undefined where it is broken.
+//! The simulation shows that a body without its new attributes refines the original. This module shows that adding each
+//! one changes no behaviour: either the result's body respects it or, if it constrains the caller, the original's body
+//! already has undefined behaviour when it is violated.
 //!
-//! Each proof takes the new promises of callees as true. The first promise to be broken in a run would be broken by a
-//! body whose callees had kept theirs, so this is sound for recursion too, as long as one failure voids the proofs of all
-//! callers. Endless recursion breaks no promise first, so `willreturn` and `norecurse` must rest on no cycle.
+//! Each proof assumes the new attributes of callees. The first attribute to be violated in an execution would be
+//! violated by a body whose callees had respected theirs. So this is sound for recursion too, as long as one failed
+//! proof invalidates those of all callers. Infinite recursion has no first violation, so the proofs of `willreturn` and
+//! `norecurse` must not depend on each other in a cycle.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -18,7 +20,7 @@ use thimble_semantics::{Attribute, Attributes, Flag, Interface, ModRef, Typed};
 use super::body::Body;
 use super::canonical::Modules;
 
-/// What an attribute stands on.
+/// The position that an attribute is attached to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Slot {
     Function,
@@ -43,15 +45,15 @@ pub(super) enum Outcome {
     Proved,
     /// Only a `range` or `nonnull` of the result is left, for the simulation to show.
     Deferred,
-    /// The words for a promise that is not shown.
+    /// The message for a promise that is not proved.
     Open(String),
 }
 
-/// That the function of this name keeps a promise for which recursion is no proof.
+/// States that the named function has an attribute whose proof must not be circular.
 type Fact = (Arc<str>, Flag);
 
 impl Slot {
-    /// What a sentence calls it.
+    /// How a message refers to it.
     pub fn subject(self) -> String {
         match self {
             Self::Function => "it".into(),
@@ -76,7 +78,7 @@ impl Gain {
             .find(|&it| self.slot == Slot::Function && self.attribute == it.into())
     }
 
-    /// The simulation restricts each returned value by the intervals of the result's signature.
+    /// Whether the simulation checks this attribute, by restricting each returned value to the signature's intervals.
     fn is_simulated(&self, function: &Function) -> bool {
         let fits = match (&self.attribute, function.signature().result) {
             (Attribute::Range { width, .. }, Type::Integer(same)) => *width == same,
@@ -146,7 +148,7 @@ struct Prover<'a> {
     original: &'a Function,
     original_body: OnceCell<Body<'a>>,
     body: Body<'a>,
-    /// What the original states. To break that is undefined there, so the result may be taken not to.
+    /// The original's attributes. Violating them is undefined behaviour there, so the result may be assumed not to.
     given: &'a Interface,
     stated: &'a Interface,
 }
@@ -197,7 +199,7 @@ impl<'a> Prover<'a> {
             !((given.rights() | ModRef::READ) & (usage.access | usage.escaped)).intersects(access)
         };
         match attribute {
-            // The simulation believes these of the result, so the result's own body is no witness.
+            // The simulation assumes these for the result, so they must be proved from the original's body.
             &Attribute::Flag(flag @ (Flag::NoUndef | Flag::NonNull)) => {
                 let module = &self.modules[Side::Before];
                 let original = || self.original_body.get_or_init(|| Body::new(self.original, module, module));
@@ -217,10 +219,11 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// The callees on which `willreturn` or `norecurse` rests, if it holds where theirs does.
+    /// The callees that must have `willreturn` or `norecurse` for this function to have it. `None` if that is not
+    /// enough.
     fn callees_for(&self, flag: Flag) -> Option<Vec<Arc<str>>> {
         let (body, function) = (&self.body, self.body.function);
-        // To go on for ever in such a function is undefined, be it in a loop or by calling itself.
+        // In such a function, running forever is undefined behaviour, whether in a loop or by self-recursion.
         let must_end = flag == Flag::WillReturn && self.keeps(Flag::MustProgress) && body.is_silent(self.given);
         (flag != Flag::WillReturn || must_end || !(body.has_cycle() || body.may_crash())).then_some(())?;
         let mut names = Vec::new();
@@ -240,7 +243,8 @@ impl<'a> Prover<'a> {
         self.given.function.has(flag) && self.stated.function.has(flag)
     }
 
-    /// The callers on which `norecurse` rests, if all are known. A cycle through a function goes through a caller.
+    /// The callers that must be `norecurse` for this function to be, if all are known. Any cycle through a function
+    /// also passes through one of its callers.
     fn callers_for(&self, flag: Flag, claimed: &FxHashSet<Fact>) -> Option<Vec<Arc<str>>> {
         let name = &self.body.function.signature().name;
         let is_local = self.modules[Side::After].global(name)?.linkage.is_local();

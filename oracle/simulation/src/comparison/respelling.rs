@@ -1,4 +1,5 @@
-//! What LLVM changes in a module by reading it, so that an original compares with a result that LLVM has printed.
+//! Applies the upgrades that LLVM makes when it reads a module, so that an original can be compared with a result that
+//! LLVM has printed.
 
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
@@ -26,8 +27,8 @@ pub(super) fn respelled<'m>(original: &'m Module, result: &Module) -> Cow<'m, Mo
     module
 }
 
-/// What an intrinsic is, whatever types it is used at. `None` unless LLVM is known to have it: any other name with
-/// `llvm.` may be a plain function's.
+/// Identifies an intrinsic, ignoring its overloaded types. Returns `None` unless LLVM is known to have it, because any
+/// other name that starts with `llvm.` may belong to an ordinary function.
 pub(super) fn family(name: &str) -> Option<(Intrinsic, &str)> {
     static FAMILIES: LazyLock<FxHashSet<&str>> =
         LazyLock::new(|| include_str!("intrinsics.txt").split_whitespace().collect());
@@ -43,7 +44,7 @@ pub(super) fn family(name: &str) -> Option<(Intrinsic, &str)> {
 }
 
 fn with_layout(original: &Module, result: &Module) -> Option<Module> {
-    // An edited function would be read back under other handles.
+    // Changing the layout reparses the module, which would give an edited function different handles.
     let is_open = original.types().data_layout().is_guessed && !original.functions().iter().any(Function::is_edited);
     // The environments with pointers of 32 bits, such as `gnux32`, have other layouts.
     let parts: Vec<_> = original.triple().filter(|triple| is_open && !triple.ends_with("32"))?.split('-').collect();

@@ -1,10 +1,11 @@
-//! What the original may choose so that the result refines it: its samples of `undef`, and its open choices.
+//! The nondeterministic choices that the original may make so that the result refines it: its samples of `undef`, and
+//! its open choices.
 //!
-//! A goal need hold for only some values of those variables. Formulas have no quantifiers, so the goal is stated for
-//! several values, of which one must do. Any values are sound to try.
+//! These variables are existentially quantified in a goal. Formulas are quantifier-free, so the goal becomes a
+//! disjunction over a few candidate values. Any candidates are sound.
 //!
-//! The choices are picked after all other variables of the formula. So an operation's are free only if no other
-//! variable stands for the same choices, or for something that follows from them.
+//! The choices are picked after all other variables of the formula. So an operation's choices are free only if no other
+//! variable stands for the same choices, or for something that depends on them.
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::Symbol;
@@ -15,11 +16,11 @@ use thimble_word::Word;
 use super::Datum;
 use super::lanes::each;
 
-/// Once a formula has so many terms, no further choice is tried both ways.
+/// Once a formula has this many terms, no further choice is tried with both of its values.
 const MAX_TERMS: usize = 30_000;
-/// The most choices that are.
+/// The maximum number of choices that are tried with both values.
 const MAX_CHOICES: usize = 48;
-/// After so many scalars, a sample of `undef` is just the likely one.
+/// After this many scalars, a sample of `undef` is fixed to its likely value.
 const MAX_UNDEFS: usize = 32;
 /// How many of [`Freedom::rivals`] are tried.
 const MAX_RIVALS: usize = 3;
@@ -27,11 +28,11 @@ const MAX_RIVALS: usize = 3;
 #[derive(Default)]
 pub(super) struct Freedom<'t> {
     undefs: Vec<Undef<'t>>,
-    /// Each with the operation that makes it.
+    /// The free choice variables, each with the operation that makes the choice.
     choices: Vec<(Symbol, Term<'t>)>,
     /// The operations that have been stepped, or that a variable may depend on.
     taken: FxHashSet<Symbol>,
-    /// What the other arm is of each `select` that has `undef` for one.
+    /// For each `select` with an `undef` arm, the value of its other arm.
     pub rivals: Vec<Term<'t>>,
 }
 
@@ -40,12 +41,12 @@ struct Undef<'t> {
     variable: Term<'t>,
     /// Its number among the scalars of the sample.
     lane: usize,
-    /// What the result has taken for it.
+    /// The value that the result has picked for it.
     likely: Term<'t>,
 }
 
 impl<'t> Freedom<'t> {
-    /// A free sample of `undef`, which is likely to be needed as another one.
+    /// Creates a free sample of `undef`. `likely` is the first guess at its value.
     pub fn undef(&mut self, terms: &'t Terms, likely: &Datum<'t>) -> Datum<'t> {
         let first = self.undefs.len();
         if first >= MAX_UNDEFS {
@@ -66,7 +67,7 @@ impl<'t> Freedom<'t> {
         }
     }
 
-    /// Has the goal hold for all choices of an operation.
+    /// Makes an operation's choices no longer free, so that the goal must hold for all of them.
     pub fn withdraw(&mut self, chooser: Symbol) {
         self.taken.insert(chooser);
         self.choices.retain(|&(own, _)| own != chooser);
@@ -82,8 +83,8 @@ impl<'t> Freedom<'t> {
         self.choices.iter().map(|&(_, choice)| (choice, choice.zero())).collect()
     }
 
-    /// A truth that implies that some values of the free variables make all goals hold. The goals are about the scalars
-    /// of a sample of the result and one of the original.
+    /// A formula that implies that some values of the free variables satisfy all goals. The goals relate the scalars of
+    /// a sample of the result to those of a sample of the original.
     pub fn allows(&self, terms: &'t Terms, goals: Vec<Truth<'t>>, samples: [&Datum<'t>; 2]) -> Truth<'t> {
         let goal = self.for_some_choices(terms, goals);
         if self.undefs.is_empty() {
@@ -105,7 +106,7 @@ impl<'t> Freedom<'t> {
         terms.any((0..guesses[0].len()).flat_map(|number| [(number, true), (number, false)]).map(instance))
     }
 
-    /// Tries each choice both ways, the latest first. The goals that share one must agree on it.
+    /// Tries both values of each choice, the latest first. Goals that share a choice must use the same value for it.
     fn for_some_choices(&self, terms: &'t Terms, mut goals: Vec<Truth<'t>>) -> Truth<'t> {
         if self.choices.is_empty() {
             return terms.all(goals);
@@ -117,7 +118,7 @@ impl<'t> Freedom<'t> {
         terms.all(goals).substituted(&self.zeros())
     }
 
-    /// The values that an optimizer takes `undef` for, and those that lead a sum or an `xor` to the result's bits.
+    /// Candidates for an `undef`: what optimizers usually pick, and what makes a sum or an `xor` equal the result.
     fn guesses(
         &self,
         &Undef { lane, likely, .. }: &Undef<'t>,

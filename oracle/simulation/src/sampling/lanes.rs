@@ -35,13 +35,13 @@ impl<'t> Sampler<'_, 't> {
         each(&sample, |it| self.freedom.plainest(it))
     }
 
-    /// A sample of a symbol that is stepped, unless its step needs more than terms have.
+    /// A sample of a symbol, computed by `step`. Returns `None` if terms cannot express the operation.
     pub(super) fn step(&mut self, symbol: Symbol, pick: Pick) -> Option<Datum<'t>> {
         let entry = &self.symbols[symbol];
         let is_shuffle = matches!(entry.expression.form.instruction(), Some((Inst::ShuffleVector, ..)));
         let first = self.step_once(symbol, pick)?;
-        // Each lane of a shuffle may be a use of its own, so two copies of an `undef` lane may differ. That is feared of
-        // the result, and not relied on in the original.
+        // Each lane of a shuffle may count as a separate use, so two copies of an `undef` lane may differ. This is
+        // conservatively assumed for the result, and not relied on for the original.
         let is_apart = is_shuffle && !entry.is_steady && matches!(pick, Pick::Any);
         let (Datum::Elements(lanes), true) = (&first, is_apart) else { return Some(first) };
         let lane = |number: usize| match number {
@@ -100,7 +100,7 @@ impl<'t> Sampler<'_, 't> {
     }
 }
 
-/// A call of an intrinsic may be declared with any types.
+/// Whether two samples have the same shape. This needs a check because an intrinsic may be declared with any types.
 fn has_shape_of(one: &Datum<'_>, other: &Datum<'_>) -> bool {
     use thimble_word::Word;
     match (one, other) {

@@ -55,7 +55,7 @@ impl Body<'_> {
         }
     }
 
-    /// What it can do to memory, given that it keeps what `given` promises of its parameters.
+    /// The body's memory effects, assuming that it respects the parameter attributes in `given`.
     pub fn memory(&self, given: &Interface) -> MemoryEffects {
         let foreign = self.foreign_pointers();
         let (mut stated, mut elsewhere) = (MemoryEffects::NONE, ModRef::empty());
@@ -175,7 +175,7 @@ impl Body<'_> {
         })
     }
 
-    /// Whether a call is an `invoke` whose pad has `catch ptr null`. The unwinder may search past any other.
+    /// Whether a call is an `invoke` whose pad has `catch ptr null`. An exception may pass any other landing pad.
     fn is_always_caught(&self, call: Value) -> bool {
         let function = self.function;
         let pad = self.unwinds_to(call).and_then(|block| function.code(block).find(|&it| !function[it].is_phi()));
@@ -220,7 +220,7 @@ impl Body<'_> {
             || self.code.iter().any(|&it| self.function.call(it).is_some_and(|call| call.forbids(Flag::ReturnsTwice)))
     }
 
-    /// Whether it has a volatile write, after which a program need not go on.
+    /// Whether it has a volatile write, after which execution is not guaranteed to continue.
     pub fn may_crash(&self) -> bool {
         self.actions().any(
             |(_, it)| matches!(it, Action::Access(_, access, manner) if manner.is_volatile && access != ModRef::READ),

@@ -14,7 +14,7 @@ const MAX_STEPS: usize = 64;
 type Ranges = Vec<(i64, i64)>;
 
 impl Body<'_> {
-    /// `initializes`. Each block gets the bytes that some path to it has left unwritten.
+    /// Whether `initializes` holds. A forward analysis finds the bytes that some path to each block leaves unwritten.
     pub fn initializes(&self, parameter: Value, promised: &[(i64, i64)]) -> bool {
         let function = self.function;
         let mut touches: FxHashMap<Value, Vec<Touch>> = FxHashMap::default();
@@ -32,7 +32,7 @@ impl Body<'_> {
                     unwritten = touches.iter().fold(unwritten, |rest, it| without(rest, &self.written(parameter, it)));
                 }
             }
-            // No more is unwritten at a latch than at its header, but a cycle with two entries has no such order.
+            // A latch has no more unwritten bytes than its header, but that does not hold in an irreducible cycle.
             let is_irregular = |&edge| {
                 self.dominators.is_retreating(function, edge)
                     && !self.dominators.dominates(function.target(edge), block)

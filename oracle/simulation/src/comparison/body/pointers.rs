@@ -45,7 +45,7 @@ impl Usage {
         Self { captures: Captures { other, ..Captures::NONE }, ..Self::NONE }
     }
 
-    /// The address of a volatile access can be seen, and a volatile load may change what it reads.
+    /// The usage by one access. A volatile access exposes its address, and even a volatile load may modify memory.
     fn accessing(access: ModRef, manner: &Access) -> Self {
         let is_ordered = is_beyond(manner, Ordering::Unordered);
         match manner.is_volatile {
@@ -74,7 +74,7 @@ impl Body<'_> {
 
     /// Each use of some pointers, or of one that is derived from them.
     pub fn touches(&self, roots: &[Value]) -> Vec<Touch> {
-        // To compare a pointer that was moved with null is to compare its root with any address.
+        // Comparing an offset pointer with null amounts to comparing its root with an arbitrary address.
         let mut pending: Vec<_> = roots.iter().map(|&root| (root, false)).collect();
         let (mut seen, mut touches) = (FxHashSet::from_iter(pending.iter().copied()), Vec::new());
         while let Some((pointer, is_moved)) = pending.pop() {
@@ -122,7 +122,7 @@ impl Body<'_> {
             (_, Some(Inst::Update(_, manner) | Inst::CompareExchange { access: manner, .. }), 0) => {
                 Usage::accessing(ModRef::all(), manner)
             }
-            // An index may be what a call has made of the pointer.
+            // An index may be a value that a call has derived from the pointer.
             (_, Some(Inst::Gep(_)), _) => return (Usage::learning(Captured::ADDRESS), true),
             (_, Some(Inst::Cast(Cast::PointerToAddress)), _) => Usage::learning(Captured::ADDRESS),
             (Op::Return, ..) => {
@@ -157,7 +157,7 @@ impl Body<'_> {
         if operand > arguments || !matches!(self.function[node.operands[operand]].ty, Type::Pointer(_)) {
             return (Usage::ANY, false);
         }
-        // Such a call can hand a copy on only in its result.
+        // A call that neither writes nor unwinds can leak the pointer only through its return value.
         let is_sealed = !memory.anywhere().contains(ModRef::WRITE) && known.function.has(Flag::NoUnwind);
         let is_mute = is_sealed && known.function.has(Flag::WillReturn) && node.ty == Type::Void;
         let Captures { returned, other } = if is_mute { Captures::NONE } else { attributes.captures() };
@@ -167,7 +167,7 @@ impl Body<'_> {
             access.contains(ModRef::WRITE) && !attributes.has(Flag::NoFree) && !known.function.has(Flag::NoFree);
         let escaped = if is_sealed { ModRef::empty() } else { kept };
         let is_freed = may_free || escaped.contains(ModRef::WRITE);
-        // The result is followed if it may have a right that has not escaped anyway. Else what it holds is captured.
+        // Track the result if it may permit an access that escaped copies do not. Otherwise count it as a capture.
         let is_followed = !escaped.contains(returned.rights() | kept);
         let learned = if is_followed { other } else { other | returned };
         (Usage { access, escaped, is_freed, is_ordered: may_order(known), ..Usage::learning(learned) }, is_followed)

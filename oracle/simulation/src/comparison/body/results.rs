@@ -1,4 +1,4 @@
-//! What is true of each value that a function returns, and what it demands of those that it is given.
+//! Properties of every value that a function returns, and what its body requires of its arguments.
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Block, Constant, Expression, Form, Inst, Model, Op, Role, Traits, Type, Value};
@@ -14,8 +14,8 @@ const MAX_VISITS: usize = 16;
 const PASSES: Option<&[Value]> = Some(&[]);
 
 impl<'a> Body<'a> {
-    /// Whether each returned value passes a rule. That is given a value and a block which is left with it, and names
-    /// the values that must pass in turn. A phi that it has no answer for passes if its inputs do.
+    /// Whether every returned value satisfies a rule. The rule gets a value and a block at whose end it is used, and
+    /// returns the values that must satisfy it in turn. If it returns `None` for a phi, the phi's inputs are checked.
     fn returns_only(&self, mut rule: impl FnMut(Value, Block) -> Option<&'a [Value]>) -> bool {
         let function = self.function;
         let returns = self.code.iter().filter(|&&it| matches!(function[it].op, Op::Return));
@@ -71,7 +71,7 @@ impl<'a> Body<'a> {
         self.arms(value).or_else(|| self.function.inbounds_base(value).map(|_| &self.function[value].operands[..1]))
     }
 
-    /// Whether a promise that makes poison of some results never changes one.
+    /// Whether every returned value satisfies a `range` or `nonnull` attribute, so that it never yields poison.
     pub fn returns_within(&self, promise: &Attribute) -> bool {
         let function = self.function;
         let intervals = match (promise, function.signature().result) {
@@ -97,7 +97,7 @@ impl<'a> Body<'a> {
         })
     }
 
-    /// `noundef` on the result, which none of its other promises may then turn into poison.
+    /// Whether `noundef` holds for the return value. Its other attributes must then never turn it into poison.
     pub fn returns_well_defined(&self) -> bool {
         let function = self.function;
         let mut promises = function.signature().interface.result.iter().filter(|it| it.role() == Role::Poison);
@@ -152,7 +152,7 @@ impl<'a> Body<'a> {
             || self.calls.get(&user).is_some_and(|known| known.parameter(operand).is_well_defined())
     }
 
-    /// Whether every call is undefined whose argument breaks `noundef` or `nonnull`.
+    /// Whether the body always has undefined behaviour if this argument violates `noundef` or `nonnull`.
     pub fn demands(&self, parameter: Value, flag: Flag) -> bool {
         let function = self.function;
         for user in function.code(function.entry()) {
