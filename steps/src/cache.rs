@@ -1,7 +1,7 @@
-//! Verdicts that were reached before, by the content of what was judged.
+//! A cache of verdicts, keyed by the content of what was checked.
 //!
-//! An entry is a file, named by a digest of the build, the flags and the modules. It is written whole or not at all, so
-//! any number of runs can share a folder. One that cannot be read is taken to be missing.
+//! An entry is a file, named by a digest of the build, the flags and the modules. It is written atomically, so any
+//! number of runs can share a folder. An entry that cannot be read is treated as missing.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -18,7 +18,7 @@ const FORMAT: u32 = 1;
 /// A folder of verdicts.
 pub struct Cache {
     folder: PathBuf,
-    /// What has gone into each key so far.
+    /// The digest of the executable and the solver version, with which every key starts.
     build: Sha256,
     hits: AtomicUsize,
 }
@@ -26,14 +26,14 @@ pub struct Cache {
 #[derive(Serialize, Deserialize)]
 struct Entry<R> {
     format: u32,
-    /// The name of its file, so that it counts under no other.
+    /// The key that names its file, so that a renamed entry is not accepted.
     key: String,
     #[serde(flatten)]
     rulings: R,
 }
 
 impl Cache {
-    /// The verdicts in this folder that the running program has reached, with a solver of this version.
+    /// Opens a cache folder. Only the entries of this executable and this solver version are visible.
     pub fn open(folder: &Path, solver_version: &str) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
         let (mut program, mut build, mut chunk) = (File::open("/proc/self/exe")?, Sha256::new(), vec![0; 1 << 16]);
@@ -61,13 +61,13 @@ impl Cache {
         Some(rulings)
     }
 
-    /// A cache that cannot be written only costs time.
+    /// Stores an entry. Errors are ignored, because a cache that cannot be written only costs time.
     pub(crate) fn put(&self, key: &str, rulings: &Rulings) {
         let path = self.path(key);
         let write = || -> io::Result<()> {
             let folder = path.parent().expect("an entry is in a folder");
             fs::create_dir_all(folder)?;
-            // Unlike a temporary file, an entry is for all who may read the folder.
+            // Use default permissions: unlike a temporary file, an entry is for everyone who can read the folder.
             let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
             draft.write_all(&serde_json::to_vec(&Entry { format: FORMAT, key: key.to_owned(), rulings })?)?;
             draft.persist(&path).map(drop).map_err(|failure| failure.error)

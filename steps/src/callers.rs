@@ -1,8 +1,9 @@
-//! What all callers of a local function pass it, as `ipsccp` uses that.
+//! Proves facts about the arguments that all callers pass to a local function, as `ipsccp` exploits them.
 //!
-//! The original's parameters are given promises, and each caller is proved to keep them at each call. It may take its own
-//! parameters to keep theirs: the first promise to be broken in a run would be broken by a caller whose own were kept.
-//! The original with those promises then does what it did without them, and the result is judged against that.
+//! The original's parameters are given attributes (*promises*), and each caller is proved to satisfy them at each call.
+//! A caller may assume the promises of its own parameters, because the first promise to be violated in an execution
+//! would be violated by a caller whose own promises held. The original therefore behaves the same with the promises as
+//! without them, and the result is checked against the version that has them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,14 +13,15 @@ use thimble_semantics::{Attribute, Flag, Interface};
 
 use crate::Name;
 
-/// How often the promises that a caller is not shown to keep are given up, to try the others again.
+/// How many rounds are tried. Each drops the promises that a caller was not shown to keep, and retries the rest.
 const MAX_ROUNDS: usize = 3;
 
-/// For some functions, promises about parameters, by the numbers of those.
+/// For each function, the promised attributes, each with the index of its parameter.
 type Promises = BTreeMap<Name, Vec<(usize, Attribute)>>;
 
-/// The original with what is known of the arguments of some functions, if anything is. It must have all their users.
-/// `proves` tells whether a function of a second module refines that of a first.
+/// The original, with attributes for what is proved about the arguments of `functions`, or `None` if nothing is. The
+/// module must contain all their users. `proves` tells whether a function in the second module refines the one in the
+/// first.
 pub fn specialized(
     [before, after]: [&Module; 2],
     functions: &[Name],
@@ -31,7 +33,7 @@ pub fn specialized(
         promises.first_key_value()?;
         let [plain, promising] = [false, true].map(|it| redirected(before, &promises, it));
         let (plain, promising, count) = (plain?, promising?, promises.len());
-        // What still names a function may call it with anything.
+        // Any remaining reference to a function could be used to call it with arbitrary arguments.
         let editor = plain.editor();
         promises.retain(|name, _| !editor.is_used(&Symbol::Global(name.clone())));
         for caller in before.functions() {
@@ -47,7 +49,8 @@ pub fn specialized(
     None
 }
 
-/// The promises that a local function's parameters gain, and the constants that all its calls pass. This is not trusted.
+/// Guesses promises from the attributes that a local function's parameters gain, and from the constants that all its
+/// calls pass. The guess is not trusted.
 fn guess([before, after]: [&Module; 2], name: &Name) -> Option<Vec<(usize, Attribute)>> {
     let function = before.function(name).filter(|_| before.global(name).is_some_and(|it| it.linkage.is_local()))?;
     let (old, new) = (&function.signature().interface, after.interface(name)?);
@@ -76,7 +79,7 @@ fn guess([before, after]: [&Module; 2], name: &Name) -> Option<Vec<(usize, Attri
     Some(promises)
 }
 
-/// The calls that name their callees, and have their types.
+/// The direct calls whose function type matches that of their callee.
 fn calls(function: &Function) -> impl Iterator<Item = (Value, &Name)> {
     let is_regular = |&value: &Value| function.call(value).is_some_and(|call| call.interfaces().count() == 2);
     function.all_instructions().filter(is_regular).filter_map(|value| Some((value, function.callee_name(value)?)))
@@ -93,8 +96,8 @@ fn with_promises(original: &Module, promises: &Promises) -> Option<Editor> {
     Some(editor)
 }
 
-/// The same, but its calls of those functions go to declarations without the promises, so that no proof can take one from
-/// a callee. The calls themselves make the promises if `is_promising`.
+/// Like `with_promises`, but calls to those functions go to declarations without the promises, so that no proof can
+/// assume a promise from the callee. If `is_promising` is set, the call sites carry the promises instead.
 fn redirected(original: &Module, promises: &Promises, is_promising: bool) -> Option<Module> {
     let (mut editor, twin) =
         (with_promises(original, promises)?, |name: &Name| Name::from(format!("thimble.called.{name}")));

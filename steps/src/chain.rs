@@ -1,9 +1,10 @@
-//! What the verdicts on the steps of a pipeline add up to.
+//! Combines the verdicts on the steps of a pipeline into end-to-end verdicts.
 //!
-//! The proof of a step takes the other functions for what they are at that point: it believes their attributes, and
-//! inlines their bodies. So a function is *proved from end to end* only if no step is in doubt of any global that it has
-//! ever named, directly or not. A local variable whose header changes is taken to name all that have ever named it, since
-//! it may be constant only because a wrong step has dropped a store. So is a function that is specialized to its callers.
+//! The proof of a step relies on the other functions as they are at that point: it trusts their attributes, and inlines
+//! their bodies. So a function is *proved from end to end* only if no step is in doubt for any global that the function
+//! has ever referred to, directly or indirectly. A variable with local linkage whose header changes also depends on
+//! everything that has ever referred to it, since it may be constant only because a wrong step deleted a store.
+//! Likewise, a function that is specialized to its callers depends on them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,7 +32,7 @@ impl Chain {
         chain
     }
 
-    /// Notes the next change, and gives the difference if it puts an emptied function to use.
+    /// Records the next change. Returns a difference for each reference that it makes to an emptied function.
     pub fn extend(&mut self, change: &Change, judge: &Judge) -> Vec<Difference> {
         let (after, mut differences) = (&change.snapshots[1], Vec::new());
         self.retired.retain(|name| after.global(name).is_some());
@@ -48,7 +49,7 @@ impl Chain {
         differences
     }
 
-    /// The differences that the last module has from emptied functions, which something may still call.
+    /// Returns a difference for each emptied function that is still in the last module and may be called.
     pub fn close(&self, last: &Snapshot) -> Vec<Difference> {
         let is_open = |global: &&Global| self.retired.contains(&global.name) && !last.is_out_of_reach(global);
         last.globals.iter().filter(is_open).map(|global| emptied(&global.name)).collect()

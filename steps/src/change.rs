@@ -1,8 +1,9 @@
-//! What differs between two snapshots, and the parts of them that a verdict on that needs.
+//! What differs between two snapshots, and which excerpts of them are needed to check that.
 //!
-//! A proof about a body rests only on the headers of what it names. A proof about a header, such as that a variable is
-//! constant or that a function has no caller with another convention, rests on all who name it. So an excerpt for a proof
-//! has the bodies of all users of each changed header in it. A run needs the bodies of all that it may call.
+//! A proof about a body depends only on the headers of the globals that it refers to. A proof about a header, such as
+//! that a variable is constant or that no caller uses another calling convention, depends on all users of that global.
+//! So an excerpt for a proof includes the bodies of all users of each changed header in it. An excerpt for execution
+//! needs the bodies of all functions that may be called.
 
 use std::sync::Arc;
 
@@ -21,15 +22,15 @@ pub struct Change {
     /// Those that only one side has.
     pub added: Vec<Name>,
     pub removed: Vec<Name>,
-    /// The functions that nothing names, and whose bodies are emptied. LLVM's inliner does so before it removes them.
+    /// The unreferenced functions whose bodies were emptied, as LLVM's inliner does before it removes them.
     pub retired: Vec<Name>,
-    /// Whether it is known to be the work of a pass that has seen only the function which it has changed.
+    /// Whether the change is known to come from a pass that saw only the function that it changed.
     pub is_intraprocedural: bool,
     /// Whether something differs that belongs to no global.
     is_module_changed: bool,
 }
 
-/// What is judged together.
+/// A group of changes that are checked together.
 pub struct Part {
     pub functions: Vec<Name>,
     /// The other functions that name a variable or a declaration that has changed.
@@ -75,7 +76,7 @@ impl Change {
         let added = self.added.iter().filter(|name| !is_covered(name));
         let mut roots: Vec<_> =
             together.iter().chain(&self.headers).chain(added).chain(&self.removed).cloned().collect();
-        // Whether a global may go depends on the other members of its comdat.
+        // Whether a global may be removed depends on the other members of its comdat.
         if self.versions_of(&self.removed).any(|global| !global.linkage.is_local()) {
             roots.extend(self.snapshots[1].globals.iter().map(|global| global.name.clone()));
         }
@@ -114,7 +115,7 @@ impl Change {
     pub fn for_runs(&self, part: &Part) -> [Vec<u8>; 2] {
         let functions = part.functions.iter().chain(&part.users);
         let (mut roots, mut pending) = (FxHashSet::default(), Vec::from_iter(functions.chain(&self.headers)));
-        // A pass may fold a constructor into a variable, and drop the list of those.
+        // A pass may fold a global constructor into an initializer, and remove the list of constructors.
         pending.extend(self.added.iter().chain(&self.removed).filter(|name| self.has(name, Linkage::Appending)));
         while let Some(name) = pending.pop() {
             if roots.insert(name) && self.versions(name).any(|global| global.linkage.is_local()) {
@@ -134,12 +135,12 @@ impl Change {
         before.globals.iter().filter(|old| old.has_body()).filter(is_lost).map(|old| &old.name)
     }
 
-    /// These globals and all that they need, of which each has at least the extent `named`.
+    /// Excerpts of both snapshots with `roots` and all that they refer to, the latter with at least the extent `named`.
     fn excerpts<'a>(&'a self, roots: impl Iterator<Item = (&'a Name, Extent)>, named: Extent) -> [Vec<u8>; 2] {
         let mut pending: Vec<_> = roots.collect();
         for snapshot in &self.snapshots {
             pending.extend(snapshot.own_form.names.iter().map(|name| (name, named)));
-            // What a block's address is taken for is part of the meaning of its function.
+            // How a block's address is used affects the meaning of its function, so that body is needed in full.
             let takers = snapshot.globals.iter().filter(|global| global.form.has_block_address);
             pending.extend(takers.flat_map(Global::needs).map(|name| (name, Extent::Whole)));
         }

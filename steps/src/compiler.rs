@@ -15,7 +15,7 @@ pub use self::undefined::Undefined;
 use crate::optimizer::{Kind, anchored, ask, cannot_run, command, failed};
 use crate::{Error, Optimizer};
 
-/// What a job of `clang -cc1` that runs the pipeline is told to make.
+/// The actions of a `clang -cc1` job that run the optimization pipeline.
 const ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 /// The flags of clang's jobs whose value is a file that is written.
 const CLANG_OUTPUTS: [&str; 13] = [
@@ -33,7 +33,7 @@ const CLANG_OUTPUTS: [&str; 13] = [
     "-ftime-trace",
     "-stats-file",
 ];
-/// With several units of code generation, rustc would run as many pipelines at once.
+/// With several codegen units, rustc would run that many pipelines concurrently.
 const ONE_UNIT: &str = "-Ccodegen-units=1";
 
 /// A command of a compiler.
@@ -55,7 +55,7 @@ pub struct Unit {
 }
 
 impl Compiler {
-    /// The command that a shell would make of this text without expanding anything. One pass may take `patience`.
+    /// Parses a command with shell quoting, but without any expansion. `patience` is the time limit for one pass.
     pub fn new(text: &str, patience: Duration) -> Result<Self, Error> {
         let is_operator = |word: &String| ["&&", "||", "|", ";", "<", ">", "2>&1"].contains(&&**word);
         let words = shlex::split(text).filter(|words| !words.is_empty() && !words.iter().any(is_operator));
@@ -87,7 +87,7 @@ impl Compiler {
         Ok(units.into_iter().map(|job| self.clang_unit(job)).collect())
     }
 
-    /// The jobs of clang's driver, which names the files that pass between them in `scratch`.
+    /// The jobs that clang's driver would run, with their intermediate files in `scratch`.
     fn jobs(&self, scratch: &TempDir) -> Result<Vec<Vec<String>>, Error> {
         let words = &self.words;
         let (listing, mut command) = (scratch.path().join("jobs"), std::process::Command::new("sh"));
@@ -150,7 +150,7 @@ impl Compiler {
         Ok(String::from_utf8_lossy(&names.output).lines().map(|name| Path::new(&folder).join(name)).collect())
     }
 
-    /// The command as it was given, but for the passes past a limit. Rustc writes only what it links.
+    /// The command as given, but skipping the passes beyond `limit`. For rustc, only the linked output is written.
     fn limited(&self, limit: i64) -> std::process::Command {
         let option = format!("-opt-bisect-limit={limit}");
         let mut words = self.words.clone();
@@ -164,7 +164,7 @@ impl Compiler {
     }
 }
 
-/// A command of rustc with each `-C` joined to its option, `-o` apart from its file, and no files kept in between.
+/// Normalizes a rustc command: joins each `-C` to its option, splits `-o` from its file, and drops `-Csave-temps`.
 fn joined(given: Vec<String>) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     for word in given {

@@ -1,4 +1,4 @@
-//! Follows a pipeline, and judges each of its steps while the optimizer goes on.
+//! Follows a pipeline, and checks each of its steps while the optimizer keeps running.
 
 use std::sync::{Arc, Mutex};
 
@@ -10,7 +10,7 @@ use crate::snapshot::Snapshot;
 use crate::trace::{Trace, UNREPORTED};
 use crate::{Crash, Error, Judge, Name, Optimizer, Pass, Rulings, Watcher};
 
-/// How many changes may wait or be judged for each thread. Each holds two modules.
+/// How many changes may be queued or in progress per thread. Each keeps two modules in memory.
 const CHANGES_PER_THREAD: usize = 2;
 /// How many refuted steps of one pass keep their evidence, which may be as large as the module.
 const EVIDENCE_PER_PASS: usize = 3;
@@ -23,11 +23,11 @@ pub struct Step {
     pub rulings: Rulings,
 }
 
-/// What became of a module in a pipeline.
+/// The outcome of checking one module through a pipeline.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Course {
-    /// In the order of the pipeline.
+    /// The steps that have verdicts, in pipeline order.
     pub steps: Vec<Step>,
     /// How many passes have run.
     pub passes: usize,
@@ -35,7 +35,7 @@ pub struct Course {
     pub functions: Vec<Name>,
     /// Those of them that are proved from end to end.
     pub proved: Vec<Name>,
-    /// What has ended the pipeline early.
+    /// The crash or hang that ended the pipeline early, if there was one.
     pub crash: Option<Crash>,
     /// Whether the watcher has stopped the work.
     pub is_stopped: bool,
@@ -88,7 +88,8 @@ pub fn follow(optimizer: &Optimizer, judge: &Judge, pool: &ThreadPool, watcher: 
 struct Steps(Mutex<Vec<Step>>);
 
 impl Steps {
-    /// Adds the verdicts on what a pass has changed. Unless it `is_alone`, passes before it may have had a part in that.
+    /// Adds the verdicts on what a pass has changed. If `is_alone` is false, other passes ran since the previous
+    /// snapshot and may have caused part of the change.
     fn add(&self, pass: Pass, mut rulings: Rulings, is_alone: bool) {
         let is_foreign = |ruling: &mut crate::Ruling| !is_alone && !pass.may_change(&ruling.function);
         let foreign =

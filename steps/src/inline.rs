@@ -1,8 +1,9 @@
-//! A plain inliner, by which the inlining of any other is proved.
+//! A simple inliner that is used to validate the inlining done by any other optimizer.
 //!
-//! It expands calls in the *original*, and the result must then be proved to refine that. So it is trusted to do one
-//! thing: whichever calls it is told to expand, the function refines what it was. It may therefore lose any promise, and
-//! it refuses whatever it does not know. Which calls the optimizer has expanded is a guess, and a wrong one proves nothing.
+//! It inlines (*expands*) calls in the *original*, and the result must then be proved to refine that. So it is trusted
+//! for one thing: whichever calls it is told to expand, the expanded function refines the function as it was. It may
+//! therefore drop any attribute or metadata that is only a promise, and it refuses anything that it does not
+//! understand. Which calls the optimizer has inlined is a guess, and a wrong guess only makes the proof fail.
 
 mod callee;
 mod copy;
@@ -19,7 +20,7 @@ use self::scopes::Nodes;
 
 /// A function in which calls are being expanded.
 struct Expansion<'m> {
-    /// The original, which has the types of [`Helper`].
+    /// The original module, in which the function types of [`Helper`] are interned.
     module: &'m Module,
     function: Function,
     header: Global,
@@ -49,7 +50,7 @@ impl Helper {
     }
 }
 
-/// A copy of a module that an [`Expansion`] can be made in.
+/// A copy of a module with the types interned that an [`Expansion`] needs.
 fn prepared(module: &Module) -> Module {
     let mut module = module.clone();
     Helper::ALL.iter().for_each(|helper| _ = module.intern(helper.describe().1));
@@ -62,7 +63,7 @@ impl<'m> Expansion<'m> {
         Some(Self { module, function, header, nodes: Nodes::new(module) })
     }
 
-    /// The module with the function as it is by now, read anew so that nothing in it is stale.
+    /// The module with the expanded function, parsed again so that nothing in it is stale.
     fn finish(self) -> Option<Module> {
         let mut module = self.module.clone();
         let own = module.functions_mut().iter_mut().find(|it| it.signature().name == self.header.name)?;
@@ -75,7 +76,7 @@ impl<'m> Expansion<'m> {
         editor.finish().ok()
     }
 
-    /// Puts the body of the callee in the place of a call. After `None`, the expansion is of no use.
+    /// Replaces a call by the body of its callee. If this returns `None`, the expansion must be discarded.
     fn expand(&mut self, call: Value) -> Option<()> {
         let (callee, site) = (self.callee(call)?, self.function.call(call)?.clone());
         self.inherit(callee)?;
@@ -93,7 +94,7 @@ impl<'m> Expansion<'m> {
             }
             copy.values.insert(parameter, argument);
         }
-        // The callee's variables are new in each call, and are gone when it returns.
+        // The callee's allocas are fresh in each call and die when it returns, so they get lifetime markers.
         let starts: Vec<_> = locals.iter().map(|&local| self.helper(Helper::Start, &[local], &[])).collect();
         self.function.insert(copy.blocks[&callee.entry()], 0, &[starts, prologue].concat());
         copy.connect(&mut self.function);
@@ -101,7 +102,8 @@ impl<'m> Expansion<'m> {
         let has_copies = site.site.parameters.iter().any(|it| it.type_of(Typed::ByValue).is_some());
         self.return_to(rest, call, &copy, &locals);
         for (original, inner) in copy.instructions().filter(|&(original, _)| callee.call(original).is_some()) {
-            // What `tail` says of the callee's frame holds of the caller's only if the call has said so too.
+            // `tail` says that the callee's frame is not accessed. That extends to the caller's frame only if the
+            // inlined call was `tail` too.
             let keeps_tail = site.form == CallForm::Call(Some(Tail::May)) && !has_copies;
             self.adapt_call(inner, callee.call(original)?.clone(), keeps_tail, site.has(Flag::NoUnwind), pad.as_ref())?;
         }
@@ -109,7 +111,8 @@ impl<'m> Expansion<'m> {
         Some(())
     }
 
-    /// Gives the caller the callee's personality, and takes `mustprogress` from it unless the callee has that too.
+    /// Gives the caller the callee's personality, and drops its `mustprogress` unless the callee must make progress
+    /// too.
     fn inherit(&mut self, callee: &Function) -> Option<()> {
         let personality = self.module.global(&callee.signature().name)?.properties.iter().find(|it| is_personality(it));
         let is_missing = !self.header.properties.iter().any(is_personality);
@@ -122,7 +125,7 @@ impl<'m> Expansion<'m> {
         Some(())
     }
 
-    /// A variable for the copy of a `byval` argument, which `prologue` gets an instruction to fill.
+    /// Creates an alloca for the copy of a `byval` argument, and adds the `memcpy` that fills it to `prologue`.
     fn pass_by_value(
         &mut self,
         argument: Value,
@@ -145,7 +148,7 @@ impl<'m> Expansion<'m> {
         Some(local)
     }
 
-    /// Turns each `ret` of a copy into a jump to the rest of the caller, and the call's uses into uses of what is returned.
+    /// Turns each copied `ret` into a jump to the rest of the caller, and replaces the call by the returned value.
     fn return_to(&mut self, rest: Block, call: Value, copy: &Copied<'_>, locals: &[Value]) {
         let returns: Vec<_> =
             copy.instructions().map(|it| it.1).filter(|&it| self.function[it].op == Op::Return).collect();
@@ -168,8 +171,8 @@ impl<'m> Expansion<'m> {
         }
     }
 
-    /// Makes a call of the callee's fit its new place: an exception that has left the callee goes to `pad`, or is
-    /// undefined if the expanded call was `nounwind`.
+    /// Adapts a call that was copied from the callee. An exception that would have left the callee now goes to `pad`,
+    /// or is undefined behaviour if the inlined call was `nounwind`.
     fn adapt_call(
         &mut self,
         value: Value,
@@ -197,7 +200,7 @@ impl<'m> Expansion<'m> {
         Some(())
     }
 
-    /// A call that is in no block yet, whose first arguments have these alignments.
+    /// Creates an unplaced call of an intrinsic, whose first arguments have these alignments.
     fn helper(&mut self, helper: Helper, arguments: &[Value], alignments: &[u64]) -> Value {
         let (name, shape) = helper.describe();
         let mut site = Interface::plain(self.module.types().find(&shape).expect("it is prepared"), arguments.len());

@@ -1,4 +1,5 @@
-//! The verdicts on one change: a proof in the least context, and without one, runs in all the context that they need.
+//! The verdicts on one change. A proof is tried in the smallest excerpts of the modules. If that fails, the functions
+//! are run in larger excerpts that have everything that they need.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use crate::rulings::amend;
 use crate::snapshot::Snapshot;
 use crate::{Cache, Difference, Evidence, Name, Ruling, Rulings, Verdict, Watcher};
 
-/// How many unchanged functions are run for the differences of one step.
+/// How many unchanged functions are run to test the differences in globals that one step makes.
 const MAX_USERS: usize = 4;
 
 /// What is judged, and how hard a proof is sought.
@@ -38,8 +39,8 @@ impl Default for Judge {
 }
 
 impl Judge {
-    /// The functions of an original, and the verdicts on those that differ in its result. Both must be as LLVM prints
-    /// them. It works on the current pool of threads, and gives `None` if the watcher has stopped the work.
+    /// Compares an original module with its result, both as LLVM prints them. Returns the original's functions, and the
+    /// verdicts on those that differ. It runs on the current thread pool, and returns `None` if the watcher stops it.
     pub fn result(&self, modules: [Vec<u8>; 2], watcher: &dyn Watcher) -> Option<(Vec<Name>, Rulings)> {
         let change = Change::new(modules.map(|text| Arc::new(Snapshot::new(text, None))));
         let (mut chain, mut rulings) = (Chain::new(&change.snapshots[0]), self.change(&change, watcher)?);
@@ -87,7 +88,7 @@ impl Judge {
     fn try_part(&self, change: &Change, part: &Part, watcher: &dyn Watcher) -> Result<Rulings, String> {
         let small = change.for_proof(part);
         let Some(cache) = &self.cache else { return Ok(self.decide(change, part, &small, watcher)?.0) };
-        // A proof depends on the small modules alone, and any other verdict on the large ones too.
+        // A proof depends only on the small excerpts. Any other verdict depends on the large ones too.
         let question = format!("{} {} {:?} {:?}", self.budget, self.defined_inputs, part.functions, part.users);
         let narrow_key = cache.key(&[question.as_bytes(), &small[0], &small[1]]);
         let wide_key = || {
@@ -98,14 +99,14 @@ impl Judge {
             return Ok(known);
         }
         let (rulings, is_narrow) = self.decide(change, part, &small, watcher)?;
-        // A refutation is found anew, for its evidence.
+        // Refutations are not cached, because the cache does not store their evidence.
         if !watcher.is_stopped() && rulings.functions.iter().all(|ruling| ruling.evidence.is_none()) {
             cache.put(&if is_narrow { narrow_key } else { wide_key() }, &rulings);
         }
         Ok(rulings)
     }
 
-    /// Also tells whether the small modules were enough.
+    /// Decides a part. Also returns whether the small excerpts were enough.
     fn decide(
         &self,
         change: &Change,
@@ -152,7 +153,7 @@ impl Judge {
     }
 }
 
-/// The large modules of a part.
+/// The large excerpts of a part, in which its functions can be run.
 struct Context<'a> {
     judge: &'a Judge,
     modules: &'a [Module; 2],
@@ -162,7 +163,8 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// Proves what rests on the arguments that all callers pass. Gives the differences that go with that.
+    /// Retries the open proofs with what is known of the arguments that all callers pass. Returns the differences that
+    /// this accounts for.
     fn prove_with_callers(
         &self,
         names: &[Name],
@@ -188,7 +190,7 @@ impl Context<'_> {
         Some(explained)
     }
 
-    /// What more there is to say of a function that is not proved alone.
+    /// For a function that is not proved on its own, tries a proof with its calls inlined, and then a refutation.
     fn settle(&self, name: &Name, attempt: &Attempt) -> Option<Ruling> {
         let mut likeliest = None;
         for original in expansions(self.modules.each_ref(), name) {
@@ -206,7 +208,7 @@ impl Context<'_> {
         self.run(name, attempt).or(likeliest)
     }
 
-    /// The refutation of an unchanged function by a difference in something that it names.
+    /// Tries to refute an unchanged function that refers to a global that differs.
     fn run_users(&self, users: &[Name], differences: &[Difference]) -> Option<Ruling> {
         let differing = || differences.iter().filter_map(|difference| difference.global.as_ref());
         let is_affected = |user: &&Name| self.change.versions(user).any(|it| differing().any(|name| it.names(name)));
@@ -214,7 +216,7 @@ impl Context<'_> {
         users.iter().filter(is_affected).take(MAX_USERS).find_map(refute)
     }
 
-    /// What the runs of a function show, if any differs.
+    /// Runs a function, and returns a ruling if some run differs.
     fn run(&self, name: &Name, attempt: &Attempt) -> Option<Ruling> {
         let refutation = match self.validator.refute(name, attempt) {
             Refutation::Excused(Excuse::Local, divergence) if self.change.is_intraprocedural => {
@@ -224,7 +226,8 @@ impl Context<'_> {
         };
         match refutation {
             Refutation::Found(divergence) => {
-                // If a caller differs, any function that has changed may be the cause.
+                // If the run that differs is of a caller, any changed function may be the cause, so the caller is
+                // blamed.
                 let run = &divergence.trial.function;
                 let function = if self.change.functions.len() > 1 { run.clone() } else { name.clone() };
                 let through = if function == *run { String::new() } else { format!("through @{}: ", Quoted(run)) };

@@ -43,7 +43,7 @@ pub enum Error {
     /// A program cannot be started, or refuses its arguments or its input.
     #[error("{0}")]
     Program(String),
-    /// A fault of the machine.
+    /// An I/O error.
     #[error("{0}")]
     Machine(#[from] io::Error),
 }
@@ -55,10 +55,10 @@ pub trait Watcher: Sync {
         false
     }
 
-    /// So many more units of work are to be done.
+    /// Announces that this many more units of work are to be done.
     fn expect(&self, _units: usize) {}
 
-    /// One of them is done.
+    /// Reports that one unit of work is done.
     fn advance(&self) {}
 }
 

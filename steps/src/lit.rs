@@ -22,7 +22,7 @@ use self::shell::{Paths, Stage};
 use crate::optimizer::{command, describe, is_crash, watch, without_mark};
 use crate::{Crash, Error, Judge, Name, Opt, Rulings, Watcher};
 
-/// The programs that give the module that they are given. They are not run, as `opt` reads both text and bitcode.
+/// The programs that only convert a module between text and bitcode. They are not run, because `opt` reads both.
 const CONVERTERS: [&str; 2] = ["llvm-as", "llvm-dis"];
 
 /// What the tests of a suite have in common.
@@ -34,7 +34,7 @@ pub struct Suite {
     paths: Vec<(String, PathBuf)>,
 }
 
-/// What became of a command of a test that calls `opt`, or of a whole test that has none to follow.
+/// The outcome of one `opt` command in a test, or of a whole test if it has no such command to follow.
 pub struct Run {
     /// The line of the file that it starts on.
     pub line: usize,
@@ -50,7 +50,7 @@ pub enum Outcome {
     Judged(Vec<Name>, Rulings),
     /// There is nothing to judge, for this reason.
     Skipped(String),
-    /// There would be, but it cannot be had, for this reason.
+    /// There would be something to judge, but it cannot be obtained, for this reason.
     Failed(String),
     /// `opt` has crashed or hung.
     Crashed(Crash),
@@ -141,7 +141,7 @@ impl Test<'_> {
         Ok(Some(()))
     }
 
-    /// The input of an `opt`, whose words are left with only its options.
+    /// Returns the input of an `opt` command, and reduces its words to the options and a `-` for the input.
     fn prepare(&self, stage: &mut Stage, piped: Option<Contents>) -> Result<Module, Outcome> {
         if stage.is_negated {
             return Err(Outcome::Skipped("it expects opt to fail".into()));
@@ -157,7 +157,7 @@ impl Test<'_> {
         input
     }
 
-    /// The module that a program reads. Its words are left with a `-` for that, so that `opt` refuses any other input.
+    /// The module that a program reads. Its argument is replaced by `-`, so that `opt` refuses any second input.
     fn take_input(&self, stage: &mut Stage, piped: Option<Contents>) -> Contents {
         let is_module = |word: &str| {
             let has_suffix = word.ends_with(".ll") || word.ends_with(".bc");
@@ -195,7 +195,8 @@ impl Test<'_> {
         })
     }
 
-    /// Runs `opt` and judges its result, which it gives too. There is no run if the watcher has stopped the work.
+    /// Runs `opt`, and returns the verdicts and the resulting module. There is no `Run` if the watcher stopped the
+    /// work.
     fn optimize(
         &self,
         line: usize,
@@ -243,7 +244,7 @@ impl Test<'_> {
     }
 }
 
-/// Why a program that is not run may stand for an `opt`, or call one.
+/// If a program that is not run may be `opt` or may call it, the reason to report.
 fn hidden_opt(stage: &Stage) -> Option<String> {
     let program = stage.words.first().filter(|program| !["FileCheck", "grep"].contains(&program.as_str()))?;
     match &stage.unknown_substitution {

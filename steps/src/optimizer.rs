@@ -30,7 +30,7 @@ pub struct Opt {
 #[derive(Clone, Debug)]
 pub struct Optimizer {
     pub(crate) kind: Kind,
-    /// The program and its arguments. The last of `opt`'s has the passes.
+    /// The program and its arguments. For `opt`, the last argument lists the passes.
     pub(crate) words: Vec<String>,
     /// Its standard input.
     pub(crate) input: Vec<u8>,
@@ -56,7 +56,7 @@ impl Opt {
         if words.is_empty() {
             return Err(Error::Program(format!("`{text}` names no program")));
         }
-        // They would run on the original too, which would then look like the result.
+        // Such passes would also run when the original is printed, which would then look like the result.
         match words.iter().find(|word| option_name(word).is_some_and(|name| PASS_OPTIONS.contains(&name))) {
             Some(word) => Err(Error::Program(format!("`{word}` chooses passes, so opt cannot always be given it"))),
             None => Ok(Self { words, patience }),
@@ -76,15 +76,15 @@ impl Opt {
 }
 
 impl fmt::Display for Opt {
-    /// As a shell takes it.
+    /// Formats the command with shell quoting.
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&shlex::try_join(self.words.iter().map(String::as_str)).unwrap_or_default())
     }
 }
 
 impl Optimizer {
-    /// The command that has these options of LLVM's too, and writes its result to a file as text. The options go into a
-    /// file beside that one, as they may be too long for a command line.
+    /// The command with these extra LLVM options, writing its result to a file as text. The options go into a response
+    /// file next to that one, because they may be too long for a command line.
     pub(crate) fn command(&self, options: &[String], result: &Path) -> io::Result<Command> {
         let (mut command, responses) = (command(&self.words), result.with_extension("options"));
         let quoted = |option: &String| format!("\"{}\"", option.replace('\\', "\\\\").replace('"', "\\\""));
@@ -105,8 +105,8 @@ impl Optimizer {
         Ok(command)
     }
 
-    /// The module that the passes are given, with what these arguments add to it. There is none for rustc, which
-    /// makes another module if it is to run no passes.
+    /// The module before any pass, built with these extra arguments. Returns `None` for rustc, which generates a
+    /// different module when it is told to run no passes.
     pub(crate) fn original(&self, arguments: &[&str]) -> Result<Option<Vec<u8>>, Error> {
         let mut plain = self.clone();
         match self.kind {
@@ -128,7 +128,8 @@ pub(crate) fn option_name(word: &str) -> Option<&str> {
     word.strip_prefix('-')?.trim_start_matches('-').split('=').next()
 }
 
-/// A word that means the same in any folder, if it or what follows its `=` is a path with a `/`.
+/// Makes a word independent of the working directory: if it, or the value after its `=`, is an existing path with a
+/// `/`, that path is made absolute.
 pub(crate) fn anchored(word: &str) -> String {
     let (option, value) = word.split_at(word.find('=').filter(|_| word.starts_with('-')).map_or(0, |place| place + 1));
     let path = std::path::absolute(value).ok().filter(|path| value.contains('/') && path.exists());
@@ -201,16 +202,16 @@ pub(crate) fn describe(ending: Ending, messages: &str) -> String {
     }
 }
 
-/// Whether a program that has ended so has a bug, and has not just declined its input.
+/// Whether this ending shows a bug in the program, and not just that it rejected its input.
 pub(crate) fn is_crash(ending: Ending, messages: &str) -> bool {
     const SIGNS: [&str; 2] = ["PLEASE submit a bug report", "Broken module found"];
-    // `-passes=instcombine` stops if a second iteration would find more, a check that is off in LLVM's pipelines. And a
-    // full disk is no bug.
+    // `-passes=instcombine` aborts if a second iteration would change more, a check that is off in LLVM's own
+    // pipelines. A full disk is not a bug either.
     let is_refusal = messages.contains("did not reach a fixpoint") || messages.contains("IO failure on output stream");
     match ending {
         Ending::Success => false,
         Ending::Failure(status) => {
-            // A shell that wraps the program gives 128 and more for a signal.
+            // A shell that wraps the program reports a signal as an exit code above 128.
             !is_refusal && (status.code().is_none_or(|code| code > 128) || SIGNS.iter().any(|it| messages.contains(it)))
         }
         Ending::TimedOut => true,

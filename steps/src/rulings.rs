@@ -45,22 +45,22 @@ pub struct Evidence {
 pub struct Difference {
     /// The global that it is about, unless it is about the whole module.
     pub global: Option<Name>,
-    /// The same for a person.
+    /// A description for the user.
     pub reason: String,
 }
 
 /// The verdicts on a change.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Rulings {
-    /// On each function that has changed.
+    /// The verdict on each function that has changed.
     pub functions: Vec<Ruling>,
-    /// What else has.
+    /// The other changes that are not proved.
     pub differences: Vec<Difference>,
     /// The functions whose proofs rest on what their callers pass.
     pub(crate) specialized: Vec<Name>,
 }
 
-/// Adds a ruling, or puts it in the place of the one on its function. Nothing takes the place of a refutation.
+/// Adds a ruling, or replaces the earlier one on the same function. A refutation is never replaced.
 pub(crate) fn amend(rulings: &mut Vec<Ruling>, new: Ruling) {
     match rulings.iter_mut().find(|old| old.function == new.function) {
         Some(old) if old.evidence.is_some() => {}
@@ -78,7 +78,8 @@ impl Verdict {
         }
     }
 
-    /// The verdict on an original, if this is that on a rewritten one. The rewriting may have assumed defined inputs.
+    /// Turns the verdict on a rewritten original into the verdict on the original itself. `assumes` says whether the
+    /// rewriting assumed defined inputs.
     pub(crate) fn of_rewritten(self, assumes: bool) -> Self {
         match self {
             Self::Identical => Self::Proved { assumes_defined_inputs: assumes },
@@ -89,7 +90,7 @@ impl Verdict {
         }
     }
 
-    /// Its one word.
+    /// The name of the verdict.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Identical => "identical",

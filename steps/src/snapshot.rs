@@ -1,10 +1,10 @@
-//! A module between two passes, as LLVM prints it, cut into its globals.
+//! A module between two passes, as LLVM prints it, split into its globals.
 //!
-//! Most of a module is the same after a pass as before it, so this reads no instruction. It only finds the lines of each
-//! global, and the *form* of those: their text with the attribute groups and metadata that they name, numbered anew.
-//! A global has changed if its form has. A line of a kind that is not known belongs to the module's own form.
+//! Most of a module is unchanged by a pass, so this parses no instructions. It only finds the lines of each global, and
+//! their *form*: their text, together with the attribute groups and metadata that they refer to, renumbered. A global
+//! has changed if its form has. Any line of an unknown kind belongs to the form of the module itself.
 //!
-//! Comments, the source's name, debug records and debug locations are in no form, and in nothing that is cut out.
+//! Comments, the source file name, debug records and debug locations are left out of all forms and excerpts.
 
 mod excerpt;
 mod tokens;
@@ -29,7 +29,7 @@ type Span = Range<usize>;
 #[derive(Default)]
 pub struct Snapshot {
     text: Vec<u8>,
-    /// The target, the assembly, the named metadata, and what is not known.
+    /// The lines of the module itself: the target, inline assembly, named metadata, and lines of unknown kinds.
     own_lines: Vec<Span>,
     pub own_form: Arc<Form>,
     /// Types and comdats, by their tokens.
@@ -50,21 +50,22 @@ pub struct Global {
     end: usize,
     pub header_form: Arc<Form>,
     pub form: Arc<Form>,
-    /// The identifiers of types that it has in common with the header of another global: that one, and which of its nodes.
+    /// The type identifiers that it shares with the header of a global, each as that global's name and the identifier's
+    /// index there.
     pub shared: Vec<(Name, usize)>,
 }
 
-/// What some lines say, whatever numbers their module gives to attribute groups and metadata.
+/// The text of some lines, normalized so that it does not depend on how attribute groups and metadata are numbered.
 #[derive(Default)]
 pub struct Form {
     pub text: Vec<u8>,
     /// The globals that it names, sorted.
     pub names: Vec<Name>,
     pub has_block_address: bool,
-    /// The numbers that it was made from.
+    /// The original numbers of the attribute groups and metadata nodes that it includes.
     groups: Vec<u32>,
     nodes: Vec<u32>,
-    /// Those of the nodes that have nothing but their identity.
+    /// Those of the nodes that are `distinct !{}`, and so have only an identity.
     identifiers: Vec<u32>,
 }
 
@@ -102,7 +103,8 @@ impl Snapshot {
         lines.filter(|line| !line.is_empty() && !line.ends_with(b":")).eq([&b"unreachable"[..], b"}"])
     }
 
-    /// Whether only other globals can lead to one: it is local, in no section, and named by no assembly or metadata.
+    /// Whether a global can only be reached through other globals: it is local, has no section, and is not mentioned by
+    /// module assembly or named metadata.
     pub fn is_out_of_reach(&self, global: &Global) -> bool {
         let is_assembly = |span: &&Span| self.text[span.start..].starts_with(b"module asm");
         global.linkage.is_local()
@@ -112,7 +114,7 @@ impl Snapshot {
                 .all(|span| memmem::find(&self.text[span.clone()], global.name.as_bytes()).is_none())
     }
 
-    /// Notes what starts at a place, and gives its end.
+    /// Records the top-level entity that starts at an offset, and returns its end.
     fn read_entity(&mut self, text: &[u8], start: usize) -> usize {
         let end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
         let line = &text[start..end];
@@ -125,7 +127,7 @@ impl Snapshot {
         })
     }
 
-    /// The same for a first line that defines something for the first time.
+    /// Records the definition that starts with this line. Returns `None` for any other line, and for a redefinition.
     fn read_definition(&mut self, text: &[u8], span: Span) -> Option<usize> {
         let line = &text[span.clone()];
         let numbered = |table: &mut FxHashMap<u32, Span>, prefix: &str| {
@@ -185,7 +187,8 @@ impl Snapshot {
         Arc::new(writer.into_form())
     }
 
-    /// A form cannot tell one `distinct !{}` from another, yet `!type` ties a variable to its users by such a node.
+    /// Forms cannot tell one `distinct !{}` from another, but `!type` links a variable to its users through such a
+    /// node. So this records which globals share one.
     fn note_shared_identifiers(&mut self) {
         let mut owners = FxHashMap::default();
         for global in &self.globals {
@@ -202,7 +205,7 @@ impl Snapshot {
         self.groups.get(&number).map(|span| &self.text[span.clone()])
     }
 
-    /// What a node holds. A source location, as a loop has, holds nothing here.
+    /// The contents of a node. A source location, such as one in `!llvm.loop`, is treated as empty.
     fn node(&self, number: u32) -> Option<&[u8]> {
         let text = &self.text[self.nodes.get(&number)?.clone()];
         let is_location = text.strip_prefix(b"distinct ").unwrap_or(text).starts_with(b"!DILocation(");

@@ -1,11 +1,12 @@
-//! Runs an optimizer, and gets the module between its passes.
+//! Runs an optimizer, and captures the module between its passes.
 //!
-//! Only a whole module says what its attribute groups and metadata are, and printing one takes longer than most passes.
-//! So unless the module is small, a first run finds the passes that change something, and a second prints only around
-//! those. No verdict rests on the first run: a change that it misses shows in the next module that is printed.
+//! Only a dump of the whole module defines its attribute groups and metadata, and printing one takes longer than most
+//! passes. So unless the module is small, a first run finds the passes that change something, and a second run prints
+//! the module only around those. No verdict depends on the first run: a change that it misses shows up in the next
+//! module that is printed.
 //!
-//! LLVM writes to standard error a token at a time, so the modules go through files. Each is removed when it is read,
-//! and the optimizer waits when it is a few passes ahead.
+//! LLVM writes to standard error one token at a time, so the modules are passed through files. Each file is removed
+//! once it has been read, and the optimizer waits when it is a few passes ahead.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -22,7 +23,7 @@ use crate::{Error, Optimizer, Watcher};
 const SMALL_BYTES: usize = 16 << 10;
 /// How the lines of `-print-pass-numbers` start.
 const RUNNING: &str = " Running pass ";
-/// Stands for the name of a pass that has changed more than LLVM has reported.
+/// The pass name under which a change is listed that LLVM has not attributed to any pass.
 pub(crate) const UNREPORTED: &str = "(unreported)";
 
 /// One run of a pass.
@@ -31,7 +32,7 @@ pub(crate) const UNREPORTED: &str = "(unreported)";
 pub struct Pass {
     /// Its place among all that have run, from 1, as `-print-pass-numbers` counts.
     pub number: usize,
-    /// The same as `-opt-bisect-limit` counts, unless the pass cannot be skipped.
+    /// Its number as `-opt-bisect-limit` counts, or `None` if the pass cannot be skipped.
     pub bisect_limit: Option<usize>,
     /// Its name in a pipeline, or that of its class if LLVM does not tell that.
     pub name: String,
@@ -54,7 +55,7 @@ pub struct Crash {
 /// A module, and the pass that ran last before it was printed.
 pub(crate) type Dump = (Option<Pass>, Vec<u8>);
 
-/// What an optimizer says.
+/// What an optimizer reports about a pass.
 enum Event<'a> {
     Starts(&'a Pass),
     /// The pass that has started last has changed something.
@@ -78,7 +79,7 @@ pub(crate) struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
-    /// Prepares to see what the passes change. If there are `functions`, a pass that runs on others is passed over.
+    /// Prepares to capture what the passes change. If `functions` is not empty, passes on other functions are ignored.
     pub fn new(optimizer: &'a Optimizer, functions: &[String], watcher: &'a dyn Watcher) -> Result<Self, Error> {
         let mut trace = Self { optimizer, watcher, scratch: TempDir::with_prefix("thimble-")?, chosen: None };
         if optimizer.input.is_empty() || optimizer.input.len() > SMALL_BYTES {
@@ -100,8 +101,8 @@ impl<'a> Trace<'a> {
         Ok(trace)
     }
 
-    /// Shows `see` the first module, those between the passes, and the result. Gives the number of passes that have run,
-    /// and the crash that has ended them early.
+    /// Calls `see` with the first module, the modules between passes, and the result. Returns the number of passes that
+    /// ran, and the crash that ended them early, if any.
     pub fn run(&self, see: &mut dyn FnMut(Dump)) -> Result<(usize, Option<Crash>), Error> {
         let folder = self.scratch.path().join("dumps");
         fs::create_dir(&folder)?;
@@ -121,7 +122,7 @@ impl<'a> Trace<'a> {
             see((earlier, module));
             Ok(())
         };
-        // The module before a pass is whole once the next pass has started.
+        // The dump before a pass is complete once the next pass has started.
         let (mut earlier, mut running): (Option<Pass>, Option<Pass>) = (None, None);
         let exit = self.listen(options, &mut |event| {
             let Event::Starts(next) = event else { return Ok(()) };
@@ -218,7 +219,7 @@ struct Reader {
 impl Reader {
     fn read(&mut self, line: &str, see: &mut dyn FnMut(Event<'_>) -> Result<(), Error>) -> Result<(), Error> {
         let text = line.trim_end_matches('\n');
-        // A pass may have printed something without ending its line. A module may have any text in its strings.
+        // The marker may follow unterminated output of a pass, but it does not count inside a string of a module.
         let start = [BISECT, RUNNING].iter().find_map(|it| text.rfind(it)).filter(|&at| !text[..at].contains('"'));
         let text = &text[start.unwrap_or(0)..];
         if text.starts_with(BISECT) {
@@ -262,7 +263,7 @@ impl Pass {
         !self.unit.starts_with(['[', '('])
     }
 
-    /// Whether its unit may have a function in it. A name with an escape is spelled otherwise there.
+    /// Whether its unit may contain a function. Names with escapes are spelled differently there, so they always count.
     pub(crate) fn may_change(&self, function: &str) -> bool {
         !self.is_intraprocedural() || self.unit.ends_with(function) || function.contains('\\')
     }

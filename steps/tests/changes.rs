@@ -1,4 +1,4 @@
-//! Results of LLVM's passes that must be proved, each beside edits of them that must not.
+//! Results of LLVM's passes that must be proved, each with edited versions that must not be.
 
 use std::process::Command;
 
@@ -26,7 +26,7 @@ fn edited(text: &str, (old, new): (&str, &str)) -> String {
     text.replace(old, new)
 }
 
-/// Inlining is proved, and no longer so with any one of some edits of the original or of the result.
+/// Asserts that inlining is proved, and that it is not proved after any one of the edits to the original or the result.
 #[track_caller]
 fn inlining(before: &str, of_original: &[(&str, &str)], of_result: &[(&str, &str)]) {
     let after = opt("inline", before);

@@ -1,4 +1,4 @@
-//! What an optimizer may know of a function from the rest of its module, and a run of the function alone does not.
+//! What an optimizer may know about a function from the rest of its module, but a run of the function alone ignores.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -11,13 +11,13 @@ use thimble_semantics::library;
 /// The list of the functions that run before `main`.
 const CONSTRUCTORS: &str = "llvm.global_ctors";
 
-/// Why a run that differs may show no fault.
+/// Why a run that differs may not indicate a miscompilation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Excuse {
     /// Only its own module calls the function, so it may be specialized to those calls.
     Local,
-    /// It has the name of a library function and other attributes, which may follow from that name.
+    /// It has the name of a library function, and its attributes have changed, which that name may justify.
     LibraryName,
     /// It reaches this global, which only one module defines. The other may link to the same definition.
     DefinedElsewhere(Arc<str>),
@@ -25,13 +25,13 @@ pub enum Excuse {
     Constructed(Arc<str>),
 }
 
-/// Who names whom in two versions of a module.
+/// The references between the globals in two versions of a module.
 pub(crate) struct Context {
     /// For each global, those whose body or value names it in either version.
     users: FxHashMap<Arc<str>, Vec<Arc<str>>>,
     /// The functions whose address the result takes, so that they may have any caller.
     addressed: FxHashSet<Arc<str>>,
-    /// The excuses that a global has from what it reaches.
+    /// The excuse that each global inherits from the globals that it refers to, directly or not.
     inherited: FxHashMap<Arc<str>, Excuse>,
 }
 
@@ -42,7 +42,8 @@ impl Context {
         context.note_uses(before);
         context.addressed.clear();
         context.note_uses(after);
-        // `!callback` tells LLVM how a function that is given an address is going to call it.
+        // With `!callback`, LLVM knows how a function's address will be called, so taking it does not imply unknown
+        // callers.
         if before.globals().iter().any(|global| global.attachments.get(MetadataKind::Callback).is_some()) {
             context.addressed.clear();
         }
@@ -84,7 +85,7 @@ impl Context {
         before.global(name).is_some_and(|global| global.linkage.is_local()) && !self.addressed.contains(name)
     }
 
-    /// A global, then its users, and so on past those that `goes_on` takes.
+    /// A global and its transitive users, breadth first. The search only continues past users that `goes_on` accepts.
     fn reaching(&self, name: &Arc<str>, goes_on: impl Fn(&Arc<str>) -> bool) -> Vec<Arc<str>> {
         let (mut found, mut pending) = (vec![name.clone()], VecDeque::from([name]));
         let mut seen = FxHashSet::from_iter([name]);

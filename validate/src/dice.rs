@@ -1,6 +1,6 @@
-//! Decisions drawn from bytes: a fuzzer's, or those of a seed.
+//! Random decisions that are drawn from bytes, which come from a fuzzer or from a seed.
 //!
-//! Once the bytes run out every decision is the first on offer, so that must be the one that ends soonest.
+//! Once the bytes run out, every decision takes its first option, so that must be the option that terminates soonest.
 
 use arbitrary::Unstructured;
 
@@ -19,7 +19,7 @@ pub fn case_seed(seed: u64, number: u64) -> u64 {
     scramble(scramble(seed).wrapping_add(number.wrapping_mul(0x9E37_79B9_7F4A_7C15)))
 }
 
-/// A hash that may be stored.
+/// A hash that is stable, and so may be stored.
 pub fn digest(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |state, &byte| scramble(state + 1 + u64::from(byte)) >> 1)
 }
@@ -36,7 +36,7 @@ impl Dice<'_, '_> {
     /// A number from 0 up to but not including `bound`, or 0 if there is none.
     pub fn below(&mut self, bound: usize) -> usize {
         let greatest = u32::try_from(bound.saturating_sub(1)).unwrap_or(u32::MAX);
-        // Two bytes for a small number keep the remainder close to even.
+        // Two bytes are enough to keep the modulo bias low for a small bound.
         let bits = if greatest < 1 << 10 { self.bits(16) } else { self.bits(64) };
         (bits % (u128::from(greatest) + 1)) as usize
     }

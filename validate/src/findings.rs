@@ -11,7 +11,7 @@ use thimble_ir::{Global, GlobalKind, Linkage, Module, Quoted};
 use crate::pairing::{Pairing, Unpaired, definitions};
 use crate::{Cause, Excuse, ObstacleReport, Validator, Verdict};
 
-/// Through how many functions a local one is run.
+/// The maximum number of callers through which a local function is tested.
 pub(crate) const MAX_CALLERS: usize = 4;
 
 /// The verdict on one function.
@@ -20,7 +20,7 @@ pub struct Judged {
     pub names: [Arc<str>; 2],
     /// What is known of it.
     pub verdict: Verdict,
-    /// Why no run agreed, if it is unknown and none did.
+    /// If the verdict is unknown and no run agreed, the reason why none did.
     pub obstacle_to_runs: Option<String>,
 }
 
@@ -90,7 +90,7 @@ impl Findings {
         self.functions.iter().filter(|function| is_wanted(&function.verdict)).count()
     }
 
-    /// Success needs a function that was compared, and nothing that was left open.
+    /// The overall verdict. It is only "proved" if some function was compared and nothing is left open.
     pub fn conclusion(&self) -> Conclusion {
         let has_gaps = self.functions.is_empty() || !self.unpaired.is_empty() || !self.differences.is_empty();
         if self.count(|verdict| matches!(verdict, Verdict::Refuted(_))) > 0 {
@@ -116,7 +116,7 @@ impl Findings {
         let new_names: FxHashSet<_> = self.added.iter().collect();
         let common = definitions(after).filter(|name| !new_names.contains(name));
         self.is_reordered = !common.eq(self.functions.iter().map(|function| function.names[0].clone()));
-        // A list of constructors has an effect although nothing names it.
+        // A list of global constructors has an effect although nothing refers to it.
         let new_lists = added.iter().filter(|global| global.linkage == Linkage::Appending);
         let lost = removed.iter().filter(|global| !global.linkage.is_discardable());
         self.differences = (mismatches.iter().map(ToString::to_string))
@@ -125,7 +125,8 @@ impl Findings {
             .collect();
     }
 
-    /// A local function is refuted through its callers, which are led to the arguments on which it differs.
+    /// Tries to refute local functions through their callers, seeding the search with the arguments on which they
+    /// differ.
     fn run_callers(&mut self, before: &Module, validator: &Validator<'_>) -> Result<(), Panicked> {
         let mut callers: BTreeMap<Arc<str>, Vec<i128>> = BTreeMap::new();
         for Judged { names: [name, _], verdict, .. } in self.functions.iter().filter(|it| it.names[0] == it.names[1]) {
@@ -133,7 +134,7 @@ impl Findings {
                 Verdict::Unknown(ObstacleReport { cause: Cause::Excused(Excuse::Local, divergence), .. }) => {
                     before.function(name).map(|function| divergence.numbers(function)).unwrap_or_default()
                 }
-                // It may take other parameters, so that it cannot be run alone.
+                // Its parameters may have changed, in which case it cannot be run on its own.
                 Verdict::Unknown(ObstacleReport { agreeing_runs: 0, .. })
                     if before.global(name).is_some_and(|global| global.linkage.is_local()) =>
                 {
@@ -148,7 +149,8 @@ impl Findings {
         self.run(callers, validator)
     }
 
-    /// A function that takes nothing, such as `main`, may call an unknown one on the very input that shows it wrong.
+    /// Runs the functions without parameters, such as `main`. They may call a function whose verdict is unknown with
+    /// exactly the input that refutes it.
     fn run_whole_programs(&mut self, before: &Module, validator: &Validator<'_>) -> Result<(), Panicked> {
         let is_program = |Judged { names: [name, _], verdict, .. }: &&Judged| {
             before.function(name).is_some_and(|function| function.parameters().is_empty())

@@ -1,8 +1,9 @@
-//! Chooses inputs on which a function is defined and ends, and which reach both sides of its branches.
+//! Chooses inputs on which a function terminates without undefined behaviour, and which cover its branches.
 //!
-//! Candidates are run in the interpreter. Their numbers come from the function's constants and from what its
-//! comparisons saw on earlier runs, and most are small changes to an input that was kept. From such inputs, [`separate`]
-//! solves for one that tells two versions of a function apart. Nothing here is trusted: only a run refutes.
+//! Candidates are run in the interpreter. Their numbers come from the function's constants and from the operands of its
+//! comparisons in earlier runs, and most candidates are small mutations of an input that was kept. Starting from such
+//! inputs, [`separate`] solves for one that distinguishes two versions of a function. Nothing here is trusted: only a
+//! run refutes.
 
 mod first_version;
 mod memory;
@@ -30,7 +31,8 @@ use self::stock::{Draft, Temper};
 pub(crate) use self::variants::variants;
 use crate::dice::{Dice, case_seed, entropy};
 
-/// The instructions that a run of a search may take by default. Nearly all generated functions that end need far fewer.
+/// The default instruction limit for each run of a search. Nearly all generated functions that terminate need far
+/// fewer.
 pub const FUEL: u64 = 4000;
 
 /// How many inputs are kept on which the function is endless, and how many on which it is undefined.
@@ -60,7 +62,7 @@ impl Default for Search {
 }
 
 impl Search {
-    /// Whether so few attempts are left that each good candidate is kept.
+    /// Whether so few attempts remain that every candidate with a complete run should be kept.
     fn is_due(self, attempt: usize, chosen: &Chosen) -> bool {
         attempt + self.wanted >= self.attempts + chosen.inputs.len() / 2
     }
@@ -78,9 +80,9 @@ pub struct Chosen {
     pub complete_runs: usize,
     /// The edges of the function that the inputs take.
     pub edges: Vec<Edge>,
-    /// A few inputs on which it was seen never to end.
+    /// A few inputs on which the function was seen to loop forever.
     pub(crate) endless: Vec<Input>,
-    /// A few on which it was undefined. The solver may mend them.
+    /// A few inputs on which it had undefined behaviour. The solver may be able to repair them.
     pub(crate) failed: Vec<Input>,
     /// How the other runs ended, and where.
     pub(crate) failures: Vec<(End, Option<Place>)>,
@@ -121,7 +123,7 @@ pub fn choose(program: Program, seed: u64, search: Search) -> Chosen {
     choose_knowing(program, seed, search, &[], u64::MAX)
 }
 
-/// As [`choose`], with some numbers that are worth trying. It tries no further candidate once it has done so much work.
+/// Like [`choose`], with extra numbers that are worth trying. It starts no further candidate after `work` is spent.
 pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, numbers: &[i128], work: u64) -> Chosen {
     let function = program.function;
     let mut fitter = Fitter::new(program, Dictionary::new(function, numbers), search.fuel, search.attempts);
@@ -136,7 +138,7 @@ pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, number
         let earlier = earlier.filter(|earlier| dice.chance(60) && fitter.affords(&earlier.input));
         let settled = earlier.map_or(0, |earlier| earlier.settled.len());
         let temper = Temper {
-            // Wild numbers are for a function that has shown that it can bear them.
+            // Use extreme numbers mostly once the function has shown that its runs usually complete.
             wild: dice.pick(if earlier.is_some() || 2 * chosen.complete_runs > attempt {
                 &[20, 60, 100, 100]
             } else {
@@ -158,7 +160,7 @@ pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, number
         let run = fitter.fit(&mut draft, temper, &mut watch);
         let run = fitter.cut_short(&mut draft.input, run, &mut watch);
         watch.teach(&mut fitter.dictionary);
-        // The search may not be able to afford another large input by the time that one is due.
+        // Keep a large input at once, because the search may not be able to afford another one later.
         let is_due = search.is_due(attempt, &chosen) || is_large(&draft.input);
         if chosen.consider(&draft.input, run, &watch.edges, is_due) {
             kept.push(draft);
@@ -170,8 +172,8 @@ pub(crate) fn choose_knowing(program: Program, seed: u64, search: Search, number
     Chosen { work: fitter.work, ..chosen }
 }
 
-/// Gives an input from elsewhere the memory that its arguments lead to, and a call that ends its run if that fails.
-/// Also tells what that has cost.
+/// Completes an input from another source: adds the memory that its arguments point to and, if its run fails, makes an
+/// earlier call halt it. Also returns the work that this took.
 pub(crate) fn fit(program: Program, input: Input, search: Search) -> (Input, u64) {
     let mut fitter = Fitter::new(program, Dictionary::new(program.function, &[]), search.fuel, search.attempts);
     let mut draft = Draft { input, ..Draft::default() };
@@ -180,8 +182,8 @@ pub(crate) fn fit(program: Program, input: Input, search: Search) -> (Input, u64
     (draft.input, fitter.work)
 }
 
-/// If a run goes wrong only after an external call, makes that call not return: nothing that can go wrong may move above
-/// it. Tells whether it did.
+/// If a run fails only after an external call, makes that call not return. This is a valid test because nothing that
+/// can fail may be moved above such a call. Returns whether the input was changed.
 fn halt_before_failure(run: &Run, input: &mut Input) -> bool {
     if !run.end.is_complete() {
         input.halt_at = run.events.iter().take(32).rposition(|event| event.can_halt);

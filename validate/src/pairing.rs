@@ -27,7 +27,7 @@ pub struct Unpaired {
     pub partner: String,
 }
 
-/// A function that was asked for, and that is none of those to compare.
+/// A function that was asked for, but is not among those to compare.
 pub struct NotPaired(String);
 
 impl Pairing {
@@ -65,7 +65,7 @@ impl Pairing {
     }
 }
 
-/// What the partner would be called of a function on this side: 0 for the original, 1 for the result.
+/// The possible names of a function's partner, if the function is on this side: 0 for the original, 1 for the result.
 fn partners(name: &str, side: usize) -> Vec<String> {
     let by_prefix = name.strip_prefix(PREFIXES[side]).map(|rest| [PREFIXES[1 - side], rest].concat());
     let by_suffix = name.strip_suffix(SUFFIXES[side]).map(|rest| [rest, SUFFIXES[1 - side]].concat());

@@ -10,13 +10,13 @@ use thimble_word::{mask, to_signed};
 use crate::inputs::{Changes, Effort, Place, Search, choose, choose_knowing, fit, loaded_from, separate, variants};
 use crate::{DEFAULT_BUDGET, Trial, Validator};
 
-/// The instructions that a run may take: enough for some thousand trips of a loop.
+/// The instruction limit of a run: enough for a few thousand iterations of a loop.
 const FUEL: u64 = 100_000;
-/// Those that the first few runs may take, for each instruction of the function.
+/// The instruction limit of the first few runs, per instruction of the function.
 const FIRST_FUEL: u64 = 50;
-/// Those that a slow result may take to repeat its state: enough for a counter of 16 bits.
+/// The instruction limit within which a slow result must repeat a state: enough for a 16-bit counter.
 const ENDLESS_FUEL: u64 = 2_000_000;
-/// On how many inputs it gets those.
+/// On how many inputs the result gets `ENDLESS_FUEL`.
 const LONG_RUNS: usize = 2;
 /// How many candidates are tried for each of the two functions.
 const ATTEMPTS: usize = 96;
@@ -24,9 +24,9 @@ const ATTEMPTS: usize = 96;
 const VARIED: usize = 4;
 /// How many numbers from elsewhere are tried, so that they do not crowd out the function's own.
 const MAX_KNOWN: usize = 16;
-/// The search takes one part in so many of a function's budget, and leaves the rest to the proof.
+/// The search gets a function's budget divided by this, and leaves the rest to the proof.
 const SHARE: u64 = 2;
-/// The work for inputs from the solver, however large the budget. More seldom finds more.
+/// The most work that is spent on inputs from the solver, however large the budget. More seldom finds more.
 const SOLVING_WORK: u64 = 500_000;
 /// Judging an input costs about so many times what choosing it did.
 const JUDGING_COST: u64 = 3;
@@ -46,9 +46,9 @@ pub struct Divergence {
     pub trial: Trial,
     /// The first thing that differs, for a person.
     pub difference: String,
-    /// The blocks that the original and the result enter. A long path lacks its middle.
+    /// The blocks that the original and the result enter. The middle of a long path is omitted.
     pub paths: [Vec<Block>; 2],
-    /// How many blocks each path lacks.
+    /// How many blocks are omitted from each path.
     pub omitted: [usize; 2],
     /// The first addresses in the input's regions that the original loads from, and what it gets.
     pub loads: Vec<(u64, Datum)>,
@@ -91,12 +91,12 @@ impl<'m> Runs<'m> {
 
     pub fn try_a_few(&mut self) -> Option<Box<Divergence>> {
         let (search, size) = (Search::default(), self.programs[0].function.all_instructions().count() as u64);
-        // A small function may have a long chain of callees, which the runs of each of its links would go down again.
+        // A small function may have a long chain of callees, which would be executed again for each function in it.
         let search = Search { fuel: search.fuel.min(size * FIRST_FUEL), ..search };
         self.choose(0, 0, search, &[]).into_iter().find_map(|input| self.try_input(input))
     }
 
-    /// The result's own constants and branches lead to inputs too, as its mistake may hide behind one.
+    /// A thorough search. Inputs are also derived from the result's constants and branches, which may guard its bug.
     pub fn try_many(&mut self, example: &Example, known: &[i128]) -> Option<Box<Divergence>> {
         let function = self.programs[0].function;
         let number = |&(value, pattern): &(Value, Option<u128>)| Some(to_signed(pattern?, function[value].ty.width()?));
@@ -121,7 +121,7 @@ impl<'m> Runs<'m> {
         self.work_left = self.work_left.saturating_sub(chosen.work * JUDGING_COST);
         let globals = self.programs[0].visible_globals();
         let all = chosen.inputs.into_iter().chain(chosen.endless).chain(chosen.failed);
-        // An optimizer that makes a variable local knows the whole program, and so its first value.
+        // An optimizer that internalizes a variable sees the whole program, and so may rely on its initial value.
         let is_visible =
             |name: &str| self.programs.iter().all(|it| it.module.global(name).is_none_or(|it| !it.linkage.is_local()));
         let fitted = |mut input: Input| {
@@ -135,7 +135,7 @@ impl<'m> Runs<'m> {
     fn following(&self, example: &Example, input: &Input) -> Input {
         let (function, mut input) = (self.programs[0].function, Input { halt_at: None, ..input.clone() });
         for &(value, pattern) in example {
-            // The solver's addresses are those of no object.
+            // The solver's addresses do not belong to any object, so only null and poison pointers are used.
             let is_possible = matches!(function[value].ty, Type::Integer(_)) || pattern.is_none_or(|it| it == 0);
             if let Some(number) = function.parameters().iter().position(|&it| it == value && is_possible) {
                 input.arguments[number] = pattern.map_or(Argument::Poison, Argument::Integer);
@@ -172,7 +172,7 @@ impl<'m> Runs<'m> {
         None
     }
 
-    /// A result that is only slow is not wrong: it must be seen to come back to a state that it was in.
+    /// Confirms a counterexample. A result that is merely slow is not wrong: it must be seen to repeat a state.
     fn confirmed(&mut self, mut counterexample: Box<Counterexample>, input: &Input) -> Option<Box<Counterexample>> {
         if counterexample.difference == Difference::Endless && counterexample.after.end != End::Endless {
             self.long_runs_left = self.long_runs_left.checked_sub(1)?;
@@ -209,7 +209,8 @@ pub fn have_same_types(programs: [Program<'_>; 2]) -> bool {
     types(programs[0]) == types(programs[1])
 }
 
-/// An example with an argument just past a counter. A loop that it bounds ends before a later trip can hide the fault.
+/// Variants of an example in which an argument is one more than a loop counter. A loop that the argument bounds then
+/// ends before a later iteration can hide the fault.
 fn last_trips(function: &Function, example: &Example) -> Vec<Example> {
     let counters = example.iter().filter(|it| function[it.0].is_phi());
     let pairs = counters.flat_map(|counter| function.parameters().iter().map(move |&bound| (counter, bound)));
@@ -225,7 +226,7 @@ fn thorough() -> Search {
 }
 
 impl Validator<'_> {
-    /// What stands in the way of the runs of two functions, for a person who is told that none agreed.
+    /// Explains to the user why no run of the two functions agreed.
     pub fn obstacle_to_runs(&self, names: [&str; 2]) -> String {
         let [Some(before), Some(after)] =
             [0, 1].map(|side| Program::named(self.comparison.modules()[side], names[side]))
@@ -244,7 +245,7 @@ impl Validator<'_> {
     }
 }
 
-/// Why an input on which the original has ended once shows nothing.
+/// Why an input on which the original terminated once cannot be used to compare the functions.
 fn obstacle_on([before, after]: [Program<'_>; 2], input: &Input) -> Option<String> {
     match judge(before, after, input, FUEL) {
         Judgement::Refines => None,

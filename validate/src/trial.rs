@@ -31,7 +31,7 @@ pub fn parse_argument(text: &str) -> Result<Argument, String> {
         .map_err(|_| format!("`{text}` is no integer, nor true, false, null, undef or poison"))
 }
 
-/// Reads the same, or a list of such scalars between angle brackets.
+/// Reads an argument, or a list of such scalars between angle brackets.
 fn parse_value(text: &str) -> Result<Argument, String> {
     match text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
         Some("") => Ok(Argument::Scalars([].into())),
@@ -56,7 +56,7 @@ impl Trial {
     }
 }
 
-/// Arguments are strings, as many readers of JSON round large numbers.
+/// The JSON form of a trial. Arguments are strings, because many JSON readers round large numbers.
 #[derive(Serialize, Deserialize)]
 struct Written {
     function: String,

@@ -37,7 +37,7 @@ pub enum Verdict {
 pub struct ObstacleReport {
     /// What stands in the way.
     pub cause: Cause,
-    /// The same for a person, with the instructions that it is about.
+    /// A description for the user, with the instructions involved.
     pub explanation: String,
     /// On how many inputs the result did what the original does.
     pub agreeing_runs: usize,
@@ -51,7 +51,7 @@ pub enum Cause {
     Mismatch(Mismatch),
     /// The oracle does not accept a step.
     Obstacle(Obstacle),
-    /// A run differs, which rules out a proof, but it may show no fault.
+    /// A run differs, which rules out a proof, but the difference may be legitimate.
     Excused(Excuse, Box<Divergence>),
 }
 
@@ -107,7 +107,7 @@ impl<'m> Validator<'m> {
         })
     }
 
-    /// A run that differs refutes a function unless its optimizer may have known better.
+    /// A run that differs refutes a function, unless the optimizer may have relied on the rest of the module.
     fn weigh(&self, names: [&str; 2], divergence: Box<Divergence>) -> Verdict {
         let Some(excuse) = (names[0] == names[1]).then(|| self.excuse(names[0])).flatten() else {
             return Verdict::Refuted(divergence);
@@ -129,12 +129,12 @@ impl<'m> Validator<'m> {
         self.context.get_or_init(|| Context::new(self.comparison.modules()))
     }
 
-    /// The same without any run, and so never [`Verdict::Refuted`].
+    /// The verdict from the proof attempt alone, without any run. It is never [`Verdict::Refuted`].
     pub fn verdict_without_runs(&self, names: [&str; 2]) -> Option<Verdict> {
         Some(self.prove(self.comparison.likeness(names)?, None))
     }
 
-    /// A run that refutes a function, be it through a callee.
+    /// Looks for a run that refutes a function, possibly through one of its callees.
     pub fn divergence(&self, name: &str) -> Option<Box<Divergence>> {
         self.divergence_knowing(name, &[])
     }
@@ -150,7 +150,7 @@ impl<'m> Validator<'m> {
             .map(|runs| runs.with_budget(self.budget).with_defined_inputs(self.inputs_are_defined))
     }
 
-    /// If there is no proof, `example` gets the solver's idea of an input that goes wrong.
+    /// Tries a proof. If it fails, `example` receives the solver's candidate for a failing input.
     fn prove(&self, likeness: Likeness<'_>, example: Option<&mut Example>) -> Verdict {
         let unknown = |cause, explanation| Verdict::Unknown(ObstacleReport { cause, explanation, agreeing_runs: 0 });
         match likeness {

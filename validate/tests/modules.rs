@@ -1,10 +1,10 @@
-//! What lies outside the instructions: globals, module flags, metadata that pairs things, and edits.
+//! Changes outside the instructions: globals, module flags, metadata that links entities, and edited functions.
 
 use thimble_ir::{Module, Op};
 use thimble_validate::{Validator, Verdict};
 use thimble_word::Opcode;
 
-/// `identical`, `proved`, or else why @f or the module is not.
+/// `identical`, `proved`, or else the reason why @f or the module is neither.
 fn judged(before: &str, after: &str) -> String {
     let [before, after] = [before, after].map(|text| Module::parse(text).unwrap());
     let validator = Validator::new(&before, &after);
@@ -17,7 +17,7 @@ fn judged(before: &str, after: &str) -> String {
     }
 }
 
-/// Each change is a text, what takes its place, and what is then judged.
+/// Each change is a piece of text, its replacement, and the expected verdict.
 fn assert_judged(module: &str, changes: &[[&str; 3]]) {
     for [old, new, expected] in changes {
         assert!(module.contains(old), "{old}");

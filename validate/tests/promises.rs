@@ -1,4 +1,4 @@
-//! The promises that a result gains, each beside near misses, and the spellings that LLVM changes.
+//! Attributes that a result gains, each with near misses, and the spellings that LLVM upgrades.
 
 use thimble_ir::Module;
 use thimble_validate::{Validator, Verdict};
@@ -44,7 +44,7 @@ fn open(case: &str) -> Vec<String> {
     names.filter(is_open).map(str::to_owned).chain(validator.mismatches().iter().map(ToString::to_string)).collect()
 }
 
-/// Puts each text in the place of the `$` in a module. The right ones must be proved whole, and no wrong one.
+/// Substitutes each text for the `$` in a module. Each right one must be fully proved, and no wrong one may be.
 fn assert_told_apart(module: &str, right: &[&str], wrong: &[&str]) {
     let is_proved = |text: &&&str| open(&module.replace('$', text)).is_empty();
     let unproved: Vec<_> = right.iter().filter(|text| !is_proved(text)).collect();

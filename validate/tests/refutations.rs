@@ -1,4 +1,5 @@
-//! A run that differs refutes only where the optimizer cannot have known better. Each right result is beside a near miss.
+//! A run that differs only refutes if the optimizer cannot have relied on the rest of the module. Each correct result
+//! is paired with a near miss.
 
 use thimble_ir::Module;
 use thimble_validate::{Conclusion, Findings, Pairing, Validator, Verdict, judge};

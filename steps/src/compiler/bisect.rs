@@ -1,6 +1,7 @@
-//! Finds the pass from which on a program misbehaves, by building it with ever other values of `-opt-bisect-limit`.
+//! Finds the first pass that makes a program misbehave, by rebuilding it with different values of `-opt-bisect-limit`.
 //!
-//! The user's test looks for the program where the command puts it. So what is there is moved aside, and put back.
+//! The user's test expects the program at the command's output path. So an existing file there is moved aside, and
+//! restored afterwards.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -18,11 +19,12 @@ const NOT_RUN: [i32; 2] = [126, 127];
 /// What the builds of a program show.
 #[derive(Debug)]
 pub enum Bisection {
-    /// It behaves with all passes.
+    /// The test passes with all passes enabled.
     Behaves,
-    /// It misbehaves without any that can be skipped. The test ends so, as the rest of a sentence about it.
+    /// The test fails even without any optional pass. The text says how, and completes a sentence about the test.
     AlwaysFails(String),
-    /// It behaves up to a limit, and not with the next pass too. Each source that has so many has one.
+    /// The test passes up to some limit, and fails with one more pass. Holds that pass for each source file whose
+    /// pipeline is that long.
     Turns(Vec<Pass>),
     /// The watcher has stopped the work.
     Stopped,
@@ -63,7 +65,7 @@ impl Compiler {
         Ok(Bisection::Turns(last))
     }
 
-    /// Builds the program, and gives the passes with the highest number that have run.
+    /// Builds the program, and returns the highest-numbered passes that ran.
     fn build(&self, limit: i64, watcher: &dyn Watcher) -> Result<Vec<Pass>, Error> {
         let mut last: Vec<Pass> = Vec::new();
         let (ending, messages) = watch(&mut self.limited(limit), b"", self.patience, watcher, &mut |pass| {
@@ -87,15 +89,15 @@ impl Compiler {
     }
 }
 
-/// An output that is as it was again when this is dropped.
+/// An output file that is restored to its previous state when this is dropped.
 struct Saved {
     path: PathBuf,
-    /// Where it is until then, if there was one.
+    /// Where the previous file is kept meanwhile, if there was one.
     aside: Option<PathBuf>,
 }
 
 impl Saved {
-    /// `None` for what is no file, such as `/dev/null`.
+    /// Moves the file aside. Returns `None` for anything but a regular file, such as `/dev/null`.
     fn new(path: PathBuf) -> io::Result<Option<Self>> {
         if path.exists() && !path.is_file() {
             return Ok(None);

@@ -1,6 +1,7 @@
-//! Runs a program as it is before any pass, to see whether it is itself undefined.
+//! Interprets the unoptimized program, to see whether it has undefined behaviour of its own.
 //!
-//! The interpreter makes up what other modules do. So a run counts only as long as it has asked them for nothing but to print.
+//! The interpreter invents the behaviour of other modules. So a run only counts if it uses them for nothing but
+//! printing.
 
 use std::fmt;
 
@@ -22,12 +23,12 @@ pub struct Undefined {
     pub reason: &'static str,
     /// The instruction that has it, with its function and its line in the source.
     pub place: String,
-    /// The same for the last instruction that made poison before that.
+    /// The place of the last instruction that produced poison before that.
     pub poison: Option<String>,
 }
 
 impl Unit {
-    /// The undefined behaviour of `main` without arguments, if this unit of a command has that, and is seen to have any.
+    /// Runs `main` without arguments, if this unit defines it, and returns any undefined behaviour that is observed.
     pub fn undefined(&self, all: &[Self]) -> Result<Option<Undefined>, Error> {
         let mut main = None;
         for unit in all {
@@ -80,10 +81,10 @@ fn describe(module: &Module, (name, value): &(Name, Value)) -> Option<String> {
 
 struct Watch<'m, F> {
     module: &'m Module,
-    /// Whether another module may have the value of a global.
+    /// Whether a global's value may come from another module.
     is_foreign: F,
     poison: Option<(Name, Value)>,
-    /// Whether the run has named such a global, or has used what a printer returns.
+    /// Whether the run has referred to such a global, or has used the return value of a printing function.
     is_made_up: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Which calls may be expanded. All that is not listed here is refused.
+//! Decides which calls may be inlined. Anything that is not explicitly allowed here is refused.
 
 use thimble_ir::{
     Companion, Function, FunctionTraits, Inst, Marker, Module, Property, Role, Setting, Shape, Type, Value,
@@ -9,19 +9,19 @@ use thimble_semantics::{
 
 use super::Expansion;
 
-/// What a callee may ask of a pass, if its caller asks the same.
+/// The function traits that a callee may have, provided that its caller has them too.
 const PLAIN: FunctionTraits = FunctionTraits::OPTSIZE
     .union(FunctionTraits::MINSIZE)
     .union(FunctionTraits::NULL_IS_VALID)
     .union(FunctionTraits::SANITIZED);
 
 impl<'m> Expansion<'m> {
-    /// The function that a call is certain to run, if its body means the same in the place of the call.
+    /// The function that a call is certain to execute, if its body keeps its meaning when inlined there.
     pub(super) fn callee(&self, call: Value) -> Option<&'m Function> {
         let (site, name) = (self.function.call(call)?, self.function.callee_name(call)?);
         let (header, callee) = (self.module.global(name)?, self.module.function(name)?);
         let (own, theirs) = (self.function.signature(), callee.signature());
-        // These may be promises, such as `"no-nans-fp-math"`, so the caller may have none that the callee lacks either.
+        // String attributes may be promises, such as `"no-nans-fp-math"`, so caller and callee must have the same ones.
         let is_quoted = |it: &Attribute| matches!(it, Attribute::Quoted(..));
         let is_shared = |it: Attribute| is_dispensable(&it) || own.interface.function.iter().any(|own| own == it);
         let values = || [&site.site, &*theirs.interface].into_iter().flat_map(Interface::values);
@@ -55,7 +55,7 @@ impl<'m> Expansion<'m> {
     }
 }
 
-/// Whether an instruction means the same in the frame of a caller, whose call has this form.
+/// Whether an instruction keeps its meaning when it is inlined at a call of this form.
 fn can_move(callee: &Function, value: Value, form: CallForm) -> bool {
     let Some(inst) = callee[value].inst() else { return true };
     match inst {
@@ -72,7 +72,7 @@ fn can_move(callee: &Function, value: Value, form: CallForm) -> bool {
                 Some(Intrinsic::Special(it)) => {
                     ![Special::LocalEscape, Special::Deoptimize, Special::Guard].contains(&it)
                 }
-                // That leaves out those that look at the frame, such as `llvm.returnaddress`.
+                // This excludes the intrinsics that inspect the stack frame, such as `llvm.returnaddress`.
                 Some(Intrinsic::Other) => call.has(Flag::Speculatable) && call.memory() == MemoryEffects::NONE,
                 Some(Intrinsic::Pinned) => false,
             };
@@ -107,7 +107,7 @@ fn can_move(callee: &Function, value: Value, form: CallForm) -> bool {
     }
 }
 
-/// Whether code may be taken out of a function with this attribute into one without.
+/// Whether a function with this attribute may be inlined into one without it.
 fn is_dispensable(attribute: &Attribute) -> bool {
     match attribute.role() {
         Role::Poison | Role::Undefined | Role::Hint => true,
@@ -119,7 +119,7 @@ fn is_dispensable(attribute: &Attribute) -> bool {
     }
 }
 
-/// Whether a value with this attribute arrives as it was passed, or else as a copy.
+/// Whether an argument or result with this attribute is passed unchanged, or as a `byval` copy.
 fn is_of_plain_value(attribute: &Attribute) -> bool {
     match attribute.role() {
         Role::Poison | Role::Undefined | Role::Hint => true,

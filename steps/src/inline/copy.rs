@@ -31,7 +31,8 @@ impl<'m> Copied<'m> {
         self.callee.blocks().iter().flat_map(|&block| self.callee.code(block)).map(|value| (value, self.values[&value]))
     }
 
-    /// Moves the variables to the caller's entry, and gives those whose lifetime the callee does not start itself.
+    /// Moves the allocas to the caller's entry block, and returns those that have no `llvm.lifetime.start` of their
+    /// own.
     pub fn hoist_allocas(&self, function: &mut Function) -> Vec<Value> {
         let callee = self.callee;
         let allocas: Vec<_> =
@@ -76,14 +77,15 @@ impl<'m> Copied<'m> {
     }
 }
 
-/// Where an `invoke` has unwound to, and what the phis there have read from it.
+/// The unwind destination of an `invoke`, and the values that its phis received from that `invoke`.
 pub struct Pad {
     block: Block,
     inputs: Vec<(Value, Value)>,
 }
 
 impl Pad {
-    /// Leaves an empty block, which has the successors of an `invoke`, with a jump to the first.
+    /// Records the unwind edge of `rest`, an empty block with the successors of an `invoke`, and ends `rest` with a
+    /// jump to the normal destination.
     pub fn take(function: &mut Function, rest: Block) -> Self {
         let [normal, unwind] = [0, 1].map(|number| function.successors(rest)[number].edge);
         let block = function.target(unwind);
@@ -92,7 +94,7 @@ impl Pad {
         Self { block, inputs }
     }
 
-    /// Makes a call the end of its block, with the successors of an `invoke`.
+    /// Splits the block after a call, and gives the call the successors of an `invoke` that unwinds to this pad.
     pub fn guard(&self, function: &mut Function, call: Value) -> Option<()> {
         let (block, rest) = (function.block_of(call)?, split(function, call)?);
         function.insert(block, function.instructions(block).len(), &[call]);

@@ -1,4 +1,5 @@
-//! Guesses which calls an optimizer has expanded: those that its result has fewer of. Nothing here is trusted.
+//! Guesses which calls an optimizer has inlined, from the callees that its result calls less often. Nothing here is
+//! trusted.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,13 +11,14 @@ use crate::Name;
 
 /// How many guesses are tried.
 const MAX_GUESSES: usize = 4;
-/// How deep calls are expanded within calls that were.
+/// The maximum depth of nested inlining.
 const MAX_DEPTH: usize = 8;
-/// A guess is given up at this many times the size of the result, or at this many instructions if that is more.
+/// A guess is abandoned once it is this many times the size of the result, or `LEAST_LIMIT` values if that is more.
 const MAX_GROWTH: usize = 8;
 const LEAST_LIMIT: usize = 2000;
 
-/// Copies of the original in each of which a function refines what it was, and makes about the calls of its result.
+/// Copies of the original module in which calls of the named function are inlined, so that its remaining calls roughly
+/// match those of the result.
 pub fn expansions<'m>([before, after]: [&'m Module; 2], name: &'m str) -> impl Iterator<Item = Module> {
     let result = after
         .function(name)
@@ -26,13 +28,13 @@ pub fn expansions<'m>([before, after]: [&'m Module; 2], name: &'m str) -> impl I
         .map_while(move |number| context.as_ref().and_then(|(module, result)| guess(module, result, number)))
 }
 
-/// The guess of some number, unless there are fewer.
+/// The guess with this index, or `None` if there are not that many.
 fn guess(module: &Module, result: &Function, mut number: usize) -> Option<Module> {
     let mut expansion = Expansion::new(module, &result.signature().name)?;
     let limit = LEAST_LIMIT.max(MAX_GROWTH * result.value_bound());
     for _ in 0..MAX_DEPTH {
         for (mut calls, kept) in surplus(&expansion, result) {
-            // Each further guess takes the next best call for the first that is kept.
+            // Each further guess pairs the result's first remaining call with the next most similar call.
             for (place, kept) in kept.into_iter().enumerate() {
                 let mut ranked = calls.clone();
                 ranked.sort_by_key(|&call| Reverse(likeness([&expansion.function, result], [call, kept])));
@@ -48,7 +50,7 @@ fn guess(module: &Module, result: &Function, mut number: usize) -> Option<Module
     (number == 0).then(|| expansion.finish())?
 }
 
-/// For each function that the result has fewer calls of, those that can be expanded and those of the result.
+/// For each callee that the result calls less often: the original's calls that can be inlined, and the result's calls.
 fn surplus(expansion: &Expansion<'_>, result: &Function) -> Vec<(Vec<Value>, Vec<Value>)> {
     let mut calls: BTreeMap<&Name, (Vec<Value>, Vec<Value>)> = BTreeMap::new();
     let original = &expansion.function;
@@ -59,7 +61,7 @@ fn surplus(expansion: &Expansion<'_>, result: &Function) -> Vec<(Vec<Value>, Vec
         calls.entry(name).or_default().1.push(call);
     }
     let expandable = |(mut old, mut new): (Vec<Value>, Vec<Value>)| {
-        // One that cannot be expanded is taken to be among those that are kept.
+        // A call that cannot be inlined is assumed to be one of those that the result has kept.
         for call in old.extract_if(.., |call| expansion.callee(*call).is_none()) {
             new.sort_by_key(|&kept| likeness([original, result], [call, kept]));
             new.pop();
@@ -69,7 +71,7 @@ fn surplus(expansion: &Expansion<'_>, result: &Function) -> Vec<(Vec<Value>, Vec
     calls.into_values().filter(|(old, new)| old.len() > new.len()).filter_map(expandable).collect()
 }
 
-/// In how many things two calls are alike.
+/// A similarity score for two calls: how many of their operands match, and whether their names do.
 fn likeness(functions: [&Function; 2], calls: [Value; 2]) -> usize {
     let [old, new] = [0, 1].map(|side| &functions[side][calls[side]]);
     let are_alike = |&(&old, &new): &(&Value, &Value)| {

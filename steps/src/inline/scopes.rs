@@ -1,11 +1,11 @@
-//! The `noalias` scopes of an expanded call. Each list is put together in LLVM's order, as a result's must equal it.
+//! The `noalias` scopes of an inlined call. Each list is built in LLVM's order, because the result's must equal it.
 //!
 //! An access gets scopes from three places:
 //!
-//! 1. The callee's own hold within one call, so each expansion has copies of them.
-//! 2. A `noalias` parameter becomes a scope that starts at the call. An access is in it if all its pointers are certainly
-//!    based on such parameters, and is apart from it if none can be based on this one.
-//! 3. What the call says of all that it accesses holds of each access.
+//! 1. The callee's own scopes only hold within one call, so each expansion gets fresh copies of them.
+//! 2. A `noalias` parameter becomes a scope that starts at the call. An access has it in `!alias.scope` if all its
+//!    pointers are certainly based on such parameters, and in `!noalias` if none can be based on this one.
+//! 3. The scopes on the call itself apply to each access in the inlined body.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::{
@@ -17,7 +17,7 @@ use thimble_word::Opcode;
 
 use super::{Copied, Expansion, Helper};
 
-/// The scopes that an access is in, and those that it is apart from.
+/// The scopes that an access belongs to, and those that it does not alias.
 const KINDS: [MetadataKind; 2] = [MetadataKind::AliasScope, MetadataKind::NoAlias];
 type Lists = [Vec<Metadata>; 2];
 
@@ -49,7 +49,7 @@ impl<'m> Nodes<'m> {
         }
     }
 
-    /// A new node. A distinct one starts with itself, as a scope and a domain do.
+    /// Adds a node. A distinct node has itself as its first element, as scopes and domains do.
     fn add(&mut self, is_distinct: bool, elements: &[Metadata]) -> Metadata {
         let own = Metadata::Node(self.first + self.new.len() as u32);
         let elements = is_distinct.then(|| own.clone()).into_iter().chain(elements.iter().cloned());
@@ -62,7 +62,7 @@ impl<'m> Nodes<'m> {
         Some([list(KINDS[0])?, list(KINDS[1])?])
     }
 
-    /// The scopes that an instruction starts.
+    /// The scopes that a call of `llvm.experimental.noalias.scope.decl` declares.
     fn declared(&self, function: &Function, value: Value) -> Option<Vec<Metadata>> {
         let is_declaration = function.special(value) == Some(Special::DeclareScope);
         let Form::Metadata(list) =
@@ -89,7 +89,7 @@ impl Expansion<'_> {
     pub(super) fn add_scopes(&mut self, call: Value, block: Block, copy: &Copied<'_>) -> Option<()> {
         let (callee, keeps_own) = (copy.callee, self.are_all_declared(copy.callee)?);
         let parameters = self.declare_parameters(block, callee);
-        // The accesses of a call that is apart from its own scope need not be apart from each other.
+        // If a call has a scope in both of its lists, its accesses may still alias each other, so they inherit nothing.
         let inherited =
             self.nodes.lists(&self.function, call).filter(|[own, apart]| !own.iter().any(|it| apart.contains(it)));
         let (inherited, mut copies) = (inherited.unwrap_or_default(), FxHashMap::default());
@@ -120,7 +120,8 @@ impl Expansion<'_> {
         Some(())
     }
 
-    /// Whether each scope that keeps accesses apart starts in the callee. Any other would span all trips of a loop.
+    /// Whether the callee declares each scope that separates its accesses. An undeclared scope would span all
+    /// iterations of a loop around the call.
     fn are_all_declared(&self, callee: &Function) -> Option<bool> {
         let (mut used, mut declared) = ([FxHashSet::default(), FxHashSet::default()], FxHashSet::default());
         for value in callee.all_instructions() {
@@ -163,11 +164,11 @@ impl Expansion<'_> {
 struct Parameter {
     value: Value,
     scope: Metadata,
-    /// The instructions that may run after a pointer that is based on it has gone where it is not followed.
+    /// The instructions that may execute after a pointer that is based on it has been captured.
     after_capture: FxHashSet<Value>,
 }
 
-/// What the `noalias` parameters of a function say of one of its instructions.
+/// The scope lists that the `noalias` parameters of a function imply for one of its instructions.
 fn implied_scopes(function: &Function, value: Value, parameters: &[Parameter]) -> Lists {
     let operands = &function[value].operands;
     let (pointers, is_confined) = match function[value].inst() {
@@ -186,7 +187,7 @@ fn implied_scopes(function: &Function, value: Value, parameters: &[Parameter]) -
         return Lists::default();
     }
     let roots = roots(function, pointers);
-    // Only a capture lets a parameter reach a pointer that is not followed, such as one that is loaded.
+    // An untracked pointer, such as a loaded one, can only be based on a parameter after that has been captured.
     let is_identified = |&root: &Value| {
         function.allocation(root).is_some() || matches!(function[root].op, Op::Parameter(_) | Op::Constant(_))
     };
@@ -198,7 +199,7 @@ fn implied_scopes(function: &Function, value: Value, parameters: &[Parameter]) -
     [within.map(|it| it.scope.clone()).collect(), apart.map(|it| it.scope.clone()).collect()]
 }
 
-/// The operands that a pointer is based on, if it is followed.
+/// The operands that a pointer is directly based on, if it is a phi, a select or a `getelementptr`.
 fn bases(function: &Function, value: Value) -> &[Value] {
     let node = &function[value];
     match node.op {
@@ -210,7 +211,7 @@ fn bases(function: &Function, value: Value) -> &[Value] {
     }
 }
 
-/// What some pointers are based on in the end. Through `poison` and `undef`, nothing is accessed.
+/// The underlying objects of some pointers. `poison` and `undef` are left out, as nothing is accessed through them.
 fn roots(function: &Function, mut pending: Vec<Value>) -> FxHashSet<Value> {
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
@@ -245,7 +246,7 @@ fn after_capture(function: &Function, parameter: Value) -> FxHashSet<Value> {
     after
 }
 
-/// Whether no pointer that [`bases`] does not follow comes of the operand of this number.
+/// Whether using this operand does not capture it, so that [`bases`] tracks every pointer derived from it.
 fn keeps_in_sight(function: &Function, user: Value, number: usize) -> bool {
     let node = &function[user];
     match (&node.op, node.inst()) {

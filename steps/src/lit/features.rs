@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex_lite::{Regex, escape};
 
-/// What every machine has that Thimble runs on.
+/// The features that every machine that runs Thimble has.
 const ALWAYS: [&str; 7] = ["*", "true", "shell", "system-linux", "plugins", "default_triple", "native"];
-/// The families of targets whose names `opt --version` does not list as they are.
+/// The targets whose name in `opt --version` differs from the family name in lit's features.
 const FAMILIES: [(&str, &str); 6] = [
     ("amdgcn", "amdgpu"),
     ("ppc32", "powerpc"),
@@ -61,7 +61,7 @@ impl Features {
     }
 }
 
-/// What a name matches. Every other part of it is a regular expression.
+/// The pattern for a feature name. The parts of it in `{{ }}` are regular expressions, and the rest is literal.
 fn pattern_of(name: &str) -> Option<Regex> {
     let parts = name.split("{{").flat_map(|part| part.split("}}")).enumerate();
     let pattern: String =

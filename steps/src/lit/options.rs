@@ -47,7 +47,7 @@ pub fn runs_a_program(word: &str) -> bool {
     is_among(word, &PROGRAM_OPTIONS)
 }
 
-/// Which word of a command names its input, if one does. A word after an option may be the value of that.
+/// The index of the word that names a command's input, if any. A word after an option may be that option's value.
 pub fn input_place(
     words: &[String],
     is_module: impl Fn(&str) -> bool,
@@ -68,7 +68,7 @@ pub fn input_place(
     }
 }
 
-/// Those of a command's options with which `opt` gives the module that its passes get.
+/// The options that affect how `opt` reads a module. With only these, it prints the module that its passes start from.
 pub fn of_reader(options: &[String]) -> Vec<String> {
     let is_value =
         |place: usize| options[..place].last().is_some_and(|it| is_among(it, &READER_OPTIONS) && !it.contains('='));

@@ -36,7 +36,7 @@ impl Script {
         script
     }
 
-    /// The line by which the test is not to be run, or not expected to work, and the reason.
+    /// If a directive says that the test is not to be run or is expected to fail, its line and the outcome.
     pub fn exclusion(&self, features: &Features) -> Option<(usize, Outcome)> {
         self.conditions.iter().find_map(|(line, keyword, text)| {
             let (excluding, reason) = match *keyword {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::optimizer::option_name;
 
-/// Each operator comes before those that it starts with.
+/// The shell's operators. Each is listed before any other that is a prefix of it.
 const OPERATORS: [&str; 15] =
     ["2>&1", "1>&2", ">&2", "2>>", "2>", "&>", ">&", ">>", ">", "<", "||", "|&", "|", "&&", ";"];
 
@@ -19,7 +19,7 @@ pub struct Stage {
     output: Option<String>,
     /// Whether the next stage reads what it writes.
     pub is_piped: bool,
-    /// The first `%name` in it that stands for nothing.
+    /// The first `%name` in it that has no substitution.
     pub unknown_substitution: Option<String>,
 }
 
@@ -83,7 +83,7 @@ fn take_word(text: &mut &str) -> Option<String> {
 }
 
 impl Stage {
-    /// The file that it writes, whose `-o` is taken from its words.
+    /// The file that it writes. Any `-o` option is removed from its words.
     pub fn take_output(&mut self) -> Option<String> {
         let place = self.words.iter().position(|word| option_name(word) == Some("o"));
         let named = place.and_then(|place| match self.words.remove(place).split_once('=') {

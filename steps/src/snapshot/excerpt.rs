@@ -10,8 +10,8 @@ use super::tokens::{Token, global_name, tokens};
 use super::{Form, Snapshot};
 use crate::Name;
 
-/// Stands for a body that is left out. The reader does not know it, so no proof or run takes it to do anything. A
-/// declaration would not do: that of `@malloc` is the C library's, and none is `internal`.
+/// The placeholder for an omitted body. The reader cannot parse it, so no proof or run assumes anything about what it
+/// does. A declaration would not work: one of `@malloc` denotes the C library's, and none can be `internal`.
 const ELIDED: &[u8] = b"  elided\n}";
 
 /// How much of a global an excerpt has.
@@ -23,7 +23,7 @@ pub enum Extent {
 }
 
 impl Snapshot {
-    /// A module with those of these globals that the snapshot has. They must include all that they name.
+    /// A module with those of `globals` that the snapshot has. The set must include every global that they refer to.
     pub fn excerpt(&self, globals: &FxHashMap<Name, Extent>) -> Vec<u8> {
         let mut writer = Writer { named: Some(BTreeMap::new()), ..Writer::new(self) };
         let is_metadata = |span: &&super::Span| self.text[span.start] == b'!';
@@ -34,11 +34,11 @@ impl Snapshot {
         }
         self.own_lines.iter().filter(is_metadata).for_each(|span| writer.line(&self.text[span.clone()]));
         writer.add_numbered();
-        // The target and the types must come before all that has a size.
+        // The target and the types must precede everything whose size depends on them.
         let first = self.own_lines.iter().filter(|span| !is_metadata(span)).cloned();
         let first = first.chain(writer.named.into_iter().flatten().map(|(start, end)| start..end));
         let mut text: Vec<u8> = first.flat_map(|span| [&self.text[span], b"\n"].concat()).collect();
-        // The reader takes an empty file for a mistake.
+        // The reader rejects an empty file.
         text.extend(if writer.text.is_empty() { b"source_filename = \"\"\n".into() } else { writer.text });
         text
     }
@@ -100,7 +100,7 @@ impl<'s> Writer<'s> {
             copied = span.end;
             match number {
                 Some(number) => self.write(format_args!("{}{number}", char::from(spelled[0]))),
-                // A line that has nothing else goes too.
+                // If nothing else was on the line, remove the line too.
                 None if self.text.ends_with(b"\n") => drop(self.text.pop()),
                 None => {}
             }

@@ -1,4 +1,4 @@
-//! The tokens by which one line of LLVM's output names another, and those that only hold debug information.
+//! The tokens with which one line of LLVM's output refers to another, and those that only hold debug information.
 
 use std::ops::Range;
 

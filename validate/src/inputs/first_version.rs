@@ -1,4 +1,4 @@
-//! The inputs of the cases of generator version 1. They are part of those cases, so no draw here may ever change.
+//! The inputs for the cases of generator version 1. They are part of those cases, so no random draw here may change.
 
 use arbitrary::Unstructured;
 use thimble_ir::{Function, MetadataKind, Type};
@@ -72,7 +72,7 @@ impl Proposer<'_, '_, '_> {
         input
     }
 
-    /// Fills a region with a few numbers of one size. It may get its own address, for loaded pointers.
+    /// Fills a region with a few numbers of one size. If the function loads pointers, it may include its own address.
     fn fill(&mut self, regions: &mut [Region], number: usize) {
         let loads_pointer = |value| {
             let address = self.function.access(value).map(|(address, _)| address);
@@ -117,7 +117,7 @@ impl Proposer<'_, '_, '_> {
         if is_single { (number as f32).to_bits().into() } else { number.to_bits().into() }
     }
 
-    /// Mostly the parameter's own region. Two parameters share one only where nothing forbids that.
+    /// Picks an address, usually the parameter's own region. Two parameters only alias where nothing forbids that.
     fn address(&mut self, parameter: usize, regions: &[Region]) -> u64 {
         let (pointers, dice) = (pointer_parameters(self.function), &mut self.numbers.dice);
         let own = pointers.iter().position(|(number, _)| *number == parameter).unwrap_or(0);

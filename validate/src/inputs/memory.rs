@@ -1,10 +1,10 @@
-//! Gives an input the memory that a function reaches for.
+//! Gives an input the memory that a function accesses.
 //!
-//! A run on demand makes most of it in one go. What that cannot give is mended between runs: bytes in front of a pointer
-//! or far behind it, and an object for a null that is followed.
+//! Most of it is created on demand during a single run. The rest is repaired (*mended*) between runs: bytes before a
+//! pointer or far beyond it, and an object in place of a null pointer that is dereferenced.
 //!
-//! It knowingly misses pointers that are loaded from a copy, constant offsets beyond [`MAX_BYTES`] and others beyond
-//! [`USUAL_BYTES`], and what a run reaches for only after many more steps than others take.
+//! Known gaps: pointers that are loaded from a copy, constant offsets beyond [`MAX_BYTES`], other offsets beyond
+//! [`USUAL_BYTES`], and memory that a run only accesses after many more steps than other runs take.
 
 use std::ops::Range;
 
@@ -19,16 +19,16 @@ use super::stock::{Addresses, Draft, LOOSE, Stock, Temper};
 
 /// An input may always grow to this size. A larger one is slow to run.
 const SMALL_BYTES: usize = 1 << 14;
-/// It grows past this one only for the function's constant offsets. A run takes some hundred bytes for each of its input.
+/// An input exceeds this size only for the function's constant offsets. A run needs a few hundred bytes per input byte.
 const USUAL_BYTES: usize = 1 << 18;
 /// Three quarters of what the interpreter can hold.
 const MAX_BYTES: usize = 12 << 20;
 /// How many bytes of large inputs a search may run, for each of its attempts.
 const ALLOWANCE_BYTES: usize = 1 << 20;
 const MAX_MENDS: usize = 16;
-/// Once a run has ended, no other is followed for much longer. Most long ones are loops up to a wild bound.
+/// The least fuel that a run gets once the fuel for full runs is used up. Most long runs loop up to an extreme bound.
 const SPARE_STEPS: u64 = 4000;
-/// A search has the fuel for so many full runs. After that, each gets [`SPARE_STEPS`].
+/// A search has the fuel for this many full runs. After that, each run gets [`SPARE_STEPS`].
 const FULL_RUNS: u64 = 8;
 
 /// Completes the candidates of one search.
@@ -44,7 +44,7 @@ pub(super) struct Fitter<'m> {
     steps_left: u64,
     /// The size to which an input may grow.
     most_bytes: usize,
-    /// The misses that would have made an input large. One that comes again is no accident of a wild index.
+    /// The out-of-bounds accesses that would have made an input large. One that recurs is not due to a random index.
     far: Vec<Range<u64>>,
 }
 
@@ -91,7 +91,7 @@ impl<'m> Fitter<'m> {
             let (run, last_null) = self.run_on_demand(draft, temper, observer);
             let is_undefined = matches!(run.end, End::Undefined(_));
             let has_written = !draft.input.calls_keep_memory && !run.events.is_empty();
-            // What external calls overwrite depends on the objects that there are.
+            // What external calls overwrite depends on which objects exist, so the run is stale if those have changed.
             let is_stale = has_written && outline(&draft.input) != before;
             if has_written && (is_stale && mends > 0 || is_undefined && self.ends_at_pointer(&run)) {
                 draft.input.calls_keep_memory = true;
@@ -103,7 +103,8 @@ impl<'m> Fitter<'m> {
         }
     }
 
-    /// Lets the last external call of a failed run end the program, if it can, and gives the run that the input then has.
+    /// Makes the last external call of a failed run halt the program, if it can, and returns the input's run after
+    /// that.
     pub fn cut_short(&mut self, input: &mut Input, run: Run, observer: &mut dyn Observer) -> Run {
         if !halt_before_failure(&run, input) {
             return run;
@@ -137,13 +138,13 @@ impl<'m> Fitter<'m> {
         (run, last_null)
     }
 
-    /// Tells whether it has changed anything.
+    /// Repairs a draft by growing a region or replacing a null pointer. Returns whether to run it again.
     fn mend(&mut self, draft: &mut Draft, run: &Run, temper: Temper, last_null: Option<Source>) -> bool {
         let is_undefined = matches!(run.end, End::Undefined(_));
         if temper.is_tight {
             return is_undefined && self.ends_at_pointer(run);
         }
-        // A run that survives a miss has computed poison, which hides a wrong value.
+        // Repair even a run that survived an out-of-bounds address: it computed poison, which hides wrong values.
         if (is_undefined || run.end.is_complete()) && run.misses.iter().any(|miss| self.grow(draft, miss)) {
             return true;
         }
@@ -167,7 +168,7 @@ impl<'m> Fitter<'m> {
         if lacking == [0, 0] || lacking.iter().any(|&bytes| bytes > MAX_BYTES as u64) {
             return false;
         }
-        // Doubling follows a loop in few steps. What is added in front must keep the pointers aligned.
+        // Doubling keeps up with a loop in few repairs. Bytes added at the front must keep the pointers aligned.
         let added = |bytes: u64, unit| {
             if bytes == 0 { 0 } else { bytes.max(length.min(SMALL_BYTES as u64 / 4)).next_multiple_of(unit) as usize }
         };
@@ -211,7 +212,7 @@ pub(super) fn work_of(run: &Run, input: &Input) -> u64 {
     10 + run.steps / 3 + size(input) as u64 / 64
 }
 
-/// The largest distance from a pointer that a function states, in a `getelementptr` or of a parameter.
+/// The largest constant offset in a `getelementptr` of a function, or pointee size in its parameter attributes.
 fn stated_reach(function: &Function) -> usize {
     let offsets = function.all_instructions().filter_map(|value| Some(function.offset(value)?.bytes.unsigned_abs()));
     let sizes = function.signature().interface.parameters.iter().map(|it| it.pointee_size(function.types()));
@@ -227,7 +228,7 @@ fn size(input: &Input) -> usize {
     input.regions.iter().map(|region| region.bytes.len()).sum()
 }
 
-/// Moves each pointer into a region, and each settled place in it, by `shift` bytes.
+/// Shifts every pointer into a region, and every settled address in it, by `shift` bytes.
 fn relocate(Draft { input, settled }: &mut Draft, number: usize, shift: u64) {
     let start = Region::address(number);
     let addresses = start..=start + input.regions[number].bytes.len() as u64;

@@ -15,7 +15,7 @@ pub(super) struct Dictionary {
 }
 
 impl Dictionary {
-    /// One that has these numbers, and the function's constants.
+    /// A dictionary of these numbers and the function's constants.
     pub fn new(function: &Function, numbers: &[i128]) -> Self {
         let mut dictionary = Self { integers: [&[0, 1], numbers].concat(), floats: Vec::new() };
         for &operand in function.all_instructions().flat_map(|value| &function[value].operands) {
@@ -62,7 +62,7 @@ impl Numbers<'_, '_, '_> {
         }
     }
 
-    /// A pattern that will do as an index or a count.
+    /// A small number that is suitable as an index or a count.
     pub fn tame(&mut self, width: u32) -> u128 {
         let known = self.dice.pick(&self.dictionary.integers);
         let pattern =
@@ -81,14 +81,14 @@ impl Numbers<'_, '_, '_> {
         pattern & mask(width)
     }
 
-    /// A pattern that wraps if a known number is added to it or taken from it, or that just does not.
+    /// A number at the boundary where adding or subtracting a known number starts to wrap.
     fn near_limit(&mut self, width: u32) -> u128 {
         let (limit, known) = (self.dice.pick(&[0, 1u128 << (width - 1)]), self.dice.pick(&self.dictionary.integers));
         let distance = self.dice.pick(&[0, known, known.wrapping_neg()]);
         self.dice.near(limit.wrapping_add_signed(distance))
     }
 
-    /// The pattern if it is in one of some intervals or there are none, and else the end of one.
+    /// Returns `pattern` if it lies in one of the intervals or there are none, and otherwise an endpoint of one.
     pub fn within(&mut self, pattern: u128, intervals: &[(u128, u128)]) -> u128 {
         if intervals.is_empty() {
             return pattern;

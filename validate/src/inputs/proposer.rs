@@ -11,7 +11,7 @@ use super::scalars::scalars_of;
 use super::stock::is_shared;
 use crate::dice::case_seed;
 
-/// The bytes that a pointer argument mostly has behind it at first. Half of the regions have as many in front of it.
+/// The usual initial number of bytes after a pointer argument. Half of those regions have as many bytes before it.
 pub(super) const REGION_BYTES: u64 = 64;
 
 pub(super) struct Proposer<'a, 'dice, 'data> {
@@ -26,7 +26,7 @@ impl Proposer<'_, '_, '_> {
         let mut input = Input::default();
         self.new_world(&mut input);
         for (_, attributes) in pointer_parameters(self.function) {
-            // An empty region grows no further than the original goes, so that a speculated access leaves it.
+            // An empty region only grows as far as the original accesses it, so a speculated access is out of bounds.
             let size = self.numbers.dice.weighted(&[(4, REGION_BYTES), (4, 2 * REGION_BYTES), (2, 0)]);
             input.regions.push(Region { bytes: self.filler(size as usize), exclusive: attributes.has(Flag::NoAlias) });
         }
@@ -37,7 +37,7 @@ impl Proposer<'_, '_, '_> {
         input
     }
 
-    /// Memory is varied where a run reads it, and so not here.
+    /// Mutates the arguments or the behaviour of external calls. Memory is mutated when a run reads it, not here.
     pub fn vary(&mut self, input: &mut Input) {
         input.halt_at = None;
         for _ in 0..1 + self.numbers.dice.below(2) {
@@ -53,7 +53,7 @@ impl Proposer<'_, '_, '_> {
         input.calls_keep_memory = self.numbers.dice.chance(50);
     }
 
-    /// A few numbers of one size, for what is copied or compared as a whole.
+    /// Filler bytes made of a few numbers of one size, for memory that is copied or compared as a whole.
     fn filler(&mut self, length: usize) -> Vec<u8> {
         let words = [(); 3].map(|()| (self.numbers.usual(32) as u64).to_le_bytes());
         let (size, order) = (self.numbers.dice.pick(&[1, 4, 4, 8]), self.numbers.dice.bits(64) as u64);
@@ -133,13 +133,13 @@ impl Proposer<'_, '_, '_> {
     }
 }
 
-/// Draws what external calls answer.
+/// Draws the values that external calls return.
 pub(super) fn new_world(input: &mut Input, numbers: &mut Numbers) {
     input.seed = numbers.dice.bits(16) as u64;
     input.answers = (0..1 + numbers.dice.below(4)).map(|_| numbers.usual(32) as i64).collect();
 }
 
-/// The number and the attributes of each.
+/// The index and the attributes of each pointer parameter.
 pub(super) fn pointer_parameters(function: &Function) -> Vec<(usize, &Attributes)> {
     let is_pointer = |&(number, _): &(usize, _)| matches!(function[function.parameters()[number]].ty, Type::Pointer(_));
     function.signature().interface.parameters.iter().enumerate().filter(is_pointer).collect()

@@ -1,12 +1,13 @@
-//! Solves for inputs that tell two versions of a function apart.
+//! Solves for inputs that distinguish two versions of a function.
 //!
-//! Both are run on an input that is known, with an expression beside each value: a concolic run. Where the two have
-//! different expressions for a branch, an argument, a store, the result or what is defined, it asks for an input on the
-//! same path that makes those differ. It also turns branches around, the nearest to a changed instruction first. Each
-//! answer is given the memory that it needs, is handed to the caller to be judged, and is followed in its turn.
+//! Both are executed concolically on a known input, with a symbolic expression next to each concrete value. Where the
+//! two have different expressions for a branch, an argument, a store, the result or a condition for being defined, the
+//! search asks for an input on the same path that makes those differ. It also negates branch conditions, starting with
+//! the branch nearest to a changed instruction. Each new input is given the memory that it needs, is passed to the
+//! caller to be judged, and is then explored in the same way.
 //!
-//! It knowingly misses what lies past the first trips of a loop, what passes through a library function or a value of
-//! over 128 bits, and what a silent call returns.
+//! Known gaps: anything after the first iterations of a loop, values that pass through a library function or are wider
+//! than 128 bits, and the results of calls that write no memory.
 
 mod changes;
 mod decide;
@@ -40,19 +41,19 @@ use super::numbers::Dictionary;
 use super::stock::{Draft, Temper};
 use crate::dice::case_seed;
 
-/// A run is followed for no more instructions.
+/// The maximum number of instructions for which a run is traced.
 const MAX_TRACED_STEPS: u64 = 3000;
-/// How many times as much as a plain run it then costs.
+/// The cost of a traced run, as a multiple of the cost of a plain one.
 const TRACING_COST: u64 = 4;
-/// How many goals of one run may be about the same instruction. In a loop those are its first trips.
+/// How many goals of one run may be about the same instruction. In a loop, those are its first iterations.
 const GOALS_PER_SITE: usize = 4;
-/// How many branches of a run are turned around before others have their turn.
+/// How many branches of one run are negated before other inputs get their turn.
 const FLIPS: usize = 4;
-/// What a later trip of a loop adds to the distance of a branch.
+/// The distance penalty of a branch for each later iteration of a loop.
 const TRIP_DISTANCE: u32 = 8;
-/// What it adds that a run is in doubt, and so refutes nothing.
+/// The distance penalty of a doubtful run, which depends on a choice or an unmodelled rule and so refutes nothing.
 const DOUBT_DISTANCE: u32 = 32;
-/// With less work than this, Z3 is asked only for differences, and not for the way to them.
+/// With less solver work than this, Z3 is only asked for differences, and not for the paths that lead to them.
 const AMPLE_SOLVER_WORK: u64 = 100_000;
 /// How many candidates the allowance for large inputs is made for.
 const LARGE_INPUTS: usize = 64;
@@ -70,7 +71,7 @@ pub struct Effort {
     pub fuel: u64,
     /// Whether an argument may be made poison. None is ever made `undef`.
     pub poison: bool,
-    /// Decides the moves of the search.
+    /// The seed for the search's random choices.
     pub seed: u64,
 }
 
@@ -95,7 +96,7 @@ pub fn separate<'i, T>(
         work: changes.work,
     };
     for input in known {
-        // Ordinary inputs must leave most of the work to what is made of them.
+        // Stop adding known inputs, so that most of the work is left for the inputs that are derived from them.
         if search.spent() > effort.work / 3 && !search.queue.is_empty() {
             break;
         }
@@ -112,14 +113,14 @@ pub fn separate<'i, T>(
     None
 }
 
-/// An input that is still to be followed.
+/// An input that is still to be explored.
 struct Lead {
     draft: Draft,
-    /// Whether the two runs on it have been compared, so that only branches are left to turn around.
+    /// Whether the two runs on it have been compared, so that only its branches remain to be negated.
     is_compared: bool,
 }
 
-/// What inputs are made for.
+/// The purpose for which an input is generated. Attempts are counted for each.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Aim {
     Difference(usize, Site),
@@ -135,7 +136,7 @@ struct Separation<'a, T> {
     judge: &'a mut dyn FnMut(&Input) -> Option<T>,
     fitter: Fitter<'a>,
     decider: Decider,
-    /// By their distance from a change, and then in the order in which they came.
+    /// The inputs to explore, ordered by their distance from a change and then by arrival.
     queue: BTreeMap<(u32, u64), Lead>,
     queued: u64,
     attempts: FxHashMap<Aim, u8>,
@@ -234,10 +235,10 @@ impl<T> Separation<'_, T> {
         ControlFlow::Continue(())
     }
 
-    /// Turns a few branches of the original around. Gives the distance of the next, if one is left.
+    /// Negates a few branch conditions of the original. Returns the distance of the next branch, if one is left.
     fn flip_branches(&mut self, runs: &Runs<'_>) -> ControlFlow<T, Option<u32>> {
         let (side, mut flips) = (&self.changes.sides[0], Vec::new());
-        // Of the branches before a change, the last most likely decide whether it shows.
+        // Among the branches before a change, the last ones most likely decide whether it has a visible effect.
         for fork in runs.traces[0].forks.iter().rev() {
             let Some(function) = side.functions.get(fork.taken.function) else { continue };
             for &edge in function.outgoing(fork.block).iter().filter(|&&edge| edge != fork.taken.edge) {
@@ -261,7 +262,8 @@ impl<T> Separation<'_, T> {
         ControlFlow::Continue(flips.get(FLIPS).map(|&(distance, ..)| distance + 1))
     }
 
-    /// Makes an input for a goal, has it judged, and queues it at no less than this distance. Tells whether it did.
+    /// Solves a goal, has the new input judged, and queues it with at least this distance. Returns whether it was
+    /// solved.
     fn pursue(&mut self, runs: &Runs<'_>, goal: &Goal, aim: Aim, distance: u32) -> ControlFlow<T, bool> {
         let is_wanted = self.has_work() && self.is_open(aim) && self.fitter.affords(&runs.draft.input);
         let may_consult = matches!(aim, Aim::Difference(..)) || self.effort.solver_work >= AMPLE_SOLVER_WORK;

@@ -1,4 +1,4 @@
-//! Draws what a run on demand loads and what its external calls return.
+//! Generates values on demand during a run: what it loads, and what its external calls return.
 
 use std::sync::Arc;
 
@@ -11,26 +11,26 @@ use thimble_semantics::{Cast, Flag, Inst};
 use super::numbers::{Dictionary, Numbers};
 use crate::dice::{Dice, case_seed, entropy};
 
-/// A pointer that is neither null nor in a region. It gets one when a run comes to it.
+/// A placeholder pointer that is neither null nor in a region. It is given a region when a run encounters it.
 pub(super) const LOOSE: u64 = 1 << 12;
 /// The size of a new region, before it grows.
 const FIRST_BYTES: usize = 16;
 const MAX_REGIONS: usize = 96;
-/// Once a candidate has so many values of its own, further numbers are left as they are.
+/// Once a candidate has this many settled values, further numbers keep their filler contents.
 const MAX_SETTLED: usize = 512;
-/// A pointer that one instruction loads or is given so many times is mostly null, so that lists end.
+/// Once one instruction has obtained this many pointers, its next ones are mostly null, so that linked lists end.
 const LIST_LENGTH: usize = 3;
 
-/// An input in the making.
+/// An input under construction.
 #[derive(Clone, Default)]
 pub(super) struct Draft {
     pub input: Input,
-    /// The places whose values were drawn for the load or the call that wants them. The others hold only filler.
+    /// The places whose values were generated for the load or call that reads them. The others hold only filler.
     pub settled: FxHashSet<Source>,
 }
 
 impl Draft {
-    /// Changes the scalar of so many bytes that comes from a place.
+    /// Sets the scalar of `length` bytes at a place, and marks the place as settled.
     pub fn set(&mut self, source: Source, length: usize, pattern: u128) {
         match source {
             Source::Reply(number) => _ = self.input.replies.insert(number, Argument::Integer(pattern)),
@@ -43,28 +43,28 @@ impl Draft {
     }
 }
 
-/// How the values of one candidate are drawn. The shares are in percent.
+/// Parameters for generating the values of one candidate. The shares are in percent.
 #[derive(Clone, Copy)]
 pub(super) struct Temper {
     pub seed: u64,
-    /// The numbers that are negative, large or at an edge. Real code is seldom defined with many of those.
+    /// The share of numbers that are negative, large or at a boundary. Real code is seldom defined with many of those.
     pub wild: usize,
-    /// The settled values that are drawn again.
+    /// The share of settled values that are generated again.
     pub redrawn: usize,
     /// Whether every value counts as settled, as in an input from elsewhere.
     pub keeps_all: bool,
-    /// Whether regions grow only where the run is undefined otherwise. That shows a wrong `inbounds`.
+    /// Whether regions grow only where the run would otherwise be undefined. This exposes a wrong `inbounds`.
     pub is_tight: bool,
 }
 
 impl Temper {
-    /// One that keeps what is settled, and draws tame values for the rest.
+    /// Parameters that keep the settled values, and generate small values for the rest.
     pub fn calm(seed: u64) -> Self {
         Self { seed, wild: 0, redrawn: 0, keeps_all: false, is_tight: false }
     }
 }
 
-/// For each function by its name, the integers that it makes pointers of.
+/// For each function, by name, the integers that it converts to pointers.
 #[derive(Default)]
 pub(super) struct Addresses(FxHashMap<Arc<str>, Vec<Value>>);
 
@@ -85,7 +85,7 @@ pub(super) struct Stock<'a> {
     pub room: u64,
     /// The instructions that have asked for pointers.
     pub askers: Vec<Value>,
-    /// The last null that the run got, which is the likeliest to blame if it follows one.
+    /// The last null pointer that the run received, which is the likeliest cause if it dereferences null.
     pub last_null: Option<Source>,
 }
 
@@ -156,7 +156,7 @@ fn new_region(input: &Input) -> Supply {
     if input.regions.len() < MAX_REGIONS { Supply::Region(vec![0; FIRST_BYTES]) } else { Supply::Pattern(0) }
 }
 
-/// Whether an input has a region of this number, and any pointer may lead there.
+/// Whether an input has a region with this number that any pointer may alias.
 pub(super) fn is_shared(input: &Input, number: usize) -> bool {
     input.regions.get(number).is_some_and(|region| !region.exclusive)
 }

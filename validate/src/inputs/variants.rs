@@ -1,4 +1,4 @@
-//! The changes to an input that are tried one by one, as chance would seldom make them.
+//! Systematic variations of an input, which random search would seldom produce.
 
 use thimble_ir::Type;
 use thimble_reference::interpreter::{Argument, Input, Program, Region};
@@ -10,7 +10,7 @@ use super::stock::is_shared;
 const MAX_UNDEFINED: usize = 8;
 const MAX_POINTERS: usize = 3;
 const MAX_CALLEES: usize = 2;
-/// By how many bytes one pointer is put behind another.
+/// The offsets, in bytes, at which one pointer is placed after another.
 const OVERLAPS: [u128; 4] = [0, 1, 2, 4];
 
 /// The input with an argument that is poison or, if allowed, `undef`; with a pointer that is null, misaligned or on top

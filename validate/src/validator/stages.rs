@@ -7,7 +7,7 @@ use crate::findings::MAX_CALLERS;
 use crate::runs::Example;
 use crate::{Divergence, Excuse};
 
-/// What the search for a proof has come to.
+/// The outcome of the search for a proof.
 pub struct Attempt {
     /// Never [`Verdict::Refuted`].
     pub verdict: Verdict,
@@ -18,7 +18,7 @@ pub struct Attempt {
 pub enum Refutation {
     /// It differs, or a function through which other modules reach it does.
     Found(Box<Divergence>),
-    /// It differs, but that may be right.
+    /// It differs, but the difference may be legitimate.
     Excused(Excuse, Box<Divergence>),
     /// No run differs.
     None,
@@ -48,7 +48,7 @@ impl Validator<'_> {
                 through_callers(&numbers.unwrap_or_default()).unwrap_or(Refutation::Excused(Excuse::Local, divergence))
             }
             (Some(divergence), Some(excuse)) => Refutation::Excused(excuse, divergence),
-            // It may take other parameters, so that it cannot be run alone.
+            // Its parameters may have changed, in which case it cannot be run on its own.
             (None, Some(Excuse::Local)) if runs.is_none() => through_callers(&[]).unwrap_or(Refutation::None),
             (None, _) => Refutation::None,
         }

@@ -13,7 +13,7 @@ pub struct Change {
     pub node: String,
 }
 
-/// Changes the words of a line, unless what it has drawn does not fit them.
+/// Mutates the words of a line. Returns `None` if the randomly chosen mutation does not apply to them.
 type Damage = fn(&[String], &mut Dice) -> Option<Change>;
 
 pub const KINDS: [(&str, Damage); 16] = [
@@ -78,7 +78,7 @@ const FUNCTION: &[&str] = &[
     "\"denormal-fp-math\"=\"`preserve-sign positive-zero ieee`,`preserve-sign positive-zero ieee`\"",
     "\"denormal-fp-math-f32\"=\"`preserve-sign positive-zero`\"",
 ];
-/// The attributes of which a value may have only one.
+/// Groups of mutually exclusive attributes.
 const RIVALS: [&[&str]; 3] =
     [&["readonly", "readnone", "writeonly", "writable"], &["zeroext", "signext"], &["byval", "sret", "inreg"]];
 
@@ -116,7 +116,7 @@ const FLOAT_FLAGS: Flags = &[
     ("select phi call", "`nnan ninf nsz`"),
 ];
 
-/// What a line must have, the alternatives for a piece of it, and what takes the place of that piece.
+/// Each entry has text that the line must contain, alternative substrings to replace, and their replacement.
 type Replacements = &'static [(&'static str, &'static [&'static str], &'static str)];
 
 const ACCESSES: Replacements = &[
@@ -178,7 +178,7 @@ fn of<'a>(line: &'a [String], opcodes: &str) -> Option<&'a [String]> {
     (is_one_of(line, opcodes) && !declares_intrinsic).then_some(line)
 }
 
-/// Where a header or a call has its function with the parameters. The type of the result comes just before.
+/// The index of the word with the function's name and parameters in a header or a call. The result type precedes it.
 fn callee_at(line: &[String]) -> usize {
     line.iter().position(|word| word.starts_with('@')).unwrap()
 }
@@ -195,7 +195,7 @@ fn fitted(fits: Fits, template: &str, ty: &str) -> Option<String> {
     is_fit.then(|| template.replace("TYPE", element))
 }
 
-/// Puts a word into a list at a place, and blanks those there that cannot stand beside it.
+/// Inserts a word into a list, and blanks out the words that conflict with it.
 fn insert(list: &mut Vec<String>, place: usize, word: String) {
     let stems: Vec<_> =
         word.strip_prefix('`').map_or(vec![stem(&word)], |it| it.split('`').next().unwrap().split(' ').collect());

@@ -1,7 +1,7 @@
-//! Damages LLVM's real output in its attributes, metadata, flags, globals and layout. No result that a run shows wrong
-//! may be proved or identical.
+//! Mutates (*damages*) the attributes, metadata, flags, globals and layout of LLVM's real output. A result that a run
+//! shows to be wrong must never be judged proved or identical.
 //!
-//! `THIMBLE_WRONG_RESULTS` says how many different wrong results to try, and `THIMBLE_SEED` which.
+//! `THIMBLE_WRONG_RESULTS` sets how many different wrong results to try, and `THIMBLE_SEED` selects them.
 
 mod kinds;
 mod programs;
@@ -22,13 +22,13 @@ use crate::programs::{Optimized, batch, filter};
 use crate::text::{expand, words};
 
 const WRONG_RESULTS: u64 = 2000;
-/// Each kind of damage must give one in so many of the wrong results.
+/// Each kind of damage must account for at least one in this many of the wrong results.
 const FLOOR: u64 = 300;
 /// How often each kind of damage is tried on one result.
 const ROUNDS: usize = 8;
-/// How many draws may miss before a kind counts as having no place in a result.
+/// How many random draws may fail before a kind of damage counts as not applicable to a result.
 const DRAWS: usize = 60;
-/// The work for one proof. A result is damaged only if a quarter of this proves it whole.
+/// The work for one proof. A result is only damaged if a quarter of this proves the undamaged result.
 const BUDGET: u64 = 200_000;
 
 /// A result that is proved or identical, so that only the damage can stand in the way of that verdict.
@@ -93,8 +93,8 @@ impl Subject {
 
     /// The variety of the damage, and the texts of the original, if that changes too, and of the result.
     ///
-    /// At times the original gets the same change with other arguments, so that the result's promise is not new but
-    /// stronger.
+    /// Sometimes the original gets the same change with other arguments, so that the result strengthens an existing
+    /// promise instead of adding a new one.
     fn damage(&self, kind: usize, dice: &mut Dice) -> Option<(&'static str, Option<String>, String)> {
         let (number, change) = (0..DRAWS).find_map(|_| {
             let number = dice.below(self.lines.len());
@@ -110,7 +110,8 @@ impl Subject {
 }
 
 impl Count {
-    /// A right result costs the most, as all inputs are run, so damage that seldom does harm is tried less often.
+    /// The chance of trying this damage, in percent. A correct result costs the most, because all inputs are run, so
+    /// damage that is usually harmless is tried less often.
     fn chance(&self) -> usize {
         (300 * (self.wrong + 2) / (self.damaged + 2)).clamp(10, 100) as usize
     }
@@ -141,7 +142,7 @@ impl Tally {
             return;
         };
         count.wrong += 1;
-        // LLVM's verifier costs too much to see them all.
+        // LLVM's verifier is too slow to run on every result, so only a sample is verified.
         if count.wrong % 500 == 1 {
             filter("opt-22", "-disable-output", &result).unwrap_or_else(|error| panic!("{error}\n{result}"));
         }
@@ -182,7 +183,7 @@ fn with_dice<T>(seed: u64, work: impl FnOnce(&mut Dice) -> T) -> T {
 fn no_damaged_result_that_a_run_shows_wrong_is_proved_or_identical() {
     let (wanted, seed) = (setting("THIMBLE_WRONG_RESULTS", WRONG_RESULTS), setting("THIMBLE_SEED", 1));
     let (mut tally, mut seeds) = (Tally::default(), (0..).map(|number| case_seed(seed, number)));
-    // A batch gives some hundred wrong results, so the bound ends only a search that has stopped finding any.
+    // A batch yields a few hundred wrong results, so this bound only ends a search that has stopped finding any.
     for _ in 0..=wanted / 100 {
         for optimized in with_dice(seeds.next().unwrap(), batch) {
             with_dice(seeds.next().unwrap(), |dice| {

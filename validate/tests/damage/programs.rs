@@ -29,7 +29,7 @@ double half(double z) { return z / 2; }
 int spoil(struct record copy) { return copy.count += 3; }
 ";
 
-/// A function has those of these that its body names.
+/// The possible parameters. A function gets those that its body uses.
 const PARAMETERS: [&str; 19] = [
     "int a",
     "int b",
@@ -131,10 +131,10 @@ const PREPARATION: &str = "-S -passes=function(sroa,`verify verify simplifycfg`)
     `verify verify cgscc(function-attrs)`";
 const OPTIMIZATION: &str = "-S -passes=`instcombine<no-verify-fixpoint> instcombine<no-verify-fixpoint> early-cse gvn \
     instsimplify reassociate`,`simplifycfg jump-threading,correlated-propagation sccp,adce loop(loop-rotate) loop-mssa(licm)`";
-/// What some batches get instead, so that the promises which are damaged stand among proved ones.
+/// The passes that some batches get instead, so that damaged attributes appear among correctly inferred ones.
 const INFERENCE: &str = "-S -passes=`verify globalopt`,cgscc(function-attrs),rpo-function-attrs";
 
-/// The text of a module before and after a pass, and the function that leads to all else in it.
+/// The text of a module before and after a pass, and the function from which everything else in it is reachable.
 pub struct Optimized {
     pub name: String,
     pub texts: [String; 2],
@@ -167,7 +167,7 @@ fn function(name: &str, dice: &mut Dice) -> String {
     format!("{result} {name}({parameters}) {{ int r = 1; {body} }}\n")
 }
 
-/// What one of LLVM's tools prints for an input, or else its complaint. They read all before they write.
+/// The output of one of LLVM's tools, or else its error message. They read all input first, so the pipes cannot block.
 pub fn filter(program: &str, arguments: &str, input: &str) -> Result<String, String> {
     let mut command = Command::new(program);
     command.args(arguments.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -1,6 +1,7 @@
-//! Which blocks differ between two versions of a function and of its callees, and how far each other block is from those.
+//! Finds the blocks that differ between two versions of a function and its callees, and each block's distance to them.
 //!
-//! An instruction counts as changed if the other version has fewer that look like it, with operands that look alike.
+//! An instruction counts as changed if the other version has fewer instructions with the same fingerprint, which covers
+//! the instruction and its operands.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
@@ -13,7 +14,7 @@ use thimble_semantics::Inst;
 
 use crate::dice::case_seed;
 
-/// No more functions are compared, the nearest callees first.
+/// The maximum number of functions that are compared, the nearest callees first.
 const MAX_FUNCTIONS: usize = 48;
 /// The distance of a block from which no change can be reached.
 pub(super) const FAR: u32 = 1000;
@@ -22,7 +23,7 @@ pub(super) const FAR: u32 = 1000;
 pub struct Changes<'m> {
     pub(super) programs: [Program<'m>; 2],
     pub(super) sides: [Side<'m>; 2],
-    /// How many instructions of either version the other has no like of.
+    /// How many instructions of either version have no counterpart in the other.
     pub instructions: usize,
     /// Whether each function has as many blocks in both versions.
     pub keeps_blocks: bool,
@@ -47,7 +48,7 @@ impl<'m> Changes<'m> {
             for (number, own) in looks[side].iter().enumerate() {
                 let function = sides[side].functions[number];
                 let partner = if number == 0 { 0 } else { sides[other].number(function) };
-                // A callee that only one version reaches shows in its caller.
+                // A callee that only one version reaches shows up as a change in its caller.
                 let Some(others) = looks[other].get(partner) else { continue };
                 keeps_blocks &= function.blocks().len() == sides[other].functions[partner].blocks().len();
                 for group in own.chunk_by(|one, next| one.0 == next.0) {
@@ -93,7 +94,8 @@ impl<'m> Side<'m> {
         self.distances.get(function).map_or(FAR, |distances| distances[block.as_u32() as usize])
     }
 
-    /// Spreads the distances from the changed blocks, callees first. If there are none, the change may be anywhere.
+    /// Propagates distances backward from the changed blocks, callees first. If no block has changed, the change may be
+    /// anywhere, so all blocks of the first function get distance 0.
     fn measure(&mut self) {
         if !self.distances.iter().flatten().any(|&distance| distance == 0) {
             self.distances[0].fill(0);
@@ -121,7 +123,7 @@ fn hash(value: impl Hash) -> u64 {
     case_seed(FxBuildHasher.hash_one(value), 0)
 }
 
-/// What each instruction looks like, with its block, in the order of the looks.
+/// The fingerprint of each instruction, with its block, sorted by fingerprint.
 fn looks(function: &Function) -> Vec<(u64, Block)> {
     let mut shallow = vec![0; function.value_bound()];
     for value in function.parameters().iter().copied().chain(function.all_instructions()) {
@@ -138,7 +140,7 @@ fn looks(function: &Function) -> Vec<(u64, Block)> {
             let join = if function[value].is_phi() { u64::wrapping_add } else { case_seed };
             let mut deep = operands.fold(look(value), join);
             if value == function.terminator(block) && function.successors(block).len() > 1 {
-                // A successor is told by its terminator and its number of predecessors, which few changes touch.
+                // Identify a successor by its terminator, predecessor count and length, which few changes affect.
                 let target = |block: Block| {
                     (
                         kind(function, function.terminator(block)),
@@ -157,7 +159,7 @@ fn looks(function: &Function) -> Vec<(u64, Block)> {
     looks
 }
 
-/// What a value is, without its operands, and without the types that each module numbers in its own way.
+/// A hash of a value without its operands, and without the types that each module numbers differently.
 fn kind(function: &Function, value: Value) -> u64 {
     let node = &function[value];
     let own = match (&node.op, node.inst(), function.as_constant(value)) {
@@ -172,7 +174,7 @@ fn kind(function: &Function, value: Value) -> u64 {
         (_, Some(inst), _) => hash(inst),
         (op, ..) => hash(std::mem::discriminant(op)),
     };
-    // LLVM adds what it knows to the declarations of intrinsics.
+    // Ignore the attributes of intrinsics, because LLVM adds its own to their declarations.
     let promise = node.promise().filter(|_| function.call(value).is_none_or(|call| call.intrinsic.is_none()));
     hash((own, node.ty.width(), promise.map(|promise| &promise.intervals)))
 }

@@ -11,16 +11,16 @@ use super::local::Assignment;
 use super::trace::{Role, Trace};
 use super::variables::Solution;
 
-/// The moves of local search for a goal's core, and for each round of conditions that its solution has broken.
+/// The number of local search moves for a goal's core, and for each round of repairing the conditions that it breaks.
 const MOVES: usize = 60;
 const ROUNDS: usize = 4;
 /// How many broken conditions are added in one round, the earliest first.
 const CONDITIONS_PER_ROUND: usize = 6;
-/// The steps of a BDD that may show a question to have no answer, before Z3 is started.
+/// The step limit of the BDD that tries to show a query unsatisfiable before Z3 is started.
 const BDD_STEPS: usize = 20_000;
-/// Z3 gets no formula of more nodes.
+/// The maximum number of nodes in a formula for Z3.
 const MAX_NODES: usize = 600;
-/// Its resource units for one formula, and what using them up counts as.
+/// Z3's resource units for one formula, and the work that is charged if it finds no model.
 const Z3_BUDGET: u32 = 200_000;
 const Z3_EXHAUSTION: u64 = 60_000;
 
@@ -31,20 +31,20 @@ pub(super) struct Decider {
     pub work: u64,
     /// Whether the present goal is worth BDDs and Z3.
     may_consult: bool,
-    /// The cores of the present graph that have no answer, as far as is known.
+    /// The cores in the current graph for which no solution was found.
     pub hopeless: FxHashSet<Id>,
 }
 
 impl Decider {
-    /// BDDs and Z3 may cost `solver_work`. The last formula may take that much further.
+    /// BDDs and Z3 may spend `solver_work` in total, although the last formula may exceed that.
     pub fn new(seed: u64, solver_work: u64) -> Self {
         let mut solver = Solver::default();
         (solver.budget, solver.work_limit) = (Z3_BUDGET, solver_work);
         Self { random: Random(seed), solver, work: 0, may_consult: false, hopeless: FxHashSet::default() }
     }
 
-    /// A solution of the goal's core that has as much of the rest as could be found. Even one that leaves the path is
-    /// worth a run, as the core may be reached in another way.
+    /// A solution of the goal's core that satisfies as many of its other conditions as possible. Even a solution that
+    /// leaves the path is worth running, because it may reach the core by another path.
     pub fn answer(&mut self, nodes: &Nodes, goal: &Goal, traces: [&Trace; 2], may_consult: bool) -> Option<Solution> {
         self.may_consult = may_consult;
         if nodes.is_constant(goal.core) || self.hopeless.contains(&goal.core) {

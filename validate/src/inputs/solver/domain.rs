@@ -1,6 +1,6 @@
-//! The domain in which a concolic run repeats a step of the interpreter on expressions.
+//! The domain in which a concolic run repeats each step of the interpreter on symbolic expressions.
 //!
-//! Each access goes to the address that it has in the run. What the domain lacks keeps the interpreter's value.
+//! Each memory access uses its concrete address. Whatever the domain cannot model keeps the interpreter's value.
 
 use rustc_hash::FxHashMap;
 use thimble_ir::{FloatFormat, Type};
@@ -13,12 +13,12 @@ use super::graph::{Graph, Op};
 use super::trace::{Condition, Key, Role, Site, Trace};
 use super::variables::Variables;
 
-/// No more bytes are followed through one access.
+/// The maximum number of bytes that are tracked through one access.
 const MAX_ACCESS_BYTES: usize = 256;
 /// By how many bytes a region is taken to be able to grow at either end.
 const REGION_SLACK: u64 = 1 << 11;
 
-/// An object is told by its addresses.
+/// Provenance is not tracked, because an object is identified by its addresses.
 #[derive(Clone, Copy, Default)]
 pub(super) struct NoProvenance;
 
@@ -30,7 +30,7 @@ impl<B> Provenance<B> for NoProvenance {
 
 pub(super) type Shadow<'g> = Scalar<Expression<'g>, NoProvenance>;
 
-/// The constant that a scalar of a run is. For the search, `undef` allows as much as poison does.
+/// A concrete scalar of a run as a constant expression. The search treats `undef` like poison.
 pub(super) fn lifted<'g>(graph: &'g Graph, scalar: &interpreter::Scalar) -> Option<Shadow<'g>> {
     let bits = graph.constant(scalar.bits.width().min(MAX_WIDTH), scalar.bits.pattern()?);
     Some(Shadow::number(bits).poisoned_if(&bits.truth(scalar.poison.holds || scalar.bits.has_undef())))
@@ -43,7 +43,7 @@ pub(super) fn agree(one: &Shadow<'_>, other: &Shadow<'_>) -> bool {
         && (one.poison.holds() || one.bits.value == other.bits.value)
 }
 
-/// What lasts from step to step.
+/// The state that persists between steps.
 pub(super) struct State<'a, 'g> {
     pub graph: &'g Graph,
     pub input: &'a Input,
@@ -70,7 +70,7 @@ impl<'g> Concolic<'_, '_, 'g> {
         self.state.trace.exclude(self.state.graph, truth.not(), role, self.site);
     }
 
-    /// The value of a word that the rest of the run takes for granted.
+    /// Concretizes a word: returns its value in this run, and records that the rest of the run assumes that value.
     fn pin(&mut self, word: Expression<'g>) -> u128 {
         if !word.is_constant() {
             self.require(base_of(word).stays(), Role::Pin);
@@ -79,7 +79,7 @@ impl<'g> Concolic<'_, '_, 'g> {
         word.value
     }
 
-    /// Makes variables of the bytes that the input gives, and that no access has met yet.
+    /// Creates variables for the bytes that come from the input and that no access has touched yet.
     fn add_variables(&mut self, address: u64, actual: &[Shadow<'g>]) {
         let state = &mut *self.state;
         let Some(given) = state.input.bytes_from(address) else { return };
@@ -134,7 +134,7 @@ impl<'g> Domain for Concolic<'_, '_, 'g> {
         word.is_constant().then_some(word.value)
     }
 
-    /// The run that is followed chooses zero.
+    /// The traced run takes zero for every nondeterministic choice.
     fn choose(&mut self, width: u32) -> Expression<'g> {
         self.constant(width, 0)
     }

@@ -1,8 +1,8 @@
-//! The words of a concolic run: a number, and how it follows from the input.
+//! The words of a concolic run: a concrete value, with a symbolic expression for it in terms of the input.
 //!
-//! Expressions are brought to a normal form as they are built, so that two versions of a function mostly get the same
-//! nodes. Constants and moved bits need no node until they are an operand: a value that is stored byte by byte and
-//! loaded again is the value that it was.
+//! Expressions are normalized as they are built, so that two versions of a function mostly get the same nodes.
+//! Constants and bit fields need no node until they are used as an operand. So a value that is stored byte by byte and
+//! loaded again gets its original expression back.
 
 use thimble_word::{Bit, MachineWord, Word, mask};
 
@@ -14,7 +14,7 @@ pub(super) struct Expression<'g> {
     /// What it is on the input that is run.
     pub value: u128,
     width: u32,
-    /// The bits of a node that it is. A constant has none.
+    /// The node and the bit field of it that this expression stands for, or `None` for a constant.
     part: Option<(Id, Field)>,
 }
 
@@ -61,7 +61,7 @@ impl<'g> Expression<'g> {
         }
     }
 
-    /// The node that it is all of.
+    /// Its node, if the expression is a whole node and not a field of one.
     fn whole(&self) -> Option<Id> {
         let is_whole = |&(id, field): &(Id, Field)| {
             u32::from(field.length) == self.width && self.graph.nodes()[id].width == self.width
@@ -69,7 +69,7 @@ impl<'g> Expression<'g> {
         self.part.filter(is_whole).map(|(id, _)| id)
     }
 
-    /// Its first operand and the second, if it is this operation with a constant.
+    /// Its two operands, if it is the operation `op` with a constant second operand.
     pub fn split(&self, op: Op) -> Option<(Self, u128)> {
         let node = self.graph.nodes()[self.whole()?];
         let &[left, right] = node.operands() else { return None };
@@ -77,7 +77,7 @@ impl<'g> Expression<'g> {
         (node.op == op && right.is_constant()).then(|| (self.graph.expression(left), right.value))
     }
 
-    /// Whether it has the value that it has in this run.
+    /// The condition that it keeps the value that it has in this run.
     pub fn stays(&self) -> Truth<'g> {
         self.equals(&self.number(self.value))
     }
@@ -98,7 +98,7 @@ impl<'g> Expression<'g> {
         self.part == other.part && self.value == other.value
     }
 
-    /// So many of its bits from `low` on, moved to `at` in a word of this width.
+    /// Extracts `length` bits starting at `low`, and places them at bit `at` of a word of this width.
     pub fn field(&self, low: u32, length: u32, at: u32, width: u32) -> Self {
         let length = length.min(self.width.saturating_sub(low)).min(width.saturating_sub(at));
         if length == 0 {
@@ -112,7 +112,7 @@ impl<'g> Expression<'g> {
         Self { graph: self.graph, value: (self.value >> low & mask(length)) << at, width, part }
     }
 
-    /// Both as one field, if `other` has the bits of the same node that come next.
+    /// Merges two fields into one, if `other` holds the next bits of the same node.
     fn joined(&self, other: &Self) -> Option<Self> {
         let ((id, first), (same, next)) = self.part.zip(other.part)?;
         let is_next = id == same && first.low + first.length == next.low && first.at + first.length == next.at;
@@ -140,7 +140,7 @@ impl<'g> Expression<'g> {
         if key(self) <= key(other) { (*self, *other) } else { (*other, *self) }
     }
 
-    /// An order, whose least and greatest patterns these are. A constant comes last.
+    /// A less-than comparison in an order whose minimum is `least`. A constant operand is moved to the right.
     fn less(&self, op: Op, other: &Self, least: u128, fold: fn(&MachineWord, &MachineWord) -> bool) -> Truth<'g> {
         if self.is_same(other) || other.is(least) || self.is(least.wrapping_sub(1) & mask(self.width)) {
             self.truth(false)

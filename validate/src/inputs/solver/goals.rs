@@ -1,6 +1,6 @@
-//! What to ask of an input, so that two runs which agree on this one come apart.
+//! Derives solver goals for an input on which two runs that agree on the current input would differ.
 //!
-//! An expression that both runs have cannot tell them apart. So each goal is about one that only one of them has.
+//! An expression that both runs have cannot distinguish them. So each goal is about an expression that only one has.
 
 use rustc_hash::FxHashSet;
 use thimble_word::{Bit, Word};
@@ -8,16 +8,16 @@ use thimble_word::{Bit, Word};
 use super::graph::{Graph, Id, Nodes};
 use super::trace::{Condition, Output, Role, Site, Trace};
 
-/// How many of the places at which two expressions part are asked about.
+/// How many of the points at which two expressions diverge become goals.
 const MAX_CORES: usize = 3;
 
 /// A question for the solver.
 pub(super) struct Goal {
-    /// A small truth value without which there is no answer.
+    /// A small condition that every solution must satisfy.
     pub core: Id,
-    /// What is wanted besides.
+    /// Further conditions that a solution should satisfy.
     pub rest: Vec<Id>,
-    /// How many of the conditions of each run should stay as they are.
+    /// For each run, how many of its first path conditions should keep holding.
     pub context: [usize; 2],
     /// The side and the instruction that it is about.
     pub origin: (usize, Site),
@@ -53,7 +53,8 @@ impl Goals<'_> {
         self.found.push(Goal { core: self.graph.truth(id).not().0.id(), rest: Vec::new(), context, origin });
     }
 
-    /// Between two branches that both runs share, the others are partners if they are as many.
+    /// Adds goals for the branch conditions that only one run has. Between two shared conditions, they are paired up if
+    /// both runs have equally many, and are otherwise negated one by one.
     fn of_branches(&mut self, known: &[FxHashSet<Id>; 2]) {
         let mut branches = self
             .traces

@@ -1,4 +1,4 @@
-//! The expressions of one input's runs. Equal expressions are one node, and each has its value in those runs beside it.
+//! The hash-consed expression graph of one input's runs. Each node also has its concrete value in those runs.
 
 use std::cell::{Ref, RefCell};
 
@@ -10,7 +10,7 @@ use thimble_word::{MachineWord, Word, mask};
 /// A node's number. Its operands have lower ones.
 pub(super) type Id = u32;
 
-/// So many bits of a word from `low` on, moved to `at`. All other bits are zero.
+/// A bit field: `length` bits of a word starting at `low`, moved to bit `at`. All other bits are zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Field {
     pub low: u8,
@@ -77,7 +77,8 @@ impl Node {
         }]
     }
 
-    /// What it computes from its operands, on numbers or on the solver's terms. Only the interpreter has floats.
+    /// Applies its operation to concrete words or to solver terms. Returns `None` for leaves and floating-point
+    /// operations.
     pub fn apply<W: Word>(&self, operand: impl Fn(usize) -> W) -> Option<W> {
         let first = match self.op {
             Op::Variable { .. } | Op::Constant(_) | Op::Float { .. } => return None,
@@ -157,7 +158,7 @@ impl Nodes {
         matches!(self[id].op, Op::Constant(_))
     }
 
-    /// The truth values that one joins with `or`, but for those under a node that `visit` refuses.
+    /// The disjuncts of a condition, leaving out those under a node that `visit` rejects.
     pub fn disjuncts(&self, id: Id, mut visit: impl FnMut(Id) -> bool) -> Vec<Id> {
         let (mut found, mut pending) = (Vec::new(), vec![id]);
         while let Some(id) = pending.pop() {

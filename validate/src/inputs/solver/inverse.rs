@@ -1,7 +1,7 @@
-//! For an operation that shall give some result, a value for one operand that gives it, or that comes nearer.
+//! Inverts an operation: finds a value for one operand that yields a wanted result, or gets closer to it.
 //!
-//! Where many would do, those at the ends are preferred: the nearest keeps loops short, and a wrong rewrite mostly shows
-//! at one end or the other.
+//! If many values would do, those at the ends of their range are preferred. The nearest one keeps loops short, and a
+//! wrong rewrite usually shows at one end or the other.
 
 use thimble_word::{mask, to_signed};
 
@@ -120,7 +120,7 @@ pub(super) fn inverse(
 
 fn with_field(own: u128, Field { low, length, at }: Field, wanted: u128, random: &mut Random) -> u128 {
     let ones = mask(length.into());
-    // A result that is too large for the field comes from a comparison, which its greatest value serves best.
+    // A wanted result that is too large for the field comes from a comparison, so the field's maximum is the best try.
     let bits = if wanted >> at > ones && random.below(2) == 0 { ones } else { wanted >> at & ones };
     let below = if low == 0 { 0 } else { mask(low.into()) };
     own & !(ones << low | below) | bits << low | random.pick(&[own, own, 0, u128::MAX]) & below
@@ -137,7 +137,7 @@ fn ordered(other: u128, is_first: bool, holds: bool, width: u32, random: &mut Ra
     Some(random.between(near, far))
 }
 
-/// What gives a product with a factor that is not zero: the quotient, or else a number that gets there by wrapping.
+/// Solves `x * other == product` for a non-zero `other`: by division, or else by a modular inverse, which wraps.
 fn factor(product: u128, other: u128, width: u32, random: &mut Random) -> u128 {
     let (dividend, divisor) = (to_signed(product, width), to_signed(other, width));
     match dividend.checked_div(divisor) {

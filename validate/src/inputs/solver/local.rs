@@ -1,7 +1,7 @@
-//! Local search for values of the variables that make some truth values hold. It starts from those of the run.
+//! Local search for values of the variables that satisfy some conditions. It starts from their values in the run.
 //!
-//! A move takes a truth value that is false, and hands the value that it needs down through one operand after another
-//! until a variable gets it. That answers most questions of a search in microseconds, and changes little of the input.
+//! A move picks a false condition, and propagates the value that it needs down through one operand after another until
+//! it reaches a variable. This answers most queries in microseconds, and changes little of the input.
 
 use thimble_reference::interpreter::Region;
 
@@ -20,7 +20,7 @@ pub(super) struct Assignment<'a> {
     values: Vec<u128>,
     /// What must hold.
     pub roots: Vec<Id>,
-    /// The nodes that those need, in order. Only their values are kept up to date.
+    /// The nodes that the roots depend on, in topological order. Only their values are kept up to date.
     cone: Vec<Id>,
     is_in_cone: Vec<bool>,
     /// The nodes that the latest move has changed, and what they were.
@@ -81,7 +81,7 @@ impl<'a> Assignment<'a> {
         self.cone.iter().copied().filter(is_new).map(|id| (id, self.values[id as usize])).collect()
     }
 
-    /// Takes over a solution, but for the changes that it does not need.
+    /// Adopts a solution, and then reverts the changes in it that are not needed.
     pub fn adopt(&mut self, solution: &Solution) {
         self.solution().into_iter().for_each(|(id, _)| self.assign(id, self.nodes.values[id as usize]));
         solution.iter().for_each(|&(id, pattern)| self.assign(id, pattern));
@@ -123,7 +123,7 @@ impl<'a> Assignment<'a> {
     /// A variable and a value for it, which bring a root nearer to holding.
     fn propagate(&mut self, root: Id, random: &mut Random) -> Option<(Id, u128)> {
         let (mut id, mut wanted) = (root, 1);
-        // Two versions of a computation mostly part where some value inside them is at an edge.
+        // Two versions of a computation usually diverge where some intermediate value is at a boundary.
         if random.below(5) == 0 && !self.cone.is_empty() {
             id = random.pick(&self.cone);
             wanted = random.edge(self.nodes[id].width);
@@ -176,7 +176,7 @@ impl<'a> Assignment<'a> {
     }
 }
 
-/// An address that an input can have in place of the one wanted: null, one in a region, or that of some new region.
+/// The nearest valid address to the wanted one: null, an address in a region, or the placeholder for a new region.
 fn address(wanted: u64, random: &mut Random) -> u64 {
     let is_in_region = Region::near(wanted).is_some_and(|it| wanted.wrapping_sub(Region::address(it)) <= MAX_OFFSET);
     match wanted {

@@ -1,4 +1,4 @@
-//! What a concolic run leaves: the conditions of its path, and what it computes that can be seen.
+//! The record of a concolic run: its path conditions, and the observable values that it computes.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_ir::{Block, Edge, Value};
@@ -29,7 +29,7 @@ pub(super) struct Condition {
     pub site: Site,
 }
 
-/// What tells an output's partner in the run of the other function.
+/// The key by which an output is matched with its counterpart in the run of the other function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     /// A scalar among the arguments of an external call.
@@ -59,18 +59,18 @@ pub(super) struct Output {
     pub conditions: usize,
 }
 
-/// An edge, as a search tells its uses apart.
+/// One traversal of an edge, with the context by which the search distinguishes traversals.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Passage {
     pub function: usize,
     pub edge: Edge,
     /// How often the run had left the same block before.
     pub trip: u8,
-    /// Whether it had come to a changed block.
+    /// Whether the run had already reached a changed block.
     pub is_past_change: bool,
 }
 
-/// A branch whose way depends on the input.
+/// A branch whose direction depends on the input.
 pub(super) struct Fork {
     pub block: Block,
     pub taken: Passage,
@@ -86,7 +86,7 @@ pub(super) struct Trace {
     pub keys: FxHashMap<Key, usize>,
     pub forks: Vec<Fork>,
     pub passages: Vec<Passage>,
-    /// What would have kept the run from being undefined.
+    /// The condition that would have avoided the run's undefined behaviour.
     pub remedy: Option<Condition>,
     pub is_past_change: bool,
     /// The truth values that are known to be false on the path.
@@ -94,7 +94,7 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    /// Notes that a truth value is false on the path. Tells whether that is news.
+    /// Records that a condition is false on the path. Returns whether that was not yet known.
     pub fn exclude(&mut self, graph: &Graph, truth: Truth<'_>, role: Role, site: Site) -> bool {
         if truth.0.is_constant() {
             return false;

@@ -1,6 +1,6 @@
-//! Follows a run of the interpreter, and keeps an expression beside each value that depends on the input.
+//! Traces a run of the interpreter, and keeps a symbolic expression for each value that depends on the input.
 //!
-//! An expression that does not give the interpreter's value is dropped. So a gap here loses precision and nothing else.
+//! An expression that does not evaluate to the interpreter's value is dropped. So a gap here only loses precision.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,7 +19,7 @@ use super::trace::{Fork, Key, Passage, Role, Site, Trace};
 use super::variables::{Place, Variables};
 use crate::inputs::scalars::scalars_of;
 
-/// The trips of a loop that are told apart.
+/// How many iterations of a loop are distinguished.
 const TRIPS: u8 = 3;
 
 type Symbolic<'g> = thimble_semantics::Value<Shadow<'g>>;
@@ -79,7 +79,7 @@ fn lift<'g>(graph: &'g Graph, datum: &Datum) -> Option<Symbolic<'g>> {
     }
 }
 
-/// When a branch takes an edge.
+/// The condition under which a branch or switch takes an edge.
 pub(super) fn takes<'g>(function: &Function, block: Block, edge: Edge, decider: Expression<'g>) -> Truth<'g> {
     let successors = function.successors(block);
     if function[function.terminator(block)].op == Op::Branch {
@@ -116,8 +116,8 @@ impl<'a, 'g> Tracer<'a, 'g> {
         function.step(&mut self.domain(site, node.ty, memory), value, &operands).ok()
     }
 
-    /// Whether an instruction moves a pointer of the input by a constant. Most do, and their promises would swamp the
-    /// conditions, though the input is given the memory that keeps them.
+    /// Whether an instruction adds a constant offset to a pointer of the input. Most `getelementptr`s do, and their
+    /// flags would flood the path conditions, although the input is always given the memory that satisfies them.
     fn is_field_address(&self, frame: &Frame, value: Value) -> bool {
         let (values, operands) = (&self.calls[frame.depth].values, &frame.function[value].operands);
         frame.function.is_gep(value)
@@ -191,7 +191,7 @@ impl<'a, 'g> Tracer<'a, 'g> {
         )
     }
 
-    /// A number, once its attributes have had their say. Those of a pointer would need the memory of the run.
+    /// Applies attributes to a value. Those with a pointee size are skipped, as they would need the run's memory.
     fn constrained(
         &mut self,
         function: &Function,

@@ -11,7 +11,7 @@ use crate::inputs::stock::{Draft, LOOSE, is_shared};
 /// What a variable stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Place {
-    /// One of the scalars of a parameter, which has so many.
+    /// The scalar with index `scalar` in a parameter that has `scalars` of them.
     Argument {
         parameter: usize,
         scalar: usize,
@@ -29,12 +29,12 @@ pub(super) type Solution = Vec<(Id, u128)>;
 pub(super) struct Variables {
     places: Vec<Place>,
     ids: FxHashMap<Place, Id>,
-    /// For an address, the variable that holds its first contents, and which of its bytes that is.
+    /// For each address, the variable that holds its initial contents, and the index of the byte in that variable.
     bytes: FxHashMap<u64, (Id, u32)>,
 }
 
 impl Variables {
-    /// The variable for a place that has this value. It is that constant if the other run saw another there.
+    /// The variable for a place with this value. If the other run saw a different value there, returns `value` itself.
     pub fn at<'g>(
         &mut self,
         graph: &'g Graph,
@@ -51,7 +51,7 @@ impl Variables {
         if (variable.width(), variable.value) == (value.width(), value.value) { variable } else { value }
     }
 
-    /// Makes one variable of the bytes from an address on, the first of which is its lowest.
+    /// Creates one little-endian variable for the bytes that start at an address.
     pub fn add_bytes(&mut self, graph: &Graph, address: u64, value: Expression<'_>, is_pointer: bool) {
         let value = graph.constant(value.width(), value.value);
         let id = self.at(graph, Place::Outside(Source::Memory(address)), value, is_pointer).id();
