@@ -1,7 +1,7 @@
-//! Makes valid modules from bytes: those of a seed, or a coverage-guided fuzzer's.
+//! Generates valid modules from bytes, which come from a seed or from a coverage-guided fuzzer.
 //!
-//! A [`Generator`] first draws the [`Features`] of a case, and then a module that has no others. All that the module
-//! defines has the case's number in its name, so modules with different numbers can be joined.
+//! A [`Generator`] first draws the [`Features`] of a case, and then a module that uses only those. Every symbol that
+//! the module defines has the case's number in its name, so modules with different numbers can be joined.
 
 mod features;
 mod v1;
@@ -19,7 +19,8 @@ use self::features::Chances;
 pub use self::features::Features;
 use crate::{Case, case_seed, entropy};
 
-/// Names what seeds mean. Stored campaigns and baselines record its number, so a released version never changes.
+/// A version fixes which case each seed generates. Stored campaigns and baselines record its number, so a released
+/// version must never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
 #[non_exhaustive]
@@ -129,12 +130,12 @@ impl Generator {
         self.draw_features(&mut Dice(&mut Unstructured::new(&bytes)))
     }
 
-    /// The case that a coverage-guided fuzzer's bytes stand for.
+    /// The case that a coverage-guided fuzzer's bytes encode.
     pub(crate) fn case_of_bytes(&self, bytes: &[u8]) -> Case {
         self.case_from(bytes, digest(bytes), 0)
     }
 
-    /// The module that some bytes stand for, and its features. Its one visible function is `@f<number>`.
+    /// The module that some bytes encode, and its features. Its only externally visible function is `@f<number>`.
     pub fn module(&self, bytes: &mut Unstructured, number: u64) -> (Module, Features) {
         let mut dice = Dice(bytes);
         let features = self.draw_features(&mut dice);

@@ -1,4 +1,5 @@
-//! What a generated function may contain. Each case has only some of it, as a bug often hides behind another feature.
+//! The features that a generated function may use. Each case gets only a subset, because one feature often masks a bug
+//! in another.
 
 use std::fmt;
 use std::str::FromStr;
@@ -46,11 +47,11 @@ bitflags::bitflags! {
         const FLOATS = 1 << 15;
         /// More than two branches or loops in a function. Small cases are several times as quick to test.
         const LARGE = 1 << 16;
-        /// Chains of operators that peepholes match, with constants at the edges.
+        /// Chains of operators that peephole rewrites match, with boundary constants.
         const IDIOMS = 1 << 17;
         /// With loops and memory: counted loops over arrays.
         const ARRAYS = 1 << 18;
-        /// With loops: sums, extremes, searches and other recurrences.
+        /// With loops: sums, minima and maxima, searches and other recurrences.
         const REDUCTIONS = 1 << 19;
         /// With floats: `nnan`, `nsz` and the other fast-math flags.
         const FASTMATH = 1 << 20;

@@ -1,10 +1,11 @@
-//! Version 1 of the generator, which prints its functions. Stored baselines name its cases, so it must never change.
+//! Version 1 of the generator, which emits its functions as text. Stored baselines refer to its cases, so it must never
+//! change.
 //!
-//! A function is written as if it were a structured program over a few mutable variables, and put into SSA form on the
-//! way: a `Scope` holds each variable's value, and a join makes a phi for each on which its edges disagree. Constants
-//! come from a small palette and tests are often repeated, so that branches are correlated.
+//! A function is generated as a structured program over a few mutable variables, and is converted to SSA form on the
+//! fly: a `Scope` holds each variable's current value, and a join gets a phi for each variable whose incoming values
+//! differ. Constants come from a small palette and tests are often repeated, so that branches are correlated.
 //!
-//! Loops count their trips, and divisors and addresses are mostly guarded, so most runs are defined and end.
+//! Loops are counted, and divisors and addresses are mostly guarded, so most runs are defined and terminate.
 
 mod branches;
 mod loops;
@@ -73,10 +74,10 @@ struct Phi {
     inputs: Vec<(Operand, usize)>,
 }
 
-/// A block that has not begun, and the scope at the end of each edge to it so far.
+/// A block that has not been started yet, and the scope at the end of each of its incoming edges so far.
 struct Label {
     block: usize,
-    /// How many variables exist there. Those of a loop end with it.
+    /// How many variables are in scope there. A loop's own variables go out of scope when it ends.
     variables: usize,
     edges: Vec<Scope>,
 }
@@ -171,7 +172,7 @@ impl<'a, 'data> Generator<'a, 'data> {
         if self.sometimes(Features::ATTRIBUTES, 60) {
             attributes += "noundef ";
         }
-        // Only the input chooser knows how to keep the other promises.
+        // Only the input chooser can satisfy the other attributes, so a helper does not get them.
         if !is_helper && self.sometimes(Features::ATTRIBUTES, 40) {
             match parameter.ty {
                 Type::Integer(width @ 2..) => attributes += &format!("range({}) ", self.interval(width, "")),
@@ -234,7 +235,7 @@ impl<'a, 'data> Generator<'a, 'data> {
         Operand::local(ty, self.draft.values)
     }
 
-    /// Emits an instruction whose result later ones are not to pick.
+    /// Emits an instruction whose result is not offered as an operand to later ones.
     fn define_hidden(&mut self, ty: Type, instruction: fmt::Arguments) -> Operand {
         let result = self.fresh(ty);
         self.emit(format_args!("{result} = {instruction}"));
@@ -294,7 +295,7 @@ impl<'a, 'data> Generator<'a, 'data> {
         }
     }
 
-    /// Goes on at a label, which other edges may lead to as well.
+    /// Jumps to a label, which may have other incoming edges, and continues there.
     fn fall_into(&mut self, mut label: Label) {
         self.jump(&mut label);
         self.begin(label, &[]);

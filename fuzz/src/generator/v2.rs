@@ -1,14 +1,14 @@
-//! Version 2 of the generator, which makes its functions with the builder.
+//! Version 2 of the generator, which creates its functions with the IR builder.
 //!
-//! A function is written as if it were a structured program over a few mutable variables, and is put into SSA form on
-//! the way. Two kinds of code fill it:
+//! A function is generated as a structured program over a few mutable variables, and is converted to SSA form on the
+//! fly. It contains two kinds of code:
 //!
-//! - Code that decides branches and addresses is *mild*. Its constants come from a small palette and it seldom has
-//!   flags, so that branches are correlated and most runs are defined and end.
-//! - Idioms have constants at the edges and many flags. They are often poison, so nothing depends on them, and each is
-//!   shown to the caller by itself.
+//! - Code that computes branch conditions and addresses is *mild*. Its constants come from a small palette and it
+//!   seldom has flags, so that branches are correlated and most runs are defined and terminate.
+//! - Idioms have boundary constants and many flags. They are often poison, so nothing depends on them, and each is made
+//!   observable to the caller separately.
 //!
-//! Any change to what a seed gives needs a new [`super::Version`].
+//! Any change to the case that a seed generates needs a new [`super::Version`].
 
 mod accesses;
 mod aggregates;
@@ -60,7 +60,7 @@ pub(super) fn module(mut dice: Dice, features: Features, number: u64) -> Module 
     writer.globals.finish()
 }
 
-/// One way to go on, for a weighted choice.
+/// One way to emit the next piece of code, for a weighted choice.
 type Step<'a, 'data> = fn(&mut Writer<'a, 'data>);
 
 /// One way to make a value from a `T`, for a weighted choice.
@@ -83,7 +83,7 @@ impl Writer<'_, '_> {
     fn entry_point(&mut self) {
         let signature = self.draw_signature(Role::EntryPoint);
         self.begin_function(&format!("f{}", self.number), &signature);
-        // Here the arguments reach each idiom unchanged, and every run passes.
+        // At the start of the function, the arguments reach each idiom unchanged, and every run executes it.
         if self.has(Features::IDIOMS) {
             let most = if self.features.intersects(Features::CALLS | Features::MEMORY) { 10 } else { 2 };
             (0..2 + self.dice.below(most)).for_each(|_| self.idiom());
@@ -102,7 +102,7 @@ impl Writer<'_, '_> {
         self.end_function(&signature);
     }
 
-    /// The body of a function: so many constructs, of which one is a loop if the case may have loops.
+    /// Emits the body of a function: `budget` constructs, one of which is a loop if the case may have loops.
     fn constructs(&mut self, budget: usize) {
         self.draft.budget = budget;
         let end = self.label("end");

@@ -38,7 +38,8 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// Runs `arm` with `true` if a condition holds, and, if there is to be an `else`, with `false` if it does not.
+    /// Emits a diamond or triangle. Calls `arm` with `true` for the `then` block and, if `has_else`, with `false` for
+    /// the `else` block.
     fn diamond(&mut self, condition: Operand, has_else: bool, arm: &mut dyn FnMut(&mut Self, bool)) {
         let (mut then, mut otherwise, mut join) = (self.label(), self.label(), self.label());
         self.branch(condition, &mut then, if has_else { &mut otherwise } else { &mut join });
@@ -55,7 +56,7 @@ impl Generator<'_, '_> {
         self.conditional_on(condition);
     }
 
-    /// A diamond or triangle whose arms can be told apart from outside.
+    /// A diamond or triangle whose arms have observably different effects.
     pub(super) fn conditional_on(&mut self, condition: Operand) {
         let has_else = self.dice.chance(55);
         self.diamond(condition, has_else, &mut |this, _| {
@@ -121,7 +122,7 @@ impl Generator<'_, '_> {
         self.begin(rest, &[]);
     }
 
-    /// Code that branches can skip the rest of, which gives a join of many edges.
+    /// A region with several early exits, which gives a join with many incoming edges.
     fn region(&mut self) {
         let end = self.label();
         self.draft.exits.push(end);
@@ -167,7 +168,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// Assigns a value to some variable that is no pointer, so that it is used.
+    /// Assigns a value to a random variable, unless that is a pointer, so that the value is used.
     pub(super) fn keep(&mut self, value: Operand) {
         let variable = self.dice.pick(&self.draft.assignable);
         let ty = self.draft.scope.variables[variable].ty;
@@ -196,7 +197,7 @@ impl Generator<'_, '_> {
     fn switch_on(&mut self, tested: Operand) {
         let cases: Vec<_> = (0..1 + self.dice.below(5)).map(|_| self.constant(tested.ty)).collect();
         let (mut arms, mut join) = (self.switch(tested, &cases), self.label());
-        // Only now and then is the default more than the way out.
+        // Often the default has no code of its own, and is simply the join block.
         if self.dice.chance(50) {
             join = arms.remove(0);
         }

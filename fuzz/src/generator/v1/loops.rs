@@ -1,6 +1,6 @@
 //! Loops and state machines.
 //!
-//! A loop's counter is a variable that nothing else assigns, and every way round steps it, so that the loop ends.
+//! Nothing else assigns a loop's counter, and every path through the loop steps it, so the loop terminates.
 
 use thimble_word::Predicate;
 
@@ -163,7 +163,7 @@ impl Generator<'_, '_> {
         self.compare(counter.predicate, self.draft.scope.variables[counter.variable], counter.bound)
     }
 
-    /// Does something with the innermost label that a branch may leave to.
+    /// Calls `act` with the innermost exit label.
     fn in_exit(&mut self, act: impl FnOnce(&mut Self, &mut Label)) {
         let mut exit = self.draft.exits.pop().expect("a loop has an exit");
         act(self, &mut exit);
@@ -191,7 +191,7 @@ impl Generator<'_, '_> {
         self.begin(rest, &[]);
     }
 
-    /// Compares a new value with the one that the same instruction gave on the trip before.
+    /// Compares a new value with the one that the same instruction produced in the previous iteration.
     fn test_against_last_trip(&mut self, counter: Counter) {
         let variable = self.dice.pick(&self.draft.assignable);
         let (last, count) = (self.draft.scope.variables[variable], self.draft.scope.variables[counter.variable]);

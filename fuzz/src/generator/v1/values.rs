@@ -9,7 +9,7 @@ use super::{Features, Generator, Known, Test};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Type {
     Integer(u32),
-    /// Unless it is null, it is aligned to 8 bytes and has 16 after it.
+    /// Unless it is null, it is aligned to 8 bytes and points to at least 16 bytes.
     Pointer,
     /// A pointer that walks an array, and may be at its end.
     Cursor,
@@ -243,7 +243,7 @@ impl Generator<'_, '_> {
         self.define(BOOLEAN, format_args!("icmp {flag}{} {}, {right}", predicate.name(), left.typed()))
     }
 
-    /// A test that an earlier one decides, or nearly does.
+    /// A test whose outcome is implied, or nearly implied, by an earlier one.
     fn related_test(&mut self) -> Operand {
         let test = |known: &Known| if let Known::Test(test) = known { Some(*test) } else { None };
         let tests: Vec<_> = self.draft.scope.known.iter().filter_map(test).collect();

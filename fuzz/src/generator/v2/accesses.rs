@@ -20,17 +20,17 @@ pub(super) struct Place {
     pub room: u64,
 }
 
-/// What is known of a step from one address to another.
+/// What is known about the offset from one address to another.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
-    /// It stays in its object, and does not go back.
+    /// It stays within its object, and is not negative.
     Forward,
     /// It stays in its object.
     Within,
     Anywhere,
 }
 
-/// The alignment of an address so many bytes into an object.
+/// The alignment of the address at this byte offset into an object.
 pub(super) fn alignment_at(offset: u64) -> u64 {
     1 << (offset | 8).trailing_zeros()
 }
@@ -94,7 +94,7 @@ impl Writer<'_, '_> {
     pub(super) fn place_in(&mut self, object: Object, ty: Type) -> Place {
         let ty = if self.size(ty) <= object.bytes { ty } else { self.palette.stored };
         let (base, size) = (object.address, self.size(ty));
-        // The lanes of an odd vector are followed by padding.
+        // A vector with an unusual number of lanes is followed by padding.
         let stride = self.types().stride(ty).unwrap_or(size);
         let length = ((object.bytes - size) / stride + 1).min(4);
         let (address, last_offset, alignment) = match self.dice.below(16) {
@@ -115,7 +115,7 @@ impl Writer<'_, '_> {
         place
     }
 
-    /// The address of one of the first `length` elements, by an index that a run decides.
+    /// The address of one of the first `length` elements, with an index that is computed at run time.
     fn varying_address(&mut self, base: Value, ty: Type, length: u64) -> Value {
         let value = self.integer_value();
         let (index, last) = (self.index_below(value, length), (1i128 << length.ilog2()) - 1);
@@ -129,7 +129,7 @@ impl Writer<'_, '_> {
                 let index = self.as_index(index, false);
                 self.gep(array, &[base, zero, index], Reach::Forward)
             }
-            // These go to a later address first, and then back.
+            // These cases first move to another address, and then step back.
             4 => {
                 let (distance, index) = (self.dice.pick(&[1000, -1000, last]), self.as_index(index, false));
                 let [there, back] = [distance, -distance].map(|distance| self.integer(LONG, distance));
@@ -175,7 +175,7 @@ impl Writer<'_, '_> {
         self.place_in(object, place.ty)
     }
 
-    /// A load that is kept, or a store.
+    /// Emits a store, or a load whose result is used.
     pub(super) fn access(&mut self, place: Place) {
         if place.object.is_writable && self.dice.chance(50) {
             let value = self.operand(place.ty);
@@ -191,7 +191,7 @@ impl Writer<'_, '_> {
         self.load(place)
     }
 
-    /// Stores a new value, or one that follows from what the place held.
+    /// Stores a new value, or one that is derived from the place's old contents.
     pub(super) fn any_store(&mut self) {
         let place = self.target();
         let mut value = self.operand(place.ty);
@@ -233,7 +233,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// How to access a place: most often plainly.
+    /// Chooses whether an access is atomic or volatile. Most are neither.
     fn manner(&mut self, place: Place, orderings: &[Ordering]) -> Access {
         let is_atomic = self.can_be_atomic(place) && self.sometimes(Features::ATOMICS, 15);
         let atomic = is_atomic.then(|| self.atomic(orderings));
@@ -282,7 +282,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// A load without a promise, from an address that is aligned for it.
+    /// A load without metadata, from an address that is suitably aligned.
     pub(super) fn load_plainly(&mut self, ty: Type, address: Value) -> Value {
         let access = Access { alignment: Some(alignment_at(self.size(ty))), ..Access::default() };
         self.builder.instruction(Inst::Load(access), ty, &[address])

@@ -5,7 +5,7 @@ use thimble_ir::{Form, Inst, Shape, Type, Value};
 use super::{Features, Writer};
 
 impl Writer<'_, '_> {
-    /// The indices and the type of each number in a type.
+    /// The index path and the type of each scalar within a type.
     fn leaves(&self, ty: Type) -> Vec<(Vec<u32>, Type)> {
         let parts = match self.types().shape(ty) {
             Some(Shape::Structure { fields, .. }) => fields.clone(),

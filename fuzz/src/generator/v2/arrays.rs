@@ -1,6 +1,6 @@
-//! Counted loops over arrays, alone, side by side and nested: what the vectorizer and the dependence analysis look for.
+//! Counted loops over arrays (single, adjacent and nested), which the vectorizer and dependence analysis look for.
 //!
-//! Each counter stays within known bounds, and a subscript is only written if it then stays within its array.
+//! Each counter stays within known bounds, and a subscript is generated only if that keeps it within its array.
 
 use thimble_ir::{Shape, Type, Value};
 use thimble_word::{Flags, Opcode, Predicate};
@@ -19,10 +19,10 @@ const MAX_OFFSET: u64 = 2;
 struct Sweep {
     element: Type,
     arrays: Vec<Object>,
-    /// Values that no trip changes.
+    /// Loop-invariant values.
     invariants: [Value; 2],
     recurrences: Vec<Recurrence>,
-    /// If the loops are as plain as a textbook's, the one kind of their subscripts. Most passes over nests need that.
+    /// If the loops are textbook-regular, the single kind of subscript that they use. Most loop-nest passes need that.
     regular: Option<usize>,
     /// The counter of each enclosing loop, outermost first.
     indices: Vec<Index>,
@@ -59,7 +59,7 @@ impl Writer<'_, '_> {
         };
         let arrays: Vec<_> = (0..count).map(array).collect();
         let room = arrays.iter().map(|array| array.bytes / self.size(element)).min().unwrap_or(0);
-        // Only a few loops are long enough for wide vectors and a remainder, as their runs are slow.
+        // Only a few loops are long enough for a wide vector body plus a remainder, because long loops are slow to run.
         let room = room.min(self.dice.pick(&[10, 12, 14, 22]));
         let invariants = [self.value(element), self.operand(element)];
         let ty =
@@ -78,7 +78,7 @@ impl Writer<'_, '_> {
             kind => {
                 let length = room - MAX_OFFSET - self.dice.below(room as usize / 3) as u64;
                 let range = self.range(counted, length, &sweep);
-                // Two loops with one range can be fused.
+                // Two loops with the same range can be fused.
                 (0..1 + usize::from(kind >= 8)).for_each(|_| self.sweep_over(&[range], &mut sweep));
             }
         }
@@ -190,7 +190,7 @@ impl Writer<'_, '_> {
             12 => self.uniform(ty, 0),
             1 | 13 => self.array_load(sweep),
             2 => self.dice.pick(&sweep.indices).value,
-            // What a recurrence holds here is its value from the trip before, or from this one.
+            // Here a recurrence holds its value from either the previous iteration or the current one.
             3 | 4 if !sweep.recurrences.is_empty() => {
                 let (recurrence, element) = (self.dice.pick(&sweep.recurrences), self.array_load(sweep));
                 let earlier = self.variable(recurrence.variable);
@@ -214,7 +214,7 @@ impl Writer<'_, '_> {
         self.store(value, place);
     }
 
-    /// An element that the counters choose: most often a neighbour of the next one.
+    /// An array element indexed by the loop counters. Consecutive iterations usually access adjacent elements.
     fn subscript(&mut self, array: Object, sweep: &Sweep) -> Place {
         let (ty, size, mut base) = (sweep.element, self.size(sweep.element), array.address);
         let (room, offset) = (array.bytes / size, self.dice.pick(&[0, 0, 0, 1, 1, MAX_OFFSET]));

@@ -48,7 +48,7 @@ impl Writer<'_, '_> {
         self.conditional_on(condition);
     }
 
-    /// A diamond or triangle whose arms can be told apart from outside.
+    /// A diamond or triangle whose arms have observably different effects.
     pub(super) fn conditional_on(&mut self, condition: Value) {
         let has_else = self.dice.chance(50);
         self.diamond(condition, has_else, &mut |this, _| {
@@ -144,7 +144,7 @@ impl Writer<'_, '_> {
         self.begin(rest);
     }
 
-    /// Code that branches can skip the rest of, which gives a join of many edges.
+    /// A region with several early exits, which gives a join with many incoming edges.
     fn region(&mut self) {
         self.draft.exits.push(self.label("skip"));
         self.early_exit();
@@ -250,7 +250,7 @@ impl Writer<'_, '_> {
     fn switch_on(&mut self, tested: Value) {
         let cases: Vec<_> = (0..1 + self.dice.below(5)).map(|_| self.mild_bits(self.ty(tested))).collect();
         let (mut arms, mut join) = (self.switch(tested, &cases), self.label("join"));
-        // Only now and then is the default more than the way out.
+        // Often the default has no code of its own, and is simply the join block.
         if self.dice.chance(50) {
             join = arms.remove(0);
         }

@@ -18,7 +18,7 @@ pub(super) struct Helper {
     pub is_called: bool,
 }
 
-/// What a function promises that always returns, and touches only this memory.
+/// The attributes of a function that always returns and accesses only this memory.
 fn harmless(location: Location, access: ModRef) -> Attributes {
     let memory = Attribute::Memory(MemoryEffects::NONE.with(location, access));
     [Flag::NoUnwind.into(), Flag::WillReturn.into(), memory].into_iter().collect()
@@ -56,7 +56,7 @@ impl Writer<'_, '_> {
         self.builder.instruction(Inst::Call(Box::new(call)), result, &operands)
     }
 
-    /// Shows a value by a call that hinders little else.
+    /// Makes a value observable with a call that blocks few optimizations.
     pub(super) fn call_observer(&mut self, value: Value) {
         let value = if self.ty(value) == Type::POINTER { self.pointer_test(value) } else { value };
         self.call_declared("show", Type::Void, value, |it| {
@@ -64,7 +64,7 @@ impl Writer<'_, '_> {
         });
     }
 
-    /// A call that may do anything, or that gets an object.
+    /// A call that may do anything, or one that is passed an object.
     pub(super) fn external_call(&mut self) {
         if self.sometimes(Features::MEMORY, 30) {
             let object = self.object();
@@ -75,7 +75,7 @@ impl Writer<'_, '_> {
         self.call_declared("use", Type::Void, argument, |_| {});
     }
 
-    /// Passes an object to a function that may keep it, or that only writes or reads it.
+    /// Passes an object to a function that may capture it, or to one that only reads or writes it.
     pub(super) fn call_on(&mut self, object: Object) {
         fn only(interface: &mut Interface, access: ModRef) {
             interface.function = harmless(Location::Argument, access);
@@ -108,7 +108,8 @@ impl Writer<'_, '_> {
         self.call_with(&format!("get.{}", self.mangled(ty)), ty, &[], |call| call.site.result = promises)
     }
 
-    /// An `invoke`. Its landing pad is shared and resumes, or is its own and goes on with the function.
+    /// Emits an `invoke`. Its landing pad is either a shared one that resumes unwinding, or its own, after which the
+    /// function continues.
     pub(super) fn invoke(&mut self) {
         let (ty, is_shared) = (self.palette.usual(), self.dice.chance(35));
         let helper = (0..self.helpers.len()).next_back().filter(|_| self.dice.chance(50));
@@ -143,7 +144,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Only a cleanup is entered whatever the exception is.
+    /// The pad is a cleanup, because only a cleanup is entered for every exception.
     fn landing_pad(&mut self) -> Value {
         let ty = self.builder.intern(Shape::Structure { fields: vec![Type::POINTER, INT], packed: false });
         self.builder.instruction(Inst::LandingPad { is_cleanup: true, clauses: Vec::new() }, ty, &[])
@@ -184,7 +185,7 @@ impl Writer<'_, '_> {
         self.helpers.push(Helper { name, signature, is_called: false });
     }
 
-    /// Ends a function in a call of itself, until the low bits of its first argument are zero.
+    /// Ends a function with a recursive call, which recurses until the low bits of its first argument are zero.
     fn end_recursively(&mut self, name: &str, signature: &Signature) {
         let mut arguments = self.builder.function().parameters().to_vec();
         let (depth, zero) = (self.with_number(Opcode::And, arguments[0], 3), self.integer_like(arguments[0], 0));

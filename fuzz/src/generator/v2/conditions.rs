@@ -56,7 +56,7 @@ impl Writer<'_, '_> {
         self.convert(test, Type::BOOLEAN)
     }
 
-    /// Any test of each lane of a number, which no later one repeats.
+    /// A random lane-wise comparison of a value. It is not recorded for later tests to repeat.
     pub(super) fn lane_test(&mut self, value: Value) -> Value {
         let mut instance = self.mild_instance(self.ty(value));
         let test = self.comparison(value, &mut instance);
@@ -77,7 +77,7 @@ impl Writer<'_, '_> {
         self.remember(test)
     }
 
-    /// A test that an earlier one decides, or nearly does.
+    /// A test whose outcome is implied, or nearly implied, by an earlier one.
     fn related_test(&mut self) -> Value {
         let tests = self.known(|known| if let Known::Test(test) = known { Some(test) } else { None });
         let Some(old) = self.dice.pick_recent(&tests) else { return self.test_of(self.palette.usual()) };

@@ -1,4 +1,4 @@
-//! Constants: mild ones from the palette, and those at the edges, where a rewrite needs a condition.
+//! Constants: mild ones from the palette, and boundary values, which probe the preconditions of rewrites.
 
 use thimble_ir::{Expression, FloatFormat, Form, Shape, Type, Value};
 use thimble_validate::dice::Dice;
@@ -7,7 +7,7 @@ use thimble_word::{mask, to_signed};
 use super::types::Class;
 use super::{Features, Writer};
 
-/// An integer at which some rewrite begins or ceases to hold.
+/// A boundary value, at which some rewrite starts or stops being valid.
 pub(super) fn edge_number(dice: &mut Dice, width: u32) -> u128 {
     let power = |dice: &mut Dice| 1u128 << dice.below(width as usize);
     let number = match dice.below(40) {
@@ -24,7 +24,7 @@ pub(super) fn edge_number(dice: &mut Dice, width: u32) -> u128 {
     number & mask(width)
 }
 
-/// An integer of which two tend to overflow.
+/// An integer large enough that combining two of them tends to overflow.
 pub(super) fn large_number(dice: &mut Dice, width: u32) -> u128 {
     let least = 1u128 << (width - 1);
     let number = match dice.below(9) {
@@ -85,7 +85,7 @@ fn fraction_width(format: FloatFormat) -> u32 {
     }
 }
 
-/// A number in a format of up to 64 bits, rounded towards zero unless it is too large for that.
+/// Encodes a number in a format of up to 64 bits. It is rounded towards zero, but becomes infinity if it is too large.
 pub(super) fn float_bits(format: FloatFormat, number: f64) -> u128 {
     let (fraction, bits) = (fraction_width(format), u128::from(number.to_bits()));
     let greatest = mask(format.width() - 1 - fraction) as i128;
@@ -110,7 +110,7 @@ impl Writer<'_, '_> {
         self.integer(self.ty(value), number)
     }
 
-    /// The number that has these bits in every lane.
+    /// The constant of this type with these bits in every lane.
     pub(super) fn uniform(&mut self, ty: Type, bits: u128) -> Value {
         let lane = self.lane_of_bits(self.scalar(ty), bits);
         self.builder.expression(if lane.ty == ty { lane } else { Expression { ty, form: Form::Splat(Box::new(lane)) } })

@@ -1,5 +1,5 @@
-//! Blocks, edges and SSA form: a [`Scope`] holds each variable's value, and a join makes a phi for each on which its
-//! edges disagree.
+//! Blocks, edges and SSA construction. A [`Scope`] holds each variable's current value, and a join gets a phi for each
+//! variable whose incoming values differ.
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Attachment, AttachmentKind, Block, Metadata, MetadataKind, Type, Value};
@@ -56,11 +56,11 @@ pub(super) struct Test {
     pub right: Value,
 }
 
-/// A block that edges lead to. It is made with its first edge.
+/// A branch target. Its block is created when the first edge to it is added.
 pub(super) struct Label {
     name: &'static str,
     block: Option<Block>,
-    /// How many variables exist there. Those of a loop end with it.
+    /// How many variables are in scope there. A loop's own variables go out of scope when it ends.
     variables: usize,
     /// The edges that its phis have no inputs for yet, each with the scope at its start.
     edges: Vec<(Block, Scope)>,
@@ -73,7 +73,7 @@ impl Label {
         !self.edges.is_empty()
     }
 
-    /// A label that no variable reaches.
+    /// The same label with no variables in scope, so that it gets no phis.
     pub fn without_variables(self) -> Self {
         Self { variables: 0, ..self }
     }
@@ -85,7 +85,7 @@ impl Writer<'_, '_> {
         value
     }
 
-    /// Those of the known things that `select` gives something for, oldest first.
+    /// Filters and maps the known values, tests, objects and places with `select`, oldest first.
     pub(super) fn known<T>(&self, select: impl Fn(Known) -> Option<T>) -> Vec<T> {
         self.draft.scope.known.iter().copied().filter_map(select).collect()
     }
@@ -143,12 +143,12 @@ impl Writer<'_, '_> {
         self.builder.attach(instruction, Attachment { kind: AttachmentKind::Known(kind), node });
     }
 
-    /// Begins a block that has all its edges, and at least one.
+    /// Starts a block whose incoming edges have all been added. It must have at least one.
     pub(super) fn begin(&mut self, mut label: Label) {
         self.begin_header(&mut label, &[]);
     }
 
-    /// Begins a block to which edges may be added, on which only the `carried` variables have other values.
+    /// Starts a block that may get more incoming edges later. Only the `carried` variables may differ on those edges.
     pub(super) fn begin_header(&mut self, label: &mut Label, carried: &[usize]) {
         let block = label.block.expect("a label has an edge before it begins");
         let mut scope = label.edges[0].1.clone();
@@ -166,7 +166,7 @@ impl Writer<'_, '_> {
                 let phi = self.builder.phi(self.ty(first));
                 label.phis.push((variable, phi));
                 self.assign(variable, phi);
-                // A loop's own pointer may be at the end of its object, so it is not for others to use.
+                // A loop's pointer induction variable may be past the end of its object, so other code must not use it.
                 if self.ty(first) != Type::POINTER {
                     self.remember(phi);
                 } else if self.has(Features::POINTERS) {
@@ -177,7 +177,7 @@ impl Writer<'_, '_> {
         self.connect(label);
     }
 
-    /// Gives a label's phis their inputs on its new edges, and tells where those come from.
+    /// Adds the inputs for a label's new edges to its phis, and returns the source blocks of those edges.
     pub(super) fn connect(&mut self, label: &mut Label) -> Vec<Block> {
         for (from, scope) in &label.edges {
             label
@@ -188,7 +188,7 @@ impl Writer<'_, '_> {
         label.edges.drain(..).map(|(from, _)| from).collect()
     }
 
-    /// Goes on at a label, which other edges may lead to as well.
+    /// Jumps to a label, which may have other incoming edges, and continues there.
     pub(super) fn fall_into(&mut self, mut label: Label) {
         self.jump(&mut label);
         self.begin(label);
@@ -201,7 +201,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Does something with the label that ends an enclosing construct; with depth 0, the innermost.
+    /// Calls `act` with the exit label of an enclosing construct. Depth 0 is the innermost.
     pub(super) fn with_exit(&mut self, depth: usize, act: impl FnOnce(&mut Self, &mut Label)) {
         let position = self.draft.exits.len() - 1 - depth;
         let mut exit = self.draft.exits.remove(position);
@@ -219,7 +219,8 @@ impl Writer<'_, '_> {
         self.begin(rest);
     }
 
-    /// Runs `arm` with `true` if a condition holds, and, if there is to be an `else`, with `false` if it does not.
+    /// Emits a diamond or triangle. Calls `arm` with `true` for the `then` block and, if `has_else`, with `false` for
+    /// the `else` block.
     pub(super) fn diamond(&mut self, condition: Value, has_else: bool, arm: &mut dyn FnMut(&mut Self, bool)) {
         let [mut then, mut otherwise, mut join] = ["then", "else", "join"].map(|name| self.label(name));
         self.branch(condition, &mut then, if has_else { &mut otherwise } else { &mut join });

@@ -1,4 +1,4 @@
-//! What lies around the bodies: variables, declarations and numbered metadata.
+//! Everything outside the function bodies: global variables, declarations and numbered metadata.
 
 use std::sync::{Arc, LazyLock};
 
@@ -15,10 +15,10 @@ const PERSONALITY: &str = "__gxx_personality_v0";
 
 /// The module so far.
 pub(super) struct Globals {
-    /// It has the finished functions. Each builder starts from its types, and only adds to them.
+    /// Holds the finished functions. Each builder starts from its types, and only adds to them.
     pub module: Module,
     variables: Vec<(Global, Expression)>,
-    /// The functions that say more of themselves than the module would write.
+    /// The functions whose headers need more than the module would print by default, such as attributes or a linkage.
     functions: Vec<Global>,
     nodes: Vec<MetadataNode>,
 }
@@ -45,7 +45,8 @@ impl Globals {
         }
     }
 
-    /// Declares a function, unless that is done. One name must have one interface in all cases, as they are joined.
+    /// Declares a function, unless it is already declared. A name must have the same interface in all cases, because
+    /// cases are joined into one module.
     pub fn declare(&mut self, name: &str, interface: impl FnOnce() -> Interface) {
         if !self.functions.iter().any(|function| &*function.name == name) {
             self.functions.push(Global::function(name.into(), Arc::new(interface())));
@@ -106,7 +107,7 @@ impl Writer<'_, '_> {
         Metadata::Constant(Arc::new(Literal::typed(self.types(), self.lane_of_bits(ty, bits))))
     }
 
-    /// The `!tbaa` tag of a type of C. Any other is a child of `char`, which may alias them all.
+    /// The `!tbaa` tag of a C type. Every other type is a child of `char`, which may alias them all.
     pub(super) fn access_tag(&mut self, name: Option<&str>) -> Metadata {
         let (zero, root) = (self.metadata_number(LONG, 0), self.globals.node(&[Metadata::Text("C".into())]));
         let mut ty = root;

@@ -40,7 +40,7 @@ static OVERFLOWS: Choices = LazyLock::new(|| {
     )
 });
 
-/// The operations that a near miss puts in place of each other.
+/// Groups of operations that are substituted for each other to make a near miss.
 static SIBLINGS: LazyLock<[Vec<Operation>; 8]> = LazyLock::new(|| {
     ["cmp", "add|sub|mul|logic", "shift", "div|rem", "ext", "minmax|sat", "fcmp", "fadd|fsub|fmul|fdiv"].map(operations)
 });
@@ -54,10 +54,10 @@ enum Magnitude {
     Large,
 }
 
-/// One expression: its types and flags, and what the names of its pattern stand for.
+/// The state of one expression: its types and flags, and the bindings of its pattern's names.
 pub(super) struct Instance {
     pub style: Style,
-    /// The type of `x`, whose lanes all other types have.
+    /// The type of `x`. All other types in the expression have the same number of lanes.
     usual: Type,
     magnitude: Magnitude,
     values: Vec<(&'static str, Value)>,
@@ -86,7 +86,7 @@ fn lookup<K: PartialEq, T: Copy>(pairs: &[(K, T)], key: K) -> Option<T> {
 }
 
 impl Writer<'_, '_> {
-    /// For an expression over numbers like those of `ty`, which may decide a branch.
+    /// Settings for a mild expression over numbers like those of `ty`. Such an expression may decide a branch.
     pub(super) fn mild_instance(&mut self, ty: Type) -> Instance {
         let format = self.types().float_format(self.scalar(ty)).unwrap_or(self.palette.format);
         let width = if self.class(ty) == Class::Integer { self.width(ty) } else { self.palette.widths[0] };
@@ -100,7 +100,7 @@ impl Writer<'_, '_> {
         Instance { style, usual, magnitude, values, terms, numbers, choices, last_number, last_operation }
     }
 
-    /// For an expression that is only observed.
+    /// Settings for an expression that is only observed, and so may freely be poison.
     pub(super) fn bold_instance(&mut self, ty: Type) -> Instance {
         let mut instance = self.mild_instance(ty);
         let each = Flagging::Each;
@@ -117,7 +117,7 @@ impl Writer<'_, '_> {
         instance
     }
 
-    /// Most often flags that leave one right result, as no run can judge the others.
+    /// Usually picks flags that allow only one correct result, because runs cannot check the others.
     fn fast_math(&mut self) -> FastMath {
         let exact = FastMath::NNAN | FastMath::NINF | FastMath::NSZ;
         let drawn = FastMath::from_bits_retain(self.dice.bits(7) as u8);
@@ -161,7 +161,7 @@ impl Writer<'_, '_> {
         self.observe(value);
     }
 
-    /// One of the patterns that the case has the features for, over floating-point numbers or not.
+    /// Picks a pattern that the case has the features for. `has_floats` selects floating-point or integer patterns.
     pub(super) fn pattern(&mut self, patterns: &'static [Term], has_floats: bool) -> &'static Term {
         let fits = |term: &&Term| self.has(term.needs) && term.needs.contains(Features::FLOATS) == has_floats;
         let fitting: Vec<_> = patterns.iter().filter(fits).collect();
@@ -185,7 +185,7 @@ impl Writer<'_, '_> {
             return value;
         }
         let operation = self.choose(term, instance);
-        // A constant has the type of the operand beside it, so that comes first.
+        // A constant takes the type of the neighbouring operand, so the other operands are instantiated first.
         let is_constant = |term: &Term| term.operations.is_empty() && !term.head.starts_with(char::is_lowercase);
         let values: Vec<_> =
             term.operands.iter().map(|it| (!is_constant(it)).then(|| self.instantiate(it, instance))).collect();
@@ -201,7 +201,7 @@ impl Writer<'_, '_> {
         value
     }
 
-    /// The operation of a term: most often the one that its name stood for before, and at times a wrong one.
+    /// Chooses a term's operation: usually the one that its name was bound to before, and sometimes a near miss.
     fn choose(&mut self, term: &'static Term, instance: &mut Instance) -> Operation {
         let is_group = term.operations.len() > 1;
         let earlier = lookup(&instance.choices, term.head).filter(|_| is_group && !self.dice.chance(25));
@@ -247,7 +247,7 @@ impl Writer<'_, '_> {
         for _ in 0..2 {
             value = if is_taken(value) { self.source(ty) } else { value };
         }
-        // What is known of an operand decides many rewrites.
+        // Many rewrites depend on what is known about an operand, so it is sometimes a computed value.
         if self.dice.chance(if is_taken(value) { 80 } else { 12 }) {
             value = self.arithmetic(value, instance);
         }
@@ -301,7 +301,7 @@ impl Writer<'_, '_> {
         number
     }
 
-    /// The bits of a new constant, which often fits the one before.
+    /// The bits of a new constant, which is often related to the previous one.
     fn bits_for(&mut self, ty: Type, instance: &mut Instance) -> u128 {
         let (width, is_float) = (self.width(ty), self.class(ty) == Class::Float);
         let bits = match (instance.magnitude, instance.last_number) {
@@ -315,7 +315,7 @@ impl Writer<'_, '_> {
         bits
     }
 
-    /// A new count for a shift, which often fits the constant before.
+    /// A new shift amount, which is often related to the previous constant.
     fn count_for(&mut self, width: u32, instance: &mut Instance) -> u128 {
         let (width, last) = (u128::from(width), instance.last_number.filter(|&last| last < width.into()));
         let count = match (self.dice.below(10), last) {
@@ -341,7 +341,7 @@ impl Writer<'_, '_> {
         self.literal(ty, Form::Aggregate(elements))
     }
 
-    /// One more operator on a number or a condition.
+    /// Applies one more operator to a number or a condition.
     pub(super) fn link(&mut self, value: Value, instance: &mut Instance) -> Value {
         let ty = self.ty(value);
         match (self.class(ty), self.dice.below(20)) {
@@ -374,7 +374,8 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// A number of the same type that follows from this one. The last operator is often repeated, as two then combine.
+    /// Derives a number of the same type from this one. The last operator is often repeated, so that the two can be
+    /// combined.
     pub(super) fn arithmetic(&mut self, value: Value, instance: &mut Instance) -> Value {
         let choices = if self.class(self.ty(value)) == Class::Float { &FLOAT_ARITHMETIC } else { &ARITHMETIC };
         match instance.last_operation.filter(|last| choices.contains(last) && self.dice.chance(22)) {
@@ -408,7 +409,7 @@ impl Writer<'_, '_> {
         if operands.len() == 2 && self.dice.chance(if is_ordered { 25 } else { 6 }) {
             operands.swap(0, 1);
         }
-        // An operand that comes again, as in `(x + y) - x`, is what many rewrites look for.
+        // Many rewrites look for a repeated operand, as in `(x + y) - x`.
         instance.values.push(("", value));
         instance.last_operation = Some(operation);
         self.apply(operation, &operands, &mut instance.style)

@@ -1,5 +1,6 @@
-//! More inputs for a case. Those that reach its branches are mild, so these vary them towards what idioms need: numbers
-//! at the edges, special floats, varied memory, pointers that alias, and calls that do not return.
+//! Adds more inputs to a case. The inputs that were chosen to cover its branches are unremarkable, so this mutates them
+//! towards what idioms need: boundary values, special floats, varied memory contents, aliasing pointers, and calls that
+//! do not return.
 
 use arbitrary::Unstructured;
 use thimble_ir::{FloatFormat, Function, Type};
@@ -16,10 +17,10 @@ use crate::{Case, case_seed, entropy};
 /// How many variations are run at least, and at most.
 const ATTEMPTS: [u64; 2] = [2, 8];
 
-/// No further variation is run after so many instructions, so that short runs get the most.
+/// No further variation is run once this many instructions have been executed, so cases with short runs get the most.
 const STEPS: u64 = 250;
 
-/// The instructions that a candidate may run. Nearly all that end need far fewer.
+/// The number of instructions that a candidate input may execute. Nearly all terminating runs need far fewer.
 pub(in crate::generator) const FUEL: u64 = 1000;
 
 const ENTROPY_BYTES: usize = 1 << 10;
@@ -90,7 +91,7 @@ impl Varier<'_, '_> {
         }
     }
 
-    /// The start of a parameter's own region, or a place in the first if they may share that.
+    /// An address near the start of a parameter's own region, or of the first region if the two may alias.
     fn address(&mut self, own: usize, regions: &[Region]) -> u64 {
         let may_share =
             !regions[own].exclusive && !regions[0].exclusive && regions[own].bytes.len() <= regions[0].bytes.len();
@@ -119,7 +120,7 @@ impl Varier<'_, '_> {
         attributes.range(width).is_none_or(is_allowed).then_some(Argument::Integer(number))
     }
 
-    /// Fills memory with elements that differ, so that a wrong address shows.
+    /// Fills memory with differing elements, so that an access to a wrong address is noticed.
     fn fill(&mut self, bytes: &mut [u8]) {
         let (size, kind) = (self.dice.pick(&[4, 4, 1, 8, 2]), self.dice.below(4));
         let (format, key) =

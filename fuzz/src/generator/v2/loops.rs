@@ -1,6 +1,6 @@
 //! Loops, their counters and their recurrences, and state machines.
 //!
-//! A loop's counter is a variable that nothing else assigns, and every way round steps it, so that the loop ends.
+//! Nothing else assigns a loop's counter, and every path through the loop steps it, so the loop terminates.
 
 use std::mem::replace;
 
@@ -21,7 +21,7 @@ pub(super) struct Counter {
     pub stride: Stride,
     pub predicate: Predicate,
     pub bound: Value,
-    /// Whether the loop may not end if it makes a first trip without a test.
+    /// Whether the loop may fail to terminate if its first iteration runs without a test.
     pub needs_test: bool,
 }
 
@@ -42,7 +42,7 @@ pub(super) enum Form {
     Guarded,
     /// In its latch.
     DoWhile,
-    /// In its latch, as it was before the step. This makes one more trip.
+    /// In its latch, using the value from before the step. This gives one more iteration.
     DoWhileOld,
 }
 
@@ -53,12 +53,12 @@ pub(super) struct OpenLoop {
     pub variable: usize,
     form: Form,
     header: Label,
-    /// A second way in, which must begin within the body.
+    /// A second entry into the loop. Its block must be started within the body.
     side_entry: Label,
     outer_assignable: Vec<usize>,
 }
 
-/// A variable that a pattern gives a new value on each trip.
+/// A variable that a pattern updates in each iteration.
 #[derive(Clone, Copy)]
 pub(super) struct Recurrence {
     pub variable: usize,
@@ -126,7 +126,8 @@ impl Writer<'_, '_> {
         self.observe(last);
     }
 
-    /// A loop that accesses an invariant place, which could leave it, and another place that may overlap that.
+    /// A loop that accesses an invariant address, so that the access could be moved out of the loop, and another
+    /// address that may overlap it.
     fn memory_loop(&mut self) {
         let (counter, [place, other], assignable) = (self.counter(), self.rival_places(), self.some_assignable());
         let form = self.form(&counter);
@@ -148,7 +149,7 @@ impl Writer<'_, '_> {
         self.close_loop(open);
     }
 
-    /// Something that loop passes look for: a test or an access that follows the counter, or work that is invariant.
+    /// Emits something that loop passes look for: a test or an access that depends on the counter, or invariant work.
     fn use_counter(&mut self, open: &OpenLoop) {
         let count = self.variable(open.variable);
         if let Stride::Element(ty) = open.counter.stride {
@@ -194,7 +195,7 @@ impl Writer<'_, '_> {
         self.leave_unless(condition, stays, depth);
     }
 
-    /// Compares a new value with the one that the same instruction gave on the trip before.
+    /// Compares a new value with the one that the same instruction produced in the previous iteration.
     fn test_against_last_trip(&mut self, count: Value) {
         let variable = self.dice.pick(&self.draft.assignable);
         let last = self.variable(variable);
@@ -341,7 +342,7 @@ impl Writer<'_, '_> {
         let predicate = self.dice.pick(&if step > 0 { [Ne, Slt, Ult] } else { [Ne, Sgt, Ugt] });
         let flags = if self.dice.chance(40) { self.flags(Opcode::Add, Flagging::Mild) } else { Flags::empty() };
         let stride = Stride::By(Operator { opcode: Opcode::Add, flags }, self.integer(ty, step));
-        // Once the bound has wrapped, a step that is not tested can lead past it.
+        // If the bound has wrapped, an untested first step can jump past it.
         Counter { start, stride, predicate, bound, needs_test: predicate != Ne && self.dice.chance(70) }
     }
 
@@ -472,7 +473,8 @@ impl Writer<'_, '_> {
         self.assign(open.variable, new);
     }
 
-    /// The test of a counter, in any of its spellings, and the value that it has while the loop goes on.
+    /// The counter's exit test, in one of its equivalent forms, and the value that the test has while the loop
+    /// continues.
     fn is_counting(&mut self, counter: &Counter, count: Value) -> (Value, bool) {
         let (mut predicate, mut operands, stays) = (counter.predicate, [count, counter.bound], !self.dice.chance(25));
         if !stays {
@@ -486,10 +488,10 @@ impl Writer<'_, '_> {
         (test(self, predicate, operands[0], operands[1]), stays)
     }
 
-    /// A loop's identifier, with a promise or a request.
+    /// A loop's `!llvm.loop` metadata, with `mustprogress` or a request for a transformation.
     fn hints(&mut self) -> Metadata {
         let (count, yes) = (self.dice.pick(&[2, 4, 3]), Some(self.metadata_number(Type::BOOLEAN, 1)));
-        // To ask for vectors is to allow any order of floating-point operations.
+        // A request to vectorize allows floating-point operations to be reordered.
         let vectors = if self.has(Features::FLOATS) { 0 } else { 3 };
         let requests = [
             (3, "mustprogress"),

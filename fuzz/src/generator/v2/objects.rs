@@ -8,9 +8,10 @@ use super::flow::Known;
 use super::types::{BYTE, LONG};
 use super::{Features, Writer};
 
-/// The bytes after any pointer that is passed, stored or chosen, unless it is null.
+/// The number of accessible bytes behind any non-null pointer that is passed, stored or selected.
 pub(super) const POINTER_BYTES: u64 = 32;
-/// The bytes after a parameter of the entry point. The inputs give it 64, or all but 8 of another's.
+/// The number of accessible bytes behind a parameter of the entry point. The inputs give it a region of 64 bytes, or
+/// point it up to 8 bytes into another parameter's region.
 pub(super) const PARAMETER_BYTES: u64 = 56;
 /// The bytes of a parameter or a global that is meant for long loops.
 pub(super) const ARRAY_BYTES: u64 = 128;
@@ -30,7 +31,7 @@ pub(super) struct Object {
 }
 
 impl Object {
-    /// What any pointer that is not null points to.
+    /// The object that any non-null pointer can be assumed to point to.
     pub fn behind(address: Value) -> Self {
         Self { address, bytes: POINTER_BYTES, is_writable: true, may_escape: true, tag: None }
     }
@@ -43,7 +44,7 @@ impl Writer<'_, '_> {
         null
     }
 
-    /// `bytes` is how many the callers give it, unless it asks for more.
+    /// `bytes` is the size that callers provide, unless the parameter's `dereferenceable` attribute asks for more.
     pub(super) fn add_parameter_object(&mut self, address: Value, attributes: &Attributes, bytes: u64) {
         let (is_writable, is_own) = (!attributes.has(Flag::ReadOnly), bytes == PARAMETER_BYTES);
         let may_escape = is_writable && attributes.captures() == Captures::ALL && (is_own || attributes.is_empty());
@@ -88,7 +89,7 @@ impl Writer<'_, '_> {
         (self.builder.instruction(Inst::Alloca(alloca), Type::POINTER, &[]), bytes)
     }
 
-    /// Gives an alloca its contents, unless it may stay undefined, and lets others use it.
+    /// Initializes an alloca, unless it may stay undefined, and makes it available to later code.
     pub(super) fn begin_object(&mut self, address: Value, bytes: u64, may_escape: bool) -> Object {
         let object = Object { address, bytes, is_writable: true, may_escape, tag: Some(self.dice.pick(&TAGS)) };
         if !self.sometimes(Features::UNDEF, 40) {
@@ -121,7 +122,7 @@ impl Writer<'_, '_> {
     /// Any code, within the lifetime of an alloca.
     pub(super) fn scoped_alloca(&mut self) {
         self.with_spare_alloca(|this, object| {
-            // Every path ends the lifetime, so that no later one starts twice.
+            // Every path must end the lifetime, so that a later one does not start it twice.
             let outer_exits = std::mem::take(&mut this.draft.exits);
             this.draft.exits.push(this.label("scope"));
             this.sequence();
@@ -132,7 +133,7 @@ impl Writer<'_, '_> {
         });
     }
 
-    /// Makes a part of each alloca count.
+    /// Makes a part of each alloca observable.
     pub(super) fn show_allocas(&mut self) {
         let is_alloca =
             |object: &Object| matches!(self.builder.function()[object.address].inst(), Some(Inst::Alloca(_)));
@@ -206,7 +207,7 @@ impl Writer<'_, '_> {
         self.dice.pick_recent(&objects).filter(|_| !self.dice.chance(15)).unwrap_or_else(|| self.global_array())
     }
 
-    /// An object that passes a test, as the global arrays must.
+    /// An object that passes `test`. The global arrays are the fallback, so they must pass it.
     pub(super) fn object_that(&mut self, test: impl Fn(&Object) -> bool) -> Object {
         (0..3).find_map(|_| Some(self.object()).filter(&test)).unwrap_or_else(|| self.global_array())
     }

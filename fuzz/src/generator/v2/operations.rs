@@ -26,7 +26,7 @@ pub(super) enum Operation {
     Bitcast,
 }
 
-/// Which flags the operators of one expression get, if the case has flags.
+/// Which flags the operators of one expression get, if the case uses flags.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Flagging {
     None,
@@ -243,7 +243,7 @@ impl Writer<'_, '_> {
         constant.is_some_and(|it| passes(&it) || !it.operands().is_empty() && it.operands().iter().all(passes))
     }
 
-    /// The value, or one like it that is seldom zero.
+    /// The value, adjusted so that it is seldom zero.
     fn divisor(&mut self, value: Value, flagging: Flagging) -> Value {
         let is_input = self.builder.function().parameters().contains(&value) && self.lanes(self.ty(value)).is_none();
         match self.is_constant(value) {
@@ -254,7 +254,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// The value, or one like it that is seldom too large for a shift.
+    /// The value, adjusted so that it is seldom too large as a shift amount.
     fn shift_count(&mut self, value: Value, flagging: Flagging) -> Value {
         let width = self.width(self.ty(value));
         match self.is_constant(value) {

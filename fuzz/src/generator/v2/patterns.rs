@@ -12,7 +12,7 @@ use super::operations::Operation;
 /// What peepholes match.
 pub(super) static IDIOMS: LazyLock<Vec<Term>> = LazyLock::new(|| read(include_str!("idioms.txt")));
 
-/// What a loop makes of a value on each trip.
+/// How a loop updates a value in each iteration.
 pub(super) static RECURRENCES: LazyLock<Vec<Term>> = LazyLock::new(|| read(include_str!("recurrences.txt")));
 
 /// Names that stand for a choice of operations.
@@ -40,10 +40,10 @@ const GROUPS: [(&str, &str); 17] = [
 #[derive(PartialEq)]
 pub(super) struct Term {
     pub head: &'static str,
-    /// A name has none.
+    /// Empty if the term is a name.
     pub operations: Vec<Operation>,
     pub operands: Vec<Term>,
-    /// The features that a case needs, whatever else it has.
+    /// The features that a case needs for this term, whichever of its operations are chosen.
     pub needs: Features,
 }
 

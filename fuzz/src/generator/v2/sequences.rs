@@ -1,5 +1,5 @@
-//! Runs of accesses in one block: what store forwarding, dead store elimination, `memcpy` forwarding and the vectorizer
-//! of straight-line code look for.
+//! Sequences of accesses in one block, which exercise store forwarding, dead store elimination, `memcpy` forwarding and
+//! the SLP vectorizer.
 
 use thimble_ir::{Form, Type, Value};
 use thimble_semantics::Attribute;
@@ -26,7 +26,8 @@ impl Writer<'_, '_> {
         self.dice.weighted(&steps)(self);
     }
 
-    /// Any accesses. The loaded values are observed afterwards, so that nothing else stands between.
+    /// Emits random accesses. The loaded values are observed only afterwards, so that nothing else separates the
+    /// accesses.
     fn mixed_accesses(&mut self) {
         let mut loaded = Vec::new();
         for _ in 0..3 + self.dice.below(4) {
@@ -60,7 +61,7 @@ impl Writer<'_, '_> {
         let [place, between] = self.rival_places();
         let (places, mut loaded) = ([place, between, place], Vec::new());
         let values = places.map(|place| self.operand(place.ty));
-        // Each says which of the three are stores.
+        // Each entry says which of the three accesses are stores.
         let stores = self.dice.pick(&[
             [true, true, false],
             [true, true, false],
@@ -102,7 +103,7 @@ impl Writer<'_, '_> {
             instance.unbind(keeps_numbers);
             instance.bind(if is_float { "f" } else { "x" }, element);
             instance.bind(if is_float { "g" } else { "y" }, shared);
-            // A lane without the operators is copied, which the vectorizer fills in with an identity.
+            // Some lanes are plain copies, which the vectorizer must pad with an identity operation.
             let result = if self.dice.chance(10) { element } else { self.instantiate(pattern, &mut instance) };
             results.push(self.convert(result, ty));
         }
@@ -178,7 +179,7 @@ impl Writer<'_, '_> {
         let length = self.length(target.room.min(source.room));
         match self.dice.below(6) {
             0 | 1 => self.memset(target, length),
-            // Two pointers into different objects seldom overlap, and then the input is dropped.
+            // Pointers into different objects seldom overlap. An input on which they do is discarded.
             2 | 3 if target.object != source.object => self.copy("memcpy", target, source, length),
             _ => self.copy("memmove", target, source, length),
         }
@@ -219,7 +220,7 @@ impl Writer<'_, '_> {
         });
     }
 
-    /// Fills an alloca and copies it elsewhere, with code around that may make either copy needed.
+    /// Fills an alloca and copies it elsewhere, with surrounding code that may keep either copy from being eliminated.
     fn copy_through_temporary(&mut self) {
         self.with_spare_alloca(|this, temporary| {
             let target = this.object_that(|object| object.is_writable && *object != temporary);

@@ -1,4 +1,4 @@
-//! The two ends of a function: its parameters and their attributes, its variables, and what it returns.
+//! The entry and exit of a function: its parameters and their attributes, its variables, and its return value.
 
 use std::mem::{replace, take};
 
@@ -13,7 +13,7 @@ use super::{Features, Writer};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    /// It is called with the inputs of the case, which keep whatever its attributes promise.
+    /// It is called with the inputs of the case, which satisfy its attributes.
     EntryPoint,
     /// It is called by generated code.
     Helper,
@@ -58,7 +58,7 @@ impl Writer<'_, '_> {
         Signature { role, result, parameters, interface }
     }
 
-    /// Adds what a parameter or a result may promise of its value. One that is not kept makes it poison.
+    /// Adds attributes that constrain the value of a parameter or a result. A value that violates one becomes poison.
     pub(super) fn add_promises(&mut self, attributes: &mut Attributes, ty: Type, percent: usize) {
         if self.sometimes(Features::ATTRIBUTES, 2 * percent) {
             attributes.set(Flag::NoUndef);
@@ -129,7 +129,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Returns the first variable, and shows the others or mixes them into it, so that little of the function is dead.
+    /// Returns the first variable. The others are observed or mixed into it, so that little of the function is dead.
     pub(super) fn end_function(&mut self, signature: &Signature) {
         self.show_allocas();
         let variables = self.draft.scope.variables.clone();

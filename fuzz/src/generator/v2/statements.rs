@@ -1,4 +1,4 @@
-//! Straight-line code between branches: assignments, and the choice among all else.
+//! Straight-line code between branches: assignments, and the random choice among all kinds of statement.
 
 use thimble_ir::{Type, Value};
 
@@ -48,7 +48,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// A new value that follows from one of the same type.
+    /// A new value derived from one of the same type.
     pub(super) fn derive(&mut self, value: Value) -> Value {
         let ty = self.ty(value);
         let derived = match self.class(ty) {

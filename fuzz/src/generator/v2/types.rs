@@ -1,4 +1,4 @@
-//! The types of a case. It has few, so that values meet.
+//! The types of a case. It has only a few, so that values can often be combined.
 
 use thimble_ir::{FloatFormat, Module, Shape, Type, Types, Value};
 use thimble_validate::dice::Dice;
@@ -9,7 +9,7 @@ pub(super) const BYTE: Type = Type::Integer(8);
 pub(super) const INT: Type = Type::Integer(32);
 pub(super) const LONG: Type = Type::Integer(64);
 
-/// The types and small numbers that a case keeps returning to.
+/// The types and small numbers that a case reuses throughout.
 pub(super) struct Palette {
     /// The first is the usual one.
     pub widths: Vec<u32>,
@@ -23,7 +23,7 @@ pub(super) struct Palette {
     pub has_tags: bool,
 }
 
-/// What the lanes of a type are.
+/// The kind of a type's lanes.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Class {
     Boolean,
@@ -48,7 +48,7 @@ impl Palette {
         let elements = [stored].into_iter().chain(features.contains(Features::FLOATS).then_some(format.ty()));
         let vector = |element| module.intern(Shape::Vector { length, element, scalable: false });
         let vectors = elements.map(vector).collect();
-        // Each has one layout on every target, as a command may set the triple.
+        // Each has the same layout on every target, because a command may set the triple.
         let structure = |fields: &[Type]| Shape::Structure { fields: fields.to_vec(), packed: false };
         let aggregate = match dice.below(6) {
             1 => Shape::Array { length: 2, element: stored },
@@ -109,7 +109,7 @@ impl Writer<'_, '_> {
         self.builder.intern(Shape::Vector { length, element, scalable: false })
     }
 
-    /// A type with the lanes of `ty`, each of which is a `scalar`.
+    /// A type with as many lanes as `ty`, and with `scalar` as its element type.
     pub(super) fn like(&mut self, ty: Type, scalar: Type) -> Type {
         self.lanes(ty).map_or(scalar, |length| self.vector_of(length, scalar))
     }

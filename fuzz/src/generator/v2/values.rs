@@ -1,4 +1,4 @@
-//! Finds operands among the values in scope, converts between types, and makes results count.
+//! Finds operands among the values in scope, converts between types, and makes results observable.
 
 use thimble_ir::{Expression, Form, GlobalKind, Inst, Linkage, Type, Value};
 use thimble_semantics::{Cast, FastMath, FloatOp};
@@ -15,7 +15,7 @@ impl Writer<'_, '_> {
         let fits = |value: &Value| self.ty(*value) == ty && !self.is_constant(*value);
         let mut values: Vec<_> = self.draft.scope.variables.iter().copied().filter(fits).collect();
         if ty == Type::POINTER {
-            // Any later one is a loop's own, and may be at the end of its object.
+            // Any other pointer variable is a loop's induction variable, and may be past the end of its object.
             values.retain(|value| self.draft.assignable.iter().any(|&variable| self.variable(variable) == *value));
         }
         let others = self.known(|known| if let Known::Value(value) = known { Some(value).filter(fits) } else { None });
@@ -55,7 +55,7 @@ impl Writer<'_, '_> {
         if self.dice.chance(50) { self.value(ty) } else { self.constant(ty) }
     }
 
-    /// Any value as one of any type but a pointer.
+    /// Converts any value to any type except a pointer.
     pub(super) fn convert(&mut self, value: Value, ty: Type) -> Value {
         let from = self.ty(value);
         let step = match (self.class(from), self.class(ty)) {
@@ -118,14 +118,15 @@ impl Writer<'_, '_> {
         self.assign(variable, new);
     }
 
-    /// Shows a value by itself if the case can, and else keeps it.
+    /// Makes a value observable on its own if the case's features allow it, and otherwise mixes it into a variable.
     pub(super) fn observe(&mut self, value: Value) {
         if !self.show(value) {
             self.keep(value);
         }
     }
 
-    /// Shows a value to the caller by a call or a store, where poison in another cannot hide it. Says if it could.
+    /// Makes a value observable through its own call or store, so that poison in another value cannot mask it. Returns
+    /// whether that was possible.
     pub(super) fn show(&mut self, value: Value) -> bool {
         let ty = self.ty(value);
         if self.is_constant(value) || !self.features.intersects(Features::CALLS | Features::MEMORY) {

@@ -1,4 +1,4 @@
-//! What moves values between lanes: insertions, extractions, shuffles and reductions.
+//! Operations that move values between lanes: insertions, extractions, shuffles and reductions.
 
 use thimble_ir::{Expression, Form, Inst, Type, Value};
 use thimble_semantics::Reduction;
@@ -12,7 +12,7 @@ use super::{Features, Maker, Writer};
 const MAX_LANES: u64 = 16;
 
 impl Writer<'_, '_> {
-    /// A vector whose lanes differ, so that a wrong lane shows.
+    /// A vector whose lanes differ, so that the use of a wrong lane is noticed.
     pub(super) fn new_vector(&mut self, ty: Type) -> Value {
         let (scalar, lanes) = (self.scalar(ty), self.lanes(ty).unwrap_or(1));
         let lane = self.value(scalar);
@@ -143,7 +143,7 @@ impl Writer<'_, '_> {
         self.dice.weighted(&makers)(self, vector)
     }
 
-    /// A chain of operators that work on lanes and between them, which is observed.
+    /// Emits a chain of lane-wise and cross-lane operators, and observes its result.
     pub(super) fn vector_idiom(&mut self) {
         let ty = self.dice.pick(&self.palette.vectors);
         let mut value = if self.dice.chance(15) { self.new_vector(ty) } else { self.value(ty) };
@@ -196,7 +196,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// The bits of a vector in more or fewer lanes.
+    /// Bitcasts a vector to a type with more or fewer lanes.
     fn regrouped(&mut self, vector: Value, lanes: u64) -> Value {
         let width = u64::from(self.width(self.ty(vector)));
         let (bits, length) = (width * lanes, self.dice.pick(&[1, lanes / 2, 2 * lanes]));
