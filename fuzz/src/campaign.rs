@@ -1,8 +1,8 @@
 //! A campaign: many numbered cases, tested on several threads, with findings in a folder.
 //!
-//! A case depends on the seed and its number alone. Workers test and shrink in any order, but results enter the
-//! [`Record`] in the order of the cases. So the record is the same on any number of jobs, and it always describes the
-//! first so many cases, which is all that resuming needs. A failure is written out before it is shrunk.
+//! A case depends only on the seed and its number. Workers test and shrink cases in any order, but results enter the
+//! [`Record`] in case order. The record is therefore the same for any number of jobs, and it always describes a prefix
+//! of the cases, which is all that resuming needs. A failure is written to disk before it is shrunk.
 
 mod feedback;
 mod identity;
@@ -27,12 +27,12 @@ use self::workers::{Done, Task, Tested, Workers};
 use crate::generator::Generator;
 use crate::{Case, Failure, Finding, Origin, Stage, Subject, timed};
 
-/// How often the watcher is called, at least.
+/// The longest interval between two calls of the watcher.
 const TICK: Duration = Duration::from_millis(100);
-/// How much work a kill can cost.
+/// The interval between saves of the record, which bounds the work that is lost if the process is killed.
 const CHECKPOINT: Duration = Duration::from_secs(2);
-/// How long a command's failure waits before it counts. A scheduler ends a job by signalling each of its processes, and
-/// a command that gets the signal before the campaign does looks like one that crashed.
+/// How long a command's failure is held back before it is recorded. A job scheduler ends a job by signalling each of
+/// its processes, and a command that gets the signal before the campaign does looks as if it had crashed.
 const SETTLING: Duration = Duration::from_millis(500);
 /// How many cases a worker gets at once, unless the subject wants more.
 const CHUNK: u64 = 16;
@@ -43,7 +43,7 @@ const MAX_WAITING: usize = 1024;
 
 /// Where cases come from.
 pub trait Source: Send + Sync {
-    /// What it is. A campaign resumes only with a source of the same name.
+    /// The name of the source. A campaign resumes only with a source of the same name.
     fn name(&self) -> String;
 
     /// The case of this number.
@@ -59,22 +59,22 @@ pub trait Source: Send + Sync {
         true
     }
 
-    /// Has a subject test some of its cases at once.
+    /// Tests a batch of its cases on `subject`.
     fn test_batch(&self, subject: &dyn Subject, cases: &[Case]) -> Vec<crate::Outcome> {
         subject.test_batch(cases)
     }
 
-    /// A case that is the same for any subject.
+    /// A case that is generated without feedback, and so is the same for any subject.
     fn unsteered_case(&self, seed: u64, number: u64) -> Case {
         self.case(seed, number)
     }
 
-    /// What it has learned of the subject so far, for the record.
+    /// The feedback that it has gathered from the subject so far, to be stored in the record.
     fn learned(&self) -> Learned {
         Learned::new()
     }
 
-    /// Takes over what an earlier run of the campaign has learned, so that no case of that run changes.
+    /// Restores the feedback from an earlier run of the campaign, so that the cases of that run stay the same.
     fn recall(&self, _learned: &Learned) {}
 }
 
@@ -92,16 +92,16 @@ impl Source for Generator {
     }
 }
 
-/// When a campaign is over. Both count what was done before it resumed.
+/// When a campaign stops. Both limits include the work that was done before the campaign was resumed.
 #[derive(Clone, Copy, Debug)]
 pub enum Limit {
     /// After the cases below this number, of which a shard runs its share.
     Cases(u64),
-    /// After this long, and the shrinking that is then due.
+    /// After this much time, plus the time to finish any pending shrinking.
     Time(Duration),
 }
 
-/// Sees a campaign as it runs. `()` sees nothing.
+/// Observes a running campaign. `()` ignores all events.
 #[allow(unused_variables, reason = "the default is to ignore an event")]
 pub trait Watcher {
     /// Called several times a second. A break interrupts the campaign.
@@ -109,12 +109,12 @@ pub trait Watcher {
         ControlFlow::Continue(())
     }
 
-    /// A case has failed. The answer is whether that is news; if not, it is only counted.
+    /// Called when a case fails. Returns whether the failure is new; if it is not, it is only counted.
     fn failed(&mut self, number: u64, failure: &Failure) -> bool {
         true
     }
 
-    /// A finding that is like no earlier one has been shrunk and written.
+    /// Called when a finding that duplicates no earlier one has been shrunk and written.
     fn found(&mut self, finding: &Finding) {}
 }
 
@@ -154,7 +154,7 @@ pub struct Campaign {
     pub source: Arc<dyn Source>,
     /// The seed, and what each finding records.
     pub origin: Origin,
-    /// What tells the subject from another build, if [`Identity::of`] was asked. A record with another is refused.
+    /// Identifies the build of the subject, if set from [`Identity::of`]. A record of a different build is refused.
     pub identity: Identity,
     /// Which of the cases to run.
     pub shard: Shard,
@@ -162,7 +162,8 @@ pub struct Campaign {
     pub limit: Limit,
     /// How many threads work.
     pub jobs: usize,
-    /// How many failures with one cause and pass are shrunk, if its kind is vague; otherwise one is. The rest are counted.
+    /// How many failures with the same cause and pass are shrunk, if their kind is vague (different bugs share one
+    /// cause). For other kinds only one is shrunk. The rest are only counted.
     pub shrunk_per_cause: u64,
     /// How long a test may take, if the subject does not limit its time.
     pub patience: Duration,
@@ -222,14 +223,15 @@ impl Campaign {
         turns.flat_map(|turn| turn.chunks(self.batch_size())).map(<[_]>::to_vec).collect()
     }
 
-    /// How many cases a worker gets at once. One of many shards has few cases of a turn, and batches those of several
-    /// rounds.
+    /// How many cases a worker gets at once. With many shards, each has only a few cases of a turn, so it fills its
+    /// batches from several cycles through the turns.
     fn chunk_size(&self) -> u64 {
         let turns = if self.shard.count > 2 { self.turns.len().max(1) } else { 1 };
         CHUNK.max((self.batch_size() * turns) as u64)
     }
 
-    /// How many cases the subject gets at once. A batch that never ended could not be blamed on one of them.
+    /// How many cases the subject gets at once. Batching needs a subject with its own time limit, because a batch that
+    /// never ended could not be attributed to one case.
     fn batch_size(&self) -> usize {
         if self.source.can_batch() && self.subject.limits_its_time() { self.subject.batch_size() } else { 1 }
     }
@@ -239,7 +241,7 @@ fn turn_of(number: u64, turns: usize) -> usize {
     (number / TURN_CASES).checked_rem(turns as u64).unwrap_or(0) as usize
 }
 
-/// A campaign in progress. Places count the cases of the shard, from 0.
+/// A campaign in progress. A place is the index of a case within the shard, counted from 0.
 struct Run<'a> {
     campaign: &'a Campaign,
     ledger: Ledger<'a>,
@@ -248,7 +250,7 @@ struct Run<'a> {
     next: u64,
     /// Results that wait for [`SETTLING`], with the time at which each came.
     settling: VecDeque<(Instant, Done)>,
-    /// Results that wait for earlier ones: of tests by their first place, of shrinking by case.
+    /// Results that wait for earlier ones. Test results are keyed by their first place, and shrinking results by case.
     tested: BTreeMap<u64, Vec<Tested>>,
     shrunk: BTreeMap<u64, Option<Box<(Case, Failure)>>>,
 }
@@ -320,7 +322,7 @@ impl Run<'_> {
         }
     }
 
-    /// Enters the results whose turn it is.
+    /// Records the results that are next in case order.
     fn enter_results(&mut self, watcher: &mut dyn Watcher) -> io::Result<()> {
         while let Some(outcomes) = self.tested.remove(&self.ledger.record.tally.cases) {
             for outcome in outcomes {

@@ -1,4 +1,4 @@
-//! One test case: a module, and inputs on which its functions are defined and end.
+//! One test case: a module, and inputs on which its functions terminate without undefined behaviour.
 
 use thimble_ir::{Function, Module};
 use thimble_reference::interpreter::{Choices, Counterexample, Difference, End, Judgement, Program, Unjudged, judge};
@@ -10,13 +10,13 @@ use crate::outline::differ;
 use crate::subject::generalize;
 use crate::{Failure, Features, Kind, Outcome};
 
-/// The instructions that a run of a case may take.
+/// The number of instructions that a run of a case may execute.
 pub const FUEL: u64 = inputs::FUEL;
 
-/// A result that could not be judged is run again to learn why, with this many times its original's fuel.
+/// A result that could not be judged is run again to find out why, with this many times the original's fuel.
 const RESULT_FUEL_FACTOR: u64 = 25;
 
-/// The work for the proof of one function of a case.
+/// The work budget for proving one function of a case.
 const PROOF_BUDGET: u64 = 2_000_000;
 
 /// How the detail of each [`Kind::Unrunnable`] ends.
@@ -32,11 +32,12 @@ pub struct Case {
     pub trials: Vec<Trial>,
     /// For a subject that needs random numbers. Shrinking keeps it.
     pub seed: u64,
-    /// The instructions that a run may take.
+    /// The number of instructions that a run may execute.
     pub fuel: u64,
     /// The features that the generator drew for it. There are none if it was not generated.
     pub features: Features,
-    /// Whether it is judged on its trials alone. Stored baselines know the verdicts of generator version 1 by those.
+    /// Whether the case is judged on its trials alone, with no inputs from the solver. Stored baselines hold the
+    /// verdicts that cases of generator version 1 get in this way.
     pub(crate) is_closed: bool,
 }
 
@@ -85,8 +86,8 @@ impl Case {
         Program::named(&self.module, &trial.function).expect("a trial names a function of its case")
     }
 
-    /// Holds what an optimizer made of the module against it, on every trial. `after` may have other functions too.
-    /// A run that differs comes before one that only the original can make.
+    /// Compares the optimized module with the original on every trial. `after` may have other functions too. A run that
+    /// differs takes priority over a trial on which only the original can be run.
     pub fn compare(&self, after: &Module) -> Outcome {
         if let Some(name) = self.lost_function(after) {
             let failure = Failure::new(Kind::WrongResult, "a function is gone", format!("the result lacks @{name}"));
@@ -116,17 +117,18 @@ impl Case {
         }
     }
 
-    /// The failure of a result that the interpreter gives up on, if it runs the original to its end.
+    /// Reports a failure if the interpreter runs the original to completion but gives up on the result.
     fn unrunnable(&self, result: Program, trial: &Trial) -> Option<Failure> {
         let old = self.program(trial).observe(&trial.input, self.fuel, Choices::always(0), &mut ());
-        // With other choices the original may go the same way as the result.
+        // With other nondeterministic choices, the original might take the same path as the result.
         if old.doubtful && old.choices.any() {
             return None;
         }
         let fuel = self.fuel.max(FUEL).saturating_mul(RESULT_FUEL_FACTOR);
         [Choices::always(0), Choices::always(u128::MAX), Choices::random(1)].into_iter().find_map(|choices| {
             let new = result.observe(&trial.input, fuel, choices, &mut ());
-            // More calls than the original's are a difference. It went unjudged as the original's path is in doubt.
+            // If the result makes more calls than the original, that is a difference in behaviour rather than a limit
+            // of the interpreter. It went unjudged because the original's path is uncertain.
             let is_to_blame = old.end.is_complete() && new.events.len() <= old.events.len();
             (is_to_blame && matches!(new.end, End::Unsupported(_))).then(|| {
                 let detail = format!("the original {}, but the result {}; {UNRUNNABLE}", old.end, new.end);
@@ -136,8 +138,8 @@ impl Case {
         })
     }
 
-    /// As [`Self::compare`], and also fails unless each function that `after` has kept is proved to refine the
-    /// original's. A proof never stands in for a run.
+    /// As [`Self::compare`], but also fails unless each function that `after` has kept is proved to refine the
+    /// original. A proof never replaces the runs.
     pub(crate) fn compare_and_prove(&self, after: &Module) -> Outcome {
         let runs = self.compare(after);
         if matches!(runs, Outcome::Failed(_)) {
@@ -165,7 +167,7 @@ impl Case {
         }
     }
 
-    /// A function that other modules rely on, and that `after` does not offer them.
+    /// A function that other modules may rely on, and that `after` no longer exports.
     fn lost_function(&self, after: &Module) -> Option<&str> {
         let is_needed = |name: &&str| self.module.global(name).is_some_and(|global| !global.linkage.is_discardable());
         let names = self.module.functions().iter().map(|function| &*function.signature().name);
@@ -192,7 +194,7 @@ fn unread_body(after: &Module, name: &str) -> Option<Failure> {
     Some(Failure::new(Kind::Unrunnable, "the result has a body that is not understood", detail))
 }
 
-/// The functions that other modules can call. An optimizer may change what the others take and return.
+/// The functions that other modules can call. An optimizer may change the arguments and results of the others.
 pub(crate) fn entry_points(module: &Module) -> impl Iterator<Item = &Function> {
     module
         .functions()

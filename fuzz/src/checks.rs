@@ -1,6 +1,7 @@
-//! The differential checks: each holds one part of Thimble against the reference, the interpreter or Z3.
+//! The differential checks: each compares one part of Thimble with the reference, the interpreter or Z3.
 //!
-//! A [`Check`] is a subject by itself. [`Checks`] runs several, the dearer ones on a share of the cases.
+//! A [`Check`] is a subject by itself. [`Checks`] runs several, and runs the more expensive ones on only a fraction of
+//! the cases.
 
 mod analysis;
 mod behaviour;
@@ -39,9 +40,9 @@ pub enum Check {
     Pipeline,
     /// So does each pass alone, and the reference threader.
     Passes,
-    /// The fast lattice equals the plain one while the result fits, and is a superset beyond.
+    /// The fast lattice equals the reference lattice if the result is representable, and is a superset otherwise.
     Lattice,
-    /// Each range-op holds the exact result, forward and backward.
+    /// The result of each range-op contains the exact result, both forward and backward.
     Operators,
     /// Runs see no value, relation or edge that the ranger, the path solver or the reference rules out.
     Ranges,
@@ -49,7 +50,7 @@ pub enum Check {
     Analysis,
     /// Without cost limits, the threader decides each path that a reference threader decides.
     Threads,
-    /// The SSA updater makes the phis that naive repair makes.
+    /// The SSA updater inserts the same phis as naive SSA repair.
     Ssa,
     /// The oracle refutes no round of the passes, and no run refutes a round that it proves.
     Oracle,
@@ -59,7 +60,7 @@ pub enum Check {
     Diagrams,
     /// `thimble check` proves no damaged result that a run refutes.
     Validation,
-    /// [`Self::Ranges`], [`Self::Oracle`] and [`Self::Damage`] hold of a program that counts and indexes.
+    /// [`Self::Ranges`], [`Self::Oracle`] and [`Self::Damage`] hold on a program with counters and index arithmetic.
     Linear,
 }
 
@@ -86,7 +87,7 @@ impl Check {
         matches!(self, Self::Oracle | Self::Damage | Self::Diagrams | Self::Validation | Self::Linear)
     }
 
-    /// A mix of checks gives it one case in this many. The dearer it is, the fewer it gets.
+    /// In a mix of checks, this check runs on one case in this many. More expensive checks run less often.
     pub fn period(self) -> u64 {
         match self {
             Self::Pipeline => 1,
@@ -124,7 +125,7 @@ impl Check {
     }
 }
 
-/// Runs checks on what a coverage-guided fuzzer's bytes stand for. Panics with the case if one fails.
+/// Runs checks on the case that a coverage-guided fuzzer's bytes encode. Panics and prints the case if one fails.
 #[doc(hidden)]
 pub fn assert_on_bytes(checks: &[Check], bytes: &[u8]) {
     let case = Case::from_bytes(bytes);
@@ -204,7 +205,8 @@ impl Subject for Checks {
         format!("thimble, checks {self}")
     }
 
-    /// The first failure, or else the first outcome: in a mix that says whether the pipeline changed the case.
+    /// Returns the first failure, or else the first outcome, which in a mix tells whether the pipeline changed the
+    /// case.
     fn test(&self, case: &Case) -> Outcome {
         let mut first = None;
         for check in self.chosen_for(case) {

@@ -11,14 +11,14 @@ use thimble_validate::dice::{Dice, digest};
 use crate::campaign::Source;
 use crate::{Case, Features, Outcome, Subject, case_seed, entropy};
 
-/// Runs of a larger function reach little of it, and it is slow to shrink.
+/// A larger function is poorly covered by its runs, and is slow to shrink.
 const MAX_INSTRUCTIONS: usize = 500;
 /// The most text that a function may need, with its globals and types.
 const MAX_BYTES: usize = 128 << 10;
 /// How many mutants are made in search of one that is valid and has inputs.
 const ATTEMPTS: usize = 4;
 
-/// The metadata that bears on what a function does or on how it is optimized, and that leads to no debug information.
+/// The metadata that affects a function's behaviour or optimization, and that does not refer to debug information.
 const KEPT_METADATA: &[MetadataKind] = {
     use MetadataKind::*;
     &[Tbaa, Range, NonNull, NoUndef, Align, Dereferenceable, Profile]
@@ -44,8 +44,8 @@ impl Corpus {
         self.add_with(module, |function| extractor.extract(function, MAX_BYTES));
     }
 
-    /// As [`Self::add`], but leaves out a function that needs a name with two spellings, such as `@"a$b"`. This gives
-    /// the corpus of a stored campaign that began without those.
+    /// As [`Self::add`], but skips a function that needs a name with two spellings, such as `@"a$b"`. This reproduces
+    /// the corpus of a stored campaign that was started without such functions.
     pub fn add_by_spelling(&mut self, module: &Module) {
         // No function has an empty name, so all become declarations.
         let surroundings = String::from_utf8_lossy(&module.extract_original("")).into_owned();

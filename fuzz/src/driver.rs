@@ -1,8 +1,8 @@
-//! Closes a module into a program that `lli` can run, with one trial as its input.
+//! Turns a module into a self-contained program that `lli` can run, with one trial as its input.
 //!
-//! The function `@drive` calls the tested one and prints its result. Each external function becomes a stub that prints
-//! its arguments and returns what it returned in the interpreter. Stubs write no memory and `lli` sees no poison, so
-//! the closed programs are interpreted again, to learn whether they still show a difference.
+//! The function `@drive` calls the function under test and prints its result. Each external function becomes a stub
+//! that prints its arguments and returns what it returned in the interpreter. Stubs write no memory and `lli` cannot
+//! observe poison, so the finished programs are interpreted again to check that they still show a difference.
 
 mod writer;
 
@@ -21,7 +21,7 @@ pub const COMMAND: &str = "lli-22 -O0 --entry-function=drive";
 
 const FUEL: u64 = 2_000_000;
 
-/// A closed program.
+/// A self-contained program.
 #[derive(Clone, Debug)]
 pub struct Driver {
     /// Its text.
@@ -39,13 +39,13 @@ pub struct Driver {
 pub struct Line {
     label: String,
 
-    /// The number, unless it is poison or one among others.
+    /// The number, unless it is poison or only one of several allowed values.
     pub number: Option<i64>,
 }
 
 impl Driver {
-    /// Closes each version of a module, the original first. `None` if that cannot be done, or if the path that one takes
-    /// is in doubt.
+    /// Builds a driver for each version of a module, the original first. Returns `None` if that is not possible, or if
+    /// the path that one of them takes is uncertain.
     pub fn for_versions<const N: usize>(
         versions: [&Module; N],
         trial: &Trial,
@@ -58,7 +58,7 @@ impl Driver {
         let calls = run.events.iter().filter(|event| !event.name.starts_with("volatile ")).count();
         let mut writer = Writer::new(original.module, (run.end == End::Halted).then_some(calls));
         stubs.0.iter().enumerate().try_for_each(|(number, (name, stub))| writer.stub(number, name, stub))?;
-        // A function that is only named, such as a personality, must be there too.
+        // A function that is referenced but never called, such as a personality function, needs a definition too.
         let is_named_only = |it: &&Global| {
             it.kind == GlobalKind::Function
                 && !it.is_defined
@@ -78,7 +78,7 @@ impl Driver {
         pairs.find(|[before, after]| before.end.is_complete() && before.differs_from(after))
     }
 
-    /// What a test needs to hold another version against this one. `wrong` is the version that differs.
+    /// What a test needs in order to compare another version with this one. `wrong` is the version that differs.
     pub fn harness(&self, wrong: &Self) -> Harness {
         let lines = self.lines.iter().map(|line| (line.label.clone(), line.number)).collect();
         Harness { text: self.harness.clone(), lines, may_be_endless: !wrong.end.is_complete() }
@@ -96,7 +96,7 @@ impl Driver {
 
     fn link(module: &Module, writer: &Writer) -> Option<Self> {
         let mut editor = module.editor();
-        // The interpreter takes the address of a visible variable for a known number.
+        // The interpreter treats the address of an externally visible variable as a known number.
         let is_visible = |it: &&Global| it.kind == GlobalKind::Variable && it.linkage == Linkage::External;
         for mut variable in module.globals().iter().filter(is_visible).filter(|it| it.is_defined).cloned() {
             variable.linkage = Linkage::Internal;
@@ -132,7 +132,7 @@ struct Stub {
     result: Type,
     parameters: Vec<Type>,
     is_variadic: bool,
-    /// A compiler may drop or repeat a call of it, so it must neither print nor count.
+    /// A compiler may remove or duplicate calls of a pure function, so its stub must neither print nor count calls.
     is_pure: bool,
     /// What it returned, call by call.
     results: Vec<u128>,

@@ -24,7 +24,7 @@ use crate::{Case, Failure, Kind, Outcome, Subject, case_seed};
 /// Starting LLVM costs about as much as optimizing this many functions.
 const BATCH_SIZE: usize = 64;
 
-/// A batch hangs if it takes so many times as long as its cases did one by one, and a time limit more.
+/// A batch counts as hanging if it takes this many times as long as its cases did one by one, plus one time limit.
 const PATIENCE: u32 = 4;
 
 const SHORTEST_LIMIT: Duration = Duration::from_millis(500);
@@ -43,11 +43,11 @@ pub struct External {
     pub memory_limit: u64,
     /// Turns its output into text if that is bitcode, or says why it cannot.
     pub to_text: fn(Vec<u8>) -> Result<Vec<u8>, String>,
-    /// Whether each function that it changes must be proved right, as well as run alike.
+    /// Whether each function that it changes must be proved correct, in addition to passing the runs.
     pub needs_proofs: bool,
-    /// How the machine first failed. Copies share it.
+    /// The first failure of the machine itself, such as a full disk. It is shared between clones.
     fault: Arc<OnceLock<String>>,
-    /// Keeps [`Self::expanded`].
+    /// Caches [`Self::expanded`].
     expanded: OnceLock<Option<OptCommand>>,
 }
 
@@ -58,7 +58,7 @@ impl External {
         Self { command, time_limit, memory_limit: 0, to_text: Ok, needs_proofs: false, fault, expanded }
     }
 
-    /// Another command with the same limits. A fault of the machine shows in the health of both.
+    /// A different command with the same limits. A failure of the machine is reported by the health check of both.
     pub fn with_command(&self, command: String) -> Self {
         Self { command, expanded: OnceLock::new(), ..self.clone() }
     }
@@ -89,7 +89,7 @@ impl External {
         Some(text.split_once("LLVM version ")?.1.lines().next()?.to_owned())
     }
 
-    /// What the command makes of a module, or why it makes nothing that can be read.
+    /// Runs the command on a module, and returns the result or the reason why there is no readable one.
     pub fn run(&self, before: &Module) -> Result<Module, String> {
         process::check_tools()?;
         let run = process::run(&self.command, &before.to_bytes(), self.time_limit, self.memory_limit);
@@ -106,7 +106,7 @@ impl External {
         }
     }
 
-    /// What the command makes of a module. `None` if it declines the module, or if the machine is at fault.
+    /// Runs the command on a module. Returns `None` if it declines the module, or if the machine is at fault.
     fn optimize(&self, before: &[u8]) -> Result<Option<Module>, Box<Failure>> {
         let run = match process::run(&self.command, before, self.time_limit, self.memory_limit) {
             Ok(run) => run,
@@ -128,8 +128,8 @@ impl External {
         }
     }
 
-    /// Shows `see` the number of each generated module, counted from `first`, and a result that has its functions. The
-    /// modules near one on which the command fails are left out.
+    /// Optimizes generated modules together, and calls `see` with each module's index, counted from `first`, and a
+    /// result that contains its functions. If the command fails on a module, its neighbours are skipped too.
     pub(crate) fn each_result(&self, modules: &[Module], first: usize, see: &mut dyn FnMut(usize, &Module)) {
         match self.optimize(&join(modules)) {
             Ok(Some(after)) => (first..first + modules.len()).for_each(|number| see(number, &after)),
@@ -169,9 +169,10 @@ impl External {
         if self.needs_proofs { case.compare_and_prove(after) } else { case.compare_and_solve(after) }
     }
 
-    /// Finds the cases that make a batch fail. If none does alone, the first is blamed, with the whole module.
+    /// Finds the cases that make a batch fail. If none fails on its own, the failure is attributed to the first case,
+    /// and carries the module of the whole batch.
     fn split(&self, cases: &[Case], joined: Vec<u8>, failure: Failure) -> Vec<Outcome> {
-        // Each half that hangs would cost a time limit.
+        // Bisecting a hang would cost a time limit for each half that hangs, so the cases are tested one by one.
         let size = if failure.kind == Kind::Hang { 1 } else { cases.len().div_ceil(2) };
         let start = Instant::now();
         let mut outcomes: Vec<_> = cases.chunks(size).flat_map(|part| self.test_batch(part)).collect();
@@ -181,7 +182,7 @@ impl External {
                 let patient = Self { time_limit: self.time_limit + start.elapsed() * PATIENCE, ..self.clone() };
                 !patient.optimize(&joined).is_err_and(|again| again.kind == Kind::Hang)
             }
-            // It may be unreadable for a case that has no run to judge.
+            // The batch may be unreadable because of a case that has no trial, and so does not fail on its own.
             kind => kind == Kind::Unrunnable,
         };
         if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Failed(_))) && !is_excused() {
@@ -271,7 +272,7 @@ fn only_together(joined: Vec<u8>, failure: Failure) -> Outcome {
 /// One module with the functions of generated cases.
 fn join<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Vec<u8> {
     let mut parts: Vec<_> = modules.into_iter().map(Module::editor).collect();
-    // A join reads both of its parts, so they are joined in pairs.
+    // Each join reads both of its parts in full, so joining them pairwise avoids quadratic time.
     while parts.len() > 1 {
         let mut rest = parts.into_iter();
         let pair = || {

@@ -34,7 +34,8 @@ pub struct Finding {
     /// The pass that is at fault, if the command runs `opt`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pass: Option<String>,
-    /// What its program is made of, in a few broad words. It tells apart wrong results, whose causes say little.
+    /// A few broad categories of the constructs in its program. They distinguish wrong results, whose causes say
+    /// little.
     pub ingredients: Vec<String>,
     /// What happened, for a person.
     pub detail: String,
@@ -102,7 +103,8 @@ impl Origin {
         self.versions.insert(GENERATOR.to_owned(), version.to_string());
     }
 
-    /// Whether the subject is an optimizer, and not a list of Thimble's checks that tells of no change to a case.
+    /// Whether the subject is an optimizer, rather than a list of Thimble's checks that never reports a case as
+    /// changed.
     pub(crate) fn is_optimizer(&self) -> bool {
         match self.subject.strip_prefix("thimble, checks ").map(str::parse) {
             Some(Ok(Checks::Only(checks))) => matches!(checks[..], [Check::Pipeline | Check::Passes, ..]),
@@ -117,7 +119,7 @@ impl Origin {
 }
 
 impl Finding {
-    /// The finding for a case as it was made.
+    /// The finding for a case that has not been shrunk.
     pub fn new(origin: &Origin, number: u64, case: &Case, failure: &Failure) -> Self {
         let instructions = instruction_count(&case.module);
         Self {
@@ -143,22 +145,22 @@ impl Finding {
         Self { name, original_instructions, stage: Stage::Shrunk, ..Self::new(&self.origin, self.case, case, failure) }
     }
 
-    /// Whether two shrunk findings are taken for one bug.
+    /// Whether two shrunk findings are considered duplicates of one bug.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.kind, &self.cause, &self.pass) == (other.kind, &other.cause, &other.pass)
             && (!self.kind.is_vague() || self.ingredients == other.ingredients)
             && self.optimizer() == other.optimizer()
     }
 
-    /// What has the bug: the subject with its version. Where a pass is at fault, the rest of the pipeline is left out.
+    /// Identifies the buggy optimizer: the subject and its version. If a pass is at fault, the pipeline is left out.
     fn optimizer(&self) -> (String, Option<&String>) {
         let command = self.pass.as_ref().and(self.command.as_deref()).and_then(OptCommand::parse);
         let name = command.map_or_else(|| self.origin.subject.clone(), |it| it.keeping(|_| false).to_string());
         (name, self.origin.versions.get("LLVM"))
     }
 
-    /// Writes its folder under `parent`, in place of an older one. A kill leaves one of the two whole. Fails if a user
-    /// has added a file to the older one, or edited one.
+    /// Writes its folder under `parent`, replacing an older one. If the process is killed, either the old or the new
+    /// folder is left intact. Fails if a user has added or edited a file in the older one.
     pub fn write(&self, parent: &Path, case: &Case, failure: &Failure) -> io::Result<()> {
         folder::write(&parent.join(&self.name), self, &files::of(self, case, failure))
     }

@@ -1,4 +1,5 @@
-//! What a function does, without its spelling: tells whether an optimizer changed it, and roughly how.
+//! Summarizes a function independently of its names and layout, to tell whether an optimizer changed it and roughly
+//! how.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -11,7 +12,8 @@ pub(crate) fn differ(old: &Function, new: &Function) -> bool {
     fingerprint(old) != fingerprint(new) || details(old).ne(details(new))
 }
 
-/// What a [`fingerprint`] leaves out of each instruction: predicates, flags and indices. Campaigns store fingerprints.
+/// What a [`fingerprint`] leaves out of each instruction: predicates, flags and indices. They are kept separate because
+/// campaigns store fingerprints.
 fn details(function: &Function) -> impl Iterator<Item = u64> {
     function.all_instructions().filter_map(|value| match function[value].inst()? {
         inst @ (Inst::Int(_) | Inst::Float(..) | Inst::FloatCompare(..) | Inst::FloatSelect(_)) => Some(hash(inst)),
@@ -28,7 +30,7 @@ pub(crate) fn fingerprint(function: &Function) -> u64 {
     let blocks: FxHashMap<_, _> = function.blocks().iter().copied().zip(0u32..).collect();
     let operand = |value: Value| match function.as_constant(value) {
         Some(Constant::Global { name, .. }) => hash(name),
-        // LLVM respells floating-point numbers and constant expressions.
+        // LLVM prints floating-point numbers and constant expressions in its own way.
         Some(Constant::Other(_) | Constant::BlockAddress(_)) => 0,
         Some(constant) => hash(constant),
         None => hash(values.get(&value)),
@@ -81,7 +83,7 @@ pub fn instruction_count(module: &Module) -> usize {
     module.functions().iter().map(|function| function.all_instructions().count()).sum()
 }
 
-/// Broad words for what a module is made of. Once it is shrunk, its failure needs each of them.
+/// Broad categories of the constructs in a module. Once the module is shrunk, its failure needs each of them.
 pub(crate) fn ingredients(module: &Module) -> Vec<String> {
     type Sign = fn(&Function, Value) -> bool;
     fn reads(function: &Function, value: Value, constant: &Constant) -> bool {

@@ -1,7 +1,8 @@
 //! Makes a failing case smaller while it fails in the same way.
 //!
-//! Each step is tested on the subject, and kept if the failure has the same kind and cause. No step writes `undef` or
-//! `poison`. One that makes any of the case's inputs undefined, or an instruction certain to be, is refused.
+//! Each step is tested on the subject, and kept if the failure has the same kind and cause. No step introduces `undef`
+//! or `poison`. A step is refused if it causes undefined behaviour on any of the case's inputs, or creates an
+//! instruction that always has undefined behaviour.
 
 pub(crate) mod edit;
 mod functions;
@@ -64,7 +65,7 @@ fn shrink_module(
     if shrinker.failure.kind != Kind::Hang || hurried.is_none() {
         return (shrinker.case, shrinker.failure);
     }
-    // What overran the short limit may only be slow.
+    // A case that exceeded the shortened time limit may only be slow, so it is tested with the full limit.
     match test_catching_panics(subject, &shrinker.case) {
         Outcome::Failed(failure) if failure.kind == Kind::Hang => (shrinker.case, *failure),
         _ => original,
@@ -80,7 +81,8 @@ fn put_first(trials: &mut Vec<Trial>, failure: &Failure) {
     }
 }
 
-/// How many instructions are undefined whenever they run. No trial need reach one for it to mislead a reader.
+/// Counts the instructions that have undefined behaviour whenever they execute. Such an instruction misleads a reader
+/// even if no trial reaches it.
 fn certain_traps(module: &Module) -> usize {
     let is_trap = |function: &Function, value: Value| {
         let divisor =
@@ -134,7 +136,7 @@ impl Shrinker<'_> {
     }
 
     fn try_edits(&mut self, function: usize, edits: &[Edit]) {
-        // The edits name the handles of this copy, which reading the text again would change.
+        // The edits refer to the handles of this copy, which reparsing the text would change.
         let mut module = self.case.module.clone();
         self.in_runs(edits, |this, edits: &[Edit]| {
             let mut edited = module.functions()[function].clone();
@@ -152,7 +154,8 @@ impl Shrinker<'_> {
         });
     }
 
-    /// Attempts all changes, in runs that grow while they succeed. Each fails at last only on its own.
+    /// Attempts all changes, in groups that grow while they succeed. A change is given up only after it fails on its
+    /// own.
     fn in_runs<T>(&mut self, mut changes: &[T], mut attempt: impl FnMut(&mut Self, &[T]) -> Attempt) {
         let (mut length, mut streak) = (changes.len().div_ceil(16), 0);
         while !changes.is_empty() && self.tests > 0 {
@@ -170,7 +173,7 @@ impl Shrinker<'_> {
         self.attempt_with(text, self.case.trials.clone())
     }
 
-    /// Makes a module the smallest so far, if it is valid, defined on these trials and fails as before.
+    /// Accepts a module as the smallest so far if it is valid, is defined on these trials and fails as before.
     fn attempt_with(&mut self, text: Vec<u8>, trials: Vec<Trial>) -> Attempt {
         if self.tests == 0 || !self.tried.insert(digest(&text)) {
             return Attempt::Refused;
@@ -178,7 +181,8 @@ impl Shrinker<'_> {
         let Some(mut case) = self.candidate(text, trials) else { return Attempt::Refused };
         let kept_trials = case.trials.len();
         if let Some(trial) = &self.failure.trial {
-            // The step may have moved the failure to another input. One with `undef` would show other, known bugs.
+            // The step may have moved the failure to another input. New inputs use `undef` or poison only if the
+            // failing one does, because they would expose other, known bugs.
             let [undef, poison] = [Argument::Undef, Argument::Poison].map(|it| trial.input.arguments.contains(&it));
             case.add_trials(Search { attempts: 8, fuel: case.fuel, undef, poison, ..Search::default() });
         }

@@ -1,6 +1,6 @@
-//! Inputs from the solver, for a case whose own inputs show no difference, and how much work a case gets for them.
+//! Asks the solver for inputs when a case's own inputs show no difference, and sets each case's budget for that.
 //!
-//! That depends on the case and its result alone, so a verdict is the same in any batch, job or shard.
+//! The budget depends only on the case and its result, so a verdict is the same in any batch, job or shard.
 
 use thimble_ir::{Function, Module};
 use thimble_reference::interpreter::{Difference, End, Judgement, Program, judge};
@@ -10,15 +10,15 @@ use thimble_validate::{Trial, have_same_types};
 use crate::case::{FUEL, entry_points, refuted};
 use crate::{Case, Failure, Outcome, case_seed};
 
-/// A change of so few instructions, which leaves the blocks alone, is always asked about.
+/// A change of at most this many instructions that keeps the blocks is always given to the solver.
 const SMALL_CHANGE: usize = 16;
-/// Z3 takes as long to start as a dozen cases take in all, so it is kept for changes of no more than these.
+/// Starting Z3 takes as long as a dozen whole cases, so it is used only for changes of at most this many instructions.
 const TINY_CHANGE: usize = 6;
-/// One in so many of the other cases is asked about.
+/// Of the other cases, one in this many is given to the solver.
 const ODDS: u64 = 6;
 /// The work for one function of a campaign's case, in units of roughly a microsecond. A tiny change gets twice this.
 const WORK: u64 = 2000;
-/// What BDDs and Z3 get besides. That is enough for one formula of Z3's.
+/// The additional budget for BDDs and Z3. It is enough for one Z3 query.
 const SOLVER_WORK: u64 = 5000;
 
 impl Case {
@@ -41,7 +41,8 @@ impl Case {
         let effort = self.effort(&changes).filter(|_| have_same_types(programs))?;
         let known = self.trials.iter().filter(|trial| trial.function == *name).map(|trial| &trial.input);
         separate(&changes, known, effort, &mut |input| match judge(programs[0], programs[1], input, self.fuel) {
-            // The solver likes large bounds, on which a right result may be much slower than its original.
+            // The solver tends to pick large loop bounds, on which a correct result may be much slower than the
+            // original. So running out of fuel does not count as a failure.
             Judgement::Refuted(it) if it.difference != Difference::Endless || it.after.end == End::Endless => {
                 Some(refuted(&it, Trial { function: name.clone(), input: input.clone() }))
             }
@@ -49,7 +50,8 @@ impl Case {
         })
     }
 
-    /// A module that a user gives has more fuel than a campaign's case, and gets work in proportion.
+    /// The solver's budget, if it is used. A user's module has more fuel than a campaign's case, and gets a
+    /// proportionally larger budget.
     fn effort(&self, changes: &Changes<'_>) -> Option<Effort> {
         let is_at_most = |most| changes.keeps_blocks && (1..=most).contains(&changes.instructions);
         let (scale, seed) = ((self.fuel / FUEL).clamp(1, 100), case_seed(self.seed, ODDS));

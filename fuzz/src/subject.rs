@@ -1,4 +1,4 @@
-//! The thing under test, and what it can make of a case.
+//! The subject under test, and the outcomes that a case can have.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ use crate::{Case, External};
 
 /// An optimizer, or any check that a case can fail. The outcome must depend on the case alone: shrinking tests again.
 pub trait Subject: Send + Sync {
-    /// What it is. A campaign resumes only with a subject of the same name.
+    /// The name of the subject. A campaign resumes only with a subject of the same name.
     fn name(&self) -> String;
 
     /// Tests one case. A campaign reports a panic as a crash.
@@ -45,17 +45,18 @@ pub trait Subject: Send + Sync {
         None
     }
 
-    /// Fails if the machine has failed during a test, as when a disk is full. No outcome since then says anything.
+    /// Fails if the machine itself failed during a test, as when a disk is full. All outcomes since then are
+    /// meaningless.
     fn health(&self) -> io::Result<()> {
         Ok(())
     }
 
-    /// The files that it is made of, as far as they are known, by the names that a person knows them by.
+    /// The files that make up the subject, as far as they are known, keyed by the names that a user would recognize.
     fn files(&self) -> BTreeMap<String, PathBuf> {
         std::env::current_exe().into_iter().map(|path| ("the running program".to_owned(), path)).collect()
     }
 
-    /// A digest of what it makes of a batch of cases, if it can tell.
+    /// A digest of its output on a batch of cases, if it can compute one.
     fn digest_of_results(&self, _cases: &[Case]) -> Option<u64> {
         None
     }
@@ -100,13 +101,13 @@ pub struct Failure {
     pub cause: String,
     /// What happened, for a person.
     pub detail: String,
-    /// The module that failed, if that is more than the case's own.
+    /// The module that failed, if that is a whole batch rather than the case's own module.
     pub before: Option<Vec<u8>>,
     /// What the optimizer made of the module, if anything.
     pub after: Option<Vec<u8>>,
     /// The run that shows it, if one does.
     pub trial: Option<Trial>,
-    /// If only the search for a proof has failed, what became of the case without that.
+    /// If only the proof search failed, the outcome that the case would have had without it.
     pub without_proof: Option<Outcome>,
     /// The command that gives [`Self::after`], if a campaign or the shrinker has stated it.
     pub command: Option<String>,
@@ -193,7 +194,7 @@ impl fmt::Display for Kind {
 }
 
 thread_local! {
-    /// `Some` while this thread tests a case; then the place and message of its panic, if it has one.
+    /// `Some` while this thread tests a case. It receives the location and message of a panic, if there is one.
     static PANIC: RefCell<Option<(String, String)>> = const { RefCell::new(None) };
 }
 

@@ -10,10 +10,11 @@ use crate::{Case, Failure, Kind, Outcome, Subject, test_catching_panics};
 /// The stack of a thread that tests.
 pub(crate) const STACK_BYTES: usize = 64 << 20;
 
-/// A thread that hangs cannot be ended, and keeps a processor busy.
+/// The limit on abandoned threads. A thread that hangs cannot be killed, and keeps a processor busy.
 const MAX_ABANDONED: usize = 4;
 
-/// Runs each test on a thread of its own, and abandons that if it takes too long. After a few such, it judges no more.
+/// Runs each test on its own thread, and abandons the thread if it takes too long. After a few threads have been
+/// abandoned, all further cases are left unjudged.
 pub struct Timed {
     subject: Arc<dyn Subject>,
     limit: Duration,

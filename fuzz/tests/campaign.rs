@@ -68,7 +68,7 @@ fn a_time_limit_turns_a_stall_into_a_hang() {
     assert!(matches!(outcome, Outcome::Failed(failure) if failure.kind == Kind::Hang));
 }
 
-/// A command that a scheduler's signal reaches first. It fails from then on.
+/// A command that receives a job scheduler's signal before the campaign does, and fails from then on.
 struct Signalled(AtomicBool);
 
 impl Subject for Signalled {

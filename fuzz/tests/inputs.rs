@@ -78,7 +78,7 @@ fn tells_apart(text: &str, [old, new]: [&str; 2], seed: u64) -> bool {
     true
 }
 
-/// Ways for a number `%x` to come into a function, each of which leaves it a block of its own.
+/// Ways for a number `%x` to enter a function. Each is a piece of IR that defines it, and leaves its last block open.
 const SOURCES: [&str; 7] = [
     "%x = xor i32 %a, 1234567",
     "%x = call i32 @get()",
@@ -190,8 +190,8 @@ fn an_input_replays_what_was_made_on_demand() {
     }
 }
 
-/// The cases have one function's name, two meanings of `@text`, and two types for `@use`, of which only the last keep
-/// them apart.
+/// The cases share a function name, and have conflicting definitions of `@text` and two types for `@use`. Only the
+/// types of `@use` force them into separate modules.
 #[test]
 fn cases_of_a_corpus_share_runs_of_the_command_and_keep_their_verdicts() {
     let mut corpus = Corpus::new(Features::all());

@@ -1,4 +1,5 @@
-//! Stateful models: any sequence of operations on the ranger's cache or the SSA updater acts as a plain model does.
+//! Model-based tests: any sequence of operations on the ranger's cache or the SSA updater must behave like a simple
+//! model.
 
 use std::collections::BTreeMap;
 
@@ -56,7 +57,7 @@ fn ask(
     })
 }
 
-/// The model of a cache is to have none: a new ranger for each query. Keeping evidence must not matter either.
+/// The model is a fresh ranger for each query, with no cache. Recording evidence must not change the answers either.
 #[test]
 fn no_answer_depends_on_earlier_queries() {
     fn holds(number: u16, quick: bool, queries: Vec<Operation>) -> bool {

@@ -1,4 +1,4 @@
-//! What the shrinker takes from around the bodies.
+//! What the shrinker removes outside function bodies.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;

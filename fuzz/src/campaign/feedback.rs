@@ -1,9 +1,9 @@
-//! Steers the generator towards cases of which an optimizer makes something new.
+//! Steers the generator towards cases that make an optimizer perform rare transformations.
 //!
-//! A campaign has a few epochs, which start at fixed case numbers. Before each, the command optimizes a sample that
-//! depends on the seed alone. A case of the sample earns more the rarer the edits are that it gets, and features
-//! that come with high earnings are drawn more often in that epoch. So each shard learns the same chances, and a case
-//! depends on nothing but the seed, its number and the optimizer.
+//! A campaign has a few epochs, which start at fixed case numbers. Before each epoch, the command optimizes a sample of
+//! cases that depends only on the seed. The rarer the edits that the optimizer makes to a case, the higher its score
+//! (its "earnings"), and features that correlate with high scores are drawn more often in that epoch. Every shard
+//! therefore learns the same probabilities, and a case depends only on the seed, its number and the optimizer.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -18,15 +18,15 @@ use crate::generator::Generator;
 use crate::outline::{instruction_count, opcode};
 use crate::{Case, External, Features, Subject, case_seed, entropy};
 
-/// For each epoch after the first: how many cases a command has had before it, and how many its sample has. Samples
-/// are not judged, and cost a few percent of the cases before them.
+/// For each epoch after the first: how many cases a command has been given before the epoch starts, and the size of the
+/// epoch's sample. Samples are optimized but not checked, and cost a few percent of the cases before them.
 const EPOCHS: [(u64, u64); 3] = [(2048, 512), (16_384, 1024), (131_072, 4096)];
 /// The number of the first case of a sample. No campaign gets that far.
 const SAMPLE_START: u64 = 1 << 41;
 const ENTROPY_BYTES: usize = 16 << 10;
-/// No feature is pushed higher, as a bug may hide behind it.
+/// No feature's probability is raised above this, because the presence of a feature may mask a bug.
 const MAX_PERCENT: u8 = 90;
-/// How many cases' worth of belief that a feature makes no difference is held against a sample.
+/// The weight, in cases, of the prior that a feature has no effect on the score.
 const PRIOR_CASES: f64 = 6.0;
 
 /// For each command and epoch, the percentage of cases that draw each feature.
@@ -125,7 +125,7 @@ fn sample(generator: &Generator, command: &External, seed: u64, numbers: std::op
     observations
 }
 
-/// The patterns of which the result has more than the original, and those of which it has fewer, each as a number.
+/// Hashes of the instruction patterns that are more frequent, or less frequent, in the result than in the original.
 fn edits(before: &Module, after: &Module) -> Vec<u64> {
     let mut changes: BTreeMap<u64, i32> = BTreeMap::new();
     for old in before.functions() {
@@ -140,7 +140,7 @@ fn edits(before: &Module, after: &Module) -> Vec<u64> {
     changed.map(|(pattern, change)| case_seed(pattern, (change > 0).into())).collect()
 }
 
-/// An instruction without its names and numbers: its operator, its sort of type, and the operators of its operands.
+/// Hashes an instruction's opcode, its kind of type and the opcodes of its operands. Names and numbers are ignored.
 fn pattern(function: &Function, value: Value) -> u64 {
     let (node, operator) = (&function[value], function.operation(value).map(|(operator, _)| operator));
     let intrinsic = function.callee_name(value).and_then(|name| name.strip_prefix("llvm.")?.split('.').next());
@@ -151,25 +151,26 @@ fn pattern(function: &Function, value: Value) -> u64 {
     FxBuildHasher.hash_one((opcode(function, value), operator, intrinsic, sort, operands))
 }
 
-/// What each case earns. The cases that get an edit share its worth, and a large case must get more for the same.
+/// The score of each case. Each distinct edit is worth 1, divided among the cases that have it, and a case's total is
+/// normalized by its size.
 fn earnings(sample: &[Observation]) -> Vec<(Features, f64)> {
     let mut counts: FxHashMap<u64, f64> = FxHashMap::default();
     sample.iter().flat_map(|case| &case.edits).for_each(|&edit| *counts.entry(edit).or_default() += 1.0);
     let earning = |case: &Observation| {
         let novelty: f64 = case.edits.iter().map(|edit| 1.0 / counts[edit]).sum();
-        // The root keeps one lucky case from deciding.
+        // The square root keeps a single outlier from dominating.
         (case.features, (novelty / case.instructions.max(1) as f64).sqrt())
     };
     sample.iter().map(earning).collect()
 }
 
-/// Moves the odds of each feature by how much more of the earnings than of the cases it has. None falls below half of
-/// what is usual.
+/// Adjusts the odds of each feature by comparing its share of the total score with its share of the cases. No
+/// probability falls below half of its default.
 fn steer(last: Generator, usual: &Generator, earnings: &[(Features, f64)]) -> Generator {
     let sum =
         |term: &dyn Fn(Features, f64) -> f64| earnings.iter().map(|&(drawn, earned)| term(drawn, earned)).sum::<f64>();
     let total = sum(&|_, earned| earned);
-    // As many cases with equal earnings would tell as much.
+    // The effective sample size: this many cases with equal scores would carry as much information.
     let weight = total * total / sum(&|_, earned| earned * earned);
     let odds = |share: f64| share / (1.0 - share);
     last.allowed().iter().fold(last, |steered, feature| {
@@ -178,7 +179,7 @@ fn steer(last: Generator, usual: &Generator, earnings: &[(Features, f64)]) -> Ge
         let gain = odds((weight * of_earnings + PRIOR_CASES * of_cases) / (weight + PRIOR_CASES)) / odds(of_cases);
         let new = odds(f64::from(last.percent(feature)) / 100.0) * gain * gain;
         let (percent, usual) = (100.0 * new / (1.0 + new), usual.percent(feature));
-        // It is no number if nothing was earned, or if the feature is in all cases or none.
+        // It is NaN if all scores are zero, or if the feature is in all cases or in none.
         match percent.is_finite() {
             true => {
                 steered.with_percent(feature, (percent.round() as u8).clamp(usual.div_ceil(2), usual.max(MAX_PERCENT)))

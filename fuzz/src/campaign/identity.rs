@@ -1,7 +1,7 @@
-//! Tells whether the optimizer behind a subject's name is still the one that a record speaks of.
+//! Detects whether the optimizer behind a subject's name has changed since a record was written.
 //!
-//! No one sign is enough. Files show a change that few cases meet, but not one in a library that a wrapper loads. Results
-//! show a change wherever it is, but only if it bears on the cases that are tried.
+//! No single signal is enough. File digests reveal a change that affects few cases, but miss a change in a library that
+//! a wrapper loads. Results reveal a change anywhere, but only if it affects the sampled cases.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hasher;
@@ -17,21 +17,21 @@ use crate::{Case, Kind, Outcome, Stage, Subject};
 const SAMPLE_START: u64 = 1 << 40;
 /// How many cases the sample has at least.
 const SAMPLE_SIZE: usize = 8;
-/// How long the cases of a record are tested again before the campaign goes on.
+/// How long recorded cases are replayed before the campaign resumes.
 const REPLAY_TIME: Duration = Duration::from_secs(3);
 
-/// What tells an optimizer from another build of it. What differs from one run to the next is left out.
+/// Distinguishes one build of an optimizer from another. Anything that varies from run to run is left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Identity {
     /// The digest of each of [`Subject::files`].
     pub files: BTreeMap<String, String>,
-    /// The digest of what it makes of a sample of cases.
+    /// The digest of its output on a sample of cases.
     pub results: Option<String>,
 }
 
 impl Identity {
-    /// Looks at a campaign's subject twice, and keeps what is the same both times.
+    /// Computes the identity of a campaign's subject twice, and keeps the parts that are the same both times.
     pub fn of(campaign: &Campaign) -> Self {
         let Campaign { subject, source, origin, .. } = campaign;
         let batch_size = if source.has_distinct_names() { campaign.batch_size() } else { 1 };
@@ -65,10 +65,10 @@ fn file_digests(subject: &dyn Subject) -> BTreeMap<String, String> {
 
 /// Why a record does not describe what a campaign would find.
 pub(super) enum Change {
-    /// The optimizer is another, as this shows.
+    /// The optimizer has changed. The string describes the evidence.
     Optimizer(String),
-    /// A case fails that did not, in a record without an identity. The release that wrote such records let more results
-    /// pass, so the optimizer may be the same.
+    /// A case that used to pass now fails, and the record has no identity. The release that wrote such records accepted
+    /// more results, so the optimizer may be unchanged.
     Verdict,
 }
 
@@ -80,7 +80,7 @@ pub(super) fn change_since(record: &Record, campaign: &Campaign) -> Option<Chang
     } else if old.has_other_results(new) {
         return Some(Change::Optimizer("it gives other results".to_owned()));
     } else if !campaign.subject.limits_its_time() {
-        // Only a worker can be given up on.
+        // A replay could hang, and only a worker thread can be abandoned.
         return None;
     } else if let Some(number) = mended_case(record, campaign) {
         return Some(Change::Optimizer(format!("case {number} failed, and does not now")));
@@ -91,12 +91,13 @@ pub(super) fn change_since(record: &Record, campaign: &Campaign) -> Option<Chang
     })
 }
 
-/// Whether the same optimizer fails so each time. A hang depends on the machine's load.
+/// Whether the same optimizer reproduces this kind of failure every time. A hang depends on the machine's load.
 fn is_repeatable(kind: Kind) -> bool {
     kind != Kind::Hang
 }
 
-/// The case of a recorded finding that passes when it is replayed. One that was shrunk has failed many times in a row.
+/// The case of a recorded finding that now passes when it is replayed. Only shrunk findings are tried, because they
+/// have failed many times in a row.
 fn mended_case(record: &Record, campaign: &Campaign) -> Option<u64> {
     let findings =
         record.findings.iter().filter(|finding| finding.stage == Stage::Shrunk && is_repeatable(finding.kind));
@@ -120,7 +121,7 @@ fn broken_case(record: &Record, campaign: &Campaign) -> Option<u64> {
             batch.push(number);
         }
         let cases: Vec<Case> = batch.iter().map(|&number| campaign.source.case(record.origin.seed, number)).collect();
-        // What fails only in a batch depends on the batch.
+        // A failure that occurs only in a batch depends on the other cases of the batch, so it is ignored.
         let fails_alone = |outcome: &Outcome| matches!(outcome, Outcome::Failed(failure) if is_repeatable(failure.kind) && failure.before.is_none());
         if let Some(place) =
             campaign.source.test_batch(campaign.subject_of(batch[0]), &cases).iter().position(fails_alone)
@@ -131,7 +132,8 @@ fn broken_case(record: &Record, campaign: &Campaign) -> Option<u64> {
     None
 }
 
-/// The cases of which a record shows that they did not fail. It lists only the first failures of each cause.
+/// The cases that the record shows not to have failed. The record lists only the first failures of each cause, so
+/// nothing is known past the end of a truncated list.
 fn cases_without_failure(record: &Record) -> impl Iterator<Item = u64> {
     let failed: BTreeSet<_> = record.causes.iter().flat_map(|cause| &cause.cases).collect();
     let cut_short = record.causes.iter().filter(|cause| cause.count > cause.cases.len() as u64);

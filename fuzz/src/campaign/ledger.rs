@@ -1,7 +1,7 @@
-//! Keeps a campaign's record and the folders of its findings in step.
+//! Keeps a campaign's record consistent with the folders of its findings.
 //!
-//! A folder is written before the record names it, and removed after the record has dropped it. One that a user has
-//! touched is neither replaced nor removed.
+//! A folder is written before the record refers to it, and is removed only after the record has dropped it. A folder
+//! that a user has modified is neither replaced nor removed.
 
 use std::fs::{self, File};
 use std::io;
@@ -17,8 +17,8 @@ use crate::finding::folder;
 use crate::store::about;
 use crate::{Case, Failure, Finding, Outcome, Stage, Stored};
 
-/// A command whose messages differ each time must fill neither memory nor the disk. Further causes in one pass count
-/// as one.
+/// The limit on distinct causes per pass; further ones are counted together. It keeps a command whose messages differ
+/// each time from filling the memory or the disk.
 const MAX_CAUSES: usize = 200;
 const OTHER_CAUSES: &str = "other causes";
 
@@ -65,7 +65,7 @@ impl<'a> Ledger<'a> {
             record = Record { origin: record.origin, findings: record.findings, ..fresh };
         }
         record.identity = campaign.identity.clone();
-        // A machine that fails may keep the record and lose a folder.
+        // After a machine failure, the record may have survived while a finding's folder was lost.
         let is_lost = |finding: &&mut Finding| finding.stage == Stage::Shrunk && !out.join(&finding.name).exists();
         record.findings.iter_mut().filter(is_lost).for_each(|finding| finding.stage = Stage::Waiting);
         let planned = if let Limit::Cases(cases) = *limit { Some(cases) } else { None };
@@ -100,8 +100,9 @@ impl<'a> Ledger<'a> {
         self.add_finding(number, &failure, Stage::Waiting).map(|()| Some(number))
     }
 
-    /// Enters what shrinking made of a waiting finding: nothing, if the case did not fail again.
-    /// Of two findings that are alike, the smaller stays, in the folder of the earlier, unless a user has touched that.
+    /// Records the result of shrinking a waiting finding, which is `None` if the case did not fail again. Of two
+    /// duplicate findings the smaller is kept, in the folder of the earlier one, unless a user has modified that
+    /// folder.
     pub fn enter_shrunk(
         &mut self,
         index: usize,
@@ -127,7 +128,7 @@ impl<'a> Ledger<'a> {
         self.save().and_then(|()| folder::remove_if_untouched(&dropped))
     }
 
-    /// Enters a case whose test, or a step in whose shrinking, did not end.
+    /// Records a case that hung, either in its test or in a step of its shrinking.
     pub fn enter_stuck(&mut self, number: u64, failure: &Failure, watcher: &mut dyn Watcher) -> io::Result<()> {
         if let Some(index) = self.record.findings.iter().position(|finding| finding.case == number) {
             return self.leave_whole(index, watcher);
@@ -182,7 +183,7 @@ impl<'a> Ledger<'a> {
     }
 }
 
-/// Writes a finding. It gets another name if its own is that of a user's folder, or of another campaign's finding.
+/// Writes a finding. It is renamed if its name is taken by a user's folder or by another campaign's finding.
 fn write_beside_others(finding: &mut Finding, out: &Path, case: &Case, failure: &Failure) -> io::Result<()> {
     let is_free = |name: &String| folder::is_free_for(&out.join(name), &finding.origin);
     let others = (2..).map(|number| format!("{}-{number}", finding.name));

@@ -43,7 +43,7 @@ pub struct Merged {
     pub seconds: f64,
     /// The failures, by cause.
     pub causes: Vec<Cause>,
-    /// Of findings that are alike, the smallest. They are in the order of their cases.
+    /// The smallest finding of each group of duplicates, in case order.
     pub findings: Vec<Finding>,
     /// The cases whose test did not end.
     pub stuck: Vec<u64>,
@@ -61,7 +61,8 @@ impl Stored for Merged {
 }
 
 impl Merged {
-    /// Reads the folders of some shards. Those with one subject must be of one campaign, and each may be there once.
+    /// Reads the folders of some shards. Shards with the same subject must belong to one campaign, and no shard may
+    /// appear twice.
     pub fn of(folders: &[PathBuf]) -> io::Result<Self> {
         let mut subjects: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for folder in folders {
@@ -113,7 +114,7 @@ impl Merged {
             merged.missing.extend(campaign.missing.iter().map(shifted));
             merged.unfinished.extend(campaign.unfinished.iter().map(shifted));
             merged.shards = merged.shards.saturating_add(campaign.shards);
-            // Two campaigns may have a finding of one name.
+            // Findings of two campaigns may have the same name.
             let tag = digest(campaign.origin.subject.as_bytes()) % (1 << 24);
             let rename = |name: &str| format!("{name}-{tag:06x}");
             merged
@@ -190,7 +191,8 @@ impl Merged {
         Ok(copies)
     }
 
-    /// The findings that are in `out` now, if each has one like it here, so that replacing them loses nothing.
+    /// The findings that are now in `out`. Fails unless each has a duplicate here, so that replacing them loses
+    /// nothing.
     fn earlier_findings(&self, out: &Path) -> io::Result<Vec<Finding>> {
         let refuse = |what| Err(io::Error::other(format!("{} holds {what}; give another folder", out.display())));
         if out.join(RECORD_FILE).exists() {
@@ -214,7 +216,7 @@ impl Merged {
 
     fn locate(&mut self, folder: &Path, findings: &[Finding]) -> io::Result<()> {
         for Finding { name, .. } in findings {
-            // The name comes from a file, and says where to write and what to remove.
+            // The name is read from a file and determines which path is written or removed, so it must be a plain name.
             if Path::new(name).file_name() != Some(name.as_ref()) {
                 return Err(io::Error::other(format!("{} has a finding with the bad name `{name}`", folder.display())));
             }
@@ -280,7 +282,7 @@ fn by_index(records: Vec<(&Path, Record)>) -> io::Result<BTreeMap<u32, (&Path, R
     Ok(shards)
 }
 
-/// The inclusive ranges below `count` that have none of these rising numbers.
+/// The inclusive ranges below `count` that contain none of `numbers`, which must be ascending.
 fn gaps(numbers: impl Iterator<Item = u32>, count: u32) -> Vec<(u32, u32)> {
     let (mut gaps, mut next) = (Vec::new(), 0);
     for number in numbers.chain([count]) {

@@ -1,4 +1,4 @@
-//! What a campaign has done, as its `campaign.json` has it. Its size does not grow with the number of cases.
+//! The progress of a campaign, as stored in `campaign.json`. Its size does not grow with the number of cases.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -19,7 +19,7 @@ pub const RECORD_FILE: &str = "campaign.json";
 pub struct Record {
     /// Its seed, subject and versions.
     pub origin: Origin,
-    /// What tells its optimizer from another build.
+    /// Identifies the build of its optimizer.
     #[serde(default)]
     pub identity: Identity,
     /// Where its cases come from.
@@ -54,7 +54,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// What tells this record's campaign from another's: its name, and how each has it. Shards are not compared.
+    /// The first property in which two records' campaigns differ: its name, and both values. Shards are not compared.
     pub(super) fn first_difference(&self, other: &Self) -> Option<(&'static str, [String; 2])> {
         let both = |show: fn(&Self) -> String| [self, other].map(show);
         let parts = [
@@ -99,7 +99,8 @@ impl Tally {
         self.cases > 0 && self.unjudged == self.cases
     }
 
-    /// Why these cases are too few for a pass of this subject, if they are: any miscompile may hide in the rest.
+    /// The reason, if any, why too few cases were judged for the subject to pass: a miscompilation could hide in the
+    /// rest.
     pub fn shortfall(self, origin: &Origin) -> Option<&'static str> {
         let Self { cases, changed, unjudged, changed_unjudged, failed } = self;
         let minimums = [
@@ -156,14 +157,14 @@ pub struct Cause {
     /// The pass that is at fault, if one is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pass: Option<String>,
-    /// How many cases failed so.
+    /// How many cases failed in this way.
     pub count: u64,
     /// The numbers of the first of them.
     pub cases: Vec<u64>,
 }
 
 impl Cause {
-    /// What tells it from the others.
+    /// The key that distinguishes it from other causes.
     pub(super) fn key(&self) -> (Kind, &str, Option<&str>) {
         (self.kind, &self.cause, self.pass.as_deref())
     }

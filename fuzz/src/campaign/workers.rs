@@ -1,6 +1,6 @@
-//! The threads that test and shrink, and the watch for one that is stuck.
+//! The worker threads that test and shrink, and the watchdog that detects a stuck one.
 //!
-//! They are never joined: a campaign must end on Ctrl-C, and when a test does not.
+//! The threads are never joined, because a campaign must be able to end on Ctrl-C, and when a test hangs.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -31,21 +31,21 @@ pub(super) enum Task {
 pub(super) enum Done {
     /// The first place, and the outcomes from there.
     Tested(u64, Vec<Tested>),
-    /// The case's number, and what it became if it failed again.
+    /// The case's number, and the shrunk case with its failure if it failed again.
     Shrunk(u64, Option<Box<(Case, Failure)>>),
     /// The fuzzer itself panicked.
     Broken(String),
 }
 
 impl Done {
-    /// Whether it rests on a test that failed.
+    /// Whether this result involves a failed test.
     pub fn has_failure(&self) -> bool {
         let Self::Tested(_, cases) = self else { return true };
         cases.iter().any(|case| matches!(case.outcome, Outcome::Failed(_)))
     }
 }
 
-/// What became of a case, and what it was made of.
+/// The outcome of a case, and the IR constructs that it contains.
 pub(super) struct Tested {
     pub outcome: Outcome,
     pub constructs: Vec<String>,
@@ -66,7 +66,7 @@ pub(super) struct Workers {
     last_look: Instant,
 }
 
-/// A worker's signs of life.
+/// A worker's heartbeat.
 #[derive(Default)]
 struct Pulse {
     /// The case that it works on, or [`IDLE`].
@@ -113,7 +113,7 @@ impl Workers {
 
     /// The case on which a worker has been silent for too long.
     pub fn stuck(&mut self) -> Option<u64> {
-        // A long gap means that the whole process was stopped.
+        // A long gap means that the whole process was suspended, so it counts as one second at most.
         let passed = std::mem::replace(&mut self.last_look, Instant::now()).elapsed().min(Duration::from_secs(1));
         let patience = self.patience?;
         self.watches.iter_mut().find_map(|watch| {
@@ -191,7 +191,7 @@ impl Worker {
     }
 }
 
-/// A subject, with a sign of life at each test.
+/// Wraps a subject, and sends a heartbeat at the start of each test.
 struct Pulsing<'a> {
     subject: &'a dyn Subject,
     pulse: &'a Pulse,

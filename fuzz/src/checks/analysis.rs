@@ -1,5 +1,5 @@
-//! The ranger against the dense analysis: without loops, and unless something was coarsened or cut short, it is at least
-//! as tight.
+//! Checks the ranger against the dense analysis. On a function without loops the ranger must be at least as tight,
+//! unless it coarsened a range or ran out of budget.
 
 use std::collections::BTreeSet;
 
@@ -28,8 +28,8 @@ pub(super) fn check(function: &Function) -> Compared {
             let (fast, slow) = (ranger.range_at(value, Point::end(block)).range, dense[&block].set_of(value));
             ragged.extend(fast.runs().nth(Range::MAX_INTERVALS - 1).map(|_| value));
             let is_tight = plain(&fast).is_subset_of(&slow);
-            // A range without room for more intervals may have been coarsened. So is one that has more holes, spelled as
-            // known bits, when an operation or a join loses those bits.
+            // A range that is at the limit on intervals may have been coarsened. A range whose known bits encode
+            // further holes is also coarsened when an operation or a join loses those bits.
             let may_be_coarse = || function[value].operands.iter().chain([&value]).any(|read| ragged.contains(read));
             if !is_tight && (ranger.was_cut_short() || may_be_coarse()) {
                 return Ok(compared);

@@ -1,4 +1,4 @@
-//! The passes against the interpreter, with the oracle off.
+//! Checks the passes against the interpreter, with the oracle off.
 
 use thimble_ir::{Function, Module, verify};
 use thimble_passes::{Loops, Options, Pass, optimize};
@@ -75,7 +75,7 @@ impl Optimizer {
         assert!(is_done, "only a checker can refute");
     }
 
-    /// What makes `thimble opt` do the same.
+    /// The flags that make `thimble opt` do the same.
     fn flags(self) -> String {
         match self {
             Self::Pipeline => "--no-check".to_owned(),

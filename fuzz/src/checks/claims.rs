@@ -1,4 +1,4 @@
-//! Asks the analyses what they know at a place, and keeps the answers in a form that a run can be held against.
+//! Queries the analyses at a program point, and stores the answers as claims that can be checked against a run.
 
 use std::collections::BTreeMap;
 
@@ -14,9 +14,10 @@ use thimble_reference::knowledge::Knowledge;
 use thimble_reference::set::Set;
 use thimble_word::{Opcode, Relation};
 
-/// How many of the latest values at a place are asked about in pairs. Those that a test compared always are.
+/// How many of the most recently defined values at a point are queried in pairs. Pairs that a test has compared are
+/// always queried.
 const PAIRED_VALUES: usize = 7;
-/// How many of the latest values at the end of a path are asked about.
+/// How many of the most recently defined values are queried at the end of a path.
 const VALUES_ON_PATH: usize = 12;
 
 /// An answer, with the query that gave it.
@@ -29,12 +30,13 @@ pub(super) enum Statement {
     Related(Value, Relation, Value),
     Linear(Invariant),
     Float(Value, FloatRange),
-    /// No run is here.
+    /// No run reaches this point.
     Impossible,
 }
 
 impl Statement {
-    /// Whether a moment of a run agrees. A value that depends on `undef` may differ at each use, and is not judged.
+    /// Whether the statement holds in this frame. A value that depends on `undef` may differ at each use, so it is not
+    /// checked.
     pub fn allows(&self, frame: &Frame) -> bool {
         match self {
             Self::Within(value, range) => certain(frame, *value).is_none_or(|pattern| range.contains(pattern)),
@@ -54,7 +56,7 @@ impl Statement {
         }
     }
 
-    /// What it says, and what the run has instead.
+    /// Describes the statement, with the values that the run actually has.
     pub fn describe(&self, frame: &Frame) -> String {
         let printer = Printer::new(frame.function);
         let shown = |value: Value| format!("{}, which is {},", printer.value(value), Shown(frame.datum(value)));
@@ -84,7 +86,7 @@ impl Statement {
 fn certain(frame: &Frame, value: Value) -> Option<u128> {
     let is_freeze = || frame.function[value].op == Op::Integer(Opcode::Freeze.into());
     match frame.datum(value) {
-        // What a `freeze` picks is only a sample to the interpreter, but every use sees it.
+        // The interpreter treats the value that a `freeze` picks as just one possibility, but every use sees it.
         Datum::Scalar(scalar) => frame.certain(value).or_else(|| scalar.bits.pattern().filter(|_| is_freeze())),
         _ => frame.function.as_integer(value),
     }
@@ -102,20 +104,20 @@ fn number(frame: &Frame, variable: Variable) -> Option<i128> {
     }
 }
 
-/// The integers and pointers that exist at the end of a block, the latest first.
+/// The integers and pointers that are available at the end of a block, most recently defined first.
 pub(super) fn values_at_end(function: &Function, dominators: &Dominators, block: Block) -> Vec<Value> {
     let blocks = std::iter::successors(Some(block), |&block| dominators.parent(block));
     let values = blocks.flat_map(|block| function.instructions(block).iter().rev()).chain(function.parameters());
     values.copied().filter(|&value| function[value].ty.width().is_some()).collect()
 }
 
-/// The fast and the plain analysis of one function.
+/// The fast analysis and the reference analysis of one function.
 pub(super) struct Analyses<'f> {
     function: &'f Function,
     dominators: &'f Dominators,
     ranger: Ranger<'f>,
     dense: Option<BTreeMap<Block, Knowledge<'f>>>,
-    /// Whether linear relations are also asked what takes many searches: paths, and the ranges of floats.
+    /// Whether to include the linear-relation queries that need many searches: those on paths and on float ranges.
     is_thorough: bool,
 }
 
@@ -227,7 +229,7 @@ impl<'f> Analyses<'f> {
         Some(("float_range", Statement::Float(value, range)))
     }
 
-    /// Whether some value is ruled out for a phi that reads `undef`, and so any value, on an edge.
+    /// Whether the ranger excludes some value for a phi whose input on this edge is `undef`, and so can be any value.
     fn narrows_undef(&self, edge: Edge) -> bool {
         let function = self.function;
         function.phis(function.target(edge)).iter().any(|&phi| {

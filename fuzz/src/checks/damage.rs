@@ -1,7 +1,9 @@
-//! Fuzzes the oracle: damages a right round, and requires that it is not proved if a run then shows a difference.
+//! Fuzzes the oracle: mutates ("damages") a correct round, and requires that the oracle does not prove it if a run
+//! shows a difference.
 //!
-//! Damage to the result alone tests the structural half. The same damage to both functions, or to the result and to what
-//! the certificate declares, leaves the structure right, so only the logic can object.
+//! Mutating only the result tests the oracle's structural checks. Applying the same mutation to both functions, or to
+//! the result and to what the certificate declares, keeps the structure valid, so only the logical checks can reject
+//! it.
 
 use thimble_certificate::{Checker, Rewrite, Verdict};
 use thimble_ir::{Block, Constant, Dominators, Function, Op, Target, Value, verify};
@@ -46,7 +48,7 @@ fn damaged(function: &Function, rounds: &[Round], dice: &mut Dice) -> Option<Rou
     verify(&round.before).is_ok().then_some(round)
 }
 
-/// If a round is wrong, asks the oracle about it: as it is, and with proofs that are made up.
+/// If a round is wrong, requires that the oracle does not prove it, either as it is or with forged proofs.
 fn judge(case: &Case, mut round: Round, dice: &mut Dice) -> Compared {
     let wrong = match verify(&round.after).map(|()| round.compare(case)) {
         Ok(Outcome::Failed(failure)) => *failure,
@@ -71,7 +73,7 @@ pub(super) fn any<T: Clone>(dice: &mut Dice, items: impl IntoIterator<Item = T>)
     (!items.is_empty()).then(|| dice.pick(&items))
 }
 
-/// A change to one instruction that can be made alike to its copies.
+/// A change to one instruction that can also be applied to its copies.
 #[derive(Clone)]
 enum Change {
     Operator(Operator),
@@ -129,7 +131,7 @@ fn similar(operator: Operator, dice: &mut Dice) -> Option<Operator> {
     any(dice, Operator::all().filter(|other| other.opcode == opcode && *other != operator))
 }
 
-/// A constant of a value's type: beside it if it is one.
+/// A constant of the value's type. If the value is itself a constant, the result is usually adjacent to it.
 pub(super) fn constant_near(function: &Function, value: Value, dice: &mut Dice) -> Option<Constant> {
     let width = function[value].ty.width()?;
     let pattern =
@@ -172,7 +174,7 @@ fn damage_both(round: &mut Round, dice: &mut Dice) -> Option<()> {
     change.apply(before, value)
 }
 
-/// Changes an instruction, or makes it read another value: an outdated copy, perhaps.
+/// Changes an instruction, or replaces an operand with another value, which may be a stale copy.
 pub(super) fn damage_instruction(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let newest =
         function.all_instructions().max()?.as_u32().saturating_sub(if dice.chance(50) { 12 } else { u32::MAX });
@@ -192,7 +194,7 @@ pub(super) fn other_value(function: &Function, value: Value, block: Block, dice:
     any(dice, values.filter(|&other| other != value && function[other].ty == function[value].ty).take(6))
 }
 
-/// Leads a label to another block, or changes its case.
+/// Retargets a successor of a terminator, or changes the value of a switch case.
 pub(super) fn damage_edge(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let block = dice.pick(function.blocks());
     let mut targets = function.targets(block);

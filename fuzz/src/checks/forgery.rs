@@ -1,4 +1,4 @@
-//! Certificates that lie: for rewrites that no pass found, and with proofs that beg the question.
+//! Forges certificates: for rewrites that no pass found, and with invalid or circular proofs.
 
 use thimble_certificate::{
     Certificate, Copying, Drop, Fact, Premise, Proof, Reason, Replacement, Reuse, Rewrite, Statement,
@@ -48,7 +48,8 @@ fn replace_value(function: &mut Function, dice: &mut Dice) -> Option<Rewrite> {
     Some(Rewrite::Replace(vec![Replacement { old, new, only: None, reason }]))
 }
 
-/// What a careless pass might put in an instruction's place: an operand, a twin, a stored value or a constant.
+/// A value that a buggy pass might replace an instruction with: an operand, a similar instruction, a stored value or a
+/// constant.
 fn stand_in(function: &mut Function, old: Value, dice: &mut Dice) -> Option<Value> {
     let (dominators, positions) = (Dominators::new(function), Positions::new(function));
     let fits = |&new: &Value| {
@@ -105,7 +106,7 @@ fn proofs(rewrite: &mut Rewrite) -> Vec<&mut Proof> {
     }
 }
 
-/// The instructions that a certificate's proofs rest on. Damage there is the most likely to make it wrong.
+/// The instructions that a certificate's proofs cite. Mutating one of them is the most likely way to invalidate it.
 pub(super) fn cited_values(function: &Function, certificate: &mut Certificate) -> Vec<Value> {
     let of_claims = proofs(&mut certificate.rewrite).into_iter().map(|proof| &*proof);
     let (mut pending, mut values) =
@@ -128,7 +129,8 @@ pub(super) fn cited_values(function: &Function, certificate: &mut Certificate) -
     values
 }
 
-/// Adds random facts, and makes up proofs for them and the claims. Those cite what holds elsewhere, later or never.
+/// Adds random facts, and forges proofs for them and for the claims. The proofs cite premises that hold only elsewhere,
+/// only later, or never.
 pub(super) fn forge_proofs(round: &mut Round, dice: &mut Dice) {
     let Certificate { rewrite, facts } = &mut round.certificate;
     let (function, dominators) = (&round.before, Dominators::new(&round.before));
@@ -178,7 +180,7 @@ struct Forger<'a, 'dice, 'data> {
 }
 
 impl Forger<'_, '_, '_> {
-    /// A proof from premises, or by cases: on `home` if it is given.
+    /// A proof from premises, or by cases on the incoming edges of a block, which is `home` if that is given.
     fn proof(&mut self, home: Option<Block>, kept: &[Premise]) -> Proof {
         if self.dice.chance(65) {
             return self.premises(kept);
@@ -190,7 +192,7 @@ impl Forger<'_, '_, '_> {
         }
     }
 
-    /// The made-up facts, and all that a few blocks in a row could say, both outcomes of their branches included.
+    /// Cites the forged facts and every premise of a few consecutive blocks, including both outcomes of their branches.
     fn premises(&mut self, kept: &[Premise]) -> Proof {
         let (function, blocks) = (self.function, self.dominators.reverse_postorder());
         let of_block = |&block: &Block| {

@@ -1,4 +1,4 @@
-//! The fast lattice against the plain one, and the random ranges that this and the check of range-ops use.
+//! Checks the fast lattice against the reference lattice. Also generates random ranges for this and the range-op check.
 
 use thimble_range::Range;
 use thimble_reference::set::{Bits, Set};
@@ -7,12 +7,12 @@ use thimble_word::mask;
 
 use super::{Compared, require};
 
-/// The plain set with the same members.
+/// The reference set with the same members.
 pub(super) fn plain(range: &Range) -> Set {
     Set::new(range.width(), range.intervals(), Bits { zeros: range.known_zeros(), ones: range.known_ones() })
 }
 
-/// Intervals that are often short and near boundaries. At times there are more than a range keeps.
+/// Random intervals, often short and near boundary values. Sometimes there are more than a range can hold.
 fn intervals(dice: &mut Dice, width: u32) -> Vec<(u128, u128)> {
     let count = dice.weighted(&[(8, 1), (4, 2), (3, 4), (1, Range::MAX_INTERVALS), (1, 2 * Range::MAX_INTERVALS)]);
     let interval = |_| {
@@ -46,7 +46,7 @@ pub(super) fn range_around(dice: &mut Dice, width: u32, member: u128) -> Range {
     Range::from_intervals(width, others.into_iter().chain([own])).with_bits(zeros, ones)
 }
 
-/// Applies a chain of random operations to a range, and holds each result against the plain one.
+/// Applies a chain of random operations to a range, and compares each result with that of the reference lattice.
 pub(super) fn check(dice: &mut Dice) -> Compared {
     let width = dice.pick(&[1, 3, 6, 8, 8, 16, 32, 64, 65, 128]);
     let spelled = intervals(dice, width);
@@ -86,7 +86,8 @@ fn meet(operation: &str, range: &Range, met: Range, other: &Set) -> Result<Range
     Ok(met)
 }
 
-/// The plain union forgets the holes that a lost bit made, so those are spelled out first if they are few.
+/// Checks a union. The reference union forgets the holes implied by a known bit that it loses, so the inputs are first
+/// expanded into explicit intervals, if there are few enough.
 fn join(first: &Range, second: &Range) -> Result<Range, Box<crate::Failure>> {
     let (joined, inputs) = (first.union(second), [first, second]);
     let detail = || format!("the union of {first:?} and {second:?} is {joined:?}");

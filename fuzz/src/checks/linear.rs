@@ -1,5 +1,5 @@
-//! Linear relations, on programs that count and index, or bound floats. The generator's own programs seldom give
-//! them anything to do.
+//! Checks linear relations on programs with counters and index arithmetic, or with bounds on floats. The main
+//! generator's programs seldom exercise them.
 
 mod chains;
 mod floats;
@@ -14,7 +14,8 @@ use thimble_validate::inputs::Search;
 use super::{Compared, damage, oracle, runs};
 use crate::{Case, Failure, Outcome};
 
-/// Makes a program, and holds the analysis and the oracle against its runs. A chain is held against the reference too.
+/// Generates a program, and checks the analysis and the oracle against its runs. A chain of comparisons is also checked
+/// against the reference.
 pub(super) fn check(dice: &mut Dice) -> Compared {
     let (seed, is_chain) = (dice.bits(64) as u64, dice.chance(15));
     let text = match dice.chance(35) {
@@ -30,14 +31,14 @@ pub(super) fn check(dice: &mut Dice) -> Compared {
         _ if is_chain => Ok(compared + super::each_function(&case, chains::check)?),
         _ => Ok(compared + damage::check(&case, dice)?),
     });
-    // The failure is not of the campaign's case, so it carries its own program and no trial.
+    // The failure is not about the campaign's case, so it includes its own program and has no trial.
     compared.map_err(|failure| {
         let detail = format!("{}\non {:?} of this program:\n{text}", failure.detail, failure.trial);
         Box::new(Failure::new(failure.kind, failure.cause, detail))
     })
 }
 
-/// Spoils a derivation somewhere: it leaves out a case or a rule, or bends a combination.
+/// Corrupts a derivation at a random point: drops a case or a rule, or changes a factor of a linear combination.
 pub(super) fn forge(derivation: &mut Derivation, dice: &mut Dice) {
     match derivation {
         Derivation::Combination(parts) => {

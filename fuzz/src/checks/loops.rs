@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use thimble_ir::{Dominators, Function};
 
-/// A count of a function's cycles.
+/// Counts that describe a function's loop structure.
 #[derive(Debug)]
 pub(super) struct Shape {
     loops: usize,
@@ -24,7 +24,7 @@ impl Shape {
         Self { loops: headers.len(), latches: back_edges.len(), is_irreducible: !others.is_empty() }
     }
 
-    /// What it has more of than the original.
+    /// Describes what it has gained over the original, if anything: a loop, a latch or a loop entry.
     pub fn excess_over(&self, original: &Self) -> Option<&'static str> {
         // Merely dropping a dead edge can turn a cycle with several entries into any number of loops.
         if original.is_irreducible {

@@ -1,4 +1,4 @@
-//! The range-ops against what operators really give: every combination at small widths, and samples above.
+//! Checks the range-ops against the operators' concrete results: exhaustively at small widths, and by sampling above.
 
 use arbitrary::Unstructured;
 use thimble_range::{Range, backward, forward, forward_related, relation_of_results, relation_to_operand};
@@ -103,7 +103,7 @@ impl Sample {
         Ok(rows.len())
     }
 
-    /// How results are ordered when only the first operand differs.
+    /// Checks the predicted relation between two results when only the first operand differs.
     fn check_order_of_results(&self, members: &[u128], result: u128, dice: &mut Dice) -> Compared {
         let (operator, width) = (self.operator, self.ranges[0].width());
         let row = |_| {
@@ -118,14 +118,14 @@ impl Sample {
     }
 }
 
-/// How far the forward range-ops are from exact, and from the plain rules.
+/// How far the forward range-ops are from the exact results, and from the reference rules.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Distance {
     /// The share of results that are exact, at 2 to 5 bits.
     pub exact: f64,
     /// The mean of log2(members of the result / members of the exact result), at those widths.
     pub surplus_bits: f64,
-    /// The share of results that are at least as tight as the plain rule's, at 8 to 128 bits.
+    /// The share of results that are at least as tight as the reference rule's, at 8 to 128 bits.
     pub within_plain_rule: f64,
 }
 

@@ -1,4 +1,5 @@
-//! The oracle against the passes and the interpreter: it refutes no round, and no run refutes a round that it proves.
+//! Checks the oracle against the passes and the interpreter: it must refute no round, and no run may refute a round
+//! that it proves.
 
 use thimble_certificate::Refutation;
 use thimble_ir::Function;
@@ -12,7 +13,7 @@ use super::rounds::{Recorder, schedule};
 use crate::subject::generalize;
 use crate::{Case, Failure, Kind, Outcome};
 
-/// Z3's budget for an obligation: a tenth of the usual one. More cases find more than longer waits do.
+/// Z3's budget for an obligation, a tenth of the usual one. Running more cases finds more bugs than waiting longer.
 const BUDGET: u32 = 150_000;
 
 /// An oracle that gives up early.
@@ -20,7 +21,7 @@ pub(super) fn hasty_oracle() -> Oracle {
     Oracle::new().with_budget(BUDGET)
 }
 
-/// With [`Method::CrossChecked`], the oracle panics where its two ways to decide disagree.
+/// With [`Method::CrossChecked`], the oracle panics if its two decision procedures disagree.
 pub(super) fn check(case: &Case, method: Method) -> Outcome {
     let mut outcome = Outcome::Unjudged { changed: false };
     for function in case.module.functions() {

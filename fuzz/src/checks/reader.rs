@@ -1,4 +1,4 @@
-//! The reader and the writer on any bytes.
+//! Checks the IR reader and writer on arbitrary bytes.
 
 use thimble_ir::{Function, Module, verify};
 

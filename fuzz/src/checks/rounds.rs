@@ -1,4 +1,4 @@
-//! Records the rounds of rewriting that passes hand to a checker, and holds one against the interpreter.
+//! Records the rounds of rewrites that passes hand to a checker, and checks a round against the interpreter.
 
 use thimble_certificate::{Certificate, Checker, Verdict};
 use thimble_ir::Function;
@@ -14,7 +14,7 @@ pub(super) struct Round {
     pub certificate: Certificate,
 }
 
-/// A checker that keeps the rounds that another proves. Without another it lets all pass.
+/// A checker that records the rounds that an inner checker proves. Without an inner checker it accepts every round.
 pub(super) struct Recorder<'a> {
     pub checker: Option<&'a mut dyn Checker>,
     pub rounds: Vec<Round>,
@@ -31,7 +31,7 @@ impl Checker for Recorder<'_> {
     }
 }
 
-/// The passes and the loop mode for a case: most often the default pipeline, or else every pass from some one on.
+/// The passes and the loop mode for a case: usually the default pipeline, and otherwise a rotation of all passes.
 pub(super) fn schedule(case: &Case) -> (Vec<Pass>, Loops) {
     let mut all = Pass::ALL.to_vec();
     all.rotate_left((case.seed >> 8) as usize % Pass::ALL.len());
@@ -60,7 +60,7 @@ impl Round {
             .to_lowercase()
     }
 
-    /// All of it, for a person.
+    /// A readable dump of the whole round.
     pub fn describe(&self) -> String {
         format!("before the round:\n{}\nafter it:\n{}\n{:?}", self.before, self.after, self.certificate)
     }

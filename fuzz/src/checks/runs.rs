@@ -1,4 +1,4 @@
-//! Every range and relation against the values that runs really see.
+//! Checks every range and relation against the values that runs actually compute.
 
 use rustc_hash::FxHashMap;
 use thimble_ir::{Block, Dominators, Edge, Function, Printer, Value};
@@ -9,12 +9,12 @@ use super::Compared;
 use super::claims::{Analyses, Claim};
 use crate::{Case, Failure, Kind};
 
-/// How many edges the paths have that the path solver is asked about.
+/// The lengths, in edges, of the paths on which the path solver is queried.
 const PATH_LENGTHS: [usize; 4] = [1, 2, 3, 5];
 /// How many different paths it is asked about in one function.
 const MAX_PATHS: usize = 48;
 
-/// Where in a run some claims are due.
+/// A point in a run at which claims are checked.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Place {
     Definition(Value),
@@ -23,9 +23,9 @@ enum Place {
     Path(Vec<Edge>),
 }
 
-/// If `is_thorough`, linear relations are asked all that they can answer.
+/// If `is_thorough`, the expensive queries of linear relations are checked too.
 pub(super) fn check(case: &Case, is_thorough: bool) -> Compared {
-    // The threader's ranger is quick and that of `vrp` is not. The dense analysis is slow.
+    // The threader uses the ranger's quick settings and `vrp` does not, so both are tested. The dense analysis is slow.
     let quick = Settings::default().quickly().ignoring_loops(case.seed & 8 == 0);
     let settings = if case.seed & 1 == 0 { Settings::default() } else { quick };
     let with_dense = case.seed & 6 == 0;
@@ -35,7 +35,8 @@ pub(super) fn check(case: &Case, is_thorough: bool) -> Compared {
     })
 }
 
-/// Holds the runs of one function against what is claimed of it. A place's claims are made when it is first reached.
+/// Checks the runs of one function against the analyses' claims. A point's claims are computed when it is first
+/// reached.
 struct Watch<'f> {
     function: &'f Function,
     analyses: Analyses<'f>,

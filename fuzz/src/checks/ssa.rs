@@ -1,4 +1,4 @@
-//! The SSA updater against naive repair, for random variables on a function's graph.
+//! Checks the SSA updater against naive SSA repair, with random variables on a function's CFG.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use super::{Compared, require};
 
 const TYPE: Type = Type::Integer(32);
 
-/// A value in terms that both repairs share.
+/// A value, named in a way that is comparable between the two repairs.
 #[derive(Debug, PartialEq)]
 enum Source {
     Definition(Value),

@@ -1,4 +1,5 @@
-//! The threader against the two plain ones: with cost limits off, it decides each path that either decides.
+//! Checks the threader against the two reference threaders: without cost limits, it must decide each path that either
+//! of them decides.
 
 use thimble_ir::{Block, Dominators, Edge, Function};
 use thimble_passes::decided_paths;

@@ -1,5 +1,5 @@
-//! Fuzzes `thimble check`: damages what the passes made of a case, and requires that the result is not proved if a run
-//! then shows a difference. The search gets its try, and so does the certificate of the undamaged result.
+//! Fuzzes `thimble check`: mutates ("damages") the optimized version of a case, and requires that it is not proved if a
+//! run shows a difference. Both the proof search and the certificate of the undamaged result are tried.
 
 use arbitrary::Unstructured;
 
@@ -18,7 +18,8 @@ use crate::{Case, Failure, Kind, Outcome, entropy};
 
 /// How many damaged results are made of one case.
 const TRIES: usize = 24;
-/// The work for a damaged result's proof: twice what the undamaged result may take. More cases find more than longer searches do.
+/// The proof budget for a damaged result, twice that for the undamaged one. Running more cases finds more bugs than
+/// searching longer.
 const BUDGET: u64 = 30_000;
 
 /// Damages the results of a case, and tells how many were wrong. Fails if one of those was proved.
@@ -67,7 +68,7 @@ fn verdict(case: &Case, after: &Module, names: [&str; 2], budget: u64) -> Verdic
     validator.verdict_without_runs(names).expect("no function is removed")
 }
 
-/// A module as another program would hand it over, with no handle in common with the original.
+/// Prints and reparses a module, so that it shares no handles with the original, like another optimizer's output.
 fn reread(module: &Module) -> Module {
     Module::parse(module.to_bytes()).expect("what is written can be read")
 }
@@ -81,7 +82,7 @@ fn damage(function: &mut Function, dice: &mut Dice) -> Option<()> {
     }
 }
 
-/// Reads the operand of a `freeze` in its place.
+/// Replaces the uses of a `freeze` with its operand.
 fn thaw(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let frozen =
         any(dice, function.all_instructions().filter(|&it| function[it].op == Op::Integer(Opcode::Freeze.into())))?;

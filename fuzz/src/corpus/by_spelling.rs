@@ -1,7 +1,9 @@
-//! Extracts functions by lines and by the spelling of names, for the stored campaigns whose cases were chosen so.
+//! Extracts functions textually, by lines and by the spelling of names, for stored campaigns whose corpus was built in
+//! this way.
 //!
-//! It misses a name with two spellings, such as `@"a$b"` and `@a$b`, and any layout but LLVM's. That must stay: a
-//! campaign's record has the digest of these texts, and the numbers of its cases mean nothing with others.
+//! It misses a name with two spellings, such as `@"a$b"` and `@a$b`, and any text layout other than LLVM's. This
+//! behaviour must not change: a campaign's record holds the digest of the extracted texts, and its case numbers are
+//! meaningless with different texts.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -117,7 +119,7 @@ impl<'a> Index<'a> {
         let mut needed = BTreeSet::new();
         while let Some(Entity { name, text }) = pending.pop() {
             most_bytes = most_bytes.checked_sub(text.len())?;
-            // A bare `comdat` names the one that is called as its user is.
+            // A bare `comdat` refers to the comdat that has the same name as the global.
             let comdat = name.unwrap_or_default().replacen('@', "$", 1);
             let used = names(text).map(|span| &text[span]).chain([&*comdat]).filter_map(|name| self.numbers.get(name));
             pending.extend(used.filter(|&&number| needed.insert(number)).map(|&number| self.entities[number]));

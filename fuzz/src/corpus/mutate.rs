@@ -1,4 +1,4 @@
-//! Small changes to a function that keep it valid. Most aim at its tests, so that branches become correlated.
+//! Small mutations that keep a function valid. Most of them target its conditions, so that branches become correlated.
 
 use thimble_ir::{Dominators, Function, Op, Positions, Profile, Type, Value};
 use thimble_validate::dice::Dice;
@@ -49,7 +49,8 @@ fn any_operator(function: &Function, dice: &mut Dice, fits: fn(Opcode) -> bool) 
     any_of(function.all_instructions().filter_map(with_operator), dice)
 }
 
-/// An integer operand, as its user and its number. Those of opaque instructions may have to be literals, and stay.
+/// A random integer operand, as its user and operand index. Operands of opaque instructions are never chosen, because
+/// they may have to be literals.
 fn any_operand(function: &Function, dice: &mut Dice, fits: impl Fn(Value, Value) -> bool) -> Option<(Value, usize)> {
     let users = function.all_instructions().filter(|&user| function[user].opaque().is_none());
     let uses = users
@@ -101,7 +102,7 @@ fn repeat_condition(function: &mut Function, dice: &mut Dice) -> Option<()> {
     read_another(function, dice, branch, number)
 }
 
-/// Replaces an operand by another value that is there.
+/// Replaces an operand with another value that dominates the use.
 fn read_another(function: &mut Function, dice: &mut Dice, user: Value, number: usize) -> Option<()> {
     let (dominators, positions, old) =
         (Dominators::new(function), Positions::new(function), function[user].operands[number]);
@@ -124,7 +125,7 @@ fn swap_targets(function: &mut Function, dice: &mut Dice) -> Option<()> {
     (first != second).then_some(())
 }
 
-/// Runs then reach what lies behind a test that inputs seldom pass.
+/// Makes a branch unconditional, so that runs reach code behind a condition that inputs seldom satisfy.
 fn drop_branch(function: &mut Function, dice: &mut Dice) -> Option<()> {
     let block = any_of(function.blocks().iter().copied().filter(|&block| function.condition(block).is_some()), dice)?;
     Edit::Jump(block, any_of(function.successor_blocks(block), dice)?).apply(function).then_some(())

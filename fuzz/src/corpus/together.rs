@@ -1,14 +1,14 @@
-//! Lets cases of a corpus share a batch. Starting an optimizer costs several times as much as testing one of them.
+//! Batches the cases of a corpus, because starting an optimizer costs several times as much as testing one case.
 //!
-//! Their names clash, unlike those of generated cases. So each gets new names for what is its own, and two are kept apart
-//! only if they say different things of a name that is left.
+//! Unlike those of generated cases, their symbol names clash. So each case's function and local globals are renamed,
+//! and two cases go into separate modules only if they disagree about one of the remaining names.
 
 use rustc_hash::FxHashMap;
 use thimble_ir::{Global, GlobalKind, Module, spell_constant};
 
 use crate::{Case, Outcome, Subject, test_catching_panics};
 
-/// What a module says of each name that another may have too.
+/// How a module declares or defines each name that it may share with another module.
 type Claims = FxHashMap<String, String>;
 
 /// Cases that fit into one module.
@@ -16,7 +16,7 @@ type Claims = FxHashMap<String, String>;
 struct Group {
     claims: Claims,
     cases: Vec<Case>,
-    /// Where each stands in the batch.
+    /// The index of each case in the batch.
     places: Vec<usize>,
 }
 
@@ -37,7 +37,8 @@ pub(super) fn test(subject: &dyn Subject, cases: &[Case]) -> Vec<Outcome> {
     for Group { cases, places, .. } in groups.iter().filter(|group| group.cases.len() > 1) {
         places.iter().zip(subject.test_batch(cases)).for_each(|(&place, outcome)| outcomes[place] = Some(outcome));
     }
-    // A finding must be about the case under its own names, unless it has the module of its whole batch.
+    // A finding must use the case's original names, so a failing case is tested again on its own, unless the failure
+    // carries the module of the whole batch.
     let stands = |outcome: &Outcome| !matches!(outcome, Outcome::Failed(failure) if failure.before.is_none());
     let settled =
         |(case, outcome): (_, Option<_>)| outcome.filter(stands).unwrap_or_else(|| test_catching_panics(subject, case));

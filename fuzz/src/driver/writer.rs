@@ -7,10 +7,11 @@ use thimble_word::mask;
 use super::Stub;
 
 const MAX_PRINTED_BYTES: u64 = 256;
-/// A value with more elements is not driven.
+/// Drivers do not support values with more elements than this.
 const MAX_ELEMENTS: u64 = 64;
 
-/// `%label` tells the interpreter what `%name` tells a reader. `dprintf` has no buffer that a crash could lose.
+/// `%label` identifies a line for the interpreter, as `%name` does for a human reader. `dprintf` is unbuffered, so a
+/// crash loses no output.
 const RUNTIME: &str = r#"
 @drive.format = private constant [9 x i8] c"%s %lld\0A\00"
 @drive.object = internal global [128 x i8] zeroinitializer, align 64
@@ -39,7 +40,7 @@ return:
 pub(super) struct Writer<'a> {
     module: &'a Module,
     text: String,
-    /// Those of what the module defines and the text uses.
+    /// Declarations of the symbols that the module defines and the text uses.
     declarations: String,
     labels: Vec<String>,
     values: usize,
@@ -229,8 +230,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// A constant with its type, whose scalars are those of `argument` after the `written` ones.
-    /// `pointer` gives that of an address.
+    /// Prints a typed constant from the scalars of `argument`, skipping the first `written`. `pointer` gives the
+    /// constant for an address.
     fn constant(
         &self,
         ty: Type,
@@ -264,7 +265,8 @@ impl<'a> Writer<'a> {
         Some(format!("{name} {open}{}{close}", elements.collect::<Option<Vec<_>>>()?.join(", ")))
     }
 
-    /// `None` for a type that is not driven, or that has a name, which the harness would have to define.
+    /// Returns `None` for a type that drivers do not support, or for a named type, which the harness would have to
+    /// define.
     fn type_name(&self, ty: Type) -> Option<String> {
         let is_scalar = matches!(ty, Type::Void | Type::Integer(_) | Type::POINTER)
             || self.module.types().float_format(ty).is_some();

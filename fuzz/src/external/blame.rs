@@ -1,7 +1,8 @@
 //! Names the pass of an `opt` command that is at fault.
 //!
-//! That is the last pass of a prefix of the pipeline that shows the failure, where the prefix before it does not.
-//! Bisection finds one, and the failures of a batch share its runs, so a frequent bug costs little more than a rare one.
+//! The pass at fault is the last pass of a prefix of the pipeline that fails, while the next shorter prefix does not.
+//! Bisection finds such a prefix. The failures of a batch share the bisection's runs, so a frequent bug costs little
+//! more than a rare one.
 
 use std::ops::RangeInclusive;
 
@@ -12,7 +13,7 @@ use thimble_pipeline::{OptCommand, pass_name};
 use super::{External, join};
 use crate::{Case, Failure, Kind, Outcome, Subject};
 
-/// A failure, and its case with no other trial than the one that shows it.
+/// A failure, and its case restricted to the trial that shows it.
 pub(crate) struct Suspect<'a> {
     pub case: Case,
     failure: &'a Failure,
@@ -27,8 +28,8 @@ impl<'a> Suspect<'a> {
         Self { case, failure }
     }
 
-    /// How a command fails on the case, if it does so in a like way. A wrong result must show on its own trial, as it
-    /// must when it is judged in a batch.
+    /// The failure of `command` on the case, if it is similar to the known one. A wrong result must show on the
+    /// suspect's own trial, just as when it is judged in a batch.
     pub fn failure_with(&self, command: &External) -> Option<Box<Failure>> {
         if self.failure.kind.is_vague() {
             let after = command.optimize(&self.case.module.to_bytes()).ok()??;
@@ -39,7 +40,8 @@ impl<'a> Suspect<'a> {
     }
 }
 
-/// The failure of an outcome, if it may be `known` with other passes. These turn one sort of wrong result into another.
+/// The outcome's failure, if it could be `known` under a different list of passes. Other passes can turn one kind of
+/// wrong result into another.
 pub(crate) fn like_failure(outcome: Outcome, known: &Failure) -> Option<Box<Failure>> {
     let Outcome::Failed(new) = outcome else { return None };
     let is_same = new.kind == known.kind && (new.cause == known.cause || new.kind == Kind::Unproved);
@@ -47,7 +49,7 @@ pub(crate) fn like_failure(outcome: Outcome, known: &Failure) -> Option<Box<Fail
 }
 
 impl External {
-    /// The command with its passes spelled out, if it has an `opt` and there is a choice of what to blame.
+    /// The command with its pipeline expanded into single passes, if it runs `opt` and has more than one pass to blame.
     pub(crate) fn expanded(&self) -> Option<&OptCommand> {
         let expand = || {
             let command = OptCommand::parse(&self.command).filter(|command| command.sole_pass().is_none())?;
@@ -56,17 +58,17 @@ impl External {
         self.expanded.get_or_init(expand).as_ref()
     }
 
-    /// Gives a failure this command, and its pass if it has only one.
+    /// Records this command in a failure, and also its pass if it runs only one.
     pub(crate) fn sign(&self, failure: &mut Failure) {
         failure.command = Some(self.command.clone());
         failure.pass = OptCommand::parse(&self.command).and_then(|it| Some(pass_name(it.sole_pass()?).to_owned()));
     }
 
-    /// Gives each failure its pass.
+    /// Finds and records the pass at fault for each failure.
     pub(crate) fn blame(&self, failed: &mut [(&Case, &mut Failure)]) {
         failed.iter_mut().for_each(|(_, failure)| self.sign(failure));
         let Some(command) = failed.first().and_then(|_| self.expanded()) else { return };
-        // What fails only in a batch shows in no prefix on its own.
+        // A failure that occurs only in a batch cannot be reproduced by any prefix on the case alone.
         let mut failed: Vec<_> = failed.iter_mut().filter(|(_, failure)| failure.before.is_none()).collect();
         let suspects: Vec<_> = failed.iter().map(|(case, failure)| Suspect::new(case, failure)).collect();
         let prefixes = self.failing_prefixes(command, &suspects);
@@ -75,7 +77,7 @@ impl External {
         failed.iter_mut().zip(passes).for_each(|((_, failure), pass)| failure.pass = pass);
     }
 
-    /// The last pass of a command that fails, unless it only feeds a program that is at fault.
+    /// The last pass of a failing command, unless the fault lies with a later program in the shell pipeline.
     pub(crate) fn last_pass(&self, command: &OptCommand, suspect: &Suspect) -> Option<String> {
         let fails = |shorter: String| suspect.failure_with(&self.with_command(shorter)).is_some();
         let pass = command.passes().last().filter(|_| command.without_rest_of_pipe().is_none_or(fails))?;
@@ -86,7 +88,7 @@ impl External {
     pub(crate) fn failing_prefixes(&self, command: &OptCommand, suspects: &[Suspect]) -> Vec<Option<OptCommand>> {
         let (count, mut prefixes) = (command.passes().count(), vec![None; suspects.len()]);
         let prefix = |length| command.keeping(|number| number < length);
-        // The length of each suspect's prefix is in its range, where `count + 1` stands for none.
+        // Each group has the range that contains its suspects' prefix lengths. `count + 1` means that no prefix fails.
         let mut groups: Vec<(RangeInclusive<usize>, Vec<usize>)> = vec![(0..=count + 1, (0..suspects.len()).collect())];
         while let Some((lengths, members)) = groups.pop() {
             let (low, high) = lengths.into_inner();
@@ -102,7 +104,7 @@ impl External {
         prefixes
     }
 
-    /// Whether each suspect fails with this command. One run tells that of all wrong results.
+    /// Whether each suspect fails with this command. All wrong results are checked with a single run of it.
     fn which_fail(&self, suspects: &[&Suspect]) -> Vec<bool> {
         let wrong: Vec<_> = suspects.iter().filter(|it| it.failure.kind.is_vague()).map(|it| &it.case.module).collect();
         let after = (wrong.len() > 1 && have_distinct_names(&wrong))

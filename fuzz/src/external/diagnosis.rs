@@ -31,7 +31,7 @@ pub(super) fn of_exit(status: ExitStatus, messages: &str) -> Failure {
     Failure::new(Kind::Crash, cause, detail)
 }
 
-/// An assertion's condition, or a panic's place, is the same for each case.
+/// Extracts an assertion's condition or a panic's location, which is the same for every case.
 fn statement(line: &str) -> String {
     match line.find("Assertion").or_else(|| line.find("panicked at")) {
         Some(start) => format!("{:.160}", &line[start..]),
@@ -39,7 +39,7 @@ fn statement(line: &str) -> String {
     }
 }
 
-/// The function in a line of LLVM's stack dump, unless it only reports the crash.
+/// The function named in a line of LLVM's stack dump, unless that frame belongs to the crash handler.
 fn frame(line: &str) -> Option<String> {
     let (number, rest) = line.trim_start_matches('#').split_once(' ')?;
     number.parse::<u32>().ok()?;

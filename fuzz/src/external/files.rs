@@ -1,11 +1,11 @@
-//! The files that a shell command names, itself or through its scripts. It is a guess from their words.
+//! Finds the files that a shell command names, directly or through its scripts. This is a heuristic based on words.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-/// A longer file is taken for data, whose words name nothing.
+/// A longer file is assumed to be data, and is not searched for file names.
 const MAX_SCRIPT_BYTES: u64 = 1 << 16;
 /// How many scripts deep the search goes.
 const MAX_DEPTH: usize = 4;
@@ -27,7 +27,7 @@ fn add(script: &str, depth: usize, files: &mut BTreeMap<String, PathBuf>) {
     }
 }
 
-/// The words outside comments, without those that name where output goes.
+/// The words outside comments, except the targets of output redirections.
 fn words(script: &str) -> impl Iterator<Item = &str> {
     let is_separator = |letter: char| letter.is_whitespace() || "|&;()<`'\"=,".contains(letter);
     let lines = script.lines().filter(|line| !line.trim_start().starts_with('#'));
@@ -40,7 +40,7 @@ fn words(script: &str) -> impl Iterator<Item = &str> {
 fn locate(word: &str) -> Option<PathBuf> {
     let search = std::env::var_os("PATH").filter(|_| !word.contains('/')).unwrap_or_default();
     let folders = [PathBuf::new()].into_iter().chain(std::env::split_paths(&search));
-    // The files of /proc and /dev are other files for each process.
+    // Files under /proc and /dev differ from process to process.
     let is_stored = |path: &PathBuf| path.is_file() && !path.starts_with("/proc") && !path.starts_with("/dev");
     folders.map(|folder| folder.join(word)).find(is_stored)
 }

@@ -13,7 +13,7 @@ pub(super) fn check_tools() -> Result<(), String> {
 
 /// An error is a fault of the machine, such as a full temporary folder, and never of the command.
 pub(super) fn run(command: &str, input: &[u8], time_limit: Duration, memory_limit: u64) -> io::Result<Run> {
-    // Naming the frames of a crash by their lines takes LLVM seconds.
+    // LLVM takes seconds to symbolize the stack trace of a crash.
     Shell { command, time_limit, memory_limit, environment: &[("LLVM_DISABLE_SYMBOLIZATION", "1")] }.run(input)
 }
 

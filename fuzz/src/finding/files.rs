@@ -41,7 +41,7 @@ pub(super) fn of(finding: &Finding, case: &Case, failure: &Failure) -> Vec<(&'st
     files
 }
 
-/// What a regression test can demand. There is nothing to demand where the result may be right.
+/// What a regression test can check. There is nothing to check if the result may be correct.
 fn expectation<'a>(kind: Kind, drivers: Option<&[Driver; 2]>, after: Option<&'a str>) -> Option<Expectation<'a>> {
     match (kind, drivers) {
         (Kind::Crash | Kind::InvalidIr, _) => Some(Expectation::Succeeds),

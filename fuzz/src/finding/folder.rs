@@ -1,6 +1,6 @@
-//! The folder of a finding, which is replaced or removed only while it holds nothing of a user's.
+//! The folder of a finding, which is replaced or removed only if a user has not modified it.
 //!
-//! `finding.json` lists the other files with their digests. A folder without that list is taken for a user's.
+//! `finding.json` lists the other files with their digests. A folder without that list is assumed to be a user's.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -55,12 +55,12 @@ pub fn is_untouched_finding(folder: &Path) -> bool {
     !folder.is_symlink() && check().unwrap_or(false)
 }
 
-/// Whether nothing of a user's is at this path.
+/// Whether this path is free, or holds only an unmodified finding.
 pub(crate) fn is_replaceable(folder: &Path) -> bool {
     !folder.exists() && !folder.is_symlink() || is_untouched_finding(folder)
 }
 
-/// Whether nothing is at this path but, at most, an untouched finding with this seed and subject.
+/// Whether this path is free, or holds only an unmodified finding with the same seed and subject.
 pub(crate) fn is_free_for(folder: &Path, origin: &Origin) -> bool {
     let is_own = |old: Finding| (old.origin.seed, &old.origin.subject) == (origin.seed, &origin.subject);
     is_replaceable(folder) && finding_in(folder).is_none_or(is_own)
@@ -81,7 +81,7 @@ pub(super) fn write(folder: &Path, finding: &Finding, files: &[(&str, Vec<u8>)])
     })
 }
 
-/// Changes what an untouched folder says of its finding, and keeps the other files.
+/// Updates `finding.json` in an unmodified folder, and keeps the other files.
 pub(crate) fn restate(folder: &Path, finding: &Finding) -> io::Result<()> {
     if !is_untouched_finding(folder) {
         return Ok(());
@@ -104,12 +104,13 @@ pub(crate) fn copy(from: &Path, to: &Path, finding: &Finding) -> io::Result<()> 
     })
 }
 
-/// Removes the folder of a finding, unless it holds something of a user's.
+/// Removes the folder of a finding, unless a user has modified it.
 pub(crate) fn remove_if_untouched(folder: &Path) -> io::Result<()> {
     if is_untouched_finding(folder) { remove(folder).map_err(|error| about(folder, "remove", &error)) } else { Ok(()) }
 }
 
-/// Puts a folder in place of an untouched one, if there is any. A kill leaves one of the two whole.
+/// Creates a folder, or replaces an unmodified one. If the process is killed, either the old or the new folder is left
+/// intact.
 fn replace(folder: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
     let draft = folder.with_file_name(DRAFT);
     let replace = || {

@@ -11,21 +11,21 @@ use thimble_semantics::CallForm;
 pub(crate) enum Edit {
     /// The first block jumps to this successor.
     Jump(Block, Block),
-    /// The block returns, where it led elsewhere.
+    /// The block's terminator becomes a return.
     Return(Block),
     /// The block's `invoke` becomes a call and a jump.
     Call(Block),
     /// The block's switch loses this case.
     DropCase(Block, u128),
-    /// An instruction without users goes.
+    /// An unused instruction is deleted.
     Delete(Value),
-    /// An instruction goes, and its users read something else.
+    /// An instruction is deleted, and its uses are replaced.
     Replace(Value, Substitute),
     /// An instruction reads something else in place of this operand.
     Read(Value, Value, Substitute),
-    /// The block joins its only predecessor.
+    /// The block is merged into its only predecessor.
     Merge(Block),
-    /// The block holds only a jump, and its predecessors go straight on.
+    /// The block holds only a jump, and its predecessors are redirected to the jump's target.
     Bypass(Block),
     /// An instruction loses its flags and metadata.
     Strip(Value),
@@ -162,7 +162,7 @@ fn merge(function: &mut Function, block: Block) -> Option<()> {
     Some(())
 }
 
-/// Phis of the block are resolved for the phis of its successor. Any other user keeps the edit from being valid.
+/// Phis of the successor get the incoming values of this block's phis. Any other use of those makes the edit invalid.
 fn bypass(function: &mut Function, block: Block) -> Option<()> {
     let (&[exit], phis) = (function.outgoing(block), function.phis(block).to_vec()) else { return None };
     let target = function.target(exit);
@@ -188,7 +188,8 @@ fn remove_unreachable(function: &mut Function) {
     }
 }
 
-/// Removes the instructions that have lost their last user. Code that was dead before may be what fails, and stays.
+/// Removes the instructions that have lost their last user. Code that was already dead stays, because it may be what
+/// triggers the failure.
 fn remove_orphans(function: &mut Function, was_used: &FxHashSet<Value>) {
     let is_root =
         |value: &Value| !(function[*value].is_debug() || was_used.contains(value) && function[*value].is_removable());

@@ -1,4 +1,4 @@
-//! Finds the few functions of a module that a failure needs, in time that is about proportional to the module.
+//! Finds the few functions of a module that a failure needs, in time roughly linear in the size of the module.
 
 use std::sync::Arc;
 
@@ -12,10 +12,10 @@ use crate::{Case, Failure, Outcome, Subject, test_catching_panics};
 /// How many bodies a part of a large module has at most.
 const PART_BODIES: usize = 24;
 
-/// A part of a large module that fails on its own, and in a wanted way. If the whole fails without being run, as in a
-/// crash, the part fails so too.
+/// A part of a large module that fails on its own, with a failure that `is_wanted` accepts. If the whole module fails
+/// without being run, as in a crash, the part must fail in the same way.
 ///
-/// To run each function of the whole could take quadratic time, as each may call all the others.
+/// Running each function of the whole module could take quadratic time, because each may call all the others.
 pub fn failing_part(
     subject: &dyn Subject,
     module: &Module,
@@ -50,7 +50,8 @@ pub fn failing_part(
 }
 
 impl Shrinker<'_> {
-    /// Drops the bodies that the failure does not need. Halving comes first, as each of its steps halves the next.
+    /// Drops the bodies that the failure does not need. Bisection comes first, because each successful step halves the
+    /// cost of the next.
     pub(super) fn drop_functions(&mut self) {
         let mut others = bodies(&self.case.module);
         if others.len() < 2 {
@@ -86,8 +87,8 @@ fn bodies(module: &Module) -> Vec<Arc<str>> {
     module.globals().iter().rev().filter(has_body).map(|global| global.name.clone()).collect()
 }
 
-/// The module with declarations for these functions, or nothing where no other names them. A local function that loses
-/// a caller is made visible, so that it can be given inputs of its own.
+/// Turns these functions into declarations, or removes them if nothing refers to them. A local function that loses a
+/// caller gets external linkage, so that it can be given inputs of its own.
 fn without_bodies(module: &Module, names: &[Arc<str>]) -> Vec<u8> {
     let dropped = names.iter().filter_map(|name| module.function(name));
     let callees: FxHashSet<_> =

@@ -1,4 +1,4 @@
-//! The steps that shrink what lies around the bodies: globals and attributes.
+//! The shrinking steps for everything outside function bodies: globals and attributes.
 
 use thimble_ir::Symbol;
 
@@ -22,7 +22,7 @@ impl Shrinker<'_> {
 
     /// Drops attributes, flags, and the lines that describe the module.
     pub(super) fn drop_attributes(&mut self) {
-        // The trims name the handles of this copy, which reading the text again would change.
+        // The trims refer to the handles of this copy, which reparsing the text would change.
         let mut kept = Trimmed::new(self.case.module.clone());
         self.in_runs(&trim::all(&self.case.module), |this, trims| {
             let mut smaller = kept.clone();

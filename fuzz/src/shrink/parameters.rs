@@ -1,5 +1,5 @@
-//! The steps that add and drop parameters. An optimizer folds a constant, so what computes a value often can go only if a
-//! parameter takes its place.
+//! The shrinking steps that add and drop parameters. An optimizer would fold a constant, so the code that computes a
+//! value can often be removed only if a parameter replaces it.
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Module, Printer, Quoted, Symbol, Type, Value};
@@ -51,7 +51,8 @@ impl Shrinker<'_> {
         }
     }
 
-    /// Puts new parameters in place of results. Each trial passes what the result was. Gives whether any was kept.
+    /// Replaces instruction results with new parameters, for which each trial passes the value that the instruction
+    /// had. Returns whether any replacement was kept.
     pub(super) fn add_parameters(&mut self) -> bool {
         let first_step = self.steps;
         for index in self.uncalled_functions() {
@@ -109,7 +110,7 @@ fn declarations(function: &Function, values: &[Value]) -> String {
     values.iter().zip(names).map(declare).collect::<Vec<_>>().join(", ")
 }
 
-/// The argument that is like a value. A caller can pass no other address than one in its own objects.
+/// Converts a computed value to an argument. A caller can pass only addresses within its own objects.
 fn argument(datum: Option<&Datum>, ty: Type, trial: &Trial) -> Argument {
     let is_in_region = |address: u128| u64::try_from(address).is_ok_and(|it| trial.input.region_at(it).is_some());
     match datum {

@@ -35,7 +35,7 @@ fn needed_passes(whole: &External, command: &OptCommand, suspect: &Suspect) -> O
     Some(prefix.shrink(&mut |shorter| suspect.failure_with(&whole.with_command(shorter.to_string())).is_some()))
 }
 
-/// The failure as the shortest command shows it.
+/// The failure as reproduced by the shortest command.
 fn with_shortest(whole: &External, command: &OptCommand, suspect: &Suspect) -> Option<Failure> {
     let failure_with = |command: &OptCommand| suspect.failure_with(&whole.with_command(command.to_string()));
     let shortest = needed_passes(whole, command, suspect)?.simplify(&mut |simpler| failure_with(simpler).is_some());

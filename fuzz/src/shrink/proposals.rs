@@ -9,14 +9,14 @@ use super::edit::{Edit, Substitute, used_values};
 
 pub(super) type Proposer = fn(Program, Runs) -> Vec<Edit>;
 
-/// The runs that matter: the one that fails, or all if the failure needs none.
+/// The relevant runs: the failing one, or all of them if the failure does not depend on a run.
 #[derive(Clone, Copy)]
 pub(super) struct Runs<'a> {
     pub trials: &'a [Trial],
     pub fuel: u64,
 }
 
-/// The sorts, from those that remove the most.
+/// The kinds of edit, starting with those that remove the most.
 pub(super) const ALL: &[Proposer] = &[
     untaken_edges,
     deletions,
@@ -49,7 +49,7 @@ impl<'a> Trace<'a> {
         trace
     }
 
-    /// What a value last was, if it was anything.
+    /// The last value that an SSA value had in the runs, if it was ever computed.
     pub fn last(&self, value: Value) -> Option<&Datum> {
         self.last_values.get(&value)
     }
@@ -122,14 +122,14 @@ fn joins(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     blocks().map(Edit::Merge).chain(blocks().map(Edit::Bypass)).collect()
 }
 
-/// Each result becomes the constant that it last was.
+/// Replaces each instruction result with the last value that it had in the runs.
 fn seen_values(program: Program, runs: Runs) -> Vec<Edit> {
     let (function, trace) = (program.function, Trace::of(program.module, program.function, runs));
     let seen = |value| constant(function, function[value].ty, trace.last(value));
     results(function).map(|value| Edit::Replace(value, Substitute::Constant(seen(value)))).collect()
 }
 
-/// The constant with the numbers of a value. Its pointers, and what is poison or was never computed, become zero.
+/// Converts a computed value to a constant. Pointers, poison and values that were never computed become zero.
 fn constant(function: &Function, ty: Type, datum: Option<&Datum>) -> Expression {
     let types = function.types();
     let pattern = match datum {
@@ -167,7 +167,7 @@ fn operands_for_results(Program { function, .. }: Program, _: Runs) -> Vec<Edit>
     edits
 }
 
-/// Each operand becomes a small constant. Only a smaller one follows a constant, so this ends.
+/// Replaces each operand with a small constant. A constant is only replaced by a smaller one, so this terminates.
 fn simpler_operands(Program { function, .. }: Program, _: Runs) -> Vec<Edit> {
     let mut edits = Vec::new();
     for user in backward(function).filter(|&user| !function[user].traits().contains(Traits::FIXED_OPERANDS)) {

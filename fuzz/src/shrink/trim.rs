@@ -1,4 +1,4 @@
-//! The edits that make a module say less of itself: each takes an attribute, a flag or a line about the target.
+//! The edits ("trims") that each remove one annotation from a module: an attribute, a flag or a target line.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,15 +14,15 @@ const MARKERS: [Marker; 3] = [Marker::DsoLocal, Marker::UnnamedAddress, Marker::
 pub(super) enum Trim {
     Line(Symbol),
     Property(Arc<str>, Property),
-    /// From an instruction of the function of this number.
+    /// Removes a metadata attachment from an instruction of the function with this index.
     Attachment(usize, Value, AttachmentKind),
-    /// From a function. Its calls must pass values as it does, so they lose such an attribute with it.
+    /// Removes an attribute from a function. Its calls must match its ABI, so they lose an ABI attribute too.
     Header(Arc<str>, Statement),
-    /// From an instruction of the function of this number.
+    /// Removes a flag or attribute from an instruction of the function with this index.
     Instruction(usize, Value, Decoration),
 }
 
-/// What a function or a call states.
+/// An attribute, or a group of attributes, of a function or a call.
 #[derive(Clone)]
 pub(super) enum Statement {
     /// All attributes of the function as a whole.
@@ -41,7 +41,7 @@ pub(super) enum Decoration {
     Tail,
 }
 
-/// All that may apply to a module. Later parts of it come first.
+/// All trims that may apply to a module, starting from the end of the module.
 pub(super) fn all(module: &Module) -> Vec<Trim> {
     let mut trims = Vec::new();
     for (number, function) in module.functions().iter().enumerate().rev() {
@@ -102,7 +102,7 @@ impl Statement {
 }
 
 impl Decoration {
-    /// The instruction without it. `None` if it does not have it.
+    /// The instruction without this decoration, or `None` if it does not have it.
     fn taken_from(&self, old: &Inst) -> Option<Inst> {
         let mut new = old.clone();
         match (self, &mut new) {
@@ -135,7 +135,8 @@ impl Decoration {
         }
     }
 
-    /// The constant operands that have it, by their numbers and without it.
+    /// The constant operands that have this decoration: the index of each, and the constant with the decoration
+    /// removed.
     fn operands(&self, function: &Function, value: Value) -> Vec<(usize, Expression)> {
         let trimmed = |(number, &operand): (usize, &Value)| {
             let mut constant = function.expression(operand)?;
@@ -146,7 +147,7 @@ impl Decoration {
         function[value].operands.iter().enumerate().filter_map(trimmed).collect()
     }
 
-    /// Gives whether the instruction or one of its constants had it.
+    /// Removes this decoration, and returns whether the instruction or one of its constants had it.
     fn take_from(&self, function: &mut Function, value: Value) -> bool {
         let (inst, operands) = (self.taken_from_instruction(function, value), self.operands(function, value));
         let had_it = inst.is_some() || !operands.is_empty();
@@ -173,7 +174,7 @@ impl Trimmed {
         Self { module, changed: BTreeMap::new(), removed: Vec::new() }
     }
 
-    /// False if an earlier trim has taken what this one would.
+    /// Applies a trim. Returns false if an earlier trim has already removed the same thing.
     pub fn apply(&mut self, trim: &Trim) -> bool {
         match trim {
             Trim::Line(symbol) => {

@@ -1,4 +1,5 @@
-//! Chains of tests, which the reference decides by adding up differences. The ranger must decide all that it does.
+//! Chains of comparisons, which the reference decides by summing difference constraints. The ranger must decide every
+//! comparison that the reference decides.
 
 use std::fmt::Write;
 
@@ -10,7 +11,7 @@ use thimble_validate::dice::Dice;
 use crate::checks::{Compared, require};
 
 const PARAMETERS: [&str; 4] = ["%a", "%b", "%c", "%d"];
-/// The most tests in a program. The search uses no more than six of one value.
+/// The maximum number of tests in a program. The search uses at most six tests of any one value.
 const MAX_TESTS: usize = 5;
 
 pub(super) fn program(dice: &mut Dice) -> String {
@@ -48,7 +49,8 @@ pub(super) fn program(dice: &mut Dice) -> String {
 
 const ROOM: &str = "a string has room";
 
-/// Where no run gets, either outcome is right. So only that there is one is compared, and runs judge which.
+/// In unreachable code either outcome is correct. So this checks only that the ranger decides each condition, and the
+/// runs check the outcome.
 pub(super) fn check(function: &Function) -> Compared {
     let dominators = Dominators::new(function);
     let (ranger, mut compared) = (Ranger::new(function, &dominators, Settings::default()), 0);

@@ -4,7 +4,7 @@ use thimble_validate::dice::Dice;
 
 const PREDICATES: [&str; 14] =
     ["oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une"];
-/// Numbers that every format has.
+/// Numbers that every floating-point format represents exactly.
 const CONSTANTS: [f64; 12] =
     [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, -3.0, 255.0, 49152.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
 const UNARY: [&str; 5] = ["fabs", "sqrt", "floor", "round", "fabs"];
@@ -15,7 +15,7 @@ pub(super) fn program(dice: &mut Dice) -> String {
         dice.pick(&[("half", "f16"), ("half", "f16"), ("bfloat", "bf16"), ("float", "f32"), ("double", "f64")]);
     let (block, values) = ("entry".to_owned(), vec!["%a".to_owned(), "%b".to_owned()]);
     let mut writer = Writer { dice, ty, suffix, lines: Vec::new(), block, values };
-    // Inputs that are drawn at random seldom are a constant of the program, or beside one.
+    // Random inputs are seldom equal or adjacent to a constant of the program.
     for (name, number) in [("%a", "%x"), ("%b", "%y")] {
         let (constant, is_special) = (writer.constant(), writer.emit("trunc i8 %k to i1".to_owned()));
         let chosen = writer.emit(format!("select i1 {is_special}, {ty} {constant}, {ty} {number}"));

@@ -34,7 +34,7 @@ struct Writer<'a, 'dice, 'data> {
     block: String,
     count: usize,
     variables: [String; VARIABLES],
-    /// The numbers that exist there.
+    /// The integer values that are available in that block.
     values: Vec<String>,
 }
 
