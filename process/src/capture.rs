@@ -1,7 +1,8 @@
-//! Runs a program from bytes to bytes.
+//! Runs a program on given input bytes, and captures its output.
 //!
-//! Its input is a file, which it may read twice or not at all. Its outputs are pipes, which no full disk cuts short.
-//! They are read until it ends, so a process that it leaves behind with them open blocks nothing.
+//! Its input is a file, so it may read it twice or not at all. Its outputs are pipes, so a full disk cannot truncate
+//! them. They are read only until the program exits, so a leftover process that keeps them open cannot block the
+//! caller.
 
 use std::io::{self, ErrorKind, PipeReader, Read};
 use std::ops::ControlFlow;
@@ -22,9 +23,9 @@ use crate::warden::Warden;
 const MAX_MESSAGE_BYTES: usize = 1 << 16;
 /// The most that a pipe can hold on Linux, so one read empties the pipe of a program that has ended.
 const CHUNK_BYTES: u64 = 1 << 20;
-/// The least that a pipe can hold.
+/// The smallest capacity that a pipe can have.
 const LEAD_BYTES: usize = 4096;
-/// No wait counts for more than this, so the time that this process spends suspended is not the program's.
+/// No single wait counts for more than this, so time that this process spends suspended is not charged to the program.
 const TICK: Duration = Duration::from_millis(250);
 
 /// What a program did.
@@ -43,7 +44,7 @@ pub struct Run {
 pub enum Ending {
     /// With exit code 0.
     Success,
-    /// With another code, or by a signal. That is SIGXFSZ if it wrote more than it may.
+    /// With a nonzero exit code, or by a signal. The signal is SIGXFSZ if the program exceeded its output limit.
     Failure(ExitStatus),
     /// It was killed at its time limit.
     TimedOut,
@@ -118,7 +119,8 @@ pub(crate) fn collect(command: &mut Command, input: &[u8], limits: Limits) -> io
     Ok((ending, streams.map(|stream| stream.bytes)))
 }
 
-/// How a child ends while `read` serves it. That gets a pipe which closes at its end, and gives an ending to kill it.
+/// Runs `read` while a child runs, and returns how the child ended. `read` gets a pipe that closes when the child
+/// exits. If `read` returns an ending, the child is killed and that ending is reported.
 fn supervise(
     (mut child, warden): (Child, Warden),
     read: impl FnOnce(&PipeReader) -> io::Result<Option<Ending>>,
@@ -135,7 +137,7 @@ fn supervise(
     Ok(excess.unwrap_or(if status.success() { Ending::Success } else { Ending::Failure(status) }))
 }
 
-/// Gives an ending if the program passes a limit first.
+/// Reads until the program exits. Returns an ending only if the program exceeds a limit first.
 fn read_until_end(streams: &mut [Stream; 2], ended: &PipeReader, limits: Limits) -> io::Result<Option<Ending>> {
     let (mut time_left, mut last) = (limits.time, Instant::now());
     loop {
@@ -162,7 +164,7 @@ fn wait(streams: &[Stream], ended: &PipeReader, at_most: Duration) -> io::Result
 }
 
 struct Stream {
-    /// `None` after its end.
+    /// `None` after end of file.
     pipe: Option<PipeReader>,
     bytes: Vec<u8>,
 }

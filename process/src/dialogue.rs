@@ -1,6 +1,7 @@
-//! A running command that answers lines.
+//! A running command that answers requests line by line.
 //!
-//! A thread serves each of its pipes, so that one that neither reads nor writes blocks nothing beyond the time limit.
+//! Each of its pipes has its own thread, so a command that neither reads nor writes cannot block the caller beyond the
+//! time limit.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -40,7 +41,7 @@ impl Dialogue {
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both streams are piped");
         let (questions, to_write) = mpsc::channel::<String>();
         let (were_read, answers) = mpsc::sync_channel(MAX_WAITING_LINES);
-        // If a write fails, the missing answer tells.
+        // A failed write shows up as a missing answer.
         thread::spawn(move || to_write.iter().try_for_each(|lines| input.write_all(lines.as_bytes())));
         thread::spawn(move || read_lines(output, &were_read));
         Ok(Self { child, warden: Some(warden), questions, answers })
@@ -51,7 +52,7 @@ impl Dialogue {
         let _ = self.questions.send(lines);
     }
 
-    /// The next line, without its end.
+    /// The next line, without its newline.
     pub fn receive(&self, patience: Duration) -> Result<String, Silence> {
         self.answers.recv_timeout(patience).map_err(|error| match error {
             RecvTimeoutError::Timeout => Silence::TimedOut,
@@ -63,7 +64,7 @@ impl Dialogue {
 fn read_lines(output: ChildStdout, lines: &SyncSender<String>) {
     let (mut output, mut line) = (BufReader::new(output), Vec::new());
     while output.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok() {
-        // A line that was cut short could look like a narrower answer.
+        // A truncated line could be mistaken for a more precise answer.
         let Some(text) = line.strip_suffix(b"\n") else { return };
         if lines.send(String::from_utf8_lossy(text).into_owned()).is_err() {
             return;

@@ -8,8 +8,8 @@
 //! | a user's shell command from bytes to bytes, within limits | [`Shell`] |
 //! | a user's shell command that answers lines | [`Dialogue`] |
 //!
-//! Only [`status`] and [`output`] let Ctrl-C reach the program, so to a caller that handles it, it never looks like a
-//! crash. An `Err` is always a fault of the machine, and never of the program.
+//! Only [`status`] and [`output`] let Ctrl-C reach the program. With the others, a caller that handles Ctrl-C never
+//! mistakes it for a crash of the program. An `Err` is always a fault of the machine, and never of the program.
 
 mod capture;
 mod dialogue;

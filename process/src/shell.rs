@@ -1,7 +1,7 @@
-//! Runs a user's shell command within limits, and sees a crash in any stage of its pipes.
+//! Runs a user's shell command within resource limits, and detects a crash in any stage of its pipelines.
 //!
-//! `sh` tells only how the last stage ends, so a command with a `|` runs under `bash`, set to read it as `sh` does.
-//! It knowingly misses the pipes inside a script that the command calls.
+//! `sh` reports only the status of the last stage, so a command with a `|` runs under `bash`, configured to parse it as
+//! `sh` does. Pipelines inside a script that the command calls are not covered.
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -11,19 +11,19 @@ use std::time::Duration;
 use crate::capture::{Ending, Limits, Run, collect};
 use crate::temporary;
 
-/// Neither output may be longer, nor any file that the command writes.
+/// The size limit for each output stream, and for each file that the command writes.
 const MAX_BYTES: usize = 256 << 20;
 
-/// Sets the limits, which are its first two arguments, and then becomes the program that follows them.
+/// A script that sets the limits given by its first two arguments, and then execs the remaining arguments.
 const LIMITED: &str = r#"ulimit -c 0; ulimit -f "$1"; [ "$2" = 0 ] || ulimit -d "$2"; shift 2; exec "$@""#;
 
 /// No start-up file, no brace expansion, and an `echo` that knows `\n`.
 const BASH_AS_SH: [&str; 5] = ["bash", "-p", "+B", "-O", "xpg_echo"];
 
-/// How a note of `pipes.bash` starts.
+/// The prefix of the notes that `pipes.bash` writes to standard error.
 const NOTE: &[u8] = b"thimble-pipe ";
 
-/// A shell gives this plus its number for a signal.
+/// A shell reports death by a signal as this number plus the signal's number.
 const SIGNALLED: i32 = 128;
 const BROKEN_PIPE: i32 = SIGNALLED + rustix::process::Signal::PIPE.as_raw();
 
@@ -41,8 +41,9 @@ pub struct Shell<'a> {
 }
 
 impl Shell<'_> {
-    /// Runs it on `input`. It has failed if a signal ended a stage of any pipe, or if a stage of the pipe that ran last
-    /// failed. SIGPIPE before the last stage is neither, as it says only that the reader had enough.
+    /// Runs the command on `input`. It has failed if a signal killed a stage of any pipeline, or if a stage of the last
+    /// pipeline failed. SIGPIPE before the last stage counts as neither, because it only means that the reader stopped
+    /// reading.
     ///
     /// A full temporary folder is an error, however the command ends.
     pub fn run(&self, input: &[u8]) -> io::Result<Run> {
@@ -87,7 +88,7 @@ impl Pipe {
     }
 }
 
-/// A crash comes before the shell's own failure, which may be that of a stage whose input the crash cut short.
+/// A crash takes priority over the shell's own failure, which may come from a stage whose input the crash truncated.
 fn with_pipes(ending: Ending, pipes: &[Pipe]) -> Ending {
     let crash = pipes.iter().flat_map(|pipe| &pipe.failures).find(|&&code| code > SIGNALLED);
     let failure = pipes.iter().filter(|pipe| pipe.ran_last).flat_map(|pipe| &pipe.failures).next();

@@ -1,4 +1,4 @@
-//! The temporary folder, whose faults must not be taken for a program's.
+//! The temporary folder. Its failures, such as running out of space, must not be blamed on the program under test.
 
 use std::env;
 use std::fs::File;
@@ -7,10 +7,10 @@ use std::io::{self, Seek, Write};
 /// A folder with less room than this counts as full.
 const SPARE_BYTES: usize = 1 << 16;
 
-/// How the C library words `ENOSPC` and `EDQUOT`.
+/// The C library's messages for `ENOSPC` and `EDQUOT`.
 const COMPLAINTS: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 
-/// A file without a name, ready to be read.
+/// An anonymous file with these contents, positioned at its start.
 pub(crate) fn file_with(contents: &[u8]) -> io::Result<File> {
     let write = || {
         let mut file = tempfile::tempfile()?;
@@ -22,9 +22,9 @@ pub(crate) fn file_with(contents: &[u8]) -> io::Result<File> {
     })
 }
 
-/// Fails if a program that has printed these messages may have lacked room for files of its own.
+/// Fails if the program that printed these messages may have run out of disk space.
 pub(crate) fn check_room(messages: &str) -> io::Result<()> {
-    // The program may have removed what filled the folder.
+    // Check the messages first, because the program may have removed the files that filled the folder.
     match messages.lines().find(|line| COMPLAINTS.iter().any(|complaint| line.contains(complaint))) {
         Some(line) => Err(io::Error::other(format!(
             "the temporary folder {} or another disk is full: {line:.300}",

@@ -1,10 +1,10 @@
-//! Ends a child and all that it started when this process ends.
+//! Kills a child and all its descendants when this process ends.
 //!
-//! No handler runs on SIGKILL, so another process must do it. The warden is a shell that waits for the end of a pipe
-//! which only this process holds. It then kills its own process group, which a background child is put in, and the
-//! child's descendants in other groups, such as those under `timeout`.
+//! No handler runs on SIGKILL, so another process must do the killing. The warden is a shell that waits for end of file
+//! on a pipe that only this process holds open. It then kills its own process group, which a background child has
+//! joined, and the child's descendants in other groups, such as those under `timeout`.
 //!
-//! After a child has ended by itself, it knowingly misses a daemon: a process that has left the group.
+//! One case is not covered: if the child exits by itself, a daemon (a process that has left the group) survives.
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
@@ -12,7 +12,7 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-/// A compiler that is told to end removes the file that it has half written.
+/// The grace period lets a compiler that is told to terminate remove its partly written output.
 const FOREGROUND_GRACE_SECONDS: u32 = 1;
 
 /// Dropping it ends the child.
@@ -31,9 +31,10 @@ impl Warden {
         Self::start(FOREGROUND_GRACE_SECONDS)?.watch(command)
     }
 
-    /// For a child that was waited for, whose number may soon be another's. Ends what it has left in the group.
+    /// Stops watching a child that has been reaped, whose process ID may soon be reused. Kills any processes that it
+    /// left in the group.
     pub fn dismiss(self) {
-        // Until the warden is waited for, no other group can have its number.
+        // The group's ID cannot be reused until the warden is reaped.
         let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
     }
 
@@ -44,7 +45,8 @@ impl Warden {
         shell.map(Self).map_err(|error| io::Error::other(format!("cannot start /bin/sh: {error}")))
     }
 
-    /// Lets the warden find a child whose number it was not sent, and descendants whose parents have died first.
+    /// Tags the child's environment, so that the warden can find a child whose process ID it never received, and
+    /// descendants whose parents have already died.
     fn mark<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         command.env("THIMBLE_WARDEN", self.0.id().to_string())
     }
@@ -67,7 +69,7 @@ impl Warden {
 
 impl Drop for Warden {
     fn drop(&mut self) {
-        // Waiting closes the pipe first.
+        // `wait` first closes the pipe, which triggers the warden.
         let _ = self.0.wait();
     }
 }

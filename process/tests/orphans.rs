@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use thimble_process::{Dialogue, Shell};
 
-/// Each process holds the pipe that the test reads. One has left its group, and would say that it has survived.
+/// Each process holds the pipe that the test reads. One leaves its process group, and prints a line if it survives.
 const FAMILY: &str = "exec > $PIPE; timeout 60 sh -c 'echo started; sleep 30; echo survived'; true";
 
 /// The parent that the test kills, in a process of its own.

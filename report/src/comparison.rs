@@ -1,7 +1,7 @@
-//! An original and its result side by side, with the values of a run that tells them apart.
+//! Shows an original and its result side by side, with the values from a run on which they differ.
 //!
-//! The first difference is a guide and no proof: an optimizer may rightly give a name another value, as in the bits
-//! that nothing reads, or in a loop that it has rotated.
+//! The first differing value is a hint, not a proof: an optimizer may legitimately give a name a different value, for
+//! example in bits that nothing reads, or in a loop that it has rotated.
 
 use std::collections::HashMap;
 
@@ -39,9 +39,10 @@ pub struct ShownRow {
 pub struct Cell {
     /// The code. That of an instruction is indented.
     pub text: String,
-    /// Its first results in the run; for a branch its targets, and for a header the arguments.
+    /// The first values that the instruction produced in the run. A branch shows its targets, and a header its
+    /// arguments.
     pub values: String,
-    /// Whether there is a run, and it does not come here.
+    /// Whether there is a run that does not reach this line.
     pub skipped: bool,
 }
 
@@ -51,21 +52,21 @@ pub struct Runs<'a> {
     pub function: &'a str,
     /// Its input.
     pub input: &'a Input,
-    /// What the judge made of it.
+    /// How the two runs differ.
     pub counterexample: &'a Counterexample,
 }
 
 /// An item of the function of this name.
 type Place<'a> = (&'a str, Item);
 
-/// What an instruction did once.
+/// One execution of an instruction or block.
 enum Step {
     Gave(Datum),
     WentTo(Block),
     Entered,
 }
 
-/// The steps of a run in order, and their numbers for each place.
+/// The steps of a run in order, and the indices of the steps at each place.
 #[derive(Default)]
 struct Trace<'a> {
     module: Option<&'a Module>,
@@ -145,7 +146,7 @@ impl Comparison {
         Self { rows, first }
     }
 
-    /// The first difference in lines: the code of each side, and how they differ.
+    /// Describes the first difference: the line of each side, and how they differ.
     pub fn describe_first(&self) -> Option<String> {
         let (number, how) = self.first.as_ref()?;
         let sides = ["original", "result"].into_iter().zip(&self.rows[*number].cells);
@@ -230,7 +231,7 @@ fn shown_value(function: &Function, ty: Type, datum: &Datum) -> String {
     }
 }
 
-/// The first step of the result that is unlike the same step of its counterpart.
+/// The first step of the result that differs from the same execution of the corresponding instruction in the original.
 fn first_unlike_step(rows: &[Located], [old, new]: &[Trace; 2]) -> Option<(usize, String)> {
     let by_result: HashMap<_, _> = rows.iter().filter_map(|row| Some((row.place(1)?, row))).collect();
     let mut turns: HashMap<Place, usize> = HashMap::new();
@@ -242,7 +243,7 @@ fn first_unlike_step(rows: &[Located], [old, new]: &[Trace; 2]) -> Option<(usize
         let verb = match (earlier, step, own.1) {
             (Step::Gave(earlier), Step::Gave(later), _) => contradicts(earlier, later).then_some("gives")?,
             (Step::WentTo(earlier), Step::WentTo(later), Item::Instruction(branch)) => {
-                // A jump that was threaded leads to none of the original's successors, and may be right.
+                // A threaded jump leads to none of the original's successors, and may still be correct.
                 let Item::Block(later) = by_result.get(&(place.0, Item::Block(*later)))?.place(0)?.1 else {
                     return None;
                 };
@@ -258,7 +259,7 @@ fn first_unlike_step(rows: &[Located], [old, new]: &[Trace; 2]) -> Option<(usize
     })
 }
 
-/// Whether a value of the result cannot stand for one of the original. Addresses and values of other types never count.
+/// Whether a value of the result contradicts the original's. Addresses, and values of different types, never do.
 fn contradicts(old: &Datum, new: &Datum) -> bool {
     if let (Datum::Elements(old), Datum::Elements(new)) = (old, new) {
         return old.len() == new.len() && old.iter().zip(new.iter()).any(|(old, new)| contradicts(old, new));
@@ -269,7 +270,8 @@ fn contradicts(old: &Datum, new: &Datum) -> bool {
     ty.starts_with('i') && is_plain && is_comparable && old != new
 }
 
-/// Where the difference shows if no value does: where the result ends, or else the first changed effect that runs.
+/// Locates the difference if no value differs: where the result's run ends, or else the first changed side effect that
+/// is executed.
 fn where_it_shows(located: &[Located], rows: &[ShownRow], counterexample: &Counterexample) -> Option<(usize, String)> {
     let how = format!("Here {counterexample}.");
     if matches!(counterexample.difference, Difference::Undefined | Difference::Result)

@@ -1,7 +1,7 @@
-//! Lines up the instructions of two versions of a function.
+//! Aligns the instructions of two versions of a function.
 //!
-//! Lines are matched by their text without the numbers of unnamed values, as one new instruction changes all later
-//! ones. Of the rest, two at the same place are versions of each other if they have one name or one opcode.
+//! Lines are matched by their text, ignoring the numbers of unnamed values, because one new instruction renumbers all
+//! later ones. Of the remaining lines, two at the same position are paired if they have the same name or opcode.
 
 use std::collections::HashMap;
 

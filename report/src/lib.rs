@@ -1,4 +1,4 @@
-//! Shows what an optimizer did wrong to whoever must fix it. No verdict depends on this crate.
+//! Presents an optimizer's failure to the developer who must fix it. No verdict depends on this crate.
 
 mod comparison;
 mod diff;

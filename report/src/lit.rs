@@ -1,12 +1,12 @@
-//! A regression test for LLVM's `lit`, which fails while a bug is there. It needs no tool but LLVM's own.
+//! A regression test for LLVM's `lit`, which fails until the bug is fixed. It needs only LLVM's own tools.
 
 use std::fmt;
 
 use thimble_pipeline::OptCommand;
 
-/// The seconds after which a test takes a program for endless.
+/// The number of seconds after which a test assumes that a program does not terminate.
 const TIME_LIMIT: u32 = 10;
-/// `lit` reads no further than this, so it takes nothing in a module for a directive.
+/// `lit` stops parsing at this line, so it does not mistake anything in the module for a directive.
 const END: &str = "; END.\n";
 
 /// What a test demands of the optimizer.
@@ -18,7 +18,7 @@ pub enum Expectation<'a> {
     Succeeds,
     /// Its result, linked with a harness, prints what the original does.
     Prints(Harness),
-    /// Its result is not this module. That is all that is left where no run of `lli` can show the fault.
+    /// Its result is not this module. This is the fallback when no run under `lli` can show the bug.
     Differs(&'a str),
 }
 
@@ -27,9 +27,9 @@ pub enum Expectation<'a> {
 pub struct Harness {
     /// Its text.
     pub text: String,
-    /// What it prints with the original: on each line a label, and a number unless any would be right.
+    /// What it prints with the original: a label on each line, and a number unless any number would be correct.
     pub lines: Vec<(String, Option<i64>)>,
-    /// Whether it may not end with the wrong result.
+    /// Whether it may fail to terminate when linked with the wrong result.
     pub may_be_endless: bool,
 }
 
@@ -47,7 +47,7 @@ impl<'a> LitTest<'a> {
         (!command.contains(['\n', '\0'])).then_some(Self { command, module, expectation })
     }
 
-    /// What it shows, and what it does not, for a person.
+    /// Explains to the reader what the test does and does not show.
     pub fn scope(&self) -> &'static str {
         match self.expectation {
             Expectation::Ends => "This test fails while the optimizer does not end on the module.",
@@ -65,7 +65,8 @@ impl<'a> LitTest<'a> {
         }
     }
 
-    /// The command as `lit` reads it. Its own shell knows little, and `opt` there is that of the build under test.
+    /// The command as written on a RUN line. `lit`'s internal shell is limited, so only a plain `opt` command is run
+    /// directly, where `opt` is that of the build under test.
     fn optimizer(&self) -> String {
         let opt = OptCommand::parse(self.command);
         let command = match opt.as_ref().and_then(OptCommand::arguments).filter(|it| !it.contains(['$', '`'])) {
@@ -99,7 +100,7 @@ impl<'a> LitTest<'a> {
     }
 
     fn write_refusal(&self, out: &mut fmt::Formatter<'_>, wrong: &str) -> fmt::Result {
-        // A result that LLVM has printed may have been bitcode.
+        // If LLVM printed the wrong result, the command's actual output may have been bitcode.
         let optimizer = self.optimizer();
         let is_text = !wrong.starts_with("; ModuleID") || optimizer.starts_with("opt ") && optimizer.contains(" -S");
         writeln!(out, "; RUN: {optimizer} < %s{} > %t", if is_text { "" } else { " | opt -S" })?;
@@ -139,12 +140,12 @@ impl fmt::Display for LitTest<'_> {
     }
 }
 
-/// A pattern that FileCheck takes for this text.
+/// A FileCheck pattern that matches this text literally.
 fn literal(text: &str) -> String {
     text.replace("{{", "{{[{][{]}}").replace("[[", r"{{\[\[}}")
 }
 
-/// A prefix for FileCheck's directives that none of some texts has.
+/// A FileCheck prefix that occurs in none of these texts.
 fn unused_prefix(stem: &str, texts: [&str; 3]) -> String {
     let mut prefixes = [stem.to_owned()].into_iter().chain((2u64..).map(|number| format!("{stem}{number}")));
     prefixes.find(|prefix| !texts.iter().any(|text| text.contains(prefix))).expect("the texts are finite")

@@ -1,4 +1,4 @@
-//! An input, and what a run does on it, in lines for a person.
+//! Describes an input, and the behaviour of a run on it, as readable lines.
 
 use thimble_ir::{Function, Printer, Quoted, Type};
 use thimble_reference::interpreter::{Argument, Datum, Input, Run, Shown};
@@ -9,7 +9,7 @@ const SHOWN_BYTES: usize = 24;
 /// How many events are shown, up to the one that matters.
 const SHOWN_EVENTS: usize = 12;
 
-/// The arguments of a function, its objects, what it `loads` from those by address, and what its callees answer.
+/// Describes a function's arguments, its objects, the values that it `loads` from them, and its callees' results.
 pub fn describe_input(function: &Function, input: &Input, loads: &[(u64, Datum)]) -> Vec<String> {
     let printer = Printer::new(function);
     let shown = |(&parameter, argument)| {
@@ -44,7 +44,7 @@ pub fn describe_input(function: &Function, input: &Input, loads: &[(u64, Datum)]
     lines
 }
 
-/// What the world outside sees of a run: its events, of which those up to number `last` matter, and its end.
+/// The observable behaviour of a run: its events up to number `last`, and how it ends.
 pub fn describe_behaviour(run: &Run, last: usize) -> Vec<String> {
     let end = run.events.len().min(last.saturating_add(1));
     let start = end.saturating_sub(SHOWN_EVENTS);
