@@ -1,8 +1,8 @@
-//! `thimble cc`: stands in for clang, and optimizes what clang's own pipeline leaves of each file.
+//! `thimble cc`: a drop-in replacement for clang that runs Thimble on each file after clang's own pipeline.
 //!
-//! Clang's driver says which jobs a command line stands for. A compilation all of whose [`flags`] are known to bear it is
-//! cut in two, just before code generation. Any other job runs as it is, and a command in which Thimble has no part is
-//! handed to clang whole.
+//! Clang's driver reports which jobs a command line expands to. A compilation whose [`flags`] are all known to be safe
+//! is split in two, just before code generation. Any other job runs unchanged, and if no job involves Thimble, the
+//! whole command is handed to clang.
 
 mod compilation;
 mod driver;
@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let driver = Driver::new(&arguments.words);
     let mut build = match tempfile::tempdir() {
         Ok(scratch) => Build::new(scratch)?,
-        // Clang needs none for a single job.
+        // Clang itself needs no temporary folder for a single job.
         Err(error) => {
             say(format_args!("thimble: note: left to clang alone, because of the temporary folder: {error}"));
             return Err(driver.take_over());
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let jobs = driver.jobs(&mut build)?;
     let steps: Vec<_> = jobs.iter().map(|job| Step::plan(job, &mut build)).collect();
     if steps.iter().all(|step| matches!(step, Step::AsItIs)) {
-        // Nothing is dropped once clang has taken this process's place.
+        // No destructors run once clang has replaced this process.
         drop(build);
         return Err(driver.take_over());
     }
@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     first_failure.map_or(Ok(Status::Done), Err)
 }
 
-/// What becomes of one of clang's jobs.
+/// How one of clang's jobs is run.
 enum Step<'a> {
     AsItIs,
     Compile(Compilation<'a>),
@@ -130,7 +130,7 @@ impl Build {
         Ok(path)
     }
 
-    /// Gives each reason once, however many files it holds for.
+    /// Prints each reason only once, however many files it applies to.
     fn note_left_to_clang(&mut self, reason: String) {
         if !self.notes.contains(&reason) {
             say(format_args!("thimble: note: left to clang alone, because of {reason}"));
@@ -139,7 +139,8 @@ impl Build {
     }
 }
 
-/// Removes what a job that failed has left, or an earlier build. An output may be a device, such as `/dev/null`.
+/// Removes the output of a failed job, or a stale one from an earlier build. An output may be a device, such as
+/// `/dev/null`, which must stay.
 fn remove_result(path: &OsStr) {
     if fs::symlink_metadata(path).is_ok_and(|file| file.is_file() && !file.permissions().readonly()) {
         let _ = fs::remove_file(path);

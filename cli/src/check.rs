@@ -95,7 +95,7 @@ pub struct Question {
 }
 
 impl Question {
-    /// What is read to answer it.
+    /// The files that the check reads.
     pub fn files(&self) -> Files {
         Files::default()
             .inputs(&self.before)

@@ -41,7 +41,7 @@ const EXAMPLES: &str = "Examples:
 
 Exit codes: 1 if a failure is new or a known one is gone, and else 0; 2 bad usage or input.";
 
-/// The flags that are about the other parts.
+/// The flags that belong to the parts other than `--lit` and `--pipeline`.
 const NOT_STEPWISE: [&str; 10] =
     ["against", "checks", "memory", "code", "base", "saved", "seed", "cases", "generator", "skip"];
 
@@ -151,7 +151,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         output::write(path, |out| out.write_all(baseline.with_results_of(&report).to_json().as_bytes()))?;
         report.print(format_args!("{} now has {}.", path.display(), counted(known, "known failure")))?;
     } else {
-        // What was unknown may be proved, or be another shard's.
+        // In a stepwise run, a missing entry may now be proved, or may belong to another shard.
         let mut gone = baseline.gone_from(&report).filter(|_| !arguments.is_stepwise());
         gone.try_for_each(|name| report.print(format_args!("note: {name} was not tested")))?;
         report.print(format_args!("The gate passes: nothing new, {known} known."))?;
@@ -164,7 +164,8 @@ impl Arguments {
         self.steps.pipeline.is_some() || !self.steps.lit.is_empty()
     }
 
-    /// Whether an optimizer is tested. With `--code` alone none is, so a flag that is about one would go unheeded.
+    /// Whether an optimizer is tested. With `--code` alone none is, so flags about one are rejected rather than
+    /// ignored.
     fn has_campaigns(&self) -> Result<bool, Failure> {
         if self.is_stepwise() {
             return Ok(false);

@@ -54,11 +54,11 @@ pub fn parse_function_name(text: &str) -> Result<String, Infallible> {
     Ok(name_from(text, '@'))
 }
 
-/// A name as the reader keeps it, from any spelling: with or without its sigil, its quotes and escapes such as `\C3`.
+/// Normalizes a name to the reader's form. It may be given with or without its sigil, quotes and escapes such as `\C3`.
 pub fn name_from(text: &str, sigil: char) -> String {
     let text = text.strip_prefix(sigil).unwrap_or(text);
     let inside = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-    // Without quotes, digits are the number of something that has no name.
+    // Unquoted digits are the number of an unnamed value.
     if inside.is_none() && text.bytes().all(|byte| byte.is_ascii_digit()) {
         return text.to_owned();
     }
@@ -79,7 +79,7 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
         return Err(io::Error::other(Cause::TooLarge));
     }
     let mut bytes = Vec::with_capacity(length as usize);
-    // One byte too many lets the reader refuse a stream, whose length is not known before.
+    // A stream's length is not known in advance. Reading one byte past the limit lets the reader reject a long one.
     reader.take(limit + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

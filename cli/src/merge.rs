@@ -46,7 +46,7 @@ pub fn run(Arguments { shards, out }: &Arguments) -> Outcome {
     Ok(status(&merged))
 }
 
-/// Findings come before all else. Without any, a campaign with gaps settles nothing.
+/// Any finding determines the status. Without findings, an incomplete campaign is inconclusive.
 pub fn status(merged: &Merged) -> Status {
     match (merged.findings.is_empty(), lacks(merged).is_empty()) {
         (false, _) => Status::Finding,
@@ -55,7 +55,7 @@ pub fn status(merged: &Merged) -> Status {
     }
 }
 
-/// A line for each kind of gap that there is. The lists of shards suit `sbatch --array`.
+/// One line for each way in which the campaigns are incomplete. Shards are listed in the format of `sbatch --array`.
 pub fn lacks(merged: &Merged) -> Vec<String> {
     let (campaigns, has_findings) = (merged.campaigns(), !merged.findings.is_empty());
     let of_campaign = |campaign: &Merged| {
@@ -77,7 +77,7 @@ fn lacks_of(merged: &Merged, has_findings: bool) -> Vec<String> {
         .collect()
 }
 
-/// Each shard once, however many of the folders lead to it.
+/// The shards in or under these folders, without duplicates.
 fn shards_under(folders: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     let mut shards = BTreeMap::new();
     for folder in folders {

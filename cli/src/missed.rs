@@ -1,4 +1,5 @@
-//! `thimble missed`: tells what an optimizer has left that Thimble can remove, and makes a small case of each cause.
+//! `thimble missed`: lists code that an optimizer left behind but Thimble can remove, and writes a small test case for
+//! each cause.
 
 mod finding;
 mod sites;
@@ -26,9 +27,9 @@ const EXAMPLES: &str = "Examples:
 
 Exits with 1 if it writes a case, and with 0 if it has none.";
 
-/// Of how many sites of one cause a case is tried, the simplest first.
+/// How many sites of one cause are tried as test cases, the simplest first.
 const MAX_TRIES: usize = 4;
-/// How the folder of each finding starts, and the files in it.
+/// The name prefix of each finding's folder, and the files in it.
 const FOLDER_STEM: &str = "missed-";
 const FILES: [&str; 3] = ["before.ll", "after.ll", "issue.md"];
 
@@ -54,7 +55,7 @@ pub struct Arguments {
     jobs: usize,
 }
 
-/// The sites of one cause, and their case if the optimizer misses a small one too.
+/// The sites of one cause, and a finding if the optimizer also misses a small test case for it.
 struct Group<'a> {
     sites: Vec<&'a Site>,
     finding: Option<Finding>,
@@ -143,7 +144,7 @@ fn groups<'a>(sites: impl Iterator<Item = &'a Site>, optimizer: &Optimizer, test
     groups.into_par_iter().map(with_finding).collect()
 }
 
-/// Where a site is, by source line if the module has debug information, and what goes there.
+/// Describes a site: its source location, if the module has debug information, and what can be removed there.
 fn place(module: &Module, site: &Site) -> String {
     let line = site.location.as_ref().and_then(|node| module.location(node));
     let line = line.map_or(String::new(), |place| format!("{}:{}:{}: ", place.file, place.line, place.column));

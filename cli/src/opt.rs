@@ -98,7 +98,7 @@ impl Arguments {
         Options::default().with_loops(self.loops.into()).with_remarks(self.remarks.is_some())
     }
 
-    /// The flags that decide what happens to a function.
+    /// The flags that determine how a function is optimized.
     fn deciding_flags(&self) -> String {
         let loops = self.loops.to_possible_value().expect("each policy has a name");
         let check = if self.no_check { " --no-check" } else { "" };
@@ -135,7 +135,7 @@ fn run_with(
     drawing: &Drawing,
     optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
 ) -> Outcome {
-    // The process ends with the module, so freeing its many parts would be wasted time.
+    // The module lives until the process exits, so freeing its many allocations would waste time.
     let module = Box::leak(Box::new(input::read_module(&arguments.input)?));
     let results = schedule::run(module.functions_mut(), arguments.jobs, optimize)?;
     let statistics = Statistics::new(module, arguments, &results);

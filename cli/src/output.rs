@@ -1,11 +1,12 @@
-//! Writes files whole or not at all.
+//! Writes files atomically.
 //!
-//! A file is written beside its destination and then renamed, so an error, a full disk or a kill leaves the old one as
-//! it was. A device or a pipe cannot be replaced, and is written directly.
+//! A file is written next to its destination and then renamed, so an error, a full disk or a kill leaves the old file
+//! unchanged. A device or a pipe cannot be replaced, and is written directly.
 //!
-//! A command first names all that it reads and writes to [`Files`].
+//! A command first declares everything that it reads and writes to [`Files`].
 //!
-//! A reader that leaves early, as `head` does, ends that output alone. It is no error, and changes no exit code.
+//! If a reader closes its pipe early, as `head` does, only that output ends. This is not an error, and does not affect
+//! the exit code.
 
 mod files;
 
@@ -22,10 +23,10 @@ pub use self::files::Files;
 use crate::input::is_standard;
 use crate::outcome::Failure;
 
-/// As many as Linux follows.
+/// The number of symbolic links that Linux follows.
 const MAX_LINKS: usize = 40;
 
-/// The permissions of the earlier results that were removed, for the files that take their places.
+/// The permissions of removed result files, to be applied to the files that replace them.
 static REMOVED: Mutex<BTreeMap<PathBuf, Permissions>> = Mutex::new(BTreeMap::new());
 
 /// What `write` hands to its caller.
@@ -36,7 +37,7 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut Sink) -> io::Result<()>) ->
     deliver(path, contents).map(drop)
 }
 
-/// As [`write()`], and tells whether the reader stayed to the end.
+/// As [`write()`], but returns false if the reader closed the pipe early.
 pub fn deliver(path: &Path, contents: impl FnOnce(&mut Sink) -> io::Result<()>) -> Result<bool, Failure> {
     let fill = |out: &mut dyn Write| {
         let mut out = BufWriter::with_capacity(1 << 16, out);
@@ -121,7 +122,7 @@ fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     std::iter::successors(std::path::absolute(path).ok(), next).take(MAX_LINKS)
 }
 
-/// The one spelling of a path, which need not exist yet.
+/// The canonical form of a path, which need not exist yet.
 fn resolve(path: &Path) -> PathBuf {
     let path = links(path).last().unwrap_or_else(|| path.to_owned());
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
@@ -130,7 +131,7 @@ fn resolve(path: &Path) -> PathBuf {
     })
 }
 
-/// The number of the open file that a path such as `/dev/stdout` stands for. That file is the shell's to replace.
+/// The file descriptor that a path such as `/dev/stdout` refers to. Only the shell may replace that file.
 fn descriptor(path: &Path) -> Option<u32> {
     let descriptors = fs::canonicalize("/dev/fd").ok()?;
     let is_descriptor = |path: &PathBuf| path.parent().is_some_and(|folder| resolve(folder) == descriptors);
@@ -138,7 +139,7 @@ fn descriptor(path: &Path) -> Option<u32> {
 }
 
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
-    // Made like any new file, so that it gets the usual permissions and not those of a private one.
+    // Created like any new file, so that it gets the default permissions rather than a temporary file's private ones.
     let create = |path: &Path| File::create_new(path);
     tempfile::Builder::new().prefix(".thimble-").make_in(path.parent().unwrap_or(path), create)
 }

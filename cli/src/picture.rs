@@ -1,4 +1,4 @@
-//! Control-flow graphs as they are shown, in a report or as DOT: text and numbers alone, ready to be drawn.
+//! Control-flow graphs prepared for display in a report or as DOT. They hold only text and numbers.
 
 mod checksum;
 pub mod dot;
@@ -33,7 +33,7 @@ pub struct Node {
     pub known: Vec<String>,
     /// Each instruction, with the range of its result.
     pub code: Vec<(String, Option<String>)>,
-    /// They may lead out of a part of a graph.
+    /// The outgoing edges. In a partial graph, their targets may be missing.
     pub arrows: Vec<Arrow>,
     pub source: Vec<SourceLine>,
 }
@@ -85,7 +85,7 @@ impl Graph {
         Self::listed(title, function, function.blocks(), survey::of_code(function), None)
     }
 
-    /// A path as a chain, with a node for each time that it enters a block.
+    /// A path drawn as a chain, with one node for each visit to a block.
     pub fn of_path(title: &str, function: &Function, path: &[Block]) -> Self {
         let mut graph = Self::listed(title, function, path, survey::of_path(function, path).blocks, None);
         for (number, node) in (0..).zip(&mut graph.nodes) {

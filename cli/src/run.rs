@@ -1,4 +1,4 @@
-//! `thimble run`: interprets a function, and prints what the world outside sees of it.
+//! `thimble run`: interprets a function, and prints its observable behaviour.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

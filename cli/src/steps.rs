@@ -54,7 +54,7 @@ pub struct Session {
 }
 
 impl Flags {
-    /// Prepares the work. From here on, Ctrl-C only stops it.
+    /// Prepares the session. From here on, Ctrl-C stops the work without ending the process.
     pub fn session(&self, judge: Judge, jobs: Option<NonZeroUsize>, patience: Duration) -> Result<Session, Failure> {
         let opt = Opt::new(&self.opt.clone().unwrap_or_else(default_opt), patience).map_err(Failure::new)?;
         let pool = ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).stack_size(STACK_BYTES).build();
@@ -98,7 +98,7 @@ fn parse_substitution(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-/// A progress bar whose end is not known at first, and Ctrl-C.
+/// A progress bar whose length is not known in advance. It also reports Ctrl-C to the work that it watches.
 struct Progress(ProgressBar);
 
 impl Progress {

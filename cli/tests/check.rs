@@ -175,7 +175,7 @@ fn bad_input_gets_exit_2_and_its_cause() {
 
 #[test]
 fn a_campaign_can_ask_for_proofs() {
-    // The attribute changes no run of the interpreter, and is a promise that nothing backs.
+    // The attribute does not affect any run of the interpreter, but nothing justifies it, so no proof exists.
     let scratch = Scratch::new("");
     scratch.write("promise.sh", r"sed 's/^\( *call void @[a-z].*)\)$/\1 nofree/'");
     let campaign = "thimble fuzz --against 'sh promise.sh' --cases 6 --jobs 1";

@@ -11,7 +11,7 @@ use common::Scratch;
 
 const FUZZ: &str = "thimble fuzz --generator 1 --seed 1 --against 'sh pass'";
 const GATE: &str = "thimble gate --generator 1 --cases 12 --against 'sh pass'";
-/// The ways in which a user makes the finding in `$f` their own.
+/// The ways in which a user may modify the finding in `$f`.
 const TOUCHES: [&str; 3] = ["echo mine >$f/NOTES", "echo mine >>$f/README.txt", "mkdir $f/d; echo mine >$f/d/x"];
 
 fn scratch() -> Scratch {

@@ -1,5 +1,5 @@
-//! The share of the functions that `thimble check` proves, of those that each of LLVM 22's passes changes in
-//! `floors/corpus.ll`. It may rise, but never fall below what `floors/floors.tsv` holds.
+//! For each pass of LLVM 22, the share of the functions it changes in `floors/corpus.ll` that `thimble check` proves.
+//! The share may rise, but must never fall below the one in `floors/floors.tsv`.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
 mod common;
@@ -68,7 +68,7 @@ impl Row {
         self.proved + self.unknown.len()
     }
 
-    /// The number counts as well as the share, or a check that took changed functions for identical would pass.
+    /// The count matters as well as the share, or a checker that treated changed functions as identical would pass.
     fn shortfall(&self, floor: &Self) -> Option<String> {
         let holds = self.proved >= floor.proved && self.proved * floor.changed() >= floor.proved * self.changed();
         let lost: Vec<_> = self.unknown.iter().filter(|name| !floor.unknown.contains(name)).collect();

@@ -20,7 +20,7 @@ fn scratch() -> Scratch {
     scratch
 }
 
-/// Whether all that a file holds is there again when it is read and written.
+/// Whether a file keeps all its contents when it is read and written back.
 fn opens_whole<T: Stored>(name: &str) -> bool {
     fn contains(new: &serde_json::Value, old: &serde_json::Value) -> bool {
         match old {

@@ -181,7 +181,7 @@ fn reduce_keeps_the_failure_and_adds_no_undefined_behaviour() {
     let small = scratch.run(0, &format!("thimble reduce in.ll --out out {OFF_BY_ONE}")).0;
     assert!(small.lines().count() <= 6 && small.contains("icmp slt"), "{small}");
     assert_eq!(small, scratch.read("out/wrong-result-reduced-0/before.ll"));
-    // A crash needs no run, so only the rule keeps this divisor from becoming 0.
+    // A crash needs no run, so only the shrinker's rule against certain undefined behaviour keeps this divisor nonzero.
     scratch
         .run(0, "thimble reduce in.ll -o crash.ll --against 'm=$(cat); case $m in *udiv*) exit 1;; esac; echo \"$m\"'");
     assert!(scratch.read("crash.ll").contains("udiv i32 0, 1"));

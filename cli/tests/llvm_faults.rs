@@ -22,7 +22,7 @@ fn each_reproducer_is_listed_and_fails_as_its_first_line_says() {
             "wrong-result" | "endless" => {
                 format!("thimble reduce in.ll --interesting --kind {kind} --against \"{command}\"")
             }
-            // Use after free ends in a signal or in the verifier's error, and to name the frames would take seconds.
+            // A use after free ends in a signal or in a verifier error. Symbolizing the stack trace would take seconds.
             "crash" => format!("LLVM_DISABLE_SYMBOLIZATION=1 {command} in.ll 2>&1 | grep -q 'Stack dump'"),
             "hang" => format!("timeout 1 {command} in.ll; test $? = 124"),
             _ => panic!("{name} is of no known kind"),

@@ -1,8 +1,9 @@
 //! Runs the commands that the README and the docs show.
 //!
-//! A page's `sh` blocks run line by line, in one folder. A line must exit with 0, unless its comment says `exits with N`.
-//! In a `console` block the lines after a `$` must be among what it prints. A block marked `elsewhere` installs, builds,
-//! needs a cluster or runs for minutes: of its lines, Thimble's own are only parsed.
+//! A page's `sh` blocks run line by line, in one folder. A line must exit with 0, unless its comment says
+//! `exits with N`. In a `console` block, the lines after a `$` command must appear in its output. A block marked
+//! `elsewhere` installs, builds, needs a cluster or runs for minutes, so it is not run: only its `thimble` commands are
+//! parsed.
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -111,7 +111,7 @@ fn only_a_pass_that_sees_no_caller_is_refuted_on_a_local_function_alone() {
 #[test]
 fn a_change_that_no_pass_reports_is_judged() {
     let scratch = Scratch::new(SUM);
-    // As a pass would that LLVM takes for a pass manager.
+    // This imitates a pass that LLVM treats as a pass manager, and so does not report.
     let script = "#!/bin/sh\ncase \"$*\" in *-passes*) sed s/slt/sle/;; *) cat;; esac | opt-22 \"$@\"\n";
     scratch.write("hiding", script);
     scratch.run(1, "chmod +x hiding; thimble check in.ll --pipeline instsimplify --opt ./hiding --stats stats.json");

@@ -90,7 +90,7 @@ fn a_proof_does_not_stand_in_for_a_run() {
     let gate = "thimble gate --cases 2 --prove --against 'sh pass'";
     let printed = scratch.run(1, &format!("mkdir saved; cp in.ll saved; {gate} --saved saved")).0;
     assert!(printed.contains("NEW saved/in.ll: not-judged"), "{printed}");
-    // No case is changed, and some have a promise that nothing backs.
+    // No case counts as changed, but some get an attribute that nothing justifies.
     scratch.write("pass", r"sed 's/^\( *call void @[a-z].*)\)$/\1 nofree/'");
     let printed = scratch.run(1, "thimble gate --cases 6 --prove --against 'sh pass' --baseline known.json --update").0;
     assert!(printed.contains("unproved") && printed.contains("changed no case"), "{printed}");

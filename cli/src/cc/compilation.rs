@@ -1,7 +1,7 @@
-//! A job of `clang -cc1` in three stages: clang's whole pipeline, Thimble, and code generation.
+//! Runs a job of `clang -cc1` in three stages: clang's whole pipeline, Thimble, and code generation.
 //!
-//! The last stage cannot place a message in the source. So what the stages say is held back, and if the last one says
-//! anything, the job is run as it is.
+//! The last stage cannot give its diagnostics a source location. So the messages of all stages are buffered, and if the
+//! last stage prints any, the original job is run unsplit instead.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -15,10 +15,10 @@ use super::{Build, cannot_run, flags, succeeded};
 use crate::outcome::Failure;
 use crate::terminal::say;
 
-/// The actions of `clang -cc1` that end in code.
+/// The actions of `clang -cc1` that emit code.
 const EMITTING: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
-/// A job that can be cut in two.
+/// A job that can be split in two.
 pub struct Compilation<'a> {
     job: &'a Job,
     /// The flags of the last stage.
@@ -27,7 +27,7 @@ pub struct Compilation<'a> {
 }
 
 impl<'a> Compilation<'a> {
-    /// `None` if the job is no compilation, and an error with the cause if it has to stay whole.
+    /// Returns `None` if the job is not a compilation, and an error with the reason if it cannot be split.
     pub fn new(job: &'a Job) -> Option<Result<Self, String>> {
         let [mode, given @ .., _, language, source] = &job.words[..] else { return None };
         (mode == "-cc1" && given.iter().any(|word| is_emitting(word))).then(|| {
@@ -54,7 +54,8 @@ impl<'a> Compilation<'a> {
             say(format_args!("error: Thimble failed on {}", self.source.display()));
             return succeeded(thimble.status);
         }
-        // A module is named after its file, so one in the temporary folder would differ each time.
+        // The module is passed on standard input, because it would otherwise be named after its temporary file, which
+        // differs each time.
         let back = capture(&mut self.back().command(build)?, Some(&module))?;
         if back.status.success() && back.stderr.is_empty() {
             return pass_on(&front).and_then(|()| pass_on(&back));
@@ -68,7 +69,7 @@ impl<'a> Compilation<'a> {
         succeeded(run_on(&mut self.job.command(build)?, input)?.status)
     }
 
-    /// Of several outputs, clang heeds the last.
+    /// The first stage. If several outputs are given, clang uses the last.
     fn front(&self, module: &Path) -> Job {
         let kept = self.job.words.iter().map(OsString::as_os_str).filter(|word| !is_emitting(word));
         self.job.with(kept.chain(["-emit-llvm", "-o"].map(OsStr::new)).chain([module.as_os_str()]))
@@ -88,7 +89,7 @@ fn is_standard_input(source: &OsStr) -> bool {
     source == "-" || source == "/dev/stdin"
 }
 
-/// The source may be needed twice.
+/// Saves standard input to a file, because the source may be needed twice.
 fn save_standard_input(build: &mut Build) -> Result<PathBuf, Failure> {
     let mut text = Vec::new();
     let read = io::stdin().read_to_end(&mut text);
@@ -96,8 +97,8 @@ fn save_standard_input(build: &mut Build) -> Result<PathBuf, Failure> {
     build.save(&text)
 }
 
-/// Runs `thimble opt` on a module in place. Its summary is kept back, as configure scripts take anything on standard
-/// error for a complaint.
+/// Runs `thimble opt` on a module in place. Its summary is withheld, because configure scripts treat any output on
+/// standard error as a warning.
 fn optimize(module: &Path, build: &Build) -> Result<Output, Failure> {
     let mut command = Command::new(env::current_exe().map_err(|error| cannot_run("thimble".as_ref(), &error))?);
     command.arg("opt").arg(module).arg("-o").arg(module).args(&build.flags);
@@ -117,7 +118,7 @@ fn run_on(command: &mut Command, input: Option<&Path>) -> Result<Output, Failure
     thimble_process::output(command).map_err(|error| cannot_run(command.get_program(), &error))
 }
 
-/// Shows what a stage has written, and fails if it has.
+/// Forwards a stage's output, and fails if the stage failed.
 fn pass_on(output: &Output) -> Result<(), Failure> {
     let _ = io::stderr().write_all(&output.stderr);
     let written = io::stdout().write_all(&output.stdout).and_then(|()| io::stdout().flush());

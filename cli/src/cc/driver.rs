@@ -12,12 +12,13 @@ use super::job::{Job, is_pipe};
 use super::{Build, succeeded};
 use crate::outcome::Failure;
 
-/// The flags that keep the driver from running its jobs, and those that have it watch them. No job shows either kind.
+/// The flags that keep the driver from running its jobs, and those that make it monitor them. Neither kind appears in
+/// the jobs' own command lines.
 const RUNNING_NOTHING: [&str; 2] = ["-###", "-fdriver-only"];
 const WATCHING: [&str; 3] = ["-gen-reproducer", "-fproc-stat-report", "-gen-cdb-fragment-path"];
 /// The flags of a job whose value is the driver's command line.
 const RECORDING: [&str; 2] = ["-dwarf-debug-flags", "-record-command-line"];
-/// How deep response files are followed. They may name each other in a circle, which is for clang to report.
+/// How deeply nested response files are followed. They may form a cycle, which is left for clang to report.
 const MAX_NESTING: usize = 4;
 
 /// Clang, and the user's arguments for it.
@@ -34,7 +35,8 @@ impl<'a> Driver<'a> {
         Self { program, words, expanded: words.iter().flat_map(|word| expand(word, MAX_NESTING)).collect() }
     }
 
-    /// None if the driver refuses the arguments, or has to run the jobs itself.
+    /// The jobs of the command line. The list is empty if the driver rejects the arguments, or must run the jobs
+    /// itself.
     pub fn jobs(&self, build: &mut Build) -> Result<Vec<Job>, Failure> {
         if self.expanded.iter().any(|word| RUNNING_NOTHING.iter().any(|flag| word == flag)) {
             return Ok(Vec::new());
@@ -56,17 +58,18 @@ impl<'a> Driver<'a> {
         Ok(jobs)
     }
 
-    /// The target, as the arguments leave it.
+    /// The effective target triple for these arguments.
     pub fn triple(&self, build: &Build) -> Result<String, Failure> {
         let output = self.ask(&["-print-effective-triple"], build)?;
         succeeded(output.status).map(|()| String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 
-    /// Has the driver do its own part: its warnings, the listing of `-v`, and the compilation database of `-MJ`.
+    /// Lets the driver produce its own output: its warnings, the listing of `-v`, and the compilation database of
+    /// `-MJ`.
     pub fn announce(&self, build: &Build) -> Result<(), Failure> {
         let status = thimble_process::status(&mut self.command(&["-fdriver-only"], build));
         succeeded(status.map_err(|error| self.cannot_run(&error))?)?;
-        // With this flag in it, the command of an entry would compile nothing.
+        // Remove `-fdriver-only` from the database, or the recorded commands would compile nothing.
         let mend = |path: &Path| {
             let mended = fs::read(path).and_then(|text| fs::write(path, without(&text, "\"-fdriver-only\", ")));
             mended.map_err(|error| Failure::new(format_args!("cannot write {}: {error}", path.display())))
@@ -83,7 +86,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// Turns this process into clang, and so returns only if that fails.
+    /// Replaces this process with clang, and so returns only on failure.
     pub fn take_over(&self) -> Failure {
         self.cannot_run(&Command::new(&self.program).args(self.words).exec())
     }
@@ -93,7 +96,7 @@ impl<'a> Driver<'a> {
             .map_err(|error| self.cannot_run(&error))
     }
 
-    /// The files that pass between the jobs are named in the build's folder, so that they go with it.
+    /// Sets `TMPDIR` to the build's folder, so that the jobs' intermediate files are removed along with it.
     fn command(&self, mode: &[&str], build: &Build) -> Command {
         let mut command = Command::new(&self.program);
         command.args(mode).args(self.words).env("TMPDIR", build.scratch.path()).stdin(Stdio::null());
@@ -106,7 +109,7 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// An argument, or those of the response file that it names. One that can be read only once stays as it is.
+/// Expands an argument that names a response file. A file that can be read only once, such as a pipe, is not expanded.
 fn expand(word: &OsStr, nesting: usize) -> Vec<OsString> {
     let path = response_file(word).filter(|&path| nesting > 0 && !is_stream(path));
     let Some(mut text) = path.and_then(|path| fs::read(path).ok()) else { return vec![word.into()] };
@@ -122,14 +125,15 @@ fn is_stream(path: &OsStr) -> bool {
     is_pipe(path) || path == "/dev/stdin"
 }
 
-/// The driver gives its jobs colours if its own messages go to a terminal, which a listing does not.
+/// The driver enables colours in its jobs if its standard error is a terminal. It is not one while the jobs are being
+/// listed, so the decision is made here.
 fn colour_flag() -> &'static str {
     let value = |variable| env::var_os(variable).filter(|value| !value.is_empty());
     let is_able = io::stderr().is_terminal() && value("TERM").is_some_and(|name| name != "dumb");
     if is_able && value("NO_COLOR").is_none() { "-fcolor-diagnostics" } else { "-fno-color-diagnostics" }
 }
 
-/// Takes the flags that asked for the listing out of the command line that a job is to put in its object file.
+/// Removes the flags that requested the job listing from the command line that a job records in its object file.
 fn forget_listing(job: &mut Job, flags: &str) {
     for number in 1..job.words.len() {
         if RECORDING.iter().any(|flag| job.words[number - 1] == *flag) {

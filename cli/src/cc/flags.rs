@@ -1,16 +1,18 @@
-//! The flags of `clang -cc1` under which a compilation can be cut in two. Any other leaves the file to clang.
+//! The flags of `clang -cc1` under which a compilation can be split in two. With any other flag, clang alone compiles
+//! the file.
 //!
-//! A flag belongs here if its effect is all in the optimized IR, or all in code generation from that. These do not:
-//! link-time optimization and what rests on it, offloading, plug-ins, files that record the whole compilation, and the
-//! sanitizers that look for what Thimble assumes away.
+//! A flag belongs here if its whole effect is either captured in the optimized IR or applied in code generation from
+//! that IR. This excludes link-time optimization and features that depend on it, offloading, plug-ins, files that
+//! record the whole compilation, and the sanitizers that detect what Thimble assumes cannot happen.
 //!
-//! The lists are of words. `*` ends one that stands for all that begin so, and `:` one whose value is the next argument.
+//! Each list is a string of words. A word that ends in `*` matches any flag with that prefix, and one that ends in `:`
+//! takes the next argument as its value.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 const LANGUAGES: &str = "c c++ cpp-output c++-cpp-output ir";
-/// The processors. The code of GPUs and of BPF must keep a shape that clang's pipeline has given it.
+/// The supported architectures. GPU and BPF code must keep the form that clang's pipeline has given it.
 const ARCHITECTURES: &str = "x86_64* i386 i486 i586 i686 aarch64* arm* thumb* riscv* powerpc* ppc* s390x loongarch* \
     mips* sparc* wasm*";
 /// The sanitizers whose checks are ordinary code once clang's pipeline has run.
@@ -22,7 +24,7 @@ const SANITIZERS: &str = "address leak thread safe-stack shadow-call-stack align
 const LLVM_OPTIONS: &str =
     "-x86-asm-syntax=* -generate-type-units -generate-arange-section -treat-scalable-fixed-error-as-warning";
 
-/// What code generation is not given: the preprocessor's flags, and those that print something or silence it.
+/// The flags that are not passed to code generation: the preprocessor's, and those that enable or silence output.
 const FRONT: &str = "-D: -U: -I: -F: -D* -U* -I* -F* -include: -include-pch: -imacros: -idirafter: -iquote: -isystem: \
     -isysroot: -iframework: -iprefix: -iwithprefix: -iwithprefixbefore: -iwithsysroot: -ivfsoverlay: -c-isystem: \
     -cxx-isystem: -internal-isystem: -internal-externc-isystem: -internal-iframework: -nostdsysteminc -nostdinc++ \
@@ -88,14 +90,14 @@ const BOTH: [&str; 7] = [
     -fprofile-instrument-use=* -fprofile-instrument-use-path=* -fprofile-update=* -fcoverage-mcdc",
 ];
 
-/// Those of a compilation's flags that code generation needs, or else the first that is not known to be safe.
+/// Returns the flags that code generation needs, or an error with the first flag that is not known to be safe.
 pub fn for_code_generation<'a>(flags: &'a [OsString], language: &OsStr) -> Result<Vec<&'a OsStr>, String> {
     if find(LANGUAGES, language.as_bytes()).is_none() {
         return Err(format!("the language {}", language.display()));
     }
     let (mut kept, mut rest) = (Vec::new(), flags);
     while let Some(flag) = rest.first() {
-        // Without its value, which may name the file, a flag is the same cause for all files.
+        // The flag's value may name the file, so it is dropped to give the same reason for all files.
         let refusal = || flag.to_string_lossy().split('=').take(1).collect::<String>();
         let front = find(FRONT, flag.as_bytes());
         let entry = front.or_else(|| BOTH.iter().find_map(|list| find(list, flag.as_bytes()))).ok_or_else(refusal)?;
@@ -119,7 +121,7 @@ fn check_value(entry: &str, word: &str) -> Result<(), String> {
     unknown.map_or(Ok(()), |value| Err(format!("{name}{value}")))
 }
 
-/// The first entry of a list that stands for a word.
+/// The first entry of a list that matches a word.
 fn find(list: &'static str, word: &[u8]) -> Option<&'static str> {
     list.split_ascii_whitespace().find(|entry| match entry.strip_suffix('*') {
         Some(start) => word.starts_with(start.as_bytes()),

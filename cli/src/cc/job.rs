@@ -74,7 +74,7 @@ impl Job {
         succeeded(status)
     }
 
-    /// What the driver calls a program that is not clang.
+    /// The name that the driver's messages use for a program other than clang.
     fn role(&self) -> String {
         let name = Path::new(&self.program).file_name().unwrap_or_default().to_string_lossy();
         let has_part = |wanted: &[&str]| name.split(['-', '.']).any(|part| wanted.contains(&part));
@@ -103,7 +103,7 @@ pub fn is_pipe(path: &OsStr) -> bool {
     fs::metadata(path).is_ok_and(|file| file.file_type().is_fifo())
 }
 
-/// A word whose opening quote has been passed, and the text after its closing one.
+/// Parses a word from just after its opening quote. Also returns the text after its closing quote.
 fn quoted_word(text: &[u8]) -> Option<(OsString, &[u8])> {
     let (mut word, mut bytes) = (Vec::new(), text.iter());
     loop {

@@ -1,4 +1,4 @@
-//! A link of what `rustc -Clinker-plugin-lto` leaves: bitcode in place of object files.
+//! Links the output of `rustc -Clinker-plugin-lto`, which is bitcode in place of object files.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -17,7 +17,8 @@ const FLAGS: [&str; 6] = ["-O2", "-fPIC", "-ffunction-sections", "-fdata-section
 /// lowers. Bitcode holds the names of functions as plain text.
 const TYPE_TESTS: &[u8] = b"llvm.type.";
 
-/// Whether a job links bitcode, all of which is rustc's and can be compiled apart. Any other is the linker's to optimize.
+/// Whether a job links bitcode modules that all come from rustc and can be compiled separately. Any other bitcode is
+/// left for the linker to optimize.
 pub fn is_whole_program(job: &Job) -> bool {
     let stands_alone = |path: &OsStr| {
         path.as_bytes().ends_with(b".rcgu.o")
@@ -31,7 +32,7 @@ pub fn is_whole_program(job: &Job) -> bool {
 pub fn link(job: &Job, driver: &Driver<'_>, build: &mut Build) -> Result<(), Failure> {
     let target = format!("--target={}", driver.triple(build)?);
     let mut words = Vec::new();
-    // No bitcode is left for the linker's plug-in, which need not be there.
+    // No bitcode remains for the linker's plug-in, which may not even be installed.
     for word in job.words.iter().filter(|word| !word.as_bytes().starts_with(b"-plugin-opt=")) {
         let is_module = is_bitcode_object(word) && job.reads(word);
         words.push(if is_module { compile(word, &target, build)? } else { word.clone() });

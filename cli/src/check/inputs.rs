@@ -1,4 +1,5 @@
-//! The folder of `--inputs`. Its files are numbered as the refutations are listed, as a name need not suit a file.
+//! The folder of `--inputs`. Its files are numbered in the order in which the refutations are listed, because a
+//! function's name may not be a valid file name.
 
 use std::fs;
 use std::path::Path;

@@ -49,7 +49,7 @@ pub(super) fn write(out: &mut impl Write, findings: &Findings, sources: &Sources
     writeln!(out, "{identical} identical, {proved} proved, {unknown} unknown, {refuted} refuted")
 }
 
-/// A line for each thing, besides a function's verdict, that keeps the check from succeeding.
+/// One line for each problem, other than a function's verdict, that keeps the check from succeeding.
 pub fn gaps(findings: &Findings, sources: &Sources) -> Vec<String> {
     let nothing = findings.functions.is_empty().then(|| match sources.has_two_modules() {
         true => "no function was compared: none is defined both before and after".to_owned(),
@@ -62,7 +62,7 @@ pub fn gaps(findings: &Findings, sources: &Sources) -> Vec<String> {
     findings.unpaired.iter().map(ToString::to_string).chain(differences).chain(nothing).collect()
 }
 
-/// How many runs of an unknown function agreed, and why if none did.
+/// For a function with an unknown verdict, how many runs agreed, or why none did.
 pub fn runs(judged: &Judged, doubt: &ObstacleReport) -> String {
     let why = judged.obstacle_to_runs.as_ref().map(|obstacle| format!(": {obstacle}"));
     format!("{} agreed{}", counted(doubt.agreeing_runs, "run"), why.unwrap_or_default())

@@ -28,7 +28,7 @@ impl Question {
         self.steps.session(judge, self.jobs, self.timeout)
     }
 
-    /// Follows each module of the pipeline or the compiler.
+    /// Judges the steps of the pipeline or the compiler on each module.
     pub fn follow(&self, session: &Session) -> Result<(Vec<Followed>, Behaviour), Failure> {
         if self.steps.shard.is_some() {
             return Err(Failure::new("--shard divides the files of a suite, so `check` takes it only with --lit"));

@@ -18,7 +18,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// From now on Ctrl-C ends nothing, and only makes [`is_interrupted`] true.
+/// Installs a handler, so that Ctrl-C no longer ends the process and only makes [`is_interrupted`] true.
 pub fn catch_interrupts() {
     // It fails if it has been done already.
     let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
@@ -73,7 +73,7 @@ pub fn summary(record: &Record) -> String {
     totals(record.tally, record.seconds, record.findings.len())
 }
 
-/// The same from its parts.
+/// The same summary, from its components.
 pub fn totals(tally: Tally, seconds: f64, findings: usize) -> String {
     format!(
         "{} in {seconds:.0} s ({:.0}/s), {}, {}",

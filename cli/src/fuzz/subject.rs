@@ -107,7 +107,8 @@ impl SubjectArguments {
         Ok(Chosen { subject, origin, timeout, turns: Vec::new() })
     }
 
-    /// Makes a subject of each part of a list, by giving that to the command's `opt`. All are first tried.
+    /// Makes one subject for each part of a pipeline, by passing that part to the command's `opt`. Each is probed
+    /// first.
     pub fn choose_each(&self, passes: &Pipeline, seed: u64) -> Result<Chosen, Failure> {
         let (text, mut parts) = (self.against.as_deref().unwrap_or_default(), passes.parts());
         let command = |part: &Pipeline| {
@@ -144,7 +145,7 @@ impl SubjectArguments {
         self.prove
     }
 
-    /// These flags again, for a shell in any folder.
+    /// These flags as a shell string that works from any folder.
     fn flags(&self) -> Result<String, Failure> {
         let flags = [
             ("--against", self.against.as_deref().map(from_any_folder).transpose()?),
@@ -157,8 +158,8 @@ impl SubjectArguments {
     }
 }
 
-/// A command that first goes to the current folder, on which its paths and scripts may depend. On a machine without that
-/// folder it runs where it is.
+/// Prefixes a command with a `cd` to the current folder, which its paths and scripts may depend on. On a machine
+/// without that folder, the command runs in whichever folder it is started.
 fn from_any_folder(command: &str) -> Result<String, Failure> {
     let folder = std::env::current_dir().map_err(|error| Failure::new(format_args!("no current folder: {error}")))?;
     Ok(format!("cd {}; {command}", shlex::try_quote(&folder.to_string_lossy()).map_err(Failure::new)?))

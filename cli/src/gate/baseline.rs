@@ -1,7 +1,8 @@
 //! The stored list of known failures.
 //!
-//! A failure is known by its test and its kind, not by its cause. Two miscompiles may be described alike, and the
-//! second must not hide behind the first. A known failure that is gone fails too, or its bug could come back unseen.
+//! A failure is identified by its test and its kind, not by its cause: two miscompilations may have the same
+//! description, and the first must not mask the second. A known failure that disappears also fails the gate, because
+//! its bug could otherwise come back unnoticed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU64;
@@ -32,7 +33,7 @@ pub struct Baseline {
     /// The theorems that must be there.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     theorems: BTreeSet<String>,
-    /// What `--lit` or `--pipeline` has judged. Of that, all is proved that is not known to fail.
+    /// The functions that `--lit` or `--pipeline` has judged. All of them were proved, except the known failures.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub judged: Judged,
     /// Whether this run asks for proofs, without which no case is unproved.
@@ -41,7 +42,7 @@ pub struct Baseline {
     /// While it is being updated, everything is known.
     #[serde(skip)]
     knows_all: bool,
-    /// What an update keeps, as it is about another kind of gate.
+    /// The entries that an update preserves, because they belong to another kind of gate run.
     #[serde(skip)]
     kept: (BTreeMap<String, Known>, Judged),
 }
@@ -101,7 +102,7 @@ impl Baseline {
         self.knows_all || self.known.get(&format!("{part}/{test}")).is_some_and(|known| known.kind == kind)
     }
 
-    /// The problem of a test that ran and did not fail, if it is known to.
+    /// Reports a problem if a test that passed is listed as a known failure.
     pub fn unexpected_pass(&self, part: &str, test: &str) -> Option<Problem> {
         let Known { kind, .. } = self.known.get(&format!("{part}/{test}"))?;
         let cause = format!("it is known to fail as {kind}, and did not; --update drops it from the baseline");
@@ -113,7 +114,7 @@ impl Baseline {
         self.known.keys().filter_map(move |name| name.strip_prefix(part)?.strip_prefix('/'))
     }
 
-    /// The functions of a part's file that were judged, if it was.
+    /// The functions that were judged in a file of a part, if that file was judged.
     pub fn judged(&self, part: &str, file: &str) -> Option<&BTreeSet<Name>> {
         self.judged.get(&format!("{part}/{file}"))
     }
@@ -123,7 +124,7 @@ impl Baseline {
         self.theorems.iter().filter(|_| !self.knows_all)
     }
 
-    /// The baseline that knows just what a run found. A run without proofs keeps the theorems.
+    /// A baseline with exactly the failures that a run found. A run without proofs keeps the list of theorems.
     pub fn with_results_of(&self, report: &Report) -> Self {
         let known = report
             .problems()

@@ -1,5 +1,5 @@
-//! The parts of a gate that test the optimizer: saved cases and seeded fuzzing. Each is a campaign in a new folder,
-//! so that no result of an earlier run can stand in for this one's.
+//! The parts of a gate that test the optimizer: saved cases and seeded fuzzing. Each is a campaign in a new folder, so
+//! that it never resumes an earlier run and reuses its results.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -24,7 +24,7 @@ use crate::outcome::Failure;
 const SHRUNK_PER_CAUSE: u64 = 2;
 const NOT_JUDGED: &str = "not-judged";
 
-/// All that the two parts need. Making it finds bad input before any time is spent.
+/// Everything that the two parts need. It is built first, so that bad input is reported before any time is spent.
 pub struct Campaigns<'a> {
     arguments: &'a Arguments,
     baseline: &'a Baseline,
@@ -80,7 +80,7 @@ impl<'a> Campaigns<'a> {
         Ok(Results { summary: summary(&record), tests: tests.map(|number| (name(number), problem(number))).collect() })
     }
 
-    /// A saved case that is not judged has stopped testing what it was saved for.
+    /// Reports a saved case that cannot be judged, because it no longer tests what it was saved for.
     fn if_not_judged(&self, number: u64, name: &str) -> Option<Problem> {
         let case = &self.saved.0[number as usize];
         let is_unjudged = |subject: &dyn Subject| match test_catching_panics(subject, case) {
@@ -95,7 +95,7 @@ impl<'a> Campaigns<'a> {
 
     fn generated_cases(&self) -> Result<Results, Failure> {
         let name = |number: u64| format!("case {number}");
-        // Feedback would make the cases depend on the optimizer, and a baseline knows them by their numbers.
+        // Feedback would make the cases depend on the optimizer, while a baseline identifies them only by number.
         let generator = Arc::new(Generator::new(self.baseline.generator(), Features::all()));
         let (record, mut problems) = self.campaign(FUZZ, generator, self.baseline.cases.get(), &name)?;
         let shortfall = shortfall(&record, &problems);
@@ -130,7 +130,7 @@ impl<'a> Campaigns<'a> {
         let mut sorter = Sorter { gate: self, campaign: &campaign, part, name, progress, problems: BTreeMap::new() };
         let (record, ending) = campaign.run(&mut sorter).map_err(Failure::new)?;
         if record.findings.is_empty() {
-            // Whatever a user has put there since makes this fail, and stays.
+            // If a user has added anything to the folder, the removal fails and the folder stays.
             let _ = fs::remove_file(folder.join(RECORD_FILE)).and_then(|()| fs::remove_dir(&folder));
             if is_new {
                 let _ = fs::remove_dir(parent);
@@ -139,7 +139,7 @@ impl<'a> Campaigns<'a> {
         self.health()?;
         match ending {
             Ending::Interrupted => return Err(Failure::new("the gate was interrupted")),
-            // The cases after it have not run, so this can never pass.
+            // The cases after it have not run, so the gate must fail even if this hang is known.
             Ending::Stuck(number) => sorter.problems.entry(number).or_insert_with(stuck).is_known = false,
             Ending::Complete => {}
         }
@@ -151,7 +151,7 @@ fn stuck() -> Problem {
     Problem::new("hang", "a test does not end".to_owned())
 }
 
-/// The problem of a run that tested too little. A result that cannot be run is not judged, even if that is known.
+/// Reports a run that tested too little. An unrunnable result counts as unjudged, even if it is a known failure.
 fn shortfall(record: &Record, problems: &BTreeMap<u64, Problem>) -> Option<Problem> {
     let unrunnable = problems.values().filter(|problem| problem.kind == Kind::Unrunnable.name()).count() as u64;
     let mut tally = record.tally;
@@ -164,7 +164,8 @@ fn has_no_judged_run(failure: &thimble_fuzz::Failure) -> bool {
     matches!(failure.without_proof, Some(Outcome::Unjudged { .. }))
 }
 
-/// The kind by which a failure is known. That a saved case is not judged must not hide behind its lack of a proof.
+/// The kind under which a baseline lists a failure. A saved case that is both unproved and unjudged gets its own kind,
+/// so that a known lack of proof does not mask the lack of a judged run.
 fn kind_in(part: &str, failure: &thimble_fuzz::Failure) -> String {
     match part == SAVED && has_no_judged_run(failure) {
         true => format!("{}, {NOT_JUDGED}", failure.kind),
@@ -172,7 +173,7 @@ fn kind_in(part: &str, failure: &thimble_fuzz::Failure) -> String {
     }
 }
 
-/// Tells known failures from new ones, of which alone the campaign makes findings.
+/// Separates known failures from new ones. The campaign creates findings only for new ones.
 struct Sorter<'a> {
     gate: &'a Campaigns<'a>,
     campaign: &'a Campaign,
@@ -192,7 +193,7 @@ impl Watcher for Sorter<'_> {
         let is_known = match &self.gate.base {
             Some(base) => {
                 let case = self.campaign.source.case(self.campaign.origin.seed, number);
-                // What runs show is new if it takes a proof to show it of the base.
+                // A failure shown by a run is new if the base fails only for lack of a proof.
                 let is_as_plain =
                     |old: &thimble_fuzz::Failure| old.without_proof.is_none() || failure.without_proof.is_some();
                 let outcome = test_catching_panics(&**base, &case);

@@ -16,7 +16,7 @@ pub fn subjects(arguments: &Arguments) -> Result<Vec<(&Path, Subject)>, Failure>
     arguments.code.iter().map(|path| Ok((&**path, read(path, &arguments.clang_flags)?))).collect()
 }
 
-/// Proves every function. Each is a theorem, which is known by its file's path as given and by its name.
+/// Proves every function. Each counts as a theorem, identified by its file's path as given and by its name.
 pub fn proofs(arguments: &Arguments, subjects: &[(&Path, Subject)], baseline: &Baseline) -> Result<Results, Failure> {
     let (pool, mut theorems) = (pool(arguments.jobs)?, Vec::new());
     for (path, subject) in subjects {

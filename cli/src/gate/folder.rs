@@ -16,10 +16,10 @@ pub const SAVED: &str = "saved";
 pub const FUZZ: &str = "fuzz";
 /// The findings of `--lit` and `--pipeline`, which have no record.
 pub const STEPS: &str = "steps";
-/// Where those keep their verdicts, unless a flag says otherwise.
+/// The folder in which `--lit` and `--pipeline` cache their verdicts, unless a flag names another.
 pub const CACHE: &str = "cache";
 
-/// How many random letters follow the name of a part in that of its folder.
+/// How many random letters follow the part's name in the name of its folder.
 const RANDOM_LETTERS: usize = 6;
 /// Where the folders of earlier runs go.
 const EARLIER: &str = "earlier";
@@ -55,8 +55,8 @@ fn folders_of(out: &Path, parts: &[&str]) -> Vec<PathBuf> {
     parts
 }
 
-/// Moves the findings of the last run out of the way, so that they are not taken for this one's. A folder that a user
-/// has touched, or that this run reads as one of `saved`, stays where it is and gets a note.
+/// Moves the findings of the last run aside, so that they are not mistaken for this run's. A folder that a user has
+/// modified, or that this run reads as one of `saved`, stays in place and gets a note.
 pub fn set_earlier_runs_aside(out: &Path, saved: &[PathBuf]) -> Result<(), Failure> {
     let saved: Vec<_> = saved.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
     for part in last_run(out).into_iter().chain(folders_of(out, &[STEPS])) {

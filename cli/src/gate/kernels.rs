@@ -31,7 +31,8 @@ fn results(verdicts: impl Iterator<Item = (String, Verdict)>, baseline: &Baselin
     theorem_results(verdicts.filter_map(theorem), baseline)
 }
 
-/// A theorem that stays unknown fails, as a refuted one does. So does one of the baseline that is gone or claims nothing.
+/// An unknown theorem fails the gate, just as a refuted one does. So does a theorem of the baseline that is now missing
+/// or trivial.
 pub fn theorem_results(theorems: impl Iterator<Item = (String, Option<Problem>)>, baseline: &Baseline) -> Results {
     let test = |(name, problem): (String, Option<Problem>)| {
         let problem = problem.map(|it| Problem { is_known: baseline.knows(PROOFS, &name, &it.kind), ..it });
@@ -46,7 +47,7 @@ pub fn theorem_results(theorems: impl Iterator<Item = (String, Option<Problem>)>
     Results { summary: format!("{proved} of {} proved", counted(tests.len(), "theorem")), tests }
 }
 
-/// Holds each operation's precision against the table that was built into Thimble. That table is its baseline.
+/// Compares each operation's precision with the table that is built into Thimble, which serves as its baseline.
 pub fn precision() -> Results {
     let problem = |kind: &str, cause: String| Some(Problem::new(kind, cause));
     let (summary, mut tests) = match precision::regressions() {

@@ -15,7 +15,7 @@ const PRINTED: usize = 20;
 /// The parts that have run.
 pub struct Report {
     pub parts: Vec<Part>,
-    /// Whether no file is written to standard output, so that the verdict can be.
+    /// Whether standard output is free for the verdict, because no file is written to it.
     has_standard_output: bool,
 }
 
@@ -42,7 +42,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// A new problem, of which its cause says all.
+    /// A new problem whose cause also serves as its detail.
     pub fn new(kind: &str, cause: String) -> Self {
         Self { kind: kind.to_owned(), detail: cause.clone(), cause, is_known: false }
     }

@@ -1,6 +1,6 @@
-//! The gate on a suite of lit tests, or on a pipeline: it fails on what is newly refuted, or no longer proved.
+//! The gate on a lit test suite or a pipeline. It fails on anything that is newly refuted or no longer proved.
 //!
-//! A function that the baseline does not have was never proved, so it may be unknown.
+//! A function that is not in the baseline was never proved, so its verdict may be unknown.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
@@ -102,7 +102,7 @@ fn save(leads: Vec<Lead<'_>>, out: &Path) -> Result<Vec<String>, Failure> {
     if leads.is_empty() { Ok(Vec::new()) } else { save_all(leads, &folder::create(out, folder::STEPS)?) }
 }
 
-/// A path as given, but for a `./`.
+/// The path as given, without any `./`.
 fn unit_name(path: &Path) -> String {
     path.components().filter(|it| *it != Component::CurDir).collect::<PathBuf>().display().to_string()
 }
@@ -111,7 +111,7 @@ impl Tests<'_> {
     /// Adds a test for each pass on each function, and gives the findings that are to be made.
     fn add_module<'m>(&mut self, unit: &str, module: &'m Followed) -> Vec<Lead<'m>> {
         self.note_judged(unit, &module.course.functions);
-        // What is refuted comes first, so that its tests keep their names whatever else is unknown.
+        // Refuted steps come first, so that their tests' names do not depend on which other steps are unknown.
         let mut steps = Vec::from_iter(&module.course.steps);
         steps.sort_by_key(|step| Tally::of([&step.rulings]).refuted == 0);
         steps.iter().for_each(|step| self.add_rulings(unit, unit, &format!(" {}", step.pass.name), &step.rulings));
@@ -122,7 +122,7 @@ impl Tests<'_> {
     /// Adds a test for each function that an `opt` has changed, and gives the findings that are to be made.
     fn add_suite<'t>(&mut self, tested: &'t Tested) -> Vec<Lead<'t>> {
         let mut leads = Vec::new();
-        // Lines move when a test is edited, so its commands are counted.
+        // Line numbers change when a test is edited, so its commands are identified by their position.
         for (path, (run, number)) in
             tested.tests.iter().flat_map(|(path, runs)| runs.iter().zip(1..).map(move |it| (path, it)))
         {
@@ -174,7 +174,8 @@ impl Tests<'_> {
         self.all.insert(test, Some(problem(kind, detail, is_known)));
     }
 
-    /// Adds what is not proved.
+    /// Adds a test that is unknown or skipped. It is a new problem only if the baseline judged it, and does not list it
+    /// as failing in this way.
     fn add_gap(&mut self, file: &str, function: Option<&Name>, test: String, kind: &str, detail: &str) {
         let (test, judged) = (self.free_name(test), self.baseline.judged(self.part, file));
         let was_judged = judged.is_some_and(|functions| function.is_none_or(|name| functions.contains(name)));
@@ -184,7 +185,8 @@ impl Tests<'_> {
         self.all.insert(test, Some(problem));
     }
 
-    /// A pass may run on a function many times. Each problem gets a test of its own, so that a known one hides no other.
+    /// Returns a test name that has no problem yet. A pass may run on a function many times, and each problem needs its
+    /// own test so that a known one does not mask another.
     fn free_name(&self, test: String) -> String {
         let mut names = [test.clone()].into_iter().chain((2..).map(|number| format!("{test} ({number})")));
         names.find(|name| self.all.get(name).is_none_or(Option::is_none)).expect("the names are endless")

@@ -20,7 +20,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// How many sites an issue lists.
 const MAX_PLACES: usize = 20;
 
-/// The optimizer that is asked, with the target of the module that it is asked about.
+/// The optimizer under test, and the target lines of the module that is being examined.
 pub struct Optimizer {
     command: String,
     target: String,
@@ -59,7 +59,7 @@ impl Optimizer {
         Module::parse(crate::input::to_text(run.output)?).map_err(|error| error.to_string())
     }
 
-    /// The module as a finding, if Thimble's result is still the shorter after the optimizer.
+    /// Returns the module as a finding if Thimble's result is still shorter after the optimizer has run on both.
     fn judge(&self, module: &Module) -> Option<Finding> {
         let (mut improved, mut proved) = (module.clone(), 0);
         for function in improved.functions_mut() {
@@ -76,8 +76,8 @@ impl Optimizer {
     }
 }
 
-/// To the shrinker, a missed optimization is a failure like any other. It must keep its cause, or it would mostly turn
-/// into some simpler one.
+/// Presents a missed optimization to the shrinker as a failure. The cause must be preserved, or shrinking would usually
+/// drift to a simpler missed optimization.
 struct Hunt<'a> {
     optimizer: &'a Optimizer,
     cause: &'a str,

@@ -1,4 +1,4 @@
-//! What the passes remove from a function, and why: read off the certificates that the oracle has proved.
+//! Finds what the passes remove from a function, and why, from the certificates that the oracle has proved.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -12,27 +12,27 @@ use thimble_passes::{Options, Pass, optimize};
 use super::slice::{self, Observed};
 use crate::outcome::Failure;
 
-/// One thing that can go.
+/// One place that Thimble can simplify.
 pub struct Site {
     pub function: Arc<str>,
     pub location: Option<Metadata>,
     /// What it is, and what becomes of it.
     pub description: String,
-    /// Why it can go, in words that name no value. Sites are grouped by this.
+    /// Why it can be simplified, in words that name no value. Sites are grouped by this.
     pub cause: String,
-    /// A module with just what its proof rests on, if that can be made.
+    /// A module with only the code that its proof depends on, if one can be built.
     pub slice: Option<String>,
 }
 
-/// All that a proof rests on, through its facts.
+/// Everything that a proof depends on, directly or through its facts.
 #[derive(Default)]
 pub struct Grounds {
-    /// The instructions whose results count.
+    /// The instructions whose definitions the proof uses.
     pub definitions: BTreeSet<Value>,
-    /// Those that count for having run.
+    /// The instructions that the proof relies on having been executed.
     pub executed: BTreeSet<Value>,
     pub edges: BTreeSet<Edge>,
-    /// The blocks whose ways in are told apart.
+    /// The blocks at which the proof splits into cases on the incoming edges.
     pub joins: BTreeSet<Block>,
     is_linear: bool,
 }
@@ -43,7 +43,7 @@ struct Collector {
     sites: Vec<Site>,
 }
 
-/// The sites of a function: first as it is, and then once equal loads have one name.
+/// Finds the sites of a function: first in the function as it is, and then after redundant loads are eliminated.
 pub fn find(function: &Function) -> Result<Vec<Site>, Failure> {
     let (mut function, mut collector) = (function.clone(), Collector { oracle: Oracle::new(), sites: Vec::new() });
     for passes in [&[Pass::Vrp][..], &[Pass::Fre, Pass::Vrp]] {
@@ -69,7 +69,7 @@ struct Round<'a> {
     before: &'a Function,
     after: &'a Function,
     facts: &'a [Fact],
-    /// Those of `before`, once a site needs them.
+    /// The dominators of `before`, computed on demand.
     dominators: OnceCell<Dominators>,
 }
 
@@ -110,7 +110,8 @@ impl Round<'_> {
         Some(self.site(user.unwrap_or(*old), description, kind, Some((proof, Observed::Value(*old, user)))))
     }
 
-    /// A branch on a constant is what is left of a replacement, which has its own site.
+    /// The site of a switch that loses labels. A branch on a constant is skipped, because it results from a
+    /// replacement, which has its own site.
     fn of_switch(&self, block: Block, proof: &Proof) -> Option<Site> {
         let (function, switch) = (self.before, self.before.terminator(block));
         let condition = function
@@ -203,7 +204,7 @@ impl Grounds {
         grounds
     }
 
-    /// The kind of a site, the method of its proof, and the operators that this looks through.
+    /// Describes the kind of a site, the methods of its proof, and the operators that the proof looks through.
     fn cause(&self, function: &Function, dominators: &Dominators, kind: &str) -> String {
         let name = |&value: &Value| match function.operation(value) {
             Some((operator, _)) => Some(operator.opcode.name()),

@@ -1,8 +1,8 @@
-//! A new function with only what one proof rests on.
+//! Builds a slice: a new function with only the code that one proof depends on.
 //!
-//! Any value that the proof does not look into becomes a parameter. Edges go as long as each block that matters can
-//! still be reached and can reach the site, which leaves the proof good, as there are only fewer runs. A branch that
-//! is left and does not matter tests the answer of a call.
+//! Any value whose definition the proof does not use becomes a parameter. Edges are removed as long as each relevant
+//! block stays reachable and can still reach the site. This keeps the proof valid, because it only removes executions.
+//! A remaining branch that is irrelevant to the proof tests the result of an external call.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,11 +20,11 @@ const MAX_EDGES: usize = 2000;
 /// How many instructions a proof may rest on.
 const MAX_INSTRUCTIONS: usize = 80;
 
-/// What shows whether an optimizer knows as much as Thimble.
+/// What the slice makes observable, to show whether an optimizer knows as much as Thimble.
 pub enum Observed {
     /// A value, at this use or else at its definition.
     Value(Value, Option<Value>),
-    /// The labels of these numbers, of a block's switch.
+    /// The successors with these indices of a block's switch.
     Labels(Block, Vec<usize>),
 }
 
@@ -120,7 +120,7 @@ impl Slice<'_> {
         let first = above.find(|&above| blocks.iter().all(|&block| dominators.dominates(above, block)))?;
         let all = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block)).copied();
         self.edges = all.filter(|&edge| dominators.strictly_dominates(first, function.target(edge))).collect();
-        // A block that leads to the site only by way of the first has no part in its proof.
+        // A block that reaches the site only by going through the first block plays no part in the proof.
         let is_connected = |slice: &Self| slice.useful_blocks(first, site).is_superset(&blocks);
         self.drop_useless(first, site);
         if self.edges.len() > MAX_EDGES || !is_connected(self) {
@@ -140,7 +140,7 @@ impl Slice<'_> {
         self.edges.retain(|&edge| useful.contains(&function.source(edge)) && useful.contains(&function.target(edge)));
     }
 
-    /// The blocks on some way from the first to the site.
+    /// The blocks on some path from the first block to the site.
     fn useful_blocks(&self, first: Block, site: Block) -> BTreeSet<Block> {
         let function = self.function;
         let reached = |start: Block, is_forward: bool| {
@@ -183,7 +183,8 @@ impl Slice<'_> {
         format!("define void @f({parameters}) {{\n{body}\nexit:\n  ret void\n}}\n\n{}\n", declarations.join("\n"))
     }
 
-    /// The function with short names for the values that are kept, no metadata on them, and no address but of a global.
+    /// A copy of the function in which the kept values have short names and no metadata, and the only constant
+    /// addresses are those of globals.
     fn named(&self) -> Function {
         let mut function = self.function.clone();
         self.function
@@ -246,7 +247,7 @@ impl Writer<'_> {
         format!("{ty} noundef {promise}{}", self.printer.value(value))
     }
 
-    /// Calls a function of which nothing is known.
+    /// Emits a call of an opaque external function.
     fn call(&mut self, name: &str, argument: Option<Value>) {
         let (ty, typed) = argument.map(|it| (self.ty(it), self.typed(it))).unwrap_or_default();
         self.declarations.insert(format!("declare void @{name}({ty})"));
@@ -294,7 +295,7 @@ impl Writer<'_> {
             return self.lines.push(format!("  {name} = phi {} {}", self.ty(value), inputs.join(", ")));
         }
         if let (Some(offset), Some(Inst::Gep(gep))) = (function.offset(value), function[value].inst()) {
-            // One step for each index spares the slice the module's types.
+            // With one GEP for each index, the slice does not need the module's types.
             let has = |flag, text| if gep.flags.contains(flag) { text } else { "" };
             let flags =
                 [has(GepFlags::INBOUNDS, "inbounds "), has(GepFlags::NUSW, "nusw "), has(GepFlags::NUW, "nuw ")]
@@ -323,7 +324,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Stands in for an instruction that is undefined if an operand is zero or null.
+    /// Emits a substitute for an instruction that has undefined behaviour if an operand is zero or null.
     fn constraint(&mut self, value: Value) {
         for operand in self.function.non_zero_operands(value) {
             match self.function[operand].ty {

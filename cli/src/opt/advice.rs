@@ -8,7 +8,7 @@ use thimble_ir::{Function, FunctionTraits, Module};
 use crate::input::is_standard;
 use crate::terminal::counted;
 
-/// The reason and the command that removes it, if functions are `optnone` or keep their variables in memory.
+/// If functions are `optnone` or keep their variables in memory, a note that says so, with the command that fixes it.
 pub fn for_unprepared(module: &Module, input: &Path) -> Option<String> {
     let count = |test: fn(&Function) -> bool| module.functions().iter().filter(|function| test(function)).count();
     let optnone = count(|function| function.signature().traits.contains(FunctionTraits::OPTNONE));
@@ -20,7 +20,7 @@ pub fn for_unprepared(module: &Module, input: &Path) -> Option<String> {
             "-passes=forceattrs,sroa -force-remove-attribute=optnone",
         ),
     };
-    // So that no command takes the name for a flag.
+    // A leading dash is hidden, so that the command does not parse the name as a flag.
     let is_like_flag = !is_standard(input) && input.as_os_str().as_encoded_bytes().starts_with(b"-");
     let input = if is_like_flag { Path::new(".").join(input) } else { input.to_owned() };
     let input = shlex::try_quote(&input.to_string_lossy()).ok()?.into_owned();

@@ -1,4 +1,4 @@
-//! Reports Thimble's own bugs, each with the files that show it again.
+//! Reports Thimble's own bugs, each with the files that reproduce it.
 
 use std::any::Any;
 use std::path::{Path, PathBuf};

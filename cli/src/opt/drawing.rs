@@ -15,7 +15,7 @@ use crate::picture::threads::{History, Witness};
 pub struct Drawing(Mutex<HashMap<Arc<str>, History>>);
 
 impl Drawing {
-    /// Runs an optimizer, and keeps what its checker sees. Without a checker, no thread is seen.
+    /// Runs an optimizer, and records the rounds that its checker proves. Without a checker, no threads are recorded.
     pub fn watch<T>(
         &self,
         function: &mut Function,

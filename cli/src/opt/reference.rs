@@ -1,4 +1,4 @@
-//! `--engine reference`: the plain threader, behind the interface of the fast passes.
+//! `--engine reference`: the reference threader, behind the interface of the fast passes.
 
 use thimble_certificate::Checker;
 use thimble_ir::Function;
@@ -7,7 +7,7 @@ use thimble_reference::threader;
 
 use crate::outcome::Failure;
 
-/// Fails if more is asked than the reference does.
+/// Fails if the passes or options ask for something that the reference does not support.
 pub fn offer(passes: &[Pass], options: &Options) -> Result<(), Failure> {
     match passes.iter().find(|&&pass| pass != Pass::Thread) {
         Some(pass) => Err(Failure::new(format_args!("the reference engine offers `thread` alone, and not `{pass}`"))),

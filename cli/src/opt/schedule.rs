@@ -1,7 +1,7 @@
 //! Runs an optimizer on all functions in parallel.
 //!
-//! The biggest go first, so that no job is left alone with one at the end. Functions share no state and the results
-//! are in the module's order, so the number of jobs shows in nothing but the time.
+//! The largest functions go first, so that no job is still working on a large one when the others have finished.
+//! Functions share no state and the results are in module order, so the number of jobs affects only the running time.
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
@@ -27,7 +27,7 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send
 
 /// Optimizes each function. A panic in one does not stop the others.
 ///
-/// The caller's thread is one of the jobs, as the memory that reading has freed is quickest for it to use again.
+/// The caller's thread is one of the jobs, because it can most quickly reuse the memory that parsing has freed.
 pub fn run(
     functions: &mut [Function],
     jobs: Option<NonZeroUsize>,

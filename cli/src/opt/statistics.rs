@@ -13,7 +13,7 @@ use super::bugs::Bug;
 use super::schedule::FunctionResult;
 use crate::terminal::counted;
 
-/// The version of the JSON. Keys may be added without a new one.
+/// The version of the JSON format. Adding keys does not change it.
 pub const VERSION: u32 = 1;
 
 /// `docs/reference/opt.md` describes each field.

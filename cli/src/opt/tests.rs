@@ -1,4 +1,4 @@
-//! What happens when Thimble itself is wrong, which no input should be able to show.
+//! Tests what happens when Thimble itself has a bug, which no input should be able to trigger.
 
 use std::fs;
 

@@ -1,5 +1,5 @@
-//! The guard that each command passes before it reads or writes: no output is an input or another output, each can be
-//! written, and no result of an earlier run is left to be taken for this one's.
+//! The checks that each command makes before it reads or writes: no output is also an input or another output, each
+//! output is writable, and no result of an earlier run remains to be mistaken for this run's.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -26,7 +26,7 @@ enum Role {
     Mentioned,
     Product,
     Result,
-    /// Standard output, where no flag has asked for it.
+    /// Standard output, when the command prints to it without being told to by a flag.
     Listing,
 }
 
@@ -41,7 +41,8 @@ struct NamedFile {
     is_standard_output: bool,
 }
 
-/// What two names of one file have in common. A device or a pipe has none, as nothing in it can be lost.
+/// Identifies a file regardless of its name. A device or a pipe has no identity, because writing to it destroys
+/// nothing.
 #[derive(PartialEq)]
 enum Identity {
     Existing { device: u64, inode: u64 },
@@ -75,7 +76,7 @@ impl Files {
         self.with(Role::Product, paths)
     }
 
-    /// Outputs that tell of one run, such as statistics or a page. Those of an earlier run are removed.
+    /// Outputs that describe one run, such as statistics or a report. Those of an earlier run are removed.
     pub fn results(self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         self.with(Role::Result, paths)
     }
@@ -91,11 +92,12 @@ impl Files {
         self
     }
 
-    /// Refuses a clash, with all files as they were. Otherwise removes the earlier results, and fails if an output
-    /// cannot be written, so that a long run is not wasted.
+    /// Fails, without changing any file, if an output clashes with another file. Otherwise removes the earlier results,
+    /// and fails if an output cannot be written, so that a long run is not wasted.
     pub fn claim(self) -> Result<(), Failure> {
         self.refuse_clashes()?;
-        // A flag that lacks its value takes the module after it, and nobody takes a module for a result.
+        // Modules are never removed. A flag whose value was forgotten takes the input module as its value, and a module
+        // cannot be mistaken for a stale result anyway.
         let is_module = |path: &Path| path.extension().is_some_and(|extension| extension == "ll" || extension == "bc");
         let stale = self.files.iter().filter(|file| file.role == Role::Result && !is_module(&file.path));
         stale.map(|file| remove(&file.path)).fold(Ok(()), Result::and)?;
@@ -175,7 +177,8 @@ impl NamedFile {
 }
 
 impl Folder {
-    /// Whether a file at this resolved path would be in the way of the folder, or be one of its own.
+    /// Whether a file at this resolved path would keep the folder from being created, or be one of the folder's own
+    /// files.
     fn needs(&self, file: &Path) -> bool {
         let folder = resolve(&self.path);
         folder.starts_with(file) || file.strip_prefix(&folder).is_ok_and(self.uses)

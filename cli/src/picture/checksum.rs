@@ -1,4 +1,4 @@
-//! The checksum that debug information has of a source file.
+//! The checksum of a source file, as recorded in debug information.
 
 use md5::{Digest, Md5};
 use sha1::Sha1;

@@ -6,7 +6,7 @@ use super::{Graph, Node};
 
 const MARKED: &str = r##", color="#c2410c", penwidth=2.5"##;
 const COPY: &str = r##", style=filled, fillcolor="#e0f2fe""##;
-/// Graphviz refuses a quoted string of more than 16,384 bytes, so each line is one of its own, and is cut here.
+/// Graphviz rejects a quoted string of more than 16,384 bytes, so each line is a separate string, cut at this length.
 const MAX_LINE: usize = 200;
 
 /// Writes one `digraph`, with a cluster for each of the graphs.
@@ -47,7 +47,7 @@ fn lines(texts: impl Iterator<Item = String>) -> String {
     if lines.is_empty() { quoted("", "") } else { lines.join("\n      + ") }
 }
 
-/// A string that Graphviz shows as it is here. It would expand `\N` and `&lt;`.
+/// Quotes a string so that Graphviz shows it literally, rather than expanding `\N` or `&lt;`.
 fn quoted(text: &str, ending: &str) -> String {
     let more = if text.chars().nth(MAX_LINE).is_some() { "…" } else { "" };
     let text = format!("{text:.MAX_LINE$}").replace(char::is_control, "\u{FFFD}");

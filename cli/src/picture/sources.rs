@@ -21,8 +21,9 @@ pub struct SourceLine {
     pub text: String,
 }
 
-/// Finds the lines for one module. A report is made to be passed on, and a module may name any file. So none outside
-/// the folder is read, and unless the user chose the folder, a checksum must show that the module was made from the file.
+/// Looks up the source lines of one module. Reports are meant to be shared, and a module can name any file, so no file
+/// outside the folder is read. Unless the user chose the folder, a checksum must also show that the module was compiled
+/// from the file.
 pub struct SourceLines<'a> {
     module: &'a Module,
     folder: Option<PathBuf>,

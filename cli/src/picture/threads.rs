@@ -1,4 +1,4 @@
-//! Follows threaded paths from the round that made them to the function as it was read, and as it ends up.
+//! Maps threaded paths from the round that created them to the original function and to the final one.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -37,7 +37,7 @@ impl History {
         self.origins.get(&block).copied().unwrap_or(block)
     }
 
-    /// A path of a later version, as the original has it: with the blocks that have been merged away since.
+    /// Maps a path of a later version to the original, restoring the blocks that have since been merged away.
     pub fn in_original(&self, later: &Function, path: &[Block]) -> Vec<Block> {
         let mut blocks: Vec<Block> = Vec::new();
         for block in path.iter().map(|&block| self.origin(block)).filter(|&block| self.original.has_block(block)) {
@@ -47,7 +47,7 @@ impl History {
         blocks
     }
 
-    /// The blocks between two of the original, on a shortest way through those that `later` lacks.
+    /// The blocks between two blocks of the original, on a shortest path through blocks that `later` no longer has.
     fn way(&self, later: &Function, from: Block, to: Block) -> Option<Vec<Block>> {
         let (mut came_from, mut pending) = (HashMap::new(), VecDeque::from([from]));
         while let Some(block) = pending.pop_front() {
@@ -73,7 +73,7 @@ impl History {
         [Graph::new("before", &self.original, sources).marking(old), after.marking(new)]
     }
 
-    /// Tells the graph of these blocks which are copies.
+    /// Marks the nodes of these blocks that are copies.
     pub fn with_copies(&self, mut graph: Graph, blocks: &[Block]) -> Graph {
         graph.nodes.iter_mut().zip(blocks).for_each(|(node, block)| node.copy = self.origins.contains_key(block));
         graph
@@ -85,7 +85,7 @@ pub fn left_in(later: &Function, path: &[Block]) -> Vec<Block> {
     path.iter().copied().filter(|&block| later.has_block(block)).collect()
 }
 
-/// The path of each drop, before and after its round. It ends with the target, if only one is left.
+/// The path of each `Drop` claim, before and after its round. It ends with the branch's target if only one remains.
 pub fn paths<'a>(
     before: &'a Function,
     after: &'a Function,
@@ -97,7 +97,7 @@ pub fn paths<'a>(
         let (mut old, mut new) = (vec![original(*block)], vec![*block]);
         for (step, &edge) in path.iter().enumerate() {
             old.push(before.source(edge));
-            // Threads that end alike share copies. This one came through the predecessor that its next edge enters.
+            // Threads with a common suffix share copies. Pick the predecessor that this thread's next edge enters.
             let comes_from = |block, source| after.predecessors(block).any(|it| original(it) == source);
             let mut candidates =
                 after.predecessors(new[new.len() - 1]).filter(|&it| original(it) == before.source(edge));
@@ -114,7 +114,7 @@ pub fn paths<'a>(
     })
 }
 
-/// A checker that passes each round to another, and shows those that it proves to a closure.
+/// A checker that forwards each round to another checker, and calls a closure for each round that is proved.
 pub struct Witness<'a, See>(pub &'a mut dyn Checker, pub See);
 
 impl<See: FnMut(&Function, &Function, &Certificate)> Checker for Witness<'_, See> {

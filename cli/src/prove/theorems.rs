@@ -27,7 +27,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         say(format_args!("`{operator}` has no theorem: its rules claim nothing, so nothing is proved of it"));
     }
     say(&statistics);
-    // Without names, the question is whether all the theorems that there are hold.
+    // If no operator is named, it is enough that all existing theorems hold.
     let lacks_theorem = !arguments.operators.is_empty() && !statistics.without_theorem.is_empty();
     Ok(statistics.status(lacks_theorem))
 }

@@ -11,7 +11,7 @@ const COMMENT_COLUMN: usize = 50;
 
 #[derive(Serialize)]
 pub struct Listing {
-    /// That of the JSON. Keys may be added without a new one.
+    /// The version of the JSON format. Adding keys does not change it.
     pub version: u32,
     pub functions: Vec<FunctionListing>,
 }
@@ -31,7 +31,7 @@ pub struct BlockListing {
     pub possible: bool,
     pub imports: Vec<String>,
     pub exports: Vec<String>,
-    /// Those of values from other blocks.
+    /// The ranges of values that are defined in other blocks.
     pub ranges: Vec<ValueRange>,
     pub relations: Vec<Order>,
     /// The linear relations that hold at the start of a loop's header.
@@ -50,7 +50,7 @@ pub struct Line {
 pub struct EdgeListing {
     pub target: String,
     pub possible: bool,
-    /// Those that taking the edge narrows.
+    /// The ranges that become narrower when the edge is taken.
     pub ranges: Vec<ValueRange>,
 }
 
@@ -79,7 +79,7 @@ pub struct Set {
     float: Option<FloatSet>,
 }
 
-/// What a range of floats says. Its bit patterns are then all that there are.
+/// The bounds of a float range, and whether it includes NaN. The enclosing set then allows every bit pattern.
 #[derive(Serialize)]
 struct FloatSet {
     numbers: Option<[String; 2]>,
@@ -87,7 +87,7 @@ struct FloatSet {
 }
 
 impl Set {
-    /// `None` for a range that says nothing.
+    /// Returns `None` for the full range.
     pub fn new(range: &Range, ty: Type) -> Option<Self> {
         let (width, is_pointer) = (range.width(), matches!(ty, Type::Pointer(_)));
         let text = match range.as_constant() {

@@ -5,7 +5,7 @@ use thimble_ir::{Block, Function, Module, Printer};
 use crate::input::name_from;
 use crate::outcome::Failure;
 
-/// How many blocks a path may have. Each adds a layer that every later answer looks through.
+/// How many blocks a path may have. Each block adds a layer to the path solver, which every later query must search.
 const MAX_PATH: usize = 64;
 /// How many names a message offers.
 const MAX_OFFERED: usize = 10;

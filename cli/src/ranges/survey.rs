@@ -1,7 +1,8 @@
-//! Puts the questions to the ranger.
+//! Queries the ranger for a listing.
 //!
-//! Every value that exists in a block has a range there, and to list them all would take quadratic time and room. So a
-//! block shows the values that it reads, and those that the branch before it, or the branches of the path, tested.
+//! Every value that is available in a block has a range there, and listing them all would take quadratic time and
+//! space. So a block shows only the values that it reads, and those tested by the preceding branch or by the branches
+//! of the path.
 
 mod floats;
 
@@ -52,7 +53,7 @@ pub fn of_path(function: &Function, blocks: &[Block]) -> FunctionListing {
     })
 }
 
-/// Learns that a path takes an edge, and tells whether it can.
+/// Assumes that a path takes an edge, and returns whether that is feasible.
 fn take(function: &Function, path: &mut Path<'_>, edge: Edge) -> bool {
     let source = function.source(edge);
     let decision = function.condition(source).and_then(|_| path.decision(source));
@@ -130,7 +131,7 @@ impl Surveyor<'_> {
             .map_or(range, Range::boolean)
     }
 
-    /// What linear relations make of a condition.
+    /// The outcome of a condition, if linear relations decide it.
     fn outcome(&self, condition: Value, point: Point) -> Option<bool> {
         self.relations.borrow_mut().decide(condition, point).map(|(outcome, _)| outcome)
     }
@@ -188,7 +189,7 @@ impl Surveyor<'_> {
     ) -> EdgeListing {
         let (function, source) = (self.function, self.function.source(edge));
         let mut tested = if is_chosen { exports(function, source) } else { Vec::new() };
-        // That a branch's condition is true on one edge and false on the other goes without saying.
+        // Omit the obvious fact that a branch's condition is true on one edge and false on the other.
         tested.retain(|&value| function.condition(source) != Some(value) || function[value].ty.width() != Some(1));
         let ranges = self.ranges(&tested, |value| Some(along(value)).filter(|range| *range != before(value)));
         EdgeListing { target: self.printer.block(function.target(edge)).to_string(), possible: is_chosen, ranges }
@@ -212,7 +213,8 @@ impl Surveyor<'_> {
         self.function.block_of(value).is_none_or(|home| self.dominators.strictly_dominates(home, block))
     }
 
-    /// The pairs that a test has compared, and among the values shown each operation's operands and result.
+    /// The pairs whose relation may be shown: those that a test has compared, and the operands and result of each
+    /// listed operation.
     fn pairs(&self, block: Block, outside: &[Value]) -> BTreeSet<(Value, Value)> {
         let (function, mut pairs) = (self.function, Vec::new());
         for &value in outside {
@@ -252,7 +254,7 @@ impl Surveyor<'_> {
         Line { text: self.printer.instruction(value).to_string(), range }
     }
 
-    /// Whether a value has a range that its spelling does not show.
+    /// Whether a value is a non-constant integer or pointer, so that its range is worth showing.
     fn is_variable(&self, value: Value) -> bool {
         self.function[value].ty.width().is_some() && self.function.as_constant(value).is_none()
     }

@@ -82,7 +82,7 @@ fn details(finding: &Finding, folder: &Path) -> Result<Details, Failure> {
     let trial = input.exists().then(|| read_trial(&input, &before)).transpose()?;
     let mut functions: Vec<&Function> = before.functions().iter().collect();
     functions.sort_by_key(|function| trial.as_ref().is_none_or(|trial| trial.function != function.signature().name));
-    // What crashed or hung may have been the ranger.
+    // The ranger is not run for other kinds of failure, because it may be what crashed or hung.
     let graph = |title, function| match finding.kind.is_vague() {
         true => Graph::new(title, function, None),
         false => Graph::of_code(title, function),
@@ -136,7 +136,7 @@ fn causes(campaigns: &[Merged]) -> Table {
     Table { title: "Failures", head: vec!["in", "kind", "cause", "cases"], rows }
 }
 
-/// A row for each campaign of a merge, and for each pass that took turns.
+/// A row for each campaign of a merge, and for each pass of `--each-pass`.
 fn subjects(campaigns: &[Merged]) -> Table {
     let parts = campaigns.iter().map(Merged::campaigns).filter(|parts| parts.len() > 1).flatten();
     let tallies = parts.map(|it| (&it.origin.subject, &it.tally)).chain(campaigns.iter().flat_map(|it| &it.turns));

@@ -1,7 +1,7 @@
-//! The claims of one proved round, as items of a report with a view of their own.
+//! The claims of one proved round, as report items with their own view.
 //!
-//! A round's facts use the names of its own time, and its paths may be gone by the end. So its view shows the blocks
-//! that it touched, as they were just before and just after.
+//! A round's facts use the value names of that moment, and its paths may no longer exist in the final function. So its
+//! view shows the blocks that it touched, as they were just before and just after the round.
 
 use std::collections::HashSet;
 
@@ -116,7 +116,7 @@ impl<'a> Round<'a> {
         self.add_at(SPECULATIONS, title, kept, vec![Ground::Text("both sides began with it".to_owned())]);
     }
 
-    /// The name that it had before the round, if it had one: numbers shift.
+    /// The name that a value had before the round, if it existed then, because the round renumbers unnamed values.
     fn name_of_new(&self, value: Value) -> String {
         let is_old = (value.as_u32() as usize) < self.before.function.value_bound();
         if is_old { self.before.value(value) } else { self.after.value(value) }

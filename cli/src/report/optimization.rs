@@ -105,13 +105,13 @@ pub fn page(arguments: &Arguments, source: Option<&Path>) -> Result<(Page, Statu
 /// What happens to one function, round by round.
 struct Story<'a> {
     history: History,
-    /// It lacks the view of the whole function, which is to come first.
+    /// The details so far. The view of the whole function is added later, at the front.
     details: Details,
     sources: &'a SourceLines<'a>,
 }
 
 impl Story<'_> {
-    /// Runs the passes one by one, so that each round is known by its pass.
+    /// Runs the passes one by one, so that each round can be attributed to its pass.
     fn optimize(
         &mut self,
         function: &mut Function,
@@ -181,7 +181,7 @@ fn ranked(name: &str, fate: Fate, weight: [usize; 2], summary: String, details: 
     ((fate, Reverse(weight)), Entry::new(format!("@{}", Quoted(name)), fate.group(), summary, details))
 }
 
-/// The ranger is not asked, as it may be what went wrong, and the refuted result may not be valid.
+/// The entry for a bug. It does not run the ranger, which may be at fault, and the refuted result may be invalid IR.
 fn bug_entry(original: &Function, bug: &Bug) -> Ranked {
     let mut details = Details::default();
     details.views.push(View::new("The whole function", [Graph::of_code("before", original)]));

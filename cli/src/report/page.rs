@@ -1,7 +1,7 @@
 //! What a report holds, and its file. `page/model.d.ts` has the same types for the script that draws them.
 //!
-//! The page starts with a list of entries. Each entry's details are compressed apart, and unpacked only when it is
-//! opened. All data is in Base64, so no name can end its element.
+//! The page starts with a list of entries. Each entry's details are compressed separately, and unpacked only when it is
+//! opened. All data is in Base64, so no name from the IR can close the enclosing HTML element.
 
 use std::io::{self, BufWriter, Write};
 
@@ -86,7 +86,7 @@ pub enum Tone {
 pub struct Details {
     /// Titles with preformatted text.
     pub notes: Vec<(String, String)>,
-    /// The first is shown at first.
+    /// The first view is shown initially.
     pub views: Vec<View>,
     pub items: Vec<Item>,
     /// The labels of the blocks that a diverging run passes, before and after.

@@ -41,7 +41,7 @@ pub fn page(question: &Question) -> Result<(Page, Status), Failure> {
 
 #[derive(Default)]
 struct Draft {
-    /// By their titles. A chip has the number that its entry has here.
+    /// The rows, by title. A chip refers to its entry by its index in `entries`.
     rows: BTreeMap<String, Vec<Chip>>,
     entries: Vec<Entry>,
     tables: Vec<Table>,

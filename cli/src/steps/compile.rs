@@ -1,4 +1,4 @@
-//! What is learned of a compiler's command: its steps, whether its program is undefined, and where that goes wrong.
+//! Checks a compiler command: judges its steps, looks for undefined behaviour in its program, and bisects the passes.
 
 use std::io::{self, Write};
 
@@ -33,7 +33,8 @@ struct Culprit<'a> {
 }
 
 impl Session {
-    /// Follows each module of a command. With a `test` of its program, it also bisects the passes.
+    /// Judges the steps on each module of a command. Given a `test` of the compiled program, it also bisects the
+    /// passes.
     pub fn compile(&self, command: &str, test: Option<&str>) -> Result<(Vec<Followed>, Behaviour), Failure> {
         let compiler = Compiler::new(command, self.opt.patience).map_err(Failure::new)?;
         let (mut modules, mut behaviour) = (Vec::new(), Behaviour::default());
@@ -55,10 +56,10 @@ impl Session {
 }
 
 impl Behaviour {
-    /// The status of a check whose steps have this one.
+    /// The overall status of the check, given the status of its steps.
     pub fn status(&self, of_steps: Status) -> Status {
         match self.bisection {
-            // The test may give the program arguments that it cannot do without.
+            // Undefined behaviour is ignored here, because the test may pass arguments that the program needs.
             Some(Bisection::Behaves) => of_steps,
             _ if of_steps == Status::Finding || self.undefined.is_some() => Status::Finding,
             Some(Bisection::Turns(_)) => Status::Finding,
@@ -100,7 +101,7 @@ impl Behaviour {
     }
 }
 
-/// The pass from which on a program misbehaves, and what is known of its step.
+/// Describes the first pass with which a program misbehaves, and the verdict on that step.
 fn turn(pass: &Pass, modules: &[Followed]) -> String {
     let steps = || modules.iter().flat_map(|module| &module.course.steps);
     let is_it = |own: &Pass| own.bisect_limit == pass.bisect_limit && own.unit == pass.unit;

@@ -1,7 +1,8 @@
 //! Saves a refuted step or a crash as a shrunk finding.
 //!
-//! That takes a command which shows it on a module alone. Several may be worth trying, such as each place that a pass has
-//! in its pipeline. If none does, as when the pass needs what an earlier one has cached, the step is saved whole.
+//! Shrinking needs a command that reproduces the failure from the module alone. Several commands may be tried, such as
+//! one for each occurrence of the pass in its pipeline. If none reproduces it, as when the pass depends on an analysis
+//! that an earlier pass has cached, the step is saved unshrunk.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -78,12 +79,12 @@ impl Lead<'_> {
         Some(case)
     }
 
-    /// The commands that may show it, the likeliest first.
+    /// The commands that may reproduce it, the likeliest first.
     fn commands(&self) -> Vec<String> {
         let expanded = self.pass.and_then(|_| OptCommand::parse(self.command)).map(|command| command.expand());
         let mut commands = Vec::new();
         if let Some((whole, pass)) = expanded.zip(self.pass) {
-            // A pass that is known only by its class may be any.
+            // A pass that is known only by its class name could be any pass of the pipeline.
             let is_named = whole.passes().any(|own| pass_name(own) == pass);
             for (place, _) in whole.passes().enumerate().filter(|(_, own)| !is_named || pass_name(own) == pass) {
                 let command = whole.keeping(|number| number == place).to_string();

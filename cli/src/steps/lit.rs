@@ -1,4 +1,4 @@
-//! What became of a suite of tests: its listing, its statistics and its findings.
+//! The results of a lit test suite: its listing, its statistics and its findings.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ const AUXILIARY: [&str; 2] = ["Inputs", "Output"];
 pub const TESTS: &[&str] = &["ll", "test"];
 pub const MODULES: &[&str] = &["ll", "bc"];
 
-/// The tests that were followed, in order.
+/// The tests that were run, in order.
 pub struct Tested {
     pub tests: Vec<(PathBuf, Vec<Run>)>,
     pub is_stopped: bool,
@@ -56,7 +56,7 @@ pub fn is_input(path: &Path) -> bool {
 }
 
 impl Session {
-    /// Follows the tests that the flags name.
+    /// Runs and judges the tests that the flags name.
     pub fn test(&self, flags: &Flags) -> Result<Tested, Failure> {
         let files = flags.share(files_under(&flags.lit, TESTS)?);
         let suite = Suite::new(self.opt.clone(), flags.substitute.clone()).map_err(Failure::new)?;
@@ -82,7 +82,7 @@ impl Tested {
         self.runs().filter(|(_, run)| is_wanted(&run.outcome)).count()
     }
 
-    /// The functions that `opt` has left as they were count as identical, unless what they name may differ.
+    /// Functions that `opt` left unchanged count as identical, unless something that they refer to may have changed.
     pub fn tally(&self) -> Tally {
         let mut tally = Tally::default();
         for (_, run) in self.runs() {

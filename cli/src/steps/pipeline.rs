@@ -1,4 +1,4 @@
-//! What became of a module in a pipeline: its listing, its statistics and its findings.
+//! The results of running a pipeline on a module: its listing, its statistics and its findings.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -17,7 +17,7 @@ use crate::terminal::counted;
 
 const VERSION: u32 = 1;
 
-/// One module's course through a pipeline.
+/// The steps of one module through a pipeline, with their verdicts.
 pub struct Followed {
     /// What messages call the module.
     pub name: String,
@@ -104,7 +104,7 @@ impl Followed {
     }
 
     pub fn list(&self, out: &mut impl Write, is_verbose: bool) -> io::Result<()> {
-        // What is refuted comes last, where it is seen.
+        // Refuted steps come last, where they are most visible.
         let mut steps = Vec::from_iter(&self.course.steps);
         steps.sort_by_key(|step| Tally::of([&step.rulings]).refuted > 0);
         steps.iter().try_for_each(|step| tally::list(out, &self.place(&step.pass), &step.rulings, is_verbose))?;

@@ -13,11 +13,12 @@ use thimble_process::{Ending, capture};
 use crate::input::{display_name, read_module};
 use crate::outcome::Failure;
 
-/// The undefined behaviour that IR alone would not show, or would show only if the result were used. Each becomes a trap.
+/// The sanitizer checks for undefined behaviour that the IR alone would not show, or would show only if the result were
+/// used. Each check becomes a trap.
 const CHECKS: &str = "signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,builtin,return,vla-bound";
 
-/// These come after the user's flags, as no optimizer may run: it would assume that there is no undefined behaviour. The
-/// last has clang mark where each local variable's lifetime ends.
+/// These come after the user's flags, because no optimizer may run: it would assume that there is no undefined
+/// behaviour. The last flag makes clang mark where each local variable's lifetime ends.
 const FLAGS: [&str; 6] = [
     "-fsanitize-trap=undefined",
     "-O0",
@@ -54,7 +55,7 @@ fn compile(path: &Path, flags: &[OsString]) -> Result<Module, Failure> {
     let name = path.display();
     let module = Module::parse(clang(path, flags, &TO_IR)?)
         .map_err(|error| Failure::new(format_args!("cannot read what clang made of {name}: {error}")))?;
-    // Clang leaves an unused `static` or `inline` function out of the module, where it would go unproved unnoticed.
+    // Clang omits an unused `static` or `inline` function from the module, so it would silently go unproved.
     for declaration in serde_json::Deserializer::from_slice(&clang(path, flags, &TO_DECLARATIONS)?).into_iter() {
         let Declaration { name: function, mangled_name, inner } = declaration
             .map_err(|error| Failure::new(format_args!("cannot read the declarations of {name}: {error}")))?;

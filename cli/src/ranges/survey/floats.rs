@@ -9,7 +9,8 @@ use super::Surveyor;
 use crate::ranges::listing::{BlockListing, Set, ValueRange};
 
 impl Surveyor<'_> {
-    /// Adds them to a block that is reached in any way, or else by these earlier blocks.
+    /// Adds float ranges to a block's listing: those that hold on every path, or on the path through `earlier` if
+    /// given.
     pub(super) fn add_floats(&self, listing: &mut BlockListing, block: Block, earlier: Option<&[Block]>) {
         let (function, end, blocks) = (self.function, Point::end(block), [earlier.unwrap_or(&[]), &[block]].concat());
         let path: Vec<Edge> = blocks.windows(2).rev().filter_map(|it| function.edge_between(it[0], it[1])).collect();
