@@ -1,8 +1,8 @@
-//! What a pass tells a checker about one round of rewriting. The checker trusts none of it.
+//! The certificate that a pass gives a checker to justify one round of rewriting. The checker trusts none of it.
 //!
 //! A round makes one kind of [`Rewrite`]. The function after it is an edited clone of the function before, so a block
-//! or value that stays has the same handle in both. Every fact and proof speaks of the function *before*, except in
-//! a [`Rewrite::Reuse`].
+//! or value that survives has the same handle in both. Every fact and proof is about the function *before*, except in a
+//! [`Rewrite::Reuse`].
 
 pub mod linear;
 pub mod simulation;
@@ -23,7 +23,7 @@ pub trait Checker {
 pub enum Verdict {
     /// The function after refines the function before.
     Proved,
-    /// Nothing was found wrong, but these claims could not be settled. They are numbered as the rewrite lists them.
+    /// Nothing was refuted, but these claims were not proved. They are numbered as the rewrite lists them.
     Unknown(Vec<usize>),
     /// The certificate is wrong, or the function after differs in a way that it does not declare.
     Refuted(Refutation),
@@ -38,7 +38,7 @@ pub enum Refutation {
     Malformed(&'static str),
     /// The signature or the entry differs.
     ChangedInterface,
-    /// This block of the function after is not what the rewrite makes of the function before.
+    /// This block of the function after is not what the declared rewrite produces from the function before.
     ChangedBlock(Block),
     /// This instruction of the function after differs from its original, or has none.
     ChangedInstruction(Value),
@@ -51,13 +51,14 @@ pub enum Refutation {
         /// What it reads.
         operand: Value,
     },
-    /// This block of the function before must not be copied, removed or entered another way.
+    /// This block of the function before must not be copied, removed or entered through a different edge.
     Hazard(Block),
     /// This block of the function after lost an edge, and can be reached in a way that no proof covers.
     Uncovered(Block),
     /// This new branch of the function after may test undef or poison where the function before is defined.
     UndefinedBranch(Value),
-    /// This block of the function after has an `!irr_loop`, or an `!llvm.loop` that did not speak of its whole loop before.
+    /// This block of the function after has an `!irr_loop`, or an `!llvm.loop` that did not apply to the whole of its
+    /// loop before.
     StrayLoopMark(Block),
     /// The claim of this number does not follow from its premises.
     FalseClaim(usize),
@@ -90,28 +91,29 @@ impl fmt::Display for Refutation {
 pub struct Certificate {
     /// What was done.
     pub rewrite: Rewrite,
-    /// What its proofs rest on.
+    /// The facts that its proofs use.
     pub facts: Vec<Fact>,
 }
 
 /// The kinds of round.
 #[derive(Clone, Debug)]
 pub enum Rewrite {
-    /// Blocks were copied, edges were led to copies or dropped, and unreachable blocks were deleted.
+    /// Blocks were copied, edges were redirected to copies or dropped, and unreachable blocks were deleted.
     Copy(Copying),
-    /// The graph is the same. Operands were replaced, and instructions without effect were added or deleted.
-    /// Each replacement is a claim.
+    /// The CFG is unchanged. Operands were replaced, and instructions without side effects were added or deleted. Each
+    /// replacement is a claim.
     Replace(Vec<Replacement>),
-    /// Blocks were appended to their only predecessors, and edges were led past empty blocks.
+    /// Blocks were appended to their only predecessors, and edges were redirected around empty blocks.
     Merge,
-    /// The reverse of [`Self::Merge`]: blocks were cut in two, and edges were led through new empty blocks.
+    /// The reverse of [`Self::Merge`]: blocks were split in two, and edges were split by new empty blocks.
     Split,
-    /// Selects became phis, under their own handles, behind new branches on their conditions.
+    /// Selects were turned into branches on their conditions and phis. Each phi has the handle of its select.
     Unfold,
     /// The reverse of [`Self::Unfold`]: blocks without effect were moved above the branches that guarded them.
     Speculate(Vec<Region>),
-    /// Instructions that began both sides of a branch were moved above it. Each pair names the one from the side for
-    /// true, which stays, and its twin, which is gone. The pairs of one branch are adjacent and in order.
+    /// Identical instructions at the start of both successors of a branch were hoisted above it. Each pair names the
+    /// one from the true successor, which is kept, and the one from the false successor, which is deleted. The pairs of
+    /// one branch are adjacent and in order.
     Hoist(Vec<(Value, Value)>),
     /// Values were replaced by equal ones that are computed earlier, and branches on constants became jumps.
     Reuse(Reuse),
@@ -121,35 +123,35 @@ pub enum Rewrite {
 /// in new blocks on edges too.
 #[derive(Clone, Debug, Default)]
 pub struct Reuse {
-    /// The claims: each instruction that was replaced, with the value of the function after that stands for it.
+    /// The claims: each instruction that was replaced, with its replacement in the function after.
     pub replaced: Vec<(Value, Value)>,
-    /// Each new load, with the load of the function before that it runs ahead of.
+    /// Each new load, paired with the later load of the function before that it anticipates.
     pub moved: Vec<(Value, Value)>,
-    /// More claims, numbered after the others: why branches on what is no constant became jumps.
+    /// Further claims, numbered after the others. They justify turning branches on non-constant conditions into jumps.
     pub decisions: Vec<Decision>,
 }
 
-/// A claim that the condition which a block has lost is a constant at its end.
+/// A claim that the condition of a branch which was turned into a jump is constant at the end of its block.
 ///
-/// Its proof, and the certificate's facts, speak of the function *after*, where equal values have one name.
+/// Its proof, and the certificate's facts, are about the function *after*, where equal values have one name.
 #[derive(Clone, Debug)]
 pub struct Decision {
     /// The block.
     pub block: Block,
     /// The constant.
     pub pattern: u128,
-    /// Why the condition, or what replaced it, is that or poison.
+    /// The proof that the condition, or the value that replaced it, is that constant or poison.
     pub proof: Proof,
 }
 
 /// One step of [`Rewrite::Speculate`].
 #[derive(Clone, Debug)]
 pub struct Region {
-    /// The block that ended in the first branch. It now does the work of all.
+    /// The block that ended in the first branch. It now holds the instructions of the whole region.
     pub head: Block,
     /// The blocks that are gone, each after its predecessors.
     pub blocks: Vec<Block>,
-    /// Those of their phis that are still needed, each with the value of the function after that stands for it.
+    /// The phis of those blocks that are still needed, each with its replacement in the function after.
     pub phis: Vec<(Value, Value)>,
 }
 
@@ -158,20 +160,20 @@ pub struct Region {
 pub struct Copying {
     /// Each new block, with its original. Their instructions correspond in order.
     pub blocks: Vec<(Block, Block)>,
-    /// Each phi that SSA repair added, with the original value whose copies it joins.
+    /// Each phi that SSA repair added, with the original value whose copies it merges.
     pub phis: Vec<(Value, Value)>,
     /// The claims: why the blocks that lost edges do not need them.
     pub drops: Vec<Drop>,
 }
 
-/// A claim that a block, when it is reached along a path, takes one of the edges that it kept.
+/// A claim that a block, when it is reached along a given path, takes one of the edges that it kept.
 ///
-/// The drops of one block must together cover every way to it in the function after.
+/// The drops of one block must together cover every path to it in the function after.
 #[derive(Clone, Debug)]
 pub struct Drop {
     /// The block, in the function after.
     pub block: Block,
-    /// The edges of the function before that lead to its original, the last first. Empty for any path.
+    /// The edges of the function before that lead to the block's original, in reverse order. Empty means any path.
     pub path: Vec<Edge>,
     /// Why the claim holds at the end of that path.
     pub proof: Proof,
@@ -195,7 +197,8 @@ pub struct Replacement {
 pub enum Reason {
     /// The old value is poison, or the new one is well defined and equal to it.
     Equal(Proof),
-    /// The old value is a select, and its condition is poison or chooses the new one, or its other arm gives way.
+    /// The old value is a select and the new one is one of its arms. Either the condition is poison or selects that
+    /// arm, or that arm refines the other, as it does if the other is poison.
     Chosen(Proof),
     /// The old value is a phi that reads nothing but the new one and itself.
     OnlyInput,
@@ -205,22 +208,23 @@ pub enum Reason {
     SameOperation,
 }
 
-/// Something that holds whenever a point is reached, or else a value that it names is poison.
+/// A statement that holds whenever a program point is reached, unless a value that it names is poison.
 #[derive(Clone, Debug)]
 pub struct Fact {
     /// Where it holds.
     pub point: Point,
     /// What holds.
     pub statement: Statement,
-    /// Why. It may use facts of dominating points, and lower-numbered ones of its own. Beyond an edge of a
-    /// [`Proof::Cases`] it may use any fact that dominates that edge, itself included: that is induction.
+    /// The proof. It may use the facts of dominating points, and lower-numbered facts of the same point. In the case
+    /// for an edge of a [`Proof::Cases`] it may use any fact that dominates that edge, including this one, which makes
+    /// it a proof by induction.
     pub proof: Proof,
 }
 
 /// What a fact says.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Statement {
-    /// A value lies in one of some intervals, and has some bits.
+    /// A value lies in one of these intervals, and has these known bits.
     Within {
         /// The value.
         value: Value,
@@ -233,32 +237,34 @@ pub enum Statement {
     },
     /// The left value stands in a relation to the right.
     Related(Value, Relation, Value),
-    /// A sum of values is not negative, or is a multiple of a constant. It names the values that may be poison itself.
+    /// A sum of values is non-negative, or is a multiple of a constant. The invariant has its own list of the values
+    /// that may be poison.
     Linear(linear::Invariant),
     /// The point is never reached.
     Unreachable,
 }
 
-/// An argument for a goal at a point.
+/// A proof of a goal at a program point.
 #[derive(Clone, Debug)]
 pub enum Proof {
-    /// The goal follows from these premises. Each is used at every stage of the way where it is known to hold.
+    /// The goal follows from these premises. Each is used at every stage of the path at which it is known to hold.
     From(Vec<Premise>),
-    /// The goal holds however this dominating block was last entered.
+    /// A case split: the goal holds whichever edge last entered this dominating block.
     Cases {
         /// The block.
         join: Block,
         /// A proof for each of its edges from a reachable block.
         cases: Vec<(Edge, Proof)>,
     },
-    /// To deny the goal leads to a contradiction in linear arithmetic.
+    /// The negation of the goal leads to a contradiction in linear arithmetic.
     Linear(linear::Derivation),
 }
 
 /// Something that a proof may assume where it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Premise {
-    /// A value is what its instruction computed, without undefined behaviour, and what its attributes promise.
+    /// A value equals what its instruction computed, that instruction had no undefined behaviour, and the value's
+    /// attributes hold.
     Definition(Value),
     /// An edge was taken, so its source's condition was well defined and selected it.
     Taken(Edge),

@@ -1,15 +1,16 @@
-//! Linear facts about the numbers that values stand for, and proofs of them that are checked by arithmetic alone.
+//! Linear facts about the numeric values of SSA values, and proofs of them that are checked by arithmetic alone.
 //!
-//! A [`Rule`] gives a [`Clause`]: some cases, each a few linear constraints, of which at least one holds. A
-//! [`Derivation`] splits on rules until the constraints that it has assumed add up to a contradiction. Numbers never
-//! wrap; an instruction that may has a case for that.
+//! A [`Rule`] gives a [`Clause`]: a disjunction of cases, each a conjunction of a few linear constraints. A
+//! [`Derivation`] splits on rules until a linear combination of the assumed constraints is a contradiction. The
+//! variables are mathematical integers; an instruction that may wrap has a separate case for that.
 //!
 //! # Poison and undef
 //!
-//! Every value has bits here, even if it is poison: an operator's are what [`thimble_word::evaluate`] computes from its
-//! operands' bits. So `add` adds or wraps whatever its flags say. What a flag or an attribute promises holds only if
-//! [`Variable::Defined`] is 1. A value that may be `undef` has made one choice for all its uses, which is one of the
-//! things that the function may do. No rule speaks of the constants `undef` and `poison`.
+//! Every value has a bit pattern here, even if it is poison: an operator's is what [`thimble_word::evaluate`] computes
+//! from the patterns of its operands. So `add` adds or wraps whatever its flags say. What a flag or an attribute
+//! promises holds only if [`Variable::Defined`] is 1. A value that may be `undef` is taken to have the same pattern at
+//! all its uses, which is one of the function's possible behaviours. No rule applies to the constants `undef` and
+//! `poison`.
 
 pub mod floats;
 mod format;
@@ -52,16 +53,17 @@ impl Sign {
     }
 }
 
-/// A whole number that constraints speak of.
+/// An integer variable of the constraints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Variable {
-    /// What a value's bits stand for.
+    /// A value's bits, read as a signed or unsigned integer.
     Number(Value, Sign),
-    /// Where a floating-point value stands among all numbers; see [`floats`].
+    /// The position of a floating-point value in the order of all `double`s; see [`floats`].
     Rank(Value),
     /// 0 if the value is poison, and otherwise 1.
     Defined(Value),
-    /// A number that [`Rule::Definition`] of this value and sign needs, such as the quotient beside a remainder.
+    /// An auxiliary variable for [`Rule::Definition`] of this value and sign, such as the quotient that goes with a
+    /// remainder.
     Quotient(Value, Sign),
     /// The sum of the fact of this number, divided by its modulus.
     FactQuotient(usize),
@@ -86,7 +88,7 @@ impl Invariant {
         self.sum.values().chain(self.guards.iter().copied())
     }
 
-    /// Whether it is of a form and a size that rules can be made of.
+    /// Whether its form and size allow rules to be built from it.
     pub fn is_well_formed(&self, function: &Function) -> bool {
         let is_variable = |value: Value| function.has_value(value) && rules::is_variable(function, value);
         let is_readable = match *self.sum.terms() {
@@ -99,7 +101,8 @@ impl Invariant {
         is_readable && self.sum.is_small() && self.modulus != Some(0) && self.values().all(is_variable)
     }
 
-    /// What must hold on an edge for this to hold at the start of its target: the phis there become their inputs.
+    /// The condition on an edge that makes this invariant hold at the start of the edge's target. The target's phis are
+    /// replaced by their incoming values.
     pub fn before(&self, function: &Function, edge: Edge) -> Option<Self> {
         let input = |value: Value| {
             let is_assigned = function[value].is_phi() && function.block_of(value) == Some(function.target(edge));
@@ -109,7 +112,7 @@ impl Invariant {
         for &(variable, factor) in self.sum.terms() {
             let read = match variable {
                 Variable::Number(value, sign) => number(function, input(value), sign),
-                // Under `nsz` a phi need not be its input.
+                // With `nsz`, a phi may differ from its incoming value in the sign of a zero.
                 Variable::Rank(value) if function[value].attachments.fast_math().contains(FastMath::NSZ) => None,
                 Variable::Rank(value) => floats::rank(function, input(value)),
                 _ => None,
@@ -122,42 +125,42 @@ impl Invariant {
     }
 }
 
-/// A reason why one of some cases holds.
+/// The justification of a disjunction of cases.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Rule {
     /// The goal is false.
     Denial,
-    /// What an instruction computes, in this reading if its operator has the choice.
+    /// What an instruction computes. The sign is used if the operator can be read as either signed or unsigned.
     Definition(Value, Sign),
     /// A value is poison, or else its operands are not, and its flags and attributes hold.
     Promises(Value, Sign),
-    /// A select or a phi is poison if it chooses the operand of this number and that is.
+    /// A select or a phi is poison if it selects the operand with this index and that operand is poison.
     Choice(Value, usize),
-    /// A phi is its operand of this number, as its block was entered that way.
+    /// A phi equals its operand with this index, because its block was entered through that edge.
     Input(Value, usize, Sign),
-    /// Where the result of floating-point arithmetic lies if its operands are within these bounds.
+    /// Bounds on the result of floating-point arithmetic, if its operands are within these bounds.
     Image(Value, Vec<(i128, i128)>),
-    /// How the two readings of a value differ.
+    /// The relation between the signed and the unsigned reading of a value.
     Readings(Value),
     /// An edge was taken, so its source's condition is not poison and selected it.
     Taken(Edge),
     /// A call of `llvm.assume` has run.
     Assumed(Value),
-    /// The fact of this number. Of a range, that is its least and greatest number in this reading.
+    /// The fact with this index. A range contributes only its least and greatest member, read with this sign.
     Fact(usize, Sign),
-    /// A sum is negative, or it is not.
+    /// A case split on whether a sum is negative.
     Cut(Sum),
     /// A block that heads no cycle was entered along one of its edges from reachable blocks.
     Join(Block),
 }
 
-/// Why the constraints that are assumed cannot all hold.
+/// A proof that the assumed constraints are unsatisfiable.
 #[derive(Clone, Debug)]
 pub enum Derivation {
-    /// Some of them, each times a factor, add up to what no values of the variables' types satisfy. A positive factor
-    /// takes a constraint's lower bound, and a negative one its upper.
+    /// A linear combination of assumed constraints that no values within the variables' types satisfy. A positive
+    /// factor uses a constraint's lower bound, and a negative one its upper bound.
     Combination(Vec<(i128, Constraint)>),
-    /// They cannot in any case of a rule. There is a derivation for each, in order.
+    /// A case split on a rule, with one derivation for each case, in order.
     Split(Rule, Vec<Derivation>),
 }
 
@@ -170,7 +173,7 @@ impl Derivation {
         }
     }
 
-    /// What its rules speak of, in order and each once.
+    /// The premises that its rules refer to, sorted and without duplicates.
     pub fn premises(&self) -> Vec<Premise> {
         let mut premises = Vec::new();
         self.for_each_rule(&mut |rule| {
@@ -190,7 +193,7 @@ impl Derivation {
         premises
     }
 
-    /// Gives the facts that it names other numbers, which must be in the same order.
+    /// Renumbers the facts that it refers to. The mapping must preserve their order.
     pub fn renumber(&mut self, new: &impl Fn(usize) -> usize) {
         match self {
             Self::Combination(parts) => parts.iter_mut().for_each(|(_, constraint)| constraint.renumber(new)),

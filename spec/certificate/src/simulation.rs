@@ -1,9 +1,9 @@
-//! A certificate that one function refines another which has no handle in common with it, such as another optimizer's
-//! result. The checker trusts none of it.
+//! A certificate that one function refines another with which it shares no handles, as when it comes from another
+//! optimizer. The checker trusts none of it.
 //!
-//! The two functions run side by side. A [`CutPoint`] is a place in each, with what holds whenever they are there
-//! together. Its steps follow every path on from there, until both return or arrive at a cut point whose invariant then
-//! holds. That is induction on the number of arrivals, so loops need no unrolling.
+//! The two functions are executed side by side. A [`CutPoint`] is a position in each, with an invariant that holds
+//! whenever both are there together. Its steps cover every path from there, until both functions return or arrive at a
+//! cut point, whose invariant must then hold. This is induction on the number of arrivals, so loops need no unrolling.
 
 use std::fmt;
 
@@ -11,10 +11,10 @@ use thimble_ir::{AttachmentKind, Edge, Function, MetadataKind, Role, Traits, Typ
 use thimble_semantics::{Call, Special, Typed};
 use thimble_word::Operator;
 
-/// Whether an instruction calls something other than an intrinsic that has no effect and reads no memory.
+/// Whether an instruction is a call, not of an intrinsic, that has no effect and reads no memory.
 ///
-/// Its result is no function of its operands, as the callee may `freeze` poison. Two such calls may give the same, but
-/// need not.
+/// Its result is not a function of its operands, because the callee may `freeze` poison. Two such calls may return the
+/// same value, but need not.
 pub fn is_pure_call(function: &Function, value: Value) -> bool {
     function[value].traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE
         && function.call(value).is_some_and(|call| call.intrinsic.is_none())
@@ -33,7 +33,7 @@ pub fn is_guard(function: &Function, value: Value) -> bool {
         && (node.ty, function[node.operands[0]].ty) == (Type::Void, Type::BOOLEAN)
 }
 
-/// Whether a call may not return, but otherwise does what it has done before if its operands and memory are the same.
+/// Whether a call may fail to return, but otherwise behaves like an earlier one with the same operands and memory.
 pub fn is_repeated_if_it_returns(function: &Function, value: Value) -> bool {
     let (environment, traits) = (function.signature().environment, function[value].traits());
     let is_plain = |call: &Call| {
@@ -46,7 +46,7 @@ pub fn is_repeated_if_it_returns(function: &Function, value: Value) -> bool {
         && !(environment.is_strict || environment.is_coroutine || matches!(function[value].ty, Type::Token(_)))
 }
 
-/// What an access promises of other accesses; the first needs no scope.
+/// The metadata by which an access makes promises about other accesses. Only the first kind needs no scope.
 pub const OF_ACCESS: [MetadataKind; 6] = {
     use MetadataKind::*;
     [Tbaa, AliasScope, NoAlias, InvariantLoad, NonTemporal, AccessGroup]
@@ -57,8 +57,8 @@ pub const OF_CONTENTS: [MetadataKind; 7] = {
     [NoUndef, Range, NonNull, Align, NoFloatClass, Dereferenceable, DereferenceableOrNull]
 };
 
-/// Whether an instruction is a load or a store that either function may run alone: it is neither volatile nor atomic,
-/// and has no metadata but what the checker follows.
+/// Whether an instruction is a load or a store that either function may execute without the other: it is neither
+/// volatile nor atomic, and has only metadata that the checker models.
 pub fn is_plain_access(function: &Function, value: Value) -> bool {
     let is_followed = |kind: &AttachmentKind| {
         let is_among = |kinds: &[MetadataKind]| kinds.iter().any(|&it| kind.is(it));
@@ -104,18 +104,19 @@ pub struct Simulation {
 pub struct CutPoint {
     /// Where.
     pub place: Place,
-    /// What holds there. Definitions and dominating tests need not be stated.
+    /// What holds there. Definitions and the conditions of dominating branches need not be stated.
     pub invariant: Vec<Statement>,
-    /// Why neither function goes on for ever while the other waits here.
+    /// The termination argument: why neither function can run for ever while the other waits here.
     pub rank: Rank,
-    /// The tree of paths on, in preorder: after a step that forks, the steps of each of its paths follow in turn.
+    /// The tree of paths from here, in preorder: a step that forks is followed by the steps of each of its paths in
+    /// turn.
     pub steps: Vec<Step>,
 }
 
-/// What must fall on a path on which only one function moves.
+/// A ranking function, which must decrease along a path on which only one function advances.
 ///
-/// Such a path may lead to a lower level. On one level it must lower the measure or, if neither end has one, keep the
-/// original in a loop that is undefined unless it ends.
+/// Such a path may lead to a lower level. Within one level it must decrease the measure or, if neither end has a
+/// measure, keep the original in a loop that has undefined behaviour unless it terminates.
 #[derive(Clone, Debug, Default)]
 pub struct Rank {
     /// The level.
@@ -124,17 +125,18 @@ pub struct Rank {
     pub measure: Option<Expr>,
 }
 
-/// Something that the original has at a place.
+/// A value or memory location of the original, at a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Name {
-    /// A value. If it does not exist there, it is what its computation or its load would give if it ran there.
+    /// A value. If it is not available at the place, it stands for what its instruction, which may be a load, would
+    /// produce there.
     Value(Value),
-    /// What memory holds where a load or store would go. For a load it is what that would read, so it may rest on the
-    /// load's promises of what it does not overlap.
+    /// The contents of memory at the address of a load or store. For a load this is what it would read, so it may
+    /// depend on the load's promises about aliasing.
     Contents(Value),
 }
 
-/// A computation on what the original has.
+/// An expression over the original's values and memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
     /// A value, or memory.
@@ -167,7 +169,7 @@ impl Expr {
 pub enum Statement {
     /// A value of the result refines an expression.
     Stands(Value, Expr),
-    /// The first is the second, with all its poison and `undef`.
+    /// The name equals the expression exactly, including poison and `undef`.
     Same(Name, Expr),
     /// The first refines the second.
     Refines(Expr, Expr),
@@ -175,37 +177,40 @@ pub enum Statement {
     Within(Expr, Vec<(u128, u128)>),
     /// An expression is neither poison nor `undef`.
     Defined(Expr),
-    /// The original has made this load or store, or one like it, where it would go now; and the object is still there.
-    /// After a store, its bytes are also still all poison or all not.
+    /// The original has already executed this load or store, or one like it, at the address that it would use now, and
+    /// the object is still live. For a store, its bytes are also still either all poison or all not poison.
     Accessible(Value),
-    /// The two memories may differ where this store of the original would go, or in all of this alloca.
+    /// The two memories may differ at the address of this store of the original, or anywhere in this alloca.
     Differs(Value),
 }
 
 /// One move of either function, or of both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// One function runs an instruction that nobody can observe yet. The original ends this path at `unreachable`.
+    /// One function executes an instruction that has no observable effect yet. If the original reaches `unreachable`,
+    /// this ends the path.
     Run(Side),
     /// Both run the same instruction on the same operands. A terminator forks, or ends the path.
     Both,
-    /// The result runs a call that the original has run alone since the last effect, once for each such run.
+    /// The result executes a call that the original has executed alone since the last effect, and gets the same value.
+    /// Each execution by the original can be matched only once.
     Share(Value),
-    /// The next access of a function goes where this one of the other function last went, though by another computation.
+    /// One function's next access has the same address as the latest execution of this access of the other function,
+    /// although the address is computed differently.
     Equate(Side, Value),
     /// The original's `freeze` chooses to give this value.
     Choose(Side, Value),
-    /// The original runs an instruction on constants, and makes the plainest choice: no flag of it changes the result,
-    /// and a NaN is the preferred one.
+    /// The original executes an instruction on constants, and resolves its nondeterminism in the simplest way: no flag
+    /// changes the result, and a NaN is the preferred NaN.
     Fold,
-    /// The original's open choices are such that this value of the result refines this one of its own.
+    /// Resolves the original's pending choices so that this value of the result refines this value of the original.
     Resolve(Value, Value),
-    /// From here on, a value of the result counts as this one of the original, which it refines.
+    /// From here on, a value of the result is treated as this value of the original, which it refines.
     Identify(Value, Value),
     /// One function takes a branch or switch. It forks, unless the condition is a constant.
     Fork(Side),
-    /// The result takes a branch or switch whose condition may be poison, or runs a division that may be undefined.
-    /// That must be ruled out before anything that may not return.
+    /// The result takes a branch or switch whose condition may be poison, or executes a division that may be undefined.
+    /// The undefined behaviour must be ruled out later, before any instruction that may not return.
     Venture,
     /// The result takes a branch or switch, along the only edge that it can.
     Follow(Edge),
@@ -228,7 +233,7 @@ pub enum ObstacleKind {
     Undefined,
     /// This earlier instruction of the result, such as a load, is not shown to be defined.
     Doubt(Value),
-    /// What this instruction has written may be seen, and the other function is not shown to have written the same.
+    /// What this instruction wrote may be observed, and the other function is not shown to have written the same.
     Memory(Side, Value),
     /// The place is not shown to be unreachable.
     Reachable,
@@ -236,9 +241,9 @@ pub enum ObstacleKind {
     Invariant,
     /// A loop of the result promises to end, and the original's does not.
     LoopMark,
-    /// The original starts the life of an alloca again, and the result does not.
+    /// The original restarts the lifetime of an alloca, and the result does not.
     Lifetime,
-    /// One function goes round a loop while the other stands still, and it is not shown to end.
+    /// One function iterates a loop while the other waits, and the loop is not shown to terminate.
     Stalled,
     /// The search has used its budget.
     Budget,
@@ -287,7 +292,7 @@ impl ObstacleKind {
     }
 }
 
-/// How hard a checker tries.
+/// How much work a checker spends on a question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
     /// For one of many guesses, most of which are wrong.
@@ -298,11 +303,12 @@ pub enum Effort {
     Thorough,
 }
 
-/// What a value is on a path. Two values with one symbol are the same.
+/// The symbolic value of an SSA value on a path. Two values with the same symbol are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(pub u32);
 
-/// A checker that lets a search try steps, one by one. What the search finds must still be checked as a whole.
+/// A checker that lets a search try steps one at a time. The certificate that the search finds must still be checked as
+/// a whole.
 pub trait Referee {
     /// The state of one path from a cut point.
     type Path: Path;
@@ -322,35 +328,36 @@ pub enum Progress<W> {
     Forked(Vec<W>),
 }
 
-/// Which functions have moved on a path, and so what its arrival needs of the [`Rank`].
+/// Which functions have advanced on a path. This decides what the [`Rank`] must satisfy when the path arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Motion {
     /// Both have.
     Both,
-    /// Only the original has, in a loop that is undefined unless it ends.
+    /// Only the original has, in a loop that has undefined behaviour unless it terminates.
     Ending,
     /// Only one has, or neither.
     Stalled,
 }
 
-/// One path on from a cut point.
+/// One path that starts at a cut point.
 pub trait Path: Clone {
     /// Where it is.
     fn place(&self) -> Place;
 
-    /// What a value that exists here is.
+    /// The symbol of a value that is available here.
     fn symbol(&self, side: Side, value: Value) -> Symbol;
 
-    /// What an expression is here. `None` if it is malformed, or reads memory of which nothing is known.
+    /// The symbol of an expression here. `None` if it is malformed, or reads memory of which nothing is known.
     fn evaluate(&self, expr: &Expr) -> Option<Symbol>;
 
     /// The bit pattern of a symbol that is a constant.
     fn pattern(&self, symbol: Symbol) -> Option<u128>;
 
-    /// A key that two pointers share if they are the same sum of the same parts.
+    /// A key that is equal for two pointers if they are the same sum of the same terms.
     fn address(&self, pointer: Symbol) -> (u32, i64);
 
-    /// Takes a step, or else stays where it is. [`Step::Arrive`] looks at neither an invariant nor a rank.
+    /// Takes a step, and leaves the path in place if that fails. [`Step::Arrive`] checks neither an invariant nor a
+    /// rank.
     fn take(&mut self, step: Step, effort: Effort) -> Result<Progress<Self>, ObstacleKind>;
 
     /// Whether a statement is shown to hold here.
@@ -359,7 +366,7 @@ pub trait Path: Clone {
     /// The instructions that the result has run, and that are not yet shown to be defined.
     fn doubts(&self) -> Vec<Value>;
 
-    /// The instructions whose writes the other function has not made, but for those that some statements allow.
+    /// The instructions whose writes the other function has not matched, except those that `invariant` allows.
     fn unmatched_writes(&self, invariant: &[Statement]) -> Vec<(Side, Value)>;
 
     /// Which functions have moved.
@@ -368,6 +375,6 @@ pub trait Path: Clone {
     /// Whether the second measure is shown to be lower here than the first was at the start.
     fn falls(&self, measures: [&Expr; 2], effort: Effort) -> bool;
 
-    /// Values of the original that lead here and go against the last step or statement; `None` for poison.
+    /// A counterexample to the last step or statement: values of the original that lead here. `None` stands for poison.
     fn example(&self) -> Vec<(Value, Option<u128>)>;
 }

@@ -17,7 +17,7 @@ fn allows(image: Image, result: f64) -> bool {
     if result.is_nan() { image.nan } else { low.total_cmp(&result).is_le() && result.total_cmp(&high).is_le() }
 }
 
-/// The numbers at which something changes, and some between, in rising order.
+/// Boundary values of the format, and some values between them, in ascending order.
 fn landmarks<F: Float>(count: usize) -> Vec<F> {
     let [one, three] = [1, 3].map(|number| F::from_u128(number).value);
     let positive = [F::INFINITY, F::largest(), F::SMALLEST, three, (one / three).value, one, one.next_up().value];

@@ -12,7 +12,7 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// The sum of a constraint but for its quotient, and the factor of that.
+    /// The value of a constraint's sum without its quotient variable, and the factor of that variable.
     fn sum(&self, constraint: &Constraint) -> (i128, i128) {
         let of = |value: Value| self.values.iter().find(|known| known.0 == value).expect("a rule names its own values");
         constraint.sum().terms().iter().fold((0, 0), |(sum, quotient), &(variable, factor)| match variable {
@@ -50,7 +50,7 @@ fn shapes(opcode: Opcode, width: u32) -> Vec<(Vec<u32>, u32)> {
     }
 }
 
-/// Every pattern of a few bits, and of more those at which something changes.
+/// Every pattern for a small width, and the boundary values for a larger one.
 fn patterns(width: u32) -> Vec<u128> {
     let half = 1 << (width - 1);
     let edges = [0, 1, 3, 6, 8, width.into(), half >> 1, half - half / 8, half, u128::MAX - 7].into_iter();
@@ -82,7 +82,7 @@ fn check(operator: Operator, widths: &[u32], result_width: u32, constants: &[Opt
     let choices =
         constants.iter().zip(widths).map(|(constant, &width)| constant.map_or_else(|| patterns(width), |it| vec![it]));
     for bits in tuples(&choices.collect::<Vec<_>>()) {
-        // None is poison, or one that is no constant.
+        // Either no operand is poison, or one non-constant operand is.
         for poisoned in (0..=bits.len()).filter(|&index| constants.get(index).is_none_or(Option::is_none)) {
             let word = |index: usize| Operand {
                 value: MachineWord::new(widths[index], bits[index]),

@@ -1,7 +1,7 @@
 //! The dense analysis: a set for every value at the end of every block, iterated forward to a fixed point.
 //!
-//! It counts every edge as one that can be taken, knows no relations, and never goes back to a value after it has
-//! learned more of its operands.
+//! It treats every edge as executable, tracks no relations, and never recomputes a value after learning more about its
+//! operands.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use thimble_ir::{Block, Dominators, Function};
 
 use crate::knowledge::Knowledge;
 
-/// After this many sweeps, a value whose set still grows where a cycle closes is forgotten there.
+/// After this many sweeps, a set that still grows at the header of a cycle is widened to the full set there.
 const SWEEPS_BEFORE_WIDENING: usize = 3;
 
 /// What is known at the end of each reachable block.
@@ -42,7 +42,7 @@ pub fn analyze(function: &Function) -> BTreeMap<Block, Knowledge<'_>> {
     ends
 }
 
-/// The join over the edges into a block from those that have been visited. Only the entry has none.
+/// The join over the edges into a block whose sources have been visited. Only the entry has no such edge.
 fn arriving<'f>(function: &'f Function, block: Block, ends: &BTreeMap<Block, Knowledge<'f>>) -> Knowledge<'f> {
     let on_edges = function.incoming(block).iter().filter_map(|&edge| {
         let mut known = ends.get(&function.source(edge))?.clone();

@@ -44,7 +44,7 @@ fn copy_block(function: &mut Function, original: Block) -> Block {
     copy
 }
 
-/// Gives a copy the edges of its original. The one along which the path goes on leads to the next copy.
+/// Gives a copy the outgoing edges of its original. The edge that continues the path leads to the next copy.
 fn copy_edges(before: &Function, after: &mut Function, original: Block, copy: Block, onward: Option<(Edge, Block)>) {
     let target_of = |edge: Edge| onward.filter(|next| next.0 == edge).map_or(before.target(edge), |next| next.1);
     let successors = before.successors(original).iter();
@@ -93,7 +93,7 @@ fn remove_unreachable(function: &mut Function) {
     function.remove_blocks(&removed);
 }
 
-/// Removes each `!llvm.loop` that has come to speak of another loop, and every `!irr_loop`.
+/// Removes each `!llvm.loop` that now applies to a different loop, and every `!irr_loop`.
 fn remove_stray_marks(before: &Function, after: &mut Function, copies: &[(Block, Block)]) {
     let origin = |block| Some(copies.iter().find(|&&(copy, _)| copy == block).map_or(block, |&(_, original)| original));
     let strays = LoopMarks::new(before, &Dominators::new(before)).strays(after, origin);

@@ -1,7 +1,7 @@
-//! Decides a comparison from the tests above it, by bounds on the differences of two values.
+//! Decides a comparison from the dominating branch conditions, by difference bounds.
 //!
-//! Each test gives `a - b <= c`, and such bounds add up along chains. That is the easiest part of linear relations. A
-//! value may be a base plus a constant, if the sum cannot wrap. Floats have only their order.
+//! Each condition gives `a - b <= c`, and such bounds add up along chains. This is the simplest fragment of linear
+//! relations. A value may be a base plus a constant, if the sum cannot wrap. For floats, only the order is used.
 
 use std::collections::BTreeMap;
 
@@ -90,7 +90,7 @@ fn split(function: &Function, value: Value, reading: Reading) -> Option<(Base, i
     }
 }
 
-/// Finds the most by which each base is sure to exceed the goal's lesser one, by the method of Bellman and Ford.
+/// Uses Bellman-Ford to find the greatest lower bound on how far each base exceeds the goal's lesser base.
 fn implies(function: &Function, tests: &[Order], goal: Order) -> bool {
     let between_bases = |order: &Order| {
         let ((lesser, below), (greater, above)) =

@@ -1,4 +1,4 @@
-//! An interpreter that knows poison, `undef` and undefined behaviour, and a judge of refinement that rests on it.
+//! An interpreter that models poison, `undef` and undefined behaviour, and a refinement check that is based on it.
 //!
 //! ```
 //! use thimble_ir::Module;
@@ -14,10 +14,10 @@
 //! # Ok::<(), thimble_ir::ReadError>(())
 //! ```
 //!
-//! It is the concrete domain of [`thimble_semantics::step`], and adds what lies between instructions: control flow,
-//! memory, the promises that bind a whole call, and a world outside the module.
+//! It is the concrete domain of [`thimble_semantics::step`], and adds everything beyond single instructions: control
+//! flow, memory, the attributes that constrain a whole call, and the world outside the module.
 //!
-//! Two things hold of every run, and [`judge`] needs no more:
+//! [`judge`] relies on just two properties of every run:
 //!
 //! 1. It is a behaviour that the program really has, for some choice at each `undef`, `freeze` and NaN. That holds up to
 //!    the first call of a library function that LLVM knows and we do not.
@@ -67,7 +67,7 @@ pub use self::sample::{Sample, SampleBit};
 pub struct Program<'a> {
     /// The module.
     pub module: &'a Module,
-    /// One of its functions, or a version of one, which then stands in for it.
+    /// One of the module's functions, or a modified version that replaces it.
     pub function: &'a Function,
 }
 
@@ -92,7 +92,7 @@ impl<'a> Program<'a> {
         Machine::new(self, input, fuel, choices, observer).run()
     }
 
-    /// Runs it with memory on demand, and adds to the input what that has made.
+    /// Runs it with memory created on demand, and adds what was created to the input.
     pub fn complete(
         self,
         input: &mut Input,
@@ -123,14 +123,14 @@ pub struct Run {
     pub doubtful: bool,
     /// The choices that it made.
     pub choices: Choices,
-    /// The first few ranges of addresses that it looked for in one of the caller's regions, and that were not all inside.
-    /// That may be an access, or a promise such as `inbounds` or `dereferenceable`.
+    /// The first few address ranges that were not entirely inside the caller's region in which they were looked up.
+    /// Each comes from an access, or from a promise such as `inbounds` or `dereferenceable`.
     pub misses: Vec<Range<u64>>,
     memory: Vec<Snapshot>,
     synchronizations: Vec<Synchronization>,
-    /// The external functions that it called without an event.
+    /// The external functions that it called silently, that is, without recording an event.
     silent_callees: Vec<Arc<str>>,
-    /// How many events came before it first guessed what a library function does.
+    /// The number of events before it first had to guess what a library function does.
     guessed_from: Option<usize>,
 }
 
@@ -145,14 +145,14 @@ pub struct Event {
     pub can_halt: bool,
     memory: Vec<Snapshot>,
     reach: Reach,
-    /// The arguments through which it only reads, and whose addresses it does not look at.
+    /// The arguments that the callee only reads through, without observing their addresses.
     lent: Vec<usize>,
     /// What it prints, if that is all that it does.
     printed: Option<Vec<u8>>,
 }
 
 impl Event {
-    /// The bit pattern of a scalar argument, and whether it is that for every choice and is not poison.
+    /// The bit pattern of a scalar argument, and whether it is the same under every choice and not poison.
     pub fn pattern(&self, argument: usize) -> Option<(u128, bool)> {
         let Datum::Scalar(scalar) = self.arguments.get(argument)? else { return None };
         Some((scalar.bits.pattern()?, datum::certain(scalar).is_some()))

@@ -1,7 +1,7 @@
-//! What is known of every value at one moment of a run, and how running a block or taking an edge changes that.
+//! The abstract state at one moment of a run, and its transfer functions for blocks and edges.
 //!
-//! The dense analysis and the threader both take these steps. A value's set speaks of its latest instance: running its
-//! definition again replaces the set, so nothing learned on one trip of a loop is applied to the next.
+//! The dense analysis and the threader both use these. A value's set describes its latest dynamic instance: executing
+//! its definition again replaces the set, so nothing learned in one iteration of a loop is applied to the next.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -61,7 +61,7 @@ impl<'f> Knowledge<'f> {
         function.instructions(block)[function.phis(block).len()..].iter().for_each(|&value| self.define(value));
     }
 
-    /// Learns what the choice of an edge says. Tells whether a run can choose it.
+    /// Narrows the state by the condition of an edge. Returns whether the edge is feasible.
     pub fn assume(&mut self, edge: Edge) -> bool {
         let Some(condition) = self.function.condition(self.function.source(edge)) else { return true };
         self.premises.insert(Premise::Taken(edge));
@@ -94,7 +94,7 @@ impl<'f> Knowledge<'f> {
         });
     }
 
-    /// Forgets each value whose set in `other` has more members. Tells whether there was one.
+    /// Widens to the full set each value whose set in `other` has more members. Returns whether there was one.
     pub fn widen(&mut self, other: &Self) -> bool {
         let count = self.sets.len();
         self.sets.retain(|&value, set| other.set_of(value).is_subset_of(set));
@@ -154,7 +154,7 @@ impl<'f> Knowledge<'f> {
         }
     }
 
-    /// Learns that a value is not poison and lies in a set. Tells whether that can be.
+    /// Assumes that a value is not poison and lies in a set. Returns whether that is feasible.
     fn require(&mut self, value: Value, required: &Set, depth: u32) -> bool {
         let set = self.set_of(value).intersect(required);
         let (is_possible, outcomes) = (!set.is_empty(), [0, 1].map(|outcome| set.contains(outcome)));

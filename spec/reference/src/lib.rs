@@ -1,4 +1,4 @@
-//! The plain implementations that the fast ones are held against. They are written to be read.
+//! The simple reference implementations that the fast ones are tested against. They are written to be read.
 
 pub mod analysis;
 mod copier;

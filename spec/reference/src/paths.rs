@@ -1,4 +1,4 @@
-//! Two ways to find the paths on which a branch is decided. Neither asks what copying would cost.
+//! Two ways to find the paths on which a branch is decided. Neither considers the cost of copying.
 //!
 //! [`by_enumeration`] tries every path up to a length. [`by_constants`] is the threader that GCC had before Ranger: it
 //! follows a branch's operand back through phis until it is a constant.
@@ -11,7 +11,7 @@ use thimble_word::{MachineWord, Opcode, compare};
 
 use crate::knowledge::Knowledge;
 
-/// A way to a branch or switch, on which that takes one edge.
+/// A path to a branch or switch that determines which edge it takes.
 #[derive(Clone, Debug)]
 pub struct Thread {
     /// The edges that lead to the block, in order. No two have the same target. Empty if any way will do.
@@ -22,7 +22,7 @@ pub struct Thread {
     pub premises: Vec<Premise>,
 }
 
-/// The paths of at most `max_length` edges that decide a block, and that do not end in a shorter one which does.
+/// The paths of at most `max_length` edges that decide a block's branch, and have no shorter suffix that does.
 pub fn by_enumeration(function: &Function, dominators: &Dominators, block: Block, max_length: usize) -> Vec<Thread> {
     search(function, dominators, block, max_length, |path| {
         let mut known = Knowledge::new(function);
@@ -48,7 +48,8 @@ pub fn by_constants(function: &Function, dominators: &Dominators, block: Block, 
     by_constants_where(function, dominators, block, |path| path.len() <= max_length)
 }
 
-/// As [`by_constants`], among the paths that pass `is_allowed`. If one does not, none that ends in it may.
+/// As [`by_constants`], among the paths that `is_allowed` accepts. If it rejects a path, it must also reject every path
+/// with that suffix.
 pub fn by_constants_where(
     function: &Function,
     dominators: &Dominators,
@@ -86,7 +87,7 @@ enum Finding {
     Hopeless,
 }
 
-/// Makes paths longer at the front, shortest first, for as long as `judge` leaves them open.
+/// Extends paths backward, breadth first, for as long as `judge` leaves them open.
 fn search(
     function: &Function,
     dominators: &Dominators,
@@ -118,7 +119,7 @@ fn head(function: &Function, block: Block, path: &[Edge]) -> Block {
     path.first().map_or(block, |&edge| function.source(edge))
 }
 
-/// The phi or constant that a value at the end of a path is at its start, if it is one.
+/// Translates a value backward through the phis along a path. `None` unless that gives a phi or a constant.
 fn origin(function: &Function, mut value: Value, path: &[Edge]) -> Option<Value> {
     for &edge in path.iter().rev() {
         if function[value].is_phi() && function.block_of(value) == Some(function.target(edge)) {

@@ -1,7 +1,8 @@
-//! The plain range-ops: try every combination of members where there are few, and use a schoolbook rule elsewhere.
+//! The reference transfer functions: they try every combination of members if there are few, and otherwise use a
+//! textbook rule.
 //!
-//! A set means "one of these values, or poison". The rules see only the bounds and the known bits of their operands,
-//! and ignore flags, which can only take results away.
+//! A set means "one of these values, or poison". The rules use only the bounds and the known bits of their operands.
+//! They ignore flags, which can only remove results.
 
 use thimble_word::{MachineWord, Opcode, Operand, Operator, Predicate, Relation, evaluate, mask};
 
@@ -127,7 +128,8 @@ fn by_bounds(opcode: Opcode, operands: &[&Set], width: u32) -> Set {
 /// The ends of a set in one of the two orders.
 type Bounds = fn(&Set) -> Option<(u128, u128)>;
 
-/// The rule for `add` and `sub`: an arc as long as those of both operands together, unless that goes all the way round.
+/// The rule for `add` and `sub`: a wrapped interval as long as those of both operands together, or the full set if that
+/// covers every value.
 fn sum(opcode: Opcode, operands: &[&Set], bounds: Bounds) -> Set {
     let width = operands[0].width();
     let [first, second] = [0, 1].map(|index| bounds(operands[index]).expect("no operand is empty"));
@@ -139,7 +141,7 @@ fn sum(opcode: Opcode, operands: &[&Set], bounds: Bounds) -> Set {
     }
 }
 
-/// The rule for an operator whose result never falls when an operand rises.
+/// The rule for an operator that is monotonically non-decreasing in each operand.
 fn rising(opcode: Opcode, operands: &[&Set], width: u32, bounds: Bounds) -> Set {
     let (lows, highs): (Vec<_>, Vec<_>) = operands.iter().filter_map(|set| bounds(set)).unzip();
     let at = |ends: &[u128]| result_of(opcode.into(), operands, ends, width).expect("these operators are total");

@@ -1,8 +1,8 @@
-//! The plain lattice: any number of intervals, with known bits. Nothing is ever coarsened.
+//! The reference lattice: any number of intervals, with known bits. Nothing is ever coarsened.
 //!
-//! A pattern is a member if it lies in an interval and has the known bits. Intervals ascend and do not touch, their
-//! ends are members, and the known bits are all that the members share. Two spellings may still have the same members,
-//! so compare sets with [`Set::is_subset_of`].
+//! A pattern is a member if it lies in an interval and has the known bits. The intervals are sorted and not adjacent,
+//! their endpoints are members, and the known bits are exactly those that all members share. Two representations may
+//! still have the same members, so compare sets with [`Set::is_subset_of`].
 
 use std::fmt;
 
@@ -135,7 +135,8 @@ impl Set {
         Self::new(self.width, overlaps, self.bits.meet(other.bits))
     }
 
-    /// The intervals of both, with the bits that they share. That is exact unless a bit which made holes is lost.
+    /// The intervals of both, with the known bits that they share. This is exact unless a known bit that excluded
+    /// patterns from an interval is lost.
     pub fn union(&self, other: &Self) -> Self {
         Self::new(self.width, self.intervals.iter().chain(&other.intervals).copied(), self.bits.join(other.bits))
     }

@@ -9,7 +9,8 @@ use thimble_ir::{Block, Constant, Dominators, Function, Node, Op, Type, Value};
 pub struct Variable {
     /// Its type.
     pub ty: Type,
-    /// Each block that sets it to a value: where that is computed if it is in the block, else at the end.
+    /// Each block that assigns it, with the value. The assignment is at the value's definition if that is in the block,
+    /// and otherwise at the end.
     pub definitions: Vec<(Block, Value)>,
     /// Each instruction that reads it, with the number of the operand. A phi reads at the end of a predecessor.
     pub uses: Vec<(Value, usize)>,
@@ -104,7 +105,8 @@ impl Reaching<'_> {
     }
 }
 
-/// The one value that every way back from a phi, through other candidates, comes to. Earlier phis have been settled.
+/// The single value that a phi resolves to when other candidate phis are looked through, if there is one. Earlier phis
+/// are already resolved in `replacements`.
 fn only_source(
     function: &Function,
     dominators: &Dominators,

@@ -1,4 +1,4 @@
-//! Each rule of a run beside its near miss: one text, with `$` filled in two ways.
+//! Tests each rule of the interpreter together with a near miss: one IR text, with `$` replaced in two ways.
 
 use thimble_ir::Module;
 use thimble_reference::interpreter::{Input, Judgement, Program, judge};
@@ -37,7 +37,8 @@ fn start(module: &Module) -> (Program<'_>, Input) {
     (program, Input { globals: vec!["cell".into(), "other".into()], answers: vec![3], ..Input::default() })
 }
 
-/// Each filling gives a run whose end has these words. It is beyond doubt, unless they say "in doubt".
+/// Checks that each filling gives a run whose end contains the given words. The run must not be doubtful, unless the
+/// words say "in doubt".
 #[track_caller]
 fn runs(text: &str, fillings: &[(&str, &str)]) {
     for (filling, expected) in fillings {
@@ -51,7 +52,7 @@ fn runs(text: &str, fillings: &[(&str, &str)]) {
     }
 }
 
-/// Each filling is judged so, as a result of the original one.
+/// Checks the judgement of each filling as an optimized version of the `original` filling.
 #[track_caller]
 fn judged(text: &str, original: &str, fillings: &[(&str, &str)]) {
     for (filling, expected) in fillings {
@@ -384,7 +385,7 @@ fn a_run_is_endless_only_if_its_state_repeats() {
     runs(counting, &[("8", "for ever"), ("32", "out of fuel")]);
     let in_memory = "br label %a  a: %i = load i32, ptr @cell  %j = $ i32 %i, 1  store i32 %j, ptr @cell  br label %a";
     runs(in_memory, &[("xor", "for ever"), ("add", "out of fuel")]);
-    // Only memory tells one round from the next.
+    // Only memory distinguishes one iteration from the next.
     let in_callee = "define i32 @f() { br label %a  a: call void @g()  br label %a }
         define void @g() { %i = load i32, ptr @cell  %j = $ i32 %i, 1  store i32 %j, ptr @cell  ret void }";
     runs(in_callee, &[("or", "for ever"), ("add", "out of fuel")]);

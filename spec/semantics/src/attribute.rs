@@ -1,7 +1,7 @@
 //! The attributes of functions, calls, parameters and results, and the role of each.
 //!
-//! A new attribute gets a variant and a role here. Until [`crate::constrain`] or the interpreter checks it, a run that
-//! meets it is in doubt, and no proof lets a result gain it.
+//! A new attribute needs a variant and a role here. Until [`crate::constrain`] or the interpreter checks it, a run that
+//! meets it is doubtful, and no proof allows an optimizer to add it.
 
 mod effects;
 mod set;
@@ -16,22 +16,22 @@ use crate::{FloatClass, Type};
 /// What an attribute or a piece of metadata does to a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// A promise about a value, which is poison if it is broken. A result may lose it.
+    /// A promise about a value, which is poison if the promise is violated. An optimizer may drop it.
     Poison,
-    /// A promise whose breach is undefined behaviour. A result may lose it.
+    /// A promise whose violation is undefined behaviour. An optimizer may drop it.
     Undefined,
     /// It says how values are passed, so a call and its callee must agree on it.
     Abi,
-    /// It asks something of the compiler. It changes no run, but a result must keep it.
+    /// A request to the compiler. It does not affect execution, but an optimizer must keep it.
     Directive,
-    /// It changes nothing that a program can rely on. A result may lose it or gain it.
+    /// It changes nothing that a program can rely on. An optimizer may drop it or add it.
     Hint,
-    /// It may mean anything. A result must keep it, and nothing is inferred across it.
+    /// It may mean anything. An optimizer must keep it, and nothing is inferred across it.
     Unknown,
 }
 
 impl Role {
-    /// Whether a result that lacks it still refines an original that has it.
+    /// Whether dropping it is a refinement.
     pub fn can_be_lost(self) -> bool {
         match self {
             Self::Poison | Self::Undefined | Self::Hint => true,
@@ -278,7 +278,7 @@ impl Attribute {
             }
     }
 
-    /// Whether the two cannot stand in one list, where the later replaces the earlier.
+    /// Whether the two cannot be in the same list, so that the later one replaces the earlier.
     fn is_rival_of(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Typed(one, _), Self::Typed(other, _)) => one == other,

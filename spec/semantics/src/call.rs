@@ -18,7 +18,7 @@ pub enum Convention {
     Other(Arc<str>),
 }
 
-/// What a function, or a call of one, states: all that the two must know of each other.
+/// The type, calling convention and attributes of a function or a call site: all that each must know of the other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Interface {
     /// The type of the function.
@@ -40,7 +40,7 @@ impl Interface {
         Self { ty, convention, result, parameters: vec![Attributes::default(); parameters], function }
     }
 
-    /// The attributes of a parameter. One of the variable ones has none.
+    /// The attributes of a parameter. A variadic argument has none.
     #[inline]
     pub fn parameter(&self, number: usize) -> &Attributes {
         self.parameters.get(number).unwrap_or(Attributes::NONE)
@@ -56,7 +56,7 @@ impl Interface {
         self.function.has_unknown() || self.values().any(Attributes::has_unknown)
     }
 
-    /// Whether a call that states this passes its values as a callee that states `callee` expects them.
+    /// Whether a call site with this interface passes its values as a function with the interface `callee` expects.
     pub fn agrees_with(&self, callee: &Self) -> bool {
         (self.ty, &self.convention) == (callee.ty, &callee.convention)
             && self.values().zip(callee.values()).all(|(given, expected)| given.abi().eq(expected.abi()))
@@ -116,11 +116,11 @@ pub struct Bundle {
 pub enum Assumption {
     /// Nothing.
     Ignored,
-    /// It is neither `undef` nor poison, which the others say of all their operands too.
+    /// It is neither `undef` nor poison. The kinds below also require this, of all their operands.
     NoUndef,
     /// It is not null.
     NonNull,
-    /// Less the third operand, if there is one, it is a multiple of the second.
+    /// After subtracting the third operand, if there is one, it is a multiple of the second.
     Aligned,
     /// It points to as many bytes as the second says.
     Dereferenceable,
@@ -146,9 +146,9 @@ pub struct Call {
     pub form: CallForm,
     /// Its fast-math flags.
     pub fast_math: FastMath,
-    /// What it states itself.
+    /// The interface written at the call site.
     pub site: Interface,
-    /// What its callee states, if it names a function.
+    /// The interface of the callee, if it is a direct call.
     pub callee: Option<Arc<Interface>>,
     /// The intrinsic that it names, if any.
     pub intrinsic: Option<Intrinsic>,
@@ -158,7 +158,7 @@ pub struct Call {
     pub bundles: Vec<Bundle>,
 }
 
-/// What the callee states is left out, as it can be long.
+/// The callee's interface is not hashed, because it can be long.
 impl std::hash::Hash for Call {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         (self.form, self.fast_math, &self.site, self.intrinsic).hash(state);
@@ -178,7 +178,7 @@ impl Call {
         self.site.parameters.len()
     }
 
-    /// What it states, and then what its callee does, if that has the type that it expects.
+    /// The interface of the call site, and then that of the callee if their types match.
     #[inline]
     pub fn interfaces(&self) -> impl Iterator<Item = &Interface> {
         std::iter::once(&self.site).chain(self.callee.as_deref().filter(|callee| callee.ty == self.site.ty))
@@ -199,7 +199,8 @@ impl Call {
         self.interfaces().any(|it| it.function.has(flag))
     }
 
-    /// Whether it or its callee has a function attribute that forbids something, which holds even if their types differ.
+    /// Whether it or its callee has a function attribute that forbids a transformation. The callee's counts even if
+    /// their types differ.
     pub fn forbids(&self, flag: Flag) -> bool {
         self.site.function.has(flag) || self.callee.as_ref().is_some_and(|callee| callee.function.has(flag))
     }
@@ -220,7 +221,7 @@ impl Call {
         self.interfaces().any(|it| holds(it.parameter(number)))
     }
 
-    /// Whether no copy of an argument outlives it.
+    /// Whether an argument is neither captured nor returned.
     pub fn leaves_no_copy(&self, number: usize) -> bool {
         number < self.arguments()
             && self.argument_is(number, |it| it.captures() == crate::Captures::NONE)
@@ -242,7 +243,8 @@ impl Call {
         // Under other conventions, `tail` guarantees that the stack does not grow.
         let loses_tail = (self.form, old.form) == (CallForm::Call(None), CallForm::Call(Some(Tail::May)))
             && matches!(old.site.convention, Convention::C | Convention::Fast);
-        // A bundle may do what the callee promises not to, unless the call promises that too.
+        // A bundle may have effects that the callee's attributes rule out, unless the call site has those attributes
+        // too.
         let known = old.interfaces().last().filter(|_| old.bundles.is_empty()).unwrap_or(&old.site);
         let (new, given) = (&self.site, &old.site);
         let keeps = |new: &Attributes, given, known| new.excess_over(given, known, |_| false).is_none();

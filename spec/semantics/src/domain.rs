@@ -1,7 +1,7 @@
-//! What [`crate::step`] runs on: words, known or symbolic, and a world with memory and functions.
+//! The interface that [`crate::step`] runs on: concrete or symbolic words, with memory and functions.
 //!
-//! A domain need not have everything. What it leaves out stops a step with [`Domain::lacks`]. Whatever the step has
-//! found to be undefined before that still is.
+//! A domain need not support everything. A step that needs something unsupported stops with [`Domain::lacks`]. Any
+//! undefined behaviour that the step has reported before that still counts.
 
 use thimble_word::{Bit, Operand, Operator, Outcome, Predicate, Word};
 
@@ -22,7 +22,7 @@ pub struct Environment {
     pub null_is_valid: bool,
     /// Whether the floating-point environment may be in use.
     pub is_strict: bool,
-    /// Whether the function may go on in another thread.
+    /// Whether the function may resume in another thread.
     pub is_coroutine: bool,
     /// Whether the target may give a NaN a payload of its own. A function's attributes do not tell that.
     pub has_extra_nans: bool,
@@ -55,7 +55,7 @@ impl Environment {
     }
 }
 
-/// Where an instruction stands: its types, and its function's environment.
+/// The context of an instruction: its types, and its function's environment.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     /// The module's types.
@@ -81,7 +81,7 @@ impl Site<'_> {
     }
 }
 
-/// What a value may access: the object that it was derived from, and by which right. The default is nothing.
+/// What a value may access: the object that it was derived from, and with which permissions. The default is nothing.
 pub trait Provenance<B>: Clone + Default {
     /// `then` if `condition` holds, else `otherwise`.
     fn select(condition: &B, then: &Self, otherwise: &Self) -> Self;
@@ -91,7 +91,7 @@ pub trait Provenance<B>: Clone + Default {
         self.clone()
     }
 
-    /// That of a value whose bytes have these, from the least significant on.
+    /// The provenance of a value that is assembled from bytes with these provenances, least significant first.
     fn of_bytes(_bytes: &[&Self]) -> Option<Self> {
         None
     }
@@ -191,7 +191,8 @@ pub trait Domain: Sized {
     /// The bits of a word, if it is known to be that constant.
     fn pattern(&self, word: &Self::Word) -> Option<u128>;
 
-    /// Any bits, chosen once. Each choice must be one that an implementation may make, as a proof may pick it.
+    /// Arbitrary bits, chosen once. A proof may pick any value for them, so each must be one that an implementation may
+    /// produce.
     fn choose(&mut self, width: u32) -> Self::Word;
 
     /// Bits that the machine or the target decides, and that no optimizer may pick.
@@ -213,7 +214,7 @@ pub trait Domain: Sized {
         self.constant(1, 0).truth(value)
     }
 
-    /// Whether a condition can hold at all. It only spares work, so yes is always right.
+    /// Whether a condition can hold at all. This only saves work, so `true` is always a correct answer.
     fn may(&self, condition: &Truth<Self>) -> bool {
         true
     }
@@ -228,7 +229,7 @@ pub trait Domain: Sized {
         self.truth(false)
     }
 
-    /// What one use of a value sees, as a number.
+    /// The bits that one use of a value observes, as a plain number.
     fn number(&mut self, scalar: &ScalarOf<Self>) -> Self::Word {
         scalar.bits.clone()
     }
@@ -238,7 +239,7 @@ pub trait Domain: Sized {
         None
     }
 
-    /// What one use of a pointer sees, to compute another pointer into the same object from it.
+    /// The bits that one use of a pointer observes, when they serve to compute another pointer into the same object.
     fn offset_base(&mut self, pointer: &ScalarOf<Self>) -> Self::Word {
         pointer.bits.clone()
     }
@@ -253,7 +254,8 @@ pub trait Domain: Sized {
         types.address_width(pointer)
     }
 
-    /// An integer operator on what one use of each operand sees. A domain that keeps `undef` may try every use.
+    /// Evaluates an integer operator on what one use of each operand observes. A domain that tracks `undef` may try
+    /// every possible use.
     fn evaluate(&mut self, operator: Operator, operands: &[Operand<Self::Word>], width: u32) -> Outcome<Self::Word> {
         thimble_word::evaluate(operator, operands, width)
     }
@@ -264,20 +266,21 @@ pub trait Domain: Sized {
         ScalarOf::<Self> { poison: self.truth(false), ..ScalarOf::<Self>::select(&scalar.poison, &chosen, scalar) }
     }
 
-    /// A word, or else an arbitrary one where its arithmetic would cost a solver more than it tells.
+    /// Returns the word, or an arbitrary one if its arithmetic would cost a solver more than it is worth.
     fn coarsen(&mut self, word: Self::Word) -> Self::Word {
         word
     }
 
-    /// One result among others that are not specified, as under `reassoc`.
+    /// Marks a word as just one of several allowed results, the others being unspecified, as with `reassoc`.
     fn approximate(&mut self, word: Self::Word) -> Self::Word {
         self.choose(word.width())
     }
 
-    /// The run has met a promise that is not checked, so it may be undefined without a stop.
+    /// Notes that the run has met a promise that is not checked, so it may have undefined behaviour that goes
+    /// undetected.
     fn unchecked(&mut self) {}
 
-    /// The bits of a word that decides what is done next, such as a length.
+    /// The concrete bits of a word that controls what the step does next, such as a length.
     fn known(&mut self, word: &Self::Word) -> Step<Self, u128> {
         self.pattern(word).ok_or_else(|| self.lacks(&"a known number"))
     }
@@ -292,7 +295,8 @@ pub trait Domain: Sized {
         Err(self.lacks(&"floating-point arithmetic"))
     }
 
-    /// A pointer of this width to the object that has an address, whatever provenance the number has.
+    /// Makes a pointer from an address. It may point into the object at that address even if the address has no
+    /// provenance.
     fn resolve(&mut self, address: ScalarOf<Self>, address_width: u32) -> Step<Self, ScalarOf<Self>> {
         Err(self.lacks(&"memory"))
     }
@@ -307,7 +311,7 @@ pub trait Domain: Sized {
         Err(self.lacks(&"memory"))
     }
 
-    /// How many bytes its object has from a pointer on; none if it has no object.
+    /// The number of bytes from a pointer to the end of its object; zero if it has no object.
     fn bytes_behind(&mut self, pointer: &ScalarOf<Self>) -> Step<Self, u64> {
         Err(self.lacks(&"memory"))
     }
@@ -327,7 +331,7 @@ pub trait Domain: Sized {
         Err(self.lacks(&"events"))
     }
 
-    /// Runs a function, or an intrinsic that traps. The attributes of the arguments have had their say.
+    /// Calls a function, or an intrinsic that traps. The attributes of the arguments have already been applied.
     fn call(
         &mut self,
         site: &Site<'_>,

@@ -51,7 +51,7 @@ impl Arithmetic {
         }
     }
 
-    /// Whether its result is specified to the last bit. The sum of two doubles is no format of IEEE 754.
+    /// Whether its result is specified to the last bit. `ppc_fp128`, a sum of two doubles, is not an IEEE 754 format.
     pub fn is_exact(self, format: FloatFormat) -> bool {
         format != FloatFormat::PpcFp128 || matches!(self, Self::Less | Self::Convert(_))
     }
@@ -71,7 +71,7 @@ impl Arithmetic {
     }
 }
 
-/// Every other format is part of `fp128`, so going through that rounds once.
+/// `fp128` represents every other format exactly, so converting through it rounds only once.
 fn convert(bits: u128, from: FloatFormat, to: FloatFormat) -> Option<u128> {
     fn widened<F: FloatConvert<Quad>>(bits: u128) -> Option<Quad> {
         Some(F::from_bits(bits).convert(&mut false).value)
@@ -83,7 +83,7 @@ fn convert(bits: u128, from: FloatFormat, to: FloatFormat) -> Option<u128> {
         Some(quad.convert(&mut false).value.to_bits())
     }
     let quad = in_format!(from, widened(bits), None)?;
-    // The first double of a pair holds all of a `double` or of anything narrower.
+    // The first double of a `ppc_fp128` holds a `double`, or anything narrower, exactly.
     let as_pair = narrowed::<Double>(quad).filter(|_| from.width() <= 64);
     in_format!(to, narrowed(quad), as_pair)
 }
@@ -127,7 +127,7 @@ fn direction(rounding: Rounding) -> Round {
     }
 }
 
-/// The nearest integer of a width toward zero, 0 for a NaN, and whether that needed no limit.
+/// Rounds toward zero to an integer of this width, with saturation and 0 for a NaN. The flag says whether it fitted.
 fn to_integer<F: Float>(number: F, is_signed: bool, width: u32) -> (BigUint, bool) {
     let power = |exponent: u32| BigUint::from(1u8) << exponent;
     let limit = match (is_signed, number.is_negative()) {
@@ -147,7 +147,7 @@ fn to_integer<F: Float>(number: F, is_signed: bool, width: u32) -> (BigUint, boo
 
 fn from_integer<F: Float>(integer: &BigInt) -> F {
     let (is_negative, magnitude) = (*integer < BigInt::ZERO, integer.magnitude());
-    // The last bit that is kept says whether anything is left over.
+    // The lowest bit that is kept is a sticky bit: it is set if any dropped bit was.
     let dropped = magnitude.bits().saturating_sub(KEPT_BITS.into());
     let is_inexact = magnitude.trailing_zeros().is_some_and(|zeros| zeros < dropped);
     let kept = u128::try_from(magnitude >> dropped).expect("few bits are kept") | u128::from(is_inexact);
@@ -161,7 +161,7 @@ fn square_root<F: Float>(number: F) -> F {
     }
     let shift = F::PRECISION as i32 - 1 - number.ilogb();
     let significand = BigUint::from(number.scalbn(shift).to_u128(MAX_WIDTH as usize).value);
-    // Three more bits than the format has, the last of which says whether anything is left over, round as the exact root.
+    // A root with three extra bits, the last of which is a sticky bit, rounds the same way as the exact root.
     let extra = F::PRECISION as i32 + 6 + (F::PRECISION as i32 + shift) % 2;
     let square = significand << extra;
     let root = square.sqrt();

@@ -1,6 +1,6 @@
-//! Instructions as data. Phis, and the terminators that only choose a successor, belong to the graph and are not here.
+//! Instructions as data. Phis, and the terminators that only choose a successor, belong to the CFG and are not here.
 //!
-//! A new instruction gets a variant here, and the compiler then asks for its step, its summary and its spelling.
+//! A new instruction gets a variant here. Exhaustive matches then require its step, its summary and its printed form.
 
 use std::sync::Arc;
 
@@ -49,7 +49,7 @@ pub enum Inst {
         access: Access,
         /// Its ordering if it fails.
         failure: Ordering,
-        /// Whether it may fail for no reason.
+        /// Whether it may fail spuriously.
         is_weak: bool,
     },
     /// `fence`.
@@ -331,8 +331,8 @@ impl Inst {
         }
     }
 
-    /// Whether it does what `old` does on the same operands, and promises no more. Both have one table of types.
-    /// `is_proved` takes the promises about arguments that are proved elsewhere.
+    /// Whether it does what `old` does on the same operands, and promises no more. Both must use the same table of
+    /// types. `is_proved` accepts the promises about arguments that are proved elsewhere.
     pub fn refines(&self, old: &Self, is_proved: impl Fn(&crate::Attribute) -> bool) -> bool {
         self == old
             || match (self, old) {
@@ -341,7 +341,8 @@ impl Inst {
                 (Self::Float(one, new), Self::Float(same, old)) => one == same && old.contains(*new),
                 (Self::FloatCompare(one, new), Self::FloatCompare(same, old)) => one == same && old.contains(*new),
                 (Self::Gep(new), Self::Gep(old)) => new.source == old.source && old.flags.contains(new.flags),
-                // An alloca provides its alignment, and a plain access promises it. It decides how any other is made.
+                // An alloca guarantees its alignment, and a plain access assumes it. For any other access, the
+                // alignment decides how the access is performed.
                 (Self::Alloca(new), Self::Alloca(old)) => {
                     old.alignment.is_some()
                         && new.alignment >= old.alignment

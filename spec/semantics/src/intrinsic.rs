@@ -17,7 +17,7 @@ pub enum Intrinsic {
     X86(X86),
     /// One with a rule of its own.
     Special(Special),
-    /// One that jumps, or is tied to the frame that it stands in, whatever its declaration says.
+    /// One that transfers control, or depends on the frame that calls it, whatever its declaration says.
     Pinned,
     /// Any other. Only its attributes say what it does.
     Other,

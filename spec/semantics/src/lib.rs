@@ -1,11 +1,12 @@
-//! What LLVM's IR means, after its Language Reference.
+//! The semantics of LLVM IR, following its Language Reference.
 //!
-//! [`step`] runs one instruction in a [`Domain`]: on numbers for the interpreter, and on symbols for the checkers.
-//! [`Summary`] tells, without operands, what an instruction can do and what may be done to it. Each attribute and each
-//! kind of metadata has a [`Role`], which says whether an optimizer may add it or drop it.
+//! [`step`] executes one instruction in a [`Domain`]: concretely for the interpreter, and symbolically for the
+//! checkers. [`Summary`] says, without looking at operands, what an instruction can do and how it may be transformed.
+//! Each attribute and each kind of metadata has a [`Role`], which says whether an optimizer may add it or drop it.
 //!
-//! Nothing here knows functions, blocks or text. What has no stated meaning fails safe: it must be the same on both
-//! sides of a comparison, nothing is inferred across it, and a run does not go past it unremarked.
+//! Nothing here knows about functions, blocks or text. Anything without defined semantics is treated conservatively: it
+//! must be the same on both sides of a comparison, nothing is inferred across it, and a run that meets it either stops
+//! or is marked as doubtful.
 
 mod attribute;
 mod call;

@@ -1,7 +1,7 @@
 //! The C library, as far as LLVM knows it.
 //!
-//! LLVM folds, drops and respells calls by their names. Those that are here have their meaning. Any other name that LLVM
-//! knows is only [recognized](is_known), so that a run which calls it refutes nothing.
+//! LLVM folds, deletes and rewrites calls by their names. The functions here are modelled. Any other name that LLVM
+//! knows is only [recognized](is_known), so that a run which calls it cannot serve as a counterexample.
 
 use std::sync::LazyLock;
 
@@ -145,7 +145,7 @@ impl Function {
     }
 }
 
-/// What a call of `puts`, `putchar` or `printf` prints, in the cases in which LLVM takes one for another.
+/// What a call of `puts`, `putchar` or `printf` prints, in the cases in which LLVM replaces one by another.
 pub fn printed<D: Domain>(domain: &mut D, name: &str, arguments: &[ValueOf<D>]) -> Step<D, Option<Vec<u8>>> {
     let scalars: Vec<_> = arguments.iter().flat_map(Value::scalars).collect();
     let (format, mut rest) = match (name, &scalars[..]) {
@@ -217,7 +217,7 @@ fn reallocate<D: Domain>(
     free(domain, old).map(|()| new)
 }
 
-/// A string without its end.
+/// The bytes of a string, without its terminating null.
 fn text<D: Domain>(domain: &mut D, pointer: &ScalarOf<D>) -> Step<D, Vec<u8>> {
     scan(domain, pointer, u64::MAX, |byte| byte == 0).map(|(bytes, _)| bytes)
 }

@@ -33,8 +33,8 @@ impl MetadataKind {
     pub fn role(self) -> Role {
         use MetadataKind::*;
         match self {
-            // A stored pointer that has lost rights, or a sloppy result, is a worse value but no poison. A result may
-            // do better.
+            // A stored pointer with fewer permissions, or an approximate result, is a less defined value but not
+            // poison. An optimizer may produce a more defined one.
             Range | NonNull | Align | NoFloatClass | Captures | FloatMath => Role::Poison,
             NoUndef
             | Dereferenceable
@@ -83,7 +83,7 @@ pub struct AccessTag {
     pub steps: Arc<[TagStep]>,
 }
 
-/// A place in a type of the source language.
+/// An offset within a type of the source language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TagStep {
     /// The type. Two of one module are the same if their numbers are.

@@ -1,7 +1,7 @@
 //! Runs one instruction.
 //!
-//! Nothing here branches on a value, unless the domain says that it is known. So one text serves for numbers and for
-//! symbols. Where LLVM leaves a choice, as for the bits of a NaN, the domain is asked to make it.
+//! Nothing here branches on a value, unless the domain says that it is known, so the same code serves concrete and
+//! symbolic execution. Where LLVM leaves a choice, as for the bits of a NaN, the domain is asked to make it.
 
 mod accesses;
 mod bytes;
@@ -23,7 +23,7 @@ pub(crate) use self::pointers::displaced;
 use crate::value::ill_typed;
 use crate::{Cast, Domain, Inst, Site, Step, Value, ValueOf, Visible};
 
-/// The result of an instruction, once it has had its effect. What its metadata says of that is left to [`constrain`].
+/// Executes an instruction and returns its result. Metadata about the result is applied separately, by [`constrain`].
 pub fn step<D: Domain>(domain: &mut D, site: &Site<'_>, inst: &Inst, operands: &[ValueOf<D>]) -> Step<D, ValueOf<D>> {
     if operands.len() != site.operands.len() {
         return Err(ill_typed(domain));

@@ -1,6 +1,7 @@
-//! What an instruction can do and what may be done to it, whatever its operands are.
+//! What an instruction can do and how it may be transformed, whatever its operands are.
 //!
-//! Passes decide by this, and the checkers trust it. So whatever is not known to be ruled out is taken to be possible.
+//! Passes base their decisions on this, and the checkers trust it. So it is conservative: whatever is not known to be
+//! impossible is assumed to be possible.
 
 mod calls;
 mod offsets;
@@ -29,7 +30,8 @@ bitflags::bitflags! {
         const NO_COPY = 1 << 5;
         /// It has no effect and is never undefined, wherever it runs and whatever its operands.
         const SPECULATABLE = 1 << 6;
-        /// On equal operands, and equal memory if it `READS`, it can give an equal result. So two may become one.
+        /// With equal operands, and equal memory if it `READS`, it can give an equal result. So two instances may be
+        /// merged.
         const REPEATABLE = 1 << 7;
         /// It is undefined on a null address: a load or store that is not volatile, in address space 0, in a function
         /// without `null_pointer_is_valid`.
@@ -39,9 +41,10 @@ bitflags::bitflags! {
         /// Its operands must stay as they are written: a lifetime marker, or a call with `swifterror`, `inalloca` or
         /// `preallocated` arguments, of inline assembly or of `llvm.is.constant`.
         const FIXED_OPERANDS = 1 << 10;
-        /// It is a terminator whose edges cannot be led elsewhere: all that are here but `invoke`.
+        /// It is a terminator whose edges cannot be redirected. That is every terminator in this crate except `invoke`.
         const FIXED_EDGES = 1 << 11;
-        /// It may choose its result, such as the bits of a NaN, anew each time. So one must not become two.
+        /// Its result is nondeterministic, as the bits of a NaN are, and is chosen on each execution. So one instance
+        /// must not be replaced by two.
         const CHOOSES = 1 << 12;
     }
 }
@@ -77,7 +80,7 @@ pub struct Extent {
     pub plain: bool,
 }
 
-/// What an analysis can make of an instruction, beyond its traits.
+/// How an analysis can model an instruction, beyond its traits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Model {
     /// Nothing.
@@ -119,7 +122,7 @@ impl Promise {
         Self { intervals, well_defined: attributes.is_well_defined() }
     }
 
-    /// Whether it tells every way in which these attributes can give poison.
+    /// Whether this promise describes every way in which these attributes can make the value poison.
     fn tells_all(&self, attributes: &Attributes) -> bool {
         let is_told = |attribute: crate::Attribute| match attribute {
             crate::Attribute::Range { .. } | crate::Attribute::Flag(Flag::NonNull) => !self.intervals.is_empty(),
@@ -165,7 +168,7 @@ impl Summary {
         if result.has_role(Role::Undefined) {
             self.traits -= Traits::SPECULATABLE;
         }
-        // Such an instruction can give poison where one that looks the same gives a value.
+        // Such an instruction can give poison where a seemingly identical one gives a value.
         if !self.promise.tells_all(result) {
             self.traits -= Traits::REPEATABLE;
             if matches!(self.model, Model::Operator(_) | Model::WithOverflow(_)) {

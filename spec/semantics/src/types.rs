@@ -1,4 +1,4 @@
-//! Types, as small values that say what the passes need without a table. [`Types`] has the rest.
+//! Types, as small values that hold what the passes need without a table lookup. [`Types`] has the rest.
 
 mod layout;
 mod table;

@@ -7,13 +7,13 @@ use thimble_word::{Bit, Word};
 
 use crate::{Domain, Provenance, Shape, Step, Type, Types};
 
-/// An aggregate or vector with more elements is not made.
+/// The limit on the elements of an aggregate or vector.
 const MAX_ELEMENTS: u64 = 1 << 12;
-/// Nor is one with more parts at all its levels. Its size is no bound on those, as a part may be empty.
+/// The limit on the parts at all levels. The size does not bound their number, because a part may be empty.
 const MAX_PARTS: u64 = 1 << 17;
-/// Nor one that nests more deeply.
+/// The limit on nesting.
 const MAX_LEVELS: usize = 256;
-/// Nor a wider integer.
+/// The limit on the width of an integer.
 const MAX_SCALAR_WIDTH: u64 = 1 << 12;
 
 /// An integer, a pointer, or the bits of a floating-point number.

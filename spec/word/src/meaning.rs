@@ -1,6 +1,6 @@
 //! What each operator computes, when that is poison, and when it is undefined behaviour.
 //!
-//! Nothing here branches on a value, so the interpreter, the oracle and the proofs all evaluate this one text.
+//! Nothing here branches on a value, so the interpreter, the oracle and the proofs all run this same code.
 //!
 //! ```
 //! use thimble_word::{Flags, MachineWord, Opcode, Operand, Operator, evaluate};
@@ -41,7 +41,7 @@ pub struct Outcome<W: Word> {
 
 /// Applies `operator` to as many operands as it takes, whose widths LLVM would accept.
 ///
-/// `freeze` hands poison through: the caller picks the value that stands in for it.
+/// `freeze` passes poison through: the caller picks the value that replaces it.
 pub fn evaluate<W: Word>(operator: Operator, operands: &[Operand<W>], result_width: u32) -> Outcome<W> {
     assert_eq!(operands.len(), operator.opcode.arity(), "the operands of {operator}");
     let (first, last) = (&operands[0].value, &operands[operands.len() - 1].value);

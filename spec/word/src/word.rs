@@ -44,9 +44,9 @@ pub trait Word: Clone {
 
     /// The number of bits.
     fn width(&self) -> u32;
-    /// The word of `width` bits that holds `pattern`, which fits. `self` only lends its context.
+    /// The word of `width` bits that holds `pattern`, which must fit. `self` only supplies the context, not a value.
     fn constant(&self, width: u32, pattern: u128) -> Self;
-    /// A known truth value. `self` only lends its context.
+    /// A known truth value. `self` only supplies the context, not a value.
     fn truth(&self, value: bool) -> Self::Bit;
     /// `then` if `condition` holds, else `otherwise`.
     fn select(condition: &Self::Bit, then: &Self, otherwise: &Self) -> Self;
@@ -116,7 +116,7 @@ pub trait Word: Clone {
         self.constant(self.width(), self.width().into())
     }
 
-    /// [`Self::truncate`] to the width of `like`. A proof for all widths cannot name one by its number.
+    /// [`Self::truncate`] to the width of `like`. In a proof for all widths, the width is not available as a number.
     #[inline]
     fn truncate_as(&self, like: &Self) -> Self {
         self.truncate(like.width())

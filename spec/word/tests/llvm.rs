@@ -1,7 +1,8 @@
-//! Holds the meaning of each operator against LLVM 22's constant folder, on edge values, random ones and poison.
+//! Tests the semantics of each operator against LLVM 22's constant folder, on edge values, random ones and poison.
 //!
-//! The folder ignores the flags of instructions, as it may. So each flag's promise is spelled out here in IR, after
-//! the Language Reference, and folded too. The folder gives poison for undefined behaviour, so the two count as one.
+//! The folder ignores the flags of instructions, which it is allowed to do. So each flag's condition is written out
+//! here in IR, following the Language Reference, and folded too. The folder gives poison for undefined behaviour, so
+//! the test does not distinguish the two.
 
 use std::io::Write;
 use std::process::Command;
@@ -55,7 +56,8 @@ impl Case {
         constant(result_width, (!outcome.poison && !outcome.undefined).then(|| outcome.value.pattern()))
     }
 
-    /// At one bit, -1 by -1 overflows. The folder reads it as a division by one, as it may where behaviour is undefined.
+    /// At one bit, -1 divided by -1 overflows. The folder treats it as a division by one, which undefined behaviour
+    /// allows.
     fn is_refined(&self) -> bool {
         let is_signed_division = matches!(self.signature.operator.opcode, Opcode::SDiv | Opcode::SRem);
         is_signed_division && self.signature.result_width == 1 && self.values == [Some(1), Some(1)]

@@ -1,4 +1,4 @@
-//! Holds the meaning of operators and relations against plain integer arithmetic, for every value at small widths.
+//! Tests the semantics of operators and relations against plain integer arithmetic, for every value at small widths.
 
 use thimble_word::{
     Flags, MachineWord, Opcode, Operand, Operator, Overflow, Predicate, Relation, Word, compare, evaluate, mask,

@@ -1,8 +1,8 @@
-//! Floating-point values as whole numbers.
+//! Encodes floating-point values as integers, for linear constraints.
 //!
-//! The *rank* of a number is its place among all `double`s: 0 for +0, -1 for -0, and so on outward. Every NaN has the
-//! rank just above infinity, whatever its sign. Nothing is said in a function that may flush denormals or change the
-//! rounding, or of an instruction whose flags or metadata may allow a sloppy result.
+//! The *rank* of a number is its position in the order of all `double`s: 0 for +0, -1 for -0, and so on outward. Every
+//! NaN has the rank just above infinity, whatever its sign. No rule applies in a function that may flush denormals or
+//! change the rounding mode, or to an instruction whose flags or metadata may allow an approximate result.
 
 mod cases;
 
@@ -32,12 +32,12 @@ pub fn rank_of(number: f64) -> i128 {
     if number.is_sign_negative() && !number.is_nan() { -1 - magnitude } else { magnitude }
 }
 
-/// The number of a rank that is no NaN's.
+/// The number with this rank, which must not be that of a NaN.
 pub fn of_rank(rank: i128) -> f64 {
     if rank < 0 { -f64::from_bits((-1 - rank) as u64) } else { f64::from_bits(rank as u64) }
 }
 
-/// Bounds on ranks that allow both zeros if they allowed one.
+/// Widens bounds on ranks so that they include both zeros if they include either.
 pub fn with_both_zeros((low, high): Bounds) -> Bounds {
     (if low == 0 { -1 } else { low }, if high == -1 { 0 } else { high })
 }
@@ -76,11 +76,12 @@ enum Kind {
     Extend,
     /// A `bitcast` to an integer or from one.
     Bits,
-    /// The minimum if this is 1, and the maximum if it is -1; and whether -0 is sure to count as less than +0.
+    /// The minimum if the first field is 1, and the maximum if it is -1. The second says whether -0 is guaranteed to
+    /// count as less than +0.
     Extremum(i128, bool),
     Rounded(Kernel),
     FromInteger(Sign),
-    /// With whether it saturates, or else is poison if the number does not fit.
+    /// The flag says whether it saturates. If not, the result is poison when the number does not fit.
     ToInteger(Sign, bool),
 }
 
@@ -146,8 +147,8 @@ impl<'f> FloatOperation<'f> {
         }
     }
 
-    /// Where the result lies if each operand is within its bounds, none of which may allow a NaN: its bounds if it has
-    /// any, and whether it may instead be a NaN or, if it is an integer, poison.
+    /// Bounds the result, given bounds on each operand, which must exclude NaN. Returns the bounds, if any number is
+    /// possible, and whether the result may instead be a NaN or, for an integer, poison.
     pub fn image(&self, bounds: &[Bounds]) -> Option<(Option<Bounds>, bool)> {
         let as_flags_allow = |it: Bounds| if self.flags.contains(FastMath::NSZ) { with_both_zeros(it) } else { it };
         let interval = |(&operand, &(low, high)): (&Value, &Bounds)| match format_of(self.function, operand) {

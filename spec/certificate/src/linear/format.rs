@@ -1,4 +1,4 @@
-//! The formats all of whose numbers are `double`s, and rounding a `double` to them.
+//! The floating-point formats that `double` represents exactly, and rounding from `double` to them.
 
 use thimble_ir::FloatFormat;
 use thimble_word::{Bit, MachineWord, Word};
@@ -52,12 +52,12 @@ impl Format {
         if field(self.fraction_width + self.exponent_width, 1) == 1 { -magnitude } else { magnitude }
     }
 
-    /// Its greatest number that is not above this one, which is no NaN. The sign stays, also that of a zero.
+    /// Rounds a number, which must not be a NaN, down to this format. The sign is preserved, even for a zero.
     pub fn floor(self, number: f64) -> f64 {
         f64::from_bits(self.floor_of_bits(&MachineWord::new(64, number.to_bits().into())).pattern() as u64)
     }
 
-    /// Its least number that is not below this one.
+    /// Rounds a number up to this format.
     pub fn ceiling(self, number: f64) -> f64 {
         -self.floor(-number)
     }
@@ -73,7 +73,7 @@ impl Format {
             (number(self.least_normal() * power_of_two(-self.fraction_width)), number(f64::INFINITY));
         let greatest = number((2.0 - power_of_two(-self.fraction_width)) * power_of_two(self.bias()));
         let (zero, magnitude) = (bits.zero(), bits.and(&bits.signed_min().not()));
-        // A denormal number has one bit less for each step by which its exponent falls short.
+        // A denormal loses one bit of precision for each step by which its exponent is below the least normal one.
         let (exponent, normal) = (magnitude.lshr(&count(FRACTION_WIDTH)), count(BIAS + 1 - self.bias()));
         let shortfall = W::select(&exponent.unsigned_less(&normal), &normal.sub(&exponent), &zero);
         let kept = bits.all_ones().shl(&shortfall.add(&count(FRACTION_WIDTH - self.fraction_width)));

@@ -1,10 +1,11 @@
-//! Where the result of floating-point arithmetic lies, given an interval for each operand.
+//! Interval arithmetic for floating-point operations.
 //!
-//! Every `half`, `bfloat` and `float` is a `double` too, so all ends are those, and -0 is below +0. Each operation rises
-//! or falls with each operand, and so does rounding, which puts the least and the greatest result at corners. Those are
-//! computed in `double`, and then rounded outward to the format.
+//! `double` represents every `half`, `bfloat` and `float` exactly, so all endpoints are `double`s, with -0 below +0.
+//! Each operation is monotonic in each operand, and so is rounding, so the least and the greatest result occur at
+//! corners of the operand intervals. The corners are computed in `double`, and then rounded outward to the format.
 //!
-//! Nothing here branches on a number. On `f64` this is the code that ships, and on symbolic numbers it is the theorem.
+//! Nothing here branches on a number, so the same code runs on `f64` in the product and on symbolic numbers in the
+//! proofs.
 
 use thimble_word::Bit;
 
@@ -21,7 +22,7 @@ pub trait Double: Copy {
     fn infinity(self) -> Self;
     fn select(condition: Self::Bit, then: Self, otherwise: Self) -> Self;
     fn is_nan(self) -> Self::Bit;
-    /// Whether it is less than another, or is -0 while that is +0. Of a NaN this says nothing.
+    /// Whether it is less than `other`, with -0 below +0. The answer is unspecified for a NaN.
     fn is_below(self, other: Self) -> Self::Bit;
 
     fn negated(self) -> Self;
@@ -97,7 +98,7 @@ impl Double for f64 {
     }
 }
 
-/// The numbers from one to another, which may be infinite and are not NaN.
+/// An inclusive interval. Its endpoints may be infinite, but not NaN.
 pub type Interval<D = f64> = (D, D);
 
 /// An operation whose result is rounded to the nearest number of a format.
@@ -131,7 +132,7 @@ pub struct Image<D: Double = f64> {
 }
 
 impl Kernel {
-    /// What it gives in a format, if it takes so many operands. A square has its factor twice.
+    /// The possible results in a format, or `None` for the wrong number of operands. A square takes its factor twice.
     pub fn image<D: Double>(self, format: Format, operands: &[Interval<D>]) -> Option<Image<D>> {
         let Image { numbers: (low, high), nan } = match (self, operands) {
             (Self::Add, &[a, b]) => sum(a, b),
@@ -156,7 +157,7 @@ fn outward<D: Double>(format: Format, (low, high): Interval<D>) -> Interval<D> {
     (low.floor_in(format), high.negated().floor_in(format).negated())
 }
 
-/// All from the least of some results to the greatest.
+/// The smallest interval that contains these results, and whether one of them is a NaN.
 fn hull<D: Double>(results: impl IntoIterator<Item = D>) -> Image<D> {
     let mut results = results.into_iter().peekable();
     let infinity = results.peek().expect("an operation has a corner").infinity();
@@ -194,7 +195,8 @@ fn has_infinity<D: Double>((low, high): Interval<D>) -> D::Bit {
     low.infinity().negated().is_below(low).and(&high.is_below(high.infinity())).not()
 }
 
-/// Beside a corner where a product or a quotient is NaN, it may be a zero of the usual sign.
+/// Replaces the NaN that a product or quotient gives at a corner by the zero that it may give next to that corner,
+/// whose sign follows from the operands' signs.
 fn or_zero<D: Double>(result: D, (a, b): (D, D)) -> D {
     let zero = D::select(is_negative(a).xor(&is_negative(b)), a.zero().negated(), a.zero());
     D::select(result.is_nan(), zero, result)
@@ -223,7 +225,8 @@ fn quotient<D: Double>(a: Interval<D>, b: Interval<D>) -> Image<D> {
     }
 }
 
-/// If an operand may be infinite, all that is known is that a product of one sign moves the sum to that side.
+/// If an operand may be infinite, the only bounds are that a non-negative product cannot lower the addend, and a
+/// negative one cannot raise it.
 fn multiply_add<D: Double>(format: Format, factors: &[(D, D)], product: Image<D>, c: Interval<D>) -> Image<D> {
     let (least, greatest) = outward(format, product.numbers);
     let fused = factors.iter().flat_map(|&(a, b)| [a.fused(b, c.0), a.fused(b, c.1)]);

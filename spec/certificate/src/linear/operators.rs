@@ -20,7 +20,7 @@ pub(super) struct Operation<'f> {
 }
 
 impl<'f> Operation<'f> {
-    /// A `freeze` is none, as its bits need not be those of its operand.
+    /// `freeze` is excluded, because its bits may differ from its operand's.
     pub fn of(function: &'f Function, value: Value) -> Option<Self> {
         let (operator, operands) = function.operation(value).filter(|(it, _)| it.opcode != Opcode::Freeze)?;
         let is_number = |&value: &Value| {
@@ -51,7 +51,7 @@ impl<'f> Operation<'f> {
         b.as_constant().map(|constant| (constant, a.clone())).or(a.as_constant().map(|constant| (constant, b)))
     }
 
-    /// Two to the power of a constant count that does not shift too far.
+    /// Two to the power of the shift count, if that is a constant below the width.
     fn power(&self) -> Option<i128> {
         self.function.as_integer(self.operands[1]).filter(|&count| count < self.width.into()).map(|count| 1 << count)
     }
@@ -78,7 +78,7 @@ impl<'f> Operation<'f> {
         }
     }
 
-    /// As [`super::unwrapped`]. Constants count as signed, so that adding -1 is a step down.
+    /// As [`super::unwrapped`]. Constants are read as signed, so that adding -1 subtracts one.
     pub fn unwrapped(&self, sign: Sign) -> Option<Sum> {
         let with_signed_constant = || {
             let ((constant, _), (_, other)) = (self.with_constant(Signed)?, self.with_constant(sign)?);
@@ -116,7 +116,7 @@ impl<'f> Operation<'f> {
         }
     }
 
-    /// Whether it makes a truth value of truth values.
+    /// Whether its operands and its result are all `i1`.
     pub fn is_logic(&self) -> bool {
         self.operands.iter().chain([&self.value]).all(|&value| width_of(self.function, value) == Some(1))
     }
@@ -223,7 +223,7 @@ impl<'f> Operation<'f> {
         })
     }
 
-    /// The cases that arithmetic fits, is too great and is too small, each with what follows.
+    /// Three cases: the exact result fits, is too large, or is too small. `then` gives the consequence of each.
     fn by_overflow(&self, opcode: Opcode, sign: Sign, then: impl Fn(&Sum) -> [Constraint; 3]) -> Option<Cases> {
         let (exact, (low, high)) = (self.exact(opcode, sign)?, sign.limits(self.width));
         let cases = [exact.clone().within(low, high), exact.clone().at_least(high + 1), exact.clone().at_most(low - 1)];

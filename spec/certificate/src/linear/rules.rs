@@ -1,5 +1,5 @@
-//! The clause of each rule. Whoever uses one must know that the rule applies: that its value has been computed, its
-//! edge taken or its fact established.
+//! The clause of each rule. The caller must know that the rule applies: that its value has been computed, its edge
+//! taken or its fact established.
 
 use thimble_ir::{Constant, Edge, Function, Inst, Model, Op, POINTER_WIDTH, Type, Value};
 use thimble_semantics::{Cast, GepFlags};
@@ -10,7 +10,7 @@ use super::operators::Operation;
 use super::{Constraint, Invariant, Rule, Sign, Sum, Variable, gcd};
 use crate::Statement;
 
-/// How many intervals of a switch's condition an edge's clause tells apart.
+/// How many intervals of a switch's condition get separate cases in an edge's clause. More are replaced by their hull.
 const MAX_INTERVALS: usize = 8;
 
 /// Cases, in at least one of which all constraints hold.
@@ -34,8 +34,8 @@ impl Clause {
         &self.cases
     }
 
-    /// That of a rule whose values and edges the function has. `None` if it says nothing, or the function alone does not
-    /// tell what.
+    /// The clause of a rule, whose values and edges must exist in the function. `None` if the rule gives no
+    /// information, or if its clause depends on more than the function.
     pub fn of(function: &Function, rule: &Rule) -> Option<Self> {
         let cases = match *rule {
             Rule::Definition(value, sign) => definition(function, value, sign),
@@ -62,7 +62,7 @@ impl Clause {
         cases.map(Self::new)
     }
 
-    /// That of [`Rule::Fact`], given the fact's statement, which must be well formed.
+    /// The clause of [`Rule::Fact`], given the fact's statement, which must be well formed.
     pub fn of_fact(function: &Function, fact: usize, statement: &Statement, sign: Sign) -> Option<Self> {
         let cases = match statement {
             Statement::Within { value, intervals, .. } => {
@@ -83,7 +83,7 @@ impl Clause {
         Some(Self::new(cases))
     }
 
-    /// That a well-formed invariant does not hold.
+    /// The negation of a well-formed invariant.
     pub fn denying(invariant: &Invariant) -> Self {
         let fails = match invariant.modulus.map(i128::from) {
             Some(modulus) => {
@@ -94,19 +94,19 @@ impl Clause {
         Self::new(vec![invariant.guards.iter().map(|&guard| is_defined(guard)).chain([fails]).collect()])
     }
 
-    /// That a float is not poison, and has a rank within these bounds.
+    /// The clause that a float is not poison, and has a rank within these bounds.
     pub fn denying_gap(function: &Function, value: Value, (low, high): floats::Bounds) -> Option<Self> {
         Some(Self::new(vec![vec![is_defined(value), floats::rank(function, value)?.within(low, high)]]))
     }
 
-    /// That a value is not poison, and has other bits than these.
+    /// The clause that a value is not poison, and differs from this constant.
     pub fn denying_constant(function: &Function, value: Value, pattern: u128) -> Option<Self> {
         let width = width_of(function, value).filter(|&width| pattern <= mask(width))?;
         among(function, value, &gaps(vec![pattern], width)).map(Self::new)
     }
 }
 
-/// The width of an integer of up to 64 bits, or of a pointer that is an address of 64 bits and no more.
+/// The width of an integer of up to 64 bits, or of a pointer that consists of just a 64-bit address.
 #[inline]
 pub fn width_of(function: &Function, value: Value) -> Option<u32> {
     let (types, ty) = (function.types(), function[value].ty);
@@ -122,7 +122,7 @@ pub fn width_of(function: &Function, value: Value) -> Option<u32> {
     }
 }
 
-/// Whether all uses of a value can see the same bits, and those are not written out.
+/// Whether a value is modelled as a variable: all its uses can see the same bits, and it is not a literal.
 pub(super) fn is_variable(function: &Function, value: Value) -> bool {
     matches!(function.as_constant(value), None | Some(Constant::Global { .. }))
 }
@@ -155,7 +155,7 @@ pub fn hull(intervals: &[(u128, u128)], width: u32, sign: Sign) -> Option<(i128,
     intervals.iter().map(read).reduce(|first, second| (first.0.min(second.0), first.1.max(second.1)))
 }
 
-/// A sum of its operands that an instruction's result equals, but for a multiple of two to the power of its width.
+/// A linear expression in an instruction's operands that equals its result modulo two to the power of its width.
 pub fn unwrapped(function: &Function, value: Value, sign: Sign) -> Option<Sum> {
     let node = &function[value];
     if let Some(offset) = function.offset(value) {
@@ -193,7 +193,7 @@ fn definition(function: &Function, value: Value, sign: Sign) -> Option<Cases> {
     }
 }
 
-/// That a value is a sum, wrapped to its width. Where the sum may wrap more than once, less is said.
+/// The cases in which a value equals a sum wrapped to its width. They are weaker if the sum may wrap more than once.
 fn wrapped(function: &Function, value: Value, sign: Sign, sum: &Sum) -> Option<Cases> {
     let (result, width) = (number(function, value, sign)?, width_of(function, value)?);
     let ((low, high), modulus) = (sign.limits(width), 1 << width);
@@ -241,7 +241,7 @@ fn promises(function: &Function, value: Value, sign: Sign) -> Option<Cases> {
     (!kept.is_empty()).then(|| vec![vec![is_poison(value)], kept])
 }
 
-/// Under `nusw` the address does not wrap. With `nuw` too, no index leads backward.
+/// With `nusw` the address does not wrap. With `nuw` as well, no index with a positive stride is negative.
 fn promises_of_gep(function: &Function, value: Value) -> Option<Vec<Constraint>> {
     let (Inst::Gep(gep), offset) = (function[value].inst()?, function.offset(value)?) else { return None };
     let sum = unwrapped(function, value, Sign::Unsigned).filter(|_| gep.flags.contains(GepFlags::NUSW))?;

@@ -10,7 +10,7 @@ use super::{Sign, Variable};
 /// In the order of their variables, each once, and with no factor of 0.
 type Terms = SmallVec<[(Variable, i128); 3]>;
 
-/// A constant and multiples of variables. Its arithmetic panics rather than wrap.
+/// A linear expression: a constant plus multiples of variables. Its arithmetic panics on overflow.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sum {
     terms: Terms,
@@ -61,14 +61,14 @@ impl Sum {
         })
     }
 
-    /// Whether it leaves room to put numbers of 64 bits in place of its variables.
+    /// Whether 64-bit numbers can be substituted for its variables without overflow.
     pub fn is_small(&self) -> bool {
         self.terms.len() <= 64
             && self.constant.unsigned_abs() < 1 << 100
             && self.terms.iter().all(|(_, factor)| factor.unsigned_abs() < 1 << 32)
     }
 
-    /// Itself and a multiple of another, unless that overflows.
+    /// `self + factor * other`, or `None` on overflow.
     pub fn checked_plus(mut self, factor: i128, other: &Self) -> Option<Self> {
         self.constant = self.constant.checked_add(factor.checked_mul(other.constant)?)?;
         for &(variable, more) in &other.terms {
@@ -82,7 +82,7 @@ impl Sum {
         Some(self)
     }
 
-    /// Itself and a multiple of another.
+    /// `self + factor * other`.
     pub fn plus(self, factor: i128, other: &Self) -> Self {
         self.checked_plus(factor, other).expect("a sum fits in 128 bits")
     }
@@ -166,7 +166,8 @@ pub struct Constraint {
 }
 
 impl Constraint {
-    /// Dividing by the factors' divisor rounds the bounds inward, since all variables are whole numbers.
+    /// Divides by the GCD of the factors and rounds the bounds inward, which is sound because all variables are
+    /// integers.
     fn new(mut sum: Sum, low: Option<i128>, high: Option<i128>) -> Self {
         let constant = std::mem::take(&mut sum.constant);
         let moved = |bound: i128| bound.checked_sub(constant).expect("a bound fits in 128 bits");

@@ -1,4 +1,4 @@
-//! Calls: of the first function, of the module's own, of the C library, and of the world outside.
+//! Executes calls: of the entry function, of functions in the module, of the C library, and of external functions.
 
 use std::sync::Arc;
 
@@ -12,15 +12,15 @@ use super::memory::Home;
 use super::promises::has_unchecked;
 use super::{Argument, Datum, Frame, Origin, Region, Sample, SampleBit, Scalar, Step, Stop, undefined, unsupported};
 
-/// Calls nest on the interpreter's own stack, of which a thread has 2 MiB.
+/// Calls nest on the interpreter's native stack, which is 2 MiB in a thread.
 const MAX_CALL_DEPTH: usize = 400;
 
 /// A call in progress.
 pub(super) struct Activation<'a> {
     pub function: &'a Function,
-    /// What it and its caller state.
+    /// The interface of the callee, combined with that of the call site.
     pub interface: Arc<Interface>,
-    /// Whether its caller has a pad for an exception.
+    /// Whether it was called by an `invoke`.
     pub is_invoked: bool,
     /// How many objects there were when it began.
     pub first_object: u32,
@@ -54,7 +54,7 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// An input names a place in a region by the address that it has among pointers of 64 bits.
+    /// An input identifies a position in a region by the address that it would have with 64-bit pointers.
     fn given_scalar(&mut self, argument: &Argument, ty: Type, width: u32) -> Step<Scalar> {
         let pattern = match *argument {
             Argument::Integer(pattern) => pattern,
@@ -126,7 +126,7 @@ impl<'a> Machine<'a> {
             *argument = constrain(self, &function.site(function[parameter].ty, &[]), &[attributes], argument.clone())?;
         }
         let (depth, first_object) = (self.activations.len(), self.memory.allocations.len() as u32);
-        // The copies of `byval` arguments are the last objects of the caller, and the callee may touch those.
+        // The copies of `byval` arguments are the caller's newest objects, and even a `tail` callee may access them.
         let copies =
             interface.parameters.iter().filter(|it| it.type_of(thimble_semantics::Typed::ByValue).is_some()).count();
         let caller = self.activations.last().filter(|_| matches!(form, CallForm::Call(Some(Tail::May | Tail::Must))));
@@ -181,7 +181,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The function at an address, with the label if it is that of a block.
+    /// The function at an address, and the label if it is the address of a block.
     pub(super) fn code_at(&mut self, address: &Scalar) -> Step<(Arc<str>, Option<Arc<str>>)> {
         decide(self, address, "a jump to undef or poison")?;
         self.doubtful |= address.bits.open != 0;
@@ -191,7 +191,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The number of the region that starts at an address, if that is an external function too.
+    /// The index of the region that starts at an address, if the input lets it be called as an external function.
     fn callable_region(&mut self, address: &Scalar) -> Option<usize> {
         let (object, offset) = self.memory.locate(address, 0)?;
         let (&Home::Region(number), 0, Some(_)) = (&self.memory[object].home, offset, super::datum::certain(address))
@@ -220,7 +220,7 @@ impl<'a> Machine<'a> {
         let global = module.global(&name);
         match body {
             Some(body) => {
-                // LLVM may take it for the library's, whatever its body does.
+                // LLVM may treat it as the library function of that name, whatever its body does.
                 if library::is_known(&name) && global.is_some_and(|global| !global.linkage.is_local()) {
                     self.guess();
                 }
@@ -233,7 +233,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// What a call and the function that it turns out to call say together.
+    /// Combines the interface of a call site with that of the function that it actually calls.
     #[inline(never)]
     fn joint_interface(&mut self, call: &Call, stated: Option<&Arc<Interface>>) -> Step<Arc<Interface>> {
         let Some(stated) = stated else { return Ok(Arc::new(call.site.clone())) };
@@ -257,7 +257,7 @@ impl<'a> Machine<'a> {
         interface: &Interface,
         mut arguments: Vec<Datum>,
     ) -> Step<Datum> {
-        // An indirect call has not heeded its callee's attributes yet.
+        // For an indirect call, the callee's attributes have not been applied yet.
         let is_heeded = call.callee.is_some();
         for (number, argument) in arguments.iter_mut().enumerate().filter(|_| !is_heeded) {
             *argument =

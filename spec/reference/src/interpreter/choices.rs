@@ -1,13 +1,13 @@
-//! What a run picks where LLVM lets it pick: at a use of `undef`, and at a `freeze` of `undef` or poison.
+//! Resolves nondeterminism in a run: at a use of `undef`, and at a `freeze` of `undef` or poison.
 
 /// Up to this many free bits, every value is tried.
 pub(super) const ENUMERATED_BITS: u32 = 8;
 
-/// A way to choose, and a record of the choices that can be enumerated.
+/// A strategy for making choices, and a record of those that can be enumerated.
 #[derive(Clone, Debug)]
 pub struct Choices {
     source: Source,
-    /// What the first narrow freezes must choose.
+    /// The values that the first narrow freezes must choose. A freeze is narrow if its free bits can be enumerated.
     script: Vec<u128>,
     /// The free bits of each narrow freeze so far, and what it chose for them.
     frozen: Vec<(u128, u128)>,
@@ -26,7 +26,7 @@ impl Choices {
         Self { source: Source::Always(pattern), script: Vec::new(), frozen: Vec::new(), any: false }
     }
 
-    /// Takes other bits each time, the same ones for a seed.
+    /// Takes pseudo-random bits each time. The seed determines the sequence.
     pub fn random(seed: u64) -> Self {
         Self { source: Source::Random(seed), ..Self::always(0) }
     }
@@ -56,7 +56,7 @@ impl Choices {
         chosen
     }
 
-    /// The choices after these. From `always(0)` on, this goes through every combination for the narrow freezes.
+    /// The next choices to try. Starting from `always(0)`, this enumerates every combination for the narrow freezes.
     pub(super) fn successor(&self) -> Option<Self> {
         let last = self.frozen.iter().rposition(|(free, chosen)| chosen != free)?;
         let (free, chosen) = self.frozen[last];

@@ -25,7 +25,7 @@ impl<'a> Machine<'a> {
         let mut all = |make: &dyn Fn(u32) -> Scalar| filled(self, types, ty, &mut |_, _, width| Ok(make(width)));
         let zero = |width| Scalar::number(Sample::new(width, 0));
         match &expression.form {
-            // These are only ever handed on.
+            // These are only passed along, never inspected.
             Form::Assembly { .. } | Form::Metadata(_) => Ok(Datum::Void),
             _ if matches!(ty, Type::Token(_)) => Ok(Datum::Void),
             &Form::Integer(bits) | &Form::Float(bits) => all(&|width| Scalar::number(Sample::new(width, bits))),
@@ -58,7 +58,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The address of a global, whose contents wait for [`Self::initialize_globals`].
+    /// The address of a global. Its contents are filled in later, by [`Self::initialize_globals`].
     pub(super) fn global_address(&mut self, name: &Arc<str>, pointer: Type, aliases: usize) -> Step<Datum> {
         let module = self.program.module;
         // A pass may call an intrinsic that is declared only when the module is written.
@@ -76,7 +76,7 @@ impl<'a> Machine<'a> {
                     0 if !global.is_defined => UNSTATED_BYTES,
                     size => size,
                 };
-                // A definition that states none gets the preferred alignment, and LLVM relies on that.
+                // A definition without an explicit alignment gets the preferred one, and LLVM relies on that.
                 let default = if global.is_defined {
                     self.types.preferred_alignment(global.ty)
                 } else {

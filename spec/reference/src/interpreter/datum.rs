@@ -14,7 +14,7 @@ pub type Scalar = thimble_semantics::Scalar<Sample, Origin>;
 /// A value of any type.
 pub type Datum = thimble_semantics::Value<Scalar>;
 
-/// The object that a value is an address in, if any, and by which right.
+/// The provenance of a value: the object that it points into, if any, and the borrow that it is based on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
     pub(super) object: Option<Object>,
@@ -50,7 +50,7 @@ impl Provenance<SampleBit> for Origin {
     }
 }
 
-/// The bits of a scalar, if they are certain and no address.
+/// The bits of a scalar, if they are the same under every choice and it has no provenance.
 #[inline]
 pub(super) fn plain(scalar: &Scalar) -> Option<u128> {
     certain(scalar).filter(|_| scalar.provenance.object.is_none())

@@ -1,8 +1,8 @@
-//! Memory on demand: a run that completes its own input.
+//! Memory on demand: a run that fills in its own input as it goes.
 //!
-//! A region grows when the run oversteps its end, and a [`Supplier`] says what an untouched place holds and what an
-//! external call returns. All that is written into the input, so an ordinary run of it needs nothing from here. No
-//! verdict rests on a run on demand.
+//! A region grows when the run accesses it past its end, and a [`Supplier`] decides what untouched memory holds and
+//! what an external call returns. All of this is recorded in the input, so an ordinary run on that input needs nothing
+//! from this module. No verdict is based on an on-demand run.
 
 use std::ops::Range;
 
@@ -51,7 +51,7 @@ pub enum Supply {
 
 /// Decides the values that a run gets from outside.
 pub trait Supplier {
-    /// Another value than the present one, if it wants that.
+    /// The value to use instead of the present one, or `None` to keep that.
     fn supply(&mut self, need: &Need<'_>) -> Option<Supply>;
 
     /// By how many bytes the regions of one run may grow.
@@ -93,7 +93,7 @@ pub(super) fn grown_bytes(seed: u64, offsets: Range<usize>) -> impl Iterator<Ite
 }
 
 impl Machine<'_> {
-    /// Has the lanes supplied that a load is about to read.
+    /// Asks the supplier for the lanes that a load is about to read.
     pub(super) fn supply_load(&mut self, function: &Function, load: Value, operands: &[Datum]) -> Step<()> {
         let (ty, lane) = (function[load].ty, self.types.scalar(function[load].ty));
         let width = self.types.scalar_width(lane).filter(|&width| width <= 128);

@@ -187,7 +187,7 @@ impl Domain for Machine<'_> {
 }
 
 impl Machine<'_> {
-    /// The bytes that an access touches, once every promise about them is seen to be kept.
+    /// The bytes that an access touches, after checking every promise about them.
     fn access(&mut self, pointer: &Scalar, size: usize, kind: ModRef) -> Step<(Object, std::ops::Range<usize>)> {
         let Some((object, offset)) = self.memory.locate(pointer, size as u64) else {
             return undefined("an access outside any live object");

@@ -1,7 +1,7 @@
-//! Notices that a call has come back to a state that it was in before.
+//! Detects an infinite loop: a call that returns to an earlier state.
 //!
-//! The state is saved after 256 edges, and again whenever their number has doubled. Any cycle so comes to lie between two
-//! savings (Brent's method).
+//! The state is saved after 256 edges, and again whenever the number of edges has doubled. Any cycle therefore
+//! eventually fits between two saves (Brent's algorithm).
 
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
-//! All that a run depends on besides the program and its choices: arguments, memory and the world outside.
+//! Everything that a run depends on besides the program and its choices: arguments, memory and external functions.
 //!
-//! Nothing here depends on the attributes in the program, so two versions of a function meet the same world.
+//! Nothing here depends on the attributes in the program, so two versions of a function get the same environment.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -21,21 +21,21 @@ pub struct Input {
     pub regions: Vec<Region>,
     /// The global variables that external calls read and write, and that the caller reads afterwards.
     pub globals: Vec<Arc<str>>,
-    /// The numbers that external calls return and write; zero if there are none.
+    /// The pool of numbers that external calls return and write. If it is empty, they use zero.
     pub answers: Vec<i64>,
-    /// Decides which answer is given when.
+    /// The seed that selects which answer is used when.
     pub seed: u64,
-    /// The number of the event, from 0, at which the world outside ends the program if it can.
+    /// The index of the event at which the external function ends the program, if it is allowed to.
     pub halt_at: Option<usize>,
     /// What the external calls of these numbers return, in place of an answer.
     pub replies: BTreeMap<usize, Argument>,
     /// The first bytes of variables that other modules can see, in place of answers or of their initial values.
     pub variables: BTreeMap<Arc<str>, Vec<u8>>,
-    /// The regions that are external functions too, by their numbers.
+    /// The indices of the regions that can also be called as external functions.
     pub callable: BTreeSet<usize>,
     /// Whether external calls leave the memory that they can reach as it is.
     pub calls_keep_memory: bool,
-    /// An external function whose calls are no events, and that never returns.
+    /// An external function that never returns, and whose calls are not recorded as events.
     pub never_returns: Option<Arc<str>>,
 }
 
@@ -48,7 +48,7 @@ impl Input {
         })
     }
 
-    /// The first contents of the region or variable that has an address of 64 bits, from there on.
+    /// The initial contents of the region or variable that contains a 64-bit address, from that address on.
     pub fn bytes_from(&self, address: u64) -> Option<&[u8]> {
         let (start, bytes) = match Region::near(address) {
             Some(number) => (Region::address(number), &self.regions.get(number)?.bytes),
@@ -72,7 +72,7 @@ fn variable_at(name: &str, address: u64) -> Option<u64> {
     Some(variable_address(name)).filter(|start| start >> 32 == address >> 32)
 }
 
-/// The value of a parameter, or of what a call returns. A scalar stands for every scalar of a vector or aggregate.
+/// The value of a parameter, or of a call's result. A single scalar fills every element of a vector or aggregate.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// The low bits of this pattern. For a pointer, 0 or an address from [`Region::address`].
@@ -129,7 +129,7 @@ impl Region {
 }
 
 impl Program<'_> {
-    /// The variables that other modules can see and that it or its callees name: what [`Input::globals`] should be.
+    /// The externally visible variables that the function or its callees name. [`Input::globals`] should list these.
     pub fn visible_globals(self) -> Vec<Arc<str>> {
         let (mut seen, mut globals, mut pending) = (FxHashSet::default(), Vec::new(), vec![self.function]);
         while let Some(function) = pending.pop() {

@@ -42,7 +42,7 @@ pub(super) struct Machine<'a> {
     pub place: Option<(&'a Function, Value)>,
     /// Each function's allocas that have lifetime markers.
     marked: FxHashMap<Arc<str>, Vec<Value>>,
-    /// Room for what the phis of a block read.
+    /// A scratch buffer for the incoming values of a block's phis.
     phi_inputs: Vec<Datum>,
     fuel: u64,
     steps: u64,
@@ -187,7 +187,7 @@ impl<'a> Machine<'a> {
         self.leave(frame, block)
     }
 
-    /// One step. Calls nest through here, so all else is kept out of line and off the stack.
+    /// Executes one instruction. Calls recurse through here, so all other work is out of line, to keep the frame small.
     fn execute(&mut self, frame: &mut Frame<'a>, value: Value) -> Step<()> {
         let operands = self.operands(frame, value)?;
         let result = frame.function.step(self, value, &operands)?;
@@ -215,7 +215,7 @@ impl<'a> Machine<'a> {
         Ok(operands)
     }
 
-    /// Gives a value its result, with what only its place in its function tells.
+    /// Assigns an instruction's result, after applying what depends on its context: lifetime markers and `!fpmath`.
     #[inline(never)]
     fn assign(&mut self, frame: &mut Frame<'a>, value: Value, mut result: Datum) -> Step<()> {
         let function = frame.function;
@@ -230,7 +230,8 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// A `tail` call must not touch its caller's allocas. That is checked only for a callee with a body.
+    /// Whether a `tail` call of an intrinsic or library function is passed an alloca of its caller. It must not access
+    /// that, but accesses are checked only in a callee with a body.
     fn lends_alloca_to_tail_call(&self, function: &Function, value: Value, operands: &[Datum]) -> bool {
         let is_tail = |call: &&Call| matches!(call.form, CallForm::Call(Some(Tail::May | Tail::Must)));
         let Some(call) = function.call(value).filter(is_tail) else { return false };
@@ -241,8 +242,8 @@ impl<'a> Machine<'a> {
         is_built_in && operands.iter().flat_map(Datum::scalars).filter_map(|it| it.provenance.object).any(is_own)
     }
 
-    /// A load of a type such as `i20` has no defined result unless a store of that type wrote the bytes, and that leaves
-    /// the spare bits `undef`. What the program has not written may have come from such a store.
+    /// A load of a type such as `i20` has no defined result unless a store of that type wrote the bytes, which leaves
+    /// the padding bits `undef`. Memory that the program has not written may have come from such a store.
     fn loads_foreign_bits(&mut self, function: &Function, value: Value, operands: &[Datum]) -> bool {
         let (Type::Integer(width), [Datum::Scalar(pointer)]) = (function[value].ty, operands) else { return false };
         let size = width.div_ceil(8) as usize;
@@ -355,8 +356,8 @@ fn has_unchecked_metadata(node: &Node) -> bool {
 }
 
 impl Frame<'_> {
-    /// Runs an integer operator on plain numbers, and says whether it was one. Most of a run is that, and `step` comes to
-    /// the same [`evaluate`] only after copying much.
+    /// The fast path for an integer operator on plain numbers. Returns whether it applied. Most of a run consists of
+    /// these, and `step` reaches the same [`evaluate`] only after much copying.
     #[inline(never)]
     fn compute_plainly(&mut self, value: Value) -> bool {
         let node = &self.function[value];

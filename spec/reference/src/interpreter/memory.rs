@@ -1,8 +1,9 @@
 //! Memory: objects of bytes, each of which may be poison, have `undef` bits or be part of a pointer.
 //!
-//! With addresses of 64 bits, every object has 4 GiB of them to itself, so an address names its object. With fewer they
-//! are packed. The caller's regions and the globals that other modules see have the same address in any run of any
-//! module. Every other object is *private*: the compiler may move it, so what depends on its address is open.
+//! With 64-bit addresses, every object has its own 4 GiB of the address space, so an address identifies its object.
+//! With narrower addresses, objects are packed. The caller's regions and the externally visible globals have the same
+//! address in any run of any module. Every other object is *private*: the compiler may move it, so bits that depend on
+//! its address are marked as open.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -23,11 +24,12 @@ const VISIBLE: u8 = 0x52;
 pub(super) const PRIVATE: u8 = 0x53;
 const MAX_OBJECTS: usize = 1 << 21;
 const MAX_LIVE_BYTES: u64 = 1 << 24;
-/// The sizes of the objects whose first contents are kept for later runs, and how many are kept.
+/// The sizes of the objects whose initial contents are cached for later runs, and how many are cached.
 const SHARED_SIZES: Range<u64> = 1 << 12..1 << 21;
 const MAX_SHARED: usize = 4;
 const MAX_MISSES: usize = 16;
-/// Narrower addresses below this are handed out in turn. From there on, a visible global has one of 2^12 places.
+/// With narrow addresses, objects are allocated sequentially below this. Above it, each visible global gets one of 2^12
+/// slots.
 const PACKED_END: u64 = 1 << 30;
 const PLACE_BYTES: u64 = 1 << 18;
 
@@ -55,7 +57,7 @@ pub(super) struct Object {
     pub is_private: bool,
     /// The size of a pointer to it.
     pub pointer_bytes: u8,
-    /// The same for the address in that, in bits.
+    /// The width of the address in such a pointer, in bits.
     address_width: u8,
 }
 
@@ -75,7 +77,7 @@ pub(super) struct Byte {
     is_loose: bool,
     pub poison: SampleBit,
     pub origin: Origin,
-    /// The same byte of the offset, if it is part of a private address.
+    /// If this is a byte of a private address, the corresponding byte of the offset into the object.
     offset: u8,
 }
 
@@ -135,7 +137,7 @@ impl Byte {
         Scalar { bits, poison: self.poison, provenance: self.origin }
     }
 
-    /// Which byte of a private address it is, and what that tells of the offset.
+    /// If this is a byte of a private address: its position in the pointer, and the corresponding byte of the offset.
     pub fn private_offset(self) -> Option<(Option<u8>, u8)> {
         self.origin.private().map(|_| (self.origin.part, self.offset))
     }
@@ -197,9 +199,9 @@ pub(super) struct Memory {
     packed_bytes: u64,
     /// For [`super::Run::misses`].
     pub misses: Vec<Range<u64>>,
-    /// By how many bytes the regions may still grow. Only a run on demand has any.
+    /// By how many bytes the regions may still grow. It is zero unless the run is on demand.
     pub room: u64,
-    /// Decides the bytes that they grow by.
+    /// The seed for the contents of the bytes that they grow by.
     pub seed: u64,
 }
 
@@ -333,7 +335,7 @@ impl Memory {
         true
     }
 
-    /// Whether comparing two pointers gives the same, wherever the private objects are.
+    /// Whether a comparison of two pointers has the same result wherever the private objects are placed.
     pub fn decides(&mut self, predicate: Predicate, [left, right]: [&Scalar; 2]) -> bool {
         use Predicate::*;
         let is_null = |pointer: &Scalar| pointer.bits.pattern() == Some(0) && pointer.provenance.object.is_none();

@@ -1,4 +1,4 @@
-//! What can be watched of a run.
+//! Hooks for observing a run.
 
 use std::ops::Range;
 
@@ -76,8 +76,8 @@ impl Frame<'_> {
         bits.pattern().filter(|_| !bits.is_loose && !bits.has_undef() && !poison.holds && !poison.is_open())
     }
 
-    /// A bit pattern that an integer or pointer has now, unless it is poison or has no value yet. Its `undef` bits are
-    /// zero: the inputs of generated cases rest on that.
+    /// One bit pattern that an integer or pointer can have now, unless it is poison or has no value yet. Its `undef`
+    /// bits are zero, which the inputs of generated cases rely on.
     pub fn pattern(&self, value: Value) -> Option<u128> {
         match self.datum(value) {
             Datum::Scalar(scalar) => {

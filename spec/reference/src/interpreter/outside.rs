@@ -1,8 +1,9 @@
-//! The world outside the module: the caller, and the functions that are only declared.
+//! Models the world outside the module: the caller, and the functions that are only declared.
 //!
-//! It is one of the many worlds that the declarations, and the promises of the calls in progress, allow. An external call
-//! sees its arguments and all memory that it can reach, may overwrite some of that, and returns one of the input's
-//! answers. A call that a compiler may drop or repeat is *silent*: it is no event, and depends on its arguments alone.
+//! It implements one of the many behaviours that the declarations, and the promises of the active calls, allow. An
+//! external call observes its arguments and all memory that it can reach, may overwrite some of that memory, and
+//! returns one of the input's answers. A call that a compiler may delete or duplicate is *silent*: it is not recorded
+//! as an event, and depends on its arguments alone.
 
 use std::sync::Arc;
 
@@ -23,10 +24,10 @@ use super::{Datum, End, Event, Origin, Region, Sample, SampleBit, Scalar, Step, 
 /// The names of the events that are no calls.
 pub(super) const VOLATILE: [&str; 3] = ["volatile load", "volatile store", "volatile transfer"];
 
-/// The size of an object from outside that has none stated, such as one that an external call returns a pointer to.
+/// The size of an external object whose size is not declared, such as one that an external call returns a pointer to.
 pub(super) const UNSTATED_BYTES: u64 = 128;
 const ANY_ALIGNMENT: u64 = 1 << 32;
-/// Events are kept until the run ends. Each counts as 16 bytes, and as many as it saw.
+/// Events are kept until the run ends. Each counts as 16 bytes plus the memory that it observed.
 const MAX_RECORDED_BYTES: u64 = 1 << 24;
 
 #[derive(Default)]
@@ -36,20 +37,20 @@ pub(super) struct Outside {
     pub silent_callees: Vec<Arc<str>>,
     pub guessed_from: Option<usize>,
     pub regions: Vec<Object>,
-    /// The objects that any external call can reach, in the order in which they became so.
+    /// The objects that have escaped, so that any external call can reach them, in the order in which they escaped.
     shared: Vec<Object>,
     exclusive: Vec<Object>,
     recorded_bytes: u64,
 }
 
-/// What the world was free to do at an event. If it was freer in one run than in another, the two need not agree.
+/// What an external call was allowed to do at an event. If that differs between two runs, they need not agree.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Reach {
     writable_objects: usize,
     /// Whether it was asked to end the program here, and could.
     halts: bool,
     unwinds: bool,
-    /// Whether the call is `noreturn`, so that the world left without being asked.
+    /// Whether the call is `noreturn`, so that it halts or unwinds even if the input does not ask for that.
     must_leave: bool,
 }
 
@@ -62,11 +63,11 @@ pub(super) struct Synchronization {
 }
 
 impl Reach {
-    /// Whether the world of the original's event, which has this reach, can be that of the result's too.
+    /// Whether the external call at the original's event, which has this reach, can behave the same in the result.
     pub fn includes(self, other: Self) -> bool {
         let leaves_alike = match (self.must_leave, other.must_leave) {
             (true, false) => false,
-            // The world returns, and so breaks the result's promise, whatever its run goes on to do.
+            // The call returns, which violates the result's `noreturn`, whatever the result's run goes on to do.
             (false, true) if !self.halts && !self.unwinds => true,
             _ => self.halts >= other.halts && self.unwinds >= other.unwinds,
         };
@@ -75,7 +76,7 @@ impl Reach {
 }
 
 impl Outside {
-    /// How much the world has seen so far.
+    /// The number of events and synchronizations so far.
     pub fn seen(&self) -> usize {
         self.events.len() + self.synchronizations.len()
     }
@@ -112,7 +113,7 @@ impl Machine<'_> {
         self.snapshots(&self.reachable(known.chain(origins(result).filter_map(Origin::private)), |_| true))
     }
 
-    /// From here on, the run may differ from what LLVM knows that it does.
+    /// Records that from here on the run may differ from the behaviour that LLVM assumes.
     pub(super) fn guess(&mut self) {
         self.doubtful = true;
         self.outside.guessed_from.get_or_insert(self.outside.events.len());
@@ -174,7 +175,7 @@ impl Machine<'_> {
     /// What a call may do, by what it and the calls in progress promise.
     fn leeway(&self, call: &Call, interface: &Interface, is_library: bool) -> Leeway {
         let has = |flag| interface.function.has(flag);
-        // An exception must get to an `invoke`, or out of the first function.
+        // An exception may be thrown only if it can reach an `invoke`, or unwind out of the entry function.
         let outer = self.activations.iter().rev().find(|it| it.is_invoked || it.interface.function.has(Flag::NoUnwind));
         let can_pass =
             call.form == CallForm::Invoke || outer.is_none_or(|it| !it.interface.function.has(Flag::NoUnwind));
@@ -223,7 +224,7 @@ impl Machine<'_> {
             None => self.answer_call(ty)?,
         };
         if interface.result.has(Flag::NoAlias) {
-            // A region is no new object.
+            // A `noalias` result must point to a new object, and a region is not one.
             self.doubtful |= origins(&reply).any(|origin| origin.object.is_some_and(|it| !it.is_private));
         } else if let Datum::Scalar(present) = &reply
             && let Some(supplied) = self.supply_reply(number, ty, present)?
@@ -244,7 +245,8 @@ impl Machine<'_> {
         })
     }
 
-    /// Ends the run in a silent call. A promise of progress, which such a call never makes, may rule that out.
+    /// Ends the run in a silent call that never returns. Such a call never makes progress, so a promise of progress may
+    /// make this undefined.
     fn hang<T>(&mut self, interface: &Interface, leeway: Leeway) -> Step<T> {
         if !leeway.halts {
             return undefined("a call that does not return, where `willreturn` promises that it does");
@@ -256,7 +258,8 @@ impl Machine<'_> {
         end(End::Halted)
     }
 
-    /// It gives an answer by its arguments, and leaves one in the first byte behind each that it may write through.
+    /// Computes an answer from the arguments and returns it. It also writes the answer to the first byte of each
+    /// pointer argument that the callee may write through.
     fn call_silently(&mut self, name: &Arc<str>, interface: &Interface, arguments: &[Datum], ty: Type) -> Step<Datum> {
         if !self.outside.silent_callees.contains(name) {
             self.outside.silent_callees.push(name.clone());
@@ -336,7 +339,8 @@ impl Machine<'_> {
         self.burn(seen / 64)
     }
 
-    /// What a call can read. What it may also keep and write becomes shared. `None` if a promise keeps it from some of that.
+    /// Returns the memory that a call can read, and marks as shared the objects that it may also capture and write.
+    /// `None` if a promise forbids it to access some of the shared objects.
     fn expose(&mut self, call: &Call, interface: &Interface, arguments: &[Datum]) -> Option<Vec<Snapshot>> {
         let passed = |allows: &dyn Fn(&thimble_semantics::Attributes) -> bool| -> Vec<Origin> {
             let allowed = arguments.iter().zip(&interface.parameters).filter(|(_, attributes)| allows(attributes));
@@ -364,7 +368,7 @@ impl Machine<'_> {
         is_free.then(|| self.snapshots(&readable))
     }
 
-    /// The writable objects among `roots` and among those that their bytes lead to, in the order found.
+    /// The writable objects among `roots` and those reachable from them through stored pointers, in the order found.
     fn reachable(&self, roots: impl Iterator<Item = Object>, follows: impl Fn(Origin) -> bool) -> Vec<Object> {
         let mut seen = FxHashSet::with_capacity_and_hasher(roots.size_hint().0, <_>::default());
         let mut add = |found: &mut Vec<Object>, object: Object| {
@@ -387,7 +391,7 @@ impl Machine<'_> {
         objects.iter().map(|&object| self.memory.snapshot(object)).collect()
     }
 
-    /// Puts answers into an object, but spares each eight bytes that hold an address or look like one.
+    /// Overwrites an object with answers, except for each eight-byte word that holds an address or looks like one.
     fn overwrite(&mut self, object: Object, key: u64) {
         let answers = self.answer_bytes(self.memory[object].size, key);
         self.demand.iter_mut().for_each(|demand| demand.touch(object, 0..answers.len()));
@@ -395,14 +399,14 @@ impl Machine<'_> {
             let is_uncertain = |byte: &Byte| byte.open != 0 || byte.poison != SampleBit::certain(false);
             let open = match word.get(7) {
                 _ if word.iter().any(|byte| byte.origin.object.is_some()) => continue,
-                // A refinement may have an address here, which it would keep.
+                // A function that refines this one may have an address here, which would not be overwritten.
                 Some(top) if is_uncertain(top) => u8::MAX,
                 Some(top) if (REGION..=PRIVATE).contains(&top.pattern) => continue,
                 _ => 0,
             };
             for (byte, answer) in word.iter_mut().zip(answers) {
                 *byte = *answer;
-                // That may be any value, as the original's may be poison.
+                // So the word may be any value, even poison, since the original's may be poison.
                 (byte.open, byte.poison) = (open, SampleBit::new(false, open != 0));
             }
         }
@@ -441,7 +445,7 @@ struct Leeway {
 }
 
 impl Leeway {
-    /// Whether nothing but the module's own memory could tell that the call was made.
+    /// Whether the call can be observed only through the module's own memory.
     fn is_silent(self) -> bool {
         let writes = |memory: MemoryEffects| memory.anywhere().contains(ModRef::WRITE);
         let elsewhere = self.memory.with(Location::Argument, ModRef::empty()).with(Location::Errno, ModRef::empty());

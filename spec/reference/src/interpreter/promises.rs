@@ -1,7 +1,9 @@
-//! The promises that bind a whole call: what it does to memory, through which pointers, and what it keeps of them.
+//! Checks the attributes that constrain a whole call: which memory it accesses, through which pointers, and which
+//! pointers it captures.
 //!
-//! Each pointer argument of a call that promises something becomes a *borrow*, which the pointers that are based on it
-//! carry. A breach is undefined behaviour. Where the Language Reference says less than that, the run is only in doubt.
+//! When a call makes such a promise, each pointer argument starts a *borrow*: a tag that every pointer based on it
+//! carries. A violation is undefined behaviour. Where the Language Reference does not go that far, the run is only
+//! marked as doubtful.
 
 use std::ops::Range;
 
@@ -16,15 +18,15 @@ use super::machine::Machine;
 use super::memory::{Byte, Home, Life, Object};
 use super::{Datum, Scalar, Step, undefined};
 
-/// `initializes` is followed for no more bytes.
+/// The largest offset up to which `initializes` is tracked.
 const MAX_INITIALIZED: i64 = 1 << 12;
 
-/// The latest argument that a pointer is based on, by its number from 1. The default is none.
+/// The most recent argument that a pointer is based on, numbered from 1. The default means none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Borrow(u32);
 
 impl Borrow {
-    /// That of a pointer that was made from a number, and may be based on any.
+    /// The borrow of a pointer that was made from an integer, and so may be based on any argument.
     pub const UNKNOWN: Self = Self(u32::MAX);
 }
 
@@ -33,29 +35,30 @@ type Cell = (Object, usize);
 
 struct Loan {
     parent: Borrow,
-    /// What may be done through it: during its call, and then what that may capture.
+    /// The accesses allowed through it: during its call, by its attributes, and afterwards, by what the call may
+    /// capture.
     rights: ModRef,
     captures: Captures,
     is_exclusive: bool,
     no_free: bool,
     dies_on_return: bool,
-    /// The offsets that it has promised to write first, and has not written yet.
+    /// The offsets that `initializes` promises to write before reading, and that are not written yet.
     uninitialized: FxHashSet<usize>,
 }
 
-/// A call in progress that promises something about memory.
+/// An active call whose promises about memory are being checked.
 struct Watch {
     depth: usize,
     memory: MemoryEffects,
     no_free: bool,
-    /// The objects from this one on are its own.
+    /// Objects from this index on were created during the call.
     first_object: u32,
     /// The objects of its caller's allocas, if it is a `tail` call.
     barred: Range<u32>,
     borrows: Range<u32>,
     /// The objects that a `noalias` argument points into.
     exclusive: SmallVec<[Object; 2]>,
-    /// For each of their bytes that was touched: whether it was written, and through which of its borrows, or none.
+    /// For each accessed byte of those objects: whether it was written, and through which borrows of this call, if any.
     touched: FxHashMap<Cell, (bool, SmallVec<[Borrow; 2]>)>,
     /// Where it has stored one of its borrows, or written through one that dies on return.
     stored: FxHashSet<Cell>,
@@ -97,21 +100,22 @@ impl Promises {
         pointer
     }
 
-    /// What an external function that is given a pointer may do through it, and whether it may keep it.
+    /// The accesses that an external function may make through a pointer, and whether it may capture the pointer.
     pub fn leeway(&self, borrow: Borrow) -> (ModRef, bool) {
         let narrow =
             |(rights, keeps), (_, loan): (_, &Loan)| (rights & loan.rights, keeps && loan.captures.other.is_all());
         self.chain(borrow).fold((ModRef::all(), true), narrow)
     }
 
-    /// What the calls in progress let an external function do. Its arguments may be any of their pointers.
+    /// The memory effects that the active calls allow an external function. Argument memory is not restricted, because
+    /// its arguments may be any of their pointers.
     pub fn memory(&self) -> MemoryEffects {
         self.watches
             .iter()
             .fold(MemoryEffects::ANY, |all, it| all.and(it.memory.with(Location::Argument, ModRef::all())))
     }
 
-    /// Whether a call in progress has promised that only its own pointers touch an object.
+    /// Whether an active call restricts access to an object, by a `noalias` argument or by being a `tail` call.
     pub fn guards(&self, object: Object) -> bool {
         self.watches.iter().any(|watch| watch.exclusive.contains(&object) || watch.barred.contains(&object.index))
     }
@@ -231,7 +235,7 @@ impl Machine<'_> {
         offsets.map(|offset| (offset + start.unwrap_or(0)) as usize).collect()
     }
 
-    /// Ends the watch over the innermost call, if there is one. It has this result, unless it unwinds.
+    /// Stops checking the innermost call, if it was being checked. `result` is `None` if the call unwinds.
     pub(super) fn stop_watching(&mut self, result: Option<&Datum>) -> Step<()> {
         let depth = self.activations.len();
         let Some(watch) = self.promises.watches.pop_if(|watch| watch.depth == depth) else { return Ok(()) };
@@ -301,7 +305,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// `memory`, and `tail`.
+    /// Checks an access against `memory` and `tail`.
     fn check_effects(
         &mut self,
         number: usize,
@@ -320,7 +324,7 @@ impl Machine<'_> {
         if allowed.contains(kind) || is_made_inside || self.memory[object].life == Life::Constant {
             return Ok(());
         }
-        // Any pointer may be that to `errno`, and a function that may write may read what it has written.
+        // Any pointer may point to `errno`, and a function that may write may also read back what it has written.
         let perhaps =
             watch.memory.at(Location::Errno) | if is_traced { allowed } else { watch.memory.at(Location::Argument) };
         self.doubtful = true;
@@ -330,7 +334,7 @@ impl Machine<'_> {
         }
     }
 
-    /// `noalias`, and `dead_on_return`.
+    /// Checks an access against `noalias`, and records writes for `dead_on_return`.
     fn check_exclusion(
         &mut self,
         number: usize,
@@ -366,7 +370,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// C may give memory a new type by a store, so accesses whose `!tbaa` excludes each other are only in doubt.
+    /// In C a store may change the effective type of memory, so accesses with conflicting `!tbaa` tags only make the
+    /// run doubtful.
     fn check_tag(&mut self, object: Object, bytes: Range<usize>, kind: ModRef) {
         let Some(tag) =
             self.place.and_then(|(function, access)| function.access_tag(access)).filter(|_| !self.doubtful)

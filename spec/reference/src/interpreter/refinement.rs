@@ -1,8 +1,8 @@
 //! Whether one program refines another on one input.
 //!
-//! A run of the result is a behaviour that it really has. It is refuted only if every run of the original is defined,
-//! ends, and certainly does something else. "Every run" is one for each combination of narrow freezes, and each of those
-//! must be beyond doubt, so that it stands for all other choices.
+//! A run of the result is one of its real behaviours. It refutes refinement only if every run of the original is
+//! defined, terminates, and certainly behaves differently. "Every run" means one for each combination of values of the
+//! narrow freezes. None of these runs may be doubtful, so that each represents all other choices.
 
 use std::fmt;
 
@@ -15,7 +15,7 @@ use super::{Choices, Datum, End, Event, Input, Program, Run, Scalar};
 /// How many runs of the original are tried before giving up: enough for one `freeze` of a byte.
 const MAX_RUNS: usize = 300;
 
-/// A result counts as endless after this many times the original's steps, and [`SPARE_STEPS`] more.
+/// A result counts as non-terminating after this many times the original's steps, plus [`SPARE_STEPS`].
 const SLOWDOWN: u64 = 20;
 const SPARE_STEPS: u64 = 20_000;
 
@@ -24,7 +24,7 @@ const SPARE_STEPS: u64 = 20_000;
 pub enum Judgement {
     /// The original can do what the result did.
     Refines,
-    /// Nothing.
+    /// The input decides nothing.
     Unjudged(Unjudged),
     /// The result does what the original cannot.
     Refuted(Box<Counterexample>),
@@ -54,7 +54,7 @@ pub struct Counterexample {
     pub before: Run,
     /// The run of the result that none of the original matches.
     pub after: Run,
-    /// The choices that give [`Self::before`] and [`Self::after`] again.
+    /// The choices that reproduce [`Self::before`] and [`Self::after`].
     pub choices: [Choices; 2],
 }
 
@@ -72,14 +72,14 @@ pub enum Difference {
     Memory,
     /// The result has undefined behaviour.
     Undefined,
-    /// An atomic access of the result orders less than the original's.
+    /// An atomic access of the result has a weaker ordering than the original's.
     Ordering,
     /// The result still runs long after the original has ended. Unless it is [`End::Endless`], this is evidence and no
     /// proof.
     Endless,
 }
 
-/// How well a run of the original accounts for one of the result.
+/// Whether a run of the original matches a run of the result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Match {
     Yes,
@@ -171,11 +171,11 @@ fn compare_steps(before: &Run, after: &Run) -> Result<Match, Difference> {
     };
     for (number, new) in after.events.iter().enumerate() {
         let old = before.events.get(number);
-        // The result may have dropped the promises that made such a call no event.
+        // The result may have dropped the attributes that made this call silent in the original.
         if old.is_none_or(|old| old.name != new.name) && before.silent_callees.contains(&new.name) {
             return Ok(Match::Perhaps);
         }
-        // LLVM does not say which accesses a volatile transfer makes, and may respell it as any number of them.
+        // LLVM does not specify which accesses a volatile transfer makes, and may rewrite it as any number of them.
         let has_transfer = || before.events.iter().take(number + 1).any(|event| &*event.name == VOLATILE[2]);
         if old.is_none_or(|old| old.name != new.name) && VOLATILE.contains(&&*new.name) && has_transfer() {
             return Ok(Match::Perhaps);
@@ -185,7 +185,7 @@ fn compare_steps(before: &Run, after: &Run) -> Result<Match, Difference> {
             Match::No if before.silent_callees.contains(&new.name) => return Ok(Match::Perhaps),
             found => note(found, Difference::Event(number))?,
         };
-        // With other objects in reach, the two worlds may go different ways.
+        // If the call can reach different objects in the two runs, it may behave differently in each.
         let memory = match_memory(&old.memory, &new.memory).filter(|_| old.reach.includes(new.reach));
         let Some(memory) = memory else { return Ok(Match::Perhaps) };
         note(memory, Difference::MemoryAtEvent(number))?;
@@ -204,7 +204,7 @@ fn compare_steps(before: &Run, after: &Run) -> Result<Match, Difference> {
     }
 }
 
-/// LLVM may merge, drop and respell atomic accesses where no other thread could tell, but it never weakens one.
+/// LLVM may merge, delete and rewrite atomic accesses where no other thread could tell, but it never weakens one.
 fn match_synchronizations(before: &Run, after: &Run) -> Match {
     let (old, new) = (&before.synchronizations, &after.synchronizations);
     if !old.iter().map(|it| &it.access).eq(new.iter().map(|it| &it.access)) {
@@ -221,7 +221,7 @@ fn all_if(shapes_agree: bool, parts: impl IntoIterator<Item = Match>) -> Match {
 fn match_events(old: &Event, new: &Event) -> Match {
     let private = |argument: &Datum| argument.scalars().first().and_then(|scalar| scalar.provenance.private());
     let arguments = old.arguments.iter().zip(&new.arguments).enumerate().map(|(number, (given, other))| {
-        // LLVM may lend the source of a copy in place of the copy.
+        // For an argument that is only read, LLVM may pass the source of a copy instead of the copy.
         let is_replaced = old.lent.contains(&number) && private(given).is_some() && private(other).is_none();
         if is_replaced { Match::Perhaps } else { match_data(given, other) }
     });
@@ -252,7 +252,7 @@ fn match_memory(old: &[Snapshot], new: &[Snapshot]) -> Option<Match> {
 fn match_bytes(old: Byte, new: Byte) -> Match {
     let differing = (old.pattern ^ new.pattern | new.undef) & !old.undef;
     let (agrees, can_agree) = match (old.private_offset(), new.private_offset()) {
-        // Private objects have no names. Only the offset says anything of such an address.
+        // Private objects cannot be matched between runs, so only the offsets of such addresses are compared.
         (Some(first), Some(second)) => (first == second, old.open != 0),
         // The compiler picks the address, and the result may have computed it in another way.
         (Some(_), None) => (false, new.open != 0 || old.open != 0),

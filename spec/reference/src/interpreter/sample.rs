@@ -1,28 +1,28 @@
-//! The words of a run: the bits that it has, with a mark on those that other choices could change.
+//! Concrete bit patterns, with a mark on each bit that another nondeterministic choice could change.
 //!
-//! Marks spread as known bits do in a compiler, so they may be too many but never too few.
+//! The marks propagate as unknown bits do in a known-bits analysis: too many bits may be marked, but never too few.
 
 use std::sync::Arc;
 
 use num_bigint::BigUint;
 use thimble_word::{Bit, MAX_WIDTH, MachineWord, Word, mask};
 
-/// A bit pattern of any width, as one run has it.
+/// A bit pattern of any width, with the value that it has in one run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sample {
     width: u32,
     /// Whether two uses in one run may see different bits, because `undef` went into them.
     pub(super) is_loose: bool,
     pub(super) bits: u128,
-    /// The bits that another choice could change. Of a wide word, all or none.
+    /// The bits that another choice could change. For a word of more than 128 bits, this is all or none.
     pub(super) open: u128,
-    /// Those of them that each use chooses freely and apart from the others. Only moving bits keeps this.
+    /// The open bits that each use chooses freely and independently. Only operations that just move bits preserve this.
     pub(super) undef: u128,
     /// The bits, if there are more than 128.
     wide: Option<Arc<BigUint>>,
 }
 
-/// A truth value, as one run has it.
+/// A truth value, with the value that it has in one run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SampleBit {
     /// Whether it holds in this run.
@@ -113,12 +113,12 @@ impl Sample {
         self.wide.as_deref().cloned().unwrap_or_else(|| self.bits.into())
     }
 
-    /// The mark on every bit.
+    /// The mask that marks every bit.
     pub(super) fn all(&self) -> u128 {
         mask(self.width.min(MAX_WIDTH))
     }
 
-    /// The same bits, of which these too could be others.
+    /// Marks these bits as open too.
     #[inline]
     pub(super) fn opened(mut self, open: u128, is_loose: bool) -> Self {
         if open != 0 {
@@ -138,7 +138,7 @@ impl Sample {
         self.opened(undef, true)
     }
 
-    /// Bits that all depend on all bits of some operands.
+    /// Marks every bit as open if any bit of an operand is.
     pub(super) fn depending_on<'a>(self, operands: impl IntoIterator<Item = &'a Self>) -> Self {
         operands.into_iter().filter(|it| it.open != 0).fold(self, |result, it| result.opened(u128::MAX, it.is_loose))
     }
@@ -153,7 +153,7 @@ impl Sample {
         (self.wide.is_none() && self.open | other.open == 0).then(|| [self.machine(), other.machine()])
     }
 
-    /// An operation by its form for narrow words and for wide ones. `open` gives the marks of a narrow result.
+    /// Applies an operation, given its narrow and its wide implementation. `open` has the open bits of a narrow result.
     fn combine(
         &self,
         other: &Self,
@@ -168,7 +168,8 @@ impl Sample {
         }
     }
 
-    /// Carries go only upward.
+    /// The open bits of a sum or product. Carries only propagate upward, so the bits below the lowest open one are
+    /// certain.
     fn carried(&self, other: &Self) -> u128 {
         u128::MAX.checked_shl((self.open | other.open).trailing_zeros()).unwrap_or(0)
     }
@@ -177,7 +178,7 @@ impl Sample {
         if self.open | other.open == 0 { 0 } else { u128::MAX }
     }
 
-    /// The result of a bitwise operation keeps `undef` where the other operand has a certain bit that lets it through.
+    /// A bit of a bitwise operation's result stays `undef` if the other operand's bit is certain and passes it through.
     fn keeping_undef(self, [left, right]: [&Self; 2], lets_through: impl Fn(u128) -> u128) -> Self {
         let through = |undef: &Self, other: &Self| undef.undef & !other.open & lets_through(other.bits);
         if self.wide.is_some() { self } else { self.with_undef(through(left, right) | through(right, left)) }

@@ -1,7 +1,7 @@
 //! Integer operators on operands that have `undef` bits, and `freeze`.
 //!
-//! Each use of `undef` chooses anew, so the result is the set of outcomes over all combinations. If one of them is
-//! undefined or poison, so is the operation, as that allows everything that the others do.
+//! Each use of `undef` chooses independently, so the result is the set of outcomes over all combinations. If one
+//! outcome is undefined or poison, so is the operation, because every other outcome refines that one.
 
 use smallvec::SmallVec;
 use thimble_word::{Bit, MAX_WIDTH, MachineWord, Opcode, Operand, Operator, Outcome, Word, evaluate};
@@ -11,7 +11,8 @@ use super::{Choices, Sample, SampleBit, Scalar};
 
 type Operands = SmallVec<[Operand<MachineWord>; 3]>;
 
-/// An operator on what one use of each operand has seen, and on all that other uses could have.
+/// Evaluates an operator on the values that one use of each operand saw, and accounts for all that other uses could
+/// see.
 pub(super) fn operate(operator: Operator, operands: &[Operand<Sample>], width: u32) -> Outcome<Sample> {
     let is_narrow = width <= MAX_WIDTH && operands[0].value.width() <= MAX_WIDTH;
     let is_exact = operands.iter().all(|it| it.value.open == it.value.undef && !it.poison.is_open());
@@ -70,7 +71,8 @@ fn on_sets(
     outcome
 }
 
-/// The operands with their `undef` bits set in every way, or else all set or all clear in each.
+/// The operands with every assignment of their `undef` bits if `is_enumerated`. Otherwise each operand has those bits
+/// all set or all clear.
 fn combinations(operands: &[Operand<Sample>], is_enumerated: bool) -> Vec<Operands> {
     let mut combinations = vec![narrowed(operands)];
     for (number, operand) in operands.iter().map(|operand| &operand.value).enumerate().filter(|(_, it)| it.undef != 0) {
@@ -85,7 +87,8 @@ fn combinations(operands: &[Operand<Sample>], is_enumerated: bool) -> Vec<Operan
     combinations
 }
 
-/// Whether each bit of the result depends on its own one bit of each operand, so that the extremes show all outcomes.
+/// Whether each bit of the result depends on a separate single bit of each operand, so that all zeros and all ones
+/// cover every outcome.
 fn is_bitwise(opcode: Opcode, operands: &[Operand<Sample>]) -> bool {
     match opcode {
         Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Trunc | Opcode::ZExt => true,

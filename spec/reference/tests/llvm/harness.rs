@@ -12,7 +12,7 @@ use thimble_word::Word;
 use crate::constants::Ty;
 
 const FUEL: u64 = 10_000;
-/// How many runs look for the choices that give LLVM's answer: where that is allowed anyway, and where it is not.
+/// How many runs search for choices that reproduce LLVM's answer: if that answer is allowed anyway, and if it is not.
 const TRIES: u64 = 50;
 const EARNEST_TRIES: u64 = 10_000;
 
@@ -73,7 +73,7 @@ fn program(module: &Module, number: usize) -> Program<'_> {
     Program::named(module, &format!("f{number}")).unwrap()
 }
 
-/// Holds the cases against what some passes fold them to. At least `floor` must give LLVM's very bits.
+/// Compares the cases with what some passes fold them to. At least `floor` cases must give exactly LLVM's bits.
 pub fn hold_against_folder(prelude: &str, passes: &str, cases: &[Case], floor: usize) {
     let asked = |(number, case): (usize, &Case)| case.function(number, case.spelled_out.as_ref().unwrap_or(&case.body));
     let folded = optimized(passes, &format!("{prelude}\n{}", cases.iter().enumerate().map(asked).collect::<String>()));

@@ -59,7 +59,7 @@ impl MemoryEffects {
 }
 
 bitflags::bitflags! {
-    /// The parts of a pointer that a function may keep.
+    /// The components of a pointer that a function may capture.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
     pub struct Captured: u8 {
         /// Whether it is null.
@@ -82,7 +82,7 @@ impl Captured {
         ("read_provenance", Self::READ_PROVENANCE),
     ];
 
-    /// What may be done through the copy that is kept.
+    /// The accesses that are allowed through the captured copy.
     pub fn rights(self) -> ModRef {
         let right = |part, right| if self.contains(part) { right } else { ModRef::empty() };
         right(Self::READ_PROVENANCE, ModRef::READ) | right(Self::PROVENANCE, ModRef::WRITE)

@@ -153,7 +153,8 @@ impl Attributes {
         self.others.iter().filter_map(stated).fold(MemoryEffects::ANY, MemoryEffects::and)
     }
 
-    /// What a function may keep of a pointer. LLVM follows a `returned` one whatever else is said of it.
+    /// What a function may capture of a pointer. LLVM tracks a `returned` pointer through the result, whatever
+    /// `captures` says.
     pub fn captures(&self) -> Captures {
         let stated = |it: &Attribute| if let Attribute::Captures(captures) = it { Some(*captures) } else { None };
         let captures = self.others.iter().filter_map(stated).fold(Captures::ALL, Captures::and);
@@ -173,8 +174,9 @@ impl Attributes {
         self.iter().filter(move |it| it.role() == Role::Abi || is_copied && matches!(it, Attribute::Align(_)))
     }
 
-    /// The first attribute for which a result that has `self` does not refine an original that has `old`, and whether it
-    /// was gained or lost. What `known` has holds of the original anyway; what `is_proved` takes is proved elsewhere.
+    /// The first attribute that keeps a result with `self` from refining an original with `old`, and whether it was
+    /// added (`true`) or dropped. `known` has attributes that hold of the original anyway, and `is_proved` accepts
+    /// those that are proved elsewhere.
     pub fn excess_over(
         &self,
         old: &Self,

@@ -78,7 +78,8 @@ fn gathered<S>(types: &Types, ty: Type, scalars: impl IntoIterator<Item = S>) ->
     }
 }
 
-/// The integer that some pieces of one width make, as `count` pieces of another. Bits that it lacks are `undef`.
+/// Joins pieces of one width into an integer, and splits that into `count` pieces of `width` bits. Missing bits are
+/// `undef`.
 fn recut<D: Domain>(
     domain: &mut D,
     types: &Types,
@@ -98,7 +99,8 @@ fn recut<D: Domain>(
     result
 }
 
-/// So many bits from `low` on, of the integer that some pieces make. They are poison if a piece that they touch is.
+/// Extracts `width` bits, starting at `low`, from the concatenation of the pieces. The result is poison if any piece
+/// that it overlaps is.
 fn bits_at<D: Domain>(domain: &mut D, pieces: &[&ScalarOf<D>], low: u32, width: u32) -> ScalarOf<D> {
     let size = pieces[0].bits.width();
     let (first, end) = (low / size, (low + width).div_ceil(size));

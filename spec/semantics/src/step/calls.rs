@@ -76,7 +76,7 @@ fn assume<D: Domain>(
         .map(drop)
 }
 
-// An interpreter's calls nest through `call`, whose frame this keeps small.
+// This is separate from `call` to keep that function's stack frame small, as an interpreter recurses through it.
 #[inline(never)]
 fn constrain_arguments<D: Domain>(
     domain: &mut D,

@@ -6,7 +6,7 @@ use super::floats;
 use crate::value::ill_typed;
 use crate::{Attribute, Attributes, Domain, Flag, Parameterized, ScalarOf, Site, Step, Truth, Typed, ValueOf};
 
-/// A parameter, argument or result of the site's result type, once some lists of attributes have had their say.
+/// Applies lists of attributes to a parameter, argument or result, which has the site's result type.
 pub fn constrain<D: Domain>(
     domain: &mut D,
     site: &Site<'_>,
@@ -35,14 +35,15 @@ pub fn decide<D: Domain>(domain: &mut D, scalar: &ScalarOf<D>, otherwise: &'stat
     domain.undefined_if(scalar.poison.or(&domain.is_undef(&scalar.bits)), otherwise)
 }
 
-/// When an attribute makes a value poison, if it ever does.
+/// The condition under which an attribute makes a value poison, or `None` if it never does.
 fn gives_poison<D: Domain>(
     domain: &mut D,
     site: &Site<'_>,
     attribute: &Attribute,
     scalar: &ScalarOf<D>,
 ) -> Step<D, Option<Truth<D>>> {
-    // If one use of `undef` gives poison, that allows all that the others do. For these, the extremes tell.
+    // If any use of `undef` gives poison, the result is poison, which the other outcomes refine. For these attributes
+    // it is enough to test the least and the greatest value.
     let is_convex = match attribute {
         Attribute::Range { intervals, .. } => intervals.len() <= 1,
         _ => matches!(attribute, Attribute::Flag(Flag::NonNull) | Attribute::Align(_)),
@@ -64,7 +65,8 @@ fn gives_poison<D: Domain>(
     }))
 }
 
-/// What an attribute demands of a value itself. What it promises of a whole call is checked by whoever runs that.
+/// Checks what an attribute requires of the value itself. Promises about a whole call are checked by the code that
+/// executes the call.
 fn demand<D: Domain>(domain: &mut D, site: &Site<'_>, attribute: &Attribute, scalar: &ScalarOf<D>) -> Step<D, ()> {
     let (bytes, allows_null) = match attribute {
         Attribute::Flag(Flag::NoUndef) => return decide(domain, scalar, "undef or poison where `noundef` forbids it"),

@@ -69,7 +69,7 @@ pub(super) fn operate<D: Domain>(
     })
 }
 
-/// The result of a phi, a select or a call, once its fast-math flags have had their say.
+/// Applies fast-math flags to the result of a phi, a select or a call.
 pub fn flagged<D: Domain>(domain: &mut D, site: &Site<'_>, flags: FastMath, value: ValueOf<D>) -> Step<D, ValueOf<D>> {
     let Some(format) = format_of(site.types, site.result).filter(|_| !flags.is_empty()) else { return Ok(value) };
     value.try_map(&mut |scalar| {
@@ -132,7 +132,7 @@ impl<D: Domain> Lane<'_, D> {
         Ok(())
     }
 
-    /// `nnan`, `ninf` and `nsz`, which speak of operands and results alike.
+    /// Applies `nnan`, `ninf` and `nsz`, which affect operands and results alike.
     fn heed_flags(&mut self, number: Number<D::Word>) -> Number<D::Word> {
         for (flag, class) in [(FastMath::NNAN, FloatClass::NAN), (FastMath::NINF, FloatClass::INFINITE)] {
             if self.flags.contains(flag) {
@@ -263,7 +263,8 @@ impl<D: Domain> Lane<'_, D> {
         number.with(Word::select(&flushes, &zero.bits, &number.bits))
     }
 
-    /// A NaN of either sign, whose payload is the preferred one, the target's or that of an operand, quiet or as it was.
+    /// Gives a NaN if the condition holds. It has either sign, and its payload is the preferred one, the target's, or
+    /// that of an operand, quieted or unchanged.
     fn nan_if(&mut self, condition: &Truth<D>, otherwise: &Number<D::Word>) -> D::Word {
         if !self.domain.may(condition) {
             return otherwise.bits.clone();

@@ -45,7 +45,7 @@ fn integer<D: Domain>(
         let flags = if has_flag { Flags::EDGE_POISON } else { Flags::empty() };
         return integers::operate(domain, site, Operator { opcode, flags }, operands);
     };
-    // Both fields come from one use of the operands. Adding zero makes that use, and leaves no `undef`.
+    // Both fields must come from the same use of the operands. Adding zero performs that use, and removes any `undef`.
     let mut used = |operand: &ValueOf<D>| {
         operand.try_map(&mut |it| Ok(Scalar::number(domain.number(it).add(&it.bits.zero())).poisoned_if(&it.poison)))
     };

@@ -52,7 +52,7 @@ fn scaled<D: Domain>(
     Ok((inner, count, stride))
 }
 
-/// A `getelementptr` under way.
+/// The state of a `getelementptr` while its indices are added.
 struct Sum<'a, D: Domain> {
     flags: GepFlags,
     null_is_valid: bool,

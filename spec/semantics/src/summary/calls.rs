@@ -22,7 +22,7 @@ pub(super) fn of(call: &Call, site: &Site<'_>, constant: &dyn Fn(usize) -> Optio
     (traits, model)
 }
 
-/// Whether a call of a function that may run anywhere says nothing that could hold only where it stands.
+/// Whether a call of a speculatable function has no attribute that might hold only at its present position.
 fn is_harmless_anywhere(call: &Call) -> bool {
     let declared = call.callee.as_ref().map_or(Attributes::NONE, |callee| &callee.function);
     let is_harmless = |attribute: Attribute| match (attribute.role(), &attribute) {
@@ -47,7 +47,7 @@ fn is_harmless_anywhere(call: &Call) -> bool {
         && !(0..call.arguments()).any(can_be_undefined)
 }
 
-/// Whether an attribute of a parameter demands something of the caller. `captures` binds only the callee.
+/// Whether an attribute of a parameter requires something of the caller. `captures` constrains only the callee.
 fn is_about_bytes(attribute: &Attribute) -> bool {
     !matches!(attribute, Attribute::Captures(_)) && matches!(attribute.role(), Role::Undefined | Role::Abi)
 }
@@ -105,7 +105,7 @@ fn other(call: &Call, site: &Site<'_>) -> Traits {
         traits |= Traits::ANYTHING | Traits::FIXED_OPERANDS;
     }
     let is_fresh = copies || call.returns_new_object() || matches!(site.result, Type::Token(_));
-    // A coroutine can go on in another thread, where even a call that reads no memory can give another result.
+    // A coroutine can resume in another thread, where even a call that reads no memory can give another result.
     let varies = is_fresh || site.environment.is_strict || site.environment.is_coroutine;
     if !varies && !traits.intersects(Traits::WRITES | Traits::EFFECT | Traits::NO_COPY | Traits::FIXED_OPERANDS) {
         // Only a declaration can say `speculatable`.
@@ -117,7 +117,7 @@ fn other(call: &Call, site: &Site<'_>) -> Traits {
     traits
 }
 
-/// Whether a call without effects is known to leave no choice. Any function may `freeze` poison.
+/// Whether a call without effects is known to be deterministic. An arbitrary function may `freeze` poison.
 fn is_determined(call: &Call) -> bool {
     use FloatIntrinsic::*;
     use Special::*;
@@ -175,8 +175,8 @@ fn of_intrinsic(intrinsic: Intrinsic, call: &Call, declared: Traits) -> Traits {
         Intrinsic::Int(_) | Intrinsic::Float(_) | Intrinsic::Reduce(_) | Intrinsic::X86(_) => return declared,
         Intrinsic::Pinned => return PINNED,
         Intrinsic::Other => {
-            // Without `nounwind`, LLVM did not print this declaration, and may add `convergent` or `noduplicate` to it.
-            // And an intrinsic need not say that it returns twice.
+            // A declaration without `nounwind` was not printed by LLVM, which may add `convergent` or `noduplicate`
+            // when it reads it. Also, an intrinsic that returns twice need not declare that.
             let is_tame = call.memory() != MemoryEffects::ANY || call.has(Flag::WillReturn);
             return declared | Traits::NO_COPY.when(!call.has(Flag::NoUnwind) || !is_tame);
         }

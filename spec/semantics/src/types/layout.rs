@@ -106,7 +106,7 @@ impl DataLayout {
             // The stack's and functions' alignment, mangling and the native widths mean nothing to a program.
             "S" | "s" | "Fi" | "Fn" | "m" | "n" => _ = self.directives.insert(letters.into(), numbers.into()),
             _ => match (letters.strip_prefix('p'), number(0).unwrap_or(0)) {
-                // Much is inferred from a null of 0 in the default address space.
+                // Many inferences assume that null is 0 in the default address space.
                 (Some(flags), space) if flags.chars().all(|flag| "uez".contains(flag) || flag == 'o' && space != 0) => {
                     self.has_unstable_pointers |= flags.contains(['u', 'e']);
                     let (index_width, null_is_zero) = (width(4).or(width(1))?, !flags.contains('o'));
@@ -171,7 +171,7 @@ impl Types {
         &self.data_layout
     }
 
-    /// Sets it. Sizes follow it after [`Self::lay_out`].
+    /// Sets the data layout. Sizes are updated by [`Self::lay_out`].
     pub fn set_data_layout(&mut self, data_layout: DataLayout) {
         self.data_layout = data_layout;
     }

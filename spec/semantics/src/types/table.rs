@@ -237,7 +237,7 @@ impl Types {
         move |ty| ty.index().and_then(|index| *imported.get(index)?).unwrap_or(ty)
     }
 
-    /// As [`Self::import`], but each type stays as it is written. A name means here what this table says.
+    /// As [`Self::import`], but each type stays as it is written. A name refers to this table's definition.
     pub fn adopt(&mut self, other: &Self) -> impl Fn(Type) -> Type + use<> {
         let mut adopted: Vec<Type> = Vec::with_capacity(other.entries.len());
         for entry in &other.entries {
@@ -246,7 +246,7 @@ impl Types {
         move |ty| ty.index().map_or(ty, |index| adopted[index])
     }
 
-    /// The place of every type, each after its parts unless it contains itself.
+    /// The index of every type, each after its parts unless it contains itself.
     pub(super) fn parts_first(&self) -> Vec<usize> {
         let (mut order, mut entered) = (Vec::new(), vec![false; self.entries.len()]);
         let mut stack: Vec<_> = (0..self.entries.len()).map(|index| (index, false)).collect();

@@ -22,18 +22,18 @@ fn negated(rank: &Sum) -> Sum {
     &Sum::from(-1) - rank
 }
 
-/// Some cases, each with more constraints.
+/// Adds the premises to each case.
 fn given(premises: &[Constraint], cases: Cases) -> Cases {
     cases.into_iter().map(|case| [premises, &case].concat()).collect()
 }
 
-/// That a result is an operand or, under `nsz`, the other zero.
+/// The cases in which a result equals an operand or, with `nsz`, both are zeros of any sign.
 pub(in crate::linear) fn copy_of(result: &Sum, operand: &Sum, flags: FastMath) -> Cases {
     let zeros = flags.contains(FastMath::NSZ).then(|| vec![is_zero(result), is_zero(operand)]);
     [vec![(result - operand).is(0)]].into_iter().chain(zeros).collect()
 }
 
-/// That one number is less than another, which -0 is not than +0.
+/// The cases for `a < b`. Their ranks differ, but -0 is not less than +0.
 fn less(a: &Sum, b: &Sum) -> Cases {
     let (is_below, not_zeros) = ((b - a).at_least(1), [b.clone().at_least(1), a.clone().at_most(-2)]);
     match not_zeros.iter().any(|constraint| constraint.truth() == Some(true)) {
@@ -42,7 +42,8 @@ fn less(a: &Sum, b: &Sum) -> Cases {
     }
 }
 
-/// That two numbers are ordered in one of some ways, which have the bits of a predicate: equal, greater and less.
+/// The cases in which two numbers compare as `ways` allows. It has the bits of an `fcmp` predicate for equal, greater
+/// and less.
 fn ordered(a: &Sum, b: &Sum, ways: u8) -> Cases {
     let at_most = |a: &Sum, b: &Sum| vec![vec![(b - a).at_least(0)], vec![a.clone().is(0), b.clone().is(-1)]];
     match ways & 0b111 {
@@ -58,7 +59,7 @@ fn ordered(a: &Sum, b: &Sum, ways: u8) -> Cases {
 }
 
 impl FloatOperation<'_> {
-    /// The cases of [`crate::linear::Rule::Definition`]. Of arithmetic they say only that a NaN goes through.
+    /// The cases of [`crate::linear::Rule::Definition`]. For arithmetic they say only that a NaN propagates.
     pub(in crate::linear) fn cases(&self) -> Option<Cases> {
         let (result, operand) = (self.result(), |index| self.operand(index));
         let gives =
@@ -90,7 +91,7 @@ impl FloatOperation<'_> {
         })
     }
 
-    /// What holds unless it is poison. The arms of a select may be poison or NaN.
+    /// What holds unless the result is poison. The arms of a select are exempt: they may be poison or NaN.
     pub(in crate::linear) fn promises(&self) -> Vec<Constraint> {
         let read = if matches!(self.kind, Kind::Select) { &self.operands[..1] } else { self.operands };
         let defined = read.iter().filter(|&&it| self.function.as_constant(it).is_none()).map(|&it| is_defined(it));
@@ -132,7 +133,7 @@ impl FloatOperation<'_> {
         Some([as_is(&a), as_is(&negated(&a)), vec![vec![is_nan(&a), is_nan(&result)]]].concat())
     }
 
-    /// The bits of a number are negative as an integer if it is, and all clear if it is +0.
+    /// A number's bits, read as a signed integer, are negative if the number is, and zero if the number is +0.
     fn sign_bit(&self) -> Option<Cases> {
         let read = |float, integer| rank(self.function, float).zip(number(self.function, integer, Sign::Signed));
         let (float, integer) = read(self.operands[0], self.value).or_else(|| read(self.value, self.operands[0]))?;

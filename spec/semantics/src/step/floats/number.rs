@@ -80,7 +80,7 @@ impl<W: Word> Number<W> {
         let is_highest = self.bits.and(&self.constant(exponent)).equals(&self.constant(exponent));
         let (is_lowest, is_whole) = (self.is_clear(exponent), self.is_clear(mask(fraction_width)));
         let is_negative = self.is_negative();
-        // Each class has two kinds, of which the lower bit is for the signalling or the negative one.
+        // Each class has two bits in the mask. The lower is for the signalling or the negative variant.
         let kinds = [
             (FloatClass::NAN, is_highest.and(&is_whole.not()), self.is_clear(self.quiet_bit())),
             (FloatClass::INFINITE, is_highest.and(&is_whole), is_negative.clone()),
@@ -108,7 +108,8 @@ impl<W: Word> Number<W> {
         self.with(self.constant(fields.exponent | fields.integer | self.quiet_bit()))
     }
 
-    /// The positive NaN of this format with the high bits of another's payload. It is quiet if nothing else is left.
+    /// The positive NaN of this format with the high bits of another's payload. It is made quiet if `quietens` holds,
+    /// or if its fraction would otherwise be zero.
     pub fn nan_from(&self, other: &Self, quietens: &W::Bit) -> Self {
         let [own, theirs] = [self, other].map(|it| fields(it.format).fraction_width);
         let wide = resized(&other.bits.and(&other.constant(mask(theirs))), 128);
