@@ -285,8 +285,9 @@ impl Builder {
 }
 
 impl Function {
-    /// The node for an operator: an instruction, or a call if LLVM has it only as an intrinsic, which the writer declares
-    /// if the module does not. For the flag of a `with.overflow` intrinsic or for unfit types, it does not verify.
+    /// The node for an operator: an instruction, or a call if LLVM has it only as an intrinsic. The writer declares the
+    /// intrinsic if the module does not. The node fails verification if the operator is the flag of a `with.overflow`
+    /// intrinsic, or if the types do not fit.
     pub fn operator_node(&mut self, operator: Operator, ty: Type, operands: &[Value]) -> Node {
         let Operator { opcode, flags } = operator;
         let types: Vec<_> = operands.iter().map(|&operand| self[operand].ty).collect();
@@ -324,7 +325,7 @@ impl Function {
             Form::Integer(pattern) => Constant::Integer(*pattern),
             Form::Undef => Constant::Undef,
             Form::Poison => Constant::Poison,
-            // The module may declare it `extern_weak`.
+            // It is not known to be non-null, because the module may declare it `extern_weak`.
             Form::Global(name) => Constant::Global { name: name.clone(), non_null: false },
             _ => Constant::Other(Arc::new(Literal::new(self.types(), expression))),
         };

@@ -1,6 +1,6 @@
-//! Instructions that choose between two values, and when a branch may make the choice instead.
+//! Select-like instructions, and when they may be turned into branches.
 //!
-//! A select passes undef and poison on, but a branch on either is undefined behaviour.
+//! A select propagates an undef or poison condition, but a branch on either is undefined behaviour.
 
 use rustc_hash::FxHashSet;
 use thimble_semantics::Special;
@@ -8,12 +8,12 @@ use thimble_word::Opcode;
 
 use crate::{Block, Definedness, Function, Op, Traits, Type, Value};
 
-/// An instruction, read as a choice. Unless it is poison, it is the arm that its condition chooses.
+/// An instruction, viewed as a select. Unless it is poison, it equals the arm that its condition chooses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Choice {
     /// The `i1` that chooses.
     pub condition: Value,
-    /// What true chooses, and what false does.
+    /// The arm for a true condition, and the arm for a false one.
     pub arms: [Arm; 2],
 }
 
@@ -22,7 +22,7 @@ pub struct Choice {
 pub enum Arm {
     /// An operand.
     Operand(Value),
-    /// The constant of a plain `and` or `or`.
+    /// The constant that an `and` or `or` gives when its first operand decides the result.
     Truth(bool),
 }
 
@@ -41,7 +41,7 @@ impl Function {
         Some(Choice { condition: node.operands[0], arms })
     }
 
-    /// The first position before which a block may be cut in two. Allocas must stay in the entry to stay static.
+    /// The first position at which a block may be split. Allocas must stay in the entry block to remain static.
     pub fn first_cut(&self, block: Block) -> usize {
         let must_stay =
             |&value: &Value| self.allocation(value).is_some() || self.special(value) == Some(Special::LocalEscape);
@@ -50,9 +50,9 @@ impl Function {
     }
 }
 
-/// The values that a block's own branch or switch needs to be well defined.
+/// The values that must be well defined, or else the block's own branch or switch has undefined behaviour.
 pub struct Demands {
-    /// A run that gets to the instruction at this position also gets to the terminator.
+    /// From this position on, execution is guaranteed to reach the terminator.
     certain_from: usize,
     /// Behaviour is undefined if one of these is undef or poison.
     defined: FxHashSet<Value>,

@@ -19,13 +19,14 @@ bitflags::bitflags! {
 }
 
 impl Definedness {
-    /// Assumes the best of every value, and spreads each doubt to the values computed from it.
+    /// An optimistic analysis: it starts with every value well defined, and propagates "may be undef" and "may be
+    /// poison" from each value to its users.
     pub fn new(function: &Function) -> Self {
         let values = (0..function.value_bound()).map(Value::new);
         Self::spread(function, values.map(|value| own_doubts(function, value)).collect(), function.all_instructions())
     }
 
-    /// The same for these values and all that they are computed from. Every other value is in doubt.
+    /// The same, but only for these values and their transitive operands. Every other value may be undef or poison.
     pub fn of(function: &Function, wanted: impl IntoIterator<Item = Value>) -> Self {
         let (mut doubts, mut is_seen) =
             (vec![Doubts::all(); function.value_bound()], vec![false; function.value_bound()]);
@@ -42,7 +43,7 @@ impl Definedness {
 
     fn spread(function: &Function, mut doubts: Vec<Doubts>, users: impl Iterator<Item = Value>) -> Self {
         let mut uses: Vec<(Value, Value)> = Vec::new();
-        // One sweep settles most values, as a value with both doubts can gain no more.
+        // One sweep settles most values, because one that may be both undef and poison cannot change any further.
         for user in users {
             let operands = inherits_from(function, user);
             let so_far = operands.iter().fold(doubts[user.index()], |so_far, operand| so_far | doubts[operand.index()]);
@@ -72,7 +73,7 @@ impl Definedness {
         !self.doubts[value.index()].contains(Doubts::UNDEF)
     }
 
-    /// Whether `select _, value, other` may always choose `other`, which is then no worse than `value`.
+    /// Whether `select _, value, other` may be replaced by `other`, because `other` refines `value`.
     pub fn gives_way_to(&self, function: &Function, value: Value, other: Value) -> bool {
         match function.as_constant(value) {
             Some(Constant::Poison) => true,
@@ -87,7 +88,7 @@ impl Definedness {
     }
 }
 
-/// The operands whose doubts a value shares.
+/// The operands from which undef and poison propagate to a value.
 fn inherits_from(function: &Function, value: Value) -> &[Value] {
     let node = &function[value];
     match (&node.op, function.operation(value)) {
@@ -99,7 +100,7 @@ fn inherits_from(function: &Function, value: Value) -> &[Value] {
     }
 }
 
-/// The doubts that a value has even if its operands have none.
+/// Whether a value may be undef or poison even if its operands are well defined.
 fn own_doubts(function: &Function, value: Value) -> Doubts {
     let node = &function[value];
     let poison_if = |condition: bool| if condition { Doubts::POISON } else { Doubts::empty() };

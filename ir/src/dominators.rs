@@ -25,7 +25,7 @@ struct Place {
     rank: u32,
 }
 
-/// Which blocks lie on every path to which.
+/// The dominator tree of a function.
 pub struct Dominators {
     places: Vec<Place>,
     reverse_postorder: Vec<Block>,

@@ -1,8 +1,8 @@
-//! Changes to what lies around the bodies: globals, types, metadata and the target.
+//! Edits the parts of a module outside function bodies: globals, types, metadata and the target.
 //!
-//! Much that is read from a module rests on those, such as the sizes in an instruction or what a call knows of its
-//! callee. So no module is changed in place. An edit spells its entity from the data, the other entities keep their
-//! text, and the result is read as a new module, in which nothing can be stale.
+//! Much of what the reader derives depends on these, such as the sizes in an instruction or what a call knows of its
+//! callee. So no module is changed in place. An edit prints new text for its entity, the other entities keep their
+//! text, and the result is parsed as a new module, in which nothing can be stale.
 
 mod needs;
 
@@ -40,7 +40,8 @@ impl Module {
     /// An editor for the module as it would be written.
     pub fn editor(&self) -> Editor {
         let text = self.to_bytes();
-        // Only an invalid function from a builder cannot be read. The text is then kept whole, for `finish` to refuse.
+        // Parsing fails only for an invalid function from a builder. The text is then kept as one entity, so that
+        // `finish` reports the error.
         let whole = || Entity { kind: EntityKind::Definition, ..Entity::new(Symbol::Global("".into()), &*text) };
         let entities = entities(&text).map_or_else(|_| vec![whole()], |(all, _)| all);
         Editor { entities, types: self.contents.types.clone() }
@@ -53,7 +54,7 @@ impl Editor {
         entities(source.as_ref()).map(|(entities, types)| Self { entities, types: Arc::new(types) })
     }
 
-    /// Reads and verifies the result. Its types, values and blocks have handles of their own.
+    /// Parses and verifies the result. Its types, values and blocks get new handles.
     pub fn finish(&self) -> Result<Module, ReadError> {
         Module::parse(self.to_bytes())
     }
@@ -88,7 +89,7 @@ impl Editor {
         self.entities.retain(|entity| entity.symbol != *symbol);
     }
 
-    /// Adds a global, or changes the one of its name. If it is defined, it keeps that one's body or value.
+    /// Adds a global, or replaces the one with its name. If it is defined, it keeps the old body or initial value.
     /// [`Module::append`] adds a function with a body.
     pub fn set_global(&mut self, global: &Global) {
         let old = self.get(&Symbol::Global(global.name.clone())).filter(|_| global.is_defined);
@@ -103,7 +104,8 @@ impl Editor {
         self.spell(&Global { is_defined: true, ..global.clone() }, value.as_bytes(), Vec::new());
     }
 
-    /// Changes a function to `function` without one of its parameters, if it has that. Calls of it stay as they are.
+    /// Replaces a function's header by that of `function` without the parameter at `number`, if there is one. Calls of
+    /// the function are not updated.
     pub fn remove_parameter(&mut self, function: &Global, number: usize) {
         let (Some(interface), Some(Shape::Function { result, parameters, variadic })) =
             (&function.interface, self.types.shape(function.ty))
@@ -169,8 +171,8 @@ impl Editor {
         self.set(Entity::new(Symbol::DataLayout, text), 0);
     }
 
-    /// Adds another module, whose nodes and attribute groups get new numbers. Where both have a name, this one's
-    /// counts, unless it only declares a function that the other defines. The target stays this one's.
+    /// Adds another module, and renumbers its metadata nodes and attribute groups. If both have the same name, this
+    /// module's entity wins, unless it only declares a function that the other defines. The target stays this module's.
     pub fn join(&mut self, other: Self) {
         let mut added = other.entities;
         if added.iter().any(|entity| matches!(entity.symbol, Symbol::Node(_) | Symbol::Group(_))) {
@@ -213,12 +215,13 @@ impl Editor {
         self.set(Entity { symbol, kind, text, contents, parameters }, self.entities.len());
     }
 
-    /// A type must be defined before its size is needed.
+    /// The position for a new type, which must be defined before a global needs its size.
     fn first_global(&self) -> usize {
         self.entities.iter().position(|it| matches!(it.symbol, Symbol::Global(_))).unwrap_or(self.entities.len())
     }
 
-    /// The number from which on no node or attribute group is named. A group need not be defined to be named.
+    /// A number above all metadata nodes and attribute groups that are mentioned. A group may be used without a
+    /// definition.
     fn unused_number(&self) -> u64 {
         let after = |symbol| if let Symbol::Node(it) | Symbol::Group(it) = symbol { it.saturating_add(1) } else { 0 };
         self.entities.iter().flat_map(Entity::names).map(after).max().unwrap_or(0)

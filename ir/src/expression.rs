@@ -56,7 +56,8 @@ pub enum Form {
         inst: Box<Inst>,
         /// What it reads.
         operands: Vec<Expression>,
-        /// The offsets of a `getelementptr`'s `inrange`. Before LLVM 19 that marks an index, whose number both then are.
+        /// The offsets of a `getelementptr`'s `inrange`. Before LLVM 19 `inrange` marks an index, and both fields then
+        /// hold the position of that index.
         in_range: Option<(i64, i64)>,
     },
     /// A pointer that the linker or the loader derives from others.
@@ -125,7 +126,7 @@ impl Expression {
     }
 }
 
-/// A constant with the text that it is printed as. The two cannot come apart, as neither can be changed.
+/// A constant with its printed text. Both are immutable, so they always agree.
 #[derive(Clone, Debug)]
 pub struct Literal {
     expression: Expression,

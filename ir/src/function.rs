@@ -1,9 +1,9 @@
-//! A function: its values, blocks and edges, and the questions that can be asked of them. Editing is in [`edit`].
+//! A function: its values, blocks and edges, and queries on them. Editing is in [`edit`].
 //!
 //! Two blocks are joined by at most one edge, however many labels of the terminator name the target. Those labels are
-//! the terminator's *successors*. A phi so has one operand per predecessor, and the writer repeats it as LLVM requires.
+//! the terminator's *successors*. So a phi has one operand per predecessor, and the writer repeats it as LLVM requires.
 //!
-//! Handles are never reused, so a clone of a function and its edited original name the same things alike.
+//! Handles are never reused, so a handle means the same thing in a clone of a function and in its edited original.
 
 mod edit;
 
@@ -70,7 +70,7 @@ pub enum Profile {
     /// It has none.
     #[default]
     None,
-    /// From counting.
+    /// From profile counts.
     Measured,
     /// From `llvm.expect`.
     Expected,
@@ -94,7 +94,7 @@ bitflags::bitflags! {
         const FUNCLETS = 1 << 5;
         /// `optforfuzzing` or `strictfp`: nothing may be speculated.
         const NO_SPECULATION = 1 << 6;
-        /// A sanitizer watches its loads, so none may be added.
+        /// A sanitizer instruments its loads, so none may be added.
         const SANITIZED = 1 << 7;
         /// `naked`.
         const NAKED = 1 << 8;
@@ -102,7 +102,7 @@ bitflags::bitflags! {
         const SWIFT_ERROR = 1 << 9;
         /// `null_pointer_is_valid`.
         const NULL_IS_VALID = 1 << 10;
-        /// `sanitize_type`: the program is run to find where it breaks `!tbaa`, so nothing may rest on that.
+        /// `sanitize_type`: the program is run to find violations of `!tbaa`, so no rewrite may rely on `!tbaa`.
         const TYPES_SANITIZED = 1 << 11;
     }
 }
@@ -161,7 +161,7 @@ impl FunctionTraits {
         attributes.flags().map(of_flag).chain(cautions).collect()
     }
 
-    /// What an instruction tells of its function.
+    /// The traits that a function has because it contains this instruction.
     #[inline]
     pub(crate) fn shown_by(inst: &Inst) -> Self {
         use thimble_semantics::{Intrinsic, Special};
@@ -237,8 +237,8 @@ impl Function {
         &self.types
     }
 
-    /// Whether it may differ from its source. If not, the writer copies the source. Making a constant, or an
-    /// instruction that is in no block, is no edit.
+    /// Whether it may differ from its source. If not, the writer copies the source. Creating a constant, or an
+    /// instruction that is in no block, does not count as an edit.
     pub fn is_edited(&self) -> bool {
         self.edited
     }

@@ -24,7 +24,7 @@ keywords! {
 }
 
 keywords! {
-    /// What a global can say of itself in one word. `dso_preemptable` and `default` say nothing.
+    /// A keyword on a global. `dso_preemptable` and `default` are the defaults, and have no variant.
     pub enum Marker {
         DsoLocal = "dso_local", Hidden = "hidden", Protected = "protected", DllImport = "dllimport", DllExport = "dllexport",
         UnnamedAddress = "unnamed_addr", LocalUnnamedAddress = "local_unnamed_addr",
@@ -35,7 +35,7 @@ keywords! {
 }
 
 keywords! {
-    /// What a global can say of itself with a name.
+    /// A keyword on a global that takes a name.
     pub enum Setting {
         Section = "section", Partition = "partition", CodeModel = "code_model", Collector = "gc", ThreadLocal = "thread_local",
         Comdat = "comdat",
@@ -43,11 +43,11 @@ keywords! {
 }
 
 keywords! {
-    /// What a function can say of itself with a constant.
+    /// A keyword on a function that takes a constant.
     pub enum Companion { Prefix = "prefix", Prologue = "prologue", Personality = "personality", }
 }
 
-/// Anything that a global says of itself and that has no field in [`Global`].
+/// A property of a global that has no field in [`Global`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Property {
     /// One word.
@@ -77,15 +77,16 @@ pub struct Global {
     pub address_space: u32,
     /// The alignment that it states, in bytes.
     pub alignment: Option<u64>,
-    /// What else it says of itself, in the order written.
+    /// Its other properties, in the order written.
     pub properties: Vec<Property>,
     /// Its metadata, which may have several pieces of one kind.
     pub attachments: Attachments,
-    /// What it states, if it is a function.
+    /// Its interface, if it is a function.
     pub interface: Option<Arc<Interface>>,
-    /// What its name makes it, which is asked at every call.
+    /// The intrinsic that its name denotes. It is cached because every call needs it.
     pub(crate) intrinsic: Option<Intrinsic>,
-    /// The type and the source of its initial value. What an alias stands for has its type in its source.
+    /// The type of its initial value, and where that is in the source. For an alias, the type is part of that source
+    /// text.
     pub(crate) initializer: Option<(Option<Type>, Range<usize>)>,
 }
 
@@ -118,7 +119,7 @@ impl Linkage {
 }
 
 impl Global {
-    /// One that says nothing of itself, and is not defined.
+    /// An undefined global without any properties.
     pub fn new(name: Arc<str>, kind: GlobalKind, ty: Type) -> Self {
         let (properties, attachments, intrinsic) = (Vec::new(), Attachments::default(), Intrinsic::named(&name));
         let (linkage, is_defined, address_space, alignment) = (Linkage::External, false, 0, None);
@@ -145,7 +146,7 @@ impl Global {
         Self { interface: Some(interface), ..blank }
     }
 
-    /// Whether it says this of itself.
+    /// Whether it has this keyword.
     pub fn has(&self, marker: Marker) -> bool {
         self.properties.contains(&Property::Marker(marker))
     }

@@ -1,4 +1,4 @@
-//! LLVM's fine print: what a rewrite must not do, and what may be inferred. Passes and the oracle both hold to it.
+//! LLVM's legality rules: what a rewrite must not do, and what may be inferred. Passes and the oracle both follow them.
 
 use smallvec::{SmallVec, smallvec};
 use thimble_semantics::{Attributes, CallForm, Flag, GepFlags, Inst, Model};
@@ -6,10 +6,10 @@ use thimble_semantics::{Attributes, CallForm, Flag, GepFlags, Inst, Model};
 use crate::{Block, Edge, Function, FunctionTraits, Node, Traits, Type, Value};
 
 impl Function {
-    /// Whether a block may be copied. Its copy has no address, so an `indirectbr` may not be led to it.
+    /// Whether a block may be copied. The copy has no address, so an `indirectbr` must not be redirected to it.
     pub fn can_copy(&self, block: Block) -> bool {
         let can_copy = |node: &Node| {
-            // An `indirectbr` is copied only to become a jump.
+            // An `indirectbr` is allowed, because its copy always becomes a direct jump.
             let is_indirect = matches!(node.inst(), Some(Inst::IndirectBranch(_)));
             let forbidden = node.traits().intersects(Traits::NO_COPY | Traits::PAD | Traits::FIXED_EDGES);
             (is_indirect || !forbidden) && !matches!(node.ty, Type::Token(_))
@@ -17,7 +17,7 @@ impl Function {
         block != self.entry() && self.instructions(block).iter().all(|&value| can_copy(&self[value]))
     }
 
-    /// Whether an edge may be led to another block.
+    /// Whether an edge may be redirected to another block.
     pub fn can_redirect(&self, edge: Edge) -> bool {
         !self[self.terminator(self.source(edge))].traits().contains(Traits::FIXED_EDGES)
             && !self.is_pad(self.target(edge))
@@ -38,15 +38,16 @@ impl Function {
             && !matches!(self[operand].ty, Type::Token(_))
     }
 
-    /// Whether an instruction may run where it did not. It loses its line then, which only an intrinsic's call can spare.
+    /// Whether an instruction may be executed speculatively. That drops its debug location, and the only calls that can
+    /// do without one are calls of intrinsics.
     pub fn can_speculate(&self, value: Value) -> bool {
         self[value].is_speculatable()
             && !self.signature().traits.contains(FunctionTraits::NO_SPECULATION)
             && self.call(value).is_none_or(|call| call.intrinsic.is_some())
     }
 
-    /// Whether one instruction above a branch may stand for this one and its like on the other side. Most calls may
-    /// not: they can be `nomerge`.
+    /// Whether this instruction and an identical one on the other side of a branch may be merged and hoisted above it.
+    /// Most calls may not, because they can be `nomerge`.
     pub fn can_hoist(&self, value: Value) -> bool {
         let node = &self[value];
         !node.is_phi()
@@ -55,8 +56,8 @@ impl Function {
             && (self.call(value).is_none() || self.can_speculate(value))
     }
 
-    /// Whether a load that is defined after an instruction is defined before it too. A call that writes may be what
-    /// makes the load's object large enough, as a further `mmap` does.
+    /// Whether a load that is defined after this instruction is also defined before it. A call that writes memory may
+    /// be what makes the load's object large enough, as a further `mmap` does.
     pub fn lets_loads_pass(&self, value: Value) -> bool {
         let traits = self[value].traits();
         !traits.contains(Traits::EFFECT) && (!traits.contains(Traits::WRITES) || self.access(value).is_some())

@@ -1,7 +1,8 @@
 //! What defines a value: a parameter, a constant or an instruction.
 //!
-//! Control flow and scalar integer arithmetic, which ranges are about, are held inline. Any other instruction is
-//! [`Opaque`] to ranges: it is an [`Inst`], with a summary of what it can do and the text that it is printed as.
+//! Control flow and scalar integer arithmetic, which the range analysis models, are stored inline. Any other
+//! instruction is [`Opaque`] to that analysis: it is an [`Inst`], with a summary of what it can do and its printed
+//! text.
 
 use std::sync::Arc;
 

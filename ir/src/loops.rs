@@ -1,4 +1,4 @@
-//! Natural loops: a header, and the blocks that reach one of its back edges without leaving its dominance.
+//! Natural loops: a header, and the blocks that it dominates and that reach one of its back edges without passing it.
 //!
 //! A cycle with several entries is no natural loop. [`Dominators::is_retreating`] finds an edge of every cycle.
 

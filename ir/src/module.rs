@@ -70,7 +70,7 @@ impl Module {
         }
     }
 
-    /// Whether a function is one of this module's as it was read: not edited, and not taken from another module.
+    /// Whether a function is exactly as this module read it: not edited, and not taken from another module.
     pub(crate) fn has_source_of(&self, function: &Function) -> bool {
         let tags = function.access_tags.as_ref();
         !function.is_edited() && tags.is_some_and(|tags| Arc::ptr_eq(tags, &self.contents.access_tags))
@@ -82,7 +82,7 @@ impl Module {
         Some(&outline.definitions[number])
     }
 
-    /// What the function of this name states.
+    /// The interface of the function with this name.
     pub fn interface(&self, name: &str) -> Option<&Arc<Interface>> {
         self.function(name)
             .map(|function| &function.signature().interface)

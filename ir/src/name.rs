@@ -1,7 +1,7 @@
-//! The one spelling of a name or string, whatever quotes and escapes the source used.
+//! The canonical spelling of a name or string, whatever quotes and escapes the source used.
 //!
-//! A name is kept without sigil or quotes. It has an escape only for a quote, a backslash, a control character, a byte
-//! that is not UTF-8, and the first digit of a quoted name, which tells `@"0"` from `@0`.
+//! A name is stored without sigil or quotes. Only these are escaped: a quote, a backslash, a control character, a byte
+//! that is not UTF-8, and the first digit of a quoted name, which distinguishes `@"0"` from `@0`.
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
@@ -21,12 +21,12 @@ pub(crate) fn is_plain(byte: u8) -> bool {
     TABLE[byte as usize]
 }
 
-/// Whether a name in its one spelling is only a number.
+/// Whether a name in its canonical spelling is only a number.
 pub(crate) fn is_number(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The one spelling of a name that is written as `written`, without its sigil.
+/// The canonical spelling of a name that is written as `written`, without its sigil.
 pub(crate) fn normal(written: &[u8]) -> Cow<'_, str> {
     match written {
         [b'"', inside @ .., b'"'] if is_verbatim(inside) => Cow::Borrowed(str::from_utf8(inside).expect("it is ASCII")),
@@ -35,13 +35,13 @@ pub(crate) fn normal(written: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// Whether the inside of a quoted name is its one spelling already, as it mostly is.
+/// Whether the text inside a quoted name is already canonical, as it usually is.
 fn is_verbatim(inside: &[u8]) -> bool {
     let is_literal = |byte: &u8| matches!(byte, b' '..=b'~') & (*byte != b'\\');
     inside.iter().fold(true, |all, byte| all & is_literal(byte)) && !inside.iter().all(u8::is_ascii_digit)
 }
 
-/// The one spelling of the name that has these bytes.
+/// The canonical spelling of the name that has these bytes.
 pub(crate) fn of_bytes(bytes: &[u8]) -> String {
     let name = escape(bytes);
     if is_number(&name) { format!("\\3{name}") } else { name }

@@ -1,7 +1,7 @@
 //! Which integers may carry the provenance of a pointer.
 //!
 //! The result of an `inttoptr` is based on every pointer that went into computing its operand. So two integers can be
-//! equal and yet not stand for each other, just as two pointers can.
+//! equal and yet not be interchangeable, just like two pointers.
 
 use std::cell::OnceCell;
 
@@ -17,7 +17,8 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    /// Whether nothing may replace a value only because the two are equal. Each call must name the same function.
+    /// Whether a value may carry provenance, so that equality alone does not justify replacing it. Every call must pass
+    /// the same function.
     pub fn is_carried_by(&self, function: &Function, value: Value) -> bool {
         match function[value].ty {
             Type::Pointer(_) => true,
@@ -47,7 +48,7 @@ fn carriers(function: &Function) -> FxHashSet<Value> {
     carriers
 }
 
-/// The operands whose bits may go into a value. A truth value is no address, and a pointer has its own provenance.
+/// The operands whose bits may flow into a value. An `i1` cannot hold an address, and a pointer has its own provenance.
 fn sources(function: &Function, value: Value) -> impl Iterator<Item = Value> {
     let is_number = |value: Value| matches!(function[value].ty, Type::Integer(2..) | Type::Other(_));
     let passes_on = is_number(value);

@@ -71,7 +71,7 @@ impl Function {
         if let Model::Address(offset) = self[value].model() { offset.as_ref() } else { None }
     }
 
-    /// An instruction's `!tbaa`, if it has one that is understood and may be believed.
+    /// An instruction's `!tbaa`, if it has one that is understood and may be relied on.
     pub fn access_tag(&self, value: Value) -> Option<&AccessTag> {
         let Metadata::Node(number) = self[value].attachments.get(MetadataKind::Tbaa)? else { return None };
         self.access_tags
@@ -136,7 +136,7 @@ impl Function {
         self.signature().interface.parameters.get(number)
     }
 
-    /// Whether a pointer is at first the only way to its object: an `alloca`, or a `noalias` result or parameter.
+    /// Whether a pointer starts out as the only one to its object: an `alloca`, or a `noalias` result or parameter.
     pub fn owns(&self, pointer: Value) -> bool {
         self.allocation(pointer).is_some()
             || self.call(pointer).is_some_and(Call::returns_new_object)

@@ -1,8 +1,8 @@
-//! The reader of LLVM's text, from LLVM 15 on.
+//! The reader of LLVM's textual IR, from LLVM 15 on.
 //!
-//! It makes two passes. The first, [`outline`], reads everything but the bodies of functions and metadata nodes, whose
-//! brackets it only matches. The second, [`body`], reads and verifies each function, with all attributes, types and
-//! metadata at hand. Only types and constants recurse, up to [`MAX_NESTING`].
+//! It makes two passes. The first, [`outline`], reads everything but the bodies of functions and metadata nodes, where
+//! it only matches brackets. The second, [`body`], reads and verifies each function, with all attributes, types and
+//! metadata available. Only types and constants recurse, up to [`MAX_NESTING`].
 //!
 //! It checks what the passes and the oracle rely on. It is no substitute for LLVM's verifier on the rest.
 
@@ -73,7 +73,8 @@ pub(crate) fn module(source: &[u8]) -> std::result::Result<Contents, ReadError> 
     let start = |pointers| Parser::new(source, 0, Cow::Owned(Types::starting()), pointers);
     let mut parser = start(Pointers::AsWritten);
     let mut result = contents(&mut parser);
-    // LLVM 15 tells `i8*` from `i32*`, so edits must. A module that confuses them is for a later LLVM, which does not.
+    // LLVM 15 distinguishes `i8*` from `i32*`, so edits must too. A module that mixes them up is meant for a later
+    // LLVM, so it is read again with opaque pointers.
     let is_about_types = |stop: &Stop| matches!(stop, Stop::Invalid(_, Cause::WrongType { .. } | Cause::Invalid(_)));
     if parser.has_typed_pointers && result.as_ref().is_err_and(|stop| is_about_types(stop)) {
         result = contents(&mut start(Pointers::Opaque));
@@ -85,7 +86,7 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
     let mut outline = parser.outline(|_, _| {})?;
     parser.keeps_elements = true;
     let mut addressed = addressed_labels(parser);
-    // An edit to any function can change how often a global or constant is used, which such a directive states.
+    // A `uselistorder` depends on how often a global or constant is used, which an edit to any function can change.
     let has_use_lists = lexer::find_word(parser.source, "uselistorder").next().is_some();
     let unknown_layout = parser.types.data_layout().unknown_part().map(|part| error::excerpt(part.as_bytes()));
     let refusal = unknown_layout.map(Reason::UnknownLayout).or(has_use_lists.then_some(Reason::UseListOrder));
@@ -105,7 +106,7 @@ fn contents(parser: &mut Parser) -> Result<Contents> {
                 functions.push(function);
             }
             Err(Stop::Unsupported(_, reason)) => untouchable.push(Untouchable { name, reason }),
-            // What is not defined is the cause of whatever goes wrong with it.
+            // An undefined type is reported first, because it is the cause of any error that involves it.
             Err(stop) => return parser.check_types().and(Err(Box::new(stop))),
         }
     }
@@ -138,7 +139,7 @@ impl Contents {
         let mut parser = Parser::new(text, 0, Cow::Borrowed(&*self.types), self.pointers);
         (parser.keeps_elements, parser.metadata_uses) = (true, Default::default());
         let result = part(&mut parser).ok()?;
-        // A new type would have a number that means nothing in the module's table.
+        // Reject the result if it added a type, whose id would be meaningless in the module's table.
         matches!(parser.types, Cow::Borrowed(_)).then_some(result)
     }
 }

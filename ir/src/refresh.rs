@@ -1,7 +1,8 @@
-//! Derives again what an instruction remembers of its surroundings.
+//! Recomputes the information that instructions cache about their context.
 //!
-//! Its summary rests on its callee, its metadata and its constant operands. A pass only ever makes a function promise
-//! less than that. Any other edit may make it wrong, so whatever judges an edited function refreshes it first.
+//! An instruction's summary depends on its callee, its metadata and its constant operands. A pass only ever weakens a
+//! function's promises relative to that summary. Any other edit may invalidate the summary, so code that checks an
+//! edited function refreshes it first.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -40,7 +41,7 @@ impl Module {
 }
 
 impl Function {
-    /// Gives it another table of types, in which `map` finds each of its own.
+    /// Moves it to another table of types. `map` translates each of its types to that table.
     pub(crate) fn move_to(&mut self, types: Arc<Types>, map: &impl Fn(Type) -> Type) {
         let old = self.signature();
         let signature =
@@ -50,7 +51,8 @@ impl Function {
         self.rebuild(|function, value| function.refreshed(value, None, map));
     }
 
-    /// A node with mapped types, and with what follows from its operands and metadata, and from its module if that is given.
+    /// A node with its types mapped and its cached information recomputed from its operands, its metadata and, if
+    /// given, its module.
     pub(crate) fn refreshed(&self, value: Value, module: Option<&Module>, map: &impl Fn(Type) -> Type) -> Node {
         let (node, ty) = (&self[value], map(self[value].ty));
         let op = match &node.op {

@@ -113,7 +113,7 @@ fn check_operands(function: &Function, instruction: Value) -> Result {
     Ok(())
 }
 
-/// `types` is room for the types of the operands.
+/// `types` is a scratch buffer for the types of the operands.
 fn check_types(function: &Function, block: Block, instruction: Value, types: &mut Vec<Type>) -> Result {
     let node = &function[instruction];
     types.clear();

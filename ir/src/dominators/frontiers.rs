@@ -1,8 +1,9 @@
-//! Dominance frontiers, found on request in time that follows their size.
+//! Dominance frontiers, computed on demand in time that depends on their size.
 //!
-//! Listing every frontier takes quadratic space in deep nests. Instead each edge into a join is filed under its source's
-//! place in the tree's preorder, with a depth: the edge puts its target in the frontier of exactly those dominators of
-//! the source that are deeper. A frontier is then the edges of one span whose depth is below a bound.
+//! Storing every frontier takes quadratic space in deep nests. Instead, the edges into joins are sorted by the preorder
+//! number of their sources in the dominator tree, and each has a depth: the edge puts its target in the frontier of
+//! exactly those dominators of its source that are deeper than that. A block's frontier then consists of the targets of
+//! the edges from its subtree whose depth is less than its own.
 
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ use rustc_hash::FxHashSet;
 use super::Dominators;
 use crate::{Block, Function};
 
-/// Where the dominance of blocks ends.
+/// An index for finding dominance frontiers.
 pub struct Frontiers<'a> {
     dominators: &'a Dominators,
     block_depths: Minima,
@@ -32,7 +33,8 @@ impl<'a> Frontiers<'a> {
             sources.extend(reachable.map(|source| dominators.places[source.index()].first));
             sources.sort_unstable();
             edges.push((sources[0], join, dominators.depth(join) - 1));
-            // A dominator of two sources hears of the join from the first alone.
+            // A block that dominates two sources gets the join from the first of them only, so it is not reported
+            // twice.
             edges.extend(sources.windows(2).map(|pair| (pair[1], join, common_depth(&block_depths, pair[0], pair[1]))));
         }
         edges.sort_unstable();
@@ -40,10 +42,10 @@ impl<'a> Frontiers<'a> {
         Self { dominators, block_depths, edges: edges.iter().map(|edge| (edge.0, edge.1)).collect(), edge_depths }
     }
 
-    /// The blocks where different ones of these reachable blocks may have been the last to run: their iterated frontier.
+    /// The iterated dominance frontier of these reachable blocks: the joins at which definitions in them need a phi.
     ///
-    /// Blocks that their common dominator does not strictly dominate are left out, as some path reaches those before
-    /// any of the given ones.
+    /// Blocks that their common dominator does not strictly dominate are left out, because some path reaches those
+    /// without passing any of the given blocks.
     pub fn joins(&self, blocks: &[Block]) -> Vec<Block> {
         let numbers = || blocks.iter().map(|block| self.dominators.places[block.index()].first);
         let (Some(first), Some(last)) = (numbers().min(), numbers().max()) else { return Vec::new() };
@@ -71,13 +73,13 @@ impl<'a> Frontiers<'a> {
     }
 }
 
-/// The depth of the nearest common dominator of two blocks, given by rising preorder numbers.
+/// The depth of the nearest common dominator of two blocks, given by their preorder numbers with `first < second`.
 fn common_depth(block_depths: &Minima, first: u32, second: u32) -> u32 {
     let covering = block_depths.covering(first as usize + 1..second as usize + 1);
     covering.iter().map(|&node| block_depths.nodes[node]).min().expect("the blocks differ") - 1
 }
 
-/// A list of numbers under a binary tree of minima. Node `n` has the children `2n` and `2n + 1`.
+/// A segment tree for range-minimum queries. Node `n` has the children `2n` and `2n + 1`.
 struct Minima {
     nodes: Vec<u32>,
     leaves: usize,

@@ -1,4 +1,4 @@
-//! Places between instructions, and the search for the nearest of some places above another.
+//! Program points between instructions, and the search for the nearest dominating point among a set of them.
 
 use cranelift_entity::EntityRef;
 
@@ -58,11 +58,11 @@ impl Positions {
     }
 }
 
-/// Things at points, each in scope wherever its point dominates.
+/// Items attached to program points. Each is in scope wherever its point dominates.
 pub struct Scopes<T> {
-    /// In the preorder of their points, each with the nearest one above it.
+    /// Sorted by their points in dominator-tree preorder, each with the index of the nearest item that dominates it.
     items: Vec<(Point, T, Option<u32>)>,
-    /// From each key on, until the next, which item is the nearest.
+    /// The nearest dominating item for all points from each key up to the next key.
     spans: Vec<(u64, Option<u32>)>,
 }
 
@@ -100,7 +100,7 @@ impl<T> Scopes<T> {
         self.spans[span].1.map(|index| index as usize)
     }
 
-    /// The number of the nearest item above the one of this number.
+    /// The index of the nearest item that dominates the item with this index.
     #[inline]
     pub fn above(&self, index: usize) -> Option<usize> {
         self.items[index].2.map(|index| index as usize)

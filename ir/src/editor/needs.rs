@@ -1,4 +1,4 @@
-//! What functions need of the rest of their module.
+//! Finds the entities of a module that its functions depend on.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +21,8 @@ impl Index {
         Self(places)
     }
 
-    /// The places of the entities that `pending` names, directly or not, unless all have more than `most_bytes`.
+    /// The indices of the entities that `pending` refers to, directly or indirectly. `None` if their text, with that of
+    /// `pending`, exceeds `most_bytes`.
     fn needed_by<'a>(
         &self,
         entities: &'a [Entity],
@@ -43,8 +44,8 @@ fn is_target(entity: &Entity) -> bool {
 }
 
 impl Editor {
-    /// Removes all but the target, the module's flags, the functions with bodies, and what those name.
-    /// Gives whether anything went.
+    /// Removes everything but the target, the module's flags, the functions with bodies, and what those refer to.
+    /// Returns whether anything was removed.
     pub fn remove_unused(&mut self) -> bool {
         let flags = Symbol::NamedNode("llvm.module.flags".into());
         let is_root = |it: &Entity| it.kind == EntityKind::Definition || is_target(it) || it.symbol == flags;

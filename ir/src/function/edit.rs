@@ -1,4 +1,5 @@
-//! Changes to a function. Each keeps edges, successors and the operands of phis in step; keeping SSA form is up to the caller.
+//! Edits to a function. Each keeps edges, successors and the operands of phis consistent. The caller must maintain SSA
+//! form.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use smallvec::SmallVec;
 use super::{Block, BlockData, Edge, EdgeData, Function, FunctionTraits, Profile, Signature, Successor, Target, Value};
 use crate::{Constant, Node, Op, Type, Types};
 
-/// Among this many labels, a search is quicker than a table.
+/// Up to this many labels, a linear search is faster than a hash map.
 const FEW_TARGETS: usize = 8;
 
 impl Function {
@@ -37,7 +38,8 @@ impl Function {
         self.edited = true;
     }
 
-    /// Makes room for about this many values and blocks. What is left over spares the first edits a copy of each table.
+    /// Reserves room for about this many values and blocks. The spare capacity saves the first edits from reallocating
+    /// each table.
     pub(crate) fn reserve(&mut self, values: usize, blocks: usize) {
         self.nodes.reserve(values);
         self.constants.reserve(values.isqrt());
@@ -46,7 +48,7 @@ impl Function {
         self.layout.reserve(blocks);
     }
 
-    /// Records that it is as its source has it.
+    /// Records that it matches its source text, so it counts as unedited.
     pub(crate) fn finish_reading(&mut self, traits: FunctionTraits, addressed: FxHashMap<Arc<str>, Block>) {
         Arc::make_mut(&mut self.signature).traits = traits;
         self.addressed = (!addressed.is_empty()).then(|| Arc::new(addressed));
@@ -208,8 +210,8 @@ impl Function {
         }
     }
 
-    /// Leads an edge to a block that is not yet a successor of its source. Phis there read poison on it until
-    /// [`Self::set_phi_input`] is called.
+    /// Redirects an edge to a block that is not yet a successor of its source. The phis there get poison for this edge
+    /// until [`Self::set_phi_input`] is called.
     pub fn redirect(&mut self, edge: Edge, target: Block) {
         self.edited = true;
         debug_assert!(self.edge_between(self.source(edge), target).is_none());
@@ -218,7 +220,8 @@ impl Function {
         self.attach(edge);
     }
 
-    /// Gives the successors and outgoing edges of `from` to `to`, which has none. Phis keep what they read on them.
+    /// Moves the successors and outgoing edges of `from` to `to`, which must have none. Phis keep their incoming
+    /// values.
     pub fn move_outgoing(&mut self, from: Block, to: Block) {
         self.edited = true;
         debug_assert!(self.outgoing(to).is_empty());

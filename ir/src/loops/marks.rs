@@ -1,7 +1,8 @@
-//! Which loop an `!llvm.loop` speaks of.
+//! Tracks which loop an `!llvm.loop` applies to.
 //!
-//! It stands on a latch, but makes promises such as `mustprogress` for the whole loop. A rewrite that leaves it on its
-//! branch can still change the loop that the branch closes, and an endless loop would then be undefined.
+//! The metadata is attached to a latch, but makes promises such as `mustprogress` for the whole loop. A rewrite that
+//! leaves it on its branch can still change which loop that branch closes, and an infinite loop could then become
+//! undefined behaviour.
 
 use std::collections::BTreeSet;
 
@@ -39,7 +40,7 @@ impl Function {
 }
 
 impl LoopMarks {
-    /// Reads them.
+    /// Collects the marks of a function's latches.
     pub fn new(function: &Function, dominators: &Dominators) -> Self {
         let mut marks = vec![BTreeSet::new(); function.block_bound()];
         for (latch, header) in back_edges(function, dominators) {
@@ -48,8 +49,8 @@ impl LoopMarks {
         Self { nest: LoopNest::new(function, dominators), marks }
     }
 
-    /// The latches of a rewritten function whose marks promise more than they did here. `origin` gives the block that
-    /// one is or copies, unless it is new.
+    /// The latches of a rewritten function whose marks promise more than they did in this one. `origin` maps a block to
+    /// itself or to the block that it is a copy of, and gives `None` for a new block.
     pub fn strays(&self, after: &Function, origin: impl Fn(Block) -> Option<Block>) -> Vec<Block> {
         let dominators = Dominators::new(after);
         let new = Self::new(after, &dominators);
@@ -58,7 +59,7 @@ impl LoopMarks {
             let (marks, old_marks) = (&new.marks[header.index()], &self.marks[old.index()]);
             let ((low, high), (first, end)) = (extents[header.index()], self.nest.spans[old.index()]);
             marks.iter().all(|mark| mark.is_none() || old_marks.contains(mark))
-                // Latches that disagree promise nothing of their loop.
+                // If the latches of a loop have different marks, none of them applies, so they must not come to agree.
                 && (marks.len() > 1 || old_marks.len() == 1)
                 && (first <= low && high < end)
         };
@@ -68,7 +69,7 @@ impl LoopMarks {
         back_edges(after, &dominators).filter(is_stray).map(|(latch, _)| latch).collect()
     }
 
-    /// For each header of a new nest, the lowest and highest place in this nest of the origins of its loop's blocks.
+    /// For each loop of the new nest, the range of preorder numbers of the old loops that its blocks come from.
     fn extents(
         &self,
         new: &LoopNest,

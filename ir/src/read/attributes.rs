@@ -28,8 +28,8 @@ pub(crate) struct FunctionAttributes {
 }
 
 impl FunctionAttributes {
-    /// LLVM lets the older spellings replace `memory`, and a group replace both wherever it is named. It reads an
-    /// undefined group as empty.
+    /// As in LLVM, the older spellings override `memory`, and a group overrides both, wherever in the list it is named.
+    /// An undefined group is empty.
     pub fn resolved(mut self, groups: &FxHashMap<u64, Attributes>) -> Attributes {
         self.stated.extend(self.older.map(Attribute::Memory));
         for group in self.groups.iter().filter_map(|number| groups.get(number)) {
@@ -242,7 +242,7 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        // LLVM takes what may be kept in any way to be kept in the result too.
+        // As in LLVM, whatever may be captured in other ways may be captured through the result too.
         Ok(is_known.then(|| Attribute::Captures(Captures { returned: returned.unwrap_or(other) | other, other })))
     }
 

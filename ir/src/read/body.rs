@@ -29,7 +29,8 @@ const VALUES_PER_BLOCK: usize = 5;
 /// What the functions of a module share, so that equal things are stored once.
 #[derive(Default)]
 pub(super) struct Shared {
-    /// By a digest, so that one can be found before it is made. Of two with one digest, the later is kept.
+    /// Keyed by a hash, so that an instruction can be looked up before it is built. On a collision, the later one is
+    /// kept.
     opaques: FxHashMap<u64, (Arc<Opaque>, Environment)>,
     templates: FxHashSet<Arc<Template>>,
     promises: FxHashSet<Arc<Promise>>,
@@ -56,7 +57,7 @@ pub(super) enum Parsed {
     Debug,
 }
 
-/// A block that was read. Its edges are made once all are, so that they come in the order of the blocks.
+/// A block that was read. Edges are created after all blocks are read, so that they are in the order of the blocks.
 struct ReadBlock {
     block: Block,
     instructions: Range<usize>,
@@ -71,7 +72,7 @@ pub(super) struct Body<'a, 'r> {
     pub shared: &'r mut Shared,
     pub function: Function,
     pub locals: Locals<'a>,
-    /// What the function's attributes say, and what its instructions have shown so far.
+    /// The traits that follow from the function's attributes, and from its instructions so far.
     pub traits: FunctionTraits,
     environment: Environment,
     /// The operands of the instruction that is being read.
@@ -80,7 +81,7 @@ pub(super) struct Body<'a, 'r> {
     pub targets: Vec<Target>,
     pub first_target: usize,
     pub profile: Profile,
-    /// The entries of all phis so far, and for each phi where its own end.
+    /// The entries of all phis so far. `phis` has the index at which each phi's entries end.
     pub phi_entries: Vec<(Value, Block)>,
     phis: Vec<(Value, usize)>,
     instructions: Vec<Value>,
@@ -258,7 +259,7 @@ impl<'a, 'r> Body<'a, 'r> {
         Ok(value)
     }
 
-    /// A value, which is not recorded.
+    /// Reads a value without recording its text.
     pub fn value(&mut self, ty: Type) -> Result<Value> {
         let token = self.parser.token;
         match (token.kind, ty) {
@@ -283,12 +284,12 @@ impl<'a, 'r> Body<'a, 'r> {
         }
     }
 
-    /// A constant that is not just a global, which is not recorded.
+    /// Reads a constant other than a plain global, without recording its text.
     pub fn constant(&mut self, ty: Type) -> Result<Constant> {
         self.literal(|parser| parser.constant(ty))
     }
 
-    /// What a part of the grammar reads as a constant, which is not recorded.
+    /// Reads a constant with `read`, without recording its text.
     pub fn literal(&mut self, read: impl FnOnce(&mut Parser<'a>) -> Result<Expression>) -> Result<Constant> {
         let (start, first) = (self.parser.text.len(), self.parser.token);
         let was_recording = std::mem::replace(&mut self.parser.recording, true);
@@ -359,7 +360,8 @@ impl<'a, 'r> Body<'a, 'r> {
         number.map_or(self.parser.passed, |number| self.starts[number] as usize)
     }
 
-    /// Gives each phi one operand for each incoming edge, from its entries, of which it needs one for each successor.
+    /// Converts the entries of each phi to one operand per incoming edge. A phi needs one entry for each label that
+    /// leads to its block.
     fn connect_phis(&mut self) -> Result<()> {
         // For each block, its edge to the block whose phis are being connected, if it has one.
         let mut edges = SecondaryMap::with_default(None);
@@ -399,7 +401,7 @@ impl<'a, 'r> Body<'a, 'r> {
     }
 }
 
-/// Whether a triple names a processor that is known to be no GPU, or names none.
+/// Whether a triple names no processor, or one that is known not to be a GPU.
 fn has_independent_threads(triple: &str) -> bool {
     #[rustfmt::skip]
     const PROCESSORS: &[&str] = &[

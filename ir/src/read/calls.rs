@@ -59,7 +59,7 @@ impl Body<'_, '_> {
         }
     }
 
-    /// What a callee states and which intrinsic it is, if it is a global. An intrinsic need not be declared.
+    /// The interface of a callee and which intrinsic it is, if it is a global. An intrinsic need not be declared.
     fn declared(&self, callee: &Callee) -> (Option<std::sync::Arc<Interface>>, Option<Intrinsic>) {
         let &Callee::Named(token @ Token { kind: Lexeme::Global, .. }) = callee else { return (None, None) };
         let name = self.parser.name(token);
@@ -138,7 +138,8 @@ impl Body<'_, '_> {
         matches!(self.parser.token.kind, Lexeme::MetadataName | Lexeme::MetadataNumber | Lexeme::Mark(b'!'))
     }
 
-    /// The type of function that a call is for, and that of its result. A call writes it in full, or only its result.
+    /// The function type of a call, and its result type. The source has either the whole function type or only the
+    /// result.
     fn function_type(&mut self, start: usize, written: Type) -> Result<(Type, Type)> {
         let given: Vec<_> = self.operands.iter().map(|&operand| self.function[operand].ty).collect();
         let Some(Shape::Function { result, parameters, variadic }) = self.parser.types.shape(written) else {

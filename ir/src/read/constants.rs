@@ -12,13 +12,14 @@ use super::lexer::{Lexeme, wrapped_integer};
 use super::parser::Parser;
 use crate::{AssemblyFlag, Derivation, Expression, Form, Literal, Metadata, MetadataNode, name};
 
-/// No literal of an integer that is read has more digits: enough for the widest that runs.
+/// The limit on the digits of an integer literal. It is enough for the widest integer that can be executed.
 const MAX_DIGITS: usize = 1 << 16;
 
 #[rustfmt::skip]
 const OTHER_WORDS: &[&str] = &["true", "false", "null", "undef", "poison", "zeroinitializer", "none", "splat", "blockaddress"];
 
-/// The instruction, without its flags, that a constant of some version of LLVM since 15 may be. None can trap.
+/// The instruction, without flags, for an opcode that some LLVM since 15 allows in a constant expression. None can
+/// trap.
 fn operation_named(word: &[u8]) -> Option<Inst> {
     let integer = || {
         use Opcode::*;
@@ -57,7 +58,7 @@ pub(super) fn is_constant_word(word: &[u8]) -> bool {
         || matches!(word, [b'u' | b's', b'0', b'x', ..])
 }
 
-/// An integer in decimal, or in hexadecimal after `u0x` or `s0x`. The highest bit that is set is then its sign.
+/// An integer in decimal, or in hexadecimal after `u0x` or `s0x`. After `s0x`, the highest set bit is the sign bit.
 fn big_integer(text: &[u8]) -> Option<BigInt> {
     match text {
         _ if text.len() > MAX_DIGITS => None,

@@ -1,6 +1,7 @@
 //! A module as a list of its top-level entities, each with its source. The editor works on these.
 //!
-//! What an entity names is found by tokens, so that bodies and nodes that are not understood take part too.
+//! An entity's references are found by scanning its tokens, so this also works for bodies and metadata nodes that the
+//! reader does not understand.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -69,7 +70,7 @@ pub(crate) fn entities(source: &[u8]) -> Result<(Vec<Entity>, Types), ReadError>
 }
 
 impl Symbol {
-    /// The one that a token may name. A name with `%` may be a value's too.
+    /// The symbol that a token may refer to. A name with `%` is taken as a type, though it may be a local value.
     fn named_by(token: Token, source: &[u8]) -> Option<Self> {
         let (name, number) = (|| name::normal(token.bare(source)).into(), || decimal(token.bare(source)));
         match token.kind {
@@ -123,13 +124,14 @@ impl Entity {
         entity
     }
 
-    /// What it names, with repetitions. That includes itself, and the comdat that a bare `comdat` would mean.
+    /// The symbols that it mentions, with repetitions. They include its own, and the comdat that a bare `comdat` would
+    /// mean.
     pub fn names(&self) -> impl Iterator<Item = Symbol> {
         let comdat = if let Symbol::Global(name) = &self.symbol { Some(Symbol::Comdat(name.clone())) } else { None };
         tokens(&self.text, 0).filter_map(|token| Symbol::named_by(token, &self.text)).chain(comdat)
     }
 
-    /// Gives a global another name, be it this one or one that it names.
+    /// Renames a global, both where this entity defines it and where it refers to it.
     pub fn rename(&mut self, old: &str, new: &Arc<str>) {
         let is_own = matches!(&self.symbol, Symbol::Global(name) if **name == *old);
         self.replace_tokens(|token, text| match token.kind {
@@ -156,7 +158,7 @@ impl Entity {
         }
     }
 
-    /// Takes its metadata, and a linkage that lets it be discarded, from the header of a function.
+    /// Removes from a function's header its metadata, and any linkage that would let it be discarded.
     pub fn expose(&mut self) {
         let (body, linkage) = (self.contents.start, token_at(&self.text, "define".len()));
         self.replace_tokens(|token, _| {

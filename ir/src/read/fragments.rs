@@ -1,4 +1,4 @@
-//! A body that is not understood, as far as it can be told to be unchanged.
+//! Splits a body that the reader does not understand into fragments, so that it can be compared across modules.
 
 use std::sync::Arc;
 

@@ -179,7 +179,8 @@ impl Parser<'_> {
         self.declare(outliner, token, global, attributes)
     }
 
-    /// From the calling convention to the end of the parameters. Gives the names of the function and of those too.
+    /// Reads from the calling convention to the end of the parameters. Also returns the names of the function and its
+    /// parameters.
     fn prototype(&mut self) -> Result<(Token, Interface, Vec<Option<Token>>)> {
         let (convention, result, result_type) = (self.convention()?, self.value_attributes()?, self.ty()?);
         let token = self.expect_kind(Lexeme::Global, "the name of the function")?;

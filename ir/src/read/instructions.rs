@@ -64,7 +64,8 @@ impl Body<'_, '_> {
         }
     }
 
-    /// Reads an instruction without recording it, as only an opaque one needs its text. That is read a second time.
+    /// Reads an instruction without recording its text, which only an opaque instruction needs. If it turns out to be
+    /// opaque, it is read again with recording on.
     fn likely_modelled(&mut self, read: impl Fn(&mut Self) -> Result<Parsed>) -> Result<Parsed> {
         let start = self.parser.token.start;
         self.parser.recording = false;
@@ -141,7 +142,7 @@ impl Body<'_, '_> {
         })
     }
 
-    /// LLVM lets some targets' types into phis and selects, and our functions none.
+    /// LLVM allows some target extension types in phis and selects, but Thimble's IR allows none.
     fn refuse_target_type(&self, start: usize, ty: Type) -> Result<()> {
         match ty {
             Type::Token(_) if ty != Type::TOKEN => unsupported(start, Reason::TargetType),

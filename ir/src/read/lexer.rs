@@ -63,7 +63,8 @@ impl Token {
     }
 }
 
-/// The first token at or after `position`. The commonest kinds are told here, and the others by a call.
+/// The first token at or after `position`. The most common kinds are recognized here, and the others in a separate
+/// function.
 #[inline(always)]
 pub(crate) fn token_at(source: &[u8], position: usize) -> Token {
     let mut start = position + usize::from(source.get(position) == Some(&b' '));

@@ -19,13 +19,13 @@ enum Local {
 
 struct Entry {
     local: Local,
-    /// Where it is first used, until it is defined.
+    /// The position of its first use, as long as it has no definition.
     pending: Option<u32>,
 }
 
 enum Key<'a> {
     Number(u64),
-    /// A name in its one spelling. Bytes are quicker to get than text.
+    /// A name in its canonical spelling. Bytes are cheaper to get than a `str`.
     Name(Cow<'a, [u8]>),
 }
 
@@ -170,7 +170,8 @@ impl<'a> Body<'a, '_> {
         Ok(key)
     }
 
-    /// Marks `key` as defined with type `ty`. Gives what earlier uses made for it; without any, the caller adds the entry.
+    /// Marks `key` as defined with type `ty`. Returns the placeholder that forward references created. If there is
+    /// none, the caller adds the entry.
     fn settle(&mut self, key: Key<'a>, token: Option<Token>, ty: Type) -> Result<Option<Local>> {
         let place = self.place(key);
         let Some(entry) = self.locals.entries.get_mut(place) else { return Ok(None) };

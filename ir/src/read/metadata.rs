@@ -109,7 +109,7 @@ pub(crate) fn speaks_of_result(kind: MetadataKind, inst: &Inst) -> bool {
     }
 }
 
-/// The attribute that says what such metadata does of a scalar, or of a lane, of type `ty`.
+/// The attribute that is equivalent to such metadata, for a scalar or a lane of type `ty`.
 pub(crate) fn as_attribute(kind: MetadataKind, node: &Metadata, ty: Type) -> Attribute {
     let number = node.elements().first().and_then(Metadata::as_integer).map(|number| number as u64);
     let attribute = match kind {
@@ -123,7 +123,7 @@ pub(crate) fn as_attribute(kind: MetadataKind, node: &Metadata, ty: Type) -> Att
         }
         _ => range(node.elements(), ty),
     };
-    // What is not read may give poison on any value.
+    // Metadata that is not understood may make any value poison.
     attribute.unwrap_or_else(|| Attribute::Parameterized(Parameterized::WideRange, node.to_string().into()))
 }
 

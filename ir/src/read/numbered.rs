@@ -24,7 +24,7 @@ impl Numbered {
         if number < self.dense_limit { *self.dense.get(number as usize)? } else { self.sparse.get(&number).copied() }
     }
 
-    /// The value that the number had before, which it keeps, or else `None` once it has `value`.
+    /// Inserts `value` and returns `None` if the number is new. Otherwise it keeps and returns the old value.
     #[inline]
     pub fn insert_if_new(&mut self, number: u64, value: u32) -> Option<u32> {
         match usize::try_from(number).ok().and_then(|index| self.dense.get_mut(index)) {

@@ -59,12 +59,12 @@ pub(super) struct Outliner {
     has_data_layout: bool,
     defined_types: FxHashSet<Arc<str>>,
     pub aliased: FxHashSet<String>,
-    /// The attributes of each global, which wait for the groups that they name.
+    /// The attributes of each global. They are resolved at the end, once all attribute groups are known.
     pub attributes: Vec<FunctionAttributes>,
 }
 
 impl Parser<'_> {
-    /// `visit` sees the outline so far after each entity, and where that is.
+    /// After each entity, `visit` gets the outline so far and the entity's span.
     pub fn outline(&mut self, mut visit: impl FnMut(&Outline, Range<usize>)) -> Result<Outline> {
         if self.token.kind == Lexeme::End {
             return invalid(0, Cause::Empty);

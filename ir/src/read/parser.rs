@@ -1,7 +1,7 @@
 //! The cursor over tokens that all parts of the reader share.
 //!
-//! While it records, each token that it passes is added to [`Parser::text`] with LLVM's spacing and with strings in
-//! their one spelling. That text becomes templates, constants and attachments, so it is always UTF-8.
+//! While it records, each token that it consumes is appended to [`Parser::text`], with LLVM's spacing and with strings
+//! in their canonical spelling. Templates, constants and attachments are made from that text, so it is always UTF-8.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ pub(crate) struct Parser<'a> {
     pub token: Token,
     /// The end of the token before it.
     pub passed: usize,
-    /// Borrowed when a text is read again, and so has no new types.
+    /// Borrowed when a text is read a second time, which should add no new types.
     pub types: Cow<'a, Types>,
     pub pointers: Pointers,
     pub has_typed_pointers: bool,
@@ -198,7 +198,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The name in a token, in its one spelling.
+    /// The name in a token, in its canonical spelling.
     #[inline]
     pub fn name(&self, token: Token) -> Cow<'a, str> {
         name::normal(token.bare(self.source))
@@ -361,7 +361,7 @@ impl<'a> Parser<'a> {
         let text = self.token.text(self.source);
         match (text, self.source[self.token.start..].first_chunk::<16>()) {
             ([_, .., b'"'] | [.., b'"', b':'], _) => self.record_quoted(text),
-            // A copy of fixed length needs no call.
+            // A copy of fixed length avoids a call of `memcpy`.
             (_, Some(chunk)) if text.len() <= chunk.len() => {
                 let end = self.text.len() + text.len();
                 self.text.extend_from_slice(chunk);

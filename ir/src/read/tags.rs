@@ -1,7 +1,7 @@
 //! Type-based alias metadata, in the format that clang writes by default.
 //!
-//! The oracle trusts the result, so a tag that is not exactly as the LangRef describes is left unread. LLVM merges
-//! nodes that are written alike, so a type is known by its contents and not by its number.
+//! The oracle trusts the result, so a tag that is not exactly as the LangRef describes is ignored. LLVM merges nodes
+//! with equal contents, so a type is identified by its contents and not by its number.
 
 use std::sync::Arc;
 
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
         if let Some(&known) = self.by_number.get(&number) {
             return known;
         }
-        // A type that contains itself meets this.
+        // A placeholder, which ends the recursion for a type that contains itself.
         self.by_number.insert(number, None);
         let described = self.describe(number, depth)?;
         let ty = *self.by_contents.entry(described).or_insert_with_key(|described| {
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let fields: Vec<TagStep> = rest.chunks(2).map(field).collect::<Option<_>>()?;
-        // An escape could spell one name in two ways.
+        // Names with escapes are rejected, because the same name could then be spelled in two ways.
         (fields.is_sorted_by_key(|field| field.offset) && !name.contains(&b'\\')).then_some(Described { name, fields })
     }
 

@@ -43,7 +43,8 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    /// Whether every way to `place`, and then along `edge` if there is one, takes the normal edge of the invoke in `home`.
+    /// Whether every path to `place`, continued along `edge` if there is one, takes the normal edge of the invoke in
+    /// `home`.
     fn is_after_normal_edge(&mut self, home: Block, place: Block, edge: Option<Edge>) -> bool {
         let (function, dominators) = (self.function, self.dominators);
         let normal = function.successors(home)[0].edge;

@@ -1,7 +1,7 @@
-//! Gives each value and block of a function a label of its own, in linear time.
+//! Gives each value and block of a function a unique label, in linear time.
 //!
-//! Unnamed ones are numbered in order without gaps, which LLVM 15 needs. Of several with one name the oldest keeps it,
-//! and the others get `.1`, `.2` and so on, passing over names that are taken.
+//! Unnamed ones are numbered in order without gaps, which LLVM 15 needs. If several have the same name, the oldest
+//! keeps it, and the others get the suffixes `.1`, `.2` and so on, skipping names that are taken.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -77,7 +77,7 @@ impl<'a> Names<'a> {
 type Claims<'a> = FxHashMap<&'a str, (Owner, u32)>;
 
 fn next_suffix<'a>(claims: &mut Claims<'a>, name: &'a str) -> u32 {
-    // Suffixed names with different bases differ, so only the function's own names can be in the way.
+    // Suffixed names with different bases cannot collide, so only the function's own names need checking.
     let is_free = |suffix: &u32| !claims.contains_key([name, itoa::Buffer::new().format(*suffix)].join(".").as_str());
     let suffix = (claims[name].1 + 1..).find(is_free).expect("some suffix is free");
     claims.entry(name).and_modify(|claim| claim.1 = suffix);

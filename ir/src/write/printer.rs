@@ -14,7 +14,7 @@ use crate::{
     Type, Value,
 };
 
-/// LLVM lists a block's predecessors at column 50. This is the way there from a label of no length.
+/// LLVM lists a block's predecessors at column 50. This is the padding needed after a label of length zero.
 const PADDING: &str = "                                                ";
 
 /// Shows a function and its parts under the names that they are written with. Making one takes linear time.

@@ -8,7 +8,7 @@ use crate::llvm::verified;
 
 const WORD: Type = Type::Integer(32);
 
-/// All but what callees state, as those are declared only when the module is written.
+/// Everything but the interfaces of callees, because those are declared only when the module is written.
 fn meaning(function: &Function) -> Vec<impl PartialEq + std::fmt::Debug> {
     let of = |value| {
         let node = &function[value];

@@ -1,4 +1,4 @@
-//! What the reader says of instructions. The oracle trusts it, so each claim stands beside a near miss.
+//! What the reader infers about instructions. The oracle trusts it, so each positive case is paired with a near miss.
 
 use thimble_ir::{Constant, FunctionTraits, Metadata, Model, Module, Node, Op, Promise, Reason, Traits};
 use thimble_semantics::{Captures, Flag, MetadataKind};
