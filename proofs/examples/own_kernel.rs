@@ -23,7 +23,7 @@ impl Forward for Careful {
     }
 }
 
-/// Takes bounds that come out in order for a sign that nothing wrapped.
+/// Wrongly assumes that nothing wrapped if the resulting bounds are in order.
 struct Hasty;
 
 impl Forward for Hasty {

@@ -1,6 +1,6 @@
-//! Holds the symbolic words against the machine word, one primitive at a time, on constants.
+//! Checks the symbolic words against the machine word, one primitive at a time, on constants.
 //!
-//! The abstracted functions get their definitions here, and every fact that a word states must hold as well.
+//! The abstracted functions are given their definitions here, and every fact that a word asserts must hold as well.
 
 use thimble_range::kernel::KernelWord;
 use thimble_word::{Bit, MachineWord, Word, mask};
@@ -11,7 +11,7 @@ use crate::symbolic::vector::Vector;
 use crate::symbolic::whole::Whole;
 use crate::symbolic::{Query, Symbolic};
 
-/// Every method that one of the words implements itself. The others are the same text for all.
+/// Every method that one of the words implements itself. The other methods are shared by all words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Primitive {
     Constants,
@@ -112,8 +112,8 @@ impl Primitive {
     }
 }
 
-/// A query that fails if an integer of one width differs from the machine's word on one of `pairs`. The second operand is
-/// a constant, and the first is taken for a variable. A divisor is taken for either.
+/// A query that fails if a fixed-width integer word differs from the machine word on one of `pairs`. The first operand
+/// is treated as a variable and the second as a constant. A divisor is tested both ways.
 pub(crate) fn whole_words(width: u32, pairs: &[(u128, u128)]) -> Query {
     fn results<W: Word>(a: &W, constant: &W, b: &W) -> Vec<W> {
         let tests = [a.equals(b), a.unsigned_less(b), a.signed_less(b), a.unsigned_mul_overflows(constant)];

@@ -21,7 +21,7 @@ pub const FOUNDATIONS: [&str; 6] = ["lattice", "relations", "linear", "floats", 
 /// Up to this width, the words are compared on every value.
 const AGREEMENT_WIDTH: u32 = 3;
 
-/// Up to this width, the loop that multiplies known bits is proved whole as well as by induction.
+/// Up to this width, the loop that multiplies known bits is proved directly as well as by induction.
 const WHOLE_LOOP_WIDTH: u32 = 5;
 
 /// A name that is neither an operator nor one of the [`FOUNDATIONS`].
@@ -77,7 +77,7 @@ fn of_operator(operator: Operator) -> Vec<Theorem> {
     theorems
 }
 
-/// Flags only add poison, so a rule for bits that is not given some flag is proved without it.
+/// Flags only add poison, so a known-bits rule that ignores a flag is proved only without that flag.
 fn transfer(operator: Operator) -> Vec<Theorem> {
     let (opcode, group) = (operator.opcode, operator.opcode.name());
     let mut theorems = Vec::new();

@@ -1,8 +1,8 @@
 //! The theorems about the kernels of floating-point intervals.
 //!
-//! A kernel runs on [real numbers](crate::symbolic::real), where the result of an operation is its `double` rounded to
-//! the format in either direction. SMT-LIB's floats show that rounding to nearest is one of those two, and that
-//! [`Format::floor_of_bits`] rounds down.
+//! A kernel runs on [real numbers](crate::symbolic::real), where the result of an operation is its `double` result
+//! rounded up or down to the format. Queries in SMT-LIB's floating-point theory show that rounding to nearest gives one
+//! of those two, and that [`Format::floor_of_bits`] rounds down.
 
 use thimble_certificate::linear::floats::Format;
 use thimble_certificate::linear::intervals::{Double, Image, Interval, Kernel};
@@ -79,7 +79,7 @@ fn format(format: FloatFormat) -> Format {
     Format::of(format).expect("its numbers are doubles")
 }
 
-/// All that an operation may give, where `round` has the numbers of the format that a `double` may stand for.
+/// Every result that an operation may give. `round` gives the two numbers of the format that a `double` may round to.
 fn results<D: Double>(kernel: Kernel, operands: &[D], round: impl Fn(D) -> [D; 2]) -> Vec<D> {
     let (a, last) = (operands[0], operands[operands.len() - 1]);
     let b = if matches!(kernel, Kernel::Square | Kernel::SquareAdd) { a } else { *operands.get(1).unwrap_or(&a) };
@@ -172,8 +172,8 @@ fn floor_rounds_down(narrow: FloatFormat) -> Query {
     script.query(script.truth(format!("(fp.isNaN {number})")).not(), is_right.not())
 }
 
-/// An `fp128` stands for any real number: each rounds as one that has its first 112 bits, and a last that is set if any
-/// more are.
+/// An `fp128` can represent any real number here: a real number rounds like the `fp128` that has its first 112 bits and
+/// a sticky bit for the rest.
 fn nearest_is_beside(narrow: FloatFormat) -> Query {
     let script = Script::new(Functions::Abstract);
     let exact = Vector::variable(&script, "a", 128).float(FloatFormat::Fp128);

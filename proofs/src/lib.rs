@@ -1,9 +1,9 @@
 //! Proves the range kernels that ship, by running them on symbolic words, and measures their precision.
 //!
-//! There is no second copy of a kernel in SMT: a symbolic word records what the Rust code does with it.
-//! So are the linear rules proved, and the kernels of floating-point intervals.
-//! [`prove_all`] proves Thimble's own [`theorems`]; [`prove_forward`] and [`prove_backward`] prove yours.
-//! [`precision`] measures Thimble against the best possible results, and tests another compiler.
+//! There is no second copy of a kernel in SMT: a symbolic word records what the Rust code does with it. The linear
+//! rules and the kernels of floating-point intervals are proved in the same way. [`prove_all`] proves Thimble's own
+//! [`theorems`]; [`prove_forward`] and [`prove_backward`] prove yours. [`precision`] measures Thimble against the best
+//! possible results, and tests another compiler.
 
 mod agreement;
 mod catalogue;

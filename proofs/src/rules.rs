@@ -1,7 +1,8 @@
-//! The theorems about linear rules: some case of each clause holds of whatever `spec/semantics` computes.
+//! The theorems about linear rules: whatever `spec/semantics` computes satisfies some case of each clause.
 //!
-//! The shipped code makes the clauses of a small function, a [`Sample`]. `step` runs that function on symbolic words, so
-//! one query covers all operands, poison and choices. Widths and constants are those that the samples have.
+//! The production code generates the clauses of a small function, a [`Sample`]. `step` runs that function on symbolic
+//! words, so one query covers all operands, poison and nondeterministic choices. Only the widths and constants that
+//! occur in the samples are covered.
 
 mod run;
 mod samples;
@@ -24,17 +25,18 @@ use crate::symbolic::{Numbers, Query};
 use crate::theorem::{Record, Verdict, given_lemmas};
 use crate::widths::{Coverage, Shape};
 
-/// In the search for a counterexample, choices repeat after so many.
+/// In the search for a counterexample, the sequence of choices repeats with this period.
 const CHOICES: u32 = 2;
 
-/// What makes the clause of a rule. That is [`Clause::of`], but in tests.
+/// The function that makes the clause of a rule. It is [`Clause::of`], except in tests.
 type Rules = fn(&Function, &Rule) -> Option<Clause>;
 
 /// A function whose blocks run in order, and whose rules are to be proved.
 pub(crate) struct Sample {
     function: Function,
     shape: Shape,
-    /// The bounds on operands for which images are proved. Without any, the results of float arithmetic are left open.
+    /// The bounds on operands for which images are proved. Without any, the results of float arithmetic are
+    /// unconstrained.
     images: Vec<Vec<Bounds>>,
     /// Whether the clauses of facts about its two parameters, and of their denials, are proved too.
     has_facts: bool,
@@ -67,7 +69,7 @@ fn prove(samples: &[Sample], rules: Rules, record: Record<'_>) -> Verdict {
 }
 
 impl Sample {
-    /// The queries on integers if those have all its operations, and else on bit-vectors.
+    /// The queries over integers if those support all its operations, and otherwise over bit-vectors.
     fn queries(&self, rules: Rules) -> Result<Vec<Query>, GiveUp> {
         let (integers, vectors) = (Script::new(Functions::Abstract), Script::new(Functions::Abstract));
         match self.encode(&integers, Whole::literal(&integers, 1, 0), rules) {
@@ -107,8 +109,8 @@ impl Sample {
             .find_map(|bits| ways().find_map(|(poisoned, choices)| self.replay(rules, bits, poisoned, choices)))
     }
 
-    /// Runs it with one parameter poison, unless there is none of that number, and with one bit of `choices` for
-    /// each choice in turn.
+    /// Runs it on machine words. The parameter at index `poisoned`, if there is one, is poison, and each choice in turn
+    /// takes one bit of `choices`.
     fn replay(&self, rules: Rules, bits: &[u128], poisoned: usize, choices: u32) -> Option<Counterexample> {
         let chosen = (0..CHOICES).cycle().map(|place| if choices >> place & 1 == 1 { u128::MAX } else { 0 });
         let mut patterns = (0..bits.len()).flat_map(|index| [bits[index], (index == poisoned).into()]).chain(chosen);
@@ -124,7 +126,7 @@ impl Sample {
     }
 }
 
-/// Every pattern of up to 4 bits, and of more those at which something changes, for integers and for floats.
+/// Every pattern for up to 4 bits. For more bits, the boundary values of integers and of floats.
 fn edges(width: u32) -> Vec<u128> {
     let (half, all) = (1 << (width - 1), mask(width));
     let mut patterns: Vec<u128> = match width {

@@ -1,4 +1,4 @@
-//! Asks the solver. It reads the very text that is exported, and its budget is counted in steps, not seconds.
+//! Runs the solver. It reads exactly the text that is exported, and its budget is counted in steps, not seconds.
 
 use thimble_smt::Script;
 
@@ -10,7 +10,8 @@ const STEPS: u32 = 60_000_000;
 pub(crate) enum Answer {
     /// The claim cannot fail.
     Unsatisfiable,
-    /// The claim fails for these inputs, unless they rest on an abstraction. Only bit-vectors are listed.
+    /// The claim fails for these inputs, unless the model is spurious because of an abstraction. Only bit-vectors are
+    /// listed.
     Model(Vec<(String, u128)>),
     Unknown,
 }

@@ -1,7 +1,8 @@
-//! How a claim becomes a verdict: for all widths over the integers if that works, else width by width.
+//! How a claim becomes a verdict: it is proved for all widths over the integers if possible, and otherwise width by
+//! width.
 //!
-//! "Proved" needs every query unsatisfiable, premises that some input meets, and all lemmas proved. "Refuted" needs
-//! a failure on machine words. All else is unknown.
+//! "Proved" requires that every query is unsatisfiable, that some input satisfies the premises, and that all lemmas are
+//! proved. "Refuted" requires a failure on machine words. Anything else is unknown.
 
 use std::fmt;
 use std::sync::OnceLock;

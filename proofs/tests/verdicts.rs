@@ -19,15 +19,15 @@ enum Flaw {
     LosesGreatest,
     /// It is given intervals that cross the sign boundary.
     Unsplit,
-    /// It takes the lowest bit for clear whenever it is not known to be set.
+    /// It assumes that the lowest bit is clear whenever it is not known to be set.
     GuessesABit,
-    /// It answers nothing at this width, which it learns by asking for the number.
+    /// It returns the empty set at this width, which it detects by asking for the width as a number.
     AtWidth(u32),
     /// The same, but it learns the width by arithmetic, and so can run on integers.
     AboveWidthThree,
     /// It panics on a last operand that is zero.
     Panics,
-    /// It counts up to a bound, which no number of paths covers.
+    /// It counts up to a symbolic bound, so no finite number of paths covers it.
     Loops,
 }
 
@@ -164,7 +164,7 @@ fn a_loop_without_end_is_unknown() {
     assert_eq!(forward(Opcode::UMin, Flaw::Loops), Verdict::Unknown("at i1, it has too many paths".to_owned()));
 }
 
-/// The claims about linear bounds speak of whole numbers only if they hold for all widths.
+/// The claims about linear bounds cover all integers only if they hold for all widths.
 #[test]
 fn the_rules_for_relations_hold_for_all_widths() {
     let verdicts = prove_all(&theorems(&["relations"]).unwrap(), Widths::Common, |_, _| {});

@@ -1,4 +1,4 @@
-//! The names and signatures by which a module offers its facts and its transfer functions.
+//! The names and signatures by which a module provides its facts (abstract values) and its transfer functions.
 
 mod names;
 
@@ -30,12 +30,12 @@ pub(crate) struct FactType {
     pub size: u64,
     pub holds: String,
     pub valid: Option<String>,
-    /// They only serve to show a fact, and to cut it into variables.
+    /// The fields are only used to display a fact, and to split it into variables.
     pub fields: Vec<Field>,
 }
 
 impl FactType {
-    /// The most that a type of its size can need.
+    /// The largest alignment that a type of its size can need.
     pub fn alignment(&self) -> u64 {
         1 << self.size.trailing_zeros()
     }
@@ -65,7 +65,7 @@ pub struct Transfer {
     pub(crate) operator: Operator,
     pub(crate) operand_widths: Vec<u32>,
     pub(crate) result_width: u32,
-    /// Whether only the operands count for which the result is true.
+    /// Whether the theorem covers only the operands for which the result is true.
     pub(crate) is_on_true_edge: bool,
     pub(crate) slots: Vec<Slot>,
 }
@@ -143,7 +143,8 @@ fn defined<'m>(module: &'m Module, name: &str) -> Result<&'m Global, Error> {
     })
 }
 
-/// The result and the parameters of a function that is called as C's are, and takes nothing by value in memory.
+/// The result and parameter types of a function that has the C calling convention and passes nothing by value in
+/// memory.
 fn signature<'m>(module: &'m Module, global: &Global) -> Option<(Type, &'m [Type])> {
     let interface =
         global.interface.as_ref().filter(|it| global.kind == GlobalKind::Function && it.convention == Convention::C)?;
@@ -236,7 +237,7 @@ fn transfer(
         widths(operator.opcode, facts[0].width, other_width).map_err(|cause| Error(format!("`{symbol}`: {cause}")))?;
     let slot = |(operand, is_given, is_written): (Option<usize>, bool, bool)| {
         let width = operand.map_or(result_width, |number| operand_widths[number]);
-        // Without facts of their own, truth values are the numbers 0 and 1.
+        // If the module has no fact type for `i1`, the main fact type describes truth values, as the numbers 0 and 1.
         match facts
             .iter()
             .find(|fact| fact.width == width)

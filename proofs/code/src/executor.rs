@@ -1,12 +1,12 @@
-//! Runs a module's functions on symbols, along all paths at once.
+//! Executes a module's functions symbolically, along all paths at once.
 //!
-//! It is a domain of [`thimble_semantics::step`], and adds control flow, memory and the promises that bind a call.
-//! Paths are merged where they meet, and loops are unrolled.
+//! It is a domain of [`thimble_semantics::step`], and adds control flow, memory and the attributes that constrain a
+//! call. Paths are merged where they meet, and loops are unrolled.
 //!
-//! Whatever may go wrong becomes an [`Obligation`]: undefined behaviour, a call that does not return, a loop that is not
-//! followed further, and all that is not modelled. The one invariant is that **on an input for which no obligation's
-//! condition holds, the call returns, and with the result and the memory that are computed here.** So a condition may
-//! hold too often, which costs a proof and never gives one.
+//! Whatever may go wrong becomes an [`Obligation`]: undefined behaviour, a call that does not return, a loop that is
+//! not unrolled further, and anything that is not modelled. The one invariant is that **on an input for which no
+//! obligation's condition holds, the call returns, with the result and the memory that are computed here.** So a
+//! condition may be an over-approximation, which can prevent a proof but never gives a false one.
 
 mod calls;
 mod constants;
@@ -37,7 +37,7 @@ use crate::unrolling::Guide;
 /// How many instructions are run for one theorem, and how many terms are made.
 const MAX_STEPS: u64 = 300_000;
 const MAX_TERMS: usize = 400_000;
-/// To make, copy or access so many bytes counts as an instruction.
+/// Allocating, copying or accessing this many bytes counts as one instruction.
 const BYTES_PER_STEP: usize = 16;
 
 type Scalar<'t> = thimble_semantics::Scalar<Symbol<'t>, Origin<'t>>;
@@ -47,9 +47,9 @@ type Step<T> = Result<T, Stop>;
 /// An instruction, in its function.
 pub(crate) type Place<'m> = (&'m Function, Value);
 
-/// Something that must not happen.
+/// A failure that must be proved impossible.
 pub(crate) struct Obligation<'m, 't> {
-    /// When it does.
+    /// The condition under which it happens.
     pub condition: Truth<'t>,
     pub cause: Cause,
     pub place: Option<Place<'m>>,
@@ -65,7 +65,7 @@ pub(crate) enum Cause {
     NoBody(Arc<str>),
     /// It needs something that is not modelled.
     Lacks(String),
-    /// A loop or a recursion goes on where it is not followed.
+    /// A loop or a recursion continues beyond the point to which it is unrolled.
     Unfinished,
 }
 
@@ -83,13 +83,13 @@ pub(crate) struct Fact(Object);
 
 /// The state of a symbolic run.
 pub(crate) struct Executor<'m, 't> {
-    /// What has been found since it was last taken.
+    /// The obligations found since the caller last took them.
     pub obligations: Vec<Obligation<'m, 't>>,
-    /// It says how far to unroll, and needs no trust.
+    /// Decides how far to unroll. Soundness does not depend on it.
     pub guide: Guide<'t>,
     module: &'m Module,
     terms: &'t Terms,
-    /// When the path that is being run is taken, and what memory holds on it.
+    /// The path condition of the current path, and its memory.
     guard: Guard<'t>,
     memory: Memory<'t>,
     place: Option<Place<'m>>,
@@ -122,7 +122,7 @@ impl<'m, 't> Executor<'m, 't> {
         }
     }
 
-    /// A new fact of `size` bytes. It holds these words one after another, and is uninitialized behind them.
+    /// A new fact of `size` bytes. It starts with these words, and the rest is uninitialized.
     pub fn fact(&mut self, size: u64, alignment: u64, words: &[Term<'t>]) -> Fact {
         let object = self.create(Home::Caller, size, alignment);
         self.fill_with_words(object, words);
@@ -166,7 +166,7 @@ impl<'m, 't> Executor<'m, 't> {
         result
     }
 
-    /// Notes that the path must not be taken where a condition holds.
+    /// Adds an obligation that the condition does not hold on the current path.
     fn forbid(&mut self, condition: Truth<'t>, cause: Cause) {
         let condition = self.guard.holds().and(&condition);
         if condition.known() != Some(false) {
@@ -174,7 +174,7 @@ impl<'m, 't> Executor<'m, 't> {
         }
     }
 
-    /// The result of the current path, or else nothing, with an obligation that the path is not taken.
+    /// Unwraps the result of the current path. If the path failed, adds an obligation that it is never taken.
     fn settle<T>(&mut self, result: Step<T>) -> Option<T> {
         match result {
             Ok(result) => return Some(result),

@@ -64,7 +64,7 @@ impl Inputs {
     }
 }
 
-/// Whether the theorem speaks of some operands, and the value that the fact in each slot must then allow.
+/// Whether the theorem applies to these operands, and the value that the fact in each slot must then allow.
 pub(crate) fn values<W: Word>(transfer: &Transfer, operands: &[W]) -> (W::Bit, Vec<W>) {
     let defined: Vec<_> = operands.iter().cloned().map(Operand::defined).collect();
     let outcome = evaluate(transfer.operator, &defined, transfer.result_width);

@@ -1,8 +1,9 @@
 //! Proves transfer functions that are given as LLVM IR, from whatever language.
 //!
-//! A [`Subject`] is a module that follows the contract of `docs/reference/prove-code.md`. For each of its [`Transfer`] functions the
-//! executor runs the code on symbols, and a solver shows that no input breaks the theorem. *Proved* rests on the executor,
-//! on `theorem` and on the solver. *Refuted* rests on a run in the interpreter. The searches need no trust.
+//! A [`Subject`] is a module that follows the contract of `docs/reference/prove-code.md`. Each of its [`Transfer`]
+//! functions is executed symbolically, and a solver shows that no input violates the theorem. *Proved* depends on the
+//! executor, on `theorem` and on the solver. *Refuted* depends on a run in the interpreter. The searches are not
+//! trusted.
 
 mod contract;
 mod debug;

@@ -1,4 +1,4 @@
-//! How much a sound function says: against the best that its facts allow, or against an older version of itself.
+//! The precision of a sound function, compared with the best that its facts can express or with an older version.
 
 mod best;
 mod comparison;
@@ -7,8 +7,8 @@ pub use self::best::is_best;
 pub use self::comparison::compare;
 use crate::{Effort, Error, Subject, Transfer, Verdict, prove};
 
-/// The verdict of `judge` on a function that is not refuted. An unsound answer can be as tight as it likes, so nothing is
-/// proved of a function whose soundness is not.
+/// The verdict of `judge`, unless the function's soundness is refuted. An unsound answer can be arbitrarily tight, so
+/// nothing is proved about a function whose soundness is not proved.
 fn if_sound(
     subject: &Subject,
     transfer: &Transfer,

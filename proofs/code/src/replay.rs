@@ -1,7 +1,7 @@
 //! Runs a theorem on one input in the interpreter. Nothing is refuted without such a run.
 //!
-//! A driver in LLVM IR asks the premises, calls the function and asks the conclusions, so a fact that is left
-//! uninitialized is seen as such.
+//! A driver in LLVM IR evaluates the premises, calls the function and evaluates the conclusions, so a fact that is left
+//! uninitialized stays uninitialized when it is checked.
 
 use std::fmt::Write;
 use std::sync::Arc;
@@ -51,9 +51,9 @@ pub(crate) enum Outcome {
 pub(crate) enum Fault {
     Invalid(usize),
     Misses(usize),
-    /// The function does not return, as this says.
+    /// The function does not return, for this reason.
     InFunction(String),
-    /// Nor does `thimble_valid` or `thimble_holds` on what it wrote.
+    /// `thimble_valid` or `thimble_holds` does not return on a fact that the function wrote.
     InConclusion(usize, String),
 }
 
@@ -68,7 +68,8 @@ pub(crate) fn with_drivers(module: &Module, transfers: &[Transfer]) -> Result<Mo
     Module::parse(source).map_err(|error| Error(format!("its functions cannot be called: {error}")))
 }
 
-/// It takes a fact and a value for each slot. Its blocks are named by what they ask, and it returns in the one that fails.
+/// The driver takes a fact and a value for each slot. Each of its checks has a block that is named after it, so the
+/// last such block that ran identifies the check that failed.
 fn driver(module: &Module, transfer: &Transfer) -> String {
     let slots = || transfer.slots.iter().enumerate();
     let list = |item: &dyn Fn(usize, &FactType) -> String| {
@@ -119,7 +120,7 @@ struct Watcher<'m> {
     written: Vec<Written>,
     /// A function without a body that has returned.
     guessed: Option<String>,
-    /// Whether it has named a variable, whose contents at the time of a real call nobody knows.
+    /// Whether the run has referred to a global variable, whose contents at the time of a real call are unknown.
     has_state: bool,
     seen: FxHashSet<(*const Function, Block)>,
 }

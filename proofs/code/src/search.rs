@@ -1,7 +1,7 @@
-//! Looks for an input that breaks a theorem, and makes it small. None of this needs trust.
+//! Searches for an input that violates a theorem, and shrinks it. None of this is trusted.
 //!
-//! Random inputs would hardly ever meet the premises. So the search walks from one input that does to another, by changes
-//! that favour edges: powers of two, the code's own constants, and the values of other fields.
+//! Random inputs would hardly ever satisfy the premises. So the search is a random walk among inputs that do, with
+//! mutations that favour edge cases: powers of two, the code's own constants, and the values of other fields.
 
 use rustc_hash::FxHashSet;
 use thimble_word::{mask, to_signed};
@@ -44,7 +44,7 @@ impl<'a> Walk<'a> {
         self.passed.len()
     }
 
-    /// Tests inputs until one fails, or until `test` has had enough.
+    /// Tests inputs until one fails, or until `test` returns `None`.
     pub fn run(&mut self, mut test: impl FnMut(&[u128]) -> Option<Test>) -> Option<Vec<u128>> {
         let mut input = self.current.clone();
         loop {
@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
             3 => input[one] = self.near(input[one]),
             4 => [input[one], input[other]] = [edge; 2],
             5 => group.iter().filter(|&&it| it == one || self.below(2) == 0).for_each(|&it| input[it] ^= bit),
-            // Most kinds of fact have a way to say "just this value" with the value, its complement and zeros.
+            // Most kinds of fact can represent a single value using only the value, its complement and zeros.
             6 => {
                 for number in group {
                     input[number] = [edge, edge, edge, edge, 0, !edge, u128::MAX, input[number]][self.below(8)];
@@ -141,7 +141,7 @@ pub(crate) fn shrink(
     loop {
         let before = total(&input);
         let count = input.len();
-        // Numbers change alone, together with those that equal them, and all at once.
+        // Try changing all numbers at once, each group of equal numbers, and each number alone.
         for choice in 0..=2 * count {
             for change in changes(widths.iter().copied().max().unwrap_or(1)) {
                 let is_chosen = |it: usize| {
@@ -169,7 +169,7 @@ pub(crate) fn shrink(
 
 type Change = Box<dyn Fn(u128, u32) -> u128>;
 
-/// Ways to make a number of some width simpler, the boldest first.
+/// Ways to simplify a number of some width, the most aggressive first.
 fn changes(most_bits: u32) -> impl Iterator<Item = Change> {
     let constants = [0, 1, u128::MAX, 2].map(|constant| Box::new(move |_, _| constant) as Change);
     let halves = [32, 8, 1].map(|by| Box::new(move |number, width| (to_signed(number, width) >> by) as u128) as Change);

@@ -1,7 +1,8 @@
 //! From a theorem to its verdict.
 //!
-//! *Proved* needs a proof that none of the theorem's failures can happen, and an input on which the interpreter finds the
-//! premises met. *Refuted* needs an input on which the interpreter finds a fault. All else is unknown, and is tested.
+//! *Proved* needs a proof that none of the theorem's failures can happen, and an input on which the interpreter
+//! confirms the premises. *Refuted* needs an input on which the interpreter finds a fault. Otherwise the verdict is
+//! unknown, and the function is tested.
 
 use std::collections::VecDeque;
 
@@ -16,17 +17,17 @@ use crate::search::{Test, Walk, shrink};
 use crate::theorem::{self, Theorem};
 use crate::{Error, Subject, Transfer, Verdict, debug, show};
 
-/// How many terms are computed in the search that comes before the solver.
+/// How many terms are evaluated in the search that runs before the solver.
 const QUICK_SEARCH: usize = 4_000_000;
-/// For each unit of the budget, how many are computed once the solver has given up, and how many instructions the
-/// interpreter then runs. Each run counts as some more.
+/// Per unit of the budget: how many terms are evaluated after the solver gives up, and how many instructions the
+/// interpreter then runs. Each run also has a fixed cost.
 const LONG_SEARCH: usize = 250_000;
 const TEST_STEPS: u64 = 8_000;
 const STEPS_PER_RUN: u64 = 100;
 /// How many inputs are tried to make a counterexample smaller, and how many instructions they may run.
 const SHRINK_STEPS: u64 = 2_000_000;
 const SHRINK_TRIES: usize = 3000;
-/// After so many failures that the interpreter does not confirm, the solver is not asked further.
+/// After this many counterexamples that the interpreter does not confirm, the solver gets no more queries.
 const MAX_DOUBTS: usize = 3;
 
 /// Something that must not happen.
@@ -41,7 +42,7 @@ pub(crate) struct Failure<'t> {
 pub(crate) struct Goal<'t> {
     pub assumed: Truth<'t>,
     pub failures: Vec<Failure<'t>>,
-    /// Whether it is worth citing once it is proved.
+    /// Whether later goals should assume it once it is proved.
     is_cited: bool,
 }
 
@@ -72,13 +73,14 @@ impl<'t> Goal<'t> {
         Self { assumed, failures: obligations.iter().copied().map(failure).collect(), is_cited: false }
     }
 
-    /// That a theorem's function, and the questions about its facts, return.
+    /// The goals that a theorem's function returns, as do the calls that check its facts.
     pub fn of_returning(module: &Module, theorem: &Theorem<'_, 't>) -> Vec<Self> {
         let always = theorem.premises.term().truth(true);
         let (loops, rest): (Vec<_>, Vec<_>) =
             theorem.obligations.iter().partition(|it| matches!(it.cause, Cause::Unfinished));
         let in_premises: Vec<_> = theorem.in_premises.iter().collect();
-        // What is computed means nothing where a loop goes on, so later goals need to know that none does.
+        // The computed values are meaningless if a loop runs beyond its unrolling, so later goals must assume that none
+        // does.
         let ends = |it| Self { is_cited: true, ..Self::of_obligations(module, theorem.premises, &[it], "") };
         let first = Self::of_obligations(module, always, &in_premises, "on some facts that it may be given, ");
         let last = Self::of_obligations(module, theorem.premises, &rest, "");
@@ -99,8 +101,8 @@ impl<'t> Goal<'t> {
     }
 }
 
-/// Puts goals to the solver, all with a little effort before any gets more. One that it cannot settle is split, and is
-/// later helped by what has been proved from the same premises.
+/// Sends goals to the solver, trying all with little effort before any gets more. A goal that it cannot decide is
+/// split. Later attempts may assume what has been proved from the same premises.
 pub(crate) fn solve<'t>(
     prover: &mut Prover<'t>,
     variables: &[Term<'t>],
@@ -165,7 +167,7 @@ struct Attempt<'a, 't> {
 
 impl<'a, 't> Attempt<'a, 't> {
     fn run(mut self, goals: Vec<Goal<'t>>, budget: Effort) -> Result<Verdict, Error> {
-        // The search for a start must not depend on what unrolling has left of the budget.
+        // This uses a new prover, so that finding a first input does not depend on how much budget unrolling has left.
         let met = Prover::new(64).decide_within(self.premises, self.variables, 16);
         let start = if let Decision::Possible(input) = &met { input.clone() } else { vec![0; self.variables.len()] };
         if let Some(input) = self.search(&start, QUICK_SEARCH) {
@@ -203,7 +205,7 @@ impl<'a, 't> Attempt<'a, 't> {
         Walk::new(self.transfer, self.inputs, start, fails.constants().collect())
     }
 
-    /// Walks over inputs by computing the formulas, which is far quicker than the interpreter.
+    /// Searches for a failing input by evaluating the formulas, which is much faster than the interpreter.
     fn search(&self, start: &[u128], mut work: usize) -> Option<Vec<u128>> {
         let (mut premises, mut fails, mut doubts) = (self.evaluator(self.premises), self.evaluator(self.fails), 0);
         self.walk(start.to_vec(), &fails).run(|input| {
@@ -220,7 +222,7 @@ impl<'a, 't> Attempt<'a, 't> {
         })
     }
 
-    /// Walks over inputs in the interpreter. Tells how many passed, or else which one failed.
+    /// Searches for a failing input in the interpreter. Returns how many inputs passed, or else the one that failed.
     fn test(&self, start: Vec<u128>, budget: Effort) -> Result<usize, Vec<u128>> {
         let (mut walk, mut steps) = (self.walk(start, &self.evaluator(self.fails)), TEST_STEPS * u64::from(budget));
         let failing = walk.run(|input| {

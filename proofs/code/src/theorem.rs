@@ -19,9 +19,10 @@ pub(crate) struct Theorem<'m, 't> {
     pub facts: Vec<Fact>,
     pub values: Vec<Term<'t>>,
     pub premises: Truth<'t>,
-    /// What must not happen while the premises are asked, whatever they answer. Otherwise they mean nothing.
+    /// The failures that evaluating the premises must avoid, whatever their result. Otherwise the premises are
+    /// meaningless.
     pub in_premises: Vec<Obligation<'m, 't>>,
-    /// What must not happen in the function, or while its facts are asked, if the premises hold.
+    /// The failures that the function, and the checks of the facts that it wrote, must avoid if the premises hold.
     pub obligations: Vec<Obligation<'m, 't>>,
     /// For each fact that it wrote, whether that is valid and allows its value.
     pub conclusions: Vec<Truth<'t>>,
@@ -42,7 +43,8 @@ impl<'m, 't> Theorem<'m, 't> {
     ) -> Self {
         let terms = variables[0].terms();
         let mut executor = Executor::new(module, terms, Guide::new(variables, terms.truth(true), budget));
-        // On the executor's words, the operator gives the same terms as the code that uses it does.
+        // Evaluating the operator on the executor's words gives the same terms as the user's code gets for that
+        // operator.
         let operands: Vec<Symbol<'t>> = variables[inputs.operands.clone()].iter().map(|&it| it.into()).collect();
         let (mut premises, values) = inputs::values(transfer, &operands);
         let values: Vec<_> = values.iter().map(Symbol::term).collect();

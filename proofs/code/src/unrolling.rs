@@ -1,23 +1,23 @@
-//! Decides how far loops and recursions are followed.
+//! Decides how far loops and recursions are unrolled.
 //!
-//! This needs no trust: where it stops, the executor notes an obligation that the path goes no further, and that must be
+//! This is not trusted: where it stops, the executor adds an obligation that the path goes no further, which must be
 //! proved like any other.
 
 use thimble_smt::{Decision, Effort, Evaluator, Prover, Term, Truth};
 use thimble_word::Bit;
 
-/// How many trips that depend on the input are followed. A counter of 8 bits needs 256.
+/// How many input-dependent iterations are unrolled. A counter of 8 bits needs 256.
 const MAX_TRIPS: usize = 300;
-/// What the solver may spend on one question, and how many it may leave open.
+/// The solver's effort for one query, and how many queries it may leave undecided.
 const EFFORT: Effort = 4;
 const MAX_DOUBTS: usize = 4;
 
-/// Knows which inputs count, and asks the solver about them.
+/// Holds the premises on the inputs, and asks the solver whether an iteration is feasible under them.
 pub(crate) struct Guide<'t> {
     pub assumed: Truth<'t>,
     pub prover: Prover<'t>,
     variables: Vec<Term<'t>>,
-    /// The latest input that has taken a trip. It often takes the next one too.
+    /// The latest input that reached an iteration. It often reaches the next one too.
     witness: Vec<u128>,
     doubts: usize,
 }
@@ -28,7 +28,7 @@ impl<'t> Guide<'t> {
         Self { assumed, prover: Prover::new(budget), variables: variables.to_vec(), witness, doubts: 0 }
     }
 
-    /// Whether to follow the trip of this number, which is taken where `guard` holds.
+    /// Whether to unroll iteration `trip`, which runs if `guard` holds.
     pub fn goes_on(&mut self, guard: Truth<'t>, trip: usize) -> bool {
         let is_taken = self.assumed.and(&guard);
         if trip > MAX_TRIPS || self.doubts > MAX_DOUBTS {

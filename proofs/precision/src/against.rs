@@ -1,6 +1,7 @@
 //! Tests another compiler's forward transfer functions. This proves nothing.
 //!
-//! Every arc is tried at 1 to 4 bits. At 8 bits arcs are sampled, and above that their members are too.
+//! Every arc (wrapped interval) is tried at 1 to 4 bits. At 8 bits the arcs are sampled, and above that their members
+//! are sampled too.
 
 use std::fmt;
 
@@ -157,7 +158,7 @@ impl<'a> Judge<'a> {
         Ok(true)
     }
 
-    /// Reads the whole batch in any case, to stay in step. Tells whether all of it is supported.
+    /// Always reads the whole batch, so that answers stay matched to questions. Returns whether all of it is supported.
     fn ask(&mut self, peer: &mut impl Peer, batch: &[Vec<&Candidate>]) -> Result<bool, Broken> {
         let heading = protocol::heading(self.signature);
         let line = |case: &Vec<&Candidate>| protocol::question(&heading, case.iter().map(|operand| operand.0));

@@ -26,7 +26,7 @@ impl Arc {
         (0..=mask(width)).flat_map(spans).chain([Self::full(width)])
     }
 
-    /// An arc with an end that is often special, and with all orders of size equally likely.
+    /// A random arc. One endpoint is often a special value, and all orders of magnitude of its size are equally likely.
     pub(crate) fn sample(width: u32, random: &mut Random) -> Self {
         let (end, span) = (random.pattern(width), random.small(width));
         Self::spanning(width, if random.below(3) == 0 { end.wrapping_sub(span) } else { end }, span)

@@ -1,7 +1,7 @@
 //! Measures transfer functions against the best possible results, which it finds by trying every value. Needs no solver.
 //!
-//! [`measure`] gives Thimble's own [`Table`], and [`regressions`] holds that against the stored one.
-//! [`against`] tests another compiler over a line protocol. `docs/reference/precision.md` describes the method.
+//! [`measure`] gives Thimble's own [`Table`], and [`regressions`] compares that with the stored one. [`against`] tests
+//! another compiler over a line protocol. `docs/reference/precision.md` describes the method.
 
 pub mod against;
 mod arc;

@@ -21,7 +21,8 @@ pub struct Unsound {
     pub case: String,
 }
 
-/// Measures `operators` on `suites`, in parallel. The enumeration of small operands is off, but for `related`.
+/// Measures `operators` on `suites`, in parallel. The enumeration of small operands is turned off, except for
+/// `related`.
 pub fn measure(operators: &[Operator], suites: &[Suite]) -> Result<Table, Unsound> {
     let parts = operators.iter().flat_map(|&operator| suites.iter().map(move |&suite| (operator, suite)));
     let rows: Vec<_> =
@@ -133,7 +134,7 @@ impl Meter<'_> {
         compare_relations(relation_to_operand(self.signature.operator, index, operands), best)
     }
 
-    /// Over all values, not cases: this rule sees no ranges.
+    /// Measured over all values and not over the suite's cases, because this rule does not look at ranges.
     fn between_results(&self, given: Relation) -> Reading {
         let Signature { operator, ref operand_widths, result_width } = *self.signature;
         let (all, mut best) = (self.results.limits().map(|limit| Vec::from_iter(0..limit)), Relation::empty());

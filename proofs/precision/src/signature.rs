@@ -34,7 +34,8 @@ impl Signature {
         Some(Self { operator, operand_widths, result_width })
     }
 
-    /// Whether operand `index` is a funnel shift's count, of which there are too many arcs to try with all the others.
+    /// Whether operand `index` is a funnel shift's count. Trying all its arcs with those of the other operands would
+    /// take too long.
     pub(crate) fn is_limited_count(&self, index: usize) -> bool {
         matches!(self.operator.opcode, Opcode::Fshl | Opcode::Fshr) && index == 2 && self.result_width > 3
     }

@@ -1,4 +1,4 @@
-//! Holds the kernels to the stored table, and that table to what is promised of it.
+//! Checks the kernels against the stored table, and that table against the claims made about it.
 
 use thimble_precision::{BadTable, Key, Suite, Table, Totals, baseline, constant_range, measure};
 use thimble_word::{Opcode, Operator};

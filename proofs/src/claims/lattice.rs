@@ -1,4 +1,4 @@
-//! The lattice's own kernels. Those that a meet uses must be exact, or it could grow.
+//! The claims about the lattice's own kernels. Those that a meet uses must be exact, or a meet could enlarge a set.
 
 use thimble_range::kernel::{Bits, Interval, KernelWord};
 use thimble_word::Bit;
@@ -64,7 +64,7 @@ impl Claim for LatticeClaim {
             }
             Self::BitsMeet => {
                 let met = p.meet(q);
-                // Bits that are not contradictory have a value: just their ones.
+                // Known bits that are not contradictory have a member: the value with only the known ones set.
                 let inhabited = if met.is_contradictory() { met.contains(x).not() } else { met.contains(met.ones) };
                 same(met.contains(x), p.contains(x).and(&q.contains(x))).and(&inhabited)
             }

@@ -1,8 +1,8 @@
-//! Each step on a linear bound keeps its inequality, and the inequality gives the relation.
+//! Claims that each step on a linear bound preserves its inequality, and that the inequality implies the relation.
 //!
-//! The inequality is between whole numbers. The coefficients have the narrow width, and it is evaluated at the main
-//! one, with nothing claimed if that overflows. Some main width is wide enough for any numbers, so it takes a proof
-//! for all widths to cover them.
+//! The inequality is over mathematical integers. The coefficients have the narrow width, and the inequality is
+//! evaluated at the main width, with nothing claimed if that overflows. For any numbers some main width is wide enough,
+//! so only a proof for all widths covers them all.
 
 use thimble_range::kernel::{KernelWord, Linear};
 use thimble_word::{Bit, Overflow, overflows};

@@ -39,16 +39,16 @@ pub(crate) enum Note<'a, W> {
 
 /// One choice of inputs.
 pub(crate) trait Case<W: KernelWord> {
-    /// A width, or a label for it. It is only for handing to [`evaluate`].
+    /// A width, or a label that stands for a symbolic width. It may only be passed to [`evaluate`].
     fn width(&self, size: Size) -> u32;
 
     /// Any word.
     fn value(&mut self, name: &str, size: Size) -> W;
 
-    /// A premise that the kernel may rely on not to panic.
+    /// A premise without which the kernel may panic.
     fn assume(&mut self, condition: W::Bit);
 
-    /// A premise only for its answer to be right.
+    /// A premise that is only needed for the answer to be right. The kernel must not panic without it.
     fn given(&mut self, condition: W::Bit);
 
     /// Whether premises about bits can be stated. Leaving one out only makes the theorem stronger.
@@ -56,7 +56,7 @@ pub(crate) trait Case<W: KernelWord> {
         true
     }
 
-    /// Points the solver to an instance of a lemma. It holds for any numbers, so it is no premise.
+    /// Gives the solver an instance of a lemma as a hint. It holds for all numbers, so it is not a premise.
     fn cite(&mut self, _lemma: &Lemma, _arguments: &[W]) {}
 
     fn note(&mut self, _label: &str, _note: Note<'_, W>) {}

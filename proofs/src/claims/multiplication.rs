@@ -1,8 +1,9 @@
 //! The known bits of a product, by induction over the rows of long multiplication.
 //!
-//! On values, a row keeps `sum + multiplier * multiplicand` (the lemma `long-multiplication`), and after as many rows
-//! as there are bits the multiplier is zero, so the sum is the product. The kernel follows these rows on known bits,
-//! and stops early when it is settled. The loop as a whole is proved as well, but only at small widths.
+//! On concrete values, each row preserves `sum + multiplier * multiplicand` (the lemma `long-multiplication`). After as
+//! many rows as there are bits the multiplier is zero, so the sum is the product. The kernel performs these rows on
+//! known bits, and stops early once further rows cannot change its result. The loop as a whole is proved as well, but
+//! only at small widths.
 
 use thimble_range::kernel::known::LongMultiplication;
 use thimble_range::kernel::{Bits, KernelWord};
@@ -13,7 +14,7 @@ use crate::widths::Domain;
 
 #[derive(Clone, Copy)]
 pub(crate) enum MultiplicationClaim {
-    /// If the state holds the values, then after a row it holds theirs.
+    /// If the abstract state contains the concrete values, it still does after both advance by a row.
     Step,
     /// If the state is settled, its values are final.
     Settled,
@@ -51,7 +52,7 @@ fn row<W: KernelWord>([sum, multiplier, multiplicand]: [W; 3]) -> [W; 3] {
     [sum.add(&row), multiplier.lshr(&one), multiplicand.shl(&one)]
 }
 
-/// Whether the sum has `bits`, and either no row is left or every row lies above them.
+/// Whether the sum has `bits`, and either no row is left or the remaining rows affect only higher bits.
 fn is_final<W: KernelWord>(bits: Bits<W>, [sum, multiplier, multiplicand]: [W; 3]) -> W::Bit {
     bits.contains(sum).and(&multiplier.is_zero().or(&multiplicand.and(&bits.known().smear()).is_zero()))
 }

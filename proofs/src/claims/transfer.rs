@@ -8,7 +8,8 @@ use crate::widths::Domain;
 
 /// A forward transfer function. It must be pure, and act alike on every kind of word.
 pub trait Forward {
-    /// Emits intervals, and may give bits, that hold every result that is not poison. `like` has the result's width.
+    /// Emits intervals, and may return known bits, that contain every result that is not poison. `like` has the
+    /// result's width.
     fn forward<W: KernelWord>(&self, operands: &[Piece<W>], like: W, out: &mut impl Sink<W>) -> Option<Bits<W>>;
 
     /// Whether it needs intervals that do not cross the sign boundary.
@@ -19,7 +20,8 @@ pub trait Forward {
 
 /// A backward transfer function, for one operand. It must be pure, and act alike on every kind of word.
 pub trait Backward {
-    /// Emits intervals, and may give bits, that hold every value of the operand that can give a value of `result`.
+    /// Emits intervals, and may return known bits, that contain every value of the operand that can give a value of
+    /// `result`.
     fn backward<W: KernelWord>(
         &self,
         result: &Piece<W>,
@@ -55,7 +57,7 @@ impl<K: Forward> Claim for ForwardIsSound<K> {
     }
 }
 
-/// No value of operand `index` that gives a result in its piece is lost.
+/// The answer contains every value of operand `index` that gives a result in the result's piece.
 pub(crate) struct BackwardIsSound<K> {
     pub operator: Operator,
     pub index: usize,

@@ -41,7 +41,7 @@ impl Subject {
     }
 }
 
-/// No rule speaks of what a pointer may access.
+/// An empty provenance, because no rule depends on what a pointer may access.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Nowhere;
 
@@ -114,7 +114,7 @@ impl<'a, W: Numbers> Run<'a, W> {
         let pattern = match function.as_constant(value) {
             None => return self.values[&value].clone(),
             Some(&Constant::Integer(pattern)) => pattern,
-            // It is an intrinsic's name.
+            // The only globals in a sample are the callees of intrinsic calls, whose addresses do not matter.
             Some(Constant::Global { .. }) => 0,
             Some(Constant::Other(literal)) if let Form::Float(bits) = literal.expression().form => bits,
             Some(other) => panic!("a sample has the constant {other:?}"),
@@ -137,7 +137,7 @@ impl<'a, W: Numbers> Run<'a, W> {
         for rule in all {
             let is_new = |clause: &Clause| proved.iter().all(|other| other.cases() != clause.cases());
             let Some(clause) = rules(function, &rule).filter(is_new) else { continue };
-            // Each clause picks its own quotient, so no other may name that.
+            // Each clause chooses its own value for a quotient variable, so no two clauses may share one.
             for (quotient, _) in clause.cases().iter().flatten().filter_map(quotient_of) {
                 assert_eq!(*owners.entry(quotient).or_insert(proved.len()), proved.len(), "clauses share {quotient:?}");
             }
@@ -213,7 +213,8 @@ impl<'a, W: Numbers> Run<'a, W> {
         self.obligations.extend(holds.map(|holds| Obligation { subject, applies, holds }));
     }
 
-    /// Whether all constraints of a case hold, with the quotient that the first to bound one on both sides calls for.
+    /// Whether all constraints of a case hold. The quotient variable is solved from the first constraint that bounds it
+    /// on both sides.
     fn satisfies(&self, case: &[Constraint]) -> W::Bit {
         let like = self.like;
         let solved = |constraint: &Constraint| {
@@ -231,7 +232,7 @@ impl<'a, W: Numbers> Run<'a, W> {
         self.any(case.iter().map(fails)).not()
     }
 
-    /// What a sum comes to. Without a quotient, that counts as 0.
+    /// The value of a sum. A quotient variable counts as 0 if `quotient` is `None`.
     fn total(&self, sum: &Sum, quotient: Option<W::Number>) -> W::Number {
         let (function, like) = (&self.sample.function, self.like);
         let number = |variable: Variable| match variable {
@@ -254,7 +255,7 @@ impl<'a, W: Numbers> Run<'a, W> {
     }
 }
 
-/// The variable of a constraint that stands for no value, with its factor.
+/// The quotient variable of a constraint, with its factor.
 fn quotient_of(constraint: &Constraint) -> Option<(Variable, i128)> {
     let is_quotient = |it: Variable| !matches!(it, Variable::Number(..) | Variable::Rank(_) | Variable::Defined(_));
     constraint.sum().terms().iter().copied().find(|term| is_quotient(term.0))

@@ -1,7 +1,8 @@
 //! Words as integers from 0 to `2^w - 1`, with the width `w` itself unknown: one proof covers all widths.
 //!
-//! Products, quotients and powers of two are unknown functions, tied down by instances of the [`super::lemmas`], so
-//! the queries stay linear. That can only add models, so `unsat` carries over, and `sat` means nothing.
+//! Products, quotients and powers of two are uninterpreted functions, constrained by instances of the
+//! [`super::lemmas`], so the queries stay linear. That can only add models, so `unsat` is sound, and `sat` proves
+//! nothing.
 //!
 //! The `width` of such a word is a label such as [`MAIN`], or else 1. Code that asks for the number, or for a
 //! bitwise operator, cannot be proved this way, and the run gives up.
@@ -108,7 +109,8 @@ impl<'a> Integer<'a> {
         (quotient, self.number(format!("(- {self} {})", quotient.times(divisor))))
     }
 
-    /// The wrapped product. It follows from the unsigned product or from that of the magnitudes, if either fits.
+    /// The wrapped product. Lemmas determine it from the unsigned product or from that of the magnitudes, if either
+    /// fits.
     fn wrapped(&self, other: &Self, other_negative: Truth<'a>) -> Self {
         let unsigned = self.truth(false);
         for signs in [[unsigned, unsigned], [self.is_negative(), other_negative]] {
@@ -134,7 +136,8 @@ impl<'a> Integer<'a> {
         let (wide, narrow) = (Self::literal(self.script, MAIN, 0), Self::literal(self.script, NARROW, 0));
         let periods = wide.number("(power (- width narrow))".to_owned());
         periods.times(&narrow.modulus());
-        // Where the last period starts, which is where sign extension puts the negative numbers.
+        // Registers the product `2^width - 2^narrow`, which is the offset that sign extension adds to a negative
+        // number.
         wide.number(format!("(- {periods} 1)")).times(&narrow.modulus());
         lemmas::POWER_SUM.instantiate(self.script, &[&"(- width narrow)", &"narrow"]);
         lemmas::POWER_BOUNDS.instantiate(self.script, &[&"(- width narrow)"]);

@@ -1,7 +1,7 @@
 //! The facts of arithmetic that the symbolic words assume, each with its proof.
 //!
-//! A theorem and the lemma's own proof read the same `statement`. In a theorem the functions are unknown; here they
-//! have their definitions:
+//! A theorem and the lemma's own proof use the same `statement`. In a theorem the functions are uninterpreted; here
+//! they have their definitions:
 //!
 //! | function | definition |
 //! |---|---|
@@ -21,7 +21,7 @@ use super::script::Script;
 
 pub(crate) struct Lemma {
     pub name: &'static str,
-    /// Integers, but for those that end in `?`.
+    /// They are integers, except those whose names end in `?`.
     parameters: &'static str,
     statement: &'static str,
     /// Each is a pair: what may be assumed, and what then follows. Both may use the parameters, and `i j q`.

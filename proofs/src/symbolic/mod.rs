@@ -1,4 +1,4 @@
-//! Runs a claim on symbolic words, once for each way through its branches, and states in SMT-LIB that it fails.
+//! Runs a claim on symbolic words, once for each path through its branches, and asserts its negation in SMT-LIB.
 //!
 //! With paths whose conditions are `c₁ … cₙ` and whose claims are `p₁ … pₙ`, the last assertion of a query is
 //! `(c₁ ∧ ¬p₁) ∨ … ∨ (cₙ ∧ ¬pₙ) ∨ ¬(c₁ ∨ … ∨ cₙ)`. So `unsat` also shows that the paths cover all inputs.
@@ -23,10 +23,10 @@ use thimble_word::Bit;
 use crate::claims::{Case, Claim, Size};
 use crate::widths::Shape;
 
-/// More paths than this are given up on. No kernel of Thimble has a tenth as many.
+/// A claim with more paths than this is abandoned. No kernel of Thimble has a tenth as many.
 const MAX_PATHS: usize = 4096;
 
-/// Above this width, each path of bit-vectors has a query of its own.
+/// Above this width, a proof over bit-vectors uses a separate query for each path.
 const WIDEST_TOGETHER: u32 = 32;
 
 /// A word whose operations write terms into a [`Script`].
@@ -37,7 +37,7 @@ pub(crate) trait Symbolic<'a>: KernelWord<Bit = Truth<'a>> {
     /// A word that may have any value.
     fn variable(script: &'a Script, name: &str, width: u32) -> Self;
 
-    /// Adds an instance of a lemma about whole numbers, if its words are such.
+    /// Adds an instance of a lemma about integers, if these words are encoded as integers.
     fn cite(_script: &'a Script, _lemma: &Lemma, _arguments: &[Self]) {}
 
     /// Adds the lemmas that relate the abstracted operations of the run that just ended.

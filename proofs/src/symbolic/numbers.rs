@@ -7,7 +7,7 @@ use thimble_word::{MachineWord, Word};
 
 use super::script::GiveUp;
 
-/// Where a method takes no word, `self` only says where its terms are kept.
+/// In a method that takes no word, `self` only supplies the context in which terms are built.
 pub(crate) trait Numbers: Word<Bit: Copy> + Copy {
     /// A whole number that does not wrap.
     type Number: Copy;

@@ -1,8 +1,8 @@
 //! Floats as IEEE 754 defines them: an operation gives its exact result among the real numbers, rounded.
 //!
-//! A number is a sign and a magnitude, and infinity is the greatest magnitude. Each way of rounding is an unknown
-//! function that never reverses an order, so one proof covers all formats. Products, quotients and roots are unknown
-//! functions too, which keeps the queries linear. That can only add models, so `unsat` carries over.
+//! A number is a sign and a magnitude, and infinity is the greatest magnitude. Each rounding is an uninterpreted
+//! monotonic function, so one proof covers all formats. Products, quotients and roots are uninterpreted too, which
+//! keeps the queries linear. That can only add models, so `unsat` is sound.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -14,14 +14,14 @@ use thimble_word::Bit;
 use super::Query;
 use super::script::{Functions, Script, Term, Truth};
 
-/// What is known of an unknown function, and its definition if that is arithmetic.
+/// The axioms of an uninterpreted function, and its definition if that is arithmetic.
 struct Law {
     name: &'static str,
-    /// Of its result `r` for `a` and `b`. A function of one magnitude has 0 for `b`.
+    /// The axiom for one application, with result `r` for `a` and `b`. A unary function has 0 for `b`.
     alone: &'static str,
-    /// Of that and its result `s` for `c` and `d`.
+    /// The axiom that relates it to a second application, with result `s` for `c` and `d`.
     paired: &'static str,
-    /// What makes `r` its result for `a` and `b`.
+    /// The formula that defines `r` from `a` and `b`.
     definition: Option<&'static str>,
 }
 
@@ -45,14 +45,14 @@ const ROOT: Law = Law {
     paired: RISES,
     definition: Some("(and (<= 0 r) (= (* r r) a))"),
 };
-/// To the nearest `double`. What it gives, it also keeps.
+/// Rounding to the nearest `double`. It leaves its own results unchanged.
 const NEAREST: Law = Law {
     name: "nearest",
     alone: "(and (<= 0 r infinity) (=> (= a 0) (= r 0)) (=> (<= infinity a) (= r infinity)))",
     paired: "(and (=> (<= a c) (<= r s)) (=> (<= a s) (<= r s)) (=> (<= s a) (<= s r)))",
     definition: None,
 };
-/// From a `double` to the format, toward zero and away from it.
+/// Rounding from a `double` to the format, toward zero and away from it.
 const INWARD: Law =
     Law { name: "inward", alone: "(and (<= 0 r a) (=> (= a infinity) (= r a)))", paired: RISES, definition: None };
 const OUTWARD: Law =
@@ -76,7 +76,7 @@ pub(crate) fn laws() -> Vec<Query> {
     [PRODUCT, RATIO, ROOT].iter().map(query).collect()
 }
 
-/// The script of one theorem, with the uses of unknown functions in it.
+/// The script of one theorem, with its applications of uninterpreted functions.
 pub(crate) struct Reals {
     format: Format,
     script: Script,
@@ -160,7 +160,7 @@ impl<'a> Real<'a> {
         self.with(Self { magnitude: exact, ..self }.mapped(&NEAREST))
     }
 
-    /// Rounded down, given the ways toward zero and away from it.
+    /// Rounds down, given the functions that round toward zero and away from it.
     fn down(self, inward: &Law, outward: &Law) -> Self {
         self.with(self.term(format!("(ite {} {} {})", self.negative, self.mapped(outward), self.mapped(inward))))
     }
@@ -277,7 +277,7 @@ impl<'a> Double for Real<'a> {
         self.down(&WHOLE_INWARD, &WHOLE_OUTWARD)
     }
 
-    /// Of rounding to another format than the theorem's, nothing is known.
+    /// Rounding to a format other than the theorem's gives an arbitrary number.
     fn floor_in(self, format: Format) -> Self {
         let floor = self.down(&INWARD, &OUTWARD);
         if format == self.reals.format { floor } else { self.reals.input(&format!("other.{}", floor.magnitude)) }

@@ -12,7 +12,7 @@ use thimble_word::Bit;
 
 use super::Query;
 
-/// A run with more branches than this is taken for a loop that symbolic words cannot end.
+/// A run with more branches than this is assumed to be in a loop that never ends on symbolic words.
 const MAX_BRANCHES: usize = 256;
 
 /// Why a claim cannot be encoded. It unwinds out of the kernel, which has no other way to stop.
@@ -53,7 +53,7 @@ impl fmt::Display for Term {
     }
 }
 
-/// A use of an operation that the solver knows only by its lemmas.
+/// An application of an operation that the solver knows only through lemmas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Application {
     Product(Term, Term),
@@ -86,7 +86,7 @@ struct State {
     negated: FxHashMap<Term, Term>,
     variables: Vec<(String, u32)>,
     facts: BTreeSet<Term>,
-    /// The answers that this run must start with.
+    /// The branch decisions that this run must start with.
     plan: Vec<bool>,
     branches: Vec<(Term, bool)>,
     applications: BTreeSet<Application>,
@@ -158,7 +158,7 @@ impl Script {
         self.state.borrow_mut().applications.insert(application);
     }
 
-    /// The applications of this run so far, which it then forgets.
+    /// Returns and clears the applications of this run so far.
     pub(crate) fn take_applications(&self) -> Vec<Application> {
         std::mem::take(&mut self.state.borrow_mut().applications).into_iter().collect()
     }
@@ -239,7 +239,7 @@ pub(crate) struct Truth<'a> {
 }
 
 impl Truth<'_> {
-    /// Its value on this run: as before if it was asked before, else as planned, else true.
+    /// Decides it on this run: as before if it was already decided, otherwise as the plan says, and otherwise as true.
     pub(crate) fn decide(self) -> bool {
         let mut state = self.script.state.borrow_mut();
         let (term, negated) = state.negated.get(&self.term).map_or((self.term, false), |&inner| (inner, true));

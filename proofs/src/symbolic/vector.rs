@@ -1,7 +1,7 @@
 //! Words as SMT-LIB bit-vectors of one known width.
 //!
-//! Up to [`EXACT_WIDTH`] every operation is exact, so a model is a real counterexample. Above that, solvers cannot
-//! cope with products, quotients and counts of set bits, and these become unknown functions with a few facts.
+//! Up to [`EXACT_WIDTH`] every operation is exact, so a model is a real counterexample. Above that, solvers cannot cope
+//! with products, quotients and population counts, so these become uninterpreted functions with a few axioms.
 
 mod numbers;
 
@@ -33,7 +33,7 @@ fn sort(width: u32) -> String {
     format!("(_ BitVec {width})")
 }
 
-/// The lemma behind [`Vector::divide`]. It is proved at the greatest width, into which any other extends with zeros.
+/// The lemma behind [`Vector::divide`]. It is proved at the greatest width, which covers the others by zero extension.
 pub(crate) fn division_by_powers() -> Query {
     let case = |count: u32| {
         let [count, power, mask] =
@@ -66,14 +66,15 @@ impl<'a> Vector<'a> {
         self.sized(self.width, self.call(function, other))
     }
 
-    /// An unknown function in place of `function`.
+    /// An uninterpreted function in place of `function`.
     fn abstracted(&self, function: &str, other: &Self) -> Self {
         let name = format!("{function}.{}", self.width);
         self.script.function(&name, &["a", "b"], &sort(self.width), || format!("({function} a b)"));
         self.binary(&name, other)
     }
 
-    /// Above the exact widths, all that is known is the result `by_power`, for a divisor that is two to that count.
+    /// Above the exact widths, the result is known only for a divisor that is a power of two. It is then `by_power` of
+    /// the exponent.
     fn divide(&self, function: &str, divisor: &Self, by_power: impl Fn(&Self) -> Self) -> Self {
         if self.width <= EXACT_WIDTH {
             return self.binary(function, divisor);
@@ -212,7 +213,7 @@ impl KernelWord for Vector<'_> {
         condition.decide()
     }
 
-    /// A chain from the top bit down, which a solver can follow alongside a comparison.
+    /// Encoded as a chain of ors from the top bit down, which a solver can easily relate to a comparison.
     fn smear(self) -> Self {
         let mut seen = self.truth(false);
         let bits = (0..self.width).rev().map(|index| {

@@ -1,7 +1,7 @@
 //! Words as integers of one known width, for theorems with constants in them.
 //!
 //! A product, quotient, shift or mask by a constant is linear here, so 64 bits cost no more than 8. A quotient by a
-//! variable is an unknown function with its lemmas. Any other operation on two variables makes the run give up.
+//! variable is an uninterpreted function with its lemmas. Any other operation on two variables makes the run give up.
 
 use std::fmt;
 
@@ -121,7 +121,7 @@ impl<'a> Whole<'a> {
             .map(|it| self.constant(self.width, 1 << it))
     }
 
-    /// The sum of its fields under the runs of set bits in a mask.
+    /// Its bitwise and with a constant mask, as a sum of the bit fields that each run of ones in the mask selects.
     fn masked(&self, mut bits: u128) -> Self {
         let mut fields = String::new();
         while bits != 0 {

@@ -28,7 +28,8 @@ pub(super) fn at(part: &str, width: Option<u32>) -> String {
     format!("{PREFIX}{part}{}", width.map_or(String::new(), |width| format!("_i{width}")))
 }
 
-/// What a global is in the contract. One that only looks like a part of it is an error, lest it go unproved unnoticed.
+/// A global's role in the contract. A name that only resembles one of the contract is an error, so that a misspelled
+/// function is not silently left unproved.
 pub(super) fn of(global: &Global) -> Result<Option<Name>, Error> {
     let name = &*global.name;
     if let Some(plain) = unmangled(name).filter(|plain| parse(plain).is_some()) {
@@ -44,14 +45,14 @@ pub(super) fn of(global: &Global) -> Result<Option<Name>, Error> {
     }
 }
 
-/// The last part of a mangled name, if that starts with the prefix and the name is not that of something within it.
+/// The last component of a mangled name, if it starts with the prefix. Names of items nested inside it do not count.
 fn unmangled(name: &str) -> Option<&str> {
     // A second `Z` starts the name of a function that a lambda or a local type belongs to.
     let start =
         name.rfind(PREFIX).filter(|&start| name.starts_with("_Z") && name[..start].matches('Z').count() == 1)?;
     let digits = &name[name[..start].trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..start];
     let (plain, rest) = name[start..].split_at_checked(digits.parse().ok()?)?;
-    // In a path, what follows is another part, unless it is the hash that Rust adds.
+    // In a nested name, anything that follows is another component, unless it is the hash that Rust appends.
     let is_last = !name.starts_with("_ZN") || rest.starts_with('E') || rest.starts_with("17h");
     is_last.then_some(plain)
 }

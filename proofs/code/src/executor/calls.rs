@@ -62,7 +62,7 @@ impl<'m, 't> Executor<'m, 't> {
         } else if call.intrinsic.is_some() || call.has(Flag::NoReturn) {
             return Err(Stop::Fails(Cause::Exits(name.clone())));
         }
-        // An indirect call has not heeded its callee's attributes.
+        // For an indirect call, the callee's attributes have not been applied.
         let known = library::Function::named(name.as_bytes()).filter(|_| call.callee.is_some());
         let result = known.and_then(|function| library::call(self, site, function, &arguments));
         result.unwrap_or_else(|| Err(Stop::Fails(Cause::NoBody(name.clone()))))
@@ -76,7 +76,7 @@ impl<'m, 't> Executor<'m, 't> {
         }
     }
 
-    /// Runs a function to its return. `interface` is what it and its caller state.
+    /// Runs a function until it returns. `interface` combines those of the callee and the call site.
     fn enter(
         &mut self,
         function: &'m Function,

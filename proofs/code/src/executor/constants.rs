@@ -96,7 +96,7 @@ impl<'t> Executor<'_, 't> {
         self.globals.insert(name.clone(), object);
         if let (Home::Constant, Some(value)) = (home, value) {
             let mut bytes = self.blank(size);
-            // If this fails, the object never lives, and so each access to it fails too.
+            // If this fails, the object never becomes live, so every access to it fails too.
             self.initialize(&mut bytes, &value)?;
             self.layouts[object].fixed = Some(Rc::new(Contents { bytes, is_alive: self.terms.truth(true) }));
         }

@@ -1,7 +1,7 @@
-//! Control flow within a function: blocks run in order, each once for all paths that have arrived at it.
+//! Control flow within a function. Blocks run in order, each once for all the paths that have reached it.
 //!
-//! A path's *guard* holds whenever the path is taken. It may also hold where an obligation has failed before. The guards of
-//! the paths that wait exclude each other.
+//! A path's *guard* is its path condition: it holds whenever the path is taken. It may also hold on inputs for which an
+//! earlier obligation has failed. The guards of the pending paths are mutually exclusive.
 
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ use super::constants::is_modelled;
 use super::memory::{self, Memory};
 use super::{Cause, Datum, Executor, Scalar, Step, Stop, lacks};
 
-/// The branches that a path has taken, each with the conjunction of it and those before it.
+/// The branch conditions that a path has taken, each with the conjunction of all up to and including it.
 #[derive(Clone)]
 pub(super) struct Guard<'t>(Vec<(Truth<'t>, Truth<'t>)>);
 
@@ -52,7 +52,7 @@ impl<'t> Guard<'t> {
     }
 }
 
-/// A path that waits at a block with the inputs of its phis, or at the end of a call with the result.
+/// A pending path: at the start of a block, with the inputs of its phis, or at the end of a call, with the result.
 pub(super) struct Arrival<'t> {
     pub guard: Guard<'t>,
     pub memory: Memory<'t>,
@@ -60,7 +60,8 @@ pub(super) struct Arrival<'t> {
 }
 
 impl<'t> Arrival<'t> {
-    /// One path for several. Those that parted last are joined first, so that their branches cancel.
+    /// Merges paths into one. Those that diverged last are merged first, so that their opposite branch conditions
+    /// cancel.
     pub fn merged(mut all: Vec<Self>) -> Option<Self> {
         while let Some(number) = (1..all.len()).max_by_key(|&it| all[it - 1].guard.shared(&all[it].guard)) {
             let (later, earlier) = (all.remove(number), &mut all[number - 1]);
@@ -135,7 +136,7 @@ impl<'t> Frame<'_, 't> {
     fn take(&mut self, block: Block) -> Option<Arrival<'t>> {
         let mut arrival = Arrival::merged(std::mem::take(&mut self.waiting[block.as_u32() as usize]))?;
         if self.returned.is_empty() && self.waiting.iter().all(Vec::is_empty) {
-            // Each run of the call that has not failed is on this path.
+            // No other path is pending, so every execution of the call that has not failed takes this one.
             arrival.guard = self.guard.clone();
         }
         Some(arrival)
@@ -169,7 +170,7 @@ impl<'m, 't> Executor<'m, 't> {
         Arrival { guard: self.guard.clone(), memory: self.memory.clone(), values }
     }
 
-    /// Runs the blocks of the function, or of one trip of a loop after its header.
+    /// Runs the blocks of the function, or those of one iteration of a loop after its header.
     fn run_region(&mut self, frame: &mut Frame<'m, 't>, header: Option<Block>) {
         let outline = frame.outline.clone();
         for &block in &outline.order {
@@ -183,7 +184,8 @@ impl<'m, 't> Executor<'m, 't> {
                 self.run_block(frame, block, arrival);
             }
         }
-        // A path that still waits here has gone backwards, but to no header. The next trip would overwrite its values.
+        // A path that is still pending took a retreating edge to a block that is not a loop header. It is rejected,
+        // because the next iteration would overwrite its values.
         let is_inside = |block| header.is_none_or(|header| block != header && outline.loops.contains(header, block));
         for &block in outline.order.iter().filter(|&&block| is_inside(block)) {
             for arrival in std::mem::take(&mut frame.waiting[block.as_u32() as usize]) {
@@ -197,7 +199,7 @@ impl<'m, 't> Executor<'m, 't> {
         let (mut last_guard, mut trips) = (None, 0);
         while let Some(arrival) = frame.take(header) {
             let guard = arrival.guard.holds();
-            // A trip that depends on no input needs no question.
+            // If the guard is unchanged, the iteration does not depend on the input, so the solver is not asked.
             if last_guard.replace(guard).is_some_and(|last| last != guard) {
                 trips += 1;
                 if !self.guide.goes_on(guard, trips) {
@@ -230,7 +232,7 @@ impl<'m, 't> Executor<'m, 't> {
             };
             let slot = &mut frame.values[value.as_u32() as usize];
             if frame.outline.escaping.contains(&value) {
-                // The paths that have left the loop keep the value of their last trip.
+                // Paths that have already left the loop keep the value from their last iteration.
                 result = select(self.guard.holds(), &result, slot);
             }
             *slot = result;
@@ -257,8 +259,8 @@ impl<'m, 't> Executor<'m, 't> {
         Ok(result)
     }
 
-    /// Refuses an instruction that is not modelled. Where it computes with an operand, and does not just move or mask its
-    /// bits, `undef` becomes poison, which allows all that `undef` does.
+    /// Rejects an instruction that is not modelled. An `undef` operand that it computes with, instead of just moving or
+    /// masking its bits, becomes poison. That is sound because poison allows every behaviour that `undef` does.
     pub(super) fn prepare(&self, inst: &Inst, operands: &mut [Datum<'t>]) -> Step<()> {
         use Opcode::*;
         let first_computed = match inst {
@@ -341,7 +343,7 @@ impl<'m, 't> Executor<'m, 't> {
     fn follow(&mut self, frame: &mut Frame<'m, 't>, mut edges: Vec<(Edge, Truth<'t>)>) {
         let (function, Arrival { guard, memory, .. }) = (frame.function, self.arrival(Vec::new()));
         let fails = |edge: Edge| function[function.terminator(function.target(edge))].op == Op::Unreachable;
-        // Obligations cover each path into `unreachable`, so the only other edge needs no condition.
+        // Obligations rule out each path into `unreachable`, so if just one other edge is left, it needs no condition.
         if let [(_, condition)] = &mut edges.iter_mut().filter(|(edge, _)| !fails(*edge)).collect::<Vec<_>>()[..] {
             *condition = self.terms.truth(true);
         }

@@ -1,7 +1,7 @@
-//! Words as rows of bytes, each of which remembers the term that it was cut from.
+//! Represents words as sequences of bytes, each of which remembers the term that it was extracted from.
 //!
-//! A word that is stored and loaded again so comes back as the same term, and two paths' memories are merged word by
-//! word. Otherwise a solver would see nothing but bytes.
+//! So a word that is stored and loaded again comes back as the same term, and the memories of two paths are merged word
+//! by word. Otherwise the solver would see nothing but bytes.
 
 use smallvec::SmallVec;
 use thimble_smt::{Term, Terms, Truth};
@@ -14,14 +14,14 @@ const MAX_LANES: usize = 16;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Lane<'t> {
     Constant(u8),
-    /// That of this number in a term, from the least significant.
+    /// The byte with this index in a term, counted from the least significant.
     Of(Term<'t>, u32),
 }
 
 /// The bytes of a word, from the least significant.
 pub(super) type Lanes<'t> = SmallVec<[Lane<'t>; 8]>;
 
-/// How a byte goes on from the one below it.
+/// How a byte relates to the next less significant one.
 #[derive(Clone, Copy, PartialEq)]
 enum Seam {
     SameTerm,
@@ -58,7 +58,7 @@ pub(super) fn join<'t>(terms: &'t Terms, lanes: &[Lane<'t>]) -> Term<'t> {
             Lane::Constant(byte) => constant |= u128::from(byte) << position,
             Lane::Of(term, number) => {
                 let lowered = term.lshr(&terms.constant(term.width(), (8 * number).into()));
-                // What lies above the run is either zero or shifted out, or else must be cut off.
+                // The bits above the run need masking, unless they are zero or get shifted out.
                 let is_clean = 8 * number + length == term.width() || position + length == width;
                 let part = if is_clean { lowered } else { lowered.resize(length) };
                 joined = joined.or(&part.resize(width).shl(&terms.constant(width, position.into())));
@@ -69,7 +69,8 @@ pub(super) fn join<'t>(terms: &'t Terms, lanes: &[Lane<'t>]) -> Term<'t> {
     joined.or(&terms.constant(width, constant))
 }
 
-/// The bytes of `then` where a condition holds and else those of `otherwise`, with one choice for each word in them.
+/// The bytes of `then` if the condition holds, and else those of `otherwise`, using one `ite` per word and not per
+/// byte.
 pub(super) fn select<'t>(condition: Truth<'t>, then: &[Lane<'t>], otherwise: &[Lane<'t>]) -> Lanes<'t> {
     let (terms, mut chosen) = (condition.term().terms(), Lanes::new());
     for end in 1..=then.len() {

@@ -1,7 +1,7 @@
 //! Objects and their bytes.
 //!
-//! Each object has a made-up address, so that offsets fold to constants. No program can see it: where an address is used
-//! as a number, an unknown one takes its place.
+//! Each object has a fictitious constant address, so that offsets fold to constants. No program can observe it: where
+//! an address is used as a number, a symbolic address replaces it.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -19,7 +19,7 @@ use super::{Cause, Executor, Scalar, Step, lacks};
 
 /// No object is larger.
 pub(super) const MAX_OBJECT_BYTES: u64 = 1 << 20;
-/// An access at an unknown offset may have so many places.
+/// The limit on the possible positions of an access at a symbolic offset.
 const MAX_PLACES: u64 = 1 << 12;
 
 /// An object, by its number. A later one has a greater number.
@@ -36,7 +36,7 @@ pub(super) enum Home {
     Function(Arc<str>),
 }
 
-/// What is the same of an object on every path.
+/// The properties of an object that are the same on every path.
 pub(super) struct Layout<'t> {
     pub home: Home,
     pub size: u64,
@@ -62,7 +62,7 @@ pub(super) struct Contents<'t> {
     pub is_alive: Truth<'t>,
 }
 
-/// The objects of one path, but for globals and those that are freed.
+/// The objects of one path, except globals and freed objects.
 pub(super) type Memory<'t> = BTreeMap<Object, Rc<Contents<'t>>>;
 
 impl<'t> Byte<'t> {
@@ -211,7 +211,8 @@ impl<'t> Executor<'_, 't> {
         })
     }
 
-    /// Whether two pointers compare as their made-up addresses do, wherever their objects really are.
+    /// Whether comparing the fictitious addresses of two pointers gives the right answer, wherever their objects really
+    /// are.
     pub(super) fn compare_alike(&self, predicate: Predicate, [left, right]: [&Scalar<'t>; 2]) -> Truth<'t> {
         use Predicate::*;
         let never = self.terms.truth(false);
@@ -233,7 +234,7 @@ impl<'t> Executor<'_, 't> {
         }
     }
 
-    /// Where an access that is known to lie in its object may be, and when.
+    /// The possible positions of an access that is known to be in bounds, each with its condition.
     fn places(&mut self, pointer: &Scalar<'t>, size: u64, kind: ModRef) -> Step<Vec<(Truth<'t>, Object, usize)>> {
         let mut places = Vec::new();
         for (target, offset) in self.targets(pointer) {

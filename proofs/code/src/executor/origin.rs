@@ -11,7 +11,7 @@ use super::memory::Object;
 /// An object that a value may be an address in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Target<'t> {
-    /// When it is. The targets of one value exclude each other.
+    /// The condition under which it is. The conditions of one value's targets are mutually exclusive.
     pub condition: Truth<'t>,
     pub object: Object,
     /// The latest loan that the value is based on.

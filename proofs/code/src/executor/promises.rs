@@ -1,7 +1,9 @@
-//! The promises that bind a whole call: what it does to memory, through which pointers, and what it keeps of them.
+//! Checks the attributes that constrain a whole call: which memory it accesses, through which pointers, and which
+//! pointers it captures.
 //!
-//! Each pointer argument becomes a *loan*, which the pointers that are based on it carry. The checks are coarser than
-//! LLVM's rules, and so only find too many breaches. A promise that is not listed here is not modelled.
+//! Each pointer argument starts a *loan*: a tag that every pointer based on it carries. The checks are coarser than
+//! LLVM's rules, so they may report too many violations but never too few. A promise that is not listed here is not
+//! modelled.
 
 use std::ops::Range;
 
@@ -28,7 +30,7 @@ pub(super) struct Loan {
 pub(super) struct Activation<'m> {
     pub function: &'m Function,
     effects: MemoryEffects,
-    /// The objects from this one on are its own.
+    /// Objects from this index on were created during the call.
     first_object: Object,
     /// Its caller's objects, if it is a `tail` call.
     barred: Range<Object>,
@@ -101,7 +103,7 @@ pub(super) fn check_instruction(function: &Function, value: Value) -> Step<()> {
 }
 
 impl<'m, 't> Executor<'m, 't> {
-    /// Lends the pointer arguments to a call, which becomes the innermost.
+    /// Starts a call, which becomes the innermost, and creates a loan for each pointer argument.
     pub(super) fn begin_call(
         &mut self,
         function: &'m Function,
@@ -148,7 +150,8 @@ impl<'m, 't> Executor<'m, 't> {
         Ok(pointer)
     }
 
-    /// The bytes that `initializes` speaks of. They are poison when the call starts, and must not be when it ends.
+    /// The bytes that `initializes` covers. They are set to poison when the call starts, and must not be poison when it
+    /// ends.
     fn promised_bytes(&self, pointer: &Scalar<'t>, attributes: &Attributes) -> Step<Vec<(Target<'t>, Range<usize>)>> {
         let mut promised = Vec::new();
         for attribute in attributes.with_arguments() {
@@ -195,7 +198,7 @@ impl<'m, 't> Executor<'m, 't> {
         Ok(())
     }
 
-    /// `initializes`, and `dead_on_return`.
+    /// Checks `initializes` and applies `dead_on_return`, at the end of a call.
     fn take_back(&mut self, pointer: &Scalar<'t>, attributes: &Attributes) -> Step<()> {
         for (target, bytes) in self.promised_bytes(pointer, attributes)? {
             let bytes = self.contents(target.object).map_or(&[][..], |contents| &contents.bytes[bytes]);

@@ -18,7 +18,8 @@ enum Bits<'t> {
 #[derive(Clone)]
 pub(crate) struct Symbol<'t> {
     bits: Bits<'t>,
-    /// Which bits may be `undef`, unless none is. Those of [`Self::bits`] mean nothing there.
+    /// A mask of the bits that may be `undef`, or `None` if none can be. [`Self::bits`] is meaningless at those
+    /// positions.
     undef: Option<Term<'t>>,
 }
 
@@ -73,13 +74,13 @@ impl<'t> Symbol<'t> {
         self.undef.or(other.undef).map(|_| combine(self.mask(), other.mask()))
     }
 
-    /// An operation after which any `undef` bit may have spoilt every bit.
+    /// An operation for which any `undef` bit in an operand makes the whole result `undef`.
     fn compute(&self, other: &Self, operation: fn(&Term<'t>, &Term<'t>) -> Term<'t>) -> Self {
         let spoilt = |own: Term<'t>, others| Term::select(&own.or(&others).is_zero(), &own.zero(), &own.all_ones());
         Self::from(operation(&self.term(), &other.term())).with_undef(self.masks(other, spoilt))
     }
 
-    /// The word of so many bits whose byte of each number is this word's at `source` of it, or zero if there is none.
+    /// A word of `width` bits whose byte `i` is byte `source(i)` of this word, or zero if there is no such byte.
     fn rearranged(&self, width: u32, source: impl Fn(usize) -> Option<usize>) -> Option<Self> {
         let bytes = self.lanes().filter(|_| width.is_multiple_of(8))?;
         let byte = |number| source(number).and_then(|it| bytes.get(it).copied()).unwrap_or(Lane::Constant(0));
@@ -106,7 +107,7 @@ impl<'t> Symbol<'t> {
         resized.with_undef(self.undef.map(|mask| mask.resize(width)))
     }
 
-    /// The bytes of both words together, if one of each pair is zero.
+    /// The bitwise or of two words, if at each byte position one of them is the constant zero.
     fn overlaid(&self, other: &Self) -> Option<Self> {
         let overlay = |pair| match pair {
             (Lane::Constant(0), byte) | (byte, Lane::Constant(0)) => Some(byte),
@@ -186,7 +187,8 @@ impl<'t> Word for Symbol<'t> {
         self.shift(count, Word::lshr, usize::checked_add)
     }
 
-    /// A bit that is certainly clear in one word hides the other's, as the code for a bit-field needs.
+    /// A bit that is known to be zero in one word masks an `undef` bit of the other. Code for bit-fields relies on
+    /// that.
     fn and(&self, other: &Self) -> Self {
         let (left, right) = (self.term(), other.term());
         let undef = self.masks(other, |own, others| own.or(&others).and(&own.or(&left)).and(&others.or(&right)));

@@ -1,8 +1,8 @@
-//! Whether a function gives the best answer that its facts allow.
+//! Whether a function is optimal: whether it gives the most precise answer that its facts can express.
 //!
-//! A *rival* is a valid fact that allows every value that can occur, nothing that the function's answer does not, and
-//! less than that. The function is the best if it never has one. That is a formula with quantifiers: a BDD decides it
-//! where it can, and otherwise rivals are guessed and checked in turn.
+//! A *rival* is a valid fact that allows every value that can occur, and a strict subset of the values that the
+//! function's answer allows. The function is optimal if no input has a rival. That is a quantified formula: a BDD
+//! decides it where it can, and otherwise a counterexample-guided loop guesses rivals and checks them.
 
 use thimble_smt::{Answer, Decision, Effort, Prover, Term, Terms, Truth, decide_for_all};
 use thimble_word::{Bit, Word};
@@ -19,7 +19,8 @@ const SMALL_GUESSES: usize = 80;
 const GUESSES: usize = 12;
 /// What the solver may spend on one guess or one check, and a BDD on the whole.
 const EFFORT: Effort = 16;
-/// A rival is first made to allow the results for so many choices of operands among the facts' own fields.
+/// Before the search, a rival is constrained to allow the results for up to this many choices of operands from the
+/// fields of the given facts.
 const MAX_CORNERS: usize = 16;
 
 /// Proves that no valid fact would be a sound and tighter answer than the function's, or shows one.
@@ -34,7 +35,7 @@ pub fn is_best(subject: &Subject, transfer: &Transfer, budget: Effort) -> Result
     })
 }
 
-/// That there are values of `free` for which `outer` holds, and each of `inner` does at all values of `bound`.
+/// The formula: there exist `free` such that `outer` holds and, for all `bound`, both of `inner` hold.
 struct Question<'t> {
     /// An input, then the rival's words, and last a value that only the function's answer allows.
     free: Vec<Term<'t>>,
@@ -93,7 +94,7 @@ impl<'t> Question<'t> {
         }
     }
 
-    /// The instances of `inner` at the facts' own fields. For intervals, these are all that matter.
+    /// Instantiates `inner` at the fields of the facts. For intervals, no other instances matter.
     fn corners(&self, inputs: &Inputs) -> Vec<Truth<'t>> {
         let like = |variable: Term<'t>, words: &[Term<'t>]| -> Vec<_> {
             words.iter().filter(|word| word.width() == variable.width()).map(|&word| (variable, word)).collect()
@@ -111,7 +112,8 @@ impl<'t> Question<'t> {
         covered.chain(ends.into_iter().map(|pair| self.inner[1].substituted(&[pair]))).collect()
     }
 
-    /// Guesses a rival that meets all that is `known`, and adds to that each instance of `inner` that it breaks.
+    /// Repeatedly guesses a rival that satisfies `known`, and adds to `known` each instance of `inner` that the guess
+    /// violates.
     fn guess(
         &self,
         prover: &mut Prover<'t>,
@@ -146,7 +148,8 @@ impl<'t> Question<'t> {
     }
 }
 
-/// What to show of a rival, if the interpreter agrees that it spares a value which the function's answer allows.
+/// The counterexample for a rival, if the interpreter confirms that it excludes a value which the function's answer
+/// allows.
 fn example(subject: &Subject, transfer: &Transfer, slot: usize, found: &[u128]) -> Option<Counterexample> {
     let (inputs, ty) = (Inputs::of(transfer), &transfer.slots[slot].fact);
     let (input, rest) = found.split_at(inputs.widths.len());
