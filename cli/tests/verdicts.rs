@@ -36,6 +36,27 @@ fn a_result_that_cannot_be_run_is_a_finding() {
 }
 
 #[test]
+fn what_the_original_lacks_after_another_freeze_is_no_finding() {
+    let scratch = Scratch::new(
+        "define void @f() {
+  %chosen = freeze i8 poison
+  %is_five = icmp eq i8 %chosen, 5
+  br i1 %is_five, label %assembly, label %end
+assembly:
+  call void asm \"\", \"\"()
+  ret void
+end:
+  ret void
+}
+",
+    );
+    scratch.run(1, "thimble reduce in.ll --interesting --against \"sed 's/freeze i8 poison/add i8 5, 0/'\"");
+    // The original never gets there once its test cannot hold.
+    scratch.run(0, "sed -i 's/icmp eq i8 %chosen, 5/icmp ult i8 %chosen, 0/' in.ll");
+    scratch.run(0, "thimble reduce in.ll --interesting --kind unrunnable --against \"sed 's/ult/uge/'\"");
+}
+
+#[test]
 fn what_the_original_may_do_with_another_choice_is_no_finding() {
     let scratch = Scratch::new(
         "define void @f() {

@@ -1,7 +1,9 @@
 //! One test case: a module, and inputs on which its functions terminate without undefined behaviour.
 
 use thimble_ir::{Function, Module};
-use thimble_reference::interpreter::{Choices, Counterexample, Difference, End, Judgement, Program, Unjudged, judge};
+use thimble_reference::interpreter::{
+    Choices, Counterexample, Difference, End, Judgement, Program, Unjudged, judge, runs_by_choice,
+};
 use thimble_validate::inputs::{self, Search};
 use thimble_validate::{Trial, Validator, Verdict};
 
@@ -119,9 +121,10 @@ impl Case {
 
     /// Reports a failure if the interpreter runs the original to completion but gives up on the result.
     fn unrunnable(&self, result: Program, trial: &Trial) -> Option<Failure> {
-        let old = self.program(trial).observe(&trial.input, self.fuel, Choices::always(0), &mut ());
+        let mut originals = runs_by_choice(self.program(trial), &trial.input, self.fuel);
+        let old = originals.next()?;
         // With other nondeterministic choices, the original might take the same path as the result.
-        if old.doubtful && old.choices.any() {
+        if old.doubtful && old.choices.any() || originals.any(|other| !other.end.is_complete()) {
             return None;
         }
         let fuel = self.fuel.max(FUEL).saturating_mul(RESULT_FUEL_FACTOR);

@@ -120,6 +120,12 @@ pub fn judge(before: Program, after: Program, input: &Input, fuel: u64) -> Judge
     judgement
 }
 
+/// The runs of a program for each combination of its narrow freezes, up to a limit.
+pub fn runs_by_choice(program: Program, input: &Input, fuel: u64) -> impl Iterator<Item = Run> {
+    let run = move |choices| program.observe(input, fuel, choices, &mut ());
+    std::iter::successors(Some(run(Choices::always(0))), move |last| last.choices.successor().map(run)).take(MAX_RUNS)
+}
+
 /// How `after` differs from `first`, if no run of the original can match it.
 fn search(first: &Run, after: &Run, original: impl Fn(Choices) -> Run) -> Result<Difference, Judgement> {
     let excludes = |run: &Run| match (incompleteness(run), compare(run, after)) {
