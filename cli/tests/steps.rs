@@ -100,7 +100,7 @@ fn a_caller_of_what_is_in_doubt_is_not_proved_from_end_to_end() {
 #[test]
 fn only_a_pass_that_sees_no_caller_is_refuted_on_a_local_function_alone() {
     let caller = "define i8 @caller() {\n  %y = call i8 @f(i8 0)\n  ret i8 %y\n}\n";
-    let scratch = Scratch::new(SUM.replace("define", "define internal") + caller);
+    let scratch = Scratch::new(caller.to_owned() + &SUM.replace("define", "define internal"));
     write_editing_opt(&scratch, "s/icmp slt/icmp sle/");
     let check = "thimble check in.ll --opt ./editing --budget 1 --stats stats.json --pipeline";
     scratch.run(1, &format!("{check} 'function(instsimplify)' --function f"));
@@ -262,7 +262,7 @@ fn each_opt_of_a_test_is_judged_on_its_whole_input_or_listed() {
         ("cat %S/../first.txt %s | opt -passes=instsimplify", SUM, "@f: proved"),
         ("opt %s -o %t && opt -passes=instsimplify -pass-remarks-output %t %s", SUM, "@f: proved"),
         ("opt -passes=instsimplify %s\n; REQUIRES: target={{(x86_64|aarch64).*}}", SUM, "@f: proved"),
-        ("opt -passes=instcombine -denormal-fp-math=preserve-sign %s", flushed, "@f: unknown"),
+        ("opt -passes=instcombine -denormal-fp-math=preserve-sign %s", flushed, "@f: proved"),
         ("%{novel} -passes=gvn %s", SUM, "skipped: `%{novel}` has no value"),
         ("sh -c 'opt -passes=gvn %s'", SUM, "skipped: it calls opt through `sh`"),
         ("opt -passes=instsimplify -exec-on-ir-change=true %s", SUM, "skipped: `-exec-on-ir-change=true` would"),

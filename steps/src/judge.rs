@@ -171,6 +171,9 @@ impl Context<'_> {
         rulings: &mut [Ruling],
         watcher: &dyn Watcher,
     ) -> Option<Vec<Difference>> {
+        if self.change.is_intraprocedural {
+            return None;
+        }
         let mut assumes = false;
         let original = specialized(self.modules.each_ref(), names, &mut |[before, after], name| {
             let attempt = (!watcher.is_stopped()).then(|| self.judge.validator(before, after).attempt(name)).flatten();

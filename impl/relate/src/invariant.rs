@@ -3,12 +3,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Effort, Expr, Name, ObstacleKind, Path, Place, Side, Statement, Symbol};
-use thimble_ir::{Block, Type, Value};
+use thimble_ir::{Block, Traits, Type, Value};
 use thimble_range::Range;
 use thimble_word::mask;
 
 use crate::candidates::{Arrival, Candidate, Kind, candidates};
 use crate::search::Scene;
+use crate::survey::Survey;
 
 /// How often a range may grow before it is widened to the ranger's range, which holds on every path.
 const MAX_GROWTH: u8 = 3;
@@ -16,6 +17,8 @@ const MAX_GROWTH: u8 = 3;
 const MAX_GUESSES: usize = 200;
 /// How many partners of one value are tried as refining the others.
 const MAX_SOURCES: usize = 24;
+/// How far behind a value a float operation is looked for.
+const MAX_FLOAT_DEPTH: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Partner {
@@ -59,7 +62,7 @@ impl Invariant {
         invariant.groups = invariant.split(&symbols, &(0..symbols.len()).collect::<Vec<_>>());
         invariant.guess_partners(scene, path, &symbols, news);
         if closes_loop {
-            invariant.expect_change(scene, arrival);
+            invariant.expect_change(scene, path);
         }
         invariant.find_refinements(path, |_, _| true);
         let accesses = invariant.candidates.iter().filter_map(Candidate::access);
@@ -123,8 +126,8 @@ impl Invariant {
 
     /// Separates the values that vary in a loop from the constants that they equal on its first iteration, unless the
     /// result has unrolled the loop.
-    fn expect_change<W: Path>(&mut self, Scene { surveys, .. }: &Scene<'_>, arrival: &Arrival<'_, W>) {
-        let place = arrival.path.place();
+    fn expect_change(&mut self, Scene { surveys, .. }: &Scene<'_>, path: &impl Path) {
+        let place = path.place();
         let headers = [0, 1].map(|side| surveys[side].loops_around(place[side]).collect::<Vec<_>>());
         let ([old, ..], [new, ..], true) = (&headers[0][..], &headers[1][..], headers[0].len() <= headers[1].len())
         else {
@@ -137,15 +140,8 @@ impl Invariant {
             let is_carried = surveys[side].function.phis(header).contains(&value);
             is_carried || surveys[side].is_computed(value) && is_inside(side, header, value)
         };
-        let is_constant = |value: Value| {
-            let (node, point) = (&surveys[0].function[value], surveys[0].positions.before(place[0]));
-            node.is_phi()
-                && node.ty.width().is_some()
-                && arrival.ranges.in_general(value, point).as_constant().is_some()
-        };
         let varies = |candidate: &Candidate| {
-            let changes = |value| is_counted(0, *old, value) && !is_constant(value);
-            candidate.expr.names().iter().any(|name| matches!(*name, Name::Value(value) if changes(value)))
+            candidate.expr.names().iter().any(|name| matches!(*name, Name::Value(value) if is_counted(0, *old, value)))
         };
         let varying: Vec<_> = self.candidates.iter().map(varies).collect();
         let is_computed: Vec<_> = self.candidates.iter().map(|it| it.is_computed(&surveys[0])).collect();
@@ -171,6 +167,8 @@ impl Invariant {
             if !surveys[1].is_computed(*value) {
                 let is_kept = |it: &Partner| is_parted[it.number] && is_computed[it.number] != has_phi;
                 partners.retain(|it| !(has_phi || has_computed) || is_kept(it) || kind(it) == Kind::Contents);
+            } else if rests_on_idle_float(&surveys[1], path, *new, *value, MAX_FLOAT_DEPTH) {
+                partners.clear();
             } else if partners.iter().any(|it| it.is_exact && kind(it) == Kind::Constant) {
                 // A rotated loop has already computed the value that the original has in a phi. Any other computed
                 // value follows from its operands, and needs no partner.
@@ -408,4 +406,19 @@ pub(crate) fn contents_named(statement: &Statement) -> Vec<Value> {
 
 fn within(expr: Expr, range: &Range) -> Statement {
     Statement::Within(expr, range.intervals().collect())
+}
+
+/// Whether a value of the result is computed from a float operation that equals a phi of the loop, as `0.0 * 0.0` may
+/// on the first iteration. Whatever such a value equals there, it does so by chance.
+fn rests_on_idle_float(after: &Survey<'_>, path: &impl Path, header: Block, value: Value, depth: usize) -> bool {
+    let function = after.function;
+    let is_idle = || {
+        function[value].traits().contains(Traits::CHOOSES)
+            && function.phis(header).iter().any(|&phi| path.symbol(Side::After, phi) == path.symbol(Side::After, value))
+    };
+    let is_behind = |&operand: &Value| rests_on_idle_float(after, path, header, operand, depth - 1);
+    function.block_of(value) == Some(header)
+        && !function[value].is_phi()
+        && after.is_computed(value)
+        && (is_idle() || depth > 0 && function[value].operands.iter().any(is_behind))
 }

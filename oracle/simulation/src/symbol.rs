@@ -352,7 +352,14 @@ impl Symbols {
     /// Whether the elements of a vector or an aggregate vary independently, so that mixing samples gives another
     /// sample.
     pub fn has_independent_elements(&self, symbol: Symbol) -> bool {
-        self[symbol].is_steady || matches!(self.form(symbol), Form::Undef | Form::Elements)
+        // Each `insertvalue` of a scalar takes a sample of its own.
+        let without_last_field = |&it: &Symbol| match self.form(it).instruction()? {
+            (Inst::InsertValue(_), _, types) if types[1].width().is_some() => Some(self[it].expression.operands[0]),
+            _ => None,
+        };
+        std::iter::successors(Some(symbol), without_last_field)
+            .take(MAX_SIZE as usize)
+            .any(|it| self[it].is_steady || matches!(self.form(it), Form::Undef | Form::Poison | Form::Elements))
     }
 
     /// Whether a symbol is poison or `undef`, or an address at an offset from one.
