@@ -8,8 +8,9 @@ from pathlib import Path
 from common import chosen_programs, optimize, print_heading, print_row, programs, run
 from count import count
 
-LLVM_PASSES = ("jump-threading,correlated-propagation,constraint-elimination,sccp,"
-               "dfa-jump-threading,jump-threading,correlated-propagation,adce,simplifycfg")
+LLVM_ROUND = ("gvn,jump-threading,correlated-propagation,constraint-elimination,sccp,"
+              "dfa-jump-threading,jump-threading,correlated-propagation,adce,simplifycfg")
+LLVM_PASSES = f"{LLVM_ROUND},{LLVM_ROUND}"
 
 
 def measure(module: Path, scratch: Path) -> list[float]:
