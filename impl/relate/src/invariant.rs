@@ -143,6 +143,11 @@ impl Invariant {
         let varies = |candidate: &Candidate| {
             candidate.expr.names().iter().any(|name| matches!(*name, Name::Value(value) if is_counted(0, *old, value)))
         };
+        // If the original has run no float operation on this iteration, those of the result are hoisted.
+        let has_chosen = surveys[0].above(place[0]).take_while(|&it| is_inside(0, *old, it)).any(|it| {
+            let node = &surveys[0].function[it];
+            node.traits().contains(Traits::CHOOSES) && !node.is_phi()
+        });
         let varying: Vec<_> = self.candidates.iter().map(varies).collect();
         let is_computed: Vec<_> = self.candidates.iter().map(|it| it.is_computed(&surveys[0])).collect();
         let has_lost_phis = surveys[1].function.phis(*new).len() < surveys[0].function.phis(*old).len();
@@ -167,7 +172,7 @@ impl Invariant {
             if !surveys[1].is_computed(*value) {
                 let is_kept = |it: &Partner| is_parted[it.number] && is_computed[it.number] != has_phi;
                 partners.retain(|it| !(has_phi || has_computed) || is_kept(it) || kind(it) == Kind::Contents);
-            } else if rests_on_idle_float(&surveys[1], path, *new, *value, MAX_FLOAT_DEPTH) {
+            } else if !has_chosen && rests_on_idle_float(&surveys[1], path, *new, *value, MAX_FLOAT_DEPTH) {
                 partners.clear();
             } else if partners.iter().any(|it| it.is_exact && kind(it) == Kind::Constant) {
                 // A rotated loop has already computed the value that the original has in a phi. Any other computed
