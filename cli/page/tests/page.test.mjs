@@ -128,11 +128,12 @@ test("a huge function is drawn around the block that is asked for", async () => 
 test("a check shows each verdict with what it rests on", async () => {
   const loop = "(i8 noundef %n) {\ne:\n br label %l\nl:\n %i = phi i8 [0, %e], [%j, %l]\n %j = add nuw i8 %i, 1\n %c = icmp ult i8 %j, %n\n br i1 %c, label %l, label %x\nx:\n ret i8 %j\n}\n";
   const branch = "(i8 noundef %x) {\ne:\n %c = icmp slt i8 %x, 7\n br i1 %c, label %yes, label %no\nyes:\n ret i8 1\nno:\n ret i8 0\n}\n";
-  const float = "(float %x) {\n %y = fadd float %x, -0.0\n %c = fcmp oeq float %y, 1.0\n %z = zext i1 %c to i8\n ret i8 %z\n}\n";
+  // The checker has no formulas for integers of more than 128 bits.
+  const wide = "(i8 %x) {\n %w = zext i8 %x to i256\n %y = mul i256 %w, 2\n %z = trunc i256 %y to i8\n ret i8 %z\n}\n";
   /** @param {Record<string, string>} functions */
   const module = (functions) => Object.entries(functions).map(([name, body]) => `define i8 @${name}${body}`).join("");
-  write("before.ll", module({ same: branch, right: loop, doubtful: float, wrong: branch }));
-  const changed = { right: loop.replace(" nuw", ""), doubtful: float.replace("oeq float %y", "oeq float %x") };
+  write("before.ll", module({ same: branch, right: loop, doubtful: wide, wrong: branch }));
+  const changed = { right: loop.replace(" nuw", ""), doubtful: wide.replace("mul i256 %w, 2", "shl i256 %w, 1") };
   write("after.ll", module({ same: branch, ...changed, wrong: branch.replace("slt", "sle"), extra: branch }));
   await report(1, ["check", "before.ll", "after.ll"], async (page) => {
     assert.deepEqual(await texts(page, "#list summary"), ["refuted (1)", "unknown (1)", "proved (1)", "identical (1)", "added (1)"]);
