@@ -12,7 +12,16 @@ from collections import Counter
 from itertools import compress
 from pathlib import Path
 
-from common import ROOT, build_thimble, cost, optimize, parser, print_heading, print_row, run
+from common import (
+    ROOT,
+    build_thimble,
+    cost,
+    optimize,
+    parser,
+    print_heading,
+    print_row,
+    run,
+)
 from runtime import summary
 
 CRATES = ["miniz_oxide", "lz4_flex", "jpeg_decoder", "regex_lite"]
