@@ -81,7 +81,18 @@ impl Context {
         self.reaching(name, |user| !is_entry(user)).into_iter().skip(1).filter(is_entry).collect()
     }
 
-    fn is_local(&self, before: &Module, name: &str) -> bool {
+    /// The globals whose body or value names this one, in either version.
+    pub fn users(&self, name: &str) -> &[Arc<str>] {
+        self.users.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a function has no excuse but that it is local.
+    pub fn is_merely_local(&self, before: &Module, name: &str) -> bool {
+        self.is_local(before, name) && !self.inherited.contains_key(name)
+    }
+
+    /// Whether only the module's own calls reach a function.
+    pub fn is_local(&self, before: &Module, name: &str) -> bool {
         before.global(name).is_some_and(|global| global.linkage.is_local()) && !self.addressed.contains(name)
     }
 

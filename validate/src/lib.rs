@@ -11,6 +11,7 @@
 //! # Ok::<(), thimble_ir::ReadError>(())
 //! ```
 
+mod call_sites;
 mod context;
 #[doc(hidden)]
 pub mod dice;

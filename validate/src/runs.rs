@@ -7,6 +7,7 @@ use thimble_reference::interpreter::{
 };
 use thimble_word::{mask, to_signed};
 
+use crate::call_sites::CallSite;
 use crate::inputs::{Changes, Effort, Place, Search, choose, choose_knowing, fit, loaded_from, separate, variants};
 use crate::{DEFAULT_BUDGET, Trial, Validator};
 
@@ -52,6 +53,8 @@ pub struct Divergence {
     pub omitted: [usize; 2],
     /// The first addresses in the input's regions that the original loads from, and what it gets.
     pub loads: Vec<(u64, Datum)>,
+    /// Whether a call in the function's module may pass this input.
+    pub(crate) suits_a_call: bool,
 }
 
 pub(crate) struct Runs<'m> {
@@ -62,6 +65,9 @@ pub(crate) struct Runs<'m> {
     work_left: u64,
     /// Whether an argument may be `undef`.
     undef: bool,
+    /// For a local function, the calls that an input should suit, and the first divergence that suits none.
+    call_sites: Vec<CallSite>,
+    unsuited: Option<Box<Divergence>>,
     /// On how many inputs the result has refined the original.
     pub agreeing: usize,
 }
@@ -75,6 +81,8 @@ impl<'m> Runs<'m> {
             long_runs_left: LONG_RUNS,
             work_left: DEFAULT_BUDGET / SHARE,
             undef: true,
+            call_sites: Vec::new(),
+            unsuited: None,
             agreeing: 0,
         })
     }
@@ -87,6 +95,11 @@ impl<'m> Runs<'m> {
     /// The same search, which proposes no `undef` if `are_defined`. Memory and external calls never give any.
     pub fn with_defined_inputs(self, are_defined: bool) -> Self {
         Self { undef: !are_defined, ..self }
+    }
+
+    /// The same search, which goes on until it finds an input that one of these calls may pass.
+    pub fn with_call_sites(self, call_sites: Vec<CallSite>) -> Self {
+        Self { call_sites, ..self }
     }
 
     pub fn try_a_few(&mut self) -> Option<Box<Divergence>> {
@@ -111,7 +124,8 @@ impl<'m> Runs<'m> {
             varied.extend(variants(self.programs[0], input, self.undef));
             varied.into_iter().find_map(|input| self.try_variant(input, kept))
         };
-        ordinary.or_else(|| found.iter().take(VARIED).find_map(try_variants)).or_else(|| self.solve(&found))
+        let varied = ordinary.or_else(|| found.iter().take(VARIED).find_map(try_variants));
+        varied.or_else(|| self.solve(&found)).or_else(|| self.unsuited.take())
     }
 
     /// Inputs for one of the two functions, which take no more than a sixth of the work that is left.
@@ -161,6 +175,21 @@ impl<'m> Runs<'m> {
             return None;
         }
         self.tried.push(input.clone());
+        let divergence = self.judge(input)?;
+        if self.call_sites.is_empty() {
+            return Some(divergence);
+        }
+        let is_big_endian = self.programs[0].function.types().data_layout().big_endian;
+        let adapted = self.call_sites.iter().filter_map(|site| site.adapted(&divergence.trial.input, is_big_endian));
+        let suited = adapted.collect::<Vec<_>>().into_iter().find_map(|input| match input == divergence.trial.input {
+            true => Some(divergence.clone()),
+            false => self.judge(input),
+        });
+        self.unsuited.get_or_insert(divergence);
+        suited.map(|divergence| Box::new(Divergence { suits_a_call: true, ..*divergence }))
+    }
+
+    fn judge(&mut self, input: Input) -> Option<Box<Divergence>> {
         match judge(self.programs[0], self.programs[1], &input, FUEL) {
             Judgement::Refines => self.agreeing += 1,
             Judgement::Refuted(counterexample) => {
@@ -194,6 +223,7 @@ impl<'m> Runs<'m> {
             difference: counterexample.to_string(),
             omitted: [old.omitted, new.omitted],
             loads: old.loads.clone(),
+            suits_a_call: false,
             paths: [old, new].map(|trace| trace.first.into_iter().chain(trace.last).collect()),
             trial: Trial { function: self.programs[0].function.signature().name.clone(), input },
         }

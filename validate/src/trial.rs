@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use thimble_reference::interpreter::{Argument, Input, Region};
+use thimble_semantics::Rounding;
 
 /// A function and one of its inputs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,14 +46,10 @@ fn parse_value(text: &str) -> Result<Argument, String> {
 impl Trial {
     /// The earliest version of the stored format that can state it.
     pub fn format(&self) -> u32 {
-        let Input { arguments, replies, variables, callable, calls_keep_memory, never_returns, .. } = &self.input;
+        let Input { arguments, regions, globals, answers, seed, halt_at, .. } = self.input.clone();
         let has_list = arguments.iter().any(|argument| matches!(argument, Argument::Scalars(_)));
-        let has_new_keys = !replies.is_empty()
-            || !variables.is_empty()
-            || !callable.is_empty()
-            || *calls_keep_memory
-            || never_returns.is_some();
-        if has_list || has_new_keys { 2 } else { 1 }
+        let in_first_format = Input { arguments, regions, globals, answers, seed, halt_at, ..Input::default() };
+        if has_list || self.input != in_first_format { 2 } else { 1 }
     }
 }
 
@@ -76,6 +73,14 @@ struct Written {
     calls_keep_memory: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     never_returns: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    read_only: BTreeSet<usize>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    allocations_may_fail: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    calls_write_arguments: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rounding: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,6 +124,10 @@ impl From<Trial> for Written {
             callable: input.callable,
             calls_keep_memory: input.calls_keep_memory,
             never_returns: input.never_returns.map(|name| name.to_string()),
+            read_only: input.read_only,
+            allocations_may_fail: input.allocations_may_fail,
+            calls_write_arguments: input.calls_write_arguments,
+            rounding: input.rounding.map(|rounding| rounding.name().to_owned()),
         }
     }
 }
@@ -129,6 +138,7 @@ impl TryFrom<Written> for Trial {
     fn try_from(written: Written) -> Result<Self, String> {
         let region = |WrittenRegion { bytes, exclusive }| Region { bytes, exclusive };
         let reply = |reply: &WrittenReply| Ok((reply.call, parse_value(&reply.value)?));
+        let rounding = |name: String| Rounding::named(&name).ok_or_else(|| format!("`{name}` is no rounding mode"));
         let input = Input {
             arguments: written.arguments.iter().map(|text| parse_value(text)).collect::<Result<_, _>>()?,
             regions: written.regions.into_iter().map(region).collect(),
@@ -141,6 +151,10 @@ impl TryFrom<Written> for Trial {
             callable: written.callable,
             calls_keep_memory: written.calls_keep_memory,
             never_returns: written.never_returns.map(Arc::from),
+            read_only: written.read_only,
+            allocations_may_fail: written.allocations_may_fail,
+            calls_write_arguments: written.calls_write_arguments,
+            rounding: written.rounding.map(rounding).transpose()?,
         };
         Ok(Self { function: written.function.into(), input })
     }

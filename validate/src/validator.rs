@@ -12,6 +12,7 @@ use thimble_relate::relate;
 use thimble_simulation::{Comparison, Likeness, Mismatch, Pair, Simulator};
 
 pub use self::stages::{Attempt, Refutation};
+use crate::call_sites::{CallSite, open_calls};
 use crate::context::{Context, Excuse};
 use crate::runs::{Divergence, Example, Runs};
 
@@ -88,7 +89,8 @@ impl<'m> Validator<'m> {
     /// The verdict on a function of the original and one of the result. `None` unless both have bodies.
     pub fn verdict(&self, names: [&str; 2]) -> Option<Verdict> {
         let likeness = self.comparison.likeness(names)?;
-        let mut runs = self.runs(names).filter(|_| !matches!(likeness, Likeness::Identical | Likeness::Adjusted));
+        let runs = self.runs(names).filter(|_| !matches!(likeness, Likeness::Identical | Likeness::Adjusted));
+        let mut runs = runs.map(|runs| runs.with_call_sites(self.open_calls(names)));
         // A few runs cost less than the search for a proof that does not exist.
         let verdict = match runs.as_mut().and_then(Runs::try_a_few) {
             Some(divergence) => self.weigh(names, divergence),
@@ -109,7 +111,8 @@ impl<'m> Validator<'m> {
 
     /// A run that differs refutes a function, unless the optimizer may have relied on the rest of the module.
     fn weigh(&self, names: [&str; 2], divergence: Box<Divergence>) -> Verdict {
-        let Some(excuse) = (names[0] == names[1]).then(|| self.excuse(names[0])).flatten() else {
+        let Some(excuse) = (names[0] == names[1] && !divergence.suits_a_call).then(|| self.excuse(names[0])).flatten()
+        else {
             return Verdict::Refuted(divergence);
         };
         let explanation = format!("a run differs, but {excuse}\n{}", divergence.difference);
@@ -118,6 +121,14 @@ impl<'m> Validator<'m> {
 
     fn excuse(&self, name: &str) -> Option<Excuse> {
         self.context().excuse(self.comparison.modules(), name)
+    }
+
+    /// The calls through which a local function can be refuted on its own.
+    fn open_calls(&self, [name, other]: [&str; 2]) -> Vec<CallSite> {
+        let modules = self.comparison.modules();
+        let is_local = name == other && modules[0].global(name).is_some_and(|it| it.linkage.is_local());
+        let is_open = is_local && self.context().is_merely_local(modules[0], name);
+        if is_open { open_calls(self.context(), modules, name) } else { Vec::new() }
     }
 
     /// The functions through which other modules reach this one, the nearest first.

@@ -77,10 +77,102 @@ fn a_caller_is_led_to_the_argument_that_shows_a_fault() {
         let test = format!("%c = icmp eq i32 %k, 777777  %s = select i1 %c, i32 {factor}, i32 0  ret i32 %s");
         format!(
             "define internal i32 @inner(i32 %k) {{ {test} }}
-             define i32 @outer(i32 %k) {{ %r = call i32 @inner(i32 %k)  ret i32 %r }}"
+             define internal i32 @same(i32 %k) {{ ret i32 %k }}
+             define i32 @outer(i32 %k) {{ %s = call i32 @same(i32 %k)  %r = call i32 @inner(i32 %s)  ret i32 %r }}"
         )
     };
     assert_eq!(refuted(&findings([&module(1), &module(2)], None)), ["outer"]);
+}
+
+/// Whether a local function is itself refuted when it returns 3 in place of the field or the number that it is given.
+fn is_refuted_when_called(by: &str, returned: &str) -> bool {
+    let module = |returned| {
+        format!(
+            "@g = internal global i32 3
+             define internal i32 @inner(ptr %p, i32 %n) {{ %field = load i32, ptr %p  ret i32 {returned} }}
+             define internal i32 @middle(ptr %p, i32 %n) {{ %r = call i32 @inner(ptr %p, i32 %n)  ret i32 %r }}
+             define i32 @outer(ptr %p, i32 %n) {{ {by}  ret i32 %r }}"
+        )
+    };
+    refuted(&findings([&module(returned), &module("3")], None)).contains(&"inner")
+}
+
+#[test]
+fn a_local_function_is_refuted_on_an_input_that_a_caller_may_pass() {
+    let call = |pointer, number| format!("%r = call i32 @middle(ptr {pointer}, i32 {number})");
+    let tested = |value| {
+        let guard = format!("%c = icmp eq i32 {value}, 3  br i1 %c, label %yes, label %no  no: ret i32 0");
+        format!("%field = load i32, ptr %p  {guard}  yes: {}", call("%p", "%n"))
+    };
+    for (by, tells_field, tells_number) in [
+        (call("%p", "%n"), false, false),
+        (call("%p", "3"), false, true),
+        (format!("store i32 3, ptr %p  {}", call("%p", "%n")), true, false),
+        (tested("%field"), true, false),
+        (tested("%n"), false, true),
+        (format!("%a = alloca i32  store i32 3, ptr %a  {}", call("%a", "3")), true, true),
+        (call("@g", "3"), true, true),
+    ] {
+        assert_eq!(["%field", "%n"].map(|it| is_refuted_when_called(&by, it)), [!tells_field, !tells_number], "{by}");
+    }
+}
+
+#[test]
+fn a_store_may_be_added_only_to_writable_memory() {
+    let module = |attributes, store| {
+        format!("define void @f(ptr {attributes} %p) {{ %x = load i8, ptr %p  {store}  ret void }}")
+    };
+    let is_wrong = |attributes| is_refuted(&module(attributes, ""), &module(attributes, "store i8 %x, ptr %p"));
+    assert!(is_wrong("noalias dereferenceable(1)"));
+    assert!(!is_wrong("noalias writable dereferenceable(1)") && !is_wrong("sret(i8)"));
+}
+
+#[test]
+fn an_allocation_may_fail_but_need_not() {
+    let module = |body| format!("declare noalias ptr @malloc(i64)  define i1 @f() {{ {body} }}");
+    let tested = module("%p = call ptr @malloc(i64 1)  %c = icmp eq ptr %p, null  ret i1 %c");
+    assert!(is_refuted(&tested, &module("%p = call ptr @malloc(i64 1)  store i8 0, ptr %p  ret i1 false")));
+    assert!(!is_refuted(&tested, &module("ret i1 false")));
+}
+
+#[test]
+fn a_call_may_not_take_a_right_from_an_unknown_callee() {
+    let module = |declared, passed| {
+        format!("declare void @g(ptr {declared})  define void @f(ptr %p) {{ call void @g(ptr {passed} %p)  ret void }}")
+    };
+    assert!(is_refuted(&module("", ""), &module("", "readonly")));
+    assert!(!is_refuted(&module("readonly", ""), &module("readonly", "readonly")));
+}
+
+#[test]
+fn a_constrained_operation_rounds_as_the_caller_has_set() {
+    let module = |mode: Option<&str>| {
+        let sum = "call float @llvm.experimental.constrained.fadd.f32(float 1.0, float 0x3E10000000000000";
+        let body = mode.map_or("ret float 1.0".to_owned(), |mode| {
+            format!(r#"%y = {sum}, metadata !"round.{mode}", metadata !"fpexcept.ignore") strictfp  ret float %y"#)
+        });
+        format!("define float @f() strictfp {{ {body} }}")
+    };
+    for (mode, may_go_up) in [("upward", true), ("dynamic", true), ("downward", false), ("tonearest", false)] {
+        assert_eq!(is_refuted(&module(Some(mode)), &module(None)), may_go_up, "{mode}");
+    }
+}
+
+#[test]
+fn every_choice_of_a_nan_is_a_nan() {
+    let module = |body| format!("define i1 @f() {{ %n = fadd float 0x7FF4000000000000, 1.0  {body} }}");
+    let tested = |class| module(format!("%c = call i1 @llvm.is.fpclass.f32(float %n, i32 {class})  ret i1 %c"));
+    assert!(is_refuted(&tested(3), &module("ret i1 false".to_owned())));
+    assert!(!is_refuted(&tested(2), &module("ret i1 false".to_owned())));
+}
+
+#[test]
+fn a_variable_that_only_a_constant_expression_names_is_observed() {
+    let module = |byte| {
+        let field = "getelementptr (i8, ptr @g, i64 1)";
+        format!("@g = global i16 0  define void @f() {{ store i8 {byte}, ptr {field}  ret void }}")
+    };
+    assert!(is_refuted(&module(1), &module(2)));
 }
 
 #[test]

@@ -30,6 +30,7 @@
 mod calls;
 mod choices;
 mod constants;
+mod constrained;
 mod datum;
 mod demand;
 mod domain;
@@ -51,6 +52,7 @@ use std::sync::Arc;
 use thimble_ir::{Function, Module, Quoted, Value};
 
 pub use self::choices::Choices;
+pub use self::constrained::constrained_operation;
 pub use self::datum::{Datum, Origin, Scalar, Shown};
 use self::demand::Demand;
 pub use self::demand::{Need, Source, Supplier, Supply};

@@ -141,6 +141,27 @@ pub enum Rounding {
     TiesAway,
 }
 
+impl Rounding {
+    /// Each direction, with its name in a constrained intrinsic.
+    pub const NAMES: [(&str, Self); 5] = [
+        ("round.downward", Self::Down),
+        ("round.upward", Self::Up),
+        ("round.towardzero", Self::TowardZero),
+        ("round.tonearest", Self::TiesToEven),
+        ("round.tonearestaway", Self::TiesAway),
+    ];
+
+    /// The direction of this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.into_iter().find(|it| it.0 == name).map(|it| it.1)
+    }
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        Self::NAMES.into_iter().find(|it| it.1 == self).expect("each is listed").0
+    }
+}
+
 /// Where an object lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
@@ -304,6 +325,11 @@ pub trait Domain: Sized {
     /// A pointer of this type to a new object that holds `undef`.
     fn allocate(&mut self, storage: Storage, pointer: Type, size: u64, alignment: u64) -> Step<Self, ScalarOf<Self>> {
         Err(self.lacks(&"memory"))
+    }
+
+    /// Whether this call of `malloc` or the like returns null.
+    fn allocation_fails(&mut self) -> bool {
+        false
     }
 
     /// Starts or ends the life of a pointer's object.

@@ -64,7 +64,12 @@ impl Arithmetic {
         }
     }
 
-    /// The same for operands and a result of up to 128 bits.
+    /// The same for a sum, a difference, a product or a quotient that is rounded in some direction.
+    pub fn rounded(self, rounding: Rounding, format: FloatFormat, operands: &[Bits]) -> Option<BigUint> {
+        in_format!(format, operate_rounding(self, rounding, operands), None)
+    }
+
+    /// The result of [`Self::on_bits`], for operands and a result of up to 128 bits.
     pub fn on_patterns(self, format: FloatFormat, operands: &[(u32, u128)]) -> Option<u128> {
         let operands: Vec<_> = operands.iter().map(|&(width, pattern)| (width, pattern.into())).collect();
         self.on_bits(format, &operands).filter(|_| self.width(format) <= MAX_WIDTH)?.try_into().ok()
@@ -110,6 +115,13 @@ fn operate<F: Float>(arithmetic: Arithmetic, operands: &[Bits]) -> Option<BigUin
         Arithmetic::Convert(_) => return None,
     };
     Some(result.to_bits().into())
+}
+
+fn operate_rounding<F: Float>(arithmetic: Arithmetic, rounding: Rounding, operands: &[Bits]) -> Option<BigUint> {
+    let operations = [Arithmetic::Add, Arithmetic::Sub, Arithmetic::Mul, Arithmetic::Div];
+    let operation = [F::add_r, F::sub_r, F::mul_r, F::div_r][operations.iter().position(|&it| it == arithmetic)?];
+    let float = |number: usize| Some(F::from_bits((&operands.get(number)?.1).try_into().ok()?));
+    Some(operation(float(0)?, float(1)?, direction(rounding)).value.to_bits().into())
 }
 
 fn integer((width, bits): &Bits, is_signed: bool) -> BigInt {

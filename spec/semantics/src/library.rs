@@ -10,6 +10,7 @@ use thimble_word::{Bit, Flags, Opcode, Operator, Word, resized};
 
 use crate::keywords;
 use crate::step::{copy, displaced, fill, read_bytes};
+use crate::value::scalar_width;
 use crate::{Domain, Inst, Lifetime, Scalar, ScalarOf, Site, Step, Storage, Type, Value, ValueOf, decide, step};
 
 /// The alignment that `malloc` gives.
@@ -81,6 +82,9 @@ impl Function {
         let (first, last) = (arguments[0], arguments[arguments.len() - 1]);
         let width = site.result.width().unwrap_or(64);
         let result = match self {
+            Malloc | Calloc | Realloc if domain.allocation_fails() => {
+                Scalar::number(domain.constant(scalar_width(domain, site.types, site.result)?, 0))
+            }
             Malloc | New | NewArray => size(domain, first).and_then(|size| allocate(domain, site, size))?,
             Calloc => {
                 let bytes = size(domain, first)?.saturating_mul(size(domain, last)?);
@@ -118,12 +122,14 @@ impl Function {
         let is_text = matches!(self, Self::Compare | Self::BoundedCompare);
         let mut bytes = |pointer| scan(domain, pointer, bound, |byte| is_text && byte == 0).map(|(bytes, _)| bytes);
         let order = bytes(arguments[0])?.cmp(&bytes(arguments[1])?);
-        let (zero, one) = (domain.constant(width, 0), domain.constant(width, 1));
+        let zero = domain.constant(width, 0);
         let bits = match order {
             std::cmp::Ordering::Equal => zero,
-            _ if self == Self::ByteCompare => domain.approximate(one),
+            _ if self == Self::ByteCompare => some_bit(domain, width).or(&domain.approximate(zero)),
             std::cmp::Ordering::Less => domain.approximate(zero.all_ones()).or(&zero.signed_min()),
-            std::cmp::Ordering::Greater => domain.approximate(one).and(&zero.signed_min().not()),
+            std::cmp::Ordering::Greater => {
+                some_bit(domain, width).or(&domain.approximate(zero.clone())).and(&zero.signed_min().not())
+            }
         };
         Ok(Scalar::number(bits))
     }
@@ -171,6 +177,12 @@ pub fn printed<D: Domain>(domain: &mut D, name: &str, arguments: &[ValueOf<D>]) 
 
 fn integer<D: Domain>(domain: &D, width: u32, number: u64) -> ScalarOf<D> {
     Scalar::number(resized(&domain.constant(64, number.into()), width))
+}
+
+/// A word with any one bit set, other than its sign. Choosing the bit is how a run shows that a number is not zero.
+fn some_bit<D: Domain>(domain: &mut D, width: u32) -> D::Word {
+    let place = resized(&domain.choose(width.next_power_of_two().ilog2()), width);
+    place.one().shl(&place.urem(&domain.constant(width, (width - 1).into())))
 }
 
 fn low_byte<D: Domain>(domain: &mut D, scalar: &ScalarOf<D>) -> ScalarOf<D> {

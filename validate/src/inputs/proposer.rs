@@ -1,7 +1,8 @@
 //! Draws the arguments of a search's candidates: new ones, and small changes to those that were kept.
 
 use thimble_ir::{Function, Type};
-use thimble_reference::interpreter::{Argument, Input, Region};
+use thimble_reference::interpreter::{Argument, Input, Region, constrained_operation};
+use thimble_semantics::Rounding::{Down, TowardZero, Up};
 use thimble_semantics::{Attributes, Flag};
 use thimble_word::mask;
 
@@ -25,6 +26,9 @@ impl Proposer<'_, '_, '_> {
     pub fn fresh(&mut self) -> Input {
         let mut input = Input::default();
         self.new_world(&mut input);
+        if self.function.all_instructions().any(|value| constrained_operation(self.function, value).is_some()) {
+            input.rounding = self.numbers.dice.pick(&[None, Some(Down), Some(Up), Some(TowardZero)]);
+        }
         for (_, attributes) in pointer_parameters(self.function) {
             // An empty region only grows as far as the original accesses it, so a speculated access is out of bounds.
             let size = self.numbers.dice.weighted(&[(4, REGION_BYTES), (4, 2 * REGION_BYTES), (2, 0)]);

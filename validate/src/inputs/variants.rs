@@ -1,6 +1,6 @@
 //! Systematic variations of an input, which random search would seldom produce.
 
-use thimble_ir::Type;
+use thimble_ir::{Function, Type};
 use thimble_reference::interpreter::{Argument, Input, Program, Region};
 use thimble_semantics::Flag;
 
@@ -14,7 +14,7 @@ const MAX_CALLEES: usize = 2;
 const OVERLAPS: [u128; 4] = [0, 1, 2, 4];
 
 /// The input with an argument that is poison or, if allowed, `undef`; with a pointer that is null, misaligned or on top
-/// of another; and with a callee that never returns.
+/// of another; with a callee that never returns; and in each [hostile world](hostile_worlds).
 pub(crate) fn variants(program: Program<'_>, input: &Input, undef: bool) -> Vec<Input> {
     let (function, mut changes) = (program.function, Vec::new());
     let open = function.signature().interface.parameters.iter().enumerate().filter(|(_, it)| !it.is_well_defined());
@@ -44,5 +44,20 @@ pub(crate) fn variants(program: Program<'_>, input: &Input, undef: bool) -> Vec<
     let hanging = callees
         .take(MAX_CALLEES)
         .flat_map(|name| all.iter().map(|it| Input { never_returns: Some(name.clone()), ..it.clone() }));
-    all[1..].iter().cloned().chain(hanging).collect()
+    let regions = pointers.iter().filter_map(|&(_, address, _)| Region::near(address as u64));
+    all[1..].iter().cloned().chain(hanging).chain(hostile_worlds(function, &all[0], regions)).collect()
+}
+
+/// The input with one of some regions read-only, with allocations that fail, and with callees that use all their rights.
+fn hostile_worlds(function: &Function, input: &Input, regions: impl Iterator<Item = usize>) -> Vec<Input> {
+    let mut worlds: Vec<_> = regions.map(|number| Input { read_only: [number].into(), ..input.clone() }).collect();
+    let calls = || function.all_instructions().filter(|&it| function.call(it).is_some_and(|it| it.intrinsic.is_none()));
+    if calls()
+        .filter_map(|call| function.callee_name(call))
+        .any(|name| ["malloc", "calloc", "realloc"].contains(&&**name))
+    {
+        worlds.push(Input { allocations_may_fail: true, ..input.clone() });
+    }
+    worlds.extend(calls().next().map(|_| Input { calls_write_arguments: true, ..input.clone() }));
+    worlds
 }

@@ -120,6 +120,7 @@ impl<'a> Machine<'a> {
             return undefined("a `norecurse` function is entered again");
         }
         self.doubtful |= has_unchecked(interface);
+        self.check_writable(interface, &arguments);
         for ((&parameter, attributes), argument) in
             function.parameters().iter().zip(&interface.parameters).zip(&mut arguments)
         {
@@ -263,6 +264,7 @@ impl<'a> Machine<'a> {
             *argument =
                 constrain(self, &site.giving(site.operands[number]), &[interface.parameter(number)], argument.clone())?;
         }
+        self.check_writable(interface, &arguments);
         let meaning =
             library::Function::named(name.as_bytes()).and_then(|it| library::call(self, site, it, &arguments));
         let result = match meaning {

@@ -12,6 +12,10 @@ pub struct Choices {
     /// The free bits of each narrow freeze so far, and what it chose for them.
     frozen: Vec<(u128, u128)>,
     any: bool,
+    /// Whether the choices of other instructions, such as the sign of a NaN, are enumerated like narrow freezes.
+    is_exhaustive: bool,
+    /// How many bits those choices have had so far.
+    other_bits: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +27,8 @@ enum Source {
 impl Choices {
     /// Takes each free bit from `pattern`.
     pub fn always(pattern: u128) -> Self {
-        Self { source: Source::Always(pattern), script: Vec::new(), frozen: Vec::new(), any: false }
+        let (script, frozen, any, is_exhaustive, other_bits) = Default::default();
+        Self { source: Source::Always(pattern), script, frozen, any, is_exhaustive, other_bits }
     }
 
     /// Takes pseudo-random bits each time. The seed determines the sequence.
@@ -56,12 +61,24 @@ impl Choices {
         chosen
     }
 
+    /// A value for a choice of some instruction other than `freeze`, if such choices are enumerated.
+    pub(super) fn enumerate(&mut self, width: u32) -> Option<u128> {
+        self.other_bits = self.other_bits.saturating_add(width);
+        (self.is_exhaustive && self.other_bits <= ENUMERATED_BITS).then(|| self.freeze((1 << width) - 1))
+    }
+
+    /// The first choices of an enumeration that covers those of all instructions, if a run with these had few.
+    pub(super) fn exhaustive(&self) -> Option<Self> {
+        (1..=ENUMERATED_BITS).contains(&self.other_bits).then(|| Self { is_exhaustive: true, ..Self::always(0) })
+    }
+
     /// The next choices to try. Starting from `always(0)`, this enumerates every combination for the narrow freezes.
     pub(super) fn successor(&self) -> Option<Self> {
         let last = self.frozen.iter().rposition(|(free, chosen)| chosen != free)?;
         let (free, chosen) = self.frozen[last];
         let kept = self.frozen[..last].iter().map(|&(_, chosen)| chosen);
-        Some(Self { script: kept.chain([next_subset(chosen, free)]).collect(), ..Self::always(0) })
+        let script = kept.chain([next_subset(chosen, free)]).collect();
+        Some(Self { script, is_exhaustive: self.is_exhaustive, ..Self::always(0) })
     }
 }
 

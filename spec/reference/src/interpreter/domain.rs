@@ -29,7 +29,10 @@ impl Domain for Machine<'_> {
     }
 
     fn choose(&mut self, width: u32) -> Sample {
-        Sample::new(width, self.choices.pick(u128::MAX)).opened(u128::MAX, false)
+        match self.choices.enumerate(width) {
+            Some(pattern) => Sample::new(width, pattern),
+            None => Sample::new(width, self.choices.pick(u128::MAX)).opened(u128::MAX, false),
+        }
     }
 
     fn undefined_if(&mut self, condition: SampleBit, reason: &'static str) -> Step<()> {
@@ -105,7 +108,7 @@ impl Domain for Machine<'_> {
 
     fn compute(&mut self, arithmetic: Arithmetic, format: FloatFormat, operands: &[Sample]) -> Step<Sample> {
         let patterns: Vec<_> = operands.iter().map(|operand| (operand.width(), operand.big())).collect();
-        let Some(bits) = arithmetic.on_bits(format, &patterns) else {
+        let Some(bits) = self.rounded(arithmetic, format, &patterns) else {
             return unsupported("this floating-point operation at these types");
         };
         let open = if arithmetic.is_exact(format) { 0 } else { u128::MAX };
@@ -128,6 +131,10 @@ impl Domain for Machine<'_> {
         let object = self.memory.allocate(home, (self.types, pointer), size, alignment)?;
         self.stack.extend(Some(object).filter(|_| storage == Storage::Stack));
         Ok(self.memory.pointer(object, 0))
+    }
+
+    fn allocation_fails(&mut self) -> bool {
+        self.input.allocations_may_fail && self.choices.freeze(1) == 1
     }
 
     fn change(&mut self, pointer: &Scalar, lifetime: Lifetime) -> Step<()> {
@@ -210,7 +217,8 @@ impl Machine<'_> {
 
     fn free(&mut self, pointer: &Scalar, object: Object) -> Step<()> {
         let is_start = self.memory.locate(pointer, 0).is_some_and(|(_, offset)| offset == 0);
-        if !is_start || !matches!(self.memory[object].home, Home::Heap | Home::Region(_)) {
+        let is_writable = self.memory[object].life == Life::Writable;
+        if !is_start || !is_writable || !matches!(self.memory[object].home, Home::Heap | Home::Region(_)) {
             return undefined("a free of what `malloc` did not give");
         }
         self.check_free(pointer.provenance.borrow, object)?;

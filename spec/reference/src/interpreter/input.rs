@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Constant, GlobalKind};
+use thimble_semantics::Rounding;
 
 use super::Program;
 use super::memory::{region_address, region_near, variable_address};
@@ -37,6 +38,14 @@ pub struct Input {
     pub calls_keep_memory: bool,
     /// An external function that never returns, and whose calls are not recorded as events.
     pub never_returns: Option<Arc<str>>,
+    /// The indices of the regions that must not be written.
+    pub read_only: BTreeSet<usize>,
+    /// Whether each call of `malloc`, `calloc` or `realloc` may return null.
+    pub allocations_may_fail: bool,
+    /// Whether external calls write through all their pointer arguments, even where an attribute forbids that.
+    pub calls_write_arguments: bool,
+    /// The rounding mode that the caller has set, unless it is the default one.
+    pub rounding: Option<Rounding>,
 }
 
 impl Input {
@@ -133,13 +142,21 @@ impl Program<'_> {
     pub fn visible_globals(self) -> Vec<Arc<str>> {
         let (mut seen, mut globals, mut pending) = (FxHashSet::default(), Vec::new(), vec![self.function]);
         while let Some(function) = pending.pop() {
-            let operands = function.all_instructions().flat_map(|value| &function[value].operands);
-            for &operand in operands {
-                let Some(Constant::Global { name, .. }) = function.as_constant(operand) else { continue };
-                let Some(global) = self.module.global(name).filter(|_| seen.insert(name)) else { continue };
+            let mut names = Vec::new();
+            for &operand in function.all_instructions().flat_map(|value| &function[value].operands) {
+                match function.as_constant(operand) {
+                    Some(Constant::Global { name, .. }) => names.push(name.clone()),
+                    Some(Constant::Other(literal)) => {
+                        literal.expression().for_each_global(&mut |it| names.push(it.clone()))
+                    }
+                    _ => {}
+                }
+            }
+            for name in names {
+                let Some(global) = self.module.global(&name).filter(|_| seen.insert(name.clone())) else { continue };
                 match global.kind {
-                    GlobalKind::Variable if !global.linkage.is_local() => globals.push(name.clone()),
-                    _ => pending.extend(self.module.function(name)),
+                    GlobalKind::Variable if !global.linkage.is_local() => globals.push(name),
+                    _ => pending.extend(self.module.function(&name)),
                 }
             }
         }

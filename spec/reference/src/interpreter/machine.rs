@@ -10,6 +10,7 @@ use thimble_semantics::{
 use thimble_word::{MAX_WIDTH, MachineWord, Operand, evaluate};
 
 use super::calls::Activation;
+use super::constrained::constrained_operation;
 use super::datum::plain;
 use super::demand::Demand;
 use super::endless::Cycles;
@@ -190,7 +191,10 @@ impl<'a> Machine<'a> {
     /// Executes one instruction. Calls recurse through here, so all other work is out of line, to keep the frame small.
     fn execute(&mut self, frame: &mut Frame<'a>, value: Value) -> Step<()> {
         let operands = self.operands(frame, value)?;
-        let result = frame.function.step(self, value, &operands)?;
+        let result = match constrained_operation(frame.function, value) {
+            Some(operation) => self.step_constrained(frame.function, value, operation, &operands)?,
+            None => frame.function.step(self, value, &operands)?,
+        };
         self.assign(frame, value, result)
     }
 

@@ -102,6 +102,9 @@ impl Machine<'_> {
         let home = Home::Region(self.outside.regions.len());
         let object = self.memory.allocate(home, (self.types, pointer), region.bytes.len() as u64, ANY_ALIGNMENT)?;
         self.memory.contents(object).iter_mut().zip(&region.bytes).for_each(|(to, &from)| *to = Byte::new(from));
+        if self.input.read_only.contains(&self.outside.regions.len()) {
+            self.memory[object].life = Life::Constant;
+        }
         if region.exclusive { &mut self.outside.exclusive } else { &mut self.outside.shared }.push(object);
         self.outside.regions.push(object);
         Ok(())
@@ -192,6 +195,9 @@ impl Machine<'_> {
         let number = self.outside.events.len();
         let is_free = leeway.memory == MemoryEffects::ANY && event.printed.is_none();
         let seen = if is_free { self.expose(call, interface, &event.arguments) } else { None };
+        if self.input.calls_write_arguments {
+            self.write_arguments(interface, &event.arguments, seen.is_some())?;
+        }
         let leaves = !leeway.returns || self.input.halt_at == Some(number);
         let writable_objects = if seen.is_some() { self.outside.shared.len() } else { 0 };
         let (halts, unwinds) = (leaves && leeway.halts, leaves && leeway.unwinds);
@@ -212,6 +218,24 @@ impl Machine<'_> {
             if key.is_multiple_of(4) {
                 self.overwrite(self.outside.shared[index], key);
             }
+        }
+        Ok(())
+    }
+
+    /// Lets an external call store back the first byte behind each argument. Only a broken promise makes that visible.
+    fn write_arguments(&mut self, interface: &Interface, arguments: &[Datum], is_free: bool) -> Step<()> {
+        for (number, argument) in arguments.iter().enumerate() {
+            let (attributes, Datum::Scalar(pointer)) = (interface.parameter(number), argument) else { continue };
+            let object = self.memory.locate(pointer, 1).filter(|_| super::datum::certain(pointer).is_some());
+            if object.is_none_or(|(object, _)| self.memory[object].life != Life::Writable)
+                || attributes.type_of(thimble_semantics::Typed::ByValue).is_some()
+            {
+                continue;
+            }
+            if !attributes.rights().contains(ModRef::WRITE) {
+                return undefined("a callee writes through an argument that the call promises it only reads");
+            }
+            self.doubtful |= !is_free || self.promises.is_watching();
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use thimble_semantics::{
 
 use super::machine::Machine;
 use super::memory::{Byte, Home, Life, Object};
-use super::{Datum, Scalar, Step, undefined};
+use super::{Datum, Origin, Scalar, Step, undefined};
 
 /// The largest offset up to which `initializes` is tracked.
 const MAX_INITIALIZED: i64 = 1 << 12;
@@ -115,6 +115,11 @@ impl Promises {
             .fold(MemoryEffects::ANY, |all, it| all.and(it.memory.with(Location::Argument, ModRef::all())))
     }
 
+    /// Whether an active call has promised anything about memory.
+    pub fn is_watching(&self) -> bool {
+        !self.watches.is_empty()
+    }
+
     /// Whether an active call restricts access to an object, by a `noalias` argument or by being a `tail` call.
     pub fn guards(&self, object: Object) -> bool {
         self.watches.iter().any(|watch| watch.exclusive.contains(&object) || watch.barred.contains(&object.index))
@@ -178,6 +183,34 @@ fn binds_pointer(attributes: &Attributes) -> bool {
 }
 
 impl Machine<'_> {
+    /// Marks the run as doubtful if an argument points to what cannot be written, although an attribute may imply that
+    /// it can.
+    pub(super) fn check_writable(&mut self, interface: &Interface, arguments: &[Datum]) {
+        let allows_constants = |attribute: Attribute| match attribute {
+            Attribute::Flag(flag) => {
+                use Flag::*;
+                matches!(flag, NoUndef | NonNull | NoAlias | NoFree | ReadOnly | ReadNone | Returned)
+            }
+            _ => matches!(
+                attribute,
+                Attribute::Align(_)
+                    | Attribute::Dereferenceable(_)
+                    | Attribute::DereferenceableOrNull(_)
+                    | Attribute::Captures(_)
+            ),
+        };
+        for (argument, attributes) in arguments.iter().zip(&interface.parameters) {
+            let Datum::Scalar(Scalar { provenance: Origin { object: Some(object), .. }, .. }) = argument else {
+                continue;
+            };
+            self.doubtful |= match self.memory[*object].life {
+                Life::Writable => false,
+                Life::Constant => !attributes.iter().all(allows_constants),
+                Life::Dormant | Life::Freed => attributes.has(Flag::Writable),
+            };
+        }
+    }
+
     /// Starts to watch a call, if it promises anything about memory. `barred` has the allocas that it must not touch.
     pub(super) fn watch(&mut self, interface: &Interface, arguments: &mut [Datum], barred: Range<u32>) {
         let (memory, no_free) = (interface.function.memory(), interface.function.has(Flag::NoFree));
@@ -195,7 +228,6 @@ impl Machine<'_> {
                 let mut pointer = pointer.clone();
                 if let Some(object) = pointer.provenance.object {
                     exclusive.extend(attributes.has(Flag::NoAlias).then_some(object));
-                    self.doubtful |= attributes.has(Flag::Writable) && self.memory[object].life != Life::Writable;
                     let uninitialized = self.promised_bytes(attributes, &pointer);
                     self.promises.lend(&mut pointer, attributes, uninitialized);
                 }

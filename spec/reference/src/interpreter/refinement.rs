@@ -104,7 +104,13 @@ pub fn judge(before: Program, after: Program, input: &Input, fuel: u64) -> Judge
         let run = after.observe(input, budget, choices.clone(), &mut ());
         let has_choices = run.choices.any();
         if !originals.iter().any(|original| compare(original, &run) == Ok(Match::Yes)) {
-            match search(&originals[0], &run, original) {
+            let found = search(originals[0].clone(), &run, original).or_else(|unjudged| {
+                // Marks cannot say that some bits are not all zero, as those of a NaN are. Trying each choice can.
+                let is_unsettled = matches!(unjudged, Judgement::Unjudged(Unjudged::Unsettled));
+                let choices = originals[0].choices.exhaustive().filter(|_| is_unsettled).ok_or(unjudged)?;
+                search(original(choices), &run, original)
+            });
+            match found {
                 Ok(difference) => {
                     let (before, choices) = (originals.swap_remove(0), [Choices::always(0), choices]);
                     return Judgement::Refuted(Box::new(Counterexample { difference, before, after: run, choices }));
@@ -123,11 +129,18 @@ pub fn judge(before: Program, after: Program, input: &Input, fuel: u64) -> Judge
 /// The runs of a program for each combination of its narrow freezes, up to a limit.
 pub fn runs_by_choice(program: Program, input: &Input, fuel: u64) -> impl Iterator<Item = Run> {
     let run = move |choices| program.observe(input, fuel, choices, &mut ());
-    std::iter::successors(Some(run(Choices::always(0))), move |last| last.choices.successor().map(run)).take(MAX_RUNS)
+    enumerated(run(Choices::always(0)), run).take(MAX_RUNS)
+}
+
+/// A run, and those with each later combination of choices. Each is made only when it is asked for.
+fn enumerated(first: Run, run: impl Fn(Choices) -> Run) -> impl Iterator<Item = Run> {
+    let mut next = first.choices.successor();
+    let later = move || next.take().map(&run).inspect(|run| next = run.choices.successor());
+    std::iter::once(first).chain(std::iter::from_fn(later))
 }
 
 /// How `after` differs from `first`, if no run of the original can match it.
-fn search(first: &Run, after: &Run, original: impl Fn(Choices) -> Run) -> Result<Difference, Judgement> {
+fn search(first: Run, after: &Run, original: impl Fn(Choices) -> Run) -> Result<Difference, Judgement> {
     let excludes = |run: &Run| match (incompleteness(run), compare(run, after)) {
         (Some(reason), _) => Err(Judgement::Unjudged(reason)),
         (_, Ok(Match::Yes)) => Err(Judgement::Refines),
@@ -135,14 +148,9 @@ fn search(first: &Run, after: &Run, original: impl Fn(Choices) -> Run) -> Result
         _ if matches!(after.end, End::Unsupported(_)) => Err(Judgement::Unjudged(Unjudged::Unsupported)),
         _ => Err(Judgement::Unjudged(Unjudged::Unsettled)),
     };
-    let (difference, mut next) = (excludes(first)?, first.choices.successor());
-    for _ in 0..MAX_RUNS {
-        let Some(choices) = next else { return Ok(difference) };
-        let run = original(choices);
-        excludes(&run)?;
-        next = run.choices.successor();
-    }
-    Err(Judgement::Unjudged(Unjudged::Unsettled))
+    let (difference, mut others) = (excludes(&first)?, enumerated(first, original).skip(1));
+    others.by_ref().take(MAX_RUNS).try_for_each(|run| excludes(&run).map(drop))?;
+    if others.next().is_none() { Ok(difference) } else { Err(Judgement::Unjudged(Unjudged::Unsettled)) }
 }
 
 fn incompleteness(run: &Run) -> Option<Unjudged> {

@@ -175,9 +175,17 @@ fn assume<D: Domain>(domain: &mut D, condition: &ScalarOf<D>) -> Step<D, ()> {
 }
 
 fn transfer<D: Domain>(domain: &mut D, special: Special, arguments: &[ValueOf<D>]) -> Step<D, ()> {
-    let [Value::Scalar(to), Value::Scalar(source), Value::Scalar(size), Value::Scalar(is_volatile)] = arguments else {
+    let [Value::Scalar(to), Value::Scalar(source), Value::Scalar(size), between @ .., Value::Scalar(is_volatile)] =
+        arguments
+    else {
         return Err(ill_typed(domain));
     };
+    // LLVM still reads the form that has an alignment before the last argument.
+    match between {
+        [] => {}
+        [Value::Scalar(alignment)] if matches!(domain.pattern(&alignment.bits), Some(0 | 1)) => {}
+        _ => domain.unchecked(),
+    }
     // A transfer of no bytes does nothing, even if it is volatile.
     if domain.known(&is_volatile.bits)? == 1 && domain.pattern(&size.bits) != Some(0) {
         domain.show(Visible::VolatileTransfer)?;
