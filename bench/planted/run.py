@@ -27,8 +27,8 @@ PROOF_SECONDS = 300
 
 #: The fuzzer's checks for the parts that `no-solver` does not reach.
 CHECKS = {"oracle": "damage", "simulator": "validation"} | {f"linear {part}": "linear" for part in ["rules", "search", "oracle"]}
-#: The fuzzer damages only bodies, so the comparison of modules is left to these tests of thimble-validate.
-TESTED_PART, TESTS = "comparison", ("damage", "validation")
+#: The fuzzer's damage does not reach these parts, so they are left to these tests of thimble-validate.
+TESTED_PARTS, TESTS = ("comparison", "proof rules"), ("damage", "validation")
 
 SWITCH_FILE = "spec/word/src/lib.rs"
 SWITCH = """
@@ -133,7 +133,7 @@ def proofs_refute(bug: Bug) -> str:
 def row(bug: Bug, found: Catch | None, seconds: int) -> str:
     fuzzer = [found.check, str(found.cases or ""), f"{found.seconds:.1f}"] if found else ["**not found**", "", ""]
     oracle = ""
-    if bug.part not in (*CHECKS, TESTED_PART):
+    if bug.part not in (*CHECKS, *TESTED_PARTS):
         refuted = fuzz(bug, seconds // 4 + 1, "oracle", "is refuted")
         oracle = f"case {refuted.cases}" if refuted else "no"
     return f"| {' | '.join([f'`{bug.name}`', bug.part, bug.mistake, *fuzzer, oracle, proofs_refute(bug)])} |"
@@ -156,7 +156,7 @@ def main() -> int:
     print("| bug | part | mistake | check | case | seconds | oracle | proofs |\n|---|---|---|---|--:|--:|---|---|")
     all_found = True
     for bug in (bug for bug in BUGS if bug.name in arguments.names or not arguments.names):
-        if bug.part == TESTED_PART:
+        if bug.part in TESTED_PARTS:
             found = test(bug, arguments.seconds, tests)
         else:
             found = fuzz(bug, arguments.seconds, CHECKS.get(bug.part, "no-solver"))

@@ -234,6 +234,32 @@ fn the_original_chooses_once_and_only_what_is_its_to_choose() {
 }
 
 #[test]
+fn an_allocation_may_be_removed_if_nothing_sees_it() {
+    assert_only_right_results_are_proved(include_str!("pairs/heap.ll"), [4, 10]);
+}
+
+#[test]
+fn one_function_may_copy_memory_alone() {
+    assert_only_right_results_are_proved(include_str!("pairs/transfers.ll"), [6, 10]);
+}
+
+#[test]
+fn ranges_bits_and_counters_justify_a_change() {
+    assert_only_right_results_are_proved(include_str!("pairs/facts.ll"), [8, 9]);
+}
+
+#[test]
+fn a_false_lemma_is_not_accepted() {
+    let module = Module::parse(include_str!("pairs/facts.ll")).unwrap();
+    let names = ["src_chain", "tgt_chain"].map(str::to_owned);
+    let Verdict::Proved(mut simulation) = verdict(&module, &names) else { panic!("it is not proved") };
+    let mut steps = simulation.cut_points.iter_mut().flat_map(|cut_point| &mut cut_point.steps);
+    let Some(Step::Bound(_, _, high)) = steps.rfind(|step| matches!(step, Step::Bound(..))) else { panic!("no lemma") };
+    *high /= 2;
+    assert!(!accepts(&module, &names, &simulation));
+}
+
+#[test]
 fn some_targets_give_a_nan_any_payload() {
     let pair = "define i32 @src_nan() { ret i32 0 }
         define i32 @tgt_nan() { %a = fdiv float 0.0, 0.0  %i = bitcast float %a to i32  %r = and i32 %i, 2  ret i32 %r }";

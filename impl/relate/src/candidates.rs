@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Expr, Name, Path, Side, Symbol};
-use thimble_ir::{Constant, Op, Type, Value};
+use thimble_ir::{Constant, Function, Op, Type, Value};
 use thimble_word::Opcode;
 
 use crate::accesses::Target;
@@ -15,6 +15,8 @@ const MAX_CONTENTS: usize = 48;
 /// For how many values of the result a matching dead computation of the original is sought, and how many computations
 /// are tried for each.
 const MAX_FORGOTTEN: usize = 16;
+/// How many of the result's constants a thorough search tries in place of the original's phis.
+const MAX_INTEGERS: usize = 24;
 
 /// A path that has come to a cut point.
 #[derive(Clone)]
@@ -37,6 +39,8 @@ pub(crate) enum Kind {
     Anticipated,
     /// A phi, extended to the width of one of the result's phis.
     Widened,
+    /// A counter with a constant added, perhaps extended.
+    Derived,
     Phi,
     Contents,
 }
@@ -93,13 +97,24 @@ pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, n
     let mut all = values(scene, arrival, &held);
     all.extend(forgotten(scene, path, &all, news));
     all.extend(widened(scene, arrival, &all, news));
+    all.extend(derived(scene, path, news));
     all.extend(contents(scene, arrival, &held));
+    if scene.strategy.is_thorough {
+        add_the_rest(scene, path, &mut all);
+    }
     let of_original = all.iter().filter_map(|it| Some((it.ty, path.evaluate(&it.expr)?)));
     let phis = news.iter().filter(|&&new| after.function[new].is_phi());
     let symbols = of_original.chain(phis.map(|&new| (after.function[new].ty, path.symbol(Side::After, new))));
     let integer =
         |(ty, symbol)| if let Type::Integer(width) = ty { Some((width, path.pattern(symbol)?)) } else { None };
     let mut integers: Vec<_> = symbols.filter_map(integer).collect();
+    if scene.strategy.is_thorough {
+        integers.extend(
+            integers_of(after.function)
+                .filter(|it| all.iter().any(|own| own.ty == Type::Integer(it.0)))
+                .take(MAX_INTEGERS),
+        );
+    }
     integers.sort_unstable();
     integers.dedup();
     all.extend(
@@ -110,6 +125,34 @@ pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, n
     let rank = |it: &Candidate| it.variable().map(|value| before.dominators.rank(before.block_of(value)));
     all.sort_by_key(|it| (it.kind, rank(it)));
     all
+}
+
+/// Adds the values that are dead at the cut point, and the contents of every location that has known contents.
+fn add_the_rest(scene: &Scene<'_>, path: &impl Path, all: &mut Vec<Candidate>) {
+    let (before, place) = (&scene.surveys[0], path.place()[0]);
+    let function = before.function;
+    let is_input =
+        |&it: &Value| !before.is_computed(it) && function[it].ty != Type::Void && function.allocation(it).is_none();
+    let kind = |value: Value| {
+        if function[value].is_phi() && !before.is_computed(value) { Kind::Phi } else { Kind::Instruction }
+    };
+    let accesses = function.all_instructions().filter(|&it| matches!(before.role(it), Role::Load | Role::Store));
+    let contents = accesses.map(|it| made(Expr::Name(Name::Contents(it)), before.access(it).1, Kind::Contents));
+    let known: Vec<_> = contents.filter(|it| path.evaluate(&it.expr).is_some()).take(MAX_CONTENTS).collect();
+    let stores = known.iter().filter_map(Candidate::access).filter(|&it| !function.is_load(it));
+    let is_variable = |&it: &Value| function.block_of(it).is_some() && before.exists(it, place);
+    let stored: Vec<_> = stores.map(|store| function[store].operands[0]).filter(is_variable).collect();
+    let inputs = before.above(place).filter(is_input).take(MAX_CONTENTS);
+    for candidate in inputs.chain(stored).map(|old| made(old.into(), function[old].ty, kind(old))).chain(known) {
+        all.extend(all.iter().all(|it| it.expr != candidate.expr).then_some(candidate));
+    }
+}
+
+/// The integer constants that a function stores, passes on or returns, each with its width.
+fn integers_of(function: &Function) -> impl Iterator<Item = (u32, u128)> {
+    let operands = function.all_instructions().filter(|&it| !function.is_gep(it)).flat_map(|it| &function[it].operands);
+    let mut seen = FxHashSet::default();
+    operands.filter_map(|&it| function[it].ty.width().zip(function.as_integer(it))).filter(move |&it| seen.insert(it))
 }
 
 fn made(expr: Expr, ty: Type, kind: Kind) -> Candidate {
@@ -130,7 +173,7 @@ fn values<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashSet
         let kind = match function[old].op {
             Op::Constant(_) => Kind::Constant,
             Op::Parameter(_) => Kind::Parameter,
-            Op::Phi => Kind::Phi,
+            Op::Phi if !before.is_computed(old) => Kind::Phi,
             _ => Kind::Instruction,
         };
         let is_undefined = matches!(function.as_constant(old), Some(Constant::Undef | Constant::Poison));
@@ -194,6 +237,15 @@ fn widened<W: Path>(
         }
     }
     found
+}
+
+/// The expressions that new induction variables of the result may equal.
+fn derived(scene: &Scene<'_>, path: &impl Path, news: &[Value]) -> Vec<Candidate> {
+    let ([old, new], after) = (&scene.counters, scene.surveys[1].function);
+    let of_phi = |&phi: &Value| {
+        old.derivations(path.place()[0], new, phi).into_iter().map(move |it| made(it, after[phi].ty, Kind::Derived))
+    };
+    news.iter().filter(|&&new| after[new].is_phi() && scene.has_widened).flat_map(of_phi).collect()
 }
 
 /// The contents of the locations that the original will access again, if they are constant or the result holds them in

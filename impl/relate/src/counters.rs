@@ -148,6 +148,49 @@ impl<'a> Counters<'a> {
         Some(Induction { phi, start, step, width }).filter(|_| i32::try_from(step).is_ok())
     }
 
+    /// Expressions over the counters of the loops around a place that a phi of the result may equal, because the
+    /// optimizer has derived it from one of them by a constant offset.
+    pub fn derivations(&self, place: Value, result: &Self, phi: Value) -> Vec<Expr> {
+        let function = self.survey.function;
+        let header = result.survey.function.block_of(phi).filter(|&block| result.survey.loops.is_header(block));
+        let Some(new) = header.and_then(|header| result.induction(header, phi)) else { return Vec::new() };
+        let of_loop = |header| function.phis(header).iter().filter_map(move |&phi| self.induction(header, phi));
+        let alike = self.survey.loops_around(place).take(MAX_LOOPS).flat_map(of_loop);
+        let derived = |old: Induction| {
+            let starts = function.as_integer(old.start).zip(result.survey.function.as_integer(new.start));
+            let offset = starts.map(|(given, own)| to_signed(own, new.width).wrapping_sub(to_signed(given, old.width)));
+            let widened = |expr: Expr, opcode: Opcode| match old.width < new.width {
+                true => Expr::Operation(opcode.into(), new.width, vec![expr]),
+                false => expr,
+            };
+            let plus = |expr, width, number: i128| {
+                Expr::Operation(
+                    Opcode::Add.into(),
+                    width,
+                    vec![expr, Expr::Constant(width, number.cast_unsigned() & mask(width))],
+                )
+            };
+            let shifted =
+                offset.filter(|&it| it != 0).map(|it| plus(widened(old.phi.into(), Opcode::SExt), new.width, it));
+            let neighbours = self.neighbours(&old).into_iter().filter(|_| old.width < new.width && offset.is_none());
+            let neighbours =
+                neighbours.flat_map(|it| [Opcode::SExt, Opcode::ZExt].map(|opcode| widened(it.into(), opcode)));
+            shifted.into_iter().chain(neighbours).collect::<Vec<_>>()
+        };
+        alike.filter(|old| old.step == new.step && old.width <= new.width).flat_map(derived).collect()
+    }
+
+    /// The sums of a counter and a constant that its header computes, or that give its next value.
+    fn neighbours(&self, counter: &Induction) -> Vec<Value> {
+        let function = self.survey.function;
+        let is_sum = |&value: &Value| {
+            matches!(function.operation(value), Some((operator, &[phi, constant]))
+                if operator.opcode == Opcode::Add && phi == counter.phi && function.as_integer(constant).is_some())
+        };
+        let header = function.block_of(counter.phi).into_iter().flat_map(|header| function.code(header));
+        header.chain(function[counter.phi].operands.iter().copied()).filter(is_sum).take(MAX_TESTS).collect()
+    }
+
     /// Candidate ranking functions: expressions that may decrease on each iteration of the innermost loop.
     pub fn measures(&self, place: Value) -> Vec<Expr> {
         let function = self.survey.function;

@@ -3,13 +3,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Effort, Expr, Name, ObstacleKind, Path, Place, Side, Statement, Symbol};
-use thimble_ir::{Block, Traits, Type, Value};
+use thimble_ir::{Block, Type, Value};
 use thimble_range::Range;
 use thimble_word::mask;
 
 use crate::candidates::{Arrival, Candidate, Kind, candidates};
 use crate::search::Scene;
-use crate::survey::Survey;
 
 /// How often a range may grow before it is widened to the ranger's range, which holds on every path.
 const MAX_GROWTH: u8 = 3;
@@ -17,8 +16,6 @@ const MAX_GROWTH: u8 = 3;
 const MAX_GUESSES: usize = 200;
 /// How many partners of one value are tried as refining the others.
 const MAX_SOURCES: usize = 24;
-/// How far behind a value a float operation is looked for.
-const MAX_FLOAT_DEPTH: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Partner {
@@ -56,12 +53,20 @@ impl Invariant {
     pub fn new<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, closes_loop: bool) -> Result<Self, ObstacleKind> {
         let (path, after) = (&arrival.path, &scene.surveys[1]);
         let mut news = after.relevant(path.place()[1]);
+        if scene.strategy.is_thorough {
+            news = after.sources(news);
+        }
         news.retain(|&new| after.function.block_of(new).is_some());
         let mut invariant = Self { candidates: candidates(scene, arrival, &news), ..Self::default() };
         let symbols = invariant.symbols(path);
+        // A computed value follows from its operands. Its partners are only a shortcut, and may be so by chance.
+        news.retain(|&new| !(scene.strategy.is_thorough && after.is_computed(new) && !after.chooses(new)));
         invariant.groups = invariant.split(&symbols, &(0..symbols.len()).collect::<Vec<_>>());
         invariant.guess_partners(scene, path, &symbols, news);
-        if closes_loop {
+        if scene.strategy.is_thorough {
+            invariant.insist_on_partners(scene, path, &symbols);
+            invariant.guess_replacements(scene, path);
+        } else if closes_loop {
             invariant.expect_change(scene, path);
         }
         invariant.find_refinements(path, |_, _| true);
@@ -101,6 +106,7 @@ impl Invariant {
             let (symbol, mut partners) = (path.symbol(Side::After, new), Vec::new());
             // The definition of a `freeze` says more than the fact that it refines its operand.
             let is_frozen = scene.surveys[1].is_freeze(new);
+            let is_open = scene.strategy.is_thorough && !scene.surveys[1].is_computed(new);
             for (group, other) in self.groups.iter().filter_map(|group| Some((group, symbols[group[0]]?))) {
                 let (name, is_exact) = (&self.candidates[group[0]], symbol == other);
                 let is_special = |symbol: Symbol, others: &FxHashSet<Symbol>| {
@@ -108,19 +114,56 @@ impl Invariant {
                 };
                 let is_worth_asking = !is_exact
                     && name.ty.width() == after[new].ty.width()
-                    && (is_special(symbol, &given) || is_special(other, &taken) || name.is_undefined)
+                    && (is_special(symbol, &given) || is_special(other, &taken) || name.is_undefined || is_open)
                     && path.pattern(symbol).and(path.pattern(other)).is_none()
                     && group.iter().any(|&number| self.candidates[number].may_be_like(scene, new))
                     && !is_frozen
-                    && guesses < MAX_GUESSES;
+                    && if scene.strategy.is_thorough { is_open } else { guesses < MAX_GUESSES };
                 guesses += usize::from(is_worth_asking);
                 if (is_exact || is_worth_asking)
-                    && path.shows(&Statement::Stands(new, name.expr.clone()), Effort::Glance)
+                    && path.shows(&Statement::Stands(new, name.expr.clone()), scene.strategy.guessing())
                 {
                     partners.extend(group.iter().map(|&number| Partner { number, is_exact }));
                 }
             }
             self.partners.push((new, partners));
+        }
+    }
+
+    /// Asks the solver about the phis of both functions that are still without a partner.
+    fn insist_on_partners(&mut self, scene: &Scene<'_>, path: &impl Path, symbols: &[Option<Symbol>]) {
+        let lone = self.lone_phis();
+        for (new, partners) in self.partners.iter_mut().filter(|it| scene.surveys[1].function[it.0].is_phi()) {
+            let is_new =
+                |number: &&usize| symbols[**number].is_some() && partners.iter().all(|it| it.number != **number);
+            let stands = |&&number: &&usize| {
+                path.shows(&Statement::Stands(*new, self.candidates[number].expr.clone()), Effort::Thorough)
+            };
+            let found: Vec<_> = lone.iter().filter(is_new).filter(stands).collect();
+            partners.extend(found.into_iter().map(|&number| Partner { number, is_exact: false }));
+        }
+    }
+
+    /// The phis of the original that no value of the result is known to refine.
+    fn lone_phis(&self) -> Vec<usize> {
+        let has_partner = |number: usize| self.partners.iter().flat_map(|it| &it.1).any(|it| it.number == number);
+        (0..self.candidates.len()).filter(|&it| self.candidates[it].kind == Kind::Phi && !has_partner(it)).collect()
+    }
+
+    /// Finds the candidates that the result may use in place of a phi that it lacks, because they refine it.
+    fn guess_replacements(&mut self, scene: &Scene<'_>, path: &impl Path) {
+        let (names, relevant) = (self.names(), scene.surveys[0].relevant(path.place()[0]));
+        let is_live = |&it: &usize| self.candidates[it].variable().is_some_and(|old| relevant.contains(&old));
+        for worse in self.lone_phis().into_iter().filter(is_live).collect::<Vec<_>>() {
+            let is_rival = |&better: &usize| {
+                let candidate = &self.candidates[better];
+                names[better] != names[worse]
+                    && candidate.ty == self.candidates[worse].ty
+                    && candidate.kind != Kind::Contents
+            };
+            let refines = |&it: &usize| path.shows(&Statement::Refines(self.expr(it), self.expr(worse)), Effort::Quick);
+            let found: Vec<_> = (0..names.len()).filter(is_rival).filter(refines).collect();
+            self.replacements.extend(found.into_iter().map(|better| (better, worse)));
         }
     }
 
@@ -137,17 +180,16 @@ impl Invariant {
             surveys[side].function.block_of(value).is_some_and(|block| surveys[side].loops.contains(header, block))
         };
         let is_counted = |side: usize, header: Block, value: Value| {
-            let is_carried = surveys[side].function.phis(header).contains(&value);
-            is_carried || surveys[side].is_computed(value) && is_inside(side, header, value)
+            let (function, is_computed) = (surveys[side].function, surveys[side].is_computed(value));
+            if function.phis(header).contains(&value) {
+                !is_computed
+            } else {
+                is_computed && is_inside(side, header, value)
+            }
         };
         let varies = |candidate: &Candidate| {
             candidate.expr.names().iter().any(|name| matches!(*name, Name::Value(value) if is_counted(0, *old, value)))
         };
-        // If the original has run no float operation on this iteration, those of the result are hoisted.
-        let has_chosen = surveys[0].above(place[0]).take_while(|&it| is_inside(0, *old, it)).any(|it| {
-            let node = &surveys[0].function[it];
-            node.traits().contains(Traits::CHOOSES) && !node.is_phi()
-        });
         let varying: Vec<_> = self.candidates.iter().map(varies).collect();
         let is_computed: Vec<_> = self.candidates.iter().map(|it| it.is_computed(&surveys[0])).collect();
         let has_lost_phis = surveys[1].function.phis(*new).len() < surveys[0].function.phis(*old).len();
@@ -172,8 +214,6 @@ impl Invariant {
             if !surveys[1].is_computed(*value) {
                 let is_kept = |it: &Partner| is_parted[it.number] && is_computed[it.number] != has_phi;
                 partners.retain(|it| !(has_phi || has_computed) || is_kept(it) || kind(it) == Kind::Contents);
-            } else if !has_chosen && rests_on_idle_float(&surveys[1], path, *new, *value, MAX_FLOAT_DEPTH) {
-                partners.clear();
             } else if partners.iter().any(|it| it.is_exact && kind(it) == Kind::Constant) {
                 // A rotated loop has already computed the value that the original has in a phi. Any other computed
                 // value follows from its operands, and needs no partner.
@@ -192,7 +232,9 @@ impl Invariant {
             let has_exact = partners.iter().any(|partner| partner.is_exact);
             let sources = partners.iter().filter(|partner| partner.is_exact == has_exact).take(MAX_SOURCES);
             let targets = || {
-                partners.iter().filter(|it| !matches!(self.candidates[it.number].kind, Kind::Widened | Kind::Constant))
+                partners.iter().filter(|it| {
+                    !matches!(self.candidates[it.number].kind, Kind::Widened | Kind::Derived | Kind::Constant)
+                })
             };
             let all = sources.flat_map(|better| targets().map(|worse| (better.number, worse.number)));
             pairs.extend(all.filter(|&(better, worse)| names[better] != names[worse]).take(MAX_GUESSES));
@@ -226,7 +268,9 @@ impl Invariant {
             !it.is_computed(&scene.surveys[0]) && it.variable().is_some_and(|old| ranges.focus.has(old))
         };
         let defined = self.candidates.iter().filter(is_open).map(|it| vec![Statement::Defined(it.expr.clone())]);
-        self.facts = scene.counters.orders(path.place()[0], ranges.focus).into_iter().chain(defined).collect();
+        let bits = self.candidates.iter().filter(is_open).filter_map(|it| ranges.low_bits(it.variable()?, point));
+        let orders = scene.counters[0].orders(path.place()[0], ranges.focus);
+        self.facts = orders.into_iter().chain(defined).chain(bits.map(|fact| vec![fact])).collect();
         self.weaken_facts(path);
     }
 
@@ -252,7 +296,7 @@ impl Invariant {
         let (path, statements, names) = (&arrival.path, self.statements(), self.names());
         let symbols = self.symbols(path);
         self.groups = self.groups.iter().flat_map(|group| self.split(&symbols, group)).collect();
-        self.weaken_partners(path, &symbols);
+        self.weaken_partners(scene, path, &symbols);
         let earlier = std::mem::take(&mut self.refinements);
         self.find_refinements(path, |better, worse| {
             names[better] == names[worse] || earlier.binary_search(&(better, worse)).is_ok()
@@ -265,17 +309,24 @@ impl Invariant {
         Ok(self.statements() != statements)
     }
 
-    fn weaken_partners(&mut self, path: &impl Path, symbols: &[Option<Symbol>]) {
+    fn weaken_partners(&mut self, scene: &Scene<'_>, path: &impl Path, symbols: &[Option<Symbol>]) {
         for (new, partners) in &mut self.partners {
-            let (symbol, mut answers) = (path.symbol(Side::After, *new), FxHashMap::default());
+            let symbol = path.symbol(Side::After, *new);
+            let surviving = |effort: Effort| -> Vec<_> {
+                let mut answers = FxHashMap::default();
+                let survivor = |&Partner { number, is_exact }: &Partner| {
+                    let other = symbols[number]?;
+                    let ask = || path.shows(&Statement::Stands(*new, self.candidates[number].expr.clone()), effort);
+                    let is_exact = is_exact && symbol == other;
+                    (symbol == other || *answers.entry(other).or_insert_with(ask))
+                        .then_some(Partner { number, is_exact })
+                };
+                partners.iter().filter_map(survivor).collect()
+            };
             let has_twin = partners.iter().any(|it| symbols[it.number] == Some(symbol));
-            let effort = if has_twin { Effort::Glance } else { Effort::Quick };
-            partners.retain_mut(|partner| {
-                let Some(other) = symbols[partner.number] else { return false };
-                let ask = || path.shows(&Statement::Stands(*new, self.candidates[partner.number].expr.clone()), effort);
-                partner.is_exact &= symbol == other;
-                symbol == other || *answers.entry(other).or_insert_with(ask)
-            });
+            let left = surviving(if has_twin { scene.strategy.guessing() } else { Effort::Quick });
+            let insists = left.is_empty() && scene.strategy.is_thorough && scene.surveys[1].function[*new].is_phi();
+            *partners = if insists { surviving(Effort::Thorough) } else { left };
         }
     }
 
@@ -411,19 +462,4 @@ pub(crate) fn contents_named(statement: &Statement) -> Vec<Value> {
 
 fn within(expr: Expr, range: &Range) -> Statement {
     Statement::Within(expr, range.intervals().collect())
-}
-
-/// Whether a value of the result is computed from a float operation that equals a phi of the loop, as `0.0 * 0.0` may
-/// on the first iteration. Whatever such a value equals there, it does so by chance.
-fn rests_on_idle_float(after: &Survey<'_>, path: &impl Path, header: Block, value: Value, depth: usize) -> bool {
-    let function = after.function;
-    let is_idle = || {
-        function[value].traits().contains(Traits::CHOOSES)
-            && function.phis(header).iter().any(|&phi| path.symbol(Side::After, phi) == path.symbol(Side::After, value))
-    };
-    let is_behind = |&operand: &Value| rests_on_idle_float(after, path, header, operand, depth - 1);
-    function.block_of(value) == Some(header)
-        && !function[value].is_phi()
-        && after.is_computed(value)
-        && (is_idle() || depth > 0 && function[value].operands.iter().any(is_behind))
 }

@@ -18,6 +18,7 @@
 //! | `ranges` | the ranges that are known on one path |
 //! | `candidates` | the values and memory contents that an invariant may mention |
 //! | `invariant` | what has held on every arrival at a cut point |
+//! | `strategy` | the settings of each attempt, from cheap to thorough |
 //! | `search` | explores the cut points until no invariant changes |
 
 mod accesses;
@@ -29,6 +30,7 @@ mod invariant;
 mod path;
 mod ranges;
 mod search;
+mod strategy;
 mod survey;
 mod twins;
 
@@ -39,6 +41,7 @@ use thimble_ranger::{Ranger, Settings};
 use self::focus::Focus;
 use self::ranges::Ranges;
 use self::search::{Scene, Search};
+use self::strategy::Strategy;
 use self::survey::Survey;
 
 /// Why no certificate was found.
@@ -58,9 +61,12 @@ pub fn relate<R: Referee>(
     budget: u64,
 ) -> Result<Simulation, ObstacleOnPath<R::Path>> {
     let surveys = functions.map(Survey::new);
-    let scene = Scene::new(&surveys);
     let ranger = Ranger::new(functions[0], &surveys[0].dominators, Settings::default());
-    let search = |focus: &Focus| Search::new(&scene, referee, Ranges::new(functions[0], &ranger, focus), budget).run();
-    // Most proofs need the ranges of only a few values, and are many times faster without the others.
-    search(&Focus::on_changes(functions)).or_else(|stuck| search(&Focus::Everything).map_err(|_| stuck))
+    let search = |strategy: Strategy| {
+        let focus = if strategy.is_focused { Focus::on_changes(functions) } else { Focus::Everything };
+        let scene = Scene::new(&surveys, strategy);
+        Search::new(&scene, referee, Ranges::new(functions[0], &ranger, &focus), budget).run()
+    };
+    let mut later = Strategy::LATER.into_iter().take_while(|_| referee.work() <= budget);
+    search(Strategy::FIRST).or_else(|stuck| later.find_map(|strategy| search(strategy).ok()).ok_or(stuck))
 }

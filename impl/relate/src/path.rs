@@ -7,7 +7,7 @@ mod record;
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Effort, Motion, ObstacleKind, Path, Place, Progress, Side, Step};
-use thimble_ir::{Block, Traits, Value};
+use thimble_ir::{Block, Value};
 
 use crate::accesses::Target;
 use crate::candidates::Arrival;
@@ -107,7 +107,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     /// Makes one move.
     pub fn advance(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         if let Some(step) = self.course.duty.take()
-            && let Ok(turn) = self.attempt(route, step, Effort::Quick)
+            && let Ok(turn) = self.attempt(route, step, route.scene.strategy.pruning())
         {
             return Ok(turn);
         }
@@ -140,7 +140,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let [old, new] = [0, 1].map(|side| Some(roles[side]).filter(|_| !self.course.is_circling[side]));
         // If the original's instruction is nondeterministic, as in the bits of a NaN, run the result first. The
         // original can then copy its choice.
-        let chooses = route.survey(Side::Before).function[self.place()[0]].traits().contains(Traits::CHOOSES);
+        let chooses = route.survey(Side::Before).chooses(self.place()[0]);
         let led = match new.filter(|_| chooses) {
             Some(Role::Free) => self.run_alone(route, Effort::Quick).ok(),
             Some(Role::Load) => self.load_result(route, roles[0]).ok(),
@@ -150,15 +150,16 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return led.map(Ok);
         }
         match (old, new) {
-            (Some(Role::Free), _) if chooses && self.is_folded() => {
+            (Some(Role::Free), _) if chooses && !route.scene.strategy.trusts_twins && self.is_folded() => {
                 let folded = self.attempt(route, Step::Fold, Effort::Quick);
                 Some(folded.or_else(|_| self.attempt(route, Step::Run(Side::Before), Effort::Quick)))
             }
             (Some(Role::Free | Role::Unreachable), _) => {
+                self.bound_operands(route);
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
             (Some(Role::Optional), _)
-                if self.trusts_twins() && route.scene.dropped_allocas.contains(&self.place()[0]) =>
+                if route.scene.strategy.trusts_twins && route.scene.dropped_allocas.contains(&self.place()[0]) =>
             {
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
@@ -170,19 +171,26 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
+    /// States the ranges of the computed operands of the original's next instruction, which may show its new flags.
+    fn bound_operands(&mut self, route: &mut Route<'_>) {
+        let (before, old) = (route.survey(Side::Before), self.place()[0]);
+        let is_wanted = route.scene.has_gained_flags && self.state.ranges.focus.has(old);
+        let Some((_, operands)) = before.function.operation(old).filter(|_| is_wanted) else { return };
+        for &operand in operands.iter().filter(|&&it| before.function.operation(it).is_some()) {
+            if let Some([low, high]) =
+                self.state.ranges.new_bounds(&self.state.path, operand, before.positions.before(old))
+            {
+                _ = self.attempt(route, Step::Bound(operand, low, high), Effort::Quick);
+            }
+        }
+    }
+
     /// Whether the result may have constant-folded the original's next instruction, because none of its latest values
     /// made the same nondeterministic choice.
     fn is_folded(&self) -> bool {
-        let is_unmatched = || {
-            let (mut path, old) = (self.state.path.clone(), self.place()[0]);
-            path.take(Step::Run(Side::Before), Effort::Quick).is_ok()
-                && self
-                    .course
-                    .computed
-                    .iter()
-                    .all(|&new| path.symbol(Side::After, new) != path.symbol(Side::Before, old))
-        };
-        !self.trusts_twins() && is_unmatched()
+        let (mut path, old) = (self.state.path.clone(), self.place()[0]);
+        path.take(Step::Run(Side::Before), Effort::Quick).is_ok()
+            && self.course.computed.iter().all(|&new| path.symbol(Side::After, new) != path.symbol(Side::Before, old))
     }
 
     /// After an operand mismatch, tries to fix the original's open nondeterministic choices so that the result's

@@ -1,10 +1,11 @@
 //! The ranges of the original's values on one path, where they are narrower than the ranger's, which hold on all paths.
 
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Path, Side, Symbol};
-use thimble_ir::{Block, Edge, Function, Point, Value};
+use thimble_certificate::simulation::{Expr, Path, Side, Statement, Symbol};
+use thimble_ir::{Block, Edge, Function, Point, Type, Value};
 use thimble_range::{Range, forward};
 use thimble_ranger::{Ranger, exports};
+use thimble_word::{Opcode, mask};
 
 use crate::focus::Focus;
 
@@ -14,11 +15,13 @@ pub(crate) struct Ranges<'a> {
     ranger: &'a Ranger<'a>,
     pub focus: &'a Focus,
     narrowed: FxHashMap<Symbol, Range>,
+    /// The bounds that [`Self::new_bounds`] has last given for a symbol.
+    stated: FxHashMap<Symbol, [u128; 2]>,
 }
 
 impl<'a> Ranges<'a> {
     pub fn new(function: &'a Function, ranger: &'a Ranger<'a>, focus: &'a Focus) -> Self {
-        Self { function, ranger, focus, narrowed: FxHashMap::default() }
+        Self { function, ranger, focus, narrowed: FxHashMap::default(), stated: FxHashMap::default() }
     }
 
     pub fn narrow(&mut self, symbol: Symbol, range: &Range) {
@@ -78,13 +81,35 @@ impl<'a> Ranges<'a> {
         }
     }
 
+    /// The signed or the unsigned bounds of an integer at the path's current point, whichever are tighter, unless they
+    /// say nothing new.
+    pub fn new_bounds(&mut self, path: &impl Path, value: Value, point: Point) -> Option<[u128; 2]> {
+        let (range, symbol) = (self.at(path, value, point), path.symbol(Side::Before, value));
+        let (largest, signed, unsigned) = (mask(range.width()), range.signed_bounds()?, range.unsigned_bounds()?);
+        let span = |[low, high]: &[u128; 2]| high.wrapping_sub(*low) & largest;
+        let both = [unsigned.into(), [signed.0, signed.1].map(|it| it.cast_unsigned() & largest)];
+        let bounds =
+            both.into_iter().min_by_key(span).filter(|it| span(it) < largest && path.pattern(symbol).is_none())?;
+        (range.width() > 1 && self.stated.insert(symbol, bounds) != Some(bounds)).then_some(bounds)
+    }
+
     /// The range of a value at a point, on every path to that point.
     pub fn in_general(&self, value: Value, point: Point) -> Range {
         without_bits(&self.ranger.range_at(value, point).range)
     }
+
+    /// What the lowest bits of an integer are on every path to a point, if that is known of some and not of all.
+    pub fn low_bits(&self, value: Value, point: Point) -> Option<Statement> {
+        let Type::Integer(width) = self.function[value].ty else { return None };
+        let range = self.ranger.range_at(value, point).range;
+        let count =
+            Some((range.known_zeros() | range.known_ones()).trailing_ones()).filter(|it| (1..width).contains(it))?;
+        let bits = range.known_ones() & mask(count);
+        Some(Statement::Within(Expr::Operation(Opcode::Trunc.into(), count, vec![value.into()]), vec![(bits, bits)]))
+    }
 }
 
-/// Drops the known bits of a range, because an invariant can state only intervals.
+/// Drops the known bits of a range, because [`Statement::Within`] has only intervals.
 fn without_bits(range: &Range) -> Range {
     Range::from_intervals(range.width(), range.intervals())
 }

@@ -19,6 +19,7 @@ use crate::counters::Counters;
 use crate::invariant::{Invariant, contents_named};
 use crate::path::{GuidedPath, Route, Turn};
 use crate::ranges::Ranges;
+use crate::strategy::Strategy;
 use crate::survey::Survey;
 use crate::twins::Twins;
 
@@ -27,19 +28,22 @@ const MAX_BYPASSES: usize = 24;
 /// How many cut points may follow each other while one function waits.
 const MAX_LEVELS: usize = 64;
 
-/// What is known of the two functions before any search.
+/// What is known of the two functions before a search, and how it goes about its work.
 pub(crate) struct Scene<'a> {
     pub surveys: &'a [Survey<'a>; 2],
+    pub strategy: Strategy,
     pub accesses: Accesses<'a>,
-    pub counters: Counters<'a>,
+    pub counters: [Counters<'a>; 2],
     pub twins: Twins,
     pub dropped_allocas: FxHashSet<Value>,
     /// Whether the result has more phis of some width than the original, and fewer of a smaller one.
     pub has_widened: bool,
+    /// Whether the result's integer operations have more flags, such as `nsw`, than the original's.
+    pub has_gained_flags: bool,
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(surveys: &'a [Survey<'a>; 2]) -> Self {
+    pub fn new(surveys: &'a [Survey<'a>; 2], strategy: Strategy) -> Self {
         let mut surplus = std::collections::BTreeMap::<u32, i32>::new();
         for (survey, sign) in surveys.iter().zip([-1, 1]) {
             let headers = survey.dominators.reverse_postorder().iter().filter(|&&it| survey.loops.is_header(it));
@@ -50,13 +54,22 @@ impl<'a> Scene<'a> {
             }
         }
         let has_widened = surplus.values().skip_while(|&&count| count >= 0).any(|&count| count > 0);
+        let flags = |Survey { function, .. }: &Survey<'_>| -> usize {
+            function
+                .all_instructions()
+                .filter_map(|it| function.operation(it))
+                .map(|it| it.0.flags.iter().count())
+                .sum()
+        };
         Self {
             surveys,
+            strategy,
             accesses: Accesses::new(surveys),
-            counters: Counters::new(&surveys[0]),
+            counters: surveys.each_ref().map(Counters::new),
             twins: Twins::new(surveys),
             dropped_allocas: crate::allocas::dropped(surveys.each_ref().map(|survey| survey.function)),
             has_widened,
+            has_gained_flags: flags(&surveys[1]) > flags(&surveys[0]),
         }
     }
 }
@@ -195,7 +208,7 @@ impl<'a, R: Referee> Search<'a, R> {
         if circles.iter().all(|path| path.motion() == Motion::Ending) {
             return Some(Rank::default());
         }
-        let mut measures = self.scene.counters.measures(place[0]).into_iter();
+        let mut measures = self.scene.counters[0].measures(place[0]).into_iter();
         let measure = measures.find(|it| circles.iter().all(|path| path.falls([it, it], Effort::Quick)))?;
         Some(Rank { level: 0, measure: Some(measure) })
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{is_assumption, is_plain_access, is_pure_call};
+use thimble_certificate::simulation::{is_assumption, is_computation, is_plain_access, is_pure_call, sole_input};
 use thimble_ir::{Block, Dominators, Function, LoopNest, MetadataKind, Op, Positions, Traits, Type, Value};
 use thimble_word::Opcode;
 
@@ -165,9 +165,14 @@ impl<'f> Survey<'f> {
         let node = &self.function[value];
         match node.op {
             Op::Integer(operator) => operator.opcode != Opcode::Freeze,
-            _ if is_pure_call(self.function, value) => false,
-            _ => node.traits().contains(Traits::REPEATABLE) && !node.traits().contains(Traits::READS),
+            Op::Phi => sole_input(self.function, value).is_some(),
+            _ => is_computation(self.function, value),
         }
+    }
+
+    /// Whether an instruction may give different results on the same operands, as by the bits of a NaN.
+    pub fn chooses(&self, value: Value) -> bool {
+        self.function[value].traits().contains(Traits::CHOOSES)
     }
 
     pub fn is_freeze(&self, value: Value) -> bool {
@@ -200,11 +205,30 @@ impl<'f> Survey<'f> {
         let mut layer: Vec<_> = live.iter().copied().collect();
         for _ in 0..MAX_DEPTH {
             let computed = layer.into_iter().filter(|&value| self.is_computed(value) || self.is_freeze(value));
-            layer = computed.flat_map(|value| self.variables(value)).filter(|&operand| live.insert(operand)).collect();
+            let operands = computed.flat_map(|value| self.variables(value)).flat_map(|it| self.with_sole_inputs(it));
+            layer = operands.filter(|&operand| live.insert(operand)).collect();
         }
         let mut relevant: Vec<_> = live.into_iter().collect();
         relevant.sort_unstable();
         relevant
+    }
+
+    /// A value and, if it is a phi with one input, the values that it passes on.
+    fn with_sole_inputs(&self, value: Value) -> impl Iterator<Item = Value> {
+        let input = |&phi: &Value| sole_input(self.function, phi).filter(|&it| self.function.as_constant(it).is_none());
+        std::iter::successors(Some(value), input).take(MAX_AHEAD)
+    }
+
+    /// Some values and all that they are computed from, sorted.
+    pub fn sources(&self, mut pending: Vec<Value>) -> Vec<Value> {
+        let mut found: FxHashSet<_> = pending.iter().copied().collect();
+        while let Some(value) = pending.pop().filter(|_| found.len() < MAX_ABOVE) {
+            let operands = self.variables(value).filter(|_| self.is_computed(value) || self.is_freeze(value));
+            pending.extend(operands.filter(|&operand| found.insert(operand)));
+        }
+        let mut sources: Vec<_> = found.into_iter().collect();
+        sources.sort_unstable();
+        sources
     }
 
     fn variables(&self, user: Value) -> impl Iterator<Item = Value> {

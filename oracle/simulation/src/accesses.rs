@@ -7,8 +7,8 @@
 use thimble_certificate::simulation::{
     Effort, OF_ACCESS, OF_CONTENTS, ObstacleKind, Path, Progress, Side, Symbol, is_plain_access,
 };
-use thimble_ir::{Function, Inst, MetadataKind, Role, Traits, Type, Value};
-use thimble_semantics::{Attribute, Attributes, CallForm, Convention, Flag, Location as Kind, ModRef, Special};
+use thimble_ir::{Inst, MetadataKind, Role, Type, Value};
+use thimble_semantics::{Attribute, Attributes, Flag, Location as Kind, ModRef, Special};
 
 use crate::SymbolicPath;
 use crate::address::{Extent, Location};
@@ -50,25 +50,6 @@ impl<'a> SymbolicPath<'a> {
     fn next_access(&self, side: Side) -> Access {
         let (instruction, node) = self.next(side);
         self.access(side, instruction, self.symbol(side, node.operands[node.operands.len() - 1]))
-    }
-
-    /// What the next `memcpy`, `memmove` or `memset` touches through one of its arguments.
-    pub(super) fn transfer(&self, side: Side, argument: usize) -> Access {
-        let ((instruction, node), function) = (self.next(side), self.track(side).function);
-        let (pointer, length) = (self.symbol(side, node.operands[argument]), self.symbol(side, node.operands[2]));
-        let extent = Extent::of(self.pattern(length).and_then(|length| length.try_into().ok()));
-        let location =
-            self.start.locate(pointer, self.start.context.pair.type_of(side, node.operands[argument]), extent);
-        let alignment = function.call(instruction).map_or(1, |call| call.site.parameter(argument).alignment().max(1));
-        Access {
-            instruction,
-            pointer,
-            location,
-            alignment,
-            is_write: argument == 0,
-            contents: None,
-            is_in_scope: false,
-        }
     }
 
     /// The voucher (evidence for alias analysis, with any `!tbaa` tag) that an access of the original provides.
@@ -162,30 +143,7 @@ impl<'a> SymbolicPath<'a> {
         self.start.promised((Side::After, new), contents)
     }
 
-    /// Executes a `memset` of the result, if its attributes promise no more than a store would.
-    pub(super) fn fill_result(&mut self, effort: Effort) -> Result<Symbol, ObstacleKind> {
-        let ((new, node), function) = (self.next(Side::After), self.track(Side::After).function);
-        let (call, access) = (function.call(new).ok_or(ObstacleKind::Unmatched)?, self.transfer(Side::After, 0));
-        let Extent::Bytes(size @ 1..) = access.location.extent else { return Err(ObstacleKind::Unmatched) };
-        let is_implied = |attribute: Attribute| match attribute {
-            Attribute::Flag(Flag::NoUndef) | Attribute::Align(_) => true,
-            Attribute::Flag(Flag::NonNull) => {
-                !function.site(Type::POINTER, &[]).null_is_valid(function[node.operands[0]].ty)
-            }
-            Attribute::Dereferenceable(bytes) => bytes <= size as u64,
-            _ => false,
-        };
-        let is_plain = (call.form, &call.site.convention) == (CallForm::Call(None), &Convention::C)
-            && call.site.function.is_empty()
-            && call.site.parameter(0).iter().all(is_implied)
-            && call.site.parameters[1..].iter().all(|it| it.is_empty())
-            && self.start.context.pair.is_told_in_full(Side::After, new);
-        require(is_plain, ObstacleKind::Unmatched)?;
-        self.write_result(access, Contents::Fill(self.symbol(Side::After, node.operands[1])), effort);
-        Ok(access.pointer)
-    }
-
-    fn write_result(&mut self, access: Access, contents: Contents, effort: Effort) {
+    pub(super) fn write_result(&mut self, access: Access, contents: Contents, effort: Effort) {
         let (location, writer) = (access.location, (Side::After, access.instruction));
         self.doubt(access, effort);
         self.record(Write { location, voucher: self.voucher(location), contents, owner: Some(Side::After), writer });
@@ -197,7 +155,7 @@ impl<'a> SymbolicPath<'a> {
         self.write(write);
     }
 
-    fn doubt(&mut self, access: Access, effort: Effort) {
+    pub(super) fn doubt(&mut self, access: Access, effort: Effort) {
         if !self.is_defined(&access, effort) {
             self.doubts.push(access);
         }
@@ -403,11 +361,4 @@ impl<'a> SymbolicPath<'a> {
         let twin = self.witnesses.iter().rfind(is_like).filter(|_| self.alignment(access.location) >= access.alignment);
         twin.is_some_and(|twin| self.ask(effort, |inquiry| inquiry.refines(access.pointer, twin.pointer)))
     }
-}
-
-/// Whether an instruction is a `memcpy`, `memmove` or `memset` that is not volatile.
-pub(super) fn is_transfer(function: &Function, value: Value) -> bool {
-    function.overwritten(value).is_some()
-        && !function[value].traits().contains(Traits::TERMINATOR)
-        && matches!(function.special(value), Some(Special::MemCopy | Special::MemMove | Special::MemSet))
 }

@@ -2,7 +2,7 @@
 
 use thimble_certificate::simulation::{Effort, Path, Side, Symbol};
 use thimble_ir::{Op, Type, Value};
-use thimble_semantics::{Assumption, Attributes, Call, Convention, Flag, ModRef, Special, Typed};
+use thimble_semantics::{Assumption, Attributes, Call, Convention, Flag, ModRef, Typed};
 use thimble_word::mask;
 
 use crate::SymbolicPath;
@@ -33,12 +33,11 @@ impl SymbolicPath<'_> {
         if let Some(call) = function.call(old) {
             self.assume_promises(old, call, &operands);
         }
+        if let Some(kind) = self.heap_call(Side::Before, old).filter(|_| old == self.place[0]) {
+            self.assume_heap_call(kind);
+        }
         if self.moves_bytes(old) {
-            let pointers = if function.special(old) == Some(Special::MemSet) { 0..1 } else { 0..2 };
-            pointers.for_each(|argument| self.witness(self.transfer(Side::Before, argument)));
-            let overlaps = |[to, from]: [Location; 2]| to.offset != from.offset && to.overlaps(from);
-            self.knowledge.is_contradictory |= function.special(old) == Some(Special::MemCopy)
-                && overlaps([0, 1].map(|argument| self.transfer(Side::Before, argument).location));
+            self.assume_transfer();
         }
     }
 
@@ -149,7 +148,9 @@ impl SymbolicPath<'_> {
     pub(super) fn is_forbidden(&self, access: &Access) -> bool {
         let rights = self.parameter_under(access.location).map_or(ModRef::all(), Attributes::rights);
         // Reading through a `writeonly` pointer is not undefined behaviour.
-        rights.is_empty() || access.is_write && (!rights.contains(ModRef::WRITE) || self.is_constant(access.location))
+        rights.is_empty()
+            || self.is_freed(access.location)
+            || access.is_write && (!rights.contains(ModRef::WRITE) || self.is_constant(access.location))
     }
 }
 

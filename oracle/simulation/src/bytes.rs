@@ -91,13 +91,20 @@ impl Start<'_> {
         bytes.iter().all(is_apart).then(|| self.make(Form::Elements, Sort::Bytes(bytes.len() as u32), bytes))
     }
 
-    /// Whether a symbol may be extracted from a larger value with several samples, and so be correlated with its other
-    /// parts.
-    fn is_part_of_a_sample(&self, symbol: Symbol) -> bool {
+    /// Whether a symbol is known not to be extracted from a larger value with several samples, whose other parts it
+    /// would be correlated with.
+    fn stands_alone(&self, symbol: Symbol) -> bool {
         let symbols = self.symbols.borrow();
         let form = symbols.form(symbol);
-        !symbols[symbol].is_steady
-            && (matches!(form, Form::Loaded(_)) || matches!(form.instruction(), Some((Inst::ExtractValue(_), ..))))
+        symbols[symbol].is_steady
+            || matches!(
+                form,
+                Form::Undef | Form::Unknown(_) | Form::Operation(_) | Form::Restricted(_) | Form::Promised(_)
+            )
+            || matches!(
+                form.instruction(),
+                Some((Inst::Float(..) | Inst::Gep(_) | Inst::Call(_) | Inst::ExtractElement, ..))
+            )
     }
 
     /// What a load finds at an offset in some bytes.
@@ -145,7 +152,7 @@ impl SymbolicPath<'_> {
         let places: Vec<_> = self.start.places(ty)?.into_iter().map(located).collect();
         let known: Vec<_> = places.iter().map(|&(location, ty)| self.look_up(side, (location, voucher), ty)).collect();
         known.iter().any(Option::is_some).then_some(())?;
-        (side == Side::After || !known.iter().flatten().any(|&it| self.start.is_part_of_a_sample(it))).then_some(())?;
+        (side == Side::After || known.iter().flatten().all(|&it| self.start.stands_alone(it))).then_some(())?;
         let mut elements = Operands::new();
         for ((location, ty), known) in places.into_iter().zip(known) {
             let contents = known.unwrap_or_else(|| self.start.contents(ty));

@@ -236,6 +236,7 @@ impl<'a> SymbolicPath<'a> {
             Statement::Within(expr, intervals) => {
                 let symbol = self.start.initially(expr);
                 self.knowledge.assume(Bound { symbol, intervals: intervals[..].into(), allows_poison: true });
+                self.knowledge.ranges.insert(symbol, intervals[..].into());
             }
             Statement::Defined(expr) => self.assume_settled(self.start.initially(expr)),
             Statement::Stands(..) | Statement::Same(..) | Statement::Accessible(_) | Statement::Differs(_) => {}

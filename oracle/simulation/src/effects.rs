@@ -3,21 +3,21 @@
 use std::rc::Rc;
 
 use thimble_certificate::simulation::{
-    Effort, ObstacleKind, Path, Progress, Side, Symbol, is_assumption, is_guard, is_plain_access, is_pure_call,
-    is_repeated_if_it_returns,
+    Effort, HeapCall, ObstacleKind, Path, Progress, Side, Symbol, is_assumption, is_guard, is_plain_access,
+    is_pure_call, is_repeated_if_it_returns,
 };
 use thimble_ir::{Inst, Node, Op, Traits, Value};
 use thimble_semantics::{Attribute, Flag, ModRef, Parameterized, Special};
 use thimble_word::Opcode;
 
 use crate::SymbolicPath;
-use crate::accesses::is_transfer;
 use crate::address::{Extent, Location};
 use crate::memory::{Contents, Event, Write};
 use crate::objects::{Object, Voucher};
 use crate::path::{Stepped, require};
 use crate::sampling::Bound;
 use crate::symbol::{Form, Sort};
+use crate::transfers::is_transfer;
 
 /// A call without effects that the original has run.
 #[derive(Clone)]
@@ -34,6 +34,8 @@ impl SymbolicPath<'_> {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         let result = if is_plain_access(function, old) {
             self.access_original()
+        } else if let Some(kind) = self.heap_call(Side::Before, old) {
+            self.run_heap_call(kind, effort)
         } else if node.is_removable() || is_assumption(function, old) {
             self.assume_defined(old);
             self.compute_original()
@@ -115,8 +117,9 @@ impl SymbolicPath<'_> {
         let result = match (&node.op, self.start.context.inputs((Side::After, new))) {
             (Op::Integer(operator), _) if operator.opcode == Opcode::Freeze => self.start.frozen(operands[0]),
             _ if is_plain_access(function, new) => self.access_result(effort),
-            _ if is_transfer(function, new) && function.special(new) == Some(Special::MemSet) => {
-                self.fill_result(effort)?
+            _ if is_transfer(function, new) => self.transfer_result(effort)?,
+            _ if self.heap_call(Side::After, new) == Some(HeapCall::Free) => {
+                self.free_null(effort).map(|()| operands[0])?
             }
             _ if is_assumption(function, new) => {
                 require(self.shows_assumption(effort), ObstacleKind::Undefined)?;
@@ -179,6 +182,9 @@ impl SymbolicPath<'_> {
         if is_guard(function, old) {
             self.assume_passed(old);
         }
+        if let Some(kind) = self.heap_call(Side::Before, old) {
+            self.note_heap_call(kind, result);
+        }
         if !node.is_removable() {
             self.answers.iter_mut().for_each(|answer| answer.is_open = false);
         }
@@ -195,15 +201,17 @@ impl SymbolicPath<'_> {
         let ((old, node), promise) = (self.next(Side::Before), self.callees_promise(result));
         let returns = self.track(Side::Before).function.call(old).is_none_or(|call| !call.has(Flag::NoReturn));
         Side::BOTH.into_iter().for_each(|side| self.bind(side, self.place[side as usize], result));
-        if !node.traits().contains(Traits::TERMINATOR) {
-            promise.into_iter().for_each(|bound| self.knowledge.assume(bound));
-            Side::BOTH.into_iter().for_each(|side| self.advance(side, result));
-            return if returns { Progress::Going } else { Progress::Forked(Vec::new()) };
-        }
         if !self.next(Side::After).1.traits().contains(Traits::TERMINATOR) {
-            // An `invoke` that cannot unwind has become a call.
             promise.into_iter().for_each(|bound| self.knowledge.assume(bound));
-            self.enter(Side::Before, self.track(Side::Before).function.successors(self.block(Side::Before))[0].edge);
+            if node.traits().contains(Traits::TERMINATOR) {
+                // An `invoke` that cannot unwind has become a call.
+                self.enter(
+                    Side::Before,
+                    self.track(Side::Before).function.successors(self.block(Side::Before))[0].edge,
+                );
+            } else {
+                self.advance(Side::Before, result);
+            }
             self.advance(Side::After, result);
             return if returns { Progress::Going } else { Progress::Forked(Vec::new()) };
         }
@@ -237,6 +245,7 @@ impl SymbolicPath<'_> {
         let is_unseen = |write: &&Write<'_>| {
             let is_local = self.objects(write.location.base).iter().all(|it| matches!(it, Object::Local(_)));
             match () {
+                () if self.is_elided(write.location) && !is_copy => true,
                 () if leaves => is_local || write.owner == Some(Side::Before) && self.is_dead_on_return(write.location),
                 () if is_copy => {
                     self.are_apart(write.vouched(), (self.transfer(Side::Before, 1).location, Some(Voucher(None))))
@@ -267,20 +276,15 @@ impl SymbolicPath<'_> {
         Some(Bound { symbol: result, intervals: promise.intervals[..].into(), allows_poison: true })
     }
 
-    /// Whether the original's next instruction is this one, and is a `memcpy` or the like of at least one byte.
-    pub(super) fn moves_bytes(&self, old: Value) -> bool {
-        let function = self.track(Side::Before).function;
-        old == self.place[0] && is_transfer(function, old) && {
-            let bound =
-                Bound { allows_poison: true, ..self.non_zero(self.symbol(Side::Before, function[old].operands[2])) };
-            self.ask(Effort::Glance, |inquiry| inquiry.holds(bound))
-        }
-    }
-
-    /// Whether a division is undefined.
+    /// Whether a division is undefined, in any of its lanes.
     pub(super) fn trap(&self, node: &Node, operands: &[Symbol]) -> Option<Symbol> {
-        let Op::Integer(operator) = node.op else { return None };
-        operator.opcode.is_division().then(|| self.start.make(Form::Traps(operator.opcode), Sort::Integer(1), operands))
+        let has_lanes = || matches!(self.start.symbols.borrow()[operands[0]].expression.sort, Sort::Lanes(_));
+        let opcode = match (&node.op, node.inst()) {
+            (Op::Integer(operator), _) => operator.opcode,
+            (_, Some(Inst::Int(operator))) if has_lanes() => operator.opcode,
+            _ => return None,
+        };
+        opcode.is_division().then(|| self.start.make(Form::Traps(opcode), Sort::Integer(1), operands))
     }
 
     /// Executes the original's next instruction, alone or together with the result, and returns its value.
@@ -288,6 +292,8 @@ impl SymbolicPath<'_> {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         if is_plain_access(function, old) {
             self.store_original(owner);
+        } else if self.changes_no_byte(old) {
+            return Ok(self.result_of_original());
         } else if let Some(write) = self.overwrite(owner)? {
             self.record(write);
         } else if node.traits().contains(Traits::WRITES) {
@@ -300,17 +306,14 @@ impl SymbolicPath<'_> {
 
     /// What the original's next instruction writes, if it is a lifetime marker, a `memcpy` or the like.
     fn overwrite(&self, owner: Option<Side>) -> Result<Option<Write<'static>>, ObstacleKind> {
-        let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
+        let (old, function) = (self.place[0], self.track(Side::Before).function);
         let Some((address, _)) = function.overwritten(old) else { return Ok(None) };
         let (pointer, ty) =
             (self.symbol(Side::Before, address), self.start.context.pair.type_of(Side::Before, address));
         let mut voucher = Some(Voucher(None));
         let (location, contents) = match function.special(old) {
-            Some(Special::MemSet) => {
-                (self.transfer(Side::Before, 0).location, Contents::Fill(self.symbol(Side::Before, node.operands[1])))
-            }
-            Some(Special::MemCopy | Special::MemMove) => {
-                (self.transfer(Side::Before, 0).location, self.copied(self.transfer(Side::Before, 1).location))
+            Some(Special::MemSet | Special::MemCopy | Special::MemMove) => {
+                (self.transfer(Side::Before, 0).location, self.transferred(Side::Before))
             }
             special if function.allocation(address).is_some() => {
                 let starts = special == Some(Special::LifetimeStart);

@@ -11,7 +11,7 @@ use thimble_smt::{Engine, Solver, Terms};
 use thimble_word::{Opcode, Operator, Predicate, Word, mask};
 
 use crate::sampling::{Bound, Question, Sampler};
-use crate::symbol::{Form, Symbols};
+use crate::symbol::{Form, Intervals, Symbols};
 use crate::unfolding::{Plan, Unfolding};
 use crate::world::World;
 
@@ -43,6 +43,9 @@ pub(crate) struct Knowledge {
     pub shown: RefCell<FxHashMap<Symbol, Symbol>>,
     /// Whether the original is known to be undefined on this path.
     pub is_contradictory: bool,
+    /// For a symbol, intervals that hold each of its samples that is not poison. They are assumed wherever a formula
+    /// leaves out its definition.
+    pub ranges: FxHashMap<Symbol, Intervals>,
     /// Pointers, with how many bytes their objects have from there on.
     pub extents: Vec<(Symbol, u64)>,
 }
@@ -89,7 +92,7 @@ impl Knowledge {
     }
 
     pub fn size(&self) -> usize {
-        self.bounds.len() + self.settled.len() + self.shown.borrow().len()
+        self.bounds.len() + self.ranges.len() + self.settled.len() + self.shown.borrow().len()
     }
 }
 
@@ -191,6 +194,18 @@ impl Inquiry<'_> {
             (_, Form::Promised(_) | Form::Restricted(_)) => {
                 return self.refines_within(new, old_parts[0], depth, descent);
             }
+            (Form::Operation(kept), Form::Operation(given))
+                if kept.opcode == given.opcode && !given.flags.contains(kept.flags) =>
+            {
+                // The new flags need the solver, whose formula is small once the operands are known to refine.
+                if old_parts.iter().any(|it| self.knowledge.ranges.contains_key(it)) {
+                    new_parts
+                        .iter()
+                        .zip(old_parts)
+                        .for_each(|(&new, &old)| _ = self.refines_within(new, old, depth, descent));
+                }
+                return false;
+            }
             (new_form, old_form) => {
                 let is_mirrored = is_mirror_image(new_form, old_form);
                 [!(is_crossed && is_mirrored) && self.is_same_operation(new, old), is_mirrored]
@@ -279,7 +294,10 @@ fn is_mirror_image(new: &Form, old: &Form) -> bool {
             _ => false,
         },
         (Form::Opaque(kept, choice), Form::Opaque(given, same)) => {
-            let commutes = matches!(old.instruction(), Some((Inst::Float(FloatOp::Add | FloatOp::Mul, _), ..)));
+            let commutes = match old.instruction() {
+                Some((Inst::Int(operator), ..)) => matches!(operator.opcode, Add | Mul | And | Or | Xor),
+                instruction => matches!(instruction, Some((Inst::Float(FloatOp::Add | FloatOp::Mul, _), ..))),
+            };
             commutes && choice == same && given.allows(kept)
         }
         _ => false,

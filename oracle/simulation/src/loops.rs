@@ -16,13 +16,15 @@ use crate::Pair;
 const MUST_PROGRESS: &str = "llvm.loop.mustprogress";
 
 /// The outermost loop around a block that must terminate, under each reading: all latches have the property, some latch
-/// has it, or any block mentions it.
-pub(super) type EndingLoops = [Option<Block>; 3];
+/// has it, or any block mentions it. Then comes the outermost cycle of any kind.
+pub(super) type EndingLoops = [Option<Block>; 4];
+
+pub(super) const ANY_LOOP: usize = 3;
 
 /// The loops that must terminate around each block, indexed by block.
 pub(super) fn ending_loops(pair: &Pair<'_>, side: Side, subject: &Subject<'_>) -> Vec<EndingLoops> {
     let Subject { function, dominators, .. } = subject;
-    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![[None; 3]; function.block_bound()]);
+    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![[None; 4]; function.block_bound()]);
     let blocks = dominators.reverse_postorder().iter().copied();
     let marked: Vec<_> = blocks.filter(|&block| pair.mentions_loop_property(side, block, MUST_PROGRESS)).collect();
     let mentioning: FxHashSet<_> = marked.iter().filter_map(|&block| nest.innermost(block)).collect();
@@ -32,29 +34,34 @@ pub(super) fn ending_loops(pair: &Pair<'_>, side: Side, subject: &Subject<'_>) -
         let has_mark = latches.iter().any(|&latch| pair.has_loop_property(side, latch, MUST_PROGRESS));
         let is_unanimous = latches.iter().all(|&latch| function.loop_mark(latch) == function.loop_mark(latches[0]));
         let is_mentioned = latches.iter().any(|&latch| pair.mentions_loop_property(side, latch, MUST_PROGRESS));
-        [has_mark && is_unanimous, has_mark, is_mentioned || mentioning.contains(&header)]
+        [has_mark && is_unanimous, has_mark, is_mentioned || mentioning.contains(&header), true]
     };
     for &block in dominators.reverse_postorder() {
         let is_header = nest.is_header(block);
         let around = if is_header { nest.outer(block) } else { nest.innermost(block) };
         let (outer, own) =
-            (around.map_or([None; 3], |it| loops[it.index()]), if is_header { readings(block) } else { [false; 3] });
+            (around.map_or([None; 4], |it| loops[it.index()]), if is_header { readings(block) } else { [false; 4] });
         loops[block.index()] = std::array::from_fn(|reading| outer[reading].or(own[reading].then_some(block)));
     }
-    for block in on_irreducible_cycles(subject, marked) {
-        loops[block.index()][2] = Some(function.entry());
+    if is_irreducible(subject) {
+        loops.iter_mut().for_each(|around| around[ANY_LOOP] = Some(function.entry()));
+        for block in on_irreducible_cycles(subject, marked) {
+            loops[block.index()][2] = Some(function.entry());
+        }
     }
     loops
+}
+
+fn is_irreducible(Subject { function, dominators, .. }: &Subject<'_>) -> bool {
+    let goes_back = |edge| dominators.dominates(function.target(edge), function.source(edge));
+    let mut edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
+    edges.any(|&edge| dominators.is_retreating(function, edge) && !goes_back(edge))
 }
 
 /// A superset of the blocks that share an irreducible cycle with a block that has the metadata but is not a latch.
 fn on_irreducible_cycles(subject: &Subject<'_>, mut marked: Vec<Block>) -> Vec<Block> {
     let Subject { function, dominators, .. } = subject;
     let goes_back = |edge| dominators.dominates(function.target(edge), function.source(edge));
-    let mut edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
-    if !edges.any(|&edge| dominators.is_retreating(function, edge) && !goes_back(edge)) {
-        return Vec::new();
-    }
     marked.retain(|&block| !function.outgoing(block).iter().any(|&edge| goes_back(edge)));
     let reached = |next: &dyn Fn(Block) -> Vec<Block>| {
         let (mut found, mut pending) = (FxHashSet::default(), marked.clone());

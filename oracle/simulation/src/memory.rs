@@ -125,9 +125,7 @@ impl<'a> SymbolicPath<'a> {
             Event::Read(read) if is_for_load && (read.location == wanted.0 || read.location.covers(wanted.0)) => {
                 let contents = match (read.location, read.ty) == (wanted.0, ty) {
                     true => read.contents,
-                    false => {
-                        self.start.part_at((read.ty, read.contents), wanted.0.offset - read.location.offset, ty)?
-                    }
+                    false => self.part_of_read(read, side, wanted.0, ty)?,
                 };
                 self.serves(read, &history[..number], side, wanted).then_some((number, Some(contents)))
             }
@@ -144,6 +142,18 @@ impl<'a> SymbolicPath<'a> {
             self.spares(event, side, wanted) || self.writes_again(event, wanted.0, Contents::Value(ty, contents))
         };
         later.iter().all(keeps).then_some(contents)
+    }
+
+    /// What a load of some of the bytes of an earlier one gives. If the earlier one was poison, a narrower one need not
+    /// be, so only the result can use its value, which it need only refine.
+    fn part_of_read(&self, read: &Read<'_>, side: Side, location: Location, ty: Type) -> Option<Symbol> {
+        let offset = location.offset - read.location.offset;
+        self.start.part_at((read.ty, read.contents), offset, ty).or_else(|| {
+            (self.is_dense(read.ty) && self.is_dense(ty) && (side == Side::After || read.location == location))
+                .then_some(())?;
+            let bytes = self.start.bytes(Contents::Value(read.ty, read.contents), read.location.extent)?;
+            self.start.loaded(bytes, offset.try_into().ok()?, ty)
+        })
     }
 
     /// Whether an event rewrites a location's contents, and is aligned so that it overlaps it fully or not at all.
@@ -220,16 +230,26 @@ impl<'a> SymbolicPath<'a> {
         })
     }
 
-    /// The contents that a `memcpy` of the original reads from a location, if a single write produced all of them.
-    pub(super) fn copied(&self, from: Location) -> Contents {
-        let wanted = (from, Some(Voucher(None)));
-        match self.history.iter().rfind(|event| !self.spares(event, Side::Before, wanted)) {
+    /// The contents that a `memcpy` reads from a location, if a single write produced all of them.
+    pub(super) fn copied(&self, side: Side, from: Location) -> Contents {
+        let wanted = (from, (side == Side::Before).then_some(Voucher(None)));
+        match self.history.iter().rfind(|event| !self.spares(event, side, wanted)) {
             Some(Event::Write(write @ Write { contents: Contents::Fill(_), .. })) if write.location.covers(from) => {
                 write.contents
             }
             Some(Event::Write(write)) if write.location == from => write.contents,
             Some(Event::Read(_) | Event::Write(_) | Event::Effect(..)) | None => Contents::Unknown,
         }
+    }
+
+    /// Contents that the result's bytes at a location refine, if they have been loaded as one value. A store of that
+    /// value differs from them only by spreading poison.
+    pub(super) fn loaded_whole(&self, location: Location) -> Option<Contents> {
+        let ty = self.history.iter().rev().find_map(|event| match event {
+            Event::Read(read) if read.location == location && self.is_dense(read.ty) => Some(read.ty),
+            Event::Read(_) | Event::Write(_) | Event::Effect(..) => None,
+        })?;
+        Some(Contents::Value(ty, self.look_up(Side::After, (location, None), ty)?))
     }
 
     /// Records a write, and marks as shared every piece of it that can be.
@@ -343,9 +363,11 @@ impl<'a> SymbolicPath<'a> {
     /// Marks a write as shared without a counterpart, if the result's memory still refines the original's afterwards.
     fn share_if_idle(&mut self, side: Side, write: Write<'a>) -> bool {
         let is_poison = |symbol: Symbol| *self.start.symbols.borrow().form(symbol) == Form::Poison;
+        // Any bits refine the padding that the original leaves in an integer's last byte.
+        let is_comparable = |ty: Type| self.is_dense(ty) || side == Side::Before && matches!(ty, Type::Integer(_));
         let contents = match (write.contents, side) {
             (_, Side::Before) if self.may_initialize(write.location) => return false,
-            (Contents::Value(ty, _), _) if !self.is_dense(ty) => return false,
+            (Contents::Value(ty, _), _) if !is_comparable(ty) => return false,
             (Contents::Value(ty, _), Side::After) if !self.is_stored_whole(write.vouched(), ty) => return false,
             (Contents::Value(_, value) | Contents::Fill(value), Side::Before) if is_poison(value) => write.contents,
             (Contents::Value(ty, value), _) => {
@@ -363,7 +385,7 @@ impl<'a> SymbolicPath<'a> {
     }
 
     /// Whether a write may be the one that `initializes` promises. An atomic or volatile store before it is undefined.
-    fn may_initialize(&self, location: Location) -> bool {
+    pub(super) fn may_initialize(&self, location: Location) -> bool {
         let parameters = &self.track(Side::After).function.signature().interface.parameters;
         parameters.iter().flat_map(Attributes::with_arguments).any(|it| matches!(it, Attribute::Initializes(_)))
             && !self.objects(location.base).iter().all(|it| matches!(it, Object::Global(_) | Object::Allocated(_)))

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use thimble_certificate::simulation::{Effort, Side, Symbol};
-use thimble_ir::{Constant, GlobalKind, Op, Traits, Type, Value};
-use thimble_semantics::{AccessTag, Attributes, Flag, Intrinsic, Location as Kind, ModRef, Special, Typed};
+use thimble_ir::{Constant, GlobalKind, Inst, Op, Traits, Type, Value};
+use thimble_semantics::{AccessTag, Attributes, Flag, Intrinsic, Location as Kind, ModRef, Ordering, Special, Typed};
 use thimble_word::{Opcode, mask};
 
 use crate::SymbolicPath;
@@ -186,6 +186,19 @@ impl<'a> SymbolicPath<'a> {
             || self.is_hidden_from(instruction, kept)
             || self.is_never_written(kept.0, kept.1)
             || self.touches_only_strangers(instruction, operands, kept.0, ModRef::WRITE)
+            || self.is_unordered_access_of_stranger(instruction, operands, kept.0)
+    }
+
+    /// Whether an instruction is a volatile or unordered access of another object. The further effects that it may have
+    /// are on state that no load can read.
+    fn is_unordered_access_of_stranger(&self, instruction: Value, operands: &[Symbol], location: Location) -> bool {
+        let (Some(Inst::Load(access)) | Some(Inst::Store(access))) =
+            self.track(Side::Before).function[instruction].inst()
+        else {
+            return false;
+        };
+        access.atomic.as_ref().is_none_or(|atomic| atomic.ordering == Ordering::Unordered)
+            && self.are_strangers(operands[operands.len() - 1], location.base, false)
     }
 
     /// Whether a call's accesses of kind `how` only go through arguments that cannot alias a location.

@@ -9,13 +9,15 @@ use thimble_certificate::simulation::{
 };
 use thimble_ir::{Block, Edge, Node, Op, Type, Value};
 use thimble_semantics::FastMath;
+use thimble_word::mask;
 
 use crate::accesses::Access;
 use crate::address::{Extent, Location};
 use crate::choices::Choice;
 use crate::effects::Answer;
+use crate::heap::Heap;
 use crate::knowledge::{Inquiry, Knowledge};
-use crate::loops::EndingLoops;
+use crate::loops::{ANY_LOOP, EndingLoops};
 use crate::memory::Event;
 use crate::sampling::{Bound, Question};
 use crate::symbol::Form;
@@ -43,6 +45,7 @@ pub struct SymbolicPath<'a> {
     pub(super) ventures: Vec<(Value, Question)>,
     pub(super) answers: Vec<Answer>,
     pub(super) choices: Vec<Choice>,
+    pub(super) heap: Heap,
     /// The original's next instruction, if it has already been assumed to be defined.
     foreseen: Option<Value>,
     has_moved: [bool; 2],
@@ -73,6 +76,7 @@ impl<'a> SymbolicPath<'a> {
             ventures,
             answers,
             choices,
+            heap: Heap::default(),
             has_moved,
             ending_loops,
             unshown,
@@ -274,12 +278,24 @@ impl<'a> SymbolicPath<'a> {
         Ok(Progress::Going)
     }
 
-    /// Ends the path at a cut point. If the result has stayed in a loop that must terminate, so must the original.
+    fn bound(&mut self, old: Value, [low, high]: [u128; 2], effort: Effort) -> Stepped<Self> {
+        let track = self.track(Side::Before);
+        require(track.has_before(old, self.place[0]), ObstacleKind::Malformed)?;
+        let largest = mask(track.function[old].ty.width().ok_or(ObstacleKind::Malformed)?);
+        let intervals = if low <= high { vec![(low, high)] } else { vec![(0, high), (low, largest)] };
+        require(self.shows(&Statement::Within(old.into(), intervals.clone()), effort), ObstacleKind::Invariant)?;
+        self.knowledge.ranges.insert(self.symbol(Side::Before, old), intervals.into());
+        Ok(Progress::Going)
+    }
+
+    /// Ends the path at a cut point. If the result has stayed in a loop that must terminate, so must the original,
+    /// unless it has left all its loops, which it can do only finitely often.
     fn arrive(&mut self, effort: Effort) -> Stepped<Self> {
         self.clear_doubts(effort)?;
         let [old, new] = self.ending_loops;
-        let keeps_promise =
-            old.iter().zip(new).all(|(old, new)| old.is_some() || new.is_none()) || self.start.context.pair.must_end();
+        let keeps_promise = old.iter().zip(new).all(|(old, new)| old.is_some() || new.is_none())
+            || old[ANY_LOOP].is_none()
+            || self.start.context.pair.must_end();
         require(keeps_promise, ObstacleKind::LoopMark)?;
         Ok(Progress::Forked(Vec::new()))
     }
@@ -327,6 +343,7 @@ impl Path for SymbolicPath<'_> {
             Step::Fold => self.fold(),
             Step::Resolve(new, old) => self.resolve(new, old, effort),
             Step::Identify(new, old) => self.identify(new, old, effort),
+            Step::Bound(old, low, high) => self.bound(old, [low, high], effort),
             Step::Venture => self.venture(),
             Step::Follow(edge) => self.follow(edge, effort),
             Step::Arrive => self.arrive(effort),

@@ -3,6 +3,9 @@
 //! A goal must hold for *every* sample of the result's value, so each leaf that can be `undef` gets fresh variables at
 //! each occurrence there. The original's value only has to match in *some* sample, and an assumption holds for all
 //! samples, so for those any samples are sound. They reuse the result's samples, which are the most useful ones.
+//!
+//! An unknown scalar that has a poison sample counts as poison. The original may pick that sample at every use, and
+//! every other value refines it.
 
 mod freedom;
 mod lanes;
@@ -109,14 +112,7 @@ impl<'a, 't> Sampler<'a, 't> {
     pub fn deny(&mut self, question: &Question, assumptions: &[&Bound]) -> Truth<'t> {
         let holds = match *question {
             Question::Holds(ref bound) => is_bounded(&self.top(bound.symbol, Pick::Any), bound),
-            Question::Refines(new, old) => {
-                let (new, sort) = (self.top(new, Pick::Any), self.symbols[old].expression.sort);
-                let old = self.top(old, Pick::Matching);
-                let refines = |(new, old): (&Sample<'t>, &Sample<'t>)| {
-                    old.poison.or(&new.poison.not().and(&self.are_alike(new, old, sort)))
-                };
-                self.freedom.allows(self.terms, pairs(&new, &old).map(refines).collect(), [&new, &old])
-            }
+            Question::Refines(new, old) => self.refinement(new, old),
             Question::IsSettled(symbol) => {
                 let [first, second] = [(); 2].map(|()| self.top(symbol, Pick::Any));
                 self.terms
@@ -126,7 +122,7 @@ impl<'a, 't> Sampler<'a, 't> {
         };
         self.assert(holds.not());
         // Use at least two draws, with `undef` as 0 and as 1, so that a branch that tells them apart is undefined.
-        let draws = self.samples.values().map(Vec::len).max().unwrap_or(0).clamp(2, MAX_DRAWS);
+        let draws = self.draws_of_result().max(2);
         for bound in assumptions {
             for draw in 0..draws {
                 let sample = self.sample(bound.symbol, Pick::Draw(draw));
@@ -139,6 +135,30 @@ impl<'a, 't> Sampler<'a, 't> {
             self.assert(sample.poison.not().and(&has_bytes));
         }
         self.formula
+    }
+
+    /// That some sample of `old` allows any sample of `new`. The original's occurrences of a leaf take the result's
+    /// samples in turn, or else all take the same one.
+    fn refinement(&mut self, new: Symbol, old: Symbol) -> Truth<'t> {
+        let (new, sort) = (self.top(new, Pick::Any), self.symbols[old].expression.sort);
+        let goals = |sampler: &Self, old: &Datum<'t>| -> Vec<_> {
+            let refines = |(new, old): (&Sample<'t>, &Sample<'t>)| {
+                old.poison.or(&new.poison.not().and(&sampler.are_alike(new, old, sort)))
+            };
+            pairs(&new, old).map(refines).collect()
+        };
+        let (draws, matching) = (self.draws_of_result(), self.top(old, Pick::Matching));
+        let mut holds = self.freedom.allows(self.terms, goals(self, &matching), [&new, &matching]);
+        for draw in (0..draws).filter(|_| draws > 1 && self.unfolding.tries_each_draw).collect::<Vec<_>>() {
+            let uniform = self.top(old, Pick::Draw(draw));
+            holds = holds.or(&self.terms.all(goals(self, &uniform)));
+        }
+        holds
+    }
+
+    /// How many samples of one leaf have been taken, up to [`MAX_DRAWS`].
+    fn draws_of_result(&self) -> usize {
+        self.samples.values().map(Vec::len).max().unwrap_or(0).min(MAX_DRAWS)
     }
 
     /// The variables for the first sample of each value of the original that the formula names.
@@ -329,12 +349,21 @@ impl<'a, 't> Sampler<'a, 't> {
             provenance,
             bits: terms.variable(width),
         });
+        let sample = match (&expression.form, self.samples.get(&symbol).map(|it| &it[0]), sample) {
+            (Form::Unknown(_), Some(Datum::Scalar(first)), Datum::Scalar(sample)) if expression.sort != Sort::Other => {
+                Sample { poison: first.poison, ..sample }.into()
+            }
+            (.., sample) => sample,
+        };
         self.constrain(symbol, &sample);
         sample
     }
 
-    /// Assumes what is known of every sample of an unknown value.
+    /// Assumes what is known of every sample of a symbol that is not unfolded.
     fn constrain(&mut self, symbol: Symbol, datum: &Datum<'t>) {
+        if let Some(intervals) = self.knowledge.ranges.get(&symbol) {
+            self.assert(is_bounded(datum, &Bound { symbol, intervals: intervals.clone(), allows_poison: true }));
+        }
         let Form::Unknown(unknown) = self.symbols.form(symbol) else { return };
         for sample in datum.scalars() {
             self.assert(sample.poison.and(&self.terms.truth(!unknown.can_be_poison)).not());
@@ -362,6 +391,7 @@ impl<'a, 't> Sampler<'a, 't> {
                     each(&contents, |it| it.poisoned_if(&self.terms.unknown_truth()))
                 })
             }
+            Form::Traps(opcode) => self.traps(opcode, &entry.expression.operands, pick).into(),
             Form::Operation(_) if matches!(entry.expression.sort, Sort::Lanes(_)) => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|it| self.sample(entry.expression.operands[it], pick));
                 let (condition, select) = (scalar(&condition), Operator::from(Opcode::Select));
@@ -378,6 +408,16 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
+    /// Whether a division is undefined in any lane.
+    fn traps(&mut self, opcode: Opcode, operands: &[Symbol], pick: Pick) -> Sample<'t> {
+        let [dividend, divisor] = [0, 1].map(|number| self.sample(operands[number], pick));
+        let mut domain = Symbolic::new(self.terms);
+        for (&dividend, &divisor) in pairs(&dividend, &divisor) {
+            domain.operate(self.world.types, opcode.into(), &[dividend, divisor], dividend.bits.width());
+        }
+        Sample::number(Word::select(&domain.undefined, &self.terms.constant(1, 1), &self.terms.constant(1, 0)))
+    }
+
     fn compute_scalar(&mut self, symbol: Symbol, pick: Pick) -> Sample<'t> {
         let (entry, mut domain) = (&self.symbols[symbol], Symbolic::new(self.terms));
         let expression = &entry.expression;
@@ -387,10 +427,6 @@ impl<'a, 't> Sampler<'a, 't> {
             Form::Restricted(ref intervals) => samples[0].poisoned_if(&within(&samples[0].bits, intervals).not()),
             Form::HasBytes(bytes) => {
                 Sample::select(&self.has_bytes(&samples[0], bytes), &yes, &no).poisoned_if(&samples[0].poison)
-            }
-            Form::Traps(opcode) => {
-                domain.operate(self.world.types, opcode.into(), &samples, samples[0].bits.width());
-                Sample::select(&domain.undefined, &yes, &no)
             }
             Form::Operation(operator) => {
                 let arms = (1..3).filter(|_| operator.opcode == Opcode::Select);

@@ -270,7 +270,17 @@ impl Symbols {
             Form::Undef => true,
             form @ Form::Opaque(..) => !is_stepped && !keeps_steady(form),
             Form::Unknown(unknown) => unknown.can_be_undef,
-            _ => false,
+            Form::Integer(_)
+            | Form::Poison
+            | Form::Elements
+            | Form::Stored
+            | Form::Loaded(_)
+            | Form::Operation(_)
+            | Form::Traps(_)
+            | Form::Restricted(_)
+            | Form::Promised(_)
+            | Form::HasBytes(_)
+            | Form::Frozen(_) => false,
         };
         let is_steady = !has_own_undef && (are_operands_steady || matches!(expression.form, Form::Frozen(_)));
         let (mut size, mut leaves) = (1, SmallVec::new());

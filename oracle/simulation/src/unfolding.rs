@@ -41,6 +41,8 @@ pub(crate) struct Unfolding {
     pub steps: bool,
     /// The operations of the original whose nondeterministic choices may be picked to suit the goal.
     pub choosers: FxHashSet<Symbol>,
+    /// Whether the original also tries each of the result's samples of a leaf in all its occurrences.
+    pub tries_each_draw: bool,
 }
 
 impl Unfolding {
@@ -127,7 +129,10 @@ impl<'a> Plan<'a> {
         effort: Effort,
     ) -> Vec<Self> {
         let test = knowledge.last_test.as_deref();
-        let (tops, compares) = (tops(knowledge, question), matches!(question, Question::Refines(..)));
+        let (mut tops, compares) = (tops(knowledge, question), matches!(question, Question::Refines(..)));
+        if matches!(question, Question::IsImpossible) && effort == Effort::Thorough {
+            tops[0] = test.map(|test| test.symbol);
+        }
         let difference = Difference::of(symbols, tops, &knowledge.shown.borrow(), false);
         let is_about_address = |form: &Form| form.is_about_address() || matches!(form, Form::HasBytes(_));
         let [has_quotients, has_remainders] =
@@ -163,11 +168,15 @@ impl<'a> Plan<'a> {
         let full = |effort| Self::informed(symbols, knowledge, question, unfolding.clone(), effort);
         let (first, mut plans) = (if effort == Effort::Glance { effort } else { Effort::Quick }, Vec::new());
         plans.extend((compares && (effort != Effort::Glance || is_deep)).then(|| bare(first)));
+        plans.extend(Self::by_ranges(symbols, knowledge, question, first));
         plans.push(plain(first));
         plans.extend((!compares && is_deep && effort != Effort::Glance).then(|| bare(first)));
         plans.extend((goes_further && effort != Effort::Glance).then(|| full(first)));
         if effort != Effort::Glance
-            && (has_quotients || has_remainders || difference.has_opcode(symbols, [Opcode::Mul; 2]))
+            && (has_quotients
+                || has_remainders
+                || difference.has_opcode(symbols, [Opcode::Mul; 2])
+                || is_deep && compares)
         {
             plans.push(Self::informed(
                 symbols,
@@ -182,8 +191,19 @@ impl<'a> Plan<'a> {
             plans.extend((compares && goes_further).then(|| bare(effort)));
             plans.extend((!compares || !goes_further).then(|| plain(effort)));
             plans.extend((goes_further && (compares || !is_deep)).then(|| full(effort)));
+            plans.iter_mut().filter(|plan| plan.effort == effort).for_each(|it| it.unfolding.tries_each_draw = true);
         }
         plans
+    }
+
+    /// The formula for the range of an operation from those of its operands, if one of them is computed and has one.
+    fn by_ranges(symbols: &Symbols, knowledge: &'a Knowledge, question: &Question, effort: Effort) -> Option<Self> {
+        let Question::Holds(Bound { symbol, allows_poison: true, .. }) = *question else { return None };
+        let operands = symbols[symbol].expression.operands.iter().copied();
+        let is_summed_up = |it: &Symbol| symbols[*it].expression.is_computed() && knowledge.ranges.contains_key(it);
+        let closed: FxHashSet<_> = operands.filter(is_summed_up).collect();
+        (!closed.is_empty())
+            .then(|| Self::informed(symbols, knowledge, question, Unfolding { closed, ..Unfolding::default() }, effort))
     }
 
     /// The formulas that work out steps on lanes, floats and bytes, if a question has any.

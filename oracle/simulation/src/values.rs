@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use thimble_certificate::simulation::{Expr, Name, Place, Side, Symbol, is_plain_access, is_pure_call};
+use thimble_certificate::simulation::{Expr, Name, Place, Side, Symbol, is_computation, is_plain_access, sole_input};
 use thimble_ir::{Op, Role, Traits, Type, Value};
 use thimble_word::{Opcode, mask};
 
@@ -162,6 +162,9 @@ impl<'a> Start<'a> {
         if track.function.is_load(value) {
             return (!self.exists((side, value))).then(|| vec![Subject::Contents(value)]);
         }
+        if let Some(input) = sole_input(track.function, value).filter(|_| self.exists((side, value))) {
+            return Some(vec![Subject::Value((side, input))]);
+        }
         let is_frozen = side == Side::After && node.op == Op::Integer(Opcode::Freeze.into());
         let inputs = if is_frozen { &node.operands } else { self.context.inputs((side, value))? };
         Some(inputs.iter().map(|&input| Subject::Value((side, input))).collect())
@@ -175,6 +178,7 @@ impl<'a> Start<'a> {
     fn defined(&self, (side, value): Named, sources: &[Symbol]) -> Symbol {
         let function = self.context.tracks[side as usize].function;
         match function[value].op {
+            Op::Phi => sources[0],
             _ if function.is_load(value) => self.promised((side, value), sources[0]),
             Op::Integer(operator) if operator.opcode == Opcode::Freeze => self.frozen(sources[0]),
             _ => self.computed((side, value), sources, None),
@@ -300,13 +304,12 @@ impl<'a> Context<'a> {
         match (&node.op, function.operation(value)) {
             (Op::Integer(operator), _) => (operator.opcode != Opcode::Freeze).then_some(&node.operands),
             (_, Some((_, operands))) => Some(operands),
-            (Op::Opaque(_), _) if !is_pure_call(function, value) => {
-                let is_function = node.traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE;
+            (Op::Opaque(_), _) if is_computation(function, value) => {
                 // The canonical form of a call omits its callee's attributes, and `step` ignores them too.
                 let callee = function.call(value).filter(|it| it.intrinsic.is_some()).and_then(|it| it.callee.as_ref());
                 let is_told = self.pair.is_told_in_full(side, value)
                     && callee.is_none_or(|it| !it.parameters.iter().any(|it| it.has_role(Role::Poison)));
-                (is_function && node.is_removable() && is_told).then_some(&node.operands)
+                (node.is_removable() && is_told).then_some(&node.operands)
             }
             _ => None,
         }

@@ -441,11 +441,14 @@ impl<'t> Word for Term<'t> {
     }
 
     fn udiv(&self, other: &Self) -> Self {
+        if self.id == other.id {
+            return Self::select(&self.is_zero(), &self.all_ones(), &self.one());
+        }
         self.arithmetic(Binary::UDiv, *other, Word::udiv)
     }
 
     fn urem(&self, other: &Self) -> Self {
-        self.arithmetic(Binary::URem, *other, Word::urem)
+        if self.id == other.id { self.zero() } else { self.arithmetic(Binary::URem, *other, Word::urem) }
     }
 
     fn shl(&self, other: &Self) -> Self {

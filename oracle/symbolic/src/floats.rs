@@ -6,13 +6,16 @@
 #[cfg(test)]
 mod tests;
 
-use thimble_semantics::{Arithmetic, FloatFormat};
+use thimble_semantics::{Arithmetic, FloatFormat, Rounding};
 use thimble_word::{Bit, MAX_WIDTH, Word, mask, resized};
 
 /// Enough bits for the sum or difference of two exponents of `double`.
 const EXPONENT_WIDTH: u32 = 14;
 /// The bits below a significand that rounding needs.
 const GUARD_BITS: u32 = 3;
+
+/// Scaling by this power of two takes any number out of the range of `double`.
+const MAX_SCALE: u128 = 2_200;
 
 /// The result of an operation, unless it or its format has no circuit here. Any NaN stands for all.
 pub(crate) fn compute<W: Word>(arithmetic: Arithmetic, format: FloatFormat, operands: &[W]) -> Option<W> {
@@ -31,13 +34,9 @@ pub(crate) fn compute<W: Word>(arithmetic: Arithmetic, format: FloatFormat, oper
         Arithmetic::FitsInteger { is_signed, width } => {
             as_word((width <= MAX_WIDTH).then(|| to_integer(&number(0), is_signed, width).1)?)
         }
-        Arithmetic::Rem
-        | Arithmetic::FusedMulAdd
-        | Arithmetic::Sqrt
-        | Arithmetic::Scale
-        | Arithmetic::ToIntegral(_) => {
-            return None;
-        }
+        Arithmetic::Scale => layout.pack(scaled(number(0), &operands[1])),
+        Arithmetic::ToIntegral(rounding) => layout.pack(integral(number(0), rounding)),
+        Arithmetic::Rem | Arithmetic::FusedMulAdd | Arithmetic::Sqrt => return None,
     })
 }
 
@@ -173,6 +172,32 @@ fn quotient<W: Word>(left: Number<W>, right: Number<W>) -> Number<W> {
         significand: W::select(&right.is_infinite, &significand.zero(), &significand),
         exponent: left.exponent.sub(&right.exponent).sub(&exponent(like, extra as i32)),
     }
+}
+
+/// A number times two to the power of a signed integer.
+fn scaled<W: Word>(number: Number<W>, power: &W) -> Number<W> {
+    let magnitude = resized(&power.magnitude(), power.width().max(EXPONENT_WIDTH));
+    let limit = power.constant(magnitude.width(), MAX_SCALE);
+    let magnitude = resized(&W::select(&magnitude.unsigned_less(&limit), &magnitude, &limit), EXPONENT_WIDTH);
+    Number { exponent: number.exponent.add(&W::select(&power.is_negative(), &magnitude.neg(), &magnitude)), ..number }
+}
+
+/// Rounds a number to an integer.
+fn integral<W: Word>(number: Number<W>, rounding: Rounding) -> Number<W> {
+    let (has_fraction, width) = (number.exponent.is_negative(), number.significand.width() + 2);
+    let lost = W::select(&has_fraction, &number.exponent.neg(), &number.exponent.zero());
+    let widened = number.significand.zero_extend(width).shl(&lost.constant(width, 2));
+    let aligned = shifted_down(&widened, &lost);
+    let [sticky, half, odd] = [0, 1, 2].map(|index| high_bits(&aligned, index).truncate(1).is_zero().not());
+    let grows = match rounding {
+        Rounding::Down => half.or(&sticky).and(&number.is_negative),
+        Rounding::Up => half.or(&sticky).and(&number.is_negative.not()),
+        Rounding::TowardZero => lost.truth(false),
+        Rounding::TiesToEven => half.and(&sticky.or(&odd)),
+        Rounding::TiesAway => half,
+    };
+    let significand = high_bits(&aligned, 2).add(&W::select(&grows, &aligned.one(), &aligned.zero()));
+    Number { significand, exponent: number.exponent.add(&lost), ..number }
 }
 
 fn from_integer<W: Word>(integer: &W, is_signed: bool) -> Number<W> {

@@ -8,7 +8,7 @@
 use std::fmt;
 
 use thimble_ir::{AttachmentKind, Edge, Function, MetadataKind, Role, Traits, Type, Value};
-use thimble_semantics::{Call, Special, Typed};
+use thimble_semantics::{Attribute, Call, CallForm, Flag, Intrinsic, Special, Tail, Typed};
 use thimble_word::Operator;
 
 /// Whether an instruction is a call, not of an intrinsic, that has no effect and reads no memory.
@@ -18,6 +18,23 @@ use thimble_word::Operator;
 pub fn is_pure_call(function: &Function, value: Value) -> bool {
     function[value].traits() & (Traits::REPEATABLE | Traits::READS) == Traits::REPEATABLE
         && function.call(value).is_some_and(|call| call.intrinsic.is_none())
+}
+
+/// Whether the result of an opaque instruction follows from its operands, its attributes and its choices.
+pub fn is_computation(function: &Function, value: Value) -> bool {
+    let traits = function[value].traits();
+    // An attribute of the result, such as the `range` of a vector, keeps such a call from being repeatable.
+    let only_computes = |call: &Call| call.intrinsic.is_some_and(Intrinsic::only_computes);
+    let is_repeatable = traits.contains(Traits::REPEATABLE)
+        || traits.contains(Traits::SPECULATABLE) && function.call(value).is_some_and(only_computes);
+    is_repeatable && !traits.contains(Traits::READS) && !is_pure_call(function, value)
+}
+
+/// The value that a phi always equals, because all its other inputs are the phi itself.
+pub fn sole_input(function: &Function, phi: Value) -> Option<Value> {
+    let node = Some(&function[phi]).filter(|node| node.is_phi() && node.attachments.fast_math().is_empty())?;
+    let mut inputs = node.operands.iter().copied().filter(|&input| input != phi);
+    inputs.next().filter(|&first| inputs.all(|input| input == first))
 }
 
 /// Whether an instruction is a `call` of `llvm.assume`, with or without bundles, and has no other effect.
@@ -44,6 +61,37 @@ pub fn is_repeated_if_it_returns(function: &Function, value: Value) -> bool {
     traits - Traits::READS == Traits::EFFECT
         && function.call(value).is_some_and(is_plain)
         && !(environment.is_strict || environment.is_coroutine || matches!(function[value].ty, Type::Token(_)))
+}
+
+/// What a call does to the heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HeapCall {
+    /// `malloc`.
+    Allocate,
+    /// `calloc`.
+    AllocateZeroed,
+    /// `free`.
+    Free,
+}
+
+/// What an instruction does to the heap, if it is a plain call with the name and the type of such a C function.
+pub fn heap_call(function: &Function, value: Value) -> Option<HeapCall> {
+    let (call, node) = (function.call(value)?, &function[value]);
+    let types: Vec<_> = node.operands[..call.arguments()].iter().map(|&operand| function[operand].ty).collect();
+    let kind = match (&**function.callee_name(value)?, &types[..], node.ty) {
+        ("malloc", [Type::Integer(_)], Type::POINTER) => HeapCall::Allocate,
+        ("calloc", [Type::Integer(_), Type::Integer(_)], Type::POINTER) => HeapCall::AllocateZeroed,
+        ("free", [Type::POINTER], Type::Void) => HeapCall::Free,
+        _ => return None,
+    };
+    let forbids = |it: Attribute| matches!(it, Attribute::Quoted(key, _) if key.starts_with("no-builtin"));
+    let mut interfaces = call.interfaces().chain([&*function.signature().interface]);
+    let is_plain = matches!(call.form, CallForm::Call(None | Some(Tail::May)))
+        && call.bundles.is_empty()
+        && call.callee.as_ref().is_some_and(|callee| call.site.agrees_with(callee))
+        && !(call.has_unknown() || call.has(Flag::NoReturn) || call.has(Flag::NoBuiltin))
+        && !interfaces.any(|it| it.function.iter().any(forbids));
+    is_plain.then_some(kind)
 }
 
 /// The metadata by which an access makes promises about other accesses. Only the first kind needs no scope.
@@ -207,6 +255,9 @@ pub enum Step {
     Resolve(Value, Value),
     /// From here on, a value of the result is treated as this value of the original, which it refines.
     Identify(Value, Value),
+    /// A lemma: this integer of the original is poison, or lies between these bounds, which may wrap. Later formulas
+    /// can then do without its definition.
+    Bound(Value, u128, u128),
     /// One function takes a branch or switch. It forks, unless the condition is a constant.
     Fork(Side),
     /// The result takes a branch or switch whose condition may be poison, or executes a division that may be undefined.

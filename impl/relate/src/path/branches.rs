@@ -4,7 +4,6 @@ use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step};
 use thimble_ir::{Edge, Op, Value};
 
 use super::{GuidedPath, Moved, Route, Turn};
-use crate::focus::Focus;
 use crate::survey::Role;
 
 impl<'a, W: Path> GuidedPath<'a, W> {
@@ -19,15 +18,12 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.condition(route, side).is_some_and(|condition| path.pattern(path.symbol(side, condition)).is_some())
     }
 
-    /// Whether to rely on twins. Two branches may look alike by chance, so the second, unfocused search does not.
-    pub(super) fn trusts_twins(&self) -> bool {
-        !matches!(self.state.ranges.focus, Focus::Everything)
-    }
-
     /// Whether a function is at a branch or switch that the other function has too.
     pub(super) fn is_kept(&self, route: &Route<'_>, side: Side) -> bool {
         let block = route.survey(side).block_of(self.place()[side as usize]);
-        self.trusts_twins() && self.condition(route, side).is_some() && route.scene.twins.is_kept(side, block)
+        route.scene.strategy.trusts_twins
+            && self.condition(route, side).is_some()
+            && route.scene.twins.is_kept(side, block)
     }
 
     /// Whether the result may have unrolled or deleted the loop in which the original is at a branch.
@@ -40,7 +36,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 
     fn is_at_twins(&self, route: &Route<'_>) -> bool {
         let blocks = Side::BOTH.map(|side| route.survey(side).block_of(self.place()[side as usize]));
-        self.trusts_twins() && self.condition(route, Side::After).is_some() && route.scene.twins.are_twins(blocks)
+        route.scene.strategy.trusts_twins
+            && self.condition(route, Side::After).is_some()
+            && route.scene.twins.are_twins(blocks)
     }
 
     /// Forks the original, and requires the result to take its twin branch next.
@@ -167,8 +165,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let mut turn = self.attempt(route, Step::Fork(side), effort)?;
         if let Turn::Forked(guided_paths) = &mut turn {
             for guided in guided_paths.iter_mut() {
-                guided.course.duty =
-                    guided.state.path.take(Step::Impossible, Effort::Quick).ok().map(|_| Step::Impossible);
+                let is_impossible = guided.state.path.take(Step::Impossible, route.scene.strategy.pruning()).is_ok();
+                guided.course.duty = is_impossible.then_some(Step::Impossible);
             }
             let has_strayed = guided_paths.iter().filter(|guided| guided.course.duty.is_none()).count() > 1;
             guided_paths.iter_mut().for_each(|guided| guided.course.has_strayed |= has_strayed);

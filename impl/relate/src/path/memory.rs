@@ -1,6 +1,8 @@
 //! The moves at loads and stores, which an optimizer may have removed, added or moved.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step, is_guard, is_repeated_if_it_returns};
+use thimble_certificate::simulation::{
+    Effort, ObstacleKind, Path, Side, Step, heap_call, is_guard, is_repeated_if_it_returns,
+};
 use thimble_ir::Value;
 
 use super::{GuidedPath, Moved, Route};
@@ -128,6 +130,12 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             }
             _ if is_repeated_if_it_returns(route.survey(Side::Before).function, self.place()[0]) => {
                 self.attempt(route, Step::Run(Side::Before), Effort::Quick)
+            }
+            _ if heap_call(route.survey(Side::Before).function, self.place()[0]).is_some() => {
+                self.attempt(route, Step::Run(Side::Before), Effort::Quick)
+            }
+            _ if heap_call(route.survey(Side::After).function, self.place()[1]).is_some() => {
+                self.run_alone(route, Effort::Quick)
             }
             _ if is_guard(route.survey(Side::Before).function, self.place()[0]) => {
                 self.attempt(route, Step::Run(Side::Before), Effort::Thorough)

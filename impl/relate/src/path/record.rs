@@ -134,7 +134,12 @@ fn movers(step: Step) -> &'static [Side] {
         Step::Run(Side::After) | Step::Fork(Side::After) | Step::Follow(_) | Step::Share(_) | Step::Venture => {
             &[Side::After]
         }
-        Step::Identify(..) | Step::Resolve(..) | Step::Equate(..) | Step::Impossible | Step::Arrive => &[],
+        Step::Identify(..)
+        | Step::Bound(..)
+        | Step::Resolve(..)
+        | Step::Equate(..)
+        | Step::Impossible
+        | Step::Arrive => &[],
     }
 }
 

@@ -176,6 +176,11 @@ impl<'m> Pair<'m> {
         self.modules[side].global(name).is_some()
     }
 
+    /// Whether neither module defines a global.
+    pub(crate) fn is_only_declared(&self, name: &str) -> bool {
+        Side::BOTH.into_iter().all(|side| self.modules[side].global(name).is_none_or(|global| !global.is_defined))
+    }
+
     /// What a constant variable holds, in its canonical form, if no other definition can take its place.
     pub(crate) fn constant_contents(&self, name: &Arc<str>) -> Option<Rc<Expression>> {
         let read = || {

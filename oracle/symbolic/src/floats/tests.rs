@@ -50,6 +50,10 @@ fn conversions_agree_with_the_software_floats() {
     for format in FORMATS {
         for pattern in patterns(Layout::of(format).unwrap(), 5_000) {
             let number = [(format.width(), pattern)];
+            Rounding::NAMES.into_iter().for_each(|(_, it)| check(Arithmetic::ToIntegral(it), format, &number));
+            for power in [0, 1, -1, 23, -30, 130, -150, 1100, -1100, 2100, -2100, i32::MAX, i32::MIN] {
+                check(Arithmetic::Scale, format, &[number[0], (32, power.cast_unsigned().into())]);
+            }
             FORMATS.into_iter().for_each(|to| check(Arithmetic::Convert(to), format, &number));
             for (width, is_signed) in [1, 8, 32, 64, 128].into_iter().flat_map(|it| [(it, false), (it, true)]) {
                 check(Arithmetic::ToInteger { is_signed, width }, format, &number);

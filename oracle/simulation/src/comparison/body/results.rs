@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use thimble_ir::{Block, Constant, Expression, Form, Inst, Model, Op, Role, Traits, Type, Value};
-use thimble_semantics::{Attribute, Cast, Flag, FloatOp};
+use thimble_semantics::{Attribute, Cast, Flag, FloatOp, Interface, Intrinsic};
 use thimble_word::Opcode;
 
 use super::Body;
@@ -179,6 +179,11 @@ fn makes_no_poison(inst: &Inst) -> bool {
         Inst::Float(FloatOp::ToSigned | FloatOp::ToUnsigned, _) => false,
         Inst::Float(_, flags) | Inst::FloatCompare(_, flags) => flags.is_empty(),
         Inst::Gep(gep) => gep.flags.is_empty(),
+        Inst::Call(call) => {
+            matches!(call.intrinsic, Some(Intrinsic::Float(_)))
+                && call.fast_math.is_empty()
+                && !call.interfaces().flat_map(Interface::values).any(|it| it.has_role(Role::Poison))
+        }
         Inst::Cast(Cast::Bit | Cast::PointerToInteger | Cast::IntegerToPointer)
         | Inst::ExtractValue(_)
         | Inst::InsertValue(_) => true,
