@@ -3,6 +3,7 @@
 
 use arbitrary::Unstructured;
 
+use rustc_hash::FxHashSet;
 use thimble_ir::{Function, Module, Op, verify};
 use thimble_passes::optimize;
 use thimble_simulation::{Comparison, Likeness, Simulator};
@@ -27,24 +28,34 @@ pub fn count_wrong_results(case: &Case) -> Result<usize, Box<Failure>> {
     check(case, &mut Dice(&mut Unstructured::new(&entropy(case.seed, RANDOM_BYTES))))
 }
 
+/// The same for another optimizer's result, which is damaged so many times.
+pub fn count_wrong_results_of(case: &Case, optimized: &Module, tries: usize) -> Result<usize, Box<Failure>> {
+    let bytes = entropy(case.seed, RANDOM_BYTES * tries.div_ceil(TRIES));
+    damage_result(case, optimized, tries, &mut Dice(&mut Unstructured::new(&bytes)))
+}
+
 pub(super) fn check(case: &Case, dice: &mut Dice) -> Compared {
     let (mut optimized, (passes, loops)) = (case.module.clone(), schedule(case));
     for function in optimized.functions_mut() {
         optimize(function, &passes, &options(loops), None).expect("nothing is refuted");
     }
+    damage_result(case, &optimized, TRIES, dice)
+}
+
+fn damage_result(case: &Case, optimized: &Module, tries: usize, dice: &mut Dice) -> Compared {
     let Some(number) = any(dice, 0..optimized.functions().len()) else { return Ok(0) };
-    let names = [&*case.module.functions()[number].signature().name; 2];
+    let names = [&*optimized.functions()[number].signature().name; 2];
     // Damage to a result that is not proved anyway would show nothing.
-    let honest = match verdict(case, &reread(&optimized), names, BUDGET / 2) {
+    let honest = match verdict(case, &reread(optimized), names, BUDGET / 2) {
         Verdict::Proved(simulation) => Some(simulation),
         Verdict::Identical => None,
         _ => return Ok(0),
     };
-    let mut wrong_results = 0;
-    for _ in 0..TRIES {
+    let (mut wrong_results, mut seen) = (0, FxHashSet::default());
+    for _ in 0..tries {
         let mut damaged = optimized.clone();
         let function = &mut damaged.functions_mut()[number];
-        if damage(function, dice).is_none() || verify(function).is_err() {
+        if damage(function, dice).is_none() || verify(function).is_err() || !seen.insert(function.to_string()) {
             continue;
         }
         let damaged = reread(&damaged);
