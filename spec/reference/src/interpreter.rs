@@ -43,6 +43,7 @@ mod outside;
 mod promises;
 mod refinement;
 mod sample;
+mod scopes;
 mod undef;
 
 use std::fmt;

@@ -395,10 +395,64 @@ fn a_run_is_endless_only_if_its_state_repeats() {
 
 #[test]
 fn a_promise_that_is_not_checked_refutes_nothing() {
-    let text =
-        "define i32 @f() { %y = load i32, ptr @cell$ }  !0 = !{!1}  !1 = distinct !{!1, !2}  !2 = distinct !{!2}";
+    let text = "define i32 @f() { %y = load i32, ptr @cell$ }  !0 = !{}";
     judged(text, "  ret i32 %y", &[("  ret i32 0", "Result")]);
-    judged(text, ", !alias.scope !0  ret i32 %y", &[("  ret i32 7", "Refines"), ("  ret i32 0", "Unsettled")]);
+    judged(text, ", !invariant.load !0  ret i32 %y", &[("  ret i32 7", "Refines"), ("  ret i32 0", "Unsettled")]);
+}
+
+/// `!0` and `!3` list one scope each of one domain, `!5` lists both, and `!6` lists a scope that a string names.
+fn with_scopes(functions: &str) -> String {
+    format!(
+        "{functions}  declare void @llvm.experimental.noalias.scope.decl(metadata)
+         !0 = !{{!1}}  !1 = distinct !{{!1, !2}}  !2 = distinct !{{!2}}  !3 = !{{!4}}  !4 = distinct !{{!4, !2}}
+         !5 = !{{!1, !4}}  !6 = !{{!7}}  !7 = !{{!\"name\", !2}}"
+    )
+}
+
+#[test]
+fn accesses_that_scopes_keep_apart_must_not_meet() {
+    let text = with_scopes(
+        "define void @set() { store i32 1, ptr @cell  ret void }
+         define i32 @f() { %y = load i32, ptr @cell, !alias.scope !0  $  ret i32 %y }",
+    );
+    let doubtful = "returns i32 7, in doubt";
+    runs(
+        &text,
+        &[
+            ("store i32 1, ptr @other, !noalias !0", RETURNS),
+            ("store i32 1, ptr @cell, !noalias !0", doubtful),
+            ("store i32 1, ptr @cell, !noalias !3", RETURNS),
+            ("store i32 1, ptr @cell, !noalias !5", doubtful),
+            ("%z = load i32, ptr @cell, !noalias !0", RETURNS),
+            ("call void @set(), !noalias !0", doubtful),
+            ("call void @set(), !noalias !3  call void @set()", RETURNS),
+            ("store i32 1, ptr @cell, !alias.scope !5  store i32 2, ptr @cell, !noalias !3", RETURNS),
+            ("store i32 1, ptr @other, !noalias !3  store i32 2, ptr @other, !alias.scope !3", doubtful),
+            ("store i32 1, ptr @other, !noalias !6", doubtful),
+        ],
+    );
+}
+
+#[test]
+fn a_declaration_starts_a_scope_anew() {
+    let text = with_scopes(
+        "define i32 @f() { entry: br label %loop
+         loop: %p = phi ptr [@cell, %entry], [%q, %loop]  %q = phi ptr [@other, %entry], [%p, %loop]  $
+           %y = load i32, ptr %p, !alias.scope !0  store i32 0, ptr %q, !noalias !0
+           %more = icmp ne i32 %y, 0  br i1 %more, label %loop, label %end
+         end: ret i32 0 }",
+    );
+    runs(&text, &[("call void @llvm.experimental.noalias.scope.decl(metadata !0)", RETURNS), ("", "0, in doubt")]);
+}
+
+#[test]
+fn a_store_may_cross_an_external_call_that_is_outside_its_scope() {
+    let text = with_scopes("define i32 @f() { $  ret i32 0 }");
+    let [one, two] = [1, 2].map(|number| format!("store i32 {number}, ptr @cell, !alias.scope !0"));
+    for (tag, expected) in [(", !noalias !0", "Refines"), ("", "MemoryAtEvent(0)")] {
+        let call = format!("call void @use(i32 0){tag}");
+        judged(&text, &format!("{one}  {call}  {two}"), &[(&format!("{call}  {two}"), expected)]);
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ use thimble_semantics::{
 use super::machine::Machine;
 use super::memory::Home;
 use super::promises::has_unchecked;
+use super::scopes::CallScopes;
 use super::{Argument, Datum, Frame, Origin, Region, Sample, SampleBit, Scalar, Step, Stop, undefined, unsupported};
 
 /// Calls nest on the interpreter's native stack, which is 2 MiB in a thread.
@@ -24,6 +25,7 @@ pub(super) struct Activation<'a> {
     pub is_invoked: bool,
     /// How many objects there were when it began.
     pub first_object: u32,
+    pub scopes: CallScopes,
 }
 
 impl<'a> Machine<'a> {
@@ -137,6 +139,7 @@ impl<'a> Machine<'a> {
             interface: interface.clone(),
             is_invoked: form == CallForm::Invoke,
             first_object,
+            scopes: CallScopes::new(self.steps),
         });
         self.watch(interface, &mut arguments, barred);
         let mut frame = Frame { function, depth, values: vec![Datum::Void; function.value_bound()] };

@@ -207,6 +207,7 @@ impl Machine<'_> {
     /// A lifetime marker.
     pub(super) fn set_life(&mut self, object: Object, life: Life) {
         if self.memory[object].home == Home::Stack && self.memory[object].life != Life::Freed {
+            self.check_scopes(object, 0..self.memory[object].size as usize, ModRef::WRITE);
             self.memory[object].life = life;
             self.memory.contents(object).fill(if life == Life::Dormant { Byte::poison() } else { Byte::undef() });
         } else {

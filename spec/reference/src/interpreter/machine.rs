@@ -17,6 +17,7 @@ use super::endless::Cycles;
 use super::memory::{Home, Life, Memory, Object};
 use super::outside::Outside;
 use super::promises::Promises;
+use super::scopes::Scopes;
 use super::{
     Choices, Datum, End, Frame, Input, MemoryView, Observer, Program, Run, Sample, SampleBit, Scalar, Step, Stop, end,
     undefined,
@@ -30,6 +31,7 @@ pub(super) struct Machine<'a> {
     pub doubtful: bool,
     pub memory: Memory,
     pub promises: Promises,
+    pub scopes: Scopes,
     pub outside: Outside,
     /// The calls in progress, and their allocas.
     pub activations: Vec<Activation<'a>>,
@@ -46,7 +48,7 @@ pub(super) struct Machine<'a> {
     /// A scratch buffer for the incoming values of a block's phis.
     phi_inputs: Vec<Datum>,
     fuel: u64,
-    steps: u64,
+    pub steps: u64,
 }
 
 /// Where a terminator leads.
@@ -63,7 +65,7 @@ impl<'a> Machine<'a> {
         choices: Choices,
         observer: &'a mut dyn Observer,
     ) -> Self {
-        let (memory, promises, outside, activations, stack, named, uninitialized, marked) = Default::default();
+        let (memory, promises, scopes, outside, activations, stack, named, uninitialized, marked) = Default::default();
         let (types, doubtful, place, steps) = (program.function.types(), false, None, 0);
         Self {
             program,
@@ -73,6 +75,7 @@ impl<'a> Machine<'a> {
             doubtful,
             memory,
             promises,
+            scopes,
             outside,
             activations,
             stack,
@@ -172,6 +175,9 @@ impl<'a> Machine<'a> {
             self.place = Some((function, value));
             self.burn(1)?;
             self.doubtful |= has_unchecked_metadata(node);
+            if matches!(node.op, Op::Opaque(_)) {
+                self.note_scopes(function, value);
+            }
             if !matches!(node.op, Op::Integer(_) | Op::Opaque(_)) {
                 break;
             }
@@ -343,6 +349,7 @@ fn has_unchecked_metadata(node: &Node) -> bool {
     node.attachments.iter().any(|attachment| match (attachment.kind.role(), &attachment.kind, node.inst()) {
         (Role::Hint | Role::Directive | Role::Abi, ..) => false,
         (_, AttachmentKind::Known(Range | FloatMath), Some(_)) | (_, AttachmentKind::FastMath(_), _) => false,
+        (_, AttachmentKind::Known(AliasScope | NoAlias), Some(_)) => false,
         (_, AttachmentKind::Known(kind), Some(Inst::Load(_) | Inst::Store(_))) => !matches!(
             kind,
             NonNull

@@ -387,7 +387,7 @@ impl Machine<'_> {
         let is_barred = |&it: &Object| {
             self.promises.guards(it) || is_tail && it.index >= first_own && self.memory[it].home == Home::Stack
         };
-        let is_free = !shared.iter().any(is_barred);
+        let is_free = !shared.iter().any(is_barred) && !self.is_scoped();
         self.outside.shared = shared;
         is_free.then(|| self.snapshots(&readable))
     }

@@ -316,6 +316,7 @@ impl Machine<'_> {
         kind: ModRef,
     ) -> Step<()> {
         self.check_tag(object, bytes.clone(), kind);
+        self.check_scopes(object, bytes.clone(), kind);
         let chain: SmallVec<[Borrow; 4]> = self.promises.chain(borrow).map(|(borrow, _)| borrow).collect();
         for &borrow in &chain {
             let loan = &mut self.promises.loans[borrow.0 as usize - 1];
