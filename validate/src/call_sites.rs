@@ -4,7 +4,8 @@
 //! differ refutes it only if one call may pass that input. That is taken to be so if the call is *open*: each argument
 //! comes from outside the module, and the input agrees with the ranges of the arguments, and of the fields that the
 //! caller has just tested or stored. A call that passes an alloca or a global is never open, because an optimizer may
-//! know all that those hold.
+//! know all that those hold. What else an optimizer has learned about a call shows in its result, so the input must
+//! suit an open call of each module.
 
 use std::sync::Arc;
 
@@ -24,8 +25,11 @@ const MAX_CALLS: usize = 6;
 const MAX_SOURCES: usize = 64;
 
 /// An open call, by what it tells of each argument.
-#[derive(Clone)]
-pub(crate) struct CallSite(Vec<Fact>);
+struct CallSite(Vec<Fact>);
+
+/// The open calls of a local function in the original and in the result.
+#[derive(Default)]
+pub(crate) struct OpenCalls([Vec<CallSite>; 2]);
 
 #[derive(Clone)]
 enum Fact {
@@ -34,16 +38,36 @@ enum Fact {
     Pointer(Vec<(i64, Range)>),
 }
 
-/// The open calls of a local function. There are none if the result shows that the optimizer has looked at its callers.
-pub(crate) fn open_calls(context: &Context, [before, after]: [&Module; 2], name: &str) -> Vec<CallSite> {
-    let Some((old, new)) = before.interface(name).zip(after.interface(name)) else { return Vec::new() };
-    let is_unchanged = old.function == new.function && old.values().eq(new.values());
-    // An optimizer need not compute a result that no caller uses.
-    let is_used = |(caller, call): (&Function, Value)| {
-        caller[call].ty == Type::Void || caller.all_instructions().any(|user| caller[user].operands.contains(&call))
-    };
-    let is_wanted = is_unchanged && calls_of(context, after, name).any(is_used);
-    if is_wanted { sites(context, before, name, MAX_DEPTH).collect() } else { Vec::new() }
+impl OpenCalls {
+    /// There are none if the result shows that the optimizer has looked at the function's callers.
+    pub fn new(context: &Context, modules @ [before, after]: [&Module; 2], name: &str) -> Self {
+        let Some((old, new)) = before.interface(name).zip(after.interface(name)) else { return Self::default() };
+        let is_unchanged = old.function == new.function && old.values().eq(new.values());
+        // An optimizer need not compute a result that no caller uses.
+        let is_used = |(caller, call): (&Function, Value)| {
+            caller[call].ty == Type::Void || caller.all_instructions().any(|user| caller[user].operands.contains(&call))
+        };
+        let is_wanted = is_unchanged && calls_of(context, after, name).any(is_used);
+        Self(
+            modules
+                .map(|module| if is_wanted { sites(context, module, name, MAX_DEPTH).collect() } else { Vec::new() }),
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().any(Vec::is_empty)
+    }
+
+    /// The inputs near this one that suit a call of each module.
+    pub fn adapted(&self, input: &Input, is_big_endian: bool) -> Vec<Input> {
+        let ([before, after], mut found) = (&self.0, Vec::new());
+        for (old, new) in before.iter().flat_map(|old| after.iter().map(move |new| (old, new))) {
+            let adapted = old.adapted(input, is_big_endian).and_then(|input| new.adapted(&input, is_big_endian));
+            let suits_both = |input: &Input| old.adapted(input, is_big_endian).as_ref() == Some(input);
+            found.extend(adapted.filter(|input| !found.contains(input) && suits_both(input)));
+        }
+        found
+    }
 }
 
 fn calls_of<'a>(
@@ -103,10 +127,12 @@ impl Caller<'_> {
         let (function, block) = (self.function, self.function.block_of(self.call)?);
         let arguments = &function[self.call].operands[..function.call(self.call)?.arguments()];
         let is_reached = self.dominators.is_reachable(block) && !self.ranger.is_unreachable(block);
-        let are_distinct = arguments.iter().collect::<FxHashSet<_>>().len() == arguments.len();
+        let are_distinct =
+            arguments.iter().map(|&it| self.base(it).0).collect::<FxHashSet<_>>().len() == arguments.len();
         let tells_of_variable = |&access: &Value| {
             let (address, moved) = self.moved(access);
-            function.as_constant(self.base(address).0).is_some() && self.range(moved).is_some_and(|it| !it.is_full())
+            function.as_constant(self.base(address).0).is_some()
+                && moved.is_none_or(|moved| self.range(moved).is_some_and(|it| !it.is_full()))
         };
         (is_reached && are_distinct && !self.accesses().0.iter().any(tells_of_variable)).then_some(())?;
         arguments.iter().map(|&argument| self.fact(argument)).collect::<Option<_>>().map(CallSite)
@@ -146,7 +172,7 @@ impl Caller<'_> {
                 (Op::Phi | Op::Integer(_), _) => true,
                 _ if function.is_load(value) || function.is_gep(value) || function.operation(value).is_some() => true,
                 _ => {
-                    function.call(value).is_some()
+                    function.call(value).is_some_and(|call| call.intrinsic.is_none())
                         && !function.owns(value)
                         && !function.callee_name(value).is_some_and(is_defined)
                 }
@@ -165,13 +191,15 @@ impl Caller<'_> {
         seen.len() <= MAX_SOURCES
     }
 
-    /// What is known of the memory behind an argument. `None` if the caller has stored a pointer of its own there.
+    /// What is known of the memory behind an argument. `None` if the caller has filled it, copied to it or stored
+    /// a pointer of its own there.
     fn fields(&self, argument: Value) -> Option<Vec<(i64, Range)>> {
         let ((base, start), (accesses, reaches_entry)) = (self.base(argument), self.accesses());
         let mut fields = Vec::new();
         for (address, moved) in accesses.into_iter().map(|access| self.moved(access)) {
             let (other, offset) = self.base(address);
             if other == base {
+                let moved = moved?;
                 (matches!(self.function[moved].ty, Type::Integer(_)) || self.comes_from_outside(moved)).then_some(())?;
                 fields.push((offset.wrapping_sub(start), self.range(moved)?));
             }
@@ -182,7 +210,7 @@ impl Caller<'_> {
         Some(fields)
     }
 
-    /// The loads and stores that dominate the call, back to the last call that writes, and whether there is none such.
+    /// The loads, stores and transfers that dominate the call, back to the last call that writes, and whether there is none such.
     fn accesses(&self) -> (Vec<Value>, bool) {
         let function = self.function;
         let blocks = std::iter::successors(function.block_of(self.call), |&block| self.dominators.parent(block));
@@ -191,15 +219,21 @@ impl Caller<'_> {
         let may_write = |&it: &Value| {
             function[it].traits().contains(Traits::WRITES) && function.call(it).is_some_and(|it| it.intrinsic.is_none())
         };
+        let is_access = |&it: &Value| function.access(it).is_some() || function.overwritten(it).is_some();
         let end = code.iter().position(may_write);
         let stretch = &code[..end.unwrap_or(code.len())];
-        (stretch.iter().copied().filter(|&it| function.access(it).is_some()).collect(), end.is_none())
+        (stretch.iter().copied().filter(is_access).collect(), end.is_none())
     }
 
-    /// The address of a load or a store, and the value that it moves.
-    fn moved(&self, access: Value) -> (Value, Value) {
+    /// The address of a load or a store and the value that it moves, or the target of a transfer.
+    fn moved(&self, access: Value) -> (Value, Option<Value>) {
         let operands = &self.function[access].operands;
-        (operands[operands.len() - 1], if self.function.is_load(access) { access } else { operands[0] })
+        match self.function.overwritten(access).filter(|_| self.function.call(access).is_some()) {
+            Some((target, _)) => (target, None),
+            None => {
+                (operands[operands.len() - 1], Some(if self.function.is_load(access) { access } else { operands[0] }))
+            }
+        }
     }
 
     /// A pointer as another one and a constant offset.
@@ -214,7 +248,7 @@ impl Caller<'_> {
 
 impl CallSite {
     /// An input with the least change that makes it agree with this call, if there is such a one.
-    pub fn adapted(&self, input: &Input, is_big_endian: bool) -> Option<Input> {
+    fn adapted(&self, input: &Input, is_big_endian: bool) -> Option<Input> {
         let mut input = input.clone();
         for (number, fact) in self.0.iter().enumerate() {
             let &Argument::Integer(pattern) = input.arguments.get(number)? else { return None };

@@ -7,7 +7,7 @@ use thimble_reference::interpreter::{
 };
 use thimble_word::{mask, to_signed};
 
-use crate::call_sites::CallSite;
+use crate::call_sites::OpenCalls;
 use crate::inputs::{Changes, Effort, Place, Search, choose, choose_knowing, fit, loaded_from, separate, variants};
 use crate::{DEFAULT_BUDGET, Trial, Validator};
 
@@ -66,7 +66,7 @@ pub(crate) struct Runs<'m> {
     /// Whether an argument may be `undef`.
     undef: bool,
     /// For a local function, the calls that an input should suit, and the first divergence that suits none.
-    call_sites: Vec<CallSite>,
+    open_calls: OpenCalls,
     unsuited: Option<Box<Divergence>>,
     /// On how many inputs the result has refined the original.
     pub agreeing: usize,
@@ -81,7 +81,7 @@ impl<'m> Runs<'m> {
             long_runs_left: LONG_RUNS,
             work_left: DEFAULT_BUDGET / SHARE,
             undef: true,
-            call_sites: Vec::new(),
+            open_calls: OpenCalls::default(),
             unsuited: None,
             agreeing: 0,
         })
@@ -98,8 +98,8 @@ impl<'m> Runs<'m> {
     }
 
     /// The same search, which goes on until it finds an input that one of these calls may pass.
-    pub fn with_call_sites(self, call_sites: Vec<CallSite>) -> Self {
-        Self { call_sites, ..self }
+    pub fn with_open_calls(self, open_calls: OpenCalls) -> Self {
+        Self { open_calls, ..self }
     }
 
     pub fn try_a_few(&mut self) -> Option<Box<Divergence>> {
@@ -176,12 +176,12 @@ impl<'m> Runs<'m> {
         }
         self.tried.push(input.clone());
         let divergence = self.judge(input)?;
-        if self.call_sites.is_empty() {
+        if self.open_calls.is_empty() {
             return Some(divergence);
         }
         let is_big_endian = self.programs[0].function.types().data_layout().big_endian;
-        let adapted = self.call_sites.iter().filter_map(|site| site.adapted(&divergence.trial.input, is_big_endian));
-        let suited = adapted.collect::<Vec<_>>().into_iter().find_map(|input| match input == divergence.trial.input {
+        let adapted = self.open_calls.adapted(&divergence.trial.input, is_big_endian);
+        let suited = adapted.into_iter().find_map(|input| match input == divergence.trial.input {
             true => Some(divergence.clone()),
             false => self.judge(input),
         });

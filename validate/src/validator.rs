@@ -12,7 +12,7 @@ use thimble_relate::relate;
 use thimble_simulation::{Comparison, Likeness, Mismatch, Pair, Simulator};
 
 pub use self::stages::{Attempt, Refutation};
-use crate::call_sites::{CallSite, open_calls};
+use crate::call_sites::OpenCalls;
 use crate::context::{Context, Excuse};
 use crate::runs::{Divergence, Example, Runs};
 
@@ -90,7 +90,7 @@ impl<'m> Validator<'m> {
     pub fn verdict(&self, names: [&str; 2]) -> Option<Verdict> {
         let likeness = self.comparison.likeness(names)?;
         let runs = self.runs(names).filter(|_| !matches!(likeness, Likeness::Identical | Likeness::Adjusted));
-        let mut runs = runs.map(|runs| runs.with_call_sites(self.open_calls(names)));
+        let mut runs = runs.map(|runs| runs.with_open_calls(self.open_calls(names)));
         // A few runs cost less than the search for a proof that does not exist.
         let verdict = match runs.as_mut().and_then(Runs::try_a_few) {
             Some(divergence) => self.weigh(names, divergence),
@@ -124,11 +124,11 @@ impl<'m> Validator<'m> {
     }
 
     /// The calls through which a local function can be refuted on its own.
-    fn open_calls(&self, [name, other]: [&str; 2]) -> Vec<CallSite> {
+    fn open_calls(&self, [name, other]: [&str; 2]) -> OpenCalls {
         let modules = self.comparison.modules();
         let is_local = name == other && modules[0].global(name).is_some_and(|it| it.linkage.is_local());
         let is_open = is_local && self.context().is_merely_local(modules[0], name);
-        if is_open { open_calls(self.context(), modules, name) } else { Vec::new() }
+        if is_open { OpenCalls::new(self.context(), modules, name) } else { OpenCalls::default() }
     }
 
     /// The functions through which other modules reach this one, the nearest first.

@@ -91,6 +91,7 @@ fn is_refuted_when_called(by: &str, returned: &str) -> bool {
             "@g = internal global i32 3
              define internal i32 @inner(ptr %p, i32 %n) {{ %field = load i32, ptr %p  ret i32 {returned} }}
              define internal i32 @middle(ptr %p, i32 %n) {{ %r = call i32 @inner(ptr %p, i32 %n)  ret i32 %r }}
+             declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
              define i32 @outer(ptr %p, i32 %n) {{ {by}  ret i32 %r }}"
         )
     };
@@ -108,6 +109,7 @@ fn a_local_function_is_refuted_on_an_input_that_a_caller_may_pass() {
         (call("%p", "%n"), false, false),
         (call("%p", "3"), false, true),
         (format!("store i32 3, ptr %p  {}", call("%p", "%n")), true, false),
+        (format!("call void @llvm.memset.p0.i64(ptr %p, i8 3, i64 4, i1 false)  {}", call("%p", "3")), true, true),
         (tested("%field"), true, false),
         (tested("%n"), false, true),
         (format!("%a = alloca i32  store i32 3, ptr %a  {}", call("%a", "3")), true, true),
@@ -115,6 +117,64 @@ fn a_local_function_is_refuted_on_an_input_that_a_caller_may_pass() {
     ] {
         assert_eq!(["%field", "%n"].map(|it| is_refuted_when_called(&by, it)), [!tells_field, !tells_number], "{by}");
     }
+}
+
+#[test]
+fn a_call_that_the_optimizer_has_found_dead_refutes_nothing() {
+    let module = |factor, condition| {
+        format!(
+            "define internal i1 @verbose() {{ ret i1 false }}
+             define internal i32 @scale(i32 %k) {{ ret i32 {factor} }}
+             define i32 @outer(i32 %k) {{ %v = call i1 @verbose()  br i1 {condition}, label %loud, label %quiet
+               loud: %a = call i32 @scale(i32 %k)  ret i32 %a
+               quiet: %b = call i32 @scale(i32 3)  ret i32 %b }}"
+        )
+    };
+    assert!(refuted(&findings([&module("%k", "%v"), &module("3", "false")], None)).is_empty());
+    assert!(refuted(&findings([&module("%k", "%v"), &module("4", "false")], None)).contains(&"scale"));
+}
+
+#[test]
+fn a_callee_that_only_reads_may_be_given_any_pointer_for_undef() {
+    let module = |pointer| {
+        format!(
+            "declare void @look(ptr readonly)  declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+             define void @f(ptr noundef %p, ptr noundef %q) {{ call void @look(ptr {})  {}  ret void }}",
+            pointer,
+            match pointer {
+                "undef" => "call void @llvm.memcpy.p0.p0.i64(ptr %q, ptr %p, i64 1, i1 false)",
+                _ => "%x = load i8, ptr %p  store i8 %x, ptr %q",
+            }
+        )
+    };
+    assert!(!is_refuted(&module("undef"), &module("%p")));
+}
+
+#[test]
+fn an_external_call_may_set_the_rounding_mode() {
+    let module = |call, mode| {
+        format!(
+            "declare void @set()
+             declare float @llvm.experimental.constrained.fadd.f32(float, float, metadata, metadata)
+             define float @f(float %x, float %y) strictfp {{ {call}
+               %r = call float @llvm.experimental.constrained.fadd.f32(float %x, float %y,
+                 metadata !\"round.{mode}\", metadata !\"fpexcept.ignore\") strictfp
+               ret float %r }}"
+        )
+    };
+    let is_wrong = |call| is_refuted(&module(call, "dynamic"), &module(call, "tonearest"));
+    assert!(is_wrong("") && !is_wrong("call void @set() strictfp"));
+}
+
+#[test]
+fn bcmp_may_return_any_number_but_zero() {
+    let module = |body| {
+        format!(
+            "@a = constant i8 1  @b = constant i8 2  declare i32 @bcmp(ptr, ptr, i64)  define i32 @f() {{ {body} }}"
+        )
+    };
+    let compared = module("%r = call i32 @bcmp(ptr @a, ptr @b, i64 1)  ret i32 %r");
+    assert!(!is_refuted(&compared, &module("ret i32 -2147483648")) && is_refuted(&compared, &module("ret i32 0")));
 }
 
 #[test]

@@ -235,12 +235,12 @@ fn the_original_chooses_once_and_only_what_is_its_to_choose() {
 
 #[test]
 fn an_allocation_may_be_removed_if_nothing_sees_it() {
-    assert_only_right_results_are_proved(include_str!("pairs/heap.ll"), [4, 10]);
+    assert_only_right_results_are_proved(include_str!("pairs/heap.ll"), [4, 12]);
 }
 
 #[test]
 fn one_function_may_copy_memory_alone() {
-    assert_only_right_results_are_proved(include_str!("pairs/transfers.ll"), [6, 10]);
+    assert_only_right_results_are_proved(include_str!("pairs/transfers.ll"), [6, 12]);
 }
 
 #[test]
@@ -254,7 +254,7 @@ fn a_false_lemma_is_not_accepted() {
     let names = ["src_chain", "tgt_chain"].map(str::to_owned);
     let Verdict::Proved(mut simulation) = verdict(&module, &names) else { panic!("it is not proved") };
     let mut steps = simulation.cut_points.iter_mut().flat_map(|cut_point| &mut cut_point.steps);
-    let Some(Step::Bound(_, _, high)) = steps.rfind(|step| matches!(step, Step::Bound(..))) else { panic!("no lemma") };
+    let Some(Step::Lemma(_, _, high)) = steps.rfind(|step| matches!(step, Step::Lemma(..))) else { panic!("no lemma") };
     *high /= 2;
     assert!(!accepts(&module, &names, &simulation));
 }

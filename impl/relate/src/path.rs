@@ -180,7 +180,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             if let Some([low, high]) =
                 self.state.ranges.new_bounds(&self.state.path, operand, before.positions.before(old))
             {
-                _ = self.attempt(route, Step::Bound(operand, low, high), Effort::Quick);
+                _ = self.attempt(route, Step::Lemma(operand, low, high), Effort::Quick);
             }
         }
     }

@@ -149,7 +149,7 @@ impl SymbolicPath<'_> {
         let rights = self.parameter_under(access.location).map_or(ModRef::all(), Attributes::rights);
         // Reading through a `writeonly` pointer is not undefined behaviour.
         rights.is_empty()
-            || self.is_freed(access.location)
+            || self.is_freed(access)
             || access.is_write && (!rights.contains(ModRef::WRITE) || self.is_constant(access.location))
     }
 }

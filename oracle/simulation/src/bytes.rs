@@ -92,7 +92,7 @@ impl Start<'_> {
     }
 
     /// Whether a symbol is known not to be extracted from a larger value with several samples, whose other parts it
-    /// would be correlated with.
+    /// would be correlated with. Each form that is listed makes its own choices, and is no piece of another's bytes.
     fn stands_alone(&self, symbol: Symbol) -> bool {
         let symbols = self.symbols.borrow();
         let form = symbols.form(symbol);
@@ -156,7 +156,10 @@ impl SymbolicPath<'_> {
         let mut elements = Operands::new();
         for ((location, ty), known) in places.into_iter().zip(known) {
             let contents = known.unwrap_or_else(|| self.start.contents(ty));
-            self.history.push(Event::Read(Read { location, ty, contents, reader: side, premise: None }));
+            // What the result finds may be only something that its bytes refine, and a `Read` must be exact.
+            if known.is_none() || side == Side::Before {
+                self.history.push(Event::Read(Read { location, ty, contents, reader: side, premise: None }));
+            }
             elements.push(contents);
         }
         Some(self.start.make(Form::Elements, self.start.context.world.sort(ty), &elements))

@@ -119,7 +119,7 @@ impl SymbolicPath<'_> {
             _ if is_plain_access(function, new) => self.access_result(effort),
             _ if is_transfer(function, new) => self.transfer_result(effort)?,
             _ if self.heap_call(Side::After, new) == Some(HeapCall::Free) => {
-                self.free_null(effort).map(|()| operands[0])?
+                self.require_idle_free(effort).map(|()| operands[0])?
             }
             _ if is_assumption(function, new) => {
                 require(self.shows_assumption(effort), ObstacleKind::Undefined)?;
@@ -263,9 +263,11 @@ impl SymbolicPath<'_> {
         self.unshared().filter(|_| !is_blind && !is_hint).find(|write| !is_unseen(write))
     }
 
+    /// Whether the caller never reads some bytes. A write to a whole object stands for a `free`, which it may notice.
     fn is_dead_on_return(&self, location: Location) -> bool {
         let dead = Attribute::Parameterized(Parameterized::DeadOnReturn, "".into());
-        self.parameter_under(location).is_some_and(|attributes| attributes.with_arguments().contains(&dead))
+        location.extent != Extent::Whole
+            && self.parameter_under(location).is_some_and(|attributes| attributes.with_arguments().contains(&dead))
     }
 
     /// The range that the result's callee promises for its return value. The callee's own proof covers any gain.

@@ -8,6 +8,7 @@ use thimble_ir::{Type, Value};
 use thimble_semantics::{Attribute, Flag, Role};
 
 use crate::SymbolicPath;
+use crate::accesses::Access;
 use crate::address::{Extent, Location};
 use crate::memory::{Contents, Write};
 use crate::objects::Object;
@@ -55,7 +56,7 @@ impl SymbolicPath<'_> {
             self.knowledge.assume(Bound { allows_poison: true, ..self.non_zero(result) });
             self.heap.elided.push(result);
         } else if !self.holds_exactly(first, 0, effort) {
-            // The result lacks this write, so only undefined behaviour can end the path, unless the object is elided.
+            // The result lacks this write, so the path cannot return, unless the object is elided.
             self.record(self.write_to_whole(first, Contents::Unknown, Some(Side::Before)));
             self.outdate_witnesses(old);
         }
@@ -80,7 +81,7 @@ impl SymbolicPath<'_> {
     }
 
     /// Requires that the result's next instruction, a call of `free`, does nothing because its argument is null.
-    pub(super) fn free_null(&self, effort: Effort) -> Result<(), ObstacleKind> {
+    pub(super) fn require_idle_free(&self, effort: Effort) -> Result<(), ObstacleKind> {
         let (new, function) = (self.place[1], self.track(Side::After).function);
         let allows_null = |it: Attribute| {
             it.role() == Role::Hint
@@ -99,8 +100,11 @@ impl SymbolicPath<'_> {
         self.heap.elided.contains(&location.base)
     }
 
-    /// Whether a location is reached from a pointer that has been freed, or else is null.
-    pub(super) fn is_freed(&self, location: Location) -> bool {
-        self.heap.freed.contains(&location.base)
+    /// Whether an access is to a freed object, or else to null. A null pointer is not freed, and may be offset back into
+    /// the object that it came from.
+    pub(super) fn is_freed(&self, access: &Access) -> bool {
+        let base = access.location.base;
+        self.heap.freed.contains(&base)
+            && (access.pointer == base || self.ask(Effort::Glance, |inquiry| inquiry.holds(self.non_zero(base))))
     }
 }

@@ -197,7 +197,8 @@ impl Inquiry<'_> {
             (Form::Operation(kept), Form::Operation(given))
                 if kept.opcode == given.opcode && !given.flags.contains(kept.flags) =>
             {
-                // The new flags need the solver, whose formula is small once the operands are known to refine.
+                // The new flags need the solver. The operands are compared only to record which of them refine, because
+                // that keeps its formula small.
                 if old_parts.iter().any(|it| self.knowledge.ranges.contains_key(it)) {
                     new_parts
                         .iter()

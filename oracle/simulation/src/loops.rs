@@ -15,16 +15,42 @@ use crate::Pair;
 
 const MUST_PROGRESS: &str = "llvm.loop.mustprogress";
 
-/// The outermost loop around a block that must terminate, under each reading: all latches have the property, some latch
-/// has it, or any block mentions it. Then comes the outermost cycle of any kind.
-pub(super) type EndingLoops = [Option<Block>; 4];
+/// The outermost loops around a block, by their headers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct EndingLoops {
+    /// The one that must terminate under each reading: all latches have the property, some latch has it, or any block
+    /// mentions it.
+    by_reading: [Option<Block>; 3],
+    /// The outermost cycle of any kind.
+    cycle: Option<Block>,
+}
 
-pub(super) const ANY_LOOP: usize = 3;
+impl EndingLoops {
+    /// Those that are also around another block.
+    pub fn shared_with(self, other: Self) -> Self {
+        let shared = |own: Option<Block>, other| own.filter(|_| own == other);
+        let by_reading = std::array::from_fn(|reading| shared(self.by_reading[reading], other.by_reading[reading]));
+        Self { by_reading, cycle: shared(self.cycle, other.cycle) }
+    }
+
+    /// Whether one of them must terminate under every reading.
+    pub fn must_end(self) -> bool {
+        let [on_all_latches, ..] = self.by_reading;
+        on_all_latches.is_some()
+    }
+
+    /// Whether the original's loops promise all that the result's do. One that has left all its loops need not, because
+    /// it can do so only finitely often.
+    pub fn covers(self, new: Self) -> bool {
+        self.cycle.is_none()
+            || self.by_reading.iter().zip(new.by_reading).all(|(old, new)| old.is_some() || new.is_none())
+    }
+}
 
 /// The loops that must terminate around each block, indexed by block.
 pub(super) fn ending_loops(pair: &Pair<'_>, side: Side, subject: &Subject<'_>) -> Vec<EndingLoops> {
     let Subject { function, dominators, .. } = subject;
-    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![[None; 4]; function.block_bound()]);
+    let (nest, mut loops) = (LoopNest::new(function, dominators), vec![EndingLoops::default(); function.block_bound()]);
     let blocks = dominators.reverse_postorder().iter().copied();
     let marked: Vec<_> = blocks.filter(|&block| pair.mentions_loop_property(side, block, MUST_PROGRESS)).collect();
     let mentioning: FxHashSet<_> = marked.iter().filter_map(|&block| nest.innermost(block)).collect();
@@ -34,19 +60,23 @@ pub(super) fn ending_loops(pair: &Pair<'_>, side: Side, subject: &Subject<'_>) -
         let has_mark = latches.iter().any(|&latch| pair.has_loop_property(side, latch, MUST_PROGRESS));
         let is_unanimous = latches.iter().all(|&latch| function.loop_mark(latch) == function.loop_mark(latches[0]));
         let is_mentioned = latches.iter().any(|&latch| pair.mentions_loop_property(side, latch, MUST_PROGRESS));
-        [has_mark && is_unanimous, has_mark, is_mentioned || mentioning.contains(&header), true]
+        [has_mark && is_unanimous, has_mark, is_mentioned || mentioning.contains(&header)]
     };
     for &block in dominators.reverse_postorder() {
         let is_header = nest.is_header(block);
         let around = if is_header { nest.outer(block) } else { nest.innermost(block) };
-        let (outer, own) =
-            (around.map_or([None; 4], |it| loops[it.index()]), if is_header { readings(block) } else { [false; 4] });
-        loops[block.index()] = std::array::from_fn(|reading| outer[reading].or(own[reading].then_some(block)));
+        let outer = around.map_or_else(EndingLoops::default, |it| loops[it.index()]);
+        let own = if is_header { readings(block) } else { [false; 3] };
+        loops[block.index()] = EndingLoops {
+            by_reading: std::array::from_fn(|reading| outer.by_reading[reading].or(own[reading].then_some(block))),
+            cycle: outer.cycle.or(is_header.then_some(block)),
+        };
     }
     if is_irreducible(subject) {
-        loops.iter_mut().for_each(|around| around[ANY_LOOP] = Some(function.entry()));
+        loops.iter_mut().for_each(|around| around.cycle = Some(function.entry()));
         for block in on_irreducible_cycles(subject, marked) {
-            loops[block.index()][2] = Some(function.entry());
+            let [.., mentioned] = &mut loops[block.index()].by_reading;
+            *mentioned = Some(function.entry());
         }
     }
     loops

@@ -106,19 +106,21 @@ impl SymbolicPath<'_> {
         bytes <= known.unwrap_or(1)
     }
 
+    /// A load may read a dead alloca, but a `dereferenceable` pointer may not point to one.
+    pub(super) fn may_be_dead_alloca(&self, pointer: Symbol) -> bool {
+        let has_marker =
+            |it: &Object| matches!(*it, Object::Local(owner) if self.track(Side::Before).has_marker(owner));
+        self.objects(pointer).iter().any(has_marker)
+    }
+
     fn is_dereferenceable(&self, old: Value, number: usize, pointer: Symbol, bytes: u64, effort: Effort) -> bool {
-        // A load may read a dead alloca, but a `dereferenceable` pointer may not point to one.
-        let has_marker = |it: &Object| match *it {
-            Object::Local(owner) => self.track(Side::Before).has_marker(owner),
-            _ => false,
-        };
         let is_own = |it: &Access| it.instruction == old && it.pointer == pointer;
         self.argument(old, number, pointer, bytes).is_some_and(|access| {
             let is_touched =
                 self.witnesses.iter().any(|it| (is_own(it) || it.is_write) && it.location.covers(access.location));
             old == self.place[0] && self.demands_bytes(access.location)
                 || self.ask(effort, |inquiry| inquiry.is_settled(pointer))
-                    && (is_touched || !self.objects(pointer).iter().any(has_marker) && self.has_room(&access, effort))
+                    && (is_touched || !self.may_be_dead_alloca(pointer) && self.has_room(&access, effort))
         })
     }
 

@@ -43,6 +43,8 @@ pub(super) struct Write<'a> {
     pub writer: (Side, Value),
 }
 
+/// What a load has found. Where the two memories are shared, it is exactly what the original would load, even if the
+/// result made the read.
 #[derive(Clone, Copy)]
 pub(super) struct Read<'a> {
     pub location: Location,
@@ -81,7 +83,7 @@ impl<'a> SymbolicPath<'a> {
         self.history.iter().filter_map(Event::unshared)
     }
 
-    /// What a function's memory holds now, if that is known.
+    /// What a function's memory holds now, if that is known. For the result, it is something that the memory refines.
     pub(super) fn look_up(&self, side: Side, wanted: Vouched<'_>, ty: Type) -> Option<Symbol> {
         let whole = |wanted: Vouched<'_>, ty| self.search(side, wanted, ty, true);
         let (location, voucher) = wanted;

@@ -186,12 +186,12 @@ impl<'a> SymbolicPath<'a> {
             || self.is_hidden_from(instruction, kept)
             || self.is_never_written(kept.0, kept.1)
             || self.touches_only_strangers(instruction, operands, kept.0, ModRef::WRITE)
-            || self.is_unordered_access_of_stranger(instruction, operands, kept.0)
+            || self.only_accesses_stranger(instruction, operands, kept.0)
     }
 
     /// Whether an instruction is a volatile or unordered access of another object. The further effects that it may have
     /// are on state that no load can read.
-    fn is_unordered_access_of_stranger(&self, instruction: Value, operands: &[Symbol], location: Location) -> bool {
+    fn only_accesses_stranger(&self, instruction: Value, operands: &[Symbol], location: Location) -> bool {
         let (Some(Inst::Load(access)) | Some(Inst::Store(access))) =
             self.track(Side::Before).function[instruction].inst()
         else {

@@ -17,7 +17,7 @@ use crate::choices::Choice;
 use crate::effects::Answer;
 use crate::heap::Heap;
 use crate::knowledge::{Inquiry, Knowledge};
-use crate::loops::{ANY_LOOP, EndingLoops};
+use crate::loops::EndingLoops;
 use crate::memory::Event;
 use crate::sampling::{Bound, Question};
 use crate::symbol::Form;
@@ -147,8 +147,7 @@ impl<'a> SymbolicPath<'a> {
         self.renewed.extend(phis);
         self.foreseen.take_if(|_| side == Side::Before);
         self.place[index] = self.track(side).first_of(target);
-        let (old, new) = (self.ending_loops[index], self.track(side).ending_loops(target));
-        self.ending_loops[index] = std::array::from_fn(|reading| old[reading].filter(|_| old[reading] == new[reading]));
+        self.ending_loops[index] = self.ending_loops[index].shared_with(self.track(side).ending_loops(target));
         self.has_moved[index] = true;
     }
 
@@ -288,15 +287,11 @@ impl<'a> SymbolicPath<'a> {
         Ok(Progress::Going)
     }
 
-    /// Ends the path at a cut point. If the result has stayed in a loop that must terminate, so must the original,
-    /// unless it has left all its loops, which it can do only finitely often.
+    /// Ends the path at a cut point. If the result has stayed in a loop that must terminate, so must the original.
     fn arrive(&mut self, effort: Effort) -> Stepped<Self> {
         self.clear_doubts(effort)?;
         let [old, new] = self.ending_loops;
-        let keeps_promise = old.iter().zip(new).all(|(old, new)| old.is_some() || new.is_none())
-            || old[ANY_LOOP].is_none()
-            || self.start.context.pair.must_end();
-        require(keeps_promise, ObstacleKind::LoopMark)?;
+        require(old.covers(new) || self.start.context.pair.must_end(), ObstacleKind::LoopMark)?;
         Ok(Progress::Forked(Vec::new()))
     }
 }
@@ -343,7 +338,7 @@ impl Path for SymbolicPath<'_> {
             Step::Fold => self.fold(),
             Step::Resolve(new, old) => self.resolve(new, old, effort),
             Step::Identify(new, old) => self.identify(new, old, effort),
-            Step::Bound(old, low, high) => self.bound(old, [low, high], effort),
+            Step::Lemma(old, low, high) => self.bound(old, [low, high], effort),
             Step::Venture => self.venture(),
             Step::Follow(edge) => self.follow(edge, effort),
             Step::Arrive => self.arrive(effort),
@@ -376,7 +371,7 @@ impl Path for SymbolicPath<'_> {
     fn motion(&self) -> Motion {
         match self.has_moved {
             [true, true] => Motion::Both,
-            [true, false] if self.start.context.pair.must_end() || self.ending_loops[0][0].is_some() => Motion::Ending,
+            [true, false] if self.start.context.pair.must_end() || self.ending_loops[0].must_end() => Motion::Ending,
             [false, _] | [true, false] => Motion::Stalled,
         }
     }

@@ -112,7 +112,10 @@ impl SymbolicPath<'_> {
             Attribute::Flag(Flag::NonNull) => {
                 !function.site(Type::POINTER, &[]).null_is_valid(function[node.operands[number]].ty)
             }
-            Attribute::Dereferenceable(bytes) => bytes <= size as u64,
+            Attribute::Dereferenceable(bytes) => {
+                bytes <= size as u64
+                    && (accesses[number].is_write || !self.may_be_dead_alloca(accesses[number].pointer))
+            }
             _ => false,
         };
         (call.form, &call.site.convention) == (CallForm::Call(None), &Convention::C)

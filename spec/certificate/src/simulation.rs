@@ -8,7 +8,7 @@
 use std::fmt;
 
 use thimble_ir::{AttachmentKind, Edge, Function, MetadataKind, Role, Traits, Type, Value};
-use thimble_semantics::{Attribute, Call, CallForm, Flag, Intrinsic, Special, Tail, Typed};
+use thimble_semantics::{Attribute, Call, CallForm, Convention, Flag, Intrinsic, Special, Tail, Typed};
 use thimble_word::Operator;
 
 /// Whether an instruction is a call, not of an intrinsic, that has no effect and reads no memory.
@@ -88,6 +88,7 @@ pub fn heap_call(function: &Function, value: Value) -> Option<HeapCall> {
     let mut interfaces = call.interfaces().chain([&*function.signature().interface]);
     let is_plain = matches!(call.form, CallForm::Call(None | Some(Tail::May)))
         && call.bundles.is_empty()
+        && call.interfaces().all(|it| it.convention == Convention::C)
         && call.callee.as_ref().is_some_and(|callee| call.site.agrees_with(callee))
         && !(call.has_unknown() || call.has(Flag::NoReturn) || call.has(Flag::NoBuiltin))
         && !interfaces.any(|it| it.function.iter().any(forbids));
@@ -257,7 +258,7 @@ pub enum Step {
     Identify(Value, Value),
     /// A lemma: this integer of the original is poison, or lies between these bounds, which may wrap. Later formulas
     /// can then do without its definition.
-    Bound(Value, u128, u128),
+    Lemma(Value, u128, u128),
     /// One function takes a branch or switch. It forks, unless the condition is a constant.
     Fork(Side),
     /// The result takes a branch or switch whose condition may be poison, or executes a division that may be undefined.

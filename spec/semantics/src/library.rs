@@ -125,10 +125,10 @@ impl Function {
         let zero = domain.constant(width, 0);
         let bits = match order {
             std::cmp::Ordering::Equal => zero,
-            _ if self == Self::ByteCompare => some_bit(domain, width).or(&domain.approximate(zero)),
+            _ if self == Self::ByteCompare => some_bit(domain, width, width).or(&domain.approximate(zero)),
             std::cmp::Ordering::Less => domain.approximate(zero.all_ones()).or(&zero.signed_min()),
             std::cmp::Ordering::Greater => {
-                some_bit(domain, width).or(&domain.approximate(zero.clone())).and(&zero.signed_min().not())
+                some_bit(domain, width, width - 1).or(&domain.approximate(zero.clone())).and(&zero.signed_min().not())
             }
         };
         Ok(Scalar::number(bits))
@@ -179,10 +179,10 @@ fn integer<D: Domain>(domain: &D, width: u32, number: u64) -> ScalarOf<D> {
     Scalar::number(resized(&domain.constant(64, number.into()), width))
 }
 
-/// A word with any one bit set, other than its sign. Choosing the bit is how a run shows that a number is not zero.
-fn some_bit<D: Domain>(domain: &mut D, width: u32) -> D::Word {
+/// A word with any one of its `low` bits set. Choosing the bit is how a run shows that a number is not zero.
+fn some_bit<D: Domain>(domain: &mut D, width: u32, low: u32) -> D::Word {
     let place = resized(&domain.choose(width.next_power_of_two().ilog2()), width);
-    place.one().shl(&place.urem(&domain.constant(width, (width - 1).into())))
+    place.one().shl(&place.urem(&domain.constant(width, low.into())))
 }
 
 fn low_byte<D: Domain>(domain: &mut D, scalar: &ScalarOf<D>) -> ScalarOf<D> {

@@ -133,3 +133,25 @@ define i8 @src_own() {
 define i8 @bad_own.1() {
   ret i8 0
 }
+
+; A null pointer is not freed, and may be offset back into the object that it came from.
+
+define i8 @src_offset(ptr noundef %p, i64 %n) {
+  call void @free(ptr %p)
+  %q = getelementptr i8, ptr %p, i64 %n
+  %y = load i8, ptr %q
+  ret i8 %y
+}
+
+define i8 @bad_offset.1(ptr noundef %p, i64 %n) {
+  unreachable
+}
+
+define void @src_owned(ptr dead_on_return %p) {
+  call void @free(ptr %p)
+  ret void
+}
+
+define void @bad_owned.1(ptr dead_on_return %p) {
+  ret void
+}

@@ -2,6 +2,8 @@
 
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
 
 define void @src_moved(ptr %to, ptr %from) {
   %x = load i32, ptr %from
@@ -159,4 +161,40 @@ define i8 @bad_aliased.1(ptr %p, ptr %a) {
   store i8 1, ptr %a
   store volatile i8 2, ptr %p
   ret i8 1
+}
+
+; The upper half may be poison, which the narrow load does not see.
+
+declare void @tick() memory(inaccessiblemem: readwrite)
+
+define i16 @src_half(ptr %p) {
+  %whole = load i32, ptr %p
+  call void @tick()
+  %half = load i16, ptr %p
+  ret i16 %half
+}
+
+define i16 @bad_half.1(ptr %p) {
+  %whole = load i32, ptr %p
+  %halves = load <2 x i16>, ptr %p, align 2
+  call void @tick()
+  %half = trunc i32 %whole to i16
+  ret i16 %half
+}
+
+define void @src_ended() {
+  %from = alloca i32
+  %to = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %from)
+  call void @llvm.lifetime.end.p0(ptr %from)
+  ret void
+}
+
+define void @bad_ended.1() {
+  %from = alloca i32
+  %to = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %from)
+  call void @llvm.lifetime.end.p0(ptr %from)
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr dereferenceable(4) %from, i64 4, i1 false)
+  ret void
 }

@@ -135,7 +135,7 @@ fn movers(step: Step) -> &'static [Side] {
             &[Side::After]
         }
         Step::Identify(..)
-        | Step::Bound(..)
+        | Step::Lemma(..)
         | Step::Resolve(..)
         | Step::Equate(..)
         | Step::Impossible

@@ -176,9 +176,10 @@ impl<'m> Pair<'m> {
         self.modules[side].global(name).is_some()
     }
 
-    /// Whether neither module defines a global.
+    /// Whether neither module defines a global, or allows it to be missing.
     pub(crate) fn is_only_declared(&self, name: &str) -> bool {
-        Side::BOTH.into_iter().all(|side| self.modules[side].global(name).is_none_or(|global| !global.is_defined))
+        let is_imported = |global: &Global| !global.is_defined && global.linkage == Linkage::External;
+        Side::BOTH.into_iter().all(|side| self.modules[side].global(name).is_none_or(is_imported))
     }
 
     /// What a constant variable holds, in its canonical form, if no other definition can take its place.

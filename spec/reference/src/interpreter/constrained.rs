@@ -40,6 +40,8 @@ impl Machine<'_> {
             Some((_, Some(_))) => return undefined("a constrained operation names a rounding mode that is not set"),
             Some((_, None)) | None => return unsupported("this rounding mode"),
         }
+        // An external call may have set another mode.
+        self.doubtful |= !self.outside.events.is_empty();
         self.doubtful |= !call.bundles.is_empty() || !call.site.values().all(Attributes::is_empty);
         let types = [0, 1].map(|number| function[node.operands[number]].ty);
         step(self, &function.site(node.ty, &types), &Inst::Float(operation, call.fast_math), &operands[..2])

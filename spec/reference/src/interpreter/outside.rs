@@ -226,13 +226,14 @@ impl Machine<'_> {
     fn write_arguments(&mut self, interface: &Interface, arguments: &[Datum], is_free: bool) -> Step<()> {
         for (number, argument) in arguments.iter().enumerate() {
             let (attributes, Datum::Scalar(pointer)) = (interface.parameter(number), argument) else { continue };
-            let object = self.memory.locate(pointer, 1).filter(|_| super::datum::certain(pointer).is_some());
-            if object.is_none_or(|(object, _)| self.memory[object].life != Life::Writable)
-                || attributes.type_of(thimble_semantics::Typed::ByValue).is_some()
-            {
+            let (is_certain, may_write) =
+                (super::datum::certain(pointer).is_some(), attributes.rights().contains(ModRef::WRITE));
+            let is_writable = self.memory.locate(pointer, 1).is_some_and(|it| self.memory[it.0].life == Life::Writable);
+            if !is_certain || !is_writable || attributes.type_of(thimble_semantics::Typed::ByValue).is_some() {
+                // A correct result may pass a pointer here that can be written through.
+                self.doubtful |= !is_certain || !may_write;
                 continue;
-            }
-            if !attributes.rights().contains(ModRef::WRITE) {
+            } else if !may_write {
                 return undefined("a callee writes through an argument that the call promises it only reads");
             }
             self.doubtful |= !is_free || self.promises.is_watching();
