@@ -60,13 +60,15 @@ fn with_caller(parameters: &str, factor: &str, arguments: &str) -> String {
 }
 
 #[test]
-fn a_local_function_is_refuted_only_through_its_callers() {
+fn a_local_function_may_be_specialized_to_its_callers() {
     let before = with_caller("i32 %x, i32 %k", "%k", "i32 %x, i32 3");
-    for (parameters, arguments) in [("i32 %x, i32 %k", "i32 %x, i32 3"), ("i32 %x", "i32 %x")] {
+    // Once the parameters differ, only the caller can be run.
+    for (parameters, arguments, wrong) in [("i32 %x, i32 %k", "i32 %x, i32 3", "inner"), ("i32 %x", "i32 %x", "outer")]
+    {
         for only in [None, Some("inner")] {
             let judged = |factor| findings([&before, &with_caller(parameters, factor, arguments)], only);
             assert_eq!(judged("3").conclusion(), Conclusion::Unknown);
-            assert_eq!(refuted(&judged("4")), ["outer"]);
+            assert_eq!(refuted(&judged("4")), [wrong]);
         }
     }
 }
