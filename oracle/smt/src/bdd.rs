@@ -10,6 +10,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use super::memo::Memo;
 use super::term::{Binary, Id, Query, Shape, TRUTH};
 pub(super) use solutions::{solve, solve_for_all};
 use table::{Bdd, FALSE, TRUE, Table};
@@ -20,10 +21,14 @@ type Bits = Vec<Bdd>;
 /// The step limit of a BDD. This many steps take about as long as starting Z3.
 pub(super) const MAX_STEPS: usize = 200_000;
 
+/// An attempt of fewer steps is not worth remembering.
+const REMEMBERED_STEPS: usize = 1_000;
+
 /// The most bits that a constant factor may have set for its product to be worked out.
 const MAX_FACTOR_BITS: usize = 8;
 
 /// The outcome of building a formula's BDD.
+#[derive(Clone, Copy)]
 pub(super) struct Attempt {
     pub is_impossible: bool,
     /// Whether nothing was cut short or taken to be arbitrary, so that Z3 could prove no more.
@@ -32,9 +37,18 @@ pub(super) struct Attempt {
 }
 
 pub(super) fn attempt(query: &Query, most_steps: usize) -> Attempt {
+    static ATTEMPTS: Memo<usize, Attempt> = Memo::new();
+    if let Some(known) = ATTEMPTS.get(query, &most_steps) {
+        return known;
+    }
     let mut circuit = Circuit::new(query, most_steps);
     let is_impossible = is_impossible(query, &mut circuit);
-    Attempt { is_impossible, is_exact: circuit.is_exact && !circuit.table.is_exhausted(), steps: circuit.table.steps() }
+    let (is_exact, steps) = (circuit.is_exact && !circuit.table.is_exhausted(), circuit.table.steps());
+    let attempt = Attempt { is_impossible, is_exact, steps };
+    if steps >= REMEMBERED_STEPS {
+        ATTEMPTS.put(query, most_steps, attempt);
+    }
+    attempt
 }
 
 fn is_impossible(query: &Query, circuit: &mut Circuit<'_>) -> bool {

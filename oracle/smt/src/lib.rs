@@ -3,6 +3,7 @@
 mod bdd;
 mod evaluator;
 mod lemmas;
+mod memo;
 mod merge;
 mod prover;
 mod script;

@@ -12,6 +12,7 @@ use z3::ast::{BV, Bool};
 use z3::{Config, Params, SatResult, Tactic};
 
 use super::bdd::{self, Attempt};
+use super::memo::Memo;
 use super::term::{Binary, Node, Query, Shape, TRUTH, Term, Terms, Truth};
 use super::{merge, size, witness};
 
@@ -209,7 +210,7 @@ impl Solver {
         let (depth, budget) = (self.pay_for(query), self.budget);
         self.tally.by_z3 += 1;
         let answer = match self.method {
-            Method::BddsFirst => z3::with_z3_config(&Config::new(), || ask_z3(query, depth, budget)),
+            Method::BddsFirst => ask_z3_afresh(query, depth, budget),
             Method::Z3Only | Method::CrossChecked => ask_z3(query, depth, budget),
         };
         self.work += Z3_WORK[usize::from(answer == Answer::Unknown && depth == Depth::Bits)];
@@ -229,7 +230,7 @@ impl Solver {
 }
 
 /// Whether Z3 may bit-blast a formula, or only simplify it at the word level.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Depth {
     Words,
     Bits,
@@ -239,6 +240,16 @@ pub(super) enum Depth {
 pub fn solver_version() -> &'static str {
     // Some builds put the name first.
     z3::full_version().trim_start_matches("Z3 ")
+}
+
+/// Asks Z3 in a new context, so that the answer depends on nothing else.
+fn ask_z3_afresh(query: &Query, depth: Depth, budget: u32) -> Answer {
+    static ANSWERS: Memo<(Depth, u32), Answer> = Memo::new();
+    ANSWERS.get(query, &(depth, budget)).unwrap_or_else(|| {
+        let answer = z3::with_z3_config(&Config::new(), || ask_z3(query, depth, budget));
+        ANSWERS.put(query, (depth, budget), answer);
+        answer
+    })
 }
 
 pub(super) fn ask_z3(query: &Query, depth: Depth, budget: u32) -> Answer {

@@ -1,51 +1,135 @@
-//! Looks for a solution of a formula by trying likely values. If there is one, this is far quicker than a BDD.
+//! Looks for a solution of a formula by local search. If there is one, this is far quicker than a BDD.
 //!
 //! This proves nothing: finding a solution only avoids a proof attempt that cannot succeed.
 
 use thimble_word::{MachineWord, Word, mask};
 
 use super::bdd::conjuncts_of;
-use super::term::{Binary, Node, Query, Shape};
+use super::term::{Binary, Id, Node, Query, Shape};
 
-/// How many assignments are tried.
+/// How many moves are tried.
 pub(super) const TRIES: usize = 160;
 
-/// A local search. It changes one variable of a false conjunct at a time, and keeps each change that does not increase
-/// the number of false conjuncts.
+/// A move picks a false conjunct, and passes the value that it needs down to a variable. A move that makes more
+/// conjuncts false is mostly undone.
 pub(super) fn has_solution(query: &Query) -> bool {
     let conjuncts = conjuncts_of(query);
-    let constant = |node: &Node| if let Shape::Constant(pattern) = node.shape { Some(pattern) } else { None };
-    let constants: Vec<_> = query.iter().filter_map(constant).chain([0, u128::MAX]).collect();
-    let (mut random, mut values) = (Random(1), vec![0; query.len()]);
-    evaluate(query, &mut values, 0);
-    let mut candidate = values.clone();
+    let broken = |values: &[u128]| conjuncts.iter().copied().filter(|&id| values[id as usize] == 0).collect::<Vec<_>>();
+    let mut search = Search { query, values: vec![0; query.len()], random: Random(1) };
+    evaluate(query, &mut search.values, 0);
+    let (mut candidate, mut still_broken) = (search.values.clone(), broken(&search.values));
     for _ in 0..TRIES {
-        let is_false = |values: &[u128], conjunct: u32| values[conjunct as usize] == 0;
-        let broken: Vec<_> = conjuncts.iter().copied().filter(|&conjunct| is_false(&values, conjunct)).collect();
-        if broken.is_empty() {
-            return true;
+        if still_broken.is_empty() {
+            break;
         }
-        let mut id = broken[random.below(broken.len())] as usize;
-        while let operands @ [_, ..] = &query[id].shape.operands().collect::<Vec<_>>()[..] {
-            id = operands[random.below(operands.len())] as usize;
-        }
-        if matches!(query[id].shape, Shape::Variable(_)) {
-            let near = match random.below(4) {
-                0 => random.next() >> random.below(128),
-                1 => values[random.below(values.len())],
-                _ => constants[random.below(constants.len())],
-            };
-            let changed =
-                if query[id].width <= 1 { !values[id] } else { near.wrapping_add(random.next() % 3).wrapping_sub(1) };
-            candidate.copy_from_slice(&values);
-            candidate[id] = changed & mask(query[id].width.max(1));
-            evaluate(query, &mut candidate, id + 1);
-            if conjuncts.iter().filter(|&&conjunct| is_false(&candidate, conjunct)).count() <= broken.len() {
-                std::mem::swap(&mut values, &mut candidate);
-            }
+        let conjunct = still_broken[search.random.below(still_broken.len())];
+        let Some((variable, pattern)) = search.propagate(conjunct) else { continue };
+        candidate.copy_from_slice(&search.values);
+        candidate[variable] = pattern;
+        evaluate(query, &mut candidate, variable + 1);
+        let now_broken = broken(&candidate);
+        if now_broken.len() <= still_broken.len() || search.random.below(4) == 0 {
+            std::mem::swap(&mut search.values, &mut candidate);
+            still_broken = now_broken;
         }
     }
-    false
+    still_broken.is_empty()
+}
+
+struct Search<'a> {
+    query: &'a Query,
+    values: Vec<u128>,
+    random: Random,
+}
+
+impl Search<'_> {
+    /// A variable and a new value for it, which may make a conjunct true.
+    fn propagate(&mut self, conjunct: Id) -> Option<(usize, u128)> {
+        let (mut id, mut wanted) = (conjunct, 1);
+        loop {
+            let Node { shape, width } = self.query[id as usize];
+            wanted &= mask(width.max(1));
+            if wanted == self.value(id) {
+                wanted = self.likely(width.max(1));
+            }
+            (id, wanted) = match shape {
+                Shape::Variable(_) => return Some((id as usize, wanted)),
+                Shape::Constant(_) => return None,
+                Shape::Not(operand) => (operand, wanted ^ 1),
+                Shape::Resize(operand) => (operand, self.value(operand) & !mask(width) | wanted),
+                Shape::SignExtend(operand) => (operand, wanted),
+                Shape::Select(condition, then, otherwise) => {
+                    let taken = if self.value(condition) == 1 { then } else { otherwise };
+                    let flips = self.is_constant(taken) || self.random.below(3) == 0;
+                    if flips { (condition, self.value(condition) ^ 1) } else { (taken, wanted) }
+                }
+                Shape::Binary(binary, left, right) => {
+                    let is_left = self.changes_left(binary, [left, right], wanted);
+                    let (own, other) = if is_left { (left, right) } else { (right, left) };
+                    (own, self.inverse(binary, own, self.value(other), is_left, wanted))
+                }
+            };
+        }
+    }
+
+    fn changes_left(&mut self, binary: Binary, [left, right]: [Id; 2], wanted: u128) -> bool {
+        let lacks = |operand: Id| binary == Binary::And && wanted & !self.value(operand) != 0;
+        match [left, right].map(|operand| (!self.is_constant(operand), lacks(operand))) {
+            [left, right] if left == right => self.random.below(2) == 0,
+            [left, right] => left > right,
+        }
+    }
+
+    /// A value for one operand that gives the wanted result, or at least may.
+    fn inverse(&mut self, binary: Binary, own: Id, other: u128, is_left: bool, wanted: u128) -> u128 {
+        let (width, present) = (self.query[own as usize].width.max(1), self.value(own));
+        let (sign, count) = (1 << (width - 1), other.min(127) as u32);
+        match (binary, is_left) {
+            (Binary::Equal, _) if wanted == 1 => other,
+            (Binary::UnsignedLess, _) => self.ordered(other, width, is_left, wanted == 1),
+            (Binary::SignedLess, _) => self.ordered(other ^ sign, width, is_left, wanted == 1) ^ sign,
+            (Binary::Add, _) => wanted.wrapping_sub(other),
+            (Binary::Sub, true) => wanted.wrapping_add(other),
+            (Binary::Sub, false) => other.wrapping_sub(wanted),
+            (Binary::Xor, _) => wanted ^ other,
+            (Binary::And, _) => wanted | present & !other,
+            (Binary::Or, _) => wanted & (present | !other),
+            (Binary::Mul, _) if other != 0 => wanted / other,
+            (Binary::UDiv, true) => wanted.wrapping_mul(other),
+            (Binary::URem, true) => wanted,
+            (Binary::Shl, true) => wanted >> count,
+            (Binary::LShr | Binary::AShr, true) => wanted << count,
+            (Binary::Shl | Binary::LShr | Binary::AShr, false) => self.random.below(width as usize) as u128,
+            (Binary::Equal | Binary::Mul | Binary::UDiv | Binary::URem, _) => self.likely(width),
+        }
+    }
+
+    /// An unsigned operand that makes `left < right` hold or not.
+    fn ordered(&mut self, other: u128, width: u32, is_left: bool, holds: bool) -> u128 {
+        let is_above = is_left != holds;
+        let room = if is_above { mask(width) - other } else { other };
+        let distance = (self.likely(width).max(holds.into())).min(room);
+        if is_above { other + distance } else { other - distance }
+    }
+
+    /// A small number, a value of the formula, or any other.
+    fn likely(&mut self, width: u32) -> u128 {
+        mask(width)
+            & match self.random.below(4) {
+                0 => self.random.next() >> (127 - self.random.below(width as usize)),
+                1 => self.values[self.random.below(self.values.len())],
+                2 => 0,
+                _ => (self.random.next() % 4).wrapping_sub(1),
+            }
+    }
+
+    fn value(&self, id: Id) -> u128 {
+        self.values[id as usize]
+    }
+
+    fn is_constant(&self, id: Id) -> bool {
+        matches!(self.query[id as usize].shape, Shape::Constant(_))
+    }
 }
 
 /// Computes the nodes from `first` on, but for the variables.

@@ -1,6 +1,8 @@
 //! Reduced, ordered BDDs. Equal functions are the same BDD.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A Boolean function of the variables.
 pub(super) type Bdd = u32;
@@ -11,6 +13,9 @@ pub(super) const TRUE: Bdd = 1;
 /// How many variables a table may have, which bounds the depth of recursion.
 const MAX_VARIABLES: usize = 4096;
 
+/// The first size of the two hash tables. It is a power of two, and stays one.
+const FIRST_PLACES: usize = 1024;
+
 /// A BDD node: the level of its variable, and its children for a set and a clear bit, which have lower levels.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Test {
@@ -19,31 +24,34 @@ struct Test {
     if_clear: Bdd,
 }
 
+/// The operands of a call of [`Table::choose`], and its result.
+type Choice = ((Bdd, Bdd, Bdd), Bdd);
+
 pub(super) struct Table {
     tests: Vec<Test>,
-    numbers: FxHashMap<Test, Bdd>,
-    choices: FxHashMap<[Bdd; 3], Bdd>,
+    /// The unique table: each node at or after the place of its hash, and [`FALSE`] in a free place.
+    places: Vec<Bdd>,
+    /// The computed table. An entry replaces any other of its hash, which then has to be computed again.
+    choices: Vec<Choice>,
     variables: usize,
+    steps: usize,
     most_steps: usize,
 }
 
 impl Table {
     pub fn new(most_steps: usize) -> Self {
-        let leaves = [FALSE, TRUE].map(|leaf| Test { level: 0, if_set: leaf, if_clear: leaf });
-        let (numbers, choices) = (
-            FxHashMap::with_capacity_and_hasher(448, <_>::default()),
-            FxHashMap::with_capacity_and_hasher(448, <_>::default()),
-        );
-        Self { tests: leaves.to_vec(), numbers, choices, variables: 0, most_steps }
+        let tests = [FALSE, TRUE].map(|leaf| Test { level: 0, if_set: leaf, if_clear: leaf }).to_vec();
+        let (places, choices) = (vec![FALSE; FIRST_PLACES], vec![Choice::default(); FIRST_PLACES]);
+        Self { tests, places, choices, variables: 0, steps: 0, most_steps }
     }
 
     /// Whether a limit was passed. Every BDD made since then is meaningless.
     pub fn is_exhausted(&self) -> bool {
-        self.choices.len() >= self.most_steps || self.variables > MAX_VARIABLES
+        self.steps >= self.most_steps || self.variables > MAX_VARIABLES
     }
 
     pub fn steps(&self) -> usize {
-        self.choices.len()
+        self.steps
     }
 
     /// The variable at a level above 0.
@@ -57,11 +65,11 @@ impl Table {
     }
 
     pub fn and(&mut self, left: Bdd, right: Bdd) -> Bdd {
-        self.choose(left, right, FALSE)
+        self.choose(left.min(right), left.max(right), FALSE)
     }
 
     pub fn or(&mut self, left: Bdd, right: Bdd) -> Bdd {
-        self.choose(left, TRUE, right)
+        self.choose(left.min(right), TRUE, left.max(right))
     }
 
     pub fn xor(&mut self, left: Bdd, right: Bdd) -> Bdd {
@@ -75,6 +83,8 @@ impl Table {
 
     /// `then` where `condition` holds, and `otherwise` elsewhere.
     pub fn choose(&mut self, condition: Bdd, then: Bdd, otherwise: Bdd) -> Bdd {
+        let then = if then == condition { TRUE } else { then };
+        let otherwise = if otherwise == condition { FALSE } else { otherwise };
         match (condition, then, otherwise) {
             (TRUE, ..) => return then,
             (FALSE, ..) => return otherwise,
@@ -83,10 +93,12 @@ impl Table {
             _ if self.is_exhausted() => return FALSE,
             _ => {}
         }
-        let operands = [condition, then, otherwise];
-        if let Some(&known) = self.choices.get(&operands) {
+        let (key, operands) = ((condition, then, otherwise), [condition, then, otherwise]);
+        let (asked, known) = self.choices[self.place_of(key)];
+        if asked == key {
             return known;
         }
+        self.steps += 1;
         let tests = operands.map(|operand| self.tests[operand as usize]);
         let level = tests[0].level.max(tests[1].level).max(tests[2].level);
         let [first, second, third] = [0, 1, 2].map(|index| {
@@ -98,7 +110,7 @@ impl Table {
         });
         let (if_set, if_clear) = (self.choose(first.0, second.0, third.0), self.choose(first.1, second.1, third.1));
         let result = if if_set == if_clear { if_set } else { self.test(Test { level, if_set, if_clear }) };
-        self.choices.insert(operands, result);
+        self.remember((key, result));
         result
     }
 
@@ -131,9 +143,43 @@ impl Table {
     }
 
     fn test(&mut self, test: Test) -> Bdd {
-        *self.numbers.entry(test).or_insert_with(|| {
+        if 2 * self.tests.len() > self.places.len() {
+            self.grow();
+        }
+        let place = self.find(test);
+        if self.places[place] == FALSE {
+            self.places[place] = self.tests.len() as Bdd;
             self.tests.push(test);
-            self.tests.len() as Bdd - 1
-        })
+        }
+        self.places[place]
+    }
+
+    /// The place of a node, or the free one where it belongs.
+    fn find(&self, test: Test) -> usize {
+        let mut place = self.place_of(test);
+        while self.places[place] != FALSE && self.tests[self.places[place] as usize] != test {
+            place = (place + 1) & (self.places.len() - 1);
+        }
+        place
+    }
+
+    fn remember(&mut self, choice: Choice) {
+        let place = self.place_of(choice.0);
+        self.choices[place] = choice;
+    }
+
+    fn place_of(&self, key: impl std::hash::Hash) -> usize {
+        FxBuildHasher.hash_one(key) as usize & (self.places.len() - 1)
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.places = vec![FALSE; 4 * self.places.len()];
+        for node in TRUE as usize + 1..self.tests.len() {
+            let place = self.find(self.tests[node]);
+            self.places[place] = node as Bdd;
+        }
+        let choices = std::mem::replace(&mut self.choices, vec![Choice::default(); self.places.len()]);
+        choices.into_iter().filter(|&((condition, ..), _)| condition != FALSE).for_each(|choice| self.remember(choice));
     }
 }

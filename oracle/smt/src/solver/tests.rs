@@ -61,3 +61,30 @@ fn the_z3_in_use_is_the_one_that_the_build_chose() {
     let (chosen, version) = (env!("THIMBLE_Z3_VERSION"), solver_version());
     assert!(version.starts_with(char::is_numeric) && version.starts_with(chosen), "{version} is not {chosen}");
 }
+
+#[test]
+fn local_search_solves_a_chain_of_sums_and_tests() {
+    let terms = Terms::default();
+    let [a, b, c] = [64; 3].map(|width| terms.variable(width));
+    let constant = |pattern| terms.constant(64, pattern);
+    let chain =
+        [a.add(&constant(12_345)).equals(&b), constant(1 << 40).unsigned_less(&b), a.xor(&c).equals(&constant(77))];
+    let has_solution = |last| witness::has_solution(&terms.query(terms.all(chain.into_iter().chain([last]))));
+    assert!(has_solution(a.unsigned_less(&b)));
+    assert!(!has_solution(b.unsigned_less(&constant(1 << 39))));
+}
+
+#[test]
+fn a_remembered_answer_is_charged_as_a_new_one_and_keeps_to_its_limit() {
+    let terms = Terms::default();
+    let [a, b, c] = [61; 3].map(|width| terms.variable(width));
+    let (first, sum) = (a.add(&c), a.add(&c).add(&b));
+    let carries_from_one = sum.unsigned_less(&first).and(&sum.unsigned_less(&b).not());
+    let ask = |steps| {
+        let mut solver = Solver::default();
+        (solver.is_impossible(carries_from_one, Engine::Bdd(steps)), solver.work)
+    };
+    let answers = [1_500, bdd::MAX_STEPS].map(ask);
+    assert_eq!(answers.map(|(is_impossible, _)| is_impossible), [false, true]);
+    assert_eq!([1_500, bdd::MAX_STEPS].map(ask), answers);
+}
