@@ -177,7 +177,8 @@ impl Search {
         let mut search = Self { blocks, numbers, parents, postorder };
         search.blocks.push(entry);
         search.parents.push(0);
-        let mut stack = vec![(entry, function.outgoing(entry).iter())];
+        let mut stack = Vec::with_capacity(count);
+        stack.push((entry, function.outgoing(entry).iter()));
         while let Some((block, edges)) = stack.last_mut() {
             // The last successor is searched first, so that reverse postorder keeps the order of the labels.
             let Some(&edge) = edges.next_back() else {
@@ -203,15 +204,14 @@ impl Search {
         // For each block, a linked list of the blocks whose semidominator it is.
         let (mut first_waiting, mut next_waiting) = (vec![NONE; count], vec![NONE; count]);
         for number in (1..count).rev() {
-            for predecessor in function.predecessors(self.blocks[number]) {
-                let from = self.numbers[predecessor.index()];
-                if from != NONE {
-                    let best = forest.least_on_path(from);
-                    forest.semi[number] = forest.semi[number].min(forest.semi[best as usize]);
-                }
-            }
-            next_waiting[number] = std::mem::replace(&mut first_waiting[forest.semi[number] as usize], number as u32);
             let parent = self.parents[number];
+            let semi = self.semidominator(function, number, &mut forest);
+            forest.semi[number] = semi;
+            if semi == parent {
+                dominators[number] = parent;
+            } else {
+                next_waiting[number] = std::mem::replace(&mut first_waiting[semi as usize], number as u32);
+            }
             forest.ancestors[number] = parent;
             let mut waiting = std::mem::replace(&mut first_waiting[parent as usize], NONE);
             while waiting != NONE {
@@ -227,6 +227,21 @@ impl Search {
             }
         }
         dominators
+    }
+
+    /// The semidominator of a block, once all blocks with higher numbers are in the forest.
+    #[inline]
+    fn semidominator(&self, function: &Function, number: usize, forest: &mut Forest) -> u32 {
+        let (incoming, mut semi) = (function.incoming(self.blocks[number]), self.parents[number]);
+        if incoming.len() > 1 {
+            for from in incoming.iter().map(|&edge| self.numbers[function.source(edge).index()]) {
+                if from != NONE {
+                    let best = forest.least_on_path(from);
+                    semi = semi.min(forest.semi[best as usize]);
+                }
+            }
+        }
+        semi
     }
 }
 

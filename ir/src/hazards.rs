@@ -1,9 +1,9 @@
 //! LLVM's legality rules: what a rewrite must not do, and what may be inferred. Passes and the oracle both follow them.
 
-use smallvec::{SmallVec, smallvec};
-use thimble_semantics::{Attributes, CallForm, Flag, GepFlags, Inst, Model};
+use smallvec::SmallVec;
+use thimble_semantics::{Attributes, CallForm, Flag, GepFlags, Inst, Model, Summary};
 
-use crate::{Block, Edge, Function, FunctionTraits, Node, Traits, Type, Value};
+use crate::{Block, Edge, Function, FunctionTraits, Node, Opaque, Traits, Type, Value};
 
 impl Function {
     /// Whether a block may be copied. The copy has no address, so an `indirectbr` must not be redirected to it.
@@ -19,16 +19,19 @@ impl Function {
 
     /// Whether an edge may be redirected to another block.
     pub fn can_redirect(&self, edge: Edge) -> bool {
-        !self[self.terminator(self.source(edge))].traits().contains(Traits::FIXED_EDGES)
-            && !self.is_pad(self.target(edge))
+        !self.has_fixed_edges(self.source(edge)) && !self.is_pad(self.target(edge))
+    }
+
+    /// Whether a block's terminator forbids redirecting any of its edges.
+    #[inline]
+    pub fn has_fixed_edges(&self, block: Block) -> bool {
+        self[self.terminator(block)].traits().contains(Traits::FIXED_EDGES)
     }
 
     /// Whether only unwind edges may reach a block.
     pub fn is_pad(&self, block: Block) -> bool {
-        let body = &self.instructions(block)[self.phis(block).len()..];
-        body.iter()
-            .find(|&&value| !self[value].is_debug())
-            .is_some_and(|&value| self[value].traits().contains(Traits::PAD))
+        let mut nodes = self.instructions(block).iter().map(|&value| &self[value]);
+        nodes.find(|node| !node.is_phi() && !node.is_debug()).is_some_and(|node| node.traits().contains(Traits::PAD))
     }
 
     /// Whether an instruction may be made to read another value in place of `operand`.
@@ -75,24 +78,25 @@ impl Function {
 
     /// The operands that are neither zero nor poison once this instruction has run: the address of an access, the
     /// condition of an assumption, and the arguments that are `nonnull` and `noundef`.
-    #[inline(always)]
     pub fn non_zero_operands(&self, instruction: Value) -> SmallVec<[Value; 2]> {
         let node = &self[instruction];
-        let Some(opaque) = node.opaque() else { return SmallVec::new() };
-        match (&opaque.summary().model, opaque.inst()) {
-            (Model::Access(_), _) if node.traits().contains(Traits::NEEDS_NON_NULL) => {
-                smallvec![node.operands[node.operands.len() - 1]]
-            }
-            (Model::Assume, _) => smallvec![node.operands[0]],
-            (Model::None, Inst::Call(call)) if matches!(call.form, CallForm::Call(_)) => {
-                let is_demanded = |&number: &usize| {
-                    self[node.operands[number]].ty == Type::POINTER
-                        && call.argument_is(number, |it| it.has(Flag::NonNull))
-                        && call.argument_is(number, Attributes::is_well_defined)
-                };
-                (0..call.arguments()).filter(is_demanded).map(|number| node.operands[number]).collect()
-            }
-            _ => SmallVec::new(),
-        }
+        let numbers = node.opaque().map_or(&[][..], Opaque::non_zero_operands);
+        numbers.iter().map(|&number| node.operands[number as usize]).collect()
     }
+}
+
+/// The numbers of the [`Function::non_zero_operands`] of an instruction whose operands have these types.
+pub(crate) fn non_zero_operands(inst: &Inst, summary: &Summary, operands: &[Type]) -> SmallVec<[u32; 4]> {
+    let is_non_zero = |&number: &usize| match (&summary.model, inst) {
+        (Model::Access(_), _) => summary.traits.contains(Traits::NEEDS_NON_NULL) && number + 1 == operands.len(),
+        (Model::Assume, _) => number == 0,
+        (Model::None, Inst::Call(call)) if matches!(call.form, CallForm::Call(_)) => {
+            number < call.arguments()
+                && operands[number] == Type::POINTER
+                && call.argument_is(number, |it| it.has(Flag::NonNull))
+                && call.argument_is(number, Attributes::is_well_defined)
+        }
+        _ => false,
+    };
+    (0..operands.len()).filter(is_non_zero).map(|number| number as u32).collect()
 }

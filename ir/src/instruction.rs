@@ -62,6 +62,7 @@ impl Node {
     }
 
     /// What running it can do, and what may be done to it.
+    #[inline]
     pub fn traits(&self) -> Traits {
         match &self.op {
             Op::Opaque(opaque) => opaque.summary.traits,
@@ -85,6 +86,7 @@ impl Node {
     }
 
     /// Whether it can be deleted when nothing reads its result.
+    #[inline]
     pub fn is_removable(&self) -> bool {
         !self.traits().intersects(Traits::EFFECT | Traits::WRITES | Traits::TERMINATOR | Traits::PAD)
     }
@@ -157,13 +159,15 @@ pub struct Opaque {
     operand_types: Box<[Type]>,
     metadata: Attributes,
     summary: Summary,
+    non_zero_operands: SmallVec<[u32; 4]>,
     /// Without its result's name or its metadata.
     pub(crate) text: Template,
 }
 
 impl Opaque {
     pub(crate) fn new(inst: Inst, site: &Site<'_>, metadata: Attributes, summary: Summary, text: Template) -> Self {
-        Self { inst, operand_types: site.operands.into(), metadata, summary, text }
+        let non_zero_operands = crate::hazards::non_zero_operands(&inst, &summary, site.operands);
+        Self { inst, operand_types: site.operands.into(), metadata, summary, non_zero_operands, text }
     }
 
     /// What it does.
@@ -188,6 +192,12 @@ impl Opaque {
     #[inline]
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    /// The numbers of its [`crate::Function::non_zero_operands`].
+    #[inline]
+    pub fn non_zero_operands(&self) -> &[u32] {
+        &self.non_zero_operands
     }
 }
 

@@ -18,6 +18,7 @@ mod provenance;
 mod queries;
 mod read;
 mod refresh;
+mod rewritten;
 mod template;
 mod verify;
 mod write;
@@ -37,6 +38,7 @@ pub use module::{Module, Untouchable};
 pub use name::Quoted;
 pub use provenance::Provenance;
 pub use read::{Cause, Fragment, Location, MAX_NESTING, MAX_SOURCE_BYTES, ReadError, Reason, Symbol};
+pub use rewritten::Rewritten;
 use template::Piece;
 pub use thimble_semantics::{
     AccessTag, DataLayout, FloatFormat, Inst, MetadataKind, Model, POINTER_WIDTH, Promise, Role, Shape, Traits, Type,

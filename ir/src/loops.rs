@@ -32,9 +32,10 @@ impl LoopNest {
         // Inner loops come first, and each is then collapsed into its header.
         let mut collapsed: Vec<Block> = (0..bound).map(Block::new).collect();
         let mut sizes = vec![1; bound];
-        for &header in dominators.reverse_postorder().iter().rev() {
-            let mut pending: Vec<_> =
-                function.predecessors(header).filter(|&from| dominators.dominates(header, from)).collect();
+        let mut pending = Vec::new();
+        let joins = dominators.reverse_postorder().iter().filter(|&&block| function.incoming(block).len() > 1);
+        for &header in joins.rev() {
+            pending.extend(function.predecessors(header).filter(|&from| dominators.dominates(header, from)));
             if !pending.is_empty() {
                 nest.innermost[header.index()] = Some(header);
             }

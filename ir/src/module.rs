@@ -38,11 +38,7 @@ pub struct Untouchable {
 impl Module {
     /// Reads and verifies a module. A byte order mark is dropped, as LLVM rejects it.
     pub fn parse(source: impl Into<Vec<u8>>) -> Result<Self, ReadError> {
-        const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
-        let mut source = source.into();
-        if source.starts_with(BYTE_ORDER_MARK) {
-            source.drain(..BYTE_ORDER_MARK.len());
-        }
+        let source = without_byte_order_mark(source.into());
         Ok(Self { contents: read::module(&source)?, source })
     }
 
@@ -123,7 +119,7 @@ impl Module {
     }
 
     pub(crate) fn appended(&self) -> &[Function] {
-        &self.functions()[self.contents.outline.definitions.len() - self.untouchable().len()..]
+        self.functions().get(self.contents.outline.definitions.len() - self.untouchable().len()..).unwrap_or_default()
     }
 
     /// Its types, with their sizes and its data layout.
@@ -190,6 +186,14 @@ impl Module {
     pub fn assembly(&self) -> &[[Arc<str>; 2]] {
         &self.contents.outline.assembly
     }
+}
+
+pub(crate) fn without_byte_order_mark(mut source: Vec<u8>) -> Vec<u8> {
+    const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+    if source.starts_with(BYTE_ORDER_MARK) {
+        source.drain(..BYTE_ORDER_MARK.len());
+    }
+    source
 }
 
 impl Function {

@@ -60,8 +60,10 @@ impl Relabelling {
 }
 
 /// How a function of the source is written.
-enum Form<'a> {
+pub(crate) enum Form<'a> {
     Source,
+    /// It has been printed, and none of its own blocks is addressed.
+    Text(&'a str),
     Printed(&'a Function),
     Declaration,
 }
@@ -110,7 +112,7 @@ impl Module {
         bytes
     }
 
-    fn write_forms(&self, out: &mut impl Write, forms: Vec<Form>, appended: &[Function]) -> io::Result<()> {
+    pub(crate) fn write_forms(&self, out: &mut impl Write, forms: Vec<Form>, appended: &[Function]) -> io::Result<()> {
         let printed =
             forms.iter().filter_map(|form| if let Form::Printed(function) = form { Some(*function) } else { None });
         let printed: Vec<_> = printed.chain(appended).collect();
@@ -121,12 +123,17 @@ impl Module {
                 continue;
             }
             out.write_all(&relabelling.patch(&self.source[copied..definition.span.start]))?;
-            if let Form::Printed(function) = form {
-                text.clear();
-                Printer::relabelled(function, &relabelling).write_function(&mut text);
-                out.write_all(text.as_bytes())?;
-            } else {
-                out.write_all(&[b"declare ", &self.source[definition.prototype.clone()]].concat())?;
+            match form {
+                Form::Source => unreachable!("it is copied with the text around it"),
+                Form::Text(text) => out.write_all(&relabelling.patch(text.as_bytes()))?,
+                Form::Printed(function) => {
+                    text.clear();
+                    Printer::relabelled(function, &relabelling).write_function(&mut text);
+                    out.write_all(text.as_bytes())?;
+                }
+                Form::Declaration => {
+                    out.write_all(&[b"declare ", &self.source[definition.prototype.clone()]].concat())?
+                }
             }
             copied = definition.span.end;
         }

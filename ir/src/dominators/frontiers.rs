@@ -26,7 +26,7 @@ impl<'a> Frontiers<'a> {
     /// Indexes the edges of a function.
     pub fn new(function: &Function, dominators: &'a Dominators) -> Self {
         let block_depths = Minima::new(dominators.preorder.iter().map(|&block| dominators.depth(block)));
-        let (mut edges, mut sources) = (Vec::new(), Vec::new());
+        let (mut edges, mut sources) = (Vec::with_capacity(dominators.preorder.len()), Vec::new());
         for &join in dominators.preorder.iter().filter(|&&block| function.incoming(block).len() > 1) {
             let reachable = function.predecessors(join).filter(|&source| dominators.is_reachable(source));
             sources.clear();
@@ -37,7 +37,7 @@ impl<'a> Frontiers<'a> {
             // twice.
             edges.extend(sources.windows(2).map(|pair| (pair[1], join, common_depth(&block_depths, pair[0], pair[1]))));
         }
-        edges.sort_unstable();
+        edges.sort_unstable_by_key(|edge| (u64::from(edge.0) << 32) | u64::from(edge.1.as_u32()));
         let edge_depths = Minima::new(edges.iter().map(|edge| edge.2));
         Self { dominators, block_depths, edges: edges.iter().map(|edge| (edge.0, edge.1)).collect(), edge_depths }
     }
@@ -75,8 +75,9 @@ impl<'a> Frontiers<'a> {
 
 /// The depth of the nearest common dominator of two blocks, given by their preorder numbers with `first < second`.
 fn common_depth(block_depths: &Minima, first: u32, second: u32) -> u32 {
-    let covering = block_depths.covering(first as usize + 1..second as usize + 1);
-    covering.iter().map(|&node| block_depths.nodes[node]).min().expect("the blocks differ") - 1
+    let mut least = u32::MAX;
+    block_depths.cover(first as usize + 1..second as usize + 1, |node| least = least.min(block_depths.nodes[node]));
+    least - 1
 }
 
 /// A segment tree for range-minimum queries. Node `n` has the children `2n` and `2n + 1`.
@@ -96,24 +97,24 @@ impl Minima {
         Self { nodes, leaves }
     }
 
-    /// The few nodes whose leaves are exactly `span`.
-    fn covering(&self, span: Range<usize>) -> smallvec::SmallVec<[usize; 16]> {
+    /// Visits the few nodes whose leaves are exactly `span`.
+    #[inline]
+    fn cover(&self, span: Range<usize>, mut visit: impl FnMut(usize)) {
         let (mut low, mut high) = (span.start + self.leaves, span.end + self.leaves);
-        let mut nodes = smallvec::SmallVec::new();
         while low < high {
             if low % 2 == 1 {
-                nodes.push(low);
+                visit(low);
             }
             if high % 2 == 1 {
-                nodes.push(high - 1);
+                visit(high - 1);
             }
             (low, high) = (low.div_ceil(2), high / 2);
         }
-        nodes
     }
 
     fn visit_below(&self, span: Range<usize>, bound: u32, mut visit: impl FnMut(usize)) {
-        let mut pending = self.covering(span);
+        let mut pending = smallvec::SmallVec::<[usize; 16]>::new();
+        self.cover(span, |node| pending.push(node));
         while let Some(node) = pending.pop() {
             if self.nodes[node] >= bound {
                 continue;

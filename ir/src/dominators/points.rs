@@ -36,10 +36,9 @@ impl Positions {
     pub fn new(function: &Function) -> Self {
         let mut after = vec![Point::start(function.entry()); function.value_bound()];
         for &block in function.blocks() {
-            let phis = function.phis(block).len();
-            for (index, value) in function.instructions(block).iter().enumerate() {
-                after[value.index()] = Point { block, position: (index + 1).saturating_sub(phis) as u32 };
-            }
+            let (phis, body) = function.instructions(block).split_at(function.phis(block).len());
+            phis.iter().for_each(|phi| after[phi.index()] = Point::start(block));
+            body.iter().zip(1..).for_each(|(value, position)| after[value.index()] = Point { block, position });
         }
         Self { after }
     }

@@ -42,7 +42,7 @@ impl Function {
     /// each table.
     pub(crate) fn reserve(&mut self, values: usize, blocks: usize) {
         self.nodes.reserve(values);
-        self.constants.reserve(values.isqrt());
+        self.constants.reserve(2 * values.isqrt());
         self.blocks.reserve(blocks);
         self.edges.reserve(blocks + blocks / 2);
         self.layout.reserve(blocks);
@@ -96,6 +96,12 @@ impl Function {
         })
     }
 
+    /// As [`Self::constant`], without allocating a copy of the constant.
+    pub(crate) fn shared_constant(&mut self, ty: Type, constant: &Arc<Constant>) -> Value {
+        let entry = self.constants.entry((ty, (**constant).clone()));
+        *entry.or_insert_with(|| self.nodes.push(Node::new(Op::Constant(constant.clone()), ty, &[])))
+    }
+
     /// The value of a constant integer, or of `null` for a pointer type and 0.
     pub fn integer(&mut self, ty: Type, pattern: u128) -> Value {
         self.constant(ty, Constant::Integer(pattern))
@@ -129,9 +135,16 @@ impl Function {
 
     /// Sorts the blocks, stably. The entry must stay first.
     pub fn sort_blocks<K: Ord>(&mut self, mut key: impl FnMut(Block) -> K) {
-        let before = self.layout.clone();
-        self.layout.sort_by_cached_key(|&block| key(block));
-        self.edited |= self.layout != before;
+        if !self.layout.is_sorted_by_key(|&block| key(block)) {
+            self.edited = true;
+            self.layout.sort_by_key(|&block| key(block));
+        }
+    }
+
+    /// Puts all blocks in this order.
+    pub(crate) fn set_layout(&mut self, blocks: impl Iterator<Item = Block>) {
+        self.layout.clear();
+        self.layout.extend(blocks);
     }
 
     /// Adds an instruction at the end of a block.
@@ -148,7 +161,9 @@ impl Function {
         for &value in values {
             self.homes[value] = block.into();
         }
-        self.blocks[block].instructions.splice(position..position, values.iter().copied());
+        let instructions = &mut self.blocks[block].instructions;
+        instructions.extend_from_slice(values);
+        instructions[position..].rotate_right(values.len());
     }
 
     /// Takes all instructions out of a block, to put them back or elsewhere.

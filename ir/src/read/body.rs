@@ -15,6 +15,7 @@ use super::lexer::{Lexeme, Token, wrapped_integer};
 use super::locals::Locals;
 use super::outline::{Definition, Outline};
 use super::parser::Parser;
+use super::patterns::Patterns;
 use crate::{
     Attachment, AttachmentKind, Attachments, Block, Constant, Expression, Form, Function, FunctionTraits, Literal,
     Metadata, Node, Op, Opaque, Piece, Profile, Promise, Shape, Signature, Target, Template, Traits, Type, Value,
@@ -28,13 +29,15 @@ const VALUES_PER_BLOCK: usize = 5;
 
 /// What the functions of a module share, so that equal things are stored once.
 #[derive(Default)]
-pub(super) struct Shared {
+pub(super) struct Shared<'a> {
+    pub patterns: Patterns,
     /// Keyed by a hash, so that an instruction can be looked up before it is built. On a collision, the later one is
     /// kept.
     opaques: FxHashMap<u64, (Arc<Opaque>, Environment)>,
     templates: FxHashSet<Arc<Template>>,
     promises: FxHashSet<Arc<Promise>>,
-    pub attachments: FxHashMap<Box<[Attachment]>, Attachments>,
+    /// Keyed by their text, which ends a line.
+    pub attachments: FxHashMap<&'a [u8], Attachments>,
     /// What the metadata nodes that have been asked for hold.
     pub nodes: FxHashMap<u32, Metadata>,
     /// The numbers of the `!tbaa` nodes.
@@ -69,12 +72,12 @@ struct ReadBlock {
 pub(super) struct Body<'a, 'r> {
     pub parser: &'r mut Parser<'a>,
     pub outline: &'r Outline,
-    pub shared: &'r mut Shared,
+    pub shared: &'r mut Shared<'a>,
     pub function: Function,
     pub locals: Locals<'a>,
     /// The traits that follow from the function's attributes, and from its instructions so far.
     pub traits: FunctionTraits,
-    environment: Environment,
+    pub environment: Environment,
     /// The operands of the instruction that is being read.
     pub operands: SmallVec<[Value; 4]>,
     /// The labels of all terminators so far. Those of the current block start at `first_target`.
@@ -95,7 +98,7 @@ impl<'a, 'r> Body<'a, 'r> {
     pub fn read(
         parser: &'r mut Parser<'a>,
         outline: &'r Outline,
-        shared: &'r mut Shared,
+        shared: &'r mut Shared<'a>,
         definition: &Definition,
         addressed: &[Token],
     ) -> Result<Function> {
@@ -171,13 +174,8 @@ impl<'a, 'r> Body<'a, 'r> {
 
     fn instruction(&mut self) -> Result<Value> {
         let start = self.parser.token.start;
-        let name = (self.parser.token.kind == Lexeme::Local).then(|| self.parser.skip());
-        if name.is_some() {
-            self.parser.expect(b'=')?;
-        }
-        self.parser.text.clear();
-        let parsed = self.operation()?;
-        let node = self.node(parsed)?;
+        let name = self.result_name()?;
+        let node = self.node()?;
         let is_phi = node.is_phi();
         let value = match (node.ty, name) {
             (Type::Void, Some(_)) => return invalid(start, Cause::Malformed("this has a name but gives no value")),
@@ -192,8 +190,58 @@ impl<'a, 'r> Body<'a, 'r> {
         Ok(value)
     }
 
+    /// `%name =`, if it is next.
+    #[inline]
+    fn result_name(&mut self) -> Result<Option<Token>> {
+        let name = self.parser.token;
+        if name.kind != Lexeme::Local {
+            return Ok(None);
+        }
+        if self.parser.source[name.end..].starts_with(b" =") {
+            self.parser.seek(name.end + b" =".len());
+        } else {
+            self.parser.assignment()?;
+        }
+        Ok(Some(name))
+    }
+
+    /// Reads an instruction from its opcode on.
+    #[inline]
+    fn node(&mut self) -> Result<Node> {
+        let ending = self.shared.patterns.scan(self.parser.source, self.parser.token);
+        if let Some(ending) = ending
+            && let Some((op, ty)) = self.recall(ending)?
+        {
+            return self.recalled_node(op, ty);
+        }
+        self.parser.text.clear();
+        let parsed = self.operation()?;
+        let fits_pattern = ending.is_some_and(|ending| ending.position == self.parser.passed);
+        let node = self.parsed_node(parsed)?;
+        if fits_pattern {
+            self.remember(&node);
+        }
+        Ok(node)
+    }
+
+    /// Reads the metadata of an instruction whose pattern is known, and makes its node.
+    #[inline]
+    fn recalled_node(&mut self, mut op: Op, ty: Type) -> Result<Node> {
+        let attachments = self.attachments()?;
+        if let Op::Opaque(known) = &op {
+            self.traits |= FunctionTraits::shown_by(known.inst());
+            let metadata = self.result_attributes(known.inst(), ty, &attachments);
+            if metadata != *known.metadata() {
+                self.parser.text.clear();
+                self.parser.text.extend_from_slice(known.text.text.as_bytes());
+                op = Op::Opaque(self.opaque(known.inst().clone(), ty, metadata));
+            }
+        }
+        Ok(Node { op, ty, operands: std::mem::take(&mut self.operands), name: None, attachments })
+    }
+
     /// Reads an instruction's metadata, and makes its node.
-    fn node(&mut self, parsed: Parsed) -> Result<Node> {
+    fn parsed_node(&mut self, parsed: Parsed) -> Result<Node> {
         let mut attachments = self.attachments()?;
         let (op, ty) = match parsed {
             Parsed::Modelled(op, ty) => (op, ty),
@@ -267,7 +315,7 @@ impl<'a, 'r> Body<'a, 'r> {
             (_, Type::Void) => invalid(token.start, Cause::Malformed("no value has type `void`")),
             (Lexeme::Local, _) => {
                 self.parser.skip();
-                self.use_value(token, ty)
+                self.local_operand(token, ty)
             }
             (Lexeme::Global, Type::Pointer(_)) => {
                 self.parser.skip();
@@ -282,6 +330,12 @@ impl<'a, 'r> Body<'a, 'r> {
                 Ok(self.function.constant(ty, constant))
             }
         }
+    }
+
+    /// The value that the grammar has found a local name to stand for.
+    pub fn local_operand(&mut self, token: Token, ty: Type) -> Result<Value> {
+        self.shared.patterns.value_uses.push(token.start);
+        self.use_value(token, ty)
     }
 
     /// Reads a constant other than a plain global, without recording its text.
@@ -334,13 +388,10 @@ impl<'a, 'r> Body<'a, 'r> {
             labels.insert(self.parser.name(token).into(), block);
         }
         self.check_locals()?;
-        let mut places = SecondaryMap::new();
-        places.resize(self.function.block_bound());
-        for (place, read) in self.blocks.iter().enumerate() {
-            places[read.block] = place;
+        for read in &self.blocks {
             self.function.set_targets(read.block, &self.targets[read.targets.clone()], read.profile);
         }
-        self.function.sort_blocks(|block| places[block]);
+        self.function.set_layout(self.blocks.iter().map(|read| read.block));
         for read in &self.blocks {
             self.function.insert(read.block, 0, &self.instructions[read.instructions.clone()]);
         }

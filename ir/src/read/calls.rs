@@ -75,7 +75,7 @@ impl Body<'_, '_> {
         let ty = self.parser.pointer_to(function_type, space);
         let value = match callee {
             Callee::Named(token) if token.kind == Lexeme::Global => self.global(token, ty),
-            Callee::Named(token) => self.use_value(token, ty)?,
+            Callee::Named(token) => self.local_operand(token, ty)?,
             Callee::Constant(constant) => self.function.constant(ty, constant),
         };
         let end = self.parser.text.len();

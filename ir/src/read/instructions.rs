@@ -36,7 +36,7 @@ impl Body<'_, '_> {
             }
             b"phi" => self.phi(),
             b"br" => self.likely_modelled(Self::branch),
-            b"switch" => self.switch(),
+            b"switch" => self.likely_modelled(Self::switch),
             b"ret" => self.likely_modelled(Self::ret),
             b"unreachable" => {
                 self.parser.advance();
@@ -75,6 +75,7 @@ impl Body<'_, '_> {
             return parsed;
         }
         self.operands.clear();
+        self.targets.truncate(self.first_target);
         self.parser.seek(start);
         read(self)
     }

@@ -1,6 +1,6 @@
 //! Splits LLVM's text into tokens. Lines mean nothing, except that they end comments.
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memmem};
 
 use crate::name::is_plain;
 
@@ -67,7 +67,11 @@ impl Token {
 /// function.
 #[inline(always)]
 pub(crate) fn token_at(source: &[u8], position: usize) -> Token {
-    let mut start = position + usize::from(source.get(position) == Some(&b' '));
+    let mut start = match source.get(position..) {
+        Some([b' ', ..]) => position + 1,
+        Some([b'\n', b' ', b' ', ..]) => position + 3,
+        _ => position,
+    };
     if matches!(source.get(start), Some(..=b' ' | b';' | b'/')) {
         start = blanks_end(source, start);
     }
@@ -88,7 +92,8 @@ pub(crate) fn token_at(source: &[u8], position: usize) -> Token {
 #[inline(never)]
 fn blanks_end(source: &[u8], mut position: usize) -> usize {
     loop {
-        position = run(source, position, |byte| matches!(byte, b' ' | b'\n' | b'\t' | b'\r'));
+        let is_visible = |byte| (byte != b' ') & (byte != b'\n') & (byte != b'\t') & (byte != b'\r');
+        position = first_where(source, position, is_visible).unwrap_or(source.len());
         let end = match source[position..] {
             [b';', ..] => Some(line_end(source, position)),
             [b'/', b'*', ..] => comment_end(source, position),
@@ -157,26 +162,12 @@ pub(crate) fn block_addresses(source: &[u8]) -> impl Iterator<Item = (Token, Tok
 /// The end of the group that the bracket at `position` opens, found without making tokens. `visit` sees the place of
 /// each `!` and `*` in it.
 pub(crate) fn group_end(source: &[u8], mut position: usize, mut visit: impl FnMut(usize)) -> Option<usize> {
-    const MATTERS: [bool; 256] = {
-        let (mut table, marks, mut index) = ([false; 256], b"(){}\";/!*", 0);
-        while index < marks.len() {
-            table[marks[index] as usize] = true;
-            index += 1;
-        }
-        table
-    };
     let open = source[position];
     let close = if open == b'(' { b')' } else { b'}' };
     let mut depth = 0usize;
     loop {
-        // Most bytes do not matter, and eight can be tested with one branch.
-        while let Some(bytes) = source[position..].first_chunk::<8>()
-            && !bytes.iter().fold(false, |any, &byte| any | MATTERS[byte as usize])
-        {
-            position += bytes.len();
-        }
-        position = run(source, position, |byte| !MATTERS[byte as usize]);
-        match *source.get(position)? {
+        position = first_of(source, position, [open, close, b'"', b';', b'/', b'!', b'*'])?;
+        match source[position] {
             b'"' => position += 1 + memchr(b'"', &source[position + 1..])?,
             b';' => position = line_end(source, position) - 1,
             b'/' if source.get(position + 1) == Some(&b'*') => position = comment_end(source, position)? - 1,
@@ -188,6 +179,28 @@ pub(crate) fn group_end(source: &[u8], mut position: usize, mut visit: impl FnMu
         }
         position += 1;
     }
+}
+
+/// The place of the first of `marks` at or after `position`.
+#[inline(always)]
+pub(crate) fn first_of<const N: usize>(source: &[u8], position: usize, marks: [u8; N]) -> Option<usize> {
+    first_where(source, position, |byte| marks.iter().fold(false, |any, &mark| any | (byte == mark)))
+}
+
+/// The place of the first byte from `position` on that passes a test. A test without branches is vectorized.
+#[inline(always)]
+fn first_where(source: &[u8], mut position: usize, test: impl Fn(u8) -> bool) -> Option<usize> {
+    while let Some(bytes) = source[position..].first_chunk::<16>() {
+        let mut hits = [0; 16];
+        for (hit, &byte) in hits.iter_mut().zip(bytes) {
+            *hit = if test(byte) { u8::MAX } else { 0 };
+        }
+        match u128::from_le_bytes(hits) {
+            0 => position += bytes.len(),
+            hits => return Some(position + (hits.trailing_zeros() / u8::BITS) as usize),
+        }
+    }
+    Some(position + source[position..].iter().position(|&byte| test(byte))?)
 }
 
 /// The number in the `!12` at `position`, if one is there.
@@ -229,8 +242,10 @@ fn digits(source: &[u8], start: usize) -> usize {
     run(source, start, |byte| byte.is_ascii_digit())
 }
 
-fn line_end(source: &[u8], start: usize) -> usize {
-    memchr2(b'\n', b'\r', &source[start..]).map_or(source.len(), |length| start + length)
+/// The end of the line that `start` is in.
+#[inline]
+pub(crate) fn line_end(source: &[u8], start: usize) -> usize {
+    first_of(source, start, *b"\n\r").unwrap_or(source.len())
 }
 
 fn comment_end(source: &[u8], start: usize) -> Option<usize> {

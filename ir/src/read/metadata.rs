@@ -6,7 +6,7 @@ use thimble_semantics::{Attribute, Attributes, Flag, FloatClass, Inst, MetadataK
 use super::attributes::intervals;
 use super::body::Body;
 use super::error::Result;
-use super::lexer::Lexeme;
+use super::lexer::{Lexeme, line_end, token_at};
 use super::parser::Parser;
 use crate::{Attachment, AttachmentKind, Attachments, Metadata, Profile};
 
@@ -34,26 +34,42 @@ impl Body<'_, '_> {
         if !self.parser.at(b',') {
             return Ok(Attachments::default());
         }
-        let mut kept: SmallVec<[Attachment; 4]> = SmallVec::new();
+        let (source, start) = (self.parser.source, self.parser.token.start);
+        let end = line_end(source, start);
+        if let Some(known) = self.shared.attachments.get(&source[start..end])
+            && let next = token_at(source, end)
+            && next.kind != Lexeme::Mark(b',')
+        {
+            (self.parser.passed, self.parser.token) = (end, next);
+            return Ok(known.clone());
+        }
+        let (attachments, has_profile) = self.new_attachments()?;
+        // What becomes of a profile depends on the instruction.
+        if self.parser.passed == end && !has_profile {
+            self.shared.attachments.insert(&source[start..end], attachments.clone());
+        }
+        Ok(attachments)
+    }
+
+    /// Parses the attachments that are next, and tells whether a `!prof` was among them.
+    fn new_attachments(&mut self) -> Result<(Attachments, bool)> {
+        let (mut kept, mut has_profile) = (SmallVec::<[Attachment; 4]>::new(), false);
         self.parser.recording = false;
         while self.parser.eat(b',') {
             let attachment = self.parser.attachment()?;
             // LLVM keeps only the last of each kind.
             kept.retain(|earlier| earlier.kind != attachment.kind);
+            has_profile |= attachment.kind.is(MetadataKind::Profile);
             if !(attachment.kind.is(MetadataKind::Profile) && self.read_weights(&attachment.node).is_some()) {
                 kept.push(attachment);
             }
         }
         self.parser.recording = true;
-        if let Some(attachments) = self.shared.attachments.get(&kept[..]) {
-            return Ok(attachments.clone());
-        }
-        let attachments: Attachments = kept.iter().cloned().collect();
+        let attachments: Attachments = kept.into_iter().collect();
         if let Some(Metadata::Node(tag)) = attachments.get(MetadataKind::Tbaa) {
             self.shared.access_tags.insert(*tag);
         }
-        self.shared.attachments.insert(kept[..].into(), attachments.clone());
-        Ok(attachments)
+        Ok((attachments, has_profile))
     }
 
     /// What a piece of metadata holds, be it written in place or in a numbered node.

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use thimble_semantics::{AccessTag, TagStep};
 
 use super::lexer::{Lexeme, decimal, tokens};
+use super::numbered::Numbered;
 use super::outline::Outline;
 use crate::queries::AccessTags;
 
@@ -29,23 +30,32 @@ struct Described<'a> {
     fields: Vec<TagStep>,
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     source: &'a [u8],
-    outline: &'a Outline,
+    /// Where the text of each node starts.
+    nodes: Numbered,
     types: Vec<Described<'a>>,
     by_contents: FxHashMap<Described<'a>, u32>,
     by_number: FxHashMap<u64, Option<u32>>,
 }
 
-/// Reads the tags of these numbers.
-pub(super) fn read(source: &[u8], outline: &Outline, mut numbers: Vec<u32>) -> Arc<AccessTags> {
-    let (types, by_contents, by_number) = Default::default();
-    let mut reader = Reader { source, outline, types, by_contents, by_number };
-    numbers.sort_unstable();
-    Arc::new(numbers.into_iter().filter_map(|number| Some((number, reader.tag(number.into())?))).collect())
-}
-
 impl<'a> Reader<'a> {
+    pub fn new(source: &'a [u8], outline: &Outline) -> Self {
+        let (types, by_contents, by_number) = Default::default();
+        Self { source, nodes: outline.metadata.clone(), types, by_contents, by_number }
+    }
+
+    /// Adds the tags of these numbers.
+    pub fn read(&mut self, numbers: impl IntoIterator<Item = u32>, tags: &mut Arc<AccessTags>) {
+        let mut numbers: Vec<u32> = numbers.into_iter().filter(|number| !tags.contains_key(number)).collect();
+        numbers.sort_unstable();
+        for number in numbers {
+            if let Some(tag) = self.tag(number.into()) {
+                Arc::make_mut(tags).insert(number, tag);
+            }
+        }
+    }
+
     fn tag(&mut self, number: u64) -> Option<AccessTag> {
         let items = self.tuple(number)?;
         let [Item::Node(base), Item::Node(access), Item::Integer(offset), ..] = items[..] else { return None };
@@ -93,7 +103,7 @@ impl<'a> Reader<'a> {
     /// The elements of a node, unless it is `distinct`.
     fn tuple(&self, number: u64) -> Option<Vec<Item<'a>>> {
         let source = self.source;
-        let mut tokens = tokens(source, self.outline.metadata.get(number)? as usize);
+        let mut tokens = tokens(source, self.nodes.get(number)? as usize);
         if [tokens.next()?.kind, tokens.next()?.kind] != [Lexeme::Mark(b'!'), Lexeme::Mark(b'{')] {
             return None;
         }

@@ -22,6 +22,7 @@ impl Body<'_, '_> {
         let start = self.parser.text.len();
         let label = self.parser.expect_kind(Lexeme::Local, "a label")?;
         self.parser.hole(start, Piece::Label(self.successors()));
+        self.shared.patterns.label_uses.push(label.start);
         let block = self.use_block(label)?;
         self.targets.push(Target { block, case, weight: 0 });
         Ok(())

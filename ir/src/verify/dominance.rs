@@ -16,13 +16,16 @@ pub(super) fn check(function: &Function) -> Result {
             let node = &function[instruction];
             for (operand, &value) in node.operands.iter().enumerate() {
                 let Some(home) = function.block_of(value) else { continue };
+                if home == block && passed[value] && !node.is_phi() {
+                    continue;
+                }
                 let edge = node.is_phi().then(|| function.incoming(block)[operand]);
                 let place = edge.map_or(block, |edge| function.source(edge));
                 if !dominators.is_reachable(place) {
                     continue;
                 }
                 let dominates = match home == place {
-                    true => edge.is_some() || passed[value],
+                    true => edge.is_some(),
                     false => dominators.is_reachable(home) && dominators.dominates(home, place),
                 };
                 require(dominates, VerifyError::NotDominated { instruction, operand })?;

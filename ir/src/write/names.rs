@@ -42,7 +42,7 @@ impl<'a> Names<'a> {
         names.values.resize(function.value_bound());
         names.blocks.resize(function.block_bound());
         let mut claims = Claims::default();
-        claims.reserve(function.blocks().len());
+        claims.reserve(function.value_bound() / 3);
         for_each_owner(function, |owner, name| name.into_iter().for_each(|name| names.claim(&mut claims, owner, name)));
         let mut numbers = 0..;
         for_each_owner(function, |owner, name| {

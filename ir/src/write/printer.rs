@@ -9,6 +9,7 @@ use thimble_word::{Opcode, Operator, to_signed};
 
 use super::Relabelling;
 use super::names::{Label, Names, write_number};
+use crate::name::needs_quotes;
 use crate::{
     Attachment, AttachmentKind, Block, Constant, Function, Metadata, Op, Piece, Profile, Quoted, Template, Traits,
     Type, Value,
@@ -61,7 +62,7 @@ impl<'a> Printer<'a> {
     }
 
     /// The whole function, from `define` to the closing brace.
-    pub(super) fn write_function(&self, out: &mut String) {
+    pub(crate) fn write_function(&self, out: &mut String) {
         let function = self.function;
         self.write_template(out, &function.signature().text, function.parameters(), None);
         out.push_str(" {\n");
@@ -110,7 +111,7 @@ impl<'a> Printer<'a> {
             Some(Constant::Integer(pattern)) => write_integer(out, self.function[value].ty, *pattern),
             Some(Constant::Undef) => out.push_str("undef"),
             Some(Constant::Poison) => out.push_str("poison"),
-            Some(Constant::Global { name, .. }) => show(out, format_args!("@{}", Quoted(name))),
+            Some(Constant::Global { name, .. }) => write_global(out, name),
             Some(Constant::BlockAddress(block)) => {
                 let function = Quoted(&self.function.signature().name);
                 show(out, format_args!("blockaddress(@{function}, {})", self.block(*block)));
@@ -190,7 +191,7 @@ impl<'a> Printer<'a> {
     }
 
     fn write_operator(&self, out: &mut String, value: Value, operator: Operator) {
-        show(out, operator);
+        write_opcode(out, operator);
         for (number, &operand) in self.function[value].operands.iter().enumerate() {
             if number > 0 {
                 out.push(',');
@@ -268,7 +269,9 @@ impl<'a> Printer<'a> {
         for Attachment { kind, node } in node.attachments.iter() {
             let is_stale = (is_jump || weighted.is_some()) && kind.is(MetadataKind::Profile);
             if !is_stale && !matches!(kind, AttachmentKind::FastMath(_)) {
-                out.extend([", !", kind.name(), " "]);
+                out.push_str(", !");
+                out.push_str(kind.name());
+                out.push(' ');
                 if let Metadata::Node(number) = node {
                     out.push('!');
                     write_number(out, *number);
@@ -330,6 +333,23 @@ impl Display for Printer<'_> {
 
 fn show(out: &mut String, part: impl Display) {
     write!(out, "{part}").expect("writing to memory cannot fail");
+}
+
+fn write_global(out: &mut String, name: &str) {
+    out.push('@');
+    if needs_quotes(name) { show(out, Quoted(name)) } else { out.push_str(name) }
+}
+
+fn write_opcode(out: &mut String, operator: Operator) {
+    out.push_str(operator.opcode.name());
+    for (name, _) in operator.flags.iter_names() {
+        out.push(' ');
+        name.chars().for_each(|letter| out.push(letter.to_ascii_lowercase()));
+    }
+    if let Opcode::ICmp(predicate) = operator.opcode {
+        out.push(' ');
+        out.push_str(predicate.name());
+    }
 }
 
 fn write_integer(out: &mut String, ty: Type, pattern: u128) {

@@ -8,6 +8,8 @@ mod layout;
 mod llvm;
 mod meaning;
 mod newer;
+mod repetitions;
+mod rewritten;
 mod verifier;
 mod writer;
 

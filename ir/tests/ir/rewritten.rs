@@ -1,0 +1,63 @@
+//! Editing one function at a time gives what editing the whole module does.
+
+use thimble_ir::{Function, Module, Rewritten};
+
+use crate::{reprinted, value};
+
+fn reprinted_in_turn(source: &str) -> Result<String, String> {
+    let edit = |mut function: Function, _| {
+        function.mark_edited();
+        ((), Some(function))
+    };
+    let ((rewritten, _), mut text) = (Rewritten::new(source, edit).map_err(|error| error.to_string())?, Vec::new());
+    rewritten.write(&mut text).unwrap();
+    Ok(String::from_utf8(text).unwrap())
+}
+
+#[test]
+fn the_text_or_the_error_is_the_same() {
+    let sources = [
+        include_str!("../samples/attributes.ll"),
+        include_str!("../samples/rare.ll"),
+        include_str!("../samples/typed.ll"),
+        "@table = global ptr blockaddress(@g, %7)
+         define ptr @f() { ret ptr blockaddress(@g, %7) }
+         define void @g() { br label %7 7: ret void }",
+        "define i8 @undeclared(i8 %x) { %y = call i8 @llvm.ctpop.i8(i8 %x) ret i8 %y }",
+        "define void @first() { ret void } define i8* @mixed(i32* %p) { ret i8* %p }",
+        "define ptr @f() { ret ptr @missing }",
+        "define void @first() { ret void } define void @second() { ret i8 0 }",
+    ];
+    for source in sources {
+        assert_eq!(reprinted_in_turn(source), Module::parse(source).map(reprinted).map_err(|error| error.to_string()));
+    }
+}
+
+#[test]
+fn a_function_that_is_unchanged_or_not_returned_keeps_its_source() {
+    let source = "define void @kept( ) { ret void } define void @broken( ) { ret void }";
+    let edit = |mut function: Function, span| match &*function.signature().name {
+        "kept" => (span, Some(function)),
+        _ => {
+            function.take_instructions(function.entry());
+            (span, None)
+        }
+    };
+    let ((rewritten, spans), mut text) = (Rewritten::new(source, edit).unwrap(), Vec::new());
+    rewritten.write(&mut text).unwrap();
+    assert_eq!((&text[..], spans), (source.as_bytes(), vec![0..33, 34..source.len()]));
+}
+
+#[test]
+fn each_function_has_its_types_and_access_tags() {
+    let source = r#"define void @f(ptr %p) { %x = load [2 x i8], ptr %p, !tbaa !3 ret void }
+        define void @g(ptr %p) { %x = load [3 x i8], ptr %p, !tbaa !4 ret void }
+        !0 = !{!"root"} !1 = !{!"one", !0, i64 0} !2 = !{!"two", !0, i64 0}
+        !3 = !{!1, !1, i64 0} !4 = !{!2, !2, i64 0}"#;
+    let describe = |function: &Function| {
+        let load = value(function, "x");
+        (function.types().size(function[load].ty), function.access_tag(load).unwrap().clone())
+    };
+    let (_, described) = Rewritten::new(source, |function, _| (describe(&function), None)).unwrap();
+    assert_eq!(described, Module::parse(source).unwrap().functions().iter().map(describe).collect::<Vec<_>>());
+}
