@@ -116,9 +116,9 @@ BUGS = [
     Bug("phi-input", "copier", "a new edge gets the phi inputs of the target's first edge",
         PASSES + "copier.rs", "function.phi_input(phi, original)", instead("function[phi].operands[0]")),
     Bug("side-entry", "copier", "an edge that leaves a path enters the copy that another edge begins",
-        PASSES + "copier.rs", "self.starts.get(&edge).copied()",
+        PASSES + "copier.rs", "self.starts[edge]",
         "OLD.or_else(|| function.incoming(function.target(edge)).iter()"
-        ".filter(|_| BUG && matches!(from, Place::Copy(_))).find_map(|other| self.starts.get(other).copied()))"),
+        ".filter(|_| BUG && matches!(from, Place::Copy(_))).find_map(|other| self.starts[*other]))"),
     Bug("no-freeze", "copier", "a select becomes a branch without a `freeze` (#45301)",
         PASSES + "unfold.rs", "!demands.allow_branch(&definedness, group.condition, group.position)", "!BUG && OLD"),
     Bug("copies-header", "copier", "a loop's header is copied though loops are to be kept",

@@ -5,7 +5,9 @@
 //! reachable state becomes one copy of its block. So paths with a common suffix share their copies, and a state machine
 //! gets one copy for each block and next state. An edge that leaves a path may begin another shortcut.
 
-use cranelift_entity::EntityRef;
+use std::borrow::Cow;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_certificate::{Copying, Drop, Proof, Rewrite};
@@ -72,9 +74,9 @@ struct Automaton<'a> {
     /// For each state, the shortcuts that end in it.
     ending: Vec<Vec<usize>>,
     numbers: FxHashMap<State, usize>,
-    starts: FxHashMap<Edge, usize>,
+    starts: SecondaryMap<Edge, Option<usize>>,
     /// The shortcuts without a path.
-    folds: FxHashMap<Block, usize>,
+    folds: SecondaryMap<Block, Option<usize>>,
 }
 
 /// An edge that has yet to be added to the function, with the inputs of its target's phis.
@@ -128,14 +130,16 @@ impl<'a> Automaton<'a> {
             states: Vec::new(),
             ending: Vec::new(),
             numbers: FxHashMap::default(),
-            starts: FxHashMap::default(),
-            folds: FxHashMap::default(),
+            starts: SecondaryMap::new(),
+            folds: SecondaryMap::new(),
         };
         let (folds, mut threads): (Vec<usize>, Vec<usize>) =
             (0..shortcuts.len()).partition(|&number| shortcuts[number].path.is_empty());
-        automaton.folds.extend(folds.into_iter().map(|number| (shortcuts[number].block, number)));
+        folds.into_iter().for_each(|number| automaton.folds[shortcuts[number].block] = Some(number));
         threads.sort_by_key(|&number| &shortcuts[number].path);
-        automaton.starts = automaton.branch_out(function, &threads, 0).into_iter().collect();
+        for (edge, state) in automaton.branch_out(function, &threads, 0) {
+            automaton.starts[edge] = Some(state);
+        }
         automaton
     }
 
@@ -173,19 +177,19 @@ impl<'a> Automaton<'a> {
     fn deciding(&self, place: Place) -> &[usize] {
         match place {
             Place::Copy(state) if !self.ending[state].is_empty() => &self.ending[state],
-            _ => self.folds.get(&self.original(place)).map_or(&[], std::slice::from_ref),
+            _ => self.folds[self.original(place)].as_slice(),
         }
     }
 
-    fn kept_edges(&self, function: &Function, place: Place) -> SmallVec<[Edge; 4]> {
+    fn kept_edges<'f>(&self, function: &'f Function, place: Place) -> Cow<'f, [Edge]> {
         let block = self.original(place);
         let Some(&number) = self.deciding(place).first() else { return function.outgoing(block).into() };
         let successors = self.shortcuts[number].successors.iter();
-        let mut edges: SmallVec<_> =
+        let mut edges: Vec<_> =
             successors.map(|&successor| function.successors(block)[successor as usize].edge).collect();
         edges.sort_unstable();
         edges.dedup();
-        edges
+        edges.into()
     }
 
     fn next(&self, function: &Function, from: Place, edge: Edge) -> Place {
@@ -194,7 +198,7 @@ impl<'a> Automaton<'a> {
             Place::Original(_) => &[],
         };
         let going_on = onward.binary_search_by_key(&edge, |&(edge, _)| edge).ok().map(|index| onward[index].1);
-        going_on.or_else(|| self.starts.get(&edge).copied()).map_or(Place::Original(function.target(edge)), Place::Copy)
+        going_on.or(self.starts[edge]).map_or(Place::Original(function.target(edge)), Place::Copy)
     }
 
     /// The places that can be reached, and the new edges between them.
@@ -207,7 +211,7 @@ impl<'a> Automaton<'a> {
         let (mut places, mut edges) = (vec![Place::Original(function.entry())], Vec::new());
         let mut next = 0;
         while let Some(&from) = places.get(next) {
-            for original in self.kept_edges(function, from) {
+            for &original in self.kept_edges(function, from).iter() {
                 let to = self.next(function, from, original);
                 if !std::mem::replace(&mut seen[index(to)], true) {
                     places.push(to);
@@ -375,11 +379,11 @@ fn repair(function: &mut Function, copied_values: &[(Value, Value)]) -> Vec<(Val
         });
         updater.define(variable, function.block_of(copy).expect("a copy is made only if it is reached"), copy);
     }
-    for user in function.all_instructions() {
+    function.all_instructions().for_each(|user| {
         for (number, operand) in function[user].operands.iter().enumerate() {
             variable_of[operand.index()].inspect(|&variable| updater.read(variable, user, number));
         }
-    }
+    });
     let dominators = Dominators::new(function);
     updater.finish(function, &dominators).into_iter().map(|(phi, variable)| (phi, originals[&variable])).collect()
 }

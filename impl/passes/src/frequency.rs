@@ -38,6 +38,10 @@ impl Frequencies {
     }
 
     fn share_out(&mut self, function: &Function, block: Block, guess: impl Fn(Edge) -> f64) {
+        if let [only] = function.outgoing(block) {
+            self.probabilities[only.index()] = 1.0;
+            return;
+        }
         let successors = function.successors(block);
         let is_weighted =
             function.profile(block) != Profile::None && successors.iter().any(|successor| successor.weight > 0);

@@ -42,8 +42,12 @@ pub(crate) fn apply(function: &mut Function, replacements: &[Replacement]) {
         }
     }
     let is_replaced = |operand: &Value| substitution.0[operand.index()] != *operand;
-    let users = function.all_instructions().filter(|&user| function[user].operands.iter().any(is_replaced));
-    for user in users.collect::<Vec<_>>() {
+    let mut users = Vec::new();
+    if replacements.iter().any(|replacement| replacement.only.is_none()) {
+        let reading = function.all_instructions().filter(|&user| function[user].operands.iter().any(is_replaced));
+        reading.for_each(|user| users.push(user));
+    }
+    for user in users {
         for number in 0..function[user].operands.len() {
             let old = function[user].operands[number];
             let new = substitution.resolve(old);
@@ -71,14 +75,20 @@ fn place_new_instructions(function: &mut Function, replacements: &[Replacement])
 /// For each value, whether it is a dead instruction: one that no side effect depends on.
 pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
     let mut is_dead = vec![false; function.value_bound()];
-    let mut needed = Vec::new();
-    for value in function.all_instructions().filter(|&value| !function[value].is_debug()) {
-        // An alloca stays for the debugger's sake.
-        let is_alloca = function.allocation(value).is_some();
-        if function[value].is_removable() && !is_alloca { is_dead[value.index()] = true } else { needed.push(value) }
+    let mut needed = Vec::with_capacity(function.value_bound());
+    for &block in function.blocks() {
+        for value in function.code(block) {
+            // An alloca stays for the debugger's sake.
+            let can_go = function[value].is_removable() && function.allocation(value).is_none();
+            if can_go { is_dead[value.index()] = true } else { needed.push(value) }
+        }
     }
     while let Some(value) = needed.pop() {
-        needed.extend(function[value].operands.iter().filter(|operand| std::mem::take(&mut is_dead[operand.index()])));
+        for &operand in &function[value].operands {
+            if std::mem::take(&mut is_dead[operand.index()]) {
+                needed.push(operand);
+            }
+        }
     }
     is_dead
 }

@@ -13,7 +13,7 @@ use thimble_ir::{Block, Constant, Dominators, Frontiers, Function, Node, Op, Poi
 
 /// Something that has several definitions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Variable(usize);
+pub struct Variable(u32);
 
 /// Variables, their definitions and their uses.
 #[derive(Default)]
@@ -46,18 +46,18 @@ impl Updater {
     /// Adds a variable. Its phis get this type and name.
     pub fn declare(&mut self, ty: Type, name: Option<Arc<str>>) -> Variable {
         self.variables.push(Declaration { ty, name, definitions: Vec::new(), gates: Vec::new(), uses: Vec::new() });
-        Variable(self.variables.len() - 1)
+        Variable(self.variables.len() as u32 - 1)
     }
 
     /// Records that a block assigns a value to a variable. The assignment is at the value's definition if that is in
     /// the block, and otherwise at the end of the block.
     pub fn define(&mut self, variable: Variable, block: Block, value: Value) {
-        self.variables[variable.0].definitions.push((block, value));
+        self.variables[variable.0 as usize].definitions.push((block, value));
     }
 
     /// Forces a variable to enter a reachable block through a phi, even if only one definition reaches the block.
     pub fn gate(&mut self, variable: Variable, block: Block) {
-        self.variables[variable.0].gates.push(block);
+        self.variables[variable.0 as usize].gates.push(block);
     }
 
     /// Says that an operand of an instruction reads a variable. A phi reads at the end of the operand's predecessor.
@@ -65,7 +65,7 @@ impl Updater {
     /// Every path to the use must pass a definition. A debug record is exempt: it causes no phi, and reads poison where
     /// it would need one.
     pub fn read(&mut self, variable: Variable, user: Value, operand: usize) {
-        self.variables[variable.0].uses.push((user, operand));
+        self.variables[variable.0 as usize].uses.push((user, operand));
     }
 
     /// Sets every use to the definition that reaches it. Returns the phis that were inserted.
@@ -88,7 +88,7 @@ impl Updater {
             let blocks = if declaration.is_read_locally(function, &positions) { Vec::new() } else { blocks };
             let joins = joins_of.entry(blocks).or_insert_with_key(|blocks| frontiers.joins(blocks).into());
             let made = Repair::new(function, dominators, &positions, &declaration, joins).run();
-            phis.extend(made.into_iter().map(|(block, phi)| (block, phi, Variable(number))));
+            phis.extend(made.into_iter().map(|(block, phi)| (block, phi, Variable(number as u32))));
         }
         phis.sort_by_key(|&(block, _, _)| block);
         for group in phis.chunk_by(|first, second| first.0 == second.0) {

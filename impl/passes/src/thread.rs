@@ -34,7 +34,7 @@ use changes::Changes;
 use cost::Costs;
 use policy::{Policy, Refusal};
 use registry::Budget;
-use search::{Findings, Plan, Search};
+use search::{Failures, Findings, Plan, Search};
 
 /// The maximum number of rounds. Each round finds less than the last, and without a limit a loop could be peeled
 /// forever.
@@ -45,9 +45,10 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
         return Ok(());
     }
     let (mut budget, mut changes, mut refused) = (Budget::new(function), Changes::default(), FxHashSet::default());
+    let mut failures = Failures::default();
     for round in 1..=MAX_ROUNDS {
         let Round { shortcuts, facts, mut selects, mut refusals, copies_a_latch } =
-            find(function, &changes.near_changes(function), rounds, &mut budget);
+            find(function, &changes.near_changes(function), rounds, &mut budget, &mut failures);
         if rounds.options.remarks {
             refusals.retain(|&refusal| refused.insert(refusal));
             remarks::on_refusals(function, &refusals, rounds);
@@ -80,13 +81,20 @@ struct Round {
     copies_a_latch: bool,
 }
 
-fn find(function: &Function, is_searched: &[bool], rounds: &mut Rounds<'_, '_>, budget: &mut Budget) -> Round {
+fn find(
+    function: &Function,
+    is_searched: &[bool],
+    rounds: &mut Rounds<'_, '_>,
+    budget: &mut Budget,
+    failures: &mut Failures,
+) -> Round {
     let (dominators, mode) = (Dominators::new(function), rounds.options.loops);
     let loops = LoopNest::new(function, &dominators);
     let ranger = Ranger::new(function, &dominators, ranger_settings(rounds.ranger_settings(), mode));
     let (costs, policy) = (Costs::new(function), Policy::new(function, &dominators, &loops, mode));
-    let Findings { mut plans, selects, refusals } =
-        Search::new(function, &dominators, &ranger, &costs, &policy).run(is_searched);
+    let Findings { mut plans, selects, refusals, failures: all_failures } =
+        Search::new(function, &dominators, &ranger, &costs, &policy).after(std::mem::take(failures)).run(is_searched);
+    *failures = all_failures;
     let mut round = Round { selects, refusals, ..Round::default() };
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);

@@ -37,13 +37,21 @@ impl Range {
     #[inline]
     pub fn intersect(&self, other: &Self) -> Self {
         assert_eq!(self.width(), other.width());
-        if other.is_full() || self == other {
+        if other.spans(self) || self == other {
             self.clone()
-        } else if self.is_full() {
+        } else if self.spans(other) {
             other.clone()
         } else {
             other.builder().finish_within(other.bits(), self)
         }
+    }
+
+    /// A quick test that implies inclusion: it is a single interval without holes, in which `other` lies.
+    #[inline]
+    fn spans(&self, other: &Self) -> bool {
+        self.interval_count() == 1
+            && other.unsigned_bounds().is_none_or(|(low, high)| self.ends(0).0 <= low && high <= self.ends(0).1)
+            && !self.is_sparse()
     }
 
     /// Whether the two share a member.
@@ -59,8 +67,10 @@ impl Range {
     #[inline]
     pub fn union(&self, other: &Self) -> Self {
         assert_eq!(self.width(), other.width());
-        if self.is_full() || other.is_empty() || self == other {
+        if self.spans(other) || other.is_empty() || self == other {
             self.clone()
+        } else if self.is_empty() {
+            other.clone()
         } else {
             Self::union_all(self.width(), [self, other])
         }

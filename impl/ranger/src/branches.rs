@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use thimble_certificate::Premise;
 use thimble_ir::{Block, Edge, Op, Point, Value};
 use thimble_range::Range;
@@ -128,11 +128,12 @@ impl View<'_> {
         let successors = if self.ranger.is_switch(block) {
             self.switch_choices(block, &range, one_edge, &mut why)?
         } else {
-            [(0, true), (1, false)]
-                .into_iter()
-                .filter(|successor| range.contains(successor.1.into()))
-                .map(|successor| successor.0)
-                .collect()
+            match [true, false].map(|outcome| range.contains(outcome.into())) {
+                [true, true] => SmallVec::from_buf([0, 1]),
+                [true, false] => smallvec![0],
+                [false, true] => smallvec![1],
+                [false, false] => SmallVec::new(),
+            }
         };
         (!one_edge || self.lead_along_one_edge(block, &successors)).then_some(Choices { successors, why })
     }

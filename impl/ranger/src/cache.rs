@@ -18,6 +18,7 @@ use thimble_range::Range;
 use thimble_word::mask;
 
 use crate::implications::{Implications, Link};
+use crate::sites::dependencies;
 use crate::view::View;
 use crate::{Known, Ranger, Why};
 
@@ -154,8 +155,16 @@ impl Ranger<'_> {
             Some(Constant::Poison) => Known::plainly(Range::empty(width)),
             Some(Constant::Global { non_null: true, .. }) => Known::plainly(non_zero(width)),
             Some(_) => Known::plainly(Range::full(width)),
+            None if self.is_arbitrary(value) => Known::plainly(Range::full(width)),
             None => self.entry(Query::Definition(value), value).known,
         }
+    }
+
+    /// Whether a value's definition says nothing of its range, as for most loads. It needs no entry then.
+    #[inline]
+    pub fn is_arbitrary(&self, value: Value) -> bool {
+        self.function[value].promise().is_some_and(|promise| promise.intervals.is_empty())
+            && dependencies(self.function, value).is_empty()
     }
 
     /// The cached range and links of a value at a point.

@@ -28,9 +28,11 @@ const NARROWING_ROUNDS: u32 = 2;
 /// The phis of a more deeply nested loop get the full range, because the rounds would run out before they reached it.
 const MAX_DEPTH: u32 = 16;
 
+#[derive(Default)]
 pub(crate) struct Cycles {
     regions: Vec<Region>,
-    /// For each target of a retreating edge, its region, or `None` if it is nested too deeply.
+    /// For each target of a retreating edge, its region, or `None` if it is nested too deeply. The map is empty if
+    /// the ranger ignores loops.
     region_of: FxHashMap<Block, Option<usize>>,
     guesses: RefCell<FxHashMap<Value, Range>>,
     /// The stack of regions being solved. Each but the last waits for the next, which precedes it in the function.
@@ -86,7 +88,7 @@ impl Cycles {
     pub fn new(function: &Function, dominators: &Dominators) -> Self {
         let (mut regions, mut region_of) = (Vec::<Region>::new(), FxHashMap::default());
         let (mut region_end, nest) = (None, LazyCell::new(|| LoopNest::new(function, dominators)));
-        for &block in dominators.reverse_postorder() {
+        for &block in dominators.reverse_postorder().iter().filter(|&&block| function.incoming(block).len() > 1) {
             let retreating = function.incoming(block).iter().filter(|&&edge| dominators.is_retreating(function, edge));
             let Some(end) = retreating.map(|&edge| dominators.rank(function.source(edge))).max() else { continue };
             if region_end < Some(dominators.rank(block)) {
@@ -118,9 +120,11 @@ fn bit(phi: Value) -> u64 {
 impl Ranger<'_> {
     /// The range of a phi's inputs on retreating edges, or `None` if its region is not solved.
     pub(crate) fn carried(&self, phi: Value) -> Option<Range> {
-        if let Some(&region) = self.cycles.region_of.get(&self.positions.after(phi).block) {
+        let block = self.positions.after(phi).block;
+        if self.sites.heads_cycle(block) {
+            let region = *self.cycles.region_of.get(&block)?;
             self.cut_short.set(self.cut_short.get() || region.is_none());
-            let region = region.filter(|_| !self.settings.ignores_loops)?;
+            let region = region?;
             match self.cycles.regions[region].progress.get() {
                 Progress::Solved => {}
                 Progress::Solving => self.cache.guesses.set(self.cache.guesses.get() | bit(phi)),

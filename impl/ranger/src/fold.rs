@@ -3,12 +3,13 @@
 use smallvec::SmallVec;
 use thimble_certificate::Premise;
 use thimble_ir::{Model, Value};
-use thimble_range::{Range, forward, forward_related};
+use thimble_range::{Range, forward_related};
 use thimble_word::{Opcode, Operator, Overflow, Predicate};
 
 use crate::cache::non_zero;
 use crate::implications::LinkKind;
 use crate::sites::definition_chain;
+use crate::transfer::forward;
 use crate::view::View;
 use crate::{Known, Related, Why};
 
@@ -20,7 +21,11 @@ pub(crate) struct Operands {
 
 impl Operands {
     pub fn refs(&self) -> SmallVec<[&Range; 3]> {
-        self.ranges.iter().collect()
+        match &self.ranges[..] {
+            [only] => SmallVec::from_buf_and_len([only; 3], 1),
+            [first, second] => SmallVec::from_buf_and_len([first, second, second], 2),
+            all => all.iter().collect(),
+        }
     }
 }
 
@@ -117,7 +122,13 @@ impl View<'_> {
         if self.is_shallow || known.range.as_constant().is_some() || known.range.is_empty() {
             known
         } else if self.uses_relation(operator, operands) {
-            self.with_relation(value, operator, &found, self.relation(operands[0], operands[1]), known)
+            self.with_relation(
+                value,
+                operator,
+                &found,
+                self.relation_of_operands(operands[0], operands[1], &found),
+                known,
+            )
         } else if let (Opcode::ICmp(Predicate::Eq | Predicate::Ne), &[left, right]) = (operator.opcode, operands) {
             let related = self.excluded_case(left, right).or_else(|| self.excluded_case(right, left));
             self.with_relation(value, operator, &found, related.unwrap_or(Related::UNKNOWN), known)

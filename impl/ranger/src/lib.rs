@@ -11,6 +11,7 @@
 //! | `cycles` | the ranges of loop phis, by widening and narrowing |
 //! | `view` | what is known at one point: the cache plus a stack of temporary assumptions (*layers*) |
 //! | `fold`, `solve` | forward evaluation of a definition; backward solving from a condition |
+//! | `transfer` | the transfer functions, with caches of their latest results |
 //! | `relations`, `scaling`, `induction` | relations between two values; through arithmetic; through joins and loops |
 //! | `linear` | [`Relations`] among several values, for the conditions that the other modules cannot decide |
 //!
@@ -30,6 +31,7 @@ mod relations;
 mod scaling;
 mod sites;
 mod solve;
+mod transfer;
 mod view;
 mod widen;
 
@@ -106,7 +108,11 @@ impl<'f> Ranger<'f> {
             sites: sites::Sites::new(function, dominators, settings.quick),
             switches: branches::Switches::default(),
             cache: cache::Cache::new(function),
-            cycles: cycles::Cycles::new(function, dominators),
+            cycles: if settings.ignores_loops {
+                cycles::Cycles::default()
+            } else {
+                cycles::Cycles::new(function, dominators)
+            },
             evidence: evidence::Evidence::new(settings.record),
             cut_short: Cell::new(false),
         }

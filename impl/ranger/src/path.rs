@@ -11,6 +11,9 @@ use crate::implications::Implications;
 use crate::view::{Layer, View};
 use crate::{Choices, Known, Range, Ranger, Related, Why};
 
+/// Enough for the paths that the threader asks about.
+const USUAL_LAYERS: usize = 16;
+
 /// What is known along a path that starts at the end of one block.
 ///
 /// Values defined before the path are read from the ranger's cache. A path may cross back edges: an SSA name that it
@@ -24,7 +27,7 @@ pub struct Path<'r> {
 
 impl<'r> Path<'r> {
     pub(crate) fn new(ranger: &'r Ranger<'r>, start: Block) -> Self {
-        Self { ranger, start: Point::end(start), layers: Vec::new() }
+        Self { ranger, start: Point::end(start), layers: Vec::with_capacity(USUAL_LAYERS) }
     }
 
     /// Extends the path along an edge out of its current block, to the end of the edge's target.

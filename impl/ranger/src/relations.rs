@@ -9,11 +9,13 @@ use std::cell::LazyCell;
 use smallvec::{SmallVec, smallvec};
 use thimble_certificate::Premise;
 use thimble_ir::{Constant, Value};
-use thimble_range::{relation_after_step, relation_of_ranges, relation_of_results, relation_to_operand};
+use thimble_range::{relation_after_step, relation_of_ranges, relation_of_results};
 use thimble_word::{Opcode, Operator, Predicate, Relation, mask};
 
+use crate::fold::Operands;
 use crate::implications::{Link, LinkKind};
 use crate::induction::Induction;
+use crate::transfer::relation_to_operand;
 use crate::view::View;
 use crate::{Related, Why};
 
@@ -28,8 +30,17 @@ pub(crate) type Reach = SmallVec<[(Value, Related); 6]>;
 impl View<'_> {
     /// The relation between two values, without looking through joins.
     pub fn relation(self, left: Value, right: Value) -> Related {
-        let reductions = if self.is_recomputing() { 1 } else { MAX_REDUCTIONS - u32::from(self.ranger.settings.quick) };
-        self.relate(left, right, reductions, None)
+        self.relate(left, right, self.reductions(), None)
+    }
+
+    /// The same for two operands whose ranges have been found.
+    pub fn relation_of_operands(self, left: Value, right: Value, found: &Operands) -> Related {
+        let relation = relation_of_ranges(&found.ranges[0], &found.ranges[1]);
+        self.relate_from(|| Related { relation, why: found.why }, left, right, self.reductions(), None)
+    }
+
+    fn reductions(self) -> u32 {
+        if self.is_recomputing() { 1 } else { MAX_REDUCTIONS - u32::from(self.ranger.settings.quick) }
     }
 
     /// The relation between two values, looking through joins and loops too.
@@ -42,12 +53,23 @@ impl View<'_> {
     }
 
     fn relate(self, left: Value, right: Value, reductions: u32, induction: Option<&Induction>) -> Related {
+        self.relate_from(|| self.by_ranges(left, right), left, right, reductions, induction)
+    }
+
+    fn relate_from(
+        self,
+        by_ranges: impl FnOnce() -> Related,
+        left: Value,
+        right: Value,
+        reductions: u32,
+        induction: Option<&Induction>,
+    ) -> Related {
         let function = self.ranger.function;
         if left == right && !matches!(function.as_constant(left), Some(Constant::Undef | Constant::Other(_))) {
             return Related::plainly(Relation::EQUAL);
         }
         let meet = |first, second| self.ranger.evidence.meet_related(first, second);
-        let mut related = self.by_ranges(left, right);
+        let mut related = by_ranges();
         if [left, right].iter().any(|&value| function.as_constant(value).is_some()) {
             return related;
         }
@@ -124,11 +146,11 @@ impl View<'_> {
         while let Some(&value) = reached.get(next) {
             let ordered = function.operation(value).filter(|(operator, _)| keeps_an_order(operator.opcode));
             let operands = ordered.map_or(&[][..], |(_, operands)| operands).iter().copied();
-            for other in self.links(value).iter().filter_map(Link::other).chain(operands) {
+            self.links(value).iter().filter_map(Link::other).chain(operands).for_each(|other| {
                 if reached.len() < MAX_REACH && function.as_constant(other).is_none() && !reached.contains(&other) {
                     reached.push(other);
                 }
-            }
+            });
             next += 1;
         }
         reached
@@ -154,13 +176,13 @@ impl View<'_> {
     }
 
     fn steps_from(self, value: Value) -> Reach {
-        let mut steps: Reach = (self.links(value).iter())
-            .filter_map(|link| match link.kind {
-                LinkKind::Related(relation, other) => Some((other, Related { relation, why: link.why })),
-                _ => None,
-            })
-            .collect();
-        steps.extend(self.steps_to_operands(value));
+        let mut steps = Reach::new();
+        for link in &self.links(value) {
+            if let LinkKind::Related(relation, other) = link.kind {
+                steps.push((other, Related { relation, why: link.why }));
+            }
+        }
+        steps.extend_from_slice(&self.steps_to_operands(value));
         steps
     }
 
@@ -172,11 +194,14 @@ impl View<'_> {
             let (operator, flag_why) = self.without_overflow(value, operator, operands);
             let found = self.operands(value, operands);
             let why = self.ranger.both(found.why, flag_why);
-            let variables =
-                operands.iter().enumerate().filter(|(_, operand)| function.as_constant(**operand).is_none());
-            steps.extend(variables.map(|(index, &operand)| {
-                (operand, Related { relation: relation_to_operand(operator, index, &found.refs()), why })
-            }));
+            for (index, &operand) in operands.iter().enumerate() {
+                if function.as_constant(operand).is_none() {
+                    steps.push((
+                        operand,
+                        Related { relation: relation_to_operand(operator, index, &found.refs()), why },
+                    ));
+                }
+            }
         }
         steps
     }

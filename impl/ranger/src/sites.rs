@@ -11,7 +11,7 @@ use std::cell::{Cell, OnceCell};
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Edge, Function, Op, Point, Scopes, Type, Value};
 
 use crate::Ranger;
@@ -88,7 +88,7 @@ impl Sites {
         let is_wanted = |value: Value| tested.as_ref().is_none_or(|is_tested| is_tested[value.index()]);
         for &block in dominators.reverse_postorder() {
             for &instruction in function.instructions(block) {
-                for &operand in &constrained_by(function, instruction) {
+                for operand in constrained_by(function, instruction) {
                     sites.index_use(function, instruction, operand, dominators.rank(block), is_wanted);
                 }
             }
@@ -150,6 +150,10 @@ impl Sites {
     }
 
     fn watch_entry(&mut self, function: &Function, dominators: &Dominators, block: Block) {
+        if let &[edge] = function.incoming(block) {
+            self.watched_entries[block.index()] = Some((edge, false));
+            return;
+        }
         let entries = || dominators.entries(function, block);
         self.heads_cycle[block.index()] = dominators.heads_cycle(function, block);
         // The ranges on the edges into an irreducible cycle cannot all be computed before those of the cycle itself.
@@ -223,10 +227,15 @@ impl Ranger<'_> {
         self.sites_of(value).and_then(|sites| Some((sites, sites.nearest(self.dominators, point)?)))
     }
 
-    /// The point of [`Self::nearest_site`].
+    /// The nearest place on every path to a point where a value may have been narrowed.
     #[inline]
-    pub(crate) fn last_narrowing(&self, value: Value, point: Point) -> Option<Point> {
+    pub fn last_narrowing(&self, value: Value, point: Point) -> Option<Point> {
         self.nearest_site(value, point).map(|(sites, site)| sites.point(site))
+    }
+
+    /// How many places there are where a value may be narrowed.
+    pub fn count_sites(&self, value: Value) -> usize {
+        self.sites_of(value).map_or(0, Scopes::count)
     }
 
     /// An earlier point in the same block, within a limited distance and with no site in between. Points that map to
@@ -308,15 +317,14 @@ pub fn dependencies(function: &Function, value: Value) -> &[Value] {
 
 /// The operands that must be non-zero if an instruction executes without undefined behaviour.
 #[inline(always)]
-pub(crate) fn constrained_by(function: &Function, instruction: Value) -> SmallVec<[Value; 2]> {
+pub(crate) fn constrained_by(function: &Function, instruction: Value) -> impl Iterator<Item = Value> {
     let node = &function[instruction];
-    match &node.op {
-        Op::Integer(operator) if operator.opcode.is_division() && node.ty.width().is_some() => {
-            smallvec![node.operands[1]]
-        }
-        Op::Opaque(_) => function.non_zero_operands(instruction),
-        _ => SmallVec::new(),
-    }
+    let numbers: &[u32] = match &node.op {
+        Op::Integer(operator) if operator.opcode.is_division() && node.ty.width().is_some() => &[1],
+        Op::Opaque(opaque) => opaque.non_zero_operands(),
+        _ => &[],
+    };
+    numbers.iter().map(|&number| node.operands[number as usize])
 }
 
 /// A value and all the values that it is computed from, nearest first and without constants.

@@ -6,12 +6,13 @@
 
 use thimble_certificate::Premise;
 use thimble_ir::{Edge, Value};
-use thimble_range::{Range, backward};
+use thimble_range::Range;
 use thimble_word::{Opcode, Operator, Overflow, Predicate, Relation};
 
 use crate::cache::non_zero;
 use crate::implications::{Implications, Link, LinkKind};
 use crate::sites::constrained_by;
+use crate::transfer::backward;
 use crate::view::View;
 use crate::{Known, Why};
 
@@ -40,7 +41,7 @@ impl View<'_> {
         let premise = if function.operation(instruction).is_some() { Premise::Definition } else { Premise::Executed };
         let why = self.ranger.evidence.citing(premise(instruction), Why::NOTHING);
         let required = |operand| (operand, Known { range: non_zero(self.ranger.width(operand)), why });
-        self.solve_all(constrained_by(function, instruction).into_iter().map(required))
+        self.solve_all(constrained_by(function, instruction).map(required))
     }
 
     /// What holds if a value is not poison and lies in a range.
@@ -68,6 +69,11 @@ impl Solver<'_> {
 
     /// Learns that a value is not poison and lies in a range, and passes that on to its operands.
     fn narrow(&mut self, value: Value, required: Known) {
+        self.narrow_from(None, value, required);
+    }
+
+    /// The same, given the value's current range if the caller has it. The evidence of `required` must then cover it.
+    fn narrow_from(&mut self, current: Option<Range>, value: Value, required: Known) {
         let ranger = self.view.ranger;
         if self.found.contradiction.is_some() {
             return;
@@ -76,8 +82,11 @@ impl Solver<'_> {
         self.steps_left = steps_left;
         // Solving a comparison backward finds most of what evaluating it would, so a quick ranger skips the evaluation.
         let is_test = required.range.width() == 1 && ranger.function.operation(value).is_some();
-        let current =
-            if is_test && ranger.settings.quick { Known::plainly(Range::full(1)) } else { self.view().range(value) };
+        let current = match current {
+            _ if is_test && ranger.settings.quick => Known::plainly(Range::full(1)),
+            Some(range) => Known::plainly(range),
+            None => self.view().range(value),
+        };
         let range = current.range.intersect(&required.range);
         // `required` is always cited, as it alone says that the value is not poison.
         let why = if range == required.range { required.why } else { ranger.both(required.why, current.why) };
@@ -138,12 +147,14 @@ impl Solver<'_> {
         let ranger = self.view.ranger;
         let mut found = self.view().operands(value, operands);
         let why = ranger.both(result.why, found.why);
+        let steps_before = self.steps_left;
         for (index, &operand) in operands.iter().enumerate() {
             if ranger.function.as_constant(operand).is_none() {
                 let range = backward(operator, index, &result.range, &found.refs());
                 if range != found.ranges[index] || range.is_empty() || (range.width() == 1 && !range.is_full()) {
-                    found.ranges[index] = range.clone();
-                    self.narrow(operand, Known { range, why });
+                    let old = std::mem::replace(&mut found.ranges[index], range.clone());
+                    // Narrowing an earlier operand may have narrowed this one too.
+                    self.narrow_from((self.steps_left == steps_before).then_some(old), operand, Known { range, why });
                 }
             }
         }

@@ -7,7 +7,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use smallvec::SmallVec;
 use thimble_ir::{Edge, Point, Type, Value};
 use thimble_range::{Range, narrow_by_relation};
 use thimble_word::Relation;
@@ -29,13 +28,12 @@ const BOUND_STEP: u8 = 2;
 /// How many links are used to bound a related value in turn, nearest first.
 const MAX_FAR_BOUNDS: usize = 3;
 
-#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each block of each path")]
 pub(crate) enum Layer {
     /// A condition holds.
     Assumed(Rc<Implications>),
     /// A block was entered. Its values, and those of the blocks that it dominates, are defined anew, so earlier facts
     /// about their names no longer apply.
-    Entered { edge: Edge, ranges: RefCell<SmallVec<[(Value, Known); 4]>> },
+    Entered { edge: Edge, ranges: RefCell<Vec<(Value, Known)>> },
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +53,7 @@ pub(crate) struct View<'a> {
 enum Top<'a> {
     Tables,
     Assumed(&'a Implications, View<'a>),
-    Entered(Edge, &'a RefCell<SmallVec<[(Value, Known); 4]>>, View<'a>),
+    Entered(Edge, &'a RefCell<Vec<(Value, Known)>>, View<'a>),
 }
 
 fn full_depth(ranger: &Ranger<'_>) -> u8 {
@@ -191,7 +189,7 @@ impl<'a> View<'a> {
         if implications.ranges.is_empty() || self.is_recomputing() {
             return known;
         }
-        self.bounded_by(below.links(value).into_iter(), known, |other| implications.range(other).is_some())
+        self.bounded_by(below.links(value).iter().copied(), known, |other| implications.range(other).is_some())
     }
 
     fn has_news_in(self, implications: &Implications, value: Value, depth: u8) -> bool {
@@ -276,13 +274,17 @@ impl<'a> View<'a> {
 
     /// The input that a phi took on the view's path, unless that input has been redefined since. The two are then the
     /// same value.
+    #[inline]
     pub fn alias(self, value: Value) -> Option<Value> {
-        if self.layers.is_empty() || !self.ranger.function[value].is_phi() {
-            return None;
-        }
+        let function = self.ranger.function;
+        let enters_home = |layer: &Layer| matches!(layer, Layer::Entered { edge, .. } if function.block_of(value) == Some(function.target(*edge)));
+        if function[value].is_phi() && self.layers.iter().any(enters_home) { self.input_taken(value) } else { None }
+    }
+
+    fn input_taken(self, value: Value) -> Option<Value> {
         let (edge, below) = self.last_entry()?;
         let earlier = self.before_edge(value, edge)?;
-        let input = if earlier == value { below.alias(value)? } else { earlier };
+        let input = if earlier == value { below.input_taken(value)? } else { earlier };
         (!self.is_renewed(input, edge) && self.ranger.function.as_constant(input).is_none()).then_some(input)
     }
 
@@ -303,7 +305,9 @@ impl<'a> View<'a> {
             }
             Top::Assumed(implications, below) => {
                 let mut links = below.learned_links(value);
-                links.insert_many(0, implications.links_of(value));
+                if !implications.links.is_empty() {
+                    links.insert_many(0, implications.links_of(value));
+                }
                 links
             }
             Top::Entered(edge, _, below) => {

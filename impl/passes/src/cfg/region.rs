@@ -7,12 +7,14 @@
 
 mod plan_builder;
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Function, FunctionTraits, LoopNest, Op, Value};
 
+use super::count_uses;
 use super::formula::Step;
-use super::{count_uses, heads_a_cycle};
 use crate::Loops;
 use crate::frequency::Frequencies;
 use plan_builder::PlanBuilder;
@@ -52,8 +54,10 @@ pub(super) struct Planner<'a> {
     nest: &'a LoopNest,
     frequencies: &'a Frequencies,
     loops: Loops,
-    can_move: Vec<bool>,
-    uses: Vec<u32>,
+    /// These are computed when first needed, because a forecast looks at few blocks.
+    can_move: Vec<OnceCell<bool>>,
+    heads_a_cycle: Vec<OnceCell<bool>>,
+    uses: OnceCell<Vec<u32>>,
 }
 
 impl<'a> Planner<'a> {
@@ -64,16 +68,27 @@ impl<'a> Planner<'a> {
         frequencies: &'a Frequencies,
         loops: Loops,
     ) -> Self {
-        let mut can_move = vec![false; function.block_bound()];
-        if !function.signature().traits.contains(FunctionTraits::NO_SPECULATION) {
-            let heads_a_cycle = heads_a_cycle(function, dominators);
-            for &block in dominators.reverse_postorder() {
+        let unknown = || vec![OnceCell::new(); function.block_bound()];
+        let (can_move, heads_a_cycle, uses) = (unknown(), unknown(), OnceCell::new());
+        Self { function, dominators, nest, frequencies, loops, can_move, heads_a_cycle, uses }
+    }
+
+    fn can_move(&self, block: Block) -> bool {
+        let function = self.function;
+        *self.can_move[block.index()].get_or_init(|| {
+            !function.signature().traits.contains(FunctionTraits::NO_SPECULATION)
+                && is_movable(function, block)
                 // Preheaders and latches stay.
-                can_move[block.index()] = is_movable(function, block)
-                    && function.successor_blocks(block).all(|next| !heads_a_cycle[next.index()]);
-            }
-        }
-        Self { function, dominators, nest, frequencies, loops, can_move, uses: count_uses(function) }
+                && function.successor_blocks(block).all(|next| !self.heads_a_cycle(next))
+        })
+    }
+
+    fn heads_a_cycle(&self, block: Block) -> bool {
+        *self.heads_a_cycle[block.index()].get_or_init(|| self.dominators.heads_cycle(self.function, block))
+    }
+
+    fn count_uses(&self, value: Value) -> u32 {
+        self.uses.get_or_init(|| count_uses(self.function))[value.index()]
     }
 
     /// Profitable regions that do not overlap. Outer regions take priority.
@@ -88,7 +103,7 @@ impl<'a> Planner<'a> {
             // All dominators between a block and the head of its region can move.
             let mut next = Some(block);
             while let Some(block) = next.filter(|block| !std::mem::replace(&mut matters[block.index()], true)) {
-                next = self.dominators.parent(block).filter(|_| self.can_move[block.index()]);
+                next = self.dominators.parent(block).filter(|_| self.can_move(block));
             }
         }
         self.plans_for(|head| matters[head.index()])
@@ -133,8 +148,7 @@ impl<'a> Planner<'a> {
                 let stays_in_loop =
                     self.loops == Loops::Free || self.nest.innermost(block) == self.nest.innermost(head);
                 let is_new = block != head && !blocks.contains(&block) && blocks.len() < MAX_BLOCKS;
-                if self.can_move[block.index()] && is_new && stays_in_loop && self.is_entered_from(head, &blocks, block)
-                {
+                if self.can_move(block) && is_new && stays_in_loop && self.is_entered_from(head, &blocks, block) {
                     blocks.push(block);
                 }
             }

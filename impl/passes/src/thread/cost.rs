@@ -18,6 +18,8 @@ pub(super) struct Costs<'a> {
     function: &'a Function,
     /// The size of each block. It is computed lazily, because few blocks are ever queried.
     sizes: Vec<OnceCell<u32>>,
+    /// The same once its branch is decided.
+    decided_sizes: Vec<OnceCell<u32>>,
     /// How often each value is read, up to 2.
     uses: Vec<u8>,
 }
@@ -32,7 +34,7 @@ impl<'a> Costs<'a> {
                 }
             }
         }
-        Self { function, sizes, uses }
+        Self { function, decided_sizes: sizes.clone(), sizes, uses }
     }
 
     pub fn is_read_once(&self, value: Value) -> bool {
@@ -46,8 +48,10 @@ impl<'a> Costs<'a> {
 
     /// The cost of a copy whose branch is decided. The branch is removed, and so is the code that only the branch uses.
     pub fn of_decided_copy(&self, block: Block) -> u32 {
-        let freed = self.dying(block).filter(|&value| !is_free(self.function, value)).count() as u32;
-        self.of_copy(block) - freed - size_of_cases(self.function, block)
+        *self.decided_sizes[block.index()].get_or_init(|| {
+            let freed = self.dying(block).filter(|&value| !is_free(self.function, value)).count() as u32;
+            self.of_copy(block) - freed - size_of_cases(self.function, block)
+        })
     }
 
     /// A block's terminator, and the instructions of the block that become dead without it.

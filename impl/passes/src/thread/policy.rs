@@ -1,5 +1,6 @@
 //! Which blocks may be copied, and why a path is refused.
 
+use std::cell::OnceCell;
 use std::fmt;
 
 use cranelift_entity::EntityRef;
@@ -53,6 +54,9 @@ pub(super) struct Policy<'a> {
     shapes_a_loop: Vec<bool>,
     /// The loops, if their shape matters.
     kept_loops: Option<&'a LoopNest>,
+    /// These two are computed for a block when a path first reaches it.
+    can_copy: Vec<OnceCell<bool>>,
+    stays_in_loop: Vec<OnceCell<bool>>,
 }
 
 impl<'a> Policy<'a> {
@@ -63,23 +67,29 @@ impl<'a> Policy<'a> {
             // blocks is copied.
             let mut irreducible_until = None;
             for &block in dominators.reverse_postorder() {
-                let closing =
-                    dominators.entries(function, block).filter(|&edge| dominators.is_retreating(function, edge));
-                irreducible_until =
-                    irreducible_until.max(closing.map(|edge| dominators.rank(function.source(edge))).max());
+                if function.incoming(block).len() > 1 {
+                    let closing =
+                        dominators.entries(function, block).filter(|&edge| dominators.is_retreating(function, edge));
+                    irreducible_until =
+                        irreducible_until.max(closing.map(|edge| dominators.rank(function.source(edge))).max());
+                }
                 shapes_a_loop[block.index()] =
                     nest.is_header(block) || irreducible_until >= Some(dominators.rank(block));
             }
             around_perfect_nests(function, nest).for_each(|block| shapes_a_loop[block.index()] = true);
         }
-        Self { function, shapes_a_loop, kept_loops: (loops == Loops::Keep).then_some(nest) }
+        let unknown = || vec![OnceCell::new(); function.block_bound()];
+        let kept_loops = (loops == Loops::Keep).then_some(nest);
+        Self { function, shapes_a_loop, kept_loops, can_copy: unknown(), stays_in_loop: unknown() }
     }
 
     /// Whether a block's branch may be duplicated or split. That must not add an exit to a loop whose shape is kept.
     pub fn may_split_test(&self, block: Block) -> bool {
         let innermost = self.kept_loops.and_then(|nest| Some((nest, nest.innermost(block)?)));
-        innermost
-            .is_none_or(|(nest, header)| self.function.successor_blocks(block).all(|next| nest.contains(header, next)))
+        innermost.is_none_or(|(nest, header)| {
+            let stays = || self.function.successor_blocks(block).all(|next| nest.contains(header, next));
+            *self.stays_in_loop[block.index()].get_or_init(stays)
+        })
     }
 
     /// Why a block must not be copied on a path to `branch`, if it must not.
@@ -87,7 +97,7 @@ impl<'a> Policy<'a> {
         if self.shapes_a_loop[block.index()] || (block != branch && !self.may_split_test(block)) {
             Some(Refusal::LoopShape)
         } else {
-            (!self.function.can_copy(block)).then_some(Refusal::Hazard)
+            (!self.can_copy[block.index()].get_or_init(|| self.function.can_copy(block))).then_some(Refusal::Hazard)
         }
     }
 }

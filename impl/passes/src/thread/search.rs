@@ -5,6 +5,7 @@
 //! single predecessor the ranger knows as much as any path. A path that decides the branch is not extended, so the
 //! shortest one is found.
 
+mod failures;
 mod leads;
 
 use cranelift_entity::EntityRef;
@@ -15,6 +16,7 @@ use thimble_ranger::{Argument, Choices, Path, Ranger, Relations, Why};
 use super::cost::Costs;
 use super::policy::{Policy, Refusal};
 use crate::frequency::Frequencies;
+pub(super) use failures::Failures;
 use leads::Input;
 
 /// How many blocks one path may copy.
@@ -54,6 +56,8 @@ pub(super) struct Findings {
     pub selects: Vec<Value>,
     /// The branches for which a promising path was refused.
     pub refusals: Vec<(Block, Refusal)>,
+    /// The paths that failed, in this search and in those before it.
+    pub failures: Failures,
 }
 
 type Values = SmallVec<[Value; 12]>;
@@ -77,6 +81,7 @@ pub(super) struct Search<'a> {
     /// If set, paths are limited by this length alone.
     exhaustive_length: Option<usize>,
     found: Findings,
+    failures: Failures,
     /// The walk in progress: its branch, and its steps from there backward.
     branch: Block,
     steps: Vec<Step>,
@@ -84,6 +89,8 @@ pub(super) struct Search<'a> {
     /// Whether one operand of the branch's comparison is unconstrained, so that only a constant could decide the
     /// branch.
     has_free_side: bool,
+    /// The most that a path from a select to the branch may cost.
+    room_after_select: u32,
 }
 
 /// What the walk from one branch has cost so far.
@@ -114,16 +121,23 @@ impl<'a> Search<'a> {
             fuel,
             exhaustive_length,
             found,
+            failures: Failures::default(),
             branch,
             steps,
             spent,
             has_free_side,
+            room_after_select: 0,
         }
     }
 
     /// The same search, for all paths up to a length, whatever they cost to find and to copy.
     pub fn exhaustive(self, length: usize) -> Self {
         Self { fuel: usize::MAX, exhaustive_length: Some(length), ..self }
+    }
+
+    /// The same search, without solving the paths that earlier rounds have solved in vain.
+    pub fn after(self, failures: Failures) -> Self {
+        Self { failures, ..self }
     }
 
     /// Searches from the branches of the blocks that are marked.
@@ -134,18 +148,20 @@ impl<'a> Search<'a> {
                 self.search_from(decider);
             }
         }
-        self.found
+        Findings { failures: self.failures, ..self.found }
     }
 
     fn search_from(&mut self, decider: Value) {
         let mut values = Values::new();
         self.track(&mut values, decider);
         let is_plain = self.exhaustive_length.is_some() || self.is_plainly_promising(&values);
-        if is_plain && self.try_path() {
+        if is_plain && self.try_path(&values) {
             return;
         }
         let (plans, selects) = (self.found.plans.len(), self.found.selects.len());
         self.has_free_side = self.exhaustive_length.is_none() && self.has_free_side(decider);
+        let may_unfold = self.function.condition(self.branch).is_some() && self.policy.may_split_test(self.branch);
+        self.room_after_select = if may_unfold { self.costs.limit_after_select(self.branch) } else { 0 };
         self.look_for_selects(self.branch, &values, 0);
         if self.is_hopeful(&values) {
             self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
@@ -153,7 +169,7 @@ impl<'a> Search<'a> {
         // If the branch is decided on all paths, prefer that plan, which copies nothing.
         if !is_plain && (plans, selects) != (self.found.plans.len(), self.found.selects.len()) {
             let paths = self.found.plans.split_off(plans);
-            if self.try_path() { self.found.selects.truncate(selects) } else { self.found.plans.extend(paths) }
+            if self.try_path(&values) { self.found.selects.truncate(selects) } else { self.found.plans.extend(paths) }
         }
     }
 
@@ -171,12 +187,13 @@ impl<'a> Search<'a> {
             let source = self.function.source(edge);
             let Some(fuel) = self.fuel.checked_sub(1) else { return self.refuse(head, values, Refusal::OutOfFuel) };
             self.fuel = fuel;
-            if !self.dominators.is_reachable(source) || !self.function.can_redirect(edge) {
+            // A block that may be copied is no pad, so only the source can forbid redirecting the edge.
+            if !self.dominators.is_reachable(source) || self.function.has_fixed_edges(source) {
                 continue;
             }
             let (mut earlier, input) = self.values_before(values, edge);
             let tells = self.ranger.exports_any(source, |value| earlier.contains(&value));
-            let is_news = match input {
+            let is_news = || match input {
                 Input::Constant => true,
                 _ if self.has_free_side => false,
                 Input::Telling => true,
@@ -184,8 +201,9 @@ impl<'a> Search<'a> {
                     tells || earlier.iter().any(|&value| self.ranger.is_narrowed_on_way_in(value, edge))
                 }
             };
+            let is_worth_solving = incoming.len() > 1 && is_news();
             self.steps.push(Step { edge, tells });
-            let is_settled = incoming.len() > 1 && is_news && self.try_path();
+            let is_settled = is_worth_solving && self.try_path(&earlier);
             if !is_settled && self.may_copy_next(source) {
                 self.look_for_selects(source, &earlier, cost);
                 if let Some(condition) = self.function.condition(source).filter(|_| tells) {
@@ -235,14 +253,12 @@ impl<'a> Search<'a> {
     }
 
     /// Solves the path so far, and returns whether it decides the branch or is infeasible.
-    fn try_path(&mut self) -> bool {
-        let choices = match self.function.condition(self.branch) {
-            Some(_) => self.solve(),
-            None => self.known_address(),
-        };
-        let decided = choices
-            .map(|Choices { successors, why }| (successors, Argument::From(why)))
-            .or_else(|| self.solve_linearly());
+    fn try_path(&mut self, values: &Values) -> bool {
+        let fingerprint = self.fingerprint(values, None);
+        let decided = if self.failures.contains(&fingerprint) { None } else { self.decide() };
+        if decided.is_none() {
+            self.failures.insert(fingerprint);
+        }
         // Short paths do not count as failures, because a state machine's latch has many incoming edges and some of
         // them fail.
         self.spent.failures += u32::from(decided.is_none() && self.steps.len() > 2);
@@ -252,6 +268,15 @@ impl<'a> Search<'a> {
             self.found.plans.push(Plan { path, block: self.branch, successors, argument });
         }
         true
+    }
+
+    /// The successors that the path so far can take, if they share an edge. There are none if it is infeasible.
+    fn decide(&mut self) -> Option<(SmallVec<[u32; 2]>, Argument)> {
+        let choices = match self.function.condition(self.branch) {
+            Some(_) => self.solve(),
+            None => self.known_address(),
+        };
+        choices.map(|Choices { successors, why }| (successors, Argument::From(why))).or_else(|| self.solve_linearly())
     }
 
     /// The successor that the path so far takes according to linear relations. The list is empty if the path is
@@ -287,10 +312,7 @@ impl<'a> Search<'a> {
     /// Records a select near the end of the path's first block, if one of its outcomes decides the branch.
     fn look_for_selects(&mut self, block: Block, values: &Values, path_cost: u32) {
         let function = self.function;
-        let room = self.costs.limit_after_select(self.branch).saturating_sub(path_cost);
-        if function.condition(self.branch).is_none() || !self.policy.may_split_test(self.branch) {
-            return;
-        }
+        let room = self.room_after_select.saturating_sub(path_cost);
         for select in function.code(block).rev().take(room as usize) {
             let Some(Choice { condition, arms }) = function.as_choice(select) else { continue };
             let is_constant = |arm: Arm| !matches!(arm, Arm::Operand(value) if function.as_constant(value).is_none());
@@ -302,10 +324,15 @@ impl<'a> Search<'a> {
             let is_tracked = values.contains(&select) || values.contains(&condition);
             let is_hopeful = is_tracked && (!self.has_free_side || arms.into_iter().any(is_constant));
             let likelier = !is_constant(arms[1]);
-            if is_hopeful && function.as_constant(condition).is_none() && (decides(likelier) || decides(!likelier)) {
+            if !is_hopeful || function.as_constant(condition).is_some() {
+                continue;
+            }
+            let fingerprint = self.fingerprint(values, Some(select));
+            if !self.failures.contains(&fingerprint) && (decides(likelier) || decides(!likelier)) {
                 // Take only one select. Earlier ones are examined again once the paths of this one are threaded.
                 return self.found.selects.push(select);
             }
+            self.failures.insert(fingerprint);
         }
     }
 

@@ -145,3 +145,31 @@ fn an_address_past_a_scalable_vector_is_not_null() {
     proved(&mut module.functions_mut()[0], &[Pass::Vrp], Loops::Keep);
     assert!(module.to_string().contains("ret i1 false"));
 }
+
+#[test]
+fn a_path_that_has_failed_is_solved_again_once_it_knows_more() {
+    // Nothing is known of `%number` on `%left` until `%first` is threaded, and no path may copy `%fixed`.
+    let mut module = parse(
+        "declare void @effect(i8)
+        define void @f(i1 %c, i1 %d, i8 %x, i8 %y) {
+        start: br i1 %c, label %known, label %unknown
+        known: call void @effect(i8 0) br label %first
+        unknown: call void @effect(i8 1) br label %first
+        first:
+          %flag = phi i1 [ true, %known ], [ false, %unknown ]
+          %number = phi i8 [ 5, %known ], [ %x, %unknown ]
+          call void @effect(i8 2)
+          br i1 %flag, label %fixed, label %end
+        fixed: call void @effect(i8 3) noduplicate br i1 %d, label %left, label %right
+        left: call void @effect(i8 4) br label %second
+        right: call void @effect(i8 5) br label %second
+        second:
+          %tested = phi i8 [ %number, %left ], [ %y, %right ]
+          %is_five = icmp eq i8 %tested, 5
+          br i1 %is_five, label %five, label %end
+        five: call void @effect(i8 6) br label %end
+        end: ret void
+        }",
+    );
+    assert_eq!(proved(&mut module.functions_mut()[0], &[Pass::Thread], Loops::Keep).threads, 3);
+}

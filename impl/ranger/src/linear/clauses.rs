@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use thimble_certificate::linear::{Clause, Constraint, Rule, Sum, Variable};
-use thimble_ir::Function;
+use thimble_ir::{Function, Value};
 
 use super::simplex::{MAX_BOUND, MAX_FACTOR};
 
@@ -39,6 +40,9 @@ pub(super) struct Compiled {
 #[derive(Default)]
 pub(super) struct Clauses {
     pub forms: Vec<Form>,
+    /// The numbers of the most common variables: the two readings of each value, by sign.
+    readings: SecondaryMap<Value, [Option<u32>; 2]>,
+    /// Those of the others.
     variables: FxHashMap<Variable, FormId>,
     sums: FxHashMap<SmallVec<[(FormId, i64); 3]>, FormId>,
     by_rule: FxHashMap<Rule, Option<Rc<Compiled>>>,
@@ -56,19 +60,23 @@ impl Clauses {
     }
 
     pub fn compile(&mut self, rule: Rule, clause: Clause) -> Rc<Compiled> {
-        let mut atoms =
-            |case: &Vec<Constraint>| case.iter().enumerate().filter_map(|(index, it)| self.atom(it, index)).collect();
-        let cases: SmallVec<[SmallVec<[Atom; 3]>; 2]> = clause.cases().iter().map(&mut atoms).collect();
-        let mut variables = SmallVec::new();
-        for atom in cases.iter().flatten() {
-            match &self.forms[atom.form] {
-                Form::Variable(_) => variables.push(atom.form),
-                Form::Sum(terms) => variables.extend(terms.iter().map(|term| term.0)),
+        let mut compiled = Rc::new(Compiled { rule, clause, cases: SmallVec::new(), variables: SmallVec::new() });
+        // It is filled in place, because it is large to move.
+        let Compiled { clause, cases, variables, .. } = Rc::get_mut(&mut compiled).expect("it is new");
+        cases.resize_with(clause.cases().len(), SmallVec::new);
+        for (atoms, case) in cases.iter_mut().zip(clause.cases()) {
+            for (index, constraint) in case.iter().enumerate() {
+                let Some(atom) = self.atom(constraint, index) else { continue };
+                atoms.push(atom);
+                match &self.forms[atom.form] {
+                    Form::Variable(_) => variables.push(atom.form),
+                    Form::Sum(terms) => terms.iter().for_each(|term| variables.push(term.0)),
+                }
             }
         }
         variables.sort_unstable();
         variables.dedup();
-        Rc::new(Compiled { rule, clause, cases, variables })
+        compiled
     }
 
     fn atom(&mut self, constraint: &Constraint, index: usize) -> Option<Atom> {
@@ -91,15 +99,24 @@ impl Clauses {
     }
 
     pub fn variable(&mut self, variable: Variable) -> FormId {
-        *self.variables.entry(variable).or_insert_with(|| {
+        self.find(variable).unwrap_or_else(|| {
+            let form = self.forms.len();
             self.forms.push(Form::Variable(variable));
-            self.forms.len() - 1
+            match variable {
+                Variable::Number(value, sign) => self.readings[value][sign as usize] = Some(form as u32),
+                _ => _ = self.variables.insert(variable, form),
+            }
+            form
         })
     }
 
     /// The number of a variable, if a clause has named it.
+    #[inline]
     pub fn find(&self, variable: Variable) -> Option<FormId> {
-        self.variables.get(&variable).copied()
+        match variable {
+            Variable::Number(value, sign) => self.readings[value][sign as usize].map(|form| form as FormId),
+            _ => self.variables.get(&variable).copied(),
+        }
     }
 
     pub fn sum(&self, form: FormId) -> Sum {

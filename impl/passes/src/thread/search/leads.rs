@@ -42,10 +42,17 @@ impl Search<'_> {
     /// The tracked values, translated to before an edge, and the most informative input that a phi among them takes on
     /// it.
     pub(super) fn values_before(&self, values: &Values, edge: Edge) -> (Values, Input) {
-        let is_local = |value: &&Value| self.function.block_of(**value) == Some(self.function.target(edge));
-        let mut earlier: Values = values.iter().filter(|value| !is_local(value)).copied().collect();
+        let head = Some(self.function.target(edge));
+        let (mut earlier, mut phis) = (Values::new(), Values::new());
+        for &value in values {
+            if self.function.block_of(value) != head {
+                earlier.push(value);
+            } else if self.function[value].is_phi() {
+                phis.push(value);
+            }
+        }
         let mut best = Input::Arbitrary;
-        for &phi in values.iter().filter(is_local).filter(|&&value| self.function[value].is_phi()) {
+        for &phi in &phis {
             let input = self.function.phi_input(phi, edge);
             if self.function.as_constant(input).is_some() {
                 best = Input::Constant;
@@ -59,12 +66,7 @@ impl Search<'_> {
 
     /// Whether a value is opaque, has no range from attributes or metadata, and has not been narrowed before an edge.
     fn is_arbitrary(&self, value: Value, edge: Edge) -> bool {
-        self.is_opaque(value) && !self.ranger.is_narrowed_at(value, Point::end(self.function.source(edge)))
-    }
-
-    fn is_opaque(&self, value: Value) -> bool {
-        self.function[value].promise().is_some_and(|promise| promise.intervals.is_empty())
-            && dependencies(self.function, value).is_empty()
+        self.ranger.is_arbitrary(value) && !self.ranger.is_narrowed_at(value, Point::end(self.function.source(edge)))
     }
 
     /// Whether a cheap test suggests that the branch is decided on every path. To save time, other such branches are
@@ -79,7 +81,7 @@ impl Search<'_> {
     pub(super) fn has_free_side(&self, decider: Value) -> bool {
         let function = self.function;
         let Some((Operator { opcode: Opcode::ICmp(_), .. }, sides)) = function.operation(decider) else { return false };
-        sides.iter().any(|&side| self.is_opaque(side) && self.costs.is_read_once(side))
+        sides.iter().any(|&side| self.ranger.is_arbitrary(side) && self.costs.is_read_once(side))
     }
 
     /// Whether a two-way branch and a condition on the path share at least two values, and one of the two compares a
