@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::process::Command;
 
-use thimble_ir::{Cause, MAX_SOURCE_BYTES, Module};
+use thimble_ir::{Cause, MAX_SOURCE_BYTES, Module, ReadError};
 use thimble_process::{Ending, capture};
 
 use crate::outcome::Failure;
@@ -18,10 +18,15 @@ const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
 
 /// Reads and verifies the module at `path`, or on standard input for `-`.
 pub fn read_module(path: &Path) -> Result<Module, Failure> {
+    read_with(path, Module::parse)
+}
+
+/// The same, with another reader of the module's text.
+pub fn read_with<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T, ReadError>) -> Result<T, Failure> {
     let name = display_name(path);
     let source =
         to_text(read_file(path)?).map_err(|cause| Failure::new(format_args!("{name} is bitcode, and {cause}")))?;
-    Module::parse(source).map_err(|error| Failure::new(format_args!("{name}:{error}")))
+    parse(source).map_err(|error| Failure::new(format_args!("{name}:{error}")))
 }
 
 /// The contents of a module's file, or of standard input for `-`.

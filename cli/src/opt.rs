@@ -6,6 +6,7 @@ mod drawing;
 pub mod pipeline;
 mod reference;
 mod remarks;
+mod run;
 pub mod schedule;
 pub mod statistics;
 
@@ -20,11 +21,12 @@ use thimble_passes::{Loops, Options, Refuted, Report};
 
 use self::drawing::Drawing;
 use self::pipeline::Pipeline;
+use self::run::Run;
 use self::statistics::Statistics;
 use crate::outcome::{Outcome, Status};
+use crate::output;
 use crate::output::Files;
 use crate::terminal::say;
-use crate::{input, output};
 
 const EXAMPLES: &str = "Examples:
   thimble opt program.ll -o threaded.ll
@@ -135,20 +137,23 @@ fn run_with(
     drawing: &Drawing,
     optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
 ) -> Outcome {
-    // The module lives until the process exits, so freeing its many allocations would waste time.
-    let module = Box::leak(Box::new(input::read_module(&arguments.input)?));
-    let results = schedule::run(module.functions_mut(), arguments.jobs, optimize)?;
-    let statistics = Statistics::new(module, arguments, &results);
-    let has_bugs = results.iter().any(Result::is_err);
+    // The run lives until the process exits, so freeing its many allocations would waste time.
+    let run = Box::leak(Box::new(match schedule::count_jobs(arguments.jobs) {
+        1 if arguments.dot.is_none() => Run::while_reading(&arguments.input, optimize)?,
+        _ => Run::after_reading(&arguments.input, arguments.jobs, optimize)?,
+    }));
+    let (module, functions) = (run.module(), &run.functions);
+    let statistics = Statistics::new(module, arguments, functions);
+    let has_bugs = functions.iter().any(|function| function.result.is_err());
     if has_bugs {
-        bugs::report(module, &results, &arguments.deciding_flags(), reproducers);
+        bugs::report(module, functions, &arguments.deciding_flags(), reproducers);
     }
     // These come first, so that the output is replaced only by a run that succeeds.
     if let Some(path) = &arguments.stats {
         output::write_json(path, &statistics)?;
     }
     if let Some(path) = &arguments.remarks {
-        output::write(path, |out| remarks::write(out, module, &results))?;
+        output::write(path, |out| remarks::write(out, module, functions))?;
     }
     if has_bugs {
         return Ok(Status::Finding);
@@ -156,13 +161,13 @@ fn run_with(
     if let Some(path) = &arguments.dot {
         output::write(path, |out| drawing.write(out, module))?;
     }
-    if !output::deliver(&arguments.output, |out| module.write(out))? {
+    if !output::deliver(&arguments.output, |out| run.write(out))? {
         return Ok(Status::Done);
     }
     say(&statistics);
     if statistics.threads == 0
         && !arguments.passes.0.is_empty()
-        && let Some(advice) = advice::for_unprepared(module, &arguments.input)
+        && let Some(advice) = advice::for_unprepared(&run.unprepared, &arguments.input)
     {
         say(advice);
     }

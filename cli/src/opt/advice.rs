@@ -2,17 +2,35 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
-use thimble_ir::{Function, FunctionTraits, Module};
+use thimble_ir::{Function, FunctionTraits};
 
 use crate::input::is_standard;
 use crate::terminal::counted;
 
+/// The names of the functions that are not fit for threading.
+#[derive(Default)]
+pub struct Unprepared {
+    optnone: HashSet<Arc<str>>,
+    with_variables_in_memory: HashSet<Arc<str>>,
+}
+
+impl Unprepared {
+    /// Notes a function, if it is such a one.
+    pub fn inspect(&mut self, function: &Function) {
+        let name = || function.signature().name.clone();
+        if function.signature().traits.contains(FunctionTraits::OPTNONE) {
+            self.optnone.insert(name());
+        } else if has_variable_in_memory(function) {
+            self.with_variables_in_memory.insert(name());
+        }
+    }
+}
+
 /// If functions are `optnone` or keep their variables in memory, a note that says so, with the command that fixes it.
-pub fn for_unprepared(module: &Module, input: &Path) -> Option<String> {
-    let count = |test: fn(&Function) -> bool| module.functions().iter().filter(|function| test(function)).count();
-    let optnone = count(|function| function.signature().traits.contains(FunctionTraits::OPTNONE));
-    let (reason, flags) = match (optnone, count(has_variable_in_memory)) {
+pub fn for_unprepared(functions: &Unprepared, input: &Path) -> Option<String> {
+    let (reason, flags) = match (functions.optnone.len(), functions.with_variables_in_memory.len()) {
         (0, 0) => return None,
         (0, count) => (format!("variables are kept in `alloca` in {}", counted(count, "function")), "-passes=sroa"),
         (count, _) => (
@@ -38,11 +56,11 @@ fn has_variable_in_memory(function: &Function) -> bool {
         let mut operands = node.operands.as_slice();
         if let Some((address, _)) = function.access(user).filter(|(_, access)| access.plain) {
             operands = &operands[..operands.len() - 1];
-            if function.is_load(user) {
+            if function.is_load(user) && function.allocation(address).is_some() {
                 loaded.insert(address);
             }
         }
         escaped.extend(operands.iter().filter(|&&operand| function.allocation(operand).is_some()).copied());
     }
-    loaded.difference(&escaped).any(|&address| function.allocation(address).is_some())
+    !loaded.is_subset(&escaped)
 }

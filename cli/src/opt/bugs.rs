@@ -7,7 +7,7 @@ use std::{fmt, fs, io};
 use thimble_ir::{Module, Quoted};
 use thimble_passes::Refuted;
 
-use super::schedule::FunctionResult;
+use super::schedule::Optimized;
 use crate::terminal::{counted, say};
 
 /// One bug tends to strike many functions, and each reproducer repeats the module's globals and metadata.
@@ -39,9 +39,8 @@ impl fmt::Display for Bug {
 }
 
 /// Names the functions with bugs, and saves reproducers for the first of them in new folders under `parent`.
-pub fn report(module: &Module, results: &[FunctionResult], flags: &str, parent: &Path) {
-    let named = module.functions().iter().map(|function| &*function.signature().name).zip(results);
-    let bugs: Vec<_> = named.filter_map(|(name, result)| Some((name, result.as_ref().err()?))).collect();
+pub fn report(module: &Module, functions: &[Optimized], flags: &str, parent: &Path) {
+    let bugs: Vec<_> = functions.iter().filter_map(|it| Some((&*it.name, it.result.as_ref().err()?))).collect();
     for (number, &(name, bug)) in bugs.iter().enumerate() {
         say(format_args!("error: in @{}, {bug}", Quoted(name)));
         if number < MAX_REPRODUCERS {

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use thimble_ir::Module;
 use thimble_passes::{Remark, RemarkKind};
 
-use super::schedule::FunctionResult;
+use super::schedule::Optimized;
 
 /// Writes the remarks of each function, and one for each function that was left alone.
-pub fn write(out: &mut impl Write, module: &Module, results: &[FunctionResult]) -> io::Result<()> {
-    for (function, report) in module.functions().iter().zip(results) {
-        let (name, Ok(report)) = (&function.signature().name, report) else { continue };
+pub fn write(out: &mut impl Write, module: &Module, functions: &[Optimized]) -> io::Result<()> {
+    for Optimized { name, result, .. } in functions {
+        let Ok(report) = result else { continue };
         if let Some(reason) = &report.skipped {
             write_skip(out, name, &reason.to_string())?;
         }

@@ -10,7 +10,7 @@ use thimble_passes::{Pass, PassReport, Report, Size};
 
 use super::Arguments;
 use super::bugs::Bug;
-use super::schedule::FunctionResult;
+use super::schedule::{FunctionResult, Optimized};
 use crate::terminal::counted;
 
 /// The version of the JSON format. Adding keys does not change it.
@@ -81,22 +81,18 @@ fn counts_of(report: &Report) -> Vec<Counts> {
 
 impl Statistics {
     /// Adds up the results of the module's functions.
-    pub fn new(module: &Module, arguments: &Arguments, results: &[FunctionResult]) -> Self {
+    pub fn new(module: &Module, arguments: &Arguments, functions: &[Optimized]) -> Self {
         let named = |pass: &Pass| PassTotals { name: pass.to_string(), ..PassTotals::default() };
         let mut totals = Self {
             version: VERSION,
-            functions: module.functions().len() + module.untouchable().len(),
-            functions_changed: module.functions().iter().filter(|function| function.is_edited()).count(),
+            functions: functions.len() + module.untouchable().len(),
+            functions_changed: functions.iter().filter(|function| function.is_edited).count(),
             solver: (!arguments.no_check).then(thimble_smt::solver_version),
             passes: arguments.passes.0.iter().map(named).collect(),
             ..Self::default()
         };
         module.untouchable().iter().for_each(|function| totals.skip(&function.reason));
-        module
-            .functions()
-            .iter()
-            .zip(results)
-            .for_each(|(function, result)| totals.add(&function.signature().name, result));
+        functions.iter().for_each(|function| totals.add(&function.name, &function.result));
         totals
     }
 

@@ -12,8 +12,12 @@ use crate::{Cli, Command};
 
 const SOURCE: &str = concat!(include_str!("../../../examples/correlated.ll"), "define void @sound() { ret void }");
 
+/// One job optimizes each function as it is read, and several read the whole module first.
+const JOBS: [&str; 2] = ["1", "2"];
+
 /// Runs with an optimizer that goes wrong on `@correlated`. Gives the statistics, and the files of the reproducer.
 fn run_broken(
+    jobs: &str,
     optimize: impl Fn(&mut Function) -> Result<Report, Box<Refuted>> + Sync,
 ) -> (serde_json::Value, std::collections::BTreeMap<String, String>) {
     let folder = tempfile::tempdir().unwrap();
@@ -23,7 +27,10 @@ fn run_broken(
     fs::create_dir(&bugs).unwrap();
     let words = [Path::new("thimble"), "opt".as_ref(), &input, "-o".as_ref(), &output, "--stats".as_ref(), &stats];
     #[allow(irrefutable_let_patterns, reason = "it does not matter how many subcommands there are")]
-    let Command::Opt(arguments) = Cli::parse_from(words).command else { unreachable!() };
+    let Command::Opt(arguments) = Cli::parse_from(words.into_iter().chain(["--jobs", jobs].map(Path::new))).command
+    else {
+        unreachable!()
+    };
     assert_eq!(run_with(&arguments, &bugs, &Drawing::default(), optimize).unwrap(), Status::Finding);
     assert_eq!(fs::read_to_string(output).unwrap(), "precious");
     let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
@@ -34,7 +41,11 @@ fn run_broken(
 
 #[test]
 fn a_panic_is_named_and_saved() {
-    let (statistics, files) = run_broken(|function| {
+    JOBS.into_iter().for_each(check_panic);
+}
+
+fn check_panic(jobs: &str) {
+    let (statistics, files) = run_broken(jobs, |function| {
         if &*function.signature().name == "correlated" {
             function.take_instructions(function.entry());
             panic!("planted");
@@ -48,13 +59,17 @@ fn a_panic_is_named_and_saved() {
 
 #[test]
 fn a_refutation_is_named_and_saved() {
+    JOBS.into_iter().for_each(check_refutation);
+}
+
+fn check_refutation(jobs: &str) {
     struct Objector;
     impl Checker for Objector {
         fn check(&mut self, _: &Function, _: &Function, _: &Certificate) -> Verdict {
             Verdict::Refuted(Refutation::ChangedInterface)
         }
     }
-    let (statistics, files) = run_broken(|function| {
+    let (statistics, files) = run_broken(jobs, |function| {
         thimble_passes::optimize(function, &[Pass::Thread], &Options::default(), Some(&mut Objector))
     });
     assert_eq!(statistics["refuted"], 1);
