@@ -33,7 +33,10 @@ enum Version {
     Source,
     Text(Box<str>),
     /// Printing it affects other text: a `blockaddress` must follow its labels, or a callee must be declared.
-    Unprinted(Box<Function>),
+    Unprinted {
+        function: Box<Function>,
+        lacks_types: bool,
+    },
 }
 
 impl Rewritten {
@@ -47,7 +50,7 @@ impl Rewritten {
         mut edit: impl FnMut(Function, Range<usize>) -> (T, Option<Function>),
     ) -> Result<(Self, Vec<T>), ReadError> {
         let source = without_byte_order_mark(source.into());
-        let (contents, versions, results) = read::with_bodies(&source, |mut bodies| {
+        let (contents, mut versions, results) = read::with_bodies(&source, |mut bodies| {
             let (mut versions, mut results, mut text) = (Vec::new(), Vec::new(), String::new());
             for index in 0..bodies.outline.definitions.len() {
                 let span = bodies.outline.definitions[index].span.clone();
@@ -61,6 +64,11 @@ impl Rewritten {
             }
             Ok((bodies.finish(Vec::new())?, versions, results))
         })?;
+        for version in &mut versions {
+            if let Version::Unprinted { function, lacks_types: true } = version {
+                function.set_types(contents.types.clone());
+            }
+        }
         Ok((Self { module: Module { source, contents }, versions }, results))
     }
 
@@ -77,13 +85,14 @@ impl Rewritten {
 
 impl Version {
     /// `text` is a scratch buffer.
-    fn of(function: Function, bodies: &Bodies, text: &mut String) -> Self {
+    fn of(mut function: Function, bodies: &Bodies, text: &mut String) -> Self {
         if bodies.is_as_read(&function) {
             return Self::Source;
         }
         let is_declared = |name| bodies.outline.by_name.contains_key(name);
         if function.addressed_blocks().next().is_some() || !function.named_globals().all(is_declared) {
-            return Self::Unprinted(Box::new(function));
+            let lacks_types = bodies.take_back(&mut function);
+            return Self::Unprinted { function: Box::new(function), lacks_types };
         }
         text.clear();
         Printer::new(&function).write_function(text);
@@ -94,7 +103,7 @@ impl Version {
         match self {
             Self::Source => Form::Source,
             Self::Text(text) => Form::Text(text),
-            Self::Unprinted(function) => Form::Printed(function),
+            Self::Unprinted { function, .. } => Form::Printed(function),
         }
     }
 }

@@ -25,6 +25,8 @@ pub(crate) struct Bodies<'a, 'r> {
     untouchable: Vec<Untouchable>,
     tag_reader: tags::Reader<'a>,
     tags: Arc<AccessTags>,
+    /// The parser's types, during [`Self::with_completed`].
+    lent_types: Option<Arc<Types>>,
 }
 
 impl<'a, 'r> Bodies<'a, 'r> {
@@ -42,7 +44,7 @@ impl<'a, 'r> Bodies<'a, 'r> {
         let refusal = unknown_layout.map(Reason::UnknownLayout).or(has_use_lists.then_some(Reason::UseListOrder));
         let (tag_reader, (shared, untouchable, tags)) =
             (tags::Reader::new(parser.source, &outline), Default::default());
-        Ok(Self { parser, outline, shared, addressed, refusal, untouchable, tag_reader, tags })
+        Ok(Self { parser, outline, shared, addressed, refusal, untouchable, tag_reader, tags, lent_types: None })
     }
 
     /// The function of the definition with this index, unless it is untouchable. It still lacks the module's types and
@@ -69,15 +71,28 @@ impl<'a, 'r> Bodies<'a, 'r> {
     }
 
     /// Does some work on a function, with the types and access tags that have been read so far. They are copied only if
-    /// the work keeps the function.
+    /// the work keeps the function without calling [`Self::take_back`].
     pub fn with_completed<T>(&mut self, mut function: Function, work: impl FnOnce(&Self, Function) -> T) -> T {
         let types = self.take_types();
         self.tag_reader.read(self.shared.access_tags.drain(), &mut self.tags);
         function.set_types(types.clone());
         function.set_access_tags(self.tags.clone());
+        self.lent_types = Some(types.clone());
         let result = work(self, function);
+        self.lent_types = None;
         self.parser.types = Cow::Owned(Arc::unwrap_or_clone(types));
         result
+    }
+
+    /// Takes from a function what it was lent. Returns whether it now lacks its types, which it keeps if it has added
+    /// some.
+    pub fn take_back(&self, function: &mut Function) -> bool {
+        function.access_tags = None;
+        let are_lent = self.lent_types.as_deref().is_some_and(|lent| std::ptr::eq(lent, function.types()));
+        if are_lent {
+            function.set_types(Types::standard());
+        }
+        are_lent
     }
 
     /// Whether a function is one of the module's, and still as it was read.

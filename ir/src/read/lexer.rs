@@ -242,9 +242,7 @@ fn digits(source: &[u8], start: usize) -> usize {
     run(source, start, |byte| byte.is_ascii_digit())
 }
 
-/// The end of the line that `start` is in.
-#[inline]
-pub(crate) fn line_end(source: &[u8], start: usize) -> usize {
+fn line_end(source: &[u8], start: usize) -> usize {
     first_of(source, start, *b"\n\r").unwrap_or(source.len())
 }
 

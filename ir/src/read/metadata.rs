@@ -6,8 +6,9 @@ use thimble_semantics::{Attribute, Attributes, Flag, FloatClass, Inst, MetadataK
 use super::attributes::intervals;
 use super::body::Body;
 use super::error::Result;
-use super::lexer::{Lexeme, line_end, token_at};
+use super::lexer::{Lexeme, first_of, token_at};
 use super::parser::Parser;
+use super::patterns::within_reach;
 use crate::{Attachment, AttachmentKind, Attachments, Metadata, Profile};
 
 /// A `!range` with more bounds is not read, which keeps the cost of each use of it small.
@@ -35,7 +36,9 @@ impl Body<'_, '_> {
             return Ok(Attachments::default());
         }
         let (source, start) = (self.parser.source, self.parser.token.start);
-        let end = line_end(source, start);
+        let Some(end) = first_of(within_reach(source, start), start, *b"\n\r") else {
+            return Ok(self.new_attachments()?.0);
+        };
         if let Some(known) = self.shared.attachments.get(&source[start..end])
             && let next = token_at(source, end)
             && next.kind != Lexeme::Mark(b',')

@@ -26,6 +26,15 @@ use crate::{Constant, Node, Op, Type};
 /// Stands for a local name in a pattern. It cannot be confused with text, because it would end the pattern there.
 const HOLE: u8 = b'\n';
 
+/// How far a line is searched for its end. A whole module may be on one line, and must still be read in linear time.
+const MAX_LINE: usize = 1024;
+
+/// The source, up to where the search for the end of a line gives up.
+#[inline]
+pub(super) fn within_reach(source: &[u8], start: usize) -> &[u8] {
+    &source[..source.len().min(start + MAX_LINE)]
+}
+
 /// The patterns of a module so far, and that of the current instruction.
 #[derive(Default)]
 pub(super) struct Patterns {
@@ -72,14 +81,15 @@ impl Patterns {
             b"phi" | b"switch" | [] | [b'#', ..] => return None,
             word => matches!(word, b"getelementptr" | b"alloca" | b"load"),
         };
-        let mut position = opcode.start;
+        let (near, mut position) = (within_reach(source, opcode.start), opcode.start);
         loop {
-            let stop = first_of(source, position, *b"%!\n\r")?;
+            let stop = first_of(near, position, *b"%!\n\r")?;
             self.text.extend_from_slice(&source[position..stop]);
             if source[stop] != b'%' {
                 return self.end_at(source, stop);
             }
-            let name = Some(token_at(source, stop)).filter(|name| name.kind == Lexeme::Local)?;
+            let name =
+                Some(token_at(source, stop)).filter(|name| name.kind == Lexeme::Local && name.end <= near.len())?;
             // The names of types look like those of values, and must stay in the text.
             if source[stop - 1] == b'(' || (starts_with_type && !self.text.contains(&b',')) {
                 self.text.extend_from_slice(name.text(source));

@@ -131,3 +131,10 @@ fn a_repetition_is_checked() {
     };
     assert_eq!(["%a", "%y", "%missing"].map(error), [Ok(()), Err((3, 15)), Err((3, 15))]);
 }
+
+#[test]
+fn a_line_may_be_very_long() {
+    let name = "n".repeat(1020);
+    let stores = format!("store i8 0, ptr %{name}, !note !0 ").repeat(3);
+    read(&format!("define void @f(ptr %{name}) {{\n  {stores}\n  {stores}\n  ret void\n}}\n!0 = !{{}}"));
+}

@@ -23,7 +23,7 @@ fn the_text_or_the_error_is_the_same() {
         "@table = global ptr blockaddress(@g, %7)
          define ptr @f() { ret ptr blockaddress(@g, %7) }
          define void @g() { br label %7 7: ret void }",
-        "define i8 @undeclared(i8 %x) { %y = call i8 @llvm.ctpop.i8(i8 %x) ret i8 %y }",
+        "define <3 x i8> @undeclared(<3 x i8> %x) { %y = call <3 x i8> @llvm.ctpop.v3i8(<3 x i8> %x) ret <3 x i8> %y }",
         "define void @first() { ret void } define i8* @mixed(i32* %p) { ret i8* %p }",
         "define ptr @f() { ret ptr @missing }",
         "define void @first() { ret void } define void @second() { ret i8 0 }",
