@@ -92,7 +92,7 @@ impl Patterns {
                 Some(token_at(source, stop)).filter(|name| name.kind == Lexeme::Local && name.end <= near.len())?;
             // The names of types look like those of values, and must stay in the text.
             if source[stop - 1] == b'(' || (starts_with_type && !self.text.contains(&b',')) {
-                self.text.extend_from_slice(name.text(source));
+                self.text.extend_from_slice(Some(name.text(source)).filter(|it| is_one_name(it))?);
             } else {
                 self.text.push(HOLE);
                 self.holes.push(name);
@@ -123,6 +123,12 @@ impl Patterns {
         uses.sort_unstable();
         uses.into_iter().eq(self.holes.iter().map(|hole| hole.start))
     }
+}
+
+/// Whether a name that stays in a pattern hides neither a line break nor another local name.
+#[inline]
+fn is_one_name(text: &[u8]) -> bool {
+    memchr::memchr2(HOLE, b'%', &text[1..]).is_none()
 }
 
 /// Whether a token ends any complete instruction before it. Lines mean nothing, so the next line might continue one.

@@ -28,6 +28,8 @@ enum Item<'a> {
 struct Described<'a> {
     name: &'a [u8],
     fields: Vec<TagStep>,
+    /// How deeply the fields nest.
+    height: usize,
 }
 
 pub(super) struct Reader<'a> {
@@ -58,7 +60,12 @@ impl<'a> Reader<'a> {
 
     fn tag(&mut self, number: u64) -> Option<AccessTag> {
         let items = self.tuple(number)?;
-        let [Item::Node(base), Item::Node(access), Item::Integer(offset), ..] = items[..] else { return None };
+        // A fourth element of 1 says that the memory is constant.
+        let (&[Item::Node(base), Item::Node(access), Item::Integer(offset)], [] | [Item::Integer(0)]) =
+            items.split_first_chunk()?
+        else {
+            return None;
+        };
         let (first, scalar) = (TagStep { ty: self.ty(base, 0)?, offset }, self.ty(access, 0)?);
         let steps: Vec<TagStep> = std::iter::successors(Some(first), |&step| self.field_at(step)).collect();
         let parents = &steps[steps.iter().position(|step| step.ty == scalar)?..];
@@ -77,9 +84,11 @@ impl<'a> Reader<'a> {
         if let Some(&known) = self.by_number.get(&number) {
             return known;
         }
-        // A placeholder, which ends the recursion for a type that contains itself.
-        self.by_number.insert(number, None);
-        let described = self.describe(number, depth)?;
+        let Some(described) = self.describe(number, depth) else {
+            // Further down, the cause may be the depth alone, and the answer must not depend on the order of the tags.
+            self.by_number.extend((depth == 0).then_some((number, None)));
+            return None;
+        };
         let ty = *self.by_contents.entry(described).or_insert_with_key(|described| {
             self.types.push(described.clone());
             self.types.len() as u32 - 1
@@ -96,8 +105,10 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let fields: Vec<TagStep> = rest.chunks(2).map(field).collect::<Option<_>>()?;
+        let height = fields.iter().map(|field| self.types[field.ty as usize].height + 1).max().unwrap_or(0);
         // Names with escapes are rejected, because the same name could then be spelled in two ways.
-        (fields.is_sorted_by_key(|field| field.offset) && !name.contains(&b'\\')).then_some(Described { name, fields })
+        let is_plain = fields.is_sorted_by_key(|field| field.offset) && !name.contains(&b'\\');
+        (is_plain && height < MAX_DEPTH).then_some(Described { name, fields, height })
     }
 
     /// The elements of a node, unless it is `distinct`.

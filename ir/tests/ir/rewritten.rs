@@ -61,3 +61,16 @@ fn each_function_has_its_types_and_access_tags() {
     let (_, described) = Rewritten::new(source, |function, _| (describe(&function), None)).unwrap();
     assert_eq!(described, Module::parse(source).unwrap().functions().iter().map(describe).collect::<Vec<_>>());
 }
+
+#[test]
+fn whether_a_deep_type_is_understood_does_not_depend_on_the_order_of_tags() {
+    let chain: String = (1..80).map(|n| format!("!{n} = !{{!\"t{n}\", !{}, i64 0}}\n", n - 1)).collect();
+    for order in [[40, 79], [79, 40]] {
+        let function = |n| format!("define void @f{n}(ptr %p) {{ %x = load i8, ptr %p, !tbaa !1{n} ret void }}\n");
+        let tag = |n| format!("!1{n} = !{{!{n}, !{n}, i64 0}}\n");
+        let source = format!("{}!0 = !{{!\"root\"}}\n{chain}{}", order.map(function).concat(), order.map(tag).concat());
+        let is_understood = |function: &Function| function.access_tag(value(function, "x")).is_some();
+        let (_, understood) = Rewritten::new(source, |function, _| (is_understood(&function), None)).unwrap();
+        assert_eq!(understood, order.map(|n| n == 40));
+    }
+}

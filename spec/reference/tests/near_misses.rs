@@ -434,15 +434,38 @@ fn accesses_that_scopes_keep_apart_must_not_meet() {
 }
 
 #[test]
-fn a_declaration_starts_a_scope_anew() {
+fn a_scope_lasts_for_one_call() {
     let text = with_scopes(
-        "define i32 @f() { entry: br label %loop
-         loop: %p = phi ptr [@cell, %entry], [%q, %loop]  %q = phi ptr [@other, %entry], [%p, %loop]  $
-           %y = load i32, ptr %p, !alias.scope !0  store i32 0, ptr %q, !noalias !0
-           %more = icmp ne i32 %y, 0  br i1 %more, label %loop, label %end
-         end: ret i32 0 }",
+        "define void @move(ptr %p, ptr %q) {
+           %y = load i32, ptr %p, !alias.scope !0  store i32 %y, ptr %q, !noalias !0  ret void }
+         define i32 @f() { call void @move(ptr @cell, ptr @other)  call void @move(ptr $, ptr @cell)  ret i32 0 }",
     );
-    runs(&text, &[("call void @llvm.experimental.noalias.scope.decl(metadata !0)", RETURNS), ("", "0, in doubt")]);
+    runs(&text, &[("@other", RETURNS), ("@cell", "0, in doubt")]);
+}
+
+#[test]
+fn a_move_may_say_that_it_does_not_write_its_source() {
+    let text = with_scopes(
+        "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+         define i32 @f() { call void @llvm.memmove.p0.p0.i64(ptr @cell, ptr $, i64 4, i1 false), !alias.scope !0, !noalias !0
+           ret i32 0 }",
+    );
+    runs(&text, &[("@other", RETURNS), ("@cell", "0, in doubt")]);
+}
+
+#[test]
+fn a_type_tag_that_is_not_understood_refutes_nothing() {
+    let text = "define i32 @f() { %y = load i32, ptr @cell, !tbaa !2  ret i32 %y }  !0 = !{!\"root\"}  $";
+    let tagged = |offset, flag| format!("!1 = !{{!\"int\", !0{offset}}}  !2 = !{{!1, !1, i64 0{flag}}}");
+    let fillings = [tagged(", i64 0", ", i64 0"), tagged("", ""), tagged(", i64 0", ", i64 1")];
+    runs(text, &[(&fillings[0], RETURNS), (&fillings[1], "7, in doubt"), (&fillings[2], "7, in doubt")]);
+}
+
+#[test]
+fn a_copy_by_value_may_assume_an_alignment() {
+    let text = "define void @g(ptr byval(i16) %p) { ret void }
+        define i32 @f() { %p = getelementptr i8, ptr @cell, i64 $  call void @g(ptr byval(i16) %p)  ret i32 0 }";
+    runs(text, &[("2", RETURNS), ("1", "0, in doubt")]);
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use thimble_ir::{AttachmentKind, Block, Edge, Function, Global, Metadata, Node, Op, Type, Types, Value};
 use thimble_semantics::{
-    Call, CallForm, Captured, Domain, Flag, Inst, MetadataKind, Role, Special, Tail, decide, flagged, library,
+    Attributes, Call, CallForm, Captured, Domain, Flag, Inst, MetadataKind, Role, Special, Tail, Typed, decide,
+    flagged, library,
 };
 use thimble_word::{MAX_WIDTH, MachineWord, Operand, evaluate};
 
@@ -221,7 +222,8 @@ impl<'a> Machine<'a> {
         }
         self.observer.begin(frame, value, MemoryView(&self.memory));
         self.doubtful |= self.lends_alloca_to_tail_call(frame.function, value, &operands)
-            || self.loads_foreign_bits(frame.function, value, &operands);
+            || self.loads_foreign_bits(frame.function, value, &operands)
+            || self.copies_from_misaligned(frame.function, value, &operands);
         Ok(operands)
     }
 
@@ -250,6 +252,18 @@ impl<'a> Machine<'a> {
         let is_built_in =
             call.intrinsic.is_some() || function.callee_name(value).is_some_and(|name| library::is_known(name));
         is_built_in && operands.iter().flat_map(Datum::scalars).filter_map(|it| it.provenance.object).any(is_own)
+    }
+
+    /// Whether a `byval` argument is less aligned than its copy. The target may assume that it is not.
+    fn copies_from_misaligned(&self, function: &Function, value: Value, operands: &[Datum]) -> bool {
+        let is_misaligned = |(attributes, argument): (&Attributes, &Datum)| {
+            let (Some(ty), Datum::Scalar(pointer)) = (attributes.type_of(Typed::ByValue), argument) else {
+                return false;
+            };
+            let alignment = Some(attributes.alignment()).filter(|&it| it > 0).or(self.types.alignment(ty)).unwrap_or(1);
+            (pointer.bits.big_or_small() | pointer.bits.open) & u128::from(alignment - 1) != 0
+        };
+        function.call(value).is_some_and(|call| call.site.parameters.iter().zip(operands).any(is_misaligned))
     }
 
     /// A load of a type such as `i20` has no defined result unless a store of that type wrote the bytes, which leaves

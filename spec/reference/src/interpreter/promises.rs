@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use thimble_ir::MetadataKind;
 use thimble_semantics::{
     AccessTag, Attribute, Attributes, Captured, Captures, Flag, Interface, Location, MemoryEffects, ModRef,
     Parameterized, Role,
@@ -404,11 +405,11 @@ impl Machine<'_> {
     }
 
     /// In C a store may change the effective type of memory, so accesses with conflicting `!tbaa` tags only make the
-    /// run doubtful.
+    /// run doubtful. So does a tag that the reader does not understand, because an optimizer may rely on it.
     fn check_tag(&mut self, object: Object, bytes: Range<usize>, kind: ModRef) {
-        let Some(tag) =
-            self.place.and_then(|(function, access)| function.access_tag(access)).filter(|_| !self.doubtful)
-        else {
+        let Some((function, access)) = self.place.filter(|_| !self.doubtful) else { return };
+        let Some(tag) = function.access_tag(access) else {
+            self.doubtful = function[access].attachments.get(MetadataKind::Tbaa).is_some();
             return;
         };
         let access = (tag.clone(), kind == ModRef::WRITE);

@@ -1,16 +1,16 @@
 //! Checks `!alias.scope` and `!noalias`.
 //!
 //! An access is subject to the tags of its own instruction and of every call in progress. Two accesses of one byte, at
-//! least one of them a write, conflict if the tags say that they do not alias. The Language Reference leaves open how
-//! long a scope lasts, so a conflict only makes the run doubtful, and a scope is taken to last as long as it may.
+//! least one of them a write, conflict if the tags say that they do not alias. A scope is taken to last for a whole call
+//! of its function. One that is declared in a loop ends sooner, so a conflict only makes the run doubtful.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use thimble_ir::{Form, Function, Metadata, MetadataKind, Module, Value};
-use thimble_semantics::{ModRef, Special};
+use thimble_ir::{Function, Metadata, MetadataKind, Module, Value};
+use thimble_semantics::ModRef;
 
 use super::machine::Machine;
 use super::memory::Object;
@@ -49,44 +49,31 @@ pub(super) struct CallScopes {
     entered_at: u64,
     /// The tags of the instruction that runs.
     current: Option<Tags>,
-    /// When each declared scope began. One that is not declared has always been there.
-    began_at: FxHashMap<u32, u64>,
 }
 
 impl CallScopes {
     pub fn new(entered_at: u64) -> Self {
-        Self { entered_at, current: None, began_at: FxHashMap::default() }
+        Self { entered_at, current: None }
     }
+}
 
-    /// An access may have been moved above the declaration, so a call's first one counts from the start of the call.
-    fn declare(&mut self, scope: Scope, now: u64) {
-        self.began_at.entry(scope.id).and_modify(|time| *time = now).or_insert(self.entered_at);
-    }
-
-    fn conflicts(&self, tags: &Tags, earlier: &Record) -> bool {
-        let lasts = |scope: &Scope| self.began_at.get(&scope.id).is_none_or(|&time| time <= earlier.time);
-        let excludes = |one: &Tags, other: &Tags| {
-            let is_covered = |scope: &Scope| {
-                one.inside.iter().filter(|it| it.domain == scope.domain).all(|it| other.outside.contains(it))
-            };
-            one.inside.iter().any(|scope| lasts(scope) && is_covered(scope))
-        };
-        excludes(tags, &earlier.tags) || excludes(&earlier.tags, tags)
+impl Tags {
+    /// Whether the other instruction is outside all of this one's scopes of some domain.
+    fn excludes(&self, other: &Self) -> bool {
+        let in_domain = |domain: u32| self.inside.iter().filter(move |it| it.domain == domain);
+        self.inside.iter().any(|scope| in_domain(scope.domain).all(|it| other.outside.contains(it)))
     }
 }
 
 impl Machine<'_> {
-    /// Takes note of the tags of the instruction that is about to run, and of a scope that it declares.
+    /// Takes note of the tags of the instruction that is about to run.
     pub(super) fn note_scopes(&mut self, function: &Function, value: Value) {
         let lists = [MetadataKind::AliasScope, MetadataKind::NoAlias].map(|kind| function[value].attachments.get(kind));
         let current = (lists != [None; 2]).then(|| {
             let [inside, outside] = lists.map(|list| list.map(|list| self.scope_list(list)).unwrap_or_default());
             Tags { inside, outside }
         });
-        let declared = declared_list(function, value).map(|list| self.scope_list(list));
-        let Some(activation) = self.activations.last_mut() else { return };
-        activation.scopes.current = current;
-        declared.iter().flat_map(|list| list.iter()).for_each(|&scope| activation.scopes.declare(scope, self.steps));
+        self.activations.last_mut().expect("an instruction runs in a call").scopes.current = current;
     }
 
     fn scope_list(&mut self, list: &Metadata) -> Rc<[Scope]> {
@@ -109,23 +96,14 @@ impl Machine<'_> {
         let tagged = self.activations.iter().filter_map(|it| Some((&it.scopes, it.scopes.current.as_ref()?)));
         for ((call, tags), offset) in tagged.flat_map(|it| bytes.clone().map(move |offset| (it, offset))) {
             let records = self.scopes.records.entry((object, offset)).or_default();
-            // A `memcpy` has the tags of both its source and its target, and does not conflict with itself.
-            let matters = |record: &&Record| (is_write || record.is_write) && record.time != time;
-            self.doubtful |= records.iter().filter(matters).any(|record| call.conflicts(tags, record));
+            let matters = |record: &&Record| (is_write || record.is_write) && record.time >= call.entered_at;
+            self.doubtful |= records.iter().filter(matters).any(|it| tags.excludes(&it.tags) || it.tags.excludes(tags));
             match records.iter_mut().find(|record| record.is_write == is_write && record.tags == *tags) {
                 Some(record) => record.time = time,
                 None => records.push(Record { tags: tags.clone(), is_write, time }),
             }
         }
     }
-}
-
-/// The argument of `llvm.experimental.noalias.scope.decl`.
-fn declared_list(function: &Function, value: Value) -> Option<&Metadata> {
-    let operand =
-        *function[value].operands.first().filter(|_| function.special(value) == Some(Special::DeclareScope))?;
-    let thimble_ir::Constant::Other(literal) = function.as_constant(operand)? else { return None };
-    if let Form::Metadata(list) = &literal.expression().form { Some(list) } else { None }
 }
 
 fn read_list(module: &Module, list: &Metadata) -> Option<Rc<[Scope]>> {
