@@ -245,7 +245,7 @@ fn one_function_may_copy_memory_alone() {
 
 #[test]
 fn ranges_bits_and_counters_justify_a_change() {
-    assert_only_right_results_are_proved(include_str!("pairs/facts.ll"), [8, 9]);
+    assert_only_right_results_are_proved(include_str!("pairs/facts.ll"), [8, 11]);
 }
 
 #[test]

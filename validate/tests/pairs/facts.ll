@@ -327,3 +327,22 @@ define i32 @bad_long_chain.1(i16 %x, i16 %y) {
   %s14 = shl nuw nsw i32 %a13, 1
   ret i32 %s14
 }
+
+; LLVM's verifier wants a constant for this flag, but a faulty optimizer may write anything.
+
+declare i32 @llvm.ctlz.i32(i32, i1)
+
+define i32 @src_flag(i32 %x, i1 noundef %c) {
+  %n = call i32 @llvm.ctlz.i32(i32 %x, i1 false)
+  ret i32 %n
+}
+
+define i32 @bad_flag.1(i32 %x, i1 noundef %c) {
+  %n = call i32 @llvm.ctlz.i32(i32 %x, i1 %c)
+  ret i32 %n
+}
+
+define i32 @bad_flag.2(i32 %x, i1 noundef %c) {
+  %n = call i32 @llvm.ctlz.i32(i32 %x, i1 poison)
+  ret i32 %n
+}

@@ -41,7 +41,11 @@ fn integer<D: Domain>(
 ) -> Step<D, ValueOf<D>> {
     let (operands, rest) = arguments.split_at_checked(opcode.arity()).ok_or_else(|| ill_typed(domain))?;
     let Opcode::Overflows(overflow) = opcode else {
-        let has_flag = matches!(rest, [Value::Scalar(flag)] if domain.pattern(&flag.bits) == Some(1));
+        let has_flag = match rest {
+            [] => false,
+            [Value::Scalar(flag)] if !domain.may(&flag.poison) => domain.known(&flag.bits)? == 1,
+            _ => return Err(ill_typed(domain)),
+        };
         let flags = if has_flag { Flags::EDGE_POISON } else { Flags::empty() };
         return integers::operate(domain, site, Operator { opcode, flags }, operands);
     };
