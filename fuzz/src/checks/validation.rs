@@ -59,7 +59,11 @@ fn damage_result(case: &Case, optimized: &Module, tries: usize, dice: &mut Dice)
             continue;
         }
         let damaged = reread(&damaged);
-        let Outcome::Failed(wrong) = case.compare(&damaged) else { continue };
+        let wrong = match case.compare(&damaged) {
+            // What cannot be run may be dead, and the result then right.
+            Outcome::Failed(failure) if failure.kind != Kind::Unrunnable => failure,
+            _ => continue,
+        };
         let comparison = Comparison::new(&case.module, &damaged);
         let is_forged = match (comparison.likeness(names), &honest) {
             (Some(Likeness::Comparable(pair)), Some(simulation)) => Simulator::new(*pair).check(simulation).is_ok(),
