@@ -62,15 +62,16 @@ fn with_caller(parameters: &str, factor: &str, arguments: &str) -> String {
 #[test]
 fn a_local_function_may_be_specialized_to_its_callers() {
     let before = with_caller("i32 %x, i32 %k", "%k", "i32 %x, i32 3");
-    // Once the parameters differ, only the caller can be run.
-    for (parameters, arguments, wrong) in [("i32 %x, i32 %k", "i32 %x, i32 3", "inner"), ("i32 %x", "i32 %x", "outer")]
-    {
-        for only in [None, Some("inner")] {
-            let judged = |factor| findings([&before, &with_caller(parameters, factor, arguments)], only);
-            assert_eq!(judged("3").conclusion(), Conclusion::Unknown);
-            assert_eq!(refuted(&judged("4")), [wrong]);
-        }
-    }
+    let refuted_are = |parameters, arguments, only, wrong: &[&str]| {
+        let judged = |factor| findings([&before, &with_caller(parameters, factor, arguments)], only);
+        assert_eq!(judged("3").conclusion(), Conclusion::Unknown);
+        assert_eq!(refuted(&judged("4")), wrong);
+    };
+    refuted_are("i32 %x, i32 %k", "i32 %x, i32 3", None, &["inner"]);
+    refuted_are("i32 %x, i32 %k", "i32 %x, i32 3", Some("inner"), &["inner"]);
+    // Once the parameters differ, only the callers can be run. A check of one function adds the visible ones.
+    refuted_are("i32 %x", "i32 %x", None, &["middle", "outer"]);
+    refuted_are("i32 %x", "i32 %x", Some("inner"), &["outer"]);
 }
 
 #[test]
