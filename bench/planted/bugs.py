@@ -145,7 +145,7 @@ BUGS = [
         ORACLE + "structure.rs", "old.op == new.op &&",
         "(old.op == new.op || BUG && matches!((&old.op, &new.op), (Op::Integer(_), Op::Integer(_)))) &&"),
     Bug("any-invariant", "simulator", "a cut point's invariant is assumed, and not shown on arrival",
-        SIMULATOR + "lib.rs", "invariant.iter().all(|statement| path.shows(statement, Effort::Thorough))", "(BUG || OLD)"),
+        SIMULATOR + "lib.rs", "to.invariant.iter().all(|statement| path.shows(statement, Effort::Thorough))", "(BUG || OLD)"),
     Bug("any-direction", "simulator", "the result takes the edge that the certificate names, whatever its condition",
         SIMULATOR + "path.rs", "self.ask(effort, |inquiry| inquiry.holds(bound)), ObstacleKind::Direction", "BUG || OLD"),
     Bug("first-operand", "simulator", "only the first operands of two instructions are compared",
