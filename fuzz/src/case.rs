@@ -1,22 +1,19 @@
 //! One test case: a module, and inputs on which its functions terminate without undefined behaviour.
 
+mod originals;
+
 use thimble_ir::{Function, Module};
-use thimble_reference::interpreter::{
-    Choices, Counterexample, Difference, End, Judgement, Program, Unjudged, judge, runs_by_choice,
-};
+use thimble_reference::interpreter::{Counterexample, Difference, Program};
 use thimble_validate::inputs::{self, Search};
 use thimble_validate::{Trial, Validator, Verdict};
 
+pub(crate) use self::originals::Originals;
 use crate::generator::{Generator, Version};
-use crate::outline::differ;
 use crate::subject::generalize;
 use crate::{Failure, Features, Kind, Outcome};
 
 /// The number of instructions that a run of a case may execute.
 pub const FUEL: u64 = inputs::FUEL;
-
-/// A result that could not be judged is run again to find out why, with this many times the original's fuel.
-const RESULT_FUEL_FACTOR: u64 = 25;
 
 /// The work budget for proving one function of a case.
 const PROOF_BUDGET: u64 = 2_000_000;
@@ -91,54 +88,7 @@ impl Case {
     /// Compares the optimized module with the original on every trial. `after` may have other functions too. A run that
     /// differs takes priority over a trial on which only the original can be run.
     pub fn compare(&self, after: &Module) -> Outcome {
-        if let Some(name) = self.lost_function(after) {
-            let failure = Failure::new(Kind::WrongResult, "a function is gone", format!("the result lacks @{name}"));
-            return Failure { after: Some(after.to_bytes()), ..failure }.into();
-        }
-        let is_changed = |old: &Function| after.function(&old.signature().name).is_none_or(|new| differ(old, new));
-        let (changed, mut is_judged) = (self.module.functions().iter().any(is_changed), false);
-        let mut unrunnable = None;
-        for trial in &self.trials {
-            let Some(result) = Program::named(after, &trial.function) else {
-                unrunnable = unrunnable.or_else(|| unread_body(after, &trial.function));
-                continue;
-            };
-            match judge(self.program(trial), result, &trial.input, self.fuel) {
-                Judgement::Refines => is_judged = true,
-                Judgement::Unjudged(Unjudged::Undefined | Unjudged::OutOfFuel) => {}
-                Judgement::Unjudged(_) => unrunnable = unrunnable.or_else(|| self.unrunnable(result, trial)),
-                Judgement::Refuted(counterexample) => {
-                    return Failure { after: Some(after.to_bytes()), ..refuted(&counterexample, trial.clone()) }.into();
-                }
-            }
-        }
-        match unrunnable {
-            Some(failure) => Failure { after: Some(after.to_bytes()), ..failure }.into(),
-            None if is_judged => Outcome::Passed { changed },
-            None => Outcome::Unjudged { changed },
-        }
-    }
-
-    /// Reports a failure if the interpreter runs the original to completion but gives up on the result.
-    fn unrunnable(&self, result: Program, trial: &Trial) -> Option<Failure> {
-        let mut originals = runs_by_choice(self.program(trial), &trial.input, self.fuel);
-        let old = originals.next()?;
-        // With other nondeterministic choices, the original might take the same path as the result.
-        if old.doubtful && old.choices.any() || originals.any(|other| !other.end.is_complete()) {
-            return None;
-        }
-        let fuel = self.fuel.max(FUEL).saturating_mul(RESULT_FUEL_FACTOR);
-        [Choices::always(0), Choices::always(u128::MAX), Choices::random(1)].into_iter().find_map(|choices| {
-            let new = result.observe(&trial.input, fuel, choices, &mut ());
-            // If the result makes more calls than the original, that is a difference in behaviour rather than a limit
-            // of the interpreter. It went unjudged because the original's path is uncertain.
-            let is_to_blame = old.end.is_complete() && new.events.len() <= old.events.len();
-            (is_to_blame && matches!(new.end, End::Unsupported(_))).then(|| {
-                let detail = format!("the original {}, but the result {}; {UNRUNNABLE}", old.end, new.end);
-                let failure = Failure::new(Kind::Unrunnable, generalize(&format!("the result {}", new.end)), detail);
-                Failure { trial: Some(trial.clone()), ..failure }
-            })
-        })
+        Originals::new(self).compare(after)
     }
 
     /// As [`Self::compare`], but also fails unless each function that `after` has kept is proved to refine the
@@ -169,15 +119,6 @@ impl Case {
             None => runs,
         }
     }
-
-    /// A function that other modules may rely on, and that `after` no longer exports.
-    fn lost_function(&self, after: &Module) -> Option<&str> {
-        let is_needed = |name: &&str| self.module.global(name).is_some_and(|global| !global.linkage.is_discardable());
-        let names = self.module.functions().iter().map(|function| &*function.signature().name);
-        names
-            .filter(is_needed)
-            .find(|name| after.global(name).is_none_or(|global| !global.is_defined || global.linkage.is_local()))
-    }
 }
 
 /// The failure that a run shows.
@@ -188,13 +129,6 @@ pub(crate) fn refuted(counterexample: &Counterexample, trial: Trial) -> Failure 
         _ => (Kind::WrongResult, "the result behaves differently"),
     };
     Failure { trial: Some(trial), ..Failure::new(kind, cause, counterexample.to_string()) }
-}
-
-/// The failure of a result that defines a function in a way that the reader does not model.
-fn unread_body(after: &Module, name: &str) -> Option<Failure> {
-    after.global(name).filter(|global| global.is_defined)?;
-    let detail = format!("the result defines @{name} in a way that Thimble does not understand; {UNRUNNABLE}");
-    Some(Failure::new(Kind::Unrunnable, "the result has a body that is not understood", detail))
 }
 
 /// The functions that other modules can call. An optimizer may change the arguments and results of the others.

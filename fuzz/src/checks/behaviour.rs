@@ -1,10 +1,12 @@
 //! Checks the passes against the interpreter, with the oracle off.
 
+use rustc_hash::FxHashMap;
 use thimble_ir::{Function, Module, verify};
 use thimble_passes::{Loops, Options, Pass, optimize};
 use thimble_reference::threader;
 
 use super::loops::Shape;
+use crate::case::Originals;
 use crate::subject::generalize;
 use crate::{Case, Failure, Kind, Outcome};
 
@@ -18,35 +20,45 @@ enum Optimizer {
 
 /// Tests the default pipeline in both loop modes.
 pub(super) fn pipeline(case: &Case) -> Outcome {
-    in_both_modes(case, Optimizer::Pipeline)
+    test_all(case, [Optimizer::Pipeline])
 }
 
 /// Tests each pass alone, and the reference threader, in both loop modes.
 pub(super) fn each_pass(case: &Case) -> Outcome {
-    let alone = Pass::ALL.iter().map(|&pass| Optimizer::Alone(pass));
-    alone
-        .fold(in_both_modes(case, Optimizer::Reference), |outcome, pass| outcome.and_then(|| in_both_modes(case, pass)))
+    test_all(case, [Optimizer::Reference].into_iter().chain(Pass::ALL.iter().map(|&pass| Optimizer::Alone(pass))))
 }
 
-fn in_both_modes(case: &Case, optimizer: Optimizer) -> Outcome {
-    test(case, optimizer, Loops::Keep).and_then(|| test(case, optimizer, Loops::Free))
+fn test_all(case: &Case, optimizers: impl IntoIterator<Item = Optimizer>) -> Outcome {
+    let mut tester = Tester { originals: Originals::new(case), outcomes: FxHashMap::default() };
+    let mut tests = optimizers.into_iter().flat_map(|optimizer| [(optimizer, Loops::Keep), (optimizer, Loops::Free)]);
+    let first = tests.next().map(|(optimizer, loops)| tester.test(optimizer, loops)).expect("there is an optimizer");
+    tests.fold(first, |outcome, (optimizer, loops)| outcome.and_then(|| tester.test(optimizer, loops)))
 }
 
-fn test(case: &Case, optimizer: Optimizer, loops: Loops) -> Outcome {
-    let mut after = case.module.clone();
-    after.functions_mut().iter_mut().for_each(|function| optimizer.run(function, loops));
-    let fault = invalidity(&after).or_else(|| (loops == Loops::Keep).then(|| changed_loops(case, &after))?);
-    match fault.map_or_else(|| case.compare(&after), Outcome::from) {
-        Outcome::Failed(failure) => {
-            let detail = format!(
-                "opt {} --loops {}: {}",
-                optimizer.flags(),
-                format!("{loops:?}").to_lowercase(),
-                failure.detail
-            );
-            Failure { detail, ..*failure }.into()
+struct Tester<'c> {
+    originals: Originals<'c>,
+    /// By the text of each result so far. The two loop modes mostly give the same one.
+    outcomes: FxHashMap<Vec<u8>, Outcome>,
+}
+
+impl Tester<'_> {
+    fn test(&mut self, optimizer: Optimizer, loops: Loops) -> Outcome {
+        let case = self.originals.case;
+        let mut after = case.module.clone();
+        after.functions_mut().iter_mut().for_each(|function| optimizer.run(function, loops));
+        let fault = invalidity(&after).or_else(|| (loops == Loops::Keep).then(|| changed_loops(case, &after))?);
+        match fault.map_or_else(|| self.compare(&after), Outcome::from) {
+            Outcome::Failed(failure) => {
+                let mode = format!("{loops:?}").to_lowercase();
+                let detail = format!("opt {} --loops {mode}: {}", optimizer.flags(), failure.detail);
+                Failure { detail, ..*failure }.into()
+            }
+            outcome => outcome,
         }
-        outcome => outcome,
+    }
+
+    fn compare(&mut self, after: &Module) -> Outcome {
+        self.outcomes.entry(after.to_bytes()).or_insert_with(|| self.originals.compare(after)).clone()
     }
 }
 

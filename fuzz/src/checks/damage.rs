@@ -16,7 +16,7 @@ use super::claims::values_at_end;
 use super::oracle::hasty_oracle;
 use super::rounds::{Recorder, Round, schedule};
 use super::{Compared, forgery};
-use crate::{Case, Failure, Kind, Outcome};
+use crate::{Case, Failure, Kind};
 
 /// How many damaged rounds are made of one function.
 const TRIES: usize = 12;
@@ -50,9 +50,9 @@ fn damaged(function: &Function, rounds: &[Round], dice: &mut Dice) -> Option<Rou
 
 /// If a round is wrong, requires that the oracle does not prove it, either as it is or with forged proofs.
 fn judge(case: &Case, mut round: Round, dice: &mut Dice) -> Compared {
-    let wrong = match verify(&round.after).map(|()| round.compare(case)) {
-        Ok(Outcome::Failed(failure)) => *failure,
-        Ok(_) => return Ok(0),
+    let wrong = match verify(&round.after).map(|()| round.refutation(case)) {
+        Ok(Some(failure)) => *failure,
+        Ok(None) => return Ok(0),
         Err(error) => Failure::new(Kind::InvalidIr, "", error.to_string()),
     };
     let mut oracle = hasty_oracle();

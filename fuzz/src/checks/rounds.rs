@@ -1,10 +1,11 @@
 //! Records the rounds of rewrites that passes hand to a checker, and checks a round against the interpreter.
 
 use thimble_certificate::{Certificate, Checker, Verdict};
-use thimble_ir::Function;
+use thimble_ir::{Function, Module};
 use thimble_passes::{Loops, Pass};
 
-use crate::{Case, Outcome};
+use crate::case::Originals;
+use crate::{Case, Failure, Outcome};
 
 /// What a checker is given.
 #[derive(Clone)]
@@ -42,13 +43,25 @@ pub(super) fn schedule(case: &Case) -> (Vec<Pass>, Loops) {
 impl Round {
     /// Runs the case's trials with the function before and with the function after. Both must be valid.
     pub fn compare(&self, case: &Case) -> Outcome {
+        let (before, after) = self.within(case);
+        before.compare(&after)
+    }
+
+    /// A run that shows the round to be wrong.
+    pub fn refutation(&self, case: &Case) -> Option<Box<Failure>> {
+        let (before, after) = self.within(case);
+        Originals::new(&before).refutation(&after)
+    }
+
+    /// The case as it is before the round, and its module afterwards.
+    fn within(&self, case: &Case) -> (Case, Module) {
         let with = |version: &Function| {
             let mut module = case.module.clone();
             let is_same = |function: &&mut Function| function.signature().name == version.signature().name;
             *module.functions_mut().iter_mut().find(is_same).expect("a round is of one of them") = version.clone();
             module
         };
-        Case { module: with(&self.before), trials: case.trials.clone(), ..*case }.compare(&with(&self.after))
+        (Case { module: with(&self.before), trials: case.trials.clone(), ..*case }, with(&self.after))
     }
 
     /// The kind of its rewrite, in a word.

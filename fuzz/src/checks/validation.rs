@@ -15,7 +15,8 @@ use super::behaviour::options;
 use super::damage::{any, damage_edge, damage_instruction, reorder};
 use super::rounds::schedule;
 use super::{Compared, RANDOM_BYTES};
-use crate::{Case, Failure, Kind, Outcome, entropy};
+use crate::case::Originals;
+use crate::{Case, Failure, Kind, entropy};
 
 /// How many damaged results are made of one case.
 const TRIES: usize = 24;
@@ -51,7 +52,7 @@ fn damage_result(case: &Case, optimized: &Module, tries: usize, dice: &mut Dice)
         Verdict::Identical => None,
         _ => return Ok(0),
     };
-    let (mut wrong_results, mut seen) = (0, FxHashSet::default());
+    let (originals, mut wrong_results, mut seen) = (Originals::new(case), 0, FxHashSet::default());
     for _ in 0..tries {
         let mut damaged = optimized.clone();
         let function = &mut damaged.functions_mut()[number];
@@ -59,11 +60,7 @@ fn damage_result(case: &Case, optimized: &Module, tries: usize, dice: &mut Dice)
             continue;
         }
         let damaged = reread(&damaged);
-        let wrong = match case.compare(&damaged) {
-            // What cannot be run may be dead, and the result then right.
-            Outcome::Failed(failure) if failure.kind != Kind::Unrunnable => failure,
-            _ => continue,
-        };
+        let Some(wrong) = originals.refutation(&damaged) else { continue };
         let comparison = Comparison::new(&case.module, &damaged);
         let is_forged = match (comparison.likeness(names), &honest) {
             (Some(Likeness::Comparable(pair)), Some(simulation)) => Simulator::new(*pair).check(simulation).is_ok(),

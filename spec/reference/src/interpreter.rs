@@ -62,7 +62,7 @@ use self::machine::Machine;
 use self::memory::Snapshot;
 pub use self::observer::{Frame, MemoryView, Observer};
 use self::outside::{Reach, Synchronization};
-pub use self::refinement::{Counterexample, Difference, Judgement, Unjudged, judge, runs_by_choice};
+pub use self::refinement::{Counterexample, Difference, Judgement, Original, Unjudged, judge, runs_by_choice};
 pub use self::sample::{Sample, SampleBit};
 
 /// A function to run, with the module that has its globals and callees.

@@ -89,41 +89,71 @@ enum Match {
 
 /// Judges whether `after` refines `before` on an input, giving `before` at most `fuel` instructions a run.
 pub fn judge(before: Program, after: Program, input: &Input, fuel: u64) -> Judgement {
-    let ways = || [Choices::always(0), Choices::always(u128::MAX), Choices::random(1), Choices::random(2)];
-    let original = |choices| before.observe(input, fuel, choices, &mut ());
-    let mut originals = vec![original(Choices::always(0))];
-    if originals[0].choices.any() {
-        originals.extend(ways().into_iter().skip(1).map(original));
+    Original::new(before, input, fuel).judge(after)
+}
+
+/// The runs of an original on one input. Any number of results can be judged against them.
+pub struct Original<'a> {
+    program: Program<'a>,
+    input: &'a Input,
+    fuel: u64,
+    /// One for each of the [`usual_choices`], or only the first if the program makes no choice.
+    runs: Vec<Run>,
+}
+
+fn usual_choices() -> [Choices; 4] {
+    [Choices::always(0), Choices::always(u128::MAX), Choices::random(1), Choices::random(2)]
+}
+
+impl<'a> Original<'a> {
+    /// Runs a program, with at most `fuel` instructions a run.
+    pub fn new(program: Program<'a>, input: &'a Input, fuel: u64) -> Self {
+        let mut later = usual_choices().into_iter().map(|choices| program.observe(input, fuel, choices, &mut ()));
+        let mut runs: Vec<Run> = later.next().into_iter().collect();
+        if runs[0].choices.any() {
+            runs.extend(later);
+        }
+        Self { program, input, fuel, runs }
     }
-    if let Some(reason) = originals.iter().find_map(incompleteness) {
-        return Judgement::Unjudged(reason);
-    }
-    let budget = originals.iter().map(|run| run.steps).max().unwrap_or(0).saturating_mul(SLOWDOWN) + SPARE_STEPS;
-    let mut judgement = Judgement::Refines;
-    for choices in ways() {
-        let run = after.observe(input, budget, choices.clone(), &mut ());
-        let has_choices = run.choices.any();
-        if !originals.iter().any(|original| compare(original, &run) == Ok(Match::Yes)) {
-            let found = search(originals[0].clone(), &run, original).or_else(|unjudged| {
-                // Marks cannot say that some bits are not all zero, as those of a NaN are. Trying each choice can.
-                let is_unsettled = matches!(unjudged, Judgement::Unjudged(Unjudged::Unsettled));
-                let choices = originals[0].choices.exhaustive().filter(|_| is_unsettled).ok_or(unjudged)?;
-                search(original(choices), &run, original)
-            });
-            match found {
+
+    /// Judges whether `after` refines the original on its input.
+    pub fn judge(&self, after: Program) -> Judgement {
+        if let Some(reason) = self.runs.iter().find_map(incompleteness) {
+            return Judgement::Unjudged(reason);
+        }
+        let budget = self.runs.iter().map(|run| run.steps).max().unwrap_or(0).saturating_mul(SLOWDOWN) + SPARE_STEPS;
+        let mut judgement = Judgement::Refines;
+        for choices in usual_choices() {
+            let run = after.observe(self.input, budget, choices.clone(), &mut ());
+            let has_choices = run.choices.any();
+            match self.difference(&run) {
                 Ok(difference) => {
-                    let (before, choices) = (originals.swap_remove(0), [Choices::always(0), choices]);
+                    let (before, choices) = (self.runs[0].clone(), [Choices::always(0), choices]);
                     return Judgement::Refuted(Box::new(Counterexample { difference, before, after: run, choices }));
                 }
                 Err(Judgement::Refines) => {}
                 Err(unjudged) => judgement = unjudged,
             }
+            if !has_choices {
+                break;
+            }
         }
-        if !has_choices {
-            break;
-        }
+        judgement
     }
-    judgement
+
+    /// How a run of the result differs, if no run of the original can match it.
+    fn difference(&self, after: &Run) -> Result<Difference, Judgement> {
+        if self.runs.iter().any(|run| compare(run, after) == Ok(Match::Yes)) {
+            return Err(Judgement::Refines);
+        }
+        let original = |choices| self.program.observe(self.input, self.fuel, choices, &mut ());
+        search(self.runs[0].clone(), after, original).or_else(|unjudged| {
+            // Marks cannot say that some bits are not all zero, as those of a NaN are. Trying each choice can.
+            let is_unsettled = matches!(unjudged, Judgement::Unjudged(Unjudged::Unsettled));
+            let choices = self.runs[0].choices.exhaustive().filter(|_| is_unsettled).ok_or(unjudged)?;
+            search(original(choices), after, original)
+        })
+    }
 }
 
 /// The runs of a program for each combination of its narrow freezes, up to a limit.
