@@ -6,4 +6,5 @@ source scripts/install.sh
 
 install_build_tools
 install_referees
-cargo test --workspace "$@"
+# The benchmarks have no tests, and their harness is slow to build.
+cargo test --workspace --exclude thimble-bench "$@"

@@ -1,9 +1,7 @@
 //! `thimble prove --code` and `thimble gate --code`. The manual runs the worked examples.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 
 /// Unsigned intervals of 8 bits.
 const INTERVALS: &str = "#include <stdbool.h>\n#include <stdint.h>\n#include <stdlib.h>\n#include <string.h>

@@ -1,9 +1,7 @@
 //! `thimble fuzz`, `merge` and `gate` exit with 0 only if they have tested today's optimizer, and enough of it.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 
 const RIGHT: &str = "sed 's/ nsw//'";
 const WRONG: &str = "sed 's/ nsw//; s/icmp slt/icmp ult/'";
@@ -133,7 +131,7 @@ fn a_temporary_folder_that_fails_midway_is_an_error() {
 #[test]
 fn a_known_failure_that_is_gone_fails_until_the_baseline_is_updated() {
     let scratch = with_pass(WRONG);
-    scratch.write("in.ll", include_str!("../../examples/rewrite.ll"));
+    scratch.write("in.ll", include_str!("../../../examples/rewrite.ll"));
     let gate = "thimble gate --generator 1 --against 'sh pass' --baseline known.json";
     scratch.run(0, &format!("mkdir saved; cp in.ll saved; {gate} --saved saved --cases 30 --update"));
     assert!(scratch.run(0, &format!("{gate} --cases 12")).0.contains("saved/in.ll was not tested"));

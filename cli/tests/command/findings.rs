@@ -1,13 +1,11 @@
 //! Folders of findings: a user's files in them are kept, and none is taken for the result of a later run.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
 use std::process::Stdio;
 use std::thread::sleep;
 use std::time::Duration;
 
-use common::Scratch;
+use crate::common::Scratch;
 
 const FUZZ: &str = "thimble fuzz --generator 1 --seed 1 --against 'sh pass'";
 const GATE: &str = "thimble gate --generator 1 --cases 12 --against 'sh pass'";
@@ -15,7 +13,7 @@ const GATE: &str = "thimble gate --generator 1 --cases 12 --against 'sh pass'";
 const TOUCHES: [&str; 3] = ["echo mine >$f/NOTES", "echo mine >>$f/README.txt", "mkdir $f/d; echo mine >$f/d/x"];
 
 fn scratch() -> Scratch {
-    let scratch = Scratch::new(include_str!("../../examples/rewrite.ll"));
+    let scratch = Scratch::new(include_str!("../../../examples/rewrite.ll"));
     scratch.write("pass", "sed 's/ nsw//; s/icmp slt/icmp ult/'");
     scratch
 }

@@ -1,12 +1,10 @@
 //! Each fault that `docs/reference/llvm-faults.md` lists still shows under LLVM 22.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
 use std::fs;
 use std::path::Path;
 
-use common::Scratch;
+use crate::common::Scratch;
 
 #[test]
 fn each_reproducer_is_listed_and_fails_as_its_first_line_says() {

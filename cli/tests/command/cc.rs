@@ -1,8 +1,6 @@
 //! `thimble cc` in real builds. These tests need clang 22, make and cargo.
 
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 
 /// Clang's own pipeline leaves a path to thread in it.
 const PROGRAM: &str = r#"
@@ -19,7 +17,7 @@ fn project() -> Scratch {
     let scratch = Scratch::new("");
     scratch.write("my program.c", PROGRAM);
     scratch.write("limit.h", "#define LIMIT 10\n");
-    scratch.write("thimble-gcc", include_str!("../../scripts/thimble-gcc"));
+    scratch.write("thimble-gcc", include_str!("../../../scripts/thimble-gcc"));
     scratch.run(0, "chmod +x thimble-gcc");
     scratch
 }
@@ -80,7 +78,7 @@ fn cargo_links_through_thimble() {
     scratch.write("src/main.rs", "fn main() { println!(\"{}\", part::digits(\"a1b22\")); }");
     scratch.write("part/Cargo.toml", "[package]\nname = \"part\"\nedition = \"2021\"");
     scratch.write("part/src/lib.rs", "pub fn digits(text: &str) -> usize { text.matches(char::is_numeric).count() }");
-    let page = include_str!("../../docs/tasks/build.md");
+    let page = include_str!("../../../docs/tasks/build.md");
     let (_, recipe) =
         page.split("```").find(|code| code.contains("linker-plugin-lto")).unwrap().split_once('\n').unwrap();
     let setting = "export CARGO_TARGET_DIR=target THIMBLE_FLAGS=\"--passes thread --no-check --stats $PWD/stats.json\"";

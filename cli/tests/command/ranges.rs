@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-const RANGES: &str = include_str!("../../examples/ranges.ll");
+const RANGES: &str = include_str!("../../../examples/ranges.ll");
 const LOOP: &str = "
 define void @count(i32 %n, ptr %p) {
 entry:
@@ -49,7 +49,7 @@ fn blocks(module: &str, flags: &str) -> Value {
 
 #[test]
 fn the_manual_shows_what_the_command_prints() {
-    let manual = include_str!("../../docs/reference/ranges.md");
+    let manual = include_str!("../../../docs/reference/ranges.md");
     for flags in ["", "--path entry,call_foo,second"] {
         let shown = ranges(RANGES, flags, 0).0;
         assert!(manual.contains(&format!("```llvm\n{shown}```")), "{shown}");

@@ -1,9 +1,7 @@
 //! `thimble merge` as a user runs it.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::{Value, json};
 
 const FAULTY: &str = "--generator 1 --shrink 1 --against \"sed 's/icmp slt/icmp sle/'\"";

@@ -1,9 +1,7 @@
 //! Findings name their pass, and are ready to file. The faulty optimizer is LLVM's `opt` with `sed` after some passes.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::Value;
 
 /// `reassociate` is often wrong, and `sink` only in function 5. `bdce` is wrong only after `mem2reg`.

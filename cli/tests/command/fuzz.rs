@@ -1,12 +1,10 @@
 //! `thimble fuzz`, `reduce`, `run` and `gate` as a user runs them. The faulty optimizers are `sed` and the shell.
 
-mod common;
-
 use std::process::Stdio;
 use std::thread::sleep;
 use std::time::Duration;
 
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::Value;
 
 const OFF_BY_ONE: &str = "--against \"sed 's/icmp slt/icmp sle/'\"";

@@ -1,11 +1,9 @@
 //! Opens a sample of each stored format. The samples are what a release wrote, and are never edited.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
 use std::path::Path;
 
-use common::Scratch;
+use crate::common::Scratch;
 use thimble_fuzz::campaign::Record;
 use thimble_fuzz::{Finding, Stored};
 use thimble_proofs::precision::Table;
@@ -157,8 +155,8 @@ fn a_campaign_that_passed_over_results_that_cannot_be_run_is_judged_again() {
 
 #[test]
 fn an_input_of_format_2_means_what_it_did() {
-    let scratch = Scratch::new(include_str!("samples/input-2/in.ll"));
-    scratch.write("input.json", include_str!("samples/input-2/input.json"));
+    let scratch = Scratch::new(include_str!("../samples/input-2/in.ll"));
+    scratch.write("input.json", include_str!("../samples/input-2/input.json"));
     let printed = scratch.run(0, "thimble run in.ll --input input.json").0;
     assert!(printed.contains("@use(i32 4320)") && printed.contains("does not return"), "{printed}");
 }

@@ -1,11 +1,9 @@
 //! `thimble missed`.
 
 #[allow(dead_code, reason = "each test file uses a part")]
-mod common;
+use crate::common::Scratch;
 
-use common::Scratch;
-
-const MISSED: &str = include_str!("../../examples/missed.ll");
+const MISSED: &str = include_str!("../../../examples/missed.ll");
 
 #[test]
 fn a_missed_check_becomes_a_small_case() {

@@ -1,13 +1,11 @@
 //! DOT as Graphviz reads it, and the files of `thimble report`. `page/tests` has what a browser makes of those.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::Value;
 
-const STORY: &str = include_str!("samples/story.ll");
-const MARKUP: &str = include_str!("samples/markup.ll");
+const STORY: &str = include_str!("../samples/story.ll");
+const MARKUP: &str = include_str!("../samples/markup.ll");
 
 /// What Graphviz draws for the one graph that a command writes.
 fn drawn(scratch: &Scratch, command: &str) -> Value {

@@ -2,13 +2,11 @@
 //! The share may rise, but must never fall below the one in `floors/floors.tsv`.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
 use std::fmt::{self, Display};
 use std::fs;
 use std::path::Path;
 
-use common::Scratch;
+use crate::common::Scratch;
 
 const INSTCOMBINE: &str = "instcombine<no-verify-fixpoint>";
 /// What `-O2` has run by the time of its first range and threading passes.
@@ -50,7 +48,7 @@ impl Row {
     }
 
     fn measure((name, pass, preparation): (&str, &str, &[&str])) -> Self {
-        let scratch = Scratch::new(include_str!("floors/corpus.ll"));
+        let scratch = Scratch::new(include_str!("../floors/corpus.ll"));
         scratch.run(0, &format!("opt-22 -S '-passes={}' in.ll -o before.ll", preparation.join(",")));
         scratch.run(0, &format!("opt-22 -S '-passes={pass}' before.ll -o after.ll"));
         let output = scratch.shell("thimble check before.ll after.ll --stats stats.json").output().unwrap();
@@ -91,7 +89,7 @@ fn no_pass_is_proved_less_often_than_its_floor() {
     fs::write(&measured, rows.iter().fold(format!("{HEADING}\n"), |table, row| format!("{table}{row}\n"))).unwrap();
     let advice = format!("The measured table is {}.", measured.display());
 
-    let floors: Vec<_> = include_str!("floors/floors.tsv").lines().skip(1).map(Row::parse).collect();
+    let floors: Vec<_> = include_str!("../floors/floors.tsv").lines().skip(1).map(Row::parse).collect();
     assert!(floors.iter().map(|floor| &floor.pass).eq(rows.iter().map(|row| &row.pass)), "The passes differ. {advice}");
     assert!(floors.iter().all(|floor| floor.proved > 0), "a floor of nothing holds nothing");
     let shortfalls: Vec<_> = rows.iter().zip(&floors).filter_map(|(row, floor)| row.shortfall(floor)).collect();

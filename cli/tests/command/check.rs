@@ -1,8 +1,6 @@
 //! `thimble check`, as its users run it.
 
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 
 const BEFORE: &str = "
 declare void @work(i32)

@@ -1,11 +1,9 @@
 //! `check` and `gate` on pipelines, compilers' commands and lit tests.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
 use std::sync::LazyLock;
 
-use common::Scratch;
+use crate::common::Scratch;
 use serde_json::{Value, json};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");

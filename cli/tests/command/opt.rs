@@ -1,16 +1,14 @@
 //! `thimble opt` as a user runs it. Some tests need LLVM 22's tools.
 
-mod common;
-
 use std::fs::{self, File, Permissions};
 use std::io::Read;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
-use common::Scratch;
+use crate::common::Scratch;
 
-const CORRELATED: &str = include_str!("../../examples/correlated.ll");
-const RANGES: &str = include_str!("../../examples/ranges.ll");
+const CORRELATED: &str = include_str!("../../../examples/correlated.ll");
+const RANGES: &str = include_str!("../../../examples/ranges.ll");
 const C_SOURCE: &str = "void foo(void), bar(void);\nvoid f(int x) {\n  if (x < 10) foo();\n  if (x > 20) bar();\n}\n";
 
 /// A module with many threadable functions of different sizes.

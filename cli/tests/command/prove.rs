@@ -108,7 +108,10 @@ fn an_answer_that_is_wrong_only_at_a_wide_width_is_found() {
 #[test]
 fn the_python_example_has_its_bug_found_as_documented() {
     let [report, summary] = prove(Path::new(EXAMPLES), 1, &["udiv", "urem", "--against", "python3 ranges.py"]);
-    assert!(include_str!("../../docs/reference/prove.md").contains(&format!("{report}{summary}")), "{report}{summary}");
+    assert!(
+        include_str!("../../../docs/reference/prove.md").contains(&format!("{report}{summary}")),
+        "{report}{summary}"
+    );
     assert!(!report.contains("proved") && !summary.contains("proved"));
 }
 
@@ -127,7 +130,7 @@ fn constant_range_measures_as_stored() {
 #[test]
 fn the_docs_show_the_stored_precision() {
     let (own, other) = (precision::baseline(), precision::constant_range());
-    let page = include_str!("../../docs/reference/precision.md");
+    let page = include_str!("../../../docs/reference/precision.md");
     assert!(page.contains(&Summary { own: &own, other: &other, other_name: "LLVM 22" }.to_string()));
     let folder = tempfile::tempdir().unwrap();
     let [summary, _] = prove(folder.path(), 0, &["abs", "--precision", "--table", "own.tsv"]);

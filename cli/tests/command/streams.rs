@@ -1,9 +1,7 @@
 //! What every subcommand must do when its output cannot be delivered.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 
 const FAULTY: &str = "--against \"sed 's/icmp slt/icmp ult/'\"";
 
@@ -16,7 +14,7 @@ fn exit_code_unread(scratch: &Scratch, line: &str) -> Option<i32> {
 
 #[test]
 fn a_finding_stands_if_nobody_reads_of_it() {
-    let scratch = Scratch::new(include_str!("../../examples/rewrite.ll"));
+    let scratch = Scratch::new(include_str!("../../../examples/rewrite.ll"));
     let commands = [
         format!("check in.ll {FAULTY}"),
         format!("check in.ll --stats - {FAULTY}"),
@@ -33,7 +31,7 @@ fn a_finding_stands_if_nobody_reads_of_it() {
 
 #[test]
 fn one_closed_pipe_spares_the_other_outputs() {
-    let scratch = Scratch::new(include_str!("../../examples/correlated.ll"));
+    let scratch = Scratch::new(include_str!("../../../examples/correlated.ll"));
     assert_eq!(exit_code_unread(&scratch, "thimble opt in.ll --stats - -o out.ll"), Some(0));
     assert!(scratch.read("out.ll").contains("define"));
 }

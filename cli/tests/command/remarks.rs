@@ -1,9 +1,7 @@
 //! What `thimble opt --remarks` says, as LLVM's tools show it.
 
 #[allow(dead_code, reason = "each test file uses a part of it")]
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 
 const MODULE: &str = "
 declare void @g(i8)
@@ -52,7 +50,7 @@ fn vrp_tells_of_each_rewrite() {
 
 #[test]
 fn a_thread_is_told_in_a_sentence() {
-    let told = sentences(include_str!("../../examples/correlated.ll"), "--passes thread --no-check", "Passed");
+    let told = sentences(include_str!("../../../examples/correlated.ll"), "--passes thread --no-check", "Passed");
     assert!(
         told.contains(&"threaded %call_foo -> %second to %done, as %b is true; not checked".to_owned()),
         "{told:?}"
