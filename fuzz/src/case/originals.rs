@@ -14,7 +14,7 @@ use crate::{Failure, Kind, Outcome};
 /// A result that could not be judged is run again to find out why, with this many times the original's fuel.
 const RESULT_FUEL_FACTOR: u64 = 25;
 
-/// The runs of a case on its trials. Each is made once, however many results are compared with it.
+/// The first runs of a case on its trials, which all results that are compared with it share.
 pub(crate) struct Originals<'c> {
     pub case: &'c Case,
     runs: Vec<OnceCell<Original<'c>>>,
@@ -25,7 +25,7 @@ pub(crate) struct Originals<'c> {
 struct Unrefuted<'c> {
     is_judged: bool,
     /// The trials on which the interpreter may have given up on the result alone.
-    unsettled: Vec<&'c Trial>,
+    unjudged: Vec<&'c Trial>,
 }
 
 impl<'c> Originals<'c> {
@@ -35,11 +35,11 @@ impl<'c> Originals<'c> {
 
     /// See [`Case::compare`].
     pub fn compare(&self, after: &Module) -> Outcome {
-        let Unrefuted { is_judged, unsettled } = match self.judge(after) {
+        let Unrefuted { is_judged, unjudged } = match self.judge(after) {
             Ok(unrefuted) => unrefuted,
             Err(failure) => return Failure { after: Some(after.to_bytes()), ..*failure }.into(),
         };
-        let unrunnable = unsettled.into_iter().find_map(|trial| match Program::named(after, &trial.function) {
+        let unrunnable = unjudged.into_iter().find_map(|trial| match Program::named(after, &trial.function) {
             Some(result) => self.unrunnable(result, trial),
             None => unread_body(after, &trial.function),
         });
@@ -68,8 +68,10 @@ impl<'c> Originals<'c> {
             match Program::named(after, &trial.function).map(|result| original().judge(result)) {
                 Some(Judgement::Refines) => unrefuted.is_judged = true,
                 Some(Judgement::Unjudged(Unjudged::Undefined | Unjudged::OutOfFuel)) => {}
-                Some(Judgement::Unjudged(_)) | None => unrefuted.unsettled.push(trial),
-                Some(Judgement::Refuted(runs)) => return Err(Box::new(refuted(&runs, trial.clone()))),
+                Some(Judgement::Unjudged(_)) | None => unrefuted.unjudged.push(trial),
+                Some(Judgement::Refuted(counterexample)) => {
+                    return Err(Box::new(refuted(&counterexample, trial.clone())));
+                }
             }
         }
         Ok(unrefuted)
@@ -113,4 +115,22 @@ fn unread_body(after: &Module, name: &str) -> Option<Failure> {
     after.global(name).filter(|global| global.is_defined)?;
     let detail = format!("the result defines @{name} in a way that Thimble does not understand; {UNRUNNABLE}");
     Some(Failure::new(Kind::Unrunnable, "the result has a body that is not understood", detail))
+}
+
+#[cfg(test)]
+mod tests {
+    use thimble_validate::inputs::Search;
+
+    use super::*;
+
+    #[test]
+    fn a_result_that_cannot_be_run_fails_but_is_not_refuted() {
+        let module = |body| Module::parse(format!("define i8 @f() {{ {body} }}")).unwrap();
+        let case = Case::new(module("ret i8 1"), 0, Search::default());
+        let originals = Originals::new(&case);
+        let unrunnable = module("%dead = freeze <vscale x 1 x i8> poison  ret i8 1");
+        assert!(matches!(originals.compare(&unrunnable), Outcome::Failed(failure) if failure.kind == Kind::Unrunnable));
+        assert!(originals.refutation(&unrunnable).is_none());
+        assert!(originals.refutation(&module("ret i8 2")).is_some());
+    }
 }

@@ -30,14 +30,15 @@ pub(super) fn each_pass(case: &Case) -> Outcome {
 
 fn test_all(case: &Case, optimizers: impl IntoIterator<Item = Optimizer>) -> Outcome {
     let mut tester = Tester { originals: Originals::new(case), outcomes: FxHashMap::default() };
-    let mut tests = optimizers.into_iter().flat_map(|optimizer| [(optimizer, Loops::Keep), (optimizer, Loops::Free)]);
-    let first = tests.next().map(|(optimizer, loops)| tester.test(optimizer, loops)).expect("there is an optimizer");
-    tests.fold(first, |outcome, (optimizer, loops)| outcome.and_then(|| tester.test(optimizer, loops)))
+    let tests = optimizers.into_iter().flat_map(|optimizer| [(optimizer, Loops::Keep), (optimizer, Loops::Free)]);
+    let untested = Outcome::Unjudged { changed: false };
+    tests.fold(untested, |outcome, (optimizer, loops)| outcome.and_then(|| tester.test(optimizer, loops)))
 }
 
 struct Tester<'c> {
     originals: Originals<'c>,
-    /// By the text of each result so far. The two loop modes mostly give the same one.
+    /// By the text of each result so far. The two loop modes mostly give the same one. The text is what a user gets, so
+    /// results that print alike count as the same.
     outcomes: FxHashMap<Vec<u8>, Outcome>,
 }
 

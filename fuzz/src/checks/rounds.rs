@@ -47,7 +47,7 @@ impl Round {
         before.compare(&after)
     }
 
-    /// A run that shows the round to be wrong.
+    /// The failure of a run that shows the round to be wrong. Both functions must be valid.
     pub fn refutation(&self, case: &Case) -> Option<Box<Failure>> {
         let (before, after) = self.within(case);
         Originals::new(&before).refutation(&after)
