@@ -1,6 +1,5 @@
 //! Findings name their pass, and are ready to file. The faulty optimizer is LLVM's `opt` with `sed` after some passes.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 use serde_json::Value;
 

@@ -1,6 +1,5 @@
 //! `thimble prove --code` and `thimble gate --code`. The manual runs the worked examples.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 
 /// Unsigned intervals of 8 bits.

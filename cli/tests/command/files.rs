@@ -1,6 +1,5 @@
 //! No subcommand destroys a file, or leaves a stale result or a process behind.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 
 const MODULE: &str = "define i1 @f(i8 %x) {\n  %c = icmp slt i8 %x, 5\n  ret i1 %c\n}\n";

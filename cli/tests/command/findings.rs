@@ -1,6 +1,5 @@
 //! Folders of findings: a user's files in them are kept, and none is taken for the result of a later run.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use std::process::Stdio;
 use std::thread::sleep;
 use std::time::Duration;

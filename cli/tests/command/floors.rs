@@ -1,7 +1,6 @@
 //! For each pass of LLVM 22, the share of the functions it changes in `floors/corpus.ll` that `thimble check` proves.
 //! The share may rise, but must never fall below the one in `floors/floors.tsv`.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use std::fmt::{self, Display};
 use std::fs;
 use std::path::Path;

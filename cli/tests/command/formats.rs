@@ -1,6 +1,5 @@
 //! Opens a sample of each stored format. The samples are what a release wrote, and are never edited.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use std::path::Path;
 
 use crate::common::Scratch;

@@ -1,6 +1,5 @@
 //! Each fault that `docs/reference/llvm-faults.md` lists still shows under LLVM 22.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use std::fs;
 use std::path::Path;
 

@@ -1,6 +1,5 @@
 //! `thimble merge` as a user runs it.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 use serde_json::{Value, json};
 

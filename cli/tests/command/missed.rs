@@ -1,6 +1,5 @@
 //! `thimble missed`.
 
-#[allow(dead_code, reason = "each test file uses a part")]
 use crate::common::Scratch;
 
 const MISSED: &str = include_str!("../../../examples/missed.ll");

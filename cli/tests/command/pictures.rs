@@ -1,6 +1,5 @@
 //! DOT as Graphviz reads it, and the files of `thimble report`. `page/tests` has what a browser makes of those.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 use serde_json::Value;
 

@@ -1,6 +1,5 @@
 //! What `thimble opt --remarks` says, as LLVM's tools show it.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 
 const MODULE: &str = "

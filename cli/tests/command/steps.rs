@@ -1,6 +1,5 @@
 //! `check` and `gate` on pipelines, compilers' commands and lit tests.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use std::sync::LazyLock;
 
 use crate::common::Scratch;

@@ -1,6 +1,5 @@
 //! What every subcommand must do when its output cannot be delivered.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 
 const FAULTY: &str = "--against \"sed 's/icmp slt/icmp ult/'\"";

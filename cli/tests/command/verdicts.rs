@@ -1,6 +1,5 @@
 //! `thimble fuzz`, `merge` and `gate` exit with 0 only if they have tested today's optimizer, and enough of it.
 
-#[allow(dead_code, reason = "each test file uses a part of it")]
 use crate::common::Scratch;
 
 const RIGHT: &str = "sed 's/ nsw//'";

@@ -1,4 +1,5 @@
-// Everyday C for cli/tests/command/floors.rs: text, containers, arithmetic and small interpreters. corpus.ll is made of it with
+// Everyday C for cli/tests/command/floors.rs: text, containers, arithmetic and small interpreters. corpus.ll is made of
+// it with
 //
 //   clang-22 --target=x86_64-linux-gnu -O2 -Xclang -disable-llvm-passes -fno-ident -S -emit-llvm corpus.c -o - |
 //       opt-22 -S -passes='function(sroa),cgscc(inline,function(sroa))' -o corpus.ll

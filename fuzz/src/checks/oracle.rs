@@ -32,7 +32,7 @@ pub(super) fn check(case: &Case, method: Method) -> Outcome {
         }
         for round in &recorder.rounds {
             outcome = outcome.and_then(|| match round.compare(case) {
-                Outcome::Failed(failure) => {
+                Outcome::Failed(failure) if failure.kind != Kind::Unrunnable => {
                     let cause = format!("a run refutes a proved {}", round.kind());
                     Failure { cause, detail: format!("{}\n{}", failure.detail, round.describe()), ..*failure }.into()
                 }
