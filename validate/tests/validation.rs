@@ -244,6 +244,21 @@ fn one_function_may_copy_memory_alone() {
 }
 
 #[test]
+fn the_original_may_use_any_sample_that_the_result_does() {
+    assert_only_right_results_are_proved(include_str!("pairs/samples.ll"), [11, 7]);
+}
+
+#[test]
+fn undefined_behaviour_counts_before_a_call_only_if_that_returns() {
+    assert_only_right_results_are_proved(include_str!("pairs/foresight.ll"), [2, 4]);
+}
+
+#[test]
+fn an_address_may_be_respelled_if_its_flags_hold() {
+    assert_only_right_results_are_proved(include_str!("pairs/addresses.ll"), [5, 8]);
+}
+
+#[test]
 fn ranges_bits_and_counters_justify_a_change() {
     assert_only_right_results_are_proved(include_str!("pairs/facts.ll"), [8, 11]);
 }

@@ -39,7 +39,7 @@ pub(crate) enum Kind {
     Anticipated,
     /// A phi, extended to the width of one of the result's phis.
     Widened,
-    /// A counter with a constant added, perhaps extended.
+    /// A truncated phi, or a counter with a constant added and perhaps extended.
     Derived,
     Phi,
     Contents,
@@ -97,10 +97,14 @@ pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, n
     let mut all = values(scene, arrival, &held);
     all.extend(forgotten(scene, path, &all, news));
     all.extend(widened(scene, arrival, &all, news));
+    all.extend(narrowed(scene, &all, news));
     all.extend(derived(scene, path, news));
     all.extend(contents(scene, arrival, &held));
     if scene.strategy.is_thorough {
         add_the_rest(scene, path, &mut all);
+    }
+    if scene.strategy.anticipates {
+        all.extend(postponed(scene, path, &all, news));
     }
     let of_original = all.iter().filter_map(|it| Some((it.ty, path.evaluate(&it.expr)?)));
     let phis = news.iter().filter(|&&new| after.function[new].is_phi());
@@ -234,6 +238,39 @@ fn widened<W: Path>(
         for &wide in widths.iter().filter(|&&wide| width(narrow.ty).is_some_and(|it| it < wide)) {
             let extended = |opcode: Opcode| Expr::Operation(opcode.into(), wide, vec![narrow.expr.clone()]);
             found.extend([Opcode::SExt, Opcode::ZExt].map(|it| made(extended(it), Type::Integer(wide), Kind::Widened)));
+        }
+    }
+    found
+}
+
+/// The phis, truncated to the widths of which the result has more phis than the original.
+fn narrowed(scene: &Scene<'_>, values: &[Candidate], news: &[Value]) -> Vec<Candidate> {
+    let after = scene.surveys[1].function;
+    let is_used = |&&width: &&u32| news.iter().any(|&new| after[new].is_phi() && after[new].ty == Type::Integer(width));
+    let truncations = |&width: &u32| {
+        let is_wider =
+            move |it: &&Candidate| it.kind == Kind::Phi && matches!(it.ty, Type::Integer(own) if own > width);
+        let truncated = move |it: &Candidate| Expr::Operation(Opcode::Trunc.into(), width, vec![it.expr.clone()]);
+        values.iter().filter(is_wider).map(move |it| made(truncated(it), Type::Integer(width), Kind::Derived))
+    };
+    scene.gained_widths.iter().filter(is_used).flat_map(truncations).take(MAX_CONTENTS).collect()
+}
+
+/// The original's later computations on its phis. An optimizer may have folded one into the inputs of a phi.
+fn postponed(scene: &Scene<'_>, path: &impl Path, all: &[Candidate], news: &[Value]) -> Vec<Candidate> {
+    let ([before, after], place) = (scene.surveys, path.place()[0]);
+    let function = before.function;
+    let (mut sources, mut found): (FxHashSet<_>, _) =
+        (all.iter().filter(|it| it.kind == Kind::Phi).filter_map(Candidate::variable).collect(), Vec::new());
+    for old in before.dominators.reverse_postorder().iter().flat_map(|&block| function.code(block)) {
+        let is_derived = function[old].operands.iter().any(|it| sources.contains(it)) && before.is_computed(old);
+        if found.len() < MAX_CONTENTS && is_derived && path.evaluate(&old.into()).is_some() {
+            sources.insert(old);
+            let is_wanted = news
+                .iter()
+                .any(|&new| after.function[new].is_phi() && after.function[new].ty.width() == function[old].ty.width());
+            let is_new = !before.exists(old, place) && all.iter().all(|it| it.expr != old.into());
+            found.extend((is_wanted && is_new).then(|| made(old.into(), function[old].ty, Kind::Anticipated)));
         }
     }
     found

@@ -92,6 +92,27 @@ impl<'a> Counters<'a> {
             .collect()
     }
 
+    /// Candidate invariants for a recurrence such as `x = x & y`, which stays as it is after the first iteration: the
+    /// operation on the initial value refines the next value.
+    pub fn fixed_points(&self, place: Value, focus: &Focus) -> Vec<Statement> {
+        use Opcode::*;
+        let function = self.survey.function;
+        let fixed_point = |(header, phi): (Block, Value)| {
+            let [start, next] = self.recurrence(header, phi)?;
+            let (operator, &[left, right]) = function.operation(next)? else { return None };
+            let is_invariant =
+                |it: &Value| function.block_of(*it).is_none_or(|it| !self.survey.loops.contains(header, it));
+            let other = [left, right].into_iter().find(is_invariant)?;
+            let first =
+                Expr::Operation(operator.opcode.into(), function[phi].ty.width()?, vec![start.into(), other.into()]);
+            matches!(operator.opcode, And | Or | SMin | SMax | UMin | UMax)
+                .then(|| Statement::Refines(first, next.into()))
+        };
+        let headers = self.survey.loops_around(place).take(MAX_LOOPS);
+        let phis = headers.flat_map(|header| function.phis(header).iter().map(move |&phi| (header, phi)));
+        phis.filter(|it| focus.has(it.1)).filter_map(fixed_point).collect()
+    }
+
     /// Candidate invariants that relate the counters of a loop linearly to the first counter whose step is 1 or -1.
     fn ties(&self, header: Block, focus: &Focus) -> Vec<Statement> {
         let phis = self.survey.function.phis(header).iter().filter(|&&phi| focus.has(phi));
@@ -134,14 +155,20 @@ impl<'a> Counters<'a> {
         ))
     }
 
+    /// The initial value of a header's phi and its next value, if it has one of each.
+    fn recurrence(&self, header: Block, phi: Value) -> Option<[Value; 2]> {
+        let function = self.survey.function;
+        let &[first, second] = &function[phi].operands[..] else { return None };
+        let is_entry = !self.survey.loops.contains(header, function.source(function.incoming(header)[0]));
+        Some(if is_entry { [first, second] } else { [second, first] })
+    }
+
     /// A phi as an induction variable, if it has one initial value and a constant step.
     fn induction(&self, header: Block, phi: Value) -> Option<Induction> {
         let function = self.survey.function;
-        let (Type::Integer(width), &[first, second]) = (function[phi].ty, &function[phi].operands[..]) else {
+        let (Type::Integer(width), [start, next]) = (function[phi].ty, self.recurrence(header, phi)?) else {
             return None;
         };
-        let is_entry = !self.survey.loops.contains(header, function.source(function.incoming(header)[0]));
-        let (start, next) = if is_entry { (first, second) } else { (second, first) };
         let (operator, &[counter, step]) = function.operation(next)? else { return None };
         let step =
             to_signed(function.as_integer(step).filter(|_| counter == phi && operator.opcode == Opcode::Add)?, width);

@@ -270,7 +270,8 @@ impl Invariant {
         let defined = self.candidates.iter().filter(is_open).map(|it| vec![Statement::Defined(it.expr.clone())]);
         let bits = self.candidates.iter().filter(is_open).filter_map(|it| ranges.low_bits(it.variable()?, point));
         let orders = scene.counters[0].orders(path.place()[0], ranges.focus);
-        self.facts = orders.into_iter().chain(defined).chain(bits.map(|fact| vec![fact])).collect();
+        let fixed_points = scene.counters[0].fixed_points(path.place()[0], ranges.focus);
+        self.facts = orders.into_iter().chain(defined).chain(bits.chain(fixed_points).map(|fact| vec![fact])).collect();
         self.weaken_facts(path);
     }
 

@@ -67,6 +67,8 @@ pub fn relate<R: Referee>(
         let scene = Scene::new(&surveys, strategy);
         Search::new(&scene, referee, Ranges::new(functions[0], &ranger, &focus), budget).run()
     };
-    let mut later = Strategy::LATER.into_iter().take_while(|_| referee.work() <= budget);
-    search(Strategy::FIRST).or_else(|stuck| later.find_map(|strategy| search(strategy).ok()).ok_or(stuck))
+    let mut strategies = Strategy::all(twins::has_same_branches(&surveys));
+    let first = search(strategies.next().expect("there is one"));
+    let mut later = strategies.take_while(|_| referee.work() <= budget);
+    first.or_else(|stuck| later.find_map(|strategy| search(strategy).ok()).ok_or(stuck))
 }

@@ -6,12 +6,13 @@ mod memory;
 mod record;
 
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{Effort, Motion, ObstacleKind, Path, Place, Progress, Side, Step};
+use thimble_certificate::simulation::{Effort, Motion, ObstacleKind, Path, Place, Progress, Side, Step, Symbol};
 use thimble_ir::{Block, Value};
 
 use crate::accesses::Target;
 use crate::candidates::Arrival;
 use crate::search::Scene;
+use crate::strategy::Pairing;
 use crate::survey::{Role, Survey};
 
 /// After this many steps, a path ends at the next possible cut point.
@@ -23,6 +24,8 @@ const MAX_HOISTED: usize = 4;
 /// How many instructions the original may run ahead to reach undefined behaviour, which makes matching them
 /// unnecessary.
 const MAX_DOOMED: usize = 32;
+/// How many levels of operands are reconciled before the values that they give.
+const MAX_RECONCILED: u32 = 3;
 /// How often a path may fork before the original makes an access that the result has made early.
 const MAX_FORKS_IN_DOUBT: usize = 6;
 
@@ -88,6 +91,8 @@ struct Course {
     must_follow: bool,
     /// How often the path has forked while an access of the result has not yet been shown to be defined.
     forks_in_doubt: usize,
+    /// The instruction of the original from which the path has last looked ahead for undefined behaviour.
+    foreseen_at: Option<Value>,
     length: usize,
 }
 
@@ -114,9 +119,17 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         if std::mem::take(&mut self.course.must_follow) {
             return self.follow_twin(route);
         }
+        let lags = self.place() == route.start && self.state.path.motion() == Motion::Stalled;
+        if lags
+            && !self.course.headers[0].is_empty()
+            && self.roles(route)[1] == Role::Decision
+            && let Ok(turn) = self.follow(route, Effort::Quick)
+        {
+            return Ok(turn);
+        }
         let can_keep_up = self.roles(route)[1] == Role::Free && self.state.path.motion() != Motion::Both;
         let is_back = self.place() == route.start && !self.course.headers[0].is_empty() && !can_keep_up;
-        if is_back && (self.closes_loop() || !self.course.has_counted) && self.state.path.doubts().is_empty() {
+        if is_back && (self.closes_loop() || !self.course.has_counted) && self.can_end() {
             self.course.is_circling[0] = true;
             return self.arrive(route);
         }
@@ -150,16 +163,17 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return led.map(Ok);
         }
         match (old, new) {
-            (Some(Role::Free), _) if chooses && !route.scene.strategy.trusts_twins && self.is_folded() => {
+            (Some(Role::Free), _) if chooses && !route.scene.strategy.trusts_twins() && self.is_folded() => {
                 let folded = self.attempt(route, Step::Fold, Effort::Quick);
-                Some(folded.or_else(|_| self.attempt(route, Step::Run(Side::Before), Effort::Quick)))
+                let step = if route.scene.strategy.is_thorough { Step::Run(Side::Before) } else { Step::Differ };
+                Some(folded.or_else(|_| self.attempt(route, step, Effort::Quick)))
             }
             (Some(Role::Free | Role::Unreachable), _) => {
                 self.bound_operands(route);
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
             (Some(Role::Optional), _)
-                if route.scene.strategy.trusts_twins && route.scene.dropped_allocas.contains(&self.place()[0]) =>
+                if route.scene.strategy.trusts_twins() && route.scene.dropped_allocas.contains(&self.place()[0]) =>
             {
                 Some(self.attempt(route, Step::Run(Side::Before), Effort::Quick))
             }
@@ -200,7 +214,36 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let operand =
             |side: Side| route.survey(side).function[self.place()[side as usize]].operands.get(number).copied();
         let (old, new) = operand(Side::Before).zip(operand(Side::After)).ok_or(kind)?;
-        self.attempt(route, Step::Resolve(new, old), Effort::Thorough).map_err(|_| kind)
+        self.reconcile(route, [old, new], MAX_RECONCILED).then_some(Turn::Going).ok_or(kind)
+    }
+
+    /// Fixes open choices so that a value of the result refines one of the original, if need be operand by operand.
+    /// Returns whether any choice was fixed.
+    fn reconcile(&mut self, route: &mut Route<'_>, [old, new]: [Value; 2], depth: u32) -> bool {
+        if self.attempt(route, Step::Resolve(new, old), Effort::Thorough).is_ok() {
+            return true;
+        }
+        let [before, after] = route.scene.surveys;
+        if depth == 0 || !before.chooses(old) || !after.is_computed(new) {
+            return false;
+        }
+        let path = &self.state.path;
+        let [olds, news] = [(Side::Before, &before.function[old]), (Side::After, &after.function[new])]
+            .map(|(side, node)| node.operands.iter().map(|&it| (it, path.symbol(side, it))).collect::<Vec<_>>());
+        let lone = |own: &[(Value, Symbol)], others: &[(Value, Symbol)]| -> Vec<_> {
+            own.iter().filter(|it| others.iter().all(|other| other.1 != it.1)).map(|it| it.0).collect()
+        };
+        // The original's operation may leave its operand as it is.
+        let mut has_matched =
+            olds.iter().any(|it| self.attempt(route, Step::Identify(new, it.0), Effort::Quick).is_ok());
+        let mut has_fixed = false;
+        for (old, new) in lone(&olds, &news).into_iter().zip(lone(&news, &olds)) {
+            let is_same = self.attempt(route, Step::Identify(new, old), Effort::Thorough).is_ok();
+            has_fixed |= !is_same && self.reconcile(route, [old, new], depth - 1);
+            has_matched |= is_same;
+        }
+        (has_fixed || has_matched) && self.attempt(route, Step::Resolve(new, old), Effort::Thorough).is_ok()
+            || has_fixed
     }
 
     /// Chooses the move when neither function is at an instruction that it can simply run alone.
@@ -215,6 +258,13 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             }
         }
         match roles {
+            [Role::Effect, _] if self.is_at_idle_copy(route) => self.attempt(route, Step::Run(Side::Before), quick),
+            [Role::Effect, Role::Store] if self.is_at_fill(route, Side::Before) => {
+                self.attempt(route, Step::Run(Side::Before), quick)
+            }
+            [Role::Effect, Role::Decision] if route.scene.strategy.twins == Pairing::All => {
+                self.write_alone(route, roles).or_else(|_| self.move_result(route, roles[1], quick))
+            }
             [Role::Optional, _] => self.share(route, quick).or_else(|_| self.run_optional(route, roles[1])),
             [Role::Decision, Role::Store] => {
                 self.run_to_decision(route, Side::After).or_else(|_| self.decide(route, roles[1]))
@@ -225,7 +275,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 .or_else(|_| self.run_optional_result(route, roles[1], quick))
                 .or_else(|_| self.decide(route, roles[1])),
             [Role::Store, Role::Store] => self.store_either(route),
-            [Role::Store, Role::Effect] if !self.is_at_fill(route) => {
+            [Role::Store, Role::Effect] if !self.is_at_fill(route, Side::After) => {
                 self.attempt(route, Step::Run(Side::Before), quick)
             }
             [_, Role::Decision] => {
@@ -243,13 +293,34 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
         self.attempt(route, Step::Impossible, Effort::Quick)
             .or_else(|_| self.perish(route))
+            .or_else(|_| self.arrive_insistently(route, roles))
             .or_else(|_| self.move_result(route, roles[1], effort))
             .or_else(|kind| self.resolve(route, kind))
             .or_else(|kind| self.attempt(route, Step::Impossible, effort).map_err(|_| kind))
+            .or_else(|kind| self.foresee(route, kind))
             .or_else(|kind| self.write_alone(route, roles).map_err(|_| kind))
             .or_else(|kind| self.venture(route, roles[0]).map_err(|_| kind))
             // Repeat this move last, because the path's counterexample is for the step that failed most recently.
             .or_else(|_| self.move_result(route, roles[1], effort))
+    }
+
+    /// Places a cut point that is due at two instructions which only a thorough effort can match.
+    fn arrive_insistently(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Moved<'a, W> {
+        let matches = || self.state.path.clone().take(Step::Both, Effort::Thorough).is_ok();
+        if !roles.contains(&Role::Decision) && self.is_due(route) && matches() {
+            self.arrive(route)
+        } else {
+            Err(ObstacleKind::Unmatched)
+        }
+    }
+
+    /// Assumes that the original has no undefined behaviour just ahead, if a failure may be for lack of that.
+    fn foresee(&mut self, route: &mut Route<'_>, kind: ObstacleKind) -> Moved<'a, W> {
+        let may_help = matches!(kind, ObstacleKind::Operand(_) | ObstacleKind::Direction | ObstacleKind::Undefined);
+        if !may_help || self.course.foreseen_at.replace(self.place()[0]) == Some(self.place()[0]) {
+            return Err(kind);
+        }
+        self.attempt(route, Step::Foresee, Effort::Quick)
     }
 
     /// Moves the result while the original waits at an effect.
@@ -301,7 +372,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             let hoisted = after.above(place[1]).filter(|&it| after.is_freeze(it)).take(MAX_HOISTED);
             let latest = self.course.computed.iter().rev().chain(&new.operands).copied();
             let of_result = latest.chain(hoisted).map(|it| Step::Choose(Side::After, it));
-            for step in [Step::Choose(Side::Before, old.operands[0])].into_iter().chain(of_result).collect::<Vec<_>>() {
+            let own = [Step::Choose(Side::Before, old.operands[0])];
+            for step in own.into_iter().chain(of_result).chain([Step::PushFreeze]).collect::<Vec<_>>() {
                 if let Ok(turn) = self.attempt(route, step, Effort::Quick) {
                     return Ok(turn);
                 }
@@ -357,8 +429,13 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let Course { has_joined, has_strayed, length, .. } = self.course;
         let has_met = has_joined[1] || (has_joined[0] && has_strayed);
         let is_wanted = (has_met || length > LONG) && !route.bypassed.contains(&self.place());
-        (self.closes_loop() || is_wanted && self.state.path.motion() == Motion::Both)
-            && self.state.path.doubts().is_empty()
+        (self.closes_loop() || is_wanted && self.state.path.motion() == Motion::Both) && self.can_end()
+    }
+
+    /// Whether all that the result has run is shown to be defined. Inside a loop, that is worth a thorough effort.
+    fn can_end(&self) -> bool {
+        let path = &self.state.path;
+        path.doubts().is_empty() || self.closes_loop() && path.clone().take(Step::Arrive, Effort::Thorough).is_ok()
     }
 
     fn arrive(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {

@@ -4,13 +4,13 @@
 //! If exploring from the cut point then fails, the cut point is *bypassed*: it is removed, and each path that arrived
 //! there continues separately, with everything that is known on that path.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{
     CutPoint, Effort, Motion, Obstacle, ObstacleKind, Path, Place, Rank, Referee, Side, Simulation, Statement, Step,
 };
-use thimble_ir::{Type, Value};
+use thimble_ir::{Block, Type, Value};
 
 use crate::ObstacleOnPath;
 use crate::accesses::Accesses;
@@ -38,22 +38,17 @@ pub(crate) struct Scene<'a> {
     pub dropped_allocas: FxHashSet<Value>,
     /// Whether the result has more phis of some width than the original, and fewer of a smaller one.
     pub has_widened: bool,
+    /// The widths of which the result has more phis than the original.
+    pub gained_widths: Vec<u32>,
     /// Whether the result's integer operations have more flags, such as `nsw`, than the original's.
     pub has_gained_flags: bool,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(surveys: &'a [Survey<'a>; 2], strategy: Strategy) -> Self {
-        let mut surplus = std::collections::BTreeMap::<u32, i32>::new();
-        for (survey, sign) in surveys.iter().zip([-1, 1]) {
-            let headers = survey.dominators.reverse_postorder().iter().filter(|&&it| survey.loops.is_header(it));
-            for &phi in headers.flat_map(|&header| survey.function.phis(header)) {
-                if let Type::Integer(width) = survey.function[phi].ty {
-                    *surplus.entry(width).or_default() += sign;
-                }
-            }
-        }
-        let has_widened = surplus.values().skip_while(|&&count| count >= 0).any(|&count| count > 0);
+        let in_headers = surplus_of_phis(surveys, |survey, block| survey.loops.is_header(block));
+        let has_widened = in_headers.values().skip_while(|&&count| count >= 0).any(|&count| count > 0);
+        let gained = surplus_of_phis(surveys, |_, _| true).into_iter().filter(|it| it.1 > 0);
         let flags = |Survey { function, .. }: &Survey<'_>| -> usize {
             function
                 .all_instructions()
@@ -66,12 +61,27 @@ impl<'a> Scene<'a> {
             strategy,
             accesses: Accesses::new(surveys),
             counters: surveys.each_ref().map(Counters::new),
-            twins: Twins::new(surveys),
+            twins: Twins::new(surveys, strategy.twins),
             dropped_allocas: crate::allocas::dropped(surveys.each_ref().map(|survey| survey.function)),
             has_widened,
+            gained_widths: gained.map(|(width, _)| width).collect(),
             has_gained_flags: flags(&surveys[1]) > flags(&surveys[0]),
         }
     }
+}
+
+/// For each width, how many more integer phis the result has than the original, in the blocks that count.
+fn surplus_of_phis(surveys: &[Survey<'_>; 2], counts: impl Fn(&Survey<'_>, Block) -> bool) -> BTreeMap<u32, i32> {
+    let mut surplus = BTreeMap::new();
+    for (survey, sign) in surveys.iter().zip([-1, 1]) {
+        let blocks = survey.dominators.reverse_postorder().iter().filter(|&&block| counts(survey, block));
+        for &phi in blocks.flat_map(|&block| survey.function.phis(block)) {
+            if let Type::Integer(width) = survey.function[phi].ty {
+                *surplus.entry(width).or_default() += sign;
+            }
+        }
+    }
+    surplus
 }
 
 #[derive(Default)]

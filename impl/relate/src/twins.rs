@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use thimble_certificate::simulation::Side;
 use thimble_ir::{Block, Op};
 
+use crate::strategy::Pairing;
 use crate::survey::{Role, Survey};
 
 /// How many levels of branches a branch's hash covers.
@@ -26,7 +27,11 @@ pub(crate) struct Twins {
 }
 
 impl Twins {
-    pub fn new(surveys: &[Survey<'_>; 2]) -> Self {
+    pub fn new(surveys: &[Survey<'_>; 2], pairing: Pairing) -> Self {
+        let digests = |survey: &Survey<'_>| match pairing {
+            Pairing::All => vec![0; survey.function.block_bound()],
+            Pairing::Alike | Pairing::None => digests(survey),
+        };
         let (digests, mut surplus) = (surveys.each_ref().map(digests), FxHashMap::default());
         for ((survey, digests), sign) in surveys.iter().zip(&digests).zip([1, -1]) {
             let branches =
@@ -44,6 +49,17 @@ impl Twins {
     pub fn are_twins(&self, [old, new]: [Block; 2]) -> bool {
         self.is_kept(Side::Before, old) && self.digests[0][old.index()] == self.digests[1][new.index()]
     }
+}
+
+/// Whether the two functions have equally many branches and switches of each size at each depth of loops.
+pub(crate) fn has_same_branches(surveys: &[Survey<'_>; 2]) -> bool {
+    let [old, new] = surveys.each_ref().map(|Survey { function, dominators, loops, .. }| {
+        let branches = dominators.reverse_postorder().iter().filter(|&&it| function.condition(it).is_some());
+        let mut shapes: Vec<_> = branches.map(|&it| (loops.depth(it), function.outgoing(it).len())).collect();
+        shapes.sort_unstable();
+        shapes
+    });
+    old == new
 }
 
 fn digests(survey: &Survey<'_>) -> Vec<u64> {

@@ -15,8 +15,10 @@ use crate::world::World;
 
 /// How many operations of one address are taken apart.
 const MAX_OPERATIONS: u32 = 64;
+/// How many operations deep the bounds of an index are worked out.
+const MAX_DEPTH: u32 = 3;
 /// The bound on offsets and sizes, which ensures that they never wrap in a 32-bit address.
-const NEAR: i64 = 1 << 28;
+pub(crate) const NEAR: i64 = 1 << 28;
 
 /// How an index reaches the width of an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -137,6 +139,21 @@ impl Start<'_> {
     }
 }
 
+/// Whether two pointers are the same sum.
+pub(crate) fn are_same_sum(symbols: &Symbols, world: &World<'_>, pointers: [Symbol; 2]) -> bool {
+    let [one, other] = pointers.map(|pointer| Sum::of(symbols, world, pointer, Type::POINTER));
+    one == other
+}
+
+/// Whether a `getelementptr` moves a pointer by a constant, within the bytes that its object is known to have.
+pub(crate) fn stays_within_object(symbols: &Symbols, world: &World<'_>, step: Symbol) -> bool {
+    let ((anchor, offset), base) = (Sum::of(symbols, world, step, Type::POINTER), symbols[step].expression.operands[0]);
+    let Form::Unknown(object) = symbols.form(base) else { return false };
+    (anchor.base, anchor.indices.len(), anchor.far) == (base, 0, 0)
+        && !object.may_lack_bytes
+        && u64::try_from(offset).is_ok_and(|offset| offset < object.bytes)
+}
+
 /// Sorts the indices and merges equal ones by adding their strides.
 fn gathered(mut indices: Vec<((Symbol, Extension), u64)>, width: u32) -> Vec<((Symbol, Extension), u64)> {
     indices.sort_unstable();
@@ -209,6 +226,24 @@ impl<'a> Sum<'a> {
         Some(if extension == Extension::Sign { to_signed(pattern, width) as u64 } else { pattern as u64 })
     }
 
+    /// The signed bounds of a masked integer, or of a sum of such that cannot overflow.
+    fn bounds(&self, index: Symbol, depth: u32) -> Option<[i128; 2]> {
+        let expression = &self.symbols[index].expression;
+        let width = Some(expression.sort.width()).filter(|&width| width <= 64)?;
+        let of = |number: usize| self.bounds(expression.operands[number], depth.checked_sub(1)?);
+        let [low, high] = match expression.form {
+            Form::Integer(pattern) => [to_signed(pattern, width); 2],
+            Form::Operation(operator) => match operator.opcode {
+                Opcode::And => [0, of(1).filter(|&[low, _]| low >= 0)?[1]],
+                Opcode::Add => of(0).zip(of(1)).map(|(left, right)| [left[0] + right[0], left[1] + right[1]])?,
+                Opcode::Sub => of(0).zip(of(1)).map(|(left, right)| [left[0] - right[1], left[1] - right[0]])?,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        (-(1 << (width - 1)) <= low && high < 1 << (width - 1)).then_some([low, high])
+    }
+
     /// Replaces an index by its operands in the sum, if its flags let the extension distribute over the operation.
     fn add_parts(&mut self, index: Symbol, extension: Extension, stride: u64) -> Option<()> {
         let expression = &self.symbols[index].expression;
@@ -221,12 +256,14 @@ impl<'a> Sum<'a> {
             }
             _ => return None,
         };
+        let is_natural = |it: Symbol| self.bounds(it, MAX_DEPTH).is_some_and(|[low, _]| low >= 0);
         let is_exact = match extension {
             Extension::None => true,
-            Extension::Sign => operator.flags.contains(Flags::NSW),
+            Extension::Sign => operator.flags.contains(Flags::NSW) || self.bounds(index, MAX_DEPTH).is_some(),
             Extension::Zero => operator.flags.contains(Flags::NUW),
         };
         let parts: &[(usize, Extension, u64)] = match operator.opcode {
+            Opcode::And if self.symbols.pattern(operands[1]) == Some(0) => &[],
             Opcode::Or if operator.flags.contains(Flags::DISJOINT) => &[(0, extension, 1), (1, extension, 1)],
             Opcode::Add if is_exact => &[(0, extension, 1), (1, extension, 1)],
             Opcode::Sub if is_exact => &[(0, extension, 1), (1, extension, u64::MAX)],
@@ -235,7 +272,9 @@ impl<'a> Sum<'a> {
                 &[(0, extension, 1u64.checked_shl(self.symbols.pattern(operands[1])?.try_into().ok()?)?)]
             }
             Opcode::SExt if extension != Extension::Zero => &[(0, Extension::Sign, 1)],
-            Opcode::ZExt if operator.flags.contains(Flags::NNEG) => &[(0, Extension::Sign, 1)],
+            Opcode::ZExt if operator.flags.contains(Flags::NNEG) || is_natural(operands[0]) => {
+                &[(0, Extension::Sign, 1)]
+            }
             Opcode::ZExt => &[(0, Extension::Zero, 1)],
             _ => return None,
         };

@@ -10,7 +10,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol};
-use thimble_ir::{Function, Traits, Value};
+use thimble_ir::{Function, Inst, Traits, Value};
+use thimble_semantics::FloatOp;
 
 use crate::SymbolicPath;
 use crate::comparison::Canonical;
@@ -49,17 +50,20 @@ impl SymbolicPath<'_> {
                 return number;
             }
         }
-        let index = exact.or_else(|| self.choices.iter().position(is_open)).unwrap_or_else(|| {
-            self.choices.drain(..self.choices.len().saturating_sub(MAX_CHOICES));
-            let number = self.start.new_choice();
-            self.choices.push(Choice {
-                number,
-                operation: operation.clone(),
-                operands: operands.into(),
-                is_used: [false; 2],
-            });
-            self.choices.len() - 1
-        });
+        let index = exact.or_else(|| self.choices.iter().position(is_open));
+        let index = index.unwrap_or_else(|| self.add_choice(operation.clone(), operands));
+        self.take_choice(side, index)
+    }
+
+    /// Adds a choice that neither function has used, and returns its index.
+    fn add_choice(&mut self, operation: Rc<Canonical>, operands: &[Symbol]) -> usize {
+        self.choices.drain(..self.choices.len().saturating_sub(MAX_CHOICES));
+        let number = self.start.new_choice();
+        self.choices.push(Choice { number, operation, operands: operands.into(), is_used: [false; 2] });
+        self.choices.len() - 1
+    }
+
+    fn take_choice(&mut self, side: Side, index: usize) -> u32 {
         self.choices[index].is_used[side as usize] = true;
         self.choices[index].number
     }
@@ -100,15 +104,28 @@ impl SymbolicPath<'_> {
         parts
     }
 
-    /// Constant-folds the original's next operation, taking the simplest option for each nondeterministic choice.
-    pub(super) fn fold(&mut self) -> Stepped<Self> {
+    /// The inputs of the original's next instruction, which must be a computation that makes a choice.
+    fn inputs_of_chooser(&self) -> Result<Operands, ObstacleKind> {
         let (old, node) = self.next(Side::Before);
         let is_free = node.traits().contains(Traits::CHOOSES | Traits::SPECULATABLE);
         let inputs =
             self.start.context.inputs((Side::Before, old)).filter(|_| is_free).ok_or(ObstacleKind::Malformed)?;
-        let inputs: Operands = inputs.iter().map(|&input| self.symbol(Side::Before, input)).collect();
-        let result = self.start.folded(self.start.computed((Side::Before, old), &inputs, None), true);
-        self.advance(Side::Before, result.ok_or(ObstacleKind::Unmatched)?);
+        Ok(inputs.iter().map(|&input| self.symbol(Side::Before, input)).collect())
+    }
+
+    /// Constant-folds the original's next operation, taking the simplest option for each nondeterministic choice.
+    pub(super) fn fold(&mut self) -> Stepped<Self> {
+        let result = self.start.computed((Side::Before, self.place[0]), &self.inputs_of_chooser()?, None);
+        self.advance(Side::Before, self.start.folded(result, true).ok_or(ObstacleKind::Unmatched)?);
+        Ok(Progress::Going)
+    }
+
+    /// Runs the original's next operation with a new open choice, even if it could share one of the result's.
+    pub(super) fn differ(&mut self) -> Stepped<Self> {
+        let (old, inputs) = (self.place[0], self.inputs_of_chooser()?);
+        let index = self.add_choice(self.start.context.pair.canonical(Side::Before, old), &inputs);
+        let number = self.take_choice(Side::Before, index);
+        self.advance(Side::Before, self.start.computed((Side::Before, old), &inputs, Some(number)));
         Ok(Progress::Going)
     }
 
@@ -119,9 +136,10 @@ impl SymbolicPath<'_> {
         let pair = &self.start.context.pair;
         require(pair.type_of(Side::After, new) == pair.type_of(Side::Before, old), ObstacleKind::Malformed)?;
         let (new, old) = (self.symbol(Side::After, new), self.symbol(Side::Before, old));
-        let mut open = self.parts(&[old]);
-        open.retain(|&symbol| self.is_open(symbol) && self.may_follow(symbol, new));
-        let can_refine = !open.is_empty() && self.ask(effort, |inquiry| inquiry.can_refine(new, old, &open));
+        let open = self.parts(&[old]).into_iter().filter(|&symbol| self.is_open(symbol));
+        let open: [FxHashSet<_>; 2] = <(_, _)>::into(open.partition(|&symbol| self.may_follow(symbol, new)));
+        let can_refine =
+            open.iter().any(|it| !it.is_empty()) && self.ask(effort, |inquiry| inquiry.can_refine(new, old, &open));
         require(can_refine, ObstacleKind::Unmatched)?;
         self.settle_choices(&[new, old]);
         self.knowledge.assume_refinement(new, old);
@@ -130,12 +148,22 @@ impl SymbolicPath<'_> {
     }
 
     /// Whether the choice of `chooser` may depend on the sample of `new`. An operation chooses only once unless an
-    /// operand has several samples, so `new` may have several samples only through such an operand.
+    /// operand has several samples, so `new` may have several samples only through such an operand, its
+    /// negation, or something that refines it.
     fn may_follow(&self, chooser: Symbol, new: Symbol) -> bool {
         let symbols = self.start.symbols.borrow();
+        let negated = |&it: &Symbol| match symbols.form(it).instruction() {
+            Some((Inst::Float(FloatOp::Neg, flags), ..)) if flags.is_empty() => {
+                Some(symbols[it].expression.operands[0])
+            }
+            _ => None,
+        };
         let operands = &symbols[chooser].expression.operands;
-        let is_given = |it: Symbol| symbols[it].is_steady || self.knowledge.has_settled(it) || operands.contains(&it);
-        symbols.parts_down_to(&[new], is_given).into_iter().all(|part| !symbols[part].has_own_undef)
+        let sources: Vec<_> = operands.iter().copied().chain(operands.iter().filter_map(negated)).collect();
+        let is_source = |it: Symbol| {
+            sources.contains(&it) || self.knowledge.shown.borrow().get(&it).is_some_and(|old| sources.contains(old))
+        };
+        self.knowledge.has_one_sample(&symbols, new, is_source)
     }
 
     /// Whether a symbol is the operation that made a choice that is still open. Other operations may reuse its number.

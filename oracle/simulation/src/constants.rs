@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use thimble_certificate::simulation::Symbol;
-use thimble_ir::{Constant, Expression, GlobalKind, Inst, POINTER_WIDTH, Type};
+use thimble_ir::{Constant, Expression, GlobalKind, Inst, Marker, POINTER_WIDTH, Type};
 use thimble_semantics::{Cast, Value};
 use thimble_smt::Terms;
-use thimble_word::{Opcode, mask};
+use thimble_word::{Opcode, Predicate, mask};
 
 use crate::comparison::Canonical;
 use crate::knowledge::Knowledge;
@@ -123,6 +123,22 @@ impl Start<'_> {
             unknown.alignment = global.alignment.or_else(natural).unwrap_or(1);
         }
         self.make(Form::Unknown(unknown), Sort::Pointer, &[])
+    }
+
+    /// The result of comparing two variables for equality, if their addresses are certain to differ.
+    pub fn compared_globals(&self, opcode: Opcode, operands: &[Symbol]) -> Option<Symbol> {
+        let Opcode::ICmp(predicate @ (Predicate::Eq | Predicate::Ne)) = opcode else { return None };
+        let has_own_address = |&operand: &Symbol| match self.symbols.borrow().form(operand) {
+            Form::Unknown(Unknown { identity: Identity::Global(name), bytes: 1.., .. }) => {
+                self.context.pair.global(name).is_some_and(|(_, global)| {
+                    let may_merge = global.has(Marker::UnnamedAddress) || global.has(Marker::LocalUnnamedAddress);
+                    global.is_defined && !global.linkage.is_interposable() && !may_merge
+                })
+            }
+            _ => false,
+        };
+        (operands[0] != operands[1] && operands.iter().all(has_own_address))
+            .then(|| self.integer(1, (predicate == Predicate::Ne).into()))
     }
 
     /// As [`Self::make`], but a step on literals gives a literal if it leaves no choice.

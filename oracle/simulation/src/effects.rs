@@ -153,19 +153,6 @@ impl SymbolicPath<'_> {
         Ok(Progress::Going)
     }
 
-    /// Picks the result of the original's `freeze`: an existing value that the `freeze` is allowed to return.
-    pub(super) fn choose_frozen(&mut self, side: Side, value: Value, effort: Effort) -> Stepped<Self> {
-        let ((old, node), pair) = (self.next(Side::Before), &self.start.context.pair);
-        let exists = self.track(side).has_before(value, self.place[side as usize]);
-        require(node.op == Op::Integer(Opcode::Freeze.into()) && exists, ObstacleKind::Malformed)?;
-        require(pair.type_of(side, value) == pair.type_of(Side::Before, old), ObstacleKind::Malformed)?;
-        let (chosen, operand) = (self.symbol(side, value), self.symbol(Side::Before, node.operands[0]));
-        require(self.ask(effort, |it| it.is_settled(chosen) && it.refines(chosen, operand)), ObstacleKind::Operand(0))?;
-        self.settle_choices(&[chosen, operand]);
-        self.advance(Side::Before, chosen);
-        Ok(Progress::Going)
-    }
-
     pub(super) fn run_both(&mut self, effort: Effort) -> Stepped<Self> {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         require(!(is_plain_access(function, old) && function.is_load(old)), ObstacleKind::Unmatched)?;

@@ -6,13 +6,14 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Effort, Symbol};
 use thimble_ir::{Inst, Value};
-use thimble_semantics::FloatOp;
+use thimble_semantics::{Call, FloatIntrinsic, FloatOp, Intrinsic};
 use thimble_smt::{Engine, Solver, Terms};
 use thimble_word::{Opcode, Operator, Predicate, Word, mask};
 
+use crate::offsets::Respelling;
 use crate::sampling::{Bound, Question, Sampler};
-use crate::symbol::{Form, Intervals, Symbols};
-use crate::unfolding::{Plan, Unfolding};
+use crate::symbol::{Form, Intervals, Sort, Symbols};
+use crate::unfolding::{Plan, Shuffles, Unfolding};
 use crate::world::World;
 
 /// How many bits the numbers of an example have, if that is possible.
@@ -27,7 +28,7 @@ const MAX_DEPTH: u32 = 200;
 /// How many solver queries about their subexpressions may fail.
 const MAX_FAILURES: u32 = 4;
 /// How many symbols are marked as well defined when one symbol is assumed to be.
-const MAX_SETTLED: usize = 24;
+const MAX_SETTLED: usize = 32;
 
 /// The facts that are known on one path. This is cloned at each fork.
 #[derive(Clone, Default)]
@@ -37,6 +38,8 @@ pub(crate) struct Knowledge {
     /// branch or switch has tested.
     settled: FxHashSet<Symbol>,
     pub last_test: Option<Rc<Bound>>,
+    /// Other symbols that have no poison sample.
+    never_poison: FxHashSet<Symbol>,
     /// Each pair is a symbol and one that it is assumed to refine.
     pub refinements: Vec<(Symbol, Symbol)>,
     /// For a symbol, one that it has been shown to refine.
@@ -62,10 +65,10 @@ impl Knowledge {
 
     /// Assumes that a symbol has one sample, which is not poison. Nor is any operand that would have made it poison.
     pub fn assume_settled(&mut self, symbols: &Symbols, symbol: Symbol) {
-        let mut pending = vec![symbol];
+        let mut pending = vec![(symbol, true)];
         self.is_contradictory |= symbols.is_never_settled(symbol);
         for _ in 0..MAX_SETTLED {
-            let Some(next) = pending.pop() else { return };
+            let Some((next, is_single)) = pending.pop() else { return };
             let expression = &symbols[next].expression;
             let sources = match expression.form {
                 Form::Operation(operator) if operator.opcode == Opcode::Select => &expression.operands[..1],
@@ -73,14 +76,27 @@ impl Knowledge {
                 ref form if form.is_about_address() => &expression.operands,
                 _ => &[],
             };
-            if symbols.pattern(next).is_none() && self.settled.insert(next) {
-                pending.extend(sources.iter().filter(|&&source| symbols[source].is_steady));
+            let marked = if is_single { &mut self.settled } else { &mut self.never_poison };
+            if symbols.pattern(next).is_none() && marked.insert(next) {
+                let has_one_sample =
+                    |number, source| symbols[source].is_steady || is_single && symbols.reveals(next, number);
+                pending.extend(sources.iter().enumerate().map(|(number, &it)| (it, has_one_sample(number, it))));
             }
         }
     }
 
+    pub fn is_never_poison(&self, symbol: Symbol) -> bool {
+        self.has_settled(symbol) || self.never_poison.contains(&symbol)
+    }
+
     pub fn has_settled(&self, symbol: Symbol) -> bool {
         self.settled.contains(&symbol)
+    }
+
+    /// Whether a symbol has one sample, provided that the given ones have.
+    pub fn has_one_sample(&self, symbols: &Symbols, symbol: Symbol, is_given: impl Fn(Symbol) -> bool) -> bool {
+        let stops = |it: Symbol| symbols[it].is_steady || self.has_settled(it) || is_given(it);
+        symbols.parts_down_to(&[symbol], stops).into_iter().all(|part| !symbols[part].has_own_undef)
     }
 
     pub fn assume_bytes(&mut self, pointer: Symbol, bytes: u64) {
@@ -92,7 +108,7 @@ impl Knowledge {
     }
 
     pub fn size(&self) -> usize {
-        self.bounds.len() + self.ranges.len() + self.settled.len() + self.shown.borrow().len()
+        self.bounds.len() + self.ranges.len() + self.settled.len() + self.never_poison.len() + self.shown.borrow().len()
     }
 }
 
@@ -166,7 +182,7 @@ impl Inquiry<'_> {
             return answer;
         }
         self.solver.work += 1;
-        let answer = self.refines_by_parts(new, old, depth + 1, descent) || {
+        let answer = self.refines_by_parts(new, old, depth + 1, descent) || self.is_respelled(new, old) || {
             let answer = (depth == 0 || descent.failures < MAX_FAILURES) && self.ask(Question::Refines(new, old));
             descent.failures += u32::from(!answer);
             answer
@@ -182,15 +198,18 @@ impl Inquiry<'_> {
         let symbols = self.symbols;
         let (better, worse) = (&symbols[new].expression, &symbols[old].expression);
         let (new_parts, old_parts) = (&better.operands[..], &worse.operands[..]);
-        let is_crossed = matches!((new_parts, old_parts), ([a, b], [c, d]) if a != c && b != d && (a == d || b == c));
+        let is_crossed =
+            matches!((new_parts, old_parts), ([a, b, ..], [c, d, ..]) if a != c && b != d && (a == d || b == c));
         let orders = match (&better.form, &worse.form) {
             (_, Form::Poison) => return true,
-            (_, Form::Undef) => {
-                return self.holds(Bound { symbol: new, intervals: [(0, u128::MAX)].into(), allows_poison: false });
-            }
+            (_, Form::Undef) => return self.holds(Bound::not_poison(new)),
             (Form::Frozen(_), _) => return self.refines_within(new_parts[0], old, depth, descent),
             (Form::Promised(kept), Form::Promised(given)) => [kept.iter().all(|it| given.implies(&it)), false],
             (Form::Restricted(kept), Form::Restricted(given)) => [kept == given, false],
+            (Form::Restricted(kept), _) if better.sort == Sort::Pointer => {
+                return self.holds(Bound { symbol: old, intervals: kept.clone(), allows_poison: true })
+                    && self.refines_within(new_parts[0], old, depth, descent);
+            }
             (_, Form::Promised(_) | Form::Restricted(_)) => {
                 return self.refines_within(new, old_parts[0], depth, descent);
             }
@@ -216,7 +235,23 @@ impl Inquiry<'_> {
             Iterator::all(&mut &mut *pairs, |(&new, &old)| self.refines_within(new, old, depth, descent))
         };
         (orders[0] && all_refine(&mut new_parts.iter().zip(old_parts)))
-            || (orders[1] && (is_crossed || !orders[0]) && all_refine(&mut new_parts.iter().rev().zip(old_parts)))
+            || (orders[1]
+                && (is_crossed || !orders[0])
+                && all_refine(&mut new_parts[..2].iter().rev().chain(&new_parts[2..]).zip(old_parts)))
+    }
+
+    /// Whether an address is another's, spelled with other steps whose flags hold.
+    fn is_respelled(&mut self, new: Symbol, old: Symbol) -> bool {
+        let Some(Respelling { premises, goals }) = Respelling::of(self.symbols, self.world, self.knowledge, [new, old])
+        else {
+            return false;
+        };
+        goals.into_iter().all(|goal| {
+            let question = Question::Holds(goal);
+            let mut plans = Plan::all(self.symbols, self.knowledge, self.world, &question, self.effort);
+            plans.iter_mut().for_each(|plan| plan.assumptions.extend(&premises));
+            self.ask_by(plans, question)
+        })
     }
 
     /// Whether the first would refine the second if it had the same operands.
@@ -240,11 +275,14 @@ impl Inquiry<'_> {
         self.holds(Bound { symbol, intervals: [(0, largest)].into(), allows_poison: true })
     }
 
-    /// Whether the operations in `open` can make their nondeterministic choices such that `new` refines `old`.
-    pub fn can_refine(&mut self, new: Symbol, old: Symbol, open: &FxHashSet<Symbol>) -> bool {
+    /// Whether `new` refines `old` if the `free` operations make suitable choices, and the `neutral` ones their neutral
+    /// choices.
+    pub fn can_refine(&mut self, new: Symbol, old: Symbol, [free, neutral]: &[FxHashSet<Symbol>; 2]) -> bool {
         let question = Question::Refines(new, old);
         let mut plans = Plan::stepping(self.symbols, self.knowledge, &question, self.effort);
-        plans.iter_mut().for_each(|plan| plan.unfolding.choosers.clone_from(open));
+        for Plan { unfolding, .. } in &mut plans {
+            (unfolding.choosers, unfolding.neutrals) = (free.clone(), neutral.clone());
+        }
         self.ask_by(plans, question)
     }
 
@@ -253,15 +291,26 @@ impl Inquiry<'_> {
     }
 
     fn ask_by(&mut self, plans: Vec<Plan<'_>>, question: Question) -> bool {
-        let is_shown = plans.into_iter().any(|Plan { unfolding, assumptions, effort }| {
-            let terms = if unfolding.narrows { Terms::rewriting() } else { Terms::default() };
-            let mut sampler = Sampler::new(self.symbols, self.world, self.knowledge, unfolding, &terms);
-            self.solver.is_impossible(sampler.deny(&question, &assumptions), engine(effort))
+        let is_shown = plans.iter().any(|plan| {
+            let shuffles = if plan.unfolding.mixes_samples { Shuffles::Joint } else { Shuffles::Either };
+            let (is_shown, has_shuffled) = self.follow(plan, &question, shuffles);
+            is_shown
+                && (shuffles == Shuffles::Either || !has_shuffled || self.follow(plan, &question, Shuffles::Apart).0)
         });
         if !is_shown {
             self.unshown.get_or_insert(question);
         }
         is_shown
+    }
+
+    /// Whether a plan shows a query under one reading of shuffles, and whether its formula depends on that reading.
+    fn follow(&mut self, plan: &Plan<'_>, question: &Question, shuffles: Shuffles) -> (bool, bool) {
+        let terms = if plan.unfolding.narrows { Terms::rewriting() } else { Terms::default() };
+        let mut unfolding = plan.unfolding.clone();
+        unfolding.shuffles = shuffles;
+        let mut sampler = Sampler::new(self.symbols, self.world, self.knowledge, unfolding, &terms);
+        let formula = sampler.deny(question, &plan.assumptions);
+        (self.solver.is_impossible(formula, engine(plan.effort)), sampler.has_shuffled)
     }
 
     /// A counterexample to a query: values of the original that falsify it and satisfy what is known on the path.
@@ -285,7 +334,7 @@ impl Inquiry<'_> {
     }
 }
 
-/// Whether the first form refines the second if their two operands change places.
+/// Whether the first form refines the second if their first two operands change places.
 fn is_mirror_image(new: &Form, old: &Form) -> bool {
     use Opcode::*;
     match (new, old) {
@@ -295,14 +344,25 @@ fn is_mirror_image(new: &Form, old: &Form) -> bool {
             _ => false,
         },
         (Form::Opaque(kept, choice), Form::Opaque(given, same)) => {
-            let commutes = match old.instruction() {
+            let is_symmetric = match old.instruction() {
                 Some((Inst::Int(operator), ..)) => matches!(operator.opcode, Add | Mul | And | Or | Xor),
+                Some((Inst::Call(call), ..)) => commutes(call),
                 instruction => matches!(instruction, Some((Inst::Float(FloatOp::Add | FloatOp::Mul, _), ..))),
             };
-            commutes && choice == same && given.allows(kept)
+            is_symmetric && choice == same && given.allows(kept)
         }
         _ => false,
     }
+}
+
+/// Whether a call is of an intrinsic on floats whose first two arguments may change places.
+fn commutes(call: &Call) -> bool {
+    use FloatIntrinsic::*;
+    call.site.parameter(0) == call.site.parameter(1)
+        && matches!(
+            call.intrinsic,
+            Some(Intrinsic::Float(MinNum | MaxNum | Minimum | Maximum | MinimumNumber | MaximumNumber | Fma | MulAdd))
+        )
 }
 
 fn mirrored(predicate: Predicate) -> Predicate {

@@ -9,6 +9,7 @@
 
 mod freedom;
 mod lanes;
+mod mixtures;
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
@@ -20,6 +21,7 @@ use thimble_word::{Bit, Flags, Opcode, Operator, Word};
 
 use self::freedom::Freedom;
 use self::lanes::{each, merged, scalar};
+use self::mixtures::Mixtures;
 use crate::knowledge::Knowledge;
 use crate::symbol::{Expression, Form, Identity, Intervals, Sort, Source, Symbols};
 use crate::unfolding::Unfolding;
@@ -46,6 +48,10 @@ impl Bound {
     pub fn exactly(symbol: Symbol, pattern: u128) -> Self {
         Self { symbol, intervals: [(pattern, pattern)].into(), allows_poison: false }
     }
+
+    pub fn not_poison(symbol: Symbol) -> Self {
+        Self { symbol, intervals: [(0, u128::MAX)].into(), allows_poison: false }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +73,8 @@ enum Pick {
     Matching,
     /// The result's sample with this index, or its last one if it has fewer.
     Draw(usize),
+    /// Any of the result's samples, which is left to [`Mixtures`].
+    Mixed,
 }
 
 pub(super) struct Sampler<'a, 't> {
@@ -81,6 +89,9 @@ pub(super) struct Sampler<'a, 't> {
     matched: FxHashMap<Symbol, usize>,
     draws: FxHashMap<(Symbol, usize), Datum<'t>>,
     freedom: Freedom<'t>,
+    mixtures: Mixtures<'t>,
+    /// Whether a `shufflevector` of something with several samples has been worked out.
+    pub has_shuffled: bool,
     formula: Truth<'t>,
 }
 
@@ -104,6 +115,8 @@ impl<'a, 't> Sampler<'a, 't> {
             matched,
             draws,
             freedom,
+            mixtures: Mixtures::default(),
+            has_shuffled: false,
             formula: terms.truth(true),
         }
     }
@@ -128,6 +141,11 @@ impl<'a, 't> Sampler<'a, 't> {
                 let sample = self.sample(bound.symbol, Pick::Draw(draw));
                 self.assert(is_bounded(&sample, bound));
             }
+            if self.mixes(bound.symbol) {
+                let sample = self.compute(bound.symbol, Pick::Mixed);
+                let fails = self.mixtures.for_some(self.terms, vec![is_bounded(&sample, bound).not()]);
+                self.assert(fails.not());
+            }
         }
         for (pointer, bytes) in std::mem::take(&mut self.unfolding.extents) {
             let sample = scalar(&self.sample(pointer, Pick::Draw(0)));
@@ -138,7 +156,7 @@ impl<'a, 't> Sampler<'a, 't> {
     }
 
     /// That some sample of `old` allows any sample of `new`. The original's occurrences of a leaf take the result's
-    /// samples in turn, or else all take the same one.
+    /// samples in turn, or all take the same one, or each takes any.
     fn refinement(&mut self, new: Symbol, old: Symbol) -> Truth<'t> {
         let (new, sort) = (self.top(new, Pick::Any), self.symbols[old].expression.sort);
         let goals = |sampler: &Self, old: &Datum<'t>| -> Vec<_> {
@@ -149,11 +167,25 @@ impl<'a, 't> Sampler<'a, 't> {
         };
         let (draws, matching) = (self.draws_of_result(), self.top(old, Pick::Matching));
         let mut holds = self.freedom.allows(self.terms, goals(self, &matching), [&new, &matching]);
-        for draw in (0..draws).filter(|_| draws > 1 && self.unfolding.tries_each_draw).collect::<Vec<_>>() {
-            let uniform = self.top(old, Pick::Draw(draw));
-            holds = holds.or(&self.terms.all(goals(self, &uniform)));
+        if self.unfolding.mixes_samples && draws > 1 {
+            for draw in 0..draws {
+                let uniform = self.top(old, Pick::Draw(draw));
+                holds = holds.or(&self.terms.all(goals(self, &uniform)));
+            }
+            let mixed = self.top(old, Pick::Mixed);
+            let goals = goals(self, &mixed);
+            holds = holds.or(&self.mixtures.for_some(self.terms, goals));
         }
         holds
+    }
+
+    /// Whether an assumption about a symbol is also stated for mixed samples of its leaves.
+    fn mixes(&self, symbol: Symbol) -> bool {
+        let has_several = |leaf: &Symbol| self.samples.get(leaf).is_some_and(|it| it.len() > 1);
+        self.unfolding.mixes_samples
+            && self.is_computed(symbol)
+            && self.unfolding.unfolds(self.symbols, symbol)
+            && self.symbols[symbol].leaves.iter().any(has_several)
     }
 
     /// How many samples of one leaf have been taken, up to [`MAX_DRAWS`].
@@ -199,6 +231,7 @@ impl<'a, 't> Sampler<'a, 't> {
         let sample = match pick {
             _ if is_steady && taken > 0 => self.samples[&symbol][0].clone(),
             Pick::Any => self.new_sample(symbol, pick, unfolds),
+            Pick::Mixed => return self.mixed(symbol, unfolds),
             _ if is_steady && !has_refiner => self.new_sample(symbol, pick, unfolds),
             Pick::Matching if taken > 0 => {
                 let parts = if entry.is_stepped && !is_leaf {
@@ -225,12 +258,37 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
+    /// A sample in which each occurrence of a leaf may be any of the samples that the result has taken of it.
+    fn mixed(&mut self, symbol: Symbol, unfolds: bool) -> Datum<'t> {
+        let is_steady = self.symbols[symbol].is_steady || self.knowledge.has_settled(symbol);
+        let taken = self.samples.get(&symbol).map_or(&[][..], Vec::as_slice);
+        // Working out an operation again would lose the choices that it shares with the result.
+        let shares_choice = !taken.is_empty() && matches!(self.symbols.form(symbol), Form::Opaque(_, Some(_)));
+        let has_parts = unfolds && self.is_computed(symbol) && !self.unfolding.refiners.contains_key(&symbol);
+        match taken {
+            _ if has_parts && !is_steady && !shares_choice => self.compute(symbol, Pick::Mixed),
+            [_, _, ..] if !is_steady => self.mixtures.any_of(self.terms, taken),
+            _ => self.choose(symbol, Pick::Draw(0), unfolds),
+        }
+    }
+
     /// Notes that a fresh variable abstracts a function of these symbols, so the choices in them are no longer free.
     fn hide(&mut self, symbols: &[Symbol]) {
         if !self.unfolding.choosers.is_empty() {
             let parts = self.symbols.parts(symbols);
             self.unfolding.choosers.intersection(&parts).for_each(|&chooser| self.freedom.withdraw(chooser));
         }
+    }
+
+    /// How many free samples there are so far, of `undef` and of other leaves.
+    fn mark(&self) -> [usize; 2] {
+        [self.freedom.count(), self.mixtures.count()]
+    }
+
+    /// Gives the samples since a mark one value each, because a fresh variable abstracts a function of them.
+    fn pin_since(&mut self, [undefs, mixtures]: [usize; 2]) {
+        let pins: Vec<_> = self.freedom.pin_from(undefs).chain(self.mixtures.pin_from(mixtures)).collect();
+        self.assert(self.terms.all(pins));
     }
 
     fn is_computed(&self, symbol: Symbol) -> bool {
@@ -278,7 +336,7 @@ impl<'a, 't> Sampler<'a, 't> {
             }
             _ => self.arbitrary(symbol),
         };
-        if self.knowledge.has_settled(symbol) {
+        if self.knowledge.is_never_poison(symbol) {
             sample.scalars().into_iter().for_each(|it| self.assert(it.poison.not()));
         }
         self.samples.entry(symbol).or_default().push(sample.clone());
@@ -384,10 +442,12 @@ impl<'a, 't> Sampler<'a, 't> {
         match entry.expression.form {
             _ if entry.is_stepped => self.step(symbol, pick).unwrap_or_else(|| self.arbitrary(symbol)),
             Form::Promised(ref promises) => {
+                let mark = self.mark();
                 let contents = self.sample(entry.expression.operands[0], pick);
                 let exact = self.constrained(entry.expression.sort, promises, contents.clone());
                 exact.unwrap_or_else(|| {
                     self.hide(&[symbol]);
+                    self.pin_since(mark);
                     each(&contents, |it| it.poisoned_if(&self.terms.unknown_truth()))
                 })
             }

@@ -372,6 +372,18 @@ impl Symbols {
             .any(|it| self[it].is_steady || matches!(self.form(it), Form::Undef | Form::Poison | Form::Elements))
     }
 
+    /// Whether two samples of an operand give two samples of a symbol, unless one of those is poison.
+    pub fn reveals(&self, symbol: Symbol, operand: usize) -> bool {
+        use Opcode::*;
+        match self.form(symbol) {
+            Form::Operation(operator) => {
+                matches!(operator.opcode, Add | Sub | Xor | SExt | ZExt) && !self[symbol].has_origin
+            }
+            Form::Restricted(_) | Form::Promised(_) => true,
+            form => form.address_flags().is_some() && operand == 0,
+        }
+    }
+
     /// Whether a symbol is poison or `undef`, or an address at an offset from one.
     pub fn is_never_settled(&self, symbol: Symbol) -> bool {
         let base = |&it: &Symbol| self.form(it).address_flags().map(|_| self[it].expression.operands[0]);
@@ -400,6 +412,17 @@ impl Symbols {
         Some(aggregate)
     }
 
+    /// Whether an operation gives its first operand, whatever its flags.
+    fn is_identity(&self, opcode: Opcode, operands: &[Symbol], sort: Sort) -> bool {
+        use Opcode::*;
+        match (opcode, operands.get(1).and_then(|&it| self.pattern(it))) {
+            (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0)) => true,
+            // A single set bit is -1.
+            (Mul | UDiv | SDiv, Some(1)) => sort.width() > 1,
+            _ => false,
+        }
+    }
+
     /// A simpler symbol with the same samples.
     fn folded(&mut self, Expression { form, sort, operands }: &Expression) -> Option<Symbol> {
         if let Some((Inst::ExtractValue(indices), ..)) = form.instruction() {
@@ -419,6 +442,9 @@ impl Symbols {
         let Form::Operation(operator) = *form else { return None };
         if operator.opcode == Opcode::Select {
             return self.pattern(operands[0]).map(|pattern| operands[if pattern == 1 { 1 } else { 2 }]);
+        }
+        if self.is_identity(operator.opcode, operands, *sort) {
+            return Some(operands[0]);
         }
         let word =
             |&operand: &Symbol| Some(MachineWord::new(self[operand].expression.sort.width(), self.pattern(operand)?));

@@ -41,8 +41,22 @@ pub(crate) struct Unfolding {
     pub steps: bool,
     /// The operations of the original whose nondeterministic choices may be picked to suit the goal.
     pub choosers: FxHashSet<Symbol>,
-    /// Whether the original also tries each of the result's samples of a leaf in all its occurrences.
-    pub tries_each_draw: bool,
+    /// The operations of the original that make their neutral choices, such as passing a NaN on unchanged.
+    pub neutrals: FxHashSet<Symbol>,
+    /// Whether each occurrence of a leaf in the original or in an assumption tries each of the result's samples.
+    pub mixes_samples: bool,
+    pub shuffles: Shuffles,
+}
+
+/// Whether two lanes of a `shufflevector` that copy one `undef` lane are equal. The LangRef does not say, so a proof
+/// must hold either way.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Shuffles {
+    /// They may differ in the result, and are equal in the original. That covers both readings with one formula.
+    #[default]
+    Either,
+    Joint,
+    Apart,
 }
 
 impl Unfolding {
@@ -186,12 +200,13 @@ impl<'a> Plan<'a> {
                 first,
             ));
         }
+        plans.extend(Self::by_refiners(symbols, knowledge, question, first));
         plans.extend(Self::stepping(symbols, knowledge, question, effort));
         if effort == Effort::Thorough {
             plans.extend((compares && goes_further).then(|| bare(effort)));
             plans.extend((!compares || !goes_further).then(|| plain(effort)));
             plans.extend((goes_further && (compares || !is_deep)).then(|| full(effort)));
-            plans.iter_mut().filter(|plan| plan.effort == effort).for_each(|it| it.unfolding.tries_each_draw = true);
+            plans.iter_mut().filter(|plan| plan.effort == effort).for_each(|it| it.unfolding.mixes_samples = true);
         }
         plans
     }
@@ -204,6 +219,20 @@ impl<'a> Plan<'a> {
         let closed: FxHashSet<_> = operands.filter(is_summed_up).collect();
         (!closed.is_empty())
             .then(|| Self::informed(symbols, knowledge, question, Unfolding { closed, ..Unfolding::default() }, effort))
+    }
+
+    /// The formula in which the computed parts of the original that are assumed to be refined give way to their
+    /// refiners, if it has any.
+    fn by_refiners(symbols: &Symbols, knowledge: &'a Knowledge, question: &Question, effort: Effort) -> Option<Self> {
+        let Question::Refines(_, old) = *question else { return None };
+        let is_near = |part: Symbol| part == old || symbols[old].expression.operands.contains(&part);
+        let assumed = knowledge.refinements.iter().filter(|it| symbols[it.1].expression.is_computed() && is_near(it.1));
+        let refiners: Vec<_> = assumed.map(|&(better, worse)| (worse, better)).collect();
+        (!refiners.is_empty() && effort != Effort::Glance).then(|| {
+            let mut plan = Self::informed(symbols, knowledge, question, Unfolding::default(), effort);
+            plan.unfolding.refiners.extend(refiners);
+            plan
+        })
     }
 
     /// The formulas that work out steps on lanes, floats and bytes, if a question has any.

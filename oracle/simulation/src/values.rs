@@ -190,6 +190,11 @@ impl<'a> Start<'a> {
     pub fn computed(&self, (side, value): Named, inputs: &[Symbol], choice: Option<u32>) -> Symbol {
         let function = self.context.tracks[side as usize].function;
         let node = &function[value];
+        if let Op::Integer(operator) = node.op
+            && let Some(answer) = self.compared_globals(operator.opcode, inputs)
+        {
+            return answer;
+        }
         let form = match (&node.op, function.operation(value)) {
             (&Op::Integer(operator), _) | (_, Some((operator, _))) => Form::Operation(operator),
             _ => {

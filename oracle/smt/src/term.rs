@@ -219,7 +219,7 @@ impl<'t> Term<'t> {
     }
 
     /// It and all terms that it is made of, operands first.
-    pub(crate) fn parts(self) -> impl Iterator<Item = Self> {
+    pub fn parts(self) -> impl Iterator<Item = Self> {
         (0..).zip(self.terms.needed_by(&[self])).filter(|&(_, is_needed)| is_needed).map(move |(id, _)| self.at(id))
     }
 

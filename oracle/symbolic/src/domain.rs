@@ -56,6 +56,8 @@ pub struct Symbolic<'t> {
     pub choices: Vec<Term<'t>>,
     /// Whether the exact result is chosen wherever an approximate one is allowed.
     pub is_exact: bool,
+    /// Whether each choice is the one that leaves an operand as it is, so that a NaN is passed on unchanged.
+    pub is_neutral: bool,
     /// Whether some fresh variable abstracts a value that may depend on the operands.
     pub hides_operands: bool,
 }
@@ -71,6 +73,7 @@ impl<'t> Symbolic<'t> {
             computes_addresses: false,
             choices: Vec::new(),
             is_exact: false,
+            is_neutral: false,
             hides_operands: false,
         }
     }
@@ -111,6 +114,10 @@ impl<'t> Domain for Symbolic<'t> {
         self.choices[self.choices.len() - 1]
     }
 
+    fn choose_whether(&mut self, neutral: Truth<'t>) -> Truth<'t> {
+        if self.is_neutral { neutral } else { self.choose(1).is_zero().not() }
+    }
+
     fn unknown(&mut self, width: u32) -> Term<'t> {
         self.hides_operands = true;
         self.terms.variable(width)
@@ -139,7 +146,10 @@ impl<'t> Domain for Symbolic<'t> {
         let known: Option<Vec<_>> = operands.iter().map(|it| Some((it.width(), it.pattern()?))).collect();
         let result = match known {
             Some(patterns) => arithmetic.on_patterns(format, &patterns).map(|bits| self.constant(width, bits)),
-            None => floats::compute(arithmetic, format, operands),
+            None => {
+                let known: Vec<_> = operands.iter().map(|it| it.pattern()).collect();
+                floats::compute_simply(arithmetic, format, operands, &known)
+            }
         };
         Ok(result.unwrap_or_else(|| self.unknown(width)))
     }

@@ -40,6 +40,35 @@ pub(crate) fn compute<W: Word>(arithmetic: Arithmetic, format: FloatFormat, oper
     })
 }
 
+/// As [`compute`], by a smaller circuit if a constant operand allows one. `known` has the operands that are constants.
+pub(crate) fn compute_simply<W: Word>(
+    arithmetic: Arithmetic,
+    format: FloatFormat,
+    operands: &[W],
+    known: &[Option<u128>],
+) -> Option<W> {
+    let (layout, sign) = (Layout::of(format)?, 1 << (format.width() - 1));
+    let is_one = |bits: u128| bits & !sign == (layout.bias() as u128) << layout.fraction;
+    let flipped = |index: usize, by: u128| operands[index].xor(&operands[index].constant(format.width(), by & sign));
+    // Adding +0 changes only -0.
+    let plus_zero = || W::select(&flipped(0, sign).is_zero(), &operands[0].zero(), &operands[0]);
+    match (arithmetic, known) {
+        (Arithmetic::Add, &[_, Some(0)]) => Some(plus_zero()),
+        (Arithmetic::Sub, &[_, Some(0)]) => Some(operands[0].clone()),
+        (Arithmetic::Add, &[_, Some(zero)]) if zero == sign => Some(operands[0].clone()),
+        (Arithmetic::Sub, &[_, Some(zero)]) if zero == sign => Some(plus_zero()),
+        (Arithmetic::Mul | Arithmetic::Div, &[_, Some(factor)]) if is_one(factor) => Some(flipped(0, factor)),
+        (Arithmetic::Div, &[_, Some(divisor)]) if layout.reciprocal(divisor).is_some() => {
+            let factor = operands[0].constant(format.width(), layout.reciprocal(divisor)?);
+            compute(Arithmetic::Mul, format, &[operands[0].clone(), factor])
+        }
+        (Arithmetic::FusedMulAdd, &[_, Some(factor), _]) if is_one(factor) => {
+            compute(Arithmetic::Add, format, &[flipped(0, factor), operands[2].clone()])
+        }
+        _ => compute(arithmetic, format, operands),
+    }
+}
+
 /// A NaN, an infinity, or else `significand * 2^exponent`; with a sign.
 struct Number<W: Word> {
     is_nan: W::Bit,
@@ -82,6 +111,13 @@ impl Layout {
 
     fn bias(self) -> i32 {
         (1 << (self.exponent - 1)) - 1
+    }
+
+    /// The reciprocal of a power of two or of its negation, if both are normal numbers.
+    fn reciprocal(self, bits: u128) -> Option<u128> {
+        let (field, twice_bias) = (bits >> self.fraction & mask(self.exponent), 2 * self.bias() as u128);
+        (bits & mask(self.fraction) == 0 && (1..twice_bias).contains(&field))
+            .then(|| bits ^ (field ^ (twice_bias - field)) << self.fraction)
     }
 
     fn unpack<W: Word>(self, bits: &W) -> Number<W> {

@@ -249,9 +249,13 @@ pub enum Step {
     Equate(Side, Value),
     /// The original's `freeze` chooses to give this value.
     Choose(Side, Value),
+    /// The original's `freeze` chooses to give its operand, computed without flags from what the result has frozen.
+    PushFreeze,
     /// The original executes an instruction on constants, and resolves its nondeterminism in the simplest way: no flag
     /// changes the result, and a NaN is the preferred NaN.
     Fold,
+    /// The original executes an instruction with nondeterministic choices of its own, which stay pending.
+    Differ,
     /// Resolves the original's pending choices so that this value of the result refines this value of the original.
     Resolve(Value, Value),
     /// From here on, a value of the result is treated as this value of the original, which it refines.
@@ -259,6 +263,8 @@ pub enum Step {
     /// A lemma: this integer of the original is poison, or lies between these bounds, which may wrap. Later formulas
     /// can then do without its definition.
     Lemma(Value, u128, u128),
+    /// Assumes that the instructions which the original is certain to reach next have no undefined behaviour.
+    Foresee,
     /// One function takes a branch or switch. It forks, unless the condition is a constant.
     Fork(Side),
     /// The result takes a branch or switch whose condition may be poison, or executes a division that may be undefined.

@@ -216,6 +216,11 @@ pub trait Domain: Sized {
     /// produce.
     fn choose(&mut self, width: u32) -> Self::Word;
 
+    /// A choice between yes and no. `neutral` is the answer that leaves the operation's operand as it is.
+    fn choose_whether(&mut self, _neutral: Truth<Self>) -> Truth<Self> {
+        self.choose(1).is_zero().not()
+    }
+
     /// Bits that the machine or the target decides, and that no optimizer may pick.
     fn unknown(&mut self, width: u32) -> Self::Word {
         self.choose(width)

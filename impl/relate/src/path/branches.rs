@@ -4,6 +4,7 @@ use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step};
 use thimble_ir::{Edge, Op, Value};
 
 use super::{GuidedPath, Moved, Route, Turn};
+use crate::strategy::Pairing;
 use crate::survey::Role;
 
 impl<'a, W: Path> GuidedPath<'a, W> {
@@ -21,7 +22,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     /// Whether a function is at a branch or switch that the other function has too.
     pub(super) fn is_kept(&self, route: &Route<'_>, side: Side) -> bool {
         let block = route.survey(side).block_of(self.place()[side as usize]);
-        route.scene.strategy.trusts_twins
+        route.scene.strategy.trusts_twins()
             && self.condition(route, side).is_some()
             && route.scene.twins.is_kept(side, block)
     }
@@ -36,7 +37,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 
     fn is_at_twins(&self, route: &Route<'_>) -> bool {
         let blocks = Side::BOTH.map(|side| route.survey(side).block_of(self.place()[side as usize]));
-        route.scene.strategy.trusts_twins
+        route.scene.strategy.trusts_twins()
             && self.condition(route, Side::After).is_some()
             && route.scene.twins.are_twins(blocks)
     }
@@ -68,7 +69,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     fn shares_condition(&mut self, route: &mut Route<'_>) -> bool {
         let [Some(old), Some(new)] = Side::BOTH.map(|side| self.condition(route, side)) else { return false };
         self.state.path.symbol(Side::After, new) == self.state.path.symbol(Side::Before, old)
-            || (Side::BOTH.iter().all(|&side| !self.is_decided(route, side))
+            // Identifying the two forgets what the result's value is, which a later use of it may need.
+            || (!(route.scene.strategy.is_thorough && route.scene.strategy.twins == Pairing::All)
+                && Side::BOTH.iter().all(|&side| !self.is_decided(route, side))
                 && self.attempt(route, Step::Identify(new, old), Effort::Quick).is_ok())
     }
 

@@ -25,7 +25,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     /// Tries to prove that one function's next access has the same address as one of `others`, which are accesses of
     /// the other function.
     fn equate(&mut self, route: &mut Route<'_>, side: Side, others: Vec<Value>, effort: Effort) -> bool {
-        let most = if effort == Effort::Thorough { 1 } else { MAX_COMPARED };
+        let is_sparing = effort == Effort::Thorough && !route.scene.strategy.is_thorough;
+        let most = if is_sparing { 1 } else { MAX_COMPARED };
         others.into_iter().take(most).any(|other| self.attempt(route, Step::Equate(side, other), effort).is_ok())
     }
 
@@ -56,7 +57,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             let [twin, _] = route.scene.accesses.successors(&self.state.path, (Side::After, new), target);
             let unpaired = self.unpaired(route);
             let is_equated = self.equate(route, Side::After, unpaired.clone(), Effort::Quick)
-                || twin.is_none() && self.equate(route, Side::After, unpaired, Effort::Thorough);
+                || (twin.is_none() || route.scene.strategy.is_thorough)
+                    && self.equate(route, Side::After, unpaired, Effort::Thorough);
             let is_hoisted = match before.idle_loop(old) {
                 _ if self.is_kept(route, Side::Before) => true,
                 Some(header) => twin.is_some_and(|twin| before.loops.contains(header, before.block_of(twin))),
@@ -76,7 +78,16 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let is_next = self.roles(route)[0] == Role::Store && self.target(route, Side::Before) == target;
         // A loop that keeps a memory value in a register stores it only after the loop has ended.
         let is_early = self.is_in_deeper_loop(route);
-        if unmatched.is_empty() || is_next || is_early || !self.state.accesses.iter().any(is_owed) {
+        // The store may also be a part of one that is owed, which the referee then matches at once.
+        let is_matched = || {
+            let (mut trial, store) = (self.state.path.clone(), (Side::After, self.place()[1]));
+            trial.take(Step::Run(Side::After), Effort::Quick).is_ok() && !trial.unmatched_writes(&[]).contains(&store)
+        };
+        let is_anchored =
+            |&(side, old, other): &(Side, Value, Target)| other.0.0 == target.0.0 && unmatched.contains(&(side, old));
+        let accesses = &self.state.accesses;
+        let may_be_part = accesses.iter().any(is_anchored) || unmatched.iter().any(|it| is_fill(route, *it));
+        if is_next || is_early || !(accesses.iter().any(is_owed) || may_be_part && is_matched()) {
             return Err(ObstacleKind::Unmatched);
         }
         self.run_alone(route, Effort::Quick)
@@ -88,8 +99,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let (before, target, path) = (route.survey(Side::Before), self.target(route, Side::After), &self.state.path);
         let is_same =
             |old: Value| before.role(old) == Role::Store && route.scene.accesses.anticipated(path, old) == Some(target);
-        let comes_later =
-            before.ahead(self.place()[0]).skip(1).any(is_same) && self.target(route, Side::Before) != target;
+        let is_overwritten = || before.ahead(self.place()[0]).nth(1).is_some_and(is_same);
+        let comes_later = before.ahead(self.place()[0]).skip(1).any(is_same)
+            && (self.target(route, Side::Before) != target || is_overwritten());
         if comes_later {
             self.attempt(route, Step::Run(Side::Before), Effort::Quick)
         } else {
@@ -97,10 +109,16 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         }
     }
 
-    /// Whether the result is at a `memset` or a similar call, which may replace stores of the original.
-    pub(super) fn is_at_fill(&self, route: &Route<'_>) -> bool {
-        let function = route.survey(Side::After).function;
-        function.overwritten(self.place()[1]).is_some_and(|(_, length)| length.is_some())
+    /// Whether a function is at a `memset` or a similar call, which may stand for stores of the other.
+    pub(super) fn is_at_fill(&self, route: &Route<'_>, side: Side) -> bool {
+        is_fill(route, (side, self.place()[side as usize]))
+    }
+
+    /// Whether the original is at a copy onto its own source, which optimizers delete.
+    pub(super) fn is_at_idle_copy(&self, route: &Route<'_>) -> bool {
+        let (function, old, path) = (route.survey(Side::Before).function, self.place()[0], &self.state.path);
+        let end = |number: usize| path.symbol(Side::Before, function[old].operands[number]);
+        self.is_at_fill(route, Side::Before) && end(0) == end(1)
     }
 
     /// The last resort: one function writes alone, in the hope that the other makes the same write later or that the
@@ -143,4 +161,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             _ => Err(ObstacleKind::Unmatched),
         }
     }
+}
+
+fn is_fill(route: &Route<'_>, (side, instruction): (Side, Value)) -> bool {
+    route.survey(side).function.overwritten(instruction).is_some_and(|(_, length)| length.is_some())
 }

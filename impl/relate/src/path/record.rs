@@ -130,7 +130,12 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 fn movers(step: Step) -> &'static [Side] {
     match step {
         Step::Both => &Side::BOTH,
-        Step::Run(Side::Before) | Step::Fork(Side::Before) | Step::Choose(..) | Step::Fold => &[Side::Before],
+        Step::Run(Side::Before)
+        | Step::Fork(Side::Before)
+        | Step::Choose(..)
+        | Step::PushFreeze
+        | Step::Fold
+        | Step::Differ => &[Side::Before],
         Step::Run(Side::After) | Step::Fork(Side::After) | Step::Follow(_) | Step::Share(_) | Step::Venture => {
             &[Side::After]
         }
@@ -138,6 +143,7 @@ fn movers(step: Step) -> &'static [Side] {
         | Step::Lemma(..)
         | Step::Resolve(..)
         | Step::Equate(..)
+        | Step::Foresee
         | Step::Impossible
         | Step::Arrive => &[],
     }

@@ -59,6 +59,15 @@ impl<'t> Freedom<'t> {
         })
     }
 
+    pub fn count(&self) -> usize {
+        self.undefs.len()
+    }
+
+    /// Makes the samples of `undef` from this one on no longer free. They must be assumed to have their likely values.
+    pub fn pin_from(&mut self, first: usize) -> impl Iterator<Item = Truth<'t>> {
+        self.undefs.drain(first..).map(|undef| undef.variable.equals(&undef.likely))
+    }
+
     pub fn add_choices(&mut self, chooser: Symbol, choices: &[Term<'t>]) {
         if self.taken.insert(chooser) {
             self.choices.extend(choices.iter().map(|&choice| (chooser, choice)));

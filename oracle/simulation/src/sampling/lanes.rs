@@ -10,6 +10,7 @@ use thimble_symbolic::{Sample, Symbolic};
 use super::{Datum, Pick, Sampler};
 use crate::comparison::Canonical;
 use crate::symbol::{Form, Sort};
+use crate::unfolding::Shuffles;
 
 /// Once a formula has so many terms, further steps are taken to be arbitrary.
 const MAX_TERMS: usize = 20_000;
@@ -40,9 +41,14 @@ impl<'t> Sampler<'_, 't> {
         let entry = &self.symbols[symbol];
         let is_shuffle = matches!(entry.expression.form.instruction(), Some((Inst::ShuffleVector, ..)));
         let first = self.step_once(symbol, pick)?;
-        // Each lane of a shuffle may count as a separate use, so two copies of an `undef` lane may differ. This is
-        // conservatively assumed for the result, and not relied on for the original.
-        let is_apart = is_shuffle && !entry.is_steady && matches!(pick, Pick::Any);
+        let matters = is_shuffle && !entry.is_steady;
+        self.has_shuffled |= matters;
+        let is_apart = matters
+            && match self.unfolding.shuffles {
+                Shuffles::Either => matches!(pick, Pick::Any),
+                Shuffles::Joint => false,
+                Shuffles::Apart => matches!(pick, Pick::Any | Pick::Mixed),
+            };
         let (Datum::Elements(lanes), true) = (&first, is_apart) else { return Some(first) };
         let lane = |number: usize| match number {
             0 => Some(lanes[0].clone()),
@@ -61,11 +67,13 @@ impl<'t> Sampler<'_, 't> {
     fn step_once(&mut self, symbol: Symbol, pick: Pick) -> Option<Datum<'t>> {
         let (expression, types) = (&self.symbols[symbol].expression, self.world.types);
         (self.terms.size() < MAX_TERMS).then_some(())?;
+        let mark = self.mark();
         let mut operands: Vec<_> = expression.arguments().iter().map(|&it| self.sample(it, pick)).collect();
         let bytes = |datum: &Datum<'t>| datum.scalars().into_iter().copied().collect::<Vec<_>>();
         let site = |result: Type, operands| Site { types, environment: self.world.environment, result, operands };
         let (mut domain, is_chooser) = (Symbolic::new(self.terms), self.unfolding.choosers.contains(&symbol));
-        domain.is_exact = is_chooser;
+        domain.is_neutral = self.unfolding.neutrals.contains(&symbol);
+        domain.is_exact = is_chooser || domain.is_neutral;
         let result = match &expression.form {
             Form::Elements => Ok(operands.into_iter().collect()),
             Form::Stored => {
@@ -94,6 +102,7 @@ impl<'t> Sampler<'_, 't> {
         }
         if domain.hides_operands {
             self.hide(expression.arguments());
+            self.pin_since(mark);
         }
         self.assert(domain.lemmas);
         result.ok().filter(|result| has_shape_of(result, &self.constant(expression.sort, 0, false)))

@@ -189,7 +189,15 @@ fn by_constant(binary: Binary, left: Term<'_>, right: u128) -> Option<Term<'_>> 
                 _ => None,
             }
         }
-        _ => left.map_constants(|arm| arm.apply(binary, constant(right))),
+        _ => {
+            let (condition, then, otherwise) = left.choice()?;
+            let [then, otherwise] = then.pattern().or(otherwise.pattern()).map(|_| [then, otherwise])?;
+            Some(Term::select(
+                &condition,
+                &then.apply(binary, constant(right)),
+                &otherwise.apply(binary, constant(right)),
+            ))
+        }
     }
 }
 
@@ -205,6 +213,8 @@ fn compute<'t>(binary: Binary, left: Term<'t>, right: Term<'t>) -> Option<Term<'
         (Binary::And | Binary::Or | Binary::Xor | Binary::LShr, _) => {
             zero_narrowed(left, right).map(|(left, right)| left.apply(binary, right).zero_extend(width))
         }
+        (Binary::Mul, _) if left.most() <= 1 => Some(Term::select(&left.is_zero(), &left.zero(), &right)),
+        (Binary::Mul, _) if right.most() <= 1 => Some(Term::select(&right.is_zero(), &left.zero(), &left)),
         (Binary::URem, _) => range_narrowed(left, right).map(|(left, right)| left.urem(&right).zero_extend(width)),
         (Binary::UDiv, _) => range_narrowed(left, right).map(|(dividend, divisor)| {
             Term::select(&divisor.is_zero(), &left.all_ones(), &dividend.udiv(&divisor).zero_extend(width))

@@ -23,15 +23,21 @@ fn patterns(Layout { exponent, fraction }: Layout, count: usize) -> Vec<u128> {
 
 fn check(arithmetic: Arithmetic, format: FloatFormat, operands: &[(u32, u128)]) {
     let words: Vec<_> = operands.iter().map(|&(width, pattern)| MachineWord::new(width, pattern)).collect();
-    let found = compute(arithmetic, format, &words).unwrap();
+    let known: Vec<_> = operands.iter().map(|&(_, pattern)| Some(pattern)).collect();
+    let simple = compute_simply(arithmetic, format, &words, &known).unwrap();
     let expected = MachineWord::new(arithmetic.width(format), arithmetic.on_patterns(format, operands).unwrap());
     let result = match arithmetic {
         Arithmetic::Less | Arithmetic::ToInteger { .. } | Arithmetic::FitsInteger { .. } => None,
         Arithmetic::Convert(to) => Layout::of(to),
         _ => Layout::of(format),
     };
-    let are_nans = result.is_some_and(|layout| layout.unpack(&found).is_nan && layout.unpack(&expected).is_nan);
-    assert!(found == expected || are_nans, "{arithmetic:?} {format:?} {operands:x?}: {found:x?}, not {expected:x?}");
+    for found in compute(arithmetic, format, &words).into_iter().chain([simple]) {
+        let are_nans = result.is_some_and(|layout| layout.unpack(&found).is_nan && layout.unpack(&expected).is_nan);
+        assert!(
+            found == expected || are_nans,
+            "{arithmetic:?} {format:?} {operands:x?}: {found:x?}, not {expected:x?}"
+        );
+    }
 }
 
 #[test]
@@ -40,6 +46,26 @@ fn arithmetic_agrees_with_the_software_floats() {
         for pair in patterns(Layout::of(format).unwrap(), 60_000).windows(2) {
             for arithmetic in [Arithmetic::Add, Arithmetic::Sub, Arithmetic::Mul, Arithmetic::Div, Arithmetic::Less] {
                 check(arithmetic, format, &[(format.width(), pair[0]), (format.width(), pair[1])]);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_circuits_for_constant_operands_agree_with_the_software_floats() {
+    for format in FORMATS {
+        let (layout, width) = (Layout::of(format).unwrap(), format.width());
+        let bias = layout.bias() as u128;
+        let powers = [0, 1, bias - 1, bias, bias + 1, 2 * bias - 1, 2 * bias].map(|field| field << layout.fraction);
+        for constant in powers.into_iter().flat_map(|power| [power, power | 1 << (width - 1)]) {
+            for pair in patterns(layout, 1_000).windows(2) {
+                let operands = [(width, pair[0]), (width, constant), (width, pair[1])];
+                for arithmetic in [Arithmetic::Add, Arithmetic::Sub, Arithmetic::Mul, Arithmetic::Div] {
+                    check(arithmetic, format, &operands[..2]);
+                }
+                if constant >> layout.fraction & mask(layout.exponent) == bias {
+                    check(Arithmetic::FusedMulAdd, format, &operands);
+                }
             }
         }
     }

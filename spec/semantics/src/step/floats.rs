@@ -144,7 +144,7 @@ impl<D: Domain> Lane<'_, D> {
     }
 
     fn choice(&mut self) -> Truth<D> {
-        self.domain.choose(1).is_zero().not()
+        self.domain.choose_whether(self.domain.truth(false))
     }
 
     fn unknown(&mut self) -> Truth<D> {
@@ -269,19 +269,21 @@ impl<D: Domain> Lane<'_, D> {
         if !self.domain.may(condition) {
             return otherwise.bits.clone();
         }
-        let mut nan = otherwise.preferred_nan();
+        let (mut nan, mut was_negative) = (otherwise.preferred_nan(), self.domain.truth(false));
         for operand in self.floats.clone() {
             let is_nan = operand.is_in(FloatClass::NAN);
             if self.domain.may(&is_nan) {
                 let propagated = otherwise.nan_from(&operand, &self.choice());
-                nan = nan.with(Word::select(&is_nan.and(&self.choice()), &propagated.bits, &nan.bits));
+                let is_taken = is_nan.and(&self.domain.choose_whether(self.domain.truth(true)));
+                nan = nan.with(Word::select(&is_taken, &propagated.bits, &nan.bits));
+                was_negative = is_taken.and(&operand.is_negative()).or(&is_taken.not().and(&was_negative));
             }
         }
         if self.site.environment.has_extra_nans {
             let extra = self.domain.unknown(nan.bits.width()).or(&otherwise.preferred_nan().bits);
             nan = nan.with(Word::select(&self.choice(), &extra, &nan.bits));
         }
-        Word::select(condition, &nan.negated_if(&self.choice()).bits, &otherwise.bits)
+        Word::select(condition, &nan.negated_if(&self.domain.choose_whether(was_negative)).bits, &otherwise.bits)
     }
 
     fn test(&mut self, relation: Arithmetic, left: &Number<D::Word>, right: &Number<D::Word>) -> Step<D, Truth<D>> {
