@@ -71,26 +71,25 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.run_alone(route, Effort::Quick)
     }
 
-    /// Runs a store of the result that the original has made already.
+    /// Runs a store of the result that the original has made already, alone or as a part of a larger write.
     pub(super) fn store_late(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let (unmatched, target) = (self.state.path.unmatched_writes(&[]), self.target(route, Side::After));
-        let is_owed = |&(side, old, other): &(Side, Value, Target)| other == target && unmatched.contains(&(side, old));
         let is_next = self.roles(route)[0] == Role::Store && self.target(route, Side::Before) == target;
         // A loop that keeps a memory value in a register stores it only after the loop has ended.
-        let is_early = self.is_in_deeper_loop(route);
-        // The store may also be a part of one that is owed, which the referee then matches at once.
-        let is_matched = || {
+        if unmatched.is_empty() || is_next || self.is_in_deeper_loop(route) {
+            return Err(ObstacleKind::Unmatched);
+        }
+        let owed = || self.state.accesses.iter().filter(|it| unmatched.contains(&(it.0, it.1))).map(|it| it.2);
+        let may_be_part = owed().any(|it| may_contain(it, target)) || unmatched.iter().any(|&it| is_fill(route, it));
+        let is_matched_at_once = || {
             let (mut trial, store) = (self.state.path.clone(), (Side::After, self.place()[1]));
             trial.take(Step::Run(Side::After), Effort::Quick).is_ok() && !trial.unmatched_writes(&[]).contains(&store)
         };
-        let is_anchored =
-            |&(side, old, other): &(Side, Value, Target)| other.0.0 == target.0.0 && unmatched.contains(&(side, old));
-        let accesses = &self.state.accesses;
-        let may_be_part = accesses.iter().any(is_anchored) || unmatched.iter().any(|it| is_fill(route, *it));
-        if is_next || is_early || !(accesses.iter().any(is_owed) || may_be_part && is_matched()) {
-            return Err(ObstacleKind::Unmatched);
+        if owed().any(|it| it == target) || may_be_part && is_matched_at_once() {
+            self.run_alone(route, Effort::Quick)
+        } else {
+            Err(ObstacleKind::Unmatched)
         }
-        self.run_alone(route, Effort::Quick)
     }
 
     /// Handles two stores that do not obviously match: the original runs its store alone if it makes the result's store
@@ -165,4 +164,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 
 fn is_fill(route: &Route<'_>, (side, instruction): (Side, Value)) -> bool {
     route.survey(side).function.overwritten(instruction).is_some_and(|(_, length)| length.is_some())
+}
+
+/// Whether an access may start within another. One without a width is of a vector or an aggregate.
+fn may_contain(((anchor, start), width): Target, ((other, offset), _): Target) -> bool {
+    anchor == other && start <= offset && width.is_none_or(|width| 8 * (offset - start) < width.into())
 }
