@@ -245,7 +245,7 @@ fn one_function_may_copy_memory_alone() {
 
 #[test]
 fn the_original_may_use_any_sample_that_the_result_does() {
-    assert_only_right_results_are_proved(include_str!("pairs/samples.ll"), [11, 7]);
+    assert_only_right_results_are_proved(include_str!("pairs/samples.ll"), [11, 10]);
 }
 
 #[test]
@@ -255,7 +255,7 @@ fn undefined_behaviour_counts_before_a_call_only_if_that_returns() {
 
 #[test]
 fn an_address_may_be_respelled_if_its_flags_hold() {
-    assert_only_right_results_are_proved(include_str!("pairs/addresses.ll"), [5, 8]);
+    assert_only_right_results_are_proved(include_str!("pairs/addresses.ll"), [6, 11]);
 }
 
 #[test]

@@ -2,11 +2,12 @@
 //! can.
 
 mod branches;
+mod choices;
 mod memory;
 mod record;
 
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{Effort, Motion, ObstacleKind, Path, Place, Progress, Side, Step, Symbol};
+use thimble_certificate::simulation::{Effort, Motion, ObstacleKind, Path, Place, Progress, Side, Step};
 use thimble_ir::{Block, Value};
 
 use crate::accesses::Target;
@@ -24,8 +25,6 @@ const MAX_HOISTED: usize = 4;
 /// How many instructions the original may run ahead to reach undefined behaviour, which makes matching them
 /// unnecessary.
 const MAX_DOOMED: usize = 32;
-/// How many levels of operands are reconciled before the values that they give.
-const MAX_RECONCILED: u32 = 3;
 /// How often a path may fork before the original makes an access that the result has made early.
 const MAX_FORKS_IN_DOUBT: usize = 6;
 
@@ -119,10 +118,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         if std::mem::take(&mut self.course.must_follow) {
             return self.follow_twin(route);
         }
-        let lags = self.place() == route.start && self.state.path.motion() == Motion::Stalled;
-        if lags
-            && !self.course.headers[0].is_empty()
-            && self.roles(route)[1] == Role::Decision
+        if self.lags(route)
             && let Ok(turn) = self.follow(route, Effort::Quick)
         {
             return Ok(turn);
@@ -148,6 +144,12 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.choose(route, roles).or_else(|kind| self.insist(route, roles, kind))
     }
 
+    /// Whether the original has gone round a loop while the result waits at a branch.
+    fn lags(&self, route: &Route<'_>) -> bool {
+        let is_back = self.place() == route.start && !self.course.headers[0].is_empty();
+        is_back && self.state.path.motion() == Motion::Stalled && self.roles(route)[1] == Role::Decision
+    }
+
     /// Runs an instruction that needs no counterpart, if either function is at one.
     fn run_freely(&mut self, route: &mut Route<'_>, roles: [Role; 2]) -> Option<Moved<'a, W>> {
         let [old, new] = [0, 1].map(|side| Some(roles[side]).filter(|_| !self.course.is_circling[side]));
@@ -165,7 +167,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         match (old, new) {
             (Some(Role::Free), _) if chooses && !route.scene.strategy.trusts_twins() && self.is_folded() => {
                 let folded = self.attempt(route, Step::Fold, Effort::Quick);
-                let step = if route.scene.strategy.is_thorough { Step::Run(Side::Before) } else { Step::Differ };
+                let step = if route.scene.strategy.is_thorough { Step::Run(Side::Before) } else { Step::ChooseAfresh };
                 Some(folded.or_else(|_| self.attempt(route, step, Effort::Quick)))
             }
             (Some(Role::Free | Role::Unreachable), _) => {
@@ -197,53 +199,6 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 _ = self.attempt(route, Step::Lemma(operand, low, high), Effort::Quick);
             }
         }
-    }
-
-    /// Whether the result may have constant-folded the original's next instruction, because none of its latest values
-    /// made the same nondeterministic choice.
-    fn is_folded(&self) -> bool {
-        let (mut path, old) = (self.state.path.clone(), self.place()[0]);
-        path.take(Step::Run(Side::Before), Effort::Quick).is_ok()
-            && self.course.computed.iter().all(|&new| path.symbol(Side::After, new) != path.symbol(Side::Before, old))
-    }
-
-    /// After an operand mismatch, tries to fix the original's open nondeterministic choices so that the result's
-    /// operand refines the original's.
-    fn resolve(&mut self, route: &mut Route<'_>, kind: ObstacleKind) -> Moved<'a, W> {
-        let ObstacleKind::Operand(number) = kind else { return Err(kind) };
-        let operand =
-            |side: Side| route.survey(side).function[self.place()[side as usize]].operands.get(number).copied();
-        let (old, new) = operand(Side::Before).zip(operand(Side::After)).ok_or(kind)?;
-        self.reconcile(route, [old, new], MAX_RECONCILED).then_some(Turn::Going).ok_or(kind)
-    }
-
-    /// Fixes open choices so that a value of the result refines one of the original, if need be operand by operand.
-    /// Returns whether any choice was fixed.
-    fn reconcile(&mut self, route: &mut Route<'_>, [old, new]: [Value; 2], depth: u32) -> bool {
-        if self.attempt(route, Step::Resolve(new, old), Effort::Thorough).is_ok() {
-            return true;
-        }
-        let [before, after] = route.scene.surveys;
-        if depth == 0 || !before.chooses(old) || !after.is_computed(new) {
-            return false;
-        }
-        let path = &self.state.path;
-        let [olds, news] = [(Side::Before, &before.function[old]), (Side::After, &after.function[new])]
-            .map(|(side, node)| node.operands.iter().map(|&it| (it, path.symbol(side, it))).collect::<Vec<_>>());
-        let lone = |own: &[(Value, Symbol)], others: &[(Value, Symbol)]| -> Vec<_> {
-            own.iter().filter(|it| others.iter().all(|other| other.1 != it.1)).map(|it| it.0).collect()
-        };
-        // The original's operation may leave its operand as it is.
-        let mut has_matched =
-            olds.iter().any(|it| self.attempt(route, Step::Identify(new, it.0), Effort::Quick).is_ok());
-        let mut has_fixed = false;
-        for (old, new) in lone(&olds, &news).into_iter().zip(lone(&news, &olds)) {
-            let is_same = self.attempt(route, Step::Identify(new, old), Effort::Thorough).is_ok();
-            has_fixed |= !is_same && self.reconcile(route, [old, new], depth - 1);
-            has_matched |= is_same;
-        }
-        (has_fixed || has_matched) && self.attempt(route, Step::Resolve(new, old), Effort::Thorough).is_ok()
-            || has_fixed
     }
 
     /// Chooses the move when neither function is at an instruction that it can simply run alone.

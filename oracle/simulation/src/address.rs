@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
-use thimble_ir::{Model, Type};
+use thimble_ir::{Inst, Model, Type};
 use thimble_semantics::{Attributes, Site, Summary};
 use thimble_word::{Flags, Opcode, mask, to_signed};
 
@@ -152,6 +152,22 @@ pub(crate) fn stays_within_object(symbols: &Symbols, world: &World<'_>, step: Sy
     (anchor.base, anchor.indices.len(), anchor.far) == (base, 0, 0)
         && !object.may_lack_bytes
         && u64::try_from(offset).is_ok_and(|offset| offset < object.bytes)
+}
+
+/// For each index of a `getelementptr` that is not the constant 0, the stride that it has or the offset of its field.
+pub(crate) fn strides(symbols: &Symbols, world: &World<'_>, step: Symbol) -> Option<Vec<u64>> {
+    let Some((Inst::Gep(gep), ..)) = symbols.form(step).instruction() else { return None };
+    let (types, mut ty, mut strides) = (world.types, gep.source, Vec::new());
+    for (number, &index) in symbols[step].expression.operands[1..].iter().enumerate() {
+        let pattern = symbols.pattern(index);
+        let field = if number == 0 { None } else { Some(u64::try_from(pattern.unwrap_or(0)).ok()?) };
+        let offset = field.and_then(|field| types.field_offset(ty, field as usize));
+        ty = field.map_or(Some(ty), |field| types.element(ty, field))?;
+        if pattern != Some(0) {
+            strides.push(offset.or_else(|| types.stride(ty)).filter(|_| types.is_size_known(ty))?);
+        }
+    }
+    Some(strides)
 }
 
 /// Sorts the indices and merges equal ones by adding their strides.

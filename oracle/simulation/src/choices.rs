@@ -17,7 +17,8 @@ use crate::SymbolicPath;
 use crate::comparison::Canonical;
 use crate::effects::Answer;
 use crate::path::{Stepped, require};
-use crate::symbol::{Form, Operands};
+use crate::symbol::{Expression, Form, Operands};
+use crate::unfolding::Choosers;
 
 /// How many choices a path remembers.
 const MAX_CHOICES: usize = 128;
@@ -121,7 +122,7 @@ impl SymbolicPath<'_> {
     }
 
     /// Runs the original's next operation with a new open choice, even if it could share one of the result's.
-    pub(super) fn differ(&mut self) -> Stepped<Self> {
+    pub(super) fn choose_afresh(&mut self) -> Stepped<Self> {
         let (old, inputs) = (self.place[0], self.inputs_of_chooser()?);
         let index = self.add_choice(self.start.context.pair.canonical(Side::Before, old), &inputs);
         let number = self.take_choice(Side::Before, index);
@@ -137,9 +138,10 @@ impl SymbolicPath<'_> {
         require(pair.type_of(Side::After, new) == pair.type_of(Side::Before, old), ObstacleKind::Malformed)?;
         let (new, old) = (self.symbol(Side::After, new), self.symbol(Side::Before, old));
         let open = self.parts(&[old]).into_iter().filter(|&symbol| self.is_open(symbol));
-        let open: [FxHashSet<_>; 2] = <(_, _)>::into(open.partition(|&symbol| self.may_follow(symbol, new)));
+        let (free, neutral): (FxHashSet<_>, FxHashSet<_>) = open.partition(|&symbol| self.may_depend_on(symbol, new));
+        let is_closed = free.is_empty() && neutral.is_empty();
         let can_refine =
-            open.iter().any(|it| !it.is_empty()) && self.ask(effort, |inquiry| inquiry.can_refine(new, old, &open));
+            !is_closed && self.ask(effort, |inquiry| inquiry.can_refine(new, old, Choosers { free, neutral }));
         require(can_refine, ObstacleKind::Unmatched)?;
         self.settle_choices(&[new, old]);
         self.knowledge.assume_refinement(new, old);
@@ -148,9 +150,10 @@ impl SymbolicPath<'_> {
     }
 
     /// Whether the choice of `chooser` may depend on the sample of `new`. An operation chooses only once unless an
-    /// operand has several samples, so `new` may have several samples only through such an operand, its
-    /// negation, or something that refines it.
-    fn may_follow(&self, chooser: Symbol, new: Symbol) -> bool {
+    /// operand has several samples, so `new` may have several samples only through such an operand, its negation, or
+    /// something that refines it. The operand must also reach the result, as an arm of a `select` or another lane of a
+    /// vector may not. So if the operand is poison, which anything refines, the choice does not matter.
+    fn may_depend_on(&self, chooser: Symbol, new: Symbol) -> bool {
         let symbols = self.start.symbols.borrow();
         let negated = |&it: &Symbol| match symbols.form(it).instruction() {
             Some((Inst::Float(FloatOp::Neg, flags), ..)) if flags.is_empty() => {
@@ -158,7 +161,10 @@ impl SymbolicPath<'_> {
             }
             _ => None,
         };
-        let operands = &symbols[chooser].expression.operands;
+        let Expression { form, sort, operands } = &symbols[chooser].expression;
+        let is_scalar = sort.plain_type().is_some_and(|ty| self.start.context.world.elements(ty).is_none());
+        let is_select = matches!(form.instruction(), Some((Inst::FloatSelect(_), ..)));
+        let operands = if is_scalar && !is_select { &operands[..] } else { &[] };
         let sources: Vec<_> = operands.iter().copied().chain(operands.iter().filter_map(negated)).collect();
         let is_source = |it: Symbol| {
             sources.contains(&it) || self.knowledge.shown.borrow().get(&it).is_some_and(|old| sources.contains(old))

@@ -13,7 +13,7 @@ const MAX_AHEAD: usize = 96;
 impl SymbolicPath<'_> {
     pub(super) fn foresee(&mut self) -> Progress<Self> {
         let mut ahead = self.forked();
-        (0..MAX_AHEAD).all(|_| ahead.pass());
+        (0..MAX_AHEAD).all(|_| ahead.look_past_next());
         self.charge(MAX_AHEAD);
         self.knowledge = ahead.knowledge;
         Progress::Going
@@ -21,7 +21,7 @@ impl SymbolicPath<'_> {
 
     /// Assumes that the original's next instruction is defined, and moves past it if it has only one way to go on. What
     /// it reads or returns is taken to be unknown, so the state of memory does not matter.
-    fn pass(&mut self) -> bool {
+    fn look_past_next(&mut self) -> bool {
         let ((old, node), function) = (self.next(Side::Before), self.track(Side::Before).function);
         if self.heap_call(Side::Before, old).is_some() {
             return false;

@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::simulation::{Effort, Symbol};
-use thimble_ir::{Inst, Value};
-use thimble_semantics::{Call, FloatIntrinsic, FloatOp, Intrinsic};
+use thimble_ir::Value;
 use thimble_smt::{Engine, Solver, Terms};
-use thimble_word::{Opcode, Operator, Predicate, Word, mask};
+use thimble_word::{Opcode, Operator, Word, mask};
 
 use crate::offsets::Respelling;
 use crate::sampling::{Bound, Question, Sampler};
 use crate::symbol::{Form, Intervals, Sort, Symbols};
-use crate::unfolding::{Plan, Shuffles, Unfolding};
+use crate::symmetry::is_mirror_image;
+use crate::unfolding::{Choosers, Plan, Shuffles, Unfolding};
 use crate::world::World;
 
 /// How many bits the numbers of an example have, if that is possible.
@@ -64,6 +64,7 @@ impl Knowledge {
     }
 
     /// Assumes that a symbol has one sample, which is not poison. Nor is any operand that would have made it poison.
+    /// Such an operand is settled too if it is steady, or if the operation is injective in it.
     pub fn assume_settled(&mut self, symbols: &Symbols, symbol: Symbol) {
         let mut pending = vec![(symbol, true)];
         self.is_contradictory |= symbols.is_never_settled(symbol);
@@ -79,7 +80,7 @@ impl Knowledge {
             let marked = if is_single { &mut self.settled } else { &mut self.never_poison };
             if symbols.pattern(next).is_none() && marked.insert(next) {
                 let has_one_sample =
-                    |number, source| symbols[source].is_steady || is_single && symbols.reveals(next, number);
+                    |number, source| symbols[source].is_steady || is_single && symbols.is_injective_in(next, number);
                 pending.extend(sources.iter().enumerate().map(|(number, &it)| (it, has_one_sample(number, it))));
             }
         }
@@ -275,14 +276,11 @@ impl Inquiry<'_> {
         self.holds(Bound { symbol, intervals: [(0, largest)].into(), allows_poison: true })
     }
 
-    /// Whether `new` refines `old` if the `free` operations make suitable choices, and the `neutral` ones their neutral
-    /// choices.
-    pub fn can_refine(&mut self, new: Symbol, old: Symbol, [free, neutral]: &[FxHashSet<Symbol>; 2]) -> bool {
+    /// Whether some operations can make their nondeterministic choices such that `new` refines `old`.
+    pub fn can_refine(&mut self, new: Symbol, old: Symbol, choosers: Choosers) -> bool {
         let question = Question::Refines(new, old);
         let mut plans = Plan::stepping(self.symbols, self.knowledge, &question, self.effort);
-        for Plan { unfolding, .. } in &mut plans {
-            (unfolding.choosers, unfolding.neutrals) = (free.clone(), neutral.clone());
-        }
+        plans.iter_mut().for_each(|plan| plan.unfolding.choosers.clone_from(&choosers));
         self.ask_by(plans, question)
     }
 
@@ -291,26 +289,25 @@ impl Inquiry<'_> {
     }
 
     fn ask_by(&mut self, plans: Vec<Plan<'_>>, question: Question) -> bool {
-        let is_shown = plans.iter().any(|plan| {
-            let shuffles = if plan.unfolding.mixes_samples { Shuffles::Joint } else { Shuffles::Either };
-            let (is_shown, has_shuffled) = self.follow(plan, &question, shuffles);
-            is_shown
-                && (shuffles == Shuffles::Either || !has_shuffled || self.follow(plan, &question, Shuffles::Apart).0)
-        });
+        let first_reading =
+            |plan: &Plan<'_>| if plan.unfolding.mixes_samples { Shuffles::Joint } else { Shuffles::Either };
+        let is_shown = plans.iter().any(|plan| self.is_shown_by(plan, &question, first_reading(plan)));
         if !is_shown {
             self.unshown.get_or_insert(question);
         }
         is_shown
     }
 
-    /// Whether a plan shows a query under one reading of shuffles, and whether its formula depends on that reading.
-    fn follow(&mut self, plan: &Plan<'_>, question: &Question, shuffles: Shuffles) -> (bool, bool) {
+    /// Whether a plan shows a query. If it does so with joint lanes of a shuffle, it must also with lanes apart.
+    fn is_shown_by(&mut self, plan: &Plan<'_>, question: &Question, shuffles: Shuffles) -> bool {
         let terms = if plan.unfolding.narrows { Terms::rewriting() } else { Terms::default() };
         let mut unfolding = plan.unfolding.clone();
         unfolding.shuffles = shuffles;
         let mut sampler = Sampler::new(self.symbols, self.world, self.knowledge, unfolding, &terms);
         let formula = sampler.deny(question, &plan.assumptions);
-        (self.solver.is_impossible(formula, engine(plan.effort)), sampler.has_shuffled)
+        let needs_both = shuffles == Shuffles::Joint && sampler.has_shuffled;
+        self.solver.is_impossible(formula, engine(plan.effort))
+            && (!needs_both || self.is_shown_by(plan, question, Shuffles::Apart))
     }
 
     /// A counterexample to a query: values of the original that falsify it and satisfy what is known on the path.
@@ -331,52 +328,6 @@ impl Inquiry<'_> {
             _ => Some((value, Some(found[0]?))),
         };
         variables.iter().zip(found.chunks(2)).filter_map(assigned).collect()
-    }
-}
-
-/// Whether the first form refines the second if their first two operands change places.
-fn is_mirror_image(new: &Form, old: &Form) -> bool {
-    use Opcode::*;
-    match (new, old) {
-        (Form::Operation(new), Form::Operation(old)) if old.flags.contains(new.flags) => match old.opcode {
-            Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax => new.opcode == old.opcode,
-            ICmp(predicate) => new.opcode == ICmp(mirrored(predicate)),
-            _ => false,
-        },
-        (Form::Opaque(kept, choice), Form::Opaque(given, same)) => {
-            let is_symmetric = match old.instruction() {
-                Some((Inst::Int(operator), ..)) => matches!(operator.opcode, Add | Mul | And | Or | Xor),
-                Some((Inst::Call(call), ..)) => commutes(call),
-                instruction => matches!(instruction, Some((Inst::Float(FloatOp::Add | FloatOp::Mul, _), ..))),
-            };
-            is_symmetric && choice == same && given.allows(kept)
-        }
-        _ => false,
-    }
-}
-
-/// Whether a call is of an intrinsic on floats whose first two arguments may change places.
-fn commutes(call: &Call) -> bool {
-    use FloatIntrinsic::*;
-    call.site.parameter(0) == call.site.parameter(1)
-        && matches!(
-            call.intrinsic,
-            Some(Intrinsic::Float(MinNum | MaxNum | Minimum | Maximum | MinimumNumber | MaximumNumber | Fma | MulAdd))
-        )
-}
-
-fn mirrored(predicate: Predicate) -> Predicate {
-    use Predicate::*;
-    match predicate {
-        Eq | Ne => predicate,
-        Ult => Ugt,
-        Ule => Uge,
-        Ugt => Ult,
-        Uge => Ule,
-        Slt => Sgt,
-        Sle => Sge,
-        Sgt => Slt,
-        Sge => Sle,
     }
 }
 

@@ -29,6 +29,7 @@ mod offsets;
 mod path;
 mod sampling;
 mod symbol;
+mod symmetry;
 mod track;
 mod transfers;
 mod unfolding;

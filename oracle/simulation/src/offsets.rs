@@ -3,15 +3,15 @@
 //!
 //! Two chains that are the same sum give the same pointer unless one is poison. Suppose that the original's is not, and
 //! that each step of the result's is small and not negative. Then every pointer along the way lies between the base and
-//! the original's pointer, and nothing wraps. So `inbounds` holds if it does on each step of the original, and `nuw` and
-//! `nusw` hold if `inbounds` or `nuw` does.
+//! the original's pointer, and nothing wraps. So `inbounds` holds if it does on each step of the original, and `nuw`
+//! and `nusw` hold if `inbounds` or `nuw` does.
 
 use thimble_certificate::simulation::Symbol;
-use thimble_ir::{Inst, POINTER_WIDTH, Type};
+use thimble_ir::POINTER_WIDTH;
 use thimble_semantics::GepFlags;
 use thimble_word::mask;
 
-use crate::address::{NEAR, are_same_sum, stays_within_object};
+use crate::address::{NEAR, are_same_sum, stays_within_object, strides};
 use crate::knowledge::Knowledge;
 use crate::sampling::Bound;
 use crate::symbol::Symbols;
@@ -35,24 +35,19 @@ impl Respelling {
         (world.pointers_are_addresses && pointers.iter().any(|&it| symbols.form(it).address_flags().is_some()))
             .then_some(())?;
         let [new, old] = steps_from_common_base(symbols, pointers)?;
-        let all_have = |steps: &[Symbol], flag: GepFlags| {
-            let has = |step: Symbol| symbols.form(step).address_flags().is_some_and(|flags| flags.contains(flag));
-            steps.iter().all(|&step| has(step) || stays_within_object(symbols, world, step))
-        };
         let flags = new.iter().filter_map(|&it| symbols.form(it).address_flags()).fold(GepFlags::empty(), |a, b| a | b);
-        let is_vouched = flags.is_empty()
-            || all_have(&old, GepFlags::INBOUNDS)
-            || !flags.contains(GepFlags::INBOUNDS) && all_have(&old, GepFlags::NUW);
         let [new_indices, old_indices] = [&new, &old].map(|steps| -> Vec<_> {
             steps.iter().flat_map(|&step| &symbols[step].expression.operands[1..]).copied().collect()
         });
-        let applies = is_vouched
+        let is_small = |stride: &u64| (1..NEAR as u64).contains(stride);
+        let applies = justify_flags(symbols, world, &old, flags)
             && new_indices.len() <= MAX_INDICES
-            && new.iter().all(|&step| has_small_strides(symbols, world, step))
+            && new_indices.iter().all(|&it| symbols[it].expression.sort.width() <= POINTER_WIDTH)
+            && new.iter().all(|&step| strides(symbols, world, step).is_some_and(|it| it.iter().all(is_small)))
             && pointers.iter().all(|&it| knowledge.has_one_sample(symbols, it, |_| false))
             && are_same_sum(symbols, world, pointers);
         let goal = |index: Symbol| {
-            let largest = mask(INDEX_WIDTH.min(symbols[index].expression.sort.width() - 1));
+            let largest = (mask(symbols[index].expression.sort.width()) >> 1).min(mask(INDEX_WIDTH));
             let small = Bound { symbol: index, intervals: [(0, largest)].into(), allows_poison: false };
             if flags.is_empty() { Bound::not_poison(index) } else { small }
         };
@@ -71,14 +66,11 @@ fn steps_from_common_base(symbols: &Symbols, pointers: [Symbol; 2]) -> Option<[V
     Some(chains.map(|chain| chain.into_iter().take_while(|&it| it != common).collect()))
 }
 
-/// Whether each type that a `getelementptr` steps over or into is small, and no index is wider than an address.
-fn has_small_strides(symbols: &Symbols, world: &World<'_>, step: Symbol) -> bool {
-    let Some((Inst::Gep(gep), _, types)) = symbols.form(step).instruction() else { return false };
-    let small = |ty: Type| world.types.stride(ty).is_some_and(|it| it < NEAR as u64 && world.types.is_size_known(ty));
-    let inner = |ty: Type, &index: &Symbol| {
-        world.types.element(ty, symbols.pattern(index).unwrap_or(0).try_into().ok()?).filter(|&it| small(it))
+/// Whether the original's steps show that small forward steps to the same pointer may have these flags.
+fn justify_flags(symbols: &Symbols, world: &World<'_>, old: &[Symbol], flags: GepFlags) -> bool {
+    let all_have = |flag: GepFlags| {
+        let has = |step: Symbol| symbols.form(step).address_flags().is_some_and(|flags| flags.contains(flag));
+        old.iter().all(|&step| has(step) || stays_within_object(symbols, world, step))
     };
-    types[1..].iter().all(|ty| ty.width().is_some_and(|width| width <= POINTER_WIDTH))
-        && small(gep.source)
-        && symbols[step].expression.operands.iter().skip(2).try_fold(gep.source, inner).is_some()
+    flags.is_empty() || all_have(GepFlags::INBOUNDS) || !flags.contains(GepFlags::INBOUNDS) && all_have(GepFlags::NUW)
 }

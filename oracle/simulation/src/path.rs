@@ -47,7 +47,7 @@ pub struct SymbolicPath<'a> {
     pub(super) choices: Vec<Choice>,
     pub(super) heap: Heap,
     /// The original's next instruction, if it has already been assumed to be defined.
-    foreseen: Option<Value>,
+    assumed_defined: Option<Value>,
     has_moved: [bool; 2],
     /// For each function and each reading of `llvm.loop.mustprogress`, the loop that must terminate, if the function
     /// has stayed in one since the cut point.
@@ -71,7 +71,7 @@ impl<'a> SymbolicPath<'a> {
             history,
             witnesses,
             alignments: Vec::new(),
-            foreseen: None,
+            assumed_defined: None,
             doubts,
             ventures,
             answers,
@@ -132,7 +132,7 @@ impl<'a> SymbolicPath<'a> {
     pub(super) fn advance(&mut self, side: Side, result: Symbol) {
         let value = self.place[side as usize];
         self.bind(side, value, result);
-        self.foreseen.take_if(|_| side == Side::Before);
+        self.assumed_defined.take_if(|_| side == Side::Before);
         self.place[side as usize] = self.track(side).after(value).expect("a path is at an instruction");
         self.has_moved[side as usize] = true;
     }
@@ -145,7 +145,7 @@ impl<'a> SymbolicPath<'a> {
         let phis: Vec<_> = function.phis(target).iter().map(assigned).collect();
         self.charge(phis.len());
         self.renewed.extend(phis);
-        self.foreseen.take_if(|_| side == Side::Before);
+        self.assumed_defined.take_if(|_| side == Side::Before);
         self.place[index] = self.track(side).first_of(target);
         self.ending_loops[index] = self.ending_loops[index].shared_with(self.track(side).ending_loops(target));
         self.has_moved[index] = true;
@@ -323,7 +323,8 @@ impl Path for SymbolicPath<'_> {
         self.charge(1);
         self.unshown.take();
         // The original executes this instruction next whatever the result does, so assume now that it is defined.
-        if (effort == Effort::Thorough || step == Step::Arrive) && self.foreseen.replace(self.place[0]).is_none() {
+        if (effort == Effort::Thorough || step == Step::Arrive) && self.assumed_defined.replace(self.place[0]).is_none()
+        {
             self.assume_defined(self.place[0]);
         }
         match step {
@@ -337,7 +338,7 @@ impl Path for SymbolicPath<'_> {
             Step::Choose(side, value) => self.choose_frozen(side, value, effort),
             Step::PushFreeze => self.push_freeze(effort),
             Step::Fold => self.fold(),
-            Step::Differ => self.differ(),
+            Step::ChooseAfresh => self.choose_afresh(),
             Step::Resolve(new, old) => self.resolve(new, old, effort),
             Step::Identify(new, old) => self.identify(new, old, effort),
             Step::Lemma(old, low, high) => self.bound(old, [low, high], effort),

@@ -22,6 +22,7 @@ use thimble_word::{Bit, Flags, Opcode, Operator, Word};
 use self::freedom::Freedom;
 use self::lanes::{each, merged, scalar};
 use self::mixtures::Mixtures;
+use crate::address::strides;
 use crate::knowledge::Knowledge;
 use crate::symbol::{Expression, Form, Identity, Intervals, Sort, Source, Symbols};
 use crate::unfolding::Unfolding;
@@ -75,6 +76,12 @@ enum Pick {
     Draw(usize),
     /// Any of the result's samples, which is left to [`Mixtures`].
     Mixed,
+}
+
+/// How many free samples there are at some time, of `undef` and of other leaves.
+struct Mark {
+    undefs: usize,
+    mixtures: usize,
 }
 
 pub(super) struct Sampler<'a, 't> {
@@ -274,19 +281,18 @@ impl<'a, 't> Sampler<'a, 't> {
 
     /// Notes that a fresh variable abstracts a function of these symbols, so the choices in them are no longer free.
     fn hide(&mut self, symbols: &[Symbol]) {
-        if !self.unfolding.choosers.is_empty() {
+        if !self.unfolding.choosers.free.is_empty() {
             let parts = self.symbols.parts(symbols);
-            self.unfolding.choosers.intersection(&parts).for_each(|&chooser| self.freedom.withdraw(chooser));
+            self.unfolding.choosers.free.intersection(&parts).for_each(|&chooser| self.freedom.withdraw(chooser));
         }
     }
 
-    /// How many free samples there are so far, of `undef` and of other leaves.
-    fn mark(&self) -> [usize; 2] {
-        [self.freedom.count(), self.mixtures.count()]
+    fn mark(&self) -> Mark {
+        Mark { undefs: self.freedom.count(), mixtures: self.mixtures.count() }
     }
 
     /// Gives the samples since a mark one value each, because a fresh variable abstracts a function of them.
-    fn pin_since(&mut self, [undefs, mixtures]: [usize; 2]) {
+    fn pin_since(&mut self, Mark { undefs, mixtures }: Mark) {
         let pins: Vec<_> = self.freedom.pin_from(undefs).chain(self.mixtures.pin_from(mixtures)).collect();
         self.assert(self.terms.all(pins));
     }
@@ -371,6 +377,11 @@ impl<'a, 't> Sampler<'a, 't> {
         let mut domain = Symbolic::new(self.terms);
         domain.computes_addresses = is_exact;
         let mut sample = domain.run(&site, inst, &operands).ok()?;
+        // The LangRef applies `inbounds` to an index over a type of no size. LLVM and `step` do not, so allow both.
+        if expression.form.is_in_bounds() && strides(self.symbols, self.world, symbol).is_none_or(|it| it.contains(&0))
+        {
+            sample = sample.poisoned_if(&self.terms.unknown_truth());
+        }
         if expression.sort != Sort::Pointer {
             // Whatever its width, the integer is based on the pointer wherever that can matter.
             let is_based = self.world.integers_have_origins && matches!(inst, Inst::Cast(Cast::PointerToInteger));

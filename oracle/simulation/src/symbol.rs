@@ -372,8 +372,8 @@ impl Symbols {
             .any(|it| self[it].is_steady || matches!(self.form(it), Form::Undef | Form::Poison | Form::Elements))
     }
 
-    /// Whether two samples of an operand give two samples of a symbol, unless one of those is poison.
-    pub fn reveals(&self, symbol: Symbol, operand: usize) -> bool {
+    /// Whether an operation gives different results for different samples of an operand, unless one is poison.
+    pub fn is_injective_in(&self, symbol: Symbol, operand: usize) -> bool {
         use Opcode::*;
         match self.form(symbol) {
             Form::Operation(operator) => {
@@ -417,7 +417,7 @@ impl Symbols {
         use Opcode::*;
         match (opcode, operands.get(1).and_then(|&it| self.pattern(it))) {
             (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0)) => true,
-            // A single set bit is -1.
+            // In `i1`, 1 is -1.
             (Mul | UDiv | SDiv, Some(1)) => sort.width() > 1,
             _ => false,
         }

@@ -39,13 +39,19 @@ pub(crate) struct Unfolding {
     pub narrows: bool,
     /// Whether steps on lanes, floats and bytes are worked out.
     pub steps: bool,
-    /// The operations of the original whose nondeterministic choices may be picked to suit the goal.
-    pub choosers: FxHashSet<Symbol>,
-    /// The operations of the original that make their neutral choices, such as passing a NaN on unchanged.
-    pub neutrals: FxHashSet<Symbol>,
+    pub choosers: Choosers,
     /// Whether each occurrence of a leaf in the original or in an assumption tries each of the result's samples.
     pub mixes_samples: bool,
     pub shuffles: Shuffles,
+}
+
+/// The operations of the original whose nondeterministic choices are resolved by a formula.
+#[derive(Clone, Default)]
+pub(crate) struct Choosers {
+    /// Those whose choices may be picked to suit the goal.
+    pub free: FxHashSet<Symbol>,
+    /// Those that leave their operands as they are where they can, as by passing a NaN on unchanged.
+    pub neutral: FxHashSet<Symbol>,
 }
 
 /// Whether two lanes of a `shufflevector` that copy one `undef` lane are equal. The LangRef does not say, so a proof
@@ -62,7 +68,8 @@ pub(crate) enum Shuffles {
 impl Unfolding {
     /// An unfolding that encodes steps exactly, and in which the choices of `choosers` are free.
     pub fn stepping(choosers: impl IntoIterator<Item = Symbol>) -> Self {
-        Self { steps: true, choosers: choosers.into_iter().collect(), ..Self::default() }
+        let choosers = Choosers { free: choosers.into_iter().collect(), ..Choosers::default() };
+        Self { steps: true, choosers, ..Self::default() }
     }
 
     pub fn unfolds(&self, symbols: &Symbols, symbol: Symbol) -> bool {

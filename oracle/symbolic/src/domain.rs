@@ -148,7 +148,7 @@ impl<'t> Domain for Symbolic<'t> {
             Some(patterns) => arithmetic.on_patterns(format, &patterns).map(|bits| self.constant(width, bits)),
             None => {
                 let known: Vec<_> = operands.iter().map(|it| it.pattern()).collect();
-                floats::compute_simply(arithmetic, format, operands, &known)
+                floats::compute_with_constants(arithmetic, format, operands, &known)
             }
         };
         Ok(result.unwrap_or_else(|| self.unknown(width)))

@@ -41,7 +41,7 @@ pub(crate) fn compute<W: Word>(arithmetic: Arithmetic, format: FloatFormat, oper
 }
 
 /// As [`compute`], by a smaller circuit if a constant operand allows one. `known` has the operands that are constants.
-pub(crate) fn compute_simply<W: Word>(
+pub(crate) fn compute_with_constants<W: Word>(
     arithmetic: Arithmetic,
     format: FloatFormat,
     operands: &[W],

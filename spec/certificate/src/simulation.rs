@@ -255,7 +255,7 @@ pub enum Step {
     /// changes the result, and a NaN is the preferred NaN.
     Fold,
     /// The original executes an instruction with nondeterministic choices of its own, which stay pending.
-    Differ,
+    ChooseAfresh,
     /// Resolves the original's pending choices so that this value of the result refines this value of the original.
     Resolve(Value, Value),
     /// From here on, a value of the result is treated as this value of the original, which it refines.

@@ -171,3 +171,33 @@ define i1 @bad_empty.1() {
 @merged = unnamed_addr constant [8 x i8] zeroinitializer
 @weak = weak global i8 0
 @empty = global [0 x i8] zeroinitializer
+
+; As an index, `true` is -1.
+define ptr @src_bit(ptr noundef %p, i1 noundef %b) {
+  %r = getelementptr inbounds i8, ptr %p, i1 %b
+  ret ptr %r
+}
+define ptr @bad_bit.1(ptr noundef %p, i1 noundef %b) {
+  %r = getelementptr inbounds nuw i8, ptr %p, i1 %b
+  ret ptr %r
+}
+
+; An index that is not 0 requires the base to be in bounds, even if it adds nothing.
+define ptr @src_idle(ptr noundef %p) {
+  ret ptr %p
+}
+define ptr @bad_idle.1(ptr noundef %p) {
+  %r = getelementptr inbounds {}, ptr %p, i64 1
+  ret ptr %r
+}
+define ptr @bad_idle.2(ptr noundef %p) {
+  %r = getelementptr inbounds { [0 x i8], i8 }, ptr %p, i64 0, i32 1
+  ret ptr %r
+}
+define ptr @src_dropped(ptr noundef %p) {
+  %r = getelementptr inbounds {}, ptr %p, i64 1
+  ret ptr %r
+}
+define ptr @tgt_dropped(ptr noundef %p) {
+  ret ptr %p
+}

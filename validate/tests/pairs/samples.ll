@@ -157,6 +157,39 @@ define float @bad_magnitude.1(float %x) {
   ret float %r
 }
 
+; The original's zero has one sign for all its uses, whatever the arm or the lane beside it is.
+define float @src_arm(i1 noundef %c) {
+  call void @use(float poison)
+  %r = select nsz i1 %c, float 0.0, float poison
+  ret float %r
+}
+define float @bad_arm.1(i1 noundef %c) {
+  %v = select i1 undef, float 0.0, float -0.0
+  call void @use(float %v)
+  ret float %v
+}
+define float @src_unselected() {
+  %r = select nsz i1 true, float 0.0, float undef
+  ret float %r
+}
+define float @bad_unselected.1() {
+  %r = call float @llvm.copysign.f32(float 0.0, float undef)
+  ret float %r
+}
+define <2 x float> @src_lane() {
+  %a = insertelement <2 x float> poison, float 0.0, i32 0
+  call void @use_lanes(<2 x float> %a)
+  %r = fadd nsz <2 x float> %a, zeroinitializer
+  ret <2 x float> %r
+}
+define <2 x float> @bad_lane.1() {
+  %v = select i1 undef, float 0.0, float -0.0
+  %a = insertelement <2 x float> zeroinitializer, float %v, i32 1
+  call void @use_lanes(<2 x float> %a)
+  %r = shufflevector <2 x float> %a, <2 x float> poison, <2 x i32> <i32 1, i32 poison>
+  ret <2 x float> %r
+}
+
 define float @src_swapped(float %x, float %y) {
   %r = call float @llvm.maximum.f32(float %x, float %y)
   ret float %r
@@ -225,3 +258,5 @@ end:
 
 declare void @need(i8 noundef)
 declare i1 @again(i8)
+declare void @use(float)
+declare void @use_lanes(<2 x float>)

@@ -135,7 +135,7 @@ fn movers(step: Step) -> &'static [Side] {
         | Step::Choose(..)
         | Step::PushFreeze
         | Step::Fold
-        | Step::Differ => &[Side::Before],
+        | Step::ChooseAfresh => &[Side::Before],
         Step::Run(Side::After) | Step::Fork(Side::After) | Step::Follow(_) | Step::Share(_) | Step::Venture => {
             &[Side::After]
         }

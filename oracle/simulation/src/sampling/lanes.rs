@@ -71,8 +71,8 @@ impl<'t> Sampler<'_, 't> {
         let mut operands: Vec<_> = expression.arguments().iter().map(|&it| self.sample(it, pick)).collect();
         let bytes = |datum: &Datum<'t>| datum.scalars().into_iter().copied().collect::<Vec<_>>();
         let site = |result: Type, operands| Site { types, environment: self.world.environment, result, operands };
-        let (mut domain, is_chooser) = (Symbolic::new(self.terms), self.unfolding.choosers.contains(&symbol));
-        domain.is_neutral = self.unfolding.neutrals.contains(&symbol);
+        let (mut domain, is_chooser) = (Symbolic::new(self.terms), self.unfolding.choosers.free.contains(&symbol));
+        domain.is_neutral = self.unfolding.choosers.neutral.contains(&symbol);
         domain.is_exact = is_chooser || domain.is_neutral;
         let result = match &expression.form {
             Form::Elements => Ok(operands.into_iter().collect()),
@@ -102,6 +102,9 @@ impl<'t> Sampler<'_, 't> {
         }
         if domain.hides_operands {
             self.hide(expression.arguments());
+        }
+        // A choice that is not free may also differ from one sample of the operands to the next.
+        if domain.hides_operands || !is_chooser && !domain.choices.is_empty() {
             self.pin_since(mark);
         }
         self.assert(domain.lemmas);

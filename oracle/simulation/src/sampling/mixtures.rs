@@ -52,7 +52,7 @@ impl<'t> Mixtures<'t> {
         self.0.drain(first..).flat_map(|it| it.instance(0)).map(|(variable, bits)| variable.equals(&bits))
     }
 
-    /// A formula that implies that some samples satisfy all goals. Goals that share an occurrence use one sample for it.
+    /// A formula that implies that some samples satisfy all goals. Goals that share an occurrence share its sample.
     pub fn for_some(&mut self, terms: &'t Terms, mut goals: Vec<Truth<'t>>) -> Truth<'t> {
         let named = terms.all(goals.iter().copied()).term().variables();
         for occurrence in self.0.drain(..).filter(|it| it.variables.iter().any(|it| named.contains(it))) {

@@ -190,13 +190,11 @@ fn by_constant(binary: Binary, left: Term<'_>, right: u128) -> Option<Term<'_>> 
             }
         }
         _ => {
-            let (condition, then, otherwise) = left.choice()?;
-            let [then, otherwise] = then.pattern().or(otherwise.pattern()).map(|_| [then, otherwise])?;
-            Some(Term::select(
-                &condition,
-                &then.apply(binary, constant(right)),
-                &otherwise.apply(binary, constant(right)),
-            ))
+            let has_constant_arm =
+                |(_, then, otherwise): &(_, Term<'_>, Term<'_>)| then.pattern().or(otherwise.pattern()).is_some();
+            let (condition, then, otherwise) = left.choice().filter(has_constant_arm)?;
+            let [then, otherwise] = [then, otherwise].map(|arm| arm.apply(binary, constant(right)));
+            Some(Term::select(&condition, &then, &otherwise))
         }
     }
 }

@@ -24,7 +24,7 @@ fn patterns(Layout { exponent, fraction }: Layout, count: usize) -> Vec<u128> {
 fn check(arithmetic: Arithmetic, format: FloatFormat, operands: &[(u32, u128)]) {
     let words: Vec<_> = operands.iter().map(|&(width, pattern)| MachineWord::new(width, pattern)).collect();
     let known: Vec<_> = operands.iter().map(|&(_, pattern)| Some(pattern)).collect();
-    let simple = compute_simply(arithmetic, format, &words, &known).unwrap();
+    let simple = compute_with_constants(arithmetic, format, &words, &known).unwrap();
     let expected = MachineWord::new(arithmetic.width(format), arithmetic.on_patterns(format, operands).unwrap());
     let result = match arithmetic {
         Arithmetic::Less | Arithmetic::ToInteger { .. } | Arithmetic::FitsInteger { .. } => None,
