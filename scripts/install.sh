@@ -115,11 +115,12 @@ add_llvm_repository() {
     lists_are_current=
 }
 
-# The referees of the tests: LLVM 22, from the distribution if it has it, a second solver, and Graphviz.
+# The referees of the tests: LLVM 22 with its sanitizers, from the distribution if it has it, a second solver, and
+# Graphviz.
 install_referees() {
     if command -v apt-get >/dev/null && ! { is_installed llvm-22 && is_installed clang-22; }; then
         update_package_lists
         is_available clang-22 || add_llvm_repository
     fi
-    install_packages clang-22 llvm-22 llvm-22-runtime llvm-22-dev cvc5 graphviz make python3
+    install_packages clang-22 libclang-rt-22-dev llvm-22 llvm-22-runtime llvm-22-dev cvc5 graphviz make python3
 }
