@@ -245,7 +245,7 @@ fn one_function_may_copy_memory_alone() {
 
 #[test]
 fn the_original_may_use_any_sample_that_the_result_does() {
-    assert_only_right_results_are_proved(include_str!("pairs/samples.ll"), [11, 10]);
+    assert_only_right_results_are_proved(include_str!("pairs/samples.ll"), [12, 11]);
 }
 
 #[test]

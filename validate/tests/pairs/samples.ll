@@ -256,6 +256,50 @@ end:
   ret i8 %b
 }
 
+; The range must hold for every sample, so also where `%x` is a capital in the test and 255 in the sum.
+define i32 @src_ranged(i8 %x, i8 %y) {
+  %x.wide = zext i8 %x to i32
+  %x.letter = add i8 %x, -65
+  %x.upper = icmp ult i8 %x.letter, 26
+  %x.moved = add nuw nsw i32 %x.wide, 32
+  %x.lower = select i1 %x.upper, i32 %x.moved, i32 %x.wide
+  %y.wide = zext i8 %y to i32
+  %y.letter = add i8 %y, -65
+  %y.upper = icmp ult i8 %y.letter, 26
+  %y.moved = add nuw nsw i32 %y.wide, 32
+  %y.lower = select i1 %y.upper, i32 %y.moved, i32 %y.wide
+  %r = sub nsw i32 %x.lower, %y.lower
+  ret i32 %r
+}
+define range(i32 -287, 288) i32 @tgt_ranged(i8 %x, i8 %y) {
+  %x.wide = zext i8 %x to i32
+  %x.letter = add i8 %x, -65
+  %x.upper = icmp ult i8 %x.letter, 26
+  %x.moved = add nuw nsw i32 %x.wide, 32
+  %x.lower = select i1 %x.upper, i32 %x.moved, i32 %x.wide
+  %y.wide = zext i8 %y to i32
+  %y.letter = add i8 %y, -65
+  %y.upper = icmp ult i8 %y.letter, 26
+  %y.moved = add nuw nsw i32 %y.wide, 32
+  %y.lower = select i1 %y.upper, i32 %y.moved, i32 %y.wide
+  %r = sub nsw i32 %x.lower, %y.lower
+  ret i32 %r
+}
+define range(i32 -287, 287) i32 @bad_ranged.1(i8 %x, i8 %y) {
+  %x.wide = zext i8 %x to i32
+  %x.letter = add i8 %x, -65
+  %x.upper = icmp ult i8 %x.letter, 26
+  %x.moved = add nuw nsw i32 %x.wide, 32
+  %x.lower = select i1 %x.upper, i32 %x.moved, i32 %x.wide
+  %y.wide = zext i8 %y to i32
+  %y.letter = add i8 %y, -65
+  %y.upper = icmp ult i8 %y.letter, 26
+  %y.moved = add nuw nsw i32 %y.wide, 32
+  %y.lower = select i1 %y.upper, i32 %y.moved, i32 %y.wide
+  %r = sub nsw i32 %x.lower, %y.lower
+  ret i32 %r
+}
+
 declare void @need(i8 noundef)
 declare i1 @again(i8)
 declare void @use(float)
