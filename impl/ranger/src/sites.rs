@@ -45,10 +45,19 @@ enum Cause {
     Instruction(Value),
 }
 
+/// What is kept for a value that has causes.
+struct Summary {
+    count: u32,
+    /// A rank in reverse postorder before which the value has no site. This check answers most queries.
+    first_rank: u32,
+    sites: OnceCell<Box<Scopes<Site>>>,
+}
+
 pub(crate) struct Sites {
+    /// For each value, one more than the index of its summary, or 0 if it has no cause.
+    numbers: Vec<u32>,
+    summaries: Vec<Summary>,
     causes: Lists<Cause>,
-    /// For each value, a rank in reverse postorder before which it has no site. This check answers most queries.
-    first_ranks: Vec<u32>,
     exports: Vec<Value>,
     export_spans: Vec<(u32, u32)>,
     /// For each block, its *watched* edge and whether it is a join. That is its only incoming edge or, at a join, the
@@ -61,7 +70,6 @@ pub(crate) struct Sites {
     heads_cycle: Vec<bool>,
     /// Whether each instruction narrows an operand by executing.
     constrains: Vec<bool>,
-    scopes: Vec<OnceCell<Box<Scopes<Site>>>>,
     cut_short: Cell<bool>,
 }
 
@@ -69,15 +77,15 @@ impl Sites {
     /// With `tested_only`, a pointer has no site at an access unless a branch could make use of it.
     pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
         let mut sites = Self {
+            numbers: vec![0; function.value_bound()],
+            summaries: Vec::with_capacity(2 * function.blocks().len()),
             causes: Lists::new(function.value_bound()),
-            first_ranks: vec![u32::MAX; function.value_bound()],
             exports: Vec::with_capacity(2 * function.blocks().len()),
             export_spans: vec![(0, 0); function.block_bound()],
             watched_entries: vec![None; function.block_bound()],
             watching_joins: Lists::new(function.block_bound()),
             heads_cycle: vec![false; function.block_bound()],
             constrains: vec![false; function.value_bound()],
-            scopes: std::iter::repeat_with(OnceCell::new).take(function.value_bound()).collect(),
             cut_short: Cell::new(false),
         };
         for &block in dominators.reverse_postorder() {
@@ -98,7 +106,18 @@ impl Sites {
 
     fn add_cause(&mut self, value: Value, cause: Cause, first_rank: u32) {
         self.causes.push(value.index(), cause);
-        self.first_ranks[value.index()] = self.first_ranks[value.index()].min(first_rank);
+        let number = &mut self.numbers[value.index()];
+        if *number == 0 {
+            self.summaries.push(Summary { count: 0, first_rank, sites: OnceCell::new() });
+            *number = self.summaries.len() as u32;
+        }
+        let summary = &mut self.summaries[*number as usize - 1];
+        (summary.count, summary.first_rank) = (summary.count + 1, summary.first_rank.min(first_rank));
+    }
+
+    #[inline]
+    fn summary(&self, value: Value) -> Option<&Summary> {
+        self.summaries.get(self.numbers[value.index()].wrapping_sub(1) as usize)
     }
 
     fn index_branch(&mut self, function: &Function, block: Block, rank: u32) {
@@ -214,14 +233,13 @@ impl Ranger<'_> {
     /// The sites of a value, if it has any.
     #[inline]
     pub(crate) fn sites_of(&self, value: Value) -> Option<&Scopes<Site>> {
-        self.sites.causes.of(value.index()).next()?;
-        Some(self.sites.scopes[value.index()].get_or_init(|| Box::new(self.find_sites(value))))
+        Some(self.sites.summary(value)?.sites.get_or_init(|| Box::new(self.find_sites(value))))
     }
 
     /// The sites of a value, and the number of the nearest that dominates a point, if one does.
     #[inline]
     pub(crate) fn nearest_site(&self, value: Value, point: Point) -> Option<(&Scopes<Site>, usize)> {
-        if self.dominators.rank(point.block) < self.sites.first_ranks[value.index()] {
+        if self.dominators.rank(point.block) < self.sites.summary(value)?.first_rank {
             return None;
         }
         self.sites_of(value).and_then(|sites| Some((sites, sites.nearest(self.dominators, point)?)))
@@ -233,9 +251,9 @@ impl Ranger<'_> {
         self.nearest_site(value, point).map(|(sites, site)| sites.point(site))
     }
 
-    /// How many places there are where a value may be narrowed.
-    pub fn count_sites(&self, value: Value) -> usize {
-        self.sites_of(value).map_or(0, Scopes::count)
+    /// How many branches and instructions may narrow a value.
+    pub fn count_causes(&self, value: Value) -> usize {
+        self.sites.summary(value).map_or(0, |summary| summary.count as usize)
     }
 
     /// An earlier point in the same block, within a limited distance and with no site in between. Points that map to

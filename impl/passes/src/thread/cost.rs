@@ -20,17 +20,17 @@ pub(super) struct Costs<'a> {
     sizes: Vec<OnceCell<u32>>,
     /// The same once its branch is decided.
     decided_sizes: Vec<OnceCell<u32>>,
-    /// How often each value is read, up to 2.
-    uses: Vec<u8>,
+    /// How often each value is read.
+    uses: Vec<u32>,
 }
 
 impl<'a> Costs<'a> {
     pub fn new(function: &'a Function) -> Self {
         let (sizes, mut uses) = (vec![OnceCell::new(); function.block_bound()], vec![0; function.value_bound()]);
         for &block in function.blocks() {
-            for value in function.code(block) {
-                for operand in &function[value].operands {
-                    uses[operand.index()] = 2.min(uses[operand.index()] + 1);
+            for node in function.instructions(block).iter().map(|&value| &function[value]) {
+                for operand in if node.is_debug() { &[] } else { &node.operands[..] } {
+                    uses[operand.index()] += 1;
                 }
             }
         }

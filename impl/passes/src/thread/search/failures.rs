@@ -23,7 +23,7 @@ impl Search<'_> {
         for &value in values {
             let site = self.ranger.last_narrowing(value, Point::end(start));
             let site = site.map(|site| (site.block, function.incoming(site.block).len()));
-            (value, function[value].operands.len(), site, self.ranger.count_sites(value)).hash(&mut hasher);
+            (value, function[value].operands.len(), site, self.ranger.count_causes(value)).hash(&mut hasher);
         }
         hasher.finish()
     }

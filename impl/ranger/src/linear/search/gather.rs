@@ -16,6 +16,8 @@ use crate::linear::conditions::{Test, tests_on_way_in};
 
 /// How many numbers have their rules gathered at first. Each join that is entered may add a quarter as many.
 const MAX_NUMBERS: usize = 40;
+/// The same for a quick ranger, whose fuel would not last for the rules of more.
+const QUICK_MAX_NUMBERS: usize = 16;
 /// How many tests of one value are used, nearest first.
 const MAX_TESTS: usize = 6;
 /// A join with more incoming edges than this is not split on.
@@ -36,7 +38,7 @@ impl Search<'_, '_> {
             self.space.entered.push((None, edge));
             self.offer_way_in(edge, &mut pending);
         }
-        self.gather(pending, MAX_NUMBERS);
+        self.gather(pending, self.max_numbers());
     }
 
     /// Assumes that a join was entered along an edge.
@@ -52,7 +54,11 @@ impl Search<'_, '_> {
             }
         }
         self.offer_way_in(edge, &mut pending);
-        self.gather(pending, MAX_NUMBERS / 4);
+        self.gather(pending, self.max_numbers() / 4);
+    }
+
+    fn max_numbers(&self) -> usize {
+        if self.relations.ranger.settings.quick { QUICK_MAX_NUMBERS } else { MAX_NUMBERS }
     }
 
     fn offer_way_in(&mut self, edge: Edge, pending: &mut Pending) {
@@ -81,7 +87,7 @@ impl Search<'_, '_> {
     }
 
     fn gather(&mut self, mut pending: Pending, count: usize) {
-        let limit = (self.space.gathered.len() + count).max(MAX_NUMBERS);
+        let limit = (self.space.gathered.len() + count).max(self.max_numbers());
         while let Some((form, point)) = pending.pop_front().filter(|_| self.space.gathered.len() < limit) {
             self.space.is_gathered.resize(self.relations.clauses.forms.len(), false);
             if let Some((value, sign)) = self.reading(form)
