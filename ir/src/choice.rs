@@ -28,6 +28,7 @@ pub enum Arm {
 
 impl Function {
     /// A `select` on an `i1` without fast-math flags, or an `and` or `or` of `i1`, whose first operand chooses.
+    #[inline(always)]
     pub fn as_choice(&self, value: Value) -> Option<Choice> {
         let node = &self[value];
         let Op::Integer(operator) = node.op else { return None };

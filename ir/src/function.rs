@@ -483,15 +483,16 @@ impl Function {
 
     /// A value as an operator on other values, whether it is written as an instruction, as a call of an intrinsic or as
     /// a field of a `with.overflow` result. The value and all operands have a [`Type::width`].
-    #[inline]
+    #[inline(always)]
     pub fn operation(&self, value: Value) -> Option<(Operator, &[Value])> {
         let node = &self[value];
-        node.ty.width()?;
         match &node.op {
-            Op::Integer(operator) => Some((*operator, &node.operands)),
+            Op::Integer(operator) => node.ty.width().map(|_| (*operator, &node.operands[..])),
             Op::Opaque(opaque) => match (&opaque.summary().model, opaque.inst()) {
-                (Model::Operator(operator), _) => Some((*operator, &node.operands[..operator.opcode.arity()])),
-                (_, Inst::ExtractValue(indices)) => self.overflow_field(node.operands[0], indices),
+                (Model::Operator(operator), _) => {
+                    node.ty.width().map(|_| (*operator, &node.operands[..operator.opcode.arity()]))
+                }
+                (_, Inst::ExtractValue(indices)) => node.ty.width().and(self.overflow_field(node.operands[0], indices)),
                 _ => None,
             },
             _ => None,

@@ -78,10 +78,11 @@ impl Forecast {
         nest: &LoopNest,
         frequencies: &Frequencies,
         loops: Loops,
+        uses: &[u32],
         branches: &[Block],
     ) -> Self {
         let mut is_in_region = vec![false; function.block_bound()];
-        for plan in Planner::new(function, dominators, nest, frequencies, loops).plans_around(branches) {
+        for plan in Planner::new(function, dominators, nest, frequencies, loops, uses).plans_around(branches) {
             plan.blocks.iter().chain([&plan.head]).for_each(|block| is_in_region[block.index()] = true);
         }
         Self(is_in_region)
@@ -93,10 +94,13 @@ impl Forecast {
 }
 
 /// For each value, its number of uses, not counting debug records.
-fn count_uses(function: &Function) -> Vec<u32> {
+pub(crate) fn count_uses(function: &Function) -> Vec<u32> {
     let mut uses = vec![0; function.value_bound()];
-    let users = function.all_instructions().filter(|&user| !function[user].is_debug());
-    users.flat_map(|user| &function[user].operands).for_each(|operand| uses[operand.index()] += 1);
+    for &block in function.blocks() {
+        for node in function.instructions(block).iter().map(|&user| &function[user]).filter(|it| !it.is_debug()) {
+            node.operands.iter().for_each(|operand| uses[operand.index()] += 1);
+        }
+    }
     uses
 }
 

@@ -5,7 +5,6 @@
 //! blocks share their iterated dominance frontier (their *joins*). A phi is created only where a use needs it, and no
 //! block is visited just because a variable is live there.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -70,23 +69,23 @@ impl Updater {
 
     /// Sets every use to the definition that reaches it. Returns the phis that were inserted.
     pub fn finish(self, function: &mut Function, dominators: &Dominators) -> Vec<(Value, Variable)> {
-        let (frontiers, positions) = (Frontiers::new(function, dominators), Positions::new(function));
-        let mut joins_of = FxHashMap::<Vec<Block>, Rc<[Block]>>::default();
+        let (mut frontiers, positions) = (None, Positions::new(function));
+        let mut joins_of = FxHashMap::<Vec<Block>, Vec<Block>>::default();
         let mut phis = Vec::new();
         for (number, mut declaration) in self.variables.into_iter().enumerate() {
             if declaration.uses.is_empty() {
                 continue;
             }
             declaration.definitions.retain(|&(block, _)| dominators.is_reachable(block));
-            let blocks = declaration
-                .definitions
-                .iter()
-                .map(|&(block, _)| block)
-                .chain(declaration.gates.iter().copied())
-                .collect();
+            let homes = declaration.definitions.iter().map(|&(block, _)| block);
+            let blocks: Vec<Block> = homes.chain(declaration.gates.iter().copied()).collect();
             // Skip the iterated frontier if no use needs a phi, because it can extend to the end of the function.
-            let blocks = if declaration.is_read_locally(function, &positions) { Vec::new() } else { blocks };
-            let joins = joins_of.entry(blocks).or_insert_with_key(|blocks| frontiers.joins(blocks).into());
+            let joins = if blocks.len() < 2 || declaration.is_read_locally(function, &positions) {
+                &[][..]
+            } else {
+                let frontiers = frontiers.get_or_insert_with(|| Frontiers::new(function, dominators));
+                joins_of.entry(blocks).or_insert_with_key(|blocks| frontiers.joins(blocks))
+            };
             let made = Repair::new(function, dominators, &positions, &declaration, joins).run();
             phis.extend(made.into_iter().map(|(block, phi)| (block, phi, Variable(number as u32))));
         }

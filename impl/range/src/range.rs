@@ -169,7 +169,7 @@ impl Range {
     }
 
     /// The least and greatest members, as unsigned numbers.
-    #[inline]
+    #[inline(always)]
     pub fn unsigned_bounds(&self) -> Option<(u128, u128)> {
         let last = self.interval_count().checked_sub(1)?;
         Some((self.ends(0).0, self.ends(last).1))

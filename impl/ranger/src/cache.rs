@@ -79,7 +79,7 @@ impl Cache {
             definitions: vec![Cell::new(0); function.value_bound()],
             edges: vec![Cell::new(0); function.edge_bound()],
             blocks: vec![Cell::new(0); function.block_bound()],
-            others: RefCell::default(),
+            others: RefCell::new(FxHashMap::with_capacity_and_hasher(function.blocks().len() / 2, Default::default())),
             answers: RefCell::new(Vec::with_capacity(function.blocks().len())),
             vacant: RefCell::default(),
             nesting: Cell::new(0),
@@ -125,7 +125,7 @@ impl Cache {
         self.set_slot(query, slot as u32 + 1);
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, query: Query) -> Option<usize> {
         let number = match query {
             Query::Definition(value) => self.definitions[value.index()].get(),

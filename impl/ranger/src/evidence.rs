@@ -112,13 +112,17 @@ impl Evidence {
         if self.recording { self.both(self.add(Step::Premise(premise), 1), why) } else { Why::NOTHING }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn both(&self, first: Why, second: Why) -> Why {
         match (first, second) {
             (Why::NOTHING, only) | (only, Why::NOTHING) => only,
             _ if first == second => first,
-            _ => self.add(Step::Both(first, second), self.weight(first).saturating_add(self.weight(second))),
+            _ => self.add_both(first, second),
         }
+    }
+
+    fn add_both(&self, first: Why, second: Why) -> Why {
+        self.add(Step::Both(first, second), self.weight(first).saturating_add(self.weight(second)))
     }
 
     /// Intersects two ranges of one value, and cites the evidence of both only if both contribute.

@@ -74,7 +74,7 @@ pub(crate) struct Sites {
 }
 
 impl Sites {
-    /// With `tested_only`, a pointer has no site at an access unless a branch could make use of it.
+    /// With `tested_only`, a pointer has no site at an access unless a branch may test it for null.
     pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
         let mut sites = Self {
             numbers: vec![0; function.value_bound()],
@@ -92,7 +92,7 @@ impl Sites {
             sites.index_branch(function, block, dominators.rank(block));
             sites.watch_entry(function, dominators, block);
         }
-        let tested = tested_only.then(|| sites.tested_values(function));
+        let tested = tested_only.then(|| sites.tested_for_null(function));
         let is_wanted = |value: Value| tested.as_ref().is_none_or(|is_tested| is_tested[value.index()]);
         for &block in dominators.reverse_postorder() {
             for &instruction in function.instructions(block) {
@@ -123,7 +123,7 @@ impl Sites {
     fn index_branch(&mut self, function: &Function, block: Block, rank: u32) {
         if let Some(condition) = function.condition(block) {
             let start = self.exports.len() as u32;
-            for value in self.chain(function, condition) {
+            for &value in &self.chain(function, condition) {
                 self.add_cause(value, Cause::Branch(block), rank + 1);
                 self.exports.push(value);
             }
@@ -131,12 +131,22 @@ impl Sites {
         }
     }
 
-    /// The exports, and the values that reach one through phis.
-    fn tested_values(&self, function: &Function) -> Vec<bool> {
-        let (mut is_tested, mut pending) = (vec![false; function.value_bound()], self.exports.clone());
+    /// The pointers whose being non-null may decide a branch, directly or through the values computed from them.
+    fn tested_for_null(&self, function: &Function) -> Vec<bool> {
+        let may_be_null = |value: Value| matches!(function[value].op, Op::Constant(_) | Op::Phi | Op::Integer(_));
+        let (mut is_tested, mut pending) = (vec![false; function.value_bound()], Vec::new());
+        for node in self.exports.iter().map(|&export| &function[export]) {
+            if let (Op::Integer(_), &[left, right]) = (&node.op, &node.operands[..])
+                && function[left].ty == Type::POINTER
+            {
+                pending
+                    .extend(may_be_null(right).then_some(left).into_iter().chain(may_be_null(left).then_some(right)));
+            }
+        }
         while let Some(value) = pending.pop() {
-            if !std::mem::replace(&mut is_tested[value.index()], true) && function[value].is_phi() {
-                pending.extend_from_slice(&function[value].operands);
+            if !std::mem::replace(&mut is_tested[value.index()], true) {
+                let node = &function[value];
+                pending.extend_from_slice(if node.is_phi() { &node.operands } else { dependencies(function, value) });
             }
         }
         is_tested
@@ -153,15 +163,20 @@ impl Sites {
         let cause = Cause::Instruction(user);
         self.constrains[user.index()] = true;
         if function[operand].ty == Type::POINTER {
-            let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
-            let variables =
-                bases.take(MAX_EXPORTS).filter(|&base| is_wanted(base) && function.as_constant(base).is_none());
-            variables.for_each(|base| self.add_cause(base, cause, rank));
+            let mut address = Some(operand);
+            for _ in 0..MAX_EXPORTS {
+                let Some(base) = address else { break };
+                if is_wanted(base) && function.as_constant(base).is_none() {
+                    self.add_cause(base, cause, rank);
+                }
+                address = function.inbounds_base(base);
+            }
         } else {
             self.chain(function, operand).iter().for_each(|&value| self.add_cause(value, cause, rank));
         }
     }
 
+    #[inline(always)]
     fn chain(&self, function: &Function, root: Value) -> SmallVec<[Value; 8]> {
         let chain = definition_chain(function, root);
         self.cut_short.set(self.cut_short.get() || chain.len() == MAX_EXPORTS);
@@ -237,11 +252,15 @@ impl Ranger<'_> {
     }
 
     /// The sites of a value, and the number of the nearest that dominates a point, if one does.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn nearest_site(&self, value: Value, point: Point) -> Option<(&Scopes<Site>, usize)> {
         if self.dominators.rank(point.block) < self.sites.summary(value)?.first_rank {
             return None;
         }
+        self.search_sites(value, point)
+    }
+
+    fn search_sites(&self, value: Value, point: Point) -> Option<(&Scopes<Site>, usize)> {
         self.sites_of(value).and_then(|sites| Some((sites, sites.nearest(self.dominators, point)?)))
     }
 
@@ -324,7 +343,7 @@ pub fn imports(function: &Function, block: Block) -> Vec<Value> {
 }
 
 /// The operands that a value's range is computed from, unless it is a phi.
-#[inline]
+#[inline(always)]
 pub fn dependencies(function: &Function, value: Value) -> &[Value] {
     match function.operation(value) {
         Some((_, operands)) => operands,
@@ -346,6 +365,7 @@ pub(crate) fn constrained_by(function: &Function, instruction: Value) -> impl It
 }
 
 /// A value and all the values that it is computed from, nearest first and without constants.
+#[inline(always)]
 pub(crate) fn definition_chain(function: &Function, root: Value) -> SmallVec<[Value; 8]> {
     let (mut chain, mut values) = (SmallVec::new(), std::slice::from_ref(&root));
     for next in 0.. {

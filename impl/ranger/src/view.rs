@@ -237,6 +237,7 @@ impl<'a> View<'a> {
 
     /// Translates a value to just before an edge: a phi of the edge's target becomes its input. `None` if the value
     /// does not exist there.
+    #[inline(always)]
     pub fn before_edge(self, value: Value, edge: Edge) -> Option<Value> {
         let function = self.ranger.function;
         if function[value].is_phi() && function.block_of(value) == Some(function.target(edge)) {
@@ -262,6 +263,7 @@ impl<'a> View<'a> {
     }
 
     /// Excludes null from a pointer's range if the entered block accesses memory through it.
+    #[inline(always)]
     fn after_accesses(self, value: Value, edge: Edge, known: Known) -> Known {
         let (ranger, end) = (self.ranger, Point::end(self.ranger.function.target(edge)));
         let is_accessed_here =

@@ -1,10 +1,10 @@
 //! Finds the branches that are worth searching again after a round: those shortly after a block whose edges have
 //! changed.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use thimble_ir::{Block, Function};
 
 /// How many edges below a change a branch is searched again.
@@ -17,12 +17,13 @@ pub(super) struct Changes(Vec<Option<u64>>);
 impl Changes {
     /// For each block, whether it lies near a change since the last call. At the first call all do.
     pub fn near_changes(&mut self, function: &Function) -> Vec<bool> {
+        let is_first = self.0.is_empty();
         self.0.resize(function.block_bound(), None);
-        let mut is_near = vec![false; function.block_bound()];
+        let mut is_near = vec![is_first; function.block_bound()];
         let mut reached: Vec<Block> = function.blocks().to_vec();
         reached.retain(|&block| {
-            let digest = FxBuildHasher.hash_one((function.incoming(block), function.outgoing(block)));
-            self.0[block.index()].replace(digest) != Some(digest)
+            let digest = digest_of_edges(function, block);
+            self.0[block.index()].replace(digest) != Some(digest) && !is_first
         });
         for _ in 0..=REACH {
             reached.retain(|block| !std::mem::replace(&mut is_near[block.index()], true));
@@ -30,4 +31,11 @@ impl Changes {
         }
         is_near
     }
+}
+
+fn digest_of_edges(function: &Function, block: Block) -> u64 {
+    let mut hasher = FxHasher::default();
+    function.incoming(block).iter().for_each(|edge| edge.hash(&mut hasher));
+    function.outgoing(block).iter().for_each(|edge| (!edge.as_u32()).hash(&mut hasher));
+    hasher.finish()
 }

@@ -6,6 +6,8 @@ use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use thimble_ir::{Block, Function, FunctionTraits, Op, Value};
 
+use crate::cfg::count_uses;
+
 /// The most that a path to a two-way branch may copy.
 const MAX_FOR_BRANCH: u32 = 24;
 /// The same for a switch or a computed goto, which is slower and harder to predict.
@@ -21,20 +23,13 @@ pub(super) struct Costs<'a> {
     /// The same once its branch is decided.
     decided_sizes: Vec<OnceCell<u32>>,
     /// How often each value is read.
-    uses: Vec<u32>,
+    pub uses: Vec<u32>,
 }
 
 impl<'a> Costs<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let (sizes, mut uses) = (vec![OnceCell::new(); function.block_bound()], vec![0; function.value_bound()]);
-        for &block in function.blocks() {
-            for node in function.instructions(block).iter().map(|&value| &function[value]) {
-                for operand in if node.is_debug() { &[] } else { &node.operands[..] } {
-                    uses[operand.index()] += 1;
-                }
-            }
-        }
-        Self { function, decided_sizes: sizes.clone(), sizes, uses }
+        let sizes = vec![OnceCell::new(); function.block_bound()];
+        Self { function, decided_sizes: sizes.clone(), sizes, uses: count_uses(function) }
     }
 
     pub fn is_read_once(&self, value: Value) -> bool {
