@@ -486,17 +486,16 @@ impl Function {
     #[inline(always)]
     pub fn operation(&self, value: Value) -> Option<(Operator, &[Value])> {
         let node = &self[value];
-        match &node.op {
-            Op::Integer(operator) => node.ty.width().map(|_| (*operator, &node.operands[..])),
+        let operation = match &node.op {
+            Op::Integer(operator) => (*operator, &node.operands[..]),
             Op::Opaque(opaque) => match (&opaque.summary().model, opaque.inst()) {
-                (Model::Operator(operator), _) => {
-                    node.ty.width().map(|_| (*operator, &node.operands[..operator.opcode.arity()]))
-                }
-                (_, Inst::ExtractValue(indices)) => node.ty.width().and(self.overflow_field(node.operands[0], indices)),
-                _ => None,
+                (Model::Operator(operator), _) => (*operator, &node.operands[..operator.opcode.arity()]),
+                (_, Inst::ExtractValue(indices)) => self.overflow_field(node.operands[0], indices)?,
+                _ => return None,
             },
-            _ => None,
-        }
+            _ => return None,
+        };
+        node.ty.width().and(Some(operation))
     }
 
     fn overflow_field(&self, pair: Value, indices: &[u32]) -> Option<(Operator, &[Value])> {

@@ -79,7 +79,8 @@ impl Updater {
             declaration.definitions.retain(|&(block, _)| dominators.is_reachable(block));
             let homes = declaration.definitions.iter().map(|&(block, _)| block);
             let blocks: Vec<Block> = homes.chain(declaration.gates.iter().copied()).collect();
-            // Skip the iterated frontier if no use needs a phi, because it can extend to the end of the function.
+            // Skip the iterated frontier if no use needs a phi, because it can extend to the end of the function. A sole
+            // definition dominates every use.
             let joins = if blocks.len() < 2 || declaration.is_read_locally(function, &positions) {
                 &[][..]
             } else {

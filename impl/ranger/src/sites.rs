@@ -74,7 +74,7 @@ pub(crate) struct Sites {
 }
 
 impl Sites {
-    /// With `tested_only`, a pointer has no site at an access unless a branch may test it for null.
+    /// With `tested_only`, a pointer has no site at an access unless a branch seems to test it for null.
     pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
         let mut sites = Self {
             numbers: vec![0; function.value_bound()],
@@ -131,18 +131,22 @@ impl Sites {
         }
     }
 
-    /// The pointers whose being non-null may decide a branch, directly or through the values computed from them.
+    /// The pointers that a branch compares with one that may be known to be null, and those that they are computed from.
     fn tested_for_null(&self, function: &Function) -> Vec<bool> {
-        let may_be_null = |value: Value| matches!(function[value].op, Op::Constant(_) | Op::Phi | Op::Integer(_));
-        let (mut is_tested, mut pending) = (vec![false; function.value_bound()], Vec::new());
-        for node in self.exports.iter().map(|&export| &function[export]) {
-            if let (Op::Integer(_), &[left, right]) = (&node.op, &node.operands[..])
-                && function[left].ty == Type::POINTER
-            {
-                pending
-                    .extend(may_be_null(right).then_some(left).into_iter().chain(may_be_null(left).then_some(right)));
+        let compared = |&export: &Value| match (&function[export].op, &function[export].operands[..]) {
+            (Op::Integer(_), &[left, right]) if function[left].ty == Type::POINTER => {
+                Some([[left, right], [right, left]])
             }
-        }
+            _ => None,
+        };
+        let pairs: Vec<[Value; 2]> = self.exports.iter().filter_map(compared).flatten().collect();
+        // Only a constant is null by itself. A phi or a select may pick one, and a test may show that another equals it.
+        let can_be_constant = |value: Value| matches!(function[value].op, Op::Constant(_) | Op::Phi | Op::Integer(_));
+        let mut is_tested = vec![false; function.value_bound()];
+        pairs.iter().for_each(|&[own, other]| is_tested[own.index()] |= can_be_constant(other));
+        let counts = |[_, other]: &&[Value; 2]| can_be_constant(*other) || is_tested[other.index()];
+        let mut pending: Vec<Value> = pairs.iter().filter(counts).map(|&[own, _]| own).collect();
+        is_tested.fill(false);
         while let Some(value) = pending.pop() {
             if !std::mem::replace(&mut is_tested[value.index()], true) {
                 let node = &function[value];
@@ -152,6 +156,7 @@ impl Sites {
         is_tested
     }
 
+    #[inline(always)]
     fn index_use(
         &mut self,
         function: &Function,

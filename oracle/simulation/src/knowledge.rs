@@ -207,7 +207,8 @@ impl Inquiry<'_> {
             (Form::Frozen(_), _) => return self.refines_within(new_parts[0], old, depth, descent),
             (Form::Promised(kept), Form::Promised(given)) => [kept.iter().all(|it| given.implies(&it)), false],
             (Form::Restricted(kept), Form::Restricted(given)) => [kept == given, false],
-            // A gained range is a query about one symbol, whose plans unfold more of its definition.
+            // A gained range is a query about one symbol, whose plans unfold more of its definition. An
+            // integer that has changed too is left to the arms below.
             (Form::Restricted(kept), _) if better.sort == Sort::Pointer || new_parts[0] == old => {
                 return self.holds(Bound { symbol: old, intervals: kept.clone(), allows_poison: true })
                     && self.refines_within(new_parts[0], old, depth, descent);

@@ -23,7 +23,8 @@ impl Changes {
         let mut reached: Vec<Block> = function.blocks().to_vec();
         reached.retain(|&block| {
             let digest = digest_of_edges(function, block);
-            self.0[block.index()].replace(digest) != Some(digest) && !is_first
+            let earlier = self.0[block.index()].replace(digest);
+            !is_first && earlier != Some(digest)
         });
         for _ in 0..=REACH {
             reached.retain(|block| !std::mem::replace(&mut is_near[block.index()], true));
@@ -36,6 +37,7 @@ impl Changes {
 fn digest_of_edges(function: &Function, block: Block) -> u64 {
     let mut hasher = FxHasher::default();
     function.incoming(block).iter().for_each(|edge| edge.hash(&mut hasher));
-    function.outgoing(block).iter().for_each(|edge| (!edge.as_u32()).hash(&mut hasher));
+    function.incoming(block).len().hash(&mut hasher);
+    function.outgoing(block).iter().for_each(|edge| edge.hash(&mut hasher));
     hasher.finish()
 }

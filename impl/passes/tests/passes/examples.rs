@@ -173,3 +173,23 @@ fn a_path_that_has_failed_is_solved_again_once_it_knows_more() {
     );
     assert_eq!(proved(&mut module.functions_mut()[0], &[Pass::Thread], Loops::Keep).threads, 3);
 }
+
+#[test]
+fn an_accessed_pointer_differs_from_one_that_was_tested_to_be_null() {
+    let threads = |null_side: &str| {
+        let mut module = parse(&format!(
+            "declare void @effect(i8)
+            define void @f(ptr %p, ptr %other, i1 %c) {{
+            start: %test = icmp {null_side} ptr %other, null br i1 %test, label %fork, label %end
+            fork: br i1 %c, label %left, label %right
+            left: store i8 1, ptr %p br label %join
+            right: call void @effect(i8 0) br label %join
+            join: %same = icmp eq ptr %p, %other br i1 %same, label %equal, label %end
+            equal: call void @effect(i8 1) br label %end
+            end: ret void
+            }}"
+        ));
+        proved(&mut module.functions_mut()[0], &[Pass::Thread], Loops::Keep).threads
+    };
+    assert_eq!(["eq", "ne"].map(threads), [1, 0]);
+}
