@@ -74,7 +74,7 @@ pub(crate) struct Sites {
 }
 
 impl Sites {
-    /// With `tested_only`, a pointer has no site at an access unless a branch seems to test it for null.
+    /// With `tested_only`, a pointer has no site at an access unless a branch could make use of it.
     pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
         let mut sites = Self {
             numbers: vec![0; function.value_bound()],
@@ -92,7 +92,7 @@ impl Sites {
             sites.index_branch(function, block, dominators.rank(block));
             sites.watch_entry(function, dominators, block);
         }
-        let tested = tested_only.then(|| sites.tested_for_null(function));
+        let tested = tested_only.then(|| sites.tested_values(function));
         let is_wanted = |value: Value| tested.as_ref().is_none_or(|is_tested| is_tested[value.index()]);
         for &block in dominators.reverse_postorder() {
             for &instruction in function.instructions(block) {
@@ -131,32 +131,17 @@ impl Sites {
         }
     }
 
-    /// The pointers that a branch compares with one that may be known to be null, and those that they are computed from.
-    fn tested_for_null(&self, function: &Function) -> Vec<bool> {
-        let compared = |&export: &Value| match (&function[export].op, &function[export].operands[..]) {
-            (Op::Integer(_), &[left, right]) if function[left].ty == Type::POINTER => {
-                Some([[left, right], [right, left]])
-            }
-            _ => None,
-        };
-        let pairs: Vec<[Value; 2]> = self.exports.iter().filter_map(compared).flatten().collect();
-        // Only a constant is null by itself. A phi or a select may pick one, and a test may show that another equals it.
-        let can_be_constant = |value: Value| matches!(function[value].op, Op::Constant(_) | Op::Phi | Op::Integer(_));
-        let mut is_tested = vec![false; function.value_bound()];
-        pairs.iter().for_each(|&[own, other]| is_tested[own.index()] |= can_be_constant(other));
-        let counts = |[_, other]: &&[Value; 2]| can_be_constant(*other) || is_tested[other.index()];
-        let mut pending: Vec<Value> = pairs.iter().filter(counts).map(|&[own, _]| own).collect();
-        is_tested.fill(false);
+    /// The exports, and the values that reach one through phis.
+    fn tested_values(&self, function: &Function) -> Vec<bool> {
+        let (mut is_tested, mut pending) = (vec![false; function.value_bound()], self.exports.clone());
         while let Some(value) = pending.pop() {
-            if !std::mem::replace(&mut is_tested[value.index()], true) {
-                let node = &function[value];
-                pending.extend_from_slice(if node.is_phi() { &node.operands } else { dependencies(function, value) });
+            if !std::mem::replace(&mut is_tested[value.index()], true) && function[value].is_phi() {
+                pending.extend_from_slice(&function[value].operands);
             }
         }
         is_tested
     }
 
-    #[inline(always)]
     fn index_use(
         &mut self,
         function: &Function,
