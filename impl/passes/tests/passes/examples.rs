@@ -177,7 +177,7 @@ fn a_path_that_has_failed_is_solved_again_once_it_knows_more() {
 #[test]
 fn an_accessed_pointer_differs_from_one_that_was_tested_to_be_null() {
     let threads = |null_side: &str| {
-        let mut module = parse(&format!(
+        let mut module = parse(format!(
             "declare void @effect(i8)
             define void @f(ptr %p, ptr %other, i1 %c) {{
             start: %test = icmp {null_side} ptr %other, null br i1 %test, label %fork, label %end
