@@ -130,13 +130,12 @@ BUGS = [
     Bug("live-in", "SSA repair", "a use misses a definition earlier in its block (#131762)",
         PASSES + "ssa.rs", "function.block_of(value) == Some(block)", "!BUG && OLD"),
     Bug("shared-joins", "SSA repair", "variables share their joins if their first definitions share a block",
-        PASSES + "ssa.rs", "let joins = joins_of.entry(blocks)",
-        "let blocks: Vec<Block> = blocks; "
+        PASSES + "ssa.rs", "joins_of.entry(blocks)",
         "let alike = joins_of.keys().filter(|other| BUG && other.first() == blocks.first()).min().cloned(); "
-        "let joins = joins_of.entry(alike.unwrap_or(blocks))"),
+        "joins_of.entry(alike.unwrap_or(blocks))"),
     Bug("one-frontier", "SSA repair", "the iterated dominance frontier lacks its last join",
-        PASSES + "ssa.rs", "frontiers.joins(blocks).into()",
-        "{ let mut joins = frontiers.joins(blocks); if BUG && joins.len() > 1 { joins.pop(); } joins.into() }"),
+        PASSES + "ssa.rs", "frontiers.joins(blocks)",
+        "{ let mut joins = frontiers.joins(blocks); if BUG && joins.len() > 1 { joins.pop(); } joins }"),
     Bug("circular-fact", "oracle", "a fact may be its own premise",
         ORACLE + "logic.rs", "&& !is_circular", "&& (BUG || !is_circular)"),
     Bug("any-entry", "oracle", "an edge counts as taken in its target, whichever way that was entered",
