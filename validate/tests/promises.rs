@@ -424,3 +424,26 @@ fn an_original_is_read_as_llvm_would_spell_it() {
         &["E"],
     );
 }
+
+#[test]
+fn a_callee_may_not_gain_noundef_under_a_call_that_makes_poison() {
+    assert_told_apart(
+        "define «noundef» double @g(double noundef %x) { ret double %x }
+         define double @f(double noundef %x) { %r = call $ double @g(double %x)  ret double %r }",
+        &[""],
+        &["ninf", "nnan", "nofpclass(zero)"],
+    );
+    assert_told_apart(
+        "define «noundef» i8 @g(i8 noundef %x) { ret i8 %x }
+         define i8 @f(i8 noundef %x) { %r = call $  ret i8 %r }
+         !0 = !{i8 0, i8 2}",
+        &["i8 @g(i8 %x)", "noundef range(i8 0, 2) i8 @g(i8 %x)"],
+        &["range(i8 0, 2) i8 @g(i8 %x)", "i8 @g(i8 %x), !range !0"],
+    );
+    assert_told_apart(
+        "define «noundef» ptr @g(ptr noundef %p) { ret ptr %p }
+         define ptr @f(ptr noundef %p) { %r = call $ ptr @g(ptr %p)  ret ptr %r }",
+        &[""],
+        &["nonnull", "align 8"],
+    );
+}

@@ -134,11 +134,21 @@ impl<'m> Comparison<'m> {
         let names = headers.map(|header| &*header.name);
         let is_adjusted = change.is_any || named.iter().any(|name| self.adjusted.contains(name));
         let is_settled = self.settles(headers, change.gains).map_err(Mismatch::Signature)?;
-        if is_settled && identity::holds(&self.modules, matcher.clone(), names) {
+        if is_settled && !self.may_gain_trap(names[1]) && identity::holds(&self.modules, matcher.clone(), names) {
             return Ok(if is_adjusted { Likeness::Adjusted } else { Likeness::Identical });
         }
         let [old, new] = Side::BOTH.map(|side| modelled(&self.modules, side, names[side as usize]));
         Ok(Likeness::Comparable(Box::new(Pair::new(&self.modules, [old?, new?], matcher))))
+    }
+
+    /// Whether a callee's new `noundef` may make a call in this function of the result undefined, however unchanged.
+    fn may_gain_trap(&self, name: &str) -> bool {
+        let had_it =
+            |callee: &str| self.modules[Side::Before].interface(callee).is_some_and(|it| it.result.is_well_defined());
+        self.modules[Side::After].function(name).is_some_and(|function| {
+            let gains = |call| function.callee_name(call).is_some_and(|it| self.adjusted.contains(it) && !had_it(it));
+            function.all_instructions().any(|call| gains(call) && pair::may_trap_on_own_poison(function, call))
+        })
     }
 
     /// Whether a function's new attributes are all proved (`true`), or some are left to the simulation (`false`).

@@ -30,6 +30,20 @@ pub(crate) fn is_of_value(attribute: &Attribute) -> bool {
     )
 }
 
+fn needs_defined_result(call: &Call) -> bool {
+    call.interfaces().any(|it| it.result.is_well_defined())
+}
+
+/// Whether a call's result must be well defined, although the call's own flags, attributes or metadata may poison it.
+pub(super) fn may_trap_on_own_poison(function: &Function, value: Value) -> bool {
+    let is_bare = |call: &Call| {
+        call.fast_math.is_empty()
+            && !call.site.result.has_role(Role::Poison)
+            && function[value].attachments.iter().all(|it| it.kind.role() == Role::Hint)
+    };
+    function.call(value).is_some_and(|call| needs_defined_result(call) && !is_bare(call))
+}
+
 /// An original function and an optimizer's result, from [`super::Comparison::likeness`].
 #[derive(Clone)]
 pub struct Pair<'m> {
@@ -90,6 +104,14 @@ impl<'m> Pair<'m> {
             && types.all(|(&old, &new)| self.are_same_type([old, new]))
             && inst.refines(&given_inst, is_of_value)
             && self.keeps_metadata([old, new])
+            && !self.traps_on_own_poison([old, new])
+    }
+
+    /// Whether a call gains `noundef` on its result although the call itself may make that poison. A callee's proof of
+    /// `noundef` covers what it returns, but not the flags, attributes and metadata of each call.
+    fn traps_on_own_poison(&self, [old, new]: Place) -> bool {
+        let [before, after] = self.functions;
+        may_trap_on_own_poison(after, new) && !before.call(old).is_some_and(needs_defined_result)
     }
 
     /// Makes a call of the original more like the result's, in ways that do not change what it does.
