@@ -78,11 +78,10 @@ impl Forecast {
         nest: &LoopNest,
         frequencies: &Frequencies,
         loops: Loops,
-        uses: &[u32],
         branches: &[Block],
     ) -> Self {
         let mut is_in_region = vec![false; function.block_bound()];
-        for plan in Planner::new(function, dominators, nest, frequencies, loops, uses).plans_around(branches) {
+        for plan in Planner::new(function, dominators, nest, frequencies, loops).plans_around(branches) {
             plan.blocks.iter().chain([&plan.head]).for_each(|block| is_in_region[block.index()] = true);
         }
         Self(is_in_region)

@@ -42,13 +42,10 @@ pub(crate) fn apply(function: &mut Function, replacements: &[Replacement]) {
         }
     }
     let is_replaced = |operand: &Value| substitution.0[operand.index()] != *operand;
-    let mut users: Vec<Value> = Vec::new();
+    let mut users = Vec::new();
     if replacements.iter().any(|replacement| replacement.only.is_none()) {
-        for &block in function.blocks() {
-            users.extend(
-                function.instructions(block).iter().filter(|&&it| function[it].operands.iter().any(is_replaced)),
-            );
-        }
+        let reading = function.all_instructions().filter(|&user| function[user].operands.iter().any(is_replaced));
+        reading.for_each(|user| users.push(user));
     }
     for user in users {
         for number in 0..function[user].operands.len() {

@@ -98,9 +98,7 @@ fn find(
     let mut round = Round { selects, refusals, ..Round::default() };
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
-        let forecast = |branches: &[Block]| {
-            Forecast::new(function, &dominators, &loops, &frequencies, mode, &costs.uses, branches)
-        };
+        let forecast = |branches: &[Block]| Forecast::new(function, &dominators, &loops, &frequencies, mode, branches);
         registry::leave_to_speculation(function, &mut plans, &costs, forecast, &mut round.refusals);
         let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut round.refusals);
         let (proofs, facts) = rounds.certify(&ranger, plans.iter().map(|plan| &plan.argument));

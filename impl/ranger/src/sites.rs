@@ -153,14 +153,10 @@ impl Sites {
         let cause = Cause::Instruction(user);
         self.constrains[user.index()] = true;
         if function[operand].ty == Type::POINTER {
-            let mut address = Some(operand);
-            for _ in 0..MAX_EXPORTS {
-                let Some(base) = address else { break };
-                if is_wanted(base) && function.as_constant(base).is_none() {
-                    self.add_cause(base, cause, rank);
-                }
-                address = function.inbounds_base(base);
-            }
+            let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
+            let variables =
+                bases.take(MAX_EXPORTS).filter(|&base| is_wanted(base) && function.as_constant(base).is_none());
+            variables.for_each(|base| self.add_cause(base, cause, rank));
         } else {
             self.chain(function, operand).iter().for_each(|&value| self.add_cause(value, cause, rank));
         }

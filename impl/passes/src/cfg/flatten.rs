@@ -22,9 +22,7 @@ const TOTAL_WEIGHT: f64 = (1 << 20) as f64;
 pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
     let nest = LoopNest::new(function, dominators);
     let frequencies = Frequencies::new(function, dominators, &nest);
-    let plans =
-        Planner::new(function, dominators, &nest, &frequencies, rounds.options.loops, &super::count_uses(function))
-            .plans();
+    let plans = Planner::new(function, dominators, &nest, &frequencies, rounds.options.loops).plans();
     if plans.is_empty() {
         return Ok(false);
     }

@@ -13,6 +13,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Function, FunctionTraits, LoopNest, Op, Value};
 
+use super::count_uses;
 use super::formula::Step;
 use crate::Loops;
 use crate::frequency::Frequencies;
@@ -56,7 +57,7 @@ pub(super) struct Planner<'a> {
     /// These are computed when first needed, because a forecast looks at few blocks.
     can_move: Vec<OnceCell<bool>>,
     heads_a_cycle: Vec<OnceCell<bool>>,
-    uses: &'a [u32],
+    uses: OnceCell<Vec<u32>>,
 }
 
 impl<'a> Planner<'a> {
@@ -66,10 +67,9 @@ impl<'a> Planner<'a> {
         nest: &'a LoopNest,
         frequencies: &'a Frequencies,
         loops: Loops,
-        uses: &'a [u32],
     ) -> Self {
         let unknown = || vec![OnceCell::new(); function.block_bound()];
-        let (can_move, heads_a_cycle) = (unknown(), unknown());
+        let (can_move, heads_a_cycle, uses) = (unknown(), unknown(), OnceCell::new());
         Self { function, dominators, nest, frequencies, loops, can_move, heads_a_cycle, uses }
     }
 
@@ -88,7 +88,7 @@ impl<'a> Planner<'a> {
     }
 
     fn count_uses(&self, value: Value) -> u32 {
-        self.uses[value.index()]
+        self.uses.get_or_init(|| count_uses(self.function))[value.index()]
     }
 
     /// Profitable regions that do not overlap. Outer regions take priority.

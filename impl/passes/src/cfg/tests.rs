@@ -107,8 +107,7 @@ fn the_forecast_names_the_branches_that_go() {
         let dominators = Dominators::new(function);
         let nest = LoopNest::new(function, &dominators);
         let frequencies = Frequencies::new(function, &dominators, &nest);
-        let uses = super::count_uses(function);
-        let forecast = Forecast::new(function, &dominators, &nest, &frequencies, Loops::Keep, &uses, function.blocks());
+        let forecast = Forecast::new(function, &dominators, &nest, &frequencies, Loops::Keep, function.blocks());
         assert_eq!(forecast.would_speculate(function.entry()), goes, "{name}");
     }
 }

@@ -1,10 +1,10 @@
 //! Finds the branches that are worth searching again after a round: those shortly after a block whose edges have
 //! changed.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 use thimble_ir::{Block, Function};
 
 /// How many edges below a change a branch is searched again.
@@ -22,7 +22,7 @@ impl Changes {
         let mut is_near = vec![is_first; function.block_bound()];
         let mut reached: Vec<Block> = function.blocks().to_vec();
         reached.retain(|&block| {
-            let digest = digest_of_edges(function, block);
+            let digest = FxBuildHasher.hash_one((function.incoming(block), function.outgoing(block)));
             let earlier = self.0[block.index()].replace(digest);
             !is_first && earlier != Some(digest)
         });
@@ -32,12 +32,4 @@ impl Changes {
         }
         is_near
     }
-}
-
-fn digest_of_edges(function: &Function, block: Block) -> u64 {
-    let mut hasher = FxHasher::default();
-    function.incoming(block).iter().for_each(|edge| edge.hash(&mut hasher));
-    function.incoming(block).len().hash(&mut hasher);
-    function.outgoing(block).iter().for_each(|edge| edge.hash(&mut hasher));
-    hasher.finish()
 }

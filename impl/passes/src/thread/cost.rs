@@ -23,7 +23,7 @@ pub(super) struct Costs<'a> {
     /// The same once its branch is decided.
     decided_sizes: Vec<OnceCell<u32>>,
     /// How often each value is read.
-    pub uses: Vec<u32>,
+    uses: Vec<u32>,
 }
 
 impl<'a> Costs<'a> {
