@@ -134,7 +134,8 @@ impl<'m> Comparison<'m> {
         let names = headers.map(|header| &*header.name);
         let is_adjusted = change.is_any || named.iter().any(|name| self.adjusted.contains(name));
         let is_settled = self.settles(headers, change.gains).map_err(Mismatch::Signature)?;
-        if is_settled && !self.may_gain_trap(names[1]) && identity::holds(&self.modules, matcher.clone(), names) {
+        let may_trap = is_adjusted && self.may_gain_trap(names[1]);
+        if is_settled && !may_trap && identity::holds(&self.modules, matcher.clone(), names) {
             return Ok(if is_adjusted { Likeness::Adjusted } else { Likeness::Identical });
         }
         let [old, new] = Side::BOTH.map(|side| modelled(&self.modules, side, names[side as usize]));
@@ -246,6 +247,10 @@ fn unmodelled_metadata(side: Side, node: &Node) -> Option<&str> {
         Role::Abi | Role::Directive | Role::Unknown => node.opaque().is_none() && !node.is_debug(),
     };
     node.attachments.iter().map(|attachment| &attachment.kind).find(is_unmodelled).map(|kind| kind.name())
+}
+
+fn has_only_hints(node: &Node) -> bool {
+    node.attachments.iter().all(|attachment| attachment.kind.role() == Role::Hint)
 }
 
 fn has_body(global: &Global) -> bool {

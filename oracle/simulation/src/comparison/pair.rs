@@ -14,6 +14,7 @@ use thimble_semantics::{Attribute, Call, CallForm, Flag, Inst, Intrinsic, Memory
 
 use super::canonical::{Canonical, Modules};
 use super::globals::is_final;
+use super::has_only_hints;
 use super::metadata::{Matcher, descendants};
 
 /// The personalities of C, C++ and Rust, which catch no asynchronous exception.
@@ -37,9 +38,7 @@ fn needs_defined_result(call: &Call) -> bool {
 /// Whether a call's result must be well defined, although the call's own flags, attributes or metadata may poison it.
 pub(super) fn may_trap_on_own_poison(function: &Function, value: Value) -> bool {
     let is_bare = |call: &Call| {
-        call.fast_math.is_empty()
-            && !call.site.result.has_role(Role::Poison)
-            && function[value].attachments.iter().all(|it| it.kind.role() == Role::Hint)
+        call.fast_math.is_empty() && !call.site.result.has_role(Role::Poison) && has_only_hints(&function[value])
     };
     function.call(value).is_some_and(|call| needs_defined_result(call) && !is_bare(call))
 }
@@ -84,7 +83,7 @@ impl<'m> Pair<'m> {
 
     /// Whether an opaque instruction's [`Self::canonical`] form describes it fully, because its metadata is only hints.
     pub(crate) fn is_told_in_full(&self, side: Side, value: Value) -> bool {
-        self.functions[side as usize][value].attachments.iter().all(|attachment| attachment.kind.role() == Role::Hint)
+        has_only_hints(&self.functions[side as usize][value])
     }
 
     /// Whether the result's opaque instruction behaves like the original's, assuming that its operands refine the
