@@ -37,7 +37,8 @@ pub(crate) fn at_risk(
 /// then only shrink or disappear.
 pub(crate) fn can_stray(function: &Function, dominators: &Dominators, mut copied: impl Iterator<Item = Block>) -> bool {
     let mut marks = FxHashMap::default();
-    let edges = dominators.reverse_postorder().iter().flat_map(|&block| function.outgoing(block));
+    let entries = dominators.reverse_postorder().iter().map(|&block| function.incoming(block));
+    let edges = entries.filter(|edges| edges.len() > 1).flatten();
     let is_regular = edges.filter(|&&edge| dominators.is_retreating(function, edge)).all(|&edge| {
         let (latch, header) = (function.source(edge), function.target(edge));
         let mark = function.loop_mark(latch);

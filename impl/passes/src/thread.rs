@@ -20,6 +20,7 @@ mod remarks;
 mod search;
 pub(crate) mod survey;
 
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 use thimble_certificate::{Fact, Proof};
 use thimble_ir::{Block, Dominators, Function, LoopNest, Value};
@@ -89,11 +90,15 @@ fn find(
     failures: &mut Failures,
 ) -> Round {
     let (dominators, mode) = (Dominators::new(function), rounds.options.loops);
+    let branches = search::branches(function, &dominators, |block| is_searched[block.index()]);
+    if branches.is_empty() {
+        return Round::default();
+    }
     let loops = LoopNest::new(function, &dominators);
-    let ranger = Ranger::new(function, &dominators, ranger_settings(rounds.ranger_settings(), mode));
+    let ranger = Ranger::for_blocks(function, &dominators, ranger_settings(rounds.ranger_settings(), mode), &branches);
     let (costs, policy) = (Costs::new(function), Policy::new(function, &dominators, &loops, mode));
     let Findings { mut plans, selects, refusals, failures: all_failures } =
-        Search::new(function, &dominators, &ranger, &costs, &policy).after(std::mem::take(failures)).run(is_searched);
+        Search::new(function, &dominators, &ranger, &costs, &policy).after(std::mem::take(failures)).run(&branches);
     *failures = all_failures;
     let mut round = Round { selects, refusals, ..Round::default() };
     if !plans.is_empty() {

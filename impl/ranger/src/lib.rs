@@ -35,9 +35,11 @@ mod transfer;
 mod view;
 mod widen;
 
+use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 
 pub use branches::Choices;
+use cranelift_entity::EntityRef;
 pub use evidence::{Argument, Known, Related, Why};
 pub use linear::{FloatRange, Relations, spell_invariant};
 pub use path::Path;
@@ -86,6 +88,8 @@ pub struct Ranger<'f> {
     function: &'f Function,
     dominators: &'f Dominators,
     settings: Settings,
+    /// The blocks that queries can depend on, in reverse postorder.
+    blocks: Cow<'f, [Block]>,
     positions: Positions,
     definedness: OnceCell<Definedness>,
     sites: sites::Sites,
@@ -99,13 +103,27 @@ pub struct Ranger<'f> {
 impl<'f> Ranger<'f> {
     /// Indexes a function's branches. No range is computed yet.
     pub fn new(function: &'f Function, dominators: &'f Dominators, settings: Settings) -> Self {
+        Self::over(function, dominators, settings, dominators.reverse_postorder().into())
+    }
+
+    /// A ranger that is asked only about these blocks, and about paths to them. If it ignores loops, those paths must
+    /// not cross a retreating edge, and it indexes only the blocks that lie on them.
+    pub fn for_blocks(function: &'f Function, dominators: &'f Dominators, settings: Settings, asked: &[Block]) -> Self {
+        if !settings.ignores_loops {
+            return Self::new(function, dominators, settings);
+        }
+        Self::over(function, dominators, settings, ancestors(function, dominators, asked).into())
+    }
+
+    fn over(function: &'f Function, dominators: &'f Dominators, settings: Settings, blocks: Cow<'f, [Block]>) -> Self {
         Self {
             function,
             dominators,
             settings,
-            positions: Positions::new(function),
+            positions: Positions::in_blocks(function, &blocks),
             definedness: OnceCell::new(),
-            sites: sites::Sites::new(function, dominators, settings.quick),
+            sites: sites::Sites::new(function, dominators, &blocks, settings.quick),
+            blocks,
             switches: branches::Switches::default(),
             cache: cache::Cache::new(function),
             cycles: if settings.ignores_loops {
@@ -254,4 +272,20 @@ impl<'f> Ranger<'f> {
     fn width(&self, value: Value) -> u32 {
         self.function[value].ty.width().expect("only integers and pointers have ranges")
     }
+}
+
+/// These blocks, and those that reach one without a retreating edge, in reverse postorder.
+fn ancestors(function: &Function, dominators: &Dominators, blocks: &[Block]) -> Vec<Block> {
+    let mut is_ancestor = vec![false; function.block_bound()];
+    blocks.iter().for_each(|block| is_ancestor[block.index()] = true);
+    let mut ancestors = Vec::with_capacity(function.blocks().len());
+    // The source of a retreating edge is marked after the sweep has passed it.
+    for &block in dominators.reverse_postorder().iter().rev() {
+        if is_ancestor[block.index()] {
+            ancestors.push(block);
+            function.predecessors(block).for_each(|source| is_ancestor[source.index()] = true);
+        }
+    }
+    ancestors.reverse();
+    ancestors
 }

@@ -47,7 +47,6 @@ enum Cause {
 
 /// What is kept for a value that has causes.
 struct Summary {
-    count: u32,
     /// A rank in reverse postorder before which the value has no site. This check answers most queries.
     first_rank: u32,
     sites: OnceCell<Box<Scopes<Site>>>,
@@ -75,12 +74,12 @@ pub(crate) struct Sites {
 
 impl Sites {
     /// With `tested_only`, a pointer has no site at an access unless a branch could make use of it.
-    pub fn new(function: &Function, dominators: &Dominators, tested_only: bool) -> Self {
+    pub fn new(function: &Function, dominators: &Dominators, blocks: &[Block], tested_only: bool) -> Self {
         let mut sites = Self {
             numbers: vec![0; function.value_bound()],
-            summaries: Vec::with_capacity(2 * function.blocks().len()),
+            summaries: Vec::with_capacity(2 * blocks.len()),
             causes: Lists::new(function.value_bound()),
-            exports: Vec::with_capacity(2 * function.blocks().len()),
+            exports: Vec::with_capacity(2 * blocks.len()),
             export_spans: vec![(0, 0); function.block_bound()],
             watched_entries: vec![None; function.block_bound()],
             watching_joins: Lists::new(function.block_bound()),
@@ -88,13 +87,13 @@ impl Sites {
             constrains: vec![false; function.value_bound()],
             cut_short: Cell::new(false),
         };
-        for &block in dominators.reverse_postorder() {
+        for &block in blocks {
             sites.index_branch(function, block, dominators.rank(block));
             sites.watch_entry(function, dominators, block);
         }
         let tested = tested_only.then(|| sites.tested_values(function));
         let is_wanted = |value: Value| tested.as_ref().is_none_or(|is_tested| is_tested[value.index()]);
-        for &block in dominators.reverse_postorder() {
+        for &block in blocks {
             for &instruction in function.instructions(block) {
                 for operand in constrained_by(function, instruction) {
                     sites.index_use(function, instruction, operand, dominators.rank(block), is_wanted);
@@ -108,11 +107,11 @@ impl Sites {
         self.causes.push(value.index(), cause);
         let number = &mut self.numbers[value.index()];
         if *number == 0 {
-            self.summaries.push(Summary { count: 0, first_rank, sites: OnceCell::new() });
+            self.summaries.push(Summary { first_rank, sites: OnceCell::new() });
             *number = self.summaries.len() as u32;
         }
         let summary = &mut self.summaries[*number as usize - 1];
-        (summary.count, summary.first_rank) = (summary.count + 1, summary.first_rank.min(first_rank));
+        summary.first_rank = summary.first_rank.min(first_rank);
     }
 
     #[inline]
@@ -122,12 +121,13 @@ impl Sites {
 
     fn index_branch(&mut self, function: &Function, block: Block, rank: u32) {
         if let Some(condition) = function.condition(block) {
-            let start = self.exports.len() as u32;
-            for &value in &self.chain(function, condition) {
-                self.add_cause(value, Cause::Branch(block), rank + 1);
-                self.exports.push(value);
+            let start = self.exports.len();
+            push_definition_chain(function, condition, &mut self.exports);
+            for index in start..self.exports.len() {
+                self.add_cause(self.exports[index], Cause::Branch(block), rank + 1);
             }
-            self.export_spans[block.index()] = (start, self.exports.len() as u32);
+            self.note_chain(self.exports.len() - start);
+            self.export_spans[block.index()] = (start as u32, self.exports.len() as u32);
         }
     }
 
@@ -158,15 +158,14 @@ impl Sites {
                 bases.take(MAX_EXPORTS).filter(|&base| is_wanted(base) && function.as_constant(base).is_none());
             variables.for_each(|base| self.add_cause(base, cause, rank));
         } else {
-            self.chain(function, operand).iter().for_each(|&value| self.add_cause(value, cause, rank));
+            let chain = definition_chain(function, operand);
+            chain.iter().for_each(|&value| self.add_cause(value, cause, rank));
+            self.note_chain(chain.len());
         }
     }
 
-    #[inline(always)]
-    fn chain(&self, function: &Function, root: Value) -> SmallVec<[Value; 8]> {
-        let chain = definition_chain(function, root);
-        self.cut_short.set(self.cut_short.get() || chain.len() == MAX_EXPORTS);
-        chain
+    fn note_chain(&mut self, length: usize) {
+        *self.cut_short.get_mut() |= length == MAX_EXPORTS;
     }
 
     fn watch_entry(&mut self, function: &Function, dominators: &Dominators, block: Block) {
@@ -256,11 +255,6 @@ impl Ranger<'_> {
         self.nearest_site(value, point).map(|(sites, site)| sites.point(site))
     }
 
-    /// How many branches and instructions may narrow a value.
-    pub fn count_causes(&self, value: Value) -> usize {
-        self.sites.summary(value).map_or(0, |summary| summary.count as usize)
-    }
-
     /// An earlier point in the same block, within a limited distance and with no site in between. Points that map to
     /// the same one share their cached answers.
     pub(crate) fn first_alike(&self, point: Point) -> Point {
@@ -314,7 +308,7 @@ impl Ranger<'_> {
 
 /// The values whose ranges the edges out of a block may narrow.
 pub fn exports(function: &Function, block: Block) -> Vec<Value> {
-    function.condition(block).map(|condition| definition_chain(function, condition).to_vec()).unwrap_or_default()
+    function.condition(block).map(|condition| definition_chain(function, condition)).unwrap_or_default()
 }
 
 /// The values that decide a block's branch: its exports that are phis or opaque, or come from another block.
@@ -351,19 +345,26 @@ pub(crate) fn constrained_by(function: &Function, instruction: Value) -> impl It
 }
 
 /// A value and all the values that it is computed from, nearest first and without constants.
+pub(crate) fn definition_chain(function: &Function, root: Value) -> Vec<Value> {
+    let mut chain = Vec::with_capacity(8);
+    push_definition_chain(function, root, &mut chain);
+    chain
+}
+
 #[inline(always)]
-pub(crate) fn definition_chain(function: &Function, root: Value) -> SmallVec<[Value; 8]> {
-    let (mut chain, mut values) = (SmallVec::new(), std::slice::from_ref(&root));
-    for next in 0.. {
+fn push_definition_chain(function: &Function, root: Value, list: &mut Vec<Value>) {
+    let (start, mut values) = (list.len(), std::slice::from_ref(&root));
+    for next in start.. {
         for &value in values {
-            if function.as_constant(value).is_none() && chain.len() < MAX_EXPORTS && !chain.contains(&value) {
-                chain.push(value);
+            let chain = &list[start..];
+            if function.as_constant(value).is_none() && chain.len() < MAX_EXPORTS && chain.iter().all(|&it| it != value)
+            {
+                list.push(value);
             }
         }
-        let Some(&value) = chain.get(next) else { break };
+        let Some(&value) = list.get(next) else { break };
         values = dependencies(function, value);
     }
-    chain
 }
 
 /// One linked list per key, all stored in one vector. A list is read in reverse order of insertion.

@@ -34,8 +34,13 @@ pub struct Positions {
 impl Positions {
     /// Numbers the instructions of a function.
     pub fn new(function: &Function) -> Self {
+        Self::in_blocks(function, function.blocks())
+    }
+
+    /// Numbers only the instructions of some blocks. The others seem to stand at the start of the function.
+    pub fn in_blocks(function: &Function, blocks: &[Block]) -> Self {
         let mut after = vec![Point::start(function.entry()); function.value_bound()];
-        for &block in function.blocks() {
+        for &block in blocks {
             let (phis, body) = function.instructions(block).split_at(function.phis(block).len());
             phis.iter().for_each(|phi| after[phi.index()] = Point::start(block));
             body.iter().zip(1..).for_each(|(value, position)| after[value.index()] = Point { block, position });

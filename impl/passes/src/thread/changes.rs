@@ -1,11 +1,8 @@
 //! Finds the branches that are worth searching again after a round: those shortly after a block whose edges have
 //! changed.
 
-use std::hash::BuildHasher;
-
 use cranelift_entity::EntityRef;
-use rustc_hash::FxBuildHasher;
-use thimble_ir::{Block, Function};
+use thimble_ir::{Block, Edge, Function};
 
 /// How many edges below a change a branch is searched again.
 const REACH: usize = 3;
@@ -22,9 +19,9 @@ impl Changes {
         let mut is_near = vec![is_first; function.block_bound()];
         let mut reached: Vec<Block> = function.blocks().to_vec();
         reached.retain(|&block| {
-            let digest = FxBuildHasher.hash_one((function.incoming(block), function.outgoing(block)));
-            let earlier = self.0[block.index()].replace(digest);
-            !is_first && earlier != Some(digest)
+            let now = digest(function.outgoing(block), digest(function.incoming(block), 0).rotate_left(32));
+            let earlier = self.0[block.index()].replace(now);
+            !is_first && earlier != Some(now)
         });
         for _ in 0..=REACH {
             reached.retain(|block| !std::mem::replace(&mut is_near[block.index()], true));
@@ -32,4 +29,8 @@ impl Changes {
         }
         is_near
     }
+}
+
+fn digest(edges: &[Edge], start: u64) -> u64 {
+    edges.iter().fold(start, |digest, edge| (!digest).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ u64::from(edge.as_u32()))
 }

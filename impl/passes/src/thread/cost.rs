@@ -32,7 +32,7 @@ impl<'a> Costs<'a> {
         Self { function, decided_sizes: sizes.clone(), sizes, uses: count_uses(function) }
     }
 
-    pub fn is_read_once(&self, value: Value) -> bool {
+    fn is_read_once(&self, value: Value) -> bool {
         self.uses[value.index()] == 1
     }
 

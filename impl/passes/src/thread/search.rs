@@ -8,7 +8,6 @@
 mod failures;
 mod leads;
 
-use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use thimble_ir::{Arm, Block, Choice, Constant, Dominators, Edge, Function, Point, Value};
 use thimble_ranger::{Argument, Choices, Path, Ranger, Relations, Why};
@@ -58,6 +57,12 @@ pub(super) struct Findings {
     pub refusals: Vec<(Block, Refusal)>,
     /// The paths that failed, in this search and in those before it.
     pub failures: Failures,
+}
+
+/// The wanted blocks that choose among their successors, in reverse postorder.
+pub(super) fn branches(function: &Function, dominators: &Dominators, is_wanted: impl Fn(Block) -> bool) -> Vec<Block> {
+    let blocks = dominators.reverse_postorder().iter().copied();
+    blocks.filter(|&block| is_wanted(block) && function.decider(block).is_some()).collect()
 }
 
 type Values = SmallVec<[Value; 12]>;
@@ -140,13 +145,11 @@ impl<'a> Search<'a> {
         Self { failures, ..self }
     }
 
-    /// Searches from the branches of the blocks that are marked.
-    pub fn run(mut self, is_searched: &[bool]) -> Findings {
-        for &block in self.dominators.reverse_postorder().iter().filter(|block| is_searched[block.index()]) {
-            if let Some(decider) = self.function.decider(block) {
-                (self.branch, self.spent) = (block, Spent::default());
-                self.search_from(decider);
-            }
+    /// Searches from some of the function's [`branches`].
+    pub fn run(mut self, branches: &[Block]) -> Findings {
+        for &block in branches {
+            (self.branch, self.spent) = (block, Spent::default());
+            self.search_from(self.function.decider(block).expect("a branch has one"));
         }
         Findings { failures: self.failures, ..self.found }
     }

@@ -7,7 +7,7 @@ use thimble_ranger::{Argument, Ranger, Settings, Why};
 use super::cost::Costs;
 use super::policy::Policy;
 use super::registry::{self, Budget};
-use super::search::{MAX_LENGTH, Plan, Search};
+use super::search::{MAX_LENGTH, Plan, Search, branches};
 use crate::Loops;
 use crate::frequency::Frequencies;
 
@@ -32,7 +32,7 @@ impl<'a> Survey<'a> {
     pub fn threads(&self) -> Vec<(Vec<Edge>, Edge)> {
         let ranger = self.ranger();
         let search = Search::new(self.function, self.dominators, &ranger, &self.costs, &self.policy);
-        let plans = search.run(&vec![true; self.function.block_bound()]).plans.into_iter();
+        let plans = search.run(&branches(self.function, self.dominators, |_| true)).plans.into_iter();
         plans.map(|plan| (plan.path, self.function.successors(plan.block)[plan.successors[0] as usize].edge)).collect()
     }
 
@@ -79,5 +79,10 @@ pub fn decided_paths(
     let (loops, costs) = (LoopNest::new(function, dominators), Costs::new(function));
     let policy = Policy::new(function, dominators, &loops, Loops::Free);
     let search = Search::new(function, dominators, ranger, &costs, &policy).exhaustive(max_length);
-    search.run(&vec![true; function.block_bound()]).plans.into_iter().map(|plan| (plan.block, plan.path)).collect()
+    search
+        .run(&branches(function, dominators, |_| true))
+        .plans
+        .into_iter()
+        .map(|plan| (plan.block, plan.path))
+        .collect()
 }

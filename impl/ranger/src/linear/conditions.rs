@@ -88,7 +88,7 @@ impl<'r> Conditions<'r> {
         let function = ranger.function;
         let scopes = std::iter::repeat_with(OnceCell::new).take(function.value_bound()).collect();
         let mut conditions = Self { ranger, entries: Vec::new(), tested: Vec::new(), scopes };
-        for &block in ranger.dominators.reverse_postorder() {
+        for &block in ranger.blocks.iter() {
             if let Some(edge) = ranger.sites.sole_entry(block)
                 && let Some(condition) = function.condition(function.source(edge))
             {

@@ -1,7 +1,6 @@
 //! Recognizes the paths that have failed to decide their branch, so that later rounds do not solve them again.
 //!
-//! A path counts as the same while its edges are, and for each value at its start the nearest site and the number of
-//! causes. A change further above goes unnoticed, which can cost a thread.
+//! A path counts as the same while its edges are, and for each value at its start the nearest site. A change further above goes unnoticed, which can cost a thread.
 
 use std::hash::{Hash, Hasher};
 
@@ -23,7 +22,7 @@ impl Search<'_> {
         for &value in values {
             let site = self.ranger.last_narrowing(value, Point::end(start));
             let site = site.map(|site| (site.block, function.incoming(site.block).len()));
-            (value, function[value].operands.len(), site, self.ranger.count_causes(value)).hash(&mut hasher);
+            (value, function[value].operands.len(), site).hash(&mut hasher);
         }
         hasher.finish()
     }

@@ -4,7 +4,10 @@ use thimble_ir::{Block, Edge, Op, Point, Value};
 use thimble_ranger::{dependencies, exports};
 use thimble_word::{Opcode, Operator};
 
-use super::{MAX_VALUES, Search, Values};
+use super::{MAX_VALUES, Search, Step, Values};
+
+/// Through how many definitions the terms of a sum are followed.
+const MAX_SUM_DEPTH: u32 = 6;
 
 /// The kind of input that a phi takes on an edge.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,7 +84,7 @@ impl Search<'_> {
     pub(super) fn has_free_side(&self, decider: Value) -> bool {
         let function = self.function;
         let Some((Operator { opcode: Opcode::ICmp(_), .. }, sides)) = function.operation(decider) else { return false };
-        sides.iter().any(|&side| self.ranger.is_arbitrary(side) && self.costs.is_read_once(side))
+        sides.iter().any(|&side| self.ranger.is_arbitrary(side) && !self.ranger.is_narrowed_outside(side, self.branch))
     }
 
     /// Whether a two-way branch and a condition on the path share at least two values, and one of the two compares a
@@ -104,8 +107,30 @@ impl Search<'_> {
             && self.steps.last().is_some_and(|first| {
                 let source = function.source(first.edge);
                 let above = self.dominators.sole_entry(function, source).map(|edge| function.source(edge));
-                [source].into_iter().chain(above).any(is_alike)
+                [source].into_iter().chain(above).any(is_alike) && self.is_bounded(condition, source, MAX_SUM_DEPTH)
             })
+    }
+
+    /// Whether each value that this one is computed from is tested on the path, or before its `start`. A single free
+    /// term lets a comparison of sums go either way.
+    fn is_bounded(&self, value: Value, start: Block, depth: u32) -> bool {
+        let function = self.function;
+        let is_tested_by = |step: &Step| self.ranger.exports_any(function.source(step.edge), |export| export == value);
+        if depth == 0
+            || function.as_constant(value).is_some()
+            || self.steps.iter().any(is_tested_by)
+            || self.ranger.is_narrowed_at(value, Point::end(start))
+        {
+            return true;
+        }
+        let is_bounded = |source: Value| self.is_bounded(source, start, depth - 1);
+        match function.operation(value) {
+            Some((_, operands)) => operands.iter().copied().all(is_bounded),
+            None if function[value].is_phi() => {
+                self.origin(value).is_none_or(|input| input != value && is_bounded(input))
+            }
+            None => false,
+        }
     }
 
     /// Whether the branch, translated along the path so far, tests a phi or compares one with a constant. Such a walk
