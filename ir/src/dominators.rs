@@ -14,7 +14,7 @@ pub use points::{Point, Positions, Scopes};
 
 const NONE: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Place {
     parent: Option<Block>,
     depth: u32,
@@ -26,6 +26,7 @@ struct Place {
 }
 
 /// The dominator tree of a function.
+#[derive(Debug, PartialEq, Eq)]
 pub struct Dominators {
     places: Vec<Place>,
     reverse_postorder: Vec<Block>,
@@ -152,6 +153,9 @@ impl Dominators {
 impl Function {
     /// The blocks that can be reached, as [`Dominators::reverse_postorder`] lists them, without building the tree.
     pub fn reverse_postorder(&self) -> Vec<Block> {
+        if let Some(dominators) = self.kept_dominators() {
+            return dominators.reverse_postorder.clone();
+        }
         let mut blocks = Search::new(self).postorder;
         blocks.reverse();
         blocks

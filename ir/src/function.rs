@@ -8,7 +8,7 @@
 mod edit;
 
 use std::ops::Index;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
@@ -18,7 +18,7 @@ use thimble_semantics::{Attributes, Environment, Flag, Inst, Interface, Model, S
 use thimble_word::Operator;
 
 use crate::queries::AccessTags;
-use crate::{Constant, Node, Op, Promise, Template, Type, Types};
+use crate::{Constant, Dominators, Node, Op, Promise, Template, Type, Types};
 
 /// A parameter, a constant or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -184,6 +184,8 @@ struct BlockData {
     outgoing: SmallVec<[Edge; 4]>,
     successors: Vec<Successor>,
     profile: Profile,
+    /// The function's [`Function::cfg_version`] just after the last change to its edges.
+    cfg_version: u32,
     address_taken: bool,
     removed: bool,
 }
@@ -213,6 +215,8 @@ pub struct Function {
     pub(crate) access_tags: Option<Arc<AccessTags>>,
     /// The blocks that a `blockaddress` names, by their labels in the source.
     addressed: Option<Arc<FxHashMap<Arc<str>, Block>>>,
+    cfg_version: u32,
+    dominators: OnceLock<Arc<Dominators>>,
     edited: bool,
     has_had_records: bool,
 }
@@ -241,6 +245,26 @@ impl Function {
     /// instruction that is in no block, does not count as an edit.
     pub fn is_edited(&self) -> bool {
         self.edited
+    }
+
+    /// Its dominator tree, which is kept until a block or an edge changes. Checkers build their own instead.
+    pub fn dominators(&self) -> Arc<Dominators> {
+        self.dominators.get_or_init(|| Arc::new(Dominators::new(self))).clone()
+    }
+
+    pub(crate) fn kept_dominators(&self) -> Option<&Dominators> {
+        self.dominators.get().map(Arc::as_ref)
+    }
+
+    /// A number that rises with each change to its blocks or edges.
+    pub fn cfg_version(&self) -> u32 {
+        self.cfg_version
+    }
+
+    /// Whether a block is new, or has gained or lost an edge, since the function had this [`Self::cfg_version`].
+    #[inline]
+    pub fn has_changed_since(&self, block: Block, cfg_version: u32) -> bool {
+        self.blocks[block].cfg_version > cfg_version
     }
 
     /// Its parameters, in order.

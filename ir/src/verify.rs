@@ -6,18 +6,23 @@
 mod dominance;
 mod error;
 
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use thimble_semantics::{CallForm, Cast, Funclet, Inst, Intrinsic};
 use thimble_word::{MAX_WIDTH, mask};
 
 pub use self::error::VerifyError;
-use crate::{Block, Constant, Function, Node, Op, Traits, Type, Value};
+use crate::{Block, Constant, Dominators, Edge, Function, Node, Op, Traits, Type, Value};
 
 type Result = std::result::Result<(), VerifyError>;
 
 /// Checks a function, in time that is about linear.
 pub fn verify(function: &Function) -> Result {
+    verified_dominators(function).map(drop)
+}
+
+/// As [`verify`], which has to build the dominator tree.
+pub(crate) fn verified_dominators(function: &Function) -> std::result::Result<Dominators, VerifyError> {
     require(!function.blocks().is_empty(), VerifyError::NoBlocks)?;
     let entry = function.entry();
     require(function.incoming(entry).is_empty(), VerifyError::EntryHasPredecessors { block: entry })?;
@@ -25,20 +30,20 @@ pub fn verify(function: &Function) -> Result {
         return Err(VerifyError::AddressedBlockRemoved { block });
     }
     let (mut placed, mut types) = (vec![false; function.value_bound()], Vec::new());
+    let mut pads = vec![false; function.block_bound()];
     for &block in function.blocks() {
-        check_order(function, block)?;
+        pads[block.index()] = check_order(function, block)?;
         for &instruction in function.instructions(block) {
-            let is_first = !std::mem::replace(&mut placed[instruction.as_u32() as usize], true);
+            let is_first = !std::mem::replace(&mut placed[instruction.index()], true);
             let is_home = function.block_of(instruction) == Some(block);
             require(is_first && is_home, VerifyError::PlacedTwice { instruction })?;
-            check_operands(function, instruction)?;
-            check_types(function, block, instruction, &mut types)?;
+            check_operands(function, instruction, &mut types)?;
+            check_types(function, block, instruction, &types)?;
         }
     }
-    let pads: Vec<_> =
-        (0..function.block_bound()).map(|index| function.is_pad(Block::from_u32(index as u32))).collect();
     function.blocks().iter().try_for_each(|&block| check_successors(function, block, &pads))?;
-    dominance::check(function)
+    let dominators = Dominators::new(function);
+    dominance::check(function, &dominators).map(|()| dominators)
 }
 
 fn require(condition: bool, error: VerifyError) -> Result {
@@ -58,25 +63,27 @@ fn first_proper(function: &Function, block: Block) -> Option<Value> {
         .find(|&value| !function[value].is_phi() && !is_record(&function[value]))
 }
 
-fn check_order(function: &Function, block: Block) -> Result {
+/// Returns whether the block is a pad.
+fn check_order(function: &Function, block: Block) -> std::result::Result<bool, VerifyError> {
     let instructions = function.instructions(block);
     let last = instructions.last().filter(|&&last| function[last].traits().contains(Traits::TERMINATOR));
     require(last.is_some(), VerifyError::NoTerminator { block })?;
-    let (phis, first_proper) = (function.phis(block).len(), first_proper(function, block));
+    let (mut phis, mut is_pad) = (0, false);
     for (position, &instruction) in instructions.iter().enumerate() {
         let (node, rest) = (&function[instruction], &instructions[position + 1..]);
         let traits = node.traits();
         require(!matches!(node.op, Op::Parameter(_) | Op::Constant(_)), VerifyError::NotAnInstruction { instruction })?;
         require(!traits.contains(Traits::TERMINATOR) || rest.is_empty(), VerifyError::EarlyTerminator { instruction })?;
-        require(!node.is_phi() || position < phis, VerifyError::LatePhi { instruction })?;
-        require(
-            !traits.contains(Traits::PAD) || first_proper == Some(instruction),
-            VerifyError::LatePad { instruction },
-        )?;
+        require(!node.is_phi() || position == phis, VerifyError::LatePhi { instruction })?;
+        phis += usize::from(node.is_phi());
+        if traits.contains(Traits::PAD) {
+            require(first_proper(function, block) == Some(instruction), VerifyError::LatePad { instruction })?;
+            is_pad = true;
+        }
         let is_followed = !traits.contains(Traits::BEFORE_RETURN) || returns_at_once(function, instruction, rest);
         require(is_followed, VerifyError::NoReturnAfterTailCall { instruction })?;
     }
-    Ok(())
+    Ok(is_pad)
 }
 
 fn returns_at_once(function: &Function, call: Value, rest: &[Value]) -> bool {
@@ -93,8 +100,10 @@ fn returns_at_once(function: &Function, call: Value, rest: &[Value]) -> bool {
     false
 }
 
-fn check_operands(function: &Function, instruction: Value) -> Result {
+/// Also lists their `types`.
+fn check_operands(function: &Function, instruction: Value, types: &mut Vec<Type>) -> Result {
     let node = &function[instruction];
+    types.clear();
     for (operand, &value) in node.operands.iter().enumerate() {
         let is_deleted_in_debug = node.is_debug() && (value.as_u32() as usize) < function.value_bound();
         require(
@@ -109,15 +118,14 @@ fn check_operands(function: &Function, instruction: Value) -> Result {
             _ => true,
         };
         require(is_sound, VerifyError::MalformedOperand { instruction, operand })?;
+        types.push(function[value].ty);
     }
     Ok(())
 }
 
-/// `types` is a scratch buffer for the types of the operands.
-fn check_types(function: &Function, block: Block, instruction: Value, types: &mut Vec<Type>) -> Result {
+/// `types` are those of the operands.
+fn check_types(function: &Function, block: Block, instruction: Value, types: &[Type]) -> Result {
     let node = &function[instruction];
-    types.clear();
-    types.extend(node.operands.iter().map(|&operand| function[operand].ty));
     let fits = match &node.op {
         Op::Integer(operator) => {
             let exists =
@@ -129,11 +137,11 @@ fn check_types(function: &Function, block: Block, instruction: Value, types: &mu
             require(types.len() == function.incoming(block).len(), VerifyError::PhiArity { instruction })?;
             !matches!(node.ty, Type::Void | Type::Token(_)) && types.iter().all(|&ty| ty == node.ty)
         }
-        Op::Opaque(opaque) => opaque.operand_types() == &types[..],
+        Op::Opaque(opaque) => opaque.operand_types() == types,
         _ if node.ty != Type::Void => false,
         Op::Branch => return require(*types == [Type::BOOLEAN], VerifyError::ConditionType { instruction }),
         Op::Switch => {
-            return require(matches!(**types, [Type::Integer(_)]), VerifyError::ConditionType { instruction });
+            return require(matches!(*types, [Type::Integer(_)]), VerifyError::ConditionType { instruction });
         }
         Op::Return => {
             let result = Some(function.signature().result).filter(|&ty| ty != Type::Void);
@@ -162,13 +170,11 @@ fn check_successors(function: &Function, block: Block, pads: &[bool]) -> Result 
             Some(Inst::Call(call)) => call.form == CallForm::Invoke && successor == 1,
             inst => matches!(inst, Some(Inst::Funclet { opcode: Funclet::CatchSwitch | Funclet::CleanupReturn, .. })),
         };
-        require(unwinds == pads[target.as_u32() as usize], VerifyError::UnwindMismatch { instruction, successor })?;
+        require(unwinds == pads[target.index()], VerifyError::UnwindMismatch { instruction, successor })?;
     }
     let is_joined =
         |&edge| function.successor_numbers(edge).iter().all(|&successor| successors[successor as usize].edge == edge);
-    let mut targets: SmallVec<[Block; 4]> = function.successor_blocks(block).collect();
-    targets.sort_unstable();
-    let is_unique = targets.is_sorted_by(|earlier, later| earlier < later);
+    let is_unique = has_distinct_targets(function, function.outgoing(block));
     require(is_unique && function.outgoing(block).iter().all(is_joined), VerifyError::ParallelEdges { instruction })?;
     if node.op == Op::Switch {
         let largest = function[node.operands[0]].ty.width().map_or(0, mask);
@@ -178,4 +184,12 @@ fn check_successors(function: &Function, block: Block, pads: &[bool]) -> Result 
         }
     }
     Ok(())
+}
+
+fn has_distinct_targets(function: &Function, edges: &[Edge]) -> bool {
+    match *edges {
+        [] | [_] => true,
+        [first, second] => function.target(first) != function.target(second),
+        _ => edges.iter().map(|&edge| function.target(edge)).collect::<FxHashSet<_>>().len() == edges.len(),
+    }
 }

@@ -18,6 +18,7 @@ use thimble_ir::{Block, Dominators, Function, LoopNest};
 
 use crate::frequency::Frequencies;
 use crate::rounds::{Checked, Rounds};
+use crate::uses::Uses;
 use crate::{Loops, tidy};
 use region::Planner;
 
@@ -77,11 +78,12 @@ impl Forecast {
         dominators: &Dominators,
         nest: &LoopNest,
         frequencies: &Frequencies,
+        uses: &Uses<'_>,
         loops: Loops,
         branches: &[Block],
     ) -> Self {
         let mut is_in_region = vec![false; function.block_bound()];
-        for plan in Planner::new(function, dominators, nest, frequencies, loops).plans_around(branches) {
+        for plan in Planner::new(function, dominators, nest, frequencies, uses, loops).plans_around(branches) {
             plan.blocks.iter().chain([&plan.head]).for_each(|block| is_in_region[block.index()] = true);
         }
         Self(is_in_region)
@@ -90,17 +92,6 @@ impl Forecast {
     pub fn would_speculate(&self, block: Block) -> bool {
         self.0[block.index()]
     }
-}
-
-/// For each value, its number of uses, not counting debug records.
-pub(crate) fn count_uses(function: &Function) -> Vec<u32> {
-    let mut uses = vec![0; function.value_bound()];
-    for &block in function.blocks() {
-        for node in function.instructions(block).iter().map(|&user| &function[user]).filter(|it| !it.is_debug()) {
-            node.operands.iter().for_each(|operand| uses[operand.index()] += 1);
-        }
-    }
-    uses
 }
 
 /// For each block, whether it is the target of a retreating edge.

@@ -118,7 +118,7 @@ pub(crate) fn apply(function: &mut Function, shortcuts: &[Shortcut]) -> Applied 
 
 fn marks_at_risk(function: &Function, shortcuts: &[Shortcut]) -> Option<LoopMarks> {
     let is_in_doubt = shortcuts.iter().any(|shortcut| !shortcut.spares_marks);
-    let dominators = (is_in_doubt && function.has_loop_marks()).then(|| Dominators::new(function))?;
+    let dominators = (is_in_doubt && function.has_loop_marks()).then(|| function.dominators())?;
     let edges = shortcuts.iter().flat_map(|shortcut| &shortcut.path);
     marks::at_risk(function, &dominators, edges.map(|&edge| function.target(edge)))
 }
@@ -384,7 +384,7 @@ fn repair(function: &mut Function, copied_values: &[(Value, Value)]) -> Vec<(Val
             variable_of[operand.index()].inspect(|&variable| updater.read(variable, user, number));
         }
     });
-    let dominators = Dominators::new(function);
+    let dominators = function.dominators();
     updater.finish(function, &dominators).into_iter().map(|(phi, variable)| (phi, originals[&variable])).collect()
 }
 

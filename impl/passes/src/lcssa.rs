@@ -24,7 +24,7 @@ struct Escape {
 }
 
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
-    let dominators = Dominators::new(function);
+    let dominators = function.dominators();
     let nest = LoopNest::new(function, &dominators);
     let mut exits = None;
     // A new phi can lie in another loop and be used outside that one, so repeat.

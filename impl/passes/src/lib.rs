@@ -19,6 +19,7 @@ mod testing;
 mod thread;
 mod tidy;
 mod unfold;
+mod uses;
 mod vrp;
 
 use std::fmt;

@@ -31,7 +31,6 @@ use crate::copier::{self, Shortcut};
 use crate::frequency::Frequencies;
 use crate::rounds::{Checked, Rounds};
 use crate::{Loops, marks, tidy, unfold};
-use changes::Changes;
 use cost::Costs;
 use policy::{Policy, Refusal};
 use registry::Budget;
@@ -45,11 +44,15 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     if function.blocks().len() == 1 {
         return Ok(());
     }
-    let (mut budget, mut changes, mut refused) = (Budget::new(function), Changes::default(), FxHashSet::default());
-    let mut failures = Failures::default();
+    let (mut budget, mut failures, mut refused) = (Budget::new(function), Failures::default(), FxHashSet::default());
+    let mut searched_version = None;
     for round in 1..=MAX_ROUNDS {
+        let branches = branches_to_search(function, searched_version.replace(function.cfg_version()));
+        if branches.is_empty() {
+            break;
+        }
         let Round { shortcuts, facts, mut selects, mut refusals, copies_a_latch } =
-            find(function, &changes.near_changes(function), rounds, &mut budget, &mut failures);
+            find(function, &branches, rounds, &mut budget, &mut failures);
         if rounds.options.remarks {
             refusals.retain(|&refusal| refused.insert(refusal));
             remarks::on_refusals(function, &refusals, rounds);
@@ -72,6 +75,12 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     Ok(())
 }
 
+/// All branches, or those near a change since the last search.
+fn branches_to_search(function: &Function, searched_version: Option<u32>) -> Vec<Block> {
+    let is_near = searched_version.map(|version| changes::near_changes(function, version));
+    search::branches(function, &function.dominators(), |block| is_near.as_ref().is_none_or(|it| it[block.index()]))
+}
+
 /// The rewrites that one round will make, and the paths that it refused.
 #[derive(Default)]
 struct Round {
@@ -84,26 +93,24 @@ struct Round {
 
 fn find(
     function: &Function,
-    is_searched: &[bool],
+    branches: &[Block],
     rounds: &mut Rounds<'_, '_>,
     budget: &mut Budget,
     failures: &mut Failures,
 ) -> Round {
-    let (dominators, mode) = (Dominators::new(function), rounds.options.loops);
-    let branches = search::branches(function, &dominators, |block| is_searched[block.index()]);
-    if branches.is_empty() {
-        return Round::default();
-    }
+    let (dominators, mode) = (function.dominators(), rounds.options.loops);
     let loops = LoopNest::new(function, &dominators);
-    let ranger = Ranger::for_blocks(function, &dominators, ranger_settings(rounds.ranger_settings(), mode), &branches);
+    let ranger = Ranger::for_blocks(function, &dominators, ranger_settings(rounds.ranger_settings(), mode), branches);
     let (costs, policy) = (Costs::new(function), Policy::new(function, &dominators, &loops, mode));
     let Findings { mut plans, selects, refusals, failures: all_failures } =
-        Search::new(function, &dominators, &ranger, &costs, &policy).after(std::mem::take(failures)).run(&branches);
+        Search::new(function, &dominators, &ranger, &costs, &policy).after(std::mem::take(failures)).run(branches);
     *failures = all_failures;
     let mut round = Round { selects, refusals, ..Round::default() };
     if !plans.is_empty() {
         let frequencies = Frequencies::new(function, &dominators, &loops);
-        let forecast = |branches: &[Block]| Forecast::new(function, &dominators, &loops, &frequencies, mode, branches);
+        let forecast = |branches: &[Block]| {
+            Forecast::new(function, &dominators, &loops, &frequencies, &costs.uses, mode, branches)
+        };
         registry::leave_to_speculation(function, &mut plans, &costs, forecast, &mut round.refusals);
         let plans = registry::choose(function, plans, &frequencies, &costs, budget, &mut round.refusals);
         let (proofs, facts) = rounds.certify(&ranger, plans.iter().map(|plan| &plan.argument));

@@ -22,7 +22,7 @@ type Narrowed = (Block, usize);
 /// Only the last run in a pipeline pays for linear relations and for the ranger's full precision.
 pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>, is_last: bool) -> Checked<()> {
     ends::run(function, rounds)?;
-    let dominators = Dominators::new(function);
+    let dominators = function.dominators();
     let settings = if is_last { rounds.ranger_settings() } else { rounds.ranger_settings().quickly() };
     let ranger = Ranger::new(function, &dominators, settings);
     let findings = values::find(function, &dominators, &ranger, is_last);

@@ -1,14 +1,14 @@
 //! Edits to a function. Each keeps edges, successors and the operands of phis consistent. The caller must maintain SSA
 //! form.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Block, BlockData, Edge, EdgeData, Function, FunctionTraits, Profile, Signature, Successor, Target, Value};
-use crate::{Constant, Node, Op, Type, Types};
+use crate::{Constant, Dominators, Node, Op, Type, Types};
 
 /// Up to this many labels, a linear search is faster than a hash map.
 const FEW_TARGETS: usize = 8;
@@ -28,6 +28,8 @@ impl Function {
             types: Types::standard(),
             access_tags: None,
             addressed: None,
+            cfg_version: 0,
+            dominators: OnceLock::new(),
             edited: true,
             has_had_records: false,
         }
@@ -53,6 +55,10 @@ impl Function {
         Arc::make_mut(&mut self.signature).traits = traits;
         self.addressed = (!addressed.is_empty()).then(|| Arc::new(addressed));
         self.edited = false;
+    }
+
+    pub(crate) fn keep_dominators(&mut self, dominators: Dominators) {
+        self.dominators = Arc::new(dominators).into();
     }
 
     pub(crate) fn set_types(&mut self, types: Arc<Types>) {
@@ -122,8 +128,8 @@ impl Function {
 
     /// Adds an empty block after all others.
     pub fn add_block(&mut self, name: Option<Arc<str>>) -> Block {
-        self.edited = true;
         let block = self.blocks.push(BlockData { name, ..BlockData::default() });
+        self.note_cfg_change(block);
         self.layout.push(block);
         block
     }
@@ -143,6 +149,7 @@ impl Function {
 
     /// Puts all blocks in this order.
     pub(crate) fn set_layout(&mut self, blocks: impl Iterator<Item = Block>) {
+        self.dominators.take();
         self.layout.clear();
         self.layout.extend(blocks);
     }
@@ -191,7 +198,7 @@ impl Function {
     /// Sets the labels of a block's terminator. An edge to a block that stays a successor is kept, with what phis read
     /// on it. On a new edge they read poison until [`Self::set_phi_input`] is called.
     pub fn set_targets(&mut self, block: Block, targets: &[Target], profile: Profile) {
-        self.edited = true;
+        self.note_cfg_change(block);
         let old_edges = std::mem::take(&mut self.blocks[block].outgoing);
         let mut edge_to: FxHashMap<Block, Edge> = FxHashMap::default();
         let are_few = old_edges.len().max(targets.len()) <= FEW_TARGETS;
@@ -228,7 +235,6 @@ impl Function {
     /// Redirects an edge to a block that is not yet a successor of its source. The phis there get poison for this edge
     /// until [`Self::set_phi_input`] is called.
     pub fn redirect(&mut self, edge: Edge, target: Block) {
-        self.edited = true;
         debug_assert!(self.edge_between(self.source(edge), target).is_none());
         self.detach(edge);
         self.edges[edge].target = target;
@@ -238,7 +244,8 @@ impl Function {
     /// Moves the successors and outgoing edges of `from` to `to`, which must have none. Phis keep their incoming
     /// values.
     pub fn move_outgoing(&mut self, from: Block, to: Block) {
-        self.edited = true;
+        self.note_cfg_change(from);
+        self.note_cfg_change(to);
         debug_assert!(self.outgoing(to).is_empty());
         self.blocks[to].outgoing = std::mem::take(&mut self.blocks[from].outgoing);
         self.blocks[to].successors = std::mem::take(&mut self.blocks[from].successors);
@@ -283,6 +290,16 @@ impl Function {
         }
     }
 
+    #[inline]
+    fn note_cfg_change(&mut self, block: Block) {
+        self.edited = true;
+        self.cfg_version += 1;
+        self.blocks[block].cfg_version = self.cfg_version;
+        if self.dominators.get().is_some() {
+            self.dominators.take();
+        }
+    }
+
     fn add_edge(&mut self, source: Block, target: Block) -> Edge {
         let edge = self.edges.push(EdgeData { source, target, position: 0, successors: SmallVec::new() });
         self.attach(edge);
@@ -291,6 +308,7 @@ impl Function {
 
     fn attach(&mut self, edge: Edge) {
         let target = self.target(edge);
+        self.note_cfg_change(target);
         self.edges[edge].position = self.incoming(target).len() as u32;
         self.blocks[target].incoming.push(edge);
         for index in 0..self.phis(target).len() {
@@ -302,6 +320,7 @@ impl Function {
 
     fn detach(&mut self, edge: Edge) {
         let (target, position) = (self.target(edge), self.position(edge));
+        self.note_cfg_change(target);
         self.blocks[target].incoming.swap_remove(position);
         if let Some(&moved) = self.blocks[target].incoming.get(position) {
             self.edges[moved].position = position as u32;

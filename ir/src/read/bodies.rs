@@ -63,6 +63,10 @@ impl<'a, 'r> Bodies<'a, 'r> {
             Ok(function) => Ok(Some(function)),
             Err(Stop::Unsupported(_, reason)) => {
                 self.untouchable.push(Untouchable { name, reason });
+                // The metadata that it names must still be defined.
+                parser.recording = false;
+                parser.seek(self.outline.definitions[index].brace);
+                parser.group()?;
                 Ok(None)
             }
             // An undefined type is reported first, because it is the cause of any error that involves it.

@@ -19,7 +19,7 @@ use super::patterns::Patterns;
 use crate::{
     Attachment, AttachmentKind, Attachments, Block, Constant, Expression, Form, Function, FunctionTraits, Literal,
     Metadata, Node, Op, Opaque, Piece, Profile, Promise, Shape, Signature, Target, Template, Traits, Type, Value,
-    verify,
+    VerifyError, verify,
 };
 
 /// About how much text compilers write for each value. Tables start at the size that this predicts.
@@ -73,6 +73,8 @@ pub(super) struct Body<'a, 'r> {
     pub parser: &'r mut Parser<'a>,
     pub outline: &'r Outline,
     pub shared: &'r mut Shared<'a>,
+    /// Where the body starts.
+    pub brace: usize,
     pub function: Function,
     pub locals: Locals<'a>,
     /// The traits that follow from the function's attributes, and from its instructions so far.
@@ -110,6 +112,7 @@ impl<'a, 'r> Body<'a, 'r> {
             parser,
             outline,
             shared,
+            brace: definition.brace,
             traits: signature.traits,
             environment: signature.environment,
             function: Function::new(signature),
@@ -396,14 +399,18 @@ impl<'a, 'r> Body<'a, 'r> {
             self.function.insert(read.block, 0, &self.instructions[read.instructions.clone()]);
         }
         self.connect_phis()?;
-        if let Err(error) = verify(&self.function) {
-            let block_start = |block| self.function.instructions(block).first().copied();
-            let value = error.instruction().or_else(|| block_start(error.block()?));
-            let start = value.map_or(self.parser.passed, |value| self.start_of(value));
-            return invalid(start, Cause::Invalid(error));
+        match verify::verified_dominators(&self.function) {
+            Ok(dominators) => self.function.keep_dominators(dominators),
+            Err(error) => return invalid(self.place_of(&error), Cause::Invalid(error)),
         }
         self.function.finish_reading(self.traits, labels);
         Ok(self.function)
+    }
+
+    fn place_of(&self, error: &VerifyError) -> usize {
+        let block_start = |block| self.function.instructions(block).first().copied();
+        let value = error.instruction().or_else(|| block_start(error.block()?));
+        value.map_or(self.parser.passed, |value| self.start_of(value))
     }
 
     fn start_of(&self, instruction: Value) -> usize {

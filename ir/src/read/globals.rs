@@ -163,7 +163,7 @@ impl Parser<'_> {
         self.recording = false;
         if is_defined {
             let (brace, header) = (self.token.start, Template::new(self.recorded(0)));
-            if self.at(b'{') { self.group() } else { self.unexpected("`{`") }?;
+            if self.at(b'{') { self.skip_body() } else { self.unexpected("`{`") }?;
             outliner.outline.definitions.push(Definition {
                 global: outliner.outline.globals.len(),
                 span: start..self.passed,

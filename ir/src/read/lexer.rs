@@ -160,18 +160,25 @@ pub(crate) fn block_addresses(source: &[u8]) -> impl Iterator<Item = (Token, Tok
 }
 
 /// The end of the group that the bracket at `position` opens, found without making tokens. `visit` sees the place of
-/// each `!` and `*` in it.
-pub(crate) fn group_end(source: &[u8], mut position: usize, mut visit: impl FnMut(usize)) -> Option<usize> {
+/// each of the `marks` in it.
+#[inline]
+pub(crate) fn group_end<const N: usize>(
+    source: &[u8],
+    mut position: usize,
+    marks: [u8; N],
+    mut visit: impl FnMut(usize),
+) -> Option<usize> {
     let open = source[position];
     let close = if open == b'(' { b')' } else { b'}' };
     let mut depth = 0usize;
     loop {
-        position = first_of(source, position, [open, close, b'"', b';', b'/', b'!', b'*'])?;
+        let stops = |byte| is_among(byte, [open, close, b'"', b';', b'/']) | is_among(byte, marks);
+        position = first_where(source, position, stops)?;
         match source[position] {
             b'"' => position += 1 + memchr(b'"', &source[position + 1..])?,
             b';' => position = line_end(source, position) - 1,
             b'/' if source.get(position + 1) == Some(&b'*') => position = comment_end(source, position)? - 1,
-            b'!' | b'*' => visit(position),
+            byte if marks.contains(&byte) => visit(position),
             byte if byte == open => depth += 1,
             byte if byte == close && depth == 1 => return Some(position + 1),
             byte if byte == close => depth -= 1,
@@ -184,7 +191,12 @@ pub(crate) fn group_end(source: &[u8], mut position: usize, mut visit: impl FnMu
 /// The place of the first of `marks` at or after `position`.
 #[inline(always)]
 pub(crate) fn first_of<const N: usize>(source: &[u8], position: usize, marks: [u8; N]) -> Option<usize> {
-    first_where(source, position, |byte| marks.iter().fold(false, |any, &mark| any | (byte == mark)))
+    first_where(source, position, |byte| is_among(byte, marks))
+}
+
+#[inline(always)]
+fn is_among<const N: usize>(byte: u8, marks: [u8; N]) -> bool {
+    marks.iter().fold(false, |any, &mark| any | (byte == mark))
 }
 
 /// The place of the first byte from `position` on that passes a test. A test without branches is vectorized.

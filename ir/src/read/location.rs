@@ -48,7 +48,7 @@ impl Module {
         let last = tokens(&self.source, start)
             .find(|token| matches!(token.kind, Lexeme::Mark(b'(' | b'{') | Lexeme::String | Lexeme::MetadataNumber))?;
         let is_group = matches!(last.kind, Lexeme::Mark(_));
-        Some(&self.source[start..if is_group { group_end(&self.source, last.start, drop)? } else { last.end }])
+        Some(&self.source[start..if is_group { group_end(&self.source, last.start, [], drop)? } else { last.end }])
     }
 }
 

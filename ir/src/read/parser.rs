@@ -260,9 +260,19 @@ impl<'a> Parser<'a> {
 
     /// Passes the group that the next token, `(` or `{`, opens.
     pub fn group(&mut self) -> Result<()> {
+        self.group_noting(*b"*!")
+    }
+
+    /// Passes the body of a function. The metadata that it names is noted later, when the body is read.
+    pub fn skip_body(&mut self) -> Result<()> {
+        self.group_noting(*b"*")
+    }
+
+    #[inline]
+    fn group_noting<const N: usize>(&mut self, marks: [u8; N]) -> Result<()> {
         let start = self.token.start;
         let (source, uses, mut has_star) = (self.source, &mut self.metadata_uses, false);
-        let end = lexer::group_end(source, start, |position| {
+        let end = lexer::group_end(source, start, marks, |position| {
             has_star |= source[position] == b'*';
             if let Some(number) = lexer::metadata_number_at(source, position) {
                 uses.insert_if_new(number, position as u32);

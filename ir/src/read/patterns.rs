@@ -11,6 +11,7 @@
 //! it: the instruction ended where the pattern does, and its holes were exactly its local operands and its labels. The
 //! grammar never looks at the spelling of those, so it would read any other text with that pattern in the same way.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ use thimble_semantics::Environment;
 use super::body::Body;
 use super::error::Result;
 use super::lexer::{Lexeme, Token, first_of, token_at};
-use crate::{Constant, Node, Op, Type};
+use crate::{Constant, Node, Op, Type, Value};
 
 /// Stands for a local name in a pattern. It cannot be confused with text, because it would end the pattern there.
 const HOLE: u8 = b'\n';
@@ -66,7 +67,8 @@ struct Meaning {
 
 enum Operand {
     Hole(usize),
-    Constant(Arc<Constant>),
+    /// With its value in the last function that used it, and where that function's body starts.
+    Constant(Arc<Constant>, Cell<(Value, usize)>),
 }
 
 impl Patterns {
@@ -154,7 +156,12 @@ impl Body<'_, '_> {
         for (operand, ty) in &meaning.operands {
             let value = match operand {
                 Operand::Hole(hole) => self.use_value(self.shared.patterns.holes[*hole], *ty)?,
-                Operand::Constant(constant) => self.function.shared_constant(*ty, constant),
+                Operand::Constant(constant, last) => {
+                    if last.get().1 != self.brace {
+                        last.set((self.function.shared_constant(*ty, constant), self.brace));
+                    }
+                    last.get().0
+                }
             };
             self.operands.push(value);
         }
@@ -184,7 +191,7 @@ impl Body<'_, '_> {
             let operand = match &self.function[value].op {
                 // Its block belongs to this function alone.
                 Op::Constant(constant) if matches!(**constant, Constant::BlockAddress(_)) => return None,
-                Op::Constant(constant) => Operand::Constant(constant.clone()),
+                Op::Constant(constant) => Operand::Constant(constant.clone(), Cell::new((value, self.brace))),
                 _ => Operand::Hole(patterns.hole_at(*uses.next()?)?),
             };
             operands.push((operand, self.function[value].ty));

@@ -1,22 +1,20 @@
 //! Checks that each definition dominates its uses. A phi uses its operand at the end of the edge that it arrives on.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Result, VerifyError, require};
-use crate::{Block, Dominators, Edge, Function, Value};
+use crate::{Block, Dominators, Edge, Function};
 
 /// Checks a function whose structure is valid.
-pub(super) fn check(function: &Function) -> Result {
-    let dominators = Dominators::new(function);
-    let mut checker = Checker { function, dominators: &dominators, ways_in: SecondaryMap::new() };
-    let mut passed: SecondaryMap<Value, bool> = SecondaryMap::new();
-    passed.resize(function.value_bound());
+pub(super) fn check(function: &Function, dominators: &Dominators) -> Result {
+    let mut checker = Checker { function, dominators, ways_in: SecondaryMap::new() };
+    let mut passed = vec![false; function.value_bound()];
     for &block in function.blocks().iter().filter(|&&block| dominators.is_reachable(block)) {
         for &instruction in function.instructions(block).iter().filter(|&&value| !function[value].is_debug()) {
             let node = &function[instruction];
             for (operand, &value) in node.operands.iter().enumerate() {
                 let Some(home) = function.block_of(value) else { continue };
-                if home == block && passed[value] && !node.is_phi() {
+                if home == block && passed[value.index()] && !node.is_phi() {
                     continue;
                 }
                 let edge = node.is_phi().then(|| function.incoming(block)[operand]);
@@ -32,7 +30,7 @@ pub(super) fn check(function: &Function) -> Result {
                 let exists = !function.is_invoke(value) || checker.is_after_normal_edge(home, place, edge);
                 require(exists, VerifyError::OffNormalEdge { instruction, operand })?;
             }
-            passed[instruction] = true;
+            passed[instruction.index()] = true;
         }
     }
     Ok(())

@@ -9,9 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use thimble_certificate::Rewrite;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, Op, Value};
 
-use super::{count_uses, heads_a_cycle, records};
+use super::{heads_a_cycle, records};
 use crate::rounds::{Checked, Rounds};
 use crate::tidy::forget_deleted_values;
+use crate::uses::Uses;
 use crate::{Loops, marks};
 
 /// How many consecutive blocks one round may remove, so that a checker never has to follow a longer chain.
@@ -62,7 +63,7 @@ struct Planner<'a> {
     /// Set if loops are to be kept.
     nest: Option<LoopNest>,
     heads_a_cycle: Vec<bool>,
-    uses: Vec<u32>,
+    uses: Uses<'a>,
     edges: FxHashMap<(Block, Block), Edge>,
     bypasses: BTreeMap<Block, Bypass>,
     /// For the source and target of each new edge, the inputs of the target's phis on it.
@@ -76,7 +77,7 @@ impl<'a> Planner<'a> {
             function,
             nest: (loops == Loops::Keep).then(|| LoopNest::new(function, dominators)),
             heads_a_cycle: heads_a_cycle(function, dominators),
-            uses: count_uses(function),
+            uses: Uses::new(function),
             edges: edges.map(|&edge| ((function.source(edge), function.target(edge)), edge)).collect(),
             bypasses: BTreeMap::new(),
             inputs: FxHashMap::default(),
@@ -115,7 +116,7 @@ impl<'a> Planner<'a> {
         let function = self.function;
         let is_own = |input: &Value| function.block_of(*input) == Some(block);
         let handed_on = inputs_on(function, onward).into_iter().filter(is_own).count();
-        function.phis(block).iter().map(|phi| self.uses[phi.index()] as usize).sum::<usize>() == handed_on
+        function.phis(block).iter().map(|&phi| self.uses.of(phi) as usize).sum::<usize>() == handed_on
     }
 
     /// Whether a block is a header, or else a preheader, a latch or an exit that is to be kept.

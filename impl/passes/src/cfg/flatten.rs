@@ -15,6 +15,7 @@ use crate::frequency::Frequencies;
 use crate::remark::location_of;
 use crate::rounds::{Checked, Rounds};
 use crate::tidy::forget_deleted_values;
+use crate::uses::Uses;
 
 /// What the weights of a merged branch add up to.
 const TOTAL_WEIGHT: f64 = (1 << 20) as f64;
@@ -22,7 +23,8 @@ const TOTAL_WEIGHT: f64 = (1 << 20) as f64;
 pub(super) fn run(function: &mut Function, dominators: &Dominators, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
     let nest = LoopNest::new(function, dominators);
     let frequencies = Frequencies::new(function, dominators, &nest);
-    let plans = Planner::new(function, dominators, &nest, &frequencies, rounds.options.loops).plans();
+    let plans =
+        Planner::new(function, dominators, &nest, &frequencies, &Uses::new(function), rounds.options.loops).plans();
     if plans.is_empty() {
         return Ok(false);
     }

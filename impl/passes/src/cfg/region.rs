@@ -13,10 +13,10 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Function, FunctionTraits, LoopNest, Op, Value};
 
-use super::count_uses;
 use super::formula::Step;
 use crate::Loops;
 use crate::frequency::Frequencies;
+use crate::uses::Uses;
 use plan_builder::PlanBuilder;
 
 /// How many blocks a region may have besides its head. All subsets of them are tried.
@@ -53,11 +53,11 @@ pub(super) struct Planner<'a> {
     dominators: &'a Dominators,
     nest: &'a LoopNest,
     frequencies: &'a Frequencies,
+    uses: &'a Uses<'a>,
     loops: Loops,
     /// These are computed when first needed, because a forecast looks at few blocks.
     can_move: Vec<OnceCell<bool>>,
     heads_a_cycle: Vec<OnceCell<bool>>,
-    uses: OnceCell<Vec<u32>>,
 }
 
 impl<'a> Planner<'a> {
@@ -66,11 +66,11 @@ impl<'a> Planner<'a> {
         dominators: &'a Dominators,
         nest: &'a LoopNest,
         frequencies: &'a Frequencies,
+        uses: &'a Uses<'a>,
         loops: Loops,
     ) -> Self {
         let unknown = || vec![OnceCell::new(); function.block_bound()];
-        let (can_move, heads_a_cycle, uses) = (unknown(), unknown(), OnceCell::new());
-        Self { function, dominators, nest, frequencies, loops, can_move, heads_a_cycle, uses }
+        Self { function, dominators, nest, frequencies, uses, loops, can_move: unknown(), heads_a_cycle: unknown() }
     }
 
     fn can_move(&self, block: Block) -> bool {
@@ -85,10 +85,6 @@ impl<'a> Planner<'a> {
 
     fn heads_a_cycle(&self, block: Block) -> bool {
         *self.heads_a_cycle[block.index()].get_or_init(|| self.dominators.heads_cycle(self.function, block))
-    }
-
-    fn count_uses(&self, value: Value) -> u32 {
-        self.uses.get_or_init(|| count_uses(self.function))[value.index()]
     }
 
     /// Profitable regions that do not overlap. Outer regions take priority.

@@ -107,7 +107,15 @@ fn the_forecast_names_the_branches_that_go() {
         let dominators = Dominators::new(function);
         let nest = LoopNest::new(function, &dominators);
         let frequencies = Frequencies::new(function, &dominators, &nest);
-        let forecast = Forecast::new(function, &dominators, &nest, &frequencies, Loops::Keep, function.blocks());
+        let forecast = Forecast::new(
+            function,
+            &dominators,
+            &nest,
+            &frequencies,
+            &Uses::new(function),
+            Loops::Keep,
+            function.blocks(),
+        );
         assert_eq!(forecast.would_speculate(function.entry()), goes, "{name}");
     }
 }

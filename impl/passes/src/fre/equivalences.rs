@@ -32,7 +32,7 @@ pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
     if tests.is_empty() {
         return Ok(false);
     }
-    let dominators = Dominators::new(function);
+    let dominators = function.dominators();
     let ranger = Ranger::new(function, &dominators, rounds.ranger_settings().ignoring_loops(true));
     let findings = Finder::new(function, &dominators, &ranger, &tests).find();
     let (proofs, facts) = rounds.certify(&ranger, findings.iter().map(|finding| &finding.argument));

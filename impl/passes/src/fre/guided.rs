@@ -138,7 +138,7 @@ fn confirm(
     tests: &[(Block, Value, u128)],
     rounds: &Rounds<'_, '_>,
 ) -> Option<(Vec<Decision>, Vec<Fact>)> {
-    let dominators = Dominators::new(after);
+    let dominators = after.dominators();
     let ranger = Ranger::new(after, &dominators, rounds.ranger_settings());
     let argue = |&(block, condition, pattern): &(Block, Value, u128)| {
         let answers = [ranger.range_at(condition, Point::end(block)), ranger.thorough_range_of(condition)];

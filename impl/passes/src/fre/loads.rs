@@ -20,7 +20,7 @@ use crate::rounds::{Checked, Rounds};
 pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
     let loops = rounds.options.loops;
     rounds.apply_any(function, |function| {
-        let dominators = Dominators::new(function);
+        let dominators = function.dominators();
         let mut sweep = Sweep::new(function, &dominators, loops);
         dominators.reverse_postorder().iter().for_each(|&block| sweep.visit(block));
         sweep.finish()

@@ -24,7 +24,7 @@ use crate::rounds::{Checked, Rounds};
 const MAX_SWEEPS: usize = 12;
 
 pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Checked<bool> {
-    let (dominators, copy) = (Dominators::new(function), OnceCell::new());
+    let (dominators, copy) = (function.dominators(), OnceCell::new());
     let mut guide = Guide::new(function, &dominators, &copy);
     let mut outcome = iterated(function, &dominators, Some(&mut guide));
     if !guide.decided.is_empty() {

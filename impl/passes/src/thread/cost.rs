@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use thimble_ir::{Block, Function, FunctionTraits, Op, Value};
 
-use crate::cfg::count_uses;
+use crate::uses::Uses;
 
 /// The most that a path to a two-way branch may copy.
 const MAX_FOR_BRANCH: u32 = 24;
@@ -22,18 +22,13 @@ pub(super) struct Costs<'a> {
     sizes: Vec<OnceCell<u32>>,
     /// The same once its branch is decided.
     decided_sizes: Vec<OnceCell<u32>>,
-    /// How often each value is read.
-    uses: Vec<u32>,
+    pub uses: Uses<'a>,
 }
 
 impl<'a> Costs<'a> {
     pub fn new(function: &'a Function) -> Self {
         let sizes = vec![OnceCell::new(); function.block_bound()];
-        Self { function, decided_sizes: sizes.clone(), sizes, uses: count_uses(function) }
-    }
-
-    fn is_read_once(&self, value: Value) -> bool {
-        self.uses[value.index()] == 1
+        Self { function, decided_sizes: sizes.clone(), sizes, uses: Uses::new(function) }
     }
 
     /// The cost of a copy that keeps its terminator.
@@ -53,9 +48,9 @@ impl<'a> Costs<'a> {
     fn dying(&self, block: Block) -> impl Iterator<Item = Value> {
         let function = self.function;
         let dies = move |operand: &Value| {
-            self.is_read_once(*operand)
-                && function.block_of(*operand) == Some(block)
+            function.block_of(*operand) == Some(block)
                 && function[*operand].is_removable()
+                && self.uses.of(*operand) == 1
         };
         let mut pending: SmallVec<[Value; 4]> = smallvec![function.terminator(block)];
         std::iter::from_fn(move || {

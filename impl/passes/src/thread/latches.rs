@@ -2,14 +2,14 @@
 
 use cranelift_entity::EntityRef;
 use thimble_certificate::Rewrite;
-use thimble_ir::{Attachments, Block, Dominators, Edge, Function, MetadataKind, Node, Op, Profile, Type, Value};
+use thimble_ir::{Attachments, Block, Edge, Function, MetadataKind, Node, Op, Profile, Type, Value};
 
 use crate::marks;
 use crate::rounds::{Checked, Rounds};
 
 /// Gives one latch to each loop that has several, if one of them is numbered `first_copy` or higher.
 pub(super) fn unify(function: &mut Function, first_copy: usize, rounds: &mut Rounds<'_, '_>) -> Checked<()> {
-    let dominators = Dominators::new(function);
+    let dominators = function.dominators();
     let copies = function.blocks().iter().copied().filter(|block| block.index() >= first_copy);
     let edges = copies.flat_map(|copy| function.outgoing(copy));
     let is_back_edge = |edge: &Edge| dominators.dominates(function.target(*edge), function.source(*edge));

@@ -103,6 +103,8 @@ pub(super) struct Search<'a> {
 struct Spent {
     visits: u32,
     failures: u32,
+    /// Whether a path of any length has failed to decide the branch.
+    has_failed: bool,
 }
 
 impl<'a> Search<'a> {
@@ -170,7 +172,9 @@ impl<'a> Search<'a> {
             self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
         }
         // If the branch is decided on all paths, prefer that plan, which copies nothing.
-        if !is_plain && (plans, selects) != (self.found.plans.len(), self.found.selects.len()) {
+        let agree = self.found.plans[plans..].windows(2).all(|pair| pair[0].successors == pair[1].successors);
+        let has_found = (plans, selects) != (self.found.plans.len(), self.found.selects.len());
+        if !is_plain && has_found && agree && !self.spent.has_failed {
             let paths = self.found.plans.split_off(plans);
             if self.try_path(&values) { self.found.selects.truncate(selects) } else { self.found.plans.extend(paths) }
         }
@@ -222,7 +226,7 @@ impl<'a> Search<'a> {
 
     fn may_copy_next(&self, block: Block) -> bool {
         let is_on_path = self.steps.iter().any(|step| self.function.target(step.edge) == block);
-        let Spent { visits, failures } = self.spent;
+        let Spent { visits, failures, .. } = self.spent;
         let has_room = self.exhaustive_length.is_some() || (visits < MAX_VISITS && failures < MAX_FAILURES);
         self.steps.len() < self.exhaustive_length.unwrap_or(MAX_LENGTH)
             && !is_on_path
@@ -261,6 +265,7 @@ impl<'a> Search<'a> {
         let decided = if self.failures.contains(&fingerprint) { None } else { self.decide() };
         if decided.is_none() {
             self.failures.insert(fingerprint);
+            self.spent.has_failed = true;
         }
         // Short paths do not count as failures, because a state machine's latch has many incoming edges and some of
         // them fail.

@@ -1,6 +1,6 @@
 //! Ends each block at its first `noreturn` call, so that the code after the call no longer reaches any join.
 
-use thimble_ir::{Block, Dominators, Function, LoopMarks, Node, Op, Profile, Traits, Type, Value};
+use thimble_ir::{Block, Function, LoopMarks, Node, Op, Profile, Traits, Type, Value};
 use thimble_semantics::Flag;
 
 use crate::rounds::{Checked, Rounds};
@@ -13,7 +13,7 @@ pub(super) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
         return Ok(());
     }
     rounds.apply_any(function, |function| {
-        let loop_marks = function.has_loop_marks().then(|| LoopMarks::new(function, &Dominators::new(function)));
+        let loop_marks = function.has_loop_marks().then(|| LoopMarks::new(function, &function.dominators()));
         for &(block, length) in &ends {
             let instructions = function.take_instructions(block);
             function.insert(block, 0, &instructions[..length]);

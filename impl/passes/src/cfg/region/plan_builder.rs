@@ -168,7 +168,7 @@ impl<'a> PlanBuilder<'a> {
             });
             operands.chain(inputs).for_each(|operand| *inner_uses.entry(operand).or_default() += 1);
         }
-        let is_read = |value: &Value| self.planner.count_uses(*value) > inner_uses.get(value).copied().unwrap_or(0);
+        let is_read = |value: &Value| self.planner.uses.of(*value) > inner_uses.get(value).copied().unwrap_or(0);
         let read = self.blocks.iter().flat_map(|&block| body(function, block)).filter(is_read);
         read.map(|value| (!function[value].is_phi()).then_some(value)).collect()
     }
@@ -185,7 +185,7 @@ impl<'a> PlanBuilder<'a> {
         let is_dropped = |&condition: &Value| {
             self.function.block_of(condition) == Some(self.head)
                 && self.function.can_speculate(condition)
-                && self.planner.count_uses(condition) == 1
+                && self.planner.uses.of(condition) == 1
                 && !needed.contains(&condition)
         };
         self.cost_of(self.function.condition(self.head).into_iter().filter(is_dropped))
