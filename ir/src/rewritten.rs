@@ -26,12 +26,14 @@ pub struct Rewritten {
     module: Module,
     /// One for each definition.
     versions: Vec<Version>,
+    /// The printed functions, one after another.
+    text: String,
 }
 
 /// What has become of a function.
 enum Version {
     Source,
-    Text(Box<str>),
+    Text(Range<usize>),
     /// Printing it affects other text: a `blockaddress` must follow its labels, or a callee must be declared.
     Unprinted {
         function: Box<Function>,
@@ -50,8 +52,9 @@ impl Rewritten {
         mut edit: impl FnMut(Function, Range<usize>) -> (T, Option<Function>),
     ) -> Result<(Self, Vec<T>), ReadError> {
         let source = without_byte_order_mark(source.into());
-        let (contents, mut versions, results) = read::with_bodies(&source, |mut bodies| {
-            let (mut versions, mut results, mut text) = (Vec::new(), Vec::new(), String::new());
+        let (contents, mut versions, results, text) = read::with_bodies(&source, |mut bodies| {
+            // Room that is never filled takes no memory, but a buffer that grows is copied to new pages.
+            let (mut versions, mut results, mut text) = (Vec::new(), Vec::new(), String::with_capacity(source.len()));
             for index in 0..bodies.outline.definitions.len() {
                 let span = bodies.outline.definitions[index].span.clone();
                 versions.push(bodies.read(index)?.map_or(Version::Source, |function| {
@@ -62,14 +65,14 @@ impl Rewritten {
                     })
                 }));
             }
-            Ok((bodies.finish(Vec::new())?, versions, results))
+            Ok((bodies.finish(Vec::new())?, versions, results, text))
         })?;
         for version in &mut versions {
             if let Version::Unprinted { function, lacks_types: true } = version {
                 function.set_types(contents.types.clone());
             }
         }
-        Ok((Self { module: Module { source, contents }, versions }, results))
+        Ok((Self { module: Module { source, contents }, versions, text }, results))
     }
 
     /// The module as it was read, except that [`Module::functions`] is empty.
@@ -79,12 +82,12 @@ impl Rewritten {
 
     /// Writes what [`Module::write`] would, after the same edits.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        self.module.write_forms(out, self.versions.iter().map(Version::form).collect(), &[])
+        self.module.write_forms(out, self.versions.iter().map(|version| version.form(&self.text)).collect(), &[])
     }
 }
 
 impl Version {
-    /// `text` is a scratch buffer.
+    /// A function that can be printed now is appended to `text`.
     fn of(mut function: Function, bodies: &Bodies, text: &mut String) -> Self {
         if bodies.is_as_read(&function) {
             return Self::Source;
@@ -94,15 +97,15 @@ impl Version {
             let lacks_types = bodies.take_back(&mut function);
             return Self::Unprinted { function: Box::new(function), lacks_types };
         }
-        text.clear();
+        let start = text.len();
         Printer::new(&function).write_function(text);
-        Self::Text(text.as_str().into())
+        Self::Text(start..text.len())
     }
 
-    fn form(&self) -> Form<'_> {
+    fn form<'a>(&'a self, text: &'a str) -> Form<'a> {
         match self {
             Self::Source => Form::Source,
-            Self::Text(text) => Form::Text(text),
+            Self::Text(span) => Form::Text(&text[span.clone()]),
             Self::Unprinted { function, .. } => Form::Printed(function),
         }
     }

@@ -58,6 +58,13 @@ impl<'r> Path<'r> {
         self.layers.push(Layer::Assumed(Rc::new(implications)));
     }
 
+    /// As [`Self::suppose`], but quicker, because nothing is inferred about what the condition is computed from.
+    pub fn suppose_plainly(&mut self, condition: Value, outcome: bool) {
+        let mut implications = Implications::default();
+        implications.set_range(condition, Known::plainly(Range::boolean(outcome)));
+        self.layers.push(Layer::Assumed(Rc::new(implications)));
+    }
+
     /// Assumes that two integers of one type are equal. As with [`Self::suppose`], later answers cannot be certified.
     pub fn suppose_equal(&mut self, left: Value, right: Value) {
         let both = self.ranger.evidence.meet(self.range(left), &self.range(right));

@@ -176,8 +176,13 @@ impl<'a> View<'a> {
         if let Some(why) = implications.contradiction {
             return Known { range: Range::empty(self.ranger.width(value)), why };
         }
+        let implied = implications.range(value);
+        // The view below could only show that the assumption never holds, and solving it has mostly found that out.
+        if let Some(constant) = implied.filter(|it| self.ranger.settings.quick && it.range.as_constant().is_some()) {
+            return constant.clone();
+        }
         let mut known = below.range(value);
-        if let Some(implied) = implications.range(value) {
+        if let Some(implied) = implied {
             known = self.ranger.evidence.meet(known, implied);
         }
         if self.is_shallow {

@@ -326,7 +326,13 @@ impl<'a> Search<'a> {
             let is_constant = |arm: Arm| !matches!(arm, Arm::Operand(value) if function.as_constant(value).is_none());
             let decides = |outcome: bool| {
                 let mut path = self.ranger.path_from(block);
-                path.suppose(condition, outcome);
+                // A constant arm usually decides the branch by itself.
+                let is_plain = is_constant(arms[usize::from(!outcome)]);
+                if is_plain {
+                    path.suppose_plainly(condition, outcome)
+                } else {
+                    path.suppose(condition, outcome)
+                }
                 self.solve_from(path).is_some_and(|choices| !choices.successors.is_empty())
             };
             let is_tracked = values.contains(&select) || values.contains(&condition);
