@@ -127,7 +127,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
         let checker = oracle.as_mut().map(|oracle| oracle as &mut dyn Checker);
         if arguments.dot.is_some() { drawing.watch(function, checker, optimize) } else { optimize(function, checker) }
     };
-    schedule::with_deep_stack(|| run_with(arguments, &std::env::temp_dir(), &drawing, optimize))
+    let work = || run_with(arguments, &std::env::temp_dir(), &drawing, optimize);
+    // Only the oracle and the reference recurse deeply, and a thread costs a small module 2% of its time.
+    if arguments.no_check && arguments.engine == Engine::Fast { work() } else { schedule::with_deep_stack(work) }
 }
 
 /// The same, with another optimizer and another folder for reproducers.

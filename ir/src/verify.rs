@@ -18,28 +18,44 @@ type Result = std::result::Result<(), VerifyError>;
 
 /// Checks a function, in time that is about linear.
 pub fn verify(function: &Function) -> Result {
-    verified_dominators(function).map(drop)
-}
-
-/// As [`verify`], which has to build the dominator tree.
-pub(crate) fn verified_dominators(function: &Function) -> std::result::Result<Dominators, VerifyError> {
     require(!function.blocks().is_empty(), VerifyError::NoBlocks)?;
-    let entry = function.entry();
-    require(function.incoming(entry).is_empty(), VerifyError::EntryHasPredecessors { block: entry })?;
     if let Some(block) = function.removed_addressed_block() {
         return Err(VerifyError::AddressedBlockRemoved { block });
     }
     let (mut placed, mut types) = (vec![false; function.value_bound()], Vec::new());
+    let check = |block: Block, instruction: Value| {
+        let is_first = !std::mem::replace(&mut placed[instruction.index()], true);
+        let is_home = function.block_of(instruction) == Some(block);
+        require(is_first && is_home, VerifyError::PlacedTwice { instruction })?;
+        check_operands(function, instruction)?;
+        check_types(function, block, instruction, &mut types)
+    };
+    check_blocks(function, check).map(drop)
+}
+
+/// Checks what the reader's grammar does not ensure, and returns the dominator tree that this needs. The reader places
+/// each instruction once, and makes phis and opaque instructions from the types of their operands.
+pub(crate) fn verify_read(function: &Function) -> std::result::Result<Dominators, VerifyError> {
+    let mut types = Vec::new();
+    let result = check_blocks(function, |block, instruction| match function[instruction].op {
+        Op::Phi if !matches!(function[instruction].ty, Type::Void | Type::Token(_)) => Ok(()),
+        Op::Opaque(_) | Op::Jump => Ok(()),
+        _ => check_types(function, block, instruction, &mut types),
+    });
+    debug_assert_eq!(result.as_ref().err(), verify(function).err().as_ref());
+    result
+}
+
+fn check_blocks(
+    function: &Function,
+    mut check_instruction: impl FnMut(Block, Value) -> Result,
+) -> std::result::Result<Dominators, VerifyError> {
+    let entry = function.entry();
+    require(function.incoming(entry).is_empty(), VerifyError::EntryHasPredecessors { block: entry })?;
     let mut pads = vec![false; function.block_bound()];
     for &block in function.blocks() {
         pads[block.index()] = check_order(function, block)?;
-        for &instruction in function.instructions(block) {
-            let is_first = !std::mem::replace(&mut placed[instruction.index()], true);
-            let is_home = function.block_of(instruction) == Some(block);
-            require(is_first && is_home, VerifyError::PlacedTwice { instruction })?;
-            check_operands(function, instruction, &mut types)?;
-            check_types(function, block, instruction, &types)?;
-        }
+        function.instructions(block).iter().try_for_each(|&instruction| check_instruction(block, instruction))?;
     }
     function.blocks().iter().try_for_each(|&block| check_successors(function, block, &pads))?;
     let dominators = Dominators::new(function);
@@ -100,10 +116,8 @@ fn returns_at_once(function: &Function, call: Value, rest: &[Value]) -> bool {
     false
 }
 
-/// Also lists their `types`.
-fn check_operands(function: &Function, instruction: Value, types: &mut Vec<Type>) -> Result {
+fn check_operands(function: &Function, instruction: Value) -> Result {
     let node = &function[instruction];
-    types.clear();
     for (operand, &value) in node.operands.iter().enumerate() {
         let is_deleted_in_debug = node.is_debug() && (value.as_u32() as usize) < function.value_bound();
         require(
@@ -118,14 +132,15 @@ fn check_operands(function: &Function, instruction: Value, types: &mut Vec<Type>
             _ => true,
         };
         require(is_sound, VerifyError::MalformedOperand { instruction, operand })?;
-        types.push(function[value].ty);
     }
     Ok(())
 }
 
-/// `types` are those of the operands.
-fn check_types(function: &Function, block: Block, instruction: Value, types: &[Type]) -> Result {
+/// `types` is a scratch buffer for the types of the operands.
+fn check_types(function: &Function, block: Block, instruction: Value, types: &mut Vec<Type>) -> Result {
     let node = &function[instruction];
+    types.clear();
+    types.extend(node.operands.iter().map(|&operand| function[operand].ty));
     let fits = match &node.op {
         Op::Integer(operator) => {
             let exists =
@@ -137,11 +152,11 @@ fn check_types(function: &Function, block: Block, instruction: Value, types: &[T
             require(types.len() == function.incoming(block).len(), VerifyError::PhiArity { instruction })?;
             !matches!(node.ty, Type::Void | Type::Token(_)) && types.iter().all(|&ty| ty == node.ty)
         }
-        Op::Opaque(opaque) => opaque.operand_types() == types,
+        Op::Opaque(opaque) => opaque.operand_types() == &types[..],
         _ if node.ty != Type::Void => false,
         Op::Branch => return require(*types == [Type::BOOLEAN], VerifyError::ConditionType { instruction }),
         Op::Switch => {
-            return require(matches!(*types, [Type::Integer(_)]), VerifyError::ConditionType { instruction });
+            return require(matches!(**types, [Type::Integer(_)]), VerifyError::ConditionType { instruction });
         }
         Op::Return => {
             let result = Some(function.signature().result).filter(|&ty| ty != Type::Void);

@@ -22,6 +22,7 @@ impl Substitution {
     }
 
     /// The value at the end of a chain of replacements.
+    #[inline]
     pub fn resolve(&mut self, mut value: Value) -> Value {
         while self.0[value.index()] != value {
             self.0[value.index()] = self.0[self.0[value.index()].index()];
@@ -41,12 +42,15 @@ pub(crate) fn apply(function: &mut Function, replacements: &[Replacement]) {
             None => substitution.set(replacement.old, replacement.new),
         }
     }
-    let is_replaced = |operand: &Value| substitution.0[operand.index()] != *operand;
-    let mut users = Vec::new();
-    if replacements.iter().any(|replacement| replacement.only.is_none()) {
-        let reading = function.all_instructions().filter(|&user| function[user].operands.iter().any(is_replaced));
-        reading.for_each(|user| users.push(user));
-    }
+    let mut users: Vec<Value> = function.debug_records().collect();
+    let is_dead = dead_after(function, |user, old| {
+        let new = substitution.resolve(old);
+        if new == old || !function.can_replace_operand(user, old) {
+            return old;
+        }
+        users.extend((users.last() != Some(&user)).then_some(user));
+        new
+    });
     for user in users {
         for number in 0..function[user].operands.len() {
             let old = function[user].operands[number];
@@ -56,7 +60,7 @@ pub(crate) fn apply(function: &mut Function, replacements: &[Replacement]) {
             }
         }
     }
-    delete(function, &dead_instructions(function));
+    delete(function, &is_dead);
 }
 
 /// Puts each new value that is in no block yet just before the one that it replaces.
@@ -74,6 +78,11 @@ fn place_new_instructions(function: &mut Function, replacements: &[Replacement])
 
 /// For each value, whether it is a dead instruction: one that no side effect depends on.
 pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
+    dead_after(function, |_, operand| operand)
+}
+
+/// The same, if each live instruction were to read `read(instruction, operand)` in place of each operand.
+fn dead_after(function: &Function, mut read: impl FnMut(Value, Value) -> Value) -> Vec<bool> {
     let mut is_dead = vec![false; function.value_bound()];
     let mut needed = Vec::with_capacity(function.value_bound());
     for &block in function.blocks() {
@@ -84,7 +93,7 @@ pub(crate) fn dead_instructions(function: &Function) -> Vec<bool> {
         }
     }
     while let Some(value) = needed.pop() {
-        for &operand in &function[value].operands {
+        for operand in function[value].operands.iter().map(|&operand| read(value, operand)) {
             if std::mem::take(&mut is_dead[operand.index()]) {
                 needed.push(operand);
             }

@@ -8,6 +8,7 @@
 //! - the empty range has no interval, and every bit known both ways.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -26,7 +27,7 @@ pub(crate) type List = SmallVec<[Ends; 8]>;
 pub struct Range(Storage);
 
 /// Each variant holds the known zeros, the known ones, and then the ends.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Eq)]
 enum Storage {
     /// Used whenever it fits. The unused words are zero.
     Inline {
@@ -38,6 +39,33 @@ enum Storage {
         width: u8,
         words: Arc<[u128]>,
     },
+}
+
+/// The derived comparison calls `memcmp`, which takes longer than these few words do.
+impl PartialEq for Storage {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Inline { width, count, words }, Self::Inline { width: width2, count: count2, words: words2 }) => {
+                (width, count) == (width2, count2)
+                    && words.iter().zip(words2).fold(0, |bits, (a, b)| bits | (a ^ b)) == 0
+            }
+            (Self::Shared { width, words }, Self::Shared { width: width2, words: words2 }) => {
+                width == width2 && words == words2
+            }
+            (Self::Inline { .. } | Self::Shared { .. }, _) => false,
+        }
+    }
+}
+
+impl Hash for Storage {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Inline { words, .. } => words.iter().for_each(|&word| state.write_u64(word)),
+            Self::Shared { words, .. } => words.hash(state),
+        }
+    }
 }
 
 /// Enough for a signed interval around zero, or for all values but one.

@@ -11,8 +11,8 @@ use crate::implications::Implications;
 use crate::view::{Layer, View};
 use crate::{Choices, Known, Range, Ranger, Related, Why};
 
-/// Enough for the paths that the threader asks about.
-const USUAL_LAYERS: usize = 16;
+/// Enough for most paths that the threader asks about.
+const USUAL_LAYERS: usize = 6;
 
 /// What is known along a path that starts at the end of one block.
 ///

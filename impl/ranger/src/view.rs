@@ -7,6 +7,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use thimble_ir::{Edge, Point, Type, Value};
 use thimble_range::{Range, narrow_by_relation};
 use thimble_word::Relation;
@@ -28,12 +29,15 @@ const BOUND_STEP: u8 = 2;
 /// How many links are used to bound a related value in turn, nearest first.
 const MAX_FAR_BOUNDS: usize = 3;
 
+/// The ranges that have been computed for the values that a block defines anew.
+type Renewed = RefCell<SmallVec<[(Value, Known); 2]>>;
+
 pub(crate) enum Layer {
     /// A condition holds.
     Assumed(Rc<Implications>),
     /// A block was entered. Its values, and those of the blocks that it dominates, are defined anew, so earlier facts
     /// about their names no longer apply.
-    Entered { edge: Edge, ranges: RefCell<Vec<(Value, Known)>> },
+    Entered { edge: Edge, ranges: Renewed },
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +57,7 @@ pub(crate) struct View<'a> {
 enum Top<'a> {
     Tables,
     Assumed(&'a Implications, View<'a>),
-    Entered(Edge, &'a RefCell<Vec<(Value, Known)>>, View<'a>),
+    Entered(Edge, &'a Renewed, View<'a>),
 }
 
 fn full_depth(ranger: &Ranger<'_>) -> u8 {

@@ -399,7 +399,7 @@ impl<'a, 'r> Body<'a, 'r> {
             self.function.insert(read.block, 0, &self.instructions[read.instructions.clone()]);
         }
         self.connect_phis()?;
-        match verify::verified_dominators(&self.function) {
+        match verify::verify_read(&self.function) {
             Ok(dominators) => self.function.keep_dominators(dominators),
             Err(error) => return invalid(self.place_of(&error), Cause::Invalid(error)),
         }
