@@ -5,6 +5,7 @@ use thimble_word::{Opcode, Predicate};
 use super::Forecast;
 use crate::frequency::Frequencies;
 use crate::testing::{block, case, changes, damaged, functions, named, optimized, refutation};
+use crate::uses::Uses;
 use crate::{Loops, Pass};
 
 const CLEAN: &str = include_str!("clean.ll");
