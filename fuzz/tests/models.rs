@@ -73,6 +73,22 @@ fn no_answer_depends_on_earlier_queries() {
     seeded(200).quickcheck(holds as fn(_, _, _) -> _);
 }
 
+/// The model is a ranger that has indexed the whole function.
+#[test]
+fn a_ranger_for_one_block_gives_the_same_answers_there() {
+    fn holds(number: u16, queries: Vec<Operation>) -> bool {
+        let function = generated(number);
+        let (dominators, settings) = (Dominators::new(&function), Settings::default().ignoring_loops(true));
+        let whole = Ranger::new(&function, &dominators, settings);
+        queries.into_iter().all(|query| {
+            let block = pick(dominators.reverse_postorder(), query.1).unwrap();
+            let part = Ranger::for_blocks(&function, &dominators, settings, &[block]);
+            ask(&function, &dominators, &part, query) == ask(&function, &dominators, &whole, query)
+        })
+    }
+    seeded(200).quickcheck(holds as fn(_, _) -> _);
+}
+
 fn follow<'r>(ranger: &'r Ranger, start: Block, edges: &[(Edge, usize)]) -> Path<'r> {
     let mut path = ranger.path_from(start);
     edges.iter().for_each(|&(edge, _)| path.follow(edge));

@@ -36,6 +36,16 @@ fn bad_modules() {
 }
 
 #[test]
+fn metadata_must_be_defined_whether_or_not_a_body_is_understood() {
+    for first in ["", "%x = frobnicate i8 0"] {
+        let source = format!("define void @f() {{\n {first}\n ret void, !note !7\n}}");
+        assert_eq!(Module::parse(source.as_str()).unwrap_err().cause, Cause::Undefined("`!7`".into()));
+        let module = Module::parse(source + " !7 = !{}").unwrap();
+        assert_eq!(module.untouchable().len(), usize::from(!first.is_empty()));
+    }
+}
+
+#[test]
 fn bad_bodies() {
     let bodies = [
         "ret i8 %missing",

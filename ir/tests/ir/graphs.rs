@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use thimble_ir::{Block, Dominators, Frontiers, Function, LoopNest};
+use thimble_ir::{Block, Dominators, Frontiers, Function, LoopNest, Profile};
 
 /// Functions of 2 to 11 blocks with arbitrary edges, so some are irreducible or have blocks that cannot be reached.
 fn graphs() -> impl Iterator<Item = Function> {
@@ -53,6 +53,46 @@ fn a_dominator_lies_on_every_path() {
             assert!(live.iter().all(|upper| dominators.dominates(*upper, lower) == above(&upper)));
             let chain: BTreeSet<_> = std::iter::successors(Some(lower), |&block| dominators.parent(block)).collect();
             assert_eq!(chain, live.iter().filter(above).copied().collect());
+        }
+    }
+}
+
+/// Each kind of change to the CFG, made at a block. One that does not apply there does nothing.
+const EDITS: [fn(&mut Function, Block); 5] = [
+    |function, _| _ = function.add_block(None),
+    |function, block| function.set_targets(block, &[], Profile::None),
+    |function, block| {
+        let last = *function.blocks().last().unwrap();
+        if let (Some(&edge), None) = (function.outgoing(block).first(), function.edge_between(block, last)) {
+            function.redirect(edge, last);
+        }
+    },
+    |function, block| {
+        if let Some(&exit) = function.blocks().iter().find(|&&it| it != block && function.outgoing(it).is_empty()) {
+            function.move_outgoing(block, exit);
+        }
+    },
+    |function, block| {
+        if block != function.entry() && function.incoming(block).is_empty() {
+            function.remove_blocks(&[block]);
+        }
+    },
+];
+
+#[test]
+fn the_kept_tree_follows_each_edit() {
+    for original in graphs().take(300) {
+        for (edit, &block) in EDITS.iter().flat_map(|edit| original.blocks().iter().map(move |block| (edit, block))) {
+            let mut function = original.clone();
+            edit(&mut function, block);
+            assert_eq!(function.reverse_postorder(), Dominators::new(&function).reverse_postorder());
+            assert_eq!(*function.dominators(), Dominators::new(&function));
+            for &block in
+                function.blocks().iter().filter(|&&it| !function.has_changed_since(it, original.cfg_version()))
+            {
+                assert_eq!(function.incoming(block), original.incoming(block));
+                assert_eq!(function.outgoing(block), original.outgoing(block));
+            }
         }
     }
 }

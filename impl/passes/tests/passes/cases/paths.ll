@@ -161,3 +161,21 @@ low:
 high:
   ret i32 0
 }
+
+; Only the comparison reads the load, but two branches test the comparison.
+define void @one_comparison_tested_twice(ptr %p) {
+entry:
+  %x = load i32, ptr %p
+  %is_small = icmp slt i32 %x, 10
+  br i1 %is_small, label %call_foo, label %join
+call_foo:
+  call void @foo()
+  br label %join
+join:
+  br i1 %is_small, label %call_bar, label %done
+call_bar:
+  call void @bar()
+  br label %done
+done:
+  ret void
+}
