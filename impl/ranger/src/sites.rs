@@ -47,6 +47,7 @@ enum Cause {
 
 /// What is kept for a value that has causes.
 struct Summary {
+    causes: List,
     /// A rank in reverse postorder before which the value has no site. This check answers most queries.
     first_rank: u32,
     sites: OnceCell<Box<Scopes<Site>>>,
@@ -64,10 +65,11 @@ pub(crate) struct Sites {
     /// incoming edges, so it is enough to watch one.
     watched_entries: Vec<Option<(Edge, bool)>>,
     /// For each block, the joins that it does not dominate but whose watched edge it does.
-    watching_joins: Lists<Block>,
+    watching_joins: Vec<List>,
+    joins: Lists<Block>,
     /// Whether each block is the target of a retreating edge.
     heads_cycle: Vec<bool>,
-    /// Whether each instruction narrows an operand by executing.
+    /// Whether each instruction is a cause.
     constrains: Vec<bool>,
     cut_short: Cell<bool>,
 }
@@ -78,11 +80,12 @@ impl Sites {
         let mut sites = Self {
             numbers: vec![0; function.value_bound()],
             summaries: Vec::with_capacity(2 * blocks.len()),
-            causes: Lists::new(function.value_bound()),
+            causes: Lists::with_capacity(3 * blocks.len()),
             exports: Vec::with_capacity(2 * blocks.len()),
             export_spans: vec![(0, 0); function.block_bound()],
             watched_entries: vec![None; function.block_bound()],
-            watching_joins: Lists::new(function.block_bound()),
+            watching_joins: vec![List::default(); function.block_bound()],
+            joins: Lists::with_capacity(blocks.len()),
             heads_cycle: vec![false; function.block_bound()],
             constrains: vec![false; function.value_bound()],
             cut_short: Cell::new(false),
@@ -104,14 +107,17 @@ impl Sites {
     }
 
     fn add_cause(&mut self, value: Value, cause: Cause, first_rank: u32) {
-        self.causes.push(value.index(), cause);
+        if let Cause::Instruction(instruction) = cause {
+            self.constrains[instruction.index()] = true;
+        }
         let number = &mut self.numbers[value.index()];
         if *number == 0 {
-            self.summaries.push(Summary { first_rank, sites: OnceCell::new() });
+            self.summaries.push(Summary { causes: List::default(), first_rank, sites: OnceCell::new() });
             *number = self.summaries.len() as u32;
         }
         let summary = &mut self.summaries[*number as usize - 1];
         summary.first_rank = summary.first_rank.min(first_rank);
+        self.causes.push(&mut summary.causes, cause);
     }
 
     #[inline]
@@ -151,7 +157,6 @@ impl Sites {
         is_wanted: impl Fn(Value) -> bool,
     ) {
         let cause = Cause::Instruction(user);
-        self.constrains[user.index()] = true;
         if function[operand].ty == Type::POINTER {
             let bases = std::iter::successors(Some(operand), |&address| function.inbounds_base(address));
             let variables =
@@ -189,7 +194,7 @@ impl Sites {
                 self.cut_short.set(true);
                 break;
             }
-            self.watching_joins.push(above.index(), block);
+            self.joins.push(&mut self.watching_joins[above.index()], block);
         }
     }
 
@@ -212,13 +217,22 @@ impl Sites {
         self.heads_cycle[block.index()]
     }
 
+    #[inline]
+    fn causes_of(&self, value: Value) -> impl Iterator<Item = Cause> {
+        self.causes.of(self.summary(value).map_or(List::default(), |summary| summary.causes))
+    }
+
+    fn joins_watching(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.joins.of(self.watching_joins[block.index()])
+    }
+
     pub fn has_cause_outside(&self, value: Value, block: Block) -> bool {
-        self.causes.of(value.index()).any(|cause| !matches!(cause, Cause::Branch(branch) if branch == block))
+        self.causes_of(value).any(|cause| !matches!(cause, Cause::Branch(branch) if branch == block))
     }
 
     /// The blocks whose branches export a value, the latest first.
     pub fn tests_of(&self, value: Value) -> impl Iterator<Item = Block> {
-        self.causes.of(value.index()).filter_map(|cause| match cause {
+        self.causes_of(value).filter_map(|cause| match cause {
             Cause::Branch(block) => Some(block),
             Cause::Instruction(_) => None,
         })
@@ -267,7 +281,7 @@ impl Ranger<'_> {
 
     fn find_sites(&self, value: Value) -> Scopes<Site> {
         let (mut found, mut joins) = (Found::new(), Joins::new());
-        for cause in self.sites.causes.of(value.index()) {
+        for cause in self.sites.causes_of(value) {
             match cause {
                 Cause::Instruction(instruction) => {
                     found.push((self.positions.after(instruction), Site::After(instruction)))
@@ -286,7 +300,7 @@ impl Ranger<'_> {
                 }
             }
         }
-        joins.extend(found.iter().flat_map(|(point, _)| self.sites.watching_joins.of(point.block.index())));
+        joins.extend(found.iter().flat_map(|(point, _)| self.sites.joins_watching(point.block)));
         self.add_joins(value, joins, &mut found);
         Scopes::new(self.dominators, found)
     }
@@ -300,7 +314,7 @@ impl Ranger<'_> {
                 return;
             }
             found.extend(joins.iter().map(|&join| (Point::start(join), Site::Join)));
-            joins = joins.iter().flat_map(|join| self.sites.watching_joins.of(join.index())).collect();
+            joins = joins.iter().flat_map(|&join| self.sites.joins_watching(join)).collect();
         }
         self.cut_short.set(true);
     }
@@ -367,26 +381,26 @@ fn push_definition_chain(function: &Function, root: Value, list: &mut Vec<Value>
     }
 }
 
-/// One linked list per key, all stored in one vector. A list is read in reverse order of insertion.
-struct Lists<T> {
-    /// One more than an index into `cells`, or 0.
-    heads: Vec<u32>,
-    cells: Vec<(T, u32)>,
-}
+/// The head of a list: one more than an index into its [`Lists`], or 0 if it is empty.
+#[derive(Clone, Copy, Default)]
+struct List(u32);
+
+/// Linked lists, all stored in one vector. A list is read in reverse order of insertion.
+struct Lists<T>(Vec<(T, List)>);
 
 impl<T: Copy> Lists<T> {
-    fn new(keys: usize) -> Self {
-        Self { heads: vec![0; keys], cells: Vec::with_capacity(keys / 2) }
+    fn with_capacity(items: usize) -> Self {
+        Self(Vec::with_capacity(items))
     }
 
-    fn push(&mut self, key: usize, item: T) {
-        self.cells.push((item, self.heads[key]));
-        self.heads[key] = self.cells.len() as u32;
+    fn push(&mut self, list: &mut List, item: T) {
+        self.0.push((item, *list));
+        *list = List(self.0.len() as u32);
     }
 
     #[inline]
-    fn of(&self, key: usize) -> impl Iterator<Item = T> {
-        let cell = |link: u32| link.checked_sub(1).map(|index| self.cells[index as usize]);
-        std::iter::successors(cell(self.heads[key]), move |&(_, next)| cell(next)).map(|(item, _)| item)
+    fn of(&self, list: List) -> impl Iterator<Item = T> {
+        let cell = |List(link)| link.checked_sub(1).map(|index| self.0[index as usize]);
+        std::iter::successors(cell(list), move |&(_, next)| cell(next)).map(|(item, _)| item)
     }
 }

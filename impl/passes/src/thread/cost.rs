@@ -44,6 +44,15 @@ impl<'a> Costs<'a> {
         })
     }
 
+    /// Whether a path to a branch costs no more than `limit`. `copied` are the blocks before the branch's own.
+    pub fn fits(&self, copied: impl Iterator<Item = Block> + Clone, branch: Block, limit: u32) -> bool {
+        // Most paths fit even if nothing is free, and then no instruction need be looked at.
+        let most =
+            |block: Block| self.function.instructions(block).len() as u32 - 1 + size_of_cases(self.function, block);
+        most(branch) + copied.clone().map(|block| most(block) + 1).sum::<u32>() <= limit
+            || self.of_decided_copy(branch) + copied.map(|block| self.of_copy(block)).sum::<u32>() <= limit
+    }
+
     /// A block's terminator, and the instructions of the block that become dead without it.
     fn dying(&self, block: Block) -> impl Iterator<Item = Value> {
         let function = self.function;

@@ -94,6 +94,8 @@ pub(super) struct Search<'a> {
     /// Whether one operand of the branch's comparison is unconstrained, so that only a constant could decide the
     /// branch.
     has_free_side: bool,
+    /// The most that a path to the branch may cost.
+    room: u32,
     /// The most that a path from a select to the branch may cost.
     room_after_select: u32,
 }
@@ -133,6 +135,7 @@ impl<'a> Search<'a> {
             steps,
             spent,
             has_free_side,
+            room: 0,
             room_after_select: 0,
         }
     }
@@ -166,10 +169,11 @@ impl<'a> Search<'a> {
         let (plans, selects) = (self.found.plans.len(), self.found.selects.len());
         self.has_free_side = self.exhaustive_length.is_none() && self.has_free_side(decider);
         let may_unfold = self.function.condition(self.branch).is_some() && self.policy.may_split_test(self.branch);
+        self.room = self.costs.limit(self.branch);
         self.room_after_select = if may_unfold { self.costs.limit_after_select(self.branch) } else { 0 };
-        self.look_for_selects(self.branch, &values, 0);
+        self.look_for_selects(self.branch, &values);
         if self.is_hopeful(&values) {
-            self.extend(self.branch, &values, self.costs.of_decided_copy(self.branch));
+            self.extend(self.branch, &values);
         }
         // If the branch is decided on all paths, prefer that plan, which copies nothing.
         let agree = self.found.plans[plans..].windows(2).all(|pair| pair[0].successors == pair[1].successors);
@@ -180,11 +184,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Tries each edge into `head`, the first block of the path so far. `cost` includes the copy of `head`.
-    fn extend(&mut self, head: Block, values: &Values, cost: u32) {
+    /// Tries each edge into `head`, the first block of the path so far.
+    fn extend(&mut self, head: Block, values: &Values) {
         let incoming = self.function.incoming(head);
         self.spent.visits += 1;
-        let objection = (cost > self.costs.limit(self.branch) && self.exhaustive_length.is_none())
+        let copied = self.steps.iter().map(|step| self.function.source(step.edge));
+        let objection = (self.exhaustive_length.is_none() && !self.costs.fits(copied, self.branch, self.room))
             .then_some(Refusal::TooCostly)
             .or_else(|| self.policy.objection(head, self.branch));
         if let Some(refusal) = objection {
@@ -212,12 +217,12 @@ impl<'a> Search<'a> {
             self.steps.push(Step { edge, tells });
             let is_settled = is_worth_solving && self.try_path(&earlier);
             if !is_settled && self.may_copy_next(source) {
-                self.look_for_selects(source, &earlier, cost);
+                self.look_for_selects(source, &earlier);
                 if let Some(condition) = self.function.condition(source).filter(|_| tells) {
                     self.track(&mut earlier, condition);
                 }
                 if self.is_hopeful(&earlier) {
-                    self.extend(source, &earlier, cost + self.costs.of_copy(source));
+                    self.extend(source, &earlier);
                 }
             }
             self.steps.pop();
@@ -318,10 +323,9 @@ impl<'a> Search<'a> {
     }
 
     /// Records a select near the end of the path's first block, if one of its outcomes decides the branch.
-    fn look_for_selects(&mut self, block: Block, values: &Values, path_cost: u32) {
+    fn look_for_selects(&mut self, block: Block, values: &Values) {
         let function = self.function;
-        let room = self.room_after_select.saturating_sub(path_cost);
-        for select in function.code(block).rev().take(room as usize) {
+        for (select, room) in function.code(block).rev().zip((0..self.room_after_select).rev()) {
             let Some(Choice { condition, arms }) = function.as_choice(select) else { continue };
             let is_constant = |arm: Arm| !matches!(arm, Arm::Operand(value) if function.as_constant(value).is_none());
             let decides = |outcome: bool| {
@@ -340,6 +344,11 @@ impl<'a> Search<'a> {
             let likelier = !is_constant(arms[1]);
             if !is_hopeful || function.as_constant(condition).is_some() {
                 continue;
+            }
+            if let Some((_, later)) = self.steps.split_last()
+                && !self.costs.fits(later.iter().map(|step| function.source(step.edge)), self.branch, room)
+            {
+                return;
             }
             let fingerprint = self.fingerprint(values, Some(select));
             if !self.failures.contains(&fingerprint) && (decides(likelier) || decides(!likelier)) {

@@ -45,9 +45,8 @@ impl<'a> Survey<'a> {
     pub fn allows(&self, path: &[Edge]) -> bool {
         let Some((&last, earlier)) = path.split_last() else { return true };
         let (branch, copied) = (self.function.target(last), || earlier.iter().map(|&edge| self.function.target(edge)));
-        let cost = self.costs.of_decided_copy(branch) + copied().map(|block| self.costs.of_copy(block)).sum::<u32>();
         path.len() <= MAX_LENGTH
-            && cost <= self.costs.limit(branch)
+            && self.costs.fits(copied(), branch, self.costs.limit(branch))
             && path.iter().all(|&edge| self.function.can_redirect(edge))
             && copied().chain([branch]).all(|block| self.policy.objection(block, branch).is_none())
     }
