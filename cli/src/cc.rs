@@ -27,7 +27,6 @@ const EXAMPLES: &str = "Examples:
   make CC=\"thimble cc\"
   THIMBLE_FLAGS=--no-check thimble cc -O2 program.c -o program";
 
-/// The arguments of `thimble cc`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

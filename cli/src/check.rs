@@ -35,7 +35,6 @@ const EXAMPLES: &str = "Examples:
   thimble check --compile 'clang -O2 -c x.c'
   thimble check --lit llvm/test/Transforms/GVN";
 
-/// The arguments of `thimble check`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -55,7 +54,7 @@ pub struct Arguments {
     verbose: bool,
 }
 
-/// What to check, and how hard to try.
+// What to check, and how hard to try.
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("stepwise").conflicts_with_all(["after", "against"]))]
 #[command(group = ArgGroup::new("running").args(["against", "pipeline", "compile", "lit"]))]

@@ -17,7 +17,6 @@ const EXAMPLES: &str = "Examples:
   thimble opt program.ll -o /dev/null --stats new.json
   thimble compare old.json new.json";
 
-/// The arguments of `thimble compare`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

@@ -32,7 +32,6 @@ const EXAMPLES: &str = "Examples:
 Exit codes: 1 with findings; otherwise 3 if it was interrupted, if no case was changed or most were not judged, and else 0;
 2 bad usage or input.";
 
-/// The arguments of `thimble fuzz`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

@@ -45,7 +45,6 @@ Exit codes: 1 if a failure is new or a known one is gone, and else 0; 2 bad usag
 const NOT_STEPWISE: [&str; 10] =
     ["against", "checks", "memory", "code", "base", "saved", "seed", "cases", "generator", "skip"];
 
-/// The arguments of `thimble gate`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(group = ArgGroup::new("stepwise").conflicts_with_all(NOT_STEPWISE))]

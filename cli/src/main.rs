@@ -41,7 +41,9 @@ struct Cli {
     command: Command,
 }
 
+// Only the chosen subcommand's flags are built. A doc comment on its `Arguments` would then replace its line here.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Optimize a module, and prove each rewrite
     Opt(opt::Arguments),
@@ -88,4 +90,21 @@ fn main() -> ExitCode {
         Command::Missed(arguments) => missed::run(&arguments),
         Command::Ranges(arguments) => ranges::run(&arguments),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn a_subcommand_keeps_its_description_when_its_flags_are_built() {
+        let descriptions = |command: &clap::Command| -> Vec<String> {
+            let subcommands = command.get_subcommands().filter(|it| it.get_name() != "help");
+            subcommands.map(|it| it.get_about().unwrap().to_string()).collect()
+        };
+        let mut command = super::Cli::command();
+        let listed = descriptions(&command);
+        command.build();
+        assert_eq!(descriptions(&command), listed);
+    }
 }

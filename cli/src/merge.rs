@@ -20,7 +20,6 @@ const EXAMPLES: &str = "Examples:
 Exit codes: 1 with findings; otherwise 3 if a shard is missing or unfinished, if no case was changed or most were not
 judged, and else 0; 2 bad usage or input.";
 
-/// The arguments of `thimble merge`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

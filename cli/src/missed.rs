@@ -33,7 +33,6 @@ const MAX_TRIES: usize = 4;
 const FOLDER_STEM: &str = "missed-";
 const FILES: [&str; 3] = ["before.ll", "after.ll", "issue.md"];
 
-/// The arguments of `thimble missed`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

@@ -33,7 +33,6 @@ const EXAMPLES: &str = "Examples:
   thimble opt program.bc --passes thread,cfg --loops free --stats stats.json
   clang-22 -O2 -S -emit-llvm program.c -o - | thimble opt -";
 
-/// The arguments of `thimble opt`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

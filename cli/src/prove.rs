@@ -26,7 +26,6 @@ const EXAMPLES: &str = "Examples:
   thimble prove --code old.c --code new.c --precision
   thimble prove --against 'python3 examples/ranges.py'";
 
-/// The arguments of `thimble prove`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

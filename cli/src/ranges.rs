@@ -21,7 +21,6 @@ const EXAMPLES: &str = "Examples:
   thimble ranges program.ll --function main --path entry,loop,exit
   thimble ranges program.ll --dot | dot -Tsvg -O";
 
-/// The arguments of `thimble ranges`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

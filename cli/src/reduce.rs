@@ -29,7 +29,6 @@ Ctrl-C writes the smallest module so far, and exits with 3.";
 /// How soon Ctrl-C is noticed.
 const TICK: Duration = Duration::from_millis(100);
 
-/// The arguments of `thimble reduce`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

@@ -24,7 +24,6 @@ const EXAMPLES: &str = "Examples:
 
 The exit code is that of `opt`, `check` or `merge` on the same input.";
 
-/// The arguments of `thimble report`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

@@ -21,7 +21,6 @@ const EXAMPLES: &str = "Examples:
   thimble run program.ll --function f 3 poison object
   thimble run before.ll --input input.json";
 
-/// The arguments of `thimble run`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

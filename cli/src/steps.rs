@@ -22,7 +22,7 @@ use crate::fuzz::progress::{catch_interrupts, is_interrupted};
 use crate::outcome::Failure;
 use crate::terminal::progress;
 
-/// The flags that `check` and `gate` have in common for a pipeline or a suite.
+// The flags that `check` and `gate` have in common for a pipeline or a suite.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Flags {

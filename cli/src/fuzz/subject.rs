@@ -20,7 +20,7 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(5);
 const OWN_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_MEMORY: u64 = 4096;
 
-/// What to test.
+// What to test.
 #[derive(Clone, clap::Args)]
 pub struct SubjectArguments {
     /// Test another optimizer: a shell command from standard input to standard output [default: Thimble's own passes]
