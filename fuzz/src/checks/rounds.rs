@@ -1,7 +1,7 @@
 //! Records the rounds of rewrites that passes hand to a checker, and checks a round against the interpreter.
 
 use thimble_certificate::{Certificate, Checker, Verdict};
-use thimble_ir::{Function, Module};
+use thimble_ir::{Function, GlobalKind, Module};
 use thimble_passes::{Loops, Pass};
 
 use crate::case::Originals;
@@ -53,7 +53,7 @@ impl Round {
         Originals::new(&before).refutation(&after)
     }
 
-    /// The case as it is before the round, and its module afterwards.
+    /// The case as it is before the round, with the trials that may reach its function, and the module afterwards.
     fn within(&self, case: &Case) -> (Case, Module) {
         let with = |version: &Function| {
             let mut module = case.module.clone();
@@ -61,7 +61,10 @@ impl Round {
             *module.functions_mut().iter_mut().find(is_same).expect("a round is of one of them") = version.clone();
             module
         };
-        (Case { module: with(&self.before), trials: case.trials.clone(), ..*case }, with(&self.after))
+        let name = &self.before.signature().name;
+        let trials =
+            case.trials.iter().filter(|trial| may_reach(&case.module, &trial.function, name)).cloned().collect();
+        (Case { module: with(&self.before), trials, ..*case }, with(&self.after))
     }
 
     /// The kind of its rewrite, in a word.
@@ -76,5 +79,46 @@ impl Round {
     /// A readable dump of the whole round.
     pub fn describe(&self) -> String {
         format!("before the round:\n{}\nafter it:\n{}\n{:?}", self.before, self.after, self.certificate)
+    }
+}
+
+/// Whether a run of one function may enter another. A call through a pointer or an alias may enter any.
+fn may_reach(module: &Module, start: &str, goal: &str) -> bool {
+    let (mut reached, mut next) = (vec![start], 0);
+    while let Some(&name) = reached.get(next) {
+        if name == goal || module.global(name).is_some_and(|global| global.kind != GlobalKind::Function) {
+            return true;
+        }
+        if let Some(function) = module.function(name) {
+            for call in function.all_instructions().filter(|&value| function.call(value).is_some()) {
+                let Some(callee) = function.callee_name(call) else { return true };
+                reached.extend((!reached.contains(&callee)).then_some(callee));
+            }
+        }
+        next += 1;
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_calls_reach_a_function() {
+        let module = Module::parse(
+            "@other = alias void (), ptr @goal
+             declare void @outside()
+             define void @goal() { ret void }
+             define void @direct() { call void @goal() ret void }
+             define void @nested() { call void @direct() ret void }
+             define void @indirect(ptr %p) { call void %p() ret void }
+             define void @aliased() { call void @other() ret void }
+             define void @apart() { call void @outside() call void @apart() ret void }",
+        )
+        .unwrap();
+        for start in ["goal", "direct", "nested", "indirect", "aliased", "apart"] {
+            assert_eq!(may_reach(&module, start, "goal"), start != "apart", "{start}");
+        }
     }
 }

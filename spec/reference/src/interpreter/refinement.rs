@@ -97,7 +97,7 @@ pub struct Original<'a> {
     program: Program<'a>,
     input: &'a Input,
     fuel: u64,
-    /// One for each of the [`usual_choices`], or only the first if the program makes no choice.
+    /// One for each of the [`usual_choices`], or only the first if that makes no choice or can judge nothing.
     runs: Vec<Run>,
 }
 
@@ -110,7 +110,7 @@ impl<'a> Original<'a> {
     pub fn new(program: Program<'a>, input: &'a Input, fuel: u64) -> Self {
         let mut later = usual_choices().into_iter().map(|choices| program.observe(input, fuel, choices, &mut ()));
         let mut runs: Vec<Run> = later.next().into_iter().collect();
-        if runs[0].choices.any() {
+        if runs[0].choices.any() && incompleteness(&runs[0]).is_none() {
             runs.extend(later);
         }
         Self { program, input, fuel, runs }

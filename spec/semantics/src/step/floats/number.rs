@@ -79,21 +79,22 @@ impl<W: Word> Number<W> {
         let Fields { fraction_width, exponent, .. } = fields(self.format);
         let is_highest = self.bits.and(&self.constant(exponent)).equals(&self.constant(exponent));
         let (is_lowest, is_whole) = (self.is_clear(exponent), self.is_clear(mask(fraction_width)));
-        let is_negative = self.is_negative();
-        // Each class has two bits in the mask. The lower is for the signalling or the negative variant.
         let kinds = [
-            (FloatClass::NAN, is_highest.and(&is_whole.not()), self.is_clear(self.quiet_bit())),
-            (FloatClass::INFINITE, is_highest.and(&is_whole), is_negative.clone()),
-            (FloatClass::NORMAL, is_highest.or(&is_lowest).not(), is_negative.clone()),
-            (FloatClass::DENORMAL, is_lowest.and(&is_whole.not()), is_negative.clone()),
-            (FloatClass::ZERO, is_lowest.and(&is_whole), is_negative),
+            (FloatClass::NAN, is_highest.and(&is_whole.not())),
+            (FloatClass::INFINITE, is_highest.and(&is_whole)),
+            (FloatClass::NORMAL, is_highest.or(&is_lowest).not()),
+            (FloatClass::DENORMAL, is_lowest.and(&is_whole.not())),
+            (FloatClass::ZERO, is_lowest.and(&is_whole)),
         ];
-        kinds.into_iter().fold(self.bits.truth(false), |found, (class, is_it, is_lower)| {
+        kinds.into_iter().fold(self.bits.truth(false), |found, (class, is_it)| {
+            // Each class has two bits in the mask. The lower is for the signalling or the negative variant.
+            let is_lower =
+                || if class == FloatClass::NAN { self.is_clear(self.quiet_bit()) } else { self.is_negative() };
             match (classes & class).bits() {
                 0 => found,
                 both if both == class.bits() => found.or(&is_it),
-                one if one.trailing_zeros() == class.bits().trailing_zeros() => found.or(&is_it.and(&is_lower)),
-                _ => found.or(&is_it.and(&is_lower.not())),
+                one if one.trailing_zeros() == class.bits().trailing_zeros() => found.or(&is_it.and(&is_lower())),
+                _ => found.or(&is_it.and(&is_lower().not())),
             }
         })
     }
