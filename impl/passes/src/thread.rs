@@ -9,7 +9,8 @@
 //! ```
 //!
 //! [`search`] finds the paths, [`registry`] chooses among them, and [`crate::copier`] applies them. Each round may
-//! uncover more, so rounds repeat while there is gain and the growth budget lasts.
+//! uncover more, so rounds repeat while there is gain and the growth budget lasts. Before the first, [`selects`] turns
+//! some selects into paths.
 
 mod changes;
 mod cost;
@@ -18,6 +19,7 @@ mod policy;
 mod registry;
 mod remarks;
 mod search;
+mod selects;
 pub(crate) mod survey;
 
 use cranelift_entity::EntityRef;
@@ -45,6 +47,8 @@ pub(crate) fn run(function: &mut Function, rounds: &mut Rounds<'_, '_>) -> Check
         return Ok(());
     }
     let (mut budget, mut failures, mut refused) = (Budget::new(function), Failures::default(), FxHashSet::default());
+    let selects = selects::deciding(function, &branches_to_search(function, None), rounds.options.loops);
+    unfold::apply(function, rounds, &selects)?;
     let mut searched_version = None;
     for round in 1..=MAX_ROUNDS {
         let branches = branches_to_search(function, searched_version.replace(function.cfg_version()));

@@ -70,21 +70,21 @@ impl<'a> Costs<'a> {
             Some(value)
         })
     }
+}
 
-    /// The most that a path from a select to this block's terminator may cost.
-    pub fn limit_after_select(&self, block: Block) -> u32 {
-        self.limit(block).min(MAX_AFTER_SELECT)
-    }
+/// The most that a path from a select to this block's terminator may cost.
+pub(super) fn limit_after_select(function: &Function, block: Block) -> u32 {
+    limit(function, block).min(MAX_AFTER_SELECT)
+}
 
-    /// The most that a path to this block's terminator may cost.
-    pub fn limit(&self, block: Block) -> u32 {
-        let traits = self.function.signature().traits;
-        match self.function[self.function.terminator(block)].op {
-            _ if traits.contains(FunctionTraits::MINSIZE) => 0,
-            _ if traits.contains(FunctionTraits::OPTSIZE) => 2,
-            Op::Branch => MAX_FOR_BRANCH,
-            _ => MAX_FOR_SWITCH,
-        }
+/// The most that a path to this block's terminator may cost.
+pub(super) fn limit(function: &Function, block: Block) -> u32 {
+    let traits = function.signature().traits;
+    match function[function.terminator(block)].op {
+        _ if traits.contains(FunctionTraits::MINSIZE) => 0,
+        _ if traits.contains(FunctionTraits::OPTSIZE) => 2,
+        Op::Branch => MAX_FOR_BRANCH,
+        _ => MAX_FOR_SWITCH,
     }
 }
 

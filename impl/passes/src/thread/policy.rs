@@ -85,11 +85,8 @@ impl<'a> Policy<'a> {
 
     /// Whether a block's branch may be duplicated or split. That must not add an exit to a loop whose shape is kept.
     pub fn may_split_test(&self, block: Block) -> bool {
-        let innermost = self.kept_loops.and_then(|nest| Some((nest, nest.innermost(block)?)));
-        innermost.is_none_or(|(nest, header)| {
-            let stays = || self.function.successor_blocks(block).all(|next| nest.contains(header, next));
-            *self.stays_in_loop[block.index()].get_or_init(stays)
-        })
+        let stays = |nest| *self.stays_in_loop[block.index()].get_or_init(|| !leaves_loop(self.function, nest, block));
+        self.kept_loops.is_none_or(stays)
     }
 
     /// Why a block must not be copied on a path to `branch`, if it must not.
@@ -100,6 +97,12 @@ impl<'a> Policy<'a> {
             (!self.can_copy[block.index()].get_or_init(|| self.function.can_copy(block))).then_some(Refusal::Hazard)
         }
     }
+}
+
+/// Whether a block has an edge out of its innermost loop.
+pub(super) fn leaves_loop(function: &Function, nest: &LoopNest, block: Block) -> bool {
+    nest.innermost(block)
+        .is_some_and(|header| function.successor_blocks(block).any(|next| !nest.contains(header, next)))
 }
 
 /// The blocks that belong directly to the outer loop of a perfect nest. Such a loop contains exactly one other, and

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use thimble_ir::{Arm, Block, Choice, Constant, Dominators, Edge, Function, Point, Value};
 use thimble_ranger::{Argument, Choices, Path, Ranger, Relations, Why};
 
-use super::cost::Costs;
+use super::cost::{self, Costs};
 use super::policy::{Policy, Refusal};
 use crate::frequency::Frequencies;
 pub(super) use failures::Failures;
@@ -169,8 +169,8 @@ impl<'a> Search<'a> {
         let (plans, selects) = (self.found.plans.len(), self.found.selects.len());
         self.has_free_side = self.exhaustive_length.is_none() && self.has_free_side(decider);
         let may_unfold = self.function.condition(self.branch).is_some() && self.policy.may_split_test(self.branch);
-        self.room = self.costs.limit(self.branch);
-        self.room_after_select = if may_unfold { self.costs.limit_after_select(self.branch) } else { 0 };
+        self.room = cost::limit(self.function, self.branch);
+        self.room_after_select = if may_unfold { cost::limit_after_select(self.function, self.branch) } else { 0 };
         self.look_for_selects(self.branch, &values);
         if self.is_hopeful(&values) {
             self.extend(self.branch, &values);

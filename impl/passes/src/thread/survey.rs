@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use thimble_ir::{Block, Dominators, Edge, Function, LoopNest};
 use thimble_ranger::{Argument, Ranger, Settings, Why};
 
-use super::cost::Costs;
+use super::cost::{self, Costs};
 use super::policy::Policy;
 use super::registry::{self, Budget};
 use super::search::{MAX_LENGTH, Plan, Search, branches};
@@ -46,7 +46,7 @@ impl<'a> Survey<'a> {
         let Some((&last, earlier)) = path.split_last() else { return true };
         let (branch, copied) = (self.function.target(last), || earlier.iter().map(|&edge| self.function.target(edge)));
         path.len() <= MAX_LENGTH
-            && self.costs.fits(copied(), branch, self.costs.limit(branch))
+            && self.costs.fits(copied(), branch, cost::limit(self.function, branch))
             && path.iter().all(|&edge| self.function.can_redirect(edge))
             && copied().chain([branch]).all(|block| self.policy.objection(block, branch).is_none())
     }
