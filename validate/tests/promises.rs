@@ -447,3 +447,36 @@ fn a_callee_may_not_gain_noundef_under_a_call_that_makes_poison() {
         &["nonnull", "align 8"],
     );
 }
+
+#[test]
+fn a_library_function_may_not_gain_noundef_if_its_declaration_makes_poison() {
+    assert_told_apart("declare «noundef» $ ptr @malloc(i64)", &["", "noalias"], &["nonnull", "align 64", "«nonnull»"]);
+    assert_told_apart("declare «noundef» $ i32 @getc(ptr)", &["", "«range(i32 0, 2)|»"], &["range(i32 0, 2)"]);
+}
+
+#[test]
+fn a_call_may_not_become_direct_if_its_noundef_then_meets_the_callees_poison() {
+    assert_told_apart(
+        "define void @g(ptr $ %p) { ret void }
+         define void @f(ptr %p) { %g = select i1 true, ptr @g, ptr null  call void «%g|@g»(ptr noundef %p)  ret void }",
+        &["", "noundef nonnull"],
+        &["nonnull", "align 8"],
+    );
+}
+
+#[test]
+fn an_indirect_call_and_its_callee_apply_their_attributes_in_turn() {
+    let differs = |case: &str| {
+        let [before, after] = modules(case);
+        Validator::new(&before, &after).divergence("f").is_some()
+    };
+    let of_result = "define «noundef» i8 @g(i8 noundef %x) { ret i8 %x }
+        @alias = alias i8 (i8), ptr @g
+        define i8 @f(i8 noundef %x) { %g = freeze ptr @g  %r = call range(i8 0, 2) i8 $(i8 %x)  ret i8 %r }";
+    let of_argument = "define void @g(ptr nonnull %p) { ret void }
+        @alias = alias void (ptr), ptr @g
+        define void @f() { %g = freeze ptr @g  call void $(ptr «noundef» null)  ret void }";
+    for case in [of_result, of_argument] {
+        assert_eq!(["@g", "%g", "@alias"].map(|callee| differs(&case.replace('$', callee))), [true, false, false]);
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use thimble_ir::{Global, Module, Shape, Type, Types};
+use thimble_ir::{Global, Module, Role, Shape, Type, Types};
 use thimble_semantics::{Attribute, Attributes, Flag, Interface};
 
 /// Groups of functions, each with its declaration. The width of an integer or a float does not count.
@@ -108,7 +108,9 @@ pub(super) fn completed(types: &Types, old: &Global, mut given: Interface, state
     let has_its_type = |known: &&_| kinds(LIBRARY.types(), known) == kinds(types, &given);
     if let Some(known) = LIBRARY.interface(&old.name).map(|it| &**it).filter(has_its_type) {
         complete(&mut given.function, &known.function, &stated.function);
-        complete(&mut given.result, &known.result, &stated.result);
+        // The library's result is well defined, but the declaration's own `nonnull` or `range` may make it poison.
+        let holds = |it: &Attribute| *it != Flag::NoUndef.into() || !stated.result.has_role(Role::Poison);
+        complete(&mut given.result, &known.result.iter().filter(holds).collect(), &stated.result);
         for (number, given) in given.parameters.iter_mut().enumerate() {
             complete(given, known.parameter(number), stated.parameter(number));
         }

@@ -10,7 +10,7 @@ use thimble_ir::{
     Attachment, Block, Companion, Constant, Expression, Form, Function, Global, GlobalKind, Linkage, Metadata,
     MetadataKind, Module, Property, Role, Type, Types, Value,
 };
-use thimble_semantics::{Attribute, Call, CallForm, Flag, Inst, Intrinsic, MemoryEffects, Tail};
+use thimble_semantics::{Attribute, Attributes, Call, CallForm, Flag, Inst, Intrinsic, MemoryEffects, Tail};
 
 use super::canonical::{Canonical, Modules};
 use super::globals::is_final;
@@ -104,6 +104,7 @@ impl<'m> Pair<'m> {
             && inst.refines(&given_inst, is_of_value)
             && self.keeps_metadata([old, new])
             && !self.traps_on_own_poison([old, new])
+            && !self.traps_on_callees_poison([old, new])
     }
 
     /// Whether a call gains `noundef` on its result although the call itself may make that poison. A callee's proof of
@@ -111,6 +112,17 @@ impl<'m> Pair<'m> {
     fn traps_on_own_poison(&self, [old, new]: Place) -> bool {
         let [before, after] = self.functions;
         may_trap_on_own_poison(after, new) && !before.call(old).is_some_and(needs_defined_result)
+    }
+
+    /// Whether an indirect call becomes direct, so that its `noundef` also forbids the poison that the callee makes of
+    /// an argument.
+    fn traps_on_callees_poison(&self, [old, new]: Place) -> bool {
+        let [before, after] = self.functions;
+        let traps =
+            |(own, callee): (&Attributes, &Attributes)| own.has_role(Role::Undefined) && callee.may_make_poison();
+        let has_trap =
+            |call: &Call| call.callee.iter().any(|it| call.site.parameters.iter().zip(&it.parameters).any(traps));
+        before.call(old).is_some_and(|call| call.callee.is_none()) && after.call(new).is_some_and(has_trap)
     }
 
     /// Makes a call of the original more like the result's, in ways that do not change what it does.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use thimble_ir::{Function, Quoted, Type, Value};
 use thimble_semantics::{
-    Attributes, Call, CallForm, Flag, Interface, Site, Tail, constrain, decide, filled, library, pass_by_value,
+    Attribute, Attributes, Call, CallForm, Flag, Interface, Role, Site, Tail, constrain, decide, filled, library,
+    pass_by_value,
 };
 
 use super::machine::Machine;
@@ -249,7 +250,11 @@ impl<'a> Machine<'a> {
         self.doubtful |= !call.site.agrees_with(stated);
         let adds_nothing = call.site.parameters.len() == stated.parameters.len()
             && call.site.values().chain([&call.site.function]).all(Attributes::is_empty);
-        Ok(if adds_nothing { stated.clone() } else { Arc::new(call.site.and(stated)) })
+        Ok(match call.callee {
+            _ if adds_nothing => stated.clone(),
+            Some(_) => Arc::new(call.site.and(stated)),
+            None => Arc::new(within_callee(&call.site, stated).and(stated)),
+        })
     }
 
     #[inline(never)]
@@ -276,4 +281,18 @@ impl<'a> Machine<'a> {
         };
         if is_heeded { Ok(result) } else { constrain(self, site, &[&interface.result], result) }
     }
+}
+
+/// The attributes of an indirect call that are combined with its callee's. The call checks its arguments before the
+/// callee can make them poison, and can make the result poison only after the callee has checked it.
+fn within_callee(site: &Interface, callee: &Interface) -> Interface {
+    use Attribute::{Dereferenceable, DereferenceableOrNull};
+    let is_check =
+        |it: &Attribute| matches!(it, Attribute::Flag(Flag::NoUndef) | Dereferenceable(_) | DereferenceableOrNull(_));
+    let mut site = site.clone();
+    site.result = site.result.iter().filter(|it| it.role() != Role::Poison).collect();
+    for (own, _) in site.parameters.iter_mut().zip(&callee.parameters).filter(|(_, it)| it.may_make_poison()) {
+        *own = own.iter().filter(|it| !is_check(it)).collect();
+    }
+    site
 }

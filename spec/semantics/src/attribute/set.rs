@@ -97,6 +97,11 @@ impl Attributes {
         self.has(Flag::NoUndef) || self.dereferenceable() > 0
     }
 
+    /// Whether a value that violates one of them goes on as poison.
+    pub fn may_make_poison(&self) -> bool {
+        self.has_role(Role::Poison) && !self.is_well_defined()
+    }
+
     /// The bytes that `dereferenceable` states, or 0.
     #[inline]
     pub fn dereferenceable(&self) -> u64 {
