@@ -93,25 +93,26 @@ impl Table {
             _ if self.is_exhausted() => return FALSE,
             _ => {}
         }
-        let (key, operands) = ((condition, then, otherwise), [condition, then, otherwise]);
-        let (asked, known) = self.choices[self.place_of(key)];
-        if asked == key {
+        let hash = hash_of((condition, then, otherwise));
+        let (asked, known) = self.choices[hash & (self.choices.len() - 1)];
+        if asked == (condition, then, otherwise) {
             return known;
         }
         self.steps += 1;
-        let tests = operands.map(|operand| self.tests[operand as usize]);
-        let level = tests[0].level.max(tests[1].level).max(tests[2].level);
-        let [first, second, third] = [0, 1, 2].map(|index| {
-            if tests[index].level == level {
-                (tests[index].if_set, tests[index].if_clear)
-            } else {
-                (operands[index], operands[index])
-            }
-        });
+        let level_of = |operand: Bdd| self.tests[operand as usize].level;
+        let level = level_of(condition).max(level_of(then)).max(level_of(otherwise));
+        let (first, second, third) =
+            (self.split(condition, level), self.split(then, level), self.split(otherwise, level));
         let (if_set, if_clear) = (self.choose(first.0, second.0, third.0), self.choose(first.1, second.1, third.1));
         let result = if if_set == if_clear { if_set } else { self.test(Test { level, if_set, if_clear }) };
-        self.remember((key, result));
+        self.remember(hash, ((condition, then, otherwise), result));
         result
+    }
+
+    /// What a function is if the variable at a level is set, and if it is clear. It must test none at a higher level.
+    fn split(&self, function: Bdd, level: u64) -> (Bdd, Bdd) {
+        let test = &self.tests[function as usize];
+        if test.level == level { (test.if_set, test.if_clear) } else { (function, function) }
     }
 
     /// Whether a function holds for some values of the variables at the levels that `is_bound` accepts.
@@ -142,6 +143,7 @@ impl Table {
         set
     }
 
+    #[inline]
     fn test(&mut self, test: Test) -> Bdd {
         if 2 * self.tests.len() > self.places.len() {
             self.grow();
@@ -156,20 +158,16 @@ impl Table {
 
     /// The place of a node, or the free one where it belongs.
     fn find(&self, test: Test) -> usize {
-        let mut place = self.place_of(test);
+        let mut place = hash_of(test) & (self.places.len() - 1);
         while self.places[place] != FALSE && self.tests[self.places[place] as usize] != test {
             place = (place + 1) & (self.places.len() - 1);
         }
         place
     }
 
-    fn remember(&mut self, choice: Choice) {
-        let place = self.place_of(choice.0);
+    fn remember(&mut self, hash: usize, choice: Choice) {
+        let place = hash & (self.choices.len() - 1);
         self.choices[place] = choice;
-    }
-
-    fn place_of(&self, key: impl std::hash::Hash) -> usize {
-        FxBuildHasher.hash_one(key) as usize & (self.places.len() - 1)
     }
 
     #[cold]
@@ -179,7 +177,14 @@ impl Table {
             let place = self.find(self.tests[node]);
             self.places[place] = node as Bdd;
         }
-        let choices = std::mem::replace(&mut self.choices, vec![Choice::default(); self.places.len()]);
-        choices.into_iter().filter(|&((condition, ..), _)| condition != FALSE).for_each(|choice| self.remember(choice));
+        let choices = std::mem::replace(&mut self.choices, vec![Choice::default(); self.places.len() / 2]);
+        choices
+            .into_iter()
+            .filter(|&((condition, ..), _)| condition != FALSE)
+            .for_each(|choice| self.remember(hash_of(choice.0), choice));
     }
+}
+
+fn hash_of(key: impl std::hash::Hash) -> usize {
+    FxBuildHasher.hash_one(key) as usize
 }
