@@ -46,6 +46,8 @@ pub(crate) struct Invariant {
     accessible: Vec<Value>,
     /// The stores and allocas at which the memories may differ.
     differing: Vec<Value>,
+    /// All of the above, as the checker takes it.
+    statements: Vec<Statement>,
 }
 
 impl Invariant {
@@ -73,7 +75,8 @@ impl Invariant {
         let accesses = invariant.candidates.iter().filter_map(Candidate::access);
         invariant.accessible = accesses.filter(|&it| path.shows(&Statement::Accessible(it), Effort::Glance)).collect();
         invariant.guess_ranges(scene, arrival);
-        invariant.allow_differences(scene, path).map(|()| invariant)
+        invariant.allow_differences(scene, path)?;
+        Ok(Self { statements: invariant.state(), ..invariant })
     }
 
     fn symbols(&self, path: &impl Path) -> Vec<Option<Symbol>> {
@@ -110,7 +113,7 @@ impl Invariant {
             for (group, other) in self.groups.iter().filter_map(|group| Some((group, symbols[group[0]]?))) {
                 let (name, is_exact) = (&self.candidates[group[0]], symbol == other);
                 let is_special = |symbol: Symbol, others: &FxHashSet<Symbol>| {
-                    !others.contains(&symbol) || path.pattern(symbol).is_some()
+                    !others.contains(&symbol) || path.pattern(symbol).is_some() && !scene.strategy.is_hasty()
                 };
                 let is_worth_asking = !is_exact
                     && name.ty.width() == after[new].ty.width()
@@ -118,6 +121,7 @@ impl Invariant {
                     && path.pattern(symbol).and(path.pattern(other)).is_none()
                     && group.iter().any(|&number| self.candidates[number].may_be_like(scene, new))
                     && !is_frozen
+                    && !(scene.strategy.is_hasty() && given.contains(&symbol) && path.pattern(other).is_some())
                     && if scene.strategy.is_thorough { is_open } else { guesses < MAX_GUESSES };
                 guesses += usize::from(is_worth_asking);
                 if (is_exact || is_worth_asking)
@@ -268,6 +272,8 @@ impl Invariant {
             !it.is_computed(&scene.surveys[0]) && it.variable().is_some_and(|old| ranges.focus.has(old))
         };
         let defined = self.candidates.iter().filter(is_open).map(|it| vec![Statement::Defined(it.expr.clone())]);
+        // These often hold only if inputs are defined, which the whole proof would then have to assume.
+        let defined = defined.filter(|_| !scene.strategy.is_hasty());
         let bits = self.candidates.iter().filter(is_open).filter_map(|it| ranges.low_bits(it.variable()?, point));
         let orders = scene.counters[0].orders(path.place()[0], ranges.focus);
         let fixed_points = scene.counters[0].fixed_points(path.place()[0], ranges.focus);
@@ -294,7 +300,7 @@ impl Invariant {
 
     /// Keeps what holds on another arrival too, and tells whether anything was lost.
     pub fn weaken<W: Path>(&mut self, scene: &Scene<'_>, arrival: &Arrival<'_, W>) -> Result<bool, ObstacleKind> {
-        let (path, statements, names) = (&arrival.path, self.statements(), self.names());
+        let (path, names) = (&arrival.path, self.names());
         let symbols = self.symbols(path);
         self.groups = self.groups.iter().flat_map(|group| self.split(&symbols, group)).collect();
         self.weaken_partners(scene, path, &symbols);
@@ -306,8 +312,10 @@ impl Invariant {
         self.weaken_ranges(scene, arrival);
         self.weaken_facts(path);
         self.accessible.retain(|&access| path.shows(&Statement::Accessible(access), Effort::Glance));
-        self.allow_differences(scene, path)?;
-        Ok(self.statements() != statements)
+        let allowed = self.allow_differences(scene, path);
+        let statements = self.state();
+        let earlier = std::mem::replace(&mut self.statements, statements);
+        allowed.map(|()| self.statements != earlier)
     }
 
     fn weaken_partners(&mut self, scene: &Scene<'_>, path: &impl Path, symbols: &[Option<Symbol>]) {
@@ -402,17 +410,21 @@ impl Invariant {
         Some(Statement::Within(phi, vec![(0, mask(width) >> 1)]))
     }
 
-    pub fn statements(&self) -> Vec<Statement> {
+    pub fn statements(&self) -> &[Statement] {
+        &self.statements
+    }
+
+    fn state(&self) -> Vec<Statement> {
         let names = self.names();
         let pairs = self.refinements.iter().chain(&self.replacements);
         let mut refinements: Vec<_> = pairs.map(|&(better, worse)| (names[better], names[worse])).collect();
         refinements.sort_unstable();
         refinements.dedup();
+        let mut refined = vec![0; names.len()];
+        refinements.iter().for_each(|&(better, _)| refined[better] += 1);
         // The invariant can relate a value to only one partner, so choose the one that refines most of the others.
-        let merit = |partner: &&Partner| {
-            let refined = refinements.iter().filter(|&&(better, _)| better == names[partner.number]).count();
-            (partner.is_exact, refined, std::cmp::Reverse(partner.number))
-        };
+        let merit =
+            |partner: &&Partner| (partner.is_exact, refined[names[partner.number]], std::cmp::Reverse(partner.number));
         let stands = |(new, partners): &(Value, Vec<Partner>)| {
             Some(Statement::Stands(*new, self.expr(names[partners.iter().max_by_key(merit)?.number])))
         };

@@ -44,6 +44,9 @@ use self::search::{Scene, Search};
 use self::strategy::Strategy;
 use self::survey::Survey;
 
+/// A hasty search may take the budget divided by this.
+const HASTY_SHARE: u64 = 4;
+
 /// Why no certificate was found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -55,6 +58,7 @@ pub struct ObstacleOnPath<W> {
 }
 
 /// Looks for a certificate that the second function refines the first, until the referee has done `budget` work.
+/// Two hasty searches come first, whose work is limited on its own.
 pub fn relate<R: Referee>(
     functions: [&Function; 2],
     referee: &R,
@@ -62,13 +66,21 @@ pub fn relate<R: Referee>(
 ) -> Result<Simulation, ObstacleOnPath<R::Path>> {
     let surveys = functions.map(Survey::new);
     let ranger = Ranger::new(functions[0], &surveys[0].dominators, Settings::default());
-    let search = |strategy: Strategy| {
-        let focus = if strategy.is_focused { Focus::on_changes(functions) } else { Focus::Everything };
-        let scene = Scene::new(&surveys, strategy);
-        Search::new(&scene, referee, Ranges::new(functions[0], &ranger, &focus), budget).run()
+    let search = |scene: Scene<'_>, most_work: u64| {
+        let focus = Focus::new(functions, scene.strategy.scope);
+        Search::new(&scene, referee, Ranges::new(functions[0], &ranger, &focus), most_work).run()
     };
-    let mut strategies = Strategy::all(twins::has_same_branches(&surveys));
-    let first = search(strategies.next().expect("there is one"));
+    let (has_same_branches, size) = (twins::has_same_branches(&surveys), functions[0].all_instructions().count());
+    let hastily = |(strategy, allowance): (Strategy, u64)| {
+        let scene = Some(Scene::new(&surveys, strategy)).filter(|scene| !scene.lacks_ranges())?;
+        search(scene, referee.work() + allowance.min(budget / HASTY_SHARE)).ok()
+    };
+    if let Some(simulation) = Strategy::hasty(has_same_branches, size as u64).into_iter().find_map(hastily) {
+        return Ok(simulation);
+    }
+    let (mut strategies, budget) = (Strategy::patient(has_same_branches), budget.saturating_add(referee.work()));
+    let patiently = |strategy| search(Scene::new(&surveys, strategy), budget);
+    let first = patiently(strategies.next().expect("there is one"));
     let mut later = strategies.take_while(|_| referee.work() <= budget);
-    first.or_else(|stuck| later.find_map(|strategy| search(strategy).ok()).ok_or(stuck))
+    first.or_else(|stuck| later.find_map(|strategy| patiently(strategy).ok()).ok_or(stuck))
 }

@@ -16,6 +16,7 @@ use crate::ObstacleOnPath;
 use crate::accesses::Accesses;
 use crate::candidates::Arrival;
 use crate::counters::Counters;
+use crate::focus::Scope;
 use crate::invariant::{Invariant, contents_named};
 use crate::path::{GuidedPath, Route, Turn};
 use crate::ranges::Ranges;
@@ -67,6 +68,11 @@ impl<'a> Scene<'a> {
             gained_widths: gained.map(|(width, _)| width).collect(),
             has_gained_flags: flags(&surveys[1]) > flags(&surveys[0]),
         }
+    }
+
+    /// Whether its strategy states no ranges, although the change most likely depends on some.
+    pub fn lacks_ranges(&self) -> bool {
+        self.strategy.scope == Scope::Nothing && (self.has_widened || self.has_gained_flags)
     }
 }
 
@@ -130,7 +136,8 @@ impl<'a, R: Referee> Search<'a, R> {
             if place != start && !self.is_arrived_at(place) {
                 self.candidates.remove(&place);
             } else if let Err(stuck) = self.explore(place) {
-                let is_over = stuck.obstacle.kind == ObstacleKind::Budget || !self.retreat(place, stuck.obstacle);
+                let gives_up = self.scene.strategy.is_hasty() || stuck.obstacle.kind == ObstacleKind::Budget;
+                let is_over = gives_up || !self.retreat(place, stuck.obstacle);
                 let is_past = |(from, _): &(Place, Stuck<R>)| self.rank_of(*from) < self.rank_of(place);
                 first = first.filter(|it| !is_past(it)).or(Some((place, stuck)));
                 if is_over {
@@ -230,7 +237,7 @@ impl<'a, R: Referee> Search<'a, R> {
     fn depart(&self, place: Place) -> Result<Arrival<'a, R::Path>, ObstacleKind> {
         let (invariant, mut ranges) = (&self.candidates[&place].invariant, self.ranges.clone());
         let statements = invariant.statements();
-        let path = self.referee.start(place, &statements)?;
+        let path = self.referee.start(place, statements)?;
         invariant.ranges().for_each(|(value, range)| ranges.narrow(path.symbol(Side::Before, value), range));
         let differing =
             statements.iter().filter_map(|it| if let Statement::Differs(writer) = it { Some(*writer) } else { None });
@@ -278,7 +285,7 @@ impl<'a, R: Referee> Search<'a, R> {
         let (mut cut_points, mut pending) = (Vec::new(), vec![start]);
         while let Some(place) = pending.pop() {
             if let Some(Candidate { invariant, rank, steps, successors, .. }) = self.candidates.remove(&place) {
-                cut_points.push(CutPoint { place, invariant: invariant.statements(), rank, steps });
+                cut_points.push(CutPoint { place, invariant: invariant.statements().to_vec(), rank, steps });
                 pending.extend(successors.into_iter().rev().map(|(place, _)| place));
             }
         }
