@@ -148,6 +148,7 @@ impl<'a> Machine<'a> {
         if range.end as u64 > self.memory[object].size {
             return unsupported("an initial value that does not fit its global");
         }
+        let is_whole_bytes = matches!(value.ty, Type::Integer(8 | 16 | 32 | 64));
         match (&value.form, types.shape(value.ty)) {
             (Form::Zero, _) if range.len() as u64 == self.memory[object].size => {
                 self.memory[object].bytes = Byte::new(0).repeated(range.len() as u64);
@@ -157,6 +158,10 @@ impl<'a> Machine<'a> {
             (Form::Poison, _) => self.memory.contents(object)[range].fill(Byte::poison()),
             (Form::Bytes(bytes), _) => {
                 self.memory.contents(object)[range].iter_mut().zip(bytes).for_each(|(to, &from)| *to = Byte::new(from));
+            }
+            (Form::Integer(bits), _) if is_whole_bytes && !types.data_layout().big_endian => {
+                let bytes = bits.to_le_bytes();
+                self.memory.contents(object)[range].iter_mut().zip(bytes).for_each(|(to, from)| *to = Byte::new(from));
             }
             (Form::Aggregate(elements), Some(Shape::Array { .. } | Shape::Structure { .. })) => {
                 for (number, element) in elements.iter().enumerate() {
