@@ -54,6 +54,9 @@ pub(super) fn attempt(query: &Query, most_steps: usize) -> Attempt {
 fn is_impossible(query: &Query, circuit: &mut Circuit<'_>) -> bool {
     let variables = variables_of(query);
     let mut conjuncts = conjuncts_of(query);
+    for (variable, greatest) in conjuncts.iter().filter_map(|&conjunct| upper_bound(query, conjunct)) {
+        circuit.bound(variable, greatest);
+    }
     // Conjuncts that share no variable cannot contradict each other, and their BDDs would multiply.
     while let Some(first) = conjuncts.pop() {
         let (mut reached, mut product) = (variables[first as usize], circuit.truth(first));
@@ -73,8 +76,26 @@ fn is_impossible(query: &Query, circuit: &mut Circuit<'_>) -> bool {
     false
 }
 
+/// A variable and a number that it does not exceed, if a truth value says so.
+fn upper_bound(query: &Query, truth: Id) -> Option<(Id, u128)> {
+    let shape = |id: Id| query[id as usize].shape;
+    let (low, high) = match shape(truth) {
+        Shape::Binary(Binary::UnsignedLess | Binary::Equal, low, high) => (low, high),
+        Shape::Not(denied) => match shape(denied) {
+            Shape::Binary(Binary::UnsignedLess, high, low) => (low, high),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    if let (Shape::Variable(_), Shape::Constant(greatest)) = (shape(low), shape(high)) {
+        Some((low, greatest))
+    } else {
+        None
+    }
+}
+
 /// For each node, a bit set of the variables that it depends on. Several variables may share a bit.
-fn variables_of(query: &Query) -> Vec<u128> {
+pub(super) fn variables_of(query: &Query) -> Vec<u128> {
     let (mut variables, mut count) = (Vec::<u128>::with_capacity(query.len()), 0);
     for node in query {
         let mut under = 0;
@@ -114,6 +135,13 @@ struct Circuit<'a> {
 impl<'a> Circuit<'a> {
     fn new(query: &'a Query, most_steps: usize) -> Self {
         Self { query, table: Table::new(most_steps), bits: vec![None; query.len()], is_exact: true, exact_width: 0 }
+    }
+
+    /// Clears the bits of a variable that no number up to `greatest` has. Nothing else may have been built yet.
+    fn bound(&mut self, variable: Id, greatest: u128) {
+        let mut bits = self.bits[variable as usize].take().unwrap_or_else(|| self.arbitrary(variable));
+        bits.iter_mut().skip((u128::BITS - greatest.leading_zeros()) as usize).for_each(|bit| *bit = FALSE);
+        self.bits[variable as usize] = Some(bits);
     }
 
     fn truth(&mut self, root: Id) -> Bdd {

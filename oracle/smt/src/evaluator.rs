@@ -24,7 +24,7 @@ impl Evaluator {
         for (place, &value) in self.inputs.iter().zip(inputs) {
             place.iter().for_each(|&place| self.values[place as usize] = value);
         }
-        witness::evaluate(&self.query, &mut self.values, 0);
+        witness::evaluate(&self.query, &mut self.values);
         self.outputs.iter().map(|&place| self.values[place as usize]).collect()
     }
 

@@ -59,7 +59,7 @@ pub enum Engine {
 }
 
 /// Which solver decides the obligations.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Method {
     /// A BDD where one is small enough, which is many times faster; otherwise Z3.
@@ -146,22 +146,25 @@ impl Solver {
         if self.undecided.get(&query).is_some_and(|&tried| tried >= steps) {
             return false;
         }
-        self.work += (query.len() * witness::TRIES / NODES_PER_WORK) as u64;
-        if witness::has_solution(&query) {
-            self.answers.insert(query, Answer::Possible);
-            return false;
-        }
-        self.work += query.len() as u64 * WORK_PER_MERGED_NODE;
-        let answer = match self.draw_merged(formula, steps) {
-            (Attempt { is_impossible: true, .. }, _) => Answer::Impossible,
-            (Attempt { is_exact: true, .. }, _) => Answer::Possible,
-            (_, merged) if engine == Engine::BddThenZ3 => self.consult_z3(&merged),
-            _ => {
+        let answer = match self.screen(&query, steps) {
+            Answer::Unknown if engine == Engine::BddThenZ3 => {
+                self.consult_z3(&formula.term().terms().query(merge::with_congruence(merge::merged(formula))))
+            }
+            Answer::Unknown => {
                 self.undecided.insert(query, steps);
                 return false;
             }
+            answer => answer,
         };
         *self.answers.entry(query).or_insert(answer) == Answer::Impossible
+    }
+
+    /// As [`Self::model`], but local search is tried first, because Z3 is slow to start.
+    pub fn example(&mut self, terms: &Terms, formula: Truth<'_>, wanted: &[Term<'_>]) -> Option<Vec<Option<u128>>> {
+        let (query, places) = terms.query_with(formula, wanted);
+        let found =
+            witness::solution(&query).map(|values| places.iter().map(|&it| Some(values[it? as usize])).collect());
+        found.or_else(|| self.model(terms, formula, wanted))
     }
 
     /// The values of some terms in a solution of a formula, if Z3 finds one. A term that it does not name has none.
@@ -176,16 +179,45 @@ impl Solver {
         })
     }
 
-    /// Builds the BDD of a formula after merging its equal terms, and also returns the query that was used.
-    fn draw_merged(&mut self, formula: Truth<'_>, most_steps: usize) -> (Attempt, Query) {
-        let (terms, merged) = (formula.term().terms(), merge::merged(formula));
-        let (query, informed) = (terms.query(merged), merge::with_congruence(merged));
-        let attempt = self.draw(&query, most_steps);
-        if attempt.is_impossible || attempt.is_exact || informed == merged {
-            return (attempt, query);
+    /// As [`Self::search_and_draw`], but the answer is remembered with the work that it took.
+    fn screen(&mut self, query: &Query, most_steps: usize) -> Answer {
+        static ANSWERS: Memo<(usize, Method), (Answer, u64)> = Memo::new();
+        let (earlier, limit) = (self.work, (most_steps, self.method));
+        let (answer, work) = ANSWERS.get(query, &limit).unwrap_or_else(|| {
+            let found = (self.search_and_draw(query, most_steps), self.work - earlier);
+            ANSWERS.put(query, limit, found);
+            found
+        });
+        self.work = earlier + work;
+        answer
+    }
+
+    /// Looks for a solution by local search, and then builds the BDD of the formula after merging its equal terms.
+    fn search_and_draw(&mut self, query: &Query, most_steps: usize) -> Answer {
+        self.work += (query.len() * witness::TRIES / NODES_PER_WORK) as u64;
+        if witness::solution(query).is_some() {
+            return Answer::Possible;
         }
-        let query = terms.query(informed);
-        (self.draw(&query, most_steps), query)
+        self.work += query.len() as u64 * WORK_PER_MERGED_NODE;
+        let terms = Terms::default();
+        let merged = merge::merged(terms.build(query));
+        match self.draw_rewritten(merged, most_steps) {
+            Answer::Unknown => match merge::with_congruence(merged) {
+                informed if informed == merged => Answer::Unknown,
+                informed => self.draw_rewritten(informed, most_steps),
+            },
+            answer => answer,
+        }
+    }
+
+    fn draw_rewritten(&mut self, formula: Truth<'_>, most_steps: usize) -> Answer {
+        let terms = Terms::rewriting();
+        let rewritten = terms.build(&formula.term().terms().query(formula));
+        match self.draw(&terms.query(rewritten), most_steps) {
+            Attempt { is_impossible: true, .. } => Answer::Impossible,
+            Attempt { is_exact: true, .. } => Answer::Possible,
+            _ => Answer::Unknown,
+        }
     }
 
     fn draw(&mut self, query: &Query, most_steps: usize) -> Attempt {

@@ -4,9 +4,9 @@
 mod range;
 mod rewrite;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use thimble_word::{Bit, MachineWord, Word};
 
 /// A node's number. Its operands have lower ones.
@@ -14,6 +14,9 @@ pub(super) type Id = u32;
 
 /// The width of a truth value, which is not a bit-vector.
 pub(super) const TRUTH: u32 = 0;
+
+/// How many nodes a new table has room for.
+const USUAL_NODES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(super) enum Shape {
@@ -55,12 +58,13 @@ pub struct Node {
 
 impl Shape {
     pub fn operands(self) -> impl Iterator<Item = Id> {
-        let mut operands = smallvec::SmallVec::<[Id; 3]>::new();
+        let (mut operands, mut count) = ([0; 3], 0);
         self.map_operands(|operand| {
-            operands.push(operand);
+            operands[count] = operand;
+            count += 1;
             operand
         });
-        operands.into_iter()
+        operands.into_iter().take(count)
     }
 
     fn map_operands(self, mut map: impl FnMut(Id) -> Id) -> Self {
@@ -80,10 +84,11 @@ impl Shape {
 pub type Query = Vec<Node>;
 
 /// The terms of one obligation.
-#[derive(Default)]
 pub struct Terms {
     nodes: RefCell<Vec<Node>>,
     numbers: RefCell<FxHashMap<Node, Id>>,
+    /// False and true, once they are made. Most calls of [`Self::make`] would be for these.
+    truths: [OnceCell<Id>; 2],
     /// The signed range of each node, if terms are rewritten as they are built.
     ranges: Option<RefCell<Vec<range::Range>>>,
 }
@@ -106,10 +111,42 @@ impl PartialEq for Term<'_> {
     }
 }
 
+impl Default for Terms {
+    fn default() -> Self {
+        let numbers = FxHashMap::with_capacity_and_hasher(USUAL_NODES, FxBuildHasher).into();
+        Self { nodes: Vec::with_capacity(USUAL_NODES).into(), numbers, truths: Default::default(), ranges: None }
+    }
+}
+
 impl Terms {
     /// Terms that are also rewritten into simpler ones as they are built. That pays for long computations.
     pub fn rewriting() -> Self {
         Self { ranges: Some(RefCell::default()), ..Self::default() }
+    }
+
+    /// The formula of a query, built in this table.
+    pub(crate) fn build(&self, query: &Query) -> Truth<'_> {
+        let mut terms: Vec<Term<'_>> = Vec::with_capacity(query.len());
+        for &Node { shape, width } in query {
+            terms.push(match shape.map_operands(|operand| terms[operand as usize].id) {
+                Shape::Variable(_) => self.variable(width),
+                shape => self.folded(shape, width),
+            });
+        }
+        Truth(terms[query.len() - 1])
+    }
+
+    /// The term of this shape, or a simpler one.
+    fn folded(&self, shape: Shape, width: u32) -> Term<'_> {
+        let at = |id| Term { terms: self, id };
+        match shape {
+            Shape::Variable(_) | Shape::Constant(_) => self.make(shape, width),
+            Shape::Not(operand) => Truth(at(operand)).not().0,
+            Shape::Select(condition, then, otherwise) => Term::select(&Truth(at(condition)), &at(then), &at(otherwise)),
+            Shape::Resize(operand) => at(operand).resize(width),
+            Shape::SignExtend(operand) => at(operand).sign_extend(width),
+            Shape::Binary(binary, left, right) => at(left).apply(binary, at(right)),
+        }
     }
 
     /// How many nodes have been made.
@@ -130,7 +167,8 @@ impl Terms {
 
     /// True or false.
     pub fn truth(&self, value: bool) -> Truth<'_> {
-        Truth(self.constant(TRUTH, value.into()))
+        let id = *self.truths[usize::from(value)].get_or_init(|| self.constant(TRUTH, value.into()).id);
+        Truth(Term { terms: self, id })
     }
 
     /// A new unknown truth value.
@@ -162,7 +200,7 @@ impl Terms {
     pub(crate) fn extract(&self, roots: &[Term<'_>], wanted: &[Term<'_>]) -> (Query, Vec<Option<Id>>) {
         let is_needed = self.needed_by(roots);
         let nodes = &self.nodes.borrow()[..is_needed.len()];
-        let (mut query, mut numbers) = (Query::new(), vec![0; nodes.len()]);
+        let (mut query, mut numbers) = (Query::with_capacity(nodes.len()), vec![0; nodes.len()]);
         for (id, node) in nodes.iter().enumerate().filter(|&(id, _)| is_needed[id]) {
             numbers[id] = query.len() as Id;
             let shape = match node.shape {
@@ -194,12 +232,13 @@ impl Terms {
         }
     }
 
+    #[inline]
     fn intern(&self, shape: Shape, width: u32) -> Term<'_> {
-        let id = *self.numbers.borrow_mut().entry(Node { shape, width }).or_insert_with_key(|&node| {
-            let mut nodes = self.nodes.borrow_mut();
+        let (node, mut nodes) = (Node { shape, width }, self.nodes.borrow_mut());
+        let id = *self.numbers.borrow_mut().entry(node).or_insert(nodes.len() as Id);
+        if id as usize == nodes.len() {
             nodes.push(node);
-            nodes.len() as Id - 1
-        });
+        }
         Term { terms: self, id }
     }
 }
@@ -245,17 +284,7 @@ impl<'t> Term<'t> {
 
     /// The term of this one's width that has another shape, folded.
     pub(crate) fn with_shape(self, shape: Shape) -> Self {
-        match shape {
-            _ if shape == self.node().shape => self,
-            Shape::Variable(_) | Shape::Constant(_) => self.terms.make(shape, self.width()),
-            Shape::Not(operand) => Truth(self.at(operand)).not().0,
-            Shape::Select(condition, then, otherwise) => {
-                Self::select(&Truth(self.at(condition)), &self.at(then), &self.at(otherwise))
-            }
-            Shape::Resize(operand) => self.at(operand).resize(self.width()),
-            Shape::SignExtend(operand) => self.at(operand).sign_extend(self.width()),
-            Shape::Binary(binary, left, right) => self.at(left).apply(binary, self.at(right)),
-        }
+        if shape == self.node().shape { self } else { self.terms.folded(shape, self.width()) }
     }
 
     pub(crate) fn apply(self, binary: Binary, other: Self) -> Self {

@@ -4,19 +4,19 @@
 
 use thimble_word::{MachineWord, Word, mask};
 
-use super::bdd::conjuncts_of;
+use super::bdd::{conjuncts_of, variables_of};
 use super::term::{Binary, Id, Node, Query, Shape};
 
 /// How many moves are tried.
 pub(super) const TRIES: usize = 160;
 
-/// A move picks a false conjunct, and passes the value that it needs down to a variable. A move that makes more
+/// The value of each node in a solution, if one is found. A move picks a false conjunct, and passes the value that it needs down to a variable. A move that makes more
 /// conjuncts false is mostly undone.
-pub(super) fn has_solution(query: &Query) -> bool {
-    let conjuncts = conjuncts_of(query);
+pub(super) fn solution(query: &Query) -> Option<Vec<u128>> {
+    let (conjuncts, variables) = (conjuncts_of(query), variables_of(query));
     let broken = |values: &[u128]| conjuncts.iter().copied().filter(|&id| values[id as usize] == 0).collect::<Vec<_>>();
     let mut search = Search { query, values: vec![0; query.len()], random: Random(1) };
-    evaluate(query, &mut search.values, 0);
+    evaluate(query, &mut search.values);
     let (mut candidate, mut still_broken) = (search.values.clone(), broken(&search.values));
     for _ in 0..TRIES {
         if still_broken.is_empty() {
@@ -26,14 +26,16 @@ pub(super) fn has_solution(query: &Query) -> bool {
         let Some((variable, pattern)) = search.propagate(conjunct) else { continue };
         candidate.copy_from_slice(&search.values);
         candidate[variable] = pattern;
-        evaluate(query, &mut candidate, variable + 1);
+        for id in (variable + 1..query.len()).filter(|&id| variables[id] & variables[variable] != 0) {
+            candidate[id] = value_of(query, &candidate, id);
+        }
         let now_broken = broken(&candidate);
         if now_broken.len() <= still_broken.len() || search.random.below(4) == 0 {
             std::mem::swap(&mut search.values, &mut candidate);
             still_broken = now_broken;
         }
     }
-    still_broken.is_empty()
+    still_broken.is_empty().then_some(search.values)
 }
 
 struct Search<'a> {
@@ -132,22 +134,27 @@ impl Search<'_> {
     }
 }
 
-/// Computes the nodes from `first` on, but for the variables.
-pub(super) fn evaluate(query: &Query, values: &mut [u128], first: usize) {
-    for (id, node) in query.iter().enumerate().skip(first) {
-        let word = |operand: u32| MachineWord::new(query[operand as usize].width.max(1), values[operand as usize]);
-        values[id] = match node.shape {
-            Shape::Variable(_) => values[id],
-            Shape::Constant(pattern) => pattern,
-            Shape::Not(operand) => values[operand as usize] ^ 1,
-            Shape::Select(condition, then, otherwise) => {
-                values[if values[condition as usize] == 1 { then } else { otherwise } as usize]
-            }
-            Shape::Resize(operand) => values[operand as usize] & mask(node.width),
-            Shape::SignExtend(operand) => word(operand).sign_extend(node.width).pattern(),
-            Shape::Binary(Binary::And, left, right) => values[left as usize] & values[right as usize],
-            Shape::Binary(binary, left, right) => apply(binary, &word(left), &word(right)),
-        };
+/// Computes all nodes but the variables.
+pub(super) fn evaluate(query: &Query, values: &mut [u128]) {
+    (0..query.len()).for_each(|id| values[id] = value_of(query, values, id));
+}
+
+/// The value of a node, from those of its operands.
+#[inline]
+fn value_of(query: &Query, values: &[u128], id: usize) -> u128 {
+    let node = &query[id];
+    let word = |operand: u32| MachineWord::new(query[operand as usize].width.max(1), values[operand as usize]);
+    match node.shape {
+        Shape::Variable(_) => values[id],
+        Shape::Constant(pattern) => pattern,
+        Shape::Not(operand) => values[operand as usize] ^ 1,
+        Shape::Select(condition, then, otherwise) => {
+            values[if values[condition as usize] == 1 { then } else { otherwise } as usize]
+        }
+        Shape::Resize(operand) => values[operand as usize] & mask(node.width),
+        Shape::SignExtend(operand) => word(operand).sign_extend(node.width).pattern(),
+        Shape::Binary(Binary::And, left, right) => values[left as usize] & values[right as usize],
+        Shape::Binary(binary, left, right) => apply(binary, &word(left), &word(right)),
     }
 }
 
