@@ -3,7 +3,7 @@
 use thimble_word::{Bit, MachineWord, Opcode, Operand, Operator, Word, evaluate};
 
 use super::{MAX_STEPS, attempt};
-use crate::solver::{Answer, Depth, ask_z3};
+use crate::solver::{Answer, Depth, Engine, Solver, ask_z3};
 use crate::term::{Query, Terms};
 
 /// The minimum number of formulas that the reference solver must find satisfiable.
@@ -67,8 +67,10 @@ fn check(widths: &[u32], count: usize, is_possible: impl Fn(&Formula, &Query) ->
     let (mut proved, mut confirmed, mut solved) = (0, 0, 0);
     for &width in widths.iter().cycle().take(count) {
         let (formula, terms) = (Formula::random(width, &mut next), Terms::default());
-        let query = terms.query(formula.holds([terms.variable(width), terms.variable(width)]));
-        if attempt(&query, MAX_STEPS).is_impossible {
+        let holds = formula.holds([terms.variable(width), terms.variable(width)]);
+        let query = terms.query(holds);
+        // The solver merges and rewrites the terms first.
+        if attempt(&query, MAX_STEPS).is_impossible || Solver::default().is_impossible(holds, Engine::Bdd(MAX_STEPS)) {
             let answer = is_possible(&formula, &query);
             assert_ne!(answer, Some(true), "{width} bits: {:?}", formula.steps);
             proved += 1;
@@ -96,4 +98,23 @@ fn z3_agrees_at_real_widths() {
         Answer::Unknown => None,
         answer => Some(answer == Answer::Possible),
     });
+}
+
+#[test]
+fn a_bound_on_a_variable_rules_out_no_value_within_it() {
+    for (bound, value) in (0..16).flat_map(|bound| (0..16).map(move |value| (bound, value))) {
+        let terms = Terms::default();
+        let (word, limit) = (terms.variable(4), terms.constant(4, bound));
+        let has_value = word.add(&word.one()).equals(&terms.constant(4, (value + 1) % 16));
+        for (test, holds) in [
+            (word.unsigned_less(&limit), value < bound),
+            (word.unsigned_less(&limit).not(), value >= bound),
+            (limit.unsigned_less(&word), value > bound),
+            (limit.unsigned_less(&word).not(), value <= bound),
+            (word.equals(&limit), value == bound),
+            (word.equals(&limit).not(), value != bound),
+        ] {
+            assert_eq!(attempt(&terms.query(test.and(&has_value)), MAX_STEPS).is_impossible, !holds, "{bound} {value}");
+        }
+    }
 }
