@@ -10,8 +10,8 @@ use super::term::{Binary, Id, Node, Query, Shape};
 /// How many moves are tried.
 pub(super) const TRIES: usize = 160;
 
-/// The value of each node in a solution, if one is found. A move picks a false conjunct, and passes the value that it needs down to a variable. A move that makes more
-/// conjuncts false is mostly undone.
+/// The value of each node in a solution, if one is found. A move picks a false conjunct, and passes the value that it
+/// needs down to a variable. A move that makes more conjuncts false is mostly undone.
 pub(super) fn solution(query: &Query) -> Option<Vec<u128>> {
     let (conjuncts, variables) = (conjuncts_of(query), variables_of(query));
     let broken = |values: &[u128]| conjuncts.iter().copied().filter(|&id| values[id as usize] == 0).collect::<Vec<_>>();
