@@ -480,3 +480,20 @@ fn an_indirect_call_and_its_callee_apply_their_attributes_in_turn() {
         assert_eq!(["@g", "%g", "@alias"].map(|callee| differs(&case.replace('$', callee))), [true, false, false]);
     }
 }
+
+#[test]
+fn a_callee_that_llvm_may_fold_to_a_function_is_not_taken_to_be_indirect() {
+    let folding = ["getelementptr (i8, ptr @g, i64 0)", "bitcast (ptr @g to ptr)"];
+    assert_told_apart(
+        "define «noundef» i8 @g(i8 noundef %x) { ret i8 %x }
+         define i8 @f(ptr %p, i8 noundef %x) { %r = call range(i8 0, 2) i8 $(i8 %x)  ret i8 %r }",
+        &["%p", "inttoptr (i64 64 to ptr)"],
+        &folding,
+    );
+    assert_told_apart(
+        "declare void @g(ptr nonnull)
+         define void @f(ptr %p) { call void $(ptr «noundef» null)  ret void }",
+        &["%p"],
+        &folding,
+    );
+}

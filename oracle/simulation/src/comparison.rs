@@ -134,9 +134,12 @@ impl<'m> Comparison<'m> {
         let names = headers.map(|header| &*header.name);
         let is_adjusted = change.is_any || named.iter().any(|name| self.adjusted.contains(name));
         let is_settled = self.settles(headers, change.gains).map_err(Mismatch::Signature)?;
-        let may_trap = is_adjusted && self.may_gain_trap(names[1]);
+        let may_trap = is_adjusted && (self.may_gain_trap(names[1]) || self.may_fold_callee(names[1]));
         if is_settled && !may_trap && identity::holds(&self.modules, matcher.clone(), names) {
             return Ok(if is_adjusted { Likeness::Adjusted } else { Likeness::Identical });
+        }
+        if self.may_fold_callee(names[1]) {
+            return Err(Mismatch::Unmodelled("a constant expression as a callee".to_owned()));
         }
         let [old, new] = Side::BOTH.map(|side| modelled(&self.modules, side, names[side as usize]));
         Ok(Likeness::Comparable(Box::new(Pair::new(&self.modules, [old?, new?], matcher))))
@@ -150,6 +153,12 @@ impl<'m> Comparison<'m> {
             let gains = |call| function.callee_name(call).is_some_and(|it| self.adjusted.contains(it) && !had_it(it));
             function.all_instructions().any(|call| gains(call) && pair::may_trap_on_own_poison(function, call))
         })
+    }
+
+    fn may_fold_callee(&self, name: &str) -> bool {
+        let function = self.modules[Side::After].function(name);
+        function
+            .is_some_and(|function| function.all_instructions().any(|call| pair::may_fold_to_direct(function, call)))
     }
 
     /// Whether a function's new attributes are all proved (`true`), or some are left to the simulation (`false`).

@@ -43,6 +43,20 @@ pub(super) fn may_trap_on_own_poison(function: &Function, value: Value) -> bool 
     function.call(value).is_some_and(|call| needs_defined_result(call) && !is_bare(call))
 }
 
+/// Whether a call with attributes, flags or metadata has a constant expression on a global as its callee. LLVM may fold
+/// that to a direct call as it reads the module, and a direct call combines its attributes with the callee's.
+pub(super) fn may_fold_to_direct(function: &Function, value: Value) -> bool {
+    let Some(Constant::Other(callee)) = function.callee(value).and_then(|it| function.as_constant(it)) else {
+        return false;
+    };
+    let mut names_a_global = false;
+    callee.expression().for_each_global(&mut |_| names_a_global = true);
+    let is_bare = |call: &Call| {
+        call.fast_math.is_empty() && call.site.values().all(Attributes::is_empty) && has_only_hints(&function[value])
+    };
+    names_a_global && !function.call(value).is_some_and(is_bare)
+}
+
 /// An original function and an optimizer's result, from [`super::Comparison::likeness`].
 #[derive(Clone)]
 pub struct Pair<'m> {
