@@ -91,7 +91,7 @@ fn may_reach(module: &Module, start: &str, goal: &str) -> bool {
         }
         if let Some(function) = module.function(name) {
             for call in function.all_instructions().filter(|&value| function.call(value).is_some()) {
-                let Some(callee) = function.callee_name(call) else { return true };
+                let Some(callee) = function.callee_name(call).map(|name| &**name) else { return true };
                 reached.extend((!reached.contains(&callee)).then_some(callee));
             }
         }
