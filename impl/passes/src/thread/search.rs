@@ -23,7 +23,7 @@ pub(super) const MAX_LENGTH: usize = 6;
 /// Into how many blocks the walk from one branch may go.
 const MAX_VISITS: u32 = 48;
 /// How many long paths may fail to decide the branch before its walk stops entering new blocks.
-const MAX_FAILURES: u32 = 4;
+const MAX_FAILURES: u32 = 8;
 /// How many values it keeps track of.
 const MAX_VALUES: usize = 24;
 /// All walks together may examine this many edges for each edge of the function, plus a fixed number.
