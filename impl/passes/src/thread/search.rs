@@ -175,7 +175,8 @@ impl<'a> Search<'a> {
         if self.is_hopeful(&values) {
             self.extend(self.branch, &values);
         }
-        // If the branch is decided on all paths, prefer that plan, which copies nothing.
+        // If the branch is decided on all paths, prefer that plan, which copies nothing. It cannot be if a path has
+        // failed, or if two disagree.
         let agree = self.found.plans[plans..].windows(2).all(|pair| pair[0].successors == pair[1].successors);
         let has_found = (plans, selects) != (self.found.plans.len(), self.found.selects.len());
         if !is_plain && has_found && agree && !self.spent.has_failed {

@@ -1,6 +1,7 @@
 //! Recognizes the paths that have failed to decide their branch, so that later rounds do not solve them again.
 //!
-//! A path counts as the same while its edges are, and for each value at its start the nearest site. A change further above goes unnoticed, which can cost a thread.
+//! A path counts as the same while its edges are, and for each value at its start the nearest site. A change further
+//! above goes unnoticed, which can cost a thread.
 
 use std::hash::{Hash, Hasher};
 

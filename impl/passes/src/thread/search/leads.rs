@@ -83,8 +83,27 @@ impl Search<'_> {
 
     pub(super) fn has_free_side(&self, decider: Value) -> bool {
         let function = self.function;
-        let Some((Operator { opcode: Opcode::ICmp(_), .. }, sides)) = function.operation(decider) else { return false };
-        sides.iter().any(|&side| self.ranger.is_arbitrary(side) && !self.ranger.is_narrowed_outside(side, self.branch))
+        let Some((Operator { opcode: Opcode::ICmp(_), .. }, &[left, right])) = function.operation(decider) else {
+            return false;
+        };
+        let is_untested =
+            |side: Value| self.ranger.is_arbitrary(side) && !self.ranger.is_narrowed_outside(side, self.branch);
+        [(left, right), (right, left)]
+            .into_iter()
+            .any(|(side, other)| is_untested(side) && !self.may_come_from(other, side))
+    }
+
+    /// Whether `source` is among the nearest values that one is computed from, on any path.
+    fn may_come_from(&self, value: Value, source: Value) -> bool {
+        let (mut sources, mut next) = (Values::new(), 0);
+        self.track(&mut sources, value);
+        while let Some(&value) = sources.get(next) {
+            let inputs =
+                self.function[value].operands.iter().take(MAX_VALUES).filter(|_| self.function[value].is_phi());
+            inputs.for_each(|&input| self.track(&mut sources, input));
+            next += 1;
+        }
+        sources.contains(&source)
     }
 
     /// Whether a two-way branch and a condition on the path share at least two values, and one of the two compares a
@@ -107,13 +126,19 @@ impl Search<'_> {
             && self.steps.last().is_some_and(|first| {
                 let source = function.source(first.edge);
                 let above = self.dominators.sole_entry(function, source).map(|edge| function.source(edge));
-                [source].into_iter().chain(above).any(is_alike) && self.is_bounded(condition, source, MAX_SUM_DEPTH)
+                [source].into_iter().chain(above).any(is_alike) && !self.has_free_term(condition, source)
             })
     }
 
-    /// Whether each value that this one is computed from is tested on the path, or before its `start`. A single free
-    /// term lets a comparison of sums go either way.
-    fn is_bounded(&self, value: Value, start: Block, depth: u32) -> bool {
+    /// Whether a condition has a term that nothing has tested and that cannot cancel out. Such a term lets a
+    /// comparison of sums go either way. `start` is the first block of the path.
+    fn has_free_term(&self, condition: Value, start: Block) -> bool {
+        let mut terms = Values::new();
+        self.add_untested_terms(condition, start, MAX_SUM_DEPTH, &mut terms);
+        terms.iter().any(|term| terms.iter().filter(|&other| other == term).count() == 1)
+    }
+
+    fn add_untested_terms(&self, value: Value, start: Block, depth: u32, terms: &mut Values) {
         let function = self.function;
         let is_tested_by = |step: &Step| self.ranger.exports_any(function.source(step.edge), |export| export == value);
         if depth == 0
@@ -121,15 +146,15 @@ impl Search<'_> {
             || self.steps.iter().any(is_tested_by)
             || self.ranger.is_narrowed_at(value, Point::end(start))
         {
-            return true;
+            return;
         }
-        let is_bounded = |source: Value| self.is_bounded(source, start, depth - 1);
-        match function.operation(value) {
-            Some((_, operands)) => operands.iter().copied().all(is_bounded),
-            None if function[value].is_phi() => {
-                self.origin(value).is_none_or(|input| input != value && is_bounded(input))
+        match (function.operation(value), self.origin(value)) {
+            (Some((_, operands)), _) => {
+                operands.iter().for_each(|&it| self.add_untested_terms(it, start, depth - 1, terms))
             }
-            None => false,
+            (None, Some(input)) if input != value => self.add_untested_terms(input, start, depth - 1, terms),
+            (None, None) if function[value].is_phi() => {}
+            (None, _) => terms.push(value),
         }
     }
 

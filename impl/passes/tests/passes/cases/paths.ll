@@ -179,3 +179,43 @@ call_bar:
 done:
   ret void
 }
+
+; Nothing tests `%x`, but the other side is computed from it on one path.
+define void @compared_with_its_own_successor(i1 %c, i32 %x, i32 %y) {
+entry:
+  br i1 %c, label %step, label %join
+step:
+  %next = add nsw i32 %x, 1
+  br label %join
+join:
+  %chosen = phi i32 [ %next, %step ], [ %y, %entry ]
+  %is_above = icmp sgt i32 %chosen, %x
+  br i1 %is_above, label %call_bar, label %done
+call_bar:
+  call void @bar()
+  br label %done
+done:
+  ret void
+}
+
+; Nothing tests `%base`, but it cancels out.
+define void @sums_with_a_common_term(i32 %base, i32 %a, i32 %b, i32 %n) {
+entry:
+  %sum = add nsw i32 %a, %b
+  %fits = icmp slt i32 %sum, %n
+  br i1 %fits, label %call_foo, label %join
+call_foo:
+  call void @foo()
+  br label %join
+join:
+  %start = add nsw i32 %base, %a
+  %end = add nsw i32 %start, %b
+  %limit = add nsw i32 %base, %n
+  %is_inside = icmp slt i32 %end, %limit
+  br i1 %is_inside, label %call_bar, label %done
+call_bar:
+  call void @bar()
+  br label %done
+done:
+  ret void
+}
