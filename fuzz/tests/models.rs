@@ -80,7 +80,8 @@ fn a_ranger_for_one_block_gives_the_same_answers_there() {
         let function = generated(number);
         let (dominators, settings) = (Dominators::new(&function), Settings::default().ignoring_loops(true));
         let whole = Ranger::new(&function, &dominators, settings);
-        queries.into_iter().all(|query| {
+        // The last kind of query follows relations around loops, which such a ranger refuses.
+        queries.into_iter().filter(|query| query.0 % 6 < 5).all(|query| {
             let block = pick(dominators.reverse_postorder(), query.1).unwrap();
             let part = Ranger::for_blocks(&function, &dominators, settings, &[block]);
             ask(&function, &dominators, &part, query) == ask(&function, &dominators, &whole, query)

@@ -104,6 +104,8 @@ bitflags::bitflags! {
         const NULL_IS_VALID = 1 << 10;
         /// `sanitize_type`: the program is run to find violations of `!tbaa`, so no rewrite may rely on `!tbaa`.
         const TYPES_SANITIZED = 1 << 11;
+        /// It names a function whose attributes may make an argument poison.
+        const NAMES_POISONING_CALLEE = 1 << 12;
     }
 }
 

@@ -497,3 +497,26 @@ fn a_callee_that_llvm_may_fold_to_a_function_is_not_taken_to_be_indirect() {
         &folding,
     );
 }
+
+#[test]
+fn a_caller_that_is_not_understood_may_make_poison_under_a_gained_noundef() {
+    assert_told_apart(
+        "declare void @llvm.novel(metadata)
+         define «$» i8 @g(i8 noundef %x) { ret i8 1 }
+         define i8 @f(i8 noundef %x) {
+           %r = call range(i8 2, 4) i8 @g(i8 %x)  call void @llvm.novel(metadata i8 %x)  ret i8 %r
+         }",
+        &["range(i8 0, 2)"],
+        &["noundef"],
+    );
+}
+
+#[test]
+fn a_call_that_makes_poison_may_not_become_direct_if_its_callee_forbids_that() {
+    assert_told_apart(
+        "define $ ptr @g() { ret ptr null }
+         define ptr @f() { %g = select i1 true, ptr @g, ptr null  %r = call nonnull ptr «%g|@g»()  ret ptr %r }",
+        &[""],
+        &["noundef", "dereferenceable_or_null(1)"],
+    );
+}

@@ -107,7 +107,8 @@ impl<'f> Ranger<'f> {
     }
 
     /// A ranger that is asked only about these blocks, and about paths to them. If it ignores loops, those paths must
-    /// not cross a retreating edge, and it indexes only the blocks that lie on them.
+    /// not cross a retreating edge, and it indexes only the blocks that lie on them. It then panics on a query that
+    /// follows relations around loops, as [`Self::relation_at`] does.
     pub fn for_blocks(function: &'f Function, dominators: &'f Dominators, settings: Settings, asked: &[Block]) -> Self {
         if !settings.ignores_loops {
             return Self::new(function, dominators, settings);

@@ -42,8 +42,8 @@ impl<'a, 'r> Bodies<'a, 'r> {
         let has_use_lists = lexer::find_word(parser.source, "uselistorder").next().is_some();
         let unknown_layout = parser.types.data_layout().unknown_part().map(|part| error::excerpt(part.as_bytes()));
         let refusal = unknown_layout.map(Reason::UnknownLayout).or(has_use_lists.then_some(Reason::UseListOrder));
-        let (tag_reader, (shared, untouchable, tags)) =
-            (tags::Reader::new(parser.source, &outline), Default::default());
+        let (shared, tag_reader) = (Shared::new(&outline), tags::Reader::new(parser.source, &outline));
+        let (untouchable, tags) = Default::default();
         Ok(Self { parser, outline, shared, addressed, refusal, untouchable, tag_reader, tags, lent_types: None })
     }
 

@@ -17,9 +17,9 @@ use super::outline::{Definition, Outline};
 use super::parser::Parser;
 use super::patterns::Patterns;
 use crate::{
-    Attachment, AttachmentKind, Attachments, Block, Constant, Expression, Form, Function, FunctionTraits, Literal,
-    Metadata, Node, Op, Opaque, Piece, Profile, Promise, Shape, Signature, Target, Template, Traits, Type, Value,
-    VerifyError, verify,
+    Attachment, AttachmentKind, Attachments, Block, Constant, Expression, Form, Function, FunctionTraits, Global,
+    Literal, Metadata, Node, Op, Opaque, Piece, Profile, Promise, Shape, Signature, Target, Template, Traits, Type,
+    Value, VerifyError, verify,
 };
 
 /// About how much text compilers write for each value. Tables start at the size that this predicts.
@@ -42,6 +42,19 @@ pub(super) struct Shared<'a> {
     pub nodes: FxHashMap<u32, Metadata>,
     /// The numbers of the `!tbaa` nodes.
     pub access_tags: FxHashSet<u32>,
+    /// The functions whose attributes may make an argument poison.
+    poisoning: FxHashSet<Arc<str>>,
+}
+
+impl Shared<'_> {
+    pub fn new(outline: &Outline) -> Self {
+        let poisons =
+            |global: &&Global| global.interface.iter().flat_map(|it| &it.parameters).any(Attributes::may_make_poison);
+        Self {
+            poisoning: outline.globals.iter().filter(poisons).map(|global| global.name.clone()).collect(),
+            ..Self::default()
+        }
+    }
 }
 
 fn share<T: Eq + std::hash::Hash>(set: &mut FxHashSet<Arc<T>>, item: T) -> Arc<T> {
@@ -402,6 +415,9 @@ impl<'a, 'r> Body<'a, 'r> {
         match verify::verify_read(&self.function) {
             Ok(dominators) => self.function.keep_dominators(dominators),
             Err(error) => return invalid(self.place_of(&error), Cause::Invalid(error)),
+        }
+        if self.function.named_globals().any(|name| self.shared.poisoning.contains(name)) {
+            self.traits |= FunctionTraits::NAMES_POISONING_CALLEE;
         }
         self.function.finish_reading(self.traits, labels);
         Ok(self.function)

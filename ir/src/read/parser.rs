@@ -40,7 +40,7 @@ pub(crate) struct Parser<'a> {
     pub global_uses: Vec<Token>,
     /// The first use of each named type.
     pub type_uses: Vec<Token>,
-    /// Where each numbered metadata node is first named.
+    /// For each numbered metadata node, a place where it is named.
     pub metadata_uses: Numbered,
     depth: usize,
 }

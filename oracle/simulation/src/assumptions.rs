@@ -23,7 +23,7 @@ impl SymbolicPath<'_> {
         }
         let is_demanded = |number: usize| match function.call(old) {
             Some(call) if number == call.arguments() => function.as_constant(function[old].operands[number]).is_none(),
-            Some(call) => number < call.arguments() && call.argument_is(number, is_demanding),
+            Some(call) => number < call.arguments() && call.argument_is(number, Attributes::forbids_poison),
             None if function[old].op == Op::Return => function.signature().promise.well_defined,
             None => function.access(old).is_some_and(|(_, it)| it.size > Some(0)) && number + 1 == operands.len(),
         };
@@ -152,11 +152,6 @@ impl SymbolicPath<'_> {
             || self.is_freed(access)
             || access.is_write && (!rights.contains(ModRef::WRITE) || self.is_constant(access.location))
     }
-}
-
-/// Whether a parameter with these attributes must be neither `undef` nor poison.
-pub(super) fn is_demanding(attributes: &Attributes) -> bool {
-    attributes.is_well_defined() || attributes.dereferenceable_or_null() > 0
 }
 
 /// How many bytes these attributes require to be dereferenceable.

@@ -134,7 +134,7 @@ impl<'m> Comparison<'m> {
         let names = headers.map(|header| &*header.name);
         let is_adjusted = change.is_any || named.iter().any(|name| self.adjusted.contains(name));
         let is_settled = self.settles(headers, change.gains).map_err(Mismatch::Signature)?;
-        let may_trap = is_adjusted && (self.may_gain_trap(names[1]) || self.may_fold_callee(names[1]));
+        let may_trap = is_adjusted && (self.may_gain_trap(names[1], &named) || self.may_fold_callee(names[1]));
         if is_settled && !may_trap && identity::holds(&self.modules, matcher.clone(), names) {
             return Ok(if is_adjusted { Likeness::Adjusted } else { Likeness::Identical });
         }
@@ -146,13 +146,17 @@ impl<'m> Comparison<'m> {
     }
 
     /// Whether a callee's new `noundef` may make a call in this function of the result undefined, however unchanged.
-    fn may_gain_trap(&self, name: &str) -> bool {
-        let had_it =
-            |callee: &str| self.modules[Side::Before].interface(callee).is_some_and(|it| it.result.is_well_defined());
-        self.modules[Side::After].function(name).is_some_and(|function| {
-            let gains = |call| function.callee_name(call).is_some_and(|it| self.adjusted.contains(it) && !had_it(it));
-            function.all_instructions().any(|call| gains(call) && pair::may_trap_on_own_poison(function, call))
-        })
+    fn may_gain_trap(&self, name: &str, named: &[Arc<str>]) -> bool {
+        let has_gained = |callee: &Arc<str>| {
+            let forbids_poison =
+                |side| self.modules[side].interface(callee).is_some_and(|it| it.result.forbids_poison());
+            self.adjusted.contains(callee) && Side::BOTH.map(forbids_poison) == [false, true]
+        };
+        // Nothing is known of the calls in a body that is not understood.
+        let Some(function) = self.modules[Side::After].function(name) else { return named.iter().any(has_gained) };
+        let traps =
+            |call| function.callee_name(call).is_some_and(has_gained) && pair::may_trap_on_own_poison(function, call);
+        function.all_instructions().any(traps)
     }
 
     fn may_fold_callee(&self, name: &str) -> bool {

@@ -10,7 +10,7 @@ use thimble_word::{Opcode, mask};
 
 use crate::Context;
 use crate::address::Addresses;
-use crate::assumptions::{demanded_bytes, is_demanding};
+use crate::assumptions::demanded_bytes;
 use crate::comparison::Canonical;
 use crate::symbol::{Form, Identity, Intervals, Operands, Sort, Source, Symbols, Unknown};
 
@@ -263,7 +263,8 @@ impl<'a> Start<'a> {
             let definedness = track.subject.definedness();
             let is_steady = self.context.world.inputs_are_defined && !track.has_own_undef(value);
             unknown.intervals = node.promise().map_or(Intervals::default(), |promise| promise.intervals[..].into());
-            let is_demanded = track.function.parameter_attributes(value).is_some_and(is_demanding);
+            let is_demanded =
+                track.function.parameter_attributes(value).is_some_and(thimble_semantics::Attributes::forbids_poison);
             unknown.can_be_undef = !is_steady && !is_demanded && !definedness.is_never_undef(value);
             unknown.can_be_poison = !is_demanded && !definedness.is_well_defined(value);
             self.context.describe_object(value, &mut unknown);

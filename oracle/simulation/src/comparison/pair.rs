@@ -32,7 +32,7 @@ pub(crate) fn is_of_value(attribute: &Attribute) -> bool {
 }
 
 fn needs_defined_result(call: &Call) -> bool {
-    call.interfaces().any(|it| it.result.is_well_defined())
+    call.interfaces().any(|it| it.result.forbids_poison())
 }
 
 /// Whether a call's result must be well defined, although the call's own flags, attributes or metadata may poison it.

@@ -97,6 +97,11 @@ impl Attributes {
         self.has(Flag::NoUndef) || self.dereferenceable() > 0
     }
 
+    /// Whether a value that is poison has undefined behaviour under them.
+    pub fn forbids_poison(&self) -> bool {
+        self.is_well_defined() || self.dereferenceable_or_null() > 0
+    }
+
     /// Whether a value that violates one of them goes on as poison.
     pub fn may_make_poison(&self) -> bool {
         self.has_role(Role::Poison) && !self.is_well_defined()

@@ -143,3 +143,28 @@ define i1 @through_a_freeze(i32 noundef range(i32 0, 10) %x) {
 }
 
 !0 = !{!"branch_weights", i32 1, i32 2, i32 3}
+
+declare void @takes_any(ptr)
+declare void @poisons_null(ptr nonnull)
+declare noundef i8 @gives_defined()
+
+define i8 @known_callee(ptr %p) {
+  %first = select i1 true, ptr @takes_any, ptr null
+  call void %first(ptr noundef %p)
+  %second = select i1 true, ptr @gives_defined, ptr null
+  %result = call noundef range(i8 0, 2) i8 %second()
+  ret i8 %result
+}
+
+; A direct call combines its attributes with its callee's, and `noundef` would then forbid the poison of the other.
+define void @not_a_callee_that_poisons_an_argument(ptr %p) {
+  %callee = select i1 true, ptr @poisons_null, ptr null
+  call void %callee(ptr noundef %p)
+  ret void
+}
+
+define i8 @not_the_callee_of_a_call_that_poisons_its_result() {
+  %callee = select i1 true, ptr @gives_defined, ptr null
+  %result = call range(i8 0, 2) i8 %callee()
+  ret i8 %result
+}
