@@ -500,15 +500,17 @@ fn a_callee_that_llvm_may_fold_to_a_function_is_not_taken_to_be_indirect() {
 
 #[test]
 fn a_caller_that_is_not_understood_may_make_poison_under_a_gained_noundef() {
-    assert_told_apart(
-        "declare void @llvm.novel(metadata)
-         define «$» i8 @g(i8 noundef %x) { ret i8 1 }
-         define i8 @f(i8 noundef %x) {
-           %r = call range(i8 2, 4) i8 @g(i8 %x)  call void @llvm.novel(metadata i8 %x)  ret i8 %r
-         }",
-        &["range(i8 0, 2)"],
-        &["noundef"],
-    );
+    let is_open = |gain: &str| {
+        let [before, after] = modules(&format!(
+            "declare void @llvm.novel(metadata)
+             define «{gain}» i8 @g(i8 noundef %x) {{ ret i8 1 }}
+             define i8 @f(i8 noundef %x) {{
+               %r = call range(i8 2, 4) i8 @g(i8 %x)  call void @llvm.novel(metadata i8 %x)  ret i8 %r
+             }}"
+        ));
+        matches!(Validator::new(&before, &after).verdict_without_runs(["f"; 2]), Some(Verdict::Unknown(_)))
+    };
+    assert_eq!(["range(i8 0, 2)", "noundef"].map(is_open), [false, true]);
 }
 
 #[test]
