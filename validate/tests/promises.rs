@@ -522,3 +522,10 @@ fn a_call_that_makes_poison_may_not_become_direct_if_its_callee_forbids_that() {
         &["noundef", "dereferenceable_or_null(1)"],
     );
 }
+
+#[test]
+fn a_function_that_names_a_poisoning_callee_is_still_proved() {
+    let case = "declare void @g(ptr nonnull)
+        define i8 @f(ptr %p, i8 %x) { call void @g(ptr %p)  %r = add i8 %x, 0  ret i8 «%r|%x» }";
+    assert_eq!(open(case), [""; 0]);
+}

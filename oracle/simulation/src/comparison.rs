@@ -247,7 +247,8 @@ const MODELLED: FunctionTraits = FunctionTraits::OPTNONE
     .union(FunctionTraits::NO_SPECULATION)
     .union(FunctionTraits::SANITIZED)
     .union(FunctionTraits::NULL_IS_VALID)
-    .union(FunctionTraits::TYPES_SANITIZED);
+    .union(FunctionTraits::TYPES_SANITIZED)
+    .union(FunctionTraits::NAMES_POISONING_CALLEE);
 
 /// The name of a metadata kind on this instruction that a proof would overlook. Metadata is only compared on opaque
 /// instructions, and `!irr_loop` is a statement about the whole CFG.

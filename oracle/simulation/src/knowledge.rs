@@ -324,7 +324,7 @@ impl Inquiry<'_> {
         let wide = variables.iter().map(|it| it.1).filter(|bits| bits.width() > SMALL_WIDTH);
         let is_small = terms.all(wide.map(|bits| bits.unsigned_less(&terms.constant(bits.width(), 1 << SMALL_WIDTH))));
         let mut formulas = [terms.all([formula, is_small]), formula].into_iter();
-        let found = formulas.find_map(|it| self.solver.example(&terms, it, &wanted)).unwrap_or_default();
+        let found = formulas.find_map(|it| self.solver.model(&terms, it, &wanted)).unwrap_or_default();
         let assigned = |(&(value, ..), found): (&(Value, _, _), &[Option<u128>])| match found {
             [_, Some(1)] => Some((value, None)),
             _ => Some((value, Some(found[0]?))),

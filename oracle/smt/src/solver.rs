@@ -159,14 +159,6 @@ impl Solver {
         *self.answers.entry(query).or_insert(answer) == Answer::Impossible
     }
 
-    /// As [`Self::model`], but local search is tried first, because Z3 is slow to start.
-    pub fn example(&mut self, terms: &Terms, formula: Truth<'_>, wanted: &[Term<'_>]) -> Option<Vec<Option<u128>>> {
-        let (query, places) = terms.query_with(formula, wanted);
-        let found =
-            witness::solution(&query).map(|values| places.iter().map(|&it| Some(values[it? as usize])).collect());
-        found.or_else(|| self.model(terms, formula, wanted))
-    }
-
     /// The values of some terms in a solution of a formula, if Z3 finds one. A term that it does not name has none.
     pub fn model(&mut self, terms: &Terms, formula: Truth<'_>, wanted: &[Term<'_>]) -> Option<Vec<Option<u128>>> {
         let ((query, places), budget) = (terms.query_with(formula, wanted), self.budget);
