@@ -39,7 +39,7 @@ impl Function {
         !self[user].traits().contains(Traits::FIXED_OPERANDS)
             && !self[operand].traits().contains(Traits::BEFORE_RETURN)
             && !matches!(self[operand].ty, Type::Token(_))
-            && !(self.callee(user) == Some(operand) && self.must_stay_indirect(user))
+            && (self.callee(user) != Some(operand) || !self.must_stay_indirect(user))
     }
 
     /// Whether a call might gain undefined behaviour if its callee became a function's name. A direct call combines
