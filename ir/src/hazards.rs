@@ -1,7 +1,7 @@
 //! LLVM's legality rules: what a rewrite must not do, and what may be inferred. Passes and the oracle both follow them.
 
 use smallvec::SmallVec;
-use thimble_semantics::{Attributes, CallForm, Flag, GepFlags, Inst, Model, Role, Summary};
+use thimble_semantics::{Attributes, Call, CallForm, Flag, GepFlags, Inst, Model, Role, Summary};
 
 use crate::{Block, Edge, Function, FunctionTraits, Node, Opaque, Traits, Type, Value};
 
@@ -42,15 +42,22 @@ impl Function {
             && (self.callee(user) != Some(operand) || !self.must_stay_indirect(user))
     }
 
+    /// Whether a call's own flags, attributes or metadata may make poison of what its callee returns. A `noundef` of a
+    /// direct callee then turns that poison into undefined behaviour.
+    pub fn may_poison_result(&self, value: Value) -> bool {
+        self.call(value).is_some_and(|call| {
+            !call.fast_math.is_empty() || call.site.result.has_role(Role::Poison) || !self[value].has_only_hints()
+        })
+    }
+
     /// Whether a call might gain undefined behaviour if its callee became a function's name. A direct call combines
     /// its attributes with the callee's, so the `noundef` of one forbids the poison that the other makes.
     fn must_stay_indirect(&self, value: Value) -> bool {
-        let Some(call) = self.call(value) else { return false };
-        let has_only_hints = self[value].attachments.iter().all(|it| it.kind.role() == Role::Hint);
-        let keeps_result = call.fast_math.is_empty() && !call.site.result.has_role(Role::Poison) && has_only_hints;
+        let Some(Call { site, .. }) = self.call(value) else { return false };
         let may_meet_poison = self.signature().traits.contains(FunctionTraits::NAMES_POISONING_CALLEE)
-            && call.site.parameters.iter().any(|it| it.has_role(Role::Undefined));
-        may_meet_poison || !(keeps_result || call.site.result.forbids_poison() || self[value].ty == Type::Void)
+            && site.parameters.iter().any(|it| it.has_role(Role::Undefined));
+        let may_meet_noundef = self[value].ty != Type::Void && !site.result.forbids_poison();
+        may_meet_poison || may_meet_noundef && self.may_poison_result(value)
     }
 
     /// Whether an instruction may be executed speculatively. That drops its debug location, and the only calls that can

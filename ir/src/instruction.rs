@@ -54,6 +54,11 @@ impl Node {
         self.opaque().map_or(&Model::None, |opaque| &opaque.summary.model)
     }
 
+    /// Whether none of its metadata affects what it does.
+    pub fn has_only_hints(&self) -> bool {
+        self.attachments.iter().all(|attachment| attachment.kind.role() == Role::Hint)
+    }
+
     /// Whether it is harmless wherever it runs, with its metadata.
     pub fn is_speculatable(&self) -> bool {
         let is_harmless = |attachment: &crate::Attachment| matches!(attachment.kind.role(), Role::Poison | Role::Hint);

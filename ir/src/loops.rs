@@ -98,6 +98,12 @@ impl LoopNest {
         let (first, end) = self.spans[header.index()];
         self.innermost(block).is_some_and(|inner| (first..end).contains(&self.spans[inner.index()].0))
     }
+
+    /// Whether a block has an edge out of its innermost loop.
+    pub fn is_exiting(&self, function: &Function, block: Block) -> bool {
+        let is_left = |header| function.successor_blocks(block).any(|next| !self.contains(header, next));
+        self.innermost(block).is_some_and(is_left)
+    }
 }
 
 fn representative(collapsed: &mut [Block], mut block: Block) -> Block {

@@ -44,7 +44,6 @@ type Phase = fn(&mut Function, &Dominators, &mut Rounds<'_, '_>) -> Checked<bool
 
 fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]) -> Checked<bool> {
     tidy::run(function, rounds)?;
-    let mut dominators = Dominators::new(function);
     // How many phases have run since the last change.
     let (mut idle, mut has_changed) = (0, false);
     for phase in phases.iter().cycle().take(MAX_ROUNDS * phases.len()) {
@@ -52,9 +51,10 @@ fn repeat(function: &mut Function, rounds: &mut Rounds<'_, '_>, phases: &[Phase]
             break;
         }
         idle += 1;
+        let dominators = function.dominators();
         if phase(function, &dominators, rounds)? {
             tidy::run(function, rounds)?;
-            (dominators, idle, has_changed) = (Dominators::new(function), 0, true);
+            (idle, has_changed) = (0, true);
         }
     }
     Ok(has_changed)

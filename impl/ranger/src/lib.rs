@@ -90,6 +90,8 @@ pub struct Ranger<'f> {
     settings: Settings,
     /// The blocks that queries can depend on, in reverse postorder.
     blocks: Cow<'f, [Block]>,
+    /// Whether it was made for queries about any block.
+    is_whole: bool,
     positions: Positions,
     definedness: OnceCell<Definedness>,
     sites: sites::Sites,
@@ -113,7 +115,10 @@ impl<'f> Ranger<'f> {
         if !settings.ignores_loops {
             return Self::new(function, dominators, settings);
         }
-        Self::over(function, dominators, settings, ancestors(function, dominators, asked).into())
+        Self {
+            is_whole: false,
+            ..Self::over(function, dominators, settings, ancestors(function, dominators, asked).into())
+        }
     }
 
     fn over(function: &'f Function, dominators: &'f Dominators, settings: Settings, blocks: Cow<'f, [Block]>) -> Self {
@@ -125,6 +130,7 @@ impl<'f> Ranger<'f> {
             definedness: OnceCell::new(),
             sites: sites::Sites::new(function, dominators, &blocks, settings.quick),
             blocks,
+            is_whole: true,
             switches: branches::Switches::default(),
             cache: cache::Cache::new(function),
             cycles: if settings.ignores_loops {

@@ -4,7 +4,6 @@
 //! step reaches a value that is poison only if the start is, which makes it sound to compose the relations. No
 //! transitive closure is computed in advance, so the order in which relations were learned cannot matter.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use smallvec::{SmallVec, smallvec};
@@ -50,7 +49,7 @@ impl View<'_> {
     }
 
     pub fn relation_by(self, left: Value, right: Value, induction: &Induction) -> Related {
-        assert!(matches!(self.ranger.blocks, Cow::Borrowed(_)), "an induction needs a ranger for the whole function");
+        assert!(self.ranger.is_whole, "an induction needs a ranger for the whole function");
         self.relate(left, right, MAX_REDUCTIONS, Some(induction))
     }
 

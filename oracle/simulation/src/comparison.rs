@@ -18,6 +18,7 @@ mod pair;
 mod promises;
 mod respelling;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -134,11 +135,12 @@ impl<'m> Comparison<'m> {
         let names = headers.map(|header| &*header.name);
         let is_adjusted = change.is_any || named.iter().any(|name| self.adjusted.contains(name));
         let is_settled = self.settles(headers, change.gains).map_err(Mismatch::Signature)?;
-        let may_trap = is_adjusted && (self.may_gain_trap(names[1], &named) || self.may_fold_callee(names[1]));
+        let may_fold_callee = LazyCell::new(|| self.may_fold_callee(names[1]));
+        let may_trap = is_adjusted && (self.may_gain_trap(names[1], &named) || *may_fold_callee);
         if is_settled && !may_trap && identity::holds(&self.modules, matcher.clone(), names) {
             return Ok(if is_adjusted { Likeness::Adjusted } else { Likeness::Identical });
         }
-        if self.may_fold_callee(names[1]) {
+        if *may_fold_callee {
             return Err(Mismatch::Unmodelled("a constant expression as a callee".to_owned()));
         }
         let [old, new] = Side::BOTH.map(|side| modelled(&self.modules, side, names[side as usize]));
@@ -261,10 +263,6 @@ fn unmodelled_metadata(side: Side, node: &Node) -> Option<&str> {
         Role::Abi | Role::Directive | Role::Unknown => node.opaque().is_none() && !node.is_debug(),
     };
     node.attachments.iter().map(|attachment| &attachment.kind).find(is_unmodelled).map(|kind| kind.name())
-}
-
-fn has_only_hints(node: &Node) -> bool {
-    node.attachments.iter().all(|attachment| attachment.kind.role() == Role::Hint)
 }
 
 fn has_body(global: &Global) -> bool {

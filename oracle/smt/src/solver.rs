@@ -187,7 +187,7 @@ impl Solver {
     /// Looks for a solution by local search, and then builds the BDD of the formula after merging its equal terms.
     fn search_and_draw(&mut self, query: &Query, most_steps: usize) -> Answer {
         self.work += (query.len() * witness::TRIES / NODES_PER_WORK) as u64;
-        if witness::solution(query).is_some() {
+        if witness::has_solution(query) {
             return Answer::Possible;
         }
         self.work += query.len() as u64 * WORK_PER_MERGED_NODE;

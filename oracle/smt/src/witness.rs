@@ -10,9 +10,9 @@ use super::term::{Binary, Id, Node, Query, Shape};
 /// How many moves are tried.
 pub(super) const TRIES: usize = 160;
 
-/// The value of each node in a solution, if one is found. A move picks a false conjunct, and passes the value that it
-/// needs down to a variable. A move that makes more conjuncts false is mostly undone.
-pub(super) fn solution(query: &Query) -> Option<Vec<u128>> {
+/// Whether a solution is found. A move picks a false conjunct, and passes the value that it needs down to a variable.
+/// A move that makes more conjuncts false is mostly undone.
+pub(super) fn has_solution(query: &Query) -> bool {
     let (conjuncts, variables) = (conjuncts_of(query), variables_of(query));
     let broken = |values: &[u128]| conjuncts.iter().copied().filter(|&id| values[id as usize] == 0).collect::<Vec<_>>();
     let mut search = Search { query, values: vec![0; query.len()], random: Random(1) };
@@ -35,7 +35,7 @@ pub(super) fn solution(query: &Query) -> Option<Vec<u128>> {
             still_broken = now_broken;
         }
     }
-    still_broken.is_empty().then_some(search.values)
+    still_broken.is_empty()
 }
 
 struct Search<'a> {

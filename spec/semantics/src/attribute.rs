@@ -235,6 +235,11 @@ impl Flag {
 }
 
 impl Attribute {
+    /// Whether a value that is poison has undefined behaviour under it.
+    pub fn forbids_poison(&self) -> bool {
+        matches!(self, Self::Flag(Flag::NoUndef) | Self::Dereferenceable(1..) | Self::DereferenceableOrNull(1..))
+    }
+
     /// What it does to a program.
     pub fn role(&self) -> Role {
         use Parameterized::*;

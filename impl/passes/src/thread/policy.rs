@@ -85,7 +85,8 @@ impl<'a> Policy<'a> {
 
     /// Whether a block's branch may be duplicated or split. That must not add an exit to a loop whose shape is kept.
     pub fn may_split_test(&self, block: Block) -> bool {
-        let stays = |nest| *self.stays_in_loop[block.index()].get_or_init(|| !leaves_loop(self.function, nest, block));
+        let stays =
+            |nest: &LoopNest| *self.stays_in_loop[block.index()].get_or_init(|| !nest.is_exiting(self.function, block));
         self.kept_loops.is_none_or(stays)
     }
 
@@ -97,12 +98,6 @@ impl<'a> Policy<'a> {
             (!self.can_copy[block.index()].get_or_init(|| self.function.can_copy(block))).then_some(Refusal::Hazard)
         }
     }
-}
-
-/// Whether a block has an edge out of its innermost loop.
-pub(super) fn leaves_loop(function: &Function, nest: &LoopNest, block: Block) -> bool {
-    nest.innermost(block)
-        .is_some_and(|header| function.successor_blocks(block).any(|next| !nest.contains(header, next)))
 }
 
 /// The blocks that belong directly to the outer loop of a perfect nest. Such a loop contains exactly one other, and

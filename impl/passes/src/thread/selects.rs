@@ -11,7 +11,6 @@ use thimble_ranger::exports;
 use thimble_word::{MachineWord, Operand, evaluate};
 
 use super::cost::limit_after_select;
-use super::policy::leaves_loop;
 use crate::Loops;
 
 /// Through how many definitions a condition is evaluated.
@@ -20,7 +19,7 @@ const MAX_DEPTH: u32 = 3;
 /// At most one select for each of these branches.
 pub(super) fn deciding(function: &Function, branches: &[Block], loops: Loops) -> Vec<Value> {
     let nest = LazyCell::new(|| LoopNest::new(function, &function.dominators()));
-    let may_split = |block: Block| loops == Loops::Free || !leaves_loop(function, &nest, block);
+    let may_split = |block: Block| loops == Loops::Free || !nest.is_exiting(function, block);
     branches.iter().filter_map(|&block| last_deciding(function, block).filter(|_| may_split(block))).collect()
 }
 

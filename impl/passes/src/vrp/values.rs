@@ -95,8 +95,7 @@ fn only_exit_tests(function: &Function, dominators: &Dominators) -> FxHashSet<Va
     let nest = LoopNest::new(function, dominators);
     let mut exits = FxHashMap::<Block, Option<Value>>::default();
     for &block in dominators.reverse_postorder() {
-        let leaves = |&header: &Block| function.successor_blocks(block).any(|next| !nest.contains(header, next));
-        if let Some(header) = nest.innermost(block).filter(leaves) {
+        if let Some(header) = nest.innermost(block).filter(|_| nest.is_exiting(function, block)) {
             exits.entry(header).and_modify(|only| *only = None).or_insert(function.condition(block));
         }
     }

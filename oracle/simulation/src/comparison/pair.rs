@@ -13,8 +13,7 @@ use thimble_ir::{
 use thimble_semantics::{Attribute, Attributes, Call, CallForm, Flag, Inst, Intrinsic, MemoryEffects, Tail};
 
 use super::canonical::{Canonical, Modules};
-use super::globals::is_final;
-use super::has_only_hints;
+use super::globals::{is_exact, is_final};
 use super::metadata::{Matcher, descendants};
 
 /// The personalities of C, C++ and Rust, which catch no asynchronous exception.
@@ -37,10 +36,7 @@ fn needs_defined_result(call: &Call) -> bool {
 
 /// Whether a call's result must be well defined, although the call's own flags, attributes or metadata may poison it.
 pub(super) fn may_trap_on_own_poison(function: &Function, value: Value) -> bool {
-    let is_bare = |call: &Call| {
-        call.fast_math.is_empty() && !call.site.result.has_role(Role::Poison) && has_only_hints(&function[value])
-    };
-    function.call(value).is_some_and(|call| needs_defined_result(call) && !is_bare(call))
+    function.call(value).is_some_and(needs_defined_result) && function.may_poison_result(value)
 }
 
 /// Whether a call with attributes, flags or metadata has a constant expression on a global as its callee. LLVM may fold
@@ -51,10 +47,8 @@ pub(super) fn may_fold_to_direct(function: &Function, value: Value) -> bool {
     };
     let mut names_a_global = false;
     callee.expression().for_each_global(&mut |_| names_a_global = true);
-    let is_bare = |call: &Call| {
-        call.fast_math.is_empty() && call.site.values().all(Attributes::is_empty) && has_only_hints(&function[value])
-    };
-    names_a_global && !function.call(value).is_some_and(is_bare)
+    let has_attributes = |call: &Call| !call.site.values().all(Attributes::is_empty);
+    names_a_global && (function.may_poison_result(value) || function.call(value).is_none_or(has_attributes))
 }
 
 /// An original function and an optimizer's result, from [`super::Comparison::likeness`].
@@ -97,7 +91,7 @@ impl<'m> Pair<'m> {
 
     /// Whether an opaque instruction's [`Self::canonical`] form describes it fully, because its metadata is only hints.
     pub(crate) fn is_told_in_full(&self, side: Side, value: Value) -> bool {
-        has_only_hints(&self.functions[side as usize][value])
+        self.functions[side as usize][value].has_only_hints()
     }
 
     /// Whether the result's opaque instruction behaves like the original's, assuming that its operands refine the

@@ -69,7 +69,7 @@ fn local_search_solves_a_chain_of_sums_and_tests() {
     let constant = |pattern| terms.constant(64, pattern);
     let chain =
         [a.add(&constant(12_345)).equals(&b), constant(1 << 40).unsigned_less(&b), a.xor(&c).equals(&constant(77))];
-    let has_solution = |last| witness::solution(&terms.query(terms.all(chain.into_iter().chain([last])))).is_some();
+    let has_solution = |last| witness::has_solution(&terms.query(terms.all(chain.into_iter().chain([last]))));
     assert!(has_solution(a.unsigned_less(&b)));
     assert!(!has_solution(b.unsigned_less(&constant(1 << 39))));
 }

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use thimble_ir::{Function, Quoted, Type, Value};
 use thimble_semantics::{
-    Attribute, Attributes, Call, CallForm, Flag, Interface, Role, Site, Tail, constrain, decide, filled, library,
-    pass_by_value,
+    Attributes, Call, CallForm, Flag, Interface, Role, Site, Tail, constrain, decide, filled, library, pass_by_value,
 };
 
 use super::machine::Machine;
@@ -286,13 +285,10 @@ impl<'a> Machine<'a> {
 /// The attributes of an indirect call that are combined with its callee's. The call checks its arguments before the
 /// callee can make them poison, and can make the result poison only after the callee has checked it.
 fn within_callee(site: &Interface, callee: &Interface) -> Interface {
-    use Attribute::{Dereferenceable, DereferenceableOrNull};
-    let is_check =
-        |it: &Attribute| matches!(it, Attribute::Flag(Flag::NoUndef) | Dereferenceable(_) | DereferenceableOrNull(_));
     let mut site = site.clone();
     site.result = site.result.iter().filter(|it| it.role() != Role::Poison).collect();
     for (own, _) in site.parameters.iter_mut().zip(&callee.parameters).filter(|(_, it)| it.may_make_poison()) {
-        *own = own.iter().filter(|it| !is_check(it)).collect();
+        *own = own.iter().filter(|it| !it.forbids_poison()).collect();
     }
     site
 }

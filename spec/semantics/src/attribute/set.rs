@@ -99,7 +99,7 @@ impl Attributes {
 
     /// Whether a value that is poison has undefined behaviour under them.
     pub fn forbids_poison(&self) -> bool {
-        self.is_well_defined() || self.dereferenceable_or_null() > 0
+        self.has(Flag::NoUndef) || self.others.iter().any(Attribute::forbids_poison)
     }
 
     /// Whether a value that violates one of them goes on as poison.

@@ -6,7 +6,6 @@ use thimble_semantics::{Attribute, Cast, Flag, FloatOp, Interface, Intrinsic};
 use thimble_word::Opcode;
 
 use super::Body;
-use crate::comparison::has_only_hints;
 
 /// How often a value may be looked at, on average, in one search. It is looked at once for each way to a `ret`.
 const MAX_VISITS: usize = 16;
@@ -122,7 +121,7 @@ impl<'a> Body<'a> {
     /// The operands that make a value well defined if they are.
     fn defined_by(&self, value: Value) -> Option<&'a [Value]> {
         let (function, node) = (self.function, &self.function[value]);
-        let is_bare = has_only_hints(node) && node.promise().is_none_or(|promise| promise.intervals.is_empty());
+        let is_bare = node.has_only_hints() && node.promise().is_none_or(|promise| promise.intervals.is_empty());
         let (operator, operands) = match (&node.op, function.operation(value)) {
             _ if !is_bare => return None,
             (Op::Integer(operator), _) => (*operator, &node.operands[..]),
