@@ -259,6 +259,16 @@ fn an_address_may_be_respelled_if_its_flags_hold() {
 }
 
 #[test]
+fn only_spellings_of_one_value_share_a_normal_form() {
+    assert_only_right_results_are_proved(include_str!("pairs/normal_forms.ll"), [11, 19]);
+}
+
+#[test]
+fn a_computation_may_move_through_a_phi() {
+    assert_only_right_results_are_proved(include_str!("pairs/phis.ll"), [3, 3]);
+}
+
+#[test]
 fn ranges_bits_and_counters_justify_a_change() {
     assert_only_right_results_are_proved(include_str!("pairs/facts.ll"), [8, 11]);
 }

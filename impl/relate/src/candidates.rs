@@ -1,10 +1,12 @@
 //! The *candidates* at a cut point: the values and memory contents of the original that its invariant may mention.
 
+mod phis;
+
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Expr, Name, Path, Side, Symbol};
 use thimble_ir::{Constant, Function, Op, Type, Value};
-use thimble_word::Opcode;
 
+use self::phis::{derived, narrowed, postponed, tabulated, unadded, widened};
 use crate::accesses::Target;
 use crate::ranges::Ranges;
 use crate::search::Scene;
@@ -105,6 +107,8 @@ pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, n
     }
     if scene.strategy.anticipates {
         all.extend(postponed(scene, path, &all, news));
+        all.extend(tabulated(scene, &all, news));
+        all.extend(unadded(scene, &all, news));
     }
     let of_original = all.iter().filter_map(|it| Some((it.ty, path.evaluate(&it.expr)?)));
     let phis = news.iter().filter(|&&new| after.function[new].is_phi());
@@ -146,7 +150,13 @@ fn add_the_rest(scene: &Scene<'_>, path: &impl Path, all: &mut Vec<Candidate>) {
     let stores = known.iter().filter_map(Candidate::access).filter(|&it| !function.is_load(it));
     let is_variable = |&it: &Value| function.block_of(it).is_some() && before.exists(it, place);
     let stored: Vec<_> = stores.map(|store| function[store].operands[0]).filter(is_variable).collect();
-    let inputs = before.above(place).filter(is_input).take(MAX_CONTENTS);
+    // Until a second arrival, a value of the result may be related only to what a phi was first given.
+    let is_held =
+        |phi, input| before.exists(input, place) && path.symbol(Side::Before, input) == path.symbol(Side::Before, phi);
+    let phis = all.iter().filter(|it| it.kind == Kind::Phi).filter_map(Candidate::variable);
+    let given = phis.flat_map(|phi| function[phi].operands.iter().copied().filter(move |&it| is_held(phi, it)));
+    let given: Vec<_> = given.filter(is_variable).take(MAX_CONTENTS).collect();
+    let inputs = before.above(place).filter(is_input).take(MAX_CONTENTS).chain(given);
     for candidate in inputs.chain(stored).map(|old| made(old.into(), function[old].ty, kind(old))).chain(known) {
         all.extend(all.iter().all(|it| it.expr != candidate.expr).then_some(candidate));
     }
@@ -217,72 +227,6 @@ fn forgotten(scene: &Scene<'_>, path: &impl Path, values: &[Candidate], news: &[
     found.sort_unstable();
     found.dedup();
     found.into_iter().map(|old| made(old.into(), before.function[old].ty, Kind::Instruction)).collect()
-}
-
-/// The phis in focus, extended to the widths of the result's wider ones.
-fn widened<W: Path>(
-    scene: &Scene<'_>,
-    arrival: &Arrival<'_, W>,
-    values: &[Candidate],
-    news: &[Value],
-) -> Vec<Candidate> {
-    let (ranges, after) = (&arrival.ranges, scene.surveys[1].function);
-    let width = |ty: Type| if let Type::Integer(width @ 2..) = ty { Some(width) } else { None };
-    let mut widths: Vec<_> =
-        news.iter().filter(|&&new| after[new].is_phi()).filter_map(|&new| width(after[new].ty)).collect();
-    widths.sort_unstable();
-    widths.dedup();
-    let is_narrow = |it: &&Candidate| it.kind == Kind::Phi && it.variable().is_some_and(|old| ranges.focus.has(old));
-    let mut found = Vec::new();
-    for narrow in values.iter().filter(is_narrow).filter(|_| scene.has_widened) {
-        for &wide in widths.iter().filter(|&&wide| width(narrow.ty).is_some_and(|it| it < wide)) {
-            let extended = |opcode: Opcode| Expr::Operation(opcode.into(), wide, vec![narrow.expr.clone()]);
-            found.extend([Opcode::SExt, Opcode::ZExt].map(|it| made(extended(it), Type::Integer(wide), Kind::Widened)));
-        }
-    }
-    found
-}
-
-/// The phis, truncated to the widths of which the result has more phis than the original.
-fn narrowed(scene: &Scene<'_>, values: &[Candidate], news: &[Value]) -> Vec<Candidate> {
-    let after = scene.surveys[1].function;
-    let is_used = |&&width: &&u32| news.iter().any(|&new| after[new].is_phi() && after[new].ty == Type::Integer(width));
-    let truncations = |&width: &u32| {
-        let is_wider =
-            move |it: &&Candidate| it.kind == Kind::Phi && matches!(it.ty, Type::Integer(own) if own > width);
-        let truncated = move |it: &Candidate| Expr::Operation(Opcode::Trunc.into(), width, vec![it.expr.clone()]);
-        values.iter().filter(is_wider).map(move |it| made(truncated(it), Type::Integer(width), Kind::Derived))
-    };
-    scene.gained_widths.iter().filter(is_used).flat_map(truncations).take(MAX_CONTENTS).collect()
-}
-
-/// The original's later computations on its phis. An optimizer may have folded one into the inputs of a phi.
-fn postponed(scene: &Scene<'_>, path: &impl Path, all: &[Candidate], news: &[Value]) -> Vec<Candidate> {
-    let ([before, after], place) = (scene.surveys, path.place()[0]);
-    let function = before.function;
-    let (mut sources, mut found): (FxHashSet<_>, _) =
-        (all.iter().filter(|it| it.kind == Kind::Phi).filter_map(Candidate::variable).collect(), Vec::new());
-    for old in before.dominators.reverse_postorder().iter().flat_map(|&block| function.code(block)) {
-        let is_derived = function[old].operands.iter().any(|it| sources.contains(it)) && before.is_computed(old);
-        if found.len() < MAX_CONTENTS && is_derived && path.evaluate(&old.into()).is_some() {
-            sources.insert(old);
-            let is_wanted = news
-                .iter()
-                .any(|&new| after.function[new].is_phi() && after.function[new].ty.width() == function[old].ty.width());
-            let is_new = !before.exists(old, place) && all.iter().all(|it| it.expr != old.into());
-            found.extend((is_wanted && is_new).then(|| made(old.into(), function[old].ty, Kind::Anticipated)));
-        }
-    }
-    found
-}
-
-/// The expressions that new induction variables of the result may equal.
-fn derived(scene: &Scene<'_>, path: &impl Path, news: &[Value]) -> Vec<Candidate> {
-    let ([old, new], after) = (&scene.counters, scene.surveys[1].function);
-    let of_phi = |&phi: &Value| {
-        old.derivations(path.place()[0], new, phi).into_iter().map(move |it| made(it, after[phi].ty, Kind::Derived))
-    };
-    news.iter().filter(|&&new| after[new].is_phi() && scene.has_widened).flat_map(of_phi).collect()
 }
 
 /// The contents of the locations that the original will access again, if they are constant or the result holds them in

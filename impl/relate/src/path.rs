@@ -161,6 +161,12 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             Some(Role::Load) => self.load_result(route, roles[0]).ok(),
             _ => None,
         };
+        let led = led.or_else(|| match (old, new) {
+            (Some(Role::Store), Some(role @ (Role::Load | Role::Decision))) if route.scene.strategy.is_thorough => {
+                self.store_idly(route, role).ok()
+            }
+            _ => None,
+        });
         if led.is_some() {
             return led.map(Ok);
         }
@@ -327,8 +333,11 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             let hoisted = after.above(place[1]).filter(|&it| after.is_freeze(it)).take(MAX_HOISTED);
             let latest = self.course.computed.iter().rev().chain(&new.operands).copied();
             let of_result = latest.chain(hoisted).map(|it| Step::Choose(Side::After, it));
+            // LLVM folds the `freeze` of poison to zero, which may only show in a later phi.
+            let zero =
+                (role == Role::Free).then(|| after.zero(old.ty)).flatten().map(|it| Step::Choose(Side::After, it));
             let own = [Step::Choose(Side::Before, old.operands[0])];
-            for step in own.into_iter().chain(of_result).chain([Step::PushFreeze]).collect::<Vec<_>>() {
+            for step in own.into_iter().chain(zero).chain(of_result).chain([Step::PushFreeze]).collect::<Vec<_>>() {
                 if let Ok(turn) = self.attempt(route, step, Effort::Quick) {
                     return Ok(turn);
                 }

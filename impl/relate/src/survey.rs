@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{is_assumption, is_computation, is_plain_access, is_pure_call, sole_input};
-use thimble_ir::{Block, Dominators, Function, LoopNest, MetadataKind, Op, Positions, Traits, Type, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, MetadataKind, Op, Positions, Traits, Type, Value};
 use thimble_word::Opcode;
 
 /// How many levels of operands of a live value are still relevant. The other function may compute the value later, or
@@ -48,6 +48,8 @@ pub(crate) struct Survey<'f> {
     pub dominators: Dominators,
     pub positions: Positions,
     pub loops: LoopNest,
+    /// The edges that a run may take, as far as the constant conditions of branches tell.
+    live_edges: FxHashSet<Edge>,
     /// The headers of the loops that have a store or an effect.
     busy_loops: FxHashSet<Block>,
     /// For each block, the values that are live at its end, including the inputs of its successors' phis.
@@ -64,6 +66,7 @@ impl<'f> Survey<'f> {
             positions: Positions::new(function),
             loops: LoopNest::new(function, &dominators),
             dominators,
+            live_edges: live_edges(function),
             busy_loops: FxHashSet::default(),
             live_out: OnceCell::new(),
             pure_calls: function
@@ -95,9 +98,7 @@ impl<'f> Survey<'f> {
 
     /// Whether an edge out of an instruction's block leaves the loop around it.
     pub fn is_exiting(&self, instruction: Value) -> bool {
-        let block = self.block_of(instruction);
-        let leaves = |header: Block| self.function.successor_blocks(block).any(|to| !self.loops.contains(header, to));
-        self.loops.innermost(block).is_some_and(leaves)
+        self.loops.is_exiting(self.function, self.block_of(instruction))
     }
 
     /// An instruction and those that certainly follow it, without phis.
@@ -179,13 +180,26 @@ impl<'f> Survey<'f> {
         self.function[value].op == Op::Integer(Opcode::Freeze.into())
     }
 
-    pub fn is_join(&self, block: Block) -> bool {
-        self.function.predecessors(block).filter(|&from| self.dominators.is_reachable(from)).nth(1).is_some()
+    /// The zero of an integer type, if a phi has it as an input.
+    pub fn zero(&self, ty: Type) -> Option<Value> {
+        let function = self.function;
+        let phis = function.blocks().iter().flat_map(|&block| function.phis(block)).take(MAX_ABOVE);
+        let mut inputs = phis.filter(|&&phi| function[phi].ty == ty).flat_map(|&phi| &function[phi].operands);
+        inputs.find(|&&input| function.as_integer(input) == Some(0)).copied()
     }
 
-    /// Whether a block is the target of a retreating edge. Every cycle has such a block.
+    pub fn is_join(&self, block: Block) -> bool {
+        self.live_predecessors(block).nth(1).is_some()
+    }
+
+    /// Whether a block is the target of a retreating edge that may be taken. Every cycle that can run has such a block.
     pub fn is_header(&self, block: Block) -> bool {
-        self.dominators.heads_cycle(self.function, block)
+        self.live_predecessors(block).any(|from| self.dominators.rank(from) >= self.dominators.rank(block))
+    }
+
+    fn live_predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let edges = self.function.incoming(block).iter().filter(|edge| self.live_edges.contains(edge));
+        edges.map(|&edge| self.function.source(edge))
     }
 
     /// The values that are live just before an instruction, and those that they were computed from, sorted.
@@ -271,4 +285,19 @@ impl<'f> Survey<'f> {
         }
         live_out
     }
+}
+
+fn live_edges(function: &Function) -> FxHashSet<Edge> {
+    let (mut live, mut seen, mut pending) = (FxHashSet::default(), FxHashSet::default(), vec![function.entry()]);
+    while let Some(block) = pending.pop() {
+        let condition = function.condition(block).filter(|_| function[function.terminator(block)].op == Op::Branch);
+        let taken = condition
+            .and_then(|it| function.as_integer(it))
+            .map(|it| function.successors(block)[usize::from(it == 0)].edge);
+        for &edge in function.outgoing(block).iter().filter(|&&edge| taken.is_none_or(|taken| taken == edge)) {
+            live.insert(edge);
+            pending.extend(Some(function.target(edge)).filter(|&target| seen.insert(target)));
+        }
+    }
+    live
 }

@@ -247,13 +247,24 @@ impl<'a> SymbolicPath<'a> {
         let twins: Vec<_> = self.witnesses.iter().rev().filter(is_twin).collect();
         let has_address = || match twins.iter().find(|twin| twin.location.offset == access.location.offset) {
             Some(twin) => self.ask(effort, |inquiry| inquiry.refines(access.pointer, twin.pointer)),
-            None => self.ask(effort, |inquiry| inquiry.is_settled(access.pointer)),
+            None => {
+                twins.first().is_some_and(|twin| self.points_into(access.pointer, twin, effort))
+                    || self.ask(effort, |inquiry| inquiry.is_settled(access.pointer))
+            }
         };
         self.alignment(access.location) >= access.alignment
             && (!twins.is_empty() || !promises && self.has_room(access, effort))
             && (access.is_write || self.may_read(access.location))
             && has_address()
             && access.contents.is_none_or(|contents| self.keeps_promises(access, contents, &twins, effort))
+    }
+
+    /// Whether a pointer to some of a witness's bytes is reached from the witness's own by constant steps forward. Those
+    /// stay inside the object, so none of their flags can make it poison.
+    fn points_into(&self, pointer: Symbol, witness: &Access, effort: Effort) -> bool {
+        let mut bases = std::iter::successors(self.start.step_back(pointer), |&it| self.start.step_back(it));
+        let start = bases.find(|&it| self.start.locate(it, Type::POINTER, witness.location.extent) == witness.location);
+        start.is_some_and(|start| self.ask(effort, |inquiry| inquiry.refines(start, witness.pointer)))
     }
 
     /// Whether the attributes of the result and its parameters allow it to read a location. They always do if the

@@ -5,11 +5,11 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
-use thimble_ir::{Inst, Model, Type};
+use thimble_ir::{Inst, Model, POINTER_WIDTH, Type};
 use thimble_semantics::{Attributes, Site, Summary};
 use thimble_word::{Flags, Opcode, mask, to_signed};
 
-use crate::symbol::{Form, Symbols};
+use crate::symbol::{Expression, Form, Symbols};
 use crate::values::Start;
 use crate::world::World;
 
@@ -170,6 +170,26 @@ pub(crate) fn strides(symbols: &Symbols, world: &World<'_>, step: Symbol) -> Opt
     Some(strides)
 }
 
+/// Whether a `getelementptr` has one index, whose different samples give different pointers unless one is poison.
+pub(crate) fn is_injective_in_index(symbols: &Symbols, world: &World<'_>, step: Symbol) -> bool {
+    let (Some(flags), &[_, index]) = (symbols.form(step).address_flags(), &symbols[step].expression.operands[..])
+    else {
+        return false;
+    };
+    let Expression { form, sort, operands } = &symbols[index].expression;
+    let width = match form {
+        Form::Operation(operator) if matches!(operator.opcode, Opcode::SExt | Opcode::ZExt) => {
+            symbols[operands[0]].expression.sort.width()
+        }
+        _ => sort.width(),
+    };
+    // With any flag, a product that wraps is poison.
+    let keeps_bits = |stride: u64| !flags.is_empty() || width + stride.trailing_zeros() <= POINTER_WIDTH;
+    world.pointers_are_addresses
+        && sort.width() == POINTER_WIDTH
+        && matches!(strides(symbols, world, step).as_deref(), Some(&[stride]) if stride > 0 && keeps_bits(stride))
+}
+
 /// Sorts the indices and merges equal ones by adding their strides.
 fn gathered(mut indices: Vec<((Symbol, Extension), u64)>, width: u32) -> Vec<((Symbol, Extension), u64)> {
     indices.sort_unstable();
@@ -242,10 +262,19 @@ impl<'a> Sum<'a> {
         Some(if extension == Extension::Sign { to_signed(pattern, width) as u64 } else { pattern as u64 })
     }
 
-    /// The signed bounds of a masked integer, or of a sum of such that cannot overflow.
+    /// The signed bounds of an integer, unless it is poison.
     fn bounds(&self, index: Symbol, depth: u32) -> Option<[i128; 2]> {
+        let width = Some(self.symbols[index].expression.sort.width()).filter(|&width| width <= 64)?;
+        let stated = match self.symbols.ranges.get(&index).map(|it| &it[..]) {
+            Some(&[(low, high)]) if high <= mask(width) >> 1 => Some([low as i128, high as i128]),
+            _ => None,
+        };
+        stated.or_else(|| self.computed_bounds(index, width, depth))
+    }
+
+    /// The signed bounds of a masked integer, or of a sum of bounded ones that cannot overflow.
+    fn computed_bounds(&self, index: Symbol, width: u32, depth: u32) -> Option<[i128; 2]> {
         let expression = &self.symbols[index].expression;
-        let width = Some(expression.sort.width()).filter(|&width| width <= 64)?;
         let of = |number: usize| self.bounds(expression.operands[number], depth.checked_sub(1)?);
         let [low, high] = match expression.form {
             Form::Integer(pattern) => [to_signed(pattern, width); 2],

@@ -34,6 +34,11 @@ impl Start<'_> {
         Some([world.types.size(ty).filter(|&size| size <= MAX_STORED)? as u32, filled as u32])
     }
 
+    /// Whether a type consists of numbers that fill all its bytes.
+    pub fn has_no_padding(&self, ty: Type) -> bool {
+        self.layout(ty).is_some_and(|[size, filled]| size == filled)
+    }
+
     /// The type, offset and size of each element of a small vector or aggregate, if all are whole bytes.
     pub fn places(&self, ty: Type) -> Option<Vec<(Type, i64, i64)>> {
         let (world, types) = (&self.context.world, self.context.world.types);

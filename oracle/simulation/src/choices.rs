@@ -36,6 +36,7 @@ pub(super) struct Choice {
 impl SymbolicPath<'_> {
     /// The number of the choice for one run of an operation.
     pub(super) fn choose(&mut self, side: Side, operation: Rc<Canonical>, operands: &[Symbol]) -> u32 {
+        let operands = &self.start.ordered(&Form::Opaque(operation.clone(), None), operands)[..];
         let fits = |choice: &Choice| match side {
             Side::Before => operation.allows(&choice.operation),
             Side::After => choice.operation.allows(&operation),
@@ -124,7 +125,9 @@ impl SymbolicPath<'_> {
     /// Runs the original's next operation with a new open choice, even if it could share one of the result's.
     pub(super) fn choose_afresh(&mut self) -> Stepped<Self> {
         let (old, inputs) = (self.place[0], self.inputs_of_chooser()?);
-        let index = self.add_choice(self.start.context.pair.canonical(Side::Before, old), &inputs);
+        let operation = self.start.context.pair.canonical(Side::Before, old);
+        let inputs = self.start.ordered(&Form::Opaque(operation.clone(), None), &inputs);
+        let index = self.add_choice(operation, &inputs);
         let number = self.take_choice(Side::Before, index);
         self.advance(Side::Before, self.start.computed((Side::Before, old), &inputs, Some(number)));
         Ok(Progress::Going)

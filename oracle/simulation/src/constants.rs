@@ -106,7 +106,7 @@ impl Start<'_> {
             _ => return None,
         };
         let operands: Option<Operands> = operands.iter().map(|operand| self.taken_apart(operand)).collect();
-        Some(self.make(form, world.sort(result), &operands?))
+        Some(self.stepped(form, world.sort(result), &operands?))
     }
 
     fn global(&self, name: &Arc<str>, non_null: bool) -> Symbol {
@@ -125,9 +125,23 @@ impl Start<'_> {
         self.make(Form::Unknown(unknown), Sort::Pointer, &[])
     }
 
-    /// The result of comparing two variables for equality, if their addresses are certain to differ.
+    /// The result of comparing the addresses of variables for equality, if it is certain. One operand may be a `select`
+    /// between two.
     pub fn compared_globals(&self, opcode: Opcode, operands: &[Symbol]) -> Option<Symbol> {
         let Opcode::ICmp(predicate @ (Predicate::Eq | Predicate::Ne)) = opcode else { return None };
+        let (compare, select) = (|it| self.compared_addresses(predicate, it), Form::Operation(Opcode::Select.into()));
+        let by_arms = |[chosen, other]: [Symbol; 2]| {
+            let expression = self.symbols.borrow()[chosen].expression.clone();
+            let &[condition, then, otherwise] = &expression.operands[..] else { return None };
+            (expression.form == select).then_some(())?;
+            Some(self.operate(Opcode::Select, 1, &[condition, compare([then, other])?, compare([otherwise, other])?]))
+        };
+        let [left, right] = [operands[0], operands[1]];
+        (self.symbols.borrow()[left].expression.sort == Sort::Pointer).then_some(())?;
+        compare([left, right]).or_else(|| by_arms([left, right])).or_else(|| by_arms([right, left]))
+    }
+
+    fn compared_addresses(&self, predicate: Predicate, operands: [Symbol; 2]) -> Option<Symbol> {
         let has_own_address = |&operand: &Symbol| match self.symbols.borrow().form(operand) {
             Form::Unknown(Unknown { identity: Identity::Global(name), bytes: 1.., .. }) => {
                 self.context.pair.global(name).is_some_and(|(_, global)| {
@@ -137,13 +151,17 @@ impl Start<'_> {
             }
             _ => false,
         };
-        (operands[0] != operands[1] && operands.iter().all(has_own_address))
-            .then(|| self.integer(1, (predicate == Predicate::Ne).into()))
+        let holds = (operands[0] == operands[1]) == (predicate == Predicate::Eq);
+        operands.iter().all(has_own_address).then(|| self.integer(1, holds.into()))
     }
 
-    /// As [`Self::make`], but a step on literals gives a literal if it leaves no choice.
+    /// As [`Self::make`], but in its normal form. A step on literals gives a literal if it leaves no choice.
     pub fn stepped(&self, form: Form, sort: Sort, operands: &[Symbol]) -> Symbol {
-        let symbol = self.make(form, sort, operands);
+        if let Some(symbol) = self.normalized(&form, operands) {
+            return symbol;
+        }
+        let operands = self.ordered(&form, operands);
+        let symbol = self.make(form, sort, &operands);
         self.folded(symbol, false).unwrap_or(symbol)
     }
 

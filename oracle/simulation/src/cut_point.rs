@@ -42,6 +42,13 @@ pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[St
     }
     let mut path = SymbolicPath::new(Start::new(context.clone(), place, aliases), place);
     path.charge(invariant.len());
+    // These come first, because they decide how an address is taken apart.
+    for statement in invariant {
+        if let Statement::Within(expr, intervals) = statement {
+            let symbol = path.start.initially(expr);
+            path.start.symbols.borrow_mut().ranges.insert(symbol, intervals[..].into());
+        }
+    }
     path.assume_memory(invariant);
     path.assume_tests();
     invariant.iter().for_each(|statement| path.assume(statement));
@@ -197,7 +204,8 @@ impl<'a> SymbolicPath<'a> {
         Write { location, voucher: self.voucher(location), contents, owner: None, writer: (Side::Before, writer) }
     }
 
-    /// Assumes the branch conditions, guards and `llvm.assume`s that dominate the place.
+    /// Assumes the branch conditions, guards and `llvm.assume`s that dominate the place, and that the divisions there
+    /// were defined.
     fn assume_tests(&mut self) {
         let context = self.start.context.clone();
         for (side, track) in Side::BOTH.into_iter().zip(&context.tracks) {

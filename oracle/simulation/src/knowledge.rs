@@ -9,6 +9,7 @@ use thimble_ir::Value;
 use thimble_smt::{Engine, Solver, Terms};
 use thimble_word::{Opcode, Operator, Word, mask};
 
+use crate::address::is_injective_in_index;
 use crate::offsets::Respelling;
 use crate::sampling::{Bound, Question, Sampler};
 use crate::symbol::{Form, Intervals, Sort, Symbols};
@@ -65,7 +66,7 @@ impl Knowledge {
 
     /// Assumes that a symbol has one sample, which is not poison. Nor is any operand that would have made it poison.
     /// Such an operand is settled too if it is steady, or if the operation is injective in it.
-    pub fn assume_settled(&mut self, symbols: &Symbols, symbol: Symbol) {
+    pub fn assume_settled(&mut self, symbols: &Symbols, world: &World<'_>, symbol: Symbol) {
         let mut pending = vec![(symbol, true)];
         self.is_contradictory |= symbols.is_never_settled(symbol);
         for _ in 0..MAX_SETTLED {
@@ -79,8 +80,10 @@ impl Knowledge {
             };
             let marked = if is_single { &mut self.settled } else { &mut self.never_poison };
             if symbols.pattern(next).is_none() && marked.insert(next) {
-                let has_one_sample =
-                    |number, source| symbols[source].is_steady || is_single && symbols.is_injective_in(next, number);
+                let is_injective = |number| {
+                    symbols.is_injective_in(next, number) || number == 1 && is_injective_in_index(symbols, world, next)
+                };
+                let has_one_sample = |number, source| symbols[source].is_steady || is_single && is_injective(number);
                 pending.extend(sources.iter().enumerate().map(|(number, &it)| (it, has_one_sample(number, it))));
             }
         }

@@ -24,6 +24,7 @@ mod knowledge;
 mod loops;
 mod matching;
 mod memory;
+mod normal_form;
 mod objects;
 mod offsets;
 mod path;

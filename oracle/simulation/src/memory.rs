@@ -123,9 +123,10 @@ impl<'a> SymbolicPath<'a> {
     fn search(&self, side: Side, wanted: Vouched<'_>, ty: Type, is_for_load: bool) -> Option<Symbol> {
         let history = &self.history;
         self.charge(history.len() / EVENTS_PER_WORK);
+        let is_exact = |read: &Read<'_>| (read.location, read.ty) == (wanted.0, ty);
         let tells = |(number, event): (usize, &Event<'a>)| match event {
             Event::Read(read) if is_for_load && (read.location == wanted.0 || read.location.covers(wanted.0)) => {
-                let contents = match (read.location, read.ty) == (wanted.0, ty) {
+                let contents = match is_exact(read) {
                     true => read.contents,
                     false => self.part_of_read(read, side, wanted.0, ty)?,
                 };
@@ -137,13 +138,18 @@ impl<'a> SymbolicPath<'a> {
             }
             Event::Read(_) | Event::Write(_) | Event::Effect(..) => None,
         };
-        let found = history.iter().enumerate().rev().find_map(tells);
-        let since = found.and_then(|(number, contents)| Some((&history[number + 1..], contents?)));
-        let (later, contents) = since?;
-        let keeps = |event: &Event<'a>| {
-            self.spares(event, side, wanted) || self.writes_again(event, wanted.0, Contents::Value(ty, contents))
+        let still_told = |(number, contents): (usize, Option<Symbol>)| {
+            let keeps = |event: &Event<'a>, contents| {
+                self.spares(event, side, wanted) || self.writes_again(event, wanted.0, Contents::Value(ty, contents))
+            };
+            contents.filter(|&contents| history[number + 1..].iter().all(|event| keeps(event, contents)))
         };
-        later.iter().all(keeps).then_some(contents)
+        let events = history.iter().enumerate().rev();
+        let is_loose = |event: &Event<'_>| matches!(event, Event::Read(read) if !is_exact(read));
+        let latest = events.clone().find_map(tells)?;
+        // A read of just these bytes gives the symbol that the original has, so it is better than a part of a later one.
+        let exact = is_loose(&history[latest.0]).then(|| events.filter(|it| !is_loose(it.1)).find_map(tells));
+        exact.flatten().and_then(still_told).or_else(|| still_told(latest))
     }
 
     /// What a load of some of the bytes of an earlier one gives. If the earlier one was poison, a narrower one need not
@@ -366,7 +372,8 @@ impl<'a> SymbolicPath<'a> {
     fn share_if_idle(&mut self, side: Side, write: Write<'a>) -> bool {
         let is_poison = |symbol: Symbol| *self.start.symbols.borrow().form(symbol) == Form::Poison;
         // Any bits refine the padding that the original leaves in an integer's last byte.
-        let is_comparable = |ty: Type| self.is_dense(ty) || side == Side::Before && matches!(ty, Type::Integer(_));
+        let has_no_other_padding = |ty: Type| matches!(ty, Type::Integer(_)) || self.start.has_no_padding(ty);
+        let is_comparable = |ty: Type| self.is_dense(ty) || side == Side::Before && has_no_other_padding(ty);
         let contents = match (write.contents, side) {
             (_, Side::Before) if self.may_initialize(write.location) => return false,
             (Contents::Value(ty, _), _) if !is_comparable(ty) => return false,

@@ -15,7 +15,7 @@ use thimble_word::{Opcode, mask};
 use crate::SymbolicPath;
 use crate::address::{Extent, Location};
 use crate::sampling::Bound;
-use crate::symbol::{Form, Identity, Source};
+use crate::symbol::{Form, Identity, Source, Unknown};
 
 /// A pointer with more sources than this may be based on anything.
 const MAX_SOURCES: usize = 32;
@@ -127,8 +127,23 @@ impl<'a> SymbolicPath<'a> {
             (_, Some(owner), Object::Foreign) => self.start.context.aliases.is_out_of_reach(owner, &[]),
             (_, Some(_), _) => one != other,
         };
-        let others = self.objects(second);
-        self.objects(first).iter().all(|one| others.iter().all(|other| excludes(one, other) || excludes(other, one)))
+        let (ones, others) = (self.objects(first), self.objects(second));
+        ones.iter().all(|one| others.iter().all(|other| excludes(one, other) || excludes(other, one)))
+            || self.outgrows(first, &others)
+            || self.outgrows(second, &ones)
+    }
+
+    /// Whether a pointer is known to have more bytes than each of some objects has in all.
+    fn outgrows(&self, pointer: Symbol, objects: &[Object]) -> bool {
+        let symbols = self.start.symbols.borrow();
+        let &Form::Unknown(Unknown { bytes: bytes @ 1.., may_lack_bytes: false, .. }) = symbols.form(pointer) else {
+            return false;
+        };
+        let size = |object: &Object| match object {
+            Object::Global(name) => self.start.context.pair.final_size(name),
+            _ => None,
+        };
+        objects.iter().all(|object| size(object).is_some_and(|size| size < bytes))
     }
 
     /// Whether a write to the first location leaves the second alone.
@@ -226,7 +241,10 @@ impl<'a> SymbolicPath<'a> {
                 let is_idle = !call.memory().at(Kind::Argument).intersects(how);
                 (is_idle && !is_copied) || self.are_strangers(operands[number], location.base, false)
             }
-            ty => function.types().float_format(ty).is_some(),
+            _ => {
+                let ty = self.start.context.pair.type_of(Side::Before, function[value].operands[number]);
+                self.start.context.world.has_only_numbers(ty)
+            }
         };
         is_plain && !elsewhere.anywhere().intersects(how) && (0..call.arguments()).all(is_harmless)
     }

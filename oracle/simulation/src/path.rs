@@ -175,7 +175,7 @@ impl<'a> SymbolicPath<'a> {
     }
 
     pub(super) fn assume_settled(&mut self, symbol: Symbol) {
-        self.knowledge.assume_settled(&self.start.symbols.borrow(), symbol);
+        self.knowledge.assume_settled(&self.start.symbols.borrow(), &self.start.context.world, symbol);
     }
 
     /// Assumes the outcome of a branch or switch, and that its condition is neither `undef` nor poison.

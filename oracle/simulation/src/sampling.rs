@@ -16,7 +16,7 @@ use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, Value};
 use thimble_semantics::{Cast, Domain, Site};
 use thimble_smt::{Term, Terms, Truth};
-use thimble_symbolic::{Origin, Sample, Symbolic, within};
+use thimble_symbolic::{Origin, Sample, Symbolic, bounds, within};
 use thimble_word::{Bit, Flags, Opcode, Operator, Word};
 
 use self::freedom::Freedom;
@@ -505,7 +505,14 @@ impl<'a, 't> Sampler<'a, 't> {
                 self.freedom.rivals.extend(rivals.map(|arm| samples[arm].bits));
                 let mut result = domain.operate(self.world.types, operator, &samples, expression.sort.width());
                 match self.as_polynomial(operator, &samples) {
-                    Some(bits) => result.bits = bits,
+                    Some(bits) => {
+                        result.bits = bits;
+                        if operator.opcode.is_division() {
+                            let [dividend, divisor] = [samples[0].bits, samples[1].bits];
+                            let is_bounded = bounds::of_division(operator.opcode, &dividend, &divisor, &bits, false);
+                            self.assert(domain.undefined.or(&is_bounded));
+                        }
+                    }
                     None => self.assert(domain.lemmas),
                 }
                 // An integer is based on every pointer that went into computing it.

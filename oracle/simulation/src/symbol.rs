@@ -230,6 +230,8 @@ pub(crate) struct Symbols {
     integers_have_origins: bool,
     entries: Vec<Entry>,
     numbers: FxHashMap<Expression, Symbol>,
+    /// The ranges that the invariant states, which hold on every path from the cut point. They allow poison.
+    pub ranges: FxHashMap<Symbol, Intervals>,
 }
 
 impl std::ops::Index<Symbol> for Symbols {
@@ -242,7 +244,7 @@ impl std::ops::Index<Symbol> for Symbols {
 
 impl Symbols {
     pub fn new(integers_have_origins: bool) -> Self {
-        Self { integers_have_origins, entries: Vec::new(), numbers: FxHashMap::default() }
+        Self { integers_have_origins, entries: Vec::new(), numbers: FxHashMap::default(), ranges: FxHashMap::default() }
     }
 
     /// A number that no symbol has been made with.
@@ -440,6 +442,10 @@ impl Symbols {
             return Some(if is_kept { operands[0] } else { self.make(Form::Poison, *sort, &[]) });
         }
         let Form::Operation(operator) = *form else { return None };
+        let strict = if operator.opcode == Opcode::Select { &operands[..1] } else { operands };
+        if strict.iter().any(|&it| *self.form(it) == Form::Poison) && !operator.opcode.is_division() {
+            return Some(self.make(Form::Poison, *sort, &[]));
+        }
         if operator.opcode == Opcode::Select {
             return self.pattern(operands[0]).map(|pattern| operands[if pattern == 1 { 1 } else { 2 }]);
         }

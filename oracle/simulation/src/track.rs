@@ -24,7 +24,7 @@ pub(super) struct Track<'a> {
     next: Vec<Option<Value>>,
     /// For each block, its first instruction that is neither a phi nor a debug record.
     first: Vec<Option<Value>>,
-    /// For each block, its calls of `llvm.assume` and its guards.
+    /// For each block, its calls of `llvm.assume`, its guards and its divisions.
     assumptions: Vec<Vec<Value>>,
     /// For each block, the loops around it that must end.
     ending_loops: Vec<EndingLoops>,
@@ -55,8 +55,10 @@ impl<'a> Track<'a> {
                 if !function[value].is_phi() && !function[value].is_debug() {
                     next[value.index()] = first[block.index()].replace(value).or(Some(value));
                 }
-                assumptions[block.index()]
-                    .extend(Some(value).filter(|&it| is_assumption(function, it) || is_guard(function, it)));
+                let divides = matches!(function[value].op, Op::Integer(operator) if operator.opcode.is_division());
+                if divides || is_assumption(function, value) || is_guard(function, value) {
+                    assumptions[block.index()].push(value);
+                }
             }
         }
         let ending_loops = ending_loops(pair, side, &subject);

@@ -68,6 +68,12 @@ impl<'a> World<'a> {
         }
     }
 
+    /// Whether a type is a number, or a small vector or aggregate of numbers.
+    pub fn has_only_numbers(&self, ty: Type) -> bool {
+        let is_number = |&it: &Type| matches!(it, Type::Integer(_)) || self.types.float_format(it).is_some();
+        self.scalars(ty).is_some_and(|scalars| scalars.iter().all(is_number))
+    }
+
     /// The types of the elements of a small vector or aggregate that is not empty.
     pub fn elements(&self, ty: Type) -> Option<Vec<Type>> {
         let elements = match *self.types.shape(ty)? {

@@ -12,7 +12,8 @@ pub fn of_division<W: Word>(opcode: Opcode, dividend: &W, divisor: &W, result: &
     at_most(&size(result), &size(dividend)).and(&match opcode {
         Opcode::URem | Opcode::SRem => size(result).unsigned_less(&size(divisor)),
         _ if is_constant => at_most(&size(result), &largest.udiv(&size(divisor))),
-        _ => result.truth(true),
+        Opcode::UDiv => result.is_zero().xor(&dividend.unsigned_less(divisor)).not(),
+        _ => divisor.equals(&divisor.all_ones()).not().or(&result.equals(&dividend.neg())),
     })
 }
 
@@ -37,7 +38,8 @@ mod tests {
             let words = || (0..1 << width).map(|pattern| MachineWord::new(width, pattern));
             for (dividend, divisor) in words().flat_map(|dividend| words().map(move |divisor| (dividend, divisor))) {
                 let outcome = evaluate(opcode.into(), &[Operand::defined(dividend), Operand::defined(divisor)], width);
-                let holds = outcome.undefined || of_division(opcode, &dividend, &divisor, &outcome.value, true);
+                let is_bounded = |is_constant| of_division(opcode, &dividend, &divisor, &outcome.value, is_constant);
+                let holds = outcome.undefined || is_bounded(true) && is_bounded(false);
                 assert!(holds && of_product(&dividend, &divisor), "{opcode:?} {dividend:?} {divisor:?}");
             }
         }

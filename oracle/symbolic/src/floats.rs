@@ -53,6 +53,13 @@ pub(crate) fn compute_with_constants<W: Word>(
     // Adding +0 changes only -0.
     let plus_zero = || W::select(&flipped(0, sign).is_zero(), &operands[0].zero(), &operands[0]);
     match (arithmetic, known) {
+        // With the constant second, and a difference as a sum, the spellings of one operation get one circuit.
+        (Arithmetic::Sub, &[Some(left), None]) => compute_with_constants(
+            Arithmetic::Add,
+            format,
+            &[flipped(1, sign), operands[0].clone()],
+            &[None, Some(left)],
+        ),
         (Arithmetic::Add, &[_, Some(0)]) => Some(plus_zero()),
         (Arithmetic::Sub, &[_, Some(0)]) => Some(operands[0].clone()),
         (Arithmetic::Add, &[_, Some(zero)]) if zero == sign => Some(operands[0].clone()),

@@ -1,7 +1,7 @@
 //! What both checkers know of a function and its values.
 
 mod alias;
-mod bounds;
+pub mod bounds;
 mod domain;
 mod floats;
 mod subject;

@@ -71,6 +71,25 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.run_alone(route, Effort::Quick)
     }
 
+    /// Runs a store of the original that changes nothing, before the result gets ahead of it.
+    pub(super) fn store_idly(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
+        let (store, path) = (self.place()[0], &self.state.path);
+        let is_behind = || {
+            let target = self.target(route, Side::After);
+            self.state.accesses.iter().any(|it| it.0 == Side::Before && (it.2 == target || may_contain(it.2, target)))
+        };
+        let is_idle = || {
+            let mut trial = path.clone();
+            trial.take(Step::Run(Side::Before), Effort::Quick).is_ok()
+                && !trial.unmatched_writes(&[]).contains(&(Side::Before, store))
+        };
+        if route.scene.accesses.has_spare_store(store) && !(role == Role::Load && is_behind()) && is_idle() {
+            self.attempt(route, Step::Run(Side::Before), Effort::Quick)
+        } else {
+            Err(ObstacleKind::Unmatched)
+        }
+    }
+
     /// Runs a store of the result that the original has made already, alone or as a part of a larger write.
     pub(super) fn store_late(&mut self, route: &mut Route<'_>) -> Moved<'a, W> {
         let (unmatched, target) = (self.state.path.unmatched_writes(&[]), self.target(route, Side::After));
@@ -128,8 +147,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             roles[side as usize] == Role::Store || function.overwritten(self.place()[side as usize]).is_some()
         };
         // Two stores to the same address are expected to match, unless the original has more such stores than the
-        // result.
+        // result. A thorough search also tries the other cases: a store of another type, or a dead one before a `memset`.
         if roles == [Role::Store; 2]
+            && !route.scene.strategy.is_thorough
             && self.target(route, Side::Before) == self.target(route, Side::After)
             && !route.scene.accesses.has_spare_store(self.place()[0])
         {

@@ -223,6 +223,15 @@ impl<'m> Pair<'m> {
         Side::BOTH.into_iter().all(|side| self.modules[side].global(name).is_none_or(is_imported))
     }
 
+    /// The size of a variable, if the linker can neither replace it nor add to it.
+    pub(crate) fn final_size(&self, name: &str) -> Option<u64> {
+        let (module, global) = self.global(name)?;
+        let is_fixed = matches!(global.kind, GlobalKind::Variable | GlobalKind::Constant)
+            && is_exact(self.modules, global)
+            && module.types().is_size_known(global.ty);
+        module.types().stride(global.ty).filter(|_| is_fixed)
+    }
+
     /// What a constant variable holds, in its canonical form, if no other definition can take its place.
     pub(crate) fn constant_contents(&self, name: &Arc<str>) -> Option<Rc<Expression>> {
         let read = || {

@@ -24,14 +24,16 @@ fn patterns(Layout { exponent, fraction }: Layout, count: usize) -> Vec<u128> {
 fn check(arithmetic: Arithmetic, format: FloatFormat, operands: &[(u32, u128)]) {
     let words: Vec<_> = operands.iter().map(|&(width, pattern)| MachineWord::new(width, pattern)).collect();
     let known: Vec<_> = operands.iter().map(|&(_, pattern)| Some(pattern)).collect();
-    let simple = compute_with_constants(arithmetic, format, &words, &known).unwrap();
+    let only_first: Vec<_> = known.iter().enumerate().map(|(number, it)| it.filter(|_| number == 0)).collect();
+    let simple = [known, only_first].map(|known| compute_with_constants(arithmetic, format, &words, &known));
+    assert!(simple[0].is_some());
     let expected = MachineWord::new(arithmetic.width(format), arithmetic.on_patterns(format, operands).unwrap());
     let result = match arithmetic {
         Arithmetic::Less | Arithmetic::ToInteger { .. } | Arithmetic::FitsInteger { .. } => None,
         Arithmetic::Convert(to) => Layout::of(to),
         _ => Layout::of(format),
     };
-    for found in compute(arithmetic, format, &words).into_iter().chain([simple]) {
+    for found in compute(arithmetic, format, &words).into_iter().chain(simple.into_iter().flatten()) {
         let are_nans = result.is_some_and(|layout| layout.unpack(&found).is_nan && layout.unpack(&expected).is_nan);
         assert!(
             found == expected || are_nans,
