@@ -133,9 +133,10 @@ fn resolve(path: &Path) -> PathBuf {
 
 /// The file descriptor that a path such as `/dev/stdout` refers to. Only the shell may replace that file.
 fn descriptor(path: &Path) -> Option<u32> {
-    let descriptors = fs::canonicalize("/dev/fd").ok()?;
-    let is_descriptor = |path: &PathBuf| path.parent().is_some_and(|folder| resolve(folder) == descriptors);
-    links(path).find(is_descriptor)?.file_name()?.to_str()?.parse().ok()
+    links(path).find_map(|path| {
+        let number = path.file_name()?.to_str()?.parse().ok()?;
+        (resolve(path.parent()?) == fs::canonicalize("/dev/fd").ok()?).then_some(number)
+    })
 }
 
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {

@@ -217,4 +217,5 @@ impl std::hash::Hash for Opaque {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Template {
     pub(crate) text: Box<str>,
+    pub(crate) holes: SmallVec<[crate::template::Hole; 2]>,
 }

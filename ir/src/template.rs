@@ -4,6 +4,7 @@
 //! control characters escaped, so nothing else looks like one.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::Template;
 
@@ -44,27 +45,43 @@ impl Piece<'_> {
     }
 }
 
+/// The place of a hole in a template's text. It is found once, because many instructions share a template.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Hole {
+    span: Range<u32>,
+    number: u32,
+    is_label: bool,
+}
+
+impl Hole {
+    fn at(text: &str, start: usize) -> Self {
+        let digits = text[start + 1..].bytes().take_while(u8::is_ascii_digit);
+        let (number, length) =
+            digits.fold((0, 0), |(number, length), digit| (10 * number + u32::from(digit - b'0'), length + 1));
+        let is_label = text.as_bytes()[start] == LABEL as u8;
+        Self { span: start as u32..(start + length + 2) as u32, number, is_label }
+    }
+}
+
 impl Template {
     pub(crate) fn new(text: impl Into<Box<str>>) -> Self {
-        Self { text: text.into() }
+        let text: Box<str> = text.into();
+        let starts = memchr::memchr2_iter(OPERAND as u8, LABEL as u8, text.as_bytes());
+        Self { holes: starts.map(|start| Hole::at(&text, start)).collect(), text }
     }
 
     /// Its text and holes, in order.
+    #[inline]
     pub(crate) fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
-        let mut rest = &*self.text;
+        let (mut holes, mut position) = (self.holes.iter().peekable(), 0);
         std::iter::from_fn(move || {
-            let first = char::from(*rest.as_bytes().first()?);
-            if first != OPERAND && first != LABEL {
-                let length = memchr::memchr2(OPERAND as u8, LABEL as u8, rest.as_bytes()).unwrap_or(rest.len());
-                let text;
-                (text, rest) = rest.split_at(length);
-                return Some(Piece::Text(text));
+            if let Some(hole) = holes.next_if(|hole| hole.span.start as usize == position) {
+                position = hole.span.end as usize;
+                return Some(if hole.is_label { Piece::Label } else { Piece::Operand }(hole.number as usize));
             }
-            let digits = rest.bytes().skip(1).take_while(u8::is_ascii_digit);
-            let (number, length) =
-                digits.fold((0, 0), |(number, length), digit| (10 * number + usize::from(digit - b'0'), length + 1));
-            rest = &rest[length + 2..];
-            Some(if first == OPERAND { Piece::Operand(number) } else { Piece::Label(number) })
+            let end = holes.peek().map_or(self.text.len(), |hole| hole.span.start as usize);
+            let start = std::mem::replace(&mut position, end);
+            (start < end).then(|| Piece::Text(&self.text[start..end]))
         })
     }
 

@@ -53,13 +53,14 @@ pub struct Size {
 
 impl Size {
     fn of(function: &Function) -> Self {
-        let mut size = Self::default();
-        for value in function.all_instructions() {
+        function.all_instructions().fold(Self::default(), |Self { instructions, decisions }, value| {
             let op = &function[value].op;
-            size.instructions += usize::from(!matches!(op, Op::Phi | Op::Jump | Op::Debug(_)));
-            size.decisions += usize::from(matches!(op, Op::Branch | Op::Switch) || function.as_choice(value).is_some());
-        }
-        size
+            let decides = matches!(op, Op::Branch | Op::Switch) | function.as_choice(value).is_some();
+            Self {
+                instructions: instructions + usize::from(!matches!(op, Op::Phi | Op::Jump | Op::Debug(_))),
+                decisions: decisions + usize::from(decides),
+            }
+        })
     }
 }
 

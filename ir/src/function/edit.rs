@@ -43,7 +43,7 @@ impl Function {
     /// Reserves room for about this many values and blocks. The spare capacity saves the first edits from reallocating
     /// each table.
     pub(crate) fn reserve(&mut self, values: usize, blocks: usize) {
-        self.nodes.reserve(values);
+        self.nodes.reserve(values + values / 2);
         self.constants.reserve(2 * values.isqrt());
         self.blocks.reserve(blocks);
         self.edges.reserve(blocks + blocks / 2);
@@ -169,8 +169,12 @@ impl Function {
             self.homes[value] = block.into();
         }
         let instructions = &mut self.blocks[block].instructions;
-        instructions.extend_from_slice(values);
-        instructions[position..].rotate_right(values.len());
+        if instructions.is_empty() {
+            *instructions = values.to_vec();
+        } else {
+            instructions.extend_from_slice(values);
+            instructions[position..].rotate_right(values.len());
+        }
     }
 
     /// Takes all instructions out of a block, to put them back or elsewhere.

@@ -122,7 +122,7 @@ impl<'a, 'r> Bodies<'a, 'r> {
     }
 
     fn take_types(&mut self) -> Arc<Types> {
-        static NONE: LazyLock<Types> = LazyLock::new(Types::starting);
-        Arc::new(std::mem::replace(&mut self.parser.types, Cow::Borrowed(&NONE)).into_owned())
+        static NONE: LazyLock<Arc<Types>> = LazyLock::new(Types::standard);
+        Arc::new(std::mem::replace(&mut self.parser.types, Cow::Borrowed(&**NONE)).into_owned())
     }
 }

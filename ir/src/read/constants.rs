@@ -137,9 +137,13 @@ impl Parser<'_> {
         };
         let (mut elements, mut count) = (Vec::new(), 0);
         self.list(close, |parser| {
-            let element = parser.typed_constant()?;
-            elements.extend(parser.keeps_elements.then_some(element));
+            let (start, element) = (parser.token.start, parser.typed_constant()?);
             count += 1;
+            if parser.keeps_elements {
+                elements.push(element);
+            } else if matches!(element.ty, Type::Integer(_)) && !parser.recording {
+                count += parser.skip_integers_like(start);
+            }
             Ok(())
         })?;
         if packed {
@@ -151,6 +155,24 @@ impl Parser<'_> {
             }
             _ => Ok(Form::Aggregate(elements)),
         }
+    }
+
+    /// Passes the elements of a table that differ only in their number from the integer just read, which began at
+    /// `start`. It leaves the last to the grammar, and returns how many it has passed.
+    fn skip_integers_like(&mut self, start: usize) -> u64 {
+        let (source, first) = (self.source, &self.source[start..self.passed]);
+        let length = first.iter().rposition(|&byte| !byte.is_ascii_digit() && byte != b'-').map_or(0, |last| last + 1);
+        let Some(ty @ [.., b' ']) = first.get(..length) else { return 0 };
+        let end_of_next = |&end: &usize| {
+            let number = source[end..].strip_prefix(b", ")?.strip_prefix(ty)?;
+            let digits = number.strip_prefix(b"-").unwrap_or(number);
+            let count = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            (count > 0 && digits.get(count) == Some(&b',')).then_some(source.len() - digits.len() + count)
+        };
+        let ends = (0..).zip(std::iter::successors(Some(self.passed), end_of_next));
+        let (count, end) = ends.last().expect("it has the first");
+        self.seek(end);
+        count
     }
 
     fn compound(&mut self, ty: Type) -> Result<Form> {

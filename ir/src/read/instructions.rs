@@ -156,19 +156,29 @@ impl Body<'_, '_> {
         self.parser.recording = false;
         let (flags, ty) = (self.parser.fast_math(), self.parser.ty()?);
         self.refuse_target_type(start, ty)?;
-        let mut more = self.parser.at(b'[');
+        let mut more = self.parser.eat(b'[');
         while more {
-            self.parser.expect(b'[')?;
             let value = self.value(ty)?;
             self.parser.expect(b',')?;
             let label = self.parser.expect_kind(Lexeme::Local, "a label")?;
             let block = self.use_block(label)?;
             self.phi_entries.push((value, block));
-            self.parser.expect(b']')?;
-            more = self.parser.eat_operand_comma();
+            more = self.opens_next_entry()?;
         }
         self.parser.recording = true;
         Ok(Parsed::Phi(flags, ty))
+    }
+
+    /// Closes an entry of a phi, and opens the next if there is one.
+    fn opens_next_entry(&mut self) -> Result<bool> {
+        const USUAL: &[u8] = b"], [";
+        let (start, parser) = (self.parser.token.start, &mut *self.parser);
+        if parser.source[start..].starts_with(USUAL) {
+            parser.seek(start + USUAL.len());
+            return Ok(true);
+        }
+        parser.expect(b']')?;
+        if parser.eat_operand_comma() { parser.expect(b'[').map(|()| true) } else { Ok(false) }
     }
 
     fn float_comparison(&mut self) -> Result<Parsed> {

@@ -3,74 +3,103 @@
 //! Unnamed ones are numbered in order without gaps, which LLVM 15 needs. If several have the same name, the oldest
 //! keeps it, and the others get the suffixes `.1`, `.2` and so on, skipping names that are taken.
 
-use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use cranelift_entity::EntityRef;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::name::needs_quotes;
 use crate::{Block, Function, Type, Value};
 
 /// LLVM refuses a local name of more than 1024 bytes, so a name near that gets no suffix.
 const LONGEST_BASE: usize = 1000;
+/// About how long a label is.
+const BYTES_PER_LABEL: usize = 12;
+
+/// How a value or block is written that is not in the function.
+pub(super) const MISSING: &str = "%<badref>";
 
 /// What a value or block is called, without `%`.
-#[derive(Clone, Copy, Default)]
-pub(super) enum Label<'a> {
-    /// It is not in the function.
-    #[default]
-    Missing,
+#[derive(Clone, Copy)]
+enum Label<'a> {
     Number(u32),
-    /// A name that needs neither quotes nor a suffix.
-    Plain(&'a str),
-    /// Any other name, and its suffix or 0.
+    /// A name, and its suffix or 0.
     Name(&'a str, u32),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Owner {
     Block(Block),
     Value(Value),
 }
 
-pub(super) struct Names<'a> {
-    pub values: SecondaryMap<Value, Label<'a>>,
-    pub blocks: SecondaryMap<Block, Label<'a>>,
+/// The labels of a function. Each is spelled once, because most are written several times.
+pub(super) struct Names {
+    /// [`MISSING`], and then each label with its `%`.
+    text: String,
+    values: Vec<Span>,
+    blocks: Vec<Span>,
 }
 
-impl<'a> Names<'a> {
-    pub fn new(function: &'a Function) -> Self {
-        let mut names = Self { values: SecondaryMap::new(), blocks: SecondaryMap::new() };
-        names.values.resize(function.value_bound());
-        names.blocks.resize(function.block_bound());
-        let mut claims = Claims::default();
-        claims.reserve(function.value_bound() / 3);
-        for_each_owner(function, |owner, name| name.into_iter().for_each(|name| names.claim(&mut claims, owner, name)));
+/// Where a label starts and ends in [`Names::text`].
+type Span = [u32; 2];
+
+impl Names {
+    pub fn new(function: &Function) -> Self {
+        let missing = [0, MISSING.len() as u32];
+        let (mut values, mut blocks) = (vec![missing; function.value_bound()], vec![missing; function.block_bound()]);
+        let mut text = String::with_capacity(MISSING.len() + BYTES_PER_LABEL * function.value_bound());
+        text.push_str(MISSING);
+        let (mut claims, displaced) = claims(function);
         let mut numbers = 0..;
         for_each_owner(function, |owner, name| {
-            if let label @ Label::Missing = names.label_mut(owner) {
-                *label = match name.filter(|name| name.len() <= LONGEST_BASE) {
-                    Some(name) => Label::Name(name, next_suffix(&mut claims, name)),
-                    None => Label::Number(numbers.next().expect("numbers do not run out")),
-                };
-            }
+            let label = match name {
+                Some(name) if !displaced.contains(&owner) => Label::Name(name, 0),
+                Some(name) if name.len() <= LONGEST_BASE => Label::Name(name, next_suffix(&mut claims, name)),
+                _ => Label::Number(numbers.next().expect("numbers do not run out")),
+            };
+            let start = text.len() as u32;
+            text.push('%');
+            label.write(&mut text);
+            *match owner {
+                Owner::Block(block) => &mut blocks[block.index()],
+                Owner::Value(value) => &mut values[value.index()],
+            } = [start, text.len() as u32];
         });
-        names
+        Self { text, values, blocks }
     }
 
-    /// Gives a name to an owner, unless an older one has it.
-    fn claim(&mut self, claims: &mut Claims<'a>, owner: Owner, name: &'a str) {
+    /// A value's label, with its `%`.
+    #[inline]
+    pub fn value(&self, value: Value) -> &str {
+        self.spelled(self.values.get(value.index()))
+    }
+
+    /// A block's label, with its `%`.
+    #[inline]
+    pub fn block(&self, block: Block) -> &str {
+        self.spelled(self.blocks.get(block.index()))
+    }
+
+    #[inline]
+    fn spelled(&self, span: Option<&Span>) -> &str {
+        span.map_or(MISSING, |&[start, end]| &self.text[start as usize..end as usize])
+    }
+}
+
+/// Gives each name to its oldest owner. Also returns the other owners.
+fn claims(function: &Function) -> (Claims<'_>, FxHashSet<Owner>) {
+    let (mut claims, mut displaced) = (Claims::default(), FxHashSet::default());
+    for_each_owner(function, |owner, name| {
+        let Some(name) = name else { return };
+        if claims.is_empty() {
+            claims.reserve(function.value_bound() / 2);
+        }
         let (keeper, _) = claims.entry(name).or_insert((owner, 0));
-        if owner <= *keeper {
-            *self.label_mut(std::mem::replace(keeper, owner)) = Label::Missing;
-            *self.label_mut(owner) = if needs_quotes(name) { Label::Name(name, 0) } else { Label::Plain(name) };
+        if owner != *keeper {
+            displaced.insert(owner.max(*keeper));
+            *keeper = owner.min(*keeper);
         }
-    }
-
-    fn label_mut(&mut self, owner: Owner) -> &mut Label<'a> {
-        match owner {
-            Owner::Block(block) => &mut self.blocks[block],
-            Owner::Value(value) => &mut self.values[value],
-        }
-    }
+    });
+    (claims, displaced)
 }
 
 /// For each name: who keeps it, and the last suffix that was tried.
@@ -96,11 +125,10 @@ fn for_each_owner<'a>(function: &'a Function, mut visit: impl FnMut(Owner, Optio
 }
 
 impl Label<'_> {
-    pub fn write(self, out: &mut String) {
+    fn write(self, out: &mut String) {
         match self {
-            Self::Missing => out.push_str("<badref>"),
             Self::Number(number) => write_number(out, number),
-            Self::Plain(name) => out.push_str(name),
+            Self::Name(name, 0) if !needs_quotes(name) => out.push_str(name),
             Self::Name(name, suffix) => {
                 let quote = if needs_quotes(name) { "\"" } else { "" };
                 out.push_str(quote);

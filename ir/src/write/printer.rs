@@ -8,8 +8,8 @@ use thimble_semantics::MetadataKind;
 use thimble_word::{Opcode, Operator, to_signed};
 
 use super::Relabelling;
-use super::names::{Label, Names, write_number};
-use crate::name::needs_quotes;
+use super::names::{MISSING, Names, write_number};
+use crate::name::{is_number, needs_quotes};
 use crate::{
     Attachment, AttachmentKind, Block, Constant, Function, Metadata, Op, Piece, Profile, Quoted, Template, Traits,
     Type, Value,
@@ -21,7 +21,7 @@ const PADDING: &str = "                                                ";
 /// Shows a function and its parts under the names that they are written with. Making one takes linear time.
 pub struct Printer<'a> {
     function: &'a Function,
-    names: Names<'a>,
+    names: Names,
     relabelling: Option<&'a Relabelling>,
 }
 
@@ -81,13 +81,15 @@ impl<'a> Printer<'a> {
     }
 
     fn write_block(&self, out: &mut String, block: Block) {
-        out.push('%');
-        self.names.blocks[block].write(out);
+        out.push_str(self.names.block(block));
     }
 
     fn write_type_of(&self, out: &mut String, value: Value) {
         match self.function[value].ty {
             Type::POINTER => out.push_str("ptr"),
+            Type::BOOLEAN => out.push_str("i1"),
+            Type::Integer(32) => out.push_str("i32"),
+            Type::Integer(64) => out.push_str("i64"),
             Type::Integer(width) => {
                 out.push('i');
                 write_number(out, width);
@@ -104,10 +106,7 @@ impl<'a> Printer<'a> {
 
     fn write_value(&self, out: &mut String, value: Value) {
         match self.function.as_constant(value) {
-            None => {
-                out.push('%');
-                self.names.values[value].write(out);
-            }
+            None => out.push_str(self.names.value(value)),
             Some(Constant::Integer(pattern)) => write_integer(out, self.function[value].ty, *pattern),
             Some(Constant::Undef) => out.push_str("undef"),
             Some(Constant::Poison) => out.push_str("poison"),
@@ -121,6 +120,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Text from the source, which may hold a `blockaddress`.
+    #[inline]
     fn write_text(&self, out: &mut String, text: &str) {
         match self.relabelling.filter(|_| text.contains("blockaddress")) {
             Some(relabelling) => out.push_str(&String::from_utf8_lossy(&relabelling.patch(text.as_bytes()))),
@@ -134,7 +134,7 @@ impl<'a> Printer<'a> {
                 Piece::Text(text) => self.write_text(out, text),
                 Piece::Operand(number) => match operands.get(number) {
                     Some(&operand) => self.write_value(out, operand),
-                    None => Label::Missing.write(out),
+                    None => out.push_str(&MISSING[1..]),
                 },
                 Piece::Label(successor) => self.write_successor(out, home, successor),
             }
@@ -155,16 +155,13 @@ impl<'a> Printer<'a> {
 
     fn write_successor(&self, out: &mut String, home: Option<Block>, number: usize) {
         let successor = home.and_then(|block| self.function.successors(block).get(number));
-        out.push('%');
-        successor
-            .map_or(Label::Missing, |successor| self.names.blocks[self.function.target(successor.edge)])
-            .write(out);
+        out.push_str(successor.map_or(MISSING, |successor| self.names.block(self.function.target(successor.edge))));
     }
 
     fn write_instruction(&self, out: &mut String, value: Value) {
         let (node, home) = (&self.function[value], self.function.block_of(value));
         if home.is_some() && node.ty != Type::Void {
-            self.write_value(out, value);
+            out.push_str(self.names.value(value));
             out.push_str(" = ");
         }
         match (&node.op, node.operands.first().copied()) {
@@ -187,7 +184,7 @@ impl<'a> Printer<'a> {
             (Op::Opaque(opaque), _) => self.write_template(out, &opaque.text, &node.operands, home),
             (Op::Debug(text), _) => self.write_debug(out, text, &node.operands),
         }
-        self.write_attachments(out, value);
+        self.write_attachments(out, value, home);
     }
 
     fn write_operator(&self, out: &mut String, value: Value, operator: Operator) {
@@ -233,7 +230,7 @@ impl<'a> Printer<'a> {
         out.push_str("br ");
         match condition {
             Some(condition) => self.write_typed(out, condition),
-            None => Label::Missing.write(out),
+            None => out.push_str(&MISSING[1..]),
         }
         for successor in 0..2 {
             out.push_str(", label ");
@@ -258,14 +255,12 @@ impl<'a> Printer<'a> {
         out.push_str("\n  ]");
     }
 
-    fn write_attachments(&self, out: &mut String, value: Value) {
+    fn write_attachments(&self, out: &mut String, value: Value, home: Option<Block>) {
         let (function, node) = (self.function, &self.function[value]);
         let is_jump = matches!(node.op, Op::Jump);
-        let weighted = function.block_of(value).filter(|&block| {
-            function.profile(block) != Profile::None
-                && !function.successors(block).is_empty()
-                && node.traits().contains(Traits::TERMINATOR)
-        });
+        let is_weighted =
+            |&block: &Block| function.profile(block) != Profile::None && !function.successors(block).is_empty();
+        let weighted = home.filter(is_weighted).filter(|_| node.traits().contains(Traits::TERMINATOR));
         for Attachment { kind, node } in node.attachments.iter() {
             let is_stale = (is_jump || weighted.is_some()) && kind.is(MetadataKind::Profile);
             if !is_stale && !matches!(kind, AttachmentKind::FastMath(_)) {
@@ -299,18 +294,17 @@ impl<'a> Printer<'a> {
 
     /// A block's label, and the comment that lists its predecessors.
     fn write_heading(&self, out: &mut String, block: Block) {
-        let (function, label) = (self.function, self.names.blocks[block]);
+        let (function, label) = (self.function, &self.names.block(block)[1..]);
         if block == function.entry() {
-            if !matches!(label, Label::Number(_)) {
-                label.write(out);
-                out.push_str(":\n");
+            if !is_number(label) {
+                out.extend([label, ":\n"]);
             }
             return;
         }
         out.push('\n');
-        let start = out.len();
-        label.write(out);
-        let padding = &PADDING[out[start..].chars().count().min(PADDING.len())..];
+        out.push_str(label);
+        let width = if label.is_ascii() { label.len() } else { label.chars().count() };
+        let padding = &PADDING[width.min(PADDING.len())..];
         out.push(':');
         out.push_str(padding);
         out.push_str(if function.incoming(block).is_empty() { " ; No predecessors!" } else { " ; preds = " });

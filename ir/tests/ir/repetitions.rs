@@ -138,3 +138,17 @@ fn a_line_may_be_very_long() {
     let stores = format!("store i8 0, ptr %{name}, !note !0 ").repeat(3);
     read(&format!("define void @f(ptr %{name}) {{\n  {stores}\n  {stores}\n  ret void\n}}\n!0 = !{{}}"));
 }
+
+#[test]
+fn a_table_is_counted_and_checked_to_its_end() {
+    let error = |length: usize, elements: &str| {
+        Module::parse(format!("@t = constant [{length} x i8] [{elements}]")).err().map(|error| error.to_string())
+    };
+    let elements = "i8 1, i8 -2, i8 30, i8 undef, i8 4,i8 5, i8 6, i8 7";
+    assert_eq!(error(8, elements), None);
+    assert!([7, 9].into_iter().all(|length| error(length, elements).unwrap().contains("more or fewer elements")));
+    for wrong in ["i8 -", "i8 --2", "i8 2.0", "i8 2x", "i8 "] {
+        assert!(error(4, &format!("i8 0, i8 1, {wrong}, i8 3")).is_some(), "{wrong}");
+    }
+    assert!(error(3, "i8 0, i8 1, i8 2, ").is_some());
+}

@@ -141,9 +141,11 @@ impl fmt::Debug for Types {
 impl Types {
     /// The entries that every table starts with, not laid out yet.
     pub fn starting() -> Self {
+        // A module's own types come to about as many again.
+        let room = 2 * (FIRST_PAIR + MAX_WIDTH) as usize;
         let mut types = Self {
-            entries: Vec::new(),
-            by_shape: FxHashMap::default(),
+            entries: Vec::with_capacity(room),
+            by_shape: FxHashMap::with_capacity_and_hasher(room, Default::default()),
             data_layout: DataLayout::default(),
             layouts: Vec::new(),
         };
