@@ -224,11 +224,14 @@ pub(crate) fn metadata_number_at(source: &[u8], position: usize) -> Option<u64> 
 /// The number that decimal digits spell, if it fits.
 #[inline]
 pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
-    let step = |number: u64, digit: &u8| {
-        let digit = Some(digit.wrapping_sub(b'0')).filter(|&digit| digit < 10)?;
-        number.checked_mul(10)?.checked_add(digit.into())
-    };
-    if digits.is_empty() { None } else { digits.iter().try_fold(0, step) }
+    /// So many digits cannot overflow.
+    const FEW: usize = 19;
+    let value = |digit: &u8| Some(u64::from(digit.wrapping_sub(b'0'))).filter(|&digit| digit < 10);
+    match digits.len() {
+        0 => None,
+        1..=FEW => digits.iter().try_fold(0, |number, digit| Some(10 * number + value(digit)?)),
+        _ => digits.iter().try_fold(0u64, |number, digit| number.checked_mul(10)?.checked_add(value(digit)?)),
+    }
 }
 
 /// The low 128 bits of a [`Lexeme::Integer`].
