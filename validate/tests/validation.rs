@@ -260,7 +260,7 @@ fn an_address_may_be_respelled_if_its_flags_hold() {
 
 #[test]
 fn only_spellings_of_one_value_share_a_normal_form() {
-    assert_only_right_results_are_proved(include_str!("pairs/normal_forms.ll"), [11, 19]);
+    assert_only_right_results_are_proved(include_str!("pairs/normal_forms.ll"), [11, 23]);
 }
 
 #[test]

@@ -5,11 +5,11 @@
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
-use thimble_ir::{Inst, Model, POINTER_WIDTH, Type};
+use thimble_ir::{Inst, Model, Type};
 use thimble_semantics::{Attributes, Site, Summary};
 use thimble_word::{Flags, Opcode, mask, to_signed};
 
-use crate::symbol::{Expression, Form, Symbols};
+use crate::symbol::{Form, Ranges, Sort, Symbols};
 use crate::values::Start;
 use crate::world::World;
 
@@ -93,6 +93,8 @@ pub(crate) struct Addresses {
     anchors: Vec<Anchor>,
     numbers: FxHashMap<Anchor, u32>,
     known: FxHashMap<(Symbol, Type), (u32, i64)>,
+    /// The ranges that the invariant states. They may show that an index does not wrap.
+    pub ranges: Ranges,
 }
 
 impl Addresses {
@@ -104,9 +106,9 @@ impl Addresses {
 impl Start<'_> {
     /// The location of `extent` bytes that start at a pointer.
     pub fn locate(&self, pointer: Symbol, pointer_type: Type, extent: Extent) -> Location {
-        let Addresses { anchors, numbers, known } = &mut *self.addresses.borrow_mut();
+        let Addresses { anchors, numbers, known, ranges } = &mut *self.addresses.borrow_mut();
         let &mut (anchor, offset) = known.entry((pointer, pointer_type)).or_insert_with(|| {
-            let (anchor, offset) = Sum::of(&self.symbols.borrow(), &self.context.world, pointer, pointer_type);
+            let (anchor, offset) = Sum::of(&self.symbols.borrow(), ranges, &self.context.world, pointer, pointer_type);
             let number = *numbers.entry(anchor).or_insert_with_key(|anchor| {
                 anchors.push(anchor.clone());
                 anchors.len() as u32 - 1
@@ -140,14 +142,15 @@ impl Start<'_> {
 }
 
 /// Whether two pointers are the same sum.
-pub(crate) fn are_same_sum(symbols: &Symbols, world: &World<'_>, pointers: [Symbol; 2]) -> bool {
-    let [one, other] = pointers.map(|pointer| Sum::of(symbols, world, pointer, Type::POINTER));
+pub(crate) fn are_same_sum(symbols: &Symbols, ranges: &Ranges, world: &World<'_>, pointers: [Symbol; 2]) -> bool {
+    let [one, other] = pointers.map(|pointer| Sum::of(symbols, ranges, world, pointer, Type::POINTER));
     one == other
 }
 
 /// Whether a `getelementptr` moves a pointer by a constant, within the bytes that its object is known to have.
 pub(crate) fn stays_within_object(symbols: &Symbols, world: &World<'_>, step: Symbol) -> bool {
-    let ((anchor, offset), base) = (Sum::of(symbols, world, step, Type::POINTER), symbols[step].expression.operands[0]);
+    let ((anchor, offset), base) =
+        (Sum::of(symbols, &Ranges::default(), world, step, Type::POINTER), symbols[step].expression.operands[0]);
     let Form::Unknown(object) = symbols.form(base) else { return false };
     (anchor.base, anchor.indices.len(), anchor.far) == (base, 0, 0)
         && !object.may_lack_bytes
@@ -170,26 +173,6 @@ pub(crate) fn strides(symbols: &Symbols, world: &World<'_>, step: Symbol) -> Opt
     Some(strides)
 }
 
-/// Whether a `getelementptr` has one index, whose different samples give different pointers unless one is poison.
-pub(crate) fn is_injective_in_index(symbols: &Symbols, world: &World<'_>, step: Symbol) -> bool {
-    let (Some(flags), &[_, index]) = (symbols.form(step).address_flags(), &symbols[step].expression.operands[..])
-    else {
-        return false;
-    };
-    let Expression { form, sort, operands } = &symbols[index].expression;
-    let width = match form {
-        Form::Operation(operator) if matches!(operator.opcode, Opcode::SExt | Opcode::ZExt) => {
-            symbols[operands[0]].expression.sort.width()
-        }
-        _ => sort.width(),
-    };
-    // With any flag, a product that wraps is poison.
-    let keeps_bits = |stride: u64| !flags.is_empty() || width + stride.trailing_zeros() <= POINTER_WIDTH;
-    world.pointers_are_addresses
-        && sort.width() == POINTER_WIDTH
-        && matches!(strides(symbols, world, step).as_deref(), Some(&[stride]) if stride > 0 && keeps_bits(stride))
-}
-
 /// Sorts the indices and merges equal ones by adding their strides.
 fn gathered(mut indices: Vec<((Symbol, Extension), u64)>, width: u32) -> Vec<((Symbol, Extension), u64)> {
     indices.sort_unstable();
@@ -201,6 +184,7 @@ fn gathered(mut indices: Vec<((Symbol, Extension), u64)>, width: u32) -> Vec<((S
 /// An address that is being taken apart.
 struct Sum<'a> {
     symbols: &'a Symbols,
+    ranges: &'a Ranges,
     width: u32,
     indices: Vec<((Symbol, Extension), u64)>,
     constant: u64,
@@ -208,9 +192,15 @@ struct Sum<'a> {
 }
 
 impl<'a> Sum<'a> {
-    fn of(symbols: &'a Symbols, world: &World<'_>, mut base: Symbol, pointer_type: Type) -> (Anchor, i64) {
+    fn of(
+        symbols: &'a Symbols,
+        ranges: &'a Ranges,
+        world: &World<'_>,
+        mut base: Symbol,
+        pointer_type: Type,
+    ) -> (Anchor, i64) {
         let width = world.types.address_width(pointer_type);
-        let mut sum = Self { symbols, width, indices: Vec::new(), constant: 0, operations: 0 };
+        let mut sum = Self { symbols, ranges, width, indices: Vec::new(), constant: 0, operations: 0 };
         while (32..=64).contains(&width)
             && let Some(inner) = sum.step(world, base)
         {
@@ -262,19 +252,22 @@ impl<'a> Sum<'a> {
         Some(if extension == Extension::Sign { to_signed(pattern, width) as u64 } else { pattern as u64 })
     }
 
-    /// The signed bounds of an integer, unless it is poison.
+    /// The signed bounds of an integer, unless it is poison. It may have wrapped to get there.
     fn bounds(&self, index: Symbol, depth: u32) -> Option<[i128; 2]> {
-        let width = Some(self.symbols[index].expression.sort.width()).filter(|&width| width <= 64)?;
-        let stated = match self.symbols.ranges.get(&index).map(|it| &it[..]) {
-            Some(&[(low, high)]) if high <= mask(width) >> 1 => Some([low as i128, high as i128]),
-            _ => None,
-        };
-        stated.or_else(|| self.computed_bounds(index, width, depth))
+        let largest = mask(self.width_of(index)?) >> 1;
+        match self.ranges.get(&index).map(|it| &it[..]) {
+            Some(&[(low, high)]) if high <= largest => Some([low as i128, high as i128]),
+            _ => self.bounds_without_wrapping(index, depth),
+        }
     }
 
-    /// The signed bounds of a masked integer, or of a sum of bounded ones that cannot overflow.
-    fn computed_bounds(&self, index: Symbol, width: u32, depth: u32) -> Option<[i128; 2]> {
-        let expression = &self.symbols[index].expression;
+    fn width_of(&self, index: Symbol) -> Option<u32> {
+        if let Sort::Integer(width @ ..=64) = self.symbols[index].expression.sort { Some(width) } else { None }
+    }
+
+    /// The signed bounds of a constant, a masked integer, or a sum that its operands' bounds keep from wrapping.
+    fn bounds_without_wrapping(&self, index: Symbol, depth: u32) -> Option<[i128; 2]> {
+        let (expression, width) = (&self.symbols[index].expression, self.width_of(index)?);
         let of = |number: usize| self.bounds(expression.operands[number], depth.checked_sub(1)?);
         let [low, high] = match expression.form {
             Form::Integer(pattern) => [to_signed(pattern, width); 2],
@@ -304,7 +297,9 @@ impl<'a> Sum<'a> {
         let is_natural = |it: Symbol| self.bounds(it, MAX_DEPTH).is_some_and(|[low, _]| low >= 0);
         let is_exact = match extension {
             Extension::None => true,
-            Extension::Sign => operator.flags.contains(Flags::NSW) || self.bounds(index, MAX_DEPTH).is_some(),
+            Extension::Sign => {
+                operator.flags.contains(Flags::NSW) || self.bounds_without_wrapping(index, MAX_DEPTH).is_some()
+            }
             Extension::Zero => operator.flags.contains(Flags::NUW),
         };
         let parts: &[(usize, Extension, u64)] = match operator.opcode {

@@ -16,7 +16,7 @@ use crate::objects::Vouched;
 use crate::symbol::{Form, Identity, Operands, Sort};
 use crate::values::Start;
 
-const BYTE: Type = Type::Integer(8);
+pub(crate) const BYTE: Type = Type::Integer(8);
 /// The most bytes that a value is put together from one by one.
 const MAX_JOINED: u64 = 32;
 /// The largest value, in bytes, that is split into parts.

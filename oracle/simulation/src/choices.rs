@@ -36,7 +36,7 @@ pub(super) struct Choice {
 impl SymbolicPath<'_> {
     /// The number of the choice for one run of an operation.
     pub(super) fn choose(&mut self, side: Side, operation: Rc<Canonical>, operands: &[Symbol]) -> u32 {
-        let operands = &self.start.ordered(&Form::Opaque(operation.clone(), None), operands)[..];
+        let operands = &self.ordered(&operation, operands)[..];
         let fits = |choice: &Choice| match side {
             Side::Before => operation.allows(&choice.operation),
             Side::After => choice.operation.allows(&operation),
@@ -55,6 +55,11 @@ impl SymbolicPath<'_> {
         let index = exact.or_else(|| self.choices.iter().position(is_open));
         let index = index.unwrap_or_else(|| self.add_choice(operation.clone(), operands));
         self.take_choice(side, index)
+    }
+
+    /// The operands of an operation, in the order in which its symbol has them.
+    fn ordered(&self, operation: &Rc<Canonical>, operands: &[Symbol]) -> Operands {
+        self.start.ordered(&Form::Opaque(operation.clone(), None), operands)
     }
 
     /// Adds a choice that neither function has used, and returns its index.
@@ -126,7 +131,7 @@ impl SymbolicPath<'_> {
     pub(super) fn choose_afresh(&mut self) -> Stepped<Self> {
         let (old, inputs) = (self.place[0], self.inputs_of_chooser()?);
         let operation = self.start.context.pair.canonical(Side::Before, old);
-        let inputs = self.start.ordered(&Form::Opaque(operation.clone(), None), &inputs);
+        let inputs = self.ordered(&operation, &inputs);
         let index = self.add_choice(operation, &inputs);
         let number = self.take_choice(Side::Before, index);
         self.advance(Side::Before, self.start.computed((Side::Before, old), &inputs, Some(number)));

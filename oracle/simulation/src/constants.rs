@@ -7,7 +7,7 @@ use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Constant, Expression, GlobalKind, Inst, Marker, POINTER_WIDTH, Type};
 use thimble_semantics::{Cast, Value};
 use thimble_smt::Terms;
-use thimble_word::{Opcode, Predicate, mask};
+use thimble_word::{Opcode, Operator, Predicate, mask};
 
 use crate::comparison::Canonical;
 use crate::knowledge::Knowledge;
@@ -127,8 +127,10 @@ impl Start<'_> {
 
     /// The result of comparing the addresses of variables for equality, if it is certain. One operand may be a `select`
     /// between two.
-    pub fn compared_globals(&self, opcode: Opcode, operands: &[Symbol]) -> Option<Symbol> {
-        let Opcode::ICmp(predicate @ (Predicate::Eq | Predicate::Ne)) = opcode else { return None };
+    pub fn compared_globals(&self, operator: Operator, operands: &[Symbol]) -> Option<Symbol> {
+        let Opcode::ICmp(predicate @ (Predicate::Eq | Predicate::Ne)) = operator.opcode else { return None };
+        // Nothing tells whether the addresses have the same sign, as `samesign` requires.
+        operator.flags.is_empty().then_some(())?;
         let (compare, select) = (|it| self.compared_addresses(predicate, it), Form::Operation(Opcode::Select.into()));
         let by_arms = |[chosen, other]: [Symbol; 2]| {
             let expression = self.symbols.borrow()[chosen].expression.clone();
@@ -153,16 +155,6 @@ impl Start<'_> {
         };
         let holds = (operands[0] == operands[1]) == (predicate == Predicate::Eq);
         operands.iter().all(has_own_address).then(|| self.integer(1, holds.into()))
-    }
-
-    /// As [`Self::make`], but in its normal form. A step on literals gives a literal if it leaves no choice.
-    pub fn stepped(&self, form: Form, sort: Sort, operands: &[Symbol]) -> Symbol {
-        if let Some(symbol) = self.normalized(&form, operands) {
-            return symbol;
-        }
-        let operands = self.ordered(&form, operands);
-        let symbol = self.make(form, sort, &operands);
-        self.folded(symbol, false).unwrap_or(symbol)
     }
 
     /// Constant-folds a `step` on literals. If `may_choose` is set, each nondeterministic choice is taken to be zero.

@@ -42,13 +42,13 @@ pub(super) fn start<'a>(context: &Rc<Context<'a>>, place: Place, invariant: &[St
     }
     let mut path = SymbolicPath::new(Start::new(context.clone(), place, aliases), place);
     path.charge(invariant.len());
-    // These come first, because they decide how an address is taken apart.
-    for statement in invariant {
-        if let Statement::Within(expr, intervals) = statement {
-            let symbol = path.start.initially(expr);
-            path.start.symbols.borrow_mut().ranges.insert(symbol, intervals[..].into());
-        }
-    }
+    // The ranges come first, because they decide how an address is taken apart.
+    let range = |statement: &Statement| match statement {
+        Statement::Within(expr, intervals) => Some((path.start.initially(expr), intervals[..].into())),
+        _ => None,
+    };
+    let ranges = invariant.iter().filter_map(range).collect();
+    path.start.addresses.borrow_mut().ranges = ranges;
     path.assume_memory(invariant);
     path.assume_tests();
     invariant.iter().for_each(|statement| path.assume(statement));

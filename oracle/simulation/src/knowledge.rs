@@ -9,10 +9,10 @@ use thimble_ir::Value;
 use thimble_smt::{Engine, Solver, Terms};
 use thimble_word::{Opcode, Operator, Word, mask};
 
-use crate::address::is_injective_in_index;
+use crate::injectivity::is_injective_in;
 use crate::offsets::Respelling;
 use crate::sampling::{Bound, Question, Sampler};
-use crate::symbol::{Form, Intervals, Sort, Symbols};
+use crate::symbol::{Form, Ranges, Sort, Symbols};
 use crate::symmetry::is_mirror_image;
 use crate::unfolding::{Choosers, Plan, Shuffles, Unfolding};
 use crate::world::World;
@@ -47,9 +47,8 @@ pub(crate) struct Knowledge {
     pub shown: RefCell<FxHashMap<Symbol, Symbol>>,
     /// Whether the original is known to be undefined on this path.
     pub is_contradictory: bool,
-    /// For a symbol, intervals that hold each of its samples that is not poison. They are assumed wherever a formula
-    /// leaves out its definition.
-    pub ranges: FxHashMap<Symbol, Intervals>,
+    /// A symbol's range is assumed wherever a formula leaves out its definition.
+    pub ranges: Ranges,
     /// Pointers, with how many bytes their objects have from there on.
     pub extents: Vec<(Symbol, u64)>,
 }
@@ -80,10 +79,9 @@ impl Knowledge {
             };
             let marked = if is_single { &mut self.settled } else { &mut self.never_poison };
             if symbols.pattern(next).is_none() && marked.insert(next) {
-                let is_injective = |number| {
-                    symbols.is_injective_in(next, number) || number == 1 && is_injective_in_index(symbols, world, next)
+                let has_one_sample = |number, source| {
+                    symbols[source].is_steady || is_single && is_injective_in(symbols, world, next, number)
                 };
-                let has_one_sample = |number, source| symbols[source].is_steady || is_single && is_injective(number);
                 pending.extend(sources.iter().enumerate().map(|(number, &it)| (it, has_one_sample(number, it))));
             }
         }

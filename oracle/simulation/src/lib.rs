@@ -20,6 +20,7 @@ mod foresight;
 mod frame;
 mod freezes;
 mod heap;
+mod injectivity;
 mod knowledge;
 mod loops;
 mod matching;

@@ -372,8 +372,8 @@ impl<'a> SymbolicPath<'a> {
     fn share_if_idle(&mut self, side: Side, write: Write<'a>) -> bool {
         let is_poison = |symbol: Symbol| *self.start.symbols.borrow().form(symbol) == Form::Poison;
         // Any bits refine the padding that the original leaves in an integer's last byte.
-        let has_no_other_padding = |ty: Type| matches!(ty, Type::Integer(_)) || self.start.has_no_padding(ty);
-        let is_comparable = |ty: Type| self.is_dense(ty) || side == Side::Before && has_no_other_padding(ty);
+        let reaches_each_byte = |ty: Type| matches!(ty, Type::Integer(_)) || self.start.has_no_padding(ty);
+        let is_comparable = |ty: Type| self.is_dense(ty) || side == Side::Before && reaches_each_byte(ty);
         let contents = match (write.contents, side) {
             (_, Side::Before) if self.may_initialize(write.location) => return false,
             (Contents::Value(ty, _), _) if !is_comparable(ty) => return false,

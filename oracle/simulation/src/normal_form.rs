@@ -10,25 +10,34 @@ use thimble_semantics::{Gep, GepFlags};
 use thimble_word::{Opcode, to_signed};
 
 use crate::address::NEAR;
+use crate::bytes::BYTE;
 use crate::comparison::Canonical;
 use crate::symbol::{Form, Operands, Sort};
 use crate::symmetry::is_mirror_image;
 use crate::values::Start;
 
-const BYTE: Type = Type::Integer(8);
-
 /// What one index of a `getelementptr` adds.
 #[derive(Clone, Copy)]
 enum Offset {
-    /// A small number of bytes that is not negative.
+    /// A number of bytes that is not negative, and far too small to wrap.
     Forward(u64),
     /// So many elements of a type.
     Elements(Type, Symbol),
 }
 
 impl Start<'_> {
-    /// The symbol of an instruction in its normal form, if it has one.
-    pub fn normalized(&self, form: &Form, operands: &[Symbol]) -> Option<Symbol> {
+    /// As [`Self::make`], but in its normal form. A step on literals gives a literal if it leaves no choice.
+    pub fn stepped(&self, form: Form, sort: Sort, operands: &[Symbol]) -> Symbol {
+        if let Some(symbol) = self.normalized(&form, operands) {
+            return symbol;
+        }
+        let operands = self.ordered(&form, operands);
+        let symbol = self.make(form, sort, &operands);
+        self.folded(symbol, false).unwrap_or(symbol)
+    }
+
+    /// The symbol of an address, or of a part or a changed copy of known elements.
+    fn normalized(&self, form: &Form, operands: &[Symbol]) -> Option<Symbol> {
         let (inst, result, types) = form.instruction()?;
         match inst {
             Inst::Gep(gep) if result == Type::POINTER => self.chain(gep, operands),
@@ -74,20 +83,19 @@ impl Start<'_> {
             (ty, offset) = self.offset(ty, index, number == 0)?;
             match (offsets.last_mut(), offset) {
                 (_, Offset::Forward(0)) => {}
-                (Some(Offset::Forward(earlier)), Offset::Forward(bytes)) => *earlier += bytes,
+                (Some(Offset::Forward(earlier)), Offset::Forward(bytes)) if *earlier < NEAR as u64 => *earlier += bytes,
                 (_, offset) => offsets.push(offset),
             }
         }
         Some(offsets)
     }
 
-    /// The type that an index leads to, and what it adds. An index that is not 0 must add something, because `inbounds`
-    /// may apply to it even if it does not.
+    /// The type that an index leads to, and what it adds. There is no normal form for an index that is not 0 and adds
+    /// nothing, because `inbounds` may still apply to it.
     fn offset(&self, outer: Type, index: Symbol, is_first: bool) -> Option<(Type, Offset)> {
         let types = self.context.world.types;
-        let (pattern, width) =
-            (self.symbols.borrow().pattern(index), self.symbols.borrow()[index].expression.sort.width());
-        (types.is_size_known(outer) && width <= POINTER_WIDTH).then_some(())?;
+        let (pattern, sort) = (self.symbols.borrow().pattern(index), self.symbols.borrow()[index].expression.sort);
+        let (Sort::Integer(width @ ..=POINTER_WIDTH), true) = (sort, types.is_size_known(outer)) else { return None };
         let element = match types.shape(outer) {
             _ if is_first => outer,
             Some(&Shape::Array { element, .. }) => element,

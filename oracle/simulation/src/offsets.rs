@@ -14,7 +14,7 @@ use thimble_word::mask;
 use crate::address::{NEAR, are_same_sum, stays_within_object, strides};
 use crate::knowledge::Knowledge;
 use crate::sampling::Bound;
-use crate::symbol::Symbols;
+use crate::symbol::{Sort, Symbols};
 use crate::world::World;
 
 /// So many indices below 2^31, with strides below [`NEAR`], add up to less than 2^62.
@@ -42,10 +42,10 @@ impl Respelling {
         let is_small = |stride: &u64| (1..NEAR as u64).contains(stride);
         let applies = justify_flags(symbols, world, &old, flags)
             && new_indices.len() <= MAX_INDICES
-            && new_indices.iter().all(|&it| symbols[it].expression.sort.width() <= POINTER_WIDTH)
+            && new_indices.iter().all(|&it| matches!(symbols[it].expression.sort, Sort::Integer(..=POINTER_WIDTH)))
             && new.iter().all(|&step| strides(symbols, world, step).is_some_and(|it| it.iter().all(is_small)))
             && pointers.iter().all(|&it| knowledge.has_one_sample(symbols, it, |_| false))
-            && are_same_sum(symbols, world, pointers);
+            && are_same_sum(symbols, &knowledge.ranges, world, pointers);
         let goal = |index: Symbol| {
             let largest = (mask(symbols[index].expression.sort.width()) >> 1).min(mask(INDEX_WIDTH));
             let small = Bound { symbol: index, intervals: [(0, largest)].into(), allows_poison: false };

@@ -23,6 +23,8 @@ const MAX_STEPPED_LEAVES: usize = 8;
 
 /// Inclusive intervals of bit patterns.
 pub(crate) type Intervals = Rc<[(u128, u128)]>;
+/// For some symbols, intervals that hold each sample that is not poison.
+pub(crate) type Ranges = FxHashMap<Symbol, Intervals>;
 pub(crate) type Operands = SmallVec<[Symbol; 3]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -230,8 +232,6 @@ pub(crate) struct Symbols {
     integers_have_origins: bool,
     entries: Vec<Entry>,
     numbers: FxHashMap<Expression, Symbol>,
-    /// The ranges that the invariant states, which hold on every path from the cut point. They allow poison.
-    pub ranges: FxHashMap<Symbol, Intervals>,
 }
 
 impl std::ops::Index<Symbol> for Symbols {
@@ -244,7 +244,7 @@ impl std::ops::Index<Symbol> for Symbols {
 
 impl Symbols {
     pub fn new(integers_have_origins: bool) -> Self {
-        Self { integers_have_origins, entries: Vec::new(), numbers: FxHashMap::default(), ranges: FxHashMap::default() }
+        Self { integers_have_origins, entries: Vec::new(), numbers: FxHashMap::default() }
     }
 
     /// A number that no symbol has been made with.
@@ -372,18 +372,6 @@ impl Symbols {
         std::iter::successors(Some(symbol), without_last_field)
             .take(MAX_SIZE as usize)
             .any(|it| self[it].is_steady || matches!(self.form(it), Form::Undef | Form::Poison | Form::Elements))
-    }
-
-    /// Whether an operation gives different results for different samples of an operand, unless one is poison.
-    pub fn is_injective_in(&self, symbol: Symbol, operand: usize) -> bool {
-        use Opcode::*;
-        match self.form(symbol) {
-            Form::Operation(operator) => {
-                matches!(operator.opcode, Add | Sub | Xor | SExt | ZExt) && !self[symbol].has_origin
-            }
-            Form::Restricted(_) | Form::Promised(_) => true,
-            form => form.address_flags().is_some() && operand == 0,
-        }
     }
 
     /// Whether a symbol is poison or `undef`, or an address at an offset from one.

@@ -191,7 +191,7 @@ impl<'a> Start<'a> {
         let function = self.context.tracks[side as usize].function;
         let node = &function[value];
         if let Op::Integer(operator) = node.op
-            && let Some(answer) = self.compared_globals(operator.opcode, inputs)
+            && let Some(answer) = self.compared_globals(operator, inputs)
         {
             return answer;
         }

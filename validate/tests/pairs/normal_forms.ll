@@ -158,6 +158,11 @@ define i1 @src_which(i1 %c) {
 define i1 @tgt_which(i1 %c) {
   ret i1 %c
 }
+define i1 @bad_which.2(i1 %c) {
+  %p = select i1 %c, ptr @first, ptr @second
+  %r = icmp samesign ne ptr @second, %p
+  ret i1 %r
+}
 define i1 @bad_which.1(i1 %c) {
   %r = xor i1 %c, true
   ret i1 %r
@@ -296,4 +301,67 @@ define void @src_padded(ptr %p) {
 }
 define void @bad_padded.1(ptr %p) {
   ret void
+}
+
+; The sum is in a small range only because it has wrapped, so both stores are to one address.
+define i8 @src_wraps(ptr noundef %p, i8 noundef %x, ptr noundef %flag) {
+entry:
+  %a = or i8 %x, -128
+  %s = add i8 %a, -128
+  br label %loop
+loop:
+  %again = load volatile i1, ptr %flag
+  br i1 %again, label %loop, label %end
+end:
+  %w = sext i8 %s to i64
+  %q = getelementptr i8, ptr %p, i64 %w
+  %base = getelementptr i8, ptr %p, i8 %a
+  %r = getelementptr i8, ptr %base, i64 128
+  store i8 1, ptr %q
+  store i8 2, ptr %r
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+define i8 @bad_wraps.1(ptr noundef %p, i8 noundef %x, ptr noundef %flag) {
+entry:
+  %a = or i8 %x, -128
+  %s = add i8 %a, -128
+  br label %loop
+loop:
+  %again = load volatile i1, ptr %flag
+  br i1 %again, label %loop, label %end
+end:
+  %w = sext i8 %s to i64
+  %q = getelementptr i8, ptr %p, i64 %w
+  %base = getelementptr i8, ptr %p, i8 %a
+  %r = getelementptr i8, ptr %base, i64 128
+  store i8 1, ptr %q
+  store i8 2, ptr %r
+  %v = load i8, ptr %q
+  ret i8 1
+}
+
+define i8 @src_wide(ptr noundef %p, i256 noundef %x) {
+  %q = getelementptr i8, ptr %p, i256 %x
+  %r = getelementptr i8, ptr %p, i64 5
+  store i8 1, ptr %q
+  store i8 2, ptr %r
+  %v = load i8, ptr %q
+  ret i8 %v
+}
+define i8 @bad_wide.1(ptr noundef %p, i256 noundef %x) {
+  %q = getelementptr i8, ptr %p, i256 %x
+  %r = getelementptr i8, ptr %p, i64 5
+  store i8 1, ptr %q
+  store i8 2, ptr %r
+  ret i8 1
+}
+
+; The two addresses may differ in sign.
+define i1 @src_signs() {
+  ret i1 false
+}
+define i1 @bad_signs.1() {
+  %r = icmp samesign eq ptr @first, @second
+  ret i1 %r
 }
