@@ -139,14 +139,20 @@ enum Way {
     Clang(&'static str),
 }
 
-/// A script must print the same, exit the same and leave the same files with each compiler as `$CC`, notes aside.
+/// A script must succeed, print the same and leave the same files with each compiler as `$CC`, notes aside.
 #[track_caller]
 fn assert_as_with_clang(way: Way, script: &str) {
+    assert_exits_as_with_clang(0, way, script);
+}
+
+/// The same, with another exit code.
+#[track_caller]
+fn assert_exits_as_with_clang(code: i32, way: Way, script: &str) {
     let [(wanted, ..), (got, notes, is_optimized)] = ["clang-22", "thimble cc"].map(|compiler| {
         let scratch = Scratch::new("");
         SOURCES.iter().for_each(|(name, text)| scratch.write(name, text));
         let setting = format!("CC='{compiler}'; export THIMBLE_FLAGS='--stats .stats'");
-        let (output, _) = scratch.run(0, &format!("{setting}; ({script}) 2>&1; echo $?; ls"));
+        let (output, _) = scratch.run(code, &format!("{setting}; ({script}) 2>&1; code=$?; ls; exit $code"));
         let (notes, lines): (Vec<_>, Vec<_>) =
             output.lines().map(str::to_owned).partition(|line| line.starts_with("thimble: note:"));
         (lines, notes, scratch.path(".stats").exists())
@@ -232,17 +238,17 @@ fn sanitizers_report_what_they_would() {
 fn messages_are_given_once_and_in_their_place() {
     assert_as_with_clang(Way::Thimble, "$CC -O2 -Rpass=inline -c both.c");
     assert_as_with_clang(Way::Thimble, "$CC -O2 -Wall -c assembly.c");
-    assert_as_with_clang(Way::Thimble, "$CC -O2 -c next.c -o missing/next.o");
+    assert_exits_as_with_clang(1, Way::Thimble, "$CC -O2 -c next.c -o missing/next.o");
     assert_as_with_clang(Way::Clang("frame.c"), "$CC -O2 -Wframe-larger-than=99 -S frame.c -o -");
     assert_as_with_clang(Way::Clang("frame.c"), "$CC -O2 -c frame.c");
     assert_as_with_clang(Way::Clang("next.c"), "$CC -O2 -Rpass-analysis=prologepilog -c next.c");
-    assert_as_with_clang(Way::Thimble, "$CC -O2 -Werror -c frame.c");
+    assert_exits_as_with_clang(1, Way::Thimble, "$CC -O2 -Werror -c frame.c");
 }
 
 #[test]
 fn a_failure_stops_only_what_needs_its_result() {
-    assert_as_with_clang(Way::Thimble, "touch broken.o; $CC -O2 -MD -c broken.c next.c");
-    assert_as_with_clang(Way::Thimble, "touch a.out; $CC -O2 broken.c assembly.c main.c next.c");
+    assert_exits_as_with_clang(1, Way::Thimble, "touch broken.o; $CC -O2 -MD -c broken.c next.c");
+    assert_exits_as_with_clang(1, Way::Thimble, "touch a.out; $CC -O2 broken.c assembly.c main.c next.c");
     assert_as_with_clang(Way::Thimble, "touch a.out; $CC -O2 main.c 2>&1 | grep -o 'error: linker.*'");
 }
 

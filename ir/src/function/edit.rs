@@ -40,8 +40,8 @@ impl Function {
         self.edited = true;
     }
 
-    /// Reserves room for about this many values and blocks. The spare capacity saves the first edits from reallocating
-    /// each table.
+    /// Reserves room for a function of about this many values and blocks, and for the values that edits will add. Room
+    /// that stays unused costs nothing, and a table that grows is copied.
     pub(crate) fn reserve(&mut self, values: usize, blocks: usize) {
         self.nodes.reserve(values + values / 2);
         self.constants.reserve(2 * values.isqrt());

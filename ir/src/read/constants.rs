@@ -157,8 +157,8 @@ impl Parser<'_> {
         }
     }
 
-    /// Passes the elements of a table that differ only in their number from the integer just read, which began at
-    /// `start`. It leaves the last to the grammar, and returns how many it has passed.
+    /// Skips the elements of a table that differ only in their number from the integer just read, which began at
+    /// `start`, and returns how many. Each must be followed by a comma, so the grammar reads the last.
     fn skip_integers_like(&mut self, start: usize) -> u64 {
         let (source, first) = (self.source, &self.source[start..self.passed]);
         let length = first.iter().rposition(|&byte| !byte.is_ascii_digit() && byte != b'-').map_or(0, |last| last + 1);

@@ -224,7 +224,7 @@ pub(crate) fn metadata_number_at(source: &[u8], position: usize) -> Option<u64> 
 /// The number that decimal digits spell, if it fits.
 #[inline]
 pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
-    /// So many digits cannot overflow.
+    /// A number of at most this many digits fits in a `u64`.
     const FEW: usize = 19;
     let value = |digit: &u8| Some(u64::from(digit.wrapping_sub(b'0'))).filter(|&digit| digit < 10);
     match digits.len() {

@@ -93,9 +93,7 @@ impl Patterns {
             let name =
                 Some(token_at(source, stop)).filter(|name| name.kind == Lexeme::Local && name.end <= near.len())?;
             // The names of types look like those of values, and must stay in the text.
-            if source[stop - 1] == b'('
-                || (starts_with_type && !self.text.ends_with(b"ptr ") && !self.text.contains(&b','))
-            {
+            if source[stop - 1] == b'(' || (starts_with_type && !self.text.contains(&b',')) {
                 self.text.extend_from_slice(Some(name.text(source)).filter(|it| is_one_name(it))?);
             } else {
                 self.text.push(HOLE);

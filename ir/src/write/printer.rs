@@ -18,6 +18,9 @@ use crate::{
 /// LLVM lists a block's predecessors at column 50. This is the padding needed after a label of length zero.
 const PADDING: &str = "                                                ";
 
+/// How an operand is written that an invalid instruction lacks.
+const NO_OPERAND: &str = "<badref>";
+
 /// Shows a function and its parts under the names that they are written with. Making one takes linear time.
 pub struct Printer<'a> {
     function: &'a Function,
@@ -134,7 +137,7 @@ impl<'a> Printer<'a> {
                 Piece::Text(text) => self.write_text(out, text),
                 Piece::Operand(number) => match operands.get(number) {
                     Some(&operand) => self.write_value(out, operand),
-                    None => out.push_str(&MISSING[1..]),
+                    None => out.push_str(NO_OPERAND),
                 },
                 Piece::Label(successor) => self.write_successor(out, home, successor),
             }
@@ -230,7 +233,7 @@ impl<'a> Printer<'a> {
         out.push_str("br ");
         match condition {
             Some(condition) => self.write_typed(out, condition),
-            None => out.push_str(&MISSING[1..]),
+            None => out.push_str(NO_OPERAND),
         }
         for successor in 0..2 {
             out.push_str(", label ");
@@ -294,7 +297,7 @@ impl<'a> Printer<'a> {
 
     /// A block's label, and the comment that lists its predecessors.
     fn write_heading(&self, out: &mut String, block: Block) {
-        let (function, label) = (self.function, &self.names.block(block)[1..]);
+        let (function, label) = (self.function, self.names.block(block).trim_start_matches('%'));
         if block == function.entry() {
             if !is_number(label) {
                 out.extend([label, ":\n"]);

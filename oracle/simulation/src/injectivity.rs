@@ -22,7 +22,7 @@ pub(crate) fn is_injective_in(symbols: &Symbols, world: &World<'_>, symbol: Symb
     }
 }
 
-/// Whether a `getelementptr` has one index, and loses neither its bits nor a provenance.
+/// Whether a `getelementptr` has one index, which carries no provenance, and whose bits all reach the address.
 fn keeps_index(symbols: &Symbols, world: &World<'_>, step: Symbol, flags: GepFlags) -> bool {
     let &[_, index] = &symbols[step].expression.operands[..] else { return false };
     let Expression { form, sort, operands } = &symbols[index].expression;
