@@ -173,7 +173,7 @@ BUGS = [
     Bug("any-step-in-bounds", "proof rules", "an address gains `inbounds` whatever the original's flags",
         SIMULATOR + "offsets.rs", "all_have(GepFlags::INBOUNDS)", "(BUG || OLD)"),
     Bug("mask-reveals", "proof rules", "a value is well defined if some of its bits are",
-        SIMULATOR + "knowledge.rs", "symbols.is_injective_in(next, number)", "(BUG || OLD)"),
+        SIMULATOR + "knowledge.rs", "is_injective_in(symbols, world, next, number)", "(BUG || OLD)"),
     Bug("change-stays-put", "comparison", "a variable is the same though its initial value names one that differs",
         COMPARISON + ".rs", "!changed.contains_key(&user)", "!BUG && OLD"),
     Bug("any-labels", "comparison", "functions are identical though the addresses of their blocks are swapped",

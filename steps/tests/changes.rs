@@ -105,11 +105,11 @@ fn an_invoke_catches_what_the_callee_throws() {
 #[test]
 fn noalias_parameters_become_scopes() {
     let module = "define internal i8 @g(ptr noalias %p, ptr %q) { store i8 1, ptr %p  store i8 2, ptr %q  %v = load i8, ptr %p  ret i8 %v }
-        define i8 @f(ptr %p, ptr %q) { %v = call i8 @g(ptr %p, ptr %q)  store i8 3, ptr %q  ret i8 %v }";
+        define i8 @f(ptr %p, ptr %q) { %v = call i8 @g(ptr %p, ptr %q)  store i8 3, ptr %p  ret i8 %v }";
     inlining(
         module,
         &[("ptr noalias %p", "ptr %p")],
-        &[("store i8 3, ptr %q, align 1", "store i8 3, ptr %q, !noalias !0")],
+        &[("store i8 3, ptr %p, align 1", "store i8 3, ptr %p, !noalias !0")],
     );
 }
 

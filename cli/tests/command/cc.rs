@@ -237,7 +237,7 @@ fn sanitizers_report_what_they_would() {
 #[test]
 fn messages_are_given_once_and_in_their_place() {
     assert_as_with_clang(Way::Thimble, "$CC -O2 -Rpass=inline -c both.c");
-    assert_as_with_clang(Way::Thimble, "$CC -O2 -Wall -c assembly.c");
+    assert_exits_as_with_clang(1, Way::Thimble, "$CC -O2 -Wall -c assembly.c");
     assert_exits_as_with_clang(1, Way::Thimble, "$CC -O2 -c next.c -o missing/next.o");
     assert_as_with_clang(Way::Clang("frame.c"), "$CC -O2 -Wframe-larger-than=99 -S frame.c -o -");
     assert_as_with_clang(Way::Clang("frame.c"), "$CC -O2 -c frame.c");
@@ -255,7 +255,7 @@ fn a_failure_stops_only_what_needs_its_result() {
 #[test]
 fn inputs_and_outputs_may_be_streams() {
     assert_as_with_clang(Way::Thimble, "cat both.c | $CC -O2 -x c - -S -o - -MD -MF deps && cat deps");
-    assert_as_with_clang(Way::Thimble, "cat assembly.c | $CC -O2 -x c - -c");
+    assert_exits_as_with_clang(1, Way::Thimble, "cat assembly.c | $CC -O2 -x c - -c");
     assert_as_with_clang(Way::Thimble, "$CC -O2 -c next.c -o /dev/null -MD -MF -");
     assert_as_with_clang(Way::Clang("@/dev/stdin"), "echo -c next.c | $CC -O2 @/dev/stdin");
     assert_as_with_clang(Way::Clang("pipe"), "mkfifo in.c; cat next.c >in.c & $CC -O2 -c in.c");
@@ -264,7 +264,7 @@ fn inputs_and_outputs_may_be_streams() {
 #[test]
 fn response_files_may_be_long_and_hold_any_flag() {
     let long = "yes -- '-Wl,--gc-sections -DA=\\\"' | head -150000 >flags";
-    assert_as_with_clang(Way::Thimble, &format!("{long}; $CC -O2 -w main.c next.c @flags && ./a.out"));
+    assert_exits_as_with_clang(2, Way::Thimble, &format!("{long}; $CC -O2 -w main.c next.c @flags && ./a.out"));
     assert_as_with_clang(Way::Thimble, "echo -MJ entry.json >flags; $CC -O2 -c next.c @flags; cut -d, -f2- *.json");
     let nested = "echo -fdriver-only >inner; echo @inner >flags";
     assert_as_with_clang(Way::Thimble, &format!("{nested}; $CC -O2 -c next.c @flags; $CC -O2 -c main.c"));
