@@ -262,6 +262,12 @@ impl<'t> Term<'t> {
         (0..).zip(self.terms.needed_by(&[self])).filter(|&(_, is_needed)| is_needed).map(move |(id, _)| self.at(id))
     }
 
+    /// A test for whether a term is among its [parts](Self::parts), which takes constant time.
+    pub fn part_test(self) -> impl Fn(&Self) -> bool {
+        let is_needed = self.terms.needed_by(&[self]);
+        move |part| is_needed.get(part.id as usize) == Some(&true)
+    }
+
     /// The variables in it.
     pub fn variables(self) -> Vec<Self> {
         self.parts().filter(|part| matches!(part.node().shape, Shape::Variable(_))).collect()
