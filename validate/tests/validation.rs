@@ -260,12 +260,17 @@ fn an_address_may_be_respelled_if_its_flags_hold() {
 
 #[test]
 fn only_spellings_of_one_value_share_a_normal_form() {
-    assert_only_right_results_are_proved(include_str!("pairs/normal_forms.ll"), [11, 23]);
+    assert_only_right_results_are_proved(include_str!("pairs/normal_forms.ll"), [12, 24]);
 }
 
 #[test]
 fn a_computation_may_move_through_a_phi() {
-    assert_only_right_results_are_proved(include_str!("pairs/phis.ll"), [3, 3]);
+    assert_only_right_results_are_proved(include_str!("pairs/phis.ll"), [4, 4]);
+}
+
+#[test]
+fn unwritten_memory_stays_undef_and_a_branch_must_not_depend_on_undef() {
+    assert_only_right_results_are_proved(include_str!("pairs/undef.ll"), [4, 5]);
 }
 
 #[test]

@@ -142,6 +142,7 @@ fn expression(expr: &Expr, before: &Wording) -> String {
             format!("the memory at {}", before.value(address))
         }
         Expr::Constant(_, pattern) => pattern.to_string(),
+        Expr::Undef(_) => "undef".to_owned(),
         Expr::Operation(operator, _, operands) => {
             let operands: Vec<_> = operands.iter().map(|operand| expression(operand, before)).collect();
             format!("{operator}({})", operands.join(", "))

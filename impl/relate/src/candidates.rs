@@ -104,6 +104,7 @@ pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, n
     all.extend(contents(scene, arrival, &held));
     if scene.strategy.is_thorough {
         add_the_rest(scene, path, &mut all);
+        all.extend(uninitialized(path, &all));
     }
     if scene.strategy.anticipates {
         all.extend(postponed(scene, path, &all, news));
@@ -160,6 +161,17 @@ fn add_the_rest(scene: &Scene<'_>, path: &impl Path, all: &mut Vec<Candidate>) {
     for candidate in inputs.chain(stored).map(|old| made(old.into(), function[old].ty, kind(old))).chain(known) {
         all.extend(all.iter().all(|it| it.expr != candidate.expr).then_some(candidate));
     }
+}
+
+/// An `undef` for each type of which some location still holds one.
+fn uninitialized(path: &impl Path, all: &[Candidate]) -> Vec<Candidate> {
+    let mut types = FxHashSet::default();
+    let undef = |contents: &Candidate| {
+        let undef = Expr::Undef(contents.access()?);
+        (path.evaluate(&contents.expr)? == path.evaluate(&undef)? && types.insert(contents.ty))
+            .then(|| made(undef, contents.ty, Kind::Constant))
+    };
+    all.iter().filter_map(undef).collect()
 }
 
 /// The integer constants that a function stores, passes on or returns, each with its width.

@@ -219,6 +219,9 @@ impl<'a> Sum<'a> {
         if matches!(expression.form, Form::Restricted(_) | Form::Promised(_)) {
             return Some(expression.operands[0]);
         }
+        if expression.form == Form::Operation(Opcode::Select.into()) {
+            return Some(expression.operands[1]).filter(|&arm| arm == expression.operands[2]);
+        }
         self.operations += 1;
         let (inst, result, operands) = expression.form.instruction().filter(|_| self.operations < MAX_OPERATIONS)?;
         let site = Site { types: world.types, environment: world.environment, result, operands };

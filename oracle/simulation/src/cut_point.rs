@@ -108,7 +108,7 @@ impl Context<'_> {
                     operator.opcode != Opcode::Freeze && operator.opcode.allowed_flags().contains(operator.flags);
                 Some(Type::Integer(width)).filter(|ty| is_plain && ty.is_result_of(operator.opcode, &types))
             }
-            Expr::Name(Name::Contents(access)) => {
+            Expr::Name(Name::Contents(access)) | Expr::Undef(access) => {
                 self.type_within(&self.accessed_pointer(access)?.into(), place, parts)?;
                 Some(function[if function.is_load(access) { access } else { function[access].operands[0] }].ty)
             }

@@ -17,7 +17,7 @@ use thimble_ir::{Inst, Value};
 use thimble_semantics::{Cast, Domain, Site};
 use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::{Origin, Sample, Symbolic, bounds, within};
-use thimble_word::{Bit, Flags, Opcode, Operator, Word};
+use thimble_word::{Bit, Flags, Opcode, Operator, Word, mask};
 
 use self::freedom::Freedom;
 use self::lanes::{each, merged, scalar};
@@ -141,11 +141,17 @@ impl<'a, 't> Sampler<'a, 't> {
             Question::IsImpossible => self.terms.truth(false),
         };
         self.assert(holds.not());
-        // Use at least two draws, with `undef` as 0 and as 1, so that a branch that tells them apart is undefined.
+        // Use at least two draws, so that an assumption also says something about different samples.
         let draws = self.draws_of_result().max(2);
         for bound in assumptions {
+            let tests_undef = self.is_computed_from_undef(bound.symbol);
             for draw in 0..draws {
                 let sample = self.sample(bound.symbol, Pick::Draw(draw));
+                self.assert(is_bounded(&sample, bound));
+            }
+            // A branch that tells two values of `undef` apart is undefined.
+            for draw in (0..MAX_DRAWS).filter(|_| tests_undef) {
+                let sample = self.compute(bound.symbol, Pick::Draw(draw));
                 self.assert(is_bounded(&sample, bound));
             }
             if self.mixes(bound.symbol) {
@@ -193,6 +199,12 @@ impl<'a, 't> Sampler<'a, 't> {
             && self.is_computed(symbol)
             && self.unfolding.unfolds(self.symbols, symbol)
             && self.symbols[symbol].leaves.iter().any(has_several)
+    }
+
+    fn is_computed_from_undef(&self, symbol: Symbol) -> bool {
+        self.is_computed(symbol)
+            && self.unfolding.unfolds(self.symbols, symbol)
+            && self.symbols[symbol].leaves.iter().any(|&leaf| *self.symbols.form(leaf) == Form::Undef)
     }
 
     /// How many samples of one leaf have been taken, up to [`MAX_DRAWS`].
@@ -315,7 +327,10 @@ impl<'a, 't> Sampler<'a, 't> {
             self.constrain(symbol, &sample);
             sample
         } else if expression.form == Form::Undef {
-            self.constant(expression.sort, u128::from(draw == 1), false)
+            self.filled(expression.sort, &|width| {
+                let patterns: [u128; MAX_DRAWS] = [0, 1, mask(width) >> 1, 1 << (width - 1)];
+                Sample::number(self.terms.constant(width, patterns[draw]))
+            })
         } else if unfolds && self.is_computed(symbol) {
             self.compute(symbol, Pick::Draw(draw))
         } else {

@@ -105,6 +105,7 @@ impl<'a> Start<'a> {
         Some(match expr {
             Expr::Name(name) => symbol_of(*name)?,
             Expr::Constant(width, pattern) => self.integer(*width, *pattern),
+            Expr::Undef(access) => self.undef(self.context.accessed_type(Side::Before, *access)),
             Expr::Operation(operator, width, operands) => {
                 let operands: Option<Operands> = operands.iter().map(|it| self.express(it, symbol_of)).collect();
                 self.make(Form::Operation(*operator), Sort::Integer(*width), &operands?)

@@ -192,6 +192,8 @@ pub enum Expr {
     Name(Name),
     /// An integer of this width.
     Constant(u32, u128),
+    /// `undef`, of the type that this load or store accesses. Memory holds it until it is first written.
+    Undef(Value),
     /// An operator, with the width of its result. It is not `freeze`.
     Operation(Operator, u32, Vec<Expr>),
 }
@@ -207,7 +209,7 @@ impl Expr {
     pub fn names(&self) -> Vec<Name> {
         match self {
             Self::Name(name) => vec![*name],
-            Self::Constant(..) => Vec::new(),
+            Self::Constant(..) | Self::Undef(_) => Vec::new(),
             Self::Operation(_, _, operands) => operands.iter().flat_map(Self::names).collect(),
         }
     }

@@ -365,3 +365,25 @@ define i1 @bad_signs.1() {
   %r = icmp samesign eq ptr @first, @second
   ret i1 %r
 }
+
+define i8 @src_equal_arms(i1 %c, ptr %p) {
+  %either = select i1 %c, ptr %p, ptr %p
+  store i8 7, ptr %either
+  %value = load i8, ptr %p
+  ret i8 %value
+}
+define i8 @tgt_equal_arms(i1 %c, ptr %p) {
+  store i8 7, ptr %p
+  ret i8 7
+}
+
+; A poison condition makes the address poison.
+define i8 @src_new_arms(i1 %c, ptr %p) {
+  %value = load i8, ptr %p
+  ret i8 %value
+}
+define i8 @bad_new_arms.1(i1 %c, ptr %p) {
+  %either = select i1 %c, ptr %p, ptr %p
+  %value = load i8, ptr %either
+  ret i8 %value
+}

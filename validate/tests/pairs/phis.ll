@@ -102,3 +102,43 @@ end:
   %low = and i32 %x, 1
   ret i32 %low
 }
+
+define void @src_inverted(i32 %x) {
+entry:
+  br label %loop
+loop:
+  %n = phi i32 [ %x, %entry ], [ 0, %body ]
+  %again = call i1 @again()
+  br i1 %again, label %body, label %end
+body:
+  %is_set = icmp ne i32 %n, 0
+  br i1 %is_set, label %end, label %loop
+end:
+  ret void
+}
+define void @tgt_inverted(i32 %x) {
+entry:
+  %first = icmp eq i32 %x, 0
+  br label %loop
+loop:
+  %is_zero = phi i1 [ %first, %entry ], [ true, %body ]
+  %again = call i1 @again()
+  br i1 %again, label %body, label %end
+body:
+  br i1 %is_zero, label %loop, label %end
+end:
+  ret void
+}
+define void @bad_inverted.1(i32 %x) {
+entry:
+  %first = icmp eq i32 %x, 0
+  br label %loop
+loop:
+  %is_zero = phi i1 [ %first, %entry ], [ true, %body ]
+  %again = call i1 @again()
+  br i1 %again, label %body, label %end
+body:
+  br i1 %is_zero, label %end, label %loop
+end:
+  ret void
+}

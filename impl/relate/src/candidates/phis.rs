@@ -69,6 +69,13 @@ pub(super) fn postponed(scene: &Scene<'_>, path: &impl Path, all: &[Candidate], 
             found.extend((is_wanted && is_new).then(|| made(expr, function[old].ty, Kind::Anticipated)));
         }
     }
+    // It may also have inverted a condition, and swapped the successors of the branch.
+    let inverted = |it: &Candidate| {
+        let expr = Expr::Operation(Opcode::Xor.into(), 1, vec![it.expr.clone(), Expr::Constant(1, 1)]);
+        made(expr, Type::BOOLEAN, Kind::Anticipated)
+    };
+    let conditions = all.iter().chain(&found).filter(|it| it.kind == Kind::Anticipated && it.ty == Type::BOOLEAN);
+    found.extend(conditions.map(inverted).collect::<Vec<_>>());
     found
 }
 
