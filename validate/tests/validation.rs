@@ -1,6 +1,6 @@
 //! `Validator` on small pairs, each right result beside its near misses, and the oracle on forged certificates.
 
-use thimble_certificate::simulation::{CutPoint, Name, Rank, Side, Simulation, Statement, Step};
+use thimble_certificate::simulation::{CutPoint, Name, Path, Rank, Referee, Side, Simulation, Statement, Step};
 use thimble_ir::Module;
 use thimble_simulation::Simulator;
 use thimble_simulation::{Comparison, Likeness, Mismatch};
@@ -103,6 +103,25 @@ fn a_false_invariant_is_not_accepted() {
     assert!(!with(1, Statement::Within(counter.into(), vec![(0, 999)])));
     assert!(!with(1, Statement::Same(Name::Value(counter), function.parameters()[0].into())));
     assert!(!with(0, Statement::Within(function.parameters()[0].into(), vec![(0, 0)])));
+}
+
+#[test]
+fn a_value_may_be_stated_to_equal_one_that_is_computed_from_it() {
+    let body = |name: &str| {
+        format!("define ptr @{name}(ptr %base, i64 %i) {{ %p = getelementptr i8, ptr %base, i64 %i  ret ptr %p }}")
+    };
+    let module = Module::parse(body("src") + &body("tgt").replace("%p = ", "%one = add i8 0, 1  %p = ")).unwrap();
+    let comparison = Comparison::new(&module, &module);
+    let Some(Likeness::Comparable(pair)) = comparison.likeness(["src", "tgt"]) else { panic!() };
+    let functions = pair.functions();
+    let place = functions.map(|function| function.terminator(function.entry()));
+    let [base, sum] = [functions[0].parameters()[0], functions[0][place[0]].operands[0]];
+    let simulator = Simulator::new(*pair);
+    for order in [[base, sum], [sum, base]] {
+        let path = simulator.start(place, &[Statement::Same(Name::Value(base), sum.into())]).unwrap();
+        let [first, second] = order.map(|value| path.symbol(Side::Before, value));
+        assert_eq!(first, second);
+    }
 }
 
 #[test]

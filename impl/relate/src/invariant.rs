@@ -209,6 +209,11 @@ impl Invariant {
                 self.groups.extend(computed.into_iter().map(|it| vec![it]).chain([phis]).filter(|it| !it.is_empty()));
             }
         }
+        // A value from outside the loop equals a counter only by chance.
+        for (_, partners) in self.partners.iter_mut().filter(|it| !is_inside(1, *new, it.0)) {
+            let has_other = partners.iter().any(|it| it.is_exact && !is_parted[it.number]);
+            partners.retain(|it| !(has_other && is_parted[it.number]));
+        }
         for (value, partners) in self.partners.iter_mut().filter(|it| is_counted(1, *new, it.0)) {
             let has = |computed: bool| {
                 partners.iter().any(|it| it.is_exact && is_parted[it.number] && is_computed[it.number] == computed)

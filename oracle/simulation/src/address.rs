@@ -1,7 +1,8 @@
 //! Addresses as linear sums, so that two can be compared without a solver.
 //!
 //! A pointer is a base plus scaled indices plus a constant. The sum is exact whenever the pointer is neither poison nor
-//! `undef`, which holds at any defined access. An index that is poison makes the pointer poison.
+//! `undef`, which holds at any defined access. An index that is poison makes the pointer poison, and so does the
+//! condition of a `select`.
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::Symbol;
@@ -219,11 +220,12 @@ impl<'a> Sum<'a> {
         if matches!(expression.form, Form::Restricted(_) | Form::Promised(_)) {
             return Some(expression.operands[0]);
         }
+        self.operations += 1;
+        (self.operations < MAX_OPERATIONS).then_some(())?;
         if expression.form == Form::Operation(Opcode::Select.into()) {
             return Some(expression.operands[1]).filter(|&arm| arm == expression.operands[2]);
         }
-        self.operations += 1;
-        let (inst, result, operands) = expression.form.instruction().filter(|_| self.operations < MAX_OPERATIONS)?;
+        let (inst, result, operands) = expression.form.instruction()?;
         let site = Site { types: world.types, environment: world.environment, result, operands };
         let constant = |number: usize| self.symbols.pattern(expression.operands[number]);
         let Model::Address(Some(offset)) = Summary::of(inst, &site, Attributes::NONE, &constant).model else {

@@ -28,7 +28,7 @@ use crate::symbol::{Expression, Form, Identity, Intervals, Sort, Source, Symbols
 use crate::unfolding::Unfolding;
 use crate::world::World;
 
-/// For how many samples of a leaf an assumption is stated.
+/// For how many samples of a leaf, or values of `undef`, an assumption is stated.
 const MAX_DRAWS: usize = 4;
 /// After this many operations, the remaining ones are left unconstrained. This bounds the size of every formula.
 const MAX_OPERATIONS: usize = 2_000;
@@ -149,7 +149,8 @@ impl<'a, 't> Sampler<'a, 't> {
                 let sample = self.sample(bound.symbol, Pick::Draw(draw));
                 self.assert(is_bounded(&sample, bound));
             }
-            // A branch that tells two values of `undef` apart is undefined.
+            // A branch that tells two values of `undef` apart is undefined. Its condition counts as having one sample,
+            // which `sample` would return for each draw.
             for draw in (0..MAX_DRAWS).filter(|_| tests_undef) {
                 let sample = self.compute(bound.symbol, Pick::Draw(draw));
                 self.assert(is_bounded(&sample, bound));
@@ -203,6 +204,7 @@ impl<'a, 't> Sampler<'a, 't> {
 
     fn is_computed_from_undef(&self, symbol: Symbol) -> bool {
         self.is_computed(symbol)
+            && self.operations < MAX_OPERATIONS
             && self.unfolding.unfolds(self.symbols, symbol)
             && self.symbols[symbol].leaves.iter().any(|&leaf| *self.symbols.form(leaf) == Form::Undef)
     }
@@ -327,6 +329,7 @@ impl<'a, 't> Sampler<'a, 't> {
             self.constrain(symbol, &sample);
             sample
         } else if expression.form == Form::Undef {
+            // Any values are sound. With 0, 1 and the signed extremes, most comparisons go both ways.
             self.filled(expression.sort, &|width| {
                 let patterns: [u128; MAX_DRAWS] = [0, 1, mask(width) >> 1, 1 << (width - 1)];
                 Sample::number(self.terms.constant(width, patterns[draw]))

@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Expr, Name, Place, Side, Symbol, is_computation, is_plain_access, sole_input};
 use thimble_ir::{Op, Role, Traits, Type, Value};
 use thimble_word::{Opcode, mask};
@@ -121,17 +121,23 @@ impl<'a> Start<'a> {
     /// The symbol that something has at the cut point.
     ///
     /// In SSA form, the operands of a value that is available there have not changed since it was computed, so its
-    /// definition still holds. A cycle of aliases is broken with an unknown value.
+    /// definition still holds. A cycle is broken with an unknown value. That takes the place of a definition if it can,
+    /// because the other statements of the invariant count on the aliases.
     pub fn initial(&self, subject: Subject) -> Symbol {
         let known = |subject: &Subject| self.initial.borrow().get(subject).copied();
         if let Some(symbol) = known(&subject) {
             return symbol;
         }
-        let (mut pending, mut visited) = (vec![subject], FxHashSet::default());
+        let (mut pending, mut visits) = (vec![subject], FxHashMap::<_, usize>::default());
+        let mut may_visit = |subject: Subject| {
+            let count = visits.entry(subject).or_default();
+            *count += 1;
+            *count <= if self.aliases.contains_key(&subject) { 2 } else { 1 }
+        };
         while let Some(&subject) = pending.last() {
             let sources = self.sources(subject);
             let symbols: Option<Vec<_>> = sources.iter().flatten().map(known).collect();
-            if symbols.is_none() && visited.insert(subject) {
+            if symbols.is_none() && may_visit(subject) {
                 pending.extend(sources.into_iter().flatten().filter(|source| known(source).is_none()));
                 continue;
             }

@@ -12,7 +12,7 @@ use super::lanes::each;
 
 /// Once a formula has this many terms, each further occurrence takes its likeliest sample.
 const MAX_TERMS: usize = 20_000;
-/// After this many occurrences in one formula, each further one is its first sample.
+/// While this many occurrences are pending, each further one is its first sample.
 const MAX_OCCURRENCES: usize = 512;
 /// How many samples are tried for one occurrence.
 const MAX_CANDIDATES: usize = 4;
