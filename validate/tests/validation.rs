@@ -288,6 +288,11 @@ fn a_computation_may_move_through_a_phi() {
 }
 
 #[test]
+fn a_loop_with_a_constant_trip_count_may_be_rotated_or_lose_its_back_edge() {
+    assert_only_right_results_are_proved(include_str!("pairs/trips.ll"), [2, 2]);
+}
+
+#[test]
 fn unwritten_memory_stays_undef_and_a_branch_must_not_depend_on_undef() {
     assert_only_right_results_are_proved(include_str!("pairs/undef.ll"), [4, 5]);
 }

@@ -31,7 +31,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     fn may_unroll(&self, route: &Route<'_>) -> bool {
         let (after, new) = (route.survey(Side::After), self.place()[1]);
         let is_idle = route.survey(Side::Before).idle_loop(self.place()[0]).is_some();
-        let has_the_like = after.role(new) == Role::Decision && after.idle_loop(new).is_some() && after.is_exiting(new);
+        // A rotated loop waits at its first load, until the original has passed its exit test.
+        let is_waiting = after.role(new) == Role::Load || after.role(new) == Role::Decision && after.is_exiting(new);
+        let has_the_like = is_waiting && after.idle_loop(new).is_some_and(|header| after.is_header(header));
         !self.is_at_twins(route) && (is_idle && !has_the_like || self.is_in_deeper_loop(route))
     }
 

@@ -61,7 +61,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                     && self.equate(route, Side::After, unpaired, Effort::Thorough);
             let is_hoisted = match before.idle_loop(old) {
                 _ if self.is_kept(route, Side::Before) => true,
-                Some(header) => twin.is_some_and(|twin| before.loops.contains(header, before.block_of(twin))),
+                Some(header) => {
+                    self.is_in_deeper_loop(route)
+                        && twin.is_some_and(|twin| before.loops.contains(header, before.block_of(twin)))
+                }
                 None => role != Role::Decision,
             };
             if !is_equated && !is_hoisted {
