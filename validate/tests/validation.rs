@@ -293,6 +293,11 @@ fn a_loop_with_a_constant_trip_count_may_be_rotated_or_lose_its_back_edge() {
 }
 
 #[test]
+fn a_load_in_a_loop_of_the_result_is_not_always_that_of_a_rotated_loop() {
+    assert_only_right_results_are_proved(include_str!("pairs/reading_loops.ll"), [2, 2]);
+}
+
+#[test]
 fn unwritten_memory_stays_undef_and_a_branch_must_not_depend_on_undef() {
     assert_only_right_results_are_proved(include_str!("pairs/undef.ll"), [4, 5]);
 }

@@ -209,10 +209,10 @@ impl Invariant {
                 self.groups.extend(computed.into_iter().map(|it| vec![it]).chain([phis]).filter(|it| !it.is_empty()));
             }
         }
-        // A value from outside the loop equals a counter only by chance.
+        // A value from outside the loop equals a counter only by chance, so it drops that partner if it has another.
         for (_, partners) in self.partners.iter_mut().filter(|it| !is_inside(1, *new, it.0)) {
-            let has_other = partners.iter().any(|it| it.is_exact && !is_parted[it.number]);
-            partners.retain(|it| !(has_other && is_parted[it.number]));
+            let has_steady_partner = partners.iter().any(|it| it.is_exact && !is_parted[it.number]);
+            partners.retain(|it| !(has_steady_partner && is_parted[it.number]));
         }
         for (value, partners) in self.partners.iter_mut().filter(|it| is_counted(1, *new, it.0)) {
             let has = |computed: bool| {

@@ -193,7 +193,7 @@ impl<'f> Survey<'f> {
     }
 
     /// Whether a block is the target of a retreating edge that may be taken. Every cycle that can run has such a block.
-    pub fn is_header(&self, block: Block) -> bool {
+    pub fn has_live_back_edge(&self, block: Block) -> bool {
         self.live_predecessors(block).any(|from| self.dominators.rank(from) >= self.dominators.rank(block))
     }
 

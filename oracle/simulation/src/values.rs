@@ -121,8 +121,8 @@ impl<'a> Start<'a> {
     /// The symbol that something has at the cut point.
     ///
     /// In SSA form, the operands of a value that is available there have not changed since it was computed, so its
-    /// definition still holds. A cycle is broken with an unknown value. That takes the place of a definition if it can,
-    /// because the other statements of the invariant count on the aliases.
+    /// definition still holds. A cycle is broken by making one member unknown, which only forgets an equation. An alias
+    /// may be visited twice, so the walk gives up a definition first: the invariant's other statements rely on aliases.
     pub fn initial(&self, subject: Subject) -> Symbol {
         let known = |subject: &Subject| self.initial.borrow().get(subject).copied();
         if let Some(symbol) = known(&subject) {

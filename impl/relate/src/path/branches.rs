@@ -32,9 +32,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let (after, new) = (route.survey(Side::After), self.place()[1]);
         let is_idle = route.survey(Side::Before).idle_loop(self.place()[0]).is_some();
         // A rotated loop waits at its first load, until the original has passed its exit test.
-        let is_waiting = after.role(new) == Role::Load || after.role(new) == Role::Decision && after.is_exiting(new);
-        let has_the_like = is_waiting && after.idle_loop(new).is_some_and(|header| after.is_header(header));
-        !self.is_at_twins(route) && (is_idle && !has_the_like || self.is_in_deeper_loop(route))
+        let is_waiting = after.role(new) == Role::Decision && after.is_exiting(new)
+            || after.role(new) == Role::Load && self.idle_loop_makes_load(route);
+        let has_kept_loop = is_waiting && after.idle_loop(new).is_some_and(|header| after.has_live_back_edge(header));
+        !self.is_at_twins(route) && (is_idle && !has_kept_loop || self.is_in_deeper_loop(route))
     }
 
     fn is_at_twins(&self, route: &Route<'_>) -> bool {
@@ -159,10 +160,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let leads_in = |block| {
             after
                 .ahead(after.function.code(block).next_back().expect("it ends"))
-                .any(|it| after.is_header(after.block_of(it)))
+                .any(|it| after.has_live_back_edge(after.block_of(it)))
         };
         let mut successors = after.function.successor_blocks(after.block_of(self.place()[1]));
-        !self.course.headers[0].is_empty() && successors.any(|block| after.is_header(block) || leads_in(block))
+        !self.course.headers[0].is_empty() && successors.any(|block| after.has_live_back_edge(block) || leads_in(block))
     }
 
     /// Forks one function, and schedules the end of the paths that are quickly shown to be infeasible.

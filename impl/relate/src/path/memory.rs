@@ -61,9 +61,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                     && self.equate(route, Side::After, unpaired, Effort::Thorough);
             let is_hoisted = match before.idle_loop(old) {
                 _ if self.is_kept(route, Side::Before) => true,
-                Some(header) => {
-                    self.is_in_deeper_loop(route)
-                        && twin.is_some_and(|twin| before.loops.contains(header, before.block_of(twin)))
+                Some(_) => {
+                    // The first load of a rotated loop is not hoisted: it comes after the original's exit test.
+                    let is_speculated = !before.is_exiting(old) && !self.is_decided(route, Side::Before);
+                    (is_speculated || self.is_in_deeper_loop(route)) && self.idle_loop_makes_load(route)
                 }
                 None => role != Role::Decision,
             };
@@ -72,6 +73,16 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             }
         }
         self.run_alone(route, Effort::Quick)
+    }
+
+    /// Whether the original is in a loop without effects that makes the load at which the result is.
+    pub(super) fn idle_loop_makes_load(&self, route: &Route<'_>) -> bool {
+        let (before, [old, new]) = (route.survey(Side::Before), self.place());
+        before.idle_loop(old).is_some_and(|header| {
+            let target = self.target(route, Side::After);
+            let [twin, _] = route.scene.accesses.successors(&self.state.path, (Side::After, new), target);
+            twin.is_some_and(|twin| before.loops.contains(header, before.block_of(twin)))
+        })
     }
 
     /// Runs a store of the original that changes nothing, before the result gets ahead of it.

@@ -102,7 +102,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let survey = route.survey(side);
         let (index, course) = (side as usize, &mut self.course);
         course.has_joined[index] |= survey.is_join(block);
-        if survey.is_header(block) {
+        if survey.has_live_back_edge(block) {
             let trips = course.headers[index].len();
             let is_unrolled = side == Side::Before
                 && (course.has_counted && trips < MAX_TRIPS[0] || course.has_kept_up && trips < MAX_TRIPS[1]);
