@@ -96,6 +96,11 @@ impl<'f> Survey<'f> {
         self.loops_around(instruction).next().filter(|header| !self.busy_loops.contains(header))
     }
 
+    /// Whether the loop around an instruction is idle and contains another instruction.
+    pub fn idle_loop_contains(&self, instruction: Value, other: Value) -> bool {
+        self.idle_loop(instruction).is_some_and(|header| self.loops.contains(header, self.block_of(other)))
+    }
+
     /// Whether an edge out of an instruction's block leaves the loop around it.
     pub fn is_exiting(&self, instruction: Value) -> bool {
         self.loops.is_exiting(self.function, self.block_of(instruction))

@@ -29,13 +29,23 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 
     /// Whether the result may have unrolled or deleted the loop in which the original is at a branch.
     fn may_unroll(&self, route: &Route<'_>) -> bool {
-        let (after, new) = (route.survey(Side::After), self.place()[1]);
         let is_idle = route.survey(Side::Before).idle_loop(self.place()[0]).is_some();
-        // A rotated loop waits at its first load, until the original has passed its exit test.
-        let is_waiting = after.role(new) == Role::Decision && after.is_exiting(new)
-            || after.role(new) == Role::Load && self.idle_loop_makes_load(route);
-        let has_kept_loop = is_waiting && after.idle_loop(new).is_some_and(|header| after.has_live_back_edge(header));
-        !self.is_at_twins(route) && (is_idle && !has_kept_loop || self.is_in_deeper_loop(route))
+        !self.is_at_twins(route) && (self.is_in_deeper_loop(route) || is_idle && !self.has_kept_loop(route))
+    }
+
+    /// Whether the result waits in a loop that may be the original's idle loop.
+    fn has_kept_loop(&self, route: &Route<'_>) -> bool {
+        let ([before, after], [old, new]) = (Side::BOTH.map(|side| route.survey(side)), self.place());
+        after.idle_loop(new).is_some_and(|header| after.has_live_back_edge(header))
+            && match after.role(new) {
+                Role::Decision => after.is_exiting(new),
+                // A rotated loop waits at its first load, until the original has passed its exit test.
+                Role::Load => {
+                    let twin = self.twin_of_load(route, self.target(route, Side::After));
+                    twin.is_some_and(|twin| before.idle_loop_contains(old, twin))
+                }
+                _ => false,
+            }
     }
 
     fn is_at_twins(&self, route: &Route<'_>) -> bool {

@@ -13,7 +13,7 @@ use crate::survey::Role;
 const MAX_COMPARED: usize = 6;
 
 impl<'a, W: Path> GuidedPath<'a, W> {
-    fn target(&self, route: &Route<'_>, side: Side) -> Target {
+    pub(super) fn target(&self, route: &Route<'_>, side: Side) -> Target {
         route.scene.accesses.target(&self.state.path, side, self.place()[side as usize])
     }
 
@@ -52,9 +52,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
 
     /// Runs a load of the result, unless the original should reach the corresponding load first.
     pub(super) fn load_result(&mut self, route: &mut Route<'_>, role: Role) -> Moved<'a, W> {
-        let (before, target, [old, new]) = (route.survey(Side::Before), self.target(route, Side::After), self.place());
+        let (before, target, old) = (route.survey(Side::Before), self.target(route, Side::After), self.place()[0]);
         if !self.has_visited(target) {
-            let [twin, _] = route.scene.accesses.successors(&self.state.path, (Side::After, new), target);
+            let twin = self.twin_of_load(route, target);
             let unpaired = self.unpaired(route);
             let is_equated = self.equate(route, Side::After, unpaired.clone(), Effort::Quick)
                 || (twin.is_none() || route.scene.strategy.is_thorough)
@@ -64,7 +64,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 Some(_) => {
                     // The first load of a rotated loop is not hoisted: it comes after the original's exit test.
                     let is_speculated = !before.is_exiting(old) && !self.is_decided(route, Side::Before);
-                    (is_speculated || self.is_in_deeper_loop(route)) && self.idle_loop_makes_load(route)
+                    (is_speculated || self.is_in_deeper_loop(route))
+                        && twin.is_some_and(|twin| before.idle_loop_contains(old, twin))
                 }
                 None => role != Role::Decision,
             };
@@ -75,14 +76,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         self.run_alone(route, Effort::Quick)
     }
 
-    /// Whether the original is in a loop without effects that makes the load at which the result is.
-    pub(super) fn idle_loop_makes_load(&self, route: &Route<'_>) -> bool {
-        let (before, [old, new]) = (route.survey(Side::Before), self.place());
-        before.idle_loop(old).is_some_and(|header| {
-            let target = self.target(route, Side::After);
-            let [twin, _] = route.scene.accesses.successors(&self.state.path, (Side::After, new), target);
-            twin.is_some_and(|twin| before.loops.contains(header, before.block_of(twin)))
-        })
+    /// The original's next load of `target`, which the result is about to load.
+    pub(super) fn twin_of_load(&self, route: &Route<'_>, target: Target) -> Option<Value> {
+        route.scene.accesses.successors(&self.state.path, (Side::After, self.place()[1]), target)[0]
     }
 
     /// Runs a store of the original that changes nothing, before the result gets ahead of it.
