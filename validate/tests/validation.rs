@@ -299,12 +299,32 @@ fn a_load_in_a_loop_of_the_result_is_not_always_that_of_a_rotated_loop() {
 
 #[test]
 fn unwritten_memory_stays_undef_and_a_branch_must_not_depend_on_undef() {
-    assert_only_right_results_are_proved(include_str!("pairs/undef.ll"), [4, 5]);
+    assert_only_right_results_are_proved(include_str!("pairs/undef.ll"), [5, 5]);
 }
 
 #[test]
 fn ranges_bits_and_counters_justify_a_change() {
     assert_only_right_results_are_proved(include_str!("pairs/facts.ll"), [8, 11]);
+}
+
+#[test]
+fn a_negation_may_move_where_arithmetic_is_symmetric() {
+    assert_only_right_results_are_proved(include_str!("pairs/signs.ll"), [10, 12]);
+}
+
+#[test]
+fn wide_products_and_quotients_may_be_rewritten() {
+    assert_only_right_results_are_proved(include_str!("pairs/products.ll"), [4, 4]);
+}
+
+#[test]
+fn an_invariant_keeps_what_the_code_after_its_loop_needs() {
+    assert_only_right_results_are_proved(include_str!("pairs/across_loops.ll"), [4, 3]);
+}
+
+#[test]
+fn a_call_changes_an_alloca_only_through_a_pointer_to_it() {
+    assert_only_right_results_are_proved(include_str!("pairs/frame.ll"), [4, 5]);
 }
 
 #[test]

@@ -3,10 +3,10 @@
 mod phis;
 
 use rustc_hash::FxHashSet;
-use thimble_certificate::simulation::{Expr, Name, Path, Side, Symbol};
+use thimble_certificate::simulation::{Effort, Expr, Name, Path, Side, Statement, Symbol};
 use thimble_ir::{Constant, Function, Op, Type, Value};
 
-use self::phis::{derived, narrowed, postponed, tabulated, unadded, widened};
+use self::phis::{derived, gates, narrowed, postponed, tabulated, unadded, widened};
 use crate::accesses::Target;
 use crate::ranges::Ranges;
 use crate::search::Scene;
@@ -77,6 +77,11 @@ impl Candidate {
         self.kind == Kind::Anticipated || self.variable().is_some_and(|old| before.is_computed(old))
     }
 
+    /// Whether it is a load, or the contents of memory.
+    pub fn is_loaded(&self, before: &Survey<'_>) -> bool {
+        self.kind == Kind::Contents || self.variable().is_some_and(|old| before.function.is_load(old))
+    }
+
     /// Whether a value of the result may correspond to this candidate, judging by how each is defined. A phi may
     /// correspond to anything.
     pub fn may_be_like(&self, Scene { surveys: [before, after], .. }: &Scene<'_>, new: Value) -> bool {
@@ -84,6 +89,7 @@ impl Candidate {
             (Kind::Phi, ..) => true,
             (Kind::Constant, ..) => self.is_undefined && after.function[new].is_phi(),
             (_, _, Op::Phi) => true,
+            _ if self.is_loaded(before) => after.is_coercion(new),
             (_, Some(old), Op::Integer(_)) if matches!(before.function[old].op, Op::Integer(_)) => true,
             (_, old, _) => old.is_some_and(|old| before.is_computed(old)) && after.is_computed(new),
         }
@@ -107,7 +113,8 @@ pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, n
         all.extend(uninitialized(path, &all));
     }
     if scene.strategy.anticipates {
-        all.extend(postponed(scene, path, &all, news));
+        all.extend(postponed(scene, path, &all));
+        all.extend(gates(scene, &all));
         all.extend(tabulated(scene, &all, news));
         all.extend(unadded(scene, &all, news));
     }
@@ -152,8 +159,10 @@ fn add_the_rest(scene: &Scene<'_>, path: &impl Path, all: &mut Vec<Candidate>) {
     let is_variable = |&it: &Value| function.block_of(it).is_some() && before.exists(it, place);
     let stored: Vec<_> = stores.map(|store| function[store].operands[0]).filter(is_variable).collect();
     // Until a second arrival, a value of the result may be related only to what a phi was first given.
-    let is_held =
-        |phi, input| before.exists(input, place) && path.symbol(Side::Before, input) == path.symbol(Side::Before, phi);
+    let is_held = |phi, input| {
+        before.exists(input, place)
+            && path.shows(&Statement::Refines(Expr::from(input), Expr::from(phi)), Effort::Glance)
+    };
     let phis = all.iter().filter(|it| it.kind == Kind::Phi).filter_map(Candidate::variable);
     let given = phis.flat_map(|phi| function[phi].operands.iter().copied().filter(move |&it| is_held(phi, it)));
     let given: Vec<_> = given.filter(is_variable).take(MAX_CONTENTS).collect();

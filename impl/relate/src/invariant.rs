@@ -62,8 +62,15 @@ impl Invariant {
         let mut invariant = Self { candidates: candidates(scene, arrival, &news), ..Self::default() };
         let symbols = invariant.symbols(path);
         // A computed value follows from its operands. Its partners are only a shortcut, and may be so by chance.
-        news.retain(|&new| !(scene.strategy.is_thorough && after.is_computed(new) && !after.chooses(new)));
+        let is_new_coercion = |new| after.is_coercion(new) && !symbols.contains(&Some(path.symbol(Side::After, new)));
+        let needs_partner = |new: Value| {
+            !after.is_computed(new) || after.chooses(new) || !scene.strategy.trusts_twins() && is_new_coercion(new)
+        };
+        news.retain(|&new| !scene.strategy.is_thorough || needs_partner(new));
         invariant.groups = invariant.split(&symbols, &(0..symbols.len()).collect::<Vec<_>>());
+        if scene.strategy.is_thorough && closes_loop {
+            invariant.keep_definitions(scene);
+        }
         invariant.guess_partners(scene, path, &symbols, news);
         if scene.strategy.is_thorough {
             invariant.insist_on_partners(scene, path, &symbols);
@@ -97,6 +104,15 @@ impl Invariant {
         groups
     }
 
+    /// Separates the computed values from the constants that they equal. Such an equation would take the place of a
+    /// definition, by which alone the result's computed values are related to them.
+    fn keep_definitions(&mut self, scene: &Scene<'_>) {
+        let is_computed = |number: &mut usize| self.candidates[*number].is_computed(&scene.surveys[0]);
+        let constants = self.groups.iter_mut().filter(|group| self.candidates[group[0]].kind == Kind::Constant);
+        let parted: Vec<_> = constants.flat_map(|group| group.extract_if(.., is_computed)).collect();
+        self.groups.extend(parted.into_iter().map(|number| vec![number]));
+    }
+
     /// Finds the *partners* of each value of the result: the candidates that it refines. Those with the same symbol are
     /// always tried. Other pairs are tried if either side has no such match, or is a constant.
     fn guess_partners(&mut self, scene: &Scene<'_>, path: &impl Path, symbols: &[Option<Symbol>], news: Vec<Value>) {
@@ -109,7 +125,8 @@ impl Invariant {
             let (symbol, mut partners) = (path.symbol(Side::After, new), Vec::new());
             // The definition of a `freeze` says more than the fact that it refines its operand.
             let is_frozen = scene.surveys[1].is_freeze(new);
-            let is_open = scene.strategy.is_thorough && !scene.surveys[1].is_computed(new);
+            let is_computed = scene.surveys[1].is_computed(new) && !scene.surveys[1].is_coercion(new);
+            let is_open = scene.strategy.is_thorough && !is_computed;
             for (group, other) in self.groups.iter().filter_map(|group| Some((group, symbols[group[0]]?))) {
                 let (name, is_exact) = (&self.candidates[group[0]], symbol == other);
                 let is_special = |symbol: Symbol, others: &FxHashSet<Symbol>| {
@@ -154,14 +171,23 @@ impl Invariant {
         (0..self.candidates.len()).filter(|&it| self.candidates[it].kind == Kind::Phi && !has_partner(it)).collect()
     }
 
-    /// Finds the candidates that the result may use in place of a phi that it lacks, because they refine it.
+    /// Finds the candidates that the result may use in place of a phi that it lacks or of a later computation on one,
+    /// because they refine it.
     fn guess_replacements(&mut self, scene: &Scene<'_>, path: &impl Path) {
         let (names, relevant) = (self.names(), scene.surveys[0].relevant(path.place()[0]));
-        let is_live = |&it: &usize| self.candidates[it].variable().is_some_and(|old| relevant.contains(&old));
-        for worse in self.lone_phis().into_iter().filter(is_live).collect::<Vec<_>>() {
+        let is_replaceable = |&number: &usize| {
+            let candidate = &self.candidates[number];
+            let is_live_phi =
+                candidate.kind == Kind::Phi && candidate.variable().is_some_and(|it| relevant.contains(&it));
+            let has_twin = self.partners.iter().flat_map(|it| &it.1).any(|it| it.number == number && it.is_exact);
+            !has_twin && (is_live_phi || candidate.kind == Kind::Anticipated && scene.strategy.anticipates)
+        };
+        for worse in (0..names.len()).filter(is_replaceable).collect::<Vec<_>>() {
+            let is_later = self.candidates[worse].kind == Kind::Anticipated;
             let is_rival = |&better: &usize| {
                 let candidate = &self.candidates[better];
-                names[better] != names[worse]
+                (names[better] != names[worse] || is_later)
+                    && candidate.kind != Kind::Anticipated
                     && candidate.ty == self.candidates[worse].ty
                     && candidate.kind != Kind::Contents
             };

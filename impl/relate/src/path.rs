@@ -332,7 +332,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             }
             let hoisted = after.above(place[1]).filter(|&it| after.is_freeze(it)).take(MAX_HOISTED);
             let latest = self.course.computed.iter().rev().chain(&new.operands).copied();
-            let of_result = latest.chain(hoisted).map(|it| Step::Choose(Side::After, it));
+            let operands = self.course.computed.iter().rev().flat_map(|&it| &after.function[it].operands).copied();
+            let constants = operands.filter(|&it| after.function.as_integer(it).is_some());
+            let of_result = latest.chain(hoisted).chain(constants).map(|it| Step::Choose(Side::After, it));
             // LLVM folds the `freeze` of poison to zero, which may only show in a later phi.
             let zero =
                 (role == Role::Free).then(|| after.zero(old.ty)).flatten().map(|it| Step::Choose(Side::After, it));

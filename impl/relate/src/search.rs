@@ -196,7 +196,8 @@ impl<'a, R: Referee> Search<'a, R> {
     fn explore(&mut self, place: Place) -> Result<(), Stuck<R>> {
         let mut route = Route { scene: self.scene, start: place, bypassed: &self.bypassed, steps: Vec::new() };
         let first = self.depart(place).map_err(|kind| stuck_at(kind, place))?;
-        let (mut open, mut arrivals) = (vec![GuidedPath::new(first)], Vec::new());
+        let (mut open, mut arrivals, mut stuck) = (vec![GuidedPath::new(first)], Vec::new(), None);
+        let may_weaken = self.candidates[&place].is_needed && !self.scene.strategy.is_hasty() && !self.is_start(place);
         while let Some(guided) = open.last_mut() {
             self.check_budget(guided.place())?;
             match guided.advance(&mut route) {
@@ -207,9 +208,17 @@ impl<'a, R: Referee> Search<'a, R> {
                 }
                 Err(kind) => {
                     let path = self.losses.get(&place).unwrap_or(&guided.state.path).clone();
-                    return Err(ObstacleOnPath { obstacle: kind.at(guided.place()), path: Some(path) });
+                    let obstacle = ObstacleOnPath { obstacle: kind.at(guided.place()), path: Some(path) };
+                    if !may_weaken || stuck.is_some() {
+                        return Err(stuck.unwrap_or(obstacle));
+                    }
+                    stuck = Some(obstacle);
+                    open.pop();
                 }
             }
+        }
+        if let Some(stuck) = stuck {
+            return self.weaken_by_circles(place, &arrivals).then_some(()).ok_or(stuck);
         }
         let (steps, paths) = (route.steps, arrivals.iter().map(|(arrival, _)| &arrival.path));
         let rank = self.rank(place, paths.clone().filter(|path| path.place() == place).collect());
@@ -217,6 +226,19 @@ impl<'a, R: Referee> Search<'a, R> {
         (candidate.steps, candidate.rank) = (steps, rank.ok_or(stuck_at(ObstacleKind::Stalled, place))?);
         candidate.successors = paths.map(|path| (path.place(), path.motion())).collect();
         arrivals.iter().try_for_each(|(arrival, closes_loop)| self.receive(place, arrival, *closes_loop))
+    }
+
+    /// Weakens a loop's invariant by the paths that lead back to it, and tells whether it is worth exploring again. Values
+    /// that were equal by chance on the first iteration hide their definitions, which the path out of the loop may need.
+    fn weaken_by_circles(&mut self, place: Place, arrivals: &[(Arrival<'a, R::Path>, bool)]) -> bool {
+        let earlier = self.candidates[&place].invariant.statements().to_vec();
+        let mut circles = arrivals.iter().filter(|(arrival, _)| arrival.path.place() == place);
+        circles.all(|(arrival, _)| self.receive(place, arrival, true).is_ok())
+            && self.candidates[&place].invariant.statements() != earlier
+    }
+
+    fn is_start(&self, place: Place) -> bool {
+        place == self.scene.surveys.each_ref().map(Survey::start)
     }
 
     /// Finds a ranking function for a cut point, given the paths that lead from it back to itself.

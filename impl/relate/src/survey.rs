@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{is_assumption, is_computation, is_plain_access, is_pure_call, sole_input};
-use thimble_ir::{Block, Dominators, Edge, Function, LoopNest, MetadataKind, Op, Positions, Traits, Type, Value};
+use thimble_ir::{Block, Dominators, Edge, Function, Inst, LoopNest, MetadataKind, Op, Positions, Traits, Type, Value};
+use thimble_semantics::Cast;
 use thimble_word::Opcode;
 
 /// How many levels of operands of a live value are still relevant. The other function may compute the value later, or
@@ -179,6 +180,13 @@ impl<'f> Survey<'f> {
     /// Whether an instruction may give different results on the same operands, as by the bits of a NaN.
     pub fn chooses(&self, value: Value) -> bool {
         self.function[value].traits().contains(Traits::CHOOSES)
+    }
+
+    /// Whether an instruction takes some of the bits of its operand, as one that replaces a narrower load does.
+    pub fn is_coercion(&self, value: Value) -> bool {
+        let node = &self.function[value];
+        matches!(node.op, Op::Integer(operator) if operator.opcode == Opcode::Trunc)
+            || node.inst() == Some(&Inst::Cast(Cast::Bit))
     }
 
     pub fn is_freeze(&self, value: Value) -> bool {

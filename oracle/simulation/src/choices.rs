@@ -11,11 +11,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Progress, Side, Symbol};
 use thimble_ir::{Function, Inst, Traits, Value};
-use thimble_semantics::FloatOp;
 
 use crate::SymbolicPath;
 use crate::comparison::Canonical;
 use crate::effects::Answer;
+use crate::negation::Signed;
 use crate::path::{Stepped, require};
 use crate::symbol::{Expression, Form, Operands};
 use crate::unfolding::Choosers;
@@ -36,7 +36,8 @@ pub(super) struct Choice {
 impl SymbolicPath<'_> {
     /// The number of the choice for one run of an operation.
     pub(super) fn choose(&mut self, side: Side, operation: Rc<Canonical>, operands: &[Symbol]) -> u32 {
-        let operands = &self.ordered(&operation, operands)[..];
+        let Signed { operation, operands, .. } = self.start.signed(&operation, operands);
+        let operands = &operands[..];
         let fits = |choice: &Choice| match side {
             Side::Before => operation.allows(&choice.operation),
             Side::After => choice.operation.allows(&operation),
@@ -52,14 +53,11 @@ impl SymbolicPath<'_> {
                 return number;
             }
         }
-        let index = exact.or_else(|| self.choices.iter().position(is_open));
+        let differences = |choice: &Choice| operands.iter().filter(|it| !choice.operands.contains(it)).count();
+        let open = self.choices.iter().enumerate().filter(|(_, choice)| is_open(choice));
+        let index = exact.or_else(|| open.min_by_key(|(_, choice)| differences(choice)).map(|(index, _)| index));
         let index = index.unwrap_or_else(|| self.add_choice(operation.clone(), operands));
         self.take_choice(side, index)
-    }
-
-    /// The operands of an operation, in the order in which its symbol has them.
-    fn ordered(&self, operation: &Rc<Canonical>, operands: &[Symbol]) -> Operands {
-        self.start.ordered(&Form::Opaque(operation.clone(), None), operands)
     }
 
     /// Adds a choice that neither function has used, and returns its index.
@@ -131,8 +129,8 @@ impl SymbolicPath<'_> {
     pub(super) fn choose_afresh(&mut self) -> Stepped<Self> {
         let (old, inputs) = (self.place[0], self.inputs_of_chooser()?);
         let operation = self.start.context.pair.canonical(Side::Before, old);
-        let inputs = self.ordered(&operation, &inputs);
-        let index = self.add_choice(operation, &inputs);
+        let Signed { operation, operands, .. } = self.start.signed(&operation, &inputs);
+        let index = self.add_choice(operation, &operands);
         let number = self.take_choice(Side::Before, index);
         self.advance(Side::Before, self.start.computed((Side::Before, old), &inputs, Some(number)));
         Ok(Progress::Going)
@@ -163,12 +161,7 @@ impl SymbolicPath<'_> {
     /// vector may not. So if the operand is poison, which anything refines, the choice does not matter.
     fn may_depend_on(&self, chooser: Symbol, new: Symbol) -> bool {
         let symbols = self.start.symbols.borrow();
-        let negated = |&it: &Symbol| match symbols.form(it).instruction() {
-            Some((Inst::Float(FloatOp::Neg, flags), ..)) if flags.is_empty() => {
-                Some(symbols[it].expression.operands[0])
-            }
-            _ => None,
-        };
+        let negated = |&it: &Symbol| symbols.negation_of(it);
         let Expression { form, sort, operands } = &symbols[chooser].expression;
         let is_scalar = sort.plain_type().is_some_and(|ty| self.start.context.world.elements(ty).is_none());
         let is_select = matches!(form.instruction(), Some((Inst::FloatSelect(_), ..)));

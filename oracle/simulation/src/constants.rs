@@ -12,7 +12,7 @@ use thimble_word::{Opcode, Operator, Predicate, mask};
 use crate::comparison::Canonical;
 use crate::knowledge::Knowledge;
 use crate::sampling::{Datum, Sampler};
-use crate::symbol::{Form, Identity, Operands, Sort, Unknown};
+use crate::symbol::{Form, Identity, Operands, Sort, Source, Unknown};
 use crate::track::holds_undef;
 use crate::unfolding::Unfolding;
 use crate::values::{Named, Start};
@@ -125,8 +125,8 @@ impl Start<'_> {
         self.make(Form::Unknown(unknown), Sort::Pointer, &[])
     }
 
-    /// The result of comparing the addresses of variables for equality, if it is certain. One operand may be a `select`
-    /// between two.
+    /// The result of comparing the address of a variable with that of another or of an alloca, if it is certain. One
+    /// operand may be a `select` between two.
     pub fn compared_globals(&self, operator: Operator, operands: &[Symbol]) -> Option<Symbol> {
         let Opcode::ICmp(predicate @ (Predicate::Eq | Predicate::Ne)) = operator.opcode else { return None };
         // Nothing tells whether the addresses have the same sign, as `samesign` requires.
@@ -153,8 +153,17 @@ impl Start<'_> {
             }
             _ => false,
         };
+        let is_alloca = |&operand: &Symbol| match *self.symbols.borrow().form(operand) {
+            Form::Unknown(Unknown { identity: Identity::Numbered(_, Source::Value(value)), bytes: 1.., .. }) => {
+                self.context.tracks[0].function.allocation(value).is_some()
+            }
+            _ => false,
+        };
+        // Two allocas may share an address if their lifetimes are apart.
+        let is_certain =
+            operands.iter().any(has_own_address) && operands.iter().all(|it| has_own_address(it) || is_alloca(it));
         let holds = (operands[0] == operands[1]) == (predicate == Predicate::Eq);
-        operands.iter().all(has_own_address).then(|| self.integer(1, holds.into()))
+        is_certain.then(|| self.integer(1, holds.into()))
     }
 
     /// Constant-folds a `step` on literals. If `may_choose` is set, each nondeterministic choice is taken to be zero.

@@ -1,14 +1,24 @@
-//! Finds the calls that cannot access their caller's stack frame, and so may be marked `tail`.
+//! Finds the calls that cannot access their caller's stack frame. They change no alloca, and may be marked `tail`.
 
 use rustc_hash::FxHashSet;
+use thimble_certificate::simulation::Side;
 use thimble_ir::{Block, Function, Shape, Type, Value};
 use thimble_semantics::{Attributes, Call, Intrinsic, MemoryEffects, Typed};
 use thimble_symbolic::Aliases;
 
+use crate::Context;
 use crate::track::Track;
 
+impl Context<'_> {
+    /// Whether an instruction is one of those calls.
+    pub(super) fn is_apart_from_frame(&self, side: Side, call: Value) -> bool {
+        let find = || calls_apart_from_frame(&self.tracks[side as usize]);
+        self.calls_apart_from_frame[side as usize].get_or_init(find).contains(&call)
+    }
+}
+
 /// The calls of a function that can access none of its allocas, variable arguments and arguments on the stack.
-pub(super) fn calls_apart_from_frame(track: &Track<'_>) -> FxHashSet<Value> {
+fn calls_apart_from_frame(track: &Track<'_>) -> FxHashSet<Value> {
     let function = track.function;
     let (pointers, escapes) = Aliases::new(function).spread(objects_of_frame(function));
     // Give up on variadic functions, whose argument pointers come from memory, and on `setjmp`, whose second return

@@ -283,7 +283,10 @@ impl Inquiry<'_> {
     pub fn can_refine(&mut self, new: Symbol, old: Symbol, choosers: Choosers) -> bool {
         let question = Question::Refines(new, old);
         let mut plans = Plan::stepping(self.symbols, self.knowledge, &question, self.effort);
-        plans.iter_mut().for_each(|plan| plan.unfolding.choosers.clone_from(&choosers));
+        for plan in &mut plans {
+            plan.unfolding.choosers.clone_from(&choosers);
+            plan.unfolding.mixes_samples = choosers.free.is_empty() && plan.effort == Effort::Thorough;
+        }
         self.ask_by(plans, question)
     }
 

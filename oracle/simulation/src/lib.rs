@@ -25,6 +25,7 @@ mod knowledge;
 mod loops;
 mod matching;
 mod memory;
+mod negation;
 mod normal_form;
 mod objects;
 mod offsets;
@@ -77,8 +78,8 @@ struct Context<'a> {
     freed: RefCell<FxHashMap<Value, bool>>,
     /// The accesses of the original that may promise that their memory does not change.
     invariant_accesses: OnceCell<Vec<Value>>,
-    /// The calls of the result that may be marked `tail`.
-    tail_calls: OnceCell<FxHashSet<Value>>,
+    /// The calls of each function that cannot access its stack frame.
+    calls_apart_from_frame: [OnceCell<FxHashSet<Value>>; 2],
 }
 
 impl<'a> Simulator<'a> {
@@ -89,7 +90,7 @@ impl<'a> Simulator<'a> {
 
     /// A checker that may assume that no argument, loaded value or result of a call is `undef`.
     pub fn assuming(pair: Pair<'a>, inputs_are_defined: bool) -> Self {
-        let (solver, partners, lone_starts, marked_partners, freed, invariant_accesses, tail_calls) =
+        let (solver, partners, lone_starts, marked_partners, freed, invariant_accesses, calls_apart_from_frame) =
             Default::default();
         let tracks = Side::BOTH.map(|side| Track::new(&pair, side));
         let aliases = Aliases::new(pair.functions()[0]);
@@ -105,7 +106,7 @@ impl<'a> Simulator<'a> {
             marked_partners,
             freed,
             invariant_accesses,
-            tail_calls,
+            calls_apart_from_frame,
         }))
     }
 

@@ -10,7 +10,6 @@ use crate::accesses::Access;
 use crate::address::Extent;
 use crate::assumptions::demanded_bytes;
 use crate::comparison::is_of_value;
-use crate::frame::calls_apart_from_frame;
 use crate::objects::Object;
 use crate::path::require;
 
@@ -24,8 +23,7 @@ impl SymbolicPath<'_> {
     ) -> Result<(), ObstacleKind> {
         let (context, [before, after]) = (&self.start.context, self.start.context.pair.functions());
         let node = &after[new];
-        let may_gain_tail =
-            || context.tail_calls.get_or_init(|| calls_apart_from_frame(&context.tracks[1])).contains(&new);
+        let may_gain_tail = || context.is_apart_from_frame(Side::After, new);
         let is_same = match (&before[old].op, &node.op) {
             (Op::Return, Op::Return) => operands[0].len() == operands[1].len(),
             (Op::Integer(operator), Op::Integer(same)) => operator == same && before[old].ty.width() == node.ty.width(),

@@ -6,13 +6,14 @@ use std::rc::Rc;
 
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, POINTER_WIDTH, Shape, Type};
-use thimble_semantics::{Gep, GepFlags};
+use thimble_semantics::{FloatPredicate, Gep, GepFlags};
 use thimble_word::{Opcode, to_signed};
 
 use crate::address::NEAR;
 use crate::bytes::BYTE;
 use crate::comparison::Canonical;
-use crate::symbol::{Form, Operands, Sort};
+use crate::negation::{Signed, is_negation};
+use crate::symbol::{Expression, Form, Operands, Sort};
 use crate::symmetry::is_mirror_image;
 use crate::values::Start;
 
@@ -31,15 +32,24 @@ impl Start<'_> {
         if let Some(symbol) = self.normalized(&form, operands) {
             return symbol;
         }
-        let operands = self.ordered(&form, operands);
-        let symbol = self.make(form, sort, &operands);
+        let (Form::Opaque(operation, choice), Sort::Lanes(ty)) = (&form, sort) else {
+            return self.made_or_folded(form.clone(), sort, &self.ordered(&form, operands));
+        };
+        let Signed { operation, operands, is_negated } = self.signed(operation, operands);
+        let symbol = self.made_or_folded(Form::Opaque(operation, *choice), sort, &operands);
+        if is_negated { self.negated(ty, symbol) } else { symbol }
+    }
+
+    fn made_or_folded(&self, form: Form, sort: Sort, operands: &[Symbol]) -> Symbol {
+        let symbol = self.make(form, sort, operands);
         self.folded(symbol, false).unwrap_or(symbol)
     }
 
-    /// The symbol of an address, or of a part or a changed copy of known elements.
+    /// The symbol of an address, of a double negation, or of a part or a changed copy of known elements.
     fn normalized(&self, form: &Form, operands: &[Symbol]) -> Option<Symbol> {
         let (inst, result, types) = form.instruction()?;
         match inst {
+            _ if is_negation(form) => self.symbols.borrow().negation_of(operands[0]),
             Inst::Gep(gep) if result == Type::POINTER => self.chain(gep, operands),
             Inst::InsertValue(path) => self.replaced((result, operands[0]), path, operands[1]),
             Inst::InsertElement => self.replaced((result, operands[0]), &[self.lane(operands[2])?], operands[1]),
@@ -50,8 +60,14 @@ impl Start<'_> {
         }
     }
 
-    /// The operands of an operation. If it commutes, a constant is the second.
+    /// The operands of an operation. If it commutes, a constant is the second. If it selects by an unordered comparison,
+    /// it selects by the inverse instead.
     pub fn ordered(&self, form: &Form, operands: &[Symbol]) -> Operands {
+        if let (true, &[condition, then, otherwise]) = (form.is_select(), operands)
+            && let Some(inverse) = self.ordered_inverse(condition)
+        {
+            return [inverse, otherwise, then].into();
+        }
         let (symbols, mut operands) = (self.symbols.borrow(), Operands::from_slice(operands));
         if let [first, second, ..] = operands[..]
             && symbols[first].is_literal
@@ -61,6 +77,20 @@ impl Start<'_> {
             operands.swap(0, 1);
         }
         operands
+    }
+
+    /// The inverse of an unordered comparison of floats, which is an ordered one.
+    fn ordered_inverse(&self, condition: Symbol) -> Option<Symbol> {
+        let symbols = self.symbols.borrow();
+        let Expression { form: form @ Form::Opaque(_, None), sort, operands } = &symbols[condition].expression else {
+            return None;
+        };
+        let (&Inst::FloatCompare(predicate, flags), result, types) = form.instruction()? else { return None };
+        let inst = Inst::FloatCompare(predicate.inverse(), flags);
+        let inverse = Rc::new(Canonical::Instruction { inst, result, operands: types.to_vec() });
+        let (sort, operands) = (*sort, operands.clone());
+        drop(symbols);
+        (predicate >= FloatPredicate::Uno).then(|| self.make(Form::Opaque(inverse, None), sort, &operands))
     }
 
     /// A `getelementptr` as a chain of steps, each with one index of an address's width.

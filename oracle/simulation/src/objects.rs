@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use thimble_certificate::simulation::{Effort, Side, Symbol};
 use thimble_ir::{Constant, GlobalKind, Inst, Op, Traits, Type, Value};
-use thimble_semantics::{AccessTag, Attributes, Flag, Intrinsic, Location as Kind, ModRef, Ordering, Special, Typed};
+use thimble_semantics::{
+    AccessTag, Attributes, Call, Flag, Intrinsic, Location as Kind, ModRef, Ordering, Special, Typed,
+};
 use thimble_word::{Opcode, mask};
 
 use crate::SymbolicPath;
@@ -199,9 +201,27 @@ impl<'a> SymbolicPath<'a> {
         let is_store = self.track(Side::Before).function.access(instruction).is_some_and(|(_, access)| access.plain);
         is_store && are_of_other_types(Some(self.own_voucher(instruction)), kept.1)
             || self.is_hidden_from(instruction, kept)
+            || self.is_only_read_by(instruction, kept.0)
             || self.is_never_written(kept.0, kept.1)
             || self.touches_only_strangers(instruction, operands, kept.0, ModRef::WRITE)
             || self.only_accesses_stranger(instruction, operands, kept.0)
+    }
+
+    /// Whether a location is in the stack frame, and a call gets at most `readonly` pointers to it, or runs before any
+    /// pointer into the frame has escaped.
+    fn is_only_read_by(&self, instruction: Value, location: Location) -> bool {
+        let (context, function) = (&self.start.context, self.track(Side::Before).function);
+        let is_plain =
+            |call: &&Call| call.intrinsic.is_none() && !function[instruction].traits().contains(Traits::NO_COPY);
+        let Some(call) = function.call(instruction).filter(is_plain) else { return false };
+        let may_write =
+            |number: usize| number >= call.arguments() || !call.argument_is(number, |it| it.has(Flag::ReadOnly));
+        let operands = function[instruction].operands.iter().enumerate();
+        let written: SmallVec<[Value; 4]> = operands.filter(|it| may_write(it.0)).map(|it| *it.1).collect();
+        self.objects(location.base).iter().all(|object| {
+            matches!(*object, Object::Local(owner) if context.aliases.is_out_of_reach(owner, &written)
+                || context.is_apart_from_frame(Side::Before, instruction))
+        })
     }
 
     /// Whether an instruction is a volatile or unordered access of another object. The further effects that it may have
@@ -278,7 +298,7 @@ impl crate::Context<'_> {
     /// Whether an instruction of the original may free an object that it can reach, or let another thread do so.
     pub(super) fn may_free(&self, instruction: Value) -> bool {
         let function = self.tracks[0].function;
-        let is_careful = |call: &thimble_semantics::Call| call.has(Flag::NoFree) && call.has(Flag::NoSync);
+        let is_careful = |call: &Call| call.has(Flag::NoFree) && call.has(Flag::NoSync);
         function[instruction].traits().contains(Traits::WRITES)
             && !function.access(instruction).is_some_and(|(_, access)| access.plain)
             && function.overwritten(instruction).is_none()

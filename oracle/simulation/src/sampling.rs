@@ -17,7 +17,7 @@ use thimble_ir::{Inst, Value};
 use thimble_semantics::{Cast, Domain, Site};
 use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::{Origin, Sample, Symbolic, bounds, within};
-use thimble_word::{Bit, Flags, Opcode, Operator, Word, mask};
+use thimble_word::{Bit, Flags, Opcode, Operator, Overflow, Word, mask};
 
 use self::freedom::Freedom;
 use self::lanes::{each, merged, scalar};
@@ -533,6 +533,9 @@ impl<'a, 't> Sampler<'a, 't> {
                     }
                     None => self.assert(domain.lemmas),
                 }
+                if self.unfolding.narrows && is_checked_product(operator) {
+                    self.assert(of_overflows(samples[0].bits, samples[1].bits));
+                }
                 // An integer is based on every pointer that went into computing it.
                 if entry.has_origin && operator.opcode != Opcode::Select {
                     result.provenance = samples.iter().fold(Origin::default(), |all, it| all.or(it.provenance));
@@ -548,6 +551,9 @@ impl<'a, 't> Sampler<'a, 't> {
         let [Sample { bits: left, .. }, Sample { bits: right, .. }] = samples else { return None };
         match operator.opcode {
             Opcode::Or if operator.flags.contains(Flags::DISJOINT) && self.unfolding.has_sums => Some(left.add(right)),
+            Opcode::SDiv if right.is_negative().known() == Some(true) && *right != right.signed_min() => {
+                Some(left.sdiv(&right.neg()).neg())
+            }
             Opcode::URem if self.unfolding.has_quotients => Some(left.sub(&left.udiv(right).mul(right))),
             Opcode::SRem if self.unfolding.has_quotients => Some(left.sub(&left.sdiv(right).mul(right))),
             _ => None,
@@ -561,6 +567,17 @@ impl<'a, 't> Sampler<'a, 't> {
         let is_null = old.bits.is_zero().and(&self.terms.truth(sort == Sort::Pointer && self.world.null_is_unique));
         new.bits.equals(&old.bits).and(&new_origin.xor(&old_origin).not().or(&is_null.and(&new_origin.not())))
     }
+}
+
+fn is_checked_product(Operator { opcode, flags }: Operator) -> bool {
+    opcode == Opcode::Mul && !flags.is_empty() || matches!(opcode, Opcode::Overflows(Overflow::UMul | Overflow::SMul))
+}
+
+/// Lemmas that tell whether a product overflows without the division by which that is defined.
+fn of_overflows<'t>(left: Term<'t>, right: Term<'t>) -> Truth<'t> {
+    let unsigned = left.unsigned_mul_overflows(&right).xor(&left.product_overflows(right));
+    let signed = left.signed_mul_overflows(&right).xor(&left.signed_product_overflows(right));
+    unsigned.or(&signed).not().and(&bounds::of_small_factors(&left, &right))
 }
 
 fn is_bounded<'t>(datum: &Datum<'t>, bound: &Bound) -> Truth<'t> {

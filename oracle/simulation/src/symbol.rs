@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, POINTER_WIDTH, Type, Value};
-use thimble_semantics::{Attributes, Cast, GepFlags, Intrinsic};
+use thimble_semantics::{Attributes, Cast, FloatIntrinsic, GepFlags, Intrinsic};
 use thimble_word::{MachineWord, Opcode, Operand, Operator, evaluate};
 
 use crate::comparison::Canonical;
@@ -97,6 +97,14 @@ impl Form {
         Some((inst, *result, operands))
     }
 
+    /// Whether it is a `select` of any type.
+    pub fn is_select(&self) -> bool {
+        match (self, self.instruction()) {
+            (Self::Operation(operator), _) | (_, Some((Inst::Int(operator), ..))) => operator.opcode == Opcode::Select,
+            (_, instruction) => matches!(instruction, Some((Inst::FloatSelect(_), ..))),
+        }
+    }
+
     /// The flags of a `getelementptr` that gives one pointer.
     pub fn address_flags(&self) -> Option<GepFlags> {
         if let (Inst::Gep(gep), Type::Pointer(_), _) = self.instruction()? { Some(gep.flags) } else { None }
@@ -118,7 +126,12 @@ impl Form {
     pub fn is_float_arithmetic(&self) -> bool {
         self.instruction().is_some_and(|(inst, ..)| match inst {
             Inst::Float(op, _) => *op != thimble_semantics::FloatOp::Neg,
-            Inst::Call(call) => matches!(call.intrinsic, Some(Intrinsic::Float(_) | Intrinsic::Reduce(_))),
+            Inst::Call(call) => match call.intrinsic {
+                Some(Intrinsic::Float(FloatIntrinsic::Abs | FloatIntrinsic::CopySign | FloatIntrinsic::IsClass)) => {
+                    false
+                }
+                intrinsic => matches!(intrinsic, Some(Intrinsic::Float(_) | Intrinsic::Reduce(_))),
+            },
             _ => false,
         })
     }

@@ -77,6 +77,7 @@ impl<'a> Start<'a> {
                 let above = track.above(self.place[side as usize]).take(MAX_SEARCHED);
                 for value in above.filter(|&value| track.function[value].traits().contains(Traits::CHOOSES)) {
                     let (symbol, symbols) = (self.initial(Subject::Value((side, value))), self.symbols.borrow());
+                    let symbol = symbols.negation_of(symbol).unwrap_or(symbol);
                     if let Form::Opaque(operation, Some(number)) = symbols.form(symbol) {
                         let operands = symbols[symbol].expression.operands.clone();
                         found.entry(operands).or_default().push((operation.clone(), *number));

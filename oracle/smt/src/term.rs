@@ -313,6 +313,11 @@ impl<'t> Term<'t> {
         }
     }
 
+    /// Whether two bit-vectors are equal, or two truth values are.
+    pub fn is_same_as(self, other: Self) -> Truth<'t> {
+        if self.width() == TRUTH { Truth(self).xor(&Truth(other)).not() } else { self.equals(&other) }
+    }
+
     /// At any width: its low bits, or padded with zeros.
     pub fn resize(self, width: u32) -> Self {
         thimble_word::resized(&self, width)

@@ -24,6 +24,16 @@ pub fn of_product<W: Word>(left: &W, right: &W) -> W::Bit {
     left.unsigned_mul_overflows(right).or(&left.is_zero()).or(&right.is_zero()).or(&is_smaller.not())
 }
 
+/// What holds of factors of half the width: their product does not overflow.
+pub fn of_small_factors<W: Word>(left: &W, right: &W) -> W::Bit {
+    let limit = left.constant(left.width(), 1 << (left.width() / 2));
+    let (half, is_small) = (limit.lshr(&limit.one()), |word: &W| word.unsigned_less(&limit));
+    let are_small = |one: &W, other: &W| half.unsigned_less(&one.magnitude()).not().and(&is_small(&other.magnitude()));
+    let unsigned = is_small(left).and(&is_small(right)).and(&left.unsigned_mul_overflows(right));
+    let signed = are_small(left, right).or(&are_small(right, left)).and(&left.signed_mul_overflows(right));
+    unsigned.or(&signed).not()
+}
+
 #[cfg(test)]
 mod tests {
     use thimble_word::{MachineWord, Operand, evaluate};
@@ -40,7 +50,8 @@ mod tests {
                 let outcome = evaluate(opcode.into(), &[Operand::defined(dividend), Operand::defined(divisor)], width);
                 let is_bounded = |is_constant| of_division(opcode, &dividend, &divisor, &outcome.value, is_constant);
                 let holds = outcome.undefined || is_bounded(true) && is_bounded(false);
-                assert!(holds && of_product(&dividend, &divisor), "{opcode:?} {dividend:?} {divisor:?}");
+                let products_hold = of_product(&dividend, &divisor) && of_small_factors(&dividend, &divisor);
+                assert!(holds && products_hold, "{opcode:?} {dividend:?} {divisor:?}");
             }
         }
     }

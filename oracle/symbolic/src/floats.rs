@@ -35,7 +35,7 @@ pub(crate) fn compute<W: Word>(arithmetic: Arithmetic, format: FloatFormat, oper
             as_word((width <= MAX_WIDTH).then(|| to_integer(&number(0), is_signed, width).1)?)
         }
         Arithmetic::Scale => layout.pack(scaled(number(0), &operands[1])),
-        Arithmetic::ToIntegral(rounding) => layout.pack(integral(number(0), rounding)),
+        Arithmetic::ToIntegral(rounding) => layout.integral(&operands[0], rounding),
         Arithmetic::Rem | Arithmetic::FusedMulAdd | Arithmetic::Sqrt => return None,
     })
 }
@@ -50,6 +50,7 @@ pub(crate) fn compute_with_constants<W: Word>(
     let (layout, sign) = (Layout::of(format)?, 1 << (format.width() - 1));
     let is_one = |bits: u128| bits & !sign == (layout.bias() as u128) << layout.fraction;
     let flipped = |index: usize, by: u128| operands[index].xor(&operands[index].constant(format.width(), by & sign));
+    let is_negative = |index: usize, pattern: u128| pattern >> (operands[index].width() - 1) == 1;
     // Adding +0 changes only -0.
     let plus_zero = || W::select(&flipped(0, sign).is_zero(), &operands[0].zero(), &operands[0]);
     match (arithmetic, known) {
@@ -68,6 +69,11 @@ pub(crate) fn compute_with_constants<W: Word>(
         (Arithmetic::Div, &[_, Some(divisor)]) if layout.reciprocal(divisor).is_some() => {
             let factor = operands[0].constant(format.width(), layout.reciprocal(divisor)?);
             compute(Arithmetic::Mul, format, &[operands[0].clone(), factor])
+        }
+        (Arithmetic::Scale, &[_, Some(power)]) if power < layout.bias() as u128 && !is_negative(1, power) => {
+            let factor = (layout.bias() as u128 + power) << layout.fraction;
+            let factors = [operands[0].clone(), operands[0].constant(format.width(), factor)];
+            compute_with_constants(Arithmetic::Mul, format, &factors, &[None, Some(factor)])
         }
         (Arithmetic::FusedMulAdd, &[_, Some(factor), _]) if is_one(factor) => {
             compute(Arithmetic::Add, format, &[flipped(0, factor), operands[2].clone()])
@@ -180,6 +186,31 @@ impl Layout {
         })
     }
 
+    /// Rounds to an integer in place: it adds to the bits below the point, and then clears them. A solver sees much more
+    /// easily than through [`Self::pack`] that the result is an integer.
+    fn integral<W: Word>(self, bits: &W, rounding: Rounding) -> W {
+        let constant = |pattern: u128| bits.constant(bits.width(), pattern);
+        let power = |exponent: i32| constant(((self.bias() + exponent) as u128) << self.fraction);
+        let (magnitude, is_negative) = (bits.and(&bits.signed_min().not()), bits.is_negative());
+        let places = high_bits(&magnitude, self.fraction).sub(&constant(self.bias() as u128));
+        let below = constant(mask(self.fraction)).lshr(&places);
+        let (under_half, has_fraction) = (high_bits(&below, 1), below.is_zero().not());
+        let is_odd = bits.and(&below.add(&below.one())).is_zero().not();
+        let if_so = |condition: &W::Bit, word: &W| W::select(condition, word, &word.zero());
+        let away_if = |condition: W::Bit| (if_so(&condition, &below), condition.and(&magnitude.is_zero().not()));
+        let (added, reaches_one) = match rounding {
+            Rounding::Down => away_if(is_negative),
+            Rounding::Up => away_if(is_negative.not()),
+            Rounding::TowardZero => away_if(bits.truth(false)),
+            Rounding::TiesToEven => {
+                (under_half.add(&if_so(&is_odd.and(&has_fraction), &bits.one())), power(-1).unsigned_less(&magnitude))
+            }
+            Rounding::TiesAway => (below.xor(&under_half), magnitude.unsigned_less(&power(-1)).not()),
+        };
+        let small = bits.xor(&magnitude).or(&if_so(&reaches_one, &power(0)));
+        W::select(&magnitude.unsigned_less(&power(0)), &small, &bits.add(&added).and(&below.not()))
+    }
+
     fn less<W: Word>(self, left: &W, right: &W) -> W::Bit {
         let rank = |bits: &W| {
             let magnitude = bits.and(&bits.signed_min().not());
@@ -223,24 +254,6 @@ fn scaled<W: Word>(number: Number<W>, power: &W) -> Number<W> {
     let limit = power.constant(magnitude.width(), MAX_SCALE);
     let magnitude = resized(&W::select(&magnitude.unsigned_less(&limit), &magnitude, &limit), EXPONENT_WIDTH);
     Number { exponent: number.exponent.add(&W::select(&power.is_negative(), &magnitude.neg(), &magnitude)), ..number }
-}
-
-/// Rounds a number to an integer.
-fn integral<W: Word>(number: Number<W>, rounding: Rounding) -> Number<W> {
-    let (has_fraction, width) = (number.exponent.is_negative(), number.significand.width() + 2);
-    let lost = W::select(&has_fraction, &number.exponent.neg(), &number.exponent.zero());
-    let widened = number.significand.zero_extend(width).shl(&lost.constant(width, 2));
-    let aligned = shifted_down(&widened, &lost);
-    let [sticky, half, odd] = [0, 1, 2].map(|index| high_bits(&aligned, index).truncate(1).is_zero().not());
-    let grows = match rounding {
-        Rounding::Down => half.or(&sticky).and(&number.is_negative),
-        Rounding::Up => half.or(&sticky).and(&number.is_negative.not()),
-        Rounding::TowardZero => lost.truth(false),
-        Rounding::TiesToEven => half.and(&sticky.or(&odd)),
-        Rounding::TiesAway => half,
-    };
-    let significand = high_bits(&aligned, 2).add(&W::select(&grows, &aligned.one(), &aligned.zero()));
-    Number { significand, exponent: number.exponent.add(&lost), ..number }
 }
 
 fn from_integer<W: Word>(integer: &W, is_signed: bool) -> Number<W> {

@@ -49,6 +49,11 @@ impl Environment {
         environment
     }
 
+    /// Whether denormal numbers of a format are flushed neither in operands nor in results.
+    pub fn keeps_denormals(&self, format: FloatFormat) -> bool {
+        self.denormals(format) == Denormals { output: DenormalMode::Ieee, input: DenormalMode::Ieee }
+    }
+
     pub(crate) fn denormals(&self, format: FloatFormat) -> Denormals {
         let stated = self.single_denormals.filter(|_| format == FloatFormat::Float).or(self.denormals);
         stated.unwrap_or(Denormals { output: DenormalMode::Ieee, input: DenormalMode::Ieee })

@@ -98,6 +98,13 @@ keywords! {
     }
 }
 
+impl FloatPredicate {
+    /// The one that holds exactly where this does not. Each has a bit for each of the four outcomes.
+    pub fn inverse(self) -> Self {
+        Self::ALL[Self::True as usize - self as usize]
+    }
+}
+
 keywords! {
     /// The conversions that involve no arithmetic.
     pub enum Cast {

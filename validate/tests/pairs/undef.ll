@@ -172,3 +172,23 @@ yes:
 no:
   ret i8 2
 }
+
+; The `freeze` gives a constant that only a comparison of the result names.
+define i8 @src_cancelled(i64 %x) {
+  %zero = xor i64 %x, %x
+  %frozen = freeze i64 %zero
+  %c = icmp ugt i64 %x, %frozen
+  br i1 %c, label %then, label %else
+then:
+  ret i8 1
+else:
+  ret i8 2
+}
+define i8 @tgt_cancelled(i64 %x) {
+  %c = icmp ugt i64 %x, 0
+  br i1 %c, label %then, label %else
+then:
+  ret i8 1
+else:
+  ret i8 2
+}

@@ -51,9 +51,10 @@ pub(super) fn narrowed(scene: &Scene<'_>, values: &[Candidate], news: &[Value]) 
     scene.gained_widths.iter().filter(is_used).flat_map(truncations).take(MAX_CONTENTS).collect()
 }
 
-/// The original's later computations on its phis. An optimizer may have folded one into the inputs of a phi.
-pub(super) fn postponed(scene: &Scene<'_>, path: &impl Path, all: &[Candidate], news: &[Value]) -> Vec<Candidate> {
-    let ([before, after], place) = (scene.surveys, path.place()[0]);
+/// The original's later computations on its phis. An optimizer may have folded one into the inputs of a phi, and then
+/// replaced that phi by a constant or a condition.
+pub(super) fn postponed(scene: &Scene<'_>, path: &impl Path, all: &[Candidate]) -> Vec<Candidate> {
+    let (before, place) = (&scene.surveys[0], path.place()[0]);
     let function = before.function;
     let (mut sources, mut found): (FxHashSet<_>, _) =
         (all.iter().filter(|it| it.kind == Kind::Phi).filter_map(Candidate::variable).collect(), Vec::new());
@@ -62,21 +63,31 @@ pub(super) fn postponed(scene: &Scene<'_>, path: &impl Path, all: &[Candidate], 
         let is_open = found.len() < MAX_CONTENTS && is_derived;
         if let Some(expr) = is_open.then(|| anticipated(before, path, old, MAX_SPELLED)).flatten() {
             sources.insert(old);
-            let is_wanted = news
-                .iter()
-                .any(|&new| after.function[new].is_phi() && after.function[new].ty.width() == function[old].ty.width());
             let is_new = !before.exists(old, place) && all.iter().all(|it| it.expr != expr);
-            found.extend((is_wanted && is_new).then(|| made(expr, function[old].ty, Kind::Anticipated)));
+            found.extend(is_new.then(|| made(expr, function[old].ty, Kind::Anticipated)));
         }
     }
     // It may also have inverted a condition, and swapped the successors of the branch.
-    let inverted = |it: &Candidate| {
-        let expr = Expr::Operation(Opcode::Xor.into(), 1, vec![it.expr.clone(), Expr::Constant(1, 1)]);
-        made(expr, Type::BOOLEAN, Kind::Anticipated)
-    };
+    let inverted = |it: &Candidate| made(inverse(it.expr.clone()), Type::BOOLEAN, Kind::Anticipated);
     let conditions = all.iter().chain(&found).filter(|it| it.kind == Kind::Anticipated && it.ty == Type::BOOLEAN);
     found.extend(conditions.map(inverted).collect::<Vec<_>>());
     found
+}
+
+/// The conditions that have chosen the inputs of the original's phis, and their inverses.
+pub(super) fn gates(Scene { surveys: [before, _], .. }: &Scene<'_>, all: &[Candidate]) -> Vec<Candidate> {
+    let gate = |phi: Value| before.function.condition(before.dominators.parent(before.block_of(phi))?);
+    let phis = all.iter().filter(|it| it.kind == Kind::Phi).filter_map(Candidate::variable);
+    let mut conditions: Vec<_> = phis.filter_map(gate).filter(|&it| before.function[it].ty == Type::BOOLEAN).collect();
+    conditions.sort_unstable();
+    conditions.dedup();
+    let exprs = conditions.into_iter().flat_map(|it| [it.into(), inverse(it.into())]);
+    let is_new = |expr: &Expr| all.iter().all(|it| it.expr != *expr);
+    exprs.filter(is_new).map(|expr| made(expr, Type::BOOLEAN, Kind::Derived)).take(MAX_CONTENTS).collect()
+}
+
+fn inverse(condition: Expr) -> Expr {
+    Expr::Operation(Opcode::Xor.into(), 1, vec![condition, Expr::Constant(1, 1)])
 }
 
 /// An expression for what a computation would give now. It looks through the phis with one input that lie ahead.

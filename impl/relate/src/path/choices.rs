@@ -4,6 +4,7 @@ use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step, Sy
 use thimble_ir::Value;
 
 use super::{GuidedPath, Moved, Route, Turn};
+use crate::survey::Survey;
 
 /// How many levels of operands are reconciled before the values that they give.
 const MAX_RECONCILED: u32 = 3;
@@ -31,10 +32,13 @@ impl<'a, W: Path> GuidedPath<'a, W> {
     /// Returns whether any choice was fixed.
     fn reconcile(&mut self, route: &mut Route<'_>, [old, new]: [Value; 2], depth: u32) -> bool {
         let (resolve, [before, after]) = (Step::Resolve(new, old), route.scene.surveys);
-        if self.attempt(route, resolve, Effort::Thorough).is_ok() {
+        let has_operands = depth > 0 && after.is_computed(new) && rests_on_choice(before, old, depth);
+        // If the same operation has other operands, those most likely differ only in their own choices.
+        let is_alike = has_operands && before.function[old].inst() == after.function[new].inst();
+        if self.attempt(route, resolve, if is_alike { Effort::Quick } else { Effort::Thorough }).is_ok() {
             return true;
         }
-        if depth == 0 || !before.chooses(old) || !after.is_computed(new) {
+        if !(is_alike || has_operands && before.chooses(old)) {
             return false;
         }
         let pairs = self.differing_operands(route, [old, new]);
@@ -47,7 +51,8 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             has_fixed |= !is_same && self.reconcile(route, [old, new], depth - 1);
             has_matched |= is_same;
         }
-        let is_resolved = (has_fixed || has_matched) && self.attempt(route, resolve, Effort::Thorough).is_ok();
+        let is_resolved =
+            (has_fixed || has_matched || is_alike) && self.attempt(route, resolve, Effort::Thorough).is_ok();
         is_resolved || has_fixed
     }
 
@@ -62,4 +67,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         };
         lone(&olds, &news).into_iter().zip(lone(&news, &olds)).map(<[_; 2]>::from).collect()
     }
+}
+
+/// Whether a value is a computation that makes a choice, or is computed from one within so many levels.
+fn rests_on_choice(survey: &Survey<'_>, value: Value, depth: u32) -> bool {
+    let is_below = || survey.function[value].operands.iter().any(|&it| rests_on_choice(survey, it, depth - 1));
+    survey.chooses(value) || depth > 0 && survey.is_computed(value) && is_below()
 }

@@ -166,7 +166,7 @@ impl<'a, W: Path> GuidedPath<'a, W> {
             return Err(ObstacleKind::Unmatched);
         }
         match Side::BOTH.map(writes) {
-            [true, _] if roles[0] == Role::Store || roles[1] != Role::Store => {
+            [true, _] if !self.is_at_fill(route, Side::Before) || roles[1] != Role::Store => {
                 self.attempt(route, Step::Run(Side::Before), Effort::Quick)
             }
             [_, true] => {

@@ -7,8 +7,8 @@ use thimble_smt::{Term, Terms, Truth};
 use thimble_symbolic::Sample;
 use thimble_word::Word;
 
-use super::Datum;
 use super::lanes::each;
+use super::{Datum, pairs};
 
 /// Once a formula has this many terms, each further occurrence takes its likeliest sample.
 const MAX_TERMS: usize = 20_000;
@@ -21,30 +21,35 @@ const MAX_CANDIDATES: usize = 4;
 pub(super) struct Mixtures<'t>(Vec<Occurrence<'t>>);
 
 struct Occurrence<'t> {
-    /// A variable for the bits of each scalar.
+    /// A variable for the bits of each scalar, and one for its poison if the samples differ in that.
     variables: Vec<Term<'t>>,
-    /// For each sample, the bits of its scalars.
+    /// For each sample, the terms that those stand for.
     candidates: Vec<Vec<Term<'t>>>,
 }
 
 impl<'t> Mixtures<'t> {
-    /// Stands for the first sample, or for any other that differs from it only in its bits.
+    /// Stands for the first sample, or for any other if neither has provenance.
     pub fn any_of(&mut self, terms: &'t Terms, samples: &[Datum<'t>]) -> Datum<'t> {
         if self.count() >= MAX_OCCURRENCES {
             return samples[0].clone();
         }
         let is_plain = |it: &Sample<'t>| it.provenance.is_singled_out.is_none() && it.provenance.bounds.is_none();
-        let is_alike = |other: &&Datum<'t>| {
-            super::pairs(&samples[0], other)
-                .all(|(one, other)| one.poison.term() == other.poison.term() && is_plain(one) && is_plain(other))
-        };
-        let bits = |datum: &Datum<'t>| datum.scalars().into_iter().map(|it| it.bits).collect();
-        let candidates: Vec<_> = samples.iter().filter(is_alike).map(bits).collect();
+        let are_plain = |other: &&Datum<'t>| pairs(&samples[0], other).all(|it| is_plain(it.0) && is_plain(it.1));
+        let candidates: Vec<_> = samples.iter().filter(are_plain).collect();
         if candidates.len() < 2 {
             return samples[0].clone();
         }
-        let mixed = each(&samples[0], |sample| Sample { bits: terms.variable(sample.bits.width()), ..sample });
-        self.0.push(Occurrence { variables: bits(&mixed), candidates });
+        let shares_poison = candidates.iter().all(|it| pairs(&samples[0], it).all(|it| it.0.poison == it.1.poison));
+        let mixed = each(&samples[0], |sample| {
+            let poison = if shares_poison { sample.poison } else { terms.unknown_truth() };
+            Sample { bits: terms.variable(sample.bits.width()), poison, ..sample }
+        });
+        let varying = |datum: &Datum<'t>| {
+            let poisons = datum.scalars().into_iter().filter(|_| !shares_poison).map(|it| it.poison.term());
+            datum.scalars().into_iter().map(|it| it.bits).chain(poisons).collect()
+        };
+        self.0
+            .push(Occurrence { variables: varying(&mixed), candidates: candidates.into_iter().map(varying).collect() });
         mixed
     }
 
@@ -54,7 +59,7 @@ impl<'t> Mixtures<'t> {
 
     /// Makes the occurrences from this one on no longer free. They must be assumed to be their first samples.
     pub fn pin_from(&mut self, first: usize) -> impl Iterator<Item = Truth<'t>> {
-        self.0.drain(first..).flat_map(|it| it.instance(0)).map(|(variable, bits)| variable.equals(&bits))
+        self.0.drain(first..).flat_map(|it| it.instance(0)).map(|(variable, term)| variable.is_same_as(term))
     }
 
     /// A formula that implies that some samples satisfy all goals. Goals that share an occurrence share its sample.

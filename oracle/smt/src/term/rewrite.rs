@@ -183,6 +183,10 @@ fn by_constant(binary: Binary, left: Term<'_>, right: u128) -> Option<Term<'_>> 
             match binary {
                 Binary::Shl | Binary::LShr if second + right >= width.into() => Some(left.zero()),
                 Binary::Shl | Binary::LShr => Some(first.apply(binary, constant(second + right))),
+                Binary::UDiv => {
+                    let divisor = second.checked_mul(right).filter(|it| (1..=mask(width)).contains(it))?;
+                    Some(first.udiv(&constant(divisor)))
+                }
                 Binary::Add | Binary::And | Binary::Or | Binary::Xor => {
                     Some(first.apply(binary, constant(second).apply(binary, constant(right))))
                 }

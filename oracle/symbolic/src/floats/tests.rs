@@ -25,7 +25,9 @@ fn check(arithmetic: Arithmetic, format: FloatFormat, operands: &[(u32, u128)]) 
     let words: Vec<_> = operands.iter().map(|&(width, pattern)| MachineWord::new(width, pattern)).collect();
     let known: Vec<_> = operands.iter().map(|&(_, pattern)| Some(pattern)).collect();
     let only_first: Vec<_> = known.iter().enumerate().map(|(number, it)| it.filter(|_| number == 0)).collect();
-    let simple = [known, only_first].map(|known| compute_with_constants(arithmetic, format, &words, &known));
+    let only_second: Vec<_> = known.iter().enumerate().map(|(number, it)| it.filter(|_| number == 1)).collect();
+    let simple =
+        [known, only_first, only_second].map(|known| compute_with_constants(arithmetic, format, &words, &known));
     assert!(simple[0].is_some());
     let expected = MachineWord::new(arithmetic.width(format), arithmetic.on_patterns(format, operands).unwrap());
     let result = match arithmetic {
@@ -79,7 +81,28 @@ fn conversions_agree_with_the_software_floats() {
         for pattern in patterns(Layout::of(format).unwrap(), 5_000) {
             let number = [(format.width(), pattern)];
             Rounding::NAMES.into_iter().for_each(|(_, it)| check(Arithmetic::ToIntegral(it), format, &number));
-            for power in [0, 1, -1, 23, -30, 130, -150, 1100, -1100, 2100, -2100, i32::MAX, i32::MIN] {
+            check(Arithmetic::Scale, format, &[number[0], (2, pattern & 3)]);
+            for power in [
+                0,
+                1,
+                -1,
+                14,
+                15,
+                23,
+                -30,
+                126,
+                127,
+                130,
+                1022,
+                1023,
+                -150,
+                1100,
+                -1100,
+                2100,
+                -2100,
+                i32::MAX,
+                i32::MIN,
+            ] {
                 check(Arithmetic::Scale, format, &[number[0], (32, power.cast_unsigned().into())]);
             }
             FORMATS.into_iter().for_each(|to| check(Arithmetic::Convert(to), format, &number));
@@ -90,5 +113,12 @@ fn conversions_agree_with_the_software_floats() {
                 check(Arithmetic::FromInteger { is_signed }, format, &[(width, integer & mask(width))]);
             }
         }
+    }
+}
+
+#[test]
+fn every_half_is_rounded_as_the_software_floats_do() {
+    for (pattern, (_, rounding)) in (0..1 << 16).flat_map(|pattern| Rounding::NAMES.map(|it| (pattern, it))) {
+        check(Arithmetic::ToIntegral(rounding), Half, &[(16, pattern)]);
     }
 }

@@ -241,7 +241,8 @@ impl<D: Domain> Lane<'_, D> {
         let bits = self.domain.compute(arithmetic, first.format, &operands)?;
         let result = self.flushed(&Number { format, bits }, self.site.environment.denormals(format).output, Flush::May);
         let is_nan = any(self.domain, floats.iter().chain([&result]).map(|it| it.is_in(FloatClass::NAN)));
-        Ok(self.nan_if(&is_nan, &result))
+        let is_product = matches!(arithmetic, Arithmetic::Mul | Arithmetic::Div);
+        Ok(self.nan_if(&is_nan, &result, is_product))
     }
 
     /// A number, or the zero that it may or must be flushed to if it is denormal.
@@ -264,8 +265,8 @@ impl<D: Domain> Lane<'_, D> {
     }
 
     /// Gives a NaN if the condition holds. It has either sign, and its payload is the preferred one, the target's, or
-    /// that of an operand, quieted or unchanged.
-    fn nan_if(&mut self, condition: &Truth<D>, otherwise: &Number<D::Word>) -> D::Word {
+    /// that of an operand, quieted or unchanged. The neutral sign is that operand's, or that of a product of numbers.
+    fn nan_if(&mut self, condition: &Truth<D>, otherwise: &Number<D::Word>, is_product: bool) -> D::Word {
         if !self.domain.may(condition) {
             return otherwise.bits.clone();
         }
@@ -278,6 +279,9 @@ impl<D: Domain> Lane<'_, D> {
                 nan = nan.with(Word::select(&is_taken, &propagated.bits, &nan.bits));
                 was_negative = is_taken.and(&operand.is_negative()).or(&is_taken.not().and(&was_negative));
             }
+        }
+        if let ([left, right], true) = (&self.floats[..], is_product) {
+            was_negative = left.is_negative().xor(&right.is_negative());
         }
         if self.site.environment.has_extra_nans {
             let extra = self.domain.unknown(nan.bits.width()).or(&otherwise.preferred_nan().bits);
@@ -330,14 +334,15 @@ impl<D: Domain> Lane<'_, D> {
             }
             _ => left_is_nan.and(&right_is_nan),
         };
-        Ok(self.nan_if(&gives_nan, &left.with(Word::select(&takes_left, &left.bits, &right.bits))))
+        Ok(self.nan_if(&gives_nan, &left.with(Word::select(&takes_left, &left.bits, &right.bits)), false))
     }
 
     fn canonicalize(&mut self, number: &Number<D::Word>) -> Step<D, D::Word> {
         let denormals = self.site.environment.denormals(number.format);
         let flushed = self.flushed(number, denormals.input, Flush::Must);
         let flushed = self.flushed(&flushed, denormals.output, Flush::May);
-        let (is_nan, bits) = (number.is_in(FloatClass::NAN), self.nan_if(&number.is_in(FloatClass::NAN), &flushed));
+        let (is_nan, bits) =
+            (number.is_in(FloatClass::NAN), self.nan_if(&number.is_in(FloatClass::NAN), &flushed, false));
         Ok(Word::select(&is_nan, &bits.or(&number.preferred_nan().bits), &bits))
     }
 
