@@ -309,12 +309,12 @@ fn ranges_bits_and_counters_justify_a_change() {
 
 #[test]
 fn a_negation_may_move_where_arithmetic_is_symmetric() {
-    assert_only_right_results_are_proved(include_str!("pairs/signs.ll"), [10, 12]);
+    assert_only_right_results_are_proved(include_str!("pairs/signs.ll"), [11, 12]);
 }
 
 #[test]
 fn wide_products_and_quotients_may_be_rewritten() {
-    assert_only_right_results_are_proved(include_str!("pairs/products.ll"), [4, 4]);
+    assert_only_right_results_are_proved(include_str!("pairs/products.ll"), [4, 5]);
 }
 
 #[test]

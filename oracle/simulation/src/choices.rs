@@ -15,7 +15,7 @@ use thimble_ir::{Function, Inst, Traits, Value};
 use crate::SymbolicPath;
 use crate::comparison::Canonical;
 use crate::effects::Answer;
-use crate::negation::Signed;
+use crate::float_forms::NormalOperation;
 use crate::path::{Stepped, require};
 use crate::symbol::{Expression, Form, Operands};
 use crate::unfolding::Choosers;
@@ -36,7 +36,7 @@ pub(super) struct Choice {
 impl SymbolicPath<'_> {
     /// The number of the choice for one run of an operation.
     pub(super) fn choose(&mut self, side: Side, operation: Rc<Canonical>, operands: &[Symbol]) -> u32 {
-        let Signed { operation, operands, .. } = self.start.signed(&operation, operands);
+        let NormalOperation { operation, operands, .. } = self.start.normal_operation(&operation, operands);
         let operands = &operands[..];
         let fits = |choice: &Choice| match side {
             Side::Before => operation.allows(&choice.operation),
@@ -129,7 +129,7 @@ impl SymbolicPath<'_> {
     pub(super) fn choose_afresh(&mut self) -> Stepped<Self> {
         let (old, inputs) = (self.place[0], self.inputs_of_chooser()?);
         let operation = self.start.context.pair.canonical(Side::Before, old);
-        let Signed { operation, operands, .. } = self.start.signed(&operation, &inputs);
+        let NormalOperation { operation, operands, .. } = self.start.normal_operation(&operation, &inputs);
         let index = self.add_choice(operation, &operands);
         let number = self.take_choice(Side::Before, index);
         self.advance(Side::Before, self.start.computed((Side::Before, old), &inputs, Some(number)));

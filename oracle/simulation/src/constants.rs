@@ -127,7 +127,7 @@ impl Start<'_> {
 
     /// The result of comparing the address of a variable with that of another or of an alloca, if it is certain. One
     /// operand may be a `select` between two.
-    pub fn compared_globals(&self, operator: Operator, operands: &[Symbol]) -> Option<Symbol> {
+    pub fn folded_comparison(&self, operator: Operator, operands: &[Symbol]) -> Option<Symbol> {
         let Opcode::ICmp(predicate @ (Predicate::Eq | Predicate::Ne)) = operator.opcode else { return None };
         // Nothing tells whether the addresses have the same sign, as `samesign` requires.
         operator.flags.is_empty().then_some(())?;
@@ -168,7 +168,7 @@ impl Start<'_> {
 
     /// Constant-folds a `step` on literals. If `may_choose` is set, each nondeterministic choice is taken to be zero.
     pub fn folded(&self, symbol: Symbol, may_choose: bool) -> Option<Symbol> {
-        let (terms, knowledge, symbols) = (Terms::default(), Knowledge::default(), self.symbols.borrow());
+        let symbols = self.symbols.borrow();
         let (entry, world) = (&symbols[symbol], &self.context.world);
         let ty = entry.expression.sort.plain_type().filter(|_| entry.is_stepped)?;
         // A literal's stored bytes have no type and so are not a literal themselves, but they are known.
@@ -177,6 +177,7 @@ impl Start<'_> {
             _ => symbols[it].is_literal,
         };
         entry.expression.arguments().iter().all(is_known).then_some(())?;
+        let (terms, knowledge) = (Terms::default(), Knowledge::default());
         let unfolding = Unfolding::stepping(may_choose.then_some(symbol));
         let datum = Sampler::new(&symbols, world, &knowledge, unfolding, &terms).plainest(symbol);
         drop(symbols);

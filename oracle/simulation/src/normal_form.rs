@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use thimble_certificate::simulation::Symbol;
 use thimble_ir::{Inst, POINTER_WIDTH, Shape, Type};
-use thimble_semantics::{FloatPredicate, Gep, GepFlags};
+use thimble_semantics::{Gep, GepFlags};
 use thimble_word::{Opcode, to_signed};
 
 use crate::address::NEAR;
 use crate::bytes::BYTE;
 use crate::comparison::Canonical;
-use crate::negation::{Signed, is_negation};
-use crate::symbol::{Expression, Form, Operands, Sort};
+use crate::float_forms::{NormalOperation, is_negation};
+use crate::symbol::{Form, Operands, Sort};
 use crate::symmetry::is_mirror_image;
 use crate::values::Start;
 
@@ -33,9 +33,9 @@ impl Start<'_> {
             return symbol;
         }
         let (Form::Opaque(operation, choice), Sort::Lanes(ty)) = (&form, sort) else {
-            return self.made_or_folded(form.clone(), sort, &self.ordered(&form, operands));
+            return self.made_or_folded(form.clone(), sort, &self.normal_operands(&form, operands));
         };
-        let Signed { operation, operands, is_negated } = self.signed(operation, operands);
+        let NormalOperation { operation, operands, is_negated } = self.normal_operation(operation, operands);
         let symbol = self.made_or_folded(Form::Opaque(operation, *choice), sort, &operands);
         if is_negated { self.negated(ty, symbol) } else { symbol }
     }
@@ -60,13 +60,10 @@ impl Start<'_> {
         }
     }
 
-    /// The operands of an operation. If it commutes, a constant is the second. If it selects by an unordered comparison,
-    /// it selects by the inverse instead.
-    pub fn ordered(&self, form: &Form, operands: &[Symbol]) -> Operands {
-        if let (true, &[condition, then, otherwise]) = (form.is_select(), operands)
-            && let Some(inverse) = self.ordered_inverse(condition)
-        {
-            return [inverse, otherwise, then].into();
+    /// The operands of an operation in their normal order. If it commutes, a constant is the second.
+    pub fn normal_operands(&self, form: &Form, operands: &[Symbol]) -> Operands {
+        if let Some(swapped) = self.with_inverse_condition(form, operands) {
+            return swapped;
         }
         let (symbols, mut operands) = (self.symbols.borrow(), Operands::from_slice(operands));
         if let [first, second, ..] = operands[..]
@@ -77,20 +74,6 @@ impl Start<'_> {
             operands.swap(0, 1);
         }
         operands
-    }
-
-    /// The inverse of an unordered comparison of floats, which is an ordered one.
-    fn ordered_inverse(&self, condition: Symbol) -> Option<Symbol> {
-        let symbols = self.symbols.borrow();
-        let Expression { form: form @ Form::Opaque(_, None), sort, operands } = &symbols[condition].expression else {
-            return None;
-        };
-        let (&Inst::FloatCompare(predicate, flags), result, types) = form.instruction()? else { return None };
-        let inst = Inst::FloatCompare(predicate.inverse(), flags);
-        let inverse = Rc::new(Canonical::Instruction { inst, result, operands: types.to_vec() });
-        let (sort, operands) = (*sort, operands.clone());
-        drop(symbols);
-        (predicate >= FloatPredicate::Uno).then(|| self.make(Form::Opaque(inverse, None), sort, &operands))
     }
 
     /// A `getelementptr` as a chain of steps, each with one index of an address's width.

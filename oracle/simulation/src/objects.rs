@@ -201,15 +201,15 @@ impl<'a> SymbolicPath<'a> {
         let is_store = self.track(Side::Before).function.access(instruction).is_some_and(|(_, access)| access.plain);
         is_store && are_of_other_types(Some(self.own_voucher(instruction)), kept.1)
             || self.is_hidden_from(instruction, kept)
-            || self.is_only_read_by(instruction, kept.0)
+            || self.is_write_protected_from(instruction, kept.0)
             || self.is_never_written(kept.0, kept.1)
             || self.touches_only_strangers(instruction, operands, kept.0, ModRef::WRITE)
             || self.only_accesses_stranger(instruction, operands, kept.0)
     }
 
-    /// Whether a location is in the stack frame, and a call gets at most `readonly` pointers to it, or runs before any
-    /// pointer into the frame has escaped.
-    fn is_only_read_by(&self, instruction: Value, location: Location) -> bool {
+    /// Whether a location is in the stack frame, and a call has no pointer through which it may write there. Either the
+    /// call cannot access the frame at all, or the object never escapes and the call gets it only as `readonly`.
+    fn is_write_protected_from(&self, instruction: Value, location: Location) -> bool {
         let (context, function) = (&self.start.context, self.track(Side::Before).function);
         let is_plain =
             |call: &&Call| call.intrinsic.is_none() && !function[instruction].traits().contains(Traits::NO_COPY);

@@ -546,12 +546,13 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
-    /// An operator rewritten with ring operations. The two agree wherever the operator is defined and not poison.
+    /// An operator rewritten so that the ring laws apply to it. The two agree wherever the operator is defined and not poison.
     fn as_polynomial(&self, operator: Operator, samples: &[Sample<'t>]) -> Option<Term<'t>> {
         let [Sample { bits: left, .. }, Sample { bits: right, .. }] = samples else { return None };
         match operator.opcode {
             Opcode::Or if operator.flags.contains(Flags::DISJOINT) && self.unfolding.has_sums => Some(left.add(right)),
-            Opcode::SDiv if right.is_negative().known() == Some(true) && *right != right.signed_min() => {
+            // Only a constant is known to differ from the least number, which is its own negation.
+            Opcode::SDiv if right.pattern().is_some_and(|it| it > 1 << (right.width() - 1)) => {
                 Some(left.sdiv(&right.neg()).neg())
             }
             Opcode::URem if self.unfolding.has_quotients => Some(left.sub(&left.udiv(right).mul(right))),

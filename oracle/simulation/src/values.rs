@@ -199,7 +199,7 @@ impl<'a> Start<'a> {
         let function = self.context.tracks[side as usize].function;
         let node = &function[value];
         if let Op::Integer(operator) = node.op
-            && let Some(answer) = self.compared_globals(operator, inputs)
+            && let Some(answer) = self.folded_comparison(operator, inputs)
         {
             return answer;
         }

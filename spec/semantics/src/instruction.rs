@@ -103,6 +103,11 @@ impl FloatPredicate {
     pub fn inverse(self) -> Self {
         Self::ALL[Self::True as usize - self as usize]
     }
+
+    /// Whether it holds of a NaN.
+    pub fn is_unordered(self) -> bool {
+        self >= Self::Uno
+    }
 }
 
 keywords! {

@@ -23,6 +23,18 @@ define i32 @bad_least.1(i32 %x) {
   ret i32 %r
 }
 
+define i8 @src_either(i8 noundef %x, i1 noundef %c) {
+  %d = select i1 %c, i8 -128, i8 -3
+  %r = sdiv i8 %x, %d
+  ret i8 %r
+}
+define i8 @bad_either.1(i8 noundef %x, i1 noundef %c) {
+  %d = select i1 %c, i8 -128, i8 3
+  %q = sdiv i8 %x, %d
+  %r = sub i8 0, %q
+  ret i8 %r
+}
+
 define <2 x i32> @src_twice(<2 x i32> %x) {
   %q = udiv <2 x i32> %x, splat (i32 10)
   %r = udiv <2 x i32> %q, splat (i32 31)

@@ -141,6 +141,18 @@ define float @bad_larger.1(float %x, float %y) {
   ret float %r
 }
 
+; Such a comparison has no formula, so it must keep its symbol.
+define i8 @src_wide(fp128 %x, fp128 %y) {
+  %c = fcmp ult fp128 %x, %y
+  %r = select i1 %c, i8 1, i8 0
+  ret i8 %r
+}
+define i8 @tgt_wide(fp128 %x, fp128 %y) {
+  %c = fcmp ult fp128 %x, %y
+  %r = zext i1 %c to i8
+  ret i8 %r
+}
+
 define double @src_rounded(double %x) {
   %a = call double @llvm.rint.f64(double %x)
   %r = call double @llvm.floor.f64(double %a)

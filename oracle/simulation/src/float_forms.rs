@@ -1,5 +1,5 @@
-//! The normal form of arithmetic on floats. Optimizers move negations freely, because IEEE 754 is symmetric in the sign
-//! and the sign of a NaN is arbitrary.
+//! The normal forms of operations on floats. Optimizers invert the comparison of a `select`. They also move negations
+//! freely, because IEEE 754 is symmetric in the sign and the sign of a NaN is arbitrary.
 //!
 //! ```text
 //! a - b  =  a + (-b)        (-a) * b  =  -(a * b)        fma(-a, b, c)  =  fma(a, -b, c)
@@ -14,11 +14,11 @@ use thimble_ir::{FloatFormat, Inst, Type};
 use thimble_semantics::{Attributes, Call, FastMath, FloatIntrinsic, FloatOp, Intrinsic};
 
 use crate::comparison::Canonical;
-use crate::symbol::{Form, Operands, Sort, Symbols};
+use crate::symbol::{Expression, Form, Operands, Sort, Symbols};
 use crate::values::Start;
 
 /// An instruction as an operation in normal form, whose result may still have to be negated.
-pub(crate) struct Signed {
+pub(crate) struct NormalOperation {
     pub operation: Rc<Canonical>,
     pub operands: Operands,
     pub is_negated: bool,
@@ -26,20 +26,20 @@ pub(crate) struct Signed {
 
 impl Start<'_> {
     /// The normal form of any operation. One on literals is left as it is, so that it can be folded.
-    pub fn signed(&self, operation: &Rc<Canonical>, operands: &[Symbol]) -> Signed {
-        let mut signed = Signed { operation: operation.clone(), operands: operands.into(), is_negated: false };
+    pub fn normal_operation(&self, operation: &Rc<Canonical>, operands: &[Symbol]) -> NormalOperation {
+        let mut normal = NormalOperation { operation: operation.clone(), operands: operands.into(), is_negated: false };
         if let Canonical::Instruction { inst, result, operands: types } = &**operation
             && self.is_symmetric(*result)
             && !self.are_literals(inst, operands)
         {
-            self.move_negations(&mut signed, inst, (*result, types));
+            self.move_negations(&mut normal, inst, (*result, types));
         }
-        signed.operands = self.ordered(&Form::Opaque(signed.operation.clone(), None), &signed.operands);
-        signed
+        normal.operands = self.normal_operands(&Form::Opaque(normal.operation.clone(), None), &normal.operands);
+        normal
     }
 
-    fn move_negations(&self, signed: &mut Signed, inst: &Inst, (ty, types): (Type, &[Type])) {
-        let Signed { operation, operands, is_negated } = signed;
+    fn move_negations(&self, normal: &mut NormalOperation, inst: &Inst, (ty, types): (Type, &[Type])) {
+        let NormalOperation { operation, operands, is_negated } = normal;
         let mut strip_sign = |number: usize| {
             let magnitude = self.without_sign(ty, operands[number]);
             operands[number] = magnitude.unwrap_or(operands[number]);
@@ -63,7 +63,23 @@ impl Start<'_> {
         }
     }
 
-    /// Whether a type consists of floats whose arithmetic is symmetric in the sign.
+    /// If a `select` has an unordered comparison of floats as its condition: the inverse of that, and the swapped arms.
+    pub fn with_inverse_condition(&self, form: &Form, operands: &[Symbol]) -> Option<Operands> {
+        let &[condition, then, otherwise] = operands.first_chunk().filter(|_| form.is_select())?;
+        let Expression { form, sort, operands } = self.symbols.borrow()[condition].expression.clone();
+        let (Form::Opaque(_, None), (&Inst::FloatCompare(predicate, flags), result, types)) =
+            (&form, form.instruction()?)
+        else {
+            return None;
+        };
+        // Only the formula of a comparison relates its inverse to its other uses.
+        (predicate.is_unordered() && self.is_symmetric(types[0])).then_some(())?;
+        let inst = Inst::FloatCompare(predicate.inverse(), flags);
+        let inverse = Rc::new(Canonical::Instruction { inst, result, operands: types.to_vec() });
+        Some([self.make(Form::Opaque(inverse, None), sort, &operands), otherwise, then].into())
+    }
+
+    /// Whether a type consists of floats whose arithmetic has exact formulas, and is symmetric in the sign.
     fn is_symmetric(&self, ty: Type) -> bool {
         use FloatFormat::*;
         let world = &self.context.world;
