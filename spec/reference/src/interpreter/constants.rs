@@ -15,6 +15,9 @@ const MAX_ALIASES: usize = 8;
 
 impl<'a> Machine<'a> {
     pub(super) fn constant_operand(&mut self, function: &Function, constant: Value) -> Step<Datum> {
+        if let (Type::Integer(width), Some(pattern)) = (function[constant].ty, function.as_integer(constant)) {
+            return Ok(Scalar::number(Sample::new(width, pattern)).into());
+        }
         let Some(expression) = function.expression(constant) else { return unsupported("a new block's address") };
         let datum = self.expression(&expression, 0)?;
         self.initialize_globals().map(|()| datum)

@@ -46,8 +46,8 @@ pub(super) struct Machine<'a> {
     pub place: Option<(&'a Function, Value)>,
     /// Each function's allocas that have lifetime markers.
     marked: FxHashMap<Arc<str>, Vec<Value>>,
-    /// A scratch buffer for the incoming values of a block's phis.
-    phi_inputs: Vec<Datum>,
+    /// An empty list, whose allocation serves the operands of one instruction after another.
+    buffer: Vec<Datum>,
     fuel: u64,
     pub steps: u64,
 }
@@ -86,7 +86,7 @@ impl<'a> Machine<'a> {
             demand: None,
             place,
             marked,
-            phi_inputs: Vec::new(),
+            buffer: Vec::new(),
             fuel,
             steps,
         }
@@ -149,7 +149,7 @@ impl<'a> Machine<'a> {
         let (function, target) = (frame.function, frame.function.target(edge));
         self.observer.edge(frame, edge);
         let phis = function.phis(target);
-        let mut inputs = std::mem::take(&mut self.phi_inputs);
+        let mut inputs = std::mem::take(&mut self.buffer);
         for &phi in phis {
             let (input, flags) =
                 (self.operand(frame, function.phi_input(phi, edge))?, function[phi].attachments.fast_math());
@@ -160,7 +160,7 @@ impl<'a> Machine<'a> {
             });
         }
         phis.iter().zip(inputs.drain(..)).for_each(|(&phi, input)| frame.set(phi, input));
-        self.phi_inputs = inputs;
+        self.buffer = inputs;
         phis.iter().for_each(|&phi| self.observer.value(frame, phi));
         Ok(target)
     }
@@ -202,13 +202,20 @@ impl<'a> Machine<'a> {
             Some(operation) => self.step_constrained(frame.function, value, operation, &operands)?,
             None => frame.function.step(self, value, &operands)?,
         };
+        self.recycle(operands);
         self.assign(frame, value, result)
+    }
+
+    #[inline(never)]
+    fn recycle(&mut self, mut buffer: Vec<Datum>) {
+        buffer.clear();
+        self.buffer = buffer;
     }
 
     #[inline(never)]
     fn operands(&mut self, frame: &mut Frame<'a>, value: Value) -> Step<Vec<Datum>> {
         let node = &frame.function[value];
-        let mut operands = Vec::with_capacity(node.operands.len());
+        let mut operands = std::mem::take(&mut self.buffer);
         for &operand in &node.operands {
             operands.push(self.operand(frame, operand)?);
         }

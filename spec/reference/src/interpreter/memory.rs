@@ -220,7 +220,7 @@ impl std::ops::IndexMut<Object> for Memory {
 }
 
 impl Memory {
-    /// A new object that holds `undef`, for pointers of some type.
+    /// A new object that holds `undef` unless it is a region, for pointers of some type.
     pub fn allocate(
         &mut self,
         home: Home,
@@ -244,7 +244,8 @@ impl Memory {
         if self.by_base.insert(base, object).is_some() {
             return unsupported("two globals whose names give one address");
         }
-        let bytes = Byte::undef().repeated(size);
+        // Whoever asks for a region gives it its contents.
+        let bytes = if matches!(home, Home::Region(_)) { Arc::default() } else { Byte::undef().repeated(size) };
         self.allocations.push(Allocation {
             base,
             size,

@@ -101,7 +101,7 @@ impl Machine<'_> {
         let pointer = types.find(|ty| matches!(ty, Type::Pointer(_))).unwrap_or(Type::POINTER);
         let home = Home::Region(self.outside.regions.len());
         let object = self.memory.allocate(home, (self.types, pointer), region.bytes.len() as u64, ANY_ALIGNMENT)?;
-        self.memory.contents(object).iter_mut().zip(&region.bytes).for_each(|(to, &from)| *to = Byte::new(from));
+        self.memory[object].bytes = Arc::new(region.bytes.iter().copied().map(Byte::new).collect());
         if self.input.read_only.contains(&self.outside.regions.len()) {
             self.memory[object].life = Life::Constant;
         }

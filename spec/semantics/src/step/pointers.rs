@@ -87,20 +87,23 @@ impl<'a, D: Domain> Sum<'a, D> {
         }
         let width = self.offset.width();
         let count = if index.width() < width { index.sign_extend(width) } else { resized(index, width) };
-        let stride = resized(&domain.constant(64, stride.into()), width);
-        let (bytes, address) = (count.mul(&stride), resized(&self.start, width).add(&self.offset));
+        // Most steps count bytes, and the test of a product for overflow is their greatest cost.
+        let factor = (stride != 1 || width == 1).then(|| resized(&domain.constant(64, stride.into()), width));
+        let scaling_overflows = |kind| factor.as_ref().map_or(index.truth(false), |it| overflows(kind, &count, it));
+        let bytes = factor.as_ref().map_or_else(|| count.clone(), |it| count.mul(it));
+        let address = resized(&self.start, width).add(&self.offset);
         let loses_bits = |extend: fn(&D::Word, u32) -> D::Word| match index.width() > width {
             true => extend(&count, index.width()).equals(index).not(),
             false => index.truth(false),
         };
         if self.flags.contains(GepFlags::NUSW) {
             let wraps = address.add(&bytes).unsigned_less(&address).xor(&bytes.is_negative());
-            let scaling = loses_bits(Word::sign_extend).or(&overflows(Overflow::SMul, &count, &stride));
+            let scaling = loses_bits(Word::sign_extend).or(&scaling_overflows(Overflow::SMul));
             self.is_broken =
                 self.is_broken.or(&scaling).or(&overflows(Overflow::SAdd, &self.offset, &bytes)).or(&wraps);
         }
         if self.flags.contains(GepFlags::NUW) {
-            let scaling = loses_bits(Word::zero_extend).or(&overflows(Overflow::UMul, &count, &stride));
+            let scaling = loses_bits(Word::zero_extend).or(&scaling_overflows(Overflow::UMul));
             self.is_broken = self.is_broken.or(&scaling).or(&overflows(Overflow::UAdd, &address, &bytes));
         }
         if self.flags.contains(GepFlags::INBOUNDS) {
