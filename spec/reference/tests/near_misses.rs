@@ -373,6 +373,17 @@ fn denormal_modes_decide_what_is_flushed() {
 }
 
 #[test]
+fn a_result_flushes_all_operands_or_none() {
+    let function = |mode: &str, body: &str| format!("define i32 @f() \"denormal-fp-math\"=\"{mode}\" {{ {body} }}");
+    let quotient = "%x = bitcast i32 $ to float  %q = fdiv float %x, %x  %y = bitcast float %q to i32  ret i32 %y";
+    judged(&function("ieee,positive-zero", quotient), "-2147483647", &[("1", "Refines")]);
+    judged(&function("ieee,positive-zero", quotient), "1065353216", &[("1", "Result")]);
+    let comparison = "%x = bitcast i32 1 to float  %c = fcmp $  %y = zext i1 %c to i32  ret i32 %y";
+    let results = [("one float %x, %x", "Refines"), ("oeq float %x, 0.0", "Result")];
+    judged(&function("dynamic", comparison), "false float 0.0, 0.0", &results);
+}
+
+#[test]
 fn a_nan_has_any_sign_but_not_any_payload() {
     let text = "%n = fdiv float 0.0, 0.0  %y = bitcast float %n to i32  ret i32 $";
     judged(text, "%y", &[("2143289344", "Refines"), ("-4194304", "Refines"), ("2143289345", "Result")]);

@@ -226,7 +226,8 @@ pub trait Domain: Sized {
         self.choose(1).is_zero().not()
     }
 
-    /// Bits that the machine or the target decides, and that no optimizer may pick.
+    /// Bits that the machine or the target decides, and that no optimizer may pick. Not every combination of such bits
+    /// occurs on a machine, but all zeros must.
     fn unknown(&mut self, width: u32) -> Self::Word {
         self.choose(width)
     }

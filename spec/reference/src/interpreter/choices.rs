@@ -16,6 +16,9 @@ pub struct Choices {
     is_exhaustive: bool,
     /// How many bits those choices have had so far.
     other_bits: u32,
+    /// Whether the bits that the machine decides are all zero. Otherwise they are picked one by one, and may combine
+    /// in a way that no machine has.
+    pub(super) is_on_real_machine: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -27,13 +30,18 @@ enum Source {
 impl Choices {
     /// Takes each free bit from `pattern`.
     pub fn always(pattern: u128) -> Self {
-        let (script, frozen, any, is_exhaustive, other_bits) = Default::default();
-        Self { source: Source::Always(pattern), script, frozen, any, is_exhaustive, other_bits }
+        let (script, frozen, any, is_exhaustive, other_bits, is_on_real_machine) = Default::default();
+        Self { source: Source::Always(pattern), script, frozen, any, is_exhaustive, other_bits, is_on_real_machine }
     }
 
     /// Takes pseudo-random bits each time. The seed determines the sequence.
     pub fn random(seed: u64) -> Self {
         Self { source: Source::Random(seed), ..Self::always(0) }
+    }
+
+    /// The same choices for a run that must be a real behaviour.
+    pub(super) fn on_real_machine(self) -> Self {
+        Self { is_on_real_machine: true, ..self }
     }
 
     /// Whether the run had anything to choose. If not, all ways to choose give the same run.

@@ -35,6 +35,14 @@ impl Domain for Machine<'_> {
         }
     }
 
+    fn unknown(&mut self, width: u32) -> Sample {
+        if self.choices.is_on_real_machine {
+            Sample::new(width, 0).opened(u128::MAX, false)
+        } else {
+            self.choose(width)
+        }
+    }
+
     fn undefined_if(&mut self, condition: SampleBit, reason: &'static str) -> Step<()> {
         self.doubtful |= condition.is_open() && !condition.holds;
         if condition.holds { undefined(reason) } else { Ok(()) }

@@ -220,13 +220,19 @@ impl std::ops::IndexMut<Object> for Memory {
 }
 
 impl Memory {
-    /// A new object that holds `undef` unless it is a region, for pointers of some type.
-    pub fn allocate(
+    /// A new object that holds `undef`, for pointers of some type.
+    pub fn allocate(&mut self, home: Home, pointer: (&Types, Type), size: u64, alignment: u64) -> Step<Object> {
+        self.allocate_with(home, pointer, size, alignment, || Byte::undef().repeated(size))
+    }
+
+    /// A new object whose `size` bytes come from `contents`, which is called only if there is room for them.
+    pub fn allocate_with(
         &mut self,
         home: Home,
         (types, pointer): (&Types, Type),
         size: u64,
         alignment: u64,
+        contents: impl FnOnce() -> Arc<Vec<Byte>>,
     ) -> Step<Object> {
         self.live_bytes = self.live_bytes.saturating_add(size);
         if self.live_bytes > MAX_LIVE_BYTES || self.allocations.len() >= MAX_OBJECTS {
@@ -244,8 +250,6 @@ impl Memory {
         if self.by_base.insert(base, object).is_some() {
             return unsupported("two globals whose names give one address");
         }
-        // Whoever asks for a region gives it its contents.
-        let bytes = if matches!(home, Home::Region(_)) { Arc::default() } else { Byte::undef().repeated(size) };
         self.allocations.push(Allocation {
             base,
             size,
@@ -255,7 +259,7 @@ impl Memory {
             may_merge: false,
             is_written: false,
             has_links: false,
-            bytes,
+            bytes: contents(),
         });
         Ok(object)
     }

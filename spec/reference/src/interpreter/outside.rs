@@ -100,8 +100,9 @@ impl Machine<'_> {
         let mut types = function.parameters().iter().map(|&parameter| self.types.scalar(function[parameter].ty));
         let pointer = types.find(|ty| matches!(ty, Type::Pointer(_))).unwrap_or(Type::POINTER);
         let home = Home::Region(self.outside.regions.len());
-        let object = self.memory.allocate(home, (self.types, pointer), region.bytes.len() as u64, ANY_ALIGNMENT)?;
-        self.memory[object].bytes = Arc::new(region.bytes.iter().copied().map(Byte::new).collect());
+        let (size, contents) =
+            (region.bytes.len() as u64, || Arc::new(region.bytes.iter().copied().map(Byte::new).collect()));
+        let object = self.memory.allocate_with(home, (self.types, pointer), size, ANY_ALIGNMENT, contents)?;
         if self.input.read_only.contains(&self.outside.regions.len()) {
             self.memory[object].life = Life::Constant;
         }

@@ -123,7 +123,7 @@ impl<'a> Original<'a> {
         }
         let budget = self.runs.iter().map(|run| run.steps).max().unwrap_or(0).saturating_mul(SLOWDOWN) + SPARE_STEPS;
         let mut judgement = Judgement::Refines;
-        for choices in usual_choices() {
+        for choices in usual_choices().map(Choices::on_real_machine) {
             let run = after.observe(self.input, budget, choices.clone(), &mut ());
             let has_choices = run.choices.any();
             match self.difference(&run) {

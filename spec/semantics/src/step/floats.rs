@@ -147,8 +147,9 @@ impl<D: Domain> Lane<'_, D> {
         self.domain.choose_whether(self.domain.truth(false))
     }
 
+    /// A part of the denormal mode. All zeros stand for a machine that flushes every number and keeps its sign.
     fn unknown(&mut self) -> Truth<D> {
-        self.domain.unknown(1).is_zero().not()
+        self.domain.unknown(1).is_zero()
     }
 
     fn compute(&mut self, operation: Operation) -> Step<D, D::Word> {

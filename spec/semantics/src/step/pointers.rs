@@ -87,7 +87,8 @@ impl<'a, D: Domain> Sum<'a, D> {
         }
         let width = self.offset.width();
         let count = if index.width() < width { index.sign_extend(width) } else { resized(index, width) };
-        // Most steps count bytes, and the test of a product for overflow is their greatest cost.
+        // Most steps count bytes, and the test of a product for overflow is their greatest cost. In one bit,
+        // a stride of 1 is negative as a signed number, so it can overflow.
         let factor = (stride != 1 || width == 1).then(|| resized(&domain.constant(64, stride.into()), width));
         let scaling_overflows = |kind| factor.as_ref().map_or(index.truth(false), |it| overflows(kind, &count, it));
         let bytes = factor.as_ref().map_or_else(|| count.clone(), |it| count.mul(it));
