@@ -54,7 +54,8 @@ impl Start<'_> {
             (Inst::Float(FloatOp::Mul | FloatOp::Div, _), ..) => *is_negated = strip_sign(0) != strip_sign(1),
             (_, Some(FloatIntrinsic::Ldexp), &[number, _, _]) if number == ty => *is_negated = strip_sign(0),
             (_, Some(FloatIntrinsic::Fma), &[left, right, _, _]) if [left, right] == [ty; 2] => {
-                if strip_sign(0) != strip_sign(1) {
+                let is_product_negated = strip_sign(0) != strip_sign(1);
+                if is_product_negated {
                     let later = usize::from(operands[0] < operands[1]);
                     operands[later] = self.negated(ty, operands[later]);
                 }
