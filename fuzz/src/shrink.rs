@@ -13,6 +13,7 @@ mod proposals;
 mod trim;
 
 use rustc_hash::FxHashSet;
+use thimble_certificate::simulation::ObstacleKind;
 use thimble_ir::{Function, Module, Value};
 use thimble_reference::interpreter::{Argument, End, Program};
 use thimble_validate::Trial;
@@ -31,6 +32,9 @@ const MAX_TRIALS: usize = 16;
 
 /// Each step that keeps a hang waits for a time limit, so it counts as this many tests.
 const HANG_COST: usize = 40;
+
+/// A case whose proof runs out of budget stays large enough for that, so each of its tests counts as this many.
+const BUDGET_COST: usize = 200;
 
 /// Shrinks a case that has this failure, with at most `tests` tests. `progress` sees each smaller case.
 /// If the subject is a command, the failure that is returned has the shortest command that shows it.
@@ -186,7 +190,9 @@ impl Shrinker<'_> {
             let [undef, poison] = [Argument::Undef, Argument::Poison].map(|it| trial.input.arguments.contains(&it));
             case.add_trials(Search { attempts: 8, fuel: case.fuel, undef, poison, ..Search::default() });
         }
-        self.tests -= 1;
+        let is_out_of_budget =
+            self.failure.kind == Kind::Unproved && self.failure.cause == ObstacleKind::Budget.to_string();
+        self.tests = self.tests.saturating_sub(if is_out_of_budget { BUDGET_COST } else { 1 });
         match test_catching_panics(self.subject, &case) {
             Outcome::Failed(failure) if failure.kind == self.failure.kind && failure.cause == self.failure.cause => {
                 case.trials.truncate(kept_trials);

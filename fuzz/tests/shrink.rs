@@ -140,3 +140,19 @@ fn the_work_grows_in_proportion_to_a_chain_of_functions() {
     let part = failing_part(&subject, &module, 0, search, &|_| true).unwrap().0.module;
     assert!(part.functions().len() < 25 && part.function("f77").is_some());
 }
+
+#[test]
+fn a_proof_that_runs_out_of_budget_is_tried_only_a_few_times() {
+    static TESTS: AtomicUsize = AtomicUsize::new(0);
+    let tests = |cause: &str| {
+        let subject = Needs(|_| {
+            TESTS.fetch_add(1, Relaxed);
+            false
+        });
+        let case = Case::generate(0, 0, thimble_fuzz::Features::all());
+        shrink(&subject, case, Failure::new(Kind::Unproved, cause, ""), DEFAULT_TESTS, &mut |_| ());
+        TESTS.swap(0, Relaxed)
+    };
+    assert_eq!(tests("the budget ran out"), 20);
+    assert!(tests("an invariant is not shown to hold") > 20);
+}
