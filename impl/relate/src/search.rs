@@ -126,7 +126,7 @@ impl<'a, R: Referee> Search<'a, R> {
     }
 
     pub fn run(mut self) -> Result<Simulation, Stuck<R>> {
-        let start = self.scene.surveys.each_ref().map(Survey::start);
+        let start = self.start();
         self.candidates.insert(start, Candidate { is_needed: true, ..Candidate::default() });
         self.schedule(start);
         // After bypassing, failures occur far from their cause. So report the first obstacle that the search never got
@@ -197,7 +197,7 @@ impl<'a, R: Referee> Search<'a, R> {
         let mut route = Route { scene: self.scene, start: place, bypassed: &self.bypassed, steps: Vec::new() };
         let first = self.depart(place).map_err(|kind| stuck_at(kind, place))?;
         let (mut open, mut arrivals, mut stuck) = (vec![GuidedPath::new(first)], Vec::new(), None);
-        let may_weaken = self.candidates[&place].is_needed && !self.scene.strategy.is_hasty() && !self.is_start(place);
+        let may_weaken = self.candidates[&place].is_needed && !self.scene.strategy.is_hasty() && place != self.start();
         while let Some(guided) = open.last_mut() {
             self.check_budget(guided.place())?;
             match guided.advance(&mut route) {
@@ -228,8 +228,9 @@ impl<'a, R: Referee> Search<'a, R> {
         arrivals.iter().try_for_each(|(arrival, closes_loop)| self.receive(place, arrival, *closes_loop))
     }
 
-    /// Weakens a loop's invariant by the paths that lead back to it, and tells whether it is worth exploring again. Values
-    /// that were equal by chance on the first iteration hide their definitions, which the path out of the loop may need.
+    /// Weakens a loop's invariant by the paths that lead back to it, and tells whether it is worth exploring again.
+    /// Values that were equal by chance on the first iteration hide their definitions, which the path out of the loop
+    /// may need.
     fn weaken_by_circles(&mut self, place: Place, arrivals: &[(Arrival<'a, R::Path>, bool)]) -> bool {
         let earlier = self.candidates[&place].invariant.statements().to_vec();
         let mut circles = arrivals.iter().filter(|(arrival, _)| arrival.path.place() == place);
@@ -237,8 +238,8 @@ impl<'a, R: Referee> Search<'a, R> {
             && self.candidates[&place].invariant.statements() != earlier
     }
 
-    fn is_start(&self, place: Place) -> bool {
-        place == self.scene.surveys.each_ref().map(Survey::start)
+    fn start(&self) -> Place {
+        self.scene.surveys.each_ref().map(Survey::start)
     }
 
     /// Finds a ranking function for a cut point, given the paths that lead from it back to itself.

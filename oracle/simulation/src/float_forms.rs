@@ -60,6 +60,7 @@ impl Start<'_> {
                     operands[later] = self.negated(ty, operands[later]);
                 }
             }
+            // Any other operation stays as it is written, which can only cost a proof.
             _ => {}
         }
     }

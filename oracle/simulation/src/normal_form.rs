@@ -33,7 +33,8 @@ impl Start<'_> {
             return symbol;
         }
         let (Form::Opaque(operation, choice), Sort::Lanes(ty)) = (&form, sort) else {
-            return self.made_or_folded(form.clone(), sort, &self.normal_operands(&form, operands));
+            let operands = self.normal_operands(&form, operands);
+            return self.made_or_folded(form, sort, &operands);
         };
         let NormalOperation { operation, operands, is_negated } = self.normal_operation(operation, operands);
         let symbol = self.made_or_folded(Form::Opaque(operation, *choice), sort, &operands);

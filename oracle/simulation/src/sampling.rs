@@ -546,7 +546,8 @@ impl<'a, 't> Sampler<'a, 't> {
         }
     }
 
-    /// An operator rewritten so that the ring laws apply to it. The two agree wherever the operator is defined and not poison.
+    /// An operator rewritten so that the ring laws apply to it. The two agree wherever the operator is defined and
+    /// not poison.
     fn as_polynomial(&self, operator: Operator, samples: &[Sample<'t>]) -> Option<Term<'t>> {
         let [Sample { bits: left, .. }, Sample { bits: right, .. }] = samples else { return None };
         match operator.opcode {

@@ -186,8 +186,8 @@ impl Layout {
         })
     }
 
-    /// Rounds to an integer in place: it adds to the bits below the point, and then clears them. A solver sees much more
-    /// easily than through [`Self::pack`] that the result is an integer.
+    /// Rounds to an integer in place: it adds to the bits below the point, and then clears them. A solver sees much
+    /// more easily than through [`Self::pack`] that the result is an integer.
     fn integral<W: Word>(self, bits: &W, rounding: Rounding) -> W {
         let constant = |pattern: u128| bits.constant(bits.width(), pattern);
         let power = |exponent: i32| constant(((self.bias() + exponent) as u128) << self.fraction);
