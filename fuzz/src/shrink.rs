@@ -30,10 +30,9 @@ pub const DEFAULT_TESTS: usize = 4000;
 
 const MAX_TRIALS: usize = 16;
 
-/// Each step that keeps a hang waits for a time limit, so it counts as this many tests.
+/// How many tests a step counts as if it keeps a hang, and so has waited for a time limit.
 const HANG_COST: usize = 40;
-
-/// A case whose proof runs out of budget stays large enough for that, so each of its tests counts as this many.
+/// The same for each step of a case whose proof runs out of budget. Such a case stays large enough for that.
 const BUDGET_COST: usize = 200;
 
 /// Shrinks a case that has this failure, with at most `tests` tests. `progress` sees each smaller case.
@@ -190,19 +189,26 @@ impl Shrinker<'_> {
             let [undef, poison] = [Argument::Undef, Argument::Poison].map(|it| trial.input.arguments.contains(&it));
             case.add_trials(Search { attempts: 8, fuel: case.fuel, undef, poison, ..Search::default() });
         }
-        let is_out_of_budget =
-            self.failure.kind == Kind::Unproved && self.failure.cause == ObstacleKind::Budget.to_string();
-        self.tests = self.tests.saturating_sub(if is_out_of_budget { BUDGET_COST } else { 1 });
-        match test_catching_panics(self.subject, &case) {
+        let outcome = test_catching_panics(self.subject, &case);
+        self.tests = self.tests.saturating_sub(self.cost_of(&outcome));
+        match outcome {
             Outcome::Failed(failure) if failure.kind == self.failure.kind && failure.cause == self.failure.cause => {
                 case.trials.truncate(kept_trials);
                 put_first(&mut case.trials, &failure);
-                self.tests = self.tests.saturating_sub(if failure.kind == Kind::Hang { HANG_COST } else { 0 });
                 (self.case, self.failure, self.steps) = (case, *failure, self.steps + 1);
                 (self.progress)(&self.case);
                 Attempt::Kept
             }
             _ => Attempt::Refused,
+        }
+    }
+
+    /// How many tests the one with this outcome counts as.
+    fn cost_of(&self, outcome: &Outcome) -> usize {
+        match (self.failure.kind, outcome) {
+            (Kind::Hang, Outcome::Failed(failure)) if failure.kind == Kind::Hang => HANG_COST,
+            (Kind::Unproved, _) if self.failure.cause == ObstacleKind::Budget.to_string() => BUDGET_COST,
+            _ => 1,
         }
     }
 

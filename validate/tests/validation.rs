@@ -562,3 +562,34 @@ fn a_spent_budget_gives_unknown() {
         matches!(verdict, Verdict::Unknown(doubt) if doubt.explanation.contains("budget") && doubt.agreeing_runs > 0)
     );
 }
+
+/// A loop that loads a value which only its exit uses, after so many stores that no invariant can name them all.
+fn with_load_after_stores(in_loop: &str, at_exit: &str) -> Module {
+    let store = |n: u32| format!("%a{n} = getelementptr i32, ptr %out, i64 {n}  store i32 {n}, ptr %a{n}\n");
+    let stores: String = (0..60).map(store).collect();
+    Module::parse(format!(
+        "define i16 @f(ptr noundef %out, ptr noundef %table, i32 noundef %bits) {{
+         entry: {stores} br label %loop
+         loop: %i = phi i32 [ 0, %entry ], [ %j, %more ]
+           %entry.at = getelementptr i32, ptr %table, i32 %i
+           %field = getelementptr i8, ptr %entry.at, i64 2
+           %length = load i8, ptr %entry.at  {in_loop}
+           %wide = zext i8 %length to i32  %fits = icmp ule i32 %wide, %bits
+           br i1 %fits, label %exit, label %more
+         more: %j = add i32 %i, 1  br label %loop
+         exit: {at_exit}  ret i16 %code }}"
+    ))
+    .unwrap()
+}
+
+#[test]
+fn a_load_may_sink_out_of_a_loop_in_a_long_function() {
+    let load = "%code = load i16, ptr %field";
+    let before = with_load_after_stores(load, "");
+    let verdict = |at_exit: &str| {
+        let after = with_load_after_stores("", at_exit);
+        Validator::new(&before, &after).with_budget(20_000).verdict(["f", "f"]).unwrap()
+    };
+    assert!(matches!(verdict(load), Verdict::Proved(_)));
+    assert!(!matches!(verdict("%code = load i16, ptr %entry.at"), Verdict::Proved(_)));
+}

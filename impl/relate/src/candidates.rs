@@ -108,6 +108,7 @@ pub(crate) fn candidates<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, n
     all.extend(narrowed(scene, &all, news));
     all.extend(derived(scene, path, news));
     all.extend(contents(scene, arrival, &held));
+    all.extend(sunk(scene, path, &all, &held));
     if scene.strategy.is_thorough {
         add_the_rest(scene, path, &mut all);
         all.extend(uninitialized(path, &all));
@@ -276,4 +277,16 @@ fn contents<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashS
     accesses.dedup();
     accesses.retain(is_worth_naming);
     accesses.into_iter().map(|access| made(named(access), before.access(access).1, Kind::Contents)).collect()
+}
+
+/// The contents that a live load of the original has read and that the result has yet to read, as after sinking.
+fn sunk(scene: &Scene<'_>, path: &impl Path, all: &[Candidate], held: &FxHashSet<Symbol>) -> Vec<Candidate> {
+    let function = scene.surveys[0].function;
+    let unread = |load: Value| {
+        let (contents, symbol) = (Expr::Name(Name::Contents(load)), path.symbol(Side::Before, load));
+        let is_new = all.iter().all(|it| it.access() != Some(load));
+        (is_new && !held.contains(&symbol) && path.evaluate(&contents) == Some(symbol))
+            .then(|| made(contents, function[load].ty, Kind::Contents))
+    };
+    all.iter().filter_map(Candidate::variable).filter(|&old| function.is_load(old)).filter_map(unread).collect()
 }

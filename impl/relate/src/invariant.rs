@@ -333,7 +333,12 @@ impl Invariant {
     pub fn weaken<W: Path>(&mut self, scene: &Scene<'_>, arrival: &Arrival<'_, W>) -> Result<bool, ObstacleKind> {
         let (path, names) = (&arrival.path, self.names());
         let symbols = self.symbols(path);
-        self.groups = self.groups.iter().flat_map(|group| self.split(&symbols, group)).collect();
+        for group in std::mem::take(&mut self.groups) {
+            match group[..] {
+                [only] if symbols[only].is_some() => self.groups.push(group),
+                _ => self.groups.extend(self.split(&symbols, &group)),
+            }
+        }
         self.weaken_partners(scene, path, &symbols);
         let earlier = std::mem::take(&mut self.refinements);
         self.find_refinements(path, |better, worse| {

@@ -26,6 +26,9 @@ use crate::twins::Twins;
 
 /// How many times cut points may be bypassed to get past one obstacle.
 const MAX_BYPASSES: usize = 24;
+/// Getting past one obstacle may take the budget divided by this. Each bypass multiplies the paths, so one that does
+/// not help soon would use up the budget of the later strategies.
+const BYPASS_SHARE: u64 = 12;
 /// How many cut points may follow each other while one function waits.
 const MAX_LEVELS: usize = 64;
 
@@ -101,6 +104,12 @@ struct Candidate {
     is_needed: bool,
 }
 
+/// How often the search has been stuck at one place, and the referee's work when it first was.
+struct Setback {
+    count: usize,
+    first_work: u64,
+}
+
 type Stuck<R> = ObstacleOnPath<<R as Referee>::Path>;
 
 pub(crate) struct Search<'a, R: Referee> {
@@ -113,7 +122,7 @@ pub(crate) struct Search<'a, R: Referee> {
     /// The worklist of cut points, in the result's reverse postorder.
     pending: BTreeSet<([u32; 2], Place)>,
     bypassed: FxHashSet<Place>,
-    setbacks: FxHashMap<Place, usize>,
+    setbacks: FxHashMap<Place, Setback>,
     /// For a cut point, the arrival on which a phi of the result stopped refining any value of the original. That is
     /// where a miscompilation first becomes visible.
     losses: FxHashMap<Place, R::Path>,
@@ -151,9 +160,11 @@ impl<'a, R: Referee> Search<'a, R> {
     /// Bypasses cut points after exploring one has failed. Returns whether another try is worthwhile.
     fn retreat(&mut self, place: Place, obstacle: Obstacle) -> bool {
         let suspects = self.suspects(place);
-        let setbacks = self.setbacks.entry(obstacle.place).or_default();
-        *setbacks += 1;
-        if *setbacks > MAX_BYPASSES || suspects.is_empty() {
+        let work = self.referee.work();
+        let setback = self.setbacks.entry(obstacle.place).or_insert(Setback { count: 0, first_work: work });
+        setback.count += 1;
+        let is_costly = work - setback.first_work > self.budget / BYPASS_SHARE;
+        if setback.count > MAX_BYPASSES || is_costly || suspects.is_empty() {
             return false;
         }
         self.bypassed.extend(&suspects);

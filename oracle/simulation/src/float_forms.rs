@@ -29,7 +29,7 @@ impl Start<'_> {
     pub fn normal_operation(&self, operation: &Rc<Canonical>, operands: &[Symbol]) -> NormalOperation {
         let mut normal = NormalOperation { operation: operation.clone(), operands: operands.into(), is_negated: false };
         if let Canonical::Instruction { inst, result, operands: types } = &**operation
-            && self.is_symmetric(*result)
+            && self.has_normal_forms(*result)
             && !self.are_literals(inst, operands)
         {
             self.move_negations(&mut normal, inst, (*result, types));
@@ -75,14 +75,14 @@ impl Start<'_> {
             return None;
         };
         // Only the formula of a comparison relates its inverse to its other uses.
-        (predicate.is_unordered() && self.is_symmetric(types[0])).then_some(())?;
+        (predicate.is_unordered() && self.has_normal_forms(types[0])).then_some(())?;
         let inst = Inst::FloatCompare(predicate.inverse(), flags);
         let inverse = Rc::new(Canonical::Instruction { inst, result, operands: types.to_vec() });
         Some([self.make(Form::Opaque(inverse, None), sort, &operands), otherwise, then].into())
     }
 
-    /// Whether a type consists of floats whose arithmetic has exact formulas, and is symmetric in the sign.
-    fn is_symmetric(&self, ty: Type) -> bool {
+    /// Whether a type consists of floats whose operations have exact formulas and treat both signs alike.
+    fn has_normal_forms(&self, ty: Type) -> bool {
         use FloatFormat::*;
         let world = &self.context.world;
         let format = world.types.float_format(world.types.scalar(ty));

@@ -12,7 +12,7 @@ use thimble_word::Opcode;
 
 use crate::knowledge::Knowledge;
 use crate::sampling::{Bound, Question};
-use crate::symbol::{Form, Symbols};
+use crate::symbol::{Form, Sort, Symbols};
 use crate::world::World;
 
 /// In how many operations two symbols may differ.
@@ -149,6 +149,9 @@ impl<'a> Plan<'a> {
         question: &Question,
         effort: Effort,
     ) -> Vec<Self> {
+        if matches!(*question, Question::Refines(new, old) if seem_unrelated(symbols, knowledge, [new, old], effort)) {
+            return Vec::new();
+        }
         let test = knowledge.last_test.as_deref();
         let (mut tops, compares) = (tops(knowledge, question), matches!(question, Question::Refines(..)));
         if matches!(question, Question::IsImpossible) && effort == Effort::Thorough {
@@ -330,6 +333,34 @@ impl<'a> Plan<'a> {
         unfolding.refiners = frozen.chain(assumed).map(|(new, old)| (old, new)).collect();
         Self { unfolding, assumptions: chosen.into_iter().map(|number| &*bounds[number]).collect(), effort }
     }
+}
+
+/// Whether two symbols are computed from different unknowns, which no assumption connects. Most guesses at an invariant
+/// are such pairs. They are hardly ever equal, unless the path fixes both to one integer.
+fn seem_unrelated(symbols: &Symbols, knowledge: &Knowledge, pair: [Symbol; 2], effort: Effort) -> bool {
+    let base = |mut symbol: Symbol| {
+        while symbols.form(symbol).address_flags().is_some() {
+            symbol = symbols[symbol].expression.operands[0];
+        }
+        symbol
+    };
+    let [ones, others] = pair.map(|it| &symbols[base(it)].leaves[..]);
+    let are_unknown = |leaves: &[Symbol]| {
+        !leaves.is_empty() && leaves.iter().all(|&leaf| matches!(symbols.form(leaf), Form::Unknown(_)))
+    };
+    let touches = |symbol: Symbol, leaves: &[Symbol]| symbols[symbol].leaves.iter().any(|leaf| leaves.contains(leaf));
+    let is_refined = |symbol: Symbol| touches(symbol, ones) || touches(symbol, others);
+    let is_hasty = match effort {
+        Effort::Glance => true,
+        Effort::Quick => symbols[pair[0]].expression.sort == Sort::Pointer,
+        Effort::Thorough => false,
+    };
+    is_hasty
+        && are_unknown(ones)
+        && are_unknown(others)
+        && !ones.iter().any(|leaf| others.contains(leaf))
+        && !knowledge.bounds.iter().any(|bound| touches(bound.symbol, ones) && touches(bound.symbol, others))
+        && !knowledge.refinements.iter().any(|&(new, old)| is_refined(new) || is_refined(old))
 }
 
 /// The symbols that a query is about. A condition usually restates the last branch condition, so that is included.

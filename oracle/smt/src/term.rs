@@ -56,6 +56,28 @@ pub struct Node {
     pub(crate) width: u32,
 }
 
+/// A node in less than half the space, as a key for hash-consing: its payload, then its kind and its width.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(4))]
+struct Key(u128, u64);
+
+impl From<Node> for Key {
+    #[inline]
+    fn from(Node { shape, width }: Node) -> Self {
+        let joined = |ids: &[Id]| ids.iter().fold(0, |all, &id| all << Id::BITS | u128::from(id));
+        let (kind, payload) = match shape {
+            Shape::Variable(number) => (0, number.into()),
+            Shape::Constant(pattern) => (1, pattern),
+            Shape::Not(operand) => (2, operand.into()),
+            Shape::Select(condition, then, otherwise) => (3, joined(&[condition, then, otherwise])),
+            Shape::Resize(operand) => (4, operand.into()),
+            Shape::SignExtend(operand) => (5, operand.into()),
+            Shape::Binary(binary, left, right) => (6, joined(&[binary as Id, left, right])),
+        };
+        Self(payload, kind << u32::BITS | u64::from(width))
+    }
+}
+
 impl Shape {
     pub fn operands(self) -> impl Iterator<Item = Id> {
         let (mut operands, mut count) = ([0; 3], 0);
@@ -86,7 +108,7 @@ pub type Query = Vec<Node>;
 /// The terms of one obligation.
 pub struct Terms {
     nodes: RefCell<Vec<Node>>,
-    numbers: RefCell<FxHashMap<Node, Id>>,
+    numbers: RefCell<FxHashMap<Key, Id>>,
     /// False and true, once they are made. Most calls of [`Self::make`] would be for these.
     truths: [OnceCell<Id>; 2],
     /// The signed range of each node, if terms are rewritten as they are built.
@@ -235,7 +257,7 @@ impl Terms {
     #[inline]
     fn intern(&self, shape: Shape, width: u32) -> Term<'_> {
         let (node, mut nodes) = (Node { shape, width }, self.nodes.borrow_mut());
-        let id = *self.numbers.borrow_mut().entry(node).or_insert(nodes.len() as Id);
+        let id = *self.numbers.borrow_mut().entry(node.into()).or_insert(nodes.len() as Id);
         if id as usize == nodes.len() {
             nodes.push(node);
         }

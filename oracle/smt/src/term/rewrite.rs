@@ -15,11 +15,11 @@ use super::{Binary, Node, Shape, TRUTH, Term, Terms, Truth};
 
 impl Terms {
     pub(super) fn make_rewritten(&self, node: Node, ranges: &RefCell<Vec<Range>>) -> Term<'_> {
-        if let Some(&id) = self.numbers.borrow().get(&node) {
+        if let Some(&id) = self.numbers.borrow().get(&node.into()) {
             return Term { terms: self, id };
         }
         if let Some(simpler) = self.rewrite(node) {
-            self.numbers.borrow_mut().insert(node, simpler.id);
+            self.numbers.borrow_mut().insert(node.into(), simpler.id);
             return simpler;
         }
         let term = self.intern(node.shape, node.width);
