@@ -473,6 +473,16 @@ fn a_type_tag_that_is_not_understood_refutes_nothing() {
 }
 
 #[test]
+fn type_tags_conflict_only_in_the_bytes_that_both_accesses_touch() {
+    let text = r#"define i32 @f() { %slot = alloca [24 x i8]  %first = getelementptr i8, ptr %slot, i64 6
+          store i32 0, ptr %first, align 1, !tbaa !3
+          %second = getelementptr i8, ptr %slot, i64 $  store i16 0, ptr %second, align 1, !tbaa !4  ret i32 0 }
+        !0 = !{!"root"}  !1 = !{!"int", !0, i64 0}  !2 = !{!"short", !0, i64 0}
+        !3 = !{!1, !1, i64 0}  !4 = !{!2, !2, i64 0}"#;
+    runs(text, &[("4", RETURNS), ("5", "0, in doubt"), ("9", "0, in doubt"), ("10", RETURNS), ("14", RETURNS)]);
+}
+
+#[test]
 fn a_copy_by_value_may_assume_an_alignment() {
     let text = "define void @g(ptr byval(i16) %p) { ret void }
         define i32 @f() { %p = getelementptr i8, ptr @cell, i64 $  call void @g(ptr byval(i16) %p)  ret i32 0 }";

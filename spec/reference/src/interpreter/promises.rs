@@ -70,8 +70,16 @@ struct Watch {
 pub(super) struct Promises {
     loans: Vec<Loan>,
     watches: Vec<Watch>,
-    /// For each byte, the `!tbaa` tags that it was touched with, and whether in a write.
-    typed: FxHashMap<Cell, SmallVec<[(AccessTag, bool); 1]>>,
+    /// For each eight bytes of an object, the accesses with `!tbaa` tags that have touched some of them.
+    typed: FxHashMap<(Object, usize), SmallVec<[TypedAccess; 2]>>,
+}
+
+/// The reads, or the writes, that have touched some of eight bytes under one tag.
+struct TypedAccess {
+    tag: AccessTag,
+    is_write: bool,
+    /// A bit for each byte.
+    bytes: u8,
 }
 
 impl Promises {
@@ -412,12 +420,16 @@ impl Machine<'_> {
             self.doubtful = function[access].attachments.get(MetadataKind::Tbaa).is_some();
             return;
         };
-        let access = (tag.clone(), kind == ModRef::WRITE);
-        for offset in bytes {
-            let earlier = self.promises.typed.entry((object, offset)).or_default();
-            if !earlier.contains(&access) {
-                self.doubtful |= earlier.iter().any(|(other, wrote)| (*wrote || access.1) && other.excludes(tag));
-                earlier.push(access.clone());
+        let is_write = kind == ModRef::WRITE;
+        for word in bytes.start / 8..bytes.end.div_ceil(8) {
+            let touched = (0..8).filter(|byte| bytes.contains(&(8 * word + byte))).map(|byte| 1 << byte).sum::<u8>();
+            let earlier = self.promises.typed.entry((object, word)).or_default();
+            let conflicts =
+                |it: &TypedAccess| it.bytes & touched != 0 && (it.is_write || is_write) && it.tag.excludes(tag);
+            self.doubtful |= earlier.iter().any(conflicts);
+            match earlier.iter_mut().find(|it| it.is_write == is_write && it.tag == *tag) {
+                Some(same) => same.bytes |= touched,
+                None => earlier.push(TypedAccess { tag: tag.clone(), is_write, bytes: touched }),
             }
         }
     }
