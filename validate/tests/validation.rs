@@ -323,6 +323,11 @@ fn an_invariant_keeps_what_the_code_after_its_loop_needs() {
 }
 
 #[test]
+fn a_counted_loop_may_be_unrolled_or_rotated_or_lose_its_exit_values() {
+    assert_only_right_results_are_proved(include_str!("pairs/counters.ll"), [4, 6]);
+}
+
+#[test]
 fn a_call_changes_an_alloca_only_through_a_pointer_to_it() {
     assert_only_right_results_are_proved(include_str!("pairs/frame.ll"), [4, 5]);
 }

@@ -143,6 +143,9 @@ fn expression(expr: &Expr, before: &Wording) -> String {
         }
         Expr::Constant(_, pattern) => pattern.to_string(),
         Expr::Undef(_) => "undef".to_owned(),
+        Expr::Displaced(operands) => {
+            format!("{} plus {} bytes", expression(&operands[0], before), expression(&operands[1], before))
+        }
         Expr::Operation(operator, _, operands) => {
             let operands: Vec<_> = operands.iter().map(|operand| expression(operand, before)).collect();
             format!("{operator}({})", operands.join(", "))

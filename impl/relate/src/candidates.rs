@@ -8,6 +8,7 @@ use thimble_ir::{Constant, Function, Op, Type, Value};
 
 use self::phis::{derived, gates, narrowed, postponed, tabulated, unadded, widened};
 use crate::accesses::Target;
+use crate::counters::ClosedForm;
 use crate::ranges::Ranges;
 use crate::search::Scene;
 use crate::survey::{Role, Survey};
@@ -202,6 +203,7 @@ fn values<W: Path>(scene: &Scene<'_>, arrival: &Arrival<'_, W>, held: &FxHashSet
     let is_integer =
         |value: Value| matches!(function[value].ty, Type::Integer(_)) && function.as_integer(value).is_some();
     let mut olds = [&before.relevant(place)[..], &arrival.constants, function.parameters()].concat();
+    olds.extend(scene.closed_forms(path.place()).iter().flat_map(ClosedForm::values));
     olds.retain(|&old| !is_integer(old));
     olds.sort_unstable();
     olds.dedup();

@@ -1,17 +1,22 @@
 //! Candidate facts about the counters of the original's loops: how they compare with their bounds, and which
 //! expressions may serve as ranking functions.
 
+mod exits;
+
 use rustc_hash::FxHashMap;
-use thimble_certificate::simulation::{Expr, Statement};
+use thimble_certificate::simulation::{Expr, Place, Statement};
 use thimble_ir::{Block, Function, Op, Type, Value};
 use thimble_word::{Opcode, Predicate, mask, to_signed};
 
+pub(crate) use self::exits::{ClosedForm, closed_forms};
 use crate::focus::Focus;
 use crate::survey::Survey;
 
 /// How many of the loops around a place are examined for counters, and how many exit tests of each.
 const MAX_LOOPS: usize = 4;
 const MAX_TESTS: usize = 4;
+/// How many copies of a loop's body the result may have made.
+const MAX_COPIES: i128 = 16;
 
 /// A comparison that exits a loop. It compares a header phi, possibly plus a constant, with a bound.
 #[derive(Clone, Copy)]
@@ -28,10 +33,11 @@ struct Induction {
     width: u32,
 }
 
-/// The exit tests of each loop, indexed by its header.
+/// The exit tests and the exit values of each loop, indexed by its header.
 pub(crate) struct Counters<'a> {
     survey: &'a Survey<'a>,
     tests: FxHashMap<Block, Vec<ExitTest>>,
+    exit_values: FxHashMap<Block, Vec<Value>>,
 }
 
 impl<'a> Counters<'a> {
@@ -42,7 +48,7 @@ impl<'a> Counters<'a> {
             let Some((header, condition)) = header.zip(function.condition(block)) else { continue };
             tests.entry(header).or_default().extend(exit_tests(function, header, condition, 2));
         }
-        Self { survey, tests }
+        Self { survey, tests, exit_values: exits::exit_values(survey) }
     }
 
     /// The tests of the loops around a place whose bounds exist there.
@@ -90,6 +96,32 @@ impl<'a> Counters<'a> {
             .flat_map(orders)
             .chain(ties.map(|it| vec![it]))
             .collect()
+    }
+
+    /// Candidate invariants for a loop that the result has unrolled: which of the copies of its body is running. Each
+    /// states a remainder of the distance that a tested counter has moved.
+    pub fn residues(&self, place: Place, result: &Self) -> Vec<Statement> {
+        let (Some(old), Some(new)) =
+            (self.survey.loops_around(place[0]).next(), result.survey.loops_around(place[1]).next())
+        else {
+            return Vec::new();
+        };
+        let steps = |counters: &Self, header: Block| -> Vec<_> {
+            let tests = counters.tests.get(&header).into_iter().flatten().take(MAX_TESTS);
+            tests.filter_map(|test| counters.induction(header, test.counter)).collect()
+        };
+        let (olds, news, mut residues) = (steps(self, old), steps(result, new), Vec::new());
+        for Induction { phi, start, step, width } in olds {
+            let copies = news.iter().filter(|it| step != 0 && it.step % step == 0).map(|it| it.step / step).min();
+            let Some(copies @ 2..=MAX_COPIES) = copies else { continue };
+            let operate = |opcode: Opcode, operands: [Expr; 2]| Expr::Operation(opcode.into(), width, operands.into());
+            let moved = operate(Opcode::Sub, if step > 0 { [phi, start] } else { [start, phi] }.map(Expr::from));
+            let residue =
+                operate(Opcode::URem, [moved, Expr::Constant(width, (copies * step).unsigned_abs() & mask(width))]);
+            let in_copy = |copy: i128| (copy * step).unsigned_abs();
+            residues.extend((0..copies).map(in_copy).map(|it| Statement::Within(residue.clone(), vec![(it, it)])));
+        }
+        residues
     }
 
     /// Candidate invariants for a recurrence such as `x = x & y`, which stays as it is after the first iteration: the

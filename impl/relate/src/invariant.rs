@@ -8,6 +8,7 @@ use thimble_range::Range;
 use thimble_word::mask;
 
 use crate::candidates::{Arrival, Candidate, Kind, candidates};
+use crate::counters::ClosedForm;
 use crate::search::Scene;
 
 /// How often a range may grow before it is widened to the ranger's range, which holds on every path.
@@ -42,6 +43,8 @@ pub(crate) struct Invariant {
     /// How counters compare with their bounds, and which values are well defined. The first statement of each list
     /// holds, and implies the others.
     facts: Vec<Vec<Statement>>,
+    /// The closed forms of induction variables, which take the solver to prove.
+    closed_forms: Vec<Statement>,
     /// The accesses that the original has made.
     accessible: Vec<Value>,
     /// The stores and allocas at which the memories may differ.
@@ -308,7 +311,10 @@ impl Invariant {
         let bits = self.candidates.iter().filter(is_open).filter_map(|it| ranges.low_bits(it.variable()?, point));
         let orders = scene.counters[0].orders(path.place()[0], ranges.focus);
         let fixed_points = scene.counters[0].fixed_points(path.place()[0], ranges.focus);
-        self.facts = orders.into_iter().chain(defined).chain(bits.chain(fixed_points).map(|fact| vec![fact])).collect();
+        let residues = scene.counters[0].residues(path.place(), &scene.counters[1]);
+        let single = bits.chain(fixed_points).chain(residues).map(|fact| vec![fact]);
+        self.facts = orders.into_iter().chain(defined).chain(single).collect();
+        self.closed_forms = scene.closed_forms(path.place()).into_iter().map(ClosedForm::statement).collect();
         self.weaken_facts(path);
     }
 
@@ -394,6 +400,7 @@ impl Invariant {
             let holding = facts.iter().position(|fact| path.shows(fact, Effort::Quick));
             holding.map(|first| facts.drain(..first)).is_some()
         });
+        self.closed_forms.retain(|form| path.shows(form, Effort::Thorough));
     }
 
     fn weaken_ranges<W: Path>(&mut self, scene: &Scene<'_>, Arrival { path, ranges, .. }: &Arrival<'_, W>) {
@@ -475,6 +482,7 @@ impl Invariant {
             statements.iter().flat_map(contents_named).chain(self.differing.iter().copied()).collect();
         statements.extend(self.partners.iter().filter_map(|(_, partners)| self.sign_of_widened(partners)));
         statements.extend(ranges.chain(self.facts.iter().map(|facts| facts[0].clone())));
+        statements.extend(self.closed_forms.iter().cloned());
         statements.extend(self.accessible.iter().filter(|it| named.contains(it)).map(|&it| Statement::Accessible(it)));
         statements.extend(self.differing.iter().map(|&it| Statement::Differs(it)));
         statements

@@ -409,6 +409,10 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         if self.course.is_circling[1] && self.state.path.motion() != Motion::Both {
             return Err(ObstacleKind::Stalled);
         }
+        // A closed form is poison if the counter is, which the exit test ahead rules out.
+        if !route.scene.closed_forms(self.place()).is_empty() {
+            self.attempt(route, Step::Foresee, Effort::Quick)?;
+        }
         self.state.path.take(Step::Arrive, Effort::Thorough)?;
         route.steps.push(Step::Arrive);
         Ok(Turn::Arrived { closes_loop: self.closes_loop() })

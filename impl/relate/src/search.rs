@@ -15,7 +15,7 @@ use thimble_ir::{Block, Type, Value};
 use crate::ObstacleOnPath;
 use crate::accesses::Accesses;
 use crate::candidates::Arrival;
-use crate::counters::Counters;
+use crate::counters::{ClosedForm, Counters, closed_forms};
 use crate::focus::Scope;
 use crate::invariant::{Invariant, contents_named};
 use crate::path::{GuidedPath, Route, Turn};
@@ -28,7 +28,7 @@ use crate::twins::Twins;
 const MAX_BYPASSES: usize = 24;
 /// Getting past one obstacle may take the budget divided by this. Each bypass multiplies the paths, so one that does
 /// not help soon would use up the budget of the later strategies.
-const BYPASS_SHARE: u64 = 12;
+const BYPASS_SHARE: u64 = 4;
 /// How many cut points may follow each other while one function waits.
 const MAX_LEVELS: usize = 64;
 
@@ -71,6 +71,11 @@ impl<'a> Scene<'a> {
             gained_widths: gained.map(|(width, _)| width).collect(),
             has_gained_flags: flags(&surveys[1]) > flags(&surveys[0]),
         }
+    }
+
+    /// The closed forms that an invariant at this place starts with.
+    pub fn closed_forms(&self, place: Place) -> Vec<ClosedForm> {
+        if self.strategy.scope == Scope::Nothing { Vec::new() } else { closed_forms(&self.counters, place) }
     }
 
     /// Whether its strategy states no ranges, although the change most likely depends on some.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Effort, Expr, Name, Path, Place, Side, Statement, Symbol, is_guard};
-use thimble_ir::{Op, Traits, Type, Value};
+use thimble_ir::{Op, POINTER_WIDTH, Traits, Type, Value};
 use thimble_word::{MAX_WIDTH, Opcode, Predicate, mask};
 
 use crate::accesses::Access;
@@ -107,6 +107,12 @@ impl Context<'_> {
                 let is_plain =
                     operator.opcode != Opcode::Freeze && operator.opcode.allowed_flags().contains(operator.flags);
                 Some(Type::Integer(width)).filter(|ty| is_plain && ty.is_result_of(operator.opcode, &types))
+            }
+            Expr::Displaced(ref operands) => {
+                let types =
+                    [self.type_within(&operands[0], place, parts)?, self.type_within(&operands[1], place, parts)?];
+                let fits = types == [Type::POINTER, Type::Integer(POINTER_WIDTH)] && self.world.pointers_are_addresses;
+                fits.then_some(Type::POINTER)
             }
             Expr::Name(Name::Contents(access)) | Expr::Undef(access) => {
                 self.type_within(&self.accessed_pointer(access)?.into(), place, parts)?;

@@ -134,6 +134,11 @@ impl Start<'_> {
         Some((element, offset))
     }
 
+    /// A pointer plus a number of bytes, of an address's width.
+    pub fn displaced(&self, base: Symbol, bytes: Symbol) -> Symbol {
+        self.advanced(base, Offset::Elements(BYTE, bytes), GepFlags::empty())
+    }
+
     fn advanced(&self, base: Symbol, offset: Offset, flags: GepFlags) -> Symbol {
         let (gep, index) = match offset {
             Offset::Forward(bytes) => {

@@ -314,7 +314,9 @@ impl<'a> Plan<'a> {
         for _ in 0..rounds {
             for &(new, old) in refinements.iter() {
                 if touches(new, &leaves) || touches(old, &leaves) {
-                    leaves.extend([new, old].into_iter().flat_map(|symbol| symbols.leaves_of_operand(symbol)));
+                    let is_computed_address = unfolding.computes_addresses && symbols.form(new).is_about_address();
+                    let parts = symbols[new].expression.operands.iter().filter(|_| is_computed_address);
+                    leaves.extend([new, old].iter().chain(parts).flat_map(|&symbol| symbols.leaves_of_operand(symbol)));
                 }
             }
             let is_related = |&number: &usize| {

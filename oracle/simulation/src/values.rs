@@ -107,6 +107,9 @@ impl<'a> Start<'a> {
             Expr::Name(name) => symbol_of(*name)?,
             Expr::Constant(width, pattern) => self.integer(*width, *pattern),
             Expr::Undef(access) => self.undef(self.context.accessed_type(Side::Before, *access)),
+            Expr::Displaced(operands) => {
+                self.displaced(self.express(&operands[0], symbol_of)?, self.express(&operands[1], symbol_of)?)
+            }
             Expr::Operation(operator, width, operands) => {
                 let operands: Option<Operands> = operands.iter().map(|it| self.express(it, symbol_of)).collect();
                 self.make(Form::Operation(*operator), Sort::Integer(*width), &operands?)

@@ -196,6 +196,8 @@ pub enum Expr {
     Undef(Value),
     /// An operator, with the width of its result. It is not `freeze`.
     Operation(Operator, u32, Vec<Expr>),
+    /// A pointer plus a 64-bit number of bytes, as a `getelementptr` without flags.
+    Displaced(Box<[Expr; 2]>),
 }
 
 impl From<Value> for Expr {
@@ -211,6 +213,7 @@ impl Expr {
             Self::Name(name) => vec![*name],
             Self::Constant(..) | Self::Undef(_) => Vec::new(),
             Self::Operation(_, _, operands) => operands.iter().flat_map(Self::names).collect(),
+            Self::Displaced(operands) => operands.iter().flat_map(Self::names).collect(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The moves at branches and switches.
 
-use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Step};
-use thimble_ir::{Edge, Op, Value};
+use thimble_certificate::simulation::{Effort, ObstacleKind, Path, Side, Statement, Step};
+use thimble_ir::{Edge, Op, Type, Value};
 
 use super::{GuidedPath, Moved, Route, Turn};
 use crate::strategy::Pairing;
@@ -88,6 +88,15 @@ impl<'a, W: Path> GuidedPath<'a, W> {
                 && self.attempt(route, Step::Identify(new, old), Effort::Quick).is_ok())
     }
 
+    /// Whether the original is at a branch that the path lets go only one way. Its condition then equals many others by
+    /// chance.
+    fn is_one_sided(&self, route: &Route<'_>) -> bool {
+        let Some(old) = self.condition(route, Side::Before) else { return false };
+        let is =
+            |outcome| self.state.path.shows(&Statement::Within(old.into(), vec![(outcome, outcome)]), Effort::Glance);
+        route.survey(Side::Before).function[old].ty == Type::BOOLEAN && (is(0) || is(1))
+    }
+
     /// Runs one function's stores alone, if that brings it to the branch at which the other is waiting.
     pub(super) fn run_to_decision(&mut self, route: &mut Route<'_>, side: Side) -> Moved<'a, W> {
         let (survey, instruction) = (route.survey(side), self.place()[side as usize]);
@@ -108,7 +117,9 @@ impl<'a, W: Path> GuidedPath<'a, W> {
         let (mut trial, length) = (self.clone(), route.steps.len());
         let has_run = (0..count).all(|_| trial.attempt(route, Step::Run(side), Effort::Quick).is_ok());
         let is_open = has_run && !trial.course.is_circling.contains(&true) && !trial.is_decided(route, side);
-        if is_open && trial.shares_condition(route) {
+        // A rotated loop that is certain to be entered has no counterpart of the original's first test.
+        let is_folded = || side == Side::After && trial.is_one_sided(route);
+        if is_open && !is_folded() && trial.shares_condition(route) {
             *self = trial;
             return Ok(Turn::Going);
         }
