@@ -323,8 +323,8 @@ fn an_invariant_keeps_what_the_code_after_its_loop_needs() {
 }
 
 #[test]
-fn a_counted_loop_may_be_unrolled_or_rotated_or_lose_its_exit_values() {
-    assert_only_right_results_are_proved(include_str!("pairs/counters.ll"), [4, 6]);
+fn an_invariant_follows_the_counters_of_its_loop() {
+    assert_only_right_results_are_proved(include_str!("pairs/counters.ll"), [5, 7]);
 }
 
 #[test]

@@ -239,9 +239,13 @@ impl Invariant {
             }
         }
         // A value from outside the loop equals a counter only by chance, so it drops that partner if it has another.
-        for (_, partners) in self.partners.iter_mut().filter(|it| !is_inside(1, *new, it.0)) {
+        // A computed one needs no partner at all, so a hoisted `base` drops the original's `base + i`.
+        for (value, partners) in self.partners.iter_mut().filter(|it| !is_inside(1, *new, it.0)) {
             let has_steady_partner = partners.iter().any(|it| it.is_exact && !is_parted[it.number]);
             partners.retain(|it| !(has_steady_partner && is_parted[it.number]));
+            let moves =
+                |it: &Partner| self.candidates[it.number].variable().is_some_and(|it| surveys[0].moves_with(*old, it));
+            partners.retain(|it| !(surveys[1].is_computed(*value) && moves(it)));
         }
         for (value, partners) in self.partners.iter_mut().filter(|it| is_counted(1, *new, it.0)) {
             let has = |computed: bool| {

@@ -13,7 +13,7 @@
 //! | `twins` | the branches that the optimizer has left in place |
 //! | `accesses` | which loads and stores have the same address |
 //! | `allocas` | which allocas the result lacks |
-//! | `counters` | loop counters, their bounds, and candidate ranking functions |
+//! | `counters` | loop counters, their bounds and closed forms, and candidate ranking functions |
 //! | `path` | the choice of steps from one cut point to the next |
 //! | `ranges` | the ranges that are known on one path |
 //! | `candidates` | the values and memory contents that an invariant may mention |

@@ -92,6 +92,23 @@ impl<'f> Survey<'f> {
         std::iter::successors(self.loops.innermost(self.block_of(instruction)), |&header| self.loops.outer(header))
     }
 
+    /// Whether a value is a phi of a loop's header, or is computed from one in a few steps.
+    pub fn moves_with(&self, header: Block, value: Value) -> bool {
+        let is_inside =
+            |&&it: &&Value| self.function.block_of(it).is_some_and(|block| self.loops.contains(header, block));
+        let mut values = vec![value];
+        for next in 0..2 * MAX_DEPTH {
+            match values.get(next) {
+                Some(&it) if self.is_computed(it) => {
+                    values.extend(self.function[it].operands.iter().filter(is_inside).copied())
+                }
+                Some(it) if self.function.phis(header).contains(it) => return true,
+                _ => {}
+            }
+        }
+        false
+    }
+
     /// The header of the loop around an instruction, if that has neither a store nor an effect, and so may be deleted.
     pub fn idle_loop(&self, instruction: Value) -> Option<Block> {
         self.loops_around(instruction).next().filter(|header| !self.busy_loops.contains(header))

@@ -1,4 +1,4 @@
-; Loops whose counters the result treats differently: exit values, unrolling and a folded first test.
+; Loops whose proofs turn on their counters.
 
 declare void @use(i32)
 
@@ -288,4 +288,48 @@ loop:
   br i1 %done, label %exit, label %loop
 exit:
   ret i32 %j
+}
+
+; A hoisted base equals the address of the first element, on the first iteration only.
+define i8 @src_base(ptr noundef %p, i64 noundef %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %j, %loop ]
+  %base = getelementptr inbounds nuw i8, ptr %p, i64 16
+  %at = getelementptr inbounds nuw i8, ptr %base, i64 %i
+  %x = load i8, ptr %at
+  %j = add i64 %i, 1
+  %more = icmp ult i64 %j, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %x
+}
+define i8 @tgt_base(ptr noundef %p, i64 noundef %n) {
+entry:
+  %base = getelementptr inbounds nuw i8, ptr %p, i64 16
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %j, %loop ]
+  %at = getelementptr inbounds nuw i8, ptr %base, i64 %i
+  %x = load i8, ptr %at
+  %j = add i64 %i, 1
+  %more = icmp ult i64 %j, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %x
+}
+define i8 @bad_base.1(ptr noundef %p, i64 noundef %n) {
+entry:
+  %base = getelementptr inbounds nuw i8, ptr %p, i64 17
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %j, %loop ]
+  %at = getelementptr inbounds nuw i8, ptr %base, i64 %i
+  %x = load i8, ptr %at
+  %j = add i64 %i, 1
+  %more = icmp ult i64 %j, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i8 %x
 }
