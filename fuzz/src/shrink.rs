@@ -32,7 +32,7 @@ const MAX_TRIALS: usize = 16;
 
 /// How many tests a step counts as if it keeps a hang, and so has waited for a time limit.
 const HANG_COST: usize = 40;
-/// The same for each step of a case whose proof runs out of budget. Such a case stays large enough for that.
+/// How many tests a step counts as if the failure is that a proof runs out of budget, which each test then spends.
 const BUDGET_COST: usize = 200;
 
 /// Shrinks a case that has this failure, with at most `tests` tests. `progress` sees each smaller case.

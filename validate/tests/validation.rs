@@ -1,6 +1,6 @@
 //! `Validator` on small pairs, each right result beside its near misses, and the oracle on forged certificates.
 
-use thimble_certificate::simulation::{CutPoint, Name, Path, Rank, Referee, Side, Simulation, Statement, Step};
+use thimble_certificate::simulation::{CutPoint, Expr, Name, Path, Rank, Referee, Side, Simulation, Statement, Step};
 use thimble_ir::Module;
 use thimble_simulation::Simulator;
 use thimble_simulation::{Comparison, Likeness, Mismatch};
@@ -122,6 +122,25 @@ fn a_value_may_be_stated_to_equal_one_that_is_computed_from_it() {
         let [first, second] = order.map(|value| path.symbol(Side::Before, value));
         assert_eq!(first, second);
     }
+}
+
+#[test]
+fn only_a_pointer_is_displaced_and_only_by_bytes_of_its_own_width() {
+    let is_well_formed = |layout: &str, numbers: [usize; 2]| {
+        let body =
+            |name: &str, extra: &str| format!("define void @{name}(ptr %p, i64 %n, i32 %m) {{ {extra} ret void }}");
+        let text = format!("target datalayout = \"{layout}\" {} {}", body("src", ""), body("tgt", "%x = add i8 0, 1"));
+        let module = Module::parse(text).unwrap();
+        let comparison = Comparison::new(&module, &module);
+        let Some(Likeness::Comparable(pair)) = comparison.likeness(["src", "tgt"]) else { panic!() };
+        let functions = pair.functions();
+        let sum = Expr::Displaced(Box::new(numbers.map(|number| functions[0].parameters()[number].into())));
+        let place = functions.map(|function| function.terminator(function.entry()));
+        Simulator::new(*pair).start(place, &[Statement::Defined(sum)]).is_ok()
+    };
+    assert!(is_well_formed("e", [0, 1]));
+    assert!(!is_well_formed("e", [0, 2]) && !is_well_formed("e", [1, 1]) && !is_well_formed("e", [0, 0]));
+    assert!(!is_well_formed("e-p:32:32", [0, 1]));
 }
 
 #[test]

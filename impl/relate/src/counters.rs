@@ -15,8 +15,8 @@ use crate::survey::Survey;
 /// How many of the loops around a place are examined for counters, and how many exit tests of each.
 const MAX_LOOPS: usize = 4;
 const MAX_TESTS: usize = 4;
-/// How many copies of a loop's body the result may have made.
-const MAX_COPIES: i128 = 16;
+/// How many copies of a loop's body the result may have made. A path does not unroll the original further.
+const MAX_COPIES: i128 = 8;
 
 /// A comparison that exits a loop. It compares a header phi, possibly plus a constant, with a bound.
 #[derive(Clone, Copy)]
@@ -101,27 +101,27 @@ impl<'a> Counters<'a> {
     /// Candidate invariants for a loop that the result has unrolled: which of the copies of its body is running. Each
     /// states a remainder of the distance that a tested counter has moved.
     pub fn residues(&self, place: Place, result: &Self) -> Vec<Statement> {
-        let (Some(old), Some(new)) =
-            (self.survey.loops_around(place[0]).next(), result.survey.loops_around(place[1]).next())
-        else {
-            return Vec::new();
-        };
-        let steps = |counters: &Self, header: Block| -> Vec<_> {
-            let tests = counters.tests.get(&header).into_iter().flatten().take(MAX_TESTS);
-            tests.filter_map(|test| counters.induction(header, test.counter)).collect()
-        };
-        let (olds, news, mut residues) = (steps(self, old), steps(result, new), Vec::new());
-        for Induction { phi, start, step, width } in olds {
+        let (olds, news) = (self.tested_counters(place[0]), result.tested_counters(place[1]));
+        let residues = |Induction { phi, start, step, width }: Induction| {
             let copies = news.iter().filter(|it| step != 0 && it.step % step == 0).map(|it| it.step / step).min();
-            let Some(copies @ 2..=MAX_COPIES) = copies else { continue };
-            let operate = |opcode: Opcode, operands: [Expr; 2]| Expr::Operation(opcode.into(), width, operands.into());
-            let moved = operate(Opcode::Sub, if step > 0 { [phi, start] } else { [start, phi] }.map(Expr::from));
-            let residue =
-                operate(Opcode::URem, [moved, Expr::Constant(width, (copies * step).unsigned_abs() & mask(width))]);
-            let in_copy = |copy: i128| (copy * step).unsigned_abs();
-            residues.extend((0..copies).map(in_copy).map(|it| Statement::Within(residue.clone(), vec![(it, it)])));
-        }
-        residues
+            let copies = copies.filter(|copies| (2..=MAX_COPIES).contains(copies))?;
+            // Any other remainder is too hard for a quick effort.
+            let modulus =
+                Some((copies * step).unsigned_abs()).filter(|it| it.is_power_of_two() && *it <= mask(width))?;
+            let ends = if step > 0 { [phi, start] } else { [start, phi] };
+            let moved = Expr::Operation(Opcode::Sub.into(), width, ends.map(Expr::from).into());
+            let residue = Expr::Operation(Opcode::Trunc.into(), modulus.ilog2(), vec![moved]);
+            let in_copy = (0..copies).map(move |copy| (copy * step).unsigned_abs());
+            Some(in_copy.map(move |it| Statement::Within(residue.clone(), vec![(it, it)])))
+        };
+        olds.into_iter().filter_map(residues).flatten().collect()
+    }
+
+    /// The induction variables that the exits of the innermost loop around a place test.
+    fn tested_counters(&self, place: Value) -> Vec<Induction> {
+        let Some(header) = self.survey.loops_around(place).next() else { return Vec::new() };
+        let tests = self.tests.get(&header).into_iter().flatten().take(MAX_TESTS);
+        tests.filter_map(|test| self.induction(header, test.counter)).collect()
     }
 
     /// Candidate invariants for a recurrence such as `x = x & y`, which stays as it is after the first iteration: the

@@ -12,6 +12,8 @@ use thimble_word::Opcode;
 /// How many levels of operands of a live value are still relevant. The other function may compute the value later, or
 /// in another way.
 const MAX_DEPTH: usize = 3;
+/// How many of the values that one is computed from are searched for a phi of its loop.
+const MAX_SOURCES: usize = 16;
 /// How many live values are recorded for one block, and for all blocks. Beyond that the proof may fail, but memory use
 /// stays bounded.
 const MAX_LIVE: [usize; 2] = [2_000, 20_000_000];
@@ -97,7 +99,7 @@ impl<'f> Survey<'f> {
         let is_inside =
             |&&it: &&Value| self.function.block_of(it).is_some_and(|block| self.loops.contains(header, block));
         let mut values = vec![value];
-        for next in 0..2 * MAX_DEPTH {
+        for next in 0..MAX_SOURCES {
             match values.get(next) {
                 Some(&it) if self.is_computed(it) => {
                     values.extend(self.function[it].operands.iter().filter(is_inside).copied())

@@ -338,7 +338,8 @@ impl<'a> Plan<'a> {
 }
 
 /// Whether two symbols are computed from different unknowns, which no assumption connects. Most guesses at an invariant
-/// are such pairs. They are hardly ever equal, unless the path fixes both to one integer.
+/// are such pairs, and get no formula. The path may still fix two integers to one number, so a quick effort skips only
+/// pointers, and a thorough one nothing.
 fn seem_unrelated(symbols: &Symbols, knowledge: &Knowledge, pair: [Symbol; 2], effort: Effort) -> bool {
     let base = |mut symbol: Symbol| {
         while symbols.form(symbol).address_flags().is_some() {
@@ -352,12 +353,12 @@ fn seem_unrelated(symbols: &Symbols, knowledge: &Knowledge, pair: [Symbol; 2], e
     };
     let touches = |symbol: Symbol, leaves: &[Symbol]| symbols[symbol].leaves.iter().any(|leaf| leaves.contains(leaf));
     let is_refined = |symbol: Symbol| touches(symbol, ones) || touches(symbol, others);
-    let is_hasty = match effort {
+    let may_skip = match effort {
         Effort::Glance => true,
         Effort::Quick => symbols[pair[0]].expression.sort == Sort::Pointer,
         Effort::Thorough => false,
     };
-    is_hasty
+    may_skip
         && are_unknown(ones)
         && are_unknown(others)
         && !ones.iter().any(|leaf| others.contains(leaf))

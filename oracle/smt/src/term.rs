@@ -61,6 +61,8 @@ pub struct Node {
 #[repr(Rust, packed(4))]
 struct Key(u128, u64);
 
+const _: () = assert!(3 * Id::BITS <= u128::BITS, "a payload holds three operands");
+
 impl From<Node> for Key {
     #[inline]
     fn from(Node { shape, width }: Node) -> Self {
@@ -547,5 +549,25 @@ impl<'t> Word for Term<'t> {
 
     fn sign_extend(&self, width: u32) -> Self {
         self.resized(Shape::SignExtend(self.id), width, Word::sign_extend)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn different_nodes_have_different_keys() {
+        let (ids, mut shapes) = ([0, 1, 2, Id::MAX], Vec::new());
+        for a in ids {
+            shapes.extend([Shape::Variable(a), Shape::Not(a), Shape::Resize(a), Shape::SignExtend(a)]);
+            shapes.extend([Shape::Constant(a.into()), Shape::Constant(!u128::from(a))]);
+            for b in ids {
+                shapes.extend(ids.map(|c| Shape::Select(a, b, c)));
+                shapes.extend([Binary::Equal, Binary::UnsignedLess, Binary::Xor].map(|it| Shape::Binary(it, a, b)));
+            }
+        }
+        let nodes = shapes.iter().flat_map(|&shape| [TRUTH, 1, 128].map(|width| Node { shape, width }));
+        assert_eq!(nodes.map(Key::from).collect::<FxHashSet<_>>().len(), 3 * shapes.len());
     }
 }

@@ -1,13 +1,18 @@
 //! Closed forms of the induction variables that are used after their loop, for a result that computes their exit values
 //! from the trip count.
 
+use std::iter::repeat;
+
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Expr, Name, Place, Statement};
 use thimble_ir::{Block, POINTER_WIDTH, Type, Value};
 use thimble_word::{Flags, Opcode, Operator};
 
-use super::{Counters, ExitTest, Induction, MAX_LOOPS, MAX_TESTS};
+use super::{Counters, ExitTest, Induction, MAX_LOOPS};
 use crate::survey::Survey;
+
+/// How many induction variables of one loop get a closed form.
+const MAX_FORMS: usize = 4;
 
 /// An induction variable as its initial value plus its step for each iteration so far.
 pub(crate) struct ClosedForm {
@@ -43,10 +48,10 @@ pub(super) fn exit_values(survey: &Survey<'_>) -> FxHashMap<Block, Vec<Value>> {
 pub(crate) fn closed_forms([before, after]: &[Counters<'_>; 2], place: Place) -> Vec<ClosedForm> {
     let [old_loops, new_loops] =
         [(before, place[0]), (after, place[1])].map(|(it, place)| it.survey.loops_around(place).collect::<Vec<_>>());
-    let mut kept = new_loops.iter().rev().map(|&header| after.exit_values_of(header).len());
-    let has_lost = |&&header: &&Block| before.exit_values_of(header).len() > kept.next().unwrap_or(0);
-    let headers = old_loops.iter().rev().filter(has_lost).take(MAX_LOOPS);
-    headers.filter_map(|&header| before.closed_forms(header, place[0])).flatten().collect()
+    // Loops are paired from the outside in, because the result may have deleted inner ones.
+    let kept = new_loops.iter().rev().map(|&header| after.exit_values_of(header).len()).chain(repeat(0));
+    let losing = old_loops.into_iter().rev().zip(kept).filter(|&(old, kept)| before.exit_values_of(old).len() > kept);
+    losing.take(MAX_LOOPS).filter_map(|(header, _)| before.closed_forms(header, place[0])).flatten().collect()
 }
 
 impl Counters<'_> {
@@ -61,7 +66,7 @@ impl Counters<'_> {
         let leaves = |&&phi: &&Value| function[phi].operands.iter().chain([&phi]).any(|it| exit_values.contains(it));
         let closed = |&phi: &Value| Some(ClosedForm { phi, sum: self.sum(header, phi, &trips)? });
         let others = function.phis(header).iter().filter(|&&phi| phi != counter).filter(leaves);
-        Some(others.filter_map(closed).take(MAX_TESTS).collect())
+        Some(others.filter_map(closed).take(MAX_FORMS).collect())
     }
 
     /// How many iterations have been completed, at the width of an address, if a test counts in steps of one.
@@ -75,10 +80,15 @@ impl Counters<'_> {
             |opcode: Opcode, operands: [Expr; 2]| Expr::Operation(opcode.into(), counter.width, operands.into());
         let is_tested_after_step = !self.survey.function[test.comparison].operands.contains(&counter.phi);
         let distance = |value: Value| {
-            let ends = if counter.step > 0 { [test.bound, value] } else { [value, test.bound] };
-            let distance = operate(Opcode::Sub, ends.map(Expr::from));
-            let step = Expr::Constant(counter.width, is_tested_after_step.into());
-            extended(Opcode::ZExt, operate(Opcode::Sub, [distance, step]), counter.width)
+            let [high, low] = if counter.step > 0 { [test.bound, value] } else { [value, test.bound] };
+            let mut distance = Expr::from(high);
+            if self.survey.function.as_integer(low) != Some(0) {
+                distance = operate(Opcode::Sub, [distance, low.into()]);
+            }
+            if is_tested_after_step {
+                distance = operate(Opcode::Sub, [distance, Expr::Constant(counter.width, 1)]);
+            }
+            extended(Opcode::ZExt, distance, counter.width)
         };
         Some(wide(Opcode::Sub, [distance(counter.start), distance(counter.phi)]))
     }
