@@ -3,6 +3,8 @@
 
 mod exits;
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 use thimble_certificate::simulation::{Expr, Place, Statement};
 use thimble_ir::{Block, Function, Op, Type, Value};
@@ -15,8 +17,8 @@ use crate::survey::Survey;
 /// How many of the loops around a place are examined for counters, and how many exit tests of each.
 const MAX_LOOPS: usize = 4;
 const MAX_TESTS: usize = 4;
-/// How many copies of a loop's body the result may have made. A path does not unroll the original further.
-const MAX_COPIES: i128 = 8;
+/// How many copies of a loop's body the result may have made.
+pub(crate) const MAX_COPIES: usize = 8;
 
 /// A comparison that exits a loop. It compares a header phi, possibly plus a constant, with a bound.
 #[derive(Clone, Copy)]
@@ -37,7 +39,8 @@ struct Induction {
 pub(crate) struct Counters<'a> {
     survey: &'a Survey<'a>,
     tests: FxHashMap<Block, Vec<ExitTest>>,
-    exit_values: FxHashMap<Block, Vec<Value>>,
+    /// Found on first use, because a search that states no invariants never asks.
+    exit_values: OnceCell<FxHashMap<Block, Vec<Value>>>,
 }
 
 impl<'a> Counters<'a> {
@@ -48,7 +51,7 @@ impl<'a> Counters<'a> {
             let Some((header, condition)) = header.zip(function.condition(block)) else { continue };
             tests.entry(header).or_default().extend(exit_tests(function, header, condition, 2));
         }
-        Self { survey, tests, exit_values: exits::exit_values(survey) }
+        Self { survey, tests, exit_values: OnceCell::new() }
     }
 
     /// The tests of the loops around a place whose bounds exist there.
@@ -104,7 +107,7 @@ impl<'a> Counters<'a> {
         let (olds, news) = (self.tested_counters(place[0]), result.tested_counters(place[1]));
         let residues = |Induction { phi, start, step, width }: Induction| {
             let copies = news.iter().filter(|it| step != 0 && it.step % step == 0).map(|it| it.step / step).min();
-            let copies = copies.filter(|copies| (2..=MAX_COPIES).contains(copies))?;
+            let copies = copies.filter(|copies| (2..=MAX_COPIES as i128).contains(copies))?;
             // Any other remainder is too hard for a quick effort.
             let modulus =
                 Some((copies * step).unsigned_abs()).filter(|it| it.is_power_of_two() && *it <= mask(width))?;

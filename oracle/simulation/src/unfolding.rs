@@ -341,6 +341,14 @@ impl<'a> Plan<'a> {
 /// are such pairs, and get no formula. The path may still fix two integers to one number, so a quick effort skips only
 /// pointers, and a thorough one nothing.
 fn seem_unrelated(symbols: &Symbols, knowledge: &Knowledge, pair: [Symbol; 2], effort: Effort) -> bool {
+    let may_skip = match effort {
+        Effort::Glance => true,
+        Effort::Quick => symbols[pair[0]].expression.sort == Sort::Pointer,
+        Effort::Thorough => false,
+    };
+    if !may_skip {
+        return false;
+    }
     let base = |mut symbol: Symbol| {
         while symbols.form(symbol).address_flags().is_some() {
             symbol = symbols[symbol].expression.operands[0];
@@ -353,13 +361,7 @@ fn seem_unrelated(symbols: &Symbols, knowledge: &Knowledge, pair: [Symbol; 2], e
     };
     let touches = |symbol: Symbol, leaves: &[Symbol]| symbols[symbol].leaves.iter().any(|leaf| leaves.contains(leaf));
     let is_refined = |symbol: Symbol| touches(symbol, ones) || touches(symbol, others);
-    let may_skip = match effort {
-        Effort::Glance => true,
-        Effort::Quick => symbols[pair[0]].expression.sort == Sort::Pointer,
-        Effort::Thorough => false,
-    };
-    may_skip
-        && are_unknown(ones)
+    are_unknown(ones)
         && are_unknown(others)
         && !ones.iter().any(|leaf| others.contains(leaf))
         && !knowledge.bounds.iter().any(|bound| touches(bound.symbol, ones) && touches(bound.symbol, others))

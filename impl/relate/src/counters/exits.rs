@@ -32,7 +32,7 @@ impl ClosedForm {
 }
 
 /// For each loop header, the values of its loop that a phi outside it reads.
-pub(super) fn exit_values(survey: &Survey<'_>) -> FxHashMap<Block, Vec<Value>> {
+fn exit_values(survey: &Survey<'_>) -> FxHashMap<Block, Vec<Value>> {
     let (function, mut values) = (survey.function, FxHashMap::<_, Vec<_>>::default());
     for &block in survey.dominators.reverse_postorder() {
         let inputs = function.phis(block).iter().flat_map(|&phi| &function[phi].operands);
@@ -56,7 +56,7 @@ pub(crate) fn closed_forms([before, after]: &[Counters<'_>; 2], place: Place) ->
 
 impl Counters<'_> {
     fn exit_values_of(&self, header: Block) -> &[Value] {
-        self.exit_values.get(&header).map_or(&[], Vec::as_slice)
+        self.exit_values.get_or_init(|| exit_values(self.survey)).get(&header).map_or(&[], Vec::as_slice)
     }
 
     fn closed_forms(&self, header: Block, place: Value) -> Option<Vec<ClosedForm>> {

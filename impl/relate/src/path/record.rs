@@ -6,11 +6,12 @@ use thimble_ir::{Block, Edge, Value};
 use super::{GuidedPath, MAX_LEAD, Moved, Route, Turn};
 use crate::accesses::Target;
 use crate::candidates::Arrival;
+use crate::counters::MAX_COPIES;
 use crate::survey::{Role, Survey};
 
 /// How many iterations of the original's loops a path unrolls: first, while their exit tests are constant; second,
 /// while the result matches their effects.
-const MAX_TRIPS: [usize; 2] = [300, 8];
+const MAX_TRIPS: [usize; 2] = [300, MAX_COPIES];
 /// How many of the result's latest values are tried as the value of a `freeze` of the original.
 const MAX_COMPUTED: usize = 6;
 
